@@ -1,0 +1,85 @@
+//! The procedural macros of `slotwise-ecs`. Use them through that crate.
+//!
+//! Each macro parses, validates and expands, and emits as little as it can: the logic is ordinary
+//! generic code in the library.
+
+mod attr;
+mod errors;
+mod query;
+mod record;
+mod system;
+mod tokens;
+mod workload;
+mod world;
+
+#[cfg(test)]
+mod tests;
+
+use proc_macro::TokenStream;
+
+use crate::record::Role;
+
+/// Makes a struct an archetype: a kind of entity, stored as one column for each field.
+///
+/// The struct needs named fields and cannot implement `Drop` or borrow. Its fields can have any
+/// type, and are as visible in queries as they are in the struct.
+///
+/// | on a field | meaning |
+/// |---|---|
+/// | `#[ecs(link)]` | An `Option<Id<A>>` that is stored as a slot, so that following it needs no look-up. It reads `None` once its target is dead. |
+/// | `#[ecs(link(index))]` | A link with a reverse index, for `Children` and `LinkBroken`. |
+/// | `#[ecs(link(cascade))]` | An indexed link whose holder is despawned along with its target. |
+/// | `#[ecs(tracked)]` | Writes and spawns are recorded, for the terms `changed` and `@tick`. |
+///
+/// | on the struct | meaning |
+/// |---|---|
+/// | `#[ecs(name = "game.creature")]` | What an `AnyId` knows the archetype by, in place of its path. |
+/// | `#[ecs(crate = path)]` | Where the library is, if not at `::ecs`. |
+#[proc_macro_derive(Archetype, attributes(ecs))]
+pub fn derive_archetype(input: TokenStream) -> TokenStream {
+    record::derive(input.into(), Role::Archetype).into()
+}
+
+/// Checks a system at compile time, and leaves it a plain function.
+///
+/// It refuses parameters that alias, and a closure or `for` pattern that names a query's columns in
+/// another order than the query does. For a generic system it adds the bounds that its queries
+/// need. `#[system(crate = path)]` says where the library is, if not at `::ecs`.
+///
+/// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `Local`, `Config`, `Spawner`,
+/// `Despawner`, `EventReader`, `EventWriter` and `Children`; or else the whole world, as
+/// `&mut Sim`. It returns `()` or `Result<(), E>`, or `bool` if it is a condition.
+#[proc_macro_attribute]
+pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    system::expand(arguments.into(), item.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro_derive(Subscription, attributes(ecs))]
+pub fn derive_subscription(input: TokenStream) -> TokenStream {
+    record::derive(input.into(), Role::Subscription).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn world(input: TokenStream) -> TokenStream {
+    world::expand(input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn query(input: TokenStream) -> TokenStream {
+    query::expand(input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn field(input: TokenStream) -> TokenStream {
+    query::expand_field(input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn workload(input: TokenStream) -> TokenStream {
+    workload::expand(input.into()).into()
+}

@@ -1,0 +1,140 @@
+//! A query as a type.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Ident, Path};
+
+use super::parse::Declaration;
+use super::{Column, Query, Term};
+use crate::tokens::{Library, field_key, generated, text, tree, tuple_tree};
+
+pub fn query(library: &Library, query: &Query) -> TokenStream {
+    let (path, private) = (&library.0, library.private());
+    let lifetime = query.lifetime.as_ref().map_or(quote!('_), ToTokens::to_token_stream);
+    let selects: Vec<_> = query.archetypes.iter().map(|it| select(library, query, it)).collect();
+    let source = tree(&selects, &|left, right| quote!(#private::Either<#left, #right>));
+    let mut columns = query.column_lists().flat_map(|(_, columns)| columns);
+    let writes = columns.any(|column| matches!(column, Column::Field { mutable: true, .. }))
+        || query.terms.iter().any(|term| matches!(term, Term::Entry(_)));
+    quote!(#path::Query<#lifetime, #source, #writes>)
+}
+
+fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
+    let private = library.private();
+    let place = |subscription| Place { library, archetype, subscription };
+    let has = |wanted: &Path, pick: fn(&Term) -> Option<&Path>| {
+        query.terms.iter().filter_map(pick).any(|path| text(path) == text(wanted))
+    };
+    // An entry borrows the set for writing, so it does the filtering by that set too.
+    let is_fused =
+        |path| has(path, |term| if let Term::Entry(it) = term { Some(it) } else { None });
+
+    let mut items = place(None).columns(query, &query.columns);
+    let mut filters = Vec::new();
+    for term in &query.terms {
+        match term {
+            Term::With(path) | Term::Without(path) if is_fused(path) => {}
+            Term::With(path) => filters.push(quote!(#private::With<#archetype, #path>)),
+            Term::Without(path) => filters.push(quote!(#private::Without<#archetype, #path>)),
+            Term::Payload(path, columns) => {
+                items.extend(place(Some(path)).columns(query, columns));
+                filters.push(quote!(#private::With<#archetype, #path>));
+            }
+            Term::Maybe(path, columns) if columns.is_empty() => {
+                items.push(quote!(#private::Has<#archetype, #path>));
+            }
+            Term::Maybe(path, columns) => {
+                let columns = place(Some(path)).columns(query, columns);
+                let member = quote!(#private::With<#archetype, #path>);
+                items.push(quote!(#private::Maybe<#private::Filtered<(#(#columns,)*), #member>>));
+            }
+            Term::Entry(path) => {
+                let present = has(path, |term| match term {
+                    Term::With(it) | Term::Changed(Some(it), _) => Some(it),
+                    _ => None,
+                });
+                let absent =
+                    has(path, |term| if let Term::Without(it) = term { Some(it) } else { None });
+                let filter = match (present, absent) {
+                    (true, _) => quote!(IfPresent),
+                    (_, true) => quote!(IfAbsent),
+                    _ => quote!(Regardless),
+                };
+                items.push(quote!(#private::EntryOf<#archetype, #path, #private::#filter>));
+            }
+            Term::Changed(named, name) => {
+                let owner = query.owner_of(named.as_ref(), name);
+                let field = place(owner).field(name, declaration(query, owner, name));
+                filters.push(quote!(#private::Changed<#field>));
+                if let Some(path) = owner.filter(|path| !is_fused(path)) {
+                    filters.push(quote!(#private::With<#archetype, #path>));
+                }
+            }
+        }
+    }
+    let mut terms = quote!((#(#items,)*));
+    if !filters.is_empty() {
+        let filters = tuple_tree(filters);
+        terms = quote!(#private::Filtered<#terms, #filters>);
+    }
+    quote!(#private::Select<#archetype, #terms>)
+}
+
+/// The column's attributes and type, if the query gives them, as generic code must.
+fn declaration<'a>(
+    query: &'a Query,
+    owner: Option<&Path>,
+    name: &Ident,
+) -> Option<&'a Declaration> {
+    let lists = query.column_lists().filter(|(other, _)| other.map(text) == owner.map(text));
+    lists.flat_map(|(_, columns)| columns).find_map(|column| match column {
+        Column::Field { declared, .. } if column.is_field(name) => declared.as_deref(),
+        _ => None,
+    })
+}
+
+pub struct Place<'a> {
+    pub library: &'a Library,
+    pub archetype: &'a Path,
+    pub subscription: Option<&'a Path>,
+}
+
+impl Place<'_> {
+    fn columns(&self, query: &Query, columns: &[Column]) -> Vec<TokenStream> {
+        let (private, archetype) = (self.library.private(), self.archetype);
+        let field = |name| self.field(name, declaration(query, self.subscription, name));
+        let term = |column| match column {
+            &Column::Slot(_) => quote!(#private::SlotOf<#archetype>),
+            Column::Id(_) if query.archetypes.len() > 1 => quote!(#private::AnyIdOf<#archetype>),
+            Column::Id(_) => quote!(#private::IdOf<#archetype>),
+            Column::Tick(name) => wrap(&private, "Tick", &field(name)),
+            Column::Field { mutable: true, name, .. } => wrap(&private, "Write", &field(name)),
+            Column::Field { name, .. } => wrap(&private, "Read", &field(name)),
+        };
+        columns.iter().map(term).collect()
+    }
+
+    /// rustc looks the name up in the record's `INDEX`, which gives its did-you-mean and respects
+    /// privacy. A constant cannot depend on type parameters, so generic code declares it.
+    pub fn field(&self, name: &Ident, declared: Option<&Declaration>) -> TokenStream {
+        let Self { library, archetype, subscription } = self;
+        let private = library.private();
+        let (place, record) = match subscription {
+            Some(path) => (quote!(#private::PayloadOf<#archetype, #path>), path),
+            None => (quote!(#private::Own<#archetype>), archetype),
+        };
+        if let Some((options, ty)) = declared {
+            let (key, kind) = (field_key(name), options.kind(library, ty, ty.span()));
+            return quote!(#private::FieldOf<#place, #key, #kind>);
+        }
+        let (here, span) = (library.private_at(record.span()), generated(record.span()));
+        let key = quote_spanned!(span=> { <#record as #here::Record>::INDEX.#name });
+        quote!(#private::FieldOf<#place, #key, <#record as #private::Field<#key>>::Kind>)
+    }
+}
+
+fn wrap(private: &TokenStream, term: &str, field: &TokenStream) -> TokenStream {
+    let term = quote::format_ident!("{term}");
+    quote!(#private::#term<#field>)
+}

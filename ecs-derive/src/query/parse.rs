@@ -1,0 +1,197 @@
+//! The grammar of `query!`.
+
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Ident, Lifetime, Path, Token, Type, braced, parenthesized, token};
+
+use crate::attr::FieldOptions;
+use crate::errors::Errors;
+
+pub struct Query {
+    pub lifetime: Option<Lifetime>,
+    pub archetypes: Vec<Path>,
+    pub columns: Vec<Column>,
+    pub terms: Vec<Term>,
+}
+
+pub type Declaration = (FieldOptions, Type);
+
+pub enum Column {
+    Slot(Ident),
+    Id(Ident),
+    Tick(Ident),
+    Field { mutable: bool, name: Ident, declared: Option<Box<Declaration>> },
+}
+
+pub enum Term {
+    With(Path),
+    Without(Path),
+    Payload(Path, Vec<Column>),
+    Maybe(Path, Vec<Column>),
+    Entry(Path),
+    Changed(Option<Path>, Ident),
+}
+
+const TERMS: &str = "expected a term: `with X`, `without X`, `X { columns }`, `maybe X { columns }`, \
+                     `entry X` or `changed column`";
+
+impl Parse for Query {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let lifetime: Option<Lifetime> = input.parse()?;
+        if lifetime.is_some() {
+            input.parse::<Token![,]>()?;
+        }
+        let start = "a query starts with an archetype, as in `query!(Creature { mut pos, vel })`";
+        let archetypes = Punctuated::<Path, Token![|]>::parse_separated_nonempty(input)
+            .map_err(|error| syn::Error::new(error.span(), start))?;
+        let columns = columns(input)?.unwrap_or_default();
+        let mut terms = Vec::new();
+        while !input.is_empty() {
+            input.parse::<Token![,]>()?;
+            if !input.is_empty() {
+                terms.push(input.parse()?);
+            }
+        }
+        Ok(Self { lifetime, archetypes: archetypes.into_iter().collect(), columns, terms })
+    }
+}
+
+fn columns(input: ParseStream) -> syn::Result<Option<Vec<Column>>> {
+    if !input.peek(token::Brace) {
+        return Ok(None);
+    }
+    let content;
+    braced!(content in input);
+    Ok(Some(content.parse_terminated(Column::parse, Token![,])?.into_iter().collect()))
+}
+
+impl Parse for Column {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        if input.parse::<Option<Token![@]>>()?.is_some() {
+            let name: Ident = input.parse()?;
+            return match name.to_string().as_str() {
+                "slot" => Ok(Self::Slot(name)),
+                "id" => Ok(Self::Id(name)),
+                "tick" if input.peek(token::Paren) => {
+                    let content;
+                    parenthesized!(content in input);
+                    content.parse().map(Self::Tick)
+                }
+                _ => {
+                    Err(syn::Error::new(name.span(), "expected `@slot`, `@id` or `@tick(column)`"))
+                }
+            };
+        }
+        if input.peek(Token![&]) {
+            return Err(
+                input.error("a column needs no `&`: write `pos` to read it, `mut pos` to write it")
+            );
+        }
+        let attrs = input.call(Attribute::parse_outer)?;
+        let mutable = input.parse::<Option<Token![mut]>>()?.is_some();
+        let name = input.parse()?;
+        let mut errors = Errors::default();
+        let mut declared = None;
+        if input.parse::<Option<Token![:]>>()?.is_some() {
+            declared = Some(Box::new((FieldOptions::parse(&attrs, &mut errors), input.parse()?)));
+        }
+        if let Some(stray) =
+            attrs.iter().find(|attr| declared.is_none() || !attr.path().is_ident("ecs"))
+        {
+            errors.at(stray, "a column only takes `#[ecs(..)]`, and only along with its type");
+        }
+        errors.into_first().map_or(Ok(Self::Field { mutable, name, declared }), Err)
+    }
+}
+
+impl Parse for Term {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let first: Path = input.parse().map_err(|error| syn::Error::new(error.span(), TERMS))?;
+        if let Some(columns) = columns(input)? {
+            return Ok(Self::Payload(first, columns));
+        }
+        let keyword = first.get_ident().map(Ident::to_string).unwrap_or_default();
+        let term = match keyword.as_str() {
+            "with" => Self::With(input.parse()?),
+            "without" => Self::Without(input.parse()?),
+            "entry" => Self::Entry(input.parse()?),
+            "maybe" => Self::Maybe(input.parse()?, columns(input)?.unwrap_or_default()),
+            "changed" => {
+                let path: Path = input.parse()?;
+                match input.parse::<Option<Token![.]>>()? {
+                    Some(_) => Self::Changed(Some(path), input.parse()?),
+                    None => Self::Changed(None, path.require_ident()?.clone()),
+                }
+            }
+            _ => return Err(syn::Error::new_spanned(first, TERMS)),
+        };
+        if input.peek(token::Brace) {
+            let advice = "for a payload's columns write `X { columns }` or `maybe X { columns }`";
+            return Err(input.error(format!("`{keyword}` takes no columns; {advice}")));
+        }
+        Ok(term)
+    }
+}
+
+impl Column {
+    pub fn ident(&self) -> &Ident {
+        let (Self::Slot(name) | Self::Id(name) | Self::Tick(name) | Self::Field { name, .. }) =
+            self;
+        name
+    }
+
+    pub fn is_field(&self, wanted: &Ident) -> bool {
+        matches!(self, Self::Field { name, .. } if name.unraw() == wanted.unraw())
+    }
+}
+
+impl Query {
+    /// Each list of columns, with its subscription if it is not the archetype's own.
+    pub fn column_lists(&self) -> impl Iterator<Item = (Option<&Path>, &[Column])> {
+        let payloads = self.terms.iter().filter_map(|term| match term {
+            Term::Payload(path, columns) | Term::Maybe(path, columns) => {
+                Some((Some(path), &columns[..]))
+            }
+            _ => None,
+        });
+        [(None, &self.columns[..])].into_iter().chain(payloads)
+    }
+
+    /// The subscription that a `changed` term is about: the one it names, or else the one whose
+    /// column of that name the query reads, unless it reads the archetype's.
+    pub fn owner_of<'a>(&'a self, named: Option<&'a Path>, column: &Ident) -> Option<&'a Path> {
+        let reads_it = |(_, columns): &(_, &[Column])| columns.iter().any(|c| c.is_field(column));
+        named.or_else(|| self.column_lists().find(reads_it)?.0)
+    }
+
+    /// For each item, the name that a pattern would bind it to.
+    pub fn item_names(&self) -> Vec<String> {
+        let of_column = |column: &Column| match column {
+            Column::Tick(_) => "tick".to_owned(),
+            _ => column.ident().unraw().to_string(),
+        };
+        let mut names: Vec<_> = self.columns.iter().map(of_column).collect();
+        for term in &self.terms {
+            match term {
+                Term::Payload(_, columns) => names.extend(columns.iter().map(of_column)),
+                Term::Maybe(_, columns) if columns.len() == 1 => names.push(of_column(&columns[0])),
+                Term::Maybe(path, _) | Term::Entry(path) => names.push(snake_case(path)),
+                Term::With(_) | Term::Without(_) | Term::Changed(..) => {}
+            }
+        }
+        names
+    }
+}
+
+fn snake_case(path: &Path) -> String {
+    let name = path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default();
+    let mut snake = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && !snake.is_empty() {
+            snake.push('_');
+        }
+        snake.extend(letter.to_lowercase());
+    }
+    snake
+}

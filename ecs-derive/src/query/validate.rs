@@ -1,0 +1,105 @@
+//! The mistakes that show in a query's own tokens.
+
+use syn::Path;
+
+use super::{Column, Query, Term};
+use crate::errors::Errors;
+use crate::tokens::{MAX_TUPLE, text};
+
+pub fn query(query: &Query) -> Option<syn::Error> {
+    let mut errors = Errors::default();
+    archetypes_differ(query, &mut errors);
+    columns_differ(query, &mut errors);
+    identity_is_in_place(query, &mut errors);
+    terms_agree(query, &mut errors);
+    items_fit_a_tuple(query, &mut errors);
+    errors.into_first()
+}
+
+fn archetypes_differ(query: &Query, errors: &mut Errors) {
+    for (i, path) in query.archetypes.iter().enumerate() {
+        if query.archetypes[..i].iter().any(|earlier| text(earlier) == text(path)) {
+            errors.at(path, format!("`{}` is already in this query", text(path)));
+        }
+    }
+}
+
+fn columns_differ(query: &Query, errors: &mut Errors) {
+    let mut seen = Vec::new();
+    for (owner, columns) in query.column_lists() {
+        for column in columns {
+            let Column::Field { name, .. } = column else { continue };
+            let owner = owner.map(text);
+            if seen.iter().any(|(other, it): &(_, &Column)| *other == owner && it.is_field(name)) {
+                errors.at(
+                    name,
+                    format!("`{name}` is already in this query; `mut {name}` can be read too"),
+                );
+            }
+            seen.push((owner, column));
+        }
+    }
+}
+
+fn identity_is_in_place(query: &Query, errors: &mut Errors) {
+    for (owner, columns) in query.column_lists() {
+        for column in columns {
+            match column {
+                Column::Slot(name) | Column::Id(name) if owner.is_some() => {
+                    errors.at(name, format!("`@{name}` belongs among the archetype's columns"));
+                }
+                Column::Slot(name) if query.archetypes.len() > 1 => {
+                    errors.at(name, "a slot belongs to one archetype; over several, ask for `@id`");
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn subscription(term: &Term) -> Option<&Path> {
+    match term {
+        Term::With(path) | Term::Without(path) | Term::Entry(path) => Some(path),
+        Term::Payload(path, _) | Term::Maybe(path, _) => Some(path),
+        Term::Changed(path, _) => path.as_ref(),
+    }
+}
+
+fn terms_agree(query: &Query, errors: &mut Errors) {
+    use Term::{Changed, Entry, Maybe, Payload, With, Without};
+
+    for (i, term) in query.terms.iter().enumerate() {
+        let Some(path) = subscription(term) else { continue };
+        let name = text(path);
+        let same = |other: &&Term| subscription(other).map(text).as_ref() == Some(&name);
+        for earlier in query.terms[..i].iter().filter(same) {
+            let problem = match (earlier, term) {
+                (Without(_), With(_) | Payload(..) | Changed(..))
+                | (With(_) | Payload(..) | Changed(..), Without(_)) => {
+                    format!("no row is both in and not in `{name}`, so this query is always empty")
+                }
+                (Entry(_), Entry(_) | Payload(..) | Maybe(..))
+                | (Payload(..) | Maybe(..), Entry(_)) => {
+                    format!(
+                        "`entry {name}` already borrows all of `{name}`: reach the payload with the \
+                         entry's `get` and `get_mut`, and add `with {name}` to visit only members"
+                    )
+                }
+                _ => continue,
+            };
+            errors.at(path, problem);
+        }
+    }
+}
+
+fn items_fit_a_tuple(query: &Query, errors: &mut Errors) {
+    let widest = query.column_lists().map(|(_, columns)| columns.len());
+    let count = widest.fold(query.item_names().len(), usize::max);
+    if count > MAX_TUPLE {
+        let advice = "split it in two, and join them with `@slot` and `get`";
+        errors.at(
+            &query.archetypes[0],
+            format!("a query yields at most {MAX_TUPLE} items, not {count}: {advice}"),
+        );
+    }
+}

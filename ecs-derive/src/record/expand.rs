@@ -1,0 +1,225 @@
+//! The structs and impls for an archetype or a subscription.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Generics, Ident, parse_quote};
+
+use super::Role;
+use super::parse::{Field, Record};
+use crate::attr::FieldOptions;
+use crate::tokens::{field_key, generated, tuple_tree};
+
+/// What both halves of the expansion refer to.
+struct Names {
+    private: TokenStream,
+    storage: TokenStream,
+    own_type: TokenStream,
+    columns: Ident,
+    loans: Ident,
+    index: Ident,
+    row: Ident,
+    row_mut: Ident,
+    /// The record's generics, after a lifetime `'__a`.
+    borrowed: Generics,
+}
+
+pub fn record(record: &Record) -> TokenStream {
+    let Record { ident, generics, .. } = record;
+    let private = record.options.library.private();
+    let (_, arguments, _) = generics.split_for_impl();
+    let name = |suffix| format_ident!("{}{suffix}", ident.unraw(), span = generated(ident.span()));
+    let mut borrowed = generics.clone();
+    borrowed.params.insert(0, parse_quote!('__a));
+    let names = Names {
+        storage: match record.role {
+            Role::Archetype => quote!(#private::Dense),
+            Role::Subscription => quote!(#private::Paged),
+        },
+        private,
+        own_type: quote!(#ident #arguments),
+        // These share a scope with the user's field types, so they must not be names in use.
+        columns: name("__Storage"),
+        loans: name("__Loans"),
+        index: name("__Columns"),
+        row: name("__Row"),
+        row_mut: name("__RowMut"),
+        borrowed,
+    };
+    let (structs, impls) = (structs(record, &names), impls(record, &names));
+    let fields = record.fields.iter().map(|field| field_impls(record, field, &names));
+    quote! {
+        #[allow(dead_code, non_camel_case_types, non_snake_case, private_bounds, private_interfaces)]
+        const _: () = { #structs #impls #(#fields)* };
+    }
+}
+
+fn structs(record: &Record, names: &Names) -> TokenStream {
+    let Record { vis, generics, fields, .. } = record;
+    let Names { private, storage, own_type, columns, loans, index, row, row_mut, borrowed } = names;
+    let clause = &generics.where_clause;
+    let field_vis: Vec<_> = fields.iter().map(|field| &field.vis).collect();
+    let idents: Vec<_> = fields.iter().map(Field::generated_ident).collect();
+    let kinds: Vec<_> = fields.iter().map(|field| &field.kind).collect();
+    let keys = fields.iter().map(|field| field_key(&field.ident));
+    let stored: Vec<_> =
+        keys.map(|key| quote!(<#own_type as #private::Field<#key>>::Kind)).collect();
+    // A tag has no field to use the lifetime.
+    let marker = quote!(__row: ::core::marker::PhantomData<&'__a ()>);
+    quote! {
+        #vis struct #index { #(#field_vis #idents: ::core::primitive::u64,)* }
+        #vis struct #columns #generics #clause {
+            #(#idents: #private::Column<#stored, #storage>,)*
+        }
+        #vis struct #loans #borrowed #clause {
+            #(#idents: #private::ColumnLoan<'__a, #stored, #storage>,)* #marker
+        }
+        #vis struct #row #borrowed #clause {
+            #(#field_vis #idents: <#kinds as #private::Kind>::Ref<'__a>,)* #marker
+        }
+        #vis struct #row_mut #borrowed #clause {
+            #(#field_vis #idents: <#kinds as #private::Kind>::ItemMut<'__a, '__a>,)* #marker
+        }
+    }
+}
+
+fn impls(record: &Record, names: &Names) -> TokenStream {
+    let Record { ident, generics, fields, options, .. } = record;
+    let Names { private, storage, own_type, columns, loans, index, row, row_mut, borrowed } = names;
+    let (params, arguments, clause) = generics.split_for_impl();
+    let (_, borrowed, _) = borrowed.split_for_impl();
+
+    let idents: Vec<_> = fields.iter().map(Field::generated_ident).collect();
+    let keys: Vec<_> = fields.iter().map(|field| field_key(&field.ident)).collect();
+    let locals: Vec<_> = (0..fields.len()).map(|i| format_ident!("__{i}")).collect();
+    let tree = tuple_tree(keys.iter().map(|key| quote!(#private::At<#key>)));
+    let values = tuple_tree(locals.iter().map(|local| quote!(#local)));
+    let as_fields = quote!(<Self::Fields as #private::Fields<Self>>);
+    let marker = quote!(__row: ::core::marker::PhantomData);
+
+    let name = ident.unraw().to_string();
+    let path = match &options.name {
+        _ if !generics.params.is_empty() => quote!(None),
+        Some(name) => quote!(Some(#name)),
+        None => quote!(Some(::core::concat!(::core::module_path!(), "::", #name))),
+    };
+    let library = &options.library.0;
+    let roles = match record.role {
+        Role::Archetype => vec![quote!(Archetype)],
+        Role::Subscription if fields.is_empty() => vec![quote!(Subscription), quote!(Tag)],
+        Role::Subscription => vec![quote!(Subscription)],
+    };
+    let private_here = options.library.private_at(ident.span());
+    let no_drop = quote_spanned! {generated(ident.span())=>
+        impl #params #private_here::RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop
+            for #own_type #clause {}
+    };
+    quote! {
+        #no_drop
+        #(impl #params #library::#roles for #own_type #clause {})*
+
+        #[automatically_derived]
+        impl #params ::core::default::Default for #columns #arguments #clause {
+            fn default() -> Self {
+                Self { #(#idents: ::core::default::Default::default(),)* }
+            }
+        }
+
+        #[automatically_derived]
+        impl #params #private::Record for #own_type #clause {
+            type Storage = #storage;
+            type Columns = #columns #arguments;
+            type Loans<'__a> = #loans #borrowed;
+            type Fields = #tree;
+            type Ref<'__a> = #row #borrowed;
+            type Mut<'__a> = #row_mut #borrowed;
+            type Index = #index;
+            const INDEX: #index = #index { #(#idents: #keys,)* };
+            const LABEL: #private::TypeLabel =
+                #private::TypeLabel::declared::<Self>(#name, ::core::option::Option::#path);
+
+            #[inline(always)]
+            fn lend(__columns: &mut Self::Columns) -> Self::Loans<'_> {
+                #loans { #(#idents: __columns.#idents.lend(),)* #marker }
+            }
+
+            #[inline(always)]
+            fn into_values(self) -> #as_fields::Values {
+                let Self { #(#idents: #locals,)* } = self;
+                #values
+            }
+
+            #[inline(always)]
+            fn from_values(#values: #as_fields::Values) -> Self {
+                Self { #(#idents: #locals,)* }
+            }
+
+            #[inline(always)]
+            fn from_refs(#values: #as_fields::Refs<'_>) -> Self::Ref<'_> {
+                #row { #(#idents: #locals,)* #marker }
+            }
+
+            #[inline(always)]
+            fn from_muts(#values: #as_fields::Muts<'_>) -> Self::Mut<'_> {
+                #row_mut { #(#idents: #locals,)* #marker }
+            }
+        }
+    }
+}
+
+fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
+    let Names { private, storage, own_type, .. } = names;
+    let (ident, kind, key) = (field.generated_ident(), &field.kind, field_key(&field.ident));
+    let name = ident.unraw().to_string();
+    let FieldOptions { tracked, indexed, cascade, .. } = field.options;
+
+    let (params, _, clause) = record.generics.split_for_impl();
+    let markers = [tracked.then(|| quote!(TrackedField)), indexed.then(|| quote!(IndexedField))];
+    let markers = markers.into_iter().flatten();
+
+    // `__K` is `kind`, by way of `Identity`.
+    let mut with_kind = record.generics.clone();
+    with_kind.params.push(parse_quote!(__K: #private::Kind));
+    let (params_with_kind, _, _) = with_kind.split_for_impl();
+    let predicates = clause.into_iter().flat_map(|clause| &clause.predicates);
+    quote! {
+        #(impl #params #private::#markers<#key> for #own_type #clause {})*
+
+        #[automatically_derived]
+        impl #params_with_kind #private::Field<#key> for #own_type
+        where
+            #kind: #private::Identity<Same = __K>,
+            #(#predicates,)*
+        {
+            type Kind = __K;
+            const INFO: #private::FieldInfo = #private::FieldInfo {
+                name: #name, tracked: #tracked, indexed: #indexed, cascade: #cascade,
+            };
+
+            #[inline(always)]
+            fn column(__all: &Self::Columns) -> &#private::Column<__K, #storage> {
+                &__all.#ident
+            }
+
+            #[inline(always)]
+            fn column_mut(__all: &mut Self::Columns) -> &mut #private::Column<__K, #storage> {
+                &mut __all.#ident
+            }
+
+            #[inline(always)]
+            fn loan<'__a, '__w>(
+                __all: &'__a mut Self::Loans<'__w>,
+            ) -> &'__a mut #private::ColumnLoan<'__w, __K, #storage> {
+                &mut __all.#ident
+            }
+        }
+    }
+}
+
+impl Field {
+    fn generated_ident(&self) -> Ident {
+        let mut ident = self.ident.clone();
+        ident.set_span(generated(ident.span()));
+        ident
+    }
+}

@@ -1,0 +1,95 @@
+//! The constant that refuses aliased parameters under `cargo check`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{GenericArgument, Pat, PatType, PathArguments, Signature, Type};
+
+use super::{bare, is_generic, params};
+use crate::tokens::{Library, cfgs, generated, refuse, replace_idents, text};
+
+pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
+    let all: Vec<_> = params(signature).collect();
+    if let [only] = all[..]
+        && matches!(bare(&only.ty), Type::Reference(ty) if ty.mutability.is_some())
+    {
+        return TokenStream::new();
+    }
+    // The others are checked for each instance, by `workload!`.
+    let known: Vec<_> = all.into_iter().filter(|param| !is_generic(&param.ty, signature)).collect();
+    let system = signature.ident.unraw().to_string();
+    let constant = |i: usize| format_ident!("__PARAM_{i}");
+
+    let mut checks = TokenStream::new();
+    for (i, param) in known.iter().enumerate() {
+        let (cfg, own, name) = (cfgs(&param.attrs), constant(i), name(param));
+        let (private, ty) =
+            (library.private_at(param.ty.span()), with_static_lifetimes(&param.ty, signature));
+        let earlier = known[..i].iter().enumerate().map(|(i, earlier)| {
+            let (cfg, earlier) = (cfgs(&earlier.attrs), constant(i));
+            quote!(#(#cfg)* #earlier)
+        });
+        let cfg = quote!(#(#cfg)*);
+        let found = quote!(#private::aliasing(#system, &[#(#earlier),*], #own));
+        let refusal = refuse(&found, param.pat.span());
+        checks.extend(quote_spanned! {generated(param.ty.span())=>
+            #cfg const #own: #private::Named = (#name, <#ty as #private::Param>::ACCESSES);
+            #cfg #refusal
+        });
+        for earlier in &known[..i] {
+            checks.extend(resource_check(library, signature, earlier, param));
+        }
+    }
+    quote!(const _: () = { #checks };)
+}
+
+/// Resources are of any type, so they have no key to compare; the type checker does it instead.
+fn resource_check(
+    library: &Library,
+    signature: &Signature,
+    first: &PatType,
+    second: &PatType,
+) -> Option<TokenStream> {
+    let ((a, a_writes), (b, b_writes)) = (resource(&first.ty)?, resource(&second.ty)?);
+    if !a_writes && !b_writes {
+        return None;
+    }
+    let (private, system) = (library.private(), signature.ident.unraw().to_string());
+    let (names, resource) = ([name(first), name(second)], text(b));
+    let (a, b) = (with_static_lifetimes(a, signature), with_static_lifetimes(b, signature));
+    let message = quote!(#private::resource_aliasing(#system, #resource, #(#names),*));
+    let refusal = refuse(&quote!(::core::option::Option::Some(#message)), second.pat.span());
+    let cfg = cfgs(&first.attrs).chain(cfgs(&second.attrs));
+    Some(quote! {
+        #(#cfg)* {
+            use #private::Differ as _;
+            if <#private::Same<#a, #b>>::TYPE { #refusal }
+        }
+    })
+}
+
+/// The `R` of `Res<R>` or `ResMut<R>`, and whether it is the latter.
+fn resource(ty: &Type) -> Option<(&Type, bool)> {
+    let Type::Path(ty) = bare(ty) else { return None };
+    let last =
+        ty.path.segments.last().filter(|last| last.ident == "Res" || last.ident == "ResMut")?;
+    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+    let GenericArgument::Type(resource) = arguments.args.last()? else { return None };
+    Some((resource, last.ident == "ResMut"))
+}
+
+fn name(param: &PatType) -> String {
+    match &*param.pat {
+        Pat::Ident(pat) => pat.ident.unraw().to_string(),
+        other => text(other),
+    }
+}
+
+/// A constant cannot name the function's lifetimes.
+fn with_static_lifetimes(ty: &Type, signature: &Signature) -> TokenStream {
+    replace_idents(ty.to_token_stream(), &|ident, is_lifetime| {
+        let is_ours = signature.generics.lifetimes().any(|param| param.lifetime.ident == *ident);
+        (is_lifetime && is_ours).then(|| quote_spanned!(ident.span()=> static))
+    })
+}

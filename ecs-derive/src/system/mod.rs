@@ -1,0 +1,103 @@
+//! `#[system]`.
+
+mod aliasing;
+mod bounds;
+mod order;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::parse::Parser;
+use syn::{FnArg, ItemFn, Macro, PatType, Signature, Stmt, Type};
+
+use crate::errors::Errors;
+use crate::query::Query;
+use crate::tokens::{Library, MAX_TUPLE};
+
+pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let mut library = Library::default();
+    let options = syn::meta::parser(|option| {
+        if !option.path.is_ident("crate") {
+            return Err(option.error("the only option is `#[system(crate = path)]`"));
+        }
+        library = crate::attr::library(&option)?;
+        Ok(())
+    });
+    errors.keep(options.parse2(arguments));
+    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+        // If it is a function with a syntax error, rustc says so better.
+        if let Ok(other) = syn::parse2::<syn::Item>(item.clone()) {
+            errors.at(other, "`#[system]` belongs on a function");
+        }
+        return quote!(#errors #item);
+    };
+
+    validate(&function.sig, &mut errors);
+    bounds::add(&library, &mut function.sig, &mut errors);
+    let checks = errors.is_empty().then(|| aliasing::checks(&library, &function.sig));
+    order::check(&function, &mut errors);
+    // Inside the body they share the function's `cfg`, and work in an `impl` block too.
+    let checks = checks.map(|checks| Stmt::Item(syn::Item::Verbatim(checks)));
+    function.block.stmts.splice(..0, checks);
+    // Parameters come by value, and their types are as long as the queries that they spell.
+    let lints =
+        quote!(clippy::needless_pass_by_value, clippy::too_many_arguments, clippy::type_complexity);
+    let function = function.into_token_stream();
+    quote!(#errors #[allow(#lints)] #function)
+}
+
+fn validate(signature: &Signature, errors: &mut Errors) {
+    if let Some(keyword) = signature.asyncness {
+        errors.at(keyword, "a system cannot be `async`: it borrows the world for one call");
+    }
+    if let Some(receiver) = signature.receiver() {
+        errors
+            .at(receiver, "a system cannot take `self`; keep its state in a `Local` or a resource");
+    }
+    if let Some(extra) = signature.inputs.iter().nth(MAX_TUPLE) {
+        errors.at(
+            extra,
+            format!("a system has at most {MAX_TUPLE} parameters; a tuple of them counts as one"),
+        );
+    }
+}
+
+fn params(signature: &Signature) -> impl Iterator<Item = &PatType> {
+    signature.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(param) => Some(param),
+        FnArg::Receiver(_) => None,
+    })
+}
+
+/// Looks through the invisible groups that `macro_rules!` leaves, and through parentheses.
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(paren) => bare(&paren.elem),
+        _ => ty,
+    }
+}
+
+/// If its body is malformed, `query!` itself says so.
+fn parse_query(call: &Macro) -> Option<Query> {
+    call.path
+        .segments
+        .last()
+        .filter(|last| last.ident == "query")
+        .and_then(|_| call.parse_body().ok())
+}
+
+fn as_query(ty: &Type) -> Option<Query> {
+    let Type::Macro(ty) = bare(ty) else { return None };
+    parse_query(&ty.mac)
+}
+
+fn is_generic(tokens: impl ToTokens, signature: &Signature) -> bool {
+    let generics = &signature.generics;
+    crate::tokens::mentions(tokens.into_token_stream(), &|ident| {
+        ident == "Self"
+            || ident == "impl"
+            || generics.type_params().any(|param| param.ident == *ident)
+            || generics.const_params().any(|param| param.ident == *ident)
+    })
+}

@@ -1,0 +1,249 @@
+//! A world's struct, and the impls that say where each of its parts is.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::Ident;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use super::parse::{Resource, World};
+use crate::tokens::{Library, generated, tuple_tree};
+
+/// A field of the store, and the impl that finds it.
+struct Part {
+    stored: TokenStream,
+    loan: TokenStream,
+    lend: TokenStream,
+    initial: TokenStream,
+    has: TokenStream,
+    constants: TokenStream,
+    /// The stem of the three accessors' names.
+    accessor: &'static str,
+}
+
+pub fn world(library: &Library, world: &World) -> TokenStream {
+    let World { attrs, vis, ident, .. } = world;
+    let private = library.private();
+    let name = |suffix| format_ident!("{}{suffix}", ident.unraw(), span = generated(ident.span()));
+    let (store, loans) = (name("__Store"), name("__Loans"));
+
+    let parts = parts(library, world);
+    let fields: Vec<_> = (0..parts.len()).map(|i| format_ident!("part{i}")).collect();
+    let column = |pick: fn(&Part) -> &TokenStream| parts.iter().map(pick).collect::<Vec<_>>();
+    let (stored, loan) = (column(|part| &part.stored), column(|part| &part.loan));
+    let (lend, initial) = (column(|part| &part.lend), column(|part| &part.initial));
+    let impls = parts.iter().zip(&fields).map(|(part, field)| part.implement(ident, field));
+    let lists = world.archetypes.iter().map(|archetype| {
+        let list =
+            tuple_tree(archetype.subscriptions.iter().map(|it| quote!(#private::Listed<#it>)));
+        let path = &archetype.path;
+        quote! {
+            impl<__L> #private::SubscriptionList<#path> for #ident
+            where #list: #private::Identity<Same = __L> { type List = __L; }
+        }
+    });
+
+    let records =
+        world.archetypes.iter().flat_map(|it| [&it.path].into_iter().chain(&it.subscriptions));
+    let watched = records
+        .map(|it| quote!(<<#it as #private::Record>::Fields as #private::Fields<#it>>::WATCHED));
+    let has_events = !world.events.is_empty();
+    let registration = registration(library, world);
+    let new = quote!(Self(#private::State::new(#store { #(#fields: #initial,)* })));
+    let (resources, constructor) = (resource_list(world), constructor(world, &new));
+    let cfgs = crate::tokens::cfgs(attrs);
+    let cfgs = quote!(#(#cfgs)*);
+    let resources = resources.map(|list| quote!(#cfgs #list));
+    quote! {
+        #(#attrs)*
+        #vis struct #ident(#private::State<#ident>);
+
+        #resources
+
+        #cfgs
+        #[allow(dead_code, non_camel_case_types, private_bounds, private_interfaces)]
+        const _: () = {
+            #vis struct #store { #(#fields: #stored,)* }
+            #vis struct #loans<'__w> { #(#fields: #loan,)* world: ::core::marker::PhantomData<&'__w ()> }
+
+            #[automatically_derived]
+            impl #private::Layout for #ident {
+                type Store = #store;
+                type Loans<'__w> = #loans<'__w>;
+                const WATCHED: ::core::primitive::bool = #has_events #(| #watched)*;
+
+                #[inline(always)]
+                fn state(__world: &Self) -> &#private::State<Self> {
+                    &__world.0
+                }
+
+                #[inline(always)]
+                fn state_mut(__world: &mut Self) -> &mut #private::State<Self> {
+                    &mut __world.0
+                }
+
+                #[inline(always)]
+                fn lend(__store: &mut #store) -> #loans<'_> {
+                    #loans { #(#fields: #lend(&mut __store.#fields),)* world: ::core::marker::PhantomData }
+                }
+
+                fn register(__registry: &mut #private::Registry<Self>) {
+                    #registration
+                }
+            }
+
+            #constructor
+            #(#impls)*
+            #(#lists)*
+        };
+    }
+}
+
+impl Part {
+    fn implement(&self, world: &Ident, field: &Ident) -> TokenStream {
+        let Self { stored, loan, has, constants, accessor, .. } = self;
+        let [get, get_mut, get_loan] =
+            ["", "_mut", "_loan"].map(|end| format_ident!("{accessor}{end}"));
+        quote! {
+            #[automatically_derived]
+            impl #has for #world {
+                #constants
+
+                #[inline(always)]
+                fn #get(__store: &Self::Store) -> &#stored {
+                    &__store.#field
+                }
+
+                #[inline(always)]
+                fn #get_mut(__store: &mut Self::Store) -> &mut #stored {
+                    &mut __store.#field
+                }
+
+                #[inline(always)]
+                fn #get_loan<'__a, '__w>(__loans: &'__a mut Self::Loans<'__w>) -> &'__a mut #loan {
+                    &mut __loans.#field
+                }
+            }
+        }
+    }
+}
+
+fn parts(library: &Library, world: &World) -> Vec<Part> {
+    let (path, private) = (&library.0, library.private());
+    let single = |stored: TokenStream, has, accessor| Part {
+        loan: quote!(#private::Loan<'__w, #stored>),
+        lend: quote!(#private::Loan::new),
+        initial: quote!(::core::default::Default::default()),
+        constants: quote!(),
+        stored,
+        has,
+        accessor,
+    };
+    let table = |stored: TokenStream, split: TokenStream, has, accessor| Part {
+        loan: quote!(#private::LazyLoan<'__w, #stored, #split>),
+        lend: quote!(#private::LazyLoan::new),
+        ..single(stored, has, accessor)
+    };
+
+    let mut parts = Vec::new();
+    for (position, entry) in world.archetypes.iter().enumerate() {
+        let archetype = &entry.path;
+        let record = quote!(<#archetype as #private::Record>);
+        let has = quote!(#path::HasArchetype<#archetype>);
+        parts.push(Part {
+            constants: quote!(const TABLE: ::core::primitive::usize = #position;),
+            ..table(quote!(#record::Columns), quote!(#record::Loans<'__w>), has, "columns")
+        });
+        for (position, subscription) in entry.subscriptions.iter().enumerate() {
+            let stored = quote!(#private::SubscriptionTable<#subscription>);
+            let split = quote!(#private::SubscriptionLoans<'__w, #subscription>);
+            let has = quote!(#path::HasSubscription<#archetype, #subscription>);
+            let constants = quote!(const POSITION: ::core::primitive::usize = #position;);
+            parts.push(Part { constants, ..table(stored, split, has, "subscription") });
+        }
+    }
+    for Resource { name, ty, .. } in world.resources.iter().flatten() {
+        let part = single(quote!(#ty), quote!(#path::HasResource<#ty>), "stored");
+        parts.push(Part { initial: quote!(resources.#name), ..part });
+    }
+    for event in &world.events {
+        parts.push(single(
+            quote!(#private::Events<#event>),
+            quote!(#path::HasEvent<#event>),
+            "queue",
+        ));
+    }
+    parts
+}
+
+/// Each call has the bounds that its entry needs, so rustc's error lands on that entry.
+fn registration(library: &Library, world: &World) -> TokenStream {
+    let mut calls = TokenStream::new();
+    for entry in &world.archetypes {
+        let archetype = &entry.path;
+        calls.extend(quote!(__registry.archetype::<#archetype>();));
+        for subscription in &entry.subscriptions {
+            calls.extend(quote!(__registry.subscription::<#archetype, #subscription>();));
+        }
+    }
+    for group in &world.groups {
+        let archetype = &group.archetype;
+        let members = group.members.iter().map(|member| {
+            let private = library.private_at(member.span());
+            quote_spanned!(generated(member.span())=> #private::Registry::<Self>::group_member::<#archetype, #member>())
+        });
+        calls.extend(quote!(__registry.group::<#archetype>(&[#(#members),*]);));
+    }
+    for event in &world.events {
+        let private = library.private_at(event.span());
+        calls.extend(quote_spanned! {generated(event.span())=> {
+            use #private::PlainEvent as _;
+            #private::EventProbe::<#event>::register(__registry);
+        }});
+    }
+    calls
+}
+
+fn resource_list_name(world: &World) -> Ident {
+    format_ident!("{}Resources", world.ident.unraw(), span = generated(world.ident.span()))
+}
+
+fn resource_list(world: &World) -> Option<TokenStream> {
+    let (vis, list) = (&world.vis, resource_list_name(world));
+    let about = format!("The resources that a [`{}`] starts with.", world.ident.unraw());
+    let fields = world.resources.as_ref()?.iter().map(|Resource { docs, name, ty }| {
+        let fallback = docs.is_empty().then(|| quote!(#[doc = "A resource of the world."]));
+        quote!(#(#docs)* #fallback #vis #name: #ty)
+    });
+    Some(quote! {
+        #[doc = #about]
+        #[allow(private_interfaces)]
+        #vis struct #list { #(#fields,)* }
+    })
+}
+
+fn constructor(world: &World, new: &TokenStream) -> TokenStream {
+    let World { vis, ident, .. } = world;
+    if world.resources.is_some() {
+        let list = resource_list_name(world);
+        return quote! {
+            impl #ident {
+                /// Makes a world with these resources and no entities.
+                #[must_use]
+                #vis fn new(resources: #list) -> Self { #new }
+            }
+        };
+    }
+    quote! {
+        impl #ident {
+            /// Makes an empty world.
+            #[must_use]
+            #vis fn new() -> Self { #new }
+        }
+
+        #[automatically_derived]
+        impl ::core::default::Default for #ident {
+            fn default() -> Self { Self::new() }
+        }
+    }
+}

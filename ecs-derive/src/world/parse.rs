@@ -1,0 +1,195 @@
+//! The grammar of `world!`.
+
+use proc_macro2::TokenStream;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{
+    Attribute, Ident, Path, Token, Type, Visibility, braced, bracketed, parenthesized, token,
+};
+
+use crate::tokens::text;
+
+pub struct World {
+    pub attrs: Vec<Attribute>,
+    pub vis: Visibility,
+    pub ident: Ident,
+    pub archetypes: Vec<Archetype>,
+    pub groups: Vec<Group>,
+    /// `None` without the section, in which case `new` takes no argument.
+    pub resources: Option<Vec<Resource>>,
+    pub events: Vec<Type>,
+}
+
+pub struct Archetype {
+    pub path: Path,
+    pub subscriptions: Vec<Path>,
+}
+
+pub struct Group {
+    pub archetype: Path,
+    pub members: Vec<Path>,
+}
+
+pub struct Resource {
+    pub docs: Vec<Attribute>,
+    pub name: Ident,
+    pub ty: Type,
+}
+
+/// The distinct `cfg` predicates met so far, and the answers to the first of them.
+pub struct Cfg<'a> {
+    predicates: Vec<TokenStream>,
+    answers: &'a [bool],
+}
+
+impl<'a> Cfg<'a> {
+    pub fn new(answers: &'a [bool]) -> Self {
+        Self { predicates: Vec::new(), answers }
+    }
+
+    pub fn unanswered(&self) -> Option<&TokenStream> {
+        self.predicates.get(self.answers.len())
+    }
+
+    fn holds(&mut self, predicate: &TokenStream) -> bool {
+        let known = self.predicates.iter().position(|other| text(other) == text(predicate));
+        let position = known.unwrap_or_else(|| {
+            self.predicates.push(predicate.clone());
+            self.predicates.len() - 1
+        });
+        self.answers.get(position).copied().unwrap_or(true)
+    }
+
+    /// The entries of a list that are switched on. `entry` is given their doc comments.
+    fn list<T>(
+        &mut self,
+        input: ParseStream,
+        entry: impl Fn(ParseStream, &mut Self, Vec<Attribute>) -> syn::Result<T>,
+    ) -> syn::Result<Vec<T>> {
+        let mut entries = Vec::new();
+        while !input.is_empty() {
+            let (mut docs, mut enabled) = (Vec::new(), true);
+            for attr in input.call(Attribute::parse_outer)? {
+                if attr.path().is_ident("cfg") {
+                    enabled &= self.holds(&attr.meta.require_list()?.tokens);
+                } else if attr.path().is_ident("doc") {
+                    docs.push(attr);
+                } else {
+                    return Err(syn::Error::new_spanned(attr, "an entry only takes `#[cfg(..)]`"));
+                }
+            }
+            let entry = entry(input, self, docs)?;
+            entries.extend(enabled.then_some(entry));
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(entries)
+    }
+
+    fn bracketed_list<T>(
+        &mut self,
+        input: ParseStream,
+        entry: fn(ParseStream, &mut Self) -> syn::Result<T>,
+    ) -> syn::Result<Vec<T>> {
+        let content;
+        bracketed!(content in input);
+        self.list(&content, |input, cfg, _| entry(input, cfg))
+    }
+}
+
+impl World {
+    pub fn parse(input: ParseStream, cfg: &mut Cfg) -> syn::Result<Self> {
+        let (attrs, vis) = (input.call(Attribute::parse_outer)?, input.parse()?);
+        let shape = "expected `struct Name { archetypes: [..], .. }`";
+        input.parse::<Token![struct]>().map_err(|error| syn::Error::new(error.span(), shape))?;
+        let ident = input.parse()?;
+        if input.peek(Token![<]) {
+            return Err(
+                input.error("a world cannot be generic; it can list `Particle<f32>`, though")
+            );
+        }
+        let (archetypes, groups, events) = Default::default();
+        let mut world = Self { attrs, vis, ident, archetypes, groups, resources: None, events };
+
+        let body;
+        braced!(body in input);
+        let mut seen = Vec::new();
+        while !body.is_empty() {
+            let section: Ident = body.parse()?;
+            if seen.contains(&section) {
+                return Err(syn::Error::new(
+                    section.span(),
+                    format!("`{section}` is given twice; join the lists"),
+                ));
+            }
+            body.parse::<Token![:]>()?;
+            world.parse_section(&section, &body, cfg)?;
+            seen.push(section);
+            if !body.is_empty() {
+                body.parse::<Token![,]>()?;
+            }
+        }
+        Ok(world)
+    }
+
+    fn parse_section(
+        &mut self,
+        section: &Ident,
+        input: ParseStream,
+        cfg: &mut Cfg,
+    ) -> syn::Result<()> {
+        match section.to_string().as_str() {
+            "archetypes" => self.archetypes = cfg.bracketed_list(input, Archetype::parse)?,
+            "groups" => self.groups = cfg.bracketed_list(input, |input, _| input.parse())?,
+            "events" => self.events = cfg.bracketed_list(input, |input, _| input.parse())?,
+            "resources" => {
+                let content;
+                braced!(content in input);
+                self.resources =
+                    Some(cfg.list(&content, |input, _, docs| Resource::parse(input, docs))?);
+            }
+            _ => {
+                let sections = "expected `archetypes`, `groups`, `resources` or `events`";
+                return Err(syn::Error::new(section.span(), sections));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Archetype {
+    fn parse(input: ParseStream, cfg: &mut Cfg) -> syn::Result<Self> {
+        let (path, mut subscriptions) = (input.parse()?, Vec::new());
+        if input.peek(token::Paren) {
+            let content;
+            parenthesized!(content in input);
+            subscriptions = cfg.list(&content, |input, _, _| input.parse())?;
+        }
+        Ok(Self { path, subscriptions })
+    }
+}
+
+impl Parse for Group {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let archetype = input.parse()?;
+        if input.parse::<Option<Token![:]>>()?.is_none() {
+            return Err(syn::Error::new_spanned(
+                archetype,
+                "a group is written `Creature: Hungry + Asleep`",
+            ));
+        }
+        let members = Punctuated::<Path, Token![+]>::parse_separated_nonempty(input)?;
+        Ok(Self { archetype, members: members.into_iter().collect() })
+    }
+}
+
+impl Resource {
+    fn parse(input: ParseStream, docs: Vec<Attribute>) -> syn::Result<Self> {
+        let name: Ident = input.parse()?;
+        if input.parse::<Option<Token![:]>>()?.is_none() {
+            return Err(syn::Error::new(name.span(), "a resource is written `name: Type`"));
+        }
+        Ok(Self { docs, name, ty: input.parse()? })
+    }
+}

@@ -1,0 +1,72 @@
+//! The mistakes that show in a world's own tokens. What is at fault is left out of the expansion.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+
+use super::parse::{Group, World};
+use crate::errors::Errors;
+use crate::tokens::text;
+
+/// For one archetype. The library has the same limit.
+const MAX_GROUPS: usize = 16;
+
+pub fn world(world: &mut World, errors: &mut Errors) {
+    let twice = |name: &str| format!("`{name}` is listed twice");
+    drop_repeats(&mut world.archetypes, |it| it.path.to_token_stream(), twice, errors);
+    drop_repeats(&mut world.events, ToTokens::to_token_stream, twice, errors);
+    for archetype in &mut world.archetypes {
+        drop_repeats(&mut archetype.subscriptions, ToTokens::to_token_stream, twice, errors);
+    }
+    if let Some(resources) = &mut world.resources {
+        let one_per_type = |ty: &str| {
+            format!(
+                "there is already a resource of type `{ty}`; wrap one of them in a type of its own"
+            )
+        };
+        drop_repeats(resources, |it| it.name.to_token_stream(), twice, errors);
+        drop_repeats(resources, |it| it.ty.to_token_stream(), one_per_type, errors);
+    }
+    for group in &mut world.groups {
+        drop_repeats(&mut group.members, ToTokens::to_token_stream, twice, errors);
+    }
+    groups(&mut world.groups, errors);
+}
+
+fn drop_repeats<T>(
+    list: &mut Vec<T>,
+    key: impl Fn(&T) -> TokenStream,
+    message: impl Fn(&str) -> String,
+    errors: &mut Errors,
+) {
+    let mut seen = Vec::new();
+    list.retain(|entry| {
+        let name = text(key(entry));
+        let is_new = !seen.contains(&name);
+        if !is_new {
+            errors.at(key(entry), message(&name));
+        }
+        seen.push(name);
+        is_new
+    });
+}
+
+fn groups(groups: &mut Vec<Group>, errors: &mut Errors) {
+    let mut seen: Vec<(String, Vec<String>)> = Vec::new();
+    groups.retain(|group| {
+        let mut key = (text(&group.archetype), group.members.iter().map(text).collect::<Vec<_>>());
+        key.1.sort();
+        if seen.contains(&key) {
+            errors.at(&group.archetype, "this group is already declared");
+        } else if seen.iter().filter(|other| other.0 == key.0).count() == MAX_GROUPS {
+            let why = "each one can double the pieces that its rows fall into";
+            errors.at(
+                &group.archetype,
+                format!("an archetype has at most {MAX_GROUPS} groups: {why}"),
+            );
+        } else {
+            seen.push(key);
+            return true;
+        }
+        false
+    });
+}

@@ -1,0 +1,210 @@
+//! A two-level bit set of slots.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Slots to a word, and words to a block.
+pub(crate) const WORD: usize = 64;
+/// Slots to a block, which one summary word describes.
+pub(crate) const BLOCK: usize = WORD * WORD;
+pub(crate) const ALL_WORDS: Range<usize> = 0..usize::MAX;
+
+#[inline(always)]
+pub(crate) const fn bit(slot: usize) -> u64 {
+    1 << (slot % WORD)
+}
+
+/// A word with its lowest `count` bits set; all of them from 64 on.
+#[inline(always)]
+pub(crate) const fn low_bits(count: usize) -> u64 {
+    if count >= WORD { u64::MAX } else { (1 << count) - 1 }
+}
+
+/// The part of `range` that falls into the word whose first bit stands for `base`.
+#[inline(always)]
+pub(crate) const fn bits_within(range: &Range<usize>, base: usize) -> u64 {
+    low_bits(range.end.saturating_sub(base)) & !low_bits(range.start.saturating_sub(base))
+}
+
+pub(crate) const fn words_of(slots: Range<usize>) -> Range<usize> {
+    slots.start / WORD..slots.end.div_ceil(WORD)
+}
+
+/// The positions of a word's set bits, counted from `base`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ones {
+    pub(crate) base: usize,
+    pub(crate) mask: u64,
+}
+
+#[inline(always)]
+pub(crate) const fn ones(word: usize, mask: u64) -> Ones {
+    Ones { base: word * WORD, mask }
+}
+
+impl Iterator for Ones {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.mask == 0 {
+            return None;
+        }
+        let position = self.base + self.mask.trailing_zeros() as usize;
+        self.mask &= self.mask - 1;
+        Some(position)
+    }
+}
+
+/// A set of slots that grows on demand. Reads past its end find nothing.
+///
+/// The words are atomic so that a loop can change the set that it filters by, and so that threads
+/// can share it. Each word has one writer at a time, so plain loads and stores suffice.
+#[derive(Default)]
+pub struct SlotSet {
+    words: Vec<AtomicU64>,
+    /// Bit `i` is set exactly when word `i` is not zero.
+    summary: Vec<AtomicU64>,
+}
+
+impl SlotSet {
+    pub(crate) const fn new() -> Self {
+        Self { words: Vec::new(), summary: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(&self, word: usize) -> u64 {
+        if word < self.words.len() { self.words[word].load(Relaxed) } else { 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn summary(&self, block: usize) -> u64 {
+        if block < self.summary.len() { self.summary[block].load(Relaxed) } else { 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(&self, slot: usize) -> bool {
+        self.word(slot / WORD) & bit(slot) != 0
+    }
+
+    /// Returns whether the slot was new.
+    #[inline]
+    pub(crate) fn insert(&mut self, slot: usize) -> bool {
+        self.grow(slot + 1);
+        let word = self.words[slot / WORD].get_mut();
+        let old = *word;
+        *word |= bit(slot);
+        *self.summary[slot / BLOCK].get_mut() |= bit(slot / WORD);
+        old & bit(slot) == 0
+    }
+
+    /// Returns whether the slot was there.
+    #[inline]
+    pub(crate) fn remove(&mut self, slot: usize) -> bool {
+        let Some(word) = self.words.get_mut(slot / WORD).map(AtomicU64::get_mut) else {
+            return false;
+        };
+        let old = *word;
+        *word &= !bit(slot);
+        let emptied = u64::from(*word == 0) << (slot / WORD % WORD);
+        *self.summary[slot / BLOCK].get_mut() &= !emptied;
+        old & bit(slot) != 0
+    }
+
+    /// Replaces a word that no other thread is writing. The set must already reach that far.
+    #[inline(always)]
+    pub(crate) fn store_word(&self, word: usize, mask: u64) {
+        let old = self.words[word].load(Relaxed);
+        self.words[word].store(mask, Relaxed);
+        if (old == 0) != (mask == 0) {
+            self.summary[word / WORD].fetch_xor(bit(word), Relaxed);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn grow(&mut self, slots: usize) {
+        if slots > self.words.len() * WORD {
+            self.resize(slots);
+        }
+    }
+
+    #[cold]
+    fn resize(&mut self, slots: usize) {
+        self.words.resize_with(slots.div_ceil(WORD), AtomicU64::default);
+        self.summary.resize_with(slots.div_ceil(BLOCK), AtomicU64::default);
+    }
+
+    #[inline]
+    pub(crate) fn swap(&mut self, a: usize, b: usize) {
+        let holds_a = self.contains(a);
+        if holds_a != self.contains(b) {
+            let (from, to) = if holds_a { (a, b) } else { (b, a) };
+            self.remove(from);
+            self.insert(to);
+        }
+    }
+
+    /// Removes every slot from `len` on.
+    pub(crate) fn truncate(&mut self, len: usize) {
+        for (word, mask) in self.words_in(len / WORD..usize::MAX) {
+            self.store_word(word, mask & bits_within(&(0..len), word * WORD));
+        }
+    }
+
+    /// Gives back the memory for the slots from `len` on, which must not be in the set.
+    pub(crate) fn shrink_to(&mut self, len: usize) {
+        self.resize(len.min(self.words.len() * WORD));
+        self.words.shrink_to_fit();
+        self.summary.shrink_to_fit();
+    }
+
+    /// The words in `range` that are not zero, each with its index.
+    pub(crate) fn words_in(&self, range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+        let range = range.start..range.end.min(self.words.len());
+        words_of(range.clone())
+            .flat_map(move |block| {
+                ones(block, self.summary(block) & bits_within(&range, block * WORD))
+            })
+            .map(|word| (word, self.word(word)))
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = usize> {
+        self.words_in(ALL_WORDS).flat_map(|(word, mask)| ones(word, mask))
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        (self.words.capacity() + self.summary.capacity()) * size_of::<u64>()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set_of(slots: &[usize]) -> SlotSet {
+        let mut set = SlotSet::new();
+        slots.iter().for_each(|&slot| assert!(set.insert(slot)));
+        set
+    }
+
+    #[test]
+    fn the_summary_follows_the_words() {
+        let mut set = set_of(&[0, 63, 64, 5000]);
+        assert!(!set.insert(63));
+        assert!(set.remove(64) && !set.remove(64) && !set.remove(1 << 30));
+        assert_eq!((set.summary(0), set.summary(1)), (1, bit(5000 / WORD)));
+        set.store_word(0, 0);
+        set.store_word(2, 4);
+        assert_eq!(set.iter().collect::<Vec<_>>(), [130, 5000]);
+    }
+
+    #[test]
+    fn truncation_keeps_what_lies_below() {
+        let mut set = set_of(&[3, 69, 70, 71, 9000]);
+        set.truncate(70);
+        set.shrink_to(70);
+        assert_eq!(set.iter().collect::<Vec<_>>(), [3, 69]);
+        assert_eq!(set.bytes(), 24);
+    }
+}

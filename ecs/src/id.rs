@@ -1,0 +1,192 @@
+//! The three ways to name an entity: `Id`, `AnyId` and `Slot`.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::num::NonZeroU32;
+
+use crate::Archetype;
+use crate::label::short_name;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RawId {
+    pub(crate) index: u32,
+    pub(crate) generation: NonZeroU32,
+}
+
+impl RawId {
+    const fn to_bits(self) -> u64 {
+        (self.generation.get() as u64) << 32 | self.index as u64
+    }
+
+    const fn from_bits(bits: u64) -> Option<Self> {
+        match NonZeroU32::new((bits >> 32) as u32) {
+            Some(generation) => Some(Self { index: bits as u32, generation }),
+            None => None,
+        }
+    }
+}
+
+impl fmt::Debug for RawId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}v{}", self.index, self.generation)
+    }
+}
+
+/// The lasting name of an entity of archetype `A`.
+///
+/// An id can be kept anywhere: in a resource, a file or a packet. Once its entity is despawned it
+/// never names anything again. It takes 8 bytes, also as an `Option`.
+///
+/// An id belongs to the world value that made it. In another world it is memory-safe, but may
+/// name an unrelated entity.
+pub struct Id<A> {
+    pub(crate) raw: RawId,
+    archetype: PhantomData<fn() -> A>,
+}
+
+impl<A> Id<A> {
+    #[inline]
+    pub(crate) const fn new(raw: RawId) -> Self {
+        Self { raw, archetype: PhantomData }
+    }
+
+    /// The id as a number: its generation in the high half and its index in the low half.
+    #[must_use]
+    pub const fn to_bits(self) -> u64 {
+        self.raw.to_bits()
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits), or `None` for a number that no id has.
+    #[must_use]
+    pub const fn from_bits(bits: u64) -> Option<Self> {
+        match RawId::from_bits(bits) {
+            Some(raw) => Some(Self::new(raw)),
+            None => None,
+        }
+    }
+}
+
+impl<A> fmt::Debug for Id<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#{:?}", short_name::<A>(), self.raw)
+    }
+}
+
+/// An [`Id`] of any archetype, as a query over several archetypes yields it.
+///
+/// It tells archetypes apart by a hash of their path. Before you store one or send it to another
+/// program, pin that hash with `#[ecs(name = "..")]` on the archetype.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AnyId {
+    pub(crate) archetype: u64,
+    pub(crate) raw: RawId,
+}
+
+impl AnyId {
+    /// The typed id, if this one is of archetype `A`.
+    #[must_use]
+    #[inline]
+    pub fn downcast<A: Archetype>(self) -> Option<Id<A>> {
+        (self.archetype == A::LABEL.tag()).then_some(Id::new(self.raw))
+    }
+
+    /// The id as a number: the archetype's hash in the high half, [`Id::to_bits`] in the low half.
+    #[must_use]
+    pub const fn to_bits(self) -> u128 {
+        (self.archetype as u128) << 64 | self.raw.to_bits() as u128
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits), or `None` for a number that no id has.
+    #[must_use]
+    pub const fn from_bits(bits: u128) -> Option<Self> {
+        match RawId::from_bits(bits as u64) {
+            Some(raw) => Some(Self { archetype: (bits >> 64) as u64, raw }),
+            None => None,
+        }
+    }
+}
+
+impl<A: Archetype> From<Id<A>> for AnyId {
+    #[inline]
+    fn from(id: Id<A>) -> Self {
+        Self { archetype: A::LABEL.tag(), raw: id.raw }
+    }
+}
+
+impl fmt::Debug for AnyId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}#{:?}", self.archetype, self.raw)
+    }
+}
+
+/// Where an entity's row is right now: an index into the columns, with no look-up.
+///
+/// Rows move between systems, so a slot is borrowed from the system call, or the borrow of the
+/// world, that it came from. To remember an entity, keep its [`Id`] or a link.
+pub struct Slot<'w, A> {
+    pub(crate) raw: u32,
+    borrow: PhantomData<&'w fn() -> A>,
+}
+
+impl<A> Slot<'_, A> {
+    #[inline(always)]
+    pub(crate) const fn new(index: usize) -> Self {
+        Self { raw: index as u32, borrow: PhantomData }
+    }
+
+    /// The row's position, for indexing scratch space of your own.
+    #[must_use]
+    #[inline(always)]
+    pub const fn index(self) -> usize {
+        self.raw as usize
+    }
+}
+
+impl<A> fmt::Debug for Slot<'_, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", short_name::<A>(), self.raw)
+    }
+}
+
+/// Deriving these would demand them of `A`.
+macro_rules! value_traits {
+    ($($name:ty),*) => {$(
+        impl<A> Clone for $name {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<A> Copy for $name {}
+
+        impl<A> PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                self.raw == other.raw
+            }
+        }
+
+        impl<A> Eq for $name {}
+
+        impl<A> PartialOrd for $name {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+
+        impl<A> Ord for $name {
+            fn cmp(&self, other: &Self) -> Ordering {
+                self.raw.cmp(&other.raw)
+            }
+        }
+
+        impl<A> Hash for $name {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.raw.hash(state);
+            }
+        }
+    )*};
+}
+
+value_traits!(Id<A>, Slot<'_, A>);

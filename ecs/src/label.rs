@@ -1,0 +1,102 @@
+//! Names and keys for types and fields, usable in constants.
+
+use std::any::{TypeId, type_name};
+
+/// The number that stands for a field's name in a bound such as [`HasField`](crate::HasField).
+#[must_use]
+pub const fn field_key(name: &str) -> u64 {
+    hash(name)
+}
+
+/// FNV-1a. `ecs-derive` computes the same value, and `AnyId::to_bits` exposes it.
+pub(crate) const fn hash(text: &str) -> u64 {
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    let mut i = 0;
+    while i < text.len() {
+        hash = (hash ^ text.as_bytes()[i] as u64).wrapping_mul(0x0100_0000_01b3);
+        i += 1;
+    }
+    hash
+}
+
+/// Identifies a type at run time and, where it can, during constant evaluation.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct TypeLabel {
+    pub(crate) id: TypeId,
+    /// `TypeId`s cannot be compared in constants. Resources and generic records have no key.
+    pub(crate) key: Option<u64>,
+    /// The declared name without arguments, for compile errors. Empty if no macro saw the type.
+    pub(crate) ident: &'static str,
+    full_name: fn() -> &'static str,
+}
+
+impl TypeLabel {
+    pub(crate) const fn of<T: 'static>() -> Self {
+        Self { id: TypeId::of::<T>(), key: None, ident: "", full_name: type_name::<T> }
+    }
+
+    /// `path` is unique to the type, which a generic type cannot offer.
+    #[must_use]
+    pub const fn declared<T: 'static>(ident: &'static str, path: Option<&str>) -> Self {
+        let key = match path {
+            Some(path) => Some(hash(path)),
+            None => None,
+        };
+        Self { key, ident, ..Self::of::<T>() }
+    }
+
+    /// What an `AnyId` stores to tell archetypes apart.
+    #[inline]
+    pub(crate) fn tag(&self) -> u64 {
+        self.key.unwrap_or_else(|| hash((self.full_name)()))
+    }
+
+    pub(crate) fn name(&self) -> String {
+        without_paths((self.full_name)())
+    }
+}
+
+impl PartialEq for TypeLabel {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+pub(crate) fn short_name<T: ?Sized>() -> String {
+    without_paths(type_name::<T>())
+}
+
+/// Turns `game::forage<game::Wolf>` into `forage<Wolf>`.
+fn without_paths(name: &str) -> String {
+    let mut short = String::new();
+    for (i, segment) in name.split("::").enumerate() {
+        // A closure has no name but that of the function around it.
+        if i > 0 && segment.starts_with("{{") {
+            short.push_str("::");
+        } else if short.starts_with('<') && short.ends_with('>') {
+            short.clear();
+        } else {
+            short.truncate(short.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len());
+        }
+        short.push_str(segment);
+    }
+    short
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_are_dropped() {
+        assert_eq!(without_paths("a::forage<a::b::Wolf, [f32; 2]>"), "forage<Wolf, [f32; 2]>");
+        assert_eq!(without_paths("a::main::{{closure}}"), "main::{{closure}}");
+        assert_eq!(without_paths("<a::Sim as ecs::World>::compact<a::Ant>"), "compact<Ant>");
+    }
+
+    #[test]
+    fn the_hash_is_fnv_1a() {
+        assert_eq!(hash("foobar"), 0x8594_4171_f739_67e8);
+    }
+}

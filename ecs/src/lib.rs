@@ -1,0 +1,106 @@
+//! Slotwise is an entity component system whose schema is known at compile time. It is for large
+//! simulations and game servers: fast over a whole tick, the same bits at any thread count, and
+//! compile errors where other libraries panic.
+//!
+//! ```
+//! use ecs::prelude::*;
+//!
+//! #[derive(Archetype)]
+//! struct Creature {
+//!     pos: f32,
+//!     vel: f32,
+//! }
+//!
+//! subscription! {
+//!     struct Asleep;
+//! }
+//!
+//! world! {
+//!     struct Sim {
+//!         archetypes: [Creature(Asleep)],
+//!     }
+//! }
+//!
+//! #[system]
+//! fn motion(mut awake: query!(Creature { mut pos, vel }, without Asleep)) {
+//!     awake.for_each(|(pos, vel)| *pos += vel);
+//! }
+//!
+//! let mut sim = Sim::new();
+//! let walker = sim.spawn(Creature { pos: 0.0, vel: 2.0 });
+//! let sleeper = sim.spawn_with(Creature { pos: 0.0, vel: 2.0 }, Asleep);
+//!
+//! workload![motion].run(&mut sim);
+//! assert_eq!(*sim.get(walker).unwrap().pos, 2.0);
+//! assert_eq!(*sim.get(sleeper).unwrap().pos, 0.0);
+//! ```
+//!
+//! | to | see |
+//! |---|---|
+//! | declare data | [`Archetype`](macro@Archetype), [`subscription!`], [`world!`] |
+//! | spawn, despawn and look up entities | [`World`] |
+//! | loop over them | [`query!`], [`Query`] |
+//! | write and run systems | [`system`](macro@system), [`workload!`], [`Workload`] |
+//!
+//! # Features
+//!
+//! - `parallel` (default): stages and `par_` loops run on rayon.
+//! - `spatial`: the module of that name.
+//! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
+
+#![warn(missing_docs)]
+
+// Each layer uses only those before it.
+mod bits;
+mod id;
+mod label;
+mod macros;
+mod simd;
+mod threads;
+mod unwind;
+
+mod storage;
+
+mod table;
+
+mod world;
+
+mod access;
+mod query;
+
+mod system;
+
+mod workload;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+pub use ecs_derive::{Archetype, system};
+
+pub use crate::id::{AnyId, Id, Slot};
+pub use crate::label::field_key;
+pub use crate::query::{Collected, DisjointError, Entry, Iter, Query, Queryable, Runs, Workers};
+pub use crate::system::{
+    Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResMut, Spawner,
+};
+pub use crate::table::{Archetype, HasField, Key, LinkMut, Mut, Row, RowMut, Subscription, Tag};
+pub use crate::workload::{
+    IntoStep, Parallelism, Plan, PlannedStep, RunError, StepTiming, Timings, Workload,
+};
+pub use crate::world::{
+    Bundle, ColumnSchema, Despawned, GroupSchema, HasArchetype, HasEvent, HasResource,
+    HasSubscription, Inherit, LinkBroken, QueueSchema, Schema, Spawned, Subscribed,
+    SubscriptionSchema, TableSchema, Unsubscribed, World,
+};
+
+/// What most programs need: `use ecs::prelude::*`.
+pub mod prelude {
+    pub use crate::{
+        AnyId, Archetype, Children, Config, Despawned, Despawner, EventReader, EventWriter,
+        HasArchetype, HasEvent, HasResource, HasSubscription, Id, Inherit, IntoStep, LinkBroken,
+        Local, Queryable, Res, ResMut, Row, RowMut, Slot, Spawned, Spawner, Subscribed,
+        Subscription, Tag, Unsubscribed, Workers, Workload, World,
+    };
+    pub use crate::{field, query, subscription, system, workload, world};
+}

@@ -1,0 +1,170 @@
+//! The function-like macros. Each hands `$crate` to its procedural half, so it works under any name
+//! of this crate.
+
+/// Declares subscriptions: sets of entities, each with a payload column per field.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// subscription! {
+///     pub struct Hungry;
+///
+///     #[derive(Debug, PartialEq)]
+///     pub struct Asleep { pub wake_at: u64 }
+/// }
+/// ```
+///
+/// The structs stay ordinary structs. Their fields take the same `#[ecs(..)]` attributes as those
+/// of an [archetype](macro@crate::Archetype). A subscription does not name an archetype:
+/// [`world!`](crate::world) lists it under as many as it applies to.
+#[macro_export]
+macro_rules! subscription {
+    ($($item:item)*) => {$(
+        #[derive($crate::__private::Subscription)]
+        #[ecs(crate = $crate)]
+        $item
+    )*};
+}
+
+/// Declares a world: a struct with all the methods of [`World`](crate::World).
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] pub struct Creature { energy: f32 }
+/// # #[derive(Archetype)] pub struct Rock {}
+/// # subscription! { pub struct Hungry; pub struct Asleep; }
+/// # pub struct Clock { dt: f32 }
+/// # pub struct Meal;
+/// world! {
+///     pub struct Sim {
+///         archetypes: [Creature(Hungry, Asleep), Rock],
+///         groups: [Creature: Asleep, Creature: Hungry + Asleep],
+///         resources: { clock: Clock },
+///         events: [Meal, Despawned<Creature>],
+///     }
+/// }
+///
+/// let sim = Sim::new(SimResources { clock: Clock { dt: 0.5 } });
+/// ```
+///
+/// | section | lists |
+/// |---|---|
+/// | `archetypes` | each archetype, with its subscriptions in parentheses |
+/// | `groups` | sets of subscriptions whose members are kept in adjacent rows; at most 16 for an archetype |
+/// | `resources` | one value of each type; they become the fields of `SimResources`, which `Sim::new` takes |
+/// | `events` | the event types; listing a lifecycle event makes the world send it |
+///
+/// Every section is optional, and every entry can have a `#[cfg(..)]`. Without `resources`,
+/// `Sim::new()` takes nothing and the world is `Default`.
+#[macro_export]
+macro_rules! world {
+    ($($input:tt)*) => {
+        $crate::__private::world! { [$crate] [] $($input)* }
+    };
+}
+
+/// The type of a [`Query`](crate::Query): an archetype, its columns, then any further terms.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Creature { pos: f32, vel: f32 }
+/// # subscription! { struct Hungry; struct Asleep { wake_at: u64 } }
+/// #[system]
+/// fn prowl(mut hunters: query!(Creature { mut pos, vel }, with Hungry, without Asleep)) {
+///     hunters.for_each(|(pos, vel)| *pos += vel);
+/// }
+/// ```
+///
+/// It yields a tuple in the order written, of at most 16 items. A lone item is bare.
+///
+/// | term | yields | matches |
+/// |---|---|---|
+/// | `pos`, `mut pos` | `&T`, `&mut T` | |
+/// | a link, a `mut` link | `Option<Slot>`, [`LinkMut`](crate::LinkMut) | |
+/// | a tracked `mut` column | [`Mut`](crate::Mut) | |
+/// | `@slot`, `@id` | the row's [`Slot`](crate::Slot), its [`Id`](crate::Id) | |
+/// | `@tick(pos)` | a `u64` that rises with each change of a tracked column | |
+/// | `with Hungry`, `without Asleep` | | members, non-members |
+/// | `Asleep { mut wake_at }` | the payload columns | members |
+/// | `maybe Asleep { wake_at }` | an `Option` of them | |
+/// | `maybe Hungry` | a `bool` | |
+/// | `entry Asleep` | an [`Entry`](crate::Entry), to change the membership | |
+/// | `changed pos`, `changed Asleep.wake_at` | | rows whose tracked column changed since this system last ran |
+///
+/// `Creature | Food { pos }` runs over several archetypes, one after the other. Each needs the
+/// columns, with the same types, and the subscriptions. `@id` is then an [`AnyId`](crate::AnyId).
+///
+/// # In generic code
+///
+/// Where the archetype or subscription depends on a type parameter, repeat the field's declaration,
+/// and [`#[system]`](macro@crate::system) adds the bound: `query!(E { mut energy: f32 })`, or
+/// `query!(E { #[ecs(tracked)] mut energy: f32 })`.
+///
+/// A type alias must name the lifetime: `type Movers<'w> = query!('w, Creature { mut pos });`.
+#[macro_export]
+macro_rules! query {
+    ($($input:tt)*) => {
+        $crate::__private::query! { [$crate] $($input)* }
+    };
+}
+
+/// Names one column as a type: `field!(Item.owner)`, or for a payload `field!(Item(Worn).wearer)`.
+///
+/// [`Children`](crate::Children), [`LinkBroken`](crate::LinkBroken) and
+/// [`World::children`](crate::World::children) take one.
+#[macro_export]
+macro_rules! field {
+    ($($input:tt)*) => {
+        $crate::__private::field! { [$crate] $($input)* }
+    };
+}
+
+/// Makes a [`Workload`](crate::Workload) from [steps](crate::IntoStep), in the order they run.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Creature { energy: f32 }
+/// # subscription! { struct Wolf; struct Sheep; }
+/// # world! { struct Sim { archetypes: [Creature(Wolf, Sheep)], resources: { night: bool } } }
+/// #[system]
+/// fn burn<S: Subscription>(mut all: query!(Creature { mut energy }, with S), rate: Config<f32>) {
+///     all.for_each(|energy| *energy -= *rate);
+/// }
+///
+/// let mut tick = workload![
+///     burn::<Sheep>.with(0.5_f32),
+///     burn::<Wolf>.with(2.0_f32).run_if(|night: Res<bool>| *night),
+///     Sim::compact::<Creature>.every(100),
+/// ];
+/// tick.run(&mut Sim::new(SimResources { night: true }));
+/// ```
+///
+/// An instance such as `burn::<Wolf>` is checked for aliasing in a constant, and a constant cannot
+/// use the type parameters of a function around it. There, put the instance in parentheses:
+/// `(burn::<S>).with(rate)`.
+///
+/// # Panics
+/// If a system aliases in a way that the compiler could not see: a closure, an instance in
+/// parentheses, or one with generic resources. No system has run by then.
+#[macro_export]
+macro_rules! workload {
+    ($($input:tt)*) => {
+        $crate::__private::workload! { [$crate] $($input)* }
+    };
+}
+
+/// Calls `$apply!(T0 0 T1 1 ..)` for each tuple of 1 to 16.
+macro_rules! for_tuples {
+    ($apply:ident) => {
+        $crate::macros::for_tuples! {
+            $apply [] T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7
+            T8 8 T9 9 T10 10 T11 11 T12 12 T13 13 T14 14 T15 15
+        }
+    };
+    ($apply:ident [$($done:tt)*]) => {};
+    ($apply:ident [$($done:tt)*] $name:ident $index:tt $($rest:tt)*) => {
+        $apply!($($done)* $name $index);
+        $crate::macros::for_tuples!($apply [$($done)* $name $index] $($rest)*);
+    };
+}
+
+pub(crate) use for_tuples;

@@ -1,0 +1,32 @@
+//! What the macros expand to. It is not part of the API, and changes without notice.
+
+pub use ecs_derive::{Subscription, field, query, workload, world};
+
+pub use crate::label::TypeLabel;
+pub use crate::query::{
+    AnyIdOf, Changed, Either, EntryOf, Filtered, Has, IdOf, IfAbsent, IfPresent, Maybe, Read,
+    Regardless, Select, SlotOf, Tick, With, Without, Write,
+};
+pub use crate::simd::narrow_simd;
+pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
+pub use crate::system::{Differ, Named, Param, Same, aliasing, resource_aliasing, step_aliasing};
+pub use crate::table::{
+    At, Column, ColumnLoan, Field, FieldInfo, Fields, IndexedField, Kind, Link, Plain, Record,
+    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, SubscriptionLoans, SubscriptionTable,
+    Tracked, TrackedField,
+};
+pub use crate::workload::Steps;
+pub use crate::world::{
+    EventProbe, Events, FieldOf, Layout, Listed, Own, PayloadOf, PlainEvent, Registry, State,
+    SubscriptionList,
+};
+
+/// An associated type of a public struct may not mention a private type, but it may be a parameter
+/// that a `where` clause sets to one through this.
+pub trait Identity {
+    type Same;
+}
+
+impl<T> Identity for T {
+    type Same = T;
+}

@@ -1,0 +1,226 @@
+//! The value behind `query!`.
+
+use std::error::Error;
+use std::{array, fmt};
+
+use super::key::QueryKey;
+use super::walk::Walk;
+use super::{Fetch, Iter, Runs, Select, Share, Slice, Source};
+use crate::bits::{WORD, bit};
+use crate::simd::vectorized;
+use crate::{Archetype, Id, Key};
+
+pub(super) type SharedItem<'w, 'q, S> = <<S as Share>::Shared as Fetch>::Item<'w, 'q>;
+
+/// The rows that match some terms. Write its type with [`query!`](crate::query), which lists them.
+///
+/// `MUT` is whether any term writes. If none does, every method takes `&self`. Through `&self` a
+/// query that writes yields read-only items: `&T` for `mut` columns, and a `bool` for an `entry`.
+pub struct Query<'w, S: Source, const MUT: bool> {
+    pub(crate) view: S::View<'w, 'w>,
+}
+
+impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
+    /// The number of rows. With a filter this counts them, 64 at a time.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        S::count(&self.view, 0..S::end(&self.view))
+    }
+
+    /// Whether no row matches.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        !Walk::new(0..S::end(&self.view)).advance::<S>(&self.view)
+    }
+
+    /// Whether an entity is alive and matches.
+    #[must_use]
+    #[inline]
+    pub fn contains(&self, key: impl QueryKey<S::Of>) -> bool {
+        self.find(key).is_some()
+    }
+
+    #[inline(always)]
+    fn find(&self, key: impl QueryKey<S::Of>) -> Option<usize> {
+        let slot = S::locate(&self.view, key.locator())?;
+        (!S::FILTERS || S::word(&self.view, slot / WORD) & bit(slot) != 0).then_some(slot)
+    }
+}
+
+impl<A: Archetype, T: super::Term, const MUT: bool> Query<'_, Select<A, T>, MUT> {
+    /// The id of a live entity of the query's archetype, whether or not it matches.
+    #[must_use]
+    #[inline]
+    pub fn id_of(&self, key: impl Key<A>) -> Option<Id<A>> {
+        let rows = self.view.0;
+        key.live_slot(rows).map(|slot| Id::new(rows.id_at(slot)))
+    }
+}
+
+impl<'w, S: Source + Share<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
+    /// The read-only item of an entity, given a [`Key`], if it is alive and matches.
+    #[must_use]
+    #[inline]
+    pub fn get(&self, key: impl QueryKey<S::Of>) -> Option<SharedItem<'w, '_, S>> {
+        let slot = self.find(key)?;
+        Some(S::Shared::item(&mut S::share(&self.view), slot))
+    }
+
+    /// The read-only items. `for item in &query` does the same.
+    #[inline]
+    pub fn iter(&self) -> Iter<'w, '_, S::Shared> {
+        Iter::new(S::share(&self.view))
+    }
+}
+
+impl<'w, S: Source + Share<Shared: Source>> Query<'w, S, false> {
+    /// Calls `f` with each item, in slot order. This is the fastest loop: runs of consecutive rows
+    /// are compiled for the widest vectors that the processor has.
+    #[inline]
+    pub fn for_each<'q>(&'q self, f: impl FnMut(SharedItem<'w, 'q, S>)) {
+        self.iter().for_each(f);
+    }
+
+    /// The matching rows as runs of consecutive slots, with a slice for each column.
+    ///
+    /// The slices of a run are aligned: they have one length, and an index is one row in all of
+    /// them. With a payload column, a run also ends at each multiple of 64 slots. A term that has
+    /// no slice to show (`@slot`, `@id`, a link, `maybe`, `entry`, a tracked `mut`) yields an
+    /// iterator of that length.
+    #[inline]
+    pub fn runs(&self) -> Runs<'w, '_, S::Shared>
+    where
+        S::Shared: Slice,
+    {
+        Runs(self.iter())
+    }
+}
+
+impl<'w, S: Source> Query<'w, S, true> {
+    /// Calls `f` with each item, in slot order. This is the fastest loop: runs of consecutive rows
+    /// are compiled for the widest vectors that the processor has.
+    #[inline]
+    pub fn for_each(&mut self, f: impl FnMut(S::Item<'w, '_>)) {
+        let (end, view) = (S::end(&self.view), &mut self.view);
+        vectorized!(simd => S::for_each(simd, S::reborrow(view), 0..end, &mut { f }));
+    }
+
+    /// The items, for writing. `for item in &mut query` does the same.
+    #[inline]
+    pub fn iter_mut(&mut self) -> Iter<'w, '_, S> {
+        Iter::new(S::reborrow(&mut self.view))
+    }
+
+    /// As for a read-only query, with a `&mut [T]` for each `mut` column.
+    #[inline]
+    pub fn runs(&mut self) -> Runs<'w, '_, S>
+    where
+        S: Slice,
+    {
+        Runs(self.iter_mut())
+    }
+
+    /// The item of an entity for writing, if it is alive and matches.
+    #[inline]
+    pub fn get_mut(&mut self, key: impl QueryKey<S::Of>) -> Option<S::Item<'w, '_>> {
+        let slot = self.find(key)?;
+        Some(S::item(&mut S::reborrow(&mut self.view), slot))
+    }
+
+    /// The items of several entities at once, for writing.
+    ///
+    /// # Errors
+    /// If one of them is dead or does not match, or two keys name the same entity.
+    pub fn get_disjoint_mut<const N: usize>(
+        &mut self,
+        keys: [impl QueryKey<S::Of>; N],
+    ) -> Result<[S::Item<'w, '_>; N], DisjointError> {
+        let mut wanted = [(0, 0); N];
+        for (position, key) in keys.into_iter().enumerate() {
+            wanted[position] =
+                (self.find(key).ok_or(DisjointError::NoMatch { position })?, position);
+        }
+        wanted.sort_unstable();
+        if let Some(&[(_, first), (_, second)]) = wanted.array_windows().find(|[a, b]| a.0 == b.0) {
+            return Err(DisjointError::SameEntity { first, second });
+        }
+        let mut view = S::reborrow(&mut self.view);
+        let mut items = array::from_fn(|_| None);
+        for (slot, position) in wanted {
+            items[position] = Some(S::item(&mut view, slot));
+        }
+        Ok(items.map(|item| item.expect("every position was filled")))
+    }
+}
+
+impl<'w, 'q, S, const MUT: bool> IntoIterator for &'q Query<'w, S, MUT>
+where
+    S: Source + Share<Shared: Source>,
+{
+    type Item = SharedItem<'w, 'q, S>;
+    type IntoIter = Iter<'w, 'q, S::Shared>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'w, 'q, S: Source, const MUT: bool> IntoIterator for &'q mut Query<'w, S, MUT> {
+    type Item = S::Item<'w, 'q>;
+    type IntoIter = Iter<'w, 'q, S>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        Iter::new(S::reborrow(&mut self.view))
+    }
+}
+
+impl<'w, S: Source, const MUT: bool> IntoIterator for Query<'w, S, MUT> {
+    type Item = S::Item<'w, 'w>;
+    type IntoIter = Iter<'w, 'w, S>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        Iter::new(self.view)
+    }
+}
+
+impl<S: Source, const MUT: bool> fmt::Debug for Query<'_, S, MUT> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Query").field("len", &self.len()).finish()
+    }
+}
+
+/// Why [`Query::get_disjoint_mut`] refused its keys. Positions count from zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DisjointError {
+    /// An entity is dead or does not match the query.
+    NoMatch {
+        /// Which key.
+        position: usize,
+    },
+    /// Two keys name one entity.
+    SameEntity {
+        /// The earlier key.
+        first: usize,
+        /// The later key.
+        second: usize,
+    },
+}
+
+impl fmt::Display for DisjointError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoMatch { position } => {
+                write!(f, "the entity of key {position} is dead or does not match the query")
+            }
+            Self::SameEntity { first, second } => {
+                write!(f, "keys {first} and {second} name the same entity")
+            }
+        }
+    }
+}
+
+impl Error for DisjointError {}

@@ -1,0 +1,217 @@
+//! The live rows of one archetype that match some terms, and the loops over them.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::Simd;
+
+use super::key::Locate;
+use super::walk::{Piece, Walk};
+use super::{Commit, Fetch, Lend, Lending, Peek, Share, Slice, Source, Term};
+use crate::access::{Access, Accesses, Mode, Part};
+use crate::bits::{WORD, low_bits};
+use crate::table::Rows;
+use crate::world::State;
+use crate::{Archetype, HasArchetype};
+
+#[doc(hidden)]
+pub struct Select<A, T>(PhantomData<fn() -> (A, T)>);
+
+impl<A: Archetype, T: Fetch> Fetch for Select<A, T> {
+    type View<'w, 'q> = (&'w Rows, T::View<'w, 'q>);
+    type Item<'w, 'q> = T::Item<'w, 'q>;
+    const ACCESSES: &'static Accesses = &Accesses::All(&[
+        &Accesses::One(Access::new(Mode::Read, Part::Rows, A::LABEL)),
+        T::ACCESSES,
+    ]);
+    const FILTERS: bool = true;
+    const PAGED: bool = T::PAGED;
+
+    #[inline(always)]
+    fn reborrow<'w, 's>((rows, terms): &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
+        (rows, T::reborrow(terms))
+    }
+
+    #[inline(always)]
+    fn split<'w, 'q>((rows, terms): &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q> {
+        (rows, T::split(terms, end.min(rows.len())))
+    }
+
+    #[inline(always)]
+    fn item<'w, 'q>((_, terms): &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q> {
+        T::item(terms, slot)
+    }
+
+    #[inline(always)]
+    fn summary((rows, terms): &Self::View<'_, '_>, block: usize) -> u64 {
+        let words = rows.len().div_ceil(WORD);
+        low_bits(words.saturating_sub(block * WORD)) & T::summary(terms, block)
+    }
+
+    #[inline(always)]
+    fn word((rows, terms): &Self::View<'_, '_>, word: usize) -> u64 {
+        rows.live_word(word) & T::word(terms, word)
+    }
+}
+
+impl<A: Archetype, T: Slice> Slice for Select<A, T> {
+    type Slices<'w, 'q> = T::Slices<'w, 'q>;
+
+    #[inline(always)]
+    fn slices<'w, 'q>(view: &mut Self::View<'w, 'q>, slots: Range<usize>) -> Self::Slices<'w, 'q> {
+        T::slices(&mut view.1, slots)
+    }
+}
+
+/// The pieces of a range of slots. With nothing to rule out there is one, and no set is read.
+struct Pieces {
+    whole: Range<usize>,
+    walk: Walk,
+    joins: bool,
+}
+
+impl Pieces {
+    #[inline(always)]
+    fn new<T: Fetch>(rows: &Rows, slots: Range<usize>, joins: bool) -> Self {
+        let slots = slots.start..slots.end.min(rows.len());
+        if joins && !T::FILTERS && rows.dead_count() == 0 {
+            Self { whole: slots, walk: Walk::new(0..0), joins }
+        } else {
+            Self { whole: 0..0, walk: Walk::new(slots), joins }
+        }
+    }
+
+    #[inline(always)]
+    fn next<S: Fetch>(&mut self, view: &S::View<'_, '_>) -> Option<Piece> {
+        if self.whole.start < self.whole.end {
+            return Some(Piece::Run(std::mem::take(&mut self.whole)));
+        }
+        self.walk.next_piece::<S>(view, self.joins)
+    }
+}
+
+/// A word's flags in their buffers. They go back on drop, so that a panic loses none.
+struct Buffered<'a, 'w, 'q, T: Term, V: Simd> {
+    simd: V,
+    view: &'a mut T::View<'w, 'q>,
+    buffers: &'a mut T::Buffers,
+    word: usize,
+}
+
+impl<T: Term, V: Simd> Drop for Buffered<'_, '_, '_, T, V> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        T::store(self.simd, self.view, self.word, self.buffers);
+    }
+}
+
+impl<A: Archetype, T: Term> Source for Select<A, T> {
+    type Of = A;
+
+    #[inline(always)]
+    fn end((rows, _): &Self::View<'_, '_>) -> usize {
+        rows.len()
+    }
+
+    fn count(view: &Self::View<'_, '_>, slots: Range<usize>) -> usize {
+        if !T::FILTERS && slots.start == 0 && slots.end >= view.0.len() {
+            return view.0.live_count();
+        }
+        let mut walk = Walk::new(slots);
+        let mut count = 0;
+        while walk.advance::<Self>(view) {
+            count += walk.word.mask.count_ones() as usize;
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn locate((rows, _): &Self::View<'_, '_>, key: impl Locate) -> Option<usize> {
+        key.slot_in::<A>(rows)
+    }
+
+    #[inline(always)]
+    fn for_each<'w, V: Simd>(
+        simd: V,
+        mut view: Self::View<'w, '_>,
+        slots: Range<usize>,
+        f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
+    ) {
+        let mut pieces = Pieces::new::<T>(view.0, slots, !T::PAGED && !T::BUFFERED);
+        let mut buffers = T::buffers();
+        while let Some(piece) = pieces.next::<Self>(&view) {
+            match piece {
+                Piece::Run(slots) => {
+                    let (word, len) = (slots.start / WORD, slots.end - slots.start);
+                    T::load(simd, &view.1, word, &mut buffers);
+                    let held =
+                        Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers, word };
+                    let mut run = T::run(&mut T::reborrow(held.view), slots, Some(held.buffers));
+                    for _ in 0..len {
+                        f(T::pop(&mut run));
+                    }
+                }
+                Piece::Scattered(slots) => {
+                    for slot in slots {
+                        f(T::item(&mut T::reborrow(&mut view.1), slot));
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn fold<'w, 'q, B>(
+        mut view: Self::View<'w, 'q>,
+        slots: Range<usize>,
+        mut folded: B,
+        f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
+    ) -> B {
+        let mut pieces = Pieces::new::<T>(view.0, slots, !T::PAGED);
+        while let Some(piece) = pieces.next::<Self>(&view) {
+            match piece {
+                Piece::Run(slots) => {
+                    let len = slots.end - slots.start;
+                    let mut run = T::run(&mut view.1, slots, None);
+                    for _ in 0..len {
+                        folded = f(folded, T::pop(&mut run));
+                    }
+                }
+                Piece::Scattered(slots) => {
+                    for slot in slots {
+                        folded = f(folded, T::item(&mut view.1, slot));
+                    }
+                }
+            }
+        }
+        folded
+    }
+}
+
+impl<A: Archetype, T: Share> Share for Select<A, T> {
+    type Shared = Select<A, T::Shared>;
+
+    #[inline(always)]
+    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> <Self::Shared as Fetch>::View<'w, 's> {
+        (view.0, T::share(&view.1))
+    }
+}
+
+impl<W: HasArchetype<A>, A: Archetype, T: Peek<W>> Peek<W> for Select<A, T> {
+    #[inline(always)]
+    fn peek(state: &State<W>) -> Self::View<'_, '_> {
+        (state.rows::<A>(), T::peek(state))
+    }
+}
+
+impl<W: HasArchetype<A>, A: Archetype, T: Lend<W>> Lend<W> for Select<A, T> {
+    #[inline(always)]
+    fn lend<'w>(loans: &mut W::Loans<'w>, lending: &mut Lending<'w>) -> Self::View<'w, 'w> {
+        (&lending.tables[W::TABLE], T::lend(loans, lending))
+    }
+
+    #[inline(always)]
+    fn commit(state: &mut State<W>, commit: &mut Commit) {
+        T::commit(state, commit);
+    }
+}

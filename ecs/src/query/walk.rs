@@ -1,0 +1,111 @@
+//! Finding the matching slots of a view, in rising order.
+
+use std::ops::Range;
+
+use super::Fetch;
+use crate::bits::{Ones, WORD, bits_within, low_bits, ones};
+
+/// A word is taken as runs if they average this many rows, and bit by bit if not.
+const WORTHWHILE_RUN: u32 = 12;
+
+pub(super) enum Piece {
+    Run(Range<usize>),
+    Scattered(Ones),
+}
+
+#[derive(Clone)]
+pub(super) struct Walk {
+    /// The matches left in the current word.
+    pub(super) word: Ones,
+    /// The words left in the current block that may have some.
+    candidates: Ones,
+    /// The words of the blocks after that.
+    ahead: Range<usize>,
+}
+
+impl Walk {
+    /// `slots` starts at the start of a word, and ends at the end of one or past the last match.
+    #[inline(always)]
+    pub(super) fn new(slots: Range<usize>) -> Self {
+        let ahead = slots.start / WORD..slots.end.div_ceil(WORD);
+        Self { word: Ones::default(), candidates: Ones::default(), ahead }
+    }
+
+    /// Moves on to the next word with a match, and returns whether there is one.
+    #[inline(always)]
+    pub(super) fn advance<T: Fetch>(&mut self, view: &T::View<'_, '_>) -> bool {
+        loop {
+            if let Some(word) = self.candidates.next() {
+                self.word = ones(word, T::word(view, word));
+                if self.word.mask != 0 {
+                    return true;
+                }
+            } else if self.ahead.start < self.ahead.end {
+                let block = self.ahead.start / WORD;
+                let wanted = bits_within(&self.ahead, block * WORD);
+                self.candidates = ones(block, T::summary(view, block) & wanted);
+                self.ahead.start = (block + 1) * WORD;
+            } else {
+                return false;
+            }
+        }
+    }
+
+    /// The slots after the current word that have not been looked at.
+    pub(super) fn rest(&self) -> Range<usize> {
+        let next = self.candidates.clone().next().unwrap_or(self.ahead.start);
+        next.min(self.ahead.end) * WORD..self.ahead.end * WORD
+    }
+
+    #[inline(always)]
+    pub(super) fn next_slot<T: Fetch>(&mut self, view: &T::View<'_, '_>) -> Option<usize> {
+        if self.word.mask == 0 && !self.advance::<T>(view) {
+            return None;
+        }
+        self.word.next()
+    }
+
+    /// The next consecutive matches. With `joins` they go on into the following words.
+    #[inline(always)]
+    pub(super) fn next_run<T: Fetch>(
+        &mut self,
+        view: &T::View<'_, '_>,
+        joins: bool,
+    ) -> Option<Range<usize>> {
+        if self.word.mask == 0 && !self.advance::<T>(view) {
+            return None;
+        }
+        let start = self.word.base + self.word.mask.trailing_zeros() as usize;
+        let mut end = start;
+        loop {
+            let first = end - self.word.base;
+            let len = (self.word.mask >> first).trailing_ones() as usize;
+            self.word.mask &= !low_bits(first + len);
+            end += len;
+            if !(joins && first + len == WORD && self.advance::<T>(view)) || self.word.base != end {
+                return Some(start..end);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn next_piece<T: Fetch>(
+        &mut self,
+        view: &T::View<'_, '_>,
+        joins: bool,
+    ) -> Option<Piece> {
+        if self.word.mask == 0 && !self.advance::<T>(view) {
+            return None;
+        }
+        let Ones { base, mask } = self.word;
+        if !joins && mask == u64::MAX {
+            self.word.mask = 0;
+            Some(Piece::Run(base..base + WORD))
+        } else if mask.count_ones() < WORTHWHILE_RUN * (mask & !(mask << 1)).count_ones() {
+            self.word.mask = 0;
+            Some(Piece::Scattered(Ones { base, mask }))
+        } else {
+            self.next_run::<T>(view, joins).map(Piece::Run)
+        }
+    }
+}

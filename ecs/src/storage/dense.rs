@@ -1,0 +1,112 @@
+//! A value for every slot, in a `Vec`.
+
+use std::mem;
+use std::ops::Range;
+
+use super::Storage;
+
+#[doc(hidden)]
+pub struct Dense;
+
+pub struct DenseMut<'q, T> {
+    rest: &'q mut [T],
+    /// The slot of `rest[0]`.
+    base: usize,
+}
+
+impl Storage for Dense {
+    const PAGED: bool = false;
+    type Cells<T: 'static> = Vec<T>;
+    type Ref<'q, T: 'static> = &'q [T];
+    type Mut<'q, T: 'static> = DenseMut<'q, T>;
+
+    #[inline(always)]
+    fn put<T: 'static>(cells: &mut Vec<T>, slot: usize, value: T) {
+        debug_assert_eq!(slot, cells.len());
+        cells.push(value);
+    }
+
+    #[inline(always)]
+    fn get<T: 'static>(cells: &Vec<T>, slot: usize) -> Option<&T> {
+        cells.get(slot)
+    }
+
+    fn swap<T: 'static>(cells: &mut Vec<T>, swaps: &[(u32, u32)]) {
+        let cells = cells.as_mut_slice();
+        for &(a, b) in swaps {
+            cells.swap(a as usize, b as usize);
+        }
+    }
+
+    fn truncate<T: 'static>(cells: &mut Vec<T>, len: usize) {
+        // `Vec::truncate` would abort the process at a second panic.
+        while mem::needs_drop::<T>() && cells.len() > len {
+            cells.pop();
+        }
+        cells.truncate(len);
+    }
+
+    #[inline]
+    fn for_each_mut<T: 'static>(cells: &mut Vec<T>, visit: impl FnMut(&mut T)) {
+        cells.iter_mut().for_each(visit);
+    }
+
+    fn reserve<T: 'static>(cells: &mut Vec<T>, additional: usize) {
+        cells.reserve(additional);
+    }
+
+    fn release_empty_pages<T: 'static>(_: &mut Vec<T>) {}
+
+    fn shrink_to_fit<T: 'static>(cells: &mut Vec<T>) {
+        cells.shrink_to_fit();
+    }
+
+    fn bytes<T: 'static>(cells: &Vec<T>) -> usize {
+        cells.capacity() * size_of::<T>()
+    }
+
+    #[inline(always)]
+    fn as_ref<T: 'static>(cells: &Vec<T>) -> &[T] {
+        cells
+    }
+
+    #[inline(always)]
+    fn as_mut<T: 'static>(cells: &mut Vec<T>) -> DenseMut<'_, T> {
+        DenseMut { rest: cells, base: 0 }
+    }
+
+    #[inline(always)]
+    fn shorten<'s, 'q: 's, T: 'static>(view: Self::Ref<'q, T>) -> Self::Ref<'s, T> {
+        view
+    }
+
+    #[inline(always)]
+    fn reborrow<'s, T: 'static>(view: &'s mut DenseMut<'_, T>) -> DenseMut<'s, T> {
+        DenseMut { rest: view.rest, base: view.base }
+    }
+
+    #[inline(always)]
+    fn share<'s, T: 'static>(view: &'s DenseMut<'_, T>) -> &'s [T] {
+        debug_assert_eq!(view.base, 0);
+        view.rest
+    }
+
+    #[inline(always)]
+    fn split<'q, T: 'static>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T> {
+        let base = view.base;
+        DenseMut { rest: Self::slice_mut(view, base..end), base }
+    }
+
+    #[inline(always)]
+    fn slice<'q, T: 'static>(view: Self::Ref<'q, T>, slots: Range<usize>) -> &'q [T] {
+        &view[slots]
+    }
+
+    #[inline(always)]
+    fn slice_mut<'q, T: 'static>(view: &mut Self::Mut<'q, T>, slots: Range<usize>) -> &'q mut [T] {
+        let ahead = &mut mem::take(&mut view.rest)[slots.start - view.base..];
+        let (taken, rest) = ahead.split_at_mut(slots.end - slots.start);
+        *view = DenseMut { rest, base: slots.end };
+        taken
+    }
+}

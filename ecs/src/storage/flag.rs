@@ -1,0 +1,110 @@
+//! One row's bit of a slot set, for a loop to change.
+
+use std::marker::PhantomData;
+use std::mem;
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{mask8x64, u8x64};
+
+use crate::bits::{SlotSet, WORD, bit};
+
+enum Place<'q> {
+    Bit(&'q SlotSet, usize),
+    Byte(&'q mut u8),
+}
+
+/// Not `Send`: the flags of one word must be written from one thread.
+pub struct Flag<'q>(Place<'q>, PhantomData<*const ()>);
+
+impl<'q> Flag<'q> {
+    #[inline(always)]
+    pub(crate) fn new(set: &'q SlotSet, slot: usize) -> Self {
+        Self(Place::Bit(set, slot), PhantomData)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self) -> bool {
+        match &self.0 {
+            Place::Bit(set, slot) => set.contains(*slot),
+            Place::Byte(byte) => **byte != 0,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, on: bool) {
+        match &mut self.0 {
+            Place::Bit(set, slot) => {
+                let others = set.word(*slot / WORD) & !bit(*slot);
+                set.store_word(*slot / WORD, others | u64::from(on) << (*slot % WORD));
+            }
+            Place::Byte(byte) => **byte = u8::from(on),
+        }
+    }
+}
+
+/// One word of a set with a byte per bit. A loop that writes bytes can be vectorised; one that
+/// writes bits cannot.
+#[repr(align(64))]
+pub struct FlagBuffer([u8; WORD]);
+
+impl Default for FlagBuffer {
+    #[inline(always)]
+    fn default() -> Self {
+        Self([0; WORD])
+    }
+}
+
+impl FlagBuffer {
+    #[inline(always)]
+    pub(crate) fn load<V: Simd>(&mut self, simd: V, set: &SlotSet, word: usize) {
+        let (one, zero) = (u8x64::splat(simd, 1), u8x64::splat(simd, 0));
+        mask8x64::from_bitmask(simd, set.word(word)).select(one, zero).store_slice(&mut self.0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn store<V: Simd>(&self, simd: V, set: &SlotSet, word: usize) {
+        let clear = u8x64::from_slice(simd, &self.0).simd_eq(u8x64::splat(simd, 0));
+        set.store_word(word, !clear.to_bitmask());
+    }
+}
+
+/// The flags of consecutive slots.
+pub struct FlagRun<'q> {
+    set: &'q SlotSet,
+    next: usize,
+    bytes: Option<&'q mut [u8]>,
+    one_thread: PhantomData<Flag<'q>>,
+}
+
+impl<'q> FlagRun<'q> {
+    /// With a buffer, `slots` must lie in the word that it was loaded from.
+    #[inline(always)]
+    pub(crate) fn new(
+        set: &'q SlotSet,
+        slots: Range<usize>,
+        buffer: Option<&'q mut FlagBuffer>,
+    ) -> Self {
+        let bytes = match buffer {
+            Some(buffer) => Some(&mut buffer.0[slots.start % WORD..][..slots.end - slots.start]),
+            None => None,
+        };
+        Self { set, next: slots.start, bytes, one_thread: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pop(&mut self) -> Flag<'q> {
+        self.next += 1;
+        match &mut self.bytes {
+            Some(bytes) => Flag(Place::Byte(pop_mut(bytes)), PhantomData),
+            None => Flag::new(self.set, self.next - 1),
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn pop_mut<'q, T>(values: &mut &'q mut [T]) -> &'q mut T {
+    let [first, rest @ ..] = mem::take(values) else { unreachable!("the run has ended") };
+    *values = rest;
+    first
+}

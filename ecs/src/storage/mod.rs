@@ -1,0 +1,51 @@
+//! Values indexed by slot: a `Vec` for an archetype's column, pages for a payload.
+
+mod dense;
+mod flag;
+mod loan;
+mod paged;
+#[allow(unsafe_code)]
+mod pages;
+
+use std::ops::Range;
+
+pub use dense::Dense;
+pub(crate) use flag::pop_mut;
+pub use flag::{Flag, FlagBuffer, FlagRun};
+pub use loan::{LazyLoan, Loan};
+pub use paged::Paged;
+
+/// A way to keep one value per slot.
+///
+/// A `Mut` hands out references that outlive the call, so it only moves forward: taking a slot
+/// gives up all slots before it. Asking for a slot that holds no value panics.
+pub trait Storage: 'static {
+    /// Whether a slice ends at a multiple of 64 slots.
+    const PAGED: bool;
+    type Cells<T: 'static>: Default;
+    type Ref<'q, T: 'static>: Copy;
+    type Mut<'q, T: 'static>;
+
+    /// Fills an empty slot. For dense storage that is the one past the end.
+    fn put<T>(cells: &mut Self::Cells<T>, slot: usize, value: T);
+    fn get<T>(cells: &Self::Cells<T>, slot: usize) -> Option<&T>;
+    fn swap<T>(cells: &mut Self::Cells<T>, swaps: &[(u32, u32)]);
+    /// Drops the values from `len` on, one by one, so that a call after a panic carries on.
+    fn truncate<T>(cells: &mut Self::Cells<T>, len: usize);
+    fn for_each_mut<T>(cells: &mut Self::Cells<T>, visit: impl FnMut(&mut T));
+    fn reserve<T>(cells: &mut Self::Cells<T>, additional: usize);
+    fn release_empty_pages<T>(cells: &mut Self::Cells<T>);
+    fn shrink_to_fit<T>(cells: &mut Self::Cells<T>);
+    fn bytes<T>(cells: &Self::Cells<T>) -> usize;
+
+    fn as_ref<T>(cells: &Self::Cells<T>) -> Self::Ref<'_, T>;
+    fn as_mut<T>(cells: &mut Self::Cells<T>) -> Self::Mut<'_, T>;
+    fn shorten<'s, 'q: 's, T>(view: Self::Ref<'q, T>) -> Self::Ref<'s, T>;
+    fn reborrow<'s, T>(view: &'s mut Self::Mut<'_, T>) -> Self::Mut<'s, T>;
+    /// Only for a view that has not moved forward.
+    fn share<'s, T>(view: &'s Self::Mut<'_, T>) -> Self::Ref<'s, T>;
+    /// Splits off the slots before `end`.
+    fn split<'q, T>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T>;
+    fn slice<'q, T>(view: Self::Ref<'q, T>, slots: Range<usize>) -> &'q [T];
+    fn slice_mut<'q, T>(view: &mut Self::Mut<'q, T>, slots: Range<usize>) -> &'q mut [T];
+}

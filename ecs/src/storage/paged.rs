@@ -1,0 +1,102 @@
+//! A value for some slots, in pages made on demand.
+
+use std::ops::Range;
+
+use super::Storage;
+use super::pages::{Pages, PagesMut, PagesRef};
+
+#[doc(hidden)]
+pub struct Paged;
+
+impl Storage for Paged {
+    const PAGED: bool = true;
+    type Cells<T: 'static> = Pages<T>;
+    type Ref<'q, T: 'static> = PagesRef<'q, T>;
+    type Mut<'q, T: 'static> = PagesMut<'q, T>;
+
+    #[inline(always)]
+    fn put<T: 'static>(cells: &mut Pages<T>, slot: usize, value: T) {
+        cells.put(slot, value);
+    }
+
+    #[inline(always)]
+    fn get<T: 'static>(cells: &Pages<T>, slot: usize) -> Option<&T> {
+        cells.as_ref().get(slot)
+    }
+
+    fn swap<T: 'static>(cells: &mut Pages<T>, swaps: &[(u32, u32)]) {
+        for &(a, b) in swaps {
+            let (a, b) = (a as usize, b as usize);
+            let (from_a, from_b) = (cells.take(a), cells.take(b));
+            if let Some(value) = from_a {
+                cells.put(b, value);
+            }
+            if let Some(value) = from_b {
+                cells.put(a, value);
+            }
+        }
+    }
+
+    fn truncate<T: 'static>(cells: &mut Pages<T>, len: usize) {
+        cells.truncate(len);
+    }
+
+    #[inline]
+    fn for_each_mut<T: 'static>(cells: &mut Pages<T>, visit: impl FnMut(&mut T)) {
+        cells.for_each_mut(visit);
+    }
+
+    fn reserve<T: 'static>(_: &mut Pages<T>, _: usize) {}
+
+    fn release_empty_pages<T: 'static>(cells: &mut Pages<T>) {
+        cells.release_empty();
+    }
+
+    fn shrink_to_fit<T: 'static>(cells: &mut Pages<T>) {
+        cells.shrink_to_fit();
+    }
+
+    fn bytes<T: 'static>(cells: &Pages<T>) -> usize {
+        cells.bytes()
+    }
+
+    #[inline(always)]
+    fn as_ref<T: 'static>(cells: &Pages<T>) -> PagesRef<'_, T> {
+        cells.as_ref()
+    }
+
+    #[inline(always)]
+    fn as_mut<T: 'static>(cells: &mut Pages<T>) -> PagesMut<'_, T> {
+        cells.as_mut()
+    }
+
+    #[inline(always)]
+    fn shorten<'s, 'q: 's, T: 'static>(view: Self::Ref<'q, T>) -> Self::Ref<'s, T> {
+        view
+    }
+
+    #[inline(always)]
+    fn reborrow<'s, T: 'static>(view: &'s mut PagesMut<'_, T>) -> PagesMut<'s, T> {
+        view.reborrow()
+    }
+
+    #[inline(always)]
+    fn share<'s, T: 'static>(view: &'s PagesMut<'_, T>) -> PagesRef<'s, T> {
+        view.share()
+    }
+
+    #[inline(always)]
+    fn split<'q, T: 'static>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T> {
+        view.split(end)
+    }
+
+    #[inline(always)]
+    fn slice<'q, T: 'static>(view: Self::Ref<'q, T>, slots: Range<usize>) -> &'q [T] {
+        view.slice(slots)
+    }
+
+    #[inline(always)]
+    fn slice_mut<'q, T: 'static>(view: &mut Self::Mut<'q, T>, slots: Range<usize>) -> &'q mut [T] {
+        view.slice_mut(slots)
+    }
+}

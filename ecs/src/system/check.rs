@@ -1,0 +1,199 @@
+//! Finding aliased parameters: during constant evaluation where the types allow, else at run time.
+//!
+//! The macros panic with the message themselves, so that the error points at the user's token.
+
+use std::marker::PhantomData;
+
+use crate::IntoStep;
+use crate::access::{Access, Accesses, Part};
+use crate::label::TypeLabel;
+
+/// A parameter's name and accesses.
+#[doc(hidden)]
+pub type Named = (&'static str, &'static Accesses);
+
+pub struct Message {
+    bytes: [u8; 1024],
+    len: usize,
+}
+
+impl Message {
+    const fn new(parts: &[&str]) -> Self {
+        let mut message = Self { bytes: [0; 1024], len: 0 };
+        message.push(parts);
+        message
+    }
+
+    /// A part that does not fit is left out whole, so the text stays UTF-8.
+    const fn push(&mut self, mut parts: &[&str]) {
+        while let [part, rest @ ..] = parts {
+            let (_, free) = self.bytes.split_at_mut(self.len);
+            if let Some((room, _)) = free.split_at_mut_checked(part.len()) {
+                room.copy_from_slice(part.as_bytes());
+                self.len += part.len();
+            }
+            parts = rest;
+        }
+    }
+
+    #[must_use]
+    pub const fn as_str(&self) -> &str {
+        match str::from_utf8(self.bytes.split_at(self.len).0) {
+            Ok(text) => text,
+            Err(_) => unreachable!(),
+        }
+    }
+}
+
+const fn advice(part: Part) -> &'static str {
+    match part {
+        Part::Values => {
+            "Filters do not keep two queries apart. Keep the column in one query and reach its \
+             other rows with `get`, `get_mut` or `get_disjoint_mut`; a second query can supply \
+             their `@slot`s."
+        }
+        Part::Members => {
+            "An `entry` borrows the whole subscription. Use the entry to read it too (it has \
+             `is_subscribed`, `get` and `get_mut`), or split the system in two."
+        }
+        Part::Births => "Use one `Spawner`; its subscriptions can be a tuple of `Option`s.",
+        Part::Deaths => "Use one `Despawner`.",
+        _ => "Keep the `ResMut` alone, and read through it.",
+    }
+}
+
+const fn same_type(a: TypeLabel, b: TypeLabel) -> bool {
+    matches!((a.key, b.key), (Some(a), Some(b)) if a == b)
+}
+
+const fn surely_alias(a: &Access, b: &Access) -> bool {
+    a.excludes(b)
+        && a.part as u8 == b.part as u8
+        && same_type(a.owner, b.owner)
+        && crate::field_key(a.column) == crate::field_key(b.column)
+        && match (a.subscription, b.subscription) {
+            (Some(a), Some(b)) => same_type(a, b),
+            (a, b) => a.is_none() && b.is_none(),
+        }
+}
+
+const fn between(a: &'static Accesses, b: &'static Accesses) -> Option<&'static Access> {
+    match (a, b) {
+        (Accesses::One(a), Accesses::One(b)) if surely_alias(a, b) => Some(a),
+        (Accesses::One(_), Accesses::One(_)) => None,
+        (Accesses::All(all), other) | (other, Accesses::All(all)) => between_any(all, other),
+    }
+}
+
+const fn between_any(
+    mut all: &[&'static Accesses],
+    b: &'static Accesses,
+) -> Option<&'static Access> {
+    while let [a, rest @ ..] = all {
+        if let Some(access) = between(a, b) {
+            return Some(access);
+        }
+        all = rest;
+    }
+    None
+}
+
+const fn within(accesses: &Accesses) -> Option<&'static Access> {
+    let Accesses::All(mut all) = *accesses else { return None };
+    while let [first, rest @ ..] = all {
+        if let Some(access) = within(first) {
+            return Some(access);
+        }
+        if let Some(access) = between_any(rest, first) {
+            return Some(access);
+        }
+        all = rest;
+    }
+    None
+}
+
+const fn describe(system: &str, access: &Access, place: &[&str]) -> Message {
+    let mut message = Message::new(&["system `", system, "` "]);
+    message.push(&[verb(access.part), access.owner.ident]);
+    if let Some(subscription) = access.subscription {
+        message.push(&["(", subscription.ident, ")"]);
+    }
+    if !access.column.is_empty() {
+        message.push(&[".", access.column]);
+    }
+    message.push(&[how(access.part)]);
+    message.push(place);
+    message.push(&[". ", advice(access.part)]);
+    message
+}
+
+const fn verb(part: Part) -> &'static str {
+    match part {
+        Part::Births => "has two spawners for `",
+        Part::Deaths => "has two despawners for `",
+        _ => "borrows `",
+    }
+}
+
+const fn how(part: Part) -> &'static str {
+    if matches!(part, Part::Births | Part::Deaths) { "`" } else { "` twice, at least once mutably" }
+}
+
+/// Checks one parameter against itself and those before it.
+#[must_use]
+#[doc(hidden)]
+pub const fn aliasing(system: &str, mut earlier: &[Named], (name, ours): Named) -> Option<Message> {
+    while let [(other, theirs), rest @ ..] = earlier {
+        if let Some(access) = between(theirs, ours) {
+            return Some(describe(system, access, &[": in `", other, "` and in `", name, "`"]));
+        }
+        earlier = rest;
+    }
+    match within(ours) {
+        Some(access) => Some(describe(system, access, &[", in `", name, "`"])),
+        None => None,
+    }
+}
+
+/// Checks an instance of a generic system.
+#[must_use]
+#[doc(hidden)]
+pub const fn step_aliasing<S: IntoStep<M>, M>(system: &str, _: &S) -> Option<Message> {
+    match within(&Accesses::All(S::PARAMS)) {
+        Some(access) => Some(describe(system, access, &[])),
+        None => None,
+    }
+}
+
+#[must_use]
+#[doc(hidden)]
+pub const fn resource_aliasing(system: &str, resource: &str, first: &str, second: &str) -> Message {
+    let mut message = Message::new(&["system `", system, "` borrows `", resource]);
+    message.push(&[how(Part::Resource), ": in `", first, "` and in `", second, "`. "]);
+    message.push(&[advice(Part::Resource)]);
+    message
+}
+
+/// `Same::<A, B>::TYPE` finds the inherent constant if the types are one, and [`Differ`]'s if not.
+#[doc(hidden)]
+pub struct Same<A, B>(PhantomData<(A, B)>);
+
+impl<T> Same<T, T> {
+    pub const TYPE: bool = true;
+}
+
+#[doc(hidden)]
+pub trait Differ {
+    const TYPE: bool = false;
+}
+
+impl<A, B> Differ for Same<A, B> {}
+
+/// The run-time check, which sees through every generic.
+pub(crate) fn first_alias(system: &str, accesses: &[Access]) -> Option<String> {
+    let aliased =
+        |(i, a): &(usize, &Access)| accesses[..*i].iter().any(|b| a.excludes(b) && a.same_part(b));
+    let (_, access) = accesses.iter().enumerate().find(aliased)?;
+    let (part, name) = (access.part, access.name());
+    Some(format!("system `{system}` {}{name}{}. {}", verb(part), how(part), advice(part)))
+}

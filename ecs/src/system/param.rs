@@ -1,0 +1,115 @@
+//! The traits of a system parameter, and their impls for queries and tuples.
+
+use super::System;
+use crate::access::Accesses;
+use crate::label::TypeLabel;
+use crate::query::{Commit, Lend, Lending, Query, Source};
+use crate::world::{Layout, State};
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a system",
+    label = "not a system parameter",
+    note = "a system takes `query!(..)`, `Res`, `ResMut`, `Local`, `Config`, `Spawner`, \
+            `Despawner`, `EventReader`, `EventWriter` and `Children`, or else the world alone as \
+            `&mut Sim`"
+)]
+#[doc(hidden)]
+pub trait Param {
+    /// The parameter, borrowed for `'w`.
+    type Item<'w>;
+    /// What the system keeps for it between runs.
+    type Kept: Default + Send + 'static;
+    const ACCESSES: &'static Accesses;
+}
+
+/// A parameter that the world `W` can serve, in a system that was given the value `C`.
+pub trait ParamIn<W: Layout, C>: Param {
+    fn lend<'w>(
+        kept: &'w mut Self::Kept,
+        config: &'w C,
+        loans: &mut W::Loans<'w>,
+        lending: &mut Lending<'w>,
+    ) -> Self::Item<'w>;
+
+    /// Called for each phase. After a panic it is called again, and must carry on.
+    #[inline(always)]
+    fn commit(_kept: &mut Self::Kept, _state: &mut State<W>, _commit: &mut Commit) {}
+
+    fn prerequisites(_list: &mut Vec<Prerequisite<W>>) {}
+}
+
+/// A resource that is derived from tables, which the planner rebuilds before it is read.
+pub struct Prerequisite<W: Layout> {
+    pub(crate) resource: TypeLabel,
+    pub(crate) name: String,
+    pub(crate) rebuild: fn() -> Box<dyn System<W>>,
+}
+
+impl<S: Source, const MUT: bool> Param for Query<'_, S, MUT> {
+    type Item<'w> = Query<'w, S, MUT>;
+    type Kept = ();
+    const ACCESSES: &'static Accesses = S::ACCESSES;
+}
+
+impl<W: Layout, C, S: Source + Lend<W>, const MUT: bool> ParamIn<W, C> for Query<'_, S, MUT> {
+    #[inline(always)]
+    fn lend<'w>(
+        (): &'w mut (),
+        _: &'w C,
+        loans: &mut W::Loans<'w>,
+        lending: &mut Lending<'w>,
+    ) -> Query<'w, S, MUT> {
+        Query { view: S::lend(loans, lending) }
+    }
+
+    #[inline(always)]
+    fn commit((): &mut (), state: &mut State<W>, commit: &mut Commit) {
+        S::commit(state, commit);
+    }
+}
+
+/// The standard library's `Default` ends at tuples of twelve.
+pub struct Kept<T>(T);
+
+macro_rules! tuple {
+    ($($part:ident $i:tt)*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        const _: () = {
+            impl<$($part: Default),*> Default for Kept<($($part,)*)> {
+                fn default() -> Self {
+                    Self(($($part::default(),)*))
+                }
+            }
+
+            impl<$($part: Param),*> Param for ($($part,)*) {
+                type Item<'w> = ($($part::Item<'w>,)*);
+                type Kept = Kept<($($part::Kept,)*)>;
+                const ACCESSES: &'static Accesses = &Accesses::All(&[$($part::ACCESSES),*]);
+            }
+
+            impl<W: Layout, C, $($part: ParamIn<W, C>),*> ParamIn<W, C> for ($($part,)*) {
+                #[inline(always)]
+                fn lend<'w>(
+                    Kept(kept): &'w mut Self::Kept,
+                    config: &'w C,
+                    loans: &mut W::Loans<'w>,
+                    lending: &mut Lending<'w>,
+                ) -> Self::Item<'w> {
+                    ($($part::lend(&mut kept.$i, config, loans, lending),)*)
+                }
+
+                #[inline(always)]
+                fn commit(Kept(kept): &mut Self::Kept, state: &mut State<W>, commit: &mut Commit) {
+                    $($part::commit(&mut kept.$i, state, commit);)*
+                }
+
+                fn prerequisites(list: &mut Vec<Prerequisite<W>>) {
+                    $($part::prerequisites(list);)*
+                }
+            }
+        };
+    };
+}
+
+tuple!();
+crate::macros::for_tuples!(tuple);

@@ -1,0 +1,121 @@
+//! Spawning from a system.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use super::{Param, ParamIn};
+use crate::access::{Access, Accesses, Mode, Part};
+use crate::query::{Commit, Lending, Phase};
+use crate::table::Rows;
+use crate::world::{Bundle, State};
+use crate::{Archetype, HasArchetype, Id};
+
+/// Spawns entities of archetype `A`, which appear when the system returns.
+///
+/// `B` is the [`Bundle`] of subscriptions that [`spawn_with`](Self::spawn_with) takes. Naming it
+/// here lets the compiler check it against the world.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Cell { size: f32 }
+/// #[system]
+/// fn divide(mut cells: query!(Cell { @id, mut size }), mut born: Spawner<Cell, Inherit<Cell>>) {
+///     cells.for_each(|(id, size)| {
+///         *size /= 2.0;
+///         born.spawn_with(Cell { size: *size }, Inherit(id));
+///     });
+/// }
+/// ```
+pub struct Spawner<'w, A, B = ()> {
+    rows: &'w Rows,
+    newborn: &'w mut Newborn<A, B>,
+}
+
+pub struct Newborn<A, B> {
+    rows: Vec<A>,
+    /// Each with the slot that its row will have.
+    bundles: VecDeque<(u32, B)>,
+}
+
+impl<A, B> Default for Newborn<A, B> {
+    fn default() -> Self {
+        Self { rows: Vec::new(), bundles: VecDeque::new() }
+    }
+}
+
+impl<A, B> Spawner<'_, A, B> {
+    /// Spawns an entity without subscriptions.
+    ///
+    /// The id is final at once, and links can point at it. Until the system returns, queries and
+    /// despawners do not find it.
+    ///
+    /// # Panics
+    /// If the archetype already has 2³² − 1 rows.
+    #[inline]
+    pub fn spawn(&mut self, row: A) -> Id<A> {
+        let id = self.rows.promise();
+        self.newborn.rows.push(row);
+        Id::new(id)
+    }
+
+    /// Like [`spawn`](Self::spawn), with subscriptions.
+    #[inline]
+    pub fn spawn_with(&mut self, row: A, subscriptions: B) -> Id<A> {
+        let slot = self.rows.len() + self.newborn.rows.len();
+        let id = self.spawn(row);
+        self.newborn.bundles.push_back((slot as u32, subscriptions));
+        id
+    }
+}
+
+impl<A, B> fmt::Debug for Spawner<'_, A, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Spawner").field("spawned", &self.newborn.rows.len()).finish()
+    }
+}
+
+/// The accesses of a parameter that adds or removes rows, and holds the sole `right` to.
+macro_rules! structural_accesses {
+    ($right:expr) => {
+        &Accesses::All(&[
+            &Accesses::One(Access::new(Mode::Read, Part::Rows, A::LABEL)),
+            &Accesses::One(Access::new(Mode::Deferred, Part::Rows, A::LABEL)),
+            &Accesses::One(Access::new(Mode::Write, $right, A::LABEL)),
+        ])
+    };
+}
+
+pub(super) use structural_accesses;
+
+impl<A: Archetype + Send, B: Send + 'static> Param for Spawner<'_, A, B> {
+    type Item<'w> = Spawner<'w, A, B>;
+    type Kept = Newborn<A, B>;
+    const ACCESSES: &'static Accesses = structural_accesses!(Part::Births);
+}
+
+impl<W: HasArchetype<A>, C, A: Archetype + Send, B> ParamIn<W, C> for Spawner<'_, A, B>
+where
+    B: Bundle<W, A> + Send + 'static,
+{
+    #[inline]
+    fn lend<'w>(
+        newborn: &'w mut Newborn<A, B>,
+        _: &'w C,
+        _: &mut W::Loans<'w>,
+        lending: &mut Lending<'w>,
+    ) -> Spawner<'w, A, B> {
+        Spawner { rows: &lending.tables[W::TABLE], newborn }
+    }
+
+    fn commit(newborn: &mut Newborn<A, B>, state: &mut State<W>, commit: &mut Commit) {
+        if commit.phase == Phase::Spawn && !newborn.rows.is_empty() {
+            let mut count = 0;
+            state.fill_columns(newborn.rows.drain(..), &mut count);
+            state.admit::<A>(count);
+        } else if commit.phase == Phase::Subscribe {
+            while let Some((slot, bundle)) = newborn.bundles.pop_front() {
+                bundle.attach(state, slot as usize);
+            }
+        }
+    }
+}

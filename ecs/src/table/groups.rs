@@ -1,0 +1,177 @@
+//! Groups as a row order.
+//!
+//! A row's *class* stands for the set of groups that it matches. Classes are numbered in Gray
+//! order, so that neighbours differ in one group and each group is few runs. The ungrouped come
+//! last, and after them the dead.
+
+use std::mem;
+
+use super::{Remap, Rows};
+use crate::bits::{SlotSet, WORD, bits_within, ones};
+use crate::simd::vectorized;
+
+/// Per archetype. Each further group can double the number of classes.
+pub(crate) const MAX_GROUPS: usize = 16;
+
+/// What a scan of the groups' members found.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Scan {
+    /// Slots that entered or left a group since the previous scan.
+    pub(crate) changes: usize,
+    /// Words that a group fills only in part, and a loop must take bit by bit.
+    pub(crate) partial_words: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Groups {
+    /// For each group, its live members as of the last scan.
+    matches: Vec<Vec<u64>>,
+    next_matches: Vec<u64>,
+    /// Where each class starts once rows are in order, and where the last one ends.
+    starts: Vec<usize>,
+    misplaced: Vec<Misplaced>,
+    vacancies: Vec<usize>,
+}
+
+struct Misplaced {
+    slot: u32,
+    class: u32,
+}
+
+impl Groups {
+    /// `groups` lists each group's subscriptions, and `members` finds their sets.
+    pub(crate) fn scan<'a>(
+        &mut self,
+        rows: &Rows,
+        groups: &[Vec<usize>],
+        members: &dyn Fn(usize) -> &'a SlotSet,
+    ) -> Scan {
+        self.matches.resize_with(groups.len(), Vec::new);
+        let mut scan = Scan::default();
+        for (group, old) in groups.iter().zip(&mut self.matches) {
+            let new = &mut self.next_matches;
+            new.clear();
+            new.extend((0..rows.len().div_ceil(WORD)).map(|word| rows.live_word(word)));
+            for set in group.iter().map(|&subscription| members(subscription)) {
+                new.iter_mut().enumerate().for_each(|(word, mask)| *mask &= set.word(word));
+            }
+            old.resize(new.len(), 0);
+            let words = old.iter().zip(&*new);
+            scan = vectorized!(_ => words.fold(scan, |scan, (&old, &new)| Scan {
+                changes: scan.changes + (old ^ new).count_ones() as usize,
+                partial_words: scan.partial_words + usize::from(new != 0 && new != u64::MAX),
+            }));
+            mem::swap(old, new);
+        }
+        scan
+    }
+
+    fn dead_class(&self) -> usize {
+        1 << self.matches.len()
+    }
+
+    /// Calls `visit(word, class, rows)` for each class that has rows in a word.
+    fn classify(&self, rows: &Rows, mut visit: impl FnMut(usize, usize, u64)) {
+        for word in 0..rows.len().div_ceil(WORD) {
+            let mut left = rows.live_word(word);
+            while left != 0 {
+                let sample = left.trailing_zeros();
+                let (mut alike, mut rank) = (left, 0);
+                for group in &self.matches {
+                    let matched = group[word] >> sample & 1;
+                    alike &= group[word] ^ matched.wrapping_sub(1);
+                    rank = rank << 1 | (rank & 1 ^ matched as usize);
+                }
+                visit(word, self.dead_class() - 1 - rank, alike);
+                left &= !alike;
+            }
+            visit(word, self.dead_class(), rows.dead().word(word));
+        }
+    }
+
+    /// Finds the rows that are outside their class's range, as of the last scan, and counts them.
+    pub(crate) fn find_misplaced(&mut self, rows: &Rows) -> usize {
+        let (mut starts, mut misplaced) =
+            (mem::take(&mut self.starts), mem::take(&mut self.misplaced));
+        starts.clear();
+        starts.resize(self.dead_class() + 2, 0);
+        self.classify(rows, |_, class, mask| starts[class + 1] += mask.count_ones() as usize);
+        accumulate(&mut starts);
+
+        misplaced.clear();
+        self.classify(rows, |word, class, mask| {
+            let outside = mask & !bits_within(&(starts[class]..starts[class + 1]), word * WORD);
+            let class = class as u32;
+            misplaced
+                .extend(ones(word, outside).map(|slot| Misplaced { slot: slot as u32, class }));
+        });
+        (self.starts, self.misplaced) = (starts, misplaced);
+        self.misplaced.len()
+    }
+
+    /// Plans the swaps that bring the rows found by `find_misplaced` home.
+    pub(crate) fn plan_regroup(&mut self, rows: &Rows, remap: &mut Remap) {
+        remap.restart(rows);
+        let Self { starts, misplaced, vacancies, .. } = self;
+        // They are in order by word already, which leaves little to sort.
+        for word in misplaced.chunk_by_mut(|a, b| a.slot as usize / WORD == b.slot as usize / WORD)
+        {
+            word.sort_unstable_by_key(|row| row.slot);
+        }
+        // A class's range holds as many strangers as the class has rows abroad.
+        vacancies.clear();
+        vacancies.resize(starts.len(), 0);
+        misplaced.iter().for_each(|row| vacancies[row.class as usize + 1] += 1);
+        accumulate(vacancies);
+
+        for here in 0..misplaced.len() {
+            loop {
+                let Misplaced { slot, class } = misplaced[here];
+                let class = class as usize;
+                if (starts[class]..starts[class + 1]).contains(&(slot as usize)) {
+                    break;
+                }
+                let there = vacancies[class];
+                vacancies[class] += 1;
+                remap.swaps.push((slot, misplaced[there].slot));
+                misplaced[here].class = mem::replace(&mut misplaced[there].class, class as u32);
+            }
+        }
+    }
+
+    /// The live slots by class, and within a class the subscribed ones first, with the bounds of
+    /// those parts. `subscribed` has a word for every 64 rows.
+    pub(crate) fn partition(&self, rows: &Rows, subscribed: &[u64]) -> (Vec<u32>, Vec<usize>) {
+        let parts = |visit: &mut dyn FnMut(usize, usize, u64)| {
+            self.classify(rows, |word, class, mask| {
+                visit(word, 2 * class, mask & subscribed[word]);
+                visit(word, 2 * class + 1, mask & !subscribed[word]);
+            });
+        };
+        let mut bounds = vec![0; 2 * self.dead_class() + 3];
+        parts(&mut |_, part, mask| bounds[part + 1] += mask.count_ones() as usize);
+        accumulate(&mut bounds);
+
+        let (mut order, mut next) = (vec![0; rows.len()], bounds.clone());
+        parts(&mut |word, part, mask| {
+            for slot in ones(word, mask) {
+                order[next[part]] = slot as u32;
+                next[part] += 1;
+            }
+        });
+        order.truncate(rows.live_count());
+        bounds.truncate(2 * self.dead_class() + 1);
+        (order, bounds)
+    }
+
+    pub(crate) fn release_scratch(&mut self) {
+        *self = Self { matches: mem::take(&mut self.matches), ..Self::default() };
+        self.matches.iter_mut().for_each(Vec::shrink_to_fit);
+    }
+}
+
+fn accumulate(counts: &mut [usize]) {
+    for i in 1..counts.len() {
+        counts[i] += counts[i - 1];
+    }
+}

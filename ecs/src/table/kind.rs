@@ -1,0 +1,172 @@
+//! What a column stores for a field, and what it hands out.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use super::{LinkMap, ReadRun, Rows, WriteRun};
+use crate::label::TypeLabel;
+use crate::storage::Flag;
+
+pub(super) mod sealed {
+    pub trait Sealed {}
+}
+
+/// A kind of column. In every method `target` is the table that a link points into.
+///
+/// `'q` is the borrow of the column and `'w` that of the world, for which slots stay valid.
+#[doc(hidden)]
+pub trait Kind: sealed::Sealed + Sized + 'static {
+    /// The field's type in the row struct.
+    type Value: 'static;
+    type Stored: 'static;
+    /// The field as `World::get` shows it.
+    type Ref<'q>;
+    type Item<'w, 'q>;
+    type ItemMut<'w, 'q>;
+    type Slice<'w, 'q>;
+    type SliceMut<'w, 'q>;
+    /// Whether a write raises the row's flag.
+    const WATCHED: bool;
+    const TARGET: Option<TypeLabel> = None;
+
+    fn store(value: Self::Value, target: &Rows) -> Self::Stored;
+    fn load(stored: Self::Stored, target: &Rows) -> Self::Value;
+    fn show<'q>(stored: &'q Self::Stored, target: &Rows) -> Self::Ref<'q>;
+    fn item<'w, 'q>(stored: &'q Self::Stored, target: &'w Rows) -> Self::Item<'w, 'q>;
+    fn item_mut<'w, 'q>(
+        stored: &'q mut Self::Stored,
+        target: &'w Rows,
+        written: Flag<'q>,
+    ) -> Self::ItemMut<'w, 'q>;
+    fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self>) -> Self::Slice<'w, 'q>;
+    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self>) -> Self::SliceMut<'w, 'q>;
+
+    /// The slot that a link holds.
+    fn link_slot(_stored: &Self::Stored) -> Option<usize> {
+        None
+    }
+
+    /// Follows a remap of the table that a link points into.
+    fn relink(_stored: &mut Self::Stored, _map: &LinkMap) {}
+}
+
+macro_rules! stored_as_is {
+    () => {
+        type Value = T;
+        type Stored = T;
+        type Ref<'q> = &'q T;
+        type Item<'w, 'q> = &'q T;
+        type Slice<'w, 'q> = &'q [T];
+
+        #[inline(always)]
+        fn store(value: T, _: &Rows) -> T {
+            value
+        }
+
+        #[inline(always)]
+        fn load(stored: T, _: &Rows) -> T {
+            stored
+        }
+
+        #[inline(always)]
+        fn show<'q>(stored: &'q T, _: &Rows) -> &'q T {
+            stored
+        }
+
+        #[inline(always)]
+        fn item<'q>(stored: &'q T, _: &Rows) -> &'q T {
+            stored
+        }
+
+        #[inline(always)]
+        fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self>) -> Self::Slice<'w, 'q> {
+            run.stored
+        }
+    };
+}
+
+#[doc(hidden)]
+pub struct Plain<T>(PhantomData<T>);
+
+impl<T> sealed::Sealed for Plain<T> {}
+
+impl<T: 'static> Kind for Plain<T> {
+    stored_as_is!();
+    type ItemMut<'w, 'q> = &'q mut T;
+    type SliceMut<'w, 'q> = &'q mut [T];
+    const WATCHED: bool = false;
+
+    #[inline(always)]
+    fn item_mut<'q>(stored: &'q mut T, _: &Rows, _: Flag<'q>) -> &'q mut T {
+        stored
+    }
+
+    #[inline(always)]
+    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self>) -> Self::SliceMut<'w, 'q> {
+        run.stored
+    }
+}
+
+#[doc(hidden)]
+pub struct Tracked<T>(PhantomData<T>);
+
+impl<T> sealed::Sealed for Tracked<T> {}
+
+impl<T: 'static> Kind for Tracked<T> {
+    stored_as_is!();
+    type ItemMut<'w, 'q> = Mut<'q, T>;
+    type SliceMut<'w, 'q> = WriteRun<'w, 'q, Self>;
+    const WATCHED: bool = true;
+
+    #[inline(always)]
+    fn item_mut<'q>(value: &'q mut T, _: &Rows, written: Flag<'q>) -> Mut<'q, T> {
+        Mut { value, written }
+    }
+
+    #[inline(always)]
+    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self>) -> Self::SliceMut<'w, 'q> {
+        run
+    }
+}
+
+/// Write access to a value of an `#[ecs(tracked)]` column.
+///
+/// Reading through it changes nothing. Dereferencing it mutably marks the row as changed.
+pub struct Mut<'q, T> {
+    value: &'q mut T,
+    written: Flag<'q>,
+}
+
+impl<T: PartialEq> Mut<'_, T> {
+    /// Writes `value` and marks the row, unless the column already holds an equal value.
+    #[inline(always)]
+    pub fn set_if_different(&mut self, value: T) {
+        if *self.value != value {
+            **self = value;
+        }
+    }
+}
+
+impl<T> Deref for Mut<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.value
+    }
+}
+
+impl<T> DerefMut for Mut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.written.set(true);
+        self.value
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}

@@ -1,0 +1,114 @@
+//! The traits that `#[derive(Archetype)]` and `subscription!` implement.
+
+use super::{Column, ColumnLoan, Fields, Kind, Payload, Plain};
+use crate::label::TypeLabel;
+use crate::storage::{Dense, Paged, Storage};
+
+/// A struct that is stored as a column per field.
+#[doc(hidden)]
+pub trait Record: Sized + 'static {
+    type Storage: Storage;
+    /// A struct of [`Column`]s.
+    type Columns: Default + 'static;
+    /// A struct of [`ColumnLoan`]s.
+    type Loans<'w>;
+    /// A tree of pairs with an [`At`](super::At) for each field. All that is done to every column
+    /// is written once, over this tree.
+    type Fields: Fields<Self>;
+    type Ref<'a>;
+    type Mut<'a>;
+    /// A struct with each field's key under its name and visibility, so that rustc resolves the
+    /// names in a query.
+    type Index;
+    const INDEX: Self::Index;
+    const LABEL: TypeLabel;
+
+    fn lend(columns: &mut Self::Columns) -> Self::Loans<'_>;
+    fn into_values(self) -> <Self::Fields as Fields<Self>>::Values;
+    fn from_values(values: <Self::Fields as Fields<Self>>::Values) -> Self;
+    fn from_refs(refs: <Self::Fields as Fields<Self>>::Refs<'_>) -> Self::Ref<'_>;
+    fn from_muts(muts: <Self::Fields as Fields<Self>>::Muts<'_>) -> Self::Mut<'_>;
+}
+
+/// A kind of entity, stored as a column per field. See [the derive](macro@crate::Archetype).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an archetype",
+    label = "add `#[derive(Archetype)]` to this type"
+)]
+pub trait Archetype: Record<Storage = Dense> {}
+
+/// A set of entities, with a value of this type for each. See [`subscription!`](crate::subscription).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a subscription",
+    label = "declare this type inside `subscription! {{ .. }}`"
+)]
+pub trait Subscription: Record<Storage = Paged, Fields: Payload<Self>> {}
+
+/// A subscription without a payload.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a subscription without a payload",
+    note = "to change the membership of one with a payload, use `insert` and `remove`"
+)]
+pub trait Tag: Subscription<Fields = ()> {}
+
+/// A borrowed row of an archetype or a payload: the same fields, each a `&T`. A link is an
+/// `Option<Id>`.
+pub type Row<'a, R> = <R as Record>::Ref<'a>;
+
+/// A mutably borrowed row: the same fields, each a `&mut T`. A link is a [`LinkMut`](crate::LinkMut)
+/// and a tracked field a [`Mut`](crate::Mut).
+pub type RowMut<'a, R> = <R as Record>::Mut<'a>;
+
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct FieldInfo {
+    pub name: &'static str,
+    pub tracked: bool,
+    pub indexed: bool,
+    pub cascade: bool,
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` lacks a column that is asked of it here",
+    note = "a generic system needs each column that its queries name, with the type given there"
+)]
+#[doc(hidden)]
+pub trait Field<const KEY: u64>: Record {
+    type Kind: Kind;
+    const INFO: FieldInfo;
+
+    fn column(columns: &Self::Columns) -> &Column<Self::Kind, Self::Storage>;
+    fn column_mut(columns: &mut Self::Columns) -> &mut Column<Self::Kind, Self::Storage>;
+    fn loan<'a, 'w>(
+        loans: &'a mut Self::Loans<'w>,
+    ) -> &'a mut ColumnLoan<'w, Self::Kind, Self::Storage>;
+}
+
+/// The bound for "has a plain field of this name and type": `E: HasField<{ field_key("hp") }, f32>`.
+///
+/// `#[system]` adds such bounds by itself. Write one where a generic function lists a generic
+/// system in a workload.
+pub trait HasField<const KEY: u64, T>: Field<KEY, Kind = Plain<T>> {}
+
+impl<R: Field<KEY, Kind = Plain<T>>, const KEY: u64, T> HasField<KEY, T> for R {}
+
+#[diagnostic::on_unimplemented(
+    message = "this column of `{Self}` is not tracked",
+    label = "mark its field `#[ecs(tracked)]`"
+)]
+#[doc(hidden)]
+pub trait TrackedField<const KEY: u64>: Record {}
+
+#[diagnostic::on_unimplemented(
+    message = "this column of `{Self}` is not an indexed link",
+    label = "mark its field `#[ecs(link(index))]` or `#[ecs(link(cascade))]`"
+)]
+#[doc(hidden)]
+pub trait IndexedField<const KEY: u64>: Record {}
+
+/// The derive implements this too, so a `Drop` impl conflicts and rustc prints the name.
+#[doc(hidden)]
+pub trait RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop {}
+
+#[expect(drop_bounds, reason = "this is about the impl, not about drop glue")]
+impl<T: Drop> RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop for T {}

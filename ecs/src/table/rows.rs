@@ -1,0 +1,288 @@
+//! Which id is in which slot, which rows are dead, and which ids come next.
+
+use std::num::NonZeroU32;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Remap;
+use crate::bits::{SlotSet, WORD, low_bits};
+use crate::id::RawId;
+
+/// No slot and no index. It is also the most rows that a table can have.
+pub(crate) const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Zero while the index is vacant, which no id matches.
+    generation: u32,
+    /// While vacant: the index's position in `free`, or `NONE` if it is retired.
+    slot: u32,
+}
+
+#[derive(Default)]
+pub struct Rows {
+    /// By id index.
+    entries: Vec<Entry>,
+    /// By slot: the id index. Meaningless for a dead row.
+    indices: Vec<u32>,
+    /// The ids to reuse, last first.
+    free: Vec<RawId>,
+    dead: SlotSet,
+    dead_count: usize,
+    /// How many of the coming ids a running system has handed out.
+    promised: AtomicU32,
+    /// Rises whenever a row is added, killed, moved or handed out for writing.
+    pub(crate) edits: u64,
+}
+
+/// What a column that is not a link has in place of its target.
+pub(crate) static NO_ROWS: Rows = Rows {
+    entries: Vec::new(),
+    indices: Vec::new(),
+    free: Vec::new(),
+    dead: SlotSet::new(),
+    dead_count: 0,
+    promised: AtomicU32::new(0),
+    edits: 0,
+};
+
+impl Rows {
+    /// The number of rows, the dead among them.
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.indices.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn dead_count(&self) -> usize {
+        self.dead_count
+    }
+
+    #[inline(always)]
+    pub(crate) fn live_count(&self) -> usize {
+        self.len() - self.dead_count
+    }
+
+    #[inline(always)]
+    pub(crate) fn dead(&self) -> &SlotSet {
+        &self.dead
+    }
+
+    #[inline(always)]
+    pub(crate) fn live_word(&self, word: usize) -> u64 {
+        low_bits(self.len().saturating_sub(word * WORD)) & !self.dead.word(word)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_live(&self, slot: usize) -> bool {
+        slot < self.len() && !self.dead.contains(slot)
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot_of(&self, id: RawId) -> Option<usize> {
+        let entry = self.entries.get(id.index as usize)?;
+        (entry.generation == id.generation.get()).then_some(entry.slot as usize)
+    }
+
+    /// The id of a live row. It cannot panic, so that it costs nothing where it goes unused.
+    #[inline(always)]
+    pub(crate) fn id_at(&self, slot: usize) -> RawId {
+        let index = self.indices.get(slot).copied().unwrap_or(NONE);
+        let generation = self.entries.get(index as usize).map_or(0, |entry| entry.generation);
+        RawId { index, generation: NonZeroU32::new(generation).unwrap_or(NonZeroU32::MAX) }
+    }
+
+    /// The slot of the live id with this index.
+    pub(crate) fn slot_with_index(&self, index: u32) -> usize {
+        self.entries[index as usize].slot as usize
+    }
+
+    pub(crate) fn id_with_index(&self, index: u32) -> RawId {
+        self.id_at(self.slot_with_index(index))
+    }
+
+    /// The id that the `nth` push from now will give out.
+    #[inline]
+    fn coming_id(&self, nth: usize) -> RawId {
+        match nth.checked_sub(self.free.len()) {
+            None => self.free[self.free.len() - 1 - nth],
+            Some(fresh) => {
+                RawId { index: (self.entries.len() + fresh) as u32, generation: NonZeroU32::MIN }
+            }
+        }
+    }
+
+    /// Hands out the next id ahead of its push. One system at a time does this, and nothing is
+    /// killed before the pushes, so both the id and its slot are known.
+    #[inline]
+    pub(crate) fn promise(&self) -> RawId {
+        let nth = self.promised.load(Relaxed);
+        self.check_room(nth as usize + 1);
+        self.promised.store(nth + 1, Relaxed);
+        self.coming_id(nth as usize)
+    }
+
+    /// Like `slot_of`, but a promised id has its slot too.
+    #[inline]
+    pub(crate) fn link_slot_of(&self, id: RawId) -> Option<usize> {
+        self.slot_of(id).or_else(|| {
+            let nth = match self.entries.get(id.index as usize) {
+                Some(vacant) => {
+                    self.free.len().checked_sub(vacant.slot as usize)?.checked_sub(1)?
+                }
+                None => (id.index as usize - self.entries.len()).checked_add(self.free.len())?,
+            };
+            let promised = nth < self.promised.load(Relaxed) as usize;
+            (promised && self.coming_id(nth) == id).then(|| self.len() + nth)
+        })
+    }
+
+    /// The inverse of `link_slot_of`.
+    #[inline]
+    pub(crate) fn link_id_at(&self, slot: usize) -> Option<RawId> {
+        match slot.checked_sub(self.len()) {
+            None => (!self.dead.contains(slot)).then(|| self.id_at(slot)),
+            Some(nth) => (nth < self.promised.load(Relaxed) as usize).then(|| self.coming_id(nth)),
+        }
+    }
+
+    /// How many more rows fit.
+    #[inline]
+    pub(crate) fn room(&self) -> usize {
+        let ids_taken = self.entries.len() - self.free.len();
+        NONE as usize - self.len().max(ids_taken)
+    }
+
+    #[inline]
+    pub(crate) fn check_room(&self, additional: usize) {
+        assert!(additional <= self.room(), "an archetype holds at most {NONE} entities");
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self) -> RawId {
+        let id = self.coming_id(0);
+        let entry = Entry { generation: id.generation.get(), slot: self.len() as u32 };
+        match self.free.pop() {
+            Some(_) => self.entries[id.index as usize] = entry,
+            None => self.entries.push(entry),
+        }
+        self.indices.push(id.index);
+        self.edits += 1;
+        id
+    }
+
+    /// The ids that the next `count` pushes will give out.
+    pub(crate) fn coming_ids(&self, count: usize) -> impl Iterator<Item = RawId> {
+        let reused = count.min(self.free.len());
+        let fresh = self.entries.len() as u32..(self.entries.len() + count - reused) as u32;
+        let fresh = fresh.map(|index| RawId { index, generation: NonZeroU32::MIN });
+        self.free[self.free.len() - reused..].iter().rev().copied().chain(fresh)
+    }
+
+    /// Pushes `count` rows, which keeps any promises.
+    pub(crate) fn push_many(&mut self, count: usize) {
+        let reused = count.min(self.free.len());
+        for _ in 0..reused {
+            self.push();
+        }
+        let (slot, index) = (self.len() as u32, self.entries.len() as u32);
+        let fresh = (count - reused) as u32;
+        self.entries.extend((slot..slot + fresh).map(|slot| Entry { generation: 1, slot }));
+        self.indices.extend(index..index + fresh);
+        self.edits += 1;
+        *self.promised.get_mut() = 0;
+    }
+
+    /// Ends the life of a live id and masks its row. Nothing moves.
+    #[inline]
+    pub(crate) fn kill(&mut self, id: RawId) {
+        let entry = &mut self.entries[id.index as usize];
+        self.dead.insert(entry.slot as usize);
+        *entry = Entry { generation: 0, slot: NONE };
+        if let Some(generation) = id.generation.checked_add(1) {
+            entry.slot = self.free.len() as u32;
+            self.free.push(RawId { generation, ..id });
+        }
+        self.dead_count += 1;
+        self.edits += 1;
+    }
+
+    pub(crate) fn apply(&mut self, remap: &Remap) {
+        for &(a, b) in &remap.swaps {
+            self.indices.swap(a as usize, b as usize);
+        }
+        self.indices.truncate(remap.len);
+        for slot in remap.swaps.iter().flat_map(|&(a, b)| [a, b]) {
+            if let Some(&index) = self.indices.get(slot as usize) {
+                self.entries[index as usize].slot = slot;
+            }
+        }
+        self.dead.truncate(0);
+        self.dead_count = 0;
+        self.edits += 1;
+    }
+
+    pub(crate) fn reserve(&mut self, additional: usize) {
+        self.check_room(additional);
+        self.indices.reserve(additional);
+        self.entries.reserve(additional.saturating_sub(self.free.len()));
+    }
+
+    /// Vacant entries stay: their generations are what keeps old ids dead.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.entries.shrink_to_fit();
+        self.indices.shrink_to_fit();
+        self.free.shrink_to_fit();
+        self.dead.shrink_to(self.len());
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.entries.capacity() * size_of::<Entry>()
+            + self.indices.capacity() * size_of::<u32>()
+            + self.free.capacity() * size_of::<RawId>()
+            + self.dead.bytes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exhausted_index_is_retired() {
+        let mut rows = Rows::default();
+        let first = rows.push();
+        rows.kill(first);
+        rows.free[0].generation = NonZeroU32::MAX;
+        let last = rows.push();
+        assert_eq!((last.index, last.generation), (first.index, NonZeroU32::MAX));
+        rows.kill(last);
+        assert_ne!(rows.push().index, first.index);
+        assert_eq!((rows.link_slot_of(first), rows.link_slot_of(last)), (None, None));
+    }
+
+    #[test]
+    fn promised_ids_get_the_slots_that_links_were_given() {
+        let mut rows = Rows::default();
+        let old = [rows.push(), rows.push(), rows.push()];
+        rows.kill(old[0]);
+        rows.kill(old[2]);
+        let promised = [(); 4].map(|()| rows.promise());
+        let slots = promised.map(|id| rows.link_slot_of(id));
+        assert_eq!(slots.map(|slot| rows.link_id_at(slot?)), promised.map(Some));
+        assert_eq!(rows.link_slot_of(rows.coming_id(4)), None);
+        assert_eq!(rows.link_slot_of(old[0]), None);
+        assert!(rows.coming_ids(4).eq(promised));
+        rows.push_many(4);
+        assert_eq!(promised.map(|id| rows.slot_of(id)), slots);
+        assert_eq!(slots, [3, 4, 5, 6].map(Some));
+    }
+
+    #[test]
+    #[should_panic(expected = "at most 4294967295 entities")]
+    fn the_row_limit_is_named() {
+        let mut rows = Rows::default();
+        rows.push();
+        rows.reserve(NONE as usize);
+    }
+}

@@ -1,0 +1,30 @@
+//! The only place that knows whether there are threads.
+
+use std::time::Duration;
+
+/// Work is only shared if that should save about this much: several times the cost of waking a
+/// thread. No result depends on the choice, so it may read a clock.
+pub(crate) const WORTH_A_THREAD: Duration = Duration::from_micros(50);
+
+#[cfg(feature = "parallel")]
+pub(crate) use rayon::join;
+
+#[cfg(not(feature = "parallel"))]
+pub(crate) fn join<A, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    (a(), b())
+}
+
+/// The first call outside a pool starts rayon's global one, so ask only when there is work for it.
+pub(crate) fn available() -> bool {
+    #[cfg(feature = "parallel")]
+    return rayon::current_num_threads() > 1;
+    #[cfg(not(feature = "parallel"))]
+    false
+}
+
+/// Without threads nothing needs the time, and not every target has a clock.
+#[inline]
+pub(crate) fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let start = cfg!(feature = "parallel").then(std::time::Instant::now);
+    (work(), start.map_or(Duration::ZERO, |start| start.elapsed()))
+}

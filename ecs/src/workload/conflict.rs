@@ -1,0 +1,130 @@
+//! Which steps must keep their declared order, and why.
+
+use super::node::{Action, Node};
+use crate::access::{Access, Mode, Part};
+use crate::world::{Layout, Registry, Subject};
+
+/// How a step must be placed against an earlier one.
+pub(super) enum Order {
+    Free,
+    /// They may share a stage, since effects are committed in declared order.
+    NotBefore(Reason),
+    After(Reason),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Reason {
+    Exclusive,
+    Fallible,
+    Condition,
+    Conflict { earlier: Access },
+}
+
+impl Reason {
+    pub(super) fn describe(self) -> String {
+        match self {
+            Self::Exclusive => "one of them needs the whole world".to_owned(),
+            Self::Fallible => "one of them can fail".to_owned(),
+            Self::Condition => "it is the condition".to_owned(),
+            Self::Conflict { earlier } => {
+                let name = earlier.name();
+                match (earlier.mode, earlier.part) {
+                    (Mode::Read, _) => format!("it reads {name}"),
+                    (_, Part::Rows | Part::Births | Part::Deaths) => {
+                        format!("its spawns or despawns affect {name}")
+                    }
+                    (_, Part::Events) => format!("it sends {name}"),
+                    _ => format!("it writes {name}"),
+                }
+            }
+        }
+    }
+}
+
+/// A node's accesses, and those that they imply in this world.
+pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Vec<Access> {
+    let mut all = node.info.accesses.clone();
+    for access in &node.info.accesses {
+        match (access.mode, access.part) {
+            (Mode::Deferred, Part::Rows) => {
+                let tables = linked_tables(registry, registry.table(access.owner));
+                let labels = tables.into_iter().skip(1).map(|at| registry.tables[at].record.label);
+                all.extend(labels.map(|owner| Access { owner, ..*access }));
+            }
+            (Mode::Read, Part::Events) => {
+                let subject =
+                    registry.queue(access.owner).and_then(|at| registry.queues[at].subject);
+                if let Some(Subject { table, subscription }) = subject {
+                    all.push(Access::new(Mode::Read, Part::Rows, table));
+                    all.extend(subscription.map(|it| Access::members(Mode::Read, table, it)));
+                }
+            }
+            // An entry adds and removes payloads, and with them their links and ticks.
+            (Mode::Read, Part::Notes) => {
+                all.extend(
+                    access.subscription.map(|it| Access::members(Mode::Read, access.owner, it)),
+                );
+            }
+            _ => {}
+        }
+    }
+    all
+}
+
+/// `table`, then all that links connect it with, either way. A despawn can break their links or
+/// cascade into them, and a spawn looks up its links in them.
+fn linked_tables<W: Layout>(registry: &Registry<W>, table: usize) -> Vec<usize> {
+    let links = |from: usize, to: usize| registry.tables[to].linked_from.contains(&from);
+    let mut found = vec![table];
+    let mut next = 0;
+    while let Some(&known) = found.get(next) {
+        for other in 0..registry.tables.len() {
+            if (links(known, other) || links(other, known)) && !found.contains(&other) {
+                found.push(other);
+            }
+        }
+        next += 1;
+    }
+    found
+}
+
+pub(super) fn order_of_accesses(earlier: &[Access], later: &[Access]) -> Order {
+    let mut order = Order::Free;
+    for first in earlier {
+        for second in later.iter().filter(|second| first.same_part(second)) {
+            match (first.mode, second.mode) {
+                (Mode::Read, Mode::Read) => {}
+                (_, Mode::Deferred) => {
+                    order = Order::NotBefore(Reason::Conflict { earlier: *first })
+                }
+                _ => return Order::After(Reason::Conflict { earlier: *first }),
+            }
+        }
+    }
+    order
+}
+
+/// `is_gate` says whether `earlier` is the gate of `later`.
+pub(super) fn order<W: Layout>(
+    (earlier, its_footprint): (&Node<W>, &[Access]),
+    (later, our_footprint): (&Node<W>, &[Access]),
+    is_gate: bool,
+) -> Order {
+    let by_accesses = order_of_accesses(its_footprint, our_footprint);
+    if matches!(by_accesses, Order::After(_)) {
+        by_accesses
+    } else if earlier.is_exclusive() || later.is_exclusive() {
+        Order::After(Reason::Exclusive)
+    } else if is_gate && !matches!(earlier.action, Action::Every(_)) {
+        Order::After(Reason::Condition)
+    } else if earlier.info.fallible {
+        // An error stops the run exactly there: all before it has run, and nothing after it.
+        Order::After(Reason::Fallible)
+    } else if is_gate {
+        Order::NotBefore(Reason::Condition)
+    } else if later.info.fallible {
+        Order::NotBefore(Reason::Fallible)
+    } else {
+        by_accesses
+    }
+}

@@ -1,0 +1,19 @@
+//! Workloads: systems in a declared order, planned into stages.
+
+mod conflict;
+mod error;
+mod node;
+mod plan;
+mod planner;
+mod stage;
+mod step;
+mod timings;
+#[expect(clippy::module_inception, reason = "named for the type that it defines")]
+mod workload;
+
+pub use error::RunError;
+pub use plan::{Plan, PlannedStep};
+pub use stage::Parallelism;
+pub use step::{IntoStep, Steps};
+pub use timings::{StepTiming, Timings};
+pub use workload::Workload;

@@ -1,0 +1,75 @@
+//! One step of a workload, declared or inserted.
+
+use std::time::Duration;
+
+use super::error::Cause;
+use crate::access::{Access, Mode, Part};
+use crate::system::{System, SystemError};
+use crate::world::Layout;
+
+pub(super) type ExclusiveFn<W> = dyn FnMut(&mut W) -> Result<bool, SystemError> + Send;
+
+pub(super) enum Action<W: Layout> {
+    System(Box<dyn System<W>>),
+    /// It has the whole world, and so a stage to itself.
+    Exclusive(Box<ExclusiveFn<W>>),
+    /// A gate that is open on one run in so many.
+    Every(u64),
+}
+
+pub struct Node<W: Layout> {
+    pub(super) action: Action<W>,
+    pub(super) info: Info,
+    pub(super) status: Status,
+}
+
+#[derive(Default)]
+pub(super) struct Info {
+    pub(super) name: String,
+    pub(super) accesses: Vec<Access>,
+    pub(super) fallible: bool,
+    /// Whether anything is left to do when the system returns.
+    pub(super) commits: bool,
+    /// For a gate: how many of the declared nodes after it run only if it is open.
+    pub(super) covers: usize,
+    // The planner sets the rest.
+    pub(super) inserted: bool,
+    /// The innermost gate around this node.
+    pub(super) gate: Option<usize>,
+    pub(super) first_cursor: usize,
+    /// The node that keeps this one out of an earlier stage, and why.
+    pub(super) waits_for: Option<(usize, String)>,
+}
+
+#[derive(Default)]
+pub(super) struct Status {
+    /// Whether the node is to run, or has run, in the current run.
+    pub(super) active: bool,
+    /// Whether it has, and did not say "no".
+    pub(super) open: bool,
+    pub(super) failure: Option<Cause>,
+    pub(super) time: Duration,
+    pub(super) total_time: Duration,
+    pub(super) timed_runs: u64,
+}
+
+impl<W: Layout> Node<W> {
+    pub(super) fn new(name: String, action: Action<W>, accesses: Vec<Access>) -> Self {
+        let commits = accesses.iter().any(|access| {
+            access.cursor
+                || access.mode == Mode::Deferred
+                || (access.mode, access.part) == (Mode::Write, Part::Members)
+        });
+        let info = Info { name, accesses, commits, ..Info::default() };
+        Self { action, info, status: Status::default() }
+    }
+
+    pub(super) fn system(name: String, system: Box<dyn System<W>>) -> Self {
+        let accesses = system.accesses();
+        Self::new(name, Action::System(system), accesses)
+    }
+
+    pub(super) fn is_exclusive(&self) -> bool {
+        matches!(self.action, Action::Exclusive(_))
+    }
+}

@@ -1,0 +1,249 @@
+//! Running one stage: borrow the world once, lend it out, then commit in declared order.
+
+use std::slice;
+use std::time::{Duration, Instant};
+
+use super::error::Cause;
+use super::node::{Action, Info, Node, Status};
+use crate::query::Lending;
+use crate::system::{System, SystemError};
+use crate::threads::{self, WORTH_A_THREAD};
+use crate::unwind::catch;
+use crate::world::{Layout, State};
+
+/// When the systems of a stage go to different threads. No result depends on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Parallelism {
+    /// When the stage's previous run says that this saves time. Tiny systems stay on the caller's
+    /// thread.
+    #[default]
+    Auto,
+    /// Whenever a stage has several systems.
+    Always,
+    /// Never. A `par_` loop inside a system can still use threads.
+    Never,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Settings {
+    pub(super) parallelism: Parallelism,
+    pub(super) timed: bool,
+    /// Which of the world's cursors are this workload's.
+    pub(super) visitor: usize,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Weight {
+    /// Too quick to gain from threads, or even to time each system.
+    Light,
+    #[default]
+    Heavy,
+    /// Heavy, and not only because of one system.
+    Divisible,
+}
+
+#[derive(Default)]
+pub(super) struct Stage {
+    /// In declared order.
+    pub(super) nodes: Vec<usize>,
+    weight: Weight,
+}
+
+impl Stage {
+    /// Returns whether a node failed, in which case its status has the cause.
+    pub(super) fn run<W: Layout>(
+        &mut self,
+        nodes: &mut [Node<W>],
+        world: &mut W,
+        settings: Settings,
+    ) -> bool {
+        let active = self.open_gates(nodes, W::state_mut(world), settings.visitor);
+        if active == 0 {
+            return false;
+        }
+        if let Node { action: Action::Exclusive(step), info, status } = &mut nodes[self.nodes[0]] {
+            execute(info, status, settings.timed, &mut || step(world));
+            W::state_mut(world).settle();
+            return status.failure.is_some();
+        }
+        let state = W::state_mut(world);
+        if active == 1 {
+            self.run_systems(nodes, state, settings, false);
+        } else {
+            self.run_several(nodes, state, settings);
+        }
+        self.commit(nodes, state, settings)
+    }
+
+    /// Decides which nodes are active, and counts them.
+    fn open_gates<W: Layout>(
+        &self,
+        nodes: &mut [Node<W>],
+        state: &mut State<W>,
+        visitor: usize,
+    ) -> usize {
+        let mut count = 0;
+        for &at in &self.nodes {
+            let active = is_let_through(nodes[at].info.gate, nodes);
+            let Node { action, info, status } = &mut nodes[at];
+            (status.active, status.open) = (active, false);
+            if let (Action::Every(period), true) = (action, active) {
+                let turn = state.cursors.of(visitor)[info.first_cursor];
+                state.cursors.set(visitor, info.first_cursor, (turn + 1) % *period);
+                (status.active, status.open) = (false, turn == 0);
+            }
+            count += usize::from(status.active);
+        }
+        count
+    }
+
+    fn run_several<W: Layout>(
+        &mut self,
+        nodes: &mut [Node<W>],
+        state: &mut State<W>,
+        settings: Settings,
+    ) {
+        if settings.parallelism != Parallelism::Auto || !cfg!(feature = "parallel") {
+            return self.run_systems(
+                nodes,
+                state,
+                settings,
+                settings.parallelism == Parallelism::Always,
+            );
+        }
+        if self.weight == Weight::Light {
+            let ((), time) = threads::timed(|| self.run_systems(nodes, state, settings, false));
+            self.weight = if time > WORTH_A_THREAD { Weight::Heavy } else { Weight::Light };
+            return;
+        }
+        let parallel = self.weight == Weight::Divisible && threads::available();
+        self.run_systems(nodes, state, Settings { timed: true, ..settings }, parallel);
+        let statuses = self.nodes.iter().map(|&at| &nodes[at].status);
+        let times = statuses.filter(|status| status.active).map(|status| status.time);
+        let (total, longest) = (times.clone().sum::<Duration>(), times.max().unwrap_or_default());
+        self.weight = match total {
+            _ if total - longest > WORTH_A_THREAD => Weight::Divisible,
+            _ if total > WORTH_A_THREAD => Weight::Heavy,
+            _ => Weight::Light,
+        };
+    }
+
+    fn run_systems<W: Layout>(
+        &self,
+        nodes: &mut [Node<W>],
+        state: &mut State<W>,
+        settings: Settings,
+        parallel: bool,
+    ) {
+        let cursors = state.cursors.of(settings.visitor);
+        let lending = Lending { tables: &state.tables, indexes: &state.indexes, cursors };
+        let mut loans = W::lend(&mut state.store);
+        let mut ready =
+            Ready { wanted: self.nodes.iter(), nodes: nodes.iter_mut(), passed: 0, lending };
+        if parallel {
+            return gather_and_run(&mut ready, &mut loans, settings.timed, None);
+        }
+        let mut failed = false;
+        for (system, lending, info, status) in ready {
+            status.active = !failed;
+            if !failed {
+                system.with_job(&mut loans, lending, &mut |_, job| {
+                    execute(info, status, settings.timed, job)
+                });
+                failed = status.failure.is_some();
+            }
+        }
+    }
+
+    fn commit<W: Layout>(
+        &self,
+        nodes: &mut [Node<W>],
+        state: &mut State<W>,
+        settings: Settings,
+    ) -> bool {
+        let mut failed = false;
+        for &at in &self.nodes {
+            let Node { action, info, status } = &mut nodes[at];
+            if let (Action::System(system), true) = (action, status.active && info.commits) {
+                let start = settings.timed.then(Instant::now);
+                let commit = || system.commit(state, settings.visitor, info.first_cursor).resume();
+                if let Err(panic) = catch(commit) {
+                    status.failure.get_or_insert(Cause::from_panic(&panic));
+                }
+                status.time += start.map_or(Duration::ZERO, |start| start.elapsed());
+            }
+            failed |= status.failure.is_some();
+        }
+        failed
+    }
+}
+
+fn is_let_through<W: Layout>(gate: Option<usize>, nodes: &[Node<W>]) -> bool {
+    gate.is_none_or(|gate| nodes[gate].status.open)
+}
+
+/// The active systems of a stage, each with what it needs to borrow its parameters.
+struct Ready<'w, W: Layout> {
+    wanted: slice::Iter<'w, usize>,
+    nodes: slice::IterMut<'w, Node<W>>,
+    passed: usize,
+    lending: Lending<'w>,
+}
+
+impl<'w, W: Layout> Iterator for Ready<'w, W> {
+    type Item = (&'w mut dyn System<W>, Lending<'w>, &'w Info, &'w mut Status);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let at = *self.wanted.next()?;
+            let Node { action, info, status } = self.nodes.nth(at - self.passed)?;
+            self.passed = at + 1;
+            if let (Action::System(system), true) = (action, status.active) {
+                let cursors = &self.lending.cursors[info.first_cursor..];
+                return Some((&mut **system, Lending { cursors, ..self.lending }, info, status));
+            }
+        }
+    }
+}
+
+/// Borrows each system's parameters in a frame of its own, and runs them all from the last frame.
+fn gather_and_run<'w, W: Layout>(
+    ready: &mut Ready<'w, W>,
+    loans: &mut W::Loans<'w>,
+    timed: bool,
+    mut earlier: Option<&mut (dyn FnMut() + Send)>,
+) {
+    let Some((system, lending, info, status)) = ready.next() else {
+        return earlier.map_or((), |run| run());
+    };
+    system.with_job(loans, lending, &mut |loans, job| {
+        let mut ours = || execute(info, status, timed, job);
+        let mut all = || match &mut earlier {
+            Some(earlier) => threads::join(earlier, &mut ours).1,
+            None => ours(),
+        };
+        gather_and_run(ready, loans, timed, Some(&mut all));
+    });
+}
+
+#[inline]
+fn execute(
+    #[cfg_attr(not(feature = "tracing"), expect(unused_variables))] info: &Info,
+    status: &mut Status,
+    timed: bool,
+    job: &mut dyn FnMut() -> Result<bool, SystemError>,
+) {
+    #[cfg(feature = "tracing")]
+    let _span = tracing::info_span!("system", name = info.name).entered();
+    let start = timed.then(Instant::now);
+    match catch(job) {
+        Ok(Ok(open)) => status.open = open,
+        Ok(Err(error)) => status.failure = Some(Cause::Error(error)),
+        Err(panic) => status.failure = Some(Cause::from_panic(&panic)),
+    }
+    if let Some(start) = start {
+        status.time = start.elapsed();
+    }
+}

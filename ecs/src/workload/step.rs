@@ -1,0 +1,240 @@
+//! What `workload!` accepts, and how each becomes nodes.
+
+use std::marker::PhantomData;
+use std::num::NonZeroU64;
+
+use super::Workload;
+use super::node::{Action, Node};
+use crate::access::{Access, Accesses, Mode, Part};
+use crate::label::{TypeLabel, short_name};
+use crate::system::{
+    FnSystem, Given, NotGiven, Outcome, System, SystemError, SystemFn, first_alias,
+};
+use crate::world::Layout;
+
+/// What [`workload!`](crate::workload) can list: a system, a closure with the same parameters, an
+/// exclusive `fn(&mut Sim)`, another [`Workload`], or one of those with the methods below applied.
+///
+/// `M` is inferred; it only keeps those cases apart.
+#[diagnostic::on_unimplemented(
+    message = "this cannot be a step of a workload",
+    label = "expected a system, a `fn(&mut Sim)` or a workload",
+    note = "put `#[system]` on a function to see which parameter is at fault",
+    note = "a closure's parameters need their types, and it must own what it captures and be `Send`"
+)]
+pub trait IntoStep<M>: Sized {
+    #[doc(hidden)]
+    type Step;
+    #[doc(hidden)]
+    const PARAMS: &'static [&'static Accesses] = &[];
+    #[doc(hidden)]
+    fn into_step(self) -> Self::Step;
+
+    /// Gives this instance of a system the value of its [`Config`](crate::Config) parameter.
+    fn with<T>(self, value: T) -> Step<FnSystem<Self, M, Given<T>>>
+    where
+        Self: SystemFn<M>,
+    {
+        Step(FnSystem::new(self, Given(value)))
+    }
+
+    /// Runs the step only when `condition`, a system that returns `bool`, says so.
+    ///
+    /// The condition is asked once, also for a whole nested workload, and sees all that earlier
+    /// steps did.
+    fn run_if<C: SystemFn<N, Output = bool>, N>(
+        self,
+        condition: C,
+    ) -> Step<Gated<Condition<C, N>, Self::Step>> {
+        Step(Gated { gate: Condition(FnSystem::new(condition, NotGiven)), inner: self.into_step() })
+    }
+
+    /// Runs the step the first time that the workload reaches it, and then every `runs`th time.
+    ///
+    /// # Panics
+    /// If `runs` is zero.
+    #[track_caller]
+    fn every(self, runs: u64) -> Step<Gated<NonZeroU64, Self::Step>> {
+        let gate = NonZeroU64::new(runs).expect("`every(0)` would never run: give at least 1");
+        Step(Gated { gate, inner: self.into_step() })
+    }
+}
+
+/// A step with a method of [`IntoStep`] applied.
+#[must_use = "a step does nothing until it is listed in a workload"]
+pub struct Step<S>(S);
+
+impl<S> IntoStep<()> for Step<S> {
+    type Step = S;
+
+    fn into_step(self) -> S {
+        self.0
+    }
+}
+
+impl<W: Layout> IntoStep<()> for Workload<W> {
+    type Step = Self;
+
+    fn into_step(self) -> Self {
+        self
+    }
+}
+
+macro_rules! function {
+    ($($param:ident $i:tt)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<F, Out, $($param),*> IntoStep<fn($($param),*) -> Out> for F
+        where
+            F: SystemFn<fn($($param),*) -> Out>,
+        {
+            type Step = FnSystem<F, fn($($param),*) -> Out, NotGiven>;
+            const PARAMS: &'static [&'static Accesses] = <F as SystemFn<_>>::PARAMS;
+
+            fn into_step(self) -> Self::Step {
+                FnSystem::new(self, NotGiven)
+            }
+        }
+    };
+}
+
+function!();
+crate::macros::for_tuples!(function);
+
+pub struct Exclusive<F, W, Out>(F, PhantomData<fn(&mut W) -> Out>);
+
+#[diagnostic::do_not_recommend]
+impl<F: FnMut(&mut W) -> Out + Send + 'static, W: Layout, Out> IntoStep<(W, Out)> for F {
+    type Step = Exclusive<F, W, Out>;
+
+    fn into_step(self) -> Self::Step {
+        Exclusive(self, PhantomData)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a step cannot return `{Self}`",
+    label = "expected `()` or `Result<(), E>`",
+    note = "a function that returns `bool` is a condition: `step.run_if(condition)`"
+)]
+pub trait StepOutput: Outcome {}
+
+impl StepOutput for () {}
+impl<E: Into<SystemError>> StepOutput for Result<(), E> {}
+
+/// A step that the world `W` can serve. It is apart from `IntoStep`, whose many impls would keep
+/// rustc from saying what the world lacks.
+#[diagnostic::on_unimplemented(message = "this step is for another world than `{W}`")]
+pub trait StepIn<W: Layout> {
+    fn add_to(self, steps: &mut Steps<W>);
+}
+
+/// The nodes that `workload!` has gathered so far.
+#[doc(hidden)]
+pub struct Steps<W: Layout>(pub(super) Vec<Node<W>>);
+
+impl<W: Layout> Steps<W> {
+    #[must_use]
+    #[expect(clippy::new_without_default, reason = "only `workload!` makes one")]
+    pub fn new() -> Self {
+        Self(Vec::new())
+    }
+
+    #[track_caller]
+    pub fn add<S: IntoStep<M, Step: StepIn<W>>, M>(&mut self, step: S) {
+        step.into_step().add_to(self);
+    }
+
+    #[must_use]
+    pub fn finish(self) -> Workload<W> {
+        Workload::new(self.0)
+    }
+
+    #[track_caller]
+    fn add_system(&mut self, name: String, system: Box<dyn System<W>>) -> &mut Node<W> {
+        let node = Node::system(name, system);
+        if let Some(message) = first_alias(&node.info.name, &node.info.accesses) {
+            panic!("{message}");
+        }
+        self.0.push_mut(node)
+    }
+}
+
+pub trait MaybeGiven {
+    const GIVEN: bool;
+}
+
+impl MaybeGiven for NotGiven {
+    const GIVEN: bool = false;
+}
+
+impl<T> MaybeGiven for Given<T> {
+    const GIVEN: bool = true;
+}
+
+impl<W: Layout, F: SystemFn<M, Output: StepOutput>, M, C: MaybeGiven> StepIn<W>
+    for FnSystem<F, M, C>
+where
+    Self: System<W> + 'static,
+{
+    #[track_caller]
+    fn add_to(self, steps: &mut Steps<W>) {
+        let info = &mut steps.add_system(short_name::<F>(), Box::new(self)).info;
+        info.fallible = F::Output::FALLIBLE;
+        assert!(
+            !C::GIVEN || info.accesses.iter().any(|access| access.part == Part::Config),
+            "system `{}` was given a value by `with`, but has no `Config` parameter to take it",
+            info.name,
+        );
+    }
+}
+
+impl<F, W: Layout, Out: StepOutput> StepIn<W> for Exclusive<F, W, Out>
+where
+    F: FnMut(&mut W) -> Out + Send + 'static,
+{
+    fn add_to(self, steps: &mut Steps<W>) {
+        let mut function = self.0;
+        let action = Action::Exclusive(Box::new(move |world| function(world).into_result()));
+        steps.0.push(Node::new(short_name::<F>(), action, Vec::new()));
+    }
+}
+
+impl<W: Layout> StepIn<W> for Workload<W> {
+    fn add_to(self, steps: &mut Steps<W>) {
+        steps.0.extend(self.nodes.into_iter().filter(|node| !node.info.inserted));
+    }
+}
+
+pub struct Gated<G, S> {
+    gate: G,
+    inner: S,
+}
+
+pub struct Condition<F: SystemFn<M>, M>(FnSystem<F, M, NotGiven>);
+
+impl<W: Layout, F: SystemFn<M>, M> StepIn<W> for Condition<F, M>
+where
+    FnSystem<F, M, NotGiven>: System<W> + 'static,
+{
+    #[track_caller]
+    fn add_to(self, steps: &mut Steps<W>) {
+        steps.add_system(short_name::<F>(), Box::new(self.0));
+    }
+}
+
+impl<W: Layout> StepIn<W> for NonZeroU64 {
+    fn add_to(self, steps: &mut Steps<W>) {
+        let counter = Access::new(Mode::Read, Part::Counter, TypeLabel::of::<Self>()).with_cursor();
+        steps.0.push(Node::new(format!("every {self}"), Action::Every(self.get()), vec![counter]));
+    }
+}
+
+impl<W: Layout, G: StepIn<W>, S: StepIn<W>> StepIn<W> for Gated<G, S> {
+    #[track_caller]
+    fn add_to(self, steps: &mut Steps<W>) {
+        let gate = steps.0.len();
+        self.gate.add_to(steps);
+        self.inner.add_to(steps);
+        steps.0[gate].info.covers = steps.0.len() - gate - 1;
+    }
+}

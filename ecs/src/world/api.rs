@@ -1,0 +1,304 @@
+//! The methods of every world.
+
+use super::{
+    Bundle, ColumnIn, EntityIn, Group, HasArchetype, HasEvent, HasResource, HasSubscription,
+    IndexedLink, Layout, MemberIn, Own, Schema, Target,
+};
+use crate::bits::WORD;
+use crate::label::TypeLabel;
+use crate::{Archetype, Id, Row, RowMut, Slot, Subscription};
+
+/// What every struct declared by [`world!`](crate::world) can do. Its queries are in
+/// [`Queryable`](crate::Queryable).
+///
+/// A dead id is never an error here: it gives `None` or `false`. If a destructor, `Clone`, iterator
+/// or sort key panics in one of these methods, the panic passes on and the world stays usable.
+pub trait World: Layout {
+    /// Adds an entity. A link in `row` whose target is dead becomes `None`.
+    ///
+    /// # Panics
+    /// If the archetype already has 2³² − 1 rows.
+    #[inline]
+    fn spawn<A: Archetype>(&mut self, row: A) -> Id<A>
+    where
+        Self: HasArchetype<A>,
+    {
+        self.spawn_with(row, ())
+    }
+
+    /// Adds an entity with subscriptions: `spawn_with(row, (Hungry, Asleep { wake_at: 9 }))`.
+    #[inline]
+    fn spawn_with<A: Archetype>(&mut self, row: A, subscriptions: impl Bundle<Self, A>) -> Id<A>
+    where
+        Self: HasArchetype<A>,
+    {
+        Self::state_mut(self).spawn(row, subscriptions)
+    }
+
+    /// Adds many entities, faster than one by one, and returns their ids in order.
+    ///
+    /// If the iterator panics, the rows that it has yielded are in the world.
+    fn spawn_batch<A: Archetype>(&mut self, rows: impl IntoIterator<Item = A>) -> Vec<Id<A>>
+    where
+        Self: HasArchetype<A>,
+    {
+        Self::state_mut(self).spawn_batch(rows.into_iter())
+    }
+
+    /// Adds many entities, each with its subscriptions, and returns their ids in order.
+    fn spawn_batch_with<A: Archetype, B: Bundle<Self, A>>(
+        &mut self,
+        rows: impl IntoIterator<Item = (A, B)>,
+    ) -> Vec<Id<A>>
+    where
+        Self: HasArchetype<A>,
+    {
+        let rows = rows.into_iter();
+        self.reserve::<A>(rows.size_hint().0);
+        rows.map(|(row, subscriptions)| self.spawn_with(row, subscriptions)).collect()
+    }
+
+    /// Ends an entity, given its `Id` or `AnyId`, and returns whether it was alive.
+    ///
+    /// The id is dead at once, links to it read `None` and queries skip it. Its values are dropped
+    /// by the next [`cleanup`](Self::cleanup), which this call runs for an archetype once at least
+    /// 256 of its rows, and a quarter of them, are dead.
+    #[inline]
+    fn despawn(&mut self, id: impl EntityIn<Self>) -> bool {
+        Self::state_mut(self).despawn(id)
+    }
+
+    /// Despawns every entity and cleans up. Resources stay, and no old id comes back to life.
+    fn clear(&mut self) {
+        Self::state_mut(self).clear();
+    }
+
+    /// Whether an `Id` or `AnyId` is alive.
+    #[inline]
+    fn contains(&self, id: impl EntityIn<Self>) -> bool {
+        id.find(Self::state(self)).is_some()
+    }
+
+    /// The number of live entities of an archetype.
+    fn count<A: Archetype>(&self) -> usize
+    where
+        Self: HasArchetype<A>,
+    {
+        Self::state(self).rows::<A>().live_count()
+    }
+
+    /// Borrows an entity's row.
+    #[inline]
+    fn get<A: Archetype>(&self, id: Id<A>) -> Option<Row<'_, A>>
+    where
+        Self: HasArchetype<A>,
+    {
+        let state = Self::state(self);
+        let slot = state.rows::<A>().slot_of(id.raw)?;
+        Some(state.row::<A>(Self::columns(&state.store), slot))
+    }
+
+    /// Borrows an entity's row for writing.
+    #[inline]
+    fn get_mut<A: Archetype>(&mut self, id: Id<A>) -> Option<RowMut<'_, A>>
+    where
+        Self: HasArchetype<A>,
+    {
+        let state = Self::state_mut(self);
+        let slot = state.rows::<A>().slot_of(id.raw)?;
+        Some(state.row_mut::<Own<A>>(slot))
+    }
+
+    /// The id of the entity in a slot, such as the target of a link in a query.
+    fn id_of<A: Archetype>(&self, slot: Slot<'_, A>) -> Option<Id<A>>
+    where
+        Self: HasArchetype<A>,
+    {
+        let rows = Self::state(self).rows::<A>();
+        rows.is_live(slot.index()).then(|| Id::new(rows.id_at(slot.index())))
+    }
+
+    /// Adds an entity to a subscription, or replaces its payload, in constant time. Returns
+    /// whether the entity is alive.
+    #[inline]
+    fn subscribe<A: Archetype, S: Subscription>(&mut self, id: Id<A>, subscription: S) -> bool
+    where
+        Self: HasSubscription<A, S>,
+    {
+        let state = Self::state_mut(self);
+        let Some(slot) = state.rows::<A>().slot_of(id.raw) else { return false };
+        state.settle();
+        state.subscribe::<A, S>(slot, subscription);
+        true
+    }
+
+    /// Takes an entity out of a subscription in constant time, and returns its payload if it was
+    /// a member: `unsubscribe::<Asleep>(id)`.
+    #[inline]
+    fn unsubscribe<S: Subscription>(&mut self, id: impl MemberIn<Self, S>) -> Option<S> {
+        id.unsubscribe(Self::state_mut(self))
+    }
+
+    /// Whether an entity is alive and in a subscription: `is_subscribed::<Hungry>(id)`.
+    #[inline]
+    fn is_subscribed<S: Subscription>(&self, id: impl MemberIn<Self, S>) -> bool {
+        self.payload(id).is_some()
+    }
+
+    /// Borrows a member's payload: `payload::<Asleep>(id)`.
+    #[inline]
+    fn payload<S: Subscription>(&self, id: impl MemberIn<Self, S>) -> Option<Row<'_, S>> {
+        id.payload(Self::state(self))
+    }
+
+    /// Borrows a member's payload for writing.
+    #[inline]
+    fn payload_mut<S: Subscription>(
+        &mut self,
+        id: impl MemberIn<Self, S>,
+    ) -> Option<RowMut<'_, S>> {
+        id.payload_mut(Self::state_mut(self))
+    }
+
+    /// The entities whose link `F` points at `parent`, in the order in which those links were
+    /// written: `children::<field!(Item.owner)>(player)`.
+    ///
+    /// The link must be `#[ecs(link(index))]` or `#[ecs(link(cascade))]`. In a system, use
+    /// [`Children`](crate::Children).
+    fn children<F: IndexedLink + ColumnIn<Self>>(
+        &self,
+        parent: Id<Target<F>>,
+    ) -> impl Iterator<Item = Id<F::Table>> {
+        Self::state(self).children::<F>(parent)
+    }
+
+    /// Borrows a resource.
+    #[inline]
+    fn resource<R: 'static>(&self) -> &R
+    where
+        Self: HasResource<R>,
+    {
+        Self::stored(&Self::state(self).store)
+    }
+
+    /// Borrows a resource for writing.
+    #[inline]
+    fn resource_mut<R: 'static>(&mut self) -> &mut R
+    where
+        Self: HasResource<R>,
+    {
+        Self::stored_mut(&mut Self::state_mut(self).store)
+    }
+
+    /// Sends an event from outside a system.
+    fn send<E: 'static>(&mut self, event: E)
+    where
+        Self: HasEvent<E>,
+    {
+        Self::queue_mut(&mut Self::state_mut(self).store).send(event);
+    }
+
+    /// The events of a type that were sent since the previous call.
+    ///
+    /// The first call yields the recent ones and makes the caller a reader, for which events are
+    /// kept as for any [`EventReader`](crate::EventReader).
+    fn read_events<E: 'static>(&mut self) -> impl ExactSizeIterator<Item = &E>
+    where
+        Self: HasEvent<E>,
+    {
+        let state = Self::state_mut(self);
+        state.settle();
+        Self::queue_mut(&mut state.store).start_reading_outside();
+        state.age_queue(state.registry.queue(TypeLabel::of::<E>()).expect("the event is listed"));
+        Self::queue_mut(&mut state.store).read_outside()
+    }
+
+    /// Sets how many events of a type are kept for a reader that lags. The default is 2²⁰.
+    fn set_event_backlog<E: 'static>(&mut self, events: usize)
+    where
+        Self: HasEvent<E>,
+    {
+        Self::queue_mut(&mut Self::state_mut(self).store).backlog = events;
+    }
+
+    /// Drops the rows of the dead, and fills their holes with rows from the end of each table.
+    ///
+    /// A workload does this at the end of its run.
+    fn cleanup(&mut self) {
+        Self::state_mut(self).cleanup();
+    }
+
+    /// Cleans up, and moves the misplaced rows of every archetype so that each group is a few runs.
+    ///
+    /// This changes the speed and the order of loops, never which rows they visit. A workload does
+    /// it by itself whenever that pays.
+    fn regroup(&mut self) {
+        Self::state_mut(self).regroup();
+    }
+
+    /// Like [`regroup`](Self::regroup), for the set of groups of one archetype. They share a row
+    /// order, so they move together.
+    fn regroup_set<A: Archetype>(&mut self)
+    where
+        Self: HasArchetype<A>,
+    {
+        let state = Self::state_mut(self);
+        state.settle();
+        state.regroup_table(Self::TABLE).resume();
+    }
+
+    /// The number of live entities of `A` that are in all of the subscriptions `G`, regrouped or
+    /// not: `group_len::<Creature, (Hungry, Asleep)>()`.
+    fn group_len<A: Archetype, G: Group<Self, A>>(&self) -> usize
+    where
+        Self: HasArchetype<A>,
+    {
+        let state = Self::state(self);
+        let rows = state.rows::<A>();
+        let members = |word| rows.live_word(word) & G::word(&state.store, word);
+        (0..rows.len().div_ceil(WORD)).map(|word| members(word).count_ones() as usize).sum()
+    }
+
+    /// Cleans up and reorders all rows of an archetype: by group, then those with any subscription
+    /// before those with none. Rows that tie keep their order.
+    ///
+    /// As a step: `workload![.., Sim::compact::<Creature>.every(50)]`.
+    fn compact<A: Archetype>(&mut self)
+    where
+        Self: HasArchetype<A>,
+    {
+        Self::state_mut(self).compact(Self::TABLE, |_, _| {});
+    }
+
+    /// Like [`compact`](Self::compact), and then by a key, such as the cell that a row is in.
+    fn compact_by_key<A: Archetype, K: Ord>(&mut self, key: impl FnMut(Row<'_, A>) -> K)
+    where
+        Self: HasArchetype<A>,
+    {
+        Self::state_mut(self).compact_by_key::<A, K>(key);
+    }
+
+    /// Makes room for `additional` more entities of an archetype.
+    ///
+    /// # Panics
+    /// If that would be more than 2³² − 1 rows.
+    fn reserve<A: Archetype>(&mut self, additional: usize)
+    where
+        Self: HasArchetype<A>,
+    {
+        Self::state_mut(self).reserve::<A>(additional);
+    }
+
+    /// Cleans up and gives unused memory back. Sixteen bytes stay for each vacant id index, since
+    /// they are what keeps old ids dead.
+    fn shrink_to_fit(&mut self) {
+        Self::state_mut(self).shrink_to_fit();
+    }
+
+    /// Lists the tables, columns, subscriptions, groups and queues, with their lengths and bytes.
+    fn schema(&self) -> Schema {
+        Self::state(self).schema()
+    }
+}
+
+impl<W: Layout> World for W {}

@@ -1,0 +1,124 @@
+//! Event queues, and the rule by which they forget.
+
+use std::collections::{VecDeque, vec_deque};
+
+use super::{Layout, State};
+use crate::unwind::HeldPanic;
+
+const DEFAULT_BACKLOG: usize = 1 << 20;
+
+/// Events are numbered from zero, and a reader is the number of the next one it will see.
+#[doc(hidden)]
+pub struct Events<E> {
+    queue: VecDeque<E>,
+    /// The number of the queue's front.
+    first: u64,
+    /// Events from this one on are *recent*: they are kept whether or not anyone wants them.
+    first_recent: u64,
+    /// What `first_recent` becomes when the queue next ages.
+    next_recent: u64,
+    /// The most events that are kept, besides the recent ones, for a reader that lags.
+    pub(super) backlog: usize,
+    /// `World::read_events` as a reader, from its first call on.
+    outside_reader: Option<u64>,
+}
+
+impl<E> Default for Events<E> {
+    fn default() -> Self {
+        Self {
+            queue: VecDeque::new(),
+            first: 0,
+            first_recent: 0,
+            next_recent: 0,
+            backlog: DEFAULT_BACKLOG,
+            outside_reader: None,
+        }
+    }
+}
+
+impl<E> Events<E> {
+    #[inline]
+    pub(crate) fn send(&mut self, event: E) {
+        self.queue.push_back(event);
+    }
+
+    pub(crate) fn send_all(&mut self, events: &mut Vec<E>) {
+        self.queue.extend(events.drain(..));
+    }
+
+    pub(crate) fn first(&self) -> u64 {
+        self.first
+    }
+
+    fn end(&self) -> u64 {
+        self.first + self.queue.len() as u64
+    }
+
+    /// The events from number `from` on that are still there.
+    pub(crate) fn since(&self, from: u64) -> vec_deque::Iter<'_, E> {
+        self.queue.range((from.clamp(self.first, self.end()) - self.first) as usize..)
+    }
+
+    pub(super) fn start_reading_outside(&mut self) {
+        self.outside_reader.get_or_insert(self.first_recent);
+    }
+
+    pub(super) fn read_outside(&mut self) -> vec_deque::Iter<'_, E> {
+        let from = self.outside_reader.replace(self.end());
+        self.since(from.unwrap_or(self.first_recent))
+    }
+}
+
+pub(crate) trait AnyQueue {
+    /// Where a new reader starts. It does not depend on which other readers there are.
+    fn first_recent(&self) -> u64;
+    /// Ages the events, and drops those that are not recent and that no reader still needs.
+    fn age(&mut self, slowest_reader: u64) -> HeldPanic;
+    fn len(&self) -> usize;
+    fn bytes(&self) -> usize;
+    fn shrink_to_fit(&mut self);
+}
+
+impl<E> AnyQueue for Events<E> {
+    fn first_recent(&self) -> u64 {
+        self.first_recent
+    }
+
+    fn age(&mut self, slowest_reader: u64) -> HeldPanic {
+        (self.first_recent, self.next_recent) = (self.next_recent, self.end());
+        let wanted = slowest_reader.min(self.outside_reader.unwrap_or(u64::MAX));
+        let limit = self.first_recent.saturating_sub(self.backlog as u64);
+        let keep_from = wanted.clamp(limit, self.first_recent);
+        let mut panic = HeldPanic::default();
+        panic.insist(|| {
+            while self.first < keep_from {
+                self.first += 1;
+                self.queue.pop_front();
+            }
+        });
+        panic
+    }
+
+    fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    fn bytes(&self) -> usize {
+        self.queue.capacity() * size_of::<E>()
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.queue.shrink_to_fit();
+    }
+}
+
+impl<W: Layout> State<W> {
+    pub(super) fn age_events(&mut self) {
+        (0..self.registry.queues.len()).for_each(|queue| self.age_queue(queue));
+    }
+
+    pub(super) fn age_queue(&mut self, queue: usize) {
+        let slowest = self.cursors.slowest_reader(queue);
+        (self.registry.queues[queue].queue_mut)(&mut self.store).age(slowest).resume();
+    }
+}

@@ -1,0 +1,124 @@
+//! The traits that `world!` implements: where each table, resource and queue is.
+
+use super::{Events, Registry, State};
+use crate::storage::{LazyLoan, Loan};
+use crate::table::{LinksInto, SubscriptionLoans, SubscriptionTable};
+use crate::{Archetype, Id, Subscription, World};
+
+#[doc(hidden)]
+pub trait Layout: Sized + 'static {
+    /// A struct with a field for each archetype, subscription, resource and event type.
+    type Store: 'static;
+    /// The same fields, as loans.
+    type Loans<'w>;
+    /// Whether anything is tracked, indexed or an event. If not, the code for those is left out.
+    const WATCHED: bool;
+
+    fn state(world: &Self) -> &State<Self>;
+    fn state_mut(world: &mut Self) -> &mut State<Self>;
+    fn lend(store: &mut Self::Store) -> Self::Loans<'_>;
+    fn register(registry: &mut Registry<Self>);
+}
+
+/// The bound for "this world lists the archetype `A`".
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` does not list the archetype `{A}`",
+    label = "this needs `{A}`",
+    note = "add `{A}` to `archetypes: [..]` in the `world!` that declares `{Self}`"
+)]
+pub trait HasArchetype<A: Archetype>: World {
+    #[doc(hidden)]
+    const TABLE: usize;
+    #[doc(hidden)]
+    fn columns(store: &Self::Store) -> &A::Columns;
+    #[doc(hidden)]
+    fn columns_mut(store: &mut Self::Store) -> &mut A::Columns;
+    #[doc(hidden)]
+    fn columns_loan<'a, 'w>(
+        loans: &'a mut Self::Loans<'w>,
+    ) -> &'a mut LazyLoan<'w, A::Columns, A::Loans<'w>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<W: HasArchetype<A>, A: Archetype> LinksInto<A> for W {}
+
+/// The bound for "this world lists the subscription `S` under the archetype `A`".
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` does not list the subscription `{S}` under `{A}`",
+    label = "this needs `{S}` on `{A}`",
+    note = "write `{A}({S}, ..)` in `archetypes: [..]` in the `world!` that declares `{Self}`"
+)]
+pub trait HasSubscription<A: Archetype, S: Subscription>: HasArchetype<A> {
+    #[doc(hidden)]
+    const POSITION: usize;
+    #[doc(hidden)]
+    fn subscription(store: &Self::Store) -> &SubscriptionTable<S>;
+    #[doc(hidden)]
+    fn subscription_mut(store: &mut Self::Store) -> &mut SubscriptionTable<S>;
+    #[doc(hidden)]
+    fn subscription_loan<'a, 'w>(
+        loans: &'a mut Self::Loans<'w>,
+    ) -> &'a mut LazyLoan<'w, SubscriptionTable<S>, SubscriptionLoans<'w, S>>;
+}
+
+/// The bound for "this world lists the resource `R`".
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` does not list the resource `{R}`",
+    label = "this needs `{R}`",
+    note = "add `name: {R}` to `resources: {{ .. }}` in the `world!` that declares `{Self}`"
+)]
+pub trait HasResource<R: 'static>: World {
+    #[doc(hidden)]
+    fn stored(store: &Self::Store) -> &R;
+    #[doc(hidden)]
+    fn stored_mut(store: &mut Self::Store) -> &mut R;
+    #[doc(hidden)]
+    fn stored_loan<'a, 'w>(loans: &'a mut Self::Loans<'w>) -> &'a mut Loan<'w, R>;
+}
+
+/// The bound for "this world lists the event `E`".
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` does not list the event `{E}`",
+    label = "this needs `{E}`",
+    note = "add `{E}` to `events: [..]` in the `world!` that declares `{Self}`"
+)]
+pub trait HasEvent<E: 'static>: World {
+    #[doc(hidden)]
+    fn queue(store: &Self::Store) -> &Events<E>;
+    #[doc(hidden)]
+    fn queue_mut(store: &mut Self::Store) -> &mut Events<E>;
+    #[doc(hidden)]
+    fn queue_loan<'a, 'w>(loans: &'a mut Self::Loans<'w>) -> &'a mut Loan<'w, Events<E>>;
+}
+
+/// An id whose archetype has the subscription `S` in `W`. Methods take this in place of an
+/// `Id<A>`, so that their turbofish names the subscription alone.
+#[diagnostic::on_unimplemented(message = "expected an `Id`, found `{Self}`")]
+pub trait MemberIn<W: Layout, S: Subscription>: Copy {
+    fn payload(self, state: &State<W>) -> Option<S::Ref<'_>>;
+    fn payload_mut(self, state: &mut State<W>) -> Option<S::Mut<'_>>;
+    fn unsubscribe(self, state: &mut State<W>) -> Option<S>;
+}
+
+impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for Id<A> {
+    #[inline]
+    fn payload(self, state: &State<W>) -> Option<S::Ref<'_>> {
+        let slot = state.member_slot::<A, S>(self)?;
+        Some(state.row::<S>(&W::subscription(&state.store).columns, slot))
+    }
+
+    #[inline]
+    fn payload_mut(self, state: &mut State<W>) -> Option<S::Mut<'_>> {
+        let slot = state.member_slot::<A, S>(self)?;
+        Some(state.row_mut::<super::PayloadOf<A, S>>(slot))
+    }
+
+    #[inline]
+    fn unsubscribe(self, state: &mut State<W>) -> Option<S> {
+        let slot = state.rows::<A>().slot_of(self.raw)?;
+        state.settle();
+        let old = W::subscription_mut(&mut state.store).remove(slot, &state.tables);
+        state.settle_member::<A, S>(slot);
+        old
+    }
+}

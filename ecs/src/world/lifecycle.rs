@@ -1,0 +1,159 @@
+//! Events that the world sends by itself, once `world!` lists them.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::{
+    ColumnIn, HasArchetype, HasEvent, HasSubscription, IndexedLink, Registry, Subject, Target,
+};
+use crate::table::{CloneFields, Record};
+use crate::{Archetype, Id, Subscription};
+
+/// An entity of `A` was spawned.
+#[non_exhaustive]
+pub struct Spawned<A> {
+    /// The new entity. It may have died since.
+    pub id: Id<A>,
+}
+
+/// An entity of `A` was despawned: directly, by a cascade, or by `clear`.
+///
+/// Listing it needs every field of `A` to be `Clone`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Despawned<A> {
+    /// The id that it had.
+    pub id: Id<A>,
+    /// Its last values. A link still names a target that died along with it.
+    pub row: A,
+}
+
+/// An entity of `A` joined the subscription `S`, also by being spawned with it.
+///
+/// Replacing a payload sends nothing, nor does leaving and joining again within one system.
+#[non_exhaustive]
+pub struct Subscribed<A, S> {
+    /// The new member.
+    pub id: Id<A>,
+    subscription: PhantomData<fn() -> S>,
+}
+
+/// An entity of `A` left the subscription `S`, also by being despawned.
+#[non_exhaustive]
+pub struct Unsubscribed<A, S> {
+    /// The former member.
+    pub id: Id<A>,
+    subscription: PhantomData<fn() -> S>,
+}
+
+/// The target of the link `F` died, and the entity that holds the link lives on.
+///
+/// `F` is a [`field!`](crate::field), and the link must be `#[ecs(link(index))]`.
+#[non_exhaustive]
+pub struct LinkBroken<F: IndexedLink> {
+    /// The entity whose link now reads `None`.
+    pub id: Id<F::Table>,
+    /// The id that the link had.
+    pub target: Id<Target<F>>,
+}
+
+/// Deriving these would demand them of the parameters.
+macro_rules! copy_and_debug {
+    ($($name:ident<$($param:ident $(: $bound:ident)?),*> { $($field:ident),* })*) => {$(
+        impl<$($param $(: $bound)?),*> Clone for $name<$($param),*> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<$($param $(: $bound)?),*> Copy for $name<$($param),*> {}
+
+        impl<$($param $(: $bound)?),*> fmt::Debug for $name<$($param),*> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name))$(.field(stringify!($field), &self.$field))*.finish()
+            }
+        }
+    )*};
+}
+
+copy_and_debug! {
+    Spawned<A> { id }
+    Subscribed<A, S> { id }
+    Unsubscribed<A, S> { id }
+    LinkBroken<F: IndexedLink> { id, target }
+}
+
+/// `world!` calls `EventProbe::<E>::register`. For a lifecycle event an inherent function answers,
+/// and for any other type [`PlainEvent`] does.
+#[doc(hidden)]
+pub struct EventProbe<E>(PhantomData<E>);
+
+#[doc(hidden)]
+pub trait PlainEvent<E: 'static> {
+    fn register<W: HasEvent<E>>(registry: &mut Registry<W>) {
+        registry.event::<E>(None);
+    }
+}
+
+impl<E: 'static> PlainEvent<E> for EventProbe<E> {}
+
+impl<A> EventProbe<Spawned<A>> {
+    pub fn register<W: HasEvent<Spawned<A>> + HasArchetype<A>>(registry: &mut Registry<W>)
+    where
+        A: Archetype,
+    {
+        registry.event(Some(Subject { table: A::LABEL, subscription: None }));
+        registry.tables[W::TABLE].on_spawn = Some(|store, tables, slot| {
+            W::queue_mut(store).send(Spawned { id: Id::new(tables[W::TABLE].id_at(slot)) });
+        });
+    }
+}
+
+impl<A> EventProbe<Despawned<A>> {
+    pub fn register<W: HasEvent<Despawned<A>> + HasArchetype<A>>(registry: &mut Registry<W>)
+    where
+        A: Archetype<Fields: CloneFields<A>>,
+    {
+        registry.event(Some(Subject { table: A::LABEL, subscription: None }));
+        registry.tables[W::TABLE].on_despawn = Some(|store, tables, slot| {
+            let row = A::from_values(A::Fields::cloned(W::columns(store), slot, tables));
+            W::queue_mut(store).send(Despawned { id: Id::new(tables[W::TABLE].id_at(slot)), row });
+        });
+    }
+}
+
+macro_rules! membership_events {
+    ($($event:ident => $hook:ident),*) => {$(
+        impl<A, S> EventProbe<$event<A, S>> {
+            pub fn register<W>(registry: &mut Registry<W>)
+            where
+                A: Archetype,
+                S: Subscription,
+                W: HasEvent<$event<A, S>> + HasSubscription<A, S>,
+            {
+                registry.event(Some(Subject { table: A::LABEL, subscription: Some(S::LABEL) }));
+                let entry = &mut registry.tables[W::TABLE].subscriptions[W::POSITION];
+                entry.$hook = Some(|store, tables, slot| {
+                    let id = Id::new(tables[W::TABLE].id_at(slot));
+                    W::queue_mut(store).send($event { id, subscription: PhantomData });
+                });
+            }
+        }
+    )*};
+}
+
+membership_events!(Subscribed => on_join, Unsubscribed => on_leave);
+
+impl<F: IndexedLink> EventProbe<LinkBroken<F>> {
+    pub fn register<W: HasEvent<LinkBroken<F>>>(registry: &mut Registry<W>)
+    where
+        F: ColumnIn<W>,
+    {
+        registry.event(Some(Subject { table: F::Table::LABEL, subscription: None }));
+        let record = F::SUBSCRIPTION.unwrap_or(F::Table::LABEL);
+        let index = registry.index(F::TABLE, record, F::INFO.name).expect("the link is indexed");
+        registry.indexes[index].on_break = Some(|store, holder, target| {
+            W::queue_mut(store).send(LinkBroken { id: Id::new(holder), target: Id::new(target) });
+        });
+    }
+}

@@ -1,0 +1,34 @@
+//! A world: the tables, resources and event queues that `world!` lists.
+
+mod api;
+mod bundle;
+mod children;
+mod cursors;
+mod despawn;
+mod events;
+mod layout;
+mod lifecycle;
+mod place;
+mod registry;
+mod reorder;
+mod schema;
+mod settle;
+mod spawn;
+mod state;
+
+pub use api::World;
+pub use bundle::{Bundle, Group, Inherit, Listed, SubscriptionList};
+pub(crate) use cursors::CursorList;
+pub use despawn::EntityIn;
+pub use events::Events;
+pub use layout::{HasArchetype, HasEvent, HasResource, HasSubscription, Layout, MemberIn};
+pub use lifecycle::{
+    Despawned, EventProbe, LinkBroken, PlainEvent, Spawned, Subscribed, Unsubscribed,
+};
+pub use place::{
+    ColumnIn, ColumnName, FieldOf, IndexedLink, Own, PayloadOf, PlaceIn, Target, TrackedColumn,
+};
+pub use registry::Registry;
+pub(crate) use registry::Subject;
+pub use schema::{ColumnSchema, GroupSchema, QueueSchema, Schema, SubscriptionSchema, TableSchema};
+pub use state::State;

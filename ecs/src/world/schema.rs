@@ -1,0 +1,198 @@
+//! A listing of a world's tables, for people and tools.
+
+use std::fmt;
+
+use super::registry::{RecordEntry, TableEntry};
+use super::{Layout, State};
+use crate::bits::WORD;
+use crate::table::Rows;
+
+/// What a world holds right now, from [`World::schema`](crate::World::schema). It prints as a table.
+///
+/// Byte counts are of allocated storage, and leave out what the values themselves point to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Schema {
+    /// The archetypes, in the order of `world!`.
+    pub tables: Vec<TableSchema>,
+    /// The event queues, in the order of `world!`.
+    pub events: Vec<QueueSchema>,
+}
+
+/// One archetype in a [`Schema`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TableSchema {
+    /// The archetype's name.
+    pub name: String,
+    /// The number of live entities.
+    pub len: usize,
+    /// The number of dead rows that wait for cleanup.
+    pub dead: usize,
+    /// The bytes of its ids, columns and subscriptions together.
+    pub bytes: usize,
+    /// Its own columns.
+    pub columns: Vec<ColumnSchema>,
+    /// The subscriptions listed under it.
+    pub subscriptions: Vec<SubscriptionSchema>,
+    /// Its groups.
+    pub groups: Vec<GroupSchema>,
+}
+
+/// One column in a [`Schema`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ColumnSchema {
+    /// The field's name.
+    pub name: &'static str,
+    /// The field's type.
+    pub type_name: String,
+    /// The bytes of its values, and of its change ticks and reverse index if it has them.
+    pub bytes: usize,
+}
+
+/// One subscription in a [`Schema`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SubscriptionSchema {
+    /// The subscription's name.
+    pub name: String,
+    /// The number of live members.
+    pub len: usize,
+    /// The bytes of its member set and payload columns together.
+    pub bytes: usize,
+    /// Its payload columns.
+    pub columns: Vec<ColumnSchema>,
+}
+
+/// One group in a [`Schema`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GroupSchema {
+    /// Its subscriptions, joined by ` + `.
+    pub name: String,
+    /// The number of live entities that are in all of them.
+    pub len: usize,
+    /// The number of unbroken runs of slots that those lie in. A regroup makes it small.
+    pub runs: usize,
+}
+
+/// One event queue in a [`Schema`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct QueueSchema {
+    /// The event's type.
+    pub name: String,
+    /// The number of events kept.
+    pub len: usize,
+    /// The bytes of the queue.
+    pub bytes: usize,
+}
+
+impl<W: Layout> State<W> {
+    pub(super) fn schema(&self) -> Schema {
+        let tables = self.registry.tables.iter().zip(&self.tables);
+        let events = self.registry.queues.iter().map(|entry| {
+            let queue = (entry.queue)(&self.store);
+            QueueSchema { name: entry.label.name(), len: queue.len(), bytes: queue.bytes() }
+        });
+        Schema {
+            tables: tables.map(|(entry, rows)| self.table_schema(entry, rows)).collect(),
+            events: events.collect(),
+        }
+    }
+
+    fn table_schema(&self, table: &TableEntry<W>, rows: &Rows) -> TableSchema {
+        let column_bytes =
+            |columns: &[ColumnSchema]| columns.iter().map(|c| c.bytes).sum::<usize>();
+        let columns = self.column_schemas(&table.record);
+        let subscriptions: Vec<_> = (table.subscriptions.iter().enumerate())
+            .map(|(position, entry)| {
+                let GroupSchema { name, len, .. } = self.group_schema(table, rows, &[position]);
+                let columns = self.column_schemas(&entry.record);
+                let bytes = (entry.members)(&self.store).bytes() + column_bytes(&columns);
+                SubscriptionSchema { name, len, bytes, columns }
+            })
+            .collect();
+        let subscription_bytes: usize = subscriptions.iter().map(|s| s.bytes).sum();
+        TableSchema {
+            name: table.record.label.name(),
+            len: rows.live_count(),
+            dead: rows.dead_count(),
+            bytes: rows.bytes() + column_bytes(&columns) + subscription_bytes,
+            columns,
+            subscriptions,
+            groups: table
+                .groups
+                .iter()
+                .map(|group| self.group_schema(table, rows, group))
+                .collect(),
+        }
+    }
+
+    fn column_schemas(&self, record: &RecordEntry<W>) -> Vec<ColumnSchema> {
+        let mut columns = Vec::new();
+        (record.visit)(&self.store, &mut |column| {
+            let name = record.fields[columns.len()].0.name;
+            let (type_name, bytes) = (column.type_name(), column.bytes(&self.indexes));
+            columns.push(ColumnSchema { name, type_name, bytes });
+        });
+        columns
+    }
+
+    fn group_schema(&self, table: &TableEntry<W>, rows: &Rows, group: &[usize]) -> GroupSchema {
+        let entries = || group.iter().map(|&position| &table.subscriptions[position]);
+        let name = entries().map(|entry| entry.record.label.name()).collect::<Vec<_>>().join(" + ");
+        let (mut len, mut runs, mut carry) = (0, 0, 0);
+        for word in 0..rows.len().div_ceil(WORD) {
+            let sets = entries().map(|entry| (entry.members)(&self.store).set.word(word));
+            let mask = sets.fold(rows.live_word(word), |mask, set| mask & set);
+            len += mask.count_ones() as usize;
+            runs += (mask & !(mask << 1 | carry)).count_ones() as usize;
+            carry = mask >> (WORD - 1);
+        }
+        GroupSchema { name, len, runs }
+    }
+}
+
+impl fmt::Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines = vec![[String::new(), "len".to_owned(), "bytes".to_owned()]];
+        let mut line = |what: String, len: Option<usize>, bytes: Option<usize>| {
+            let [len, bytes] = [len, bytes].map(|n| n.map(|n| n.to_string()).unwrap_or_default());
+            lines.push([what, len, bytes]);
+        };
+        for table in &self.tables {
+            line(table.name.clone(), Some(table.len), Some(table.bytes));
+            for column in &table.columns {
+                line(format!("  {}: {}", column.name, column.type_name), None, Some(column.bytes));
+            }
+            for member in &table.subscriptions {
+                line(
+                    format!("  subscription {}", member.name),
+                    Some(member.len),
+                    Some(member.bytes),
+                );
+                for column in &member.columns {
+                    let what = format!("    {}: {}", column.name, column.type_name);
+                    line(what, None, Some(column.bytes));
+                }
+            }
+            for group in &table.groups {
+                line(
+                    format!("  group {} (runs: {})", group.name, group.runs),
+                    Some(group.len),
+                    None,
+                );
+            }
+        }
+        for queue in &self.events {
+            line(format!("event {}", queue.name), Some(queue.len), Some(queue.bytes));
+        }
+        let width = lines.iter().map(|line| line[0].chars().count()).max().unwrap_or(0);
+        for [what, len, bytes] in lines {
+            writeln!(f, "{}", format!("{what:width$} {len:>10} {bytes:>12}").trim_end())?;
+        }
+        Ok(())
+    }
+}

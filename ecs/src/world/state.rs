@@ -1,0 +1,101 @@
+//! Everything that a world value holds, and access to single rows.
+
+use super::children::PendingChildren;
+use super::cursors::Cursors;
+use super::despawn::Doomed;
+use super::reorder::Order;
+use super::settle::Unsettled;
+use super::{HasArchetype, HasSubscription, Layout, PlaceIn, Registry};
+use crate::bits::{SlotSet, WORD};
+use crate::table::{Fields, LinkIndex, LinkMap, Record, Remap, Rows};
+use crate::{Archetype, Id, Subscription};
+
+/// The one field of a world struct.
+#[doc(hidden)]
+pub struct State<W: Layout> {
+    pub(crate) store: W::Store,
+    /// Apart from the columns, since any query may read any of them to follow a link.
+    pub(crate) tables: Box<[Rows]>,
+    pub(crate) indexes: Box<[LinkIndex]>,
+    pub(crate) cursors: Cursors,
+    pub(crate) registry: Registry<W>,
+    pub(super) orders: Box<[Order]>,
+    pub(super) unsettled: Unsettled,
+    pub(super) pending_children: PendingChildren,
+    // Scratch space, kept so that a steady tick allocates nothing.
+    pub(super) remap: Remap,
+    pub(super) link_map: LinkMap,
+    pub(super) doomed: Doomed,
+}
+
+pub(super) fn defaults<T: Default>(count: usize) -> Box<[T]> {
+    (0..count).map(|_| T::default()).collect()
+}
+
+impl<W: Layout> State<W> {
+    pub fn new(mut store: W::Store) -> Self {
+        let registry = Registry::<W>::new();
+        for (position, table) in registry.tables.iter().enumerate() {
+            for record in table.records() {
+                let mut fields = record.fields.iter();
+                (record.visit_mut)(&mut store, &mut |column| {
+                    let (field, target) = fields.next().expect("a field for each column");
+                    let target = target.map_or(0, |target| registry.table(target));
+                    column.bind(field, target, registry.index(position, record.label, field.name));
+                });
+            }
+            for entry in &table.subscriptions {
+                if entry.on_join.or(entry.on_leave).is_some() {
+                    (entry.members_mut)(&mut store).reported = Some(SlotSet::new());
+                }
+            }
+        }
+        let (tables, indexes) = (registry.tables.len(), registry.indexes.len());
+        Self {
+            store,
+            tables: defaults(tables),
+            indexes: defaults(indexes),
+            cursors: Cursors::default(),
+            registry,
+            orders: defaults(tables),
+            unsettled: Unsettled::Nothing,
+            pending_children: defaults(indexes),
+            remap: Remap::default(),
+            link_map: LinkMap::default(),
+            doomed: Doomed::new(tables),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn rows<A: Archetype>(&self) -> &Rows
+    where
+        W: HasArchetype<A>,
+    {
+        &self.tables[W::TABLE]
+    }
+
+    #[inline(always)]
+    pub(super) fn member_slot<A: Archetype, S: Subscription>(&self, id: Id<A>) -> Option<usize>
+    where
+        W: HasSubscription<A, S>,
+    {
+        let members = &W::subscription(&self.store).members.set;
+        self.rows::<A>().slot_of(id.raw).filter(|&slot| members.contains(slot))
+    }
+
+    #[inline(always)]
+    pub(super) fn row<'a, R: Record>(&'a self, columns: &'a R::Columns, slot: usize) -> R::Ref<'a> {
+        R::from_refs(R::Fields::get(columns, slot, &self.tables))
+    }
+
+    #[inline(always)]
+    pub(super) fn row_mut<P: PlaceIn<W>>(&mut self, slot: usize) -> <P::Record as Record>::Mut<'_> {
+        if <P::Record as Record>::Fields::WATCHED {
+            self.settle();
+            self.unsettled = Unsettled::Word { table: P::TABLE, word: slot / WORD };
+        }
+        self.tables[P::TABLE].edits += 1;
+        let mut loans = P::Record::lend(P::columns_mut(&mut self.store));
+        P::Record::from_muts(<P::Record as Record>::Fields::get_mut(&mut loans, slot, &self.tables))
+    }
+}
