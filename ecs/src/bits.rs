@@ -27,6 +27,13 @@ pub(crate) const fn bits_within(range: &Range<usize>, base: usize) -> u64 {
     low_bits(range.end.saturating_sub(base)) & !low_bits(range.start.saturating_sub(base))
 }
 
+/// Every slice of a run must get its length from this one expression. Only then does LLVM see that
+/// they end together, and vectorise the whole loop rather than all but its last iterations.
+#[inline(always)]
+pub(crate) const fn run_len(slots: &Range<usize>) -> usize {
+    slots.end.wrapping_sub(slots.start)
+}
+
 pub(crate) const fn words_of(slots: Range<usize>) -> Range<usize> {
     slots.start / WORD..slots.end.div_ceil(WORD)
 }
@@ -91,7 +98,9 @@ impl SlotSet {
     /// Returns whether the slot was new.
     #[inline]
     pub(crate) fn insert(&mut self, slot: usize) -> bool {
-        self.grow(slot + 1);
+        if slot / WORD >= self.words.len() {
+            self.resize(slot + 1);
+        }
         let word = self.words[slot / WORD].get_mut();
         let old = *word;
         *word |= bit(slot);

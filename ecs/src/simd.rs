@@ -24,22 +24,20 @@ pub(crate) fn level() -> Level {
     }
 }
 
-/// Evaluates `$body` compiled for the widest vectors at hand. Only what is inlined into it gains.
+/// Evaluates `$body` compiled for wide vectors. Only what is inlined into it gains.
 ///
-/// Unlike `fearless_simd::dispatch!` this leaves out SSE4.2, which would be a fourth copy of every
-/// loop in the program.
+/// On x86-64 that means AVX2, beside one copy for the baseline. Columns are not aligned to cache
+/// lines, so every AVX-512 access would straddle two, which made a cached loop slower than SSE2.
 #[cfg(target_arch = "x86_64")]
 macro_rules! vectorized {
-    ($simd:pat => $body:expr) => {
-        match $crate::simd::level() {
-            fearless_simd::Level::Avx512(token) => vectorized!(@with token, $simd => $body),
-            fearless_simd::Level::Avx2(token) => vectorized!(@with token, $simd => $body),
-            level => {
-                let token = level.as_sse2().expect("x86-64 has SSE2");
-                vectorized!(@with token, $simd => $body)
-            }
+    ($simd:pat => $body:expr) => {{
+        let level = $crate::simd::level();
+        match (level.as_avx2(), level.as_sse2()) {
+            (Some(token), _) => vectorized!(@with token, $simd => $body),
+            (_, Some(token)) => vectorized!(@with token, $simd => $body),
+            _ => unreachable!("x86-64 has SSE2"),
         }
-    };
+    }};
     (@with $token:ident, $simd:pat => $body:expr) => {
         fearless_simd::Simd::vectorize($token, #[inline(always)] move || {
             let $simd = $token;

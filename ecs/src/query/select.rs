@@ -1,6 +1,7 @@
 //! The live rows of one archetype that match some terms, and the loops over them.
 
 use std::marker::PhantomData;
+use std::mem;
 use std::ops::Range;
 
 use fearless_simd::Simd;
@@ -9,7 +10,7 @@ use super::key::Locate;
 use super::walk::{Piece, Walk};
 use super::{Commit, Fetch, Lend, Lending, Peek, Share, Slice, Source, Term};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::bits::{WORD, low_bits};
+use crate::bits::{WORD, low_bits, run_len};
 use crate::table::Rows;
 use crate::world::State;
 use crate::{Archetype, HasArchetype};
@@ -84,13 +85,19 @@ impl Pieces {
     #[inline(always)]
     fn next<S: Fetch>(&mut self, view: &S::View<'_, '_>) -> Option<Piece> {
         if self.whole.start < self.whole.end {
-            return Some(Piece::Run(std::mem::take(&mut self.whole)));
+            return Some(Piece::Run(mem::take(&mut self.whole)));
         }
         self.walk.next_piece::<S>(view, self.joins)
     }
 }
 
-/// A word's flags in their buffers. They go back on drop, so that a panic loses none.
+/// A run's slices shrink as it is popped. Counting the same way lets LLVM drop their checks.
+#[inline(always)]
+fn countdown(len: usize) -> impl Iterator {
+    (0..len).rev()
+}
+
+/// A word's flags in their buffers. Dropping it puts them back, so that a panic loses none.
 struct Buffered<'a, 'w, 'q, T: Term, V: Simd> {
     simd: V,
     view: &'a mut T::View<'w, 'q>,
@@ -140,23 +147,27 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         let mut pieces = Pieces::new::<T>(view.0, slots, !T::PAGED && !T::BUFFERED);
         let mut buffers = T::buffers();
         while let Some(piece) = pieces.next::<Self>(&view) {
+            let word = piece.first_slot() / WORD;
+            T::load(simd, &view.1, word, &mut buffers);
+            let held = Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers, word };
             match piece {
                 Piece::Run(slots) => {
-                    let (word, len) = (slots.start / WORD, slots.end - slots.start);
-                    T::load(simd, &view.1, word, &mut buffers);
-                    let held =
-                        Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers, word };
+                    let len = run_len(&slots);
                     let mut run = T::run(&mut T::reborrow(held.view), slots, Some(held.buffers));
-                    for _ in 0..len {
+                    for _ in countdown(len) {
                         f(T::pop(&mut run));
                     }
                 }
                 Piece::Scattered(slots) => {
                     for slot in slots {
-                        f(T::item(&mut T::reborrow(&mut view.1), slot));
+                        let mut view = T::reborrow(held.view);
+                        f(T::pop(&mut T::run(&mut view, slot..slot + 1, Some(held.buffers))));
                     }
                 }
             }
+            // Drop glue is not always inlined, and would then miss the vector instructions.
+            T::store(simd, held.view, word, held.buffers);
+            mem::forget(held);
         }
     }
 
@@ -171,9 +182,9 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         while let Some(piece) = pieces.next::<Self>(&view) {
             match piece {
                 Piece::Run(slots) => {
-                    let len = slots.end - slots.start;
+                    let len = run_len(&slots);
                     let mut run = T::run(&mut view.1, slots, None);
-                    for _ in 0..len {
+                    for _ in countdown(len) {
                         folded = f(folded, T::pop(&mut run));
                     }
                 }

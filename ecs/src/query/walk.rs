@@ -13,7 +13,17 @@ pub(super) enum Piece {
     Scattered(Ones),
 }
 
-#[derive(Clone)]
+impl Piece {
+    /// A slot in the piece's first word.
+    #[inline(always)]
+    pub(super) fn first_slot(&self) -> usize {
+        match self {
+            Self::Run(slots) => slots.start,
+            Self::Scattered(slots) => slots.base,
+        }
+    }
+}
+
 pub(super) struct Walk {
     /// The matches left in the current word.
     pub(super) word: Ones,

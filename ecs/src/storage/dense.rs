@@ -4,6 +4,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::Storage;
+use crate::bits::run_len;
 
 #[doc(hidden)]
 pub struct Dense;
@@ -99,13 +100,13 @@ impl Storage for Dense {
 
     #[inline(always)]
     fn slice<'q, T: 'static>(view: Self::Ref<'q, T>, slots: Range<usize>) -> &'q [T] {
-        &view[slots]
+        &view[slots.start..][..run_len(&slots)]
     }
 
     #[inline(always)]
     fn slice_mut<'q, T: 'static>(view: &mut Self::Mut<'q, T>, slots: Range<usize>) -> &'q mut [T] {
         let ahead = &mut mem::take(&mut view.rest)[slots.start - view.base..];
-        let (taken, rest) = ahead.split_at_mut(slots.end - slots.start);
+        let (taken, rest) = ahead.split_at_mut(run_len(&slots));
         *view = DenseMut { rest, base: slots.end };
         taken
     }

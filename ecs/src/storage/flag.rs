@@ -7,7 +7,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
 
-use crate::bits::{SlotSet, WORD, bit};
+use crate::bits::{SlotSet, WORD, bit, run_len};
 
 enum Place<'q> {
     Bit(&'q SlotSet, usize),
@@ -73,7 +73,9 @@ impl FlagBuffer {
 pub struct FlagRun<'q> {
     set: &'q SlotSet,
     next: usize,
-    bytes: Option<&'q mut [u8]>,
+    /// Not an `Option`, whose null check would keep a loop from being vectorised in full.
+    bytes: &'q mut [u8],
+    buffered: bool,
     one_thread: PhantomData<Flag<'q>>,
 }
 
@@ -85,19 +87,21 @@ impl<'q> FlagRun<'q> {
         slots: Range<usize>,
         buffer: Option<&'q mut FlagBuffer>,
     ) -> Self {
+        let buffered = buffer.is_some();
         let bytes = match buffer {
-            Some(buffer) => Some(&mut buffer.0[slots.start % WORD..][..slots.end - slots.start]),
-            None => None,
+            Some(buffer) => &mut buffer.0[slots.start % WORD..][..run_len(&slots)],
+            None => &mut [],
         };
-        Self { set, next: slots.start, bytes, one_thread: PhantomData }
+        Self { set, next: slots.start, bytes, buffered, one_thread: PhantomData }
     }
 
     #[inline(always)]
     pub(crate) fn pop(&mut self) -> Flag<'q> {
         self.next += 1;
-        match &mut self.bytes {
-            Some(bytes) => Flag(Place::Byte(pop_mut(bytes)), PhantomData),
-            None => Flag::new(self.set, self.next - 1),
+        if self.buffered {
+            Flag(Place::Byte(pop_mut(&mut self.bytes)), PhantomData)
+        } else {
+            Flag::new(self.set, self.next - 1)
         }
     }
 }

@@ -10,7 +10,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
-use crate::bits::{WORD, bit, bits_within, low_bits, ones};
+use crate::bits::{WORD, bit, bits_within, low_bits, ones, run_len};
 use crate::unwind::HeldPanic;
 
 /// Atomic because views of different slots of one page may be on different threads. Only a slot's
@@ -203,8 +203,12 @@ impl<'q, T> Window<'q, T> {
     /// The values of `slots`, if those are inside the window, in one page, all filled and not none.
     #[inline(always)]
     fn values(self, slots: Range<usize>) -> Option<*mut [T]> {
-        let (first, len) = (slots.start % WORD, slots.end.checked_sub(slots.start)?);
-        if slots.start < self.start || slots.end > self.end || len == 0 || len > WORD - first {
+        let (first, len) = (slots.start % WORD, run_len(&slots));
+        if slots.start < self.start
+            || slots.end > self.end
+            || slots.is_empty()
+            || len > WORD - first
+        {
             return None;
         }
         let page = self.pages.get(slots.start / WORD)?;
