@@ -1,0 +1,21 @@
+mod changed;
+mod iter;
+mod parallel;
+mod subset;
+mod tick;
+mod toggle;
+
+use crate::creature::MILLION;
+use crate::race::Race;
+
+type Setup = fn() -> Race;
+
+pub const ALL: &[(&str, Setup)] = &[
+    ("iter_10k", || iter::race(10_000)),
+    ("iter_1m", || iter::race(MILLION)),
+    ("subset_1m", subset::race),
+    ("toggle_1m", toggle::race),
+    ("tick_1m", tick::race),
+    ("changed_1m", changed::race),
+    ("parallel_loop", parallel::race),
+];
