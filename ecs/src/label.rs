@@ -29,11 +29,16 @@ pub struct TypeLabel {
     /// The declared name without arguments, for compile errors. Empty if no macro saw the type.
     pub(crate) ident: &'static str,
     full_name: fn() -> &'static str,
+    short_name: fn() -> String,
 }
 
 impl TypeLabel {
     pub(crate) const fn of<T: 'static>() -> Self {
-        Self { id: TypeId::of::<T>(), key: None, ident: "", full_name: type_name::<T> }
+        Self::named::<T>(short_name::<T>)
+    }
+
+    pub(crate) const fn named<T: 'static>(short_name: fn() -> String) -> Self {
+        Self { id: TypeId::of::<T>(), key: None, ident: "", full_name: type_name::<T>, short_name }
     }
 
     /// `path` is unique to the type, which a generic type cannot offer.
@@ -53,7 +58,7 @@ impl TypeLabel {
     }
 
     pub(crate) fn name(&self) -> String {
-        without_paths((self.full_name)())
+        (self.short_name)()
     }
 }
 

@@ -45,7 +45,8 @@
 //! # Features
 //!
 //! - `parallel` (default): stages and `par_` loops run on rayon.
-//! - `spatial`: the module of that name.
+//! - `spatial`: the module of that name, for searching by position.
+//! - `glam`: `spatial`, with glam's vectors as positions.
 //! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
 
 #![warn(missing_docs)]
@@ -71,6 +72,9 @@ mod query;
 mod system;
 
 mod workload;
+
+#[cfg(feature = "spatial")]
+pub mod spatial;
 
 #[doc(hidden)]
 #[path = "private.rs"]

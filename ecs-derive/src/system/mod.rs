@@ -79,17 +79,14 @@ fn bare(ty: &Type) -> &Type {
 }
 
 /// If its body is malformed, `query!` itself says so.
-fn parse_query(call: &Macro) -> Option<Query> {
-    call.path
-        .segments
-        .last()
-        .filter(|last| last.ident == "query")
-        .and_then(|_| call.parse_body().ok())
+fn parse_query(call: &Macro, names: &[&str]) -> Option<Query> {
+    let name = &call.path.segments.last()?.ident;
+    names.iter().find(|wanted| name == wanted).and_then(|_| call.parse_body().ok())
 }
 
 fn as_query(ty: &Type) -> Option<Query> {
     let Type::Macro(ty) = bare(ty) else { return None };
-    parse_query(&ty.mac)
+    parse_query(&ty.mac, &["query"])
 }
 
 fn is_generic(tokens: impl ToTokens, signature: &Signature) -> bool {

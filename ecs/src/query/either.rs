@@ -14,16 +14,17 @@ use crate::world::{Layout, State};
 #[doc(hidden)]
 pub struct Either<L, R>(PhantomData<(L, R)>);
 
+#[derive(Clone, Copy)]
 pub struct EitherView<L, R> {
-    left: L,
-    right: R,
+    pub(crate) left: L,
+    pub(crate) right: R,
     /// Where the right side's slots start: at a block's start, past a gap that ends every run.
-    offset: usize,
+    pub(crate) offset: usize,
 }
 
 impl<L, R> EitherView<L, R> {
     #[inline(always)]
-    fn new(left_end: usize, left: L, right: R) -> Self {
+    pub(crate) fn new(left_end: usize, left: L, right: R) -> Self {
         Self { left, right, offset: (left_end + 1).next_multiple_of(BLOCK) }
     }
 

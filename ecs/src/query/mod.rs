@@ -35,3 +35,11 @@ pub use query::{DisjointError, Query};
 pub use queryable::Queryable;
 pub use select::Select;
 pub use tuples::Filtered;
+
+#[cfg(feature = "spatial")]
+pub(crate) use self::{
+    either::EitherView,
+    key::{Locate, QueryKey, Several},
+    queryable::{QueryType, ReadOnly},
+    walk::Walk,
+};

@@ -24,7 +24,7 @@ impl Piece {
     }
 }
 
-pub(super) struct Walk {
+pub(crate) struct Walk {
     /// The matches left in the current word.
     pub(super) word: Ones,
     /// The words left in the current block that may have some.
@@ -36,7 +36,7 @@ pub(super) struct Walk {
 impl Walk {
     /// `slots` starts at the start of a word, and ends at the end of one or past the last match.
     #[inline(always)]
-    pub(super) fn new(slots: Range<usize>) -> Self {
+    pub(crate) fn new(slots: Range<usize>) -> Self {
         let ahead = slots.start / WORD..slots.end.div_ceil(WORD);
         Self { word: Ones::default(), candidates: Ones::default(), ahead }
     }
@@ -68,7 +68,7 @@ impl Walk {
     }
 
     #[inline(always)]
-    pub(super) fn next_slot<T: Fetch>(&mut self, view: &T::View<'_, '_>) -> Option<usize> {
+    pub(crate) fn next_slot<T: Fetch>(&mut self, view: &T::View<'_, '_>) -> Option<usize> {
         if self.word.mask == 0 && !self.advance::<T>(view) {
             return None;
         }

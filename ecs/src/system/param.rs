@@ -41,7 +41,6 @@ pub trait ParamIn<W: Layout, C>: Param {
 /// A resource that is derived from tables, which the planner rebuilds before it is read.
 pub struct Prerequisite<W: Layout> {
     pub(crate) resource: TypeLabel,
-    pub(crate) name: String,
     pub(crate) rebuild: fn() -> Box<dyn System<W>>,
 }
 

@@ -193,6 +193,12 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
         ColumnRead { cells, target: self.notes.target::<K>(tables) }
     }
 
+    /// Like `read`, this shares the column.
+    #[cfg(feature = "spatial")]
+    pub(crate) fn edits(&mut self) -> u64 {
+        self.body.share().edits
+    }
+
     /// For writing the values that are there, in slots below `len`.
     #[inline(always)]
     pub(crate) fn write(&mut self, len: usize, tables: &'w [Rows]) -> ColumnWrite<'w, 'w, K, S> {

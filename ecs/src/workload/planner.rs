@@ -107,7 +107,8 @@ impl<W: Layout> Planner<W> {
             if self.fresh.iter().any(|fresh| fresh.resource == needed.resource && serves(fresh)) {
                 continue;
             }
-            let node = Node::system(format!("rebuild {}", needed.name), (needed.rebuild)());
+            let node =
+                Node::system(format!("rebuild {}", needed.resource.name()), (needed.rebuild)());
             let sources = node.info.accesses.clone();
             self.push(node, gate, true);
             let sources = sources.into_iter().map(|access| Access { mode: Mode::Read, ..access });

@@ -1,0 +1,60 @@
+//! A slot that knows its archetype.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use crate::query::{Locate, QueryKey, Several};
+use crate::table::Rows;
+use crate::{Archetype, Key, Slot};
+
+/// A [`Slot`] of any archetype, as a grid over several yields it. It is a [`Key`] for each of
+/// them, and finds nothing in the others.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AnySlot<'w> {
+    archetype: u64,
+    index: u32,
+    borrow: PhantomData<&'w ()>,
+}
+
+impl<'w> AnySlot<'w> {
+    /// The typed slot, if this one is of archetype `A`.
+    #[must_use]
+    #[inline]
+    pub fn downcast<A: Archetype>(self) -> Option<Slot<'w, A>> {
+        (self.archetype == A::LABEL.tag()).then_some(Slot::new(self.index as usize))
+    }
+}
+
+impl<'w, A: Archetype> From<Slot<'w, A>> for AnySlot<'w> {
+    #[inline(always)]
+    fn from(slot: Slot<'w, A>) -> Self {
+        Self { archetype: A::LABEL.tag(), index: slot.raw, borrow: PhantomData }
+    }
+}
+
+impl<A: Archetype> Key<A> for AnySlot<'_> {
+    #[inline]
+    fn live_slot(self, rows: &Rows) -> Option<usize> {
+        self.downcast::<A>().live_slot(rows)
+    }
+}
+
+impl Locate for AnySlot<'_> {
+    #[inline]
+    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
+        Key::<A>::live_slot(self, rows)
+    }
+}
+
+impl QueryKey<Several> for AnySlot<'_> {
+    #[inline(always)]
+    fn locator(self) -> impl Locate {
+        self
+    }
+}
+
+impl fmt::Debug for AnySlot<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}@{}", self.archetype, self.index)
+    }
+}

@@ -1,0 +1,148 @@
+//! The number types that a position can have.
+
+use std::fmt::Debug;
+
+/// `f32`, `f64`, or `i32` for fixed point in a unit of your choice.
+pub trait Coord: Arithmetic<Self::DistSq> + super::kernel::Kernel<Self::DistSq> {
+    /// A squared distance. For `i32` it is a `u128`, which is exact and cannot overflow.
+    type DistSq: Distance;
+}
+
+impl Coord for f32 {
+    type DistSq = f32;
+}
+
+impl Coord for f64 {
+    type DistSq = f64;
+}
+
+impl Coord for i32 {
+    type DistSq = u128;
+}
+
+pub trait Distance: Copy + Default + PartialOrd + Debug + Send + Sync + 'static {
+    const UNLIMITED: Self;
+
+    fn plus(self, other: Self) -> Self;
+    fn approximate(self) -> f64;
+    fn near(value: f64) -> Self;
+}
+
+pub trait Arithmetic<D>:
+    Copy + Default + PartialOrd + Debug + Into<f64> + Send + Sync + 'static
+{
+    /// The distance along one axis.
+    type Gap: Copy + Default + Debug + Send + Sync;
+    /// A bound on the relative error of one operation.
+    const ROUNDING: f64;
+
+    fn gap(self, other: Self) -> Self::Gap;
+    /// The shorter of `gap` and the way round a circle of length `period`.
+    fn shorter(gap: Self::Gap, period: Self::Gap) -> Self::Gap;
+    fn square(gap: Self::Gap) -> D;
+    /// Brings a finite value into `min..max`.
+    fn wrap(self, min: Self, max: Self) -> Self;
+}
+
+macro_rules! float {
+    ($($float:ty),*) => {$(
+        impl Distance for $float {
+            const UNLIMITED: Self = Self::INFINITY;
+
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                self + other
+            }
+
+            #[inline(always)]
+            fn approximate(self) -> f64 {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn near(value: f64) -> Self {
+                value as Self
+            }
+        }
+
+        impl Arithmetic<$float> for $float {
+            type Gap = Self;
+            const ROUNDING: f64 = Self::EPSILON as f64;
+
+            #[inline(always)]
+            fn gap(self, other: Self) -> Self {
+                (self - other).abs()
+            }
+
+            #[inline(always)]
+            fn shorter(gap: Self, period: Self) -> Self {
+                if period - gap < gap { period - gap } else { gap }
+            }
+
+            #[inline(always)]
+            fn square(gap: Self) -> Self {
+                gap * gap
+            }
+
+            #[inline]
+            fn wrap(self, min: Self, max: Self) -> Self {
+                if min <= self && self < max {
+                    return self;
+                }
+                let wrapped = min + (self - min).rem_euclid(max - min);
+                if wrapped < max { wrapped } else { min }
+            }
+        }
+    )*};
+}
+
+float!(f32, f64);
+
+impl Distance for u128 {
+    const UNLIMITED: Self = Self::MAX;
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self + other
+    }
+
+    #[inline(always)]
+    fn approximate(self) -> f64 {
+        self as f64
+    }
+
+    #[inline(always)]
+    fn near(value: f64) -> Self {
+        value as Self
+    }
+}
+
+impl Arithmetic<u128> for i32 {
+    type Gap = u32;
+    const ROUNDING: f64 = f64::EPSILON;
+
+    #[inline(always)]
+    fn gap(self, other: Self) -> u32 {
+        self.abs_diff(other)
+    }
+
+    #[inline(always)]
+    fn shorter(gap: u32, period: u32) -> u32 {
+        gap.min(period.wrapping_sub(gap))
+    }
+
+    #[inline(always)]
+    fn square(gap: u32) -> u128 {
+        u128::from(u64::from(gap) * u64::from(gap))
+    }
+
+    #[inline]
+    fn wrap(self, min: Self, max: Self) -> Self {
+        let [value, min, max] = [self, min, max].map(i64::from);
+        if (min..max).contains(&value) {
+            self
+        } else {
+            (min + (value - min).rem_euclid(max - min)) as i32
+        }
+    }
+}

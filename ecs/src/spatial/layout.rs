@@ -1,0 +1,171 @@
+//! How the plane is cut into cells.
+
+use std::error::Error;
+use std::fmt;
+
+use super::coord::Distance;
+use super::{Cell, Coord, Point, Position};
+
+/// The most cells that a [`GridLayout`] can have. A snapshot takes four bytes for each.
+pub const MAX_CELLS: usize = 1 << 26;
+
+/// A rectangle of the horizontal plane, cut into square cells. The last of a row may be cut short.
+///
+/// Cells about as wide as a typical search radius, or half that, are a good start.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GridLayout<C> {
+    pub(super) min: [C; 2],
+    pub(super) max: [C; 2],
+    pub(super) cell_size: C,
+    pub(super) cells: [u32; 2],
+    pub(super) wraps: bool,
+}
+
+impl<C: Coord> GridLayout<C> {
+    /// Cells from `min` to `max`. What lies outside belongs to the nearest cell.
+    ///
+    /// # Errors
+    /// If the cell size is not positive and finite, the bounds are not finite with `min < max`, or
+    /// that makes more than [`MAX_CELLS`] cells.
+    pub fn bounded(min: [C; 2], max: [C; 2], cell_size: C) -> Result<Self, LayoutError> {
+        let size: f64 = cell_size.into();
+        if !(size > 0.0 && size.is_finite()) {
+            return Err(LayoutError::CellSize(size));
+        }
+        let (low, high) = (min.map(Into::into), max.map(Into::into));
+        let is_sound = |axis: usize| {
+            min[axis] < max[axis] && C::square(max[axis].gap(min[axis])).approximate().is_finite()
+        };
+        if !(is_sound(0) && is_sound(1)) {
+            return Err(LayoutError::Bounds { min: low, max: high });
+        }
+        let cells = [0, 1].map(|axis| ((high[axis] - low[axis]) / size).ceil().max(1.0));
+        if cells[0] * cells[1] > MAX_CELLS as f64 {
+            return Err(LayoutError::TooManyCells(cells));
+        }
+        Ok(Self { min, max, cell_size, cells: cells.map(|count| count as u32), wraps: false })
+    }
+
+    /// Like [`bounded`](Self::bounded), but each edge joins the opposite one.
+    ///
+    /// # Errors
+    /// As for `bounded`.
+    pub fn wrapping(min: [C; 2], max: [C; 2], cell_size: C) -> Result<Self, LayoutError> {
+        Self::bounded(min, max, cell_size).map(|layout| Self { wraps: true, ..layout })
+    }
+
+    /// The number of cells along each axis.
+    #[must_use]
+    pub fn cells(&self) -> [u32; 2] {
+        self.cells
+    }
+
+    /// The cell of a position, or `None` if it is NaN or infinite.
+    #[must_use]
+    #[inline]
+    pub fn cell_of(&self, position: impl Position<Point: Point<Coord = C>>) -> Option<Cell> {
+        self.place(position.point()).map(|point| self.cell_at(point))
+    }
+
+    /// A key for [`compact_by_key`](crate::World::compact_by_key) that puts rows which are close in
+    /// space close in memory: the cell's place on a Z-order curve. A NaN position comes last.
+    #[must_use]
+    #[inline]
+    pub fn z_order(&self, position: impl Position<Point: Point<Coord = C>>) -> u64 {
+        self.cell_of(position).map_or(u64::MAX, |Cell { x, y }| spread(x) | spread(y) << 1)
+    }
+
+    /// The coordinates that a point is stored with, if it is finite.
+    #[inline(always)]
+    pub(super) fn place(&self, point: impl Point<Coord = C>) -> Option<[C; 3]> {
+        let [x, y, z] = point.xyz();
+        let is_finite = |value: C| Into::<f64>::into(value).is_finite();
+        if !(is_finite(x) & is_finite(y) & is_finite(z)) {
+            return None;
+        }
+        let Self { min, max, .. } = self;
+        Some(if self.wraps {
+            [x.wrap(min[0], max[0]), y.wrap(min[1], max[1]), z]
+        } else {
+            [x, y, z]
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn cell_at(&self, [x, y, _]: [C; 3]) -> Cell {
+        Cell { x: self.cell_along(0, x.into()), y: self.cell_along(1, y.into()) }
+    }
+
+    /// It divides, since a reciprocal would put some points on an edge into the lower cell.
+    #[inline(always)]
+    pub(super) fn cell_along(&self, axis: usize, value: f64) -> u32 {
+        let cells = (value - self.min[axis].into()) / self.cell_size.into();
+        (cells as u32).min(self.cells[axis] - 1)
+    }
+
+    pub(super) fn extent(&self, axis: usize) -> f64 {
+        self.max[axis].into() - self.min[axis].into()
+    }
+
+    /// How far from `center` a point can be whose squared distance is computed as `dist_sq`.
+    #[inline(always)]
+    pub(super) fn reach(&self, center: [C; 3], dist_sq: C::DistSq) -> f64 {
+        let [x, y, _] = center.map(Into::<f64>::into);
+        let period = if self.wraps { self.extent(0) + self.extent(1) } else { 0.0 };
+        let rounding = 8.0 * (period * C::ROUNDING + (x.abs() + y.abs()) * f64::EPSILON);
+        // The last term is for gaps whose square underflows.
+        dist_sq.approximate().sqrt() * (1.0 + 1e-6) + rounding + 1e-20
+    }
+}
+
+/// Puts a zero bit above each bit.
+#[inline]
+fn spread(value: u32) -> u64 {
+    let steps = [
+        (16, 0x0000_ffff_0000_ffff),
+        (8, 0x00ff_00ff_00ff_00ff),
+        (4, 0x0f0f_0f0f_0f0f_0f0f),
+        (2, 0x3333_3333_3333_3333),
+        (1, 0x5555_5555_5555_5555),
+    ];
+    steps
+        .into_iter()
+        .fold(value.into(), |bits, (shift, mask): (u32, u64)| (bits | bits << shift) & mask)
+}
+
+/// Why a [`GridLayout`] was refused.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum LayoutError {
+    /// The cell size is zero, negative, NaN or infinite.
+    CellSize(f64),
+    /// The bounds are empty, NaN, or so far apart that the square of that is infinite.
+    Bounds {
+        /// The lower corner given.
+        min: [f64; 2],
+        /// The upper corner given.
+        max: [f64; 2],
+    },
+    /// This many cells along each axis are more than [`MAX_CELLS`].
+    TooManyCells([f64; 2]),
+}
+
+impl fmt::Display for LayoutError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CellSize(size) => {
+                write!(f, "a cell size must be positive and finite, not {size}")
+            }
+            Self::Bounds { min, max } => write!(
+                f,
+                "a grid's bounds must have min < max and a finite squared extent, not {min:?} to {max:?}"
+            ),
+            Self::TooManyCells([x, y]) => write!(
+                f,
+                "{x:?} by {y:?} cells are more than the limit of {MAX_CELLS}: use larger cells or tighter bounds"
+            ),
+        }
+    }
+}
+
+impl Error for LayoutError {}

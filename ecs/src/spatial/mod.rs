@@ -1,0 +1,104 @@
+//! Finding entities by position, and telling each viewer what it needs to know.
+//!
+//! A [`GridLayout`] cuts the plane into square cells. A [`CellSnapshot`] is a copy of some
+//! positions in cell order, and works without a world. In a world, a [`Grid`] is a resource that
+//! keeps such a snapshot up to date, and a system reads it through [`Near`]. Both have the methods
+//! of [`Search`], and both can serve a [`Viewer`].
+//!
+//! ```
+//! use ecs::prelude::*;
+//! use ecs::spatial::{Grid, GridLayout, Near, Search, grid};
+//!
+//! #[derive(Archetype)]
+//! struct Creature { pos: [f32; 2] }
+//! subscription! { struct Grass; }
+//!
+//! type Pasture = grid!(Creature { pos }, with Grass);
+//!
+//! world! {
+//!     struct Sim { archetypes: [Creature(Grass)], resources: { pasture: Pasture } }
+//! }
+//!
+//! #[system]
+//! fn graze(
+//!     grazers: query!(Creature { pos }, without Grass),
+//!     pasture: Near<Pasture>,
+//!     mut eaten: Despawner<Creature>,
+//! ) {
+//!     for pos in &grazers {
+//!         if let Some(tuft) = pasture.nearest(pos, 2.0) {
+//!             eaten.despawn(tuft.slot);
+//!         }
+//!     }
+//! }
+//!
+//! let layout = GridLayout::bounded([0.0, 0.0], [100.0, 100.0], 4.0)?;
+//! let mut sim = Sim::new(SimResources { pasture: Grid::new(layout) });
+//! let tuft = sim.spawn_with(Creature { pos: [10.0, 10.0] }, Grass);
+//! sim.spawn(Creature { pos: [11.0, 10.0] });
+//! workload![graze].run(&mut sim);
+//! assert!(!sim.contains(tuft));
+//! # Ok::<(), ecs::spatial::LayoutError>(())
+//! ```
+//!
+//! # Rules
+//!
+//! The first two axes are horizontal. A radius is horizontal; a distance is over all axes.
+//!
+//! | case | rule |
+//! |---|---|
+//! | at exactly the radius | Found: the test is `dx² + dy² <= radius²`, in the coordinates' own arithmetic. |
+//! | on the edge between two cells | In the higher cell. On the upper bound: in the last cell, or the first if the layout wraps. |
+//! | outside a bounded layout | In the nearest cell, at its true position. Every search still finds it. |
+//! | outside a wrapping layout | Wrapped into it. Distances take the shorter way round. |
+//! | a NaN or infinite position | In no cell and never found; [`Search::unplaced`] counts it. |
+//! | a NaN or infinite centre, a NaN or negative radius | Nothing is found. An infinite radius finds everything. |
+//! | equal distances | The lower id is the nearer. |
+
+mod any_slot;
+mod cells;
+mod circles;
+mod coord;
+mod edits;
+mod find;
+mod grid;
+mod hits;
+mod id_table;
+mod kernel;
+mod layout;
+mod position;
+mod search;
+mod select;
+mod snapshot;
+mod source;
+mod tree;
+mod viewer;
+
+pub use self::any_slot::AnySlot;
+pub use self::cells::{Cell, CellSubscription};
+pub use self::coord::Coord;
+pub use self::grid::{Grid, Near, Spatial};
+pub use self::hits::{Found, Hit, Hits};
+pub use self::layout::{GridLayout, LayoutError, MAX_CELLS};
+pub use self::position::{Point, Position};
+pub use self::search::{Occupants, Search};
+pub use self::snapshot::CellSnapshot;
+pub use self::viewer::{ViewLimits, ViewScratch, ViewUpdate, Viewer};
+#[doc(inline)]
+pub use crate::__grid as grid;
+
+/// The type of a [`Grid`], written as a read-only [`query!`](crate::query) for the positions.
+///
+/// | source | |
+/// |---|---|
+/// | `grid!(Creature { pos })` | one column of a [`Position`] type |
+/// | `grid!(Unit { x, y, height })` | a column for each axis |
+/// | `grid!(Creature { pos }, with Grass, without Burnt)` | only some rows |
+/// | `grid!(Player \| Npc { pos })` | several archetypes; hits have an `AnyId` and an [`AnySlot`] |
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __grid {
+    ($($source:tt)*) => {
+        $crate::spatial::Grid<$crate::query!('static, $($source)*)>
+    };
+}

@@ -1,0 +1,190 @@
+//! Positions in cell order.
+
+use std::ops::Range;
+use std::{fmt, mem};
+
+use super::kernel::{Entries, PADDING};
+use super::tree::{CROWDED, Node, Tree};
+use super::{Coord, GridLayout, Point, Position};
+
+/// The entries that a subdivision aims at for each of its cells.
+const ENTRIES_PER_SUBCELL: usize = 12;
+/// Each level cuts a crowd's box by at least four, so only points all but equal get this deep.
+const MAX_DEPTH: u32 = 12;
+
+/// A copy of some ids and positions, sorted by cell. Search it with the methods of
+/// [`Search`](super::Search).
+///
+/// ```
+/// use ecs::spatial::{CellSnapshot, GridLayout, Hits, Search};
+///
+/// let positions = [[1.0_f32, 1.0], [4.0, 5.0], [90.0, 90.0]];
+/// let mut snapshot = CellSnapshot::new(GridLayout::bounded([0.0; 2], [100.0; 2], 8.0)?);
+/// snapshot.rebuild((0..).zip(&positions));
+///
+/// let mut hits = Hits::new();
+/// let found = snapshot.gather([1.0, 1.0], 5.0, &mut hits);
+/// assert_eq!(found.map(|hit| (hit.id, hit.dist_sq)).collect::<Vec<_>>(), [(0, 0.0), (1, 25.0)]);
+/// # Ok::<(), ecs::spatial::LayoutError>(())
+/// ```
+#[derive(Clone)]
+pub struct CellSnapshot<P: Point> {
+    pub(super) layout: GridLayout<P::Coord>,
+    pub(super) tree: Tree,
+    /// These and the axes in use have `PADDING` more elements than there are entries.
+    ids: Vec<u32>,
+    axes: [Vec<P::Coord>; 3],
+    pub(super) unplaced: usize,
+    unsorted: Vec<Unsorted<P>>,
+}
+
+#[derive(Clone, Copy)]
+struct Unsorted<P> {
+    cell: u32,
+    id: u32,
+    point: P,
+}
+
+impl<P: Point> CellSnapshot<P> {
+    const AXES: usize = 2 + P::HAS_HEIGHT as usize;
+
+    /// Makes an empty snapshot.
+    #[must_use]
+    pub fn new(layout: GridLayout<P::Coord>) -> Self {
+        let root =
+            Node::new(layout.min.map(Into::into), [layout.cell_size.into(); 2], layout.cells);
+        let tree = Tree { starts: vec![0; root.cell_count() + 1], nodes: vec![root] };
+        let (ids, axes, unsorted) = Default::default();
+        Self { layout, tree, ids, axes, unplaced: 0, unsorted }
+    }
+
+    /// Replaces the contents with these ids and positions: `rebuild((0..).zip(&positions))`, or for
+    /// a slice per axis `rebuild((0..).zip(xs.iter().zip(&ys)))`.
+    ///
+    /// It is a counting sort, linear in the entries and the cells, and reuses its memory.
+    ///
+    /// # Panics
+    /// With 2³² entries or more.
+    pub fn rebuild(&mut self, entries: impl IntoIterator<Item = (u32, impl Position<Point = P>)>) {
+        // If `entries` panics, the old contents stand.
+        let (mut unsorted, mut unplaced) = (mem::take(&mut self.unsorted), 0);
+        unsorted.clear();
+        let layout = self.layout;
+        entries.into_iter().for_each(|(id, position)| match layout.place(position.point()) {
+            Some(xyz) => {
+                let cell = layout.cell_at(xyz);
+                let (cell, point) = (cell.y * layout.cells[0] + cell.x, P::from_xyz(xyz));
+                unsorted.push(Unsorted { cell, id, point });
+            }
+            None => unplaced += 1,
+        });
+        assert!(
+            u32::try_from(unsorted.len()).is_ok(),
+            "a snapshot holds at most {} entries",
+            u32::MAX
+        );
+
+        self.unplaced = unplaced;
+        self.ids.resize(unsorted.len() + PADDING, 0);
+        for axis in &mut self.axes[..Self::AXES] {
+            axis.resize(unsorted.len() + PADDING, P::Coord::default());
+        }
+        self.tree.nodes.truncate(1);
+        self.tree.starts.clear();
+        self.sort_into(0, 0, &unsorted);
+        self.subdivide(&mut unsorted);
+        self.unsorted = unsorted;
+    }
+
+    /// Appends a node's cells to the tree, and writes its entries from `first` on.
+    fn sort_into(&mut self, node: usize, first: usize, unsorted: &[Unsorted<P>]) {
+        let Tree { nodes, starts } = &mut self.tree;
+        nodes[node].first_cell = starts.len();
+        starts.resize(starts.len() + nodes[node].cell_count() + 1, 0);
+        let starts = &mut starts[nodes[node].first_cell..];
+        unsorted.iter().for_each(|entry| starts[entry.cell as usize + 1] += 1);
+        // Each cell's start is kept one place late, and ends up as the next cell's start.
+        starts[0] = first as u32;
+        starts[1..].iter_mut().fold(first as u32, |start, cell| start + mem::replace(cell, start));
+
+        let (ids, [xs, ys, zs]) = (&mut self.ids[..], self.axes.each_mut().map(Vec::as_mut_slice));
+        for entry in unsorted {
+            let next = &mut starts[entry.cell as usize + 1];
+            let (at, [x, y, z]) = (*next as usize, entry.point.xyz());
+            *next += 1;
+            (ids[at], xs[at], ys[at]) = (entry.id, x, y);
+            if P::HAS_HEIGHT {
+                zs[at] = z;
+            }
+        }
+    }
+
+    fn subdivide(&mut self, scratch: &mut Vec<Unsorted<P>>) {
+        let mut parent = 0;
+        while let Some(node) = self.tree.nodes.get(parent).cloned() {
+            let first_child = self.tree.nodes.len();
+            for cell in node.first_cell..node.first_cell + node.cell_count() {
+                let crowd = self.tree.entries(cell..cell + 1);
+                if crowd.len() > CROWDED
+                    && node.depth < MAX_DEPTH
+                    && let Some(child) = self.node_for(crowd.clone())
+                {
+                    self.unsort(crowd.clone(), &child, scratch);
+                    self.tree.nodes.push(Node {
+                        parent_cell: cell,
+                        depth: node.depth + 1,
+                        ..child
+                    });
+                    self.sort_into(self.tree.nodes.len() - 1, crowd.start, scratch);
+                }
+            }
+            self.tree.nodes[parent].children = first_child..self.tree.nodes.len();
+            parent += 1;
+        }
+    }
+
+    /// A grid of roughly square cells over a crowd, unless it all stands on one spot.
+    fn node_for(&self, crowd: Range<usize>) -> Option<Node> {
+        let [(x, width), (y, depth)] = [0, 1].map(|axis| bounds(&self.axes[axis][crowd.clone()]));
+        let wanted = (crowd.len() / ENTRIES_PER_SUBCELL) as f64;
+        let side = (width * depth / wanted).sqrt().max(width.max(depth) / wanted);
+        if !side.is_normal() {
+            return None;
+        }
+        let cells = [width, depth].map(|extent| (extent / side).ceil().max(1.0) as u32);
+        Some(Node::new([x, y], [side; 2], cells))
+    }
+
+    fn unsort(&self, entries: Range<usize>, node: &Node, unsorted: &mut Vec<Unsorted<P>>) {
+        let [xs, ys, zs] = &self.axes;
+        unsorted.clear();
+        unsorted.extend(entries.map(|at| {
+            let [column, row] = node.cell_at([xs[at].into(), ys[at].into()]);
+            let point = P::from_xyz([xs[at], ys[at], zs.get(at).copied().unwrap_or_default()]);
+            Unsorted { cell: row as u32 * node.cells[0] + column as u32, id: self.ids[at], point }
+        }));
+    }
+
+    pub(super) fn entry_count(&self) -> usize {
+        self.ids.len().saturating_sub(PADDING)
+    }
+
+    #[inline(always)]
+    pub(super) fn entries(&self) -> Entries<'_, P::Coord> {
+        Entries { ids: &self.ids, axes: self.axes.each_ref().map(Vec::as_slice) }
+    }
+}
+
+/// The least of some values, and how far the greatest is from it.
+fn bounds<C: Coord>(values: &[C]) -> (f64, f64) {
+    let widen = |(min, max): (f64, f64), &value: &C| (min.min(value.into()), max.max(value.into()));
+    let (min, max) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen);
+    (min, max - min)
+}
+
+impl<P: Point> fmt::Debug for CellSnapshot<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("CellSnapshot");
+        fields.field("layout", &self.layout).field("len", &self.entry_count()).finish()
+    }
+}
