@@ -36,6 +36,7 @@ pub trait Arithmetic<D>:
     /// A bound on the relative error of one operation.
     const ROUNDING: f64;
 
+    fn is_finite(self) -> bool;
     fn gap(self, other: Self) -> Self::Gap;
     /// The shorter of `gap` and the way round a circle of length `period`.
     fn shorter(gap: Self::Gap, period: Self::Gap) -> Self::Gap;
@@ -68,6 +69,11 @@ macro_rules! float {
         impl Arithmetic<$float> for $float {
             type Gap = Self;
             const ROUNDING: f64 = Self::EPSILON as f64;
+
+            #[inline(always)]
+            fn is_finite(self) -> bool {
+                <$float>::is_finite(self)
+            }
 
             #[inline(always)]
             fn gap(self, other: Self) -> Self {
@@ -120,6 +126,11 @@ impl Distance for u128 {
 impl Arithmetic<u128> for i32 {
     type Gap = u32;
     const ROUNDING: f64 = f64::EPSILON;
+
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        true
+    }
 
     #[inline(always)]
     fn gap(self, other: Self) -> u32 {

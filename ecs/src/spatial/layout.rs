@@ -78,17 +78,17 @@ impl<C: Coord> GridLayout<C> {
     /// The coordinates that a point is stored with, if it is finite.
     #[inline(always)]
     pub(super) fn place(&self, point: impl Point<Coord = C>) -> Option<[C; 3]> {
-        let [x, y, z] = point.xyz();
-        let is_finite = |value: C| Into::<f64>::into(value).is_finite();
-        if !(is_finite(x) & is_finite(y) & is_finite(z)) {
-            return None;
-        }
-        let Self { min, max, .. } = self;
-        Some(if self.wraps {
-            [x.wrap(min[0], max[0]), y.wrap(min[1], max[1]), z]
-        } else {
-            [x, y, z]
-        })
+        let ([x, y, z], Self { min, max, .. }) = (point.xyz(), self);
+        let is_inside = (min[0] <= x) & (x < max[0]) & (min[1] <= y) & (y < max[1]);
+        if is_inside & z.is_finite() { Some([x, y, z]) } else { self.place_outside([x, y, z]) }
+    }
+
+    #[cold]
+    fn place_outside(&self, [x, y, z]: [C; 3]) -> Option<[C; 3]> {
+        let wrap = |axis: usize, value: C| {
+            if self.wraps { value.wrap(self.min[axis], self.max[axis]) } else { value }
+        };
+        (x.is_finite() && y.is_finite() && z.is_finite()).then(|| [wrap(0, x), wrap(1, y), z])
     }
 
     #[inline(always)]
@@ -100,7 +100,7 @@ impl<C: Coord> GridLayout<C> {
     #[inline(always)]
     pub(super) fn cell_along(&self, axis: usize, value: f64) -> u32 {
         let cells = (value - self.min[axis].into()) / self.cell_size.into();
-        (cells as u32).min(self.cells[axis] - 1)
+        whole_cells(cells, self.cells[axis])
     }
 
     pub(super) fn extent(&self, axis: usize) -> f64 {
@@ -116,6 +116,18 @@ impl<C: Coord> GridLayout<C> {
         // The last term is for gaps whose square underflows.
         dist_sq.approximate().sqrt() * (1.0 + 1e-6) + rounding + 1e-20
     }
+}
+
+/// Rounds down into `0..count`. Unlike `as u32`, this is quick and can be vectorised.
+#[inline(always)]
+pub(super) fn whole_cells(cells: f64, count: u32) -> u32 {
+    // A sum this large has no fraction, and its low bits are the integer.
+    const NO_FRACTION: f64 = (1_u64 << 52) as f64;
+    let last = f64::from(count - 1);
+    let cells = if cells > 0.0 { cells } else { 0.0 };
+    let cells = if cells < last { cells } else { last };
+    let nearest = cells + NO_FRACTION;
+    (nearest.to_bits() - u64::from(nearest - NO_FRACTION > cells)) as u32
 }
 
 /// Puts a zero bit above each bit.

@@ -6,6 +6,7 @@ use std::{fmt, mem};
 use super::kernel::{Entries, PADDING};
 use super::tree::{CROWDED, Node, Tree};
 use super::{Coord, GridLayout, Point, Position};
+use crate::simd::vectorized;
 
 /// The entries that a subdivision aims at for each of its cells.
 const ENTRIES_PER_SUBCELL: usize = 12;
@@ -35,14 +36,29 @@ pub struct CellSnapshot<P: Point> {
     ids: Vec<u32>,
     axes: [Vec<P::Coord>; 3],
     pub(super) unplaced: usize,
-    unsorted: Vec<Unsorted<P>>,
+    unsorted: Unsorted<P>,
 }
 
-#[derive(Clone, Copy)]
+/// Entries on their way into a node, each with its cell there.
+#[derive(Clone)]
 struct Unsorted<P> {
-    cell: u32,
-    id: u32,
-    point: P,
+    ids: Vec<u32>,
+    points: Vec<P>,
+    cells: Vec<u32>,
+}
+
+impl<P> Default for Unsorted<P> {
+    fn default() -> Self {
+        Self { ids: Vec::new(), points: Vec::new(), cells: Vec::new() }
+    }
+}
+
+impl<P> Unsorted<P> {
+    fn clear(&mut self) {
+        self.ids.clear();
+        self.points.clear();
+        self.cells.clear();
+    }
 }
 
 impl<P: Point> CellSnapshot<P> {
@@ -72,22 +88,24 @@ impl<P: Point> CellSnapshot<P> {
         let layout = self.layout;
         entries.into_iter().for_each(|(id, position)| match layout.place(position.point()) {
             Some(xyz) => {
-                let cell = layout.cell_at(xyz);
-                let (cell, point) = (cell.y * layout.cells[0] + cell.x, P::from_xyz(xyz));
-                unsorted.push(Unsorted { cell, id, point });
+                unsorted.ids.push(id);
+                unsorted.points.push(P::from_xyz(xyz));
             }
             None => unplaced += 1,
         });
-        assert!(
-            u32::try_from(unsorted.len()).is_ok(),
-            "a snapshot holds at most {} entries",
-            u32::MAX
-        );
+        let len = unsorted.ids.len();
+        assert!(u32::try_from(len).is_ok(), "a snapshot holds at most {} entries", u32::MAX);
+        unsorted.cells.resize(len, 0);
+        let (cells, points) = (&mut unsorted.cells, &unsorted.points);
+        vectorized!(_ => for (index, point) in cells.iter_mut().zip(points) {
+            let cell = layout.cell_at(point.xyz());
+            *index = cell.y * layout.cells[0] + cell.x;
+        });
 
         self.unplaced = unplaced;
-        self.ids.resize(unsorted.len() + PADDING, 0);
+        self.ids.resize(len + PADDING, 0);
         for axis in &mut self.axes[..Self::AXES] {
-            axis.resize(unsorted.len() + PADDING, P::Coord::default());
+            axis.resize(len + PADDING, P::Coord::default());
         }
         self.tree.nodes.truncate(1);
         self.tree.starts.clear();
@@ -97,29 +115,30 @@ impl<P: Point> CellSnapshot<P> {
     }
 
     /// Appends a node's cells to the tree, and writes its entries from `first` on.
-    fn sort_into(&mut self, node: usize, first: usize, unsorted: &[Unsorted<P>]) {
+    fn sort_into(&mut self, node: usize, first: usize, unsorted: &Unsorted<P>) {
         let Tree { nodes, starts } = &mut self.tree;
         nodes[node].first_cell = starts.len();
         starts.resize(starts.len() + nodes[node].cell_count() + 1, 0);
         let starts = &mut starts[nodes[node].first_cell..];
-        unsorted.iter().for_each(|entry| starts[entry.cell as usize + 1] += 1);
+        unsorted.cells.iter().for_each(|&cell| starts[cell as usize + 1] += 1);
         // Each cell's start is kept one place late, and ends up as the next cell's start.
         starts[0] = first as u32;
         starts[1..].iter_mut().fold(first as u32, |start, cell| start + mem::replace(cell, start));
 
         let (ids, [xs, ys, zs]) = (&mut self.ids[..], self.axes.each_mut().map(Vec::as_mut_slice));
-        for entry in unsorted {
-            let next = &mut starts[entry.cell as usize + 1];
-            let (at, [x, y, z]) = (*next as usize, entry.point.xyz());
+        for ((&cell, &id), point) in unsorted.cells.iter().zip(&unsorted.ids).zip(&unsorted.points)
+        {
+            let next = &mut starts[cell as usize + 1];
+            let (at, [x, y, z]) = (*next as usize, point.xyz());
             *next += 1;
-            (ids[at], xs[at], ys[at]) = (entry.id, x, y);
+            (ids[at], xs[at], ys[at]) = (id, x, y);
             if P::HAS_HEIGHT {
                 zs[at] = z;
             }
         }
     }
 
-    fn subdivide(&mut self, scratch: &mut Vec<Unsorted<P>>) {
+    fn subdivide(&mut self, scratch: &mut Unsorted<P>) {
         let mut parent = 0;
         while let Some(node) = self.tree.nodes.get(parent).cloned() {
             let first_child = self.tree.nodes.len();
@@ -155,14 +174,19 @@ impl<P: Point> CellSnapshot<P> {
         Some(Node::new([x, y], [side; 2], cells))
     }
 
-    fn unsort(&self, entries: Range<usize>, node: &Node, unsorted: &mut Vec<Unsorted<P>>) {
+    fn unsort(&self, entries: Range<usize>, node: &Node, unsorted: &mut Unsorted<P>) {
         let [xs, ys, zs] = &self.axes;
         unsorted.clear();
-        unsorted.extend(entries.map(|at| {
+        for at in entries {
             let [column, row] = node.cell_at([xs[at].into(), ys[at].into()]);
-            let point = P::from_xyz([xs[at], ys[at], zs.get(at).copied().unwrap_or_default()]);
-            Unsorted { cell: row as u32 * node.cells[0] + column as u32, id: self.ids[at], point }
-        }));
+            unsorted.ids.push(self.ids[at]);
+            unsorted.points.push(P::from_xyz([
+                xs[at],
+                ys[at],
+                zs.get(at).copied().unwrap_or_default(),
+            ]));
+            unsorted.cells.push(row as u32 * node.cells[0] + column as u32);
+        }
     }
 
     pub(super) fn entry_count(&self) -> usize {

@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use super::layout::whole_cells;
+
 /// A cell with more entries than this is subdivided.
 pub(super) const CROWDED: usize = 128;
 
@@ -45,7 +47,7 @@ impl Node {
 
     #[inline(always)]
     fn clamp(&self, axis: usize, cells: f64) -> usize {
-        (cells as u32).min(self.cells[axis] - 1) as usize
+        whole_cells(cells, self.cells[axis]) as usize
     }
 
     #[inline(always)]

@@ -21,9 +21,10 @@ pub(super) enum Reason {
 }
 
 impl Reason {
-    pub(super) fn describe(self) -> String {
-        match self {
-            Self::Exclusive => "one of them needs the whole world".to_owned(),
+    pub(super) fn describe(self) -> Option<String> {
+        Some(match self {
+            // The plan marks such a step itself.
+            Self::Exclusive => return None,
             Self::Fallible => "one of them can fail".to_owned(),
             Self::Condition => "it is the condition".to_owned(),
             Self::Conflict { earlier } => {
@@ -37,7 +38,7 @@ impl Reason {
                     _ => format!("it writes {name}"),
                 }
             }
-        }
+        })
     }
 }
 

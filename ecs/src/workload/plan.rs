@@ -22,9 +22,12 @@ pub struct PlannedStep {
     pub name: String,
     /// Whether the planner added it.
     pub inserted: bool,
+    /// Whether it has the whole world, and so a stage to itself.
+    pub exclusive: bool,
     /// Its `every` and `run_if`, innermost first: `every 5`, `if is_night`.
     pub conditions: Vec<String>,
-    /// The name of the step that keeps it out of an earlier stage, and the reason.
+    /// The name of the step that keeps it out of an earlier stage, and the reason. Waiting for
+    /// or as an exclusive step is not listed.
     pub waits_for: Option<(String, String)>,
 }
 
@@ -45,6 +48,7 @@ impl Plan {
             PlannedStep {
                 name: info.name.clone(),
                 inserted: info.inserted,
+                exclusive: nodes[at].is_exclusive(),
                 conditions: gates.map(condition).collect(),
                 waits_for: waits_for
                     .map(|(other, why)| (nodes[*other].info.name.clone(), why.clone())),
@@ -60,6 +64,7 @@ impl Plan {
 impl PlannedStep {
     fn title(&self) -> String {
         let mut notes = self.conditions.clone();
+        notes.extend(self.exclusive.then(|| "exclusive".to_owned()));
         notes.extend(self.inserted.then(|| "inserted".to_owned()));
         if notes.is_empty() {
             self.name.clone()

@@ -135,7 +135,8 @@ impl<W: Layout> Planner<W> {
                     _ => {}
                 }
             }
-            self.nodes[later].info.waits_for = cause.map(|(at, reason)| (at, reason.describe()));
+            self.nodes[later].info.waits_for =
+                cause.and_then(|(at, reason)| Some((at, reason.describe()?)));
             stage_of.push(stage);
             stages.resize_with(stages.len().max(stage + 1), Stage::default);
             stages[stage].nodes.push(later);

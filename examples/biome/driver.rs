@@ -1,0 +1,147 @@
+//! The command line around a world: flags, the run, and the report.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::{Parser, value_parser};
+use ecs::prelude::*;
+use indicatif::ProgressBar;
+
+use super::pictures::{Film, plot};
+use super::{Creature, Hungry, Land, Species};
+use crate::support::{Outcome, Rng, flags, median, thread_pool};
+
+/// Runs an ecosystem, and prints its populations, its speed and a checksum of its state.
+#[derive(Parser)]
+#[command(allow_negative_numbers = true)]
+struct Flags {
+    /// How many plants and animals there are at the start; the land grows with it
+    #[arg(long, default_value_t = 1_000_000, value_parser = value_parser!(u32).range(100..=100_000_000))]
+    creatures: u32,
+    /// How many ticks to run
+    #[arg(long, default_value_t = 300)]
+    ticks: u32,
+    /// The same seed gives the same checksum, at any number of threads
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many threads to use [default: one for each core]
+    #[arg(long)]
+    threads: Option<NonZeroU16>,
+    /// Print the workload's plan, and the time of each step
+    #[arg(long)]
+    timings: bool,
+    /// Write the populations at the start and after each tick
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Draw the populations over time
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Film a corner of the land, or all of a small one
+    #[arg(long, value_name = "FILE")]
+    gif: Option<PathBuf>,
+}
+
+/// A world that the driver can run.
+pub trait Biome: HasSubscription<Creature, Hungry> + HasResource<Land> + Send {}
+
+impl<W: HasSubscription<Creature, Hungry> + HasResource<Land> + Send> Biome for W {}
+
+pub fn run<W: Biome>(build: impl FnOnce(Land) -> (W, Workload<W>, Vec<Species<W>>)) -> Outcome {
+    let flags: Flags = flags()?;
+    check_outputs(&flags)?;
+    let pool = thread_pool(flags.threads)?;
+
+    let land = Land::new(flags.creatures, flags.seed)?;
+    let (mut world, mut tick, species) = build(land);
+    let mut rng = Rng(flags.seed);
+    species.iter().rev().for_each(|species| (species.populate)(&mut world, &land, &mut rng));
+    tick.record_timings(flags.timings);
+
+    let census =
+        |world: &W| species.iter().map(|species| (species.count)(world)).collect::<Vec<_>>();
+    let (mut history, mut tick_ms) = (vec![census(&world)], Vec::new());
+    let mut film = flags.gif.as_ref().map(|_| Film::new(&world, &species));
+    // It draws on stderr, and only if that is a terminal.
+    let progress = ProgressBar::new(flags.ticks.into());
+    for done in 0..flags.ticks {
+        let start = Instant::now();
+        pool.install(|| tick.try_run(&mut world))?;
+        tick_ms.push(start.elapsed().as_secs_f64() * 1e3);
+        history.push(census(&world));
+        if let Some(film) = film.as_mut().filter(|_| flags.ticks - done <= Film::TICKS) {
+            film.watch(&world, &species);
+        }
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+
+    write(&flags.csv, || Ok(csv(&species, &history).into_bytes()))?;
+    write(&flags.plot, || Ok(plot(&species, &history)?.into_bytes()))?;
+    film.map_or(Ok(()), |film| write(&flags.gif, || film.encode()))?;
+
+    let mut out = io::stdout().lock();
+    if flags.timings {
+        writeln!(out, "{}\n{}", tick.plan(), tick.timings())?;
+    }
+    writeln!(out, "ticks {} on {} threads", flags.ticks, pool.current_num_threads())?;
+    for ((species, first), last) in species.iter().zip(&history[0]).zip(census(&world)) {
+        writeln!(out, "{} {first} -> {last}", species.name)?;
+    }
+    writeln!(out, "ms/tick {:.3}", median(tick_ms))?;
+    writeln!(out, "checksum {:016x}", checksum(&world, &species))?;
+    Ok(())
+}
+
+/// Finds out before the run whether each file can be written, and changes none of them.
+fn check_outputs(flags: &Flags) -> Outcome {
+    let paths: Vec<_> = [&flags.csv, &flags.plot, &flags.gif].into_iter().flatten().collect();
+    for (i, path) in paths.iter().enumerate() {
+        if paths[..i].contains(path) {
+            return Err(format!("{} is named for two outputs", path.display()).into());
+        }
+        let existed = path.symlink_metadata().is_ok();
+        OpenOptions::new().append(true).create(true).open(path).map_err(cannot_write(path))?;
+        if !existed {
+            fs::remove_file(path).map_err(cannot_write(path))?;
+        }
+    }
+    Ok(())
+}
+
+fn write(path: &Option<PathBuf>, contents: impl FnOnce() -> Outcome<Vec<u8>>) -> Outcome {
+    let Some(path) = path else { return Ok(()) };
+    Ok(fs::write(path, contents()?).map_err(cannot_write(path))?)
+}
+
+fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> String {
+    move |error| format!("cannot write {}: {error}", path.display())
+}
+
+fn csv<W>(species: &[Species<W>], history: &[Vec<usize>]) -> String {
+    let names: Vec<_> = species.iter().map(|species| species.name).collect();
+    let mut text = format!("tick,{}\n", names.join(","));
+    for (tick, counts) in history.iter().enumerate() {
+        let counts: Vec<_> = counts.iter().map(usize::to_string).collect();
+        text += &format!("{tick},{}\n", counts.join(","));
+    }
+    text
+}
+
+/// Over every id, column, link and membership, in row order, and the dice.
+fn checksum<W: Biome>(world: &W, species: &[Species<W>]) -> u64 {
+    let mut hash = world.resource::<Land>().dice;
+    let creatures =
+        world.query::<query!(Creature { @id, pos, vel, energy, leader }, maybe Hungry)>();
+    for (id, pos, vel, energy, leader, hungry) in &creatures {
+        let floats = [pos.x, pos.y, vel.x, vel.y, *energy].map(|float| u64::from(float.to_bits()));
+        let rest = [id.to_bits(), creatures.id_of(leader).map_or(0, Id::to_bits), hungry.into()];
+        hash = floats.into_iter().chain(rest).fold(hash, Rng::with);
+    }
+    for (kind, species) in (0..).zip(species) {
+        (species.members)(world, &mut |id, _| hash = hash.with(kind).with(id.to_bits()));
+    }
+    hash.0
+}

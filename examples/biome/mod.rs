@@ -1,0 +1,94 @@
+//! The ecosystem as a library: its data, its systems and a driver. None of it names a world, so
+//! `ecosystem` and `predator` each list what they want of it.
+
+mod driver;
+mod pictures;
+mod species;
+pub mod systems;
+
+use ecs::prelude::*;
+use ecs::spatial::{GridLayout, LayoutError, grid};
+use glam::Vec2;
+
+pub use self::driver::run;
+pub use self::species::Species;
+use crate::support::Rng;
+
+/// Everything that lives. What it is, is the subscriptions that it has.
+#[derive(Archetype)]
+pub struct Creature {
+    pub pos: Vec2,
+    pub vel: Vec2,
+    pub energy: f32,
+    /// The leader of its herd, who links to itself. `None` once that one has died.
+    #[ecs(link)]
+    pub leader: Option<Id<Creature>>,
+}
+
+impl Creature {
+    pub fn tuft(pos: Vec2) -> Self {
+        Self { pos, vel: Vec2::ZERO, energy: 0.0, leader: None }
+    }
+}
+
+subscription! {
+    pub struct Grass;
+    pub struct Grazer;
+    pub struct Hungry;
+}
+
+/// Where the members of `S` are, for those who eat them.
+pub type Food<S> = grid!(Creature { pos }, with S);
+
+/// How a species of animal lives.
+#[derive(Clone, Copy)]
+pub struct Habits {
+    /// The share of all creatures that the land can carry.
+    pub share: f32,
+    /// The distance that it walks in a tick.
+    pub speed: f32,
+    /// How far away it can catch food.
+    pub reach: f32,
+}
+
+pub const GRAZER: Habits = Habits { share: 0.25, speed: 0.2, reach: 0.3 };
+
+/// A square whose edges wrap around, with one unit of area for each creature at the start.
+#[derive(Clone, Copy)]
+pub struct Land {
+    pub creatures: u32,
+    pub side: f32,
+    pub cells: GridLayout<f32>,
+    /// It moves on once a tick.
+    pub dice: Rng,
+}
+
+impl Land {
+    pub fn new(creatures: u32, seed: u64) -> Result<Self, LayoutError> {
+        let side = (creatures as f32).sqrt();
+        let cells = GridLayout::wrapping([0.0; 2], [side; 2], 2.0)?;
+        Ok(Self { creatures, side, cells, dice: Rng(seed).with(0) })
+    }
+
+    pub fn area(&self) -> f32 {
+        self.creatures as f32
+    }
+
+    pub fn anywhere(&self, rng: &mut Rng) -> Vec2 {
+        Vec2::new(rng.unit(), rng.unit()) * self.side
+    }
+
+    /// Brings a point back that is less than one side outside.
+    pub fn wrap(&self, pos: Vec2) -> Vec2 {
+        pos.map(|x| self.turn_into(0.0, x))
+    }
+
+    /// The shortest step from one point to another, which may cross an edge.
+    pub fn way(&self, from: Vec2, to: Vec2) -> Vec2 {
+        (to - from).map(|x| self.turn_into(-self.side / 2.0, x))
+    }
+
+    fn turn_into(&self, min: f32, x: f32) -> f32 {
+        x + self.side * (f32::from(x < min) - f32::from(x >= min + self.side))
+    }
+}

@@ -1,0 +1,39 @@
+//! Grass and grazers: `cargo run --release --example ecosystem -- --help`.
+//!
+//! The rules are in `biome/systems.rs`. This file only says who lives here.
+
+mod biome;
+mod support;
+
+use ecs::prelude::*;
+use ecs::spatial::Grid;
+
+use crate::biome::systems::*;
+use crate::biome::*;
+
+world! {
+    struct Sim {
+        archetypes: [Creature(Grass, Grazer, Hungry)],
+        groups: [Creature: Grazer],
+        resources: { land: Land, grass: Food<Grass> },
+    }
+}
+
+fn build(land: Land) -> (Sim, Workload<Sim>, Vec<Species<Sim>>) {
+    let grass = Grid::new(land.cells);
+    let sim = Sim::new(SimResources { land, grass });
+    let tick = workload![
+        animal::<_, Grazer, Grass>(GRAZER),
+        split,
+        starve,
+        regrow,
+        walk,
+        tidy::<Sim>.every(50),
+    ];
+    let grazers = Species::animal("grazers", || Grazer, GRAZER, [0xe0, 0xa0, 0x30]);
+    (sim, tick, vec![Species::grass(), grazers])
+}
+
+fn main() -> std::process::ExitCode {
+    support::exit_code(biome::run(build))
+}

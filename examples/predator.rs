@@ -1,0 +1,44 @@
+//! Grass, grazers and predators: `cargo run --release --example predator -- --help`.
+//!
+//! The rules are in `biome/systems.rs`. This file only says who lives here.
+
+mod biome;
+mod support;
+
+use ecs::prelude::*;
+use ecs::spatial::Grid;
+
+use crate::biome::systems::*;
+use crate::biome::*;
+
+subscription! { struct Predator; }
+const PREDATOR: Habits = Habits { share: 0.02, speed: 0.35, reach: 0.5 };
+
+world! {
+    struct Sim {
+        archetypes: [Creature(Grass, Grazer, Predator, Hungry)],
+        groups: [Creature: Grazer],
+        resources: { land: Land, grass: Food<Grass>, prey: Food<Grazer> },
+    }
+}
+
+fn build(land: Land) -> (Sim, Workload<Sim>, Vec<Species<Sim>>) {
+    let grass = Grid::new(land.cells);
+    let sim = Sim::new(SimResources { land, grass, prey: Grid::new(land.cells) });
+    let tick = workload![
+        animal::<_, Grazer, Grass>(GRAZER),
+        animal::<_, Predator, Grazer>(PREDATOR),
+        split,
+        starve,
+        regrow,
+        walk,
+        tidy::<Sim>.every(50),
+    ];
+    let grazers = Species::animal("grazers", || Grazer, GRAZER, [0xe0, 0xa0, 0x30]);
+    let predators = Species::animal("predators", || Predator, PREDATOR, [0xd8, 0x30, 0x30]);
+    (sim, tick, vec![Species::grass(), grazers, predators])
+}
+
+fn main() -> std::process::ExitCode {
+    support::exit_code(biome::run(build))
+}

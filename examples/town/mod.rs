@@ -1,0 +1,113 @@
+//! The zone: its players and NPCs, and the systems of its tick.
+
+pub mod audit;
+
+use ecs::prelude::*;
+use ecs::spatial::{Grid, GridLayout, LayoutError, Near, ViewScratch, Viewer, grid};
+use glam::{Vec2, Vec3, vec2};
+
+use crate::support::Rng;
+
+const ZONE: f32 = 4096.0;
+const CELL: f32 = 128.0;
+/// The lower corner of the one cell that the crowd is in.
+const SQUARE: Vec2 = vec2(2048.0, 2048.0);
+pub const VIEW_RADIUS: f32 = 256.0;
+/// Three metres a second, at twenty ticks a second.
+const STEP: f32 = 0.15;
+
+#[derive(Archetype)]
+pub struct Player {
+    pub pos: Vec3,
+    pub vel: Vec2,
+    pub viewer: Viewer<AnyId>,
+    /// What this tick has to send to the client.
+    pub packet: Vec<Message>,
+}
+
+#[derive(Archetype)]
+pub struct Npc {
+    pub pos: Vec3,
+    pub vel: Vec2,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Message {
+    Enter(AnyId, Vec3),
+    Leave(AnyId),
+    Update(AnyId, Vec3),
+}
+
+type Everyone = grid!(Player | Npc { pos });
+
+world! {
+    pub struct Zone {
+        archetypes: [Player, Npc],
+        resources: { everyone: Everyone, rng: Rng },
+    }
+}
+
+fn newcomer(rng: &mut Rng) -> Player {
+    let pos = (SQUARE + (CELL - 1.0) * vec2(rng.unit(), rng.unit())).extend(2.0 * rng.unit());
+    Player { pos, vel: STEP * rng.offset(), viewer: Viewer::default(), packet: Vec::new() }
+}
+
+pub fn populate(crowd: u32, seed: u64) -> Result<Zone, LayoutError> {
+    let everyone = Grid::new(GridLayout::bounded([0.0; 2], [ZONE; 2], CELL)?);
+    let mut rng = Rng(seed);
+    let mut zone = Zone::new(ZoneResources { everyone, rng: rng.with(1) });
+    zone.spawn_batch((0..crowd).map(|_| newcomer(&mut rng)));
+    zone.spawn_batch((0..crowd / 4).map(|n| {
+        // One in sixteen keeps a stall in the square.
+        let (corner, side) = if n % 16 == 0 { (SQUARE, CELL) } else { (Vec2::ZERO, ZONE) };
+        Npc {
+            pos: (corner + side * vec2(rng.unit(), rng.unit())).extend(0.0),
+            vel: STEP * rng.offset(),
+        }
+    }));
+    Ok(zone)
+}
+
+/// One player in a thousand logs out, and another logs in.
+#[system]
+pub fn come_and_go(
+    players: query!(Player { @slot }),
+    mut rng: ResMut<Rng>,
+    mut leaving: Despawner<Player>,
+    mut arriving: Spawner<Player>,
+) {
+    for slot in &players {
+        if rng.unit() < 0.001 {
+            leaving.despawn(slot);
+            arriving.spawn(newcomer(&mut rng));
+        }
+    }
+}
+
+/// Everyone walks straight on, and turns back at the edge of the cell that they are in.
+#[system]
+pub fn stroll(mut walkers: query!(Player | Npc { mut pos, mut vel })) {
+    walkers.for_each(|(pos, vel)| {
+        let cell = |pos: Vec2| (pos / CELL).floor();
+        let leaves = cell(pos.truncate() + *vel).cmpne(cell(pos.truncate()));
+        *vel = Vec2::select(leaves, -*vel, *vel);
+        *pos += vel.extend(0.0);
+    });
+}
+
+#[system]
+pub fn serve(
+    mut players: query!(Player { pos, mut viewer, mut packet }),
+    places: query!(Player | Npc { pos }),
+    everyone: Near<Everyone>,
+    mut workers: Local<Workers<(), ViewScratch<AnyId, f32>>>,
+) {
+    let place = |slot| *places.get(slot).expect("the grid is never stale");
+    players.par_collect(&mut workers, |(pos, viewer, packet), scratch, _| {
+        let view = viewer.update(&everyone, pos, VIEW_RADIUS, scratch);
+        packet.clear();
+        packet.extend(view.left().iter().copied().map(Message::Leave));
+        packet.extend(view.entered().map(|hit| Message::Enter(hit.id, place(hit.slot))));
+        packet.extend(view.updated().map(|hit| Message::Update(hit.id, place(hit.slot))));
+    });
+}
