@@ -3,9 +3,6 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-const TURNS: usize = 25;
-const SAMPLES_PER_TURN: usize = 8;
-
 trait Contender {
     /// Prepares once, and times `steps` steps.
     fn sample(&mut self, steps: usize) -> Duration;
@@ -30,6 +27,8 @@ impl<T, P: FnMut(&mut T), S: FnMut(&mut T), C: Fn(&T) -> u64> Contender for (T, 
 
 pub struct Race {
     warm_up: usize,
+    turns: usize,
+    samples_per_turn: usize,
     steps_per_sample: usize,
     contenders: Vec<(&'static str, Box<dyn Contender>)>,
 }
@@ -43,7 +42,17 @@ pub struct Finish {
 impl Race {
     /// A step that takes microseconds needs many to a sample, to outweigh reading the clock.
     pub fn new(steps_per_sample: usize) -> Self {
-        Self { warm_up: steps_per_sample, steps_per_sample, contenders: Vec::new() }
+        Self {
+            warm_up: steps_per_sample,
+            turns: 25,
+            samples_per_turn: 8,
+            steps_per_sample,
+            contenders: Vec::new(),
+        }
+    }
+
+    pub fn turns(self, turns: usize, samples_per_turn: usize) -> Self {
+        Self { turns, samples_per_turn, ..self }
     }
 
     pub fn warm_up(self, steps: usize) -> Self {
@@ -79,10 +88,11 @@ impl Race {
             contender.sample(self.warm_up);
         }
         let mut samples = vec![Vec::new(); self.contenders.len()];
-        for _ in 0..TURNS {
+        for _ in 0..self.turns {
             for ((_, contender), samples) in self.contenders.iter_mut().zip(&mut samples) {
-                samples
-                    .extend((0..SAMPLES_PER_TURN).map(|_| contender.sample(self.steps_per_sample)));
+                samples.extend(
+                    (0..self.samples_per_turn).map(|_| contender.sample(self.steps_per_sample)),
+                );
             }
         }
         let mut finishes = Vec::new();

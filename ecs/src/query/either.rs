@@ -116,7 +116,7 @@ where
         L::count(&view.left, left) + R::count(&view.right, right)
     }
 
-    #[inline]
+    #[inline(always)]
     fn locate(view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize> {
         L::locate(&view.left, key).or_else(|| Some(view.offset + R::locate(&view.right, key)?))
     }

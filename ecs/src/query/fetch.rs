@@ -81,7 +81,7 @@ pub trait Source: Fetch {
 
     fn end(view: &Self::View<'_, '_>) -> usize;
     fn count(view: &Self::View<'_, '_>, slots: Range<usize>) -> usize;
-    /// The slot of a live entity, whether or not it matches.
+    /// The slot of an entity that is alive and matches.
     fn locate(view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize>;
 
     /// `slots` starts at the start of a word, here and in `count` and `fold`.

@@ -6,7 +6,6 @@ use std::{array, fmt};
 use super::key::QueryKey;
 use super::walk::Walk;
 use super::{Fetch, Iter, Runs, Select, Share, Slice, Source};
-use crate::bits::{WORD, bit};
 use crate::simd::vectorized;
 use crate::{Archetype, Id, Key};
 
@@ -42,8 +41,7 @@ impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
 
     #[inline(always)]
     fn find(&self, key: impl QueryKey<S::Of>) -> Option<usize> {
-        let slot = S::locate(&self.view, key.locator())?;
-        (!S::FILTERS || S::word(&self.view, slot / WORD) & bit(slot) != 0).then_some(slot)
+        S::locate(&self.view, key.locator())
     }
 }
 
@@ -60,7 +58,7 @@ impl<A: Archetype, T: super::Term, const MUT: bool> Query<'_, Select<A, T>, MUT>
 impl<'w, S: Source + Share<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     /// The read-only item of an entity, given a [`Key`], if it is alive and matches.
     #[must_use]
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: impl QueryKey<S::Of>) -> Option<SharedItem<'w, '_, S>> {
         let slot = self.find(key)?;
         Some(S::Shared::item(&mut S::share(&self.view), slot))
@@ -121,7 +119,7 @@ impl<'w, S: Source> Query<'w, S, true> {
     }
 
     /// The item of an entity for writing, if it is alive and matches.
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, key: impl QueryKey<S::Of>) -> Option<S::Item<'w, '_>> {
         let slot = self.find(key)?;
         Some(S::item(&mut S::reborrow(&mut self.view), slot))

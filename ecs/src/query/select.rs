@@ -10,7 +10,7 @@ use super::key::Locate;
 use super::walk::{Piece, Walk};
 use super::{Commit, Fetch, Lend, Lending, Peek, Share, Slice, Source, Term};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::bits::{WORD, low_bits, run_len};
+use crate::bits::{WORD, bit, low_bits, run_len};
 use crate::table::Rows;
 use crate::world::State;
 use crate::{Archetype, HasArchetype};
@@ -133,8 +133,9 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
     }
 
     #[inline(always)]
-    fn locate((rows, _): &Self::View<'_, '_>, key: impl Locate) -> Option<usize> {
-        key.slot_in::<A>(rows)
+    fn locate((rows, terms): &Self::View<'_, '_>, key: impl Locate) -> Option<usize> {
+        let slot = key.slot_in::<A>(rows)?;
+        (T::word(terms, slot / WORD) & bit(slot) != 0).then_some(slot)
     }
 
     #[inline(always)]

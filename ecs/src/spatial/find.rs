@@ -51,9 +51,13 @@ impl<P: Point> CellSnapshot<P> {
     #[inline(always)]
     fn list_runs(&self, probe: &ProbeFor<P::Coord>, runs: &mut Vec<Range<usize>>) -> usize {
         runs.clear();
-        let may_overlap = self.visit_runs(probe, |run| match runs.last_mut() {
-            Some(last) if last.end == run.start => last.end = run.end,
-            _ => runs.push(run),
+        let mut entries = 0;
+        let may_overlap = self.visit_runs(probe, |run| {
+            entries += run.len();
+            match runs.last_mut() {
+                Some(last) if last.end == run.start => last.end = run.end,
+                _ => runs.push(run),
+            }
         });
         if may_overlap {
             runs.sort_unstable_by_key(|run| run.start);
@@ -62,8 +66,9 @@ impl<P: Point> CellSnapshot<P> {
                 last.end = if joins { last.end.max(run.end) } else { last.end };
                 joins
             });
+            entries = runs.iter().map(Range::len).sum();
         }
-        runs.iter().map(Range::len).sum()
+        entries
     }
 
     #[inline(always)]

@@ -24,12 +24,16 @@ impl IdTable {
     }
 
     #[inline(always)]
-    pub(super) fn find<Id: Hash + Eq>(&self, entries: &[Known<Id>], id: Id) -> Option<usize> {
+    pub(super) fn find<'a, Id: Hash + Eq>(
+        &self,
+        entries: &'a mut [Known<Id>],
+        id: Id,
+    ) -> Option<&'a mut Known<Id>> {
         let mut place = self.home(&id);
         loop {
             let at = usize::from(self.0[place]);
             if entries.get(at)?.id == id {
-                return Some(at);
+                return Some(&mut entries[at]);
             }
             place = (place + 1) & (self.0.len() - 1);
         }

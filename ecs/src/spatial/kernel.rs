@@ -135,7 +135,11 @@ impl Kernel<f32> for f32 {
         probe: &Probe<f32, f32>,
         output: Output<f32>,
     ) -> usize {
-        let lanes = V::f32s::LEN;
+        let (lanes, probe) = (V::f32s::LEN, *probe);
+        // With equal lengths, one bounds check serves several slices.
+        let (xs, ys) = (&xs[..ids.len()], &ys[..ids.len()]);
+        let zs = if P::HAS_HEIGHT { &zs[..ids.len()] } else { xs };
+        let (out_ids, out_dists) = (&mut output.ids[..output.dists.len()], output.dists);
         let mut len = 0;
         for run in runs {
             let mut at = run.start;
@@ -155,8 +159,8 @@ impl Kernel<f32> for f32 {
                 let hit = horizontal.simd_le(probe.radius_sq) & full.simd_le(probe.dist_sq);
                 let hit = hit & first_lanes(simd, run.end - at);
                 let ids = V::u32s::from_slice(simd, &ids[at..][..lanes]);
-                ids.compress(hit).store_slice(&mut output.ids[len..][..lanes]);
-                full.compress(hit).store_slice(&mut output.dists[len..][..lanes]);
+                ids.compress(hit).store_slice(&mut out_ids[len..][..lanes]);
+                full.compress(hit).store_slice(&mut out_dists[len..][..lanes]);
                 len += hit.to_bitmask().count_ones() as usize;
                 at += lanes;
             }

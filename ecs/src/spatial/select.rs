@@ -20,6 +20,18 @@ pub(super) fn order<D: Distance, I: Ord>(
     a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal).then_with(|| id(a.1).cmp(&id(b.1)))
 }
 
+/// Or zero. Several maxima at once, since each comparison would wait for the one before.
+#[inline(always)]
+pub(super) fn greatest<D: Distance>(values: &[D]) -> D {
+    let greater = |a: D, b: &D| if *b > a { *b } else { a };
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut maxima = [D::default(); 8];
+    for chunk in chunks {
+        maxima.iter_mut().zip(chunk).for_each(|(max, value)| *max = greater(*max, value));
+    }
+    rest.iter().fold(maxima.iter().fold(D::default(), greater), greater)
+}
+
 /// Keeps the `k` nearest hits, in the order that they had. All are at most `limit` away.
 ///
 /// It guesses the distance at which to cut, by interpolation, since counting the hits within a
@@ -37,9 +49,8 @@ pub(super) fn keep_nearest<V: Simd, C: Coord, I: Ord>(
         hits.len = len.min(k);
         return;
     }
-    let farthest = || hits.dists[..len].iter().map(|dist| dist.approximate()).fold(0.0, f64::max);
-    let limit = if limit < Distance::UNLIMITED { limit.approximate() } else { farthest() };
-    let (mut low, mut high) = ((0.0, 0), (limit, len));
+    let limit = if limit < Distance::UNLIMITED { limit } else { greatest(&hits.dists[..len]) };
+    let (mut low, mut high) = ((0.0, 0), (limit.approximate(), len));
     for _ in 0..MAX_GUESSES {
         let share = f64::from((k - low.1) as u32) / f64::from((high.1 - low.1) as u32);
         let guess = low.0 + (high.0 - low.0) * share;

@@ -29,6 +29,10 @@ pub(super) struct Node {
 /// In cells. It covers the rounding by which an entry's cell and a search's can differ.
 const SLACK: f64 = 1e-6;
 
+/// With no crowd and this few rows, testing the corners of the square around a circle is cheaper
+/// than working out each row's chord.
+const MAX_SQUARE_ROWS: usize = 8;
+
 impl Node {
     pub(super) fn new(origin: [f64; 2], cell_size: [f64; 2], cells: [u32; 2]) -> Self {
         let cells_per_unit = cell_size.map(f64::recip);
@@ -95,7 +99,7 @@ impl Tree {
     }
 
     /// Calls `visit` with rising runs that hold every entry within `reach` of `center`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn runs(&self, center: [f64; 2], reach: f64, visit: &mut impl FnMut(Range<usize>)) {
         // What lies outside the root is in its outer cells, so measure from inside too.
         let root = &self.nodes[0];
@@ -103,7 +107,17 @@ impl Tree {
             let end = root.origin[axis] + root.cell_size[axis] * f64::from(root.cells[axis]);
             center[axis].max(root.origin[axis]).min(end)
         });
-        self.runs_in(root, [inside, center], reach, visit);
+        let (columns, rows) = (root.span(0, inside[0], reach), root.span(1, inside[1], reach));
+        if self.nodes.len() > 1 || rows.len() > MAX_SQUARE_ROWS {
+            return self.runs_in(root, [inside, center], reach, visit);
+        }
+        for row in rows {
+            visit(
+                self.entries(
+                    root.row_start(row) + columns.start..root.row_start(row) + columns.end,
+                ),
+            );
+        }
     }
 
     /// `center` is for this node, and `true_center` for those below it.

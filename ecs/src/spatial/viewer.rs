@@ -8,7 +8,7 @@ use fearless_simd::dispatch;
 use super::coord::Distance;
 use super::id_table::IdTable;
 use super::search::{CoordOf, HitOf, hit};
-use super::select::keep_nearest;
+use super::select::{greatest, keep_nearest};
 use super::{Cell, CellSubscription, Coord, Hits, Position, Search};
 use crate::simd;
 
@@ -91,53 +91,53 @@ impl<Id: Copy + Ord + Hash> Viewer<Id> {
         let cells = search.layout().subscription(center.point(), radius);
         let cells_before = mem::replace(&mut self.cells, cells);
         let _ = search.nearest_k(center, radius, self.limits.max_known.into(), &mut scratch.hits);
-        let highest = self.carry_over(search, scratch);
-        self.pick_updates(highest, &mut scratch.due);
+        self.carry_over(search, scratch);
+        self.pick_updates(&mut scratch.due);
         ViewUpdate { search, scratch, cells, cells_before }
     }
 
-    /// Replaces the known with the hits. Lists who entered, who left, and who can be updated, and
-    /// returns the highest priority.
+    /// Replaces the known with the hits. Lists who entered, who left, and who can be updated.
     fn carry_over<S: Search<Id = Id>>(
         &mut self,
         search: &S,
         scratch: &mut ViewScratch<Id, CoordOf<S>>,
-    ) -> f32 {
+    ) {
         let ViewScratch { hits, due, before, table, entered, left } = scratch;
-        before.clone_from(&self.known);
-        table.fill(before);
+        let (keys, dists) = (&hits.ids[..hits.len], &hits.dists[..hits.len]);
+        mem::swap(before, &mut self.known);
         self.known.clear();
+        // A pass of its own, so that the cache misses of finding the ids overlap.
+        self.known.extend(keys.iter().map(|&key| Known { id: search.id(key), priority: 0.0 }));
+        table.fill(before);
         entered.clear();
         due.make_room(hits.len);
 
-        let (keys, dists) = (&hits.ids[..hits.len], &hits.dists[..hits.len]);
-        let farthest =
-            dists.iter().fold(Default::default(), |max, &dist| if dist > max { dist } else { max });
-        let slope = f64::from(NEAREST_WEIGHT - 1.0) / Distance::approximate(farthest);
-        let (mut stayed, mut highest) = (0, 0.0);
-        self.known.extend((0..).zip(keys.iter().zip(dists)).map(|(at, (&key, dist))| {
-            let id = search.id(key);
-            let Some(old) = table.find(before, id) else {
+        let slope = f64::from(NEAREST_WEIGHT - 1.0) / greatest(dists).approximate();
+        let (before, positions, priorities) =
+            (&mut before[..], &mut due.ids[..], &mut due.dists[..]);
+        let mut stayed = 0;
+        for ((at, known), dist) in (0..).zip(&mut self.known).zip(dists) {
+            let Some(old) = table.find(before, known.id).filter(|old| old.priority != STAYED)
+            else {
                 entered.push(at);
-                return Known { id, priority: 0.0 };
+                continue;
             };
             // If all are at the viewer, or infinitely far, the product is NaN and they gain one.
             let weight = NEAREST_WEIGHT - (dist.approximate() * slope) as f32;
-            let priority = mem::replace(&mut before[old].priority, STAYED)
-                + if weight > 1.0 { weight } else { 1.0 };
-            (due.ids[stayed], due.dists[stayed]) = (at, priority);
+            known.priority =
+                mem::replace(&mut old.priority, STAYED) + if weight > 1.0 { weight } else { 1.0 };
+            (positions[stayed], priorities[stayed]) = (at, known.priority);
             stayed += 1;
-            highest = if priority > highest { priority } else { highest };
-            Known { id, priority }
-        }));
+        }
         due.len = stayed;
         left.clear();
-        left.extend(before.iter().filter(|old| old.priority != STAYED).map(|old| old.id));
-        highest
+        let gone = before.iter().filter(|old| old.priority != STAYED).take(before.len() - stayed);
+        left.extend(gone.map(|old| old.id));
     }
 
     /// The highest priorities are the "nearest" once they are counted down from the top.
-    fn pick_updates(&mut self, highest: f32, due: &mut Hits<f32>) {
+    fn pick_updates(&mut self, due: &mut Hits<f32>) {
+        let highest = greatest(&due.dists[..due.len]);
         due.dists[..due.len].iter_mut().for_each(|priority| *priority = highest - *priority);
         let (budget, id) = (self.limits.budget.into(), |at: u32| self.known[at as usize].id);
         dispatch!(simd::level(), simd => keep_nearest(simd, due, budget, highest, &id));

@@ -1,4 +1,5 @@
 mod changed;
+mod gather;
 mod iter;
 mod parallel;
 mod subset;
@@ -18,4 +19,7 @@ pub const ALL: &[(&str, Setup)] = &[
     ("tick_1m", tick::race),
     ("changed_1m", changed::race),
     ("parallel_loop", parallel::race),
+    ("gather_uniform", gather::uniform),
+    ("gather_town", gather::town),
+    ("nearest_town", gather::nearest_town),
 ];
