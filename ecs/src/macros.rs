@@ -138,6 +138,9 @@ macro_rules! field {
 /// tick.run(&mut Sim::new(SimResources { night: true }));
 /// ```
 ///
+/// A workload that is listed in another keeps its `Local`s, but is new to every world: its event
+/// readers, `changed` terms and `every` counts start afresh.
+///
 /// An instance such as `burn::<Wolf>` is checked for aliasing in a constant, and a constant cannot
 /// use the type parameters of a function around it. There, put the instance in parentheses:
 /// `(burn::<S>).with(rate)`.

@@ -9,8 +9,7 @@ use fearless_simd::Simd;
 
 use super::key::Locate;
 use crate::access::Accesses;
-use crate::table::{LinkIndex, Rows};
-use crate::world::{Layout, State};
+use crate::world::{Layout, Lending, State};
 
 /// A view only moves forward: `item`, `slices` and `split` give up every slot before the end of
 /// what they return. That is what lets safe code hand out `&'q mut` to one row after another.
@@ -125,21 +124,6 @@ pub trait Lend<W: Layout>: Fetch {
     fn commit(_state: &mut State<W>, _commit: &mut Commit) {}
 }
 
-/// What every borrower shares.
-#[derive(Clone, Copy)]
-pub struct Lending<'w> {
-    pub(crate) tables: &'w [Rows],
-    pub(crate) indexes: &'w [LinkIndex],
-    /// The system's cursors that have not been handed out yet.
-    pub(crate) cursors: &'w [u64],
-}
-
-impl Lending<'_> {
-    pub(crate) fn next_cursor(&mut self) -> u64 {
-        *self.cursors.split_off_first().expect("a cursor for each access that has one")
-    }
-}
-
 /// What happens when a system returns, in this order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -166,31 +150,20 @@ impl Commit {
 }
 
 /// The items of consecutive rows, for a term that has no slice to show.
-#[doc(hidden)]
-pub struct Steps<'w, 'q, T: Fetch> {
-    view: T::View<'w, 'q>,
-    slots: Range<usize>,
+///
+/// It names the view and not the term, so that it is one type for each of several archetypes.
+pub struct Steps<V, I> {
+    pub(super) view: V,
+    pub(super) slots: Range<usize>,
+    pub(super) item: fn(&mut V, usize) -> I,
 }
 
-impl<'w, 'q, T: Fetch> Steps<'w, 'q, T> {
-    #[inline(always)]
-    pub(super) fn new(view: &mut T::View<'w, 'q>, slots: Range<usize>) -> Self {
-        Self { view: T::split(view, slots.end), slots }
-    }
-
-    #[inline(always)]
-    pub(super) fn pop(&mut self) -> T::Item<'w, 'q> {
-        self.slots.start += 1;
-        T::item(&mut self.view, self.slots.start - 1)
-    }
-}
-
-impl<'w, 'q, T: Fetch> Iterator for Steps<'w, 'q, T> {
-    type Item = T::Item<'w, 'q>;
+impl<V, I> Iterator for Steps<V, I> {
+    type Item = I;
 
     #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        (!self.slots.is_empty()).then(|| self.pop())
+    fn next(&mut self) -> Option<I> {
+        self.slots.next().map(|slot| (self.item)(&mut self.view, slot))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -198,7 +171,7 @@ impl<'w, 'q, T: Fetch> Iterator for Steps<'w, 'q, T> {
     }
 }
 
-impl<T: Fetch> ExactSizeIterator for Steps<'_, '_, T> {}
+impl<V, I> ExactSizeIterator for Steps<V, I> {}
 
 /// Inside `impl Fetch`: the view is `Copy` and lives for `'w`.
 macro_rules! copied_view {
@@ -220,14 +193,15 @@ macro_rules! copied_view {
 /// Inside `impl Slice`: `runs()` shows this term as an iterator.
 macro_rules! stepped_slices {
     () => {
-        type Slices<'w, 'q> = $crate::query::fetch::Steps<'w, 'q, Self>;
+        type Slices<'w, 'q> = $crate::query::fetch::Steps<Self::View<'w, 'q>, Self::Item<'w, 'q>>;
 
         #[inline(always)]
         fn slices<'w, 'q>(
             view: &mut Self::View<'w, 'q>,
             slots: std::ops::Range<usize>,
         ) -> Self::Slices<'w, 'q> {
-            $crate::query::fetch::Steps::new(view, slots)
+            let view = Self::split(view, slots.end);
+            $crate::query::fetch::Steps { view, slots, item: Self::item }
         }
     };
 }
@@ -235,7 +209,7 @@ macro_rules! stepped_slices {
 /// Inside `impl Term`: a run is one `item` after another.
 macro_rules! stepped_run {
     () => {
-        type Run<'w, 'q> = $crate::query::fetch::Steps<'w, 'q, Self>;
+        type Run<'w, 'q> = (Self::View<'w, 'q>, usize);
         type Buffers = ();
 
         fn buffers() {}
@@ -246,12 +220,13 @@ macro_rules! stepped_run {
             slots: std::ops::Range<usize>,
             _: Option<&'q mut ()>,
         ) -> Self::Run<'w, 'q> {
-            $crate::query::fetch::Steps::new(view, slots)
+            (Self::split(view, slots.end), slots.start)
         }
 
         #[inline(always)]
-        fn pop<'w, 'q>(run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
-            run.pop()
+        fn pop<'w, 'q>((view, next): &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
+            *next += 1;
+            Self::item(view, *next - 1)
         }
     };
 }

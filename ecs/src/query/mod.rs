@@ -25,7 +25,7 @@ pub(crate) use columns::column_access;
 pub use columns::{Read, Tick, Write};
 pub use either::Either;
 pub use entry::{Entry, EntryOf, IfAbsent, IfPresent, Regardless};
-pub use fetch::{Commit, Fetch, Lend, Lending, Peek, Phase, Share, Slice, Source, Term};
+pub use fetch::{Commit, Fetch, Lend, Peek, Phase, Share, Slice, Source, Term};
 pub use filters::{Changed, Has, With, Without};
 pub use identity::{AnyIdOf, IdOf, SlotOf};
 pub use iter::{Iter, Runs};
@@ -35,6 +35,8 @@ pub use query::{DisjointError, Query};
 pub use queryable::Queryable;
 pub use select::Select;
 pub use tuples::Filtered;
+
+pub(crate) use crate::world::Lending;
 
 #[cfg(feature = "spatial")]
 pub(crate) use self::{

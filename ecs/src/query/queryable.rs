@@ -1,6 +1,6 @@
 //! Queries outside systems.
 
-use super::{Lend, Lending, Peek, Query, Share, Source};
+use super::{Lend, Peek, Query, Share, Source};
 use crate::World;
 
 #[diagnostic::on_unimplemented(message = "expected a `query!(..)`, found `{Self}`")]
@@ -47,8 +47,8 @@ pub trait Queryable: World {
     {
         let state = Self::state_mut(self);
         state.expect_writes();
-        let mut lending = Lending { tables: &state.tables, indexes: &state.indexes, cursors: &[] };
-        Query { view: Q::Source::lend(&mut Self::lend(&mut state.store), &mut lending) }
+        let (mut loans, mut lending) = state.lend(None);
+        Query { view: Q::Source::lend(&mut loans, &mut lending) }
     }
 }
 

@@ -3,11 +3,12 @@
 //! They only decide how much work it is. Any circle with `k` hits gives the exact answer.
 
 use std::f64::consts::PI;
+use std::mem;
 
 use super::coord::Distance;
 
-/// How often a search may draw back from a crowd. Each time halves the doubt about its edge.
-const MAX_RETREATS: u32 = 24;
+/// After this many bisections, no circle has both enough hits and few enough entries to test.
+const MAX_BISECTIONS: u32 = 12;
 
 /// All radii are squared.
 pub(super) struct Circles {
@@ -18,7 +19,9 @@ pub(super) struct Circles {
     too_small: f64,
     /// The smallest that had too many entries to test.
     too_large: f64,
-    retreats: u32,
+    bisections: u32,
+    /// How many entries are too many.
+    tolerance: f64,
     /// The hits to aim at: enough above `k` that chance rarely leaves too few.
     aim: f64,
     all_entries: usize,
@@ -35,7 +38,8 @@ impl Circles {
             widest,
             too_small: 0.0,
             too_large: f64::INFINITY,
-            retreats: 0,
+            bisections: 0,
+            tolerance: 8.0 * aim + 256.0,
             aim,
             all_entries,
         }
@@ -49,8 +53,7 @@ impl Circles {
     /// Shrinks the circle, if testing its entries would cost out of proportion to `k`.
     #[inline(always)]
     pub(super) fn retreat(&mut self, entries: usize) -> bool {
-        let is_crowd = entries as u32 as f64 > 8.0 * self.aim + 256.0;
-        if !is_crowd || self.retreats >= MAX_RETREATS || self.current.is_infinite() {
+        if entries as f64 <= self.tolerance || self.current.is_infinite() {
             return false;
         }
         self.too_large = self.current;
@@ -68,16 +71,21 @@ impl Circles {
         let factor = (self.aim / hits as u32 as f64).clamp(1.25, 4.0);
         self.current = (self.current * factor).min(self.widest);
         if entries >= self.all_entries {
-            (self.current, self.retreats) = (self.widest, MAX_RETREATS);
-        } else if self.current >= self.too_large && self.retreats < MAX_RETREATS {
+            (self.current, self.tolerance) = (self.widest, f64::INFINITY);
+        } else if self.current >= self.too_large {
             self.bisect();
         }
         true
     }
 
     fn bisect(&mut self) {
-        self.current =
-            self.too_small.midpoint(self.too_large).max(f64::MIN_POSITIVE).min(self.widest);
-        self.retreats += 1;
+        self.bisections += 1;
+        if self.bisections > MAX_BISECTIONS {
+            self.current = mem::replace(&mut self.too_large, f64::INFINITY);
+            (self.bisections, self.tolerance) = (0, 4.0 * self.tolerance);
+        } else {
+            let middle = self.too_small.midpoint(self.too_large);
+            self.current = middle.max(f64::MIN_POSITIVE).min(self.widest);
+        }
     }
 }

@@ -5,6 +5,17 @@ use crate::table::SubscriptionTable;
 use crate::world::{ColumnIn, Layout};
 use crate::{Archetype, HasArchetype, HasSubscription, Subscription};
 
+/// A world, and the edit count of a query in it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Version(u64, u64);
+
+pub(super) fn version<'w, W: Layout, S: Edits<W>>(
+    loans: &mut W::Loans<'w>,
+    lending: &Lending<'w>,
+) -> Version {
+    Version(lending.serial, S::edits(loans, lending))
+}
+
 #[diagnostic::on_unimplemented(
     message = "a grid cannot be built from this query",
     label = "a grid's only filters are `with` and `without`"

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::{fmt, iter};
 
-use super::edits::Edits;
+use super::edits::{Version, version};
 use super::search::Sealed;
 use super::source::{GridSource, GridSourceIn};
 use super::{CellSnapshot, GridLayout, Point, Search};
@@ -29,8 +29,7 @@ type PointOf<Q> = <<Q as QueryType>::Source as GridSource>::Point;
 /// rows may have changed, and its plan shows where. To change the layout, assign a new grid.
 pub struct Grid<Q: GridQuery> {
     snapshot: CellSnapshot<PointOf<Q>>,
-    /// The source's edit count when the snapshot was built.
-    built_at: Option<u64>,
+    built_at: Option<Version>,
 }
 
 impl<Q: GridQuery> Grid<Q> {
@@ -46,8 +45,8 @@ impl<Q: GridQuery> Grid<Q> {
         &self.snapshot.layout
     }
 
-    fn refresh(&mut self, view: &mut <Q::Source as Fetch>::View<'_, '_>, edits: u64) {
-        if self.built_at == Some(edits) {
+    fn refresh(&mut self, view: &mut <Q::Source as Fetch>::View<'_, '_>, version: Version) {
+        if self.built_at == Some(version) {
             return;
         }
         let end = Q::Source::end(view);
@@ -61,7 +60,7 @@ impl<Q: GridQuery> Grid<Q> {
             let slot = walk.next_slot::<Q::Source>(view)?;
             Some((slot as u32, Q::Source::point(view, slot)))
         }));
-        self.built_at = Some(edits);
+        self.built_at = Some(version);
     }
 }
 
@@ -192,10 +191,10 @@ where
         mut lending: Lending<'w>,
         then: &mut dyn FnMut(&mut W::Loans<'w>, Job<'_>),
     ) {
-        let edits = <Q::Source as Edits<W>>::edits(loans, &lending);
+        let version = version::<W, Q::Source>(loans, &lending);
         let (mut view, grid) = (Q::Source::lend(loans, &mut lending), W::stored_loan(loans).take());
         then(loans, &mut || {
-            grid.refresh(&mut view, edits);
+            grid.refresh(&mut view, version);
             Ok(true)
         });
     }
@@ -213,12 +212,10 @@ pub trait Spatial: World {
         Self: HasResource<Grid<G::Query>>,
         SourceOf<G>: GridSourceIn<Self>,
     {
-        let state = Self::state_mut(self);
-        let mut lending = Lending { tables: &state.tables, indexes: &state.indexes, cursors: &[] };
-        let mut loans = Self::lend(&mut state.store);
-        let edits = <SourceOf<G> as Edits<Self>>::edits(&mut loans, &lending);
+        let (mut loans, mut lending) = Self::state_mut(self).lend(None);
+        let version = version::<Self, SourceOf<G>>(&mut loans, &lending);
         let grid = Self::stored_loan(&mut loans).take();
-        grid.refresh(&mut SourceOf::<G>::lend(&mut loans, &mut lending), edits);
+        grid.refresh(&mut SourceOf::<G>::lend(&mut loans, &mut lending), version);
         Near { snapshot: &grid.snapshot, tables: SourceOf::<G>::tables(&lending) }
     }
 }

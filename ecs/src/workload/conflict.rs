@@ -52,7 +52,8 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
                 let labels = tables.into_iter().skip(1).map(|at| registry.tables[at].record.label);
                 all.extend(labels.map(|owner| Access { owner, ..*access }));
             }
-            (Mode::Read, Part::Events) => {
+            // The world sends lifecycle events as it commits changes to their subject.
+            (_, Part::Events) => {
                 let subject =
                     registry.queue(access.owner).and_then(|at| registry.queues[at].subject);
                 if let Some(Subject { table, subscription }) = subject {
@@ -64,6 +65,18 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
             (Mode::Read, Part::Notes) => {
                 all.extend(
                     access.subscription.map(|it| Access::members(Mode::Read, access.owner, it)),
+                );
+            }
+            // Setting a link looks at the ids that a spawner is handing out.
+            (Mode::Write, Part::Values | Part::Members) => {
+                let table = &registry.tables[registry.table(access.owner)];
+                let label = access.subscription.unwrap_or(access.owner);
+                let fields =
+                    table.records().filter(|it| it.label == label).flat_map(|it| &it.fields);
+                let written =
+                    fields.filter(|it| access.part == Part::Members || it.0.name == access.column);
+                all.extend(
+                    written.filter_map(|it| Some(Access::new(Mode::Read, Part::Births, it.1?))),
                 );
             }
             _ => {}

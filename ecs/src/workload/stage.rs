@@ -136,23 +136,17 @@ impl Stage {
         settings: Settings,
         parallel: bool,
     ) {
-        let cursors = state.cursors.of(settings.visitor);
-        let lending = Lending { tables: &state.tables, indexes: &state.indexes, cursors };
-        let mut loans = W::lend(&mut state.store);
+        let (mut loans, lending) = state.lend(Some(settings.visitor));
         let mut ready =
             Ready { wanted: self.nodes.iter(), nodes: nodes.iter_mut(), passed: 0, lending };
         if parallel {
             return gather_and_run(&mut ready, &mut loans, settings.timed, None);
         }
-        let mut failed = false;
+        // Also after a panic, which on threads would not hold back the others either.
         for (system, lending, info, status) in ready {
-            status.active = !failed;
-            if !failed {
-                system.with_job(&mut loans, lending, &mut |_, job| {
-                    execute(info, status, settings.timed, job)
-                });
-                failed = status.failure.is_some();
-            }
+            system.with_job(&mut loans, lending, &mut |_, job| {
+                execute(info, status, settings.timed, job)
+            });
         }
     }
 

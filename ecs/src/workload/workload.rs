@@ -52,7 +52,8 @@ impl<W: World> Workload<W> {
     /// spawns and despawns too, and both the world and the workload can be used again.
     ///
     /// After an error, exactly the steps declared before it have run. A panic can come from any
-    /// step, so after one, steps that do not conflict with it may or may not have run.
+    /// step, so it stops the run at the end of its stage (see [`plan`](Self::plan)), at any thread
+    /// count.
     pub fn try_run(&mut self, world: &mut W) -> Result<(), RunError> {
         W::state_mut(world).settle();
         let last = self.stages.len() - 1;

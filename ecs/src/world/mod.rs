@@ -31,4 +31,4 @@ pub use place::{
 pub use registry::Registry;
 pub(crate) use registry::Subject;
 pub use schema::{ColumnSchema, GroupSchema, QueueSchema, Schema, SubscriptionSchema, TableSchema};
-pub use state::State;
+pub use state::{Lending, State};

@@ -122,8 +122,11 @@ impl<W: Layout> Registry<W> {
                 );
             }
             let linked_from = (0..tables.len()).filter(|&t| tables[t].links_to(label)).collect();
+            let named_in_farewell =
+                tables.iter().any(|t| t.on_despawn.is_some() && t.links_to(label));
             let table = &mut tables[position];
             table.linked_from = linked_from;
+            table.observed |= named_in_farewell;
             table.observed |= indexes.iter().any(|ix| ix.table == position || ix.target == label);
         }
         registry

@@ -1,5 +1,7 @@
 //! Everything that a world value holds, and access to single rows.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use super::children::PendingChildren;
 use super::cursors::Cursors;
 use super::despawn::Doomed;
@@ -13,6 +15,8 @@ use crate::{Archetype, Id, Subscription};
 /// The one field of a world struct.
 #[doc(hidden)]
 pub struct State<W: Layout> {
+    /// Different for every world value, since their edit counts cannot be compared.
+    pub(crate) serial: u64,
     pub(crate) store: W::Store,
     /// Apart from the columns, since any query may read any of them to follow a link.
     pub(crate) tables: Box<[Rows]>,
@@ -26,6 +30,23 @@ pub struct State<W: Layout> {
     pub(super) remap: Remap,
     pub(super) link_map: LinkMap,
     pub(super) doomed: Doomed,
+}
+
+/// What every borrower shares.
+#[derive(Clone, Copy)]
+pub struct Lending<'w> {
+    #[cfg_attr(not(feature = "spatial"), expect(dead_code, reason = "only grids compare edits"))]
+    pub(crate) serial: u64,
+    pub(crate) tables: &'w [Rows],
+    pub(crate) indexes: &'w [LinkIndex],
+    /// The system's cursors that have not been handed out yet.
+    pub(crate) cursors: &'w [u64],
+}
+
+impl Lending<'_> {
+    pub(crate) fn next_cursor(&mut self) -> u64 {
+        *self.cursors.split_off_first().expect("a cursor for each access that has one")
+    }
 }
 
 pub(super) fn defaults<T: Default>(count: usize) -> Box<[T]> {
@@ -51,7 +72,9 @@ impl<W: Layout> State<W> {
             }
         }
         let (tables, indexes) = (registry.tables.len(), registry.indexes.len());
+        static WORLDS_MADE: AtomicU64 = AtomicU64::new(0);
         Self {
+            serial: WORLDS_MADE.fetch_add(1, Ordering::Relaxed),
             store,
             tables: defaults(tables),
             indexes: defaults(indexes),
@@ -64,6 +87,15 @@ impl<W: Layout> State<W> {
             link_map: LinkMap::default(),
             doomed: Doomed::new(tables),
         }
+    }
+
+    /// Borrows the world once, for lending out in parts. `visitor` says whose cursors go along.
+    #[inline(always)]
+    pub(crate) fn lend(&mut self, visitor: Option<usize>) -> (W::Loans<'_>, Lending<'_>) {
+        let cursors = visitor.map_or(&[][..], |visitor| self.cursors.of(visitor));
+        let lending =
+            Lending { serial: self.serial, tables: &self.tables, indexes: &self.indexes, cursors };
+        (W::lend(&mut self.store), lending)
     }
 
     #[inline(always)]

@@ -1,0 +1,109 @@
+//! `changed` and `@tick`.
+
+use ecs::prelude::*;
+
+#[derive(Archetype)]
+struct Door {
+    #[ecs(tracked)]
+    angle: u32,
+}
+
+subscription! {
+    struct Lock { #[ecs(tracked)] code: u32 }
+}
+
+world! {
+    struct Sim { archetypes: [Door(Lock)], resources: { seen: Vec<Vec<u32>> } }
+}
+
+fn sim() -> (Sim, Vec<Id<Door>>) {
+    let mut sim = Sim::new(SimResources { seen: Vec::new() });
+    let ids = sim.spawn_batch((0..3).map(|angle| Door { angle }));
+    (sim, ids)
+}
+
+#[system]
+fn watch(doors: query!(Door { angle }, changed angle), mut seen: ResMut<Vec<Vec<u32>>>) {
+    seen.push(doors.iter().copied().collect());
+}
+
+fn seen(sim: &mut Sim, tick: &mut Workload<Sim>) -> Vec<Vec<u32>> {
+    tick.run(sim);
+    std::mem::take(sim.resource_mut())
+}
+
+#[test]
+fn only_a_real_write_is_a_change() {
+    let (mut sim, ids) = sim();
+    let touch = |mut doors: query!(Door { mut angle })| {
+        doors.for_each(|mut angle| angle.set_if_different(*angle % 2))
+    };
+    let mut tick = workload![watch, touch];
+    assert_eq!(seen(&mut sim, &mut tick), [[0, 1, 2]]);
+    assert_eq!(seen(&mut sim, &mut tick), [[0]]);
+    assert_eq!(*sim.get_mut(ids[0]).unwrap().angle, 0);
+    assert_eq!(seen(&mut sim, &mut tick), [[]]);
+}
+
+#[test]
+fn each_system_sees_a_change_once_however_rarely_it_runs() {
+    let (mut sim, ids) = sim();
+    let mut tick = workload![watch, watch.every(3)];
+    seen(&mut sim, &mut tick);
+    let mut after_writing = |door: usize, angle| {
+        *sim.get_mut(ids[door]).unwrap().angle = angle;
+        seen(&mut sim, &mut tick)
+    };
+    assert_eq!(after_writing(0, 10), [[10]]);
+    assert_eq!(after_writing(2, 20), [[20]]);
+    assert_eq!(after_writing(2, 21), [vec![21], vec![10, 21]]);
+}
+
+#[test]
+fn a_system_sees_its_own_spawns_but_not_its_own_writes() {
+    let (mut sim, _) = sim();
+    let step = |mut doors: query!(Door { mut angle }, changed angle),
+                mut born: Spawner<Door>,
+                mut seen: ResMut<Vec<Vec<u32>>>| {
+        seen.push(doors.iter().copied().collect());
+        doors.for_each(|mut angle| *angle += 100);
+        born.spawn(Door { angle: 7 });
+    };
+    let mut tick = workload![step];
+    assert_eq!(
+        [seen(&mut sim, &mut tick), seen(&mut sim, &mut tick)],
+        [[vec![0, 1, 2]], [vec![7]]]
+    );
+}
+
+#[test]
+fn a_payload_is_changed_by_subscribing_and_by_writing() {
+    let (mut sim, ids) = sim();
+    let watch = |locks: query!(Door, Lock { code }, changed code),
+                 mut seen: ResMut<Vec<Vec<u32>>>| {
+        seen.push(locks.iter().copied().collect());
+    };
+    let mut tick = workload![watch];
+    ids.iter().for_each(|&id| _ = sim.subscribe(id, Lock { code: 1 }));
+    sim.unsubscribe::<Lock>(ids[0]);
+    assert_eq!(seen(&mut sim, &mut tick), [[1, 1]]);
+    *sim.query_mut::<query!(Door, entry Lock)>().get_mut(ids[2]).unwrap().get_mut().unwrap().code =
+        5;
+    assert_eq!(seen(&mut sim, &mut tick), [[5]]);
+}
+
+#[test]
+fn ticks_rise_with_each_change_and_follow_their_rows() {
+    let (mut sim, ids) = sim();
+    let ticks = |sim: &Sim| {
+        Vec::from_iter(
+            ids.iter().map(|&id| sim.query::<query!(Door { @tick(angle) })>().get(id).unwrap()),
+        )
+    };
+    *sim.get_mut(ids[2]).unwrap().angle = 0;
+    assert_eq!(ticks(&sim), [1, 1, 2]);
+    *sim.get_mut(ids[0]).unwrap().angle = 9;
+    assert_eq!(ticks(&sim), [3, 1, 2]);
+    sim.compact_by_key::<Door, _>(|door| *door.angle);
+    assert_eq!(ticks(&sim), [3, 1, 2]);
+}

@@ -1,0 +1,98 @@
+//! Lives and deaths outside workloads, and the memory that they take.
+
+use ecs::prelude::*;
+
+#[derive(Archetype)]
+struct Cell {
+    size: u64,
+}
+
+subscription! {
+    #[derive(Debug, PartialEq)]
+    struct Sick { days: u64 }
+}
+
+world! {
+    struct Sim { archetypes: [Cell(Sick)], groups: [Cell: Sick], events: [u8] }
+}
+
+fn bytes(sim: &Sim) -> usize {
+    sim.schema().tables[0].bytes
+}
+
+#[test]
+fn an_old_id_cannot_touch_the_new_owner_of_its_index() {
+    let mut sim = Sim::new();
+    let old = sim.spawn_with(Cell { size: 1 }, Sick { days: 1 });
+    assert!(sim.despawn(old));
+    let new = sim.spawn(Cell { size: 2 });
+    assert_eq!(old.to_bits() as u32, new.to_bits() as u32);
+    assert!(
+        !sim.despawn(old) && !sim.subscribe(old, Sick { days: 9 }) && sim.get_mut(old).is_none()
+    );
+    assert_eq!(sim.unsubscribe::<Sick>(old), None);
+    assert_eq!((sim.get(new).unwrap().size, sim.is_subscribed::<Sick>(new)), (&2, false));
+}
+
+#[test]
+fn a_payload_is_replaced_written_and_returned() {
+    let mut sim = Sim::new();
+    let id = sim.spawn_with(Cell { size: 1 }, Sick { days: 1 });
+    assert!(sim.subscribe(id, Sick { days: 2 }));
+    *sim.payload_mut::<Sick>(id).unwrap().days += 5;
+    assert_eq!([sim.unsubscribe(id), sim.unsubscribe(id)], [Some(Sick { days: 7 }), None]);
+}
+
+#[test]
+fn no_id_comes_back_after_clear_or_from_another_world() {
+    let mut sim = Sim::new();
+    let ids = sim.spawn_batch((0..10).map(|size| Cell { size }));
+    assert!(Sim::new().get(ids[9]).is_none());
+    sim.clear();
+    sim.shrink_to_fit();
+    sim.spawn_batch((0..20).map(|size| Cell { size }));
+    assert!(ids.iter().all(|&id| !sim.contains(id)));
+}
+
+#[test]
+fn churn_without_a_workload_keeps_memory_bounded() {
+    let mut sim = Sim::new();
+    for size in 0..50_000 {
+        let id = sim.spawn_with(Cell { size }, Sick { days: size });
+        sim.despawn(id);
+    }
+    assert!(bytes(&sim) < 10_000, "{}", sim.schema());
+}
+
+#[test]
+fn memory_is_reserved_and_given_back() {
+    let mut sim = Sim::new();
+    sim.reserve::<Cell>(10_000);
+    let reserved = sim.schema().tables[0].columns[0].bytes;
+    let ids = sim.spawn_batch_with((0..10_000).map(|size| (Cell { size }, Sick { days: size })));
+    assert_eq!((reserved, sim.schema().tables[0].columns[0].bytes), (80_000, 80_000));
+    ids[10..].iter().for_each(|&id| assert!(sim.despawn(id)));
+    sim.shrink_to_fit();
+    let table = &sim.schema().tables[0];
+    assert_eq!(table.columns[0].bytes, 80);
+    assert!(table.subscriptions[0].bytes < 600, "{}", sim.schema());
+}
+
+#[test]
+fn the_schema_prints_as_a_table() {
+    let mut sim = Sim::new();
+    sim.spawn_batch_with(
+        (0..4).map(|size| (Cell { size }, (size % 2 == 0).then_some(Sick { days: 0 }))),
+    );
+    sim.send(7_u8);
+    sim.shrink_to_fit();
+    let wanted = "                              len        bytes
+Cell                            4          624
+  size: u64                                 32
+  subscription Sick             2          544
+    days: u64                              528
+  group Sick (runs: 2)          2
+event u8                        1            1
+";
+    assert_eq!(sim.schema().to_string(), wanted);
+}

@@ -1,0 +1,8 @@
+//! `ecs::spatial`: searches against brute force, the rules for edge cases, grids and viewers.
+
+mod brute_force;
+mod grids;
+mod rules;
+#[path = "../support/seeded.rs"]
+mod seeded;
+mod viewers;

@@ -1,0 +1,131 @@
+//! The documented rule for each kind of bad or awkward input.
+
+use ecs::spatial::{Cell, CellSnapshot, GridLayout, Hits, LayoutError, MAX_CELLS, Search};
+
+fn square() -> GridLayout<f32> {
+    GridLayout::bounded([-30.0; 2], [30.0; 2], 3.0).unwrap()
+}
+
+#[test]
+fn a_bad_layout_is_an_error_that_names_the_cause() {
+    for size in [0.0, -1.0, f32::NAN, f32::INFINITY] {
+        let error = GridLayout::bounded([0.0; 2], [1.0; 2], size).unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            format!("a cell size must be positive and finite, not {size}")
+        );
+    }
+    for max in [0.0, -5.0, f32::NAN, f32::INFINITY, f32::MAX] {
+        let error = GridLayout::wrapping([0.0; 2], [1.0, max], 1e30).unwrap_err();
+        assert!(matches!(error, LayoutError::Bounds { .. }), "{max}: {error}");
+    }
+    assert_eq!(GridLayout::bounded([0; 2], [1; 2], 0), Err(LayoutError::CellSize(0.0)));
+    assert_eq!(GridLayout::bounded([0; 2], [8192; 2], 1).unwrap().cells(), [8192; 2]);
+    let error = GridLayout::bounded([0; 2], [8193, 8192], 1).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains(&format!("8193.0 by 8192.0 cells are more than the limit of {MAX_CELLS}"))
+    );
+    assert!(GridLayout::bounded([0.0; 2], [1e100; 2], 1e-300).is_err());
+}
+
+#[test]
+fn edges_belong_to_the_higher_cell_and_the_outside_to_the_nearest() {
+    for step in 0..20 {
+        let edge = -30.0 + 3.0 * step as f32;
+        assert_eq!(
+            square().cell_of([edge, edge - 0.001]),
+            Some(Cell { x: step, y: step.max(1) - 1 })
+        );
+    }
+    assert_eq!(square().cell_of([30.0, -1e30]), Some(Cell { x: 19, y: 0 }));
+    let torus = GridLayout::wrapping([-30.0; 2], [30.0; 2], 3.0).unwrap();
+    assert_eq!(torus.cell_of([30.0, -31.0]), Some(Cell { x: 0, y: 19 }));
+    assert_eq!(torus.cell_of([f32::NAN, 0.0]), None);
+}
+
+#[test]
+fn what_is_not_finite_is_counted_and_harms_nothing() {
+    let mut snapshot = CellSnapshot::new(square());
+    snapshot.rebuild((0..).zip([
+        [f32::NAN, 0.0, 0.0],
+        [1.0, 1.0, 1.0],
+        [0.0, 0.0, f32::NEG_INFINITY],
+    ]));
+    assert_eq!((snapshot.placed(), snapshot.unplaced()), (1, 2));
+    let mut hits = Hits::new();
+    assert_eq!(snapshot.gather([0.0; 3], f32::INFINITY, &mut hits).ids(), [1]);
+    assert_eq!(snapshot.nearest_k([0.0; 3], f32::INFINITY, usize::MAX, &mut hits).ids(), [1]);
+    for (center, radius) in [([f32::NAN; 3], 9.0), ([0.0; 3], f32::NAN), ([0.0; 3], -9.0)] {
+        assert_eq!(snapshot.gather(center, radius, &mut hits).len(), 0);
+        assert_eq!(snapshot.nearest(center, radius), None);
+        assert_eq!(square().subscription(center, radius).cells().count(), 0);
+    }
+}
+
+#[test]
+fn fixed_point_distances_are_exact_at_the_ends_of_the_range() {
+    let mut snapshot =
+        CellSnapshot::new(GridLayout::bounded([i32::MIN; 2], [i32::MAX; 2], 1 << 28).unwrap());
+    snapshot.rebuild((0..).zip([[i32::MAX; 3], [-1, i32::MIN, i32::MAX], [0, i32::MIN, 0]]));
+    let mut hits = Hits::new();
+    let found = snapshot.gather([i32::MIN; 3], i32::MAX, &mut hits);
+    assert_eq!(found.ids(), [1]);
+    assert_eq!(found.distances_sq(), [(i32::MAX as u128).pow(2) + u128::from(u32::MAX).pow(2)]);
+}
+
+#[test]
+fn a_cell_shows_its_occupants_as_slices() {
+    let (xs, ys) = ([1.0, -20.0, 2.0], [1.5, -20.0, 2.5]);
+    let mut snapshot = CellSnapshot::new(square());
+    assert_eq!(snapshot.occupants(Cell { x: 10, y: 10 }).ids(), []);
+    snapshot.rebuild((0..).zip(xs.iter().zip(&ys)));
+    let cell = snapshot.occupants(Cell { x: 10, y: 10 });
+    assert_eq!(
+        (cell.ids(), cell.xs, cell.ys, cell.zs),
+        (&[0, 2][..], &[1.0, 2.0][..], &[1.5, 2.5][..], &[][..])
+    );
+    assert_eq!(snapshot.occupants(Cell { x: 30, y: 9 }).ids(), []);
+}
+
+#[test]
+fn z_order_interleaves_the_cell() {
+    let layout = GridLayout::bounded([0.0; 2], [8.0; 2], 1.0).unwrap();
+    let keys = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [2.0, 0.0], [7.0, 5.0], [f32::NAN, 0.0]]
+        .map(|at| layout.z_order(at));
+    assert_eq!(keys, [0, 1, 2, 4, 0b11_0111, u64::MAX]);
+}
+
+#[test]
+fn a_search_in_or_beside_a_crowd_tests_few_of_it() {
+    let mut snapshot =
+        CellSnapshot::new(GridLayout::bounded([0.0; 2], [4096.0; 2], 1024.0).unwrap());
+    // Rows come nearer one after the other, so a scan of all would ask about thousands.
+    snapshot.rebuild((0..40_000).map(|n| (n, [(n % 200) as f32, (n / 200) as f32])));
+    for center in [[199.2, 199.2], [900.0, 900.0], [100.2, 1500.0]] {
+        let mut asked = 0;
+        let nearest = snapshot.nearest_where(center, 2000.0, |_| {
+            asked += 1;
+            true
+        });
+        assert_eq!(nearest.unwrap().id / 200, 199);
+        assert!(asked < 400, "{asked} were asked about from {center:?}");
+    }
+}
+
+#[test]
+fn warm_searches_and_rebuilds_allocate_nothing() {
+    let points: Vec<[f32; 2]> =
+        (0..5000).map(|n| [(n % 71) as f32 * 0.05, (n % 67) as f32]).collect();
+    let (mut snapshot, mut hits) = (CellSnapshot::new(square()), Hits::new());
+    let (mut viewer, mut scratch) = (ecs::spatial::Viewer::default(), Default::default());
+    let mut tick = || {
+        snapshot.rebuild((0..).zip(&points));
+        assert!(snapshot.gather([1.0, 29.0], 9.0, &mut hits).sorted().len() > 1000);
+        assert_eq!(snapshot.nearest_k([1.0, 29.0], 9.0, 58, &mut hits).len(), 58);
+        assert_eq!(viewer.update(&snapshot, [1.0, 29.0], 9.0, &mut scratch).left(), []);
+    };
+    (0..20).for_each(|_| tick());
+    assert_eq!(allocation_counter::measure(tick).count_total, 0);
+}
