@@ -31,11 +31,7 @@ impl Parse for Library {
 impl Library {
     /// The path, placed so that an error about what follows it points at `span`.
     pub fn at(&self, span: Span) -> TokenStream {
-        let relocate = |mut token: TokenTree| {
-            token.set_span(token.span().located_at(span));
-            token
-        };
-        self.0.clone().into_iter().map(relocate).collect()
+        relocated(&self.0, span)
     }
 
     pub fn private_at(&self, span: Span) -> TokenStream {
@@ -46,6 +42,15 @@ impl Library {
     pub fn private(&self) -> TokenStream {
         self.private_at(Span::call_site())
     }
+}
+
+/// The same tokens, shown at `span` in an error.
+pub fn relocated(tokens: impl ToTokens, span: Span) -> TokenStream {
+    let relocate = |mut token: TokenTree| {
+        token.set_span(token.span().located_at(span));
+        token
+    };
+    tokens.into_token_stream().into_iter().map(relocate).collect()
 }
 
 /// A span that errors show at the user's token, but that lints know to be generated.

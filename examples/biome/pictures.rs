@@ -18,7 +18,7 @@ pub fn plot<W>(species: &[Species<W>], history: &[Vec<usize>]) -> Outcome<String
         .x_label_area_size(36)
         .y_label_area_size(64)
         .build_cartesian_2d(0..(history.len() - 1).max(1), 0..most + most / 10 + 1)?;
-    chart.configure_mesh().max_light_lines(0).x_desc("tick").y_desc("population").draw()?;
+    chart.configure_mesh().max_light_lines(1).x_desc("tick").y_desc("population").draw()?;
     for (kind, species) in species.iter().enumerate() {
         let [red, green, blue] = species.color;
         let style = RGBColor(red, green, blue).stroke_width(2);

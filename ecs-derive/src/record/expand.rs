@@ -50,6 +50,7 @@ pub fn record(record: &Record) -> TokenStream {
     let fields = record.fields.iter().map(|field| field_impls(record, field, &names));
     quote! {
         #[allow(dead_code, non_camel_case_types, non_snake_case, private_bounds, private_interfaces)]
+        #[allow(clippy::unused_unit)]
         const _: () = { #structs #impls #(#fields)* };
     }
 }

@@ -6,7 +6,9 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{GenericArgument, Pat, PatType, PathArguments, Signature, Type};
 
-use super::{bare, is_generic, params};
+use super::{as_query, bare, is_generic, params};
+use crate::errors::Errors;
+use crate::query::Column;
 use crate::tokens::{Library, cfgs, generated, refuse, replace_idents, text};
 
 pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
@@ -42,6 +44,32 @@ pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
         }
     }
     quote!(const _: () = { #checks };)
+}
+
+/// `Particle<f32>` has no key for the constant to compare, but the same tokens are the same type.
+pub fn check_generic_records(signature: &Signature, errors: &mut Errors) {
+    let mut seen: Vec<(String, bool, String)> = Vec::new();
+    for param in params(signature).filter(|param| cfgs(&param.attrs).next().is_none()) {
+        let Some(query) = as_query(&param.ty) else { continue };
+        let earlier = seen.len();
+        for (owner, columns) in query.column_lists() {
+            let owner = owner.map_or(String::new(), |owner| format!("({})", text(owner)));
+            for place in query.archetypes.iter().map(|archetype| text(archetype) + &owner) {
+                for column in columns.iter().filter(|_| place.contains('<')) {
+                    let &Column::Field { mutable, name: ref field, .. } = column else { continue };
+                    let column = format!("{place}.{}", field.unraw());
+                    let clashes =
+                        |other: &&(String, bool, _)| other.0 == column && (other.1 || mutable);
+                    if let Some((_, _, other)) = seen[..earlier].iter().find(clashes) {
+                        let advice =
+                            "keep it in one query, and reach other rows with `get` or `get_mut`";
+                        errors.at(field, format!("`{other}` borrows `{column}` too, and one of the two writes it: {advice}"));
+                    }
+                    seen.push((column, mutable, name(param)));
+                }
+            }
+        }
+    }
 }
 
 /// Resources are of any type, so they have no key to compare; the type checker does it instead.

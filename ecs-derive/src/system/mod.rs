@@ -33,15 +33,20 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     };
 
     validate(&function.sig, &mut errors);
+    aliasing::check_generic_records(&function.sig, &mut errors);
     bounds::add(&library, &mut function.sig, &mut errors);
     let checks = errors.is_empty().then(|| aliasing::checks(&library, &function.sig));
     order::check(&function, &mut errors);
     // Inside the body they share the function's `cfg`, and work in an `impl` block too.
     let checks = checks.map(|checks| Stmt::Item(syn::Item::Verbatim(checks)));
     function.block.stmts.splice(..0, checks);
-    // Parameters come by value, and their types are as long as the queries that they spell.
-    let lints =
-        quote!(clippy::needless_pass_by_value, clippy::too_many_arguments, clippy::type_complexity);
+    // Parameters come by value, queries spell long types, and the added bounds are a second place.
+    let lints = quote!(
+        clippy::needless_pass_by_value,
+        clippy::too_many_arguments,
+        clippy::type_complexity,
+        clippy::multiple_bound_locations
+    );
     let function = function.into_token_stream();
     quote!(#errors #[allow(#lints)] #function)
 }

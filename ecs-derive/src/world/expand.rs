@@ -7,7 +7,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::parse::{Resource, World};
-use crate::tokens::{Library, generated, tuple_tree};
+use crate::tokens::{Library, generated, relocated, tuple_tree};
 
 /// A field of the store, and the impl that finds it.
 struct Part {
@@ -181,15 +181,20 @@ fn registration(library: &Library, world: &World) -> TokenStream {
     let mut calls = TokenStream::new();
     for entry in &world.archetypes {
         let archetype = &entry.path;
-        calls.extend(quote!(__registry.archetype::<#archetype>();));
+        let span = generated(archetype.span());
+        calls.extend(quote_spanned!(span=> __registry.archetype::<#archetype>();));
         for subscription in &entry.subscriptions {
-            calls.extend(quote!(__registry.subscription::<#archetype, #subscription>();));
+            let span = generated(subscription.span());
+            calls.extend(
+                quote_spanned!(span=> __registry.subscription::<#archetype, #subscription>();),
+            );
         }
     }
     for group in &world.groups {
         let archetype = &group.archetype;
         let members = group.members.iter().map(|member| {
             let private = library.private_at(member.span());
+            let archetype = relocated(archetype, member.span());
             quote_spanned!(generated(member.span())=> #private::Registry::<Self>::group_member::<#archetype, #member>())
         });
         calls.extend(quote!(__registry.group::<#archetype>(&[#(#members),*]);));

@@ -80,7 +80,7 @@ fn collect<'w, 'q, 'o, S: Source, T: Send, X: Default + Send>(
 where
     S::View<'w, 'q>: Send,
 {
-    let Workers { outputs, idle_scratch } = workers;
+    let (outputs, idle_scratch) = (&mut workers.outputs, &workers.idle_scratch);
     outputs.resize_with(MAX_CHUNKS, Vec::new);
     outputs.iter_mut().for_each(Vec::clear);
     let idle = || idle_scratch.lock().unwrap_or_else(PoisonError::into_inner);

@@ -35,8 +35,11 @@ impl<S: Source> ReadOnly for Query<'_, S, false> {}
 pub trait Queryable: World {
     /// Makes a read-only query. Any number of them can exist at once.
     #[inline(always)]
-    fn query<Q: ReadOnly<Source: Peek<Self>>>(&self) -> Query<'_, Q::Source, false> {
-        Query { view: Q::Source::peek(Self::state(self)) }
+    fn query<Q>(&self) -> Query<'_, <Q::Source as Share>::Shared, false>
+    where
+        Q: ReadOnly<Source: Share<Shared: Source + Peek<Self>>>,
+    {
+        Query { view: <Q::Source as Share>::Shared::peek(Self::state(self)) }
     }
 
     /// Makes a query that writes.

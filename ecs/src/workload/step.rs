@@ -144,7 +144,6 @@ impl<W: Layout> Steps<W> {
         step.into_step().add_to(self);
     }
 
-    #[must_use]
     pub fn finish(self) -> Workload<W> {
         Workload::new(self.0)
     }

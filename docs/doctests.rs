@@ -1,0 +1,15 @@
+//! The code in the README and the manual, run as doctests.
+
+#![cfg(doctest)]
+
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[doc = include_str!("guide.md")]
+mod guide {}
+
+#[doc = include_str!("workloads.md")]
+mod workloads {}
+
+#[doc = include_str!("spatial.md")]
+mod spatial {}

@@ -1,0 +1,119 @@
+//! The examples, run as a user runs them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+fn run(example: &str, flags: &str, files: &[(&str, &Path)]) -> Output {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["run", "--quiet", "--example", example, "--"]).args(flags.split_whitespace());
+    for (flag, path) in files {
+        cargo.arg(flag).arg(path);
+    }
+    cargo.output().unwrap()
+}
+
+#[track_caller]
+fn stdout(output: Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn checksum(example: &str, flags: &str) -> String {
+    let report = stdout(run(example, flags, &[]));
+    report.lines().find_map(|line| line.strip_prefix("checksum ")).unwrap().to_owned()
+}
+
+fn scratch(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
+}
+
+/// The header and the counts of a run's CSV.
+fn populations(example: &str, flags: &str) -> (String, Vec<Vec<usize>>) {
+    let csv = scratch(&format!("{example}.csv"));
+    stdout(run(example, flags, &[("--csv", &csv)]));
+    let text = fs::read_to_string(csv).unwrap();
+    let counts = |line: &str| line.split(',').skip(1).map(|count| count.parse().unwrap()).collect();
+    (text.lines().next().unwrap().to_owned(), text.lines().skip(1).map(counts).collect())
+}
+
+#[test]
+fn checksums_follow_the_seed_and_not_the_threads() {
+    for (example, size) in [
+        ("ecosystem", "--creatures 20000"),
+        ("predator", "--creatures 8000"),
+        ("town_square", "--crowd 300"),
+    ] {
+        let with = |flags: &str| checksum(example, &format!("{size} --ticks 12 {flags}"));
+        let alone = with("--threads 1");
+        assert!(
+            [2, 3, 7].iter().all(|threads| with(&format!("--threads {threads}")) == alone),
+            "{example}"
+        );
+        assert_ne!(with("--seed 2"), alone, "{example}");
+    }
+}
+
+#[test]
+fn every_species_lasts_and_the_total_holds() {
+    for (example, header) in
+        [("ecosystem", "tick,grass,grazers"), ("predator", "tick,grass,grazers,predators")]
+    {
+        let (found, history) = populations(example, "--creatures 2000 --ticks 2000 --seed 5");
+        assert_eq!((found.as_str(), history.len()), (header, 2001));
+        for counts in &history {
+            assert!((1800..2200).contains(&counts.iter().sum::<usize>()), "{counts:?}");
+            assert!(
+                counts
+                    .iter()
+                    .zip(&history[0])
+                    .all(|(now, start)| (start / 3..start * 2).contains(now)),
+                "{counts:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_report_and_the_pictures_are_written() {
+    let (plot, gif) = (scratch("plot.svg"), scratch("film.gif"));
+    let report = stdout(run(
+        "predator",
+        "--creatures 1000 --ticks 7 --timings",
+        &[("--plot", &plot), ("--gif", &gif)],
+    ));
+    let last: Vec<_> =
+        report.lines().rev().take(2).map(|line| line.split(' ').next().unwrap()).collect();
+    assert_eq!(last, ["checksum", "ms/tick"]);
+    assert!(report.contains("forage<Predator, Grazer>") && report.contains("ms/run"));
+    assert!(fs::read_to_string(plot).unwrap().contains("predators"));
+    let frames =
+        gif::DecodeOptions::new().read_info(fs::File::open(gif).unwrap()).unwrap().into_iter();
+    assert_eq!(frames.map(Result::unwrap).count(), 3);
+}
+
+#[test]
+fn bad_input_is_one_line_and_harms_no_file() {
+    let (kept, missing) = (scratch("kept.csv"), scratch("no such folder/plot.svg"));
+    fs::write(&kept, "earlier").unwrap();
+    for (example, flags, files, cause) in [
+        ("ecosystem", "--creatures -5", &[][..], "--creatures"),
+        ("ecosystem", "--tiks 5", &[], "--tiks"),
+        ("ecosystem", "--threads 0", &[], "--threads"),
+        ("ecosystem", "", &[("--csv", &*kept), ("--plot", &*missing)], "no such folder"),
+        ("ecosystem", "", &[("--csv", &*kept), ("--plot", &*kept)], "two outputs"),
+        ("town_square", "--crowd many", &[], "--crowd"),
+    ] {
+        let output = run(example, flags, files);
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && output.stdout.is_empty());
+        assert!(error.lines().count() == 1 && error.contains(cause), "{error}");
+    }
+    assert_eq!(fs::read_to_string(kept).unwrap(), "earlier");
+}
+
+#[test]
+fn every_client_in_the_town_square_is_told_the_truth() {
+    let report = stdout(run("town_square", "--crowd 400 --ticks 25 --verify", &[]));
+    assert!(report.lines().last().unwrap().starts_with("verified"));
+}
