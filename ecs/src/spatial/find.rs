@@ -29,10 +29,14 @@ impl<P: Point> CellSnapshot<P> {
         let limit = if probe.dist_sq < probe.radius_sq { probe.dist_sq } else { probe.radius_sq };
         let (layout, reach) = (&self.layout, self.layout.reach(probe.center, limit));
         let [x, y, _] = probe.center.map(Into::<f64>::into);
+        if !layout.wraps {
+            self.tree.runs([x, y], reach, &mut visit);
+            return false;
+        }
         // A circle that crosses an edge of a wrapping layout comes in again at the opposite one.
         let turns = |axis: usize, center: f64| {
-            let from = -i32::from(layout.wraps && center + reach >= layout.max[axis].into());
-            from..1 + i32::from(layout.wraps && center - reach < layout.min[axis].into())
+            let from = -i32::from(center + reach >= layout.max[axis].into());
+            from..1 + i32::from(center - reach < layout.min[axis].into())
         };
         let (turns_x, turns_y) = (turns(0, x), turns(1, y));
         for turn_y in turns_y.clone() {

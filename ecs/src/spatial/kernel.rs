@@ -130,42 +130,15 @@ impl Kernel<f32> for f32 {
     #[inline(always)]
     fn scan<V: Simd, P: Point>(
         simd: V,
-        Entries { ids, axes: [xs, ys, zs] }: Entries<f32>,
+        entries: Entries<f32>,
         runs: &[Range<usize>],
         probe: &Probe<f32, f32>,
         output: Output<f32>,
     ) -> usize {
-        let (lanes, probe) = (V::f32s::LEN, *probe);
-        // With equal lengths, one bounds check serves several slices.
-        let (xs, ys) = (&xs[..ids.len()], &ys[..ids.len()]);
-        let zs = if P::HAS_HEIGHT { &zs[..ids.len()] } else { xs };
-        let (out_ids, out_dists) = (&mut output.ids[..output.dists.len()], output.dists);
-        let mut len = 0;
-        for run in runs {
-            let mut at = run.start;
-            while at < run.end {
-                let mut dx = load(simd, xs, at) - probe.center[0];
-                let mut dy = load(simd, ys, at) - probe.center[1];
-                if let Some([width, depth]) = probe.periods {
-                    dx = dx.abs().min(V::f32s::splat(simd, width) - dx.abs());
-                    dy = dy.abs().min(V::f32s::splat(simd, depth) - dy.abs());
-                }
-                let horizontal = dx * dx + dy * dy;
-                let mut full = horizontal;
-                if P::HAS_HEIGHT {
-                    let dz = load(simd, zs, at) - probe.center[2];
-                    full += dz * dz;
-                }
-                let hit = horizontal.simd_le(probe.radius_sq) & full.simd_le(probe.dist_sq);
-                let hit = hit & first_lanes(simd, run.end - at);
-                let ids = V::u32s::from_slice(simd, &ids[at..][..lanes]);
-                ids.compress(hit).store_slice(&mut out_ids[len..][..lanes]);
-                full.compress(hit).store_slice(&mut out_dists[len..][..lanes]);
-                len += hit.to_bitmask().count_ones() as usize;
-                at += lanes;
-            }
+        match probe.periods {
+            Some(periods) => scan_f32::<V, P, true>(simd, entries, runs, probe, periods, output),
+            None => scan_f32::<V, P, false>(simd, entries, runs, probe, [0.0; 2], output),
         }
-        len
     }
 
     #[inline(always)]
@@ -197,12 +170,57 @@ impl Kernel<f32> for f32 {
 }
 
 #[inline(always)]
+fn scan_f32<V: Simd, P: Point, const WRAPS: bool>(
+    simd: V,
+    Entries { ids, axes: [xs, ys, zs] }: Entries<f32>,
+    runs: &[Range<usize>],
+    probe: &Probe<f32, f32>,
+    [width, depth]: [f32; 2],
+    output: Output<f32>,
+) -> usize {
+    let (lanes, probe) = (V::f32s::LEN, *probe);
+    // With equal lengths, one bounds check serves several slices.
+    let (xs, ys) = (&xs[..ids.len()], &ys[..ids.len()]);
+    let zs = if P::HAS_HEIGHT { &zs[..ids.len()] } else { xs };
+    let (out_ids, out_dists) = (&mut output.ids[..output.dists.len()], output.dists);
+    let mut len = 0;
+    for run in runs {
+        let padded = run.start..run.start + run.len().next_multiple_of(lanes);
+        let [xs, ys, zs] = [xs, ys, zs].map(|axis| axis[padded.clone()].chunks_exact(lanes));
+        let mut left = run.len();
+        for (((ids, xs), ys), zs) in ids[padded].chunks_exact(lanes).zip(xs).zip(ys).zip(zs) {
+            let mut dx = V::f32s::from_slice(simd, xs) - probe.center[0];
+            let mut dy = V::f32s::from_slice(simd, ys) - probe.center[1];
+            if WRAPS {
+                dx = dx.abs().min(V::f32s::splat(simd, width) - dx.abs());
+                dy = dy.abs().min(V::f32s::splat(simd, depth) - dy.abs());
+            }
+            let horizontal = dx * dx + dy * dy;
+            let mut full = horizontal;
+            if P::HAS_HEIGHT {
+                let dz = V::f32s::from_slice(simd, zs) - probe.center[2];
+                full += dz * dz;
+            }
+            let hit = horizontal.simd_le(probe.radius_sq) & full.simd_le(probe.dist_sq);
+            let hit = hit & first_lanes(simd, left);
+            V::u32s::from_slice(simd, ids)
+                .compress(hit)
+                .store_slice(&mut out_ids[len..len + lanes]);
+            full.compress(hit).store_slice(&mut out_dists[len..len + lanes]);
+            len += hit.to_bitmask().count_ones() as usize;
+            left = left.wrapping_sub(lanes);
+        }
+    }
+    len
+}
+
+#[inline(always)]
 fn load<V: Simd>(simd: V, values: &[f32], at: usize) -> V::f32s {
     V::f32s::from_slice(simd, &values[at..][..V::f32s::LEN])
 }
 
 #[inline(always)]
 fn first_lanes<V: Simd>(simd: V, count: usize) -> V::mask32s {
-    const LANES: [i32; PADDING] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
-    V::i32s::from_slice(simd, &LANES[..V::i32s::LEN]).simd_lt(count.min(PADDING) as i32)
+    const LANES: [u32; PADDING] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+    V::u32s::from_slice(simd, &LANES[..V::u32s::LEN]).simd_lt(count as u32)
 }
