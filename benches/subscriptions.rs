@@ -102,23 +102,19 @@ fn time_remaps<W>(
     (0..count).map(|_| once()).sum()
 }
 
-world! { struct Grouped { archetypes: [Creature(Hungry)], groups: [Creature: Hungry] } }
-
 /// From a new random tenth to one run.
-fn ordering<W: HasSubscription<Creature, Hungry> + Default>(
-    criterion: &mut Criterion,
-    name: &str,
-    remap: fn(&mut W),
-) {
-    let (mut world, mut salt) = (W::default(), 0);
+fn compaction(criterion: &mut Criterion) {
+    let (mut world, mut salt) = (One::new(), 0);
     world.spawn_batch((0..ROWS).map(creature));
-    let mut scatter = |world: &mut W| {
+    let mut scatter = |world: &mut One| {
         salt += 1;
         let mut all = world.query_mut::<query!(Creature { number }, entry Hungry)>();
         all.for_each(|(&number, mut hungry)| hungry.set(a_tenth(number, salt, ()).is_some()));
     };
-    criterion.bench_function(name, |bencher| {
-        bencher.iter_custom(|count| time_remaps(count, &mut world, &mut scatter, remap))
+    criterion.bench_function("remap/compact", |bencher| {
+        bencher.iter_custom(|count| {
+            time_remaps(count, &mut world, &mut scatter, One::compact::<Creature>)
+        });
     });
 }
 
@@ -143,8 +139,7 @@ fn cleanup<W: HasArchetype<Creature> + Default, B: ecs::Bundle<W, Creature>>(
 }
 
 fn remaps(criterion: &mut Criterion) {
-    ordering(criterion, "remap/compact", One::compact::<Creature>);
-    ordering(criterion, "remap/regroup", Grouped::regroup);
+    compaction(criterion);
     cleanup::<One, _>(criterion, "remap/1_subscription", |n| a_tenth(n, 1, Hungry));
     cleanup::<Two, _>(criterion, "remap/2_subscriptions", |n| {
         (a_tenth(n, 1, Hungry), a_tenth(n, 2, Sleepy))

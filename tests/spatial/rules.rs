@@ -129,3 +129,21 @@ fn warm_searches_and_rebuilds_allocate_nothing() {
     (0..20).for_each(|_| tick());
     assert_eq!(allocation_counter::measure(tick).count_total, 0);
 }
+
+#[test]
+fn a_large_grid_keeps_the_input_order_within_each_cell() {
+    let layout = GridLayout::bounded([0; 2], [300; 2], 1).unwrap();
+    let point = |id: u32| [id % 300, id.wrapping_mul(2_654_435_761) % 300].map(u32::cast_signed);
+    let mut snapshot = CellSnapshot::new(layout);
+    snapshot.rebuild((0..200_000).map(|id| (id, point(id))));
+    let mut seen = 0;
+    for cell in layout.subscription([0, 0], 1000).cells() {
+        let ids = snapshot.occupants(cell).ids();
+        assert!(
+            ids.is_sorted_by(|a, b| a < b)
+                && ids.iter().all(|&id| layout.cell_of(point(id)) == Some(cell))
+        );
+        seen += ids.len();
+    }
+    assert_eq!(seen, 200_000);
+}

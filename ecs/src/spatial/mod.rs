@@ -72,6 +72,7 @@ mod select;
 mod snapshot;
 mod source;
 mod tree;
+mod unsorted;
 mod viewer;
 
 pub use self::any_slot::AnySlot;

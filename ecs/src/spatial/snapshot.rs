@@ -5,6 +5,7 @@ use std::{fmt, mem};
 
 use super::kernel::{Entries, PADDING};
 use super::tree::{CROWDED, Node, Tree};
+use super::unsorted::Unsorted;
 use super::{Coord, GridLayout, Point, Position};
 use crate::simd::vectorized;
 
@@ -37,28 +38,7 @@ pub struct CellSnapshot<P: Point> {
     axes: [Vec<P::Coord>; 3],
     pub(super) unplaced: usize,
     unsorted: Unsorted<P>,
-}
-
-/// Entries on their way into a node, each with its cell there.
-#[derive(Clone)]
-struct Unsorted<P> {
-    ids: Vec<u32>,
-    points: Vec<P>,
-    cells: Vec<u32>,
-}
-
-impl<P> Default for Unsorted<P> {
-    fn default() -> Self {
-        Self { ids: Vec::new(), points: Vec::new(), cells: Vec::new() }
-    }
-}
-
-impl<P> Unsorted<P> {
-    fn clear(&mut self) {
-        self.ids.clear();
-        self.points.clear();
-        self.cells.clear();
-    }
+    spare: Unsorted<P>,
 }
 
 impl<P: Point> CellSnapshot<P> {
@@ -70,8 +50,8 @@ impl<P: Point> CellSnapshot<P> {
         let root =
             Node::new(layout.min.map(Into::into), [layout.cell_size.into(); 2], layout.cells);
         let tree = Tree { starts: vec![0; root.cell_count() + 1], nodes: vec![root] };
-        let (ids, axes, unsorted) = Default::default();
-        Self { layout, tree, ids, axes, unplaced: 0, unsorted }
+        let (ids, axes, unsorted, spare) = Default::default();
+        Self { layout, tree, ids, axes, unplaced: 0, unsorted, spare }
     }
 
     /// Replaces the contents with these ids and positions: `rebuild((0..).zip(&positions))`, or for
@@ -101,6 +81,8 @@ impl<P: Point> CellSnapshot<P> {
             let cell = layout.cell_at(point.xyz());
             *index = cell.y * layout.cells[0] + cell.x;
         });
+
+        unsorted.sort_into_bands(self.tree.nodes[0].cell_count(), &mut self.spare);
 
         self.unplaced = unplaced;
         self.ids.resize(len + PADDING, 0);

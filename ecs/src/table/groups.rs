@@ -2,7 +2,7 @@
 //!
 //! A row's *class* stands for the set of groups that it matches. Classes are numbered in Gray
 //! order, so that neighbours differ in one group and each group is few runs. The ungrouped come
-//! last, and after them the dead.
+//! last, and after them the dead. A compaction puts the rows with no subscription between those two.
 
 use std::mem;
 
@@ -66,14 +66,23 @@ impl Groups {
         scan
     }
 
-    fn dead_class(&self) -> usize {
+    fn idle_class(&self) -> usize {
         1 << self.matches.len()
     }
 
-    /// Calls `visit(word, class, rows)` for each class that has rows in a word.
-    fn classify(&self, rows: &Rows, mut visit: impl FnMut(usize, usize, u64)) {
+    fn dead_class(&self) -> usize {
+        self.idle_class() + 1
+    }
+
+    /// Calls `visit(word, class, rows)` for each class that has rows in a word. `idle` has
+    /// the rows with no subscription, a word for every 64, or nothing to leave them with the ungrouped.
+    fn classify(&self, rows: &Rows, idle: &[u64], mut visit: impl FnMut(usize, usize, u64)) {
         for word in 0..rows.len().div_ceil(WORD) {
             let mut left = rows.live_word(word);
+            if let Some(idle) = idle.get(word) {
+                visit(word, self.idle_class(), left & idle);
+                left &= !idle;
+            }
             while left != 0 {
                 let sample = left.trailing_zeros();
                 let (mut alike, mut rank) = (left, 0);
@@ -82,24 +91,27 @@ impl Groups {
                     alike &= group[word] ^ matched.wrapping_sub(1);
                     rank = rank << 1 | (rank & 1 ^ matched as usize);
                 }
-                visit(word, self.dead_class() - 1 - rank, alike);
+                visit(word, self.idle_class() - 1 - rank, alike);
                 left &= !alike;
             }
             visit(word, self.dead_class(), rows.dead().word(word));
         }
     }
 
-    /// Finds the rows that are outside their class's range, as of the last scan, and counts them.
-    pub(crate) fn find_misplaced(&mut self, rows: &Rows) -> usize {
-        let (mut starts, mut misplaced) =
-            (mem::take(&mut self.starts), mem::take(&mut self.misplaced));
+    fn find_starts(&self, rows: &Rows, idle: &[u64], starts: &mut Vec<usize>) {
         starts.clear();
         starts.resize(self.dead_class() + 2, 0);
-        self.classify(rows, |_, class, mask| starts[class + 1] += mask.count_ones() as usize);
-        accumulate(&mut starts);
+        self.classify(rows, idle, |_, class, mask| starts[class + 1] += mask.count_ones() as usize);
+        accumulate(starts);
+    }
 
+    /// Finds the rows that are outside their class's range, as of the last scan, and counts them.
+    pub(crate) fn find_misplaced(&mut self, rows: &Rows, idle: &[u64]) -> usize {
+        let (mut starts, mut misplaced) =
+            (mem::take(&mut self.starts), mem::take(&mut self.misplaced));
+        self.find_starts(rows, idle, &mut starts);
         misplaced.clear();
-        self.classify(rows, |word, class, mask| {
+        self.classify(rows, idle, |word, class, mask| {
             let outside = mask & !bits_within(&(starts[class]..starts[class + 1]), word * WORD);
             let class = class as u32;
             misplaced
@@ -139,29 +151,20 @@ impl Groups {
         }
     }
 
-    /// The live slots by class, and within a class the subscribed ones first, with the bounds of
-    /// those parts. `subscribed` has a word for every 64 rows.
-    pub(crate) fn partition(&self, rows: &Rows, subscribed: &[u64]) -> (Vec<u32>, Vec<usize>) {
-        let parts = |visit: &mut dyn FnMut(usize, usize, u64)| {
-            self.classify(rows, |word, class, mask| {
-                visit(word, 2 * class, mask & subscribed[word]);
-                visit(word, 2 * class + 1, mask & !subscribed[word]);
-            });
-        };
-        let mut bounds = vec![0; 2 * self.dead_class() + 3];
-        parts(&mut |_, part, mask| bounds[part + 1] += mask.count_ones() as usize);
-        accumulate(&mut bounds);
-
-        let (mut order, mut next) = (vec![0; rows.len()], bounds.clone());
-        parts(&mut |word, part, mask| {
+    /// The live slots by class, and where each class starts and the last one ends.
+    pub(crate) fn partition(&self, rows: &Rows, idle: &[u64]) -> (Vec<u32>, Vec<usize>) {
+        let mut starts = Vec::new();
+        self.find_starts(rows, idle, &mut starts);
+        let (mut order, mut next) = (vec![0; rows.len()], starts.clone());
+        self.classify(rows, idle, |word, class, mask| {
             for slot in ones(word, mask) {
-                order[next[part]] = slot as u32;
-                next[part] += 1;
+                order[next[class]] = slot as u32;
+                next[class] += 1;
             }
         });
         order.truncate(rows.live_count());
-        bounds.truncate(2 * self.dead_class() + 1);
-        (order, bounds)
+        starts.pop();
+        (order, starts)
     }
 
     pub(crate) fn release_scratch(&mut self) {

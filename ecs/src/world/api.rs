@@ -259,18 +259,19 @@ pub trait World: Layout {
         (0..rows.len().div_ceil(WORD)).map(|word| members(word).count_ones() as usize).sum()
     }
 
-    /// Cleans up and reorders all rows of an archetype: by group, then those with any subscription
-    /// before those with none. Rows that tie keep their order.
+    /// Cleans up and orders the rows of an archetype: by group, then those with any subscription
+    /// before those with none. Only misplaced rows move.
     ///
     /// As a step: `workload![.., Sim::compact::<Creature>.every(50)]`.
     fn compact<A: Archetype>(&mut self)
     where
         Self: HasArchetype<A>,
     {
-        Self::state_mut(self).compact(Self::TABLE, |_, _| {});
+        Self::state_mut(self).compact(Self::TABLE);
     }
 
     /// Like [`compact`](Self::compact), and then by a key, such as the cell that a row is in.
+    /// Rows that tie keep their order.
     fn compact_by_key<A: Archetype, K: Ord>(&mut self, key: impl FnMut(Row<'_, A>) -> K)
     where
         Self: HasArchetype<A>,

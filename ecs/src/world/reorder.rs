@@ -115,7 +115,7 @@ impl<W: Layout> State<W> {
 
     pub(super) fn regroup_table(&mut self, table: usize) -> HeldPanic {
         self.scan_groups(table);
-        self.orders[table].groups.find_misplaced(&self.tables[table]);
+        self.orders[table].groups.find_misplaced(&self.tables[table], &[]);
         self.move_misplaced(table)
     }
 
@@ -138,44 +138,48 @@ impl<W: Layout> State<W> {
         let (Order { groups, policy, .. }, rows) = (&mut self.orders[table], &self.tables[table]);
         let linked = !self.registry.tables[table].linked_from.is_empty();
         if policy.accrue(scan, live)
-            && policy.pays(groups.find_misplaced(rows), if linked { rows.len() } else { 0 })
+            && policy.pays(groups.find_misplaced(rows, &[]), if linked { rows.len() } else { 0 })
         {
             self.move_misplaced(table).resume();
         }
     }
 
-    /// `sort` orders the slots of one part: those of a class that are, or are not, subscribed.
-    pub(super) fn compact(&mut self, table: usize, mut sort: impl FnMut(&Self, &mut [u32])) {
+    /// Scans the groups, and returns the rows that have no subscription.
+    fn prepare_compaction(&mut self, table: usize) -> Vec<u64> {
         self.settle();
         self.scan_groups(table);
-        let rows = &self.tables[table];
-        let mut subscribed = vec![0; rows.len().div_ceil(WORD)];
+        let mut idle = vec![u64::MAX; self.tables[table].len().div_ceil(WORD)];
         for subscription in &self.registry.tables[table].subscriptions {
             let members = &(subscription.members)(&self.store).set;
-            members.words_in(0..subscribed.len()).for_each(|(word, mask)| subscribed[word] |= mask);
+            members.words_in(0..idle.len()).for_each(|(word, mask)| idle[word] &= !mask);
         }
-        let (mut order, bounds) = self.orders[table].groups.partition(rows, &subscribed);
-        for part in bounds.windows(2) {
-            sort(self, &mut order[part[0]..part[1]]);
-        }
-        self.remap.plan_order(rows, &order);
-        let panic = self.apply_group_order(table);
-        // A swap for nearly every row is too much to keep.
-        self.remap = Remap::default();
-        panic.resume();
+        idle
+    }
+
+    pub(super) fn compact(&mut self, table: usize) {
+        let idle = self.prepare_compaction(table);
+        self.orders[table].groups.find_misplaced(&self.tables[table], &idle);
+        self.move_misplaced(table).resume();
     }
 
     pub(super) fn compact_by_key<A: Archetype, K: Ord>(&mut self, mut key: impl FnMut(Row<A>) -> K)
     where
         W: HasArchetype<A>,
     {
-        self.compact(W::TABLE, |state, slots| {
-            let columns = W::columns(&state.store);
-            let with_key = |&slot| (key(state.row::<A>(columns, slot as usize)), slot);
-            let mut keyed: Vec<(K, u32)> = slots.iter().map(with_key).collect();
+        let idle = self.prepare_compaction(W::TABLE);
+        let (rows, columns) = (&self.tables[W::TABLE], W::columns(&self.store));
+        let (mut order, starts) = self.orders[W::TABLE].groups.partition(rows, &idle);
+        for &[start, end] in starts.array_windows() {
+            let with_key = |&slot| (key(self.row::<A>(columns, slot as usize)), slot);
+            let mut keyed: Vec<(K, u32)> = order[start..end].iter().map(with_key).collect();
             keyed.sort_by(|a, b| a.0.cmp(&b.0));
-            slots.iter_mut().zip(keyed).for_each(|(slot, (_, sorted))| *slot = sorted);
-        });
+            order[start..end].iter_mut().zip(keyed).for_each(|(slot, (_, sorted))| *slot = sorted);
+        }
+        self.remap.plan_order(rows, &order);
+        let panic = self.apply_group_order(W::TABLE);
+        // A swap for nearly every row is too much to keep.
+        self.remap = Remap::default();
+        panic.resume();
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
