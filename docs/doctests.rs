@@ -13,3 +13,6 @@ mod workloads {}
 
 #[doc = include_str!("spatial.md")]
 mod spatial {}
+
+#[doc = include_str!("storage.md")]
+mod storage {}

@@ -79,13 +79,14 @@ fn the_report_and_the_pictures_are_written() {
     let (plot, gif) = (scratch("plot.svg"), scratch("film.gif"));
     let report = stdout(run(
         "predator",
-        "--creatures 1000 --ticks 7 --timings",
+        "--creatures 1000 --ticks 7 --timings --audit",
         &[("--plot", &plot), ("--gif", &gif)],
     ));
     let last: Vec<_> =
         report.lines().rev().take(2).map(|line| line.split(' ').next().unwrap()).collect();
     assert_eq!(last, ["checksum", "ms/tick"]);
     assert!(report.contains("forage<Predator, Grazer>") && report.contains("ms/run"));
+    assert!(report.contains("bytes/row") && report.contains("Creature.leader"));
     assert!(fs::read_to_string(plot).unwrap().contains("predators"));
     let frames =
         gif::DecodeOptions::new().read_info(fs::File::open(gif).unwrap()).unwrap().into_iter();

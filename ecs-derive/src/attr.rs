@@ -52,6 +52,8 @@ pub struct FieldOptions {
     pub indexed: bool,
     pub cascade: bool,
     pub tracked: bool,
+    pub stable: bool,
+    pub cold: bool,
 }
 
 impl FieldOptions {
@@ -65,9 +67,18 @@ impl FieldOptions {
                 }
             } else if option.path.is_ident("tracked") {
                 options.tracked = true;
+            } else if option.path.is_ident("stable") {
+                options.stable = true;
+            } else if option.path.is_ident("cold") {
+                options.cold = true;
             } else {
                 return Err(option
-                    .error("a field takes `link`, `link(index)`, `link(cascade)` and `tracked`"));
+                    .error("a field takes `link`, `link(index)`, `link(cascade)`, `tracked`, `stable` and `cold`"));
+            }
+            if options.link && options.stable {
+                return Err(option.error(
+                    "a link cannot be `stable`: it is rewritten whenever its target moves",
+                ));
             }
             Ok(())
         });
@@ -90,6 +101,7 @@ impl FieldOptions {
         let watched = self.tracked || self.indexed;
         match self {
             Self { link: true, .. } => quote_spanned!(span=> #private::Link<#ty, #watched>),
+            Self { stable: true, .. } => quote_spanned!(span=> #private::Pinned<#ty, #watched>),
             Self { tracked: true, .. } => quote_spanned!(span=> #private::Tracked<#ty>),
             _ => quote_spanned!(span=> #private::Plain<#ty>),
         }

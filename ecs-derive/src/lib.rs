@@ -30,6 +30,8 @@ use crate::record::Role;
 /// | `#[ecs(link(index))]` | A link with a reverse index, for `Children` and `LinkBroken`. |
 /// | `#[ecs(link(cascade))]` | An indexed link whose holder is despawned along with its target. |
 /// | `#[ecs(tracked)]` | Writes and spawns are recorded, for the terms `changed` and `@tick`. |
+/// | `#[ecs(stable)]` | The value is pinned at one address for its whole life, and is lent as a `Stable<T>`. |
+/// | `#[ecs(cold)]` | No system should touch it in every tick, which `Workload::audit` checks. |
 ///
 /// | on the struct | meaning |
 /// |---|---|
@@ -47,7 +49,7 @@ pub fn derive_archetype(input: TokenStream) -> TokenStream {
 /// need. `#[system(crate = path)]` says where the library is, if not at `::ecs`.
 ///
 /// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `Local`, `Config`, `Spawner`,
-/// `Despawner`, `EventReader`, `EventWriter` and `Children`; or else the whole world, as
+/// `Despawner`, `EventReader`, `EventWriter`, `Children` and `Near`; or else the whole world, as
 /// `&mut Sim`. It returns `()` or `Result<(), E>`, or `bool` if it is a condition.
 #[proc_macro_attribute]
 pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {

@@ -38,13 +38,15 @@ pub struct Access {
     pub(crate) owner: TypeLabel,
     pub(crate) subscription: Option<TypeLabel>,
     pub(crate) column: &'static str,
+    /// For a query's members: whether it only yields those in the set, or only those not in it.
+    pub(crate) filter: Option<bool>,
     /// Whether the world keeps a cursor for this access. Cursors are in the order of the accesses.
     pub(crate) cursor: bool,
 }
 
 impl Access {
     pub(crate) const fn new(mode: Mode, part: Part, owner: TypeLabel) -> Self {
-        Self { part, mode, owner, subscription: None, column: "", cursor: false }
+        Self { part, mode, owner, subscription: None, column: "", filter: None, cursor: false }
     }
 
     pub(crate) const fn members(mode: Mode, table: TypeLabel, subscription: TypeLabel) -> Self {

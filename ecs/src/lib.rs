@@ -85,12 +85,16 @@ pub use ecs_derive::{Archetype, system};
 pub use crate::id::{AnyId, Id, Slot};
 pub use crate::label::field_key;
 pub use crate::query::{Collected, DisjointError, Entry, Iter, Query, Queryable, Runs, Workers};
+pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{
     Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResMut, Spawner,
 };
-pub use crate::table::{Archetype, HasField, Key, LinkMut, Mut, Row, RowMut, Subscription, Tag};
+pub use crate::table::{
+    Archetype, HasField, Key, LinkMut, Movable, Mut, Row, RowMut, StableMut, Subscription, Tag,
+};
 pub use crate::workload::{
-    IntoStep, Parallelism, Plan, PlannedStep, RunError, StepTiming, Timings, Workload,
+    Audit, ColumnAudit, Finding, IntoStep, Parallelism, Plan, PlannedStep, RunError, StepTiming,
+    SystemAudit, Timings, Workload,
 };
 pub use crate::world::{
     Bundle, ColumnSchema, Despawned, GroupSchema, HasArchetype, HasEvent, HasResource,

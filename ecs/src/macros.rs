@@ -81,6 +81,7 @@ macro_rules! world {
 /// | `pos`, `mut pos` | `&T`, `&mut T` | |
 /// | a link, a `mut` link | `Option<Slot>`, [`LinkMut`](crate::LinkMut) | |
 /// | a tracked `mut` column | [`Mut`](crate::Mut) | |
+/// | a stable column, a `mut` one | [`&Stable`](crate::Stable), [`StableMut`](crate::StableMut) | |
 /// | `@slot`, `@id` | the row's [`Slot`](crate::Slot), its [`Id`](crate::Id) | |
 /// | `@tick(pos)` | a `u64` that rises with each change of a tracked column | |
 /// | `with Hungry`, `without Asleep` | | members, non-members |

@@ -5,15 +5,15 @@ pub use ecs_derive::{Subscription, field, query, workload, world};
 pub use crate::label::TypeLabel;
 pub use crate::query::{
     AnyIdOf, Changed, Either, EntryOf, Filtered, Has, IdOf, IfAbsent, IfPresent, Maybe, Read,
-    Regardless, Select, SlotOf, Tick, With, Without, Write,
+    Regardless, Select, SlotOf, Tick, Where, With, Without, Write,
 };
 pub use crate::simd::narrow_simd;
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{Differ, Named, Param, Same, aliasing, resource_aliasing, step_aliasing};
 pub use crate::table::{
-    At, Column, ColumnLoan, Field, FieldInfo, Fields, IndexedField, Kind, Link, Plain, Record,
-    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, SubscriptionLoans, SubscriptionTable,
-    Tracked, TrackedField,
+    At, Column, ColumnLoan, Field, FieldInfo, Fields, IndexedField, Kind, Link, Pinned, Plain,
+    Record, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, SubscriptionLoans,
+    SubscriptionTable, Tracked, TrackedField,
 };
 pub use crate::workload::Steps;
 pub use crate::world::{

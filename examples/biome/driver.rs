@@ -33,6 +33,9 @@ struct Flags {
     /// Print the workload's plan, and the time of each step
     #[arg(long)]
     timings: bool,
+    /// Print which systems touch which columns, and what the library would change
+    #[arg(long)]
+    audit: bool,
     /// Write the populations at the start and after each tick
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
@@ -85,6 +88,9 @@ pub fn run<W: Biome>(build: impl FnOnce(Land) -> (W, Workload<W>, Vec<Species<W>
     let mut out = io::stdout().lock();
     if flags.timings {
         writeln!(out, "{}\n{}", tick.plan(), tick.timings())?;
+    }
+    if flags.audit {
+        writeln!(out, "{}", tick.audit(&world))?;
     }
     writeln!(out, "ticks {} on {} threads", flags.ticks, pool.current_num_threads())?;
     for ((species, first), last) in species.iter().zip(&history[0]).zip(census(&world)) {

@@ -2,12 +2,17 @@
 
 mod allocations;
 mod archetypes;
+mod audit;
+mod book;
 mod events;
 mod groups;
 mod hierarchy;
 mod hygiene;
 mod panics;
 mod queries;
+#[path = "../support/seeded.rs"]
+mod seeded;
+mod stable;
 mod systems;
 mod threads;
 mod tracking;

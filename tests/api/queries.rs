@@ -107,7 +107,7 @@ fn entries_can_be_held_together_or_forgotten() {
     let mut ships = sim.query_mut::<query!(Ship { hull }, entry Cargo)>();
     let mut entries: Vec<_> = ships.iter_mut().collect();
     for (hull, cargo) in entries.iter_mut().rev().step_by(2) {
-        assert!(cargo.insert(Cargo { tons: **hull, fee: 0 }).is_none());
+        cargo.insert(Cargo { tons: **hull, fee: 0 });
         assert_eq!(cargo.get().unwrap().tons, *hull);
     }
     std::mem::forget(entries);

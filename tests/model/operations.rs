@@ -133,7 +133,8 @@ fn breed_and_cull(
     seen.born.clear();
     ants.for_each(|(id, value, token, mut friend)| {
         if value % moduli[0] == 0 {
-            let row = Ant { value: value + 1, token: token.clone(), friend: Some(id), nest: None };
+            let row =
+                Ant { value: value + 1, token: Arc::clone(token), friend: Some(id), nest: None };
             let child = born.spawn_with(row, Inherit(id));
             assert!(friend.set(child));
             seen.born.push([id, child]);
@@ -230,7 +231,7 @@ impl Run {
             }
             Operation::GiveLoad { ant, weight, taker } => {
                 let (Some(id), taker) = (model.ant(ant), model.ant(taker)) else { return };
-                world.subscribe(id, Load { weight, token: token.clone(), taker });
+                world.subscribe(id, Load { weight, token: Arc::clone(token), taker });
                 model.ants.entry(id).and_modify(|ant| ant.load = Some((weight, taker)));
             }
             Operation::TakeLoad(pick) => {
@@ -276,7 +277,7 @@ impl Run {
             .collect();
         let row = |ant: &AntModel| Ant {
             value: ant.value,
-            token: token.clone(),
+            token: Arc::clone(token),
             friend: ant.friend,
             nest: ant.nest,
         };
@@ -284,8 +285,11 @@ impl Run {
             world.spawn_batch(ants.iter().map(row))
         } else {
             world.spawn_batch_with(ants.iter().map(|ant| {
-                let load =
-                    ant.load.map(|(weight, taker)| Load { weight, token: token.clone(), taker });
+                let load = ant.load.map(|(weight, taker)| Load {
+                    weight,
+                    token: Arc::clone(token),
+                    taker,
+                });
                 (row(ant), (ant.red.then_some(Red), ant.big.then_some(Big), load))
             }))
         };
@@ -313,7 +317,7 @@ impl Run {
         let (taker, token) = (self.model.ant(taker), &self.token);
         let mut ants = self.world.query_mut::<query!(Ant { value }, entry Load)>();
         each!(style, &mut ants, |(value, mut load)| match value % modulus {
-            0 => drop(load.insert(Load { weight: *value, token: token.clone(), taker })),
+            0 => load.insert(Load { weight: *value, token: Arc::clone(token), taker }),
             1 => drop(load.remove()),
             _ => load.get_mut().into_iter().for_each(|load| *load.weight += 1),
         });

@@ -9,6 +9,7 @@ pub struct Ant {
     #[ecs(tracked)]
     pub value: u32,
     /// Its count of owners shows a value that is leaked or dropped twice.
+    #[ecs(stable)]
     pub token: Arc<()>,
     #[ecs(link)]
     pub friend: Option<Id<Ant>>,
@@ -30,6 +31,7 @@ subscription! {
 
     pub struct Load {
         pub weight: u32,
+        #[ecs(stable, cold)]
         pub token: Arc<()>,
         #[ecs(link(index))]
         pub taker: Option<Id<Ant>>,

@@ -49,7 +49,7 @@ fn paint(mut ants: query!(Ant { value }, entry Red), by: Config<u32>) {
 fn load(mut ants: query!(Ant { @id, token }, entry Load, maybe Big), by: Config<u32>) {
     ants.par_for_each(|(id, token, mut load, big)| {
         if load.remove().is_none() && (big || id.to_bits() % u64::from(*by) == 0) {
-            load.insert(Load { weight: *by, token: token.clone(), taker: Some(id) });
+            load.insert(Load { weight: *by, token: Arc::clone(token), taker: Some(id) });
         }
     });
 }

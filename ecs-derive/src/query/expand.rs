@@ -46,7 +46,7 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
             }
             Term::Maybe(path, columns) => {
                 let columns = place(Some(path)).columns(query, columns);
-                let member = quote!(#private::With<#archetype, #path>);
+                let member = quote!(#private::Where<#archetype, #path>);
                 items.push(quote!(#private::Maybe<#private::Filtered<(#(#columns,)*), #member>>));
             }
             Term::Entry(path) => {

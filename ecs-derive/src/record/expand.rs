@@ -88,7 +88,10 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
     let Record { ident, generics, fields, options, .. } = record;
     let Names { private, storage, own_type, columns, loans, index, row, row_mut, borrowed } = names;
     let (params, arguments, clause) = generics.split_for_impl();
-    let (_, borrowed, _) = borrowed.split_for_impl();
+    let (borrowed_params, borrowed, _) = borrowed.split_for_impl();
+    let kinds = fields.iter().map(|field| &field.kind);
+    let names = fields.iter().map(|field| field.ident.unraw().to_string());
+    let predicates = clause.into_iter().flat_map(|clause| &clause.predicates);
 
     let idents: Vec<_> = fields.iter().map(Field::generated_ident).collect();
     let keys: Vec<_> = fields.iter().map(|field| field_key(&field.ident)).collect();
@@ -117,6 +120,18 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
     };
     quote! {
         #no_drop
+        // The `for` keeps a bound that does not hold from being an error.
+        #[automatically_derived]
+        impl #borrowed_params ::core::fmt::Debug for #row #borrowed
+        where
+            #(for<'__b> <#kinds as #private::Kind>::Ref<'__b>: ::core::fmt::Debug,)*
+            #(#predicates,)*
+        {
+            fn fmt(&self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                __f.debug_struct(#name)#(.field(#names, &self.#idents))*.finish()
+            }
+        }
+
         #(impl #params #library::#roles for #own_type #clause {})*
 
         #[automatically_derived]
@@ -172,7 +187,7 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
     let Names { private, storage, own_type, .. } = names;
     let (ident, kind, key) = (field.generated_ident(), &field.kind, field_key(&field.ident));
     let name = ident.unraw().to_string();
-    let FieldOptions { tracked, indexed, cascade, .. } = field.options;
+    let FieldOptions { tracked, indexed, cascade, cold, .. } = field.options;
 
     let (params, _, clause) = record.generics.split_for_impl();
     let markers = [tracked.then(|| quote!(TrackedField)), indexed.then(|| quote!(IndexedField))];
@@ -194,7 +209,7 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
         {
             type Kind = __K;
             const INFO: #private::FieldInfo = #private::FieldInfo {
-                name: #name, tracked: #tracked, indexed: #indexed, cascade: #cascade,
+                name: #name, tracked: #tracked, indexed: #indexed, cascade: #cascade, cold: #cold,
             };
 
             #[inline(always)]

@@ -13,9 +13,10 @@ use super::{
 use crate::access::{Access, Accesses, Mode};
 use crate::bits::{ALL_WORDS, SlotSet};
 use crate::storage::{Flag, FlagBuffer, FlagRun};
-use crate::table::{Payload, Record, SubscriptionTable};
+use crate::table::{Payload, Record, SubscriptionTable, Taken};
+use crate::unwind::HeldPanic;
 use crate::world::State;
-use crate::{Archetype, HasSubscription, Row, RowMut, Subscription, Tag};
+use crate::{Archetype, HasSubscription, Movable, Row, RowMut, Subscription, Tag};
 
 type Places<'q, S> = <<S as Record>::Fields as Payload<S>>::Places<'q>;
 
@@ -47,23 +48,42 @@ impl<S: Subscription> Entry<'_, S> {
         self.member.set(subscribed);
     }
 
-    /// Makes the row a member, and returns its old payload if it was one.
+    /// Makes the row a member, or replaces its payload.
     #[inline]
-    pub fn insert(&mut self, payload: S) -> Option<S> {
-        let old = self.remove();
-        S::Fields::insert(&mut self.places, self.slot, payload.into_values());
-        self.member.set(true);
-        old
+    pub fn insert(&mut self, payload: S) {
+        let (values, mut panic) = (payload.into_values(), HeldPanic::default());
+        if self.is_subscribed() {
+            S::Fields::assign(&mut self.places, self.slot, values, &mut panic);
+        } else {
+            S::Fields::insert(&mut self.places, self.slot, values);
+            self.member.set(true);
+        }
+        panic.resume();
     }
 
     /// Takes the row out, and returns its payload if it was a member.
     #[inline]
-    pub fn remove(&mut self) -> Option<S> {
+    pub fn remove(&mut self) -> Option<S>
+    where
+        S: Movable,
+    {
+        self.take().map(S::unpack)
+    }
+
+    /// Like [`remove`](Self::remove), but drops the payload where it is, as one that is pinned must
+    /// be. Returns whether the row was a member.
+    #[inline]
+    pub fn discard(&mut self) -> bool {
+        self.take().is_some()
+    }
+
+    #[inline]
+    fn take(&mut self) -> Option<Taken<S>> {
         if !self.is_subscribed() {
             return None;
         }
         self.member.set(false);
-        S::Fields::remove(&mut self.places, self.slot).map(S::from_values)
+        S::Fields::remove(&mut self.places, self.slot)
     }
 
     /// Borrows the payload, if the row is a member.
@@ -91,6 +111,7 @@ impl<S: Subscription> fmt::Debug for Entry<'_, S> {
 
 /// The `with` or `without` that is fused into an entry, since both need the same set.
 pub trait EntryFilter: 'static {
+    const FILTER: Option<bool>;
     type Filter<A: Archetype, S: Subscription>: Term + for<'w, 'q> Fetch<View<'w, 'q> = &'w SlotSet>;
 }
 
@@ -102,14 +123,17 @@ pub struct IfPresent;
 pub struct IfAbsent;
 
 impl EntryFilter for Regardless {
+    const FILTER: Option<bool> = None;
     type Filter<A: Archetype, S: Subscription> = Has<A, S>;
 }
 
 impl EntryFilter for IfPresent {
+    const FILTER: Option<bool> = Some(true);
     type Filter<A: Archetype, S: Subscription> = With<A, S>;
 }
 
 impl EntryFilter for IfAbsent {
+    const FILTER: Option<bool> = Some(false);
     type Filter<A: Archetype, S: Subscription> = Without<A, S>;
 }
 
@@ -132,8 +156,10 @@ pub struct EntryRun<'q, S: Subscription> {
 impl<A: Archetype, S: Subscription, M: EntryFilter> Fetch for EntryOf<A, S, M> {
     type View<'w, 'q> = EntryView<'w, 'q, S>;
     type Item<'w, 'q> = Entry<'q, S>;
-    const ACCESSES: &'static Accesses =
-        &Accesses::One(Access::members(Mode::Write, A::LABEL, S::LABEL));
+    const ACCESSES: &'static Accesses = &Accesses::One(Access {
+        filter: M::FILTER,
+        ..Access::members(Mode::Write, A::LABEL, S::LABEL)
+    });
     const FILTERS: bool = M::Filter::<A, S>::FILTERS;
 
     #[inline(always)]

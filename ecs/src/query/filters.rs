@@ -13,14 +13,14 @@ use crate::{Archetype, HasSubscription, Subscription};
 
 /// Declares a term that reads the members of `S` under `A`. The block completes its `Fetch`.
 macro_rules! membership_term {
-    ($name:ident { $($fetch:tt)* }) => {
+    ($name:ident, $filter:expr, { $($fetch:tt)* }) => {
         #[doc(hidden)]
         pub struct $name<A, S>(PhantomData<fn() -> (A, S)>);
 
         impl<A: Archetype, S: Subscription> Fetch for $name<A, S> {
             copied_view!(&'w SlotSet);
             const ACCESSES: &'static Accesses =
-                &Accesses::One(Access::members(Mode::Read, A::LABEL, S::LABEL));
+                &Accesses::One(Access { filter: $filter, ..Access::members(Mode::Read, A::LABEL, S::LABEL) });
             $($fetch)*
         }
 
@@ -53,7 +53,7 @@ macro_rules! filter {
     };
 }
 
-membership_term!(With {
+membership_term!(With, Some(true), {
     filter!();
 
     #[inline(always)]
@@ -67,7 +67,7 @@ membership_term!(With {
     }
 });
 
-membership_term!(Without {
+membership_term!(Without, Some(false), {
     filter!();
 
     #[inline(always)]
@@ -76,8 +76,18 @@ membership_term!(Without {
     }
 });
 
+// The test inside `maybe Asleep { .. }`, which rules out none of the query's rows.
+membership_term!(Where, None, {
+    filter!();
+
+    #[inline(always)]
+    fn word(members: &&SlotSet, word: usize) -> u64 {
+        members.word(word)
+    }
+});
+
 // `maybe Hungry`, without columns.
-membership_term!(Has {
+membership_term!(Has, None, {
     type Item<'w, 'q> = bool;
 
     #[inline(always)]

@@ -26,7 +26,7 @@ pub use columns::{Read, Tick, Write};
 pub use either::Either;
 pub use entry::{Entry, EntryOf, IfAbsent, IfPresent, Regardless};
 pub use fetch::{Commit, Fetch, Lend, Peek, Phase, Share, Slice, Source, Term};
-pub use filters::{Changed, Has, With, Without};
+pub use filters::{Changed, Has, Where, With, Without};
 pub use identity::{AnyIdOf, IdOf, SlotOf};
 pub use iter::{Iter, Runs};
 pub use maybe::Maybe;

@@ -1,19 +1,25 @@
-//! Values indexed by slot: a `Vec` for an archetype's column, pages for a payload.
+//! Values indexed by slot: a `Vec` for an archetype's column, pages for a payload. A book holds
+//! the values of a stable column.
 
+mod book;
 mod dense;
 mod flag;
 mod loan;
 mod paged;
 #[allow(unsafe_code)]
 mod pages;
+#[allow(unsafe_code)]
+mod stable;
 
 use std::ops::Range;
 
+pub use book::{Book, BookHandle};
 pub use dense::Dense;
 pub(crate) use flag::pop_mut;
 pub use flag::{Flag, FlagBuffer, FlagRun};
 pub use loan::{LazyLoan, Loan};
 pub use paged::Paged;
+pub use stable::{Home, Stable};
 
 /// A way to keep one value per slot.
 ///

@@ -10,7 +10,7 @@ use crate::world::{Layout, State};
     message = "`{Self}` cannot be a parameter of a system",
     label = "not a system parameter",
     note = "a system takes `query!(..)`, `Res`, `ResMut`, `Local`, `Config`, `Spawner`, \
-            `Despawner`, `EventReader`, `EventWriter` and `Children`, or else the world alone as \
+            `Despawner`, `EventReader`, `EventWriter`, `Children` and `Near`, or else the world alone as \
             `&mut Sim`"
 )]
 #[doc(hidden)]

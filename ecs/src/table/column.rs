@@ -18,6 +18,7 @@ pub struct Column<K: Kind, S: Storage> {
 /// What a writer borrows for itself.
 struct Body<K: Kind, S: Storage> {
     cells: S::Cells<K::Stored>,
+    home: K::Home,
     /// For a watched kind: the rows written since the last `settle`.
     written: SlotSet,
     /// Rises whenever the column is lent to a query for writing.
@@ -44,7 +45,12 @@ impl Notes {
 
 impl<K: Kind, S: Storage> Default for Column<K, S> {
     fn default() -> Self {
-        let body = Body { cells: Default::default(), written: SlotSet::new(), edits: 0 };
+        let body = Body {
+            cells: Default::default(),
+            home: Default::default(),
+            written: SlotSet::new(),
+            edits: 0,
+        };
         Self { body, notes: Notes::default() }
     }
 }
@@ -57,7 +63,8 @@ impl<K: Kind, S: Storage> Column<K, S> {
 
     #[inline(always)]
     pub(crate) fn put(&mut self, slot: usize, value: K::Value, tables: &[Rows]) {
-        S::put(&mut self.body.cells, slot, K::store(value, self.notes.target::<K>(tables)));
+        let stored = K::store(value, self.notes.target::<K>(tables), &self.body.home);
+        S::put(&mut self.body.cells, slot, stored);
         if K::WATCHED {
             self.body.written.insert(slot);
         }
@@ -85,12 +92,12 @@ impl<K: Kind, S: Storage> Column<K, S> {
 
 impl<K: Kind> Column<K, Paged> {
     #[inline(always)]
-    pub(crate) fn take(&mut self, slot: usize, tables: &[Rows]) -> Option<K::Value> {
+    pub(crate) fn take(&mut self, slot: usize, tables: &[Rows]) -> Option<K::Taken> {
         let stored = self.body.cells.take(slot)?;
         if K::WATCHED {
             self.body.written.insert(slot);
         }
-        Some(K::load(stored, self.notes.target::<K>(tables)))
+        Some(K::take(stored, self.notes.target::<K>(tables)))
     }
 }
 
@@ -166,13 +173,18 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
 
     fn shrink_to(&mut self, len: usize) {
         S::shrink_to_fit(&mut self.body.cells);
+        K::shrink_home(&self.body.home);
         self.body.written.shrink_to(0);
         self.notes.history.shrink_to(len);
     }
 
     fn bytes(&self, indexes: &[LinkIndex]) -> usize {
         let index = self.notes.index.map_or(0, |index| indexes[index].bytes());
-        S::bytes(&self.body.cells) + self.body.written.bytes() + self.notes.history.bytes() + index
+        S::bytes(&self.body.cells)
+            + K::home_bytes(&self.body.home)
+            + self.body.written.bytes()
+            + self.notes.history.bytes()
+            + index
     }
 
     fn type_name(&self) -> String {
@@ -225,7 +237,12 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
             body.written.grow(len);
         }
         let target = self.notes.target::<K>(tables);
-        ColumnWrite { cells: S::as_mut(&mut body.cells), written: &body.written, target }
+        ColumnWrite {
+            cells: S::as_mut(&mut body.cells),
+            written: &body.written,
+            home: &body.home,
+            target,
+        }
     }
 }
 

@@ -1,7 +1,18 @@
 //! What is done to every column of a record, by recursion over its tree of fields.
 
-use super::{AnyColumn, Field, FieldInfo, Kind, Link, LinkKind, Plain, Record, Rows, Tracked};
+use super::kind::CloneKind;
+use super::{
+    AnyColumn, Field, FieldInfo, Kind, Link, LinkKind, Pinned, Plain, Record, Rows, Tracked,
+};
 use crate::label::TypeLabel;
+
+#[derive(Clone, Copy)]
+pub struct FieldEntry {
+    pub(crate) info: FieldInfo,
+    /// For a link: what it points at.
+    pub(crate) target: Option<TypeLabel>,
+    pub(crate) bytes: usize,
+}
 
 /// A leaf of the tree: the field with this key.
 #[doc(hidden)]
@@ -19,8 +30,8 @@ pub trait Fields<R: Record>: 'static {
     fn get_mut<'a>(loans: &mut R::Loans<'a>, slot: usize, tables: &'a [Rows]) -> Self::Muts<'a>;
     fn visit(columns: &R::Columns, visit: &mut dyn FnMut(&dyn AnyColumn));
     fn visit_mut(columns: &mut R::Columns, visit: &mut dyn FnMut(&mut dyn AnyColumn));
-    /// Each field in visiting order, with the target if it is a link.
-    fn describe(fields: &mut Vec<(FieldInfo, Option<TypeLabel>)>);
+    /// Each field in visiting order.
+    fn describe(fields: &mut Vec<FieldEntry>);
 }
 
 impl<R: Record> Fields<R> for () {
@@ -35,7 +46,7 @@ impl<R: Record> Fields<R> for () {
     fn get_mut<'a>(_: &mut R::Loans<'a>, _: usize, _: &'a [Rows]) {}
     fn visit(_: &R::Columns, _: &mut dyn FnMut(&dyn AnyColumn)) {}
     fn visit_mut(_: &mut R::Columns, _: &mut dyn FnMut(&mut dyn AnyColumn)) {}
-    fn describe(_: &mut Vec<(FieldInfo, Option<TypeLabel>)>) {}
+    fn describe(_: &mut Vec<FieldEntry>) {}
 }
 
 impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
@@ -67,8 +78,8 @@ impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
         visit(R::column_mut(columns));
     }
 
-    fn describe(fields: &mut Vec<(FieldInfo, Option<TypeLabel>)>) {
-        fields.push((R::INFO, R::Kind::TARGET));
+    fn describe(fields: &mut Vec<FieldEntry>) {
+        fields.push(FieldEntry { info: R::INFO, target: R::Kind::TARGET, bytes: R::Kind::BYTES });
     }
 }
 
@@ -104,7 +115,7 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
         B::visit_mut(columns, visit);
     }
 
-    fn describe(fields: &mut Vec<(FieldInfo, Option<TypeLabel>)>) {
+    fn describe(fields: &mut Vec<FieldEntry>) {
         A::describe(fields);
         B::describe(fields);
     }
@@ -119,7 +130,7 @@ impl<R: Record> CloneFields<R> for () {
     fn cloned(_: &R::Columns, _: usize, _: &[Rows]) {}
 }
 
-impl<R: Field<KEY, Kind: Kind<Stored: Clone>>, const KEY: u64> CloneFields<R> for At<KEY> {
+impl<R: Field<KEY, Kind: CloneKind>, const KEY: u64> CloneFields<R> for At<KEY> {
     fn cloned(columns: &R::Columns, slot: usize, tables: &[Rows]) -> Self::Values {
         R::column(columns).read(tables).cloned(slot)
     }
@@ -145,6 +156,7 @@ impl<W, R, A: LinksWithin<W, R>, B: LinksWithin<W, R>> LinksWithin<W, R> for (A,
 impl<W, R: Field<KEY, Kind: LinksWithin<W, R>>, const KEY: u64> LinksWithin<W, R> for At<KEY> {}
 impl<W, R, T> LinksWithin<W, R> for Plain<T> {}
 impl<W, R, T> LinksWithin<W, R> for Tracked<T> {}
+impl<W, R, T, const TRACKED: bool> LinksWithin<W, R> for Pinned<T, TRACKED> {}
 impl<W, R, V, const WATCHED: bool> LinksWithin<W, R> for Link<V, WATCHED>
 where
     Self: LinkKind,

@@ -20,6 +20,10 @@ pub trait Kind: sealed::Sealed + Sized + 'static {
     /// The field's type in the row struct.
     type Value: 'static;
     type Stored: 'static;
+    /// A value that has left its slot, and has not moved if it is stable.
+    type Taken;
+    /// Where values are that are not in the column itself.
+    type Home: Default + 'static;
     /// The field as `World::get` shows it.
     type Ref<'q>;
     type Item<'w, 'q>;
@@ -30,8 +34,13 @@ pub trait Kind: sealed::Sealed + Sized + 'static {
     const WATCHED: bool;
     const TARGET: Option<TypeLabel> = None;
 
-    fn store(value: Self::Value, target: &Rows) -> Self::Stored;
-    fn load(stored: Self::Stored, target: &Rows) -> Self::Value;
+    /// The bytes of a value where it is kept.
+    const BYTES: usize;
+
+    fn store(value: Self::Value, target: &Rows, home: &Self::Home) -> Self::Stored;
+    /// Replaces a value where it is.
+    fn assign(stored: &mut Self::Stored, value: Self::Value, target: &Rows);
+    fn take(stored: Self::Stored, target: &Rows) -> Self::Taken;
     fn show<'q>(stored: &'q Self::Stored, target: &Rows) -> Self::Ref<'q>;
     fn item<'w, 'q>(stored: &'q Self::Stored, target: &'w Rows) -> Self::Item<'w, 'q>;
     fn item_mut<'w, 'q>(
@@ -49,56 +58,94 @@ pub trait Kind: sealed::Sealed + Sized + 'static {
 
     /// Follows a remap of the table that a link points into.
     fn relink(_stored: &mut Self::Stored, _map: &LinkMap) {}
+
+    fn shrink_home(_home: &Self::Home) {}
+
+    fn home_bytes(_home: &Self::Home) -> usize {
+        0
+    }
 }
 
-macro_rules! stored_as_is {
-    () => {
-        type Value = T;
-        type Stored = T;
-        type Ref<'q> = &'q T;
-        type Item<'w, 'q> = &'q T;
-        type Slice<'w, 'q> = &'q [T];
+pub trait MovableKind: Kind {
+    fn unpack(taken: Self::Taken) -> Self::Value;
+}
 
-        #[inline(always)]
-        fn store(value: T, _: &Rows) -> T {
-            value
+pub trait CloneKind: Kind {
+    fn cloned(stored: &Self::Stored, target: &Rows) -> Self::Value;
+}
+
+/// Declares a kind that lends its values out as they are stored. The block says how for writing.
+macro_rules! value_kind {
+    ($name:ident { $($writing:tt)* }) => {
+        #[doc(hidden)]
+        pub struct $name<T>(PhantomData<T>);
+
+        impl<T> sealed::Sealed for $name<T> {}
+
+        impl<T: 'static> Kind for $name<T> {
+            type Value = T;
+            type Stored = T;
+            type Taken = T;
+            type Home = ();
+            type Ref<'q> = &'q T;
+            type Item<'w, 'q> = &'q T;
+            type Slice<'w, 'q> = &'q [T];
+            const BYTES: usize = size_of::<T>();
+            $($writing)*
+
+            #[inline(always)]
+            fn store(value: T, _: &Rows, (): &()) -> T {
+                value
+            }
+
+            #[inline(always)]
+            fn assign(stored: &mut Self::Stored, value: T, _: &Rows) {
+                *stored = value;
+            }
+
+            #[inline(always)]
+            fn take(stored: Self::Stored, _: &Rows) -> Self::Stored {
+                stored
+            }
+
+            #[inline(always)]
+            fn show<'q>(stored: &'q Self::Stored, _: &Rows) -> &'q Self::Stored {
+                stored
+            }
+
+            #[inline(always)]
+            fn item<'w, 'q>(stored: &'q Self::Stored, _: &'w Rows) -> Self::Item<'w, 'q> {
+                stored
+            }
+
+            #[inline(always)]
+            fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self>) -> Self::Slice<'w, 'q> {
+                run.stored
+            }
         }
 
-        #[inline(always)]
-        fn load(stored: T, _: &Rows) -> T {
-            stored
+        impl<T: 'static> MovableKind for $name<T> {
+            #[inline(always)]
+            fn unpack(taken: Self::Taken) -> T {
+                taken
+            }
         }
 
-        #[inline(always)]
-        fn show<'q>(stored: &'q T, _: &Rows) -> &'q T {
-            stored
-        }
-
-        #[inline(always)]
-        fn item<'q>(stored: &'q T, _: &Rows) -> &'q T {
-            stored
-        }
-
-        #[inline(always)]
-        fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self>) -> Self::Slice<'w, 'q> {
-            run.stored
+        impl<T: Clone + 'static> CloneKind for $name<T> {
+            fn cloned(stored: &Self::Stored, _: &Rows) -> T {
+                stored.clone()
+            }
         }
     };
 }
 
-#[doc(hidden)]
-pub struct Plain<T>(PhantomData<T>);
-
-impl<T> sealed::Sealed for Plain<T> {}
-
-impl<T: 'static> Kind for Plain<T> {
-    stored_as_is!();
+value_kind!(Plain {
     type ItemMut<'w, 'q> = &'q mut T;
     type SliceMut<'w, 'q> = &'q mut [T];
     const WATCHED: bool = false;
 
     #[inline(always)]
-    fn item_mut<'q>(stored: &'q mut T, _: &Rows, _: Flag<'q>) -> &'q mut T {
+    fn item_mut<'w, 'q>(stored: &'q mut Self::Stored, _: &'w Rows, _: Flag<'q>) -> Self::ItemMut<'w, 'q> {
         stored
     }
 
@@ -106,21 +153,19 @@ impl<T: 'static> Kind for Plain<T> {
     fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self>) -> Self::SliceMut<'w, 'q> {
         run.stored
     }
-}
+});
 
-#[doc(hidden)]
-pub struct Tracked<T>(PhantomData<T>);
-
-impl<T> sealed::Sealed for Tracked<T> {}
-
-impl<T: 'static> Kind for Tracked<T> {
-    stored_as_is!();
+value_kind!(Tracked {
     type ItemMut<'w, 'q> = Mut<'q, T>;
     type SliceMut<'w, 'q> = WriteRun<'w, 'q, Self>;
     const WATCHED: bool = true;
 
     #[inline(always)]
-    fn item_mut<'q>(value: &'q mut T, _: &Rows, written: Flag<'q>) -> Mut<'q, T> {
+    fn item_mut<'w, 'q>(
+        value: &'q mut Self::Stored,
+        _: &'w Rows,
+        written: Flag<'q>,
+    ) -> Self::ItemMut<'w, 'q> {
         Mut { value, written }
     }
 
@@ -128,7 +173,7 @@ impl<T: 'static> Kind for Tracked<T> {
     fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self>) -> Self::SliceMut<'w, 'q> {
         run
     }
-}
+});
 
 /// Write access to a value of an `#[ecs(tracked)]` column.
 ///

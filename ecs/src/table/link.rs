@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::kind::sealed::Sealed;
+use super::kind::{CloneKind, MovableKind};
 use super::rows::NONE;
 use super::{Archetype, Key, Kind, LinkMap, ReadRun, Rows, WriteRun};
 use crate::label::TypeLabel;
@@ -52,27 +53,34 @@ impl<V, const WATCHED: bool> Sealed for Link<V, WATCHED> {}
 impl<V: LinkValue, const WATCHED: bool> Kind for Link<V, WATCHED> {
     type Value = V;
     type Stored = u32;
+    type Taken = V;
+    type Home = ();
     type Ref<'q> = V;
     type Item<'w, 'q> = Option<Slot<'w, V::Target>>;
     type ItemMut<'w, 'q> = LinkMut<'w, 'q, V::Target>;
     type Slice<'w, 'q> = ReadRun<'w, 'q, Self>;
     type SliceMut<'w, 'q> = WriteRun<'w, 'q, Self>;
     const WATCHED: bool = WATCHED;
+    const BYTES: usize = size_of::<u32>();
     const TARGET: Option<TypeLabel> = Some(<V::Target as super::Record>::LABEL);
 
     #[inline]
-    fn store(value: V, target: &Rows) -> u32 {
+    fn store(value: V, target: &Rows, (): &()) -> u32 {
         value.into_id().link_slot(target).map_or(NONE, |slot| slot as u32)
     }
 
+    fn assign(stored: &mut u32, value: V, target: &Rows) {
+        *stored = Self::store(value, target, &());
+    }
+
     #[inline]
-    fn load(stored: u32, target: &Rows) -> V {
+    fn take(stored: u32, target: &Rows) -> V {
         V::from_id(target.link_id_at(stored as usize).map(Id::new))
     }
 
     #[inline]
     fn show(stored: &u32, target: &Rows) -> V {
-        Self::load(*stored, target)
+        Self::take(*stored, target)
     }
 
     #[inline(always)]
@@ -104,6 +112,19 @@ impl<V: LinkValue, const WATCHED: bool> Kind for Link<V, WATCHED> {
     #[inline(always)]
     fn relink(stored: &mut u32, map: &LinkMap) {
         map.rewrite(stored);
+    }
+}
+
+impl<V: LinkValue, const WATCHED: bool> MovableKind for Link<V, WATCHED> {
+    #[inline(always)]
+    fn unpack(taken: V) -> V {
+        taken
+    }
+}
+
+impl<V: LinkValue, const WATCHED: bool> CloneKind for Link<V, WATCHED> {
+    fn cloned(stored: &u32, target: &Rows) -> V {
+        Self::take(*stored, target)
     }
 }
 

@@ -1,8 +1,9 @@
 //! A subscription's table: its members and their payloads.
 
-use super::{Fields, Payload, Remap, Rows, Subscription};
+use super::{Fields, Payload, Remap, Rows, Subscription, Taken};
 use crate::bits::SlotSet;
 use crate::storage::Loan;
+use crate::unwind::HeldPanic;
 
 #[derive(Default)]
 pub struct Members {
@@ -50,22 +51,26 @@ impl<S: Subscription> Default for SubscriptionTable<S> {
 }
 
 impl<S: Subscription> SubscriptionTable<S> {
-    /// Returns the old payload, so that its destructor runs once the table is whole again.
     #[inline(always)]
-    pub(crate) fn insert(&mut self, slot: usize, payload: S, tables: &[Rows]) -> Option<S> {
-        let old = S::Fields::take(&mut self.columns, slot, tables);
-        S::Fields::put(payload.into_values(), &mut self.columns, slot, tables);
+    pub(crate) fn insert(&mut self, slot: usize, payload: S, tables: &[Rows]) -> HeldPanic {
+        let (values, mut panic) = (payload.into_values(), HeldPanic::default());
         self.members.edits += 1;
-        if self.members.set.insert(slot) { None } else { old.map(S::from_values) }
+        if self.members.set.insert(slot) {
+            S::Fields::put(values, &mut self.columns, slot, tables);
+        } else {
+            let mut places = S::Fields::lend(&mut S::lend(&mut self.columns), slot + 1, tables);
+            S::Fields::assign(&mut places, slot, values, &mut panic);
+        }
+        panic
     }
 
     #[inline(always)]
-    pub(crate) fn remove(&mut self, slot: usize, tables: &[Rows]) -> Option<S> {
+    pub(crate) fn remove(&mut self, slot: usize, tables: &[Rows]) -> Option<Taken<S>> {
         if !self.members.set.remove(slot) {
             return None;
         }
         self.members.edits += 1;
-        S::Fields::take(&mut self.columns, slot, tables).map(S::from_values)
+        S::Fields::take(&mut self.columns, slot, tables)
     }
 
     #[inline(always)]

@@ -10,6 +10,7 @@ mod link;
 mod link_index;
 mod members;
 mod payload;
+mod pinned;
 mod record;
 mod regroup_policy;
 mod remap;
@@ -17,7 +18,7 @@ mod rows;
 mod view;
 
 pub use column::{AnyColumn, Column, ColumnLoan};
-pub use fields::{At, CloneFields, Fields, LinksInto, LinksWithin};
+pub use fields::{At, CloneFields, FieldEntry, Fields, LinksInto, LinksWithin};
 pub(crate) use groups::{Groups, MAX_GROUPS, Scan};
 pub use history::History;
 pub use key::Key;
@@ -25,7 +26,8 @@ pub use kind::{Kind, Mut, Plain, Tracked};
 pub use link::{Link, LinkKind, LinkMut};
 pub use link_index::LinkIndex;
 pub use members::{Members, SubscriptionLoans, SubscriptionTable};
-pub use payload::Payload;
+pub use payload::{Movable, Payload, Taken};
+pub use pinned::{Pinned, StableMut};
 pub use record::{
     Archetype, Field, FieldInfo, HasField, IndexedField, Record, Row, RowMut,
     RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Subscription, Tag, TrackedField,

@@ -52,11 +52,11 @@ pub trait Subscription: Record<Storage = Paged, Fields: Payload<Self>> {}
 pub trait Tag: Subscription<Fields = ()> {}
 
 /// A borrowed row of an archetype or a payload: the same fields, each a `&T`. A link is an
-/// `Option<Id>`.
+/// `Option<Id>`, and a stable field a [`&Stable<T>`](crate::Stable). It is `Debug` if they all are.
 pub type Row<'a, R> = <R as Record>::Ref<'a>;
 
-/// A mutably borrowed row: the same fields, each a `&mut T`. A link is a [`LinkMut`](crate::LinkMut)
-/// and a tracked field a [`Mut`](crate::Mut).
+/// A mutably borrowed row: the same fields, each a `&mut T`. A link is a [`LinkMut`](crate::LinkMut),
+/// a tracked field a [`Mut`](crate::Mut) and a stable one a [`StableMut`](crate::StableMut).
 pub type RowMut<'a, R> = <R as Record>::Mut<'a>;
 
 #[derive(Clone, Copy)]
@@ -66,6 +66,7 @@ pub struct FieldInfo {
     pub tracked: bool,
     pub indexed: bool,
     pub cascade: bool,
+    pub cold: bool,
 }
 
 #[diagnostic::on_unimplemented(

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::kind::CloneKind;
 use super::{Kind, Rows};
 use crate::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffer, FlagRun, Paged, Storage, pop_mut};
@@ -34,9 +35,9 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
 
     pub(crate) fn cloned(&self, slot: usize) -> K::Value
     where
-        K::Stored: Clone,
+        K: CloneKind,
     {
-        K::load(self.stored(slot).clone(), self.target)
+        K::cloned(self.stored(slot), self.target)
     }
 
     #[inline(always)]
@@ -53,6 +54,7 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
 pub struct ColumnWrite<'w, 'q, K: Kind, S: Storage> {
     pub(super) cells: S::Mut<'q, K::Stored>,
     pub(crate) written: &'q SlotSet,
+    pub(super) home: &'q K::Home,
     pub(super) target: &'w Rows,
 }
 
@@ -60,7 +62,7 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> ColumnWrite<'w, '_, K, S> {
         let cells = S::reborrow(&mut self.cells);
-        ColumnWrite { cells, written: self.written, target: self.target }
+        ColumnWrite { cells, written: self.written, home: self.home, target: self.target }
     }
 
     #[inline(always)]
@@ -70,7 +72,12 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
 
     #[inline(always)]
     pub(crate) fn split(&mut self, end: usize) -> Self {
-        Self { cells: S::split(&mut self.cells, end), written: self.written, target: self.target }
+        Self {
+            cells: S::split(&mut self.cells, end),
+            written: self.written,
+            home: self.home,
+            target: self.target,
+        }
     }
 
     #[inline(always)]
@@ -93,15 +100,21 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
 impl<K: Kind> ColumnWrite<'_, '_, K, Paged> {
     #[inline]
     pub(crate) fn put(&mut self, slot: usize, value: K::Value) {
-        self.cells.put(slot, K::store(value, self.target));
+        self.cells.put(slot, K::store(value, self.target, self.home));
         self.mark(slot);
     }
 
     #[inline]
-    pub(crate) fn take(&mut self, slot: usize) -> Option<K::Value> {
+    pub(crate) fn assign(&mut self, slot: usize, value: K::Value) {
+        self.mark(slot);
+        K::assign(&mut self.cells.reborrow().slice_mut(slot..slot + 1)[0], value, self.target);
+    }
+
+    #[inline]
+    pub(crate) fn take(&mut self, slot: usize) -> Option<K::Taken> {
         let stored = self.cells.take(slot)?;
         self.mark(slot);
-        Some(K::load(stored, self.target))
+        Some(K::take(stored, self.target))
     }
 
     #[inline]

@@ -73,10 +73,11 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
                 let label = access.subscription.unwrap_or(access.owner);
                 let fields =
                     table.records().filter(|it| it.label == label).flat_map(|it| &it.fields);
-                let written =
-                    fields.filter(|it| access.part == Part::Members || it.0.name == access.column);
+                let written = fields
+                    .filter(|it| access.part == Part::Members || it.info.name == access.column);
                 all.extend(
-                    written.filter_map(|it| Some(Access::new(Mode::Read, Part::Births, it.1?))),
+                    written
+                        .filter_map(|it| Some(Access::new(Mode::Read, Part::Births, it.target?))),
                 );
             }
             _ => {}

@@ -1,5 +1,7 @@
 //! Workloads: systems in a declared order, planned into stages.
 
+mod audit;
+mod auditor;
 mod conflict;
 mod error;
 mod node;
@@ -11,6 +13,7 @@ mod timings;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
 mod workload;
 
+pub use audit::{Audit, ColumnAudit, Finding, SystemAudit};
 pub use error::RunError;
 pub use plan::{Plan, PlannedStep};
 pub use stage::Parallelism;

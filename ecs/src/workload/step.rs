@@ -19,7 +19,7 @@ use crate::world::Layout;
 #[diagnostic::on_unimplemented(
     message = "this cannot be a step of a workload",
     label = "expected a system, a `fn(&mut Sim)` or a workload",
-    note = "put `#[system]` on a function to see which parameter is at fault",
+    note = "if it is a function, `#[system]` on it reports which parameter is at fault",
     note = "a closure's parameters need their types, and it must own what it captures and be `Send`"
 )]
 pub trait IntoStep<M>: Sized {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::node::Node;
 use super::planner::Planner;
 use super::stage::{Settings, Stage};
-use super::{Parallelism, Plan, RunError, StepTiming, Timings};
+use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings};
 use crate::World;
 use crate::world::CursorList;
 
@@ -89,6 +89,14 @@ impl<W: World> Workload<W> {
     #[must_use = "print it with `println!(\"{}\", workload.plan())`"]
     pub fn plan(&self) -> Plan {
         Plan::new(&self.nodes, &self.stages)
+    }
+
+    /// Lists which systems touch which columns, and finds what to change: a cold column that is
+    /// hot, a group that is missing or unused, and more. Some findings depend on what the world
+    /// holds, so audit one that has run for a while.
+    #[must_use = "print it, or assert that it has no `findings`"]
+    pub fn audit(&self, world: &W) -> Audit {
+        super::auditor::audit(&self.nodes, W::state(world))
     }
 
     /// Chooses when the systems of a stage go to different threads.

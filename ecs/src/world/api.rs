@@ -6,7 +6,7 @@ use super::{
 };
 use crate::bits::WORD;
 use crate::label::TypeLabel;
-use crate::{Archetype, Id, Row, RowMut, Slot, Subscription};
+use crate::{Archetype, Id, Movable, Row, RowMut, Slot, Subscription};
 
 /// What every struct declared by [`world!`](crate::world) can do. Its queries are in
 /// [`Queryable`](crate::Queryable).
@@ -14,7 +14,7 @@ use crate::{Archetype, Id, Row, RowMut, Slot, Subscription};
 /// A dead id is never an error here: it gives `None` or `false`. If a destructor, `Clone`, iterator
 /// or sort key panics in one of these methods, the panic passes on and the world stays usable.
 pub trait World: Layout {
-    /// Adds an entity. A link in `row` whose target is dead becomes `None`.
+    /// Adds an entity. A link in `row` whose target is dead becomes `None`, also one that cascades.
     ///
     /// # Panics
     /// If the archetype already has 2³² − 1 rows.
@@ -135,8 +135,15 @@ pub trait World: Layout {
     /// Takes an entity out of a subscription in constant time, and returns its payload if it was
     /// a member: `unsubscribe::<Asleep>(id)`.
     #[inline]
-    fn unsubscribe<S: Subscription>(&mut self, id: impl MemberIn<Self, S>) -> Option<S> {
-        id.unsubscribe(Self::state_mut(self))
+    fn unsubscribe<S: Movable>(&mut self, id: impl MemberIn<Self, S>) -> Option<S> {
+        id.unsubscribe(Self::state_mut(self)).map(S::unpack)
+    }
+
+    /// Like [`unsubscribe`](Self::unsubscribe), but drops the payload where it is, as one that is
+    /// pinned must be. Returns whether the entity was a member.
+    #[inline]
+    fn discard<S: Subscription>(&mut self, id: impl MemberIn<Self, S>) -> bool {
+        id.unsubscribe(Self::state_mut(self)).is_some()
     }
 
     /// Whether an entity is alive and in a subscription: `is_subscribed::<Hungry>(id)`.

@@ -2,7 +2,7 @@
 
 use super::{Events, Registry, State};
 use crate::storage::{LazyLoan, Loan};
-use crate::table::{LinksInto, SubscriptionLoans, SubscriptionTable};
+use crate::table::{LinksInto, SubscriptionLoans, SubscriptionTable, Taken};
 use crate::{Archetype, Id, Subscription, World};
 
 #[doc(hidden)]
@@ -97,7 +97,7 @@ pub trait HasEvent<E: 'static>: World {
 pub trait MemberIn<W: Layout, S: Subscription>: Copy {
     fn payload(self, state: &State<W>) -> Option<S::Ref<'_>>;
     fn payload_mut(self, state: &mut State<W>) -> Option<S::Mut<'_>>;
-    fn unsubscribe(self, state: &mut State<W>) -> Option<S>;
+    fn unsubscribe(self, state: &mut State<W>) -> Option<Taken<S>>;
 }
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for Id<A> {
@@ -114,7 +114,7 @@ impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for
     }
 
     #[inline]
-    fn unsubscribe(self, state: &mut State<W>) -> Option<S> {
+    fn unsubscribe(self, state: &mut State<W>) -> Option<Taken<S>> {
         let slot = state.rows::<A>().slot_of(self.raw)?;
         state.settle();
         let old = W::subscription_mut(&mut state.store).remove(slot, &state.tables);

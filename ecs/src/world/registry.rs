@@ -6,7 +6,9 @@ use super::events::AnyQueue;
 use super::{HasArchetype, HasEvent, HasSubscription, Layout, Own, PayloadOf, PlaceIn};
 use crate::id::RawId;
 use crate::label::TypeLabel;
-use crate::table::{AnyColumn, FieldInfo, Fields, LinksWithin, MAX_GROUPS, Members, Record, Rows};
+use crate::table::{
+    AnyColumn, FieldEntry, FieldInfo, Fields, LinksWithin, MAX_GROUPS, Members, Record, Rows,
+};
 use crate::{Archetype, Subscription};
 
 /// Sends a lifecycle event about the live row in a slot.
@@ -26,8 +28,7 @@ pub struct Registry<W: Layout> {
 
 pub(crate) struct RecordEntry<W: Layout> {
     pub(crate) label: TypeLabel,
-    /// Each field, with its target if it is a link.
-    pub(crate) fields: Vec<(FieldInfo, Option<TypeLabel>)>,
+    pub(crate) fields: Vec<FieldEntry>,
     pub(crate) visit: Visit<W>,
     pub(crate) visit_mut: VisitMut<W>,
 }
@@ -101,8 +102,15 @@ impl<W: Layout> TableEntry<W> {
         self.records().for_each(|record| (record.visit_mut)(store, &mut f));
     }
 
+    /// `Hungry + Asleep`.
+    pub(crate) fn group_name(&self, group: &[usize]) -> String {
+        let names: Vec<_> =
+            group.iter().map(|&at| self.subscriptions[at].record.label.name()).collect();
+        names.join(" + ")
+    }
+
     fn links_to(&self, target: TypeLabel) -> bool {
-        self.records().flat_map(|record| &record.fields).any(|field| field.1 == Some(target))
+        self.records().flat_map(|record| &record.fields).any(|field| field.target == Some(target))
     }
 }
 
@@ -149,7 +157,7 @@ impl<W: Layout> Registry<W> {
 
     fn record<P: PlaceIn<W>>(&mut self) -> RecordEntry<W> {
         let entry = RecordEntry::of::<P>();
-        for &(field, target) in &entry.fields {
+        for &FieldEntry { info: field, target, .. } in &entry.fields {
             if let Some(target) = target.filter(|_| field.indexed) {
                 let (table, record) = (P::TABLE, entry.label);
                 self.indexes.push(IndexEntry { table, record, field, target, on_break: None });

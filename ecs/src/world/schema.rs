@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use super::registry::{RecordEntry, TableEntry};
+use super::registry::RecordEntry;
 use super::{Layout, State};
 use crate::bits::WORD;
-use crate::table::Rows;
 
 /// What a world holds right now, from [`World::schema`](crate::World::schema). It prints as a table.
 ///
@@ -91,24 +90,24 @@ pub struct QueueSchema {
 
 impl<W: Layout> State<W> {
     pub(super) fn schema(&self) -> Schema {
-        let tables = self.registry.tables.iter().zip(&self.tables);
         let events = self.registry.queues.iter().map(|entry| {
             let queue = (entry.queue)(&self.store);
             QueueSchema { name: entry.label.name(), len: queue.len(), bytes: queue.bytes() }
         });
         Schema {
-            tables: tables.map(|(entry, rows)| self.table_schema(entry, rows)).collect(),
+            tables: (0..self.tables.len()).map(|table| self.table_schema(table)).collect(),
             events: events.collect(),
         }
     }
 
-    fn table_schema(&self, table: &TableEntry<W>, rows: &Rows) -> TableSchema {
+    fn table_schema(&self, number: usize) -> TableSchema {
+        let (table, rows) = (&self.registry.tables[number], &self.tables[number]);
         let column_bytes =
             |columns: &[ColumnSchema]| columns.iter().map(|c| c.bytes).sum::<usize>();
         let columns = self.column_schemas(&table.record);
         let subscriptions: Vec<_> = (table.subscriptions.iter().enumerate())
             .map(|(position, entry)| {
-                let GroupSchema { name, len, .. } = self.group_schema(table, rows, &[position]);
+                let GroupSchema { name, len, .. } = self.group_schema(number, &[position]);
                 let columns = self.column_schemas(&entry.record);
                 let bytes = (entry.members)(&self.store).bytes() + column_bytes(&columns);
                 SubscriptionSchema { name, len, bytes, columns }
@@ -122,36 +121,44 @@ impl<W: Layout> State<W> {
             bytes: rows.bytes() + column_bytes(&columns) + subscription_bytes,
             columns,
             subscriptions,
-            groups: table
-                .groups
-                .iter()
-                .map(|group| self.group_schema(table, rows, group))
-                .collect(),
+            groups: table.groups.iter().map(|group| self.group_schema(number, group)).collect(),
         }
     }
 
     fn column_schemas(&self, record: &RecordEntry<W>) -> Vec<ColumnSchema> {
         let mut columns = Vec::new();
         (record.visit)(&self.store, &mut |column| {
-            let name = record.fields[columns.len()].0.name;
+            let name = record.fields[columns.len()].info.name;
             let (type_name, bytes) = (column.type_name(), column.bytes(&self.indexes));
             columns.push(ColumnSchema { name, type_name, bytes });
         });
         columns
     }
 
-    fn group_schema(&self, table: &TableEntry<W>, rows: &Rows, group: &[usize]) -> GroupSchema {
-        let entries = || group.iter().map(|&position| &table.subscriptions[position]);
-        let name = entries().map(|entry| entry.record.label.name()).collect::<Vec<_>>().join(" + ");
+    fn group_schema(&self, table: usize, group: &[usize]) -> GroupSchema {
+        let (len, runs) = self.count_runs(table, group, &[]);
+        GroupSchema { name: self.registry.tables[table].group_name(group), len, runs }
+    }
+
+    /// The live rows that are in all of `with` and none of `without`, and the runs that they form.
+    pub(crate) fn count_runs(
+        &self,
+        table: usize,
+        with: &[usize],
+        without: &[usize],
+    ) -> (usize, usize) {
+        let (subscriptions, rows) =
+            (&self.registry.tables[table].subscriptions, &self.tables[table]);
         let (mut len, mut runs, mut carry) = (0, 0, 0);
         for word in 0..rows.len().div_ceil(WORD) {
-            let sets = entries().map(|entry| (entry.members)(&self.store).set.word(word));
-            let mask = sets.fold(rows.live_word(word), |mask, set| mask & set);
+            let members = |&at: &usize| (subscriptions[at].members)(&self.store).set.word(word);
+            let wanted = with.iter().map(members).chain(without.iter().map(|at| !members(at)));
+            let mask = wanted.fold(rows.live_word(word), |mask, set| mask & set);
             len += mask.count_ones() as usize;
             runs += (mask & !(mask << 1 | carry)).count_ones() as usize;
             carry = mask >> (WORD - 1);
         }
-        GroupSchema { name, len, runs }
+        (len, runs)
     }
 }
 

@@ -87,9 +87,9 @@ impl<W: Layout> State<W> {
     where
         W: HasSubscription<A, S>,
     {
-        let old = W::subscription_mut(&mut self.store).insert(slot, payload, &self.tables);
+        let panic = W::subscription_mut(&mut self.store).insert(slot, payload, &self.tables);
         self.settle_member::<A, S>(slot);
-        drop(old);
+        panic.resume();
     }
 
     pub(super) fn reserve<A: Archetype>(&mut self, additional: usize)

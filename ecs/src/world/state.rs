@@ -9,7 +9,7 @@ use super::reorder::Order;
 use super::settle::Unsettled;
 use super::{HasArchetype, HasSubscription, Layout, PlaceIn, Registry};
 use crate::bits::{SlotSet, WORD};
-use crate::table::{Fields, LinkIndex, LinkMap, Record, Remap, Rows};
+use crate::table::{FieldEntry, Fields, LinkIndex, LinkMap, Record, Remap, Rows};
 use crate::{Archetype, Id, Subscription};
 
 /// The one field of a world struct.
@@ -60,9 +60,10 @@ impl<W: Layout> State<W> {
             for record in table.records() {
                 let mut fields = record.fields.iter();
                 (record.visit_mut)(&mut store, &mut |column| {
-                    let (field, target) = fields.next().expect("a field for each column");
+                    let FieldEntry { info, target, .. } =
+                        fields.next().expect("a field for each column");
                     let target = target.map_or(0, |target| registry.table(target));
-                    column.bind(field, target, registry.index(position, record.label, field.name));
+                    column.bind(info, target, registry.index(position, record.label, info.name));
                 });
             }
             for entry in &table.subscriptions {

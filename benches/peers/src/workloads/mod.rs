@@ -1,6 +1,8 @@
+mod book;
 mod changed;
 mod gather;
 mod iter;
+mod layout;
 mod parallel;
 mod subset;
 mod tick;
@@ -22,4 +24,12 @@ pub const ALL: &[(&str, Setup)] = &[
     ("gather_uniform", gather::uniform),
     ("gather_town", gather::town),
     ("nearest_town", gather::nearest_town),
+    ("book_insert", book::insert),
+    ("book_remove", book::remove),
+    ("book_iter_100", || book::iterate(100, 20)),
+    ("book_iter_50", || book::iterate(50, 20)),
+    ("book_iter_10", || book::iterate(10, 20)),
+    ("book_thinned_50", || book::iterate(50, 0)),
+    ("book_thinned_10", || book::iterate(10, 0)),
+    ("layout_1m", layout::race),
 ];
