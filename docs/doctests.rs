@@ -16,3 +16,6 @@ mod spatial {}
 
 #[doc = include_str!("storage.md")]
 mod storage {}
+
+#[doc = include_str!("saving.md")]
+mod saving {}

@@ -103,6 +103,10 @@ fn bad_input_is_one_line_and_harms_no_file() {
         ("ecosystem", "--threads 0", &[], "--threads"),
         ("ecosystem", "", &[("--csv", &*kept), ("--plot", &*missing)], "no such folder"),
         ("ecosystem", "", &[("--csv", &*kept), ("--plot", &*kept)], "two outputs"),
+        ("ecosystem", "", &[("--load", &*kept)], "not written by Slotwise"),
+        ("ecosystem", "", &[("--load", &*kept), ("--npz", &*kept)], "only --save"),
+        ("ecosystem", "--seed 2", &[("--load", &*kept)], "--seed"),
+        ("rollback", "--lag -1", &[], "--lag"),
         ("town_square", "--crowd many", &[], "--crowd"),
     ] {
         let output = run(example, flags, files);
@@ -117,4 +121,28 @@ fn bad_input_is_one_line_and_harms_no_file() {
 fn every_client_in_the_town_square_is_told_the_truth() {
     let report = stdout(run("town_square", "--crowd 400 --ticks 25 --verify", &[]));
     assert!(report.lines().last().unwrap().starts_with("verified"));
+}
+
+#[test]
+fn a_run_that_is_saved_and_loaded_ends_like_an_unbroken_one() {
+    let (file, npz) = (scratch("ecosystem.world"), scratch("ecosystem.npz"));
+    stdout(run("ecosystem", "--creatures 5000 --ticks 77", &[("--save", &file)]));
+    let report = stdout(run("ecosystem", "--ticks 123", &[("--load", &file), ("--npz", &npz)]));
+    let unbroken = checksum("ecosystem", "--creatures 5000 --ticks 200");
+    assert!(report.ends_with(&format!("checksum {unbroken}\n")), "{report}");
+    assert!(fs::read(npz).unwrap().starts_with(b"PK"));
+    assert!(stdout(run("predator", "--ticks 2", &[("--load", &file)])).contains("predators 0 -> "));
+}
+
+#[test]
+fn peers_that_roll_back_end_like_peers_without_lag() {
+    let report = stdout(run("rollback", "--ticks 300 --lag 9", &[]));
+    assert!(
+        !report.contains(": 0 rollbacks") && report.ends_with("at all 300 ticks\n"),
+        "{report}"
+    );
+    assert_eq!(
+        checksum("rollback", "--ticks 300 --lag 9"),
+        checksum("rollback", "--ticks 300 --lag 0")
+    );
 }

@@ -3,7 +3,8 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::meta::ParseNestedMeta;
-use syn::{Attribute, LitStr, Path, token};
+use syn::spanned::Spanned;
+use syn::{Attribute, LitStr, Path, Token, token};
 
 use crate::errors::Errors;
 use crate::tokens::{Library, generated};
@@ -26,6 +27,7 @@ pub fn library(option: &ParseNestedMeta) -> syn::Result<Library> {
 pub struct StructOptions {
     pub library: Library,
     pub name: Option<LitStr>,
+    pub aliases: Vec<LitStr>,
 }
 
 impl StructOptions {
@@ -36,9 +38,11 @@ impl StructOptions {
                 options.library = library(&option)?;
             } else if option.path.is_ident("name") {
                 options.name = Some(option.value()?.parse()?);
+            } else if option.path.is_ident("alias") {
+                options.aliases.push(option.value()?.parse()?);
             } else {
                 return Err(option
-                    .error("a struct takes `#[ecs(name = \"..\")]` and `#[ecs(crate = path)]`"));
+                    .error("a struct takes `name = \"..\"`, `alias = \"..\"` and `crate = path`"));
             }
             Ok(())
         });
@@ -46,7 +50,48 @@ impl StructOptions {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+/// What snapshots and files do with a field, a resource or an event.
+#[derive(Clone, Default)]
+pub struct Keeping {
+    pub transient: bool,
+    pub aliases: Vec<LitStr>,
+}
+
+impl Keeping {
+    /// The options of a resource or an event.
+    pub fn parse(attrs: &[Attribute]) -> syn::Result<Self> {
+        let (mut keeping, mut errors) = (Self::default(), Errors::default());
+        each_option(attrs, &mut errors, |option| match keeping.read(&option)? {
+            true => Ok(()),
+            false => {
+                Err(option.error("a resource or event takes `transient` and `alias = \"..\"`"))
+            }
+        });
+        errors.into_first().map_or(Ok(keeping), Err)
+    }
+
+    /// Returns whether the option was one of these.
+    fn read(&mut self, option: &ParseNestedMeta) -> syn::Result<bool> {
+        if option.path.is_ident("transient") {
+            self.transient = true;
+        } else if option.path.is_ident("alias") {
+            self.aliases.push(option.value()?.parse()?);
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    pub fn marker(&self, library: &Library) -> TokenStream {
+        let (private, span) = (library.private(), Span::call_site());
+        match self.transient {
+            true => quote_spanned!(span=> #private::Transient),
+            false => quote_spanned!(span=> #private::Lasting),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
 pub struct FieldOptions {
     pub link: bool,
     pub indexed: bool,
@@ -54,6 +99,13 @@ pub struct FieldOptions {
     pub tracked: bool,
     pub stable: bool,
     pub cold: bool,
+    pub keeping: Keeping,
+    /// An expression for the value that a file or a snapshot lacks.
+    pub default: Option<TokenStream>,
+}
+
+fn type_default(option: &ParseNestedMeta) -> TokenStream {
+    quote_spanned!(generated(option.path.span())=> ::core::default::Default::default())
 }
 
 impl FieldOptions {
@@ -71,9 +123,25 @@ impl FieldOptions {
                 options.stable = true;
             } else if option.path.is_ident("cold") {
                 options.cold = true;
-            } else {
-                return Err(option
-                    .error("a field takes `link`, `link(index)`, `link(cascade)`, `tracked`, `stable` and `cold`"));
+            } else if option.path.is_ident("default") {
+                options.default = Some(match option.input.peek(Token![=]) {
+                    true => option.value()?.parse::<syn::Expr>()?.into_token_stream(),
+                    false => type_default(&option),
+                });
+            } else if !options.keeping.read(&option)? {
+                return Err(option.error(
+                    "a field takes `link`, `link(index)`, `link(cascade)`, `tracked`, `stable`, \
+                     `cold`, `transient`, `default`, `default = value` and `alias = \"..\"`",
+                ));
+            }
+            if options.keeping.transient {
+                options.default.get_or_insert_with(|| type_default(&option));
+                if options.link || options.tracked {
+                    return Err(option.error(
+                        "a link or a tracked field cannot be `transient`: what the world does \
+                         next depends on it",
+                    ));
+                }
             }
             if options.link && options.stable {
                 return Err(option.error(
@@ -96,7 +164,7 @@ impl FieldOptions {
     }
 
     /// The kind of column for a field of type `ty`, which is at `span`.
-    pub fn kind(self, library: &Library, ty: impl ToTokens, span: Span) -> TokenStream {
+    pub fn kind(&self, library: &Library, ty: impl ToTokens, span: Span) -> TokenStream {
         let (private, span) = (library.private_at(span), generated(span));
         let watched = self.tracked || self.indexed;
         match self {

@@ -32,10 +32,14 @@ use crate::record::Role;
 /// | `#[ecs(tracked)]` | Writes and spawns are recorded, for the terms `changed` and `@tick`. |
 /// | `#[ecs(stable)]` | The value is pinned at one address for its whole life, and is lent as a `Stable<T>`. |
 /// | `#[ecs(cold)]` | No system should touch it in every tick, which `Workload::audit` checks. |
+/// | `#[ecs(transient)]` | Snapshots, files and parcels leave it out, and it comes back as its default. |
+/// | `#[ecs(default)]`, `#[ecs(default = 1.0)]` | Its value where a file lacks it, or where it is transient. |
+/// | `#[ecs(alias = "old_name")]` | A former name, which a file may still use. |
 ///
 /// | on the struct | meaning |
 /// |---|---|
-/// | `#[ecs(name = "game.creature")]` | What an `AnyId` knows the archetype by, in place of its path. |
+/// | `#[ecs(name = "game.creature")]` | What an `AnyId` and a file know the archetype by. |
+/// | `#[ecs(alias = "OldName")]` | A former name, which a file may still use. |
 /// | `#[ecs(crate = path)]` | Where the library is, if not at `::ecs`. |
 #[proc_macro_derive(Archetype, attributes(ecs))]
 pub fn derive_archetype(input: TokenStream) -> TokenStream {

@@ -11,10 +11,10 @@ type Macro = fn(TokenStream) -> TokenStream;
 /// Each macro, with an input that uses all of its syntax.
 fn samples() -> [(Macro, TokenStream); 7] {
     let record = quote! {
-        #[ecs(crate = a::b)]
+        #[ecs(crate = a::b, alias = "U")]
         pub struct r#Unit<T: Copy = u8, const N: usize = 2> where Self: Sized {
             #[ecs(link(cascade), tracked)] pub r#in: Option<Id<Self>>,
-            values: [T; N],
+            #[ecs(transient, default = f(), alias = "v")] values: [T; N],
         }
     };
     let query = quote! {
@@ -24,7 +24,8 @@ fn samples() -> [(Macro, TokenStream); 7] {
     let world = quote! {
         [ecs] [true] #[doc = ""] pub struct r#Sim {
             archetypes: [A(#[cfg(test)] B, C), D], groups: [A: B + C],
-            resources: { #[doc = ""] r#in: Vec<u8> }, events: [Spawned<A>],
+            resources: { #[doc = ""] #[ecs(alias = "a")] r#in: Vec<u8> },
+            events: [#[ecs(transient)] Spawned<A>],
         }
     };
     let system = quote! {

@@ -187,6 +187,21 @@ impl SlotSet {
     }
 }
 
+impl Clone for SlotSet {
+    fn clone(&self) -> Self {
+        let mut copy = Self::new();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        for (to, from) in [(&mut self.words, &source.words), (&mut self.summary, &source.summary)] {
+            to.clear();
+            to.extend(from.iter().map(|word| AtomicU64::new(word.load(Relaxed))));
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

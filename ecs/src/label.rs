@@ -28,7 +28,7 @@ pub struct TypeLabel {
     pub(crate) key: Option<u64>,
     /// The declared name without arguments, for compile errors. Empty if no macro saw the type.
     pub(crate) ident: &'static str,
-    full_name: fn() -> &'static str,
+    pub(crate) full_name: fn() -> &'static str,
     short_name: fn() -> String,
 }
 
@@ -73,7 +73,7 @@ pub(crate) fn short_name<T: ?Sized>() -> String {
 }
 
 /// Turns `game::forage<game::Wolf>` into `forage<Wolf>`.
-fn without_paths(name: &str) -> String {
+pub(crate) fn without_paths(name: &str) -> String {
     let mut short = String::new();
     for (i, segment) in name.split("::").enumerate() {
         // A closure has no name but that of the function around it.
@@ -82,7 +82,8 @@ fn without_paths(name: &str) -> String {
         } else if short.starts_with('<') && short.ends_with('>') {
             short.clear();
         } else {
-            short.truncate(short.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len());
+            let is_in_path = |c: char| c.is_alphanumeric() || "_{}:".contains(c);
+            short.truncate(short.trim_end_matches(is_in_path).len());
         }
         short.push_str(segment);
     }
@@ -97,6 +98,7 @@ mod tests {
     fn paths_are_dropped() {
         assert_eq!(without_paths("a::forage<a::b::Wolf, [f32; 2]>"), "forage<Wolf, [f32; 2]>");
         assert_eq!(without_paths("a::main::{{closure}}"), "main::{{closure}}");
+        assert_eq!(without_paths("a::main::{{closure}}::Ant"), "Ant");
         assert_eq!(without_paths("<a::Sim as ecs::World>::compact<a::Ant>"), "compact<Ant>");
     }
 

@@ -41,12 +41,15 @@
 //! | spawn, despawn and look up entities | [`World`] |
 //! | loop over them | [`query!`], [`Query`] |
 //! | write and run systems | [`system`](macro@system), [`workload!`], [`Workload`] |
+//! | go back in time | [`Rollback`] |
 //!
 //! # Features
 //!
 //! - `parallel` (default): stages and `par_` loops run on rayon.
 //! - `spatial`: the module of that name, for searching by position.
 //! - `glam`: `spatial`, with glam's vectors as positions.
+//! - `persist`: the module of that name, for files, checksums and parcels, and serde for ids.
+//! - `npz`: `persist`, with export to numpy.
 //! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
 
 #![warn(missing_docs)]
@@ -73,6 +76,10 @@ mod system;
 
 mod workload;
 
+mod rollback;
+
+#[cfg(feature = "persist")]
+pub mod persist;
 #[cfg(feature = "spatial")]
 pub mod spatial;
 
@@ -85,6 +92,7 @@ pub use ecs_derive::{Archetype, system};
 pub use crate::id::{AnyId, Id, Slot};
 pub use crate::label::field_key;
 pub use crate::query::{Collected, DisjointError, Entry, Iter, Query, Queryable, Runs, Workers};
+pub use crate::rollback::{Rollback, Snapshot};
 pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{
     Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResMut, Spawner,
@@ -104,10 +112,12 @@ pub use crate::world::{
 
 /// What most programs need: `use ecs::prelude::*`.
 pub mod prelude {
+    #[cfg(feature = "persist")]
+    pub use crate::persist::{Save, Transfer};
     pub use crate::{
         AnyId, Archetype, Children, Config, Despawned, Despawner, EventReader, EventWriter,
         HasArchetype, HasEvent, HasResource, HasSubscription, Id, Inherit, IntoStep, LinkBroken,
-        Local, Queryable, Res, ResMut, Row, RowMut, Slot, Spawned, Spawner, Subscribed,
+        Local, Queryable, Res, ResMut, Rollback, Row, RowMut, Slot, Spawned, Spawner, Subscribed,
         Subscription, Tag, Unsubscribed, Workers, Workload, World,
     };
     pub use crate::{field, query, subscription, system, workload, world};

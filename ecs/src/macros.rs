@@ -55,6 +55,9 @@ macro_rules! subscription {
 ///
 /// Every section is optional, and every entry can have a `#[cfg(..)]`. Without `resources`,
 /// `Sim::new()` takes nothing and the world is `Default`.
+///
+/// A resource or an event can be `#[ecs(transient)]`, which keeps it out of snapshots and files,
+/// and can have an `#[ecs(alias = "old_name")]` that a file may still use.
 #[macro_export]
 macro_rules! world {
     ($($input:tt)*) => {
@@ -171,4 +174,19 @@ macro_rules! for_tuples {
     };
 }
 
-pub(crate) use for_tuples;
+/// Like deriving `Clone`, but `clone_from` keeps the memory of each field.
+macro_rules! reusing_clone {
+    ($name:ty { $($field:ident),* }) => {
+        impl Clone for $name {
+            fn clone(&self) -> Self {
+                Self { $($field: Clone::clone(&self.$field)),* }
+            }
+
+            fn clone_from(&mut self, source: &Self) {
+                $(self.$field.clone_from(&source.$field);)*
+            }
+        }
+    };
+}
+
+pub(crate) use {for_tuples, reusing_clone};

@@ -11,14 +11,14 @@ pub use crate::simd::narrow_simd;
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{Differ, Named, Param, Same, aliasing, resource_aliasing, step_aliasing};
 pub use crate::table::{
-    At, Column, ColumnLoan, Field, FieldInfo, Fields, IndexedField, Kind, Link, Pinned, Plain,
-    Record, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, SubscriptionLoans,
-    SubscriptionTable, Tracked, TrackedField,
+    At, Column, ColumnLoan, Field, FieldInfo, Fields, IndexedField, Kind, Lasting, Link, Pinned,
+    Plain, Record, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, SubscriptionLoans,
+    SubscriptionTable, Tracked, TrackedField, Transient,
 };
 pub use crate::workload::Steps;
 pub use crate::world::{
-    EventProbe, Events, FieldOf, Layout, Listed, Own, PayloadOf, PlainEvent, Registry, State,
-    SubscriptionList,
+    EventProbe, Events, FieldOf, Inventory, Layout, Listed, Own, PayloadOf, PlainEvent, QueueOf,
+    Registry, ResourceOf, State, SubscriptionList,
 };
 
 /// An associated type of a public struct may not mention a private type, but it may be a parameter

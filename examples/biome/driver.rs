@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Parser, value_parser};
+use ecs::persist::Export;
 use ecs::prelude::*;
 use indicatif::ProgressBar;
 
@@ -45,22 +46,45 @@ struct Flags {
     /// Film a corner of the land, or all of a small one
     #[arg(long, value_name = "FILE")]
     gif: Option<PathBuf>,
+    /// Save the world at the end
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Go on from a saved world, for `--ticks` more ticks
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["creatures", "seed"])]
+    load: Option<PathBuf>,
+    /// Export the creatures at the end, for numpy
+    #[arg(long, value_name = "FILE")]
+    npz: Option<PathBuf>,
 }
 
 /// A world that the driver can run.
-pub trait Biome: HasSubscription<Creature, Hungry> + HasResource<Land> + Send {}
+pub trait Biome: HasSubscription<Creature, Hungry> + HasResource<Land> + Save + Send {}
 
-impl<W: HasSubscription<Creature, Hungry> + HasResource<Land> + Send> Biome for W {}
+impl<W: HasSubscription<Creature, Hungry> + HasResource<Land> + Save + Send> Biome for W {}
 
-pub fn run<W: Biome>(build: impl FnOnce(Land) -> (W, Workload<W>, Vec<Species<W>>)) -> Outcome {
+type Built<W> = (W, Workload<W>, Vec<Species<W>>);
+
+fn start<W: Biome>(flags: &Flags, build: impl Fn(Land) -> Built<W>) -> Outcome<Built<W>> {
+    let land = Land::new(flags.creatures, flags.seed)?;
+    let (mut world, tick, species) = build(land);
+    if let Some(path) = &flags.load {
+        world.load_file(path)?;
+        // A grid that the save lacks keeps its layout, which must be that of the saved land.
+        (world, _, _) = build(*world.resource::<Land>());
+        world.load_file(path)?;
+    } else {
+        let mut rng = Rng(flags.seed);
+        species.iter().rev().for_each(|species| (species.populate)(&mut world, &land, &mut rng));
+    }
+    Ok((world, tick, species))
+}
+
+pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
     let flags: Flags = flags()?;
     check_outputs(&flags)?;
     let pool = thread_pool(flags.threads)?;
 
-    let land = Land::new(flags.creatures, flags.seed)?;
-    let (mut world, mut tick, species) = build(land);
-    let mut rng = Rng(flags.seed);
-    species.iter().rev().for_each(|species| (species.populate)(&mut world, &land, &mut rng));
+    let (mut world, mut tick, species) = start(&flags, build)?;
     tick.record_timings(flags.timings);
 
     let census =
@@ -81,6 +105,12 @@ pub fn run<W: Biome>(build: impl FnOnce(Land) -> (W, Workload<W>, Vec<Species<W>
     }
     progress.finish_and_clear();
 
+    flags.save.as_ref().map_or(Ok(()), |path| world.save_file(path))?;
+    write(&flags.npz, || {
+        let mut bytes = Vec::new();
+        world.export_npz(&mut bytes)?;
+        Ok(bytes)
+    })?;
     write(&flags.csv, || Ok(csv(&species, &history).into_bytes()))?;
     write(&flags.plot, || Ok(plot(&species, &history)?.into_bytes()))?;
     film.map_or(Ok(()), |film| write(&flags.gif, || film.encode()))?;
@@ -103,16 +133,27 @@ pub fn run<W: Biome>(build: impl FnOnce(Land) -> (W, Workload<W>, Vec<Species<W>
 
 /// Finds out before the run whether each file can be written, and changes none of them.
 fn check_outputs(flags: &Flags) -> Outcome {
-    let paths: Vec<_> = [&flags.csv, &flags.plot, &flags.gif].into_iter().flatten().collect();
-    for (i, path) in paths.iter().enumerate() {
-        if paths[..i].contains(path) {
-            return Err(format!("{} is named for two outputs", path.display()).into());
-        }
+    let (loaded, mut taken) =
+        (flags.load.as_ref().and_then(|it| it.canonicalize().ok()), Vec::new());
+    for flag in [&flags.save, &flags.npz, &flags.csv, &flags.plot, &flags.gif] {
+        let Some(path) = flag else { continue };
         let existed = path.symlink_metadata().is_ok();
         OpenOptions::new().append(true).create(true).open(path).map_err(cannot_write(path))?;
+        let file = path.canonicalize().ok();
         if !existed {
             fs::remove_file(path).map_err(cannot_write(path))?;
         }
+        if file.is_some() && taken.contains(&file) {
+            return Err(format!("{} is named for two outputs", path.display()).into());
+        }
+        if file.is_some() && file == loaded && *flag != flags.save {
+            return Err(format!(
+                "{} is the loaded world; only --save may replace it",
+                path.display()
+            )
+            .into());
+        }
+        taken.push(file);
     }
     Ok(())
 }

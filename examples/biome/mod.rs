@@ -9,6 +9,7 @@ pub mod systems;
 use ecs::prelude::*;
 use ecs::spatial::{GridLayout, LayoutError, grid};
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 pub use self::driver::run;
 pub use self::species::Species;
@@ -54,7 +55,7 @@ pub struct Habits {
 pub const GRAZER: Habits = Habits { share: 0.25, speed: 0.2, reach: 0.3 };
 
 /// A square whose edges wrap around, with one unit of area for each creature at the start.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Land {
     pub creatures: u32,
     pub side: f32,

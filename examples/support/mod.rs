@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use serde::{Deserialize, Serialize};
 
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -41,7 +42,7 @@ pub fn median(mut values: Vec<f64>) -> f64 {
 
 /// SplitMix64. A row gets a stream of its own from [`Rng::with`], so what it draws does not depend
 /// on which thread reaches it, or when.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Rng(pub u64);
 
 impl Rng {

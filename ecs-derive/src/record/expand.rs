@@ -108,6 +108,8 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
         None => quote!(Some(::core::concat!(::core::module_path!(), "::", #name))),
     };
     let library = &options.library.0;
+    let given_name = options.name.as_ref().map_or(quote!(None), |name| quote!(Some(#name)));
+    let aliases = &options.aliases;
     let roles = match record.role {
         Role::Archetype => vec![quote!(Archetype)],
         Role::Subscription if fields.is_empty() => vec![quote!(Subscription), quote!(Tag)],
@@ -153,6 +155,9 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
             const INDEX: #index = #index { #(#idents: #keys,)* };
             const LABEL: #private::TypeLabel =
                 #private::TypeLabel::declared::<Self>(#name, ::core::option::Option::#path);
+            const NAME: ::core::option::Option<&'static ::core::primitive::str> =
+                ::core::option::Option::#given_name;
+            const ALIASES: &'static [&'static ::core::primitive::str] = &[#(#aliases),*];
 
             #[inline(always)]
             fn lend(__columns: &mut Self::Columns) -> Self::Loans<'_> {
@@ -188,6 +193,14 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
     let (ident, kind, key) = (field.generated_ident(), &field.kind, field_key(&field.ident));
     let name = ident.unraw().to_string();
     let FieldOptions { tracked, indexed, cascade, cold, .. } = field.options;
+    let keeping = field.options.keeping.marker(&record.options.library);
+    let aliases = &field.options.keeping.aliases;
+    let default = field.options.default.as_ref().map(|value| {
+        let (ty, option) = (&field.ty, quote!(::core::option::Option));
+        let bound = quote!(__K: #private::Kind<Value = #ty>,);
+        (bound, quote!(const DEFAULT: #option<fn() -> #ty> = #option::Some(|| #value);))
+    });
+    let (value_bound, default) = default.unzip();
 
     let (params, _, clause) = record.generics.split_for_impl();
     let markers = [tracked.then(|| quote!(TrackedField)), indexed.then(|| quote!(IndexedField))];
@@ -205,11 +218,15 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
         impl #params_with_kind #private::Field<#key> for #own_type
         where
             #kind: #private::Identity<Same = __K>,
+            #value_bound
             #(#predicates,)*
         {
             type Kind = __K;
+            type Keeping = #keeping;
+            #default
             const INFO: #private::FieldInfo = #private::FieldInfo {
                 name: #name, tracked: #tracked, indexed: #indexed, cascade: #cascade, cold: #cold,
+                aliases: &[#(#aliases),*],
             };
 
             #[inline(always)]

@@ -23,6 +23,7 @@ pub struct Field {
     pub vis: Visibility,
     pub ident: Ident,
     pub options: FieldOptions,
+    pub ty: TokenStream,
     /// The column's kind, as a type.
     pub kind: TokenStream,
 }
@@ -88,8 +89,8 @@ impl Field {
             options = FieldOptions::default();
         }
         let ty = without_self(field.ty.to_token_stream());
-        let kind = options.kind(&record.library, ty, field.ty.span());
-        Some(Self { vis: field.vis, ident: field.ident?, options, kind })
+        let kind = options.kind(&record.library, &ty, field.ty.span());
+        Some(Self { vis: field.vis, ident: field.ident?, options, ty, kind })
     }
 }
 

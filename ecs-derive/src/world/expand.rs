@@ -6,7 +6,8 @@ use syn::Ident;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::parse::{Resource, World};
+use super::inventory::inventory;
+use super::parse::{Event, Resource, World};
 use crate::tokens::{Library, generated, relocated, tuple_tree};
 
 /// A field of the store, and the impl that finds it.
@@ -48,7 +49,7 @@ pub fn world(library: &Library, world: &World) -> TokenStream {
     let watched = records
         .map(|it| quote!(<<#it as #private::Record>::Fields as #private::Fields<#it>>::WATCHED));
     let has_events = !world.events.is_empty();
-    let registration = registration(library, world);
+    let (registration, inventory) = (registration(library, world), inventory(library, world));
     let new = quote!(Self(#private::State::new(#store { #(#fields: #initial,)* })));
     let (resources, constructor) = (resource_list(world), constructor(world, &new));
     let cfgs = crate::tokens::cfgs(attrs);
@@ -95,6 +96,7 @@ pub fn world(library: &Library, world: &World) -> TokenStream {
             #constructor
             #(#impls)*
             #(#lists)*
+            #inventory
         };
     }
 }
@@ -166,7 +168,7 @@ fn parts(library: &Library, world: &World) -> Vec<Part> {
         let part = single(quote!(#ty), quote!(#path::HasResource<#ty>), "stored");
         parts.push(Part { initial: quote!(resources.#name), ..part });
     }
-    for event in &world.events {
+    for Event { ty: event, .. } in &world.events {
         parts.push(single(
             quote!(#private::Events<#event>),
             quote!(#path::HasEvent<#event>),
@@ -199,7 +201,7 @@ fn registration(library: &Library, world: &World) -> TokenStream {
         });
         calls.extend(quote!(__registry.group::<#archetype>(&[#(#members),*]);));
     }
-    for event in &world.events {
+    for Event { ty: event, .. } in &world.events {
         let private = library.private_at(event.span());
         calls.extend(quote_spanned! {generated(event.span())=> {
             use #private::PlainEvent as _;
@@ -216,7 +218,7 @@ fn resource_list_name(world: &World) -> Ident {
 fn resource_list(world: &World) -> Option<TokenStream> {
     let (vis, list) = (&world.vis, resource_list_name(world));
     let about = format!("The resources that a [`{}`] starts with.", world.ident.unraw());
-    let fields = world.resources.as_ref()?.iter().map(|Resource { docs, name, ty }| {
+    let fields = world.resources.as_ref()?.iter().map(|Resource { docs, name, ty, .. }| {
         let fallback = docs.is_empty().then(|| quote!(#[doc = "A resource of the world."]));
         quote!(#(#docs)* #fallback #vis #name: #ty)
     });

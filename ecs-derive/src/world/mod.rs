@@ -1,6 +1,7 @@
 //! `world!`.
 
 mod expand;
+mod inventory;
 mod parse;
 mod validate;
 

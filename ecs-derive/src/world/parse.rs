@@ -7,6 +7,7 @@ use syn::{
     Attribute, Ident, Path, Token, Type, Visibility, braced, bracketed, parenthesized, token,
 };
 
+use crate::attr::Keeping;
 use crate::tokens::text;
 
 pub struct World {
@@ -17,7 +18,7 @@ pub struct World {
     pub groups: Vec<Group>,
     /// `None` without the section, in which case `new` takes no argument.
     pub resources: Option<Vec<Resource>>,
-    pub events: Vec<Type>,
+    pub events: Vec<Event>,
 }
 
 pub struct Archetype {
@@ -34,6 +35,12 @@ pub struct Resource {
     pub docs: Vec<Attribute>,
     pub name: Ident,
     pub ty: Type,
+    pub keeping: Keeping,
+}
+
+pub struct Event {
+    pub ty: Type,
+    pub keeping: Keeping,
 }
 
 /// The distinct `cfg` predicates met so far, and the answers to the first of them.
@@ -60,7 +67,7 @@ impl<'a> Cfg<'a> {
         self.answers.get(position).copied().unwrap_or(true)
     }
 
-    /// The entries of a list that are switched on. `entry` is given their doc comments.
+    /// The entries of a list that are switched on. `entry` is given their other attributes.
     fn list<T>(
         &mut self,
         input: ParseStream,
@@ -68,17 +75,18 @@ impl<'a> Cfg<'a> {
     ) -> syn::Result<Vec<T>> {
         let mut entries = Vec::new();
         while !input.is_empty() {
-            let (mut docs, mut enabled) = (Vec::new(), true);
+            let (mut others, mut enabled) = (Vec::new(), true);
             for attr in input.call(Attribute::parse_outer)? {
                 if attr.path().is_ident("cfg") {
                     enabled &= self.holds(&attr.meta.require_list()?.tokens);
-                } else if attr.path().is_ident("doc") {
-                    docs.push(attr);
+                } else if attr.path().is_ident("doc") || attr.path().is_ident("ecs") {
+                    others.push(attr);
                 } else {
-                    return Err(syn::Error::new_spanned(attr, "an entry only takes `#[cfg(..)]`"));
+                    let allowed = "an entry only takes `#[cfg(..)]` and `#[ecs(..)]`";
+                    return Err(syn::Error::new_spanned(attr, allowed));
                 }
             }
-            let entry = entry(input, self, docs)?;
+            let entry = entry(input, self, others)?;
             entries.extend(enabled.then_some(entry));
             if !input.is_empty() {
                 input.parse::<Token![,]>()?;
@@ -90,11 +98,11 @@ impl<'a> Cfg<'a> {
     fn bracketed_list<T>(
         &mut self,
         input: ParseStream,
-        entry: fn(ParseStream, &mut Self) -> syn::Result<T>,
+        entry: fn(ParseStream, &mut Self, Vec<Attribute>) -> syn::Result<T>,
     ) -> syn::Result<Vec<T>> {
         let content;
         bracketed!(content in input);
-        self.list(&content, |input, cfg, _| entry(input, cfg))
+        self.list(&content, entry)
     }
 }
 
@@ -141,13 +149,12 @@ impl World {
     ) -> syn::Result<()> {
         match section.to_string().as_str() {
             "archetypes" => self.archetypes = cfg.bracketed_list(input, Archetype::parse)?,
-            "groups" => self.groups = cfg.bracketed_list(input, |input, _| input.parse())?,
-            "events" => self.events = cfg.bracketed_list(input, |input, _| input.parse())?,
+            "groups" => self.groups = cfg.bracketed_list(input, without_options)?,
+            "events" => self.events = cfg.bracketed_list(input, Event::parse)?,
             "resources" => {
                 let content;
                 braced!(content in input);
-                self.resources =
-                    Some(cfg.list(&content, |input, _, docs| Resource::parse(input, docs))?);
+                self.resources = Some(cfg.list(&content, Resource::parse)?);
             }
             _ => {
                 let sections = "expected `archetypes`, `groups`, `resources` or `events`";
@@ -158,13 +165,27 @@ impl World {
     }
 }
 
+fn without_options<T: Parse>(
+    input: ParseStream,
+    _: &mut Cfg,
+    attrs: Vec<Attribute>,
+) -> syn::Result<T> {
+    match attrs.iter().find(|attr| attr.path().is_ident("ecs")) {
+        Some(attr) => Err(syn::Error::new_spanned(
+            attr,
+            "here `#[ecs(..)]` is for resources and events; a struct has it on its declaration",
+        )),
+        None => input.parse(),
+    }
+}
+
 impl Archetype {
-    fn parse(input: ParseStream, cfg: &mut Cfg) -> syn::Result<Self> {
-        let (path, mut subscriptions) = (input.parse()?, Vec::new());
+    fn parse(input: ParseStream, cfg: &mut Cfg, attrs: Vec<Attribute>) -> syn::Result<Self> {
+        let (path, mut subscriptions) = (without_options(input, cfg, attrs)?, Vec::new());
         if input.peek(token::Paren) {
             let content;
             parenthesized!(content in input);
-            subscriptions = cfg.list(&content, |input, _, _| input.parse())?;
+            subscriptions = cfg.list(&content, without_options)?;
         }
         Ok(Self { path, subscriptions })
     }
@@ -185,11 +206,19 @@ impl Parse for Group {
 }
 
 impl Resource {
-    fn parse(input: ParseStream, docs: Vec<Attribute>) -> syn::Result<Self> {
+    fn parse(input: ParseStream, _: &mut Cfg, mut docs: Vec<Attribute>) -> syn::Result<Self> {
+        let keeping = Keeping::parse(&docs)?;
+        docs.retain(|attr| attr.path().is_ident("doc"));
         let name: Ident = input.parse()?;
         if input.parse::<Option<Token![:]>>()?.is_none() {
             return Err(syn::Error::new(name.span(), "a resource is written `name: Type`"));
         }
-        Ok(Self { docs, name, ty: input.parse()? })
+        Ok(Self { docs, name, ty: input.parse()?, keeping })
+    }
+}
+
+impl Event {
+    fn parse(input: ParseStream, _: &mut Cfg, attrs: Vec<Attribute>) -> syn::Result<Self> {
+        Ok(Self { keeping: Keeping::parse(&attrs)?, ty: input.parse()? })
     }
 }

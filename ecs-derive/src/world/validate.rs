@@ -13,7 +13,7 @@ const MAX_GROUPS: usize = 16;
 pub fn world(world: &mut World, errors: &mut Errors) {
     let twice = |name: &str| format!("`{name}` is listed twice");
     drop_repeats(&mut world.archetypes, |it| it.path.to_token_stream(), twice, errors);
-    drop_repeats(&mut world.events, ToTokens::to_token_stream, twice, errors);
+    drop_repeats(&mut world.events, |it| it.ty.to_token_stream(), twice, errors);
     for archetype in &mut world.archetypes {
         drop_repeats(&mut archetype.subscriptions, ToTokens::to_token_stream, twice, errors);
     }

@@ -4,6 +4,7 @@ use super::{Coord, GridLayout, Point, Position};
 
 /// A cell of a [`GridLayout`], counted from its lower corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 pub struct Cell {
     /// Along the first axis.
     pub x: u32,
@@ -13,10 +14,10 @@ pub struct Cell {
 
 /// `len` cells from `first` on, going round after `count`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Stretch {
-    first: u32,
-    len: u32,
-    count: u32,
+pub(super) struct Stretch {
+    pub(super) first: u32,
+    pub(super) len: u32,
+    pub(super) count: u32,
 }
 
 impl Stretch {
@@ -31,6 +32,7 @@ impl Stretch {
 
 /// The cells that touch the square around a viewer's circle. The default has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 pub struct CellSubscription([Stretch; 2]);
 
 impl CellSubscription {

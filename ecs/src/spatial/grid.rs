@@ -20,7 +20,7 @@ pub trait GridQuery: ReadOnly<Source: GridSource> + 'static {}
 
 impl<Q: ReadOnly<Source: GridSource> + 'static> GridQuery for Q {}
 
-type PointOf<Q> = <<Q as QueryType>::Source as GridSource>::Point;
+pub(super) type PointOf<Q> = <<Q as QueryType>::Source as GridSource>::Point;
 
 /// A resource that holds the positions of a query's rows in cell order. Write its type with
 /// [`grid!`](super::grid), and read it through [`Near`].
@@ -36,7 +36,7 @@ impl<Q: GridQuery> Grid<Q> {
     /// Makes an empty grid.
     #[must_use]
     pub fn new(layout: GridLayout<<PointOf<Q> as Point>::Coord>) -> Self {
-        Self { snapshot: CellSnapshot::new(layout), built_at: None }
+        Self { snapshot: CellSnapshot::unbuilt(layout), built_at: None }
     }
 
     /// How the plane is cut into cells. It has the [`z_order`](GridLayout::z_order) key.
@@ -61,6 +61,19 @@ impl<Q: GridQuery> Grid<Q> {
             Some((slot as u32, Q::Source::point(view, slot)))
         }));
         self.built_at = Some(version);
+    }
+}
+
+/// A clone has the layout, and is built when it is first read.
+impl<Q: GridQuery> Clone for Grid<Q> {
+    fn clone(&self) -> Self {
+        Self::new(*self.layout())
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        if self.layout() != source.layout() {
+            *self = source.clone();
+        }
     }
 }
 

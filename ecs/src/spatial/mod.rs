@@ -67,6 +67,8 @@ mod id_table;
 mod kernel;
 mod layout;
 mod position;
+#[cfg(feature = "persist")]
+mod saving;
 mod search;
 mod select;
 mod snapshot;

@@ -47,9 +47,16 @@ impl<P: Point> CellSnapshot<P> {
     /// Makes an empty snapshot.
     #[must_use]
     pub fn new(layout: GridLayout<P::Coord>) -> Self {
+        let mut snapshot = Self::unbuilt(layout);
+        snapshot.tree.starts = vec![0; snapshot.tree.nodes[0].cell_count() + 1];
+        snapshot
+    }
+
+    /// It has no memory for its cells, so it must be rebuilt before a search.
+    pub(super) fn unbuilt(layout: GridLayout<P::Coord>) -> Self {
         let root =
             Node::new(layout.min.map(Into::into), [layout.cell_size.into(); 2], layout.cells);
-        let tree = Tree { starts: vec![0; root.cell_count() + 1], nodes: vec![root] };
+        let tree = Tree { starts: Vec::new(), nodes: vec![root] };
         let (ids, axes, unsorted, spare) = Default::default();
         Self { layout, tree, ids, axes, unplaced: 0, unsorted, spare }
     }

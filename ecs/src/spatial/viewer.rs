@@ -17,6 +17,7 @@ const NEAREST_WEIGHT: f32 = 4.0;
 
 /// How much a [`Viewer`] knows and is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 pub struct ViewLimits {
     /// The most updates in a tick. The default, 58, is about what fits one packet.
     pub budget: u16,
@@ -32,6 +33,7 @@ impl Default for ViewLimits {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Known<Id> {
     pub(super) id: Id,
     priority: f32,
@@ -46,6 +48,7 @@ pub(super) struct Known<Id> {
 /// farthest known. Those with the most are updated and start again from zero. So nearer ones are
 /// updated more often, and none waits longer than `5 · ⌈max_known / budget⌉` ticks.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 pub struct Viewer<Id> {
     limits: ViewLimits,
     cells: CellSubscription,

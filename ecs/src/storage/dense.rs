@@ -52,6 +52,26 @@ impl Storage for Dense {
         cells.iter_mut().for_each(visit);
     }
 
+    fn copy<T: Clone + 'static>(to: &mut Vec<T>, from: &Vec<T>) {
+        Self::truncate(to, from.len());
+        to.clone_from(from);
+    }
+
+    fn copy_with<T: 'static>(to: &mut Vec<T>, from: &Vec<T>, clone: impl Fn(&T) -> T) {
+        Self::truncate(to, 0);
+        to.extend(from.iter().map(clone));
+    }
+
+    fn fill<T: 'static>(
+        cells: &mut Vec<T>,
+        slots: impl Iterator<Item = usize>,
+        values: impl Iterator<Item = T>,
+    ) {
+        debug_assert!(slots.take(1).all(|first| first == cells.len()));
+        // Values that come straight out of a `Vec` are collected where they are.
+        if cells.capacity() == 0 { *cells = values.collect() } else { cells.extend(values) }
+    }
+
     fn reserve<T: 'static>(cells: &mut Vec<T>, additional: usize) {
         cells.reserve(additional);
     }

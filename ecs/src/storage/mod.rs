@@ -39,6 +39,15 @@ pub trait Storage: 'static {
     /// Drops the values from `len` on, one by one, so that a call after a panic carries on.
     fn truncate<T>(cells: &mut Self::Cells<T>, len: usize);
     fn for_each_mut<T>(cells: &mut Self::Cells<T>, visit: impl FnMut(&mut T));
+    /// Makes `to` a copy of `from`, in the memory that it has.
+    fn copy<T: Clone>(to: &mut Self::Cells<T>, from: &Self::Cells<T>);
+    fn copy_with<T>(to: &mut Self::Cells<T>, from: &Self::Cells<T>, clone: impl Fn(&T) -> T);
+    /// Like `put`, for each pair of a slot and a value.
+    fn fill<T>(
+        cells: &mut Self::Cells<T>,
+        slots: impl Iterator<Item = usize>,
+        values: impl Iterator<Item = T>,
+    );
     fn reserve<T>(cells: &mut Self::Cells<T>, additional: usize);
     fn release_empty_pages<T>(cells: &mut Self::Cells<T>);
     fn shrink_to_fit<T>(cells: &mut Self::Cells<T>);

@@ -46,6 +46,22 @@ impl Storage for Paged {
         cells.for_each_mut(visit);
     }
 
+    fn copy<T: Clone + 'static>(to: &mut Pages<T>, from: &Pages<T>) {
+        to.copy_with(from, T::clone);
+    }
+
+    fn copy_with<T: 'static>(to: &mut Pages<T>, from: &Pages<T>, clone: impl Fn(&T) -> T) {
+        to.copy_with(from, clone);
+    }
+
+    fn fill<T: 'static>(
+        cells: &mut Pages<T>,
+        slots: impl Iterator<Item = usize>,
+        values: impl Iterator<Item = T>,
+    ) {
+        slots.zip(values).for_each(|(slot, value)| cells.put(slot, value));
+    }
+
     fn reserve<T: 'static>(_: &mut Pages<T>, _: usize) {}
 
     fn release_empty_pages<T: 'static>(cells: &mut Pages<T>) {

@@ -143,6 +143,40 @@ impl<T> Pages<T> {
         }
     }
 
+    /// Replaces every value with what `clone` makes of those of `source`.
+    pub(crate) fn copy_with(&mut self, source: &Self, clone: impl Fn(&T) -> T) {
+        if mem::needs_drop::<T>() {
+            self.truncate(0);
+        }
+        self.grow(source.pages.len() * WORD);
+        for (word, page) in self.pages.iter_mut().enumerate() {
+            *page.filled.get_mut() = 0;
+            let Some(from) = source.pages.get(word) else { continue };
+            let (filled, values) = (from.filled.load(Relaxed), from.places.load(Acquire));
+            if filled == 0 {
+                continue;
+            }
+            let places = page.place(0);
+            // SAFETY: it is only called for set bits of `filled`, whose values `&Self` shares. The
+            // places are a whole page, which `&mut self` has to itself.
+            let copy =
+                |place: usize| unsafe { places.add(place).write(clone(&*values.add(place))) };
+            if mem::needs_drop::<T>() {
+                for place in ones(0, filled) {
+                    copy(place);
+                    *page.filled.get_mut() |= bit(place);
+                }
+                continue;
+            }
+            if filled == u64::MAX {
+                (0..WORD).for_each(copy)
+            } else {
+                ones(0, filled).for_each(copy)
+            }
+            *page.filled.get_mut() = filled;
+        }
+    }
+
     pub(crate) fn release_empty(&mut self) {
         for page in &mut self.pages {
             if *page.filled.get_mut() == 0 {
@@ -315,6 +349,25 @@ mod tests {
         assert_eq!(Rc::strong_count(&token), 1 + 33);
         drop(pages);
         assert_eq!(Rc::strong_count(&token), 1);
+    }
+
+    #[test]
+    fn a_copy_replaces_all_values_and_keeps_those_made_before_a_panic() {
+        let token = Rc::new(());
+        let (mut from, mut to) = (Pages::default(), Pages::default());
+        (0..70).for_each(|slot| from.put(slot, (slot, Rc::clone(&token))));
+        to.put(500, (0, Rc::clone(&token)));
+        let failing = |value: &(usize, Rc<()>)| value.0.lt(&9).then(|| value.clone()).unwrap();
+        assert!(catch(|| to.copy_with(&from, failing)).is_err());
+        assert_eq!(Rc::strong_count(&token), 1 + 70 + 9);
+        to.copy_with(&from, Clone::clone);
+        assert_eq!((Rc::strong_count(&token), to.as_ref().get(69).unwrap().0), (1 + 140, 69));
+
+        let (mut from, mut to) = (Pages::default(), Pages::default());
+        (0..65).for_each(|slot| from.put(slot, slot));
+        to.put(66, 0);
+        to.copy_with(&from, Clone::clone);
+        assert_eq!([63, 64, 66].map(|slot| to.take(slot)), [Some(63), Some(64), None]);
     }
 
     #[test]

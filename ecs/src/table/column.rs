@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::rows::NO_ROWS;
-use super::{ColumnRead, ColumnWrite, FieldInfo, History, Kind, LinkIndex, LinkMap, Remap, Rows};
+use super::{
+    CloneKind, ColumnRead, ColumnWrite, FieldInfo, History, Kind, LinkIndex, LinkMap, Remap, Rows,
+};
 use crate::bits::{SlotSet, ones};
 use crate::id::RawId;
 use crate::label::short_name;
@@ -88,6 +90,47 @@ impl<K: Kind, S: Storage> Column<K, S> {
     pub(crate) fn unsettled(&self) -> &SlotSet {
         &self.body.written
     }
+
+    /// Copies the values and their change marks. The column stays bound as it is.
+    pub(crate) fn copy_from(&mut self, source: &Self)
+    where
+        K: CloneKind,
+    {
+        K::copy::<S>(&mut self.body.cells, &self.body.home, &source.body.cells);
+        self.body.written.clone_from(&source.body.written);
+        self.notes.history.clone_from(&source.notes.history);
+    }
+
+    /// Fills empty slots as `put` would, with what `store` makes of each value.
+    pub(crate) fn fill<T>(
+        &mut self,
+        slots: impl Iterator<Item = usize> + Clone,
+        values: impl Iterator<Item = T>,
+        store: impl Fn(T, &K::Home) -> K::Stored,
+    ) {
+        let Body { cells, home, written, .. } = &mut self.body;
+        S::fill(cells, slots.clone(), values.map(|value| store(value, home)));
+        if K::WATCHED {
+            slots.for_each(|slot| _ = written.insert(slot));
+        }
+    }
+}
+
+#[cfg(feature = "persist")]
+impl<K: Kind, S: Storage> Column<K, S> {
+    pub(crate) fn cells(&self) -> S::Ref<'_, K::Stored> {
+        S::as_ref(&self.body.cells)
+    }
+
+    pub(crate) fn history_mut(&mut self) -> &mut History {
+        &mut self.notes.history
+    }
+
+    /// Leaves the column bound and empty, and returns what it held.
+    pub(crate) fn vacate(&mut self) -> Self {
+        let notes = Notes { history: History::default(), ..self.notes };
+        std::mem::replace(self, Self { notes, ..Self::default() })
+    }
 }
 
 impl<K: Kind> Column<K, Paged> {
@@ -108,6 +151,8 @@ pub trait AnyColumn {
     fn swap(&mut self, remap: &Remap);
     /// Drops values. If a destructor panics, another call carries on.
     fn truncate(&mut self, len: usize);
+    /// Forgets which rows were written since the last `settle`.
+    fn forget_writes(&mut self);
     /// Rewrites the column if it is a link into `table`.
     fn relink(&mut self, table: usize, map: &LinkMap);
     /// Records the writes to some words in the history and the index. `table` is the column's own.
@@ -135,6 +180,10 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
         S::truncate(&mut self.body.cells, len);
     }
 
+    fn forget_writes(&mut self) {
+        self.body.written.truncate(0);
+    }
+
     fn relink(&mut self, table: usize, map: &LinkMap) {
         if const { K::TARGET.is_some() } && self.notes.target == table {
             S::for_each_mut(&mut self.body.cells, |stored| K::relink(stored, map));
@@ -153,7 +202,7 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
                 self.notes.history.stamp(word, rows, now);
             }
             let Some(index) = self.notes.index.map(|index| &mut ix[index]) else { continue };
-            for slot in ones(word, rows) {
+            for slot in ones(word, rows & all[table].live_word(word)) {
                 let child = all[table].id_at(slot).index;
                 index.detach(child);
                 if let Some(parent) = self.link_at(slot, all) {

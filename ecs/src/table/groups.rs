@@ -25,7 +25,7 @@ pub(crate) struct Scan {
 #[derive(Default)]
 pub(crate) struct Groups {
     /// For each group, its live members as of the last scan.
-    matches: Vec<Vec<u64>>,
+    pub(crate) matches: Vec<Vec<u64>>,
     next_matches: Vec<u64>,
     /// Where each class starts once rows are in order, and where the last one ends.
     starts: Vec<usize>,

@@ -1,6 +1,7 @@
 //! When each row of a tracked column last changed.
 
 use crate::bits::{BLOCK, WORD, bit, ones};
+use crate::macros::reusing_clone;
 
 #[derive(Clone, Copy, Default)]
 struct WordHistory {
@@ -24,6 +25,8 @@ pub struct History {
     /// Only valid for a row that is not among its word's `latest_rows`.
     row_ticks: Vec<u64>,
 }
+
+reusing_clone!(History { clock, block_ticks, word_ticks, words, row_ticks });
 
 impl History {
     #[inline]

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::{LinkMap, ReadRun, Rows, WriteRun};
 use crate::label::TypeLabel;
-use crate::storage::Flag;
+use crate::storage::{Flag, Storage};
 
 pub(super) mod sealed {
     pub trait Sealed {}
@@ -66,12 +66,16 @@ pub trait Kind: sealed::Sealed + Sized + 'static {
     }
 }
 
+pub type Cells<K, S> = <S as Storage>::Cells<<K as Kind>::Stored>;
+
 pub trait MovableKind: Kind {
     fn unpack(taken: Self::Taken) -> Self::Value;
 }
 
 pub trait CloneKind: Kind {
     fn cloned(stored: &Self::Stored, target: &Rows) -> Self::Value;
+    /// `home` is that of `to`.
+    fn copy<S: Storage>(to: &mut Cells<Self, S>, home: &Self::Home, from: &Cells<Self, S>);
 }
 
 /// Declares a kind that lends its values out as they are stored. The block says how for writing.
@@ -134,6 +138,10 @@ macro_rules! value_kind {
         impl<T: Clone + 'static> CloneKind for $name<T> {
             fn cloned(stored: &Self::Stored, _: &Rows) -> T {
                 stored.clone()
+            }
+
+            fn copy<S: Storage>(to: &mut Cells<Self, S>, (): &(), from: &Cells<Self, S>) {
+                S::copy(to, from);
             }
         }
     };

@@ -4,11 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::kind::sealed::Sealed;
-use super::kind::{CloneKind, MovableKind};
+use super::kind::{Cells, CloneKind, MovableKind};
 use super::rows::NONE;
 use super::{Archetype, Key, Kind, LinkMap, ReadRun, Rows, WriteRun};
 use crate::label::TypeLabel;
-use crate::storage::Flag;
+use crate::storage::{Flag, Storage};
 use crate::{Id, Slot};
 
 #[diagnostic::on_unimplemented(
@@ -125,6 +125,10 @@ impl<V: LinkValue, const WATCHED: bool> MovableKind for Link<V, WATCHED> {
 impl<V: LinkValue, const WATCHED: bool> CloneKind for Link<V, WATCHED> {
     fn cloned(stored: &u32, target: &Rows) -> V {
         Self::take(*stored, target)
+    }
+
+    fn copy<S: Storage>(to: &mut Cells<Self, S>, (): &(), from: &Cells<Self, S>) {
+        S::copy(to, from);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::iter;
 
 use super::rows::NONE;
+use crate::macros::reusing_clone;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -19,6 +20,8 @@ pub struct LinkIndex {
     first_child: Vec<u32>,
     nodes: Vec<Node>,
 }
+
+reusing_clone!(LinkIndex { first_child, nodes });
 
 impl LinkIndex {
     pub(crate) fn first_child(&self, parent: u32) -> Option<u32> {
@@ -58,6 +61,17 @@ impl LinkIndex {
         let first = &mut self.first_child[parent as usize];
         if *first == child {
             *first = if next == child { NONE } else { next };
+        }
+    }
+
+    /// Makes `child` the last of its siblings, if it has a parent.
+    #[cfg(feature = "persist")]
+    pub(crate) fn move_last(&mut self, child: u32) {
+        if let Some(&Node { parent, .. }) =
+            self.nodes.get(child as usize).filter(|it| it.parent != NONE)
+        {
+            self.detach(child);
+            self.attach(child, parent);
         }
     }
 

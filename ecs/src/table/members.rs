@@ -2,6 +2,7 @@
 
 use super::{Fields, Payload, Remap, Rows, Subscription, Taken};
 use crate::bits::SlotSet;
+use crate::macros::reusing_clone;
 use crate::storage::Loan;
 use crate::unwind::HeldPanic;
 
@@ -14,6 +15,8 @@ pub struct Members {
     /// With lifecycle events: the members that the events so far add up to.
     pub(crate) reported: Option<SlotSet>,
 }
+
+reusing_clone!(Members { set, edits, reported });
 
 impl Members {
     pub(crate) fn apply(&mut self, remap: &Remap) {

@@ -22,17 +22,20 @@ pub use fields::{At, CloneFields, FieldEntry, Fields, LinksInto, LinksWithin};
 pub(crate) use groups::{Groups, MAX_GROUPS, Scan};
 pub use history::History;
 pub use key::Key;
-pub use kind::{Kind, Mut, Plain, Tracked};
+pub use kind::{CloneKind, Kind, Mut, Plain, Tracked};
 pub use link::{Link, LinkKind, LinkMut};
 pub use link_index::LinkIndex;
 pub use members::{Members, SubscriptionLoans, SubscriptionTable};
 pub use payload::{Movable, Payload, Taken};
 pub use pinned::{Pinned, StableMut};
 pub use record::{
-    Archetype, Field, FieldInfo, HasField, IndexedField, Record, Row, RowMut,
+    Archetype, Field, FieldInfo, HasField, IndexedField, Lasting, Record, Row, RowMut,
     RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Subscription, Tag, TrackedField,
+    Transient,
 };
 pub(crate) use regroup_policy::RegroupPolicy;
 pub use remap::{LinkMap, Remap};
 pub use rows::Rows;
 pub use view::{ColumnRead, ColumnWrite, ReadRun, WriteRun};
+#[cfg(feature = "persist")]
+pub(crate) use {link::LinkValue, rows::NONE};

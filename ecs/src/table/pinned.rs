@@ -7,9 +7,9 @@ use std::pin::Pin;
 use std::ptr::NonNull;
 
 use super::kind::sealed::Sealed;
-use super::kind::{CloneKind, MovableKind};
+use super::kind::{Cells, CloneKind, MovableKind};
 use super::{Kind, ReadRun, Rows, WriteRun};
-use crate::storage::{Flag, Home, Stable};
+use crate::storage::{Flag, Home, Stable, Storage};
 
 #[doc(hidden)]
 pub struct Pinned<T, const TRACKED: bool>(PhantomData<T>);
@@ -83,6 +83,10 @@ impl<T: Unpin + 'static, const TRACKED: bool> MovableKind for Pinned<T, TRACKED>
 impl<T: Clone + 'static, const TRACKED: bool> CloneKind for Pinned<T, TRACKED> {
     fn cloned(stored: &Stable<T>, _: &Rows) -> T {
         T::clone(stored)
+    }
+
+    fn copy<S: Storage>(to: &mut Cells<Self, S>, home: &Home<T>, from: &Cells<Self, S>) {
+        S::copy_with(to, from, |stored| home.lodge(T::clone(stored)));
     }
 }
 

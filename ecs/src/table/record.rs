@@ -22,6 +22,9 @@ pub trait Record: Sized + 'static {
     type Index;
     const INDEX: Self::Index;
     const LABEL: TypeLabel;
+    /// What a file calls it, if not its identifier.
+    const NAME: Option<&'static str>;
+    const ALIASES: &'static [&'static str];
 
     fn lend(columns: &mut Self::Columns) -> Self::Loans<'_>;
     fn into_values(self) -> <Self::Fields as Fields<Self>>::Values;
@@ -67,7 +70,16 @@ pub struct FieldInfo {
     pub indexed: bool,
     pub cascade: bool,
     pub cold: bool,
+    pub aliases: &'static [&'static str],
 }
+
+/// Marks a field, resource or event that snapshots and files hold.
+#[doc(hidden)]
+pub struct Lasting;
+
+/// Marks one that they leave out.
+#[doc(hidden)]
+pub struct Transient;
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` lacks a column that is asked of it here",
@@ -76,7 +88,11 @@ pub struct FieldInfo {
 #[doc(hidden)]
 pub trait Field<const KEY: u64>: Record {
     type Kind: Kind;
+    /// [`Lasting`] or [`Transient`].
+    type Keeping;
     const INFO: FieldInfo;
+    /// Every transient field has one.
+    const DEFAULT: Option<fn() -> <Self::Kind as Kind>::Value> = None;
 
     fn column(columns: &Self::Columns) -> &Column<Self::Kind, Self::Storage>;
     fn column_mut(columns: &mut Self::Columns) -> &mut Column<Self::Kind, Self::Storage>;

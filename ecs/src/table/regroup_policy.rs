@@ -6,7 +6,7 @@
 
 use super::groups::Scan;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct RegroupPolicy {
     /// The table's edit count at the last scan. While it stands, no scan is needed.
     pub(crate) scanned_at: u64,
@@ -52,5 +52,18 @@ impl RegroupPolicy {
             last_cost: 0,
             population: live,
         };
+    }
+}
+
+#[cfg(feature = "persist")]
+impl RegroupPolicy {
+    /// All that its coming decisions depend on, given that the next run scans.
+    pub(crate) fn counts(&self) -> [usize; 4] {
+        [self.unavoidable_words, self.debt, self.last_cost, self.population]
+    }
+
+    pub(crate) fn resume([unavoidable_words, debt, last_cost, population]: [usize; 4]) -> Self {
+        let (scanned_at, scan) = (u64::MAX, Scan::default());
+        Self { scanned_at, scan, unavoidable_words, debt, last_cost, population }
     }
 }

@@ -7,7 +7,7 @@ use super::node::{Action, Node};
 use super::stage::Stage;
 use crate::access::{Access, Mode, Part};
 use crate::label::TypeLabel;
-use crate::world::{CursorList, Layout, Registry};
+use crate::world::{Cursor, Layout, Registry, Roster, Ticket};
 
 /// A derived resource that is up to date, provided that `gate` is open.
 struct Fresh {
@@ -24,7 +24,7 @@ pub(super) struct Planner<W: Layout> {
 }
 
 impl<W: Layout> Planner<W> {
-    pub(super) fn plan(declared: Vec<Node<W>>) -> (Vec<Node<W>>, Vec<Stage>, CursorList) {
+    pub(super) fn plan(declared: Vec<Node<W>>) -> (Vec<Node<W>>, Vec<Stage>, Ticket) {
         let registry = Registry::new();
         let mut planner =
             Self { registry, nodes: Vec::new(), footprints: Vec::new(), fresh: Vec::new() };
@@ -144,16 +144,27 @@ impl<W: Layout> Planner<W> {
         stages
     }
 
-    fn assign_cursors(&mut self) -> CursorList {
+    fn assign_cursors(&mut self) -> Ticket {
         let mut cursors = Vec::new();
-        for node in &mut self.nodes {
-            node.info.first_cursor = cursors.len();
-            for access in node.info.accesses.iter().filter(|access| access.cursor) {
-                cursors.push(
-                    self.registry.queue(access.owner).filter(|_| access.part == Part::Events),
-                );
+        for at in 0..self.nodes.len() {
+            self.nodes[at].info.first_cursor = cursors.len();
+            let info = &self.nodes[at].info;
+            for access in info.accesses.iter().filter(|access| access.cursor) {
+                let subject = match access.part {
+                    Part::Events => "events".to_owned(),
+                    Part::Counter => self.declared_names(at + 1).next().unwrap_or_default(),
+                    _ => access.name(),
+                };
+                let queue =
+                    self.registry.queue(access.owner).filter(|_| access.part == Part::Events);
+                cursors.push(Cursor { name: format!("{}: {subject}", info.name), queue });
             }
         }
-        cursors.into()
+        Ticket::new(Roster { steps: self.declared_names(0).collect(), cursors })
+    }
+
+    fn declared_names(&self, from: usize) -> impl Iterator<Item = String> {
+        let declared = self.nodes[from..].iter().filter(|node| !node.info.inserted);
+        declared.map(|node| node.info.name.clone())
     }
 }

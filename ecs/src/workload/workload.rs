@@ -8,7 +8,7 @@ use super::planner::Planner;
 use super::stage::{Settings, Stage};
 use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings};
 use crate::World;
-use crate::world::CursorList;
+use crate::world::Ticket;
 
 /// Steps that run in their declared order on a world of type `W`. Make one with
 /// [`workload!`](crate::workload).
@@ -23,7 +23,7 @@ pub struct Workload<W: World> {
     pub(super) nodes: Vec<Node<W>>,
     /// The last is the inserted cleanup.
     stages: Vec<Stage>,
-    cursors: CursorList,
+    cursors: Ticket,
     parallelism: Parallelism,
     timed: bool,
 }

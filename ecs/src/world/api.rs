@@ -225,7 +225,7 @@ pub trait World: Layout {
     where
         Self: HasEvent<E>,
     {
-        Self::queue_mut(&mut Self::state_mut(self).store).backlog = events;
+        Self::queue_mut(&mut Self::state_mut(self).store).marks.backlog = events as u64;
     }
 
     /// Drops the rows of the dead, and fills their holes with rows from the end of each table.

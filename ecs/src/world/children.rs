@@ -6,6 +6,7 @@ use super::settle::Unsettled;
 use super::{ColumnIn, IndexedLink, Layout, State, Target};
 use crate::Id;
 use crate::bits::{ALL_WORDS, ones};
+use crate::id::RawId;
 
 /// By index: the `(parent, child)` id indices of the links written since the last settle, sorted by
 /// parent. A shared borrow cannot settle them, so the first reader lists them for all that follow.
@@ -16,10 +17,17 @@ impl<W: Layout> State<W> {
         &self,
         parent: Id<Target<F>>,
     ) -> impl Iterator<Item = Id<F::Table>> {
+        self.raw_children::<F>(parent.raw).map(Id::new)
+    }
+
+    pub(crate) fn raw_children<F: ColumnIn<W>>(
+        &self,
+        parent: RawId,
+    ) -> impl Iterator<Item = RawId> {
         let (column, rows) = (F::column(&self.store), &self.tables[F::TABLE]);
         let index = column.notes().index.expect("the link is indexed");
-        let alive = self.tables[column.notes().target].slot_of(parent.raw).is_some();
-        let parent = alive.then_some(parent.raw.index);
+        let alive = self.tables[column.notes().target].slot_of(parent).is_some();
+        let parent = alive.then_some(parent.index);
 
         let settled =
             parent.into_iter().flat_map(move |parent| self.indexes[index].children(parent));
@@ -29,10 +37,10 @@ impl<W: Layout> State<W> {
         let pending = self.pending_children::<F>(index);
         let pending = &pending[pending.partition_point(|link| Some(link.0) < parent)..];
         let written = pending.iter().take_while(move |link| Some(link.0) == parent);
-        unwritten.chain(written.map(|link| link.1)).map(|child| Id::new(rows.id_with_index(child)))
+        unwritten.chain(written.map(|link| link.1)).map(|child| rows.id_with_index(child))
     }
 
-    fn pending_children<F: IndexedLink + ColumnIn<W>>(&self, index: usize) -> &[(u32, u32)] {
+    fn pending_children<F: ColumnIn<W>>(&self, index: usize) -> &[(u32, u32)] {
         let words = match self.unsettled {
             Unsettled::Nothing => return &[],
             Unsettled::Word { word, .. } => word..word + 1,

@@ -54,13 +54,30 @@ impl<W: Layout> State<W> {
         self.doom(table, id);
         // A cascade can leave dead rows in any table.
         let cascades = W::WATCHED && !self.doomed.list.is_empty();
+        self.finish_outside(if cascades { 0..self.tables.len() } else { table..table + 1 });
+        true
+    }
+
+    /// At once, so that no link among them counts as broken.
+    #[cfg(feature = "persist")]
+    pub(crate) fn despawn_all(&mut self, entities: &[(usize, RawId)]) {
+        self.settle();
+        for &(table, id) in entities {
+            if self.tables[table].slot_of(id).is_some() {
+                self.doom(table, id);
+            }
+        }
+        self.finish_outside(0..self.tables.len());
+    }
+
+    #[inline(always)]
+    fn finish_outside(&mut self, affected_tables: std::ops::Range<usize>) {
         self.finish_despawns().resume();
-        for table in if cascades { 0..self.tables.len() } else { table..table + 1 } {
+        for table in affected_tables {
             if self.is_overdue(table) {
                 self.cleanup_table(table).resume();
             }
         }
-        true
     }
 
     pub(super) fn clear(&mut self) {

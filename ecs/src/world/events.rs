@@ -5,34 +5,48 @@ use std::collections::{VecDeque, vec_deque};
 use super::{Layout, State};
 use crate::unwind::HeldPanic;
 
-const DEFAULT_BACKLOG: usize = 1 << 20;
+const DEFAULT_BACKLOG: u64 = 1 << 20;
 
 /// Events are numbered from zero, and a reader is the number of the next one it will see.
 #[doc(hidden)]
 pub struct Events<E> {
-    queue: VecDeque<E>,
+    pub(crate) queue: VecDeque<E>,
+    pub(crate) marks: Marks,
+}
+
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+pub struct Marks {
     /// The number of the queue's front.
-    first: u64,
+    pub(crate) first: u64,
     /// Events from this one on are *recent*: they are kept whether or not anyone wants them.
-    first_recent: u64,
+    pub(crate) first_recent: u64,
     /// What `first_recent` becomes when the queue next ages.
-    next_recent: u64,
+    pub(crate) next_recent: u64,
     /// The most events that are kept, besides the recent ones, for a reader that lags.
-    pub(super) backlog: usize,
+    pub(crate) backlog: u64,
     /// `World::read_events` as a reader, from its first call on.
-    outside_reader: Option<u64>,
+    pub(crate) outside_reader: Option<u64>,
+}
+
+impl Default for Marks {
+    fn default() -> Self {
+        let backlog = DEFAULT_BACKLOG;
+        Self { first: 0, first_recent: 0, next_recent: 0, backlog, outside_reader: None }
+    }
+}
+
+impl Marks {
+    /// The marks that are left once all `len` events of the queue are dropped.
+    pub(crate) fn past(self, len: usize) -> Self {
+        let end = self.first + len as u64;
+        Self { first: end, first_recent: end, next_recent: end, ..self }
+    }
 }
 
 impl<E> Default for Events<E> {
     fn default() -> Self {
-        Self {
-            queue: VecDeque::new(),
-            first: 0,
-            first_recent: 0,
-            next_recent: 0,
-            backlog: DEFAULT_BACKLOG,
-            outside_reader: None,
-        }
+        Self { queue: VecDeque::new(), marks: Marks::default() }
     }
 }
 
@@ -47,25 +61,25 @@ impl<E> Events<E> {
     }
 
     pub(crate) fn first(&self) -> u64 {
-        self.first
+        self.marks.first
     }
 
     fn end(&self) -> u64 {
-        self.first + self.queue.len() as u64
+        self.marks.first + self.queue.len() as u64
     }
 
     /// The events from number `from` on that are still there.
     pub(crate) fn since(&self, from: u64) -> vec_deque::Iter<'_, E> {
-        self.queue.range((from.clamp(self.first, self.end()) - self.first) as usize..)
+        self.queue.range((from.clamp(self.marks.first, self.end()) - self.marks.first) as usize..)
     }
 
     pub(super) fn start_reading_outside(&mut self) {
-        self.outside_reader.get_or_insert(self.first_recent);
+        self.marks.outside_reader.get_or_insert(self.marks.first_recent);
     }
 
     pub(super) fn read_outside(&mut self) -> vec_deque::Iter<'_, E> {
-        let from = self.outside_reader.replace(self.end());
-        self.since(from.unwrap_or(self.first_recent))
+        let from = self.marks.outside_reader.replace(self.end());
+        self.since(from.unwrap_or(self.marks.first_recent))
     }
 }
 
@@ -81,18 +95,18 @@ pub(crate) trait AnyQueue {
 
 impl<E> AnyQueue for Events<E> {
     fn first_recent(&self) -> u64 {
-        self.first_recent
+        self.marks.first_recent
     }
 
     fn age(&mut self, slowest_reader: u64) -> HeldPanic {
-        (self.first_recent, self.next_recent) = (self.next_recent, self.end());
-        let wanted = slowest_reader.min(self.outside_reader.unwrap_or(u64::MAX));
-        let limit = self.first_recent.saturating_sub(self.backlog as u64);
-        let keep_from = wanted.clamp(limit, self.first_recent);
+        (self.marks.first_recent, self.marks.next_recent) = (self.marks.next_recent, self.end());
+        let wanted = slowest_reader.min(self.marks.outside_reader.unwrap_or(u64::MAX));
+        let limit = self.marks.first_recent.saturating_sub(self.marks.backlog);
+        let keep_from = wanted.clamp(limit, self.marks.first_recent);
         let mut panic = HeldPanic::default();
         panic.insist(|| {
-            while self.first < keep_from {
-                self.first += 1;
+            while self.marks.first < keep_from {
+                self.marks.first += 1;
                 self.queue.pop_front();
             }
         });

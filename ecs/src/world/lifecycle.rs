@@ -10,6 +10,7 @@ use crate::table::{CloneFields, Record};
 use crate::{Archetype, Id, Subscription};
 
 /// An entity of `A` was spawned.
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 #[non_exhaustive]
 pub struct Spawned<A> {
     /// The new entity. It may have died since.
@@ -18,8 +19,10 @@ pub struct Spawned<A> {
 
 /// An entity of `A` was despawned: directly, by a cascade, or by `clear`.
 ///
-/// Listing it needs every field of `A` to be `Clone`.
+/// Listing it needs every field of `A` to be `Clone`. Unless it is transient, a snapshot needs `A`
+/// itself to be `Clone`, and a file needs serde's traits on it.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Despawned<A> {
     /// The id that it had.
@@ -31,24 +34,29 @@ pub struct Despawned<A> {
 /// An entity of `A` joined the subscription `S`, also by being spawned with it.
 ///
 /// Replacing a payload sends nothing, nor does leaving and joining again within one system.
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 #[non_exhaustive]
 pub struct Subscribed<A, S> {
     /// The new member.
     pub id: Id<A>,
+    #[cfg_attr(feature = "persist", serde(skip))]
     subscription: PhantomData<fn() -> S>,
 }
 
 /// An entity of `A` left the subscription `S`, also by being despawned.
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 #[non_exhaustive]
 pub struct Unsubscribed<A, S> {
     /// The former member.
     pub id: Id<A>,
+    #[cfg_attr(feature = "persist", serde(skip))]
     subscription: PhantomData<fn() -> S>,
 }
 
 /// The target of the link `F` died, and the entity that holds the link lives on.
 ///
 /// `F` is a [`field!`](crate::field), and the link must be `#[ecs(link(index))]`.
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 #[non_exhaustive]
 pub struct LinkBroken<F: IndexedLink> {
     /// The entity whose link now reads `None`.

@@ -95,6 +95,7 @@ pub trait ColumnName: 'static {
     type Storage: Storage;
     const SUBSCRIPTION: Option<TypeLabel>;
     const INFO: FieldInfo;
+    const DEFAULT: Option<fn() -> <Self::Kind as Kind>::Value>;
 }
 
 pub trait ColumnIn<W: Layout>: ColumnName {
@@ -115,6 +116,7 @@ where
     type Storage = <P::Record as Record>::Storage;
     const SUBSCRIPTION: Option<TypeLabel> = P::SUBSCRIPTION;
     const INFO: FieldInfo = P::Record::INFO;
+    const DEFAULT: Option<fn() -> K::Value> = P::Record::DEFAULT;
 }
 
 impl<W: Layout, P, const KEY: u64, K: Kind> ColumnIn<W> for FieldOf<P, KEY, K>

@@ -28,6 +28,8 @@ pub struct Registry<W: Layout> {
 
 pub(crate) struct RecordEntry<W: Layout> {
     pub(crate) label: TypeLabel,
+    #[cfg(feature = "persist")]
+    pub(crate) names: (Option<&'static str>, &'static [&'static str]),
     pub(crate) fields: Vec<FieldEntry>,
     pub(crate) visit: Visit<W>,
     pub(crate) visit_mut: VisitMut<W>,
@@ -83,6 +85,8 @@ impl<W: Layout> RecordEntry<W> {
         <P::Record as Record>::Fields::describe(&mut fields);
         Self {
             label: P::Record::LABEL,
+            #[cfg(feature = "persist")]
+            names: (P::Record::NAME, P::Record::ALIASES),
             fields,
             visit: |store, visit| <P::Record as Record>::Fields::visit(P::columns(store), visit),
             visit_mut: |store, visit| {
@@ -100,6 +104,11 @@ impl<W: Layout> TableEntry<W> {
     /// Visits the archetype's columns and those of all its payloads.
     pub(crate) fn each_column(&self, store: &mut W::Store, mut f: impl FnMut(&mut dyn AnyColumn)) {
         self.records().for_each(|record| (record.visit_mut)(store, &mut f));
+    }
+
+    pub(crate) fn position(&self, subscription: TypeLabel) -> usize {
+        let position = self.subscriptions.iter().position(|it| it.record.label == subscription);
+        position.expect("the type system has checked that the world lists the subscription")
     }
 
     /// `Hungry + Asleep`.

@@ -14,10 +14,17 @@ const LINKED_MAX_WAIT: u32 = 64;
 const MIN_DEAD_OUTSIDE: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Order {
-    groups: Groups,
-    policy: RegroupPolicy,
-    runs_with_dead: u32,
+pub(crate) struct Order {
+    pub(crate) groups: Groups,
+    pub(crate) policy: RegroupPolicy,
+    pub(crate) runs_with_dead: u32,
+}
+
+impl Order {
+    pub(crate) fn copy_from(&mut self, Self { groups, policy, runs_with_dead }: &Self) {
+        self.groups.matches.clone_from(&groups.matches);
+        (self.policy, self.runs_with_dead) = (*policy, *runs_with_dead);
+    }
 }
 
 impl<W: Layout> State<W> {

@@ -13,10 +13,14 @@ use crate::{Archetype, Subscription};
 
 /// What was lent for writing outside a workload. A guard could be forgotten, so the world
 /// remembers instead.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Unsettled {
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Unsettled {
+    #[default]
     Nothing,
-    Word { table: usize, word: usize },
+    Word {
+        table: usize,
+        word: usize,
+    },
     Anything,
 }
 

@@ -23,8 +23,8 @@ pub struct State<W: Layout> {
     pub(crate) indexes: Box<[LinkIndex]>,
     pub(crate) cursors: Cursors,
     pub(crate) registry: Registry<W>,
-    pub(super) orders: Box<[Order]>,
-    pub(super) unsettled: Unsettled,
+    pub(crate) orders: Box<[Order]>,
+    pub(crate) unsettled: Unsettled,
     pub(super) pending_children: PendingChildren,
     // Scratch space, kept so that a steady tick allocates nothing.
     pub(super) remap: Remap,
@@ -49,7 +49,12 @@ impl Lending<'_> {
     }
 }
 
-pub(super) fn defaults<T: Default>(count: usize) -> Box<[T]> {
+fn new_serial() -> u64 {
+    static MADE: AtomicU64 = AtomicU64::new(0);
+    MADE.fetch_add(1, Ordering::Relaxed)
+}
+
+pub(crate) fn defaults<T: Default>(count: usize) -> Box<[T]> {
     (0..count).map(|_| T::default()).collect()
 }
 
@@ -73,9 +78,8 @@ impl<W: Layout> State<W> {
             }
         }
         let (tables, indexes) = (registry.tables.len(), registry.indexes.len());
-        static WORLDS_MADE: AtomicU64 = AtomicU64::new(0);
         Self {
-            serial: WORLDS_MADE.fetch_add(1, Ordering::Relaxed),
+            serial: new_serial(),
             store,
             tables: defaults(tables),
             indexes: defaults(indexes),
@@ -88,6 +92,12 @@ impl<W: Layout> State<W> {
             link_map: LinkMap::default(),
             doomed: Doomed::new(tables),
         }
+    }
+
+    /// Invalidates what was worked out from the contents, which are about to be replaced.
+    pub(crate) fn forget_derived(&mut self) {
+        self.serial = new_serial();
+        self.pending_children.iter_mut().for_each(|pending| drop(pending.take()));
     }
 
     /// Borrows the world once, for lending out in parts. `visitor` says whose cursors go along.

@@ -1,0 +1,179 @@
+//! One block: its names, tags and data.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::decoder::{Decoder, SavedName, TypeNames};
+use super::encoder::{Streams, encode};
+use super::flat::{read_flat, write_flat};
+use super::{Archetypes, Bytes, Fault, push_number, push_text};
+
+/// Whether `count` values may share their tags. The bound keeps a few bytes of a file from standing
+/// for any amount of memory.
+fn may_share(tags: usize, count: usize, data: usize) -> bool {
+    count > 1 && tags.saturating_mul(count) <= data.saturating_mul(64)
+}
+
+pub(crate) struct BlockWriter<'a> {
+    streams: Streams<'a>,
+    head: Vec<u8>,
+    /// Only ever grows, so that it is not zeroed for each block.
+    flat: Vec<u8>,
+}
+
+impl<'a> BlockWriter<'a> {
+    pub(crate) fn new(archetypes: &'a Archetypes) -> Self {
+        Self { streams: Streams::new(archetypes), head: Vec::new(), flat: Vec::new() }
+    }
+
+    fn restart(&mut self) {
+        self.streams.names.clear();
+        self.streams.tags.clear();
+        self.streams.data.clear();
+    }
+
+    /// The length of the data in `flat`, if all values are like the one that is in `streams`.
+    #[inline]
+    fn try_flat<T: Serialize>(&mut self, count: usize, get: impl Fn(usize) -> T) -> Option<usize> {
+        let stride = self.streams.data.len();
+        // Trying one value first spares a long string the room for `count` of its length.
+        let is_flat = stride > 0 && write_flat(&mut self.streams.data.clone(), stride, &get);
+        let len = is_flat.then_some(stride * count)?;
+        self.flat.resize(self.flat.len().max(len), 0);
+        write_flat(&mut self.flat[..len], stride, get).then_some(len)
+    }
+
+    /// The bytes of a block of at least one value, in two pieces.
+    pub(crate) fn write<T: Serialize>(
+        &mut self,
+        count: usize,
+        get: impl Fn(usize) -> T,
+    ) -> Result<[&[u8]; 2], Fault> {
+        self.restart();
+        encode(&get(0), &mut self.streams)?;
+        let first = self.streams.tags.len();
+        let flat = may_share(first, count, self.streams.data.len().saturating_mul(count));
+        if let Some(len) = flat.then(|| self.try_flat(count, &get)).flatten() {
+            self.write_head(true);
+            return Ok([&self.head, &self.flat[..len]]);
+        }
+        (1..count).try_for_each(|nth| encode(&get(nth), &mut self.streams))?;
+        let tags = &mut self.streams.tags;
+        let shared = may_share(first, count, self.streams.data.len())
+            && tags.chunks(first).all(|chunk| *chunk == tags[..first]);
+        if shared {
+            tags.truncate(first);
+        }
+        self.write_head(shared);
+        Ok([&self.head, &self.streams.data])
+    }
+
+    fn write_head(&mut self, shared: bool) {
+        let Streams { archetypes, names, tags, .. } = &self.streams;
+        self.head.clear();
+        self.head.push(shared.into());
+        push_number(&mut self.head, names.len());
+        names.iter().for_each(|name| push_text(&mut self.head, &archetypes.spellings(name)[0]));
+        push_number(&mut self.head, tags.len());
+        self.head.extend_from_slice(tags);
+    }
+}
+
+/// Appends the `count` values of a block.
+pub(crate) fn read_block<T: Serialize + DeserializeOwned>(
+    block: &[u8],
+    count: usize,
+    archetypes: &Archetypes,
+    type_names: TypeNames,
+    out: &mut Vec<T>,
+) -> Result<(), Fault> {
+    let (mut decoder, shared) = open(block, count, archetypes, type_names)?;
+    let (tags, data) = (decoder.tags, decoder.data.0);
+    for nth in 0..count {
+        if shared {
+            decoder.tags = tags;
+        }
+        let value = T::deserialize(&mut decoder)?;
+        if shared && !decoder.tags.0.is_empty() {
+            break;
+        }
+        let is_unchanged =
+            nth == 0 && shared && has_head(&value, &block[..block.len() - data.len()], archetypes);
+        out.push(value);
+        let (stride, len) = (data.len() - decoder.data.0.len(), out.len());
+        if is_unchanged && stride.checked_mul(count) == Some(data.len()) {
+            if read_flat(decoder.data.0, stride, out) {
+                return Ok(());
+            }
+            out.truncate(len);
+        }
+    }
+    if decoder.tags.0.is_empty() && decoder.data.0.is_empty() {
+        return Ok(());
+    }
+    Err(Fault::damaged("a block holds more than its values"))
+}
+
+/// Whether the program would write the same head for values like this one.
+fn has_head(value: &impl Serialize, head: &[u8], archetypes: &Archetypes) -> bool {
+    let mut writer = BlockWriter::new(archetypes);
+    let is_encoded = encode(value, &mut writer.streams).is_ok();
+    writer.write_head(true);
+    is_encoded && writer.head == head
+}
+
+/// Reads a block's head, and tells whether its values share their tags.
+fn open<'a>(
+    block: &'a [u8],
+    count: usize,
+    archetypes: &'a Archetypes,
+    type_names: TypeNames,
+) -> Result<(Decoder<'a>, bool), Fault> {
+    let mut data = Bytes(block);
+    let [shared] = data.array()?;
+    let names = (0..data.number()?).map(|_| Ok(SavedName { text: data.text()?, passed: "" }));
+    let names = names.collect::<Result<_, Fault>>()?;
+    let tags = Bytes(data.slice()?);
+    if shared > 1 || shared == 1 && !may_share(tags.0.len(), count, data.0.len()) {
+        return Err(Fault::damaged("a block has too little data for its values"));
+    }
+    Ok((Decoder { archetypes, type_names, names, tags, data, depth: 0 }, shared == 1))
+}
+
+/// Values that each consist of `width` numbers of one type.
+#[cfg(feature = "npz")]
+pub(crate) struct Numbers {
+    pub(crate) tag: super::Tag,
+    pub(crate) width: usize,
+    pub(crate) data: Vec<u8>,
+}
+
+#[cfg(feature = "npz")]
+impl Numbers {
+    pub(crate) fn of<'v, T: Serialize + DeserializeOwned + 'v>(
+        count: usize,
+        get: impl Fn(usize) -> &'v T,
+    ) -> Option<Self> {
+        use super::Tag;
+
+        let archetypes = Archetypes::default();
+        let mut writer = BlockWriter::new(&archetypes);
+        let sample = if count == 0 { Some(super::flat::sample::<T>()?) } else { None };
+        let get = |nth| sample.as_ref().unwrap_or_else(|| get(nth));
+        encode(get(0), &mut writer.streams).ok()?;
+        writer.try_flat(count, get)?;
+
+        let (mut tags, mut numbers) = (Bytes(&writer.streams.tags), Vec::new());
+        while let Ok([byte]) = tags.array() {
+            match Tag::from_byte(byte)? {
+                Tag::End | Tag::Unit | Tag::Tuple => {}
+                Tag::UnitStruct | Tag::Newtype | Tag::TupleStruct | Tag::Struct | Tag::Field => {
+                    tags.number().ok()?;
+                }
+                number => numbers.push(number),
+            }
+        }
+        let (tag, width) = (*numbers.first()?, numbers.len());
+        numbers.iter().all(|&other| other == tag).then_some(Self { tag, width, data: writer.flat })
+    }
+}

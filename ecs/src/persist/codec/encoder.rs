@@ -1,0 +1,311 @@
+//! The serializer, which takes a value apart into tags and data.
+
+use std::any::type_name;
+
+use serde::ser::{self, Serialize, Serializer};
+
+use super::bytes::{leb128, push_number};
+use super::tag::{Tag, for_numbers};
+use super::{ARCHETYPE_HASH, Archetypes, Fault, MAX_DEPTH};
+use crate::persist::ErrorKind;
+
+pub(super) trait Sink {
+    fn tag(&mut self, tag: Tag);
+    fn name(&mut self, name: &'static str);
+    fn data(&mut self, bytes: &[u8]);
+    /// The last eight bytes of data are an `AnyId`'s archetype.
+    fn wrote_archetype(&mut self);
+}
+
+/// Takes any value.
+pub(super) struct Streams<'a> {
+    pub(super) archetypes: &'a Archetypes,
+    pub(super) names: Vec<&'static str>,
+    pub(super) tags: Vec<u8>,
+    pub(super) data: Vec<u8>,
+}
+
+impl<'a> Streams<'a> {
+    pub(super) fn new(archetypes: &'a Archetypes) -> Self {
+        Self { archetypes, names: Vec::new(), tags: Vec::new(), data: Vec::new() }
+    }
+}
+
+impl Sink for Streams<'_> {
+    #[inline]
+    fn tag(&mut self, tag: Tag) {
+        self.tags.push(tag as u8);
+    }
+
+    fn name(&mut self, name: &'static str) {
+        let index = self.names.iter().position(|&known| known == name).unwrap_or_else(|| {
+            self.names.push(name);
+            self.names.len() - 1
+        });
+        push_number(&mut self.tags, index);
+    }
+
+    #[inline]
+    fn data(&mut self, bytes: &[u8]) {
+        self.data.extend_from_slice(bytes);
+    }
+
+    fn wrote_archetype(&mut self) {
+        if let Some(tag) = self.data.last_chunk_mut() {
+            *tag = self.archetypes.saved_tag(u64::from_le_bytes(*tag)).to_le_bytes();
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn encode(value: &impl Serialize, sink: &mut impl Sink) -> Result<(), Fault> {
+    value.serialize(Encoder { sink, depth: 0 })
+}
+
+struct Encoder<'s, S> {
+    sink: &'s mut S,
+    depth: u32,
+}
+
+impl<S: Sink> Encoder<'_, S> {
+    #[inline(always)]
+    fn begin(self, tag: Tag, names: &[&'static str]) -> Self {
+        self.sink.tag(tag);
+        names.iter().for_each(|name| self.sink.name(name));
+        self
+    }
+
+    #[inline(always)]
+    fn deeper(self) -> Result<Self, Fault> {
+        if self.depth == MAX_DEPTH {
+            return Err(Fault::too_deep(ErrorKind::Unsupported));
+        }
+        Ok(Self { depth: self.depth + 1, ..self })
+    }
+
+    #[inline(always)]
+    fn inner<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Fault> {
+        value.serialize(Encoder { sink: self.sink, depth: self.depth }.deeper()?)
+    }
+
+    #[inline(always)]
+    fn scalar(self, tag: Tag, bytes: &[u8]) -> Result<(), Fault> {
+        self.begin(tag, &[]).sink.data(bytes);
+        Ok(())
+    }
+
+    fn sized(self, tag: Tag, bytes: &[u8]) -> Result<(), Fault> {
+        let (len, used) = leb128(bytes.len() as u64);
+        self.sink.tag(tag);
+        self.sink.data(&len[..used]);
+        self.sink.data(bytes);
+        Ok(())
+    }
+}
+
+/// The items of a hash map or set in an order that does not depend on its random seed.
+fn in_fixed_order<I: IntoIterator, K: Serialize>(
+    items: I,
+    key: impl Fn(&I::Item) -> &K,
+) -> impl Iterator<Item = I::Item> {
+    let is_hashed =
+        ["&std::collections::hash", "&hashbrown::"].map(|it| type_name::<I>().starts_with(it));
+    let (mut rest, mut sorted) = (items.into_iter().fuse(), Vec::new());
+    if is_hashed.contains(&true) {
+        sorted.extend(&mut rest);
+        let archetypes = Archetypes::default();
+        sorted.sort_by_cached_key(|item| {
+            let mut streams = Streams::new(&archetypes);
+            // A key that fails here fails again when it is written.
+            let _ = encode(key(item), &mut streams);
+            (streams.data, streams.tags, streams.names)
+        });
+    }
+    sorted.into_iter().chain(rest)
+}
+
+macro_rules! number {
+    ($serialize:ident $deserialize:ident $visit:ident $ty:ident $tag:ident) => {
+        #[inline(always)]
+        fn $serialize(self, value: $ty) -> Result<(), Fault> {
+            self.scalar(Tag::$tag, &value.to_le_bytes())
+        }
+    };
+}
+
+type Name = &'static str;
+
+impl<S: Sink> Serializer for Encoder<'_, S> {
+    type Ok = ();
+    type Error = Fault;
+    type SerializeSeq = Self;
+    type SerializeTuple = Self;
+    type SerializeTupleStruct = Self;
+    type SerializeTupleVariant = Self;
+    type SerializeMap = Self;
+    type SerializeStruct = Self;
+    type SerializeStructVariant = Self;
+
+    for_numbers!(number);
+
+    #[inline(always)]
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn serialize_bool(self, value: bool) -> Result<(), Fault> {
+        self.scalar(Tag::Bool, &[value.into()])
+    }
+
+    #[inline(always)]
+    fn serialize_char(self, value: char) -> Result<(), Fault> {
+        self.scalar(Tag::Char, &u32::from(value).to_le_bytes())
+    }
+
+    fn serialize_str(self, value: &str) -> Result<(), Fault> {
+        self.sized(Tag::Text, value.as_bytes())
+    }
+
+    fn serialize_bytes(self, value: &[u8]) -> Result<(), Fault> {
+        self.sized(Tag::Bytes, value)
+    }
+
+    fn serialize_none(self) -> Result<(), Fault> {
+        self.scalar(Tag::None, &[])
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Fault> {
+        self.begin(Tag::Some, &[]).inner(value)
+    }
+
+    #[inline(always)]
+    fn serialize_unit(self) -> Result<(), Fault> {
+        self.scalar(Tag::Unit, &[])
+    }
+
+    #[inline(always)]
+    fn serialize_unit_struct(self, name: Name) -> Result<(), Fault> {
+        self.begin(Tag::UnitStruct, &[name]);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: Name,
+        value: &T,
+    ) -> Result<(), Fault> {
+        let mut this = self.begin(Tag::Newtype, &[name]);
+        this.inner(value)?;
+        if name == ARCHETYPE_HASH {
+            this.sink.wrote_archetype();
+        }
+        Ok(())
+    }
+
+    fn serialize_unit_variant(self, name: Name, _: u32, variant: Name) -> Result<(), Fault> {
+        self.begin(Tag::Variant, &[name, variant]).inner(&())
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        name: Name,
+        _: u32,
+        variant: Name,
+        value: &T,
+    ) -> Result<(), Fault> {
+        self.begin(Tag::Variant, &[name, variant]).inner(value)
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        name: Name,
+        _: u32,
+        variant: Name,
+        len: usize,
+    ) -> Result<Self, Fault> {
+        self.begin(Tag::Variant, &[name, variant]).deeper()?.serialize_tuple(len)
+    }
+
+    fn serialize_struct_variant(
+        self,
+        name: Name,
+        _: u32,
+        variant: Name,
+        len: usize,
+    ) -> Result<Self, Fault> {
+        self.begin(Tag::Variant, &[name, variant]).deeper()?.serialize_struct(name, len)
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Self, Fault> {
+        Ok(self.begin(Tag::Sequence, &[]))
+    }
+
+    #[inline(always)]
+    fn serialize_tuple(self, _: usize) -> Result<Self, Fault> {
+        Ok(self.begin(Tag::Tuple, &[]))
+    }
+
+    #[inline(always)]
+    fn serialize_tuple_struct(self, name: Name, _: usize) -> Result<Self, Fault> {
+        Ok(self.begin(Tag::TupleStruct, &[name]))
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Self, Fault> {
+        Ok(self.begin(Tag::Map, &[]))
+    }
+
+    #[inline(always)]
+    fn serialize_struct(self, name: Name, _: usize) -> Result<Self, Fault> {
+        Ok(self.begin(Tag::Struct, &[name]))
+    }
+
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<(), Fault> {
+        let mut this = self.begin(Tag::Sequence, &[]);
+        in_fixed_order(items, |item| item).try_for_each(|item| this.inner(&item))?;
+        this.scalar(Tag::End, &[])
+    }
+
+    fn collect_map<K: Serialize, V: Serialize, I>(self, entries: I) -> Result<(), Fault>
+    where
+        I: IntoIterator<Item = (K, V)>,
+    {
+        let mut this = self.begin(Tag::Map, &[]);
+        for (key, value) in in_fixed_order(entries, |entry| &entry.0) {
+            this.inner(&key)?;
+            this.inner(&value)?;
+        }
+        this.scalar(Tag::End, &[])
+    }
+}
+
+macro_rules! compounds {
+    ($($compound:ident { $($method:ident($($field:ident)?)),* })*) => {$(
+        impl<S: Sink> ser::$compound for Encoder<'_, S> {
+            type Ok = ();
+            type Error = Fault;
+
+            $(#[inline(always)]
+            fn $method<T: Serialize + ?Sized>(&mut self, $($field: Name,)? value: &T) -> Result<(), Fault> {
+                $(self.sink.tag(Tag::Field); self.sink.name($field);)?
+                self.inner(value)
+            })*
+
+            #[inline(always)]
+            fn end(self) -> Result<(), Fault> {
+                self.scalar(Tag::End, &[])
+            }
+        }
+    )*};
+}
+
+compounds! {
+    SerializeSeq { serialize_element() }
+    SerializeTuple { serialize_element() }
+    SerializeTupleStruct { serialize_field() }
+    SerializeTupleVariant { serialize_field() }
+    SerializeMap { serialize_key(), serialize_value() }
+    SerializeStruct { serialize_field(field) }
+    SerializeStructVariant { serialize_field(field) }
+}

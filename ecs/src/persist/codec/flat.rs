@@ -1,0 +1,222 @@
+//! The quick way for values of one fixed shape, such as numbers and structs of them: their data
+//! alone. For such a type everything here but the copying is folded away at compile time.
+
+use std::error::Error;
+use std::{fmt, mem};
+
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde::{Serialize, forward_to_deserialize_any};
+
+use super::ARCHETYPE_HASH;
+use super::encoder::{Sink, encode};
+use super::tag::{Tag, for_numbers};
+
+struct FlatSink<'a> {
+    room: &'a mut [u8],
+    /// A hash of the tags. It only has to tell apart the few fixed shapes that a type can take.
+    shape: u64,
+    is_flat: bool,
+}
+
+impl FlatSink<'_> {
+    #[inline(always)]
+    fn mix(&mut self, word: usize) {
+        self.shape = (self.shape ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    }
+}
+
+impl Sink for FlatSink<'_> {
+    #[inline(always)]
+    fn tag(&mut self, tag: Tag) {
+        self.is_flat &= !tag.varies();
+        self.mix(tag as usize);
+    }
+
+    #[inline(always)]
+    fn name(&mut self, name: &'static str) {
+        self.mix(name.as_ptr().addr());
+        self.mix(name.len());
+    }
+
+    #[inline(always)]
+    fn data(&mut self, bytes: &[u8]) {
+        match mem::take(&mut self.room).split_at_mut_checked(bytes.len()) {
+            Some((place, rest)) => {
+                place.copy_from_slice(bytes);
+                self.room = rest;
+            }
+            None => self.is_flat = false,
+        }
+    }
+
+    fn wrote_archetype(&mut self) {
+        self.is_flat = false;
+    }
+}
+
+/// Fills `data` with a value for every `stride` bytes. Returns whether they all had one shape.
+#[inline]
+pub(super) fn write_flat<T: Serialize>(
+    data: &mut [u8],
+    stride: usize,
+    get: impl Fn(usize) -> T,
+) -> bool {
+    let mut first_shape = 0;
+    data.chunks_exact_mut(stride).enumerate().all(|(nth, room)| {
+        let mut sink = FlatSink { room, shape: 1, is_flat: true };
+        let fits = encode(&get(nth), &mut sink).is_ok() && sink.is_flat && sink.room.is_empty();
+        if nth == 0 {
+            first_shape = sink.shape;
+        }
+        fits && sink.shape == first_shape
+    })
+}
+
+/// Appends a value for every `stride` bytes. Returns whether they all could be read so.
+#[inline]
+pub(super) fn read_flat<T: DeserializeOwned>(data: &[u8], stride: usize, out: &mut Vec<T>) -> bool {
+    data.chunks_exact(stride).all(|mut bytes| {
+        let value = T::deserialize(Flat(&mut bytes)).ok().filter(|_| bytes.is_empty());
+        value.map(|value| out.push(value)).is_some()
+    })
+}
+
+/// A value of a flat type that has no value at hand, made of ones.
+#[cfg(feature = "npz")]
+pub(super) fn sample<T: DeserializeOwned>() -> Option<T> {
+    struct Ones;
+
+    impl Source for Ones {
+        fn next<const N: usize>(&mut self) -> Result<[u8; N], NotFlat> {
+            Ok([1; N])
+        }
+    }
+
+    T::deserialize(Flat(&mut Ones)).ok()
+}
+
+#[derive(Debug)]
+struct NotFlat;
+
+impl fmt::Display for NotFlat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the value is not flat")
+    }
+}
+
+impl Error for NotFlat {}
+
+impl de::Error for NotFlat {
+    fn custom<T: fmt::Display>(_: T) -> Self {
+        Self
+    }
+}
+
+trait Source {
+    fn next<const N: usize>(&mut self) -> Result<[u8; N], NotFlat>;
+}
+
+impl Source for &[u8] {
+    #[inline(always)]
+    fn next<const N: usize>(&mut self) -> Result<[u8; N], NotFlat> {
+        let (first, rest) = self.split_first_chunk().ok_or(NotFlat)?;
+        *self = rest;
+        Ok(*first)
+    }
+}
+
+/// Reads fields by their position.
+struct Flat<'s, S>(&'s mut S);
+
+macro_rules! number {
+    ($serialize:ident $deserialize:ident $visit:ident $ty:ident $tag:ident) => {
+        #[inline(always)]
+        fn $deserialize<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, NotFlat> {
+            visitor.$visit($ty::from_le_bytes(self.0.next()?))
+        }
+    };
+}
+
+type Name = &'static str;
+
+impl<'de, S: Source> Deserializer<'de> for Flat<'_, S> {
+    type Error = NotFlat;
+
+    for_numbers!(number);
+
+    forward_to_deserialize_any! {
+        char str string bytes byte_buf option unit unit_struct seq map enum identifier ignored_any
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, NotFlat> {
+        Err(NotFlat)
+    }
+
+    #[inline(always)]
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, NotFlat> {
+        let [byte @ (0 | 1)] = self.0.next()? else { return Err(NotFlat) };
+        visitor.visit_bool(byte == 1)
+    }
+
+    #[inline(always)]
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: Name,
+        visitor: V,
+    ) -> Result<V::Value, NotFlat> {
+        if name == ARCHETYPE_HASH { Err(NotFlat) } else { visitor.visit_newtype_struct(self) }
+    }
+
+    #[inline(always)]
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        left: usize,
+        visitor: V,
+    ) -> Result<V::Value, NotFlat> {
+        visitor.visit_seq(Elements { source: self.0, left })
+    }
+
+    #[inline(always)]
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: Name,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, NotFlat> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    #[inline(always)]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: Name,
+        fields: &'static [Name],
+        visitor: V,
+    ) -> Result<V::Value, NotFlat> {
+        self.deserialize_tuple(fields.len(), visitor)
+    }
+}
+
+struct Elements<'s, S> {
+    source: &'s mut S,
+    left: usize,
+}
+
+impl<'de, S: Source> de::SeqAccess<'de> for Elements<'_, S> {
+    type Error = NotFlat;
+
+    #[inline(always)]
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, NotFlat> {
+        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
+        self.left = left;
+        seed.deserialize(Flat(self.source)).map(Some)
+    }
+}

@@ -1,0 +1,28 @@
+//! Blocks of serde values. `docs/format.md` has the bytes.
+//!
+//! A block keeps *tags*, which give the type of every value, apart from *data*, which are the bare
+//! numbers and strings. Where all values have the same tags these are written once, and a column
+//! of plain numbers costs little more than its bytes.
+//!
+//! The common serde formats either do not describe themselves, or turn an `f64` into an `f32` and
+//! `Some(None)` into `None` without a word. Either would let a changed type load.
+
+mod archetypes;
+mod block;
+mod bytes;
+mod decoder;
+mod encoder;
+mod fault;
+mod flat;
+mod tag;
+
+pub(super) use archetypes::{ARCHETYPE_HASH, Archetypes, KnownArchetype};
+pub(super) use block::{BlockWriter, read_block};
+pub(super) use bytes::{Bytes, push_number, push_text};
+pub(super) use decoder::TypeNames;
+pub(super) use fault::Fault;
+#[cfg(feature = "npz")]
+pub(super) use {block::Numbers, tag::Tag};
+
+/// How deeply values can nest, so that no file can overflow the stack.
+const MAX_DEPTH: u32 = 128;

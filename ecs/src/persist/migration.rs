@@ -1,0 +1,180 @@
+//! What to do with data that no longer fits the schema.
+
+use std::any::{Any, TypeId, type_name};
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::catalog::Reading;
+use super::codec::TypeNames;
+use super::section::{Address, Section};
+use super::{Error, ErrorKind, IdMap, Parcel, Save, Transfer};
+use crate::label::without_paths;
+
+type Convert = dyn Fn(&mut Section) -> Result<Box<dyn Any>, Error> + Send + Sync;
+
+struct Conversion {
+    part: String,
+    old: TypeId,
+    new: (TypeId, &'static str),
+    convert: Box<Convert>,
+}
+
+/// Loads data whose types have changed, or that the schema no longer has.
+///
+/// A part is named as errors name it: `Creature`, `Creature.pos`, `Creature(Asleep)`,
+/// `Creature(Asleep).wake_at`, a resource by its field in `world!`, and an event by its type. A rule
+/// only applies where the data does not fit, so one migration opens old files and new ones.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// use ecs::persist::Migration;
+///
+/// mod old {
+/// #   use ecs::prelude::*;
+///     #[derive(Archetype)]
+///     pub struct Hero { pub gold: u16, pub luck: u8 }
+///     world! { pub struct Game { archetypes: [Hero] } }
+/// }
+/// # let mut file = Vec::new();
+/// # let mut game = old::Game::new();
+/// # game.spawn(old::Hero { gold: 7, luck: 1 });
+/// # game.save(&mut file)?;
+///
+/// #[derive(Archetype)]
+/// struct Hero { gold: u64 }
+/// world! { struct Game { archetypes: [Hero] } }
+///
+/// let migration = Migration::new().convert("Hero.gold", |old: u16| u64::from(old)).drop("Hero.luck");
+/// let mut game = Game::new();
+/// migration.load(&mut game, &file[..])?;
+/// assert_eq!(game.query::<query!(Hero { gold })>().iter().next(), Some(&7));
+/// # Ok::<(), ecs::persist::Error>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct Migration {
+    dropped: Vec<String>,
+    conversions: Vec<Conversion>,
+}
+
+impl Migration {
+    /// Makes a migration without rules.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Discards a part, and all that is in it, where the schema lacks it or has another type for
+    /// it. A field that is still there then gets its `#[ecs(default)]`.
+    pub fn drop(mut self, part: &str) -> Self {
+        self.dropped.push(part.to_owned());
+        self
+    }
+
+    /// Reads a column, a resource or events as `Old`, where they cannot be read as they are. The
+    /// names of the structs and enums in `Old` need not be the saved ones. A part can have a
+    /// conversion for each of its former types; the first that fits is used.
+    ///
+    /// If `Old` and `New` are one type, the conversion applies to every file.
+    pub fn convert<Old, New>(
+        mut self,
+        part: &str,
+        convert: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> Self
+    where
+        Old: Serialize + DeserializeOwned + 'static,
+        New: 'static,
+    {
+        self.conversions.push(Conversion {
+            part: part.to_owned(),
+            old: TypeId::of::<Old>(),
+            new: (TypeId::of::<New>(), type_name::<New>()),
+            convert: Box::new(move |section| {
+                let old = section.values::<Old>(TypeNames::Ignored)?;
+                Ok(Box::new(old.into_iter().map(&convert).collect::<Vec<New>>()))
+            }),
+        });
+        self
+    }
+
+    /// Like [`Save::load`], with these rules.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn load<W: Save>(&self, world: &mut W, mut reader: impl Read) -> Result<(), Error> {
+        super::save::load(world, self, &mut reader, false)
+    }
+
+    /// Like [`Save::load_file`], with these rules.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn load_file<W: Save>(&self, world: &mut W, path: impl AsRef<Path>) -> Result<(), Error> {
+        let file = std::fs::File::open(&path).map_err(Error::from);
+        let loaded = file.and_then(|mut file| super::save::load(world, self, &mut file, true));
+        loaded.map_err(|error| error.at(path.as_ref()))
+    }
+
+    /// Like [`Transfer::adopt`], with these rules.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn adopt<W: Transfer>(&self, world: &mut W, parcel: &Parcel) -> Result<IdMap, Error> {
+        super::parcel::adopt(world, self, parcel)
+    }
+
+    pub(super) fn drops(&self, names: &[Address]) -> bool {
+        let mut wholes = names.iter().flat_map(|part| {
+            let record = Address { name: String::new(), ..part.clone() };
+            [part.to_string(), record.to_string(), record.table]
+        });
+        wholes.any(|name| !name.is_empty() && self.dropped.contains(&name))
+    }
+
+    /// A section's values as the type of `reading`, or nothing if they are dropped.
+    pub(super) fn read(
+        &self,
+        section: &mut Section,
+        reading: Reading,
+        names: &[Address],
+    ) -> Result<Option<Box<dyn Any>>, Error> {
+        let is_ours =
+            |conversion: &&Conversion| names.iter().any(|it| it.to_string() == conversion.part);
+        let conversions: Vec<_> = self.conversions.iter().filter(is_ours).collect();
+        if let Some(wrong) = conversions.iter().find(|it| it.new.0 != reading.type_id) {
+            let found = without_paths(wrong.new.1);
+            return Err(Error::mismatch(format_args!(
+                "its conversion returns `{found}`, which is not its type"
+            )));
+        }
+        let is_dropped = self.drops(names);
+        if is_dropped || !conversions.is_empty() {
+            section.hold()?;
+        }
+        let (always, others): (Vec<_>, Vec<_>) =
+            conversions.iter().partition(|it| it.old == it.new.0);
+        let own: &Convert = always.first().map_or(&reading.read, |it: &&Conversion| &*it.convert);
+        let mut mismatch = None;
+        for read in [own].into_iter().chain(others.iter().map(|it| &*it.convert)) {
+            match read(section) {
+                Err(error) if error.kind() == ErrorKind::Mismatch => mismatch = Some(error),
+                result => return result.map(Some),
+            }
+        }
+        let advice = "read it with `Migration::convert`, or discard it with `Migration::drop`";
+        mismatch.filter(|_| !is_dropped).map_or(Ok(None), |error| Err(error.advise(advice)))
+    }
+}
+
+impl fmt::Debug for Migration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let converted: Vec<_> = self.conversions.iter().map(|it| &it.part).collect();
+        f.debug_struct("Migration")
+            .field("dropped", &self.dropped)
+            .field("converted", &converted)
+            .finish()
+    }
+}

@@ -1,0 +1,59 @@
+//! Files, checksums, and parcels of entities.
+//!
+//! Nothing is derived on the archetypes: it is enough that their fields have serde's traits.
+//!
+//! ```
+//! use ecs::prelude::*;
+//!
+//! #[derive(Archetype)]
+//! struct Hero {
+//!     name: String,
+//!     #[ecs(transient)]
+//!     path_cache: Vec<u32>,
+//! }
+//! world! { struct Game { archetypes: [Hero] } }
+//!
+//! let mut game = Game::new();
+//! let hero = game.spawn(Hero { name: "Ash".into(), path_cache: vec![1, 2] });
+//! let mut file = Vec::new();
+//! game.save(&mut file)?;
+//!
+//! let mut later = Game::new();
+//! later.load(&file[..])?;
+//! assert_eq!(later.get(hero).unwrap().name, "Ash");
+//! assert_eq!(later.checksum()?, game.checksum()?);
+//! # Ok::<(), ecs::persist::Error>(())
+//! ```
+//!
+//! | to | see |
+//! |---|---|
+//! | save, load and compare whole worlds | [`Save`] |
+//! | open what an older schema saved | [`Migration`] |
+//! | move entities to another world | [`Transfer`] |
+
+mod atomic;
+mod bookkeeping;
+mod catalog;
+mod codec;
+mod columns;
+mod error;
+mod frames;
+mod ids;
+mod migration;
+#[cfg(feature = "npz")]
+mod npz;
+mod parcel;
+mod read;
+mod save;
+mod section;
+mod selection;
+mod staged;
+mod values;
+mod write;
+
+pub use error::{Error, ErrorKind};
+pub use migration::Migration;
+#[cfg(feature = "npz")]
+pub use npz::Export;
+pub use parcel::{IdMap, Parcel, Transfer};
+pub use save::Save;

@@ -1,0 +1,114 @@
+//! Export to numpy.
+
+use std::io::{self, Write};
+
+use zip::ZipWriter;
+use zip::write::{SimpleFileOptions, StreamWriter};
+
+use super::catalog::{Catalog, ColumnEntry};
+use super::codec::{Numbers, Tag};
+use super::selection::Slots;
+use super::{Error, Transfer};
+use crate::id::RawId;
+use crate::world::{Layout, State};
+
+/// Export for analysis in Python. Every world that has [`Transfer`] has it.
+pub trait Export: Transfer {
+    /// Writes the live entities as an `.npz` for `numpy.load`, and returns the names of the columns
+    /// that it left out because they are transient or not numeric.
+    ///
+    /// | array | holds |
+    /// |---|---|
+    /// | `Creature@id` | each entity's [`to_bits`](crate::Id::to_bits), as `uint64` |
+    /// | `Creature.energy` | a column, in the same order |
+    /// | `Creature(Asleep)` | a `bool` for each entity: whether it is a member |
+    /// | `Creature(Asleep).wake_at` | a payload column, for the members only |
+    ///
+    /// A value of several numbers of one type, such as an array or a vector, is a row of a
+    /// two-dimensional array. A link is its target's id, or zero.
+    ///
+    /// # Errors
+    /// If the writer fails, or two parts of the world share a name.
+    fn export_npz(&self, mut writer: impl Write) -> Result<Vec<String>, Error> {
+        let state = Self::state(self);
+        export(state, &Catalog::of::<Self::Columns>(state)?, &mut writer)
+    }
+}
+
+impl<W: Transfer> Export for W {}
+
+struct Archive<'a>(ZipWriter<StreamWriter<io::BufWriter<&'a mut dyn Write>>>);
+
+impl Archive<'_> {
+    /// Returns whether numpy has a type for the numbers.
+    fn add(
+        &mut self,
+        name: &str,
+        len: usize,
+        Numbers { tag, width, data }: Numbers,
+    ) -> io::Result<bool> {
+        let dtype = match tag {
+            Tag::Bool => "|b1",
+            Tag::I8 => "|i1",
+            Tag::I16 => "<i2",
+            Tag::I32 => "<i4",
+            Tag::I64 => "<i8",
+            Tag::U8 => "|u1",
+            Tag::U16 => "<u2",
+            Tag::U32 => "<u4",
+            Tag::U64 => "<u8",
+            Tag::F32 => "<f4",
+            Tag::F64 => "<f8",
+            _ => return Ok(false),
+        };
+        let shape = if width == 1 { format!("({len},)") } else { format!("({len}, {width})") };
+        let header = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': {shape}}}");
+        let options = SimpleFileOptions::default().large_file(data.len() > u32::MAX as usize / 2);
+        self.0.start_file(format!("{name}.npy"), options)?;
+        // Version 1.0, and a header padded so that the data starts at byte 128.
+        self.0.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
+        writeln!(self.0, "{header:117}")?;
+        self.0.write_all(&data)?;
+        Ok(true)
+    }
+}
+
+fn id_numbers(ids: impl Iterator<Item = Option<RawId>>) -> Numbers {
+    let data = ids.flat_map(|id| id.map_or(0, RawId::to_bits).to_le_bytes()).collect();
+    Numbers { tag: Tag::U64, width: 1, data }
+}
+
+fn numbers<W: Layout>(entry: &ColumnEntry<W>, state: &State<W>, slots: &Slots) -> Option<Numbers> {
+    let Some(target) = entry.target else { return (entry.format.as_ref()?.numbers)(state, slots) };
+    let links = entry.column.links(state, slots).into_iter();
+    Some(id_numbers(links.map(|slot| state.tables[target].link_id_at(slot as usize))))
+}
+
+fn export<W: Layout>(
+    state: &State<W>,
+    catalog: &Catalog<W>,
+    out: &mut dyn Write,
+) -> Result<Vec<String>, Error> {
+    let (mut archive, mut skipped) =
+        (Archive(ZipWriter::new_stream(io::BufWriter::new(out))), Vec::new());
+    for (table, rows) in state.tables.iter().enumerate() {
+        let live = Slots::list((0..rows.len()).filter(|&slot| rows.is_live(slot)));
+        let ids = id_numbers(live.iter().map(|slot| Some(rows.id_at(slot))));
+        archive.add(&format!("{}@id", catalog.address(table, None)), live.len(), ids)?;
+        for (at, entry) in state.registry.tables[table].subscriptions.iter().enumerate() {
+            let members = &(entry.members)(&state.store).set;
+            let data = live.iter().map(|slot| members.contains(slot).into()).collect();
+            let mask = Numbers { tag: Tag::Bool, width: 1, data };
+            archive.add(&catalog.address(table, Some(at)).to_string(), live.len(), mask)?;
+        }
+        for entry in catalog.columns.iter().filter(|entry| entry.table == table) {
+            let (name, slots) = (entry.address.to_string(), entry.slots_among(&live, state));
+            let added = numbers(entry, state, &slots).map(|it| archive.add(&name, slots.len(), it));
+            if added.transpose()? != Some(true) {
+                skipped.push(name);
+            }
+        }
+    }
+    archive.0.finish().map_err(io::Error::from)?.flush()?;
+    Ok(skipped)
+}

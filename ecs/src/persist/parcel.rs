@@ -1,0 +1,196 @@
+//! Moving entities from one world to another.
+
+use std::fmt;
+
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::catalog::{Catalog, Saved};
+use super::frames::{Content, FrameReader};
+use super::selection::Selection;
+use super::write::{Purpose, write};
+use super::{Error, Migration};
+use crate::id::RawId;
+use crate::world::{ColumnsOf, EntityIn, Inventory, Places, State};
+use crate::{AnyId, Archetype, Id};
+
+/// Moving entities between worlds. A world can do this if each of its fields has serde's `Serialize`
+/// and `Deserialize`, or is marked `#[ecs(transient)]`. Its resources and events need nothing.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Archetype)]
+/// struct Hero { level: u8 }
+/// #[derive(Archetype)]
+/// struct Item { #[ecs(link(cascade))] owner: Option<Id<Hero>> }
+/// world! { struct Zone { archetypes: [Hero, Item] } }
+///
+/// let (mut town, mut cave) = (Zone::new(), Zone::new());
+/// let hero = town.spawn(Hero { level: 3 });
+/// let sword = town.spawn(Item { owner: Some(hero) });
+///
+/// let parcel = town.take([hero])?;
+/// let ids = cave.adopt(&parcel)?;
+/// assert!(!town.contains(sword));
+/// assert_eq!(cave.get(ids.get(sword).unwrap()).unwrap().owner, ids.get(hero));
+/// # Ok::<(), ecs::persist::Error>(())
+/// ```
+pub trait Transfer: Inventory {
+    #[doc(hidden)]
+    type Columns: Saved<Self>;
+
+    /// Copies entities, given by `Id` or `AnyId`, with their subscriptions and all that cascades
+    /// from them. Dead ids are passed over. A link to an entity outside the parcel is cleared.
+    ///
+    /// # Errors
+    /// If the world is [`Unsupported`](super::ErrorKind::Unsupported).
+    fn pack(&self, ids: impl IntoIterator<Item: EntityIn<Self>>) -> Result<Parcel, Error> {
+        let state = Self::state(self);
+        pack(state, ids.into_iter().filter_map(|id| id.find(state)).collect())
+    }
+
+    /// Like [`pack`](Self::pack), and then despawns them. A stable value is dropped where it is.
+    ///
+    /// # Errors
+    /// As for `pack`. Nothing is despawned then.
+    fn take(&mut self, ids: impl IntoIterator<Item: EntityIn<Self>>) -> Result<Parcel, Error> {
+        let state = Self::state_mut(self);
+        let roots: Vec<_> = ids.into_iter().filter_map(|id| id.find(state)).collect();
+        let parcel = pack(state, roots.clone())?;
+        state.despawn_all(&roots);
+        Ok(parcel)
+    }
+
+    /// Spawns a parcel's entities, with new ids and with their links rewritten to those. An id in
+    /// a field that is not a link stays as it was; the map tells its successor.
+    ///
+    /// The parcel can come from another type of world, under the same rules as a file.
+    ///
+    /// # Errors
+    /// If the parcel is foreign, newer, damaged or for another schema. The world is then untouched.
+    fn adopt(&mut self, parcel: &Parcel) -> Result<IdMap, Error> {
+        Migration::new().adopt(self, parcel)
+    }
+}
+
+impl<W: Inventory<Places: Places>> Transfer for W
+where
+    ColumnsOf<W>: Saved<W>,
+{
+    type Columns = ColumnsOf<W>;
+}
+
+fn pack<W: Transfer>(state: &State<W>, roots: Vec<(usize, RawId)>) -> Result<Parcel, Error> {
+    let (catalog, mut bytes) = (Catalog::of::<W::Columns>(state)?, Vec::new());
+    write(
+        state,
+        &catalog,
+        &Selection::with_cascades(state, &catalog, roots),
+        Purpose::Parcel,
+        &mut bytes,
+    )?;
+    Ok(Parcel(bytes))
+}
+
+pub(super) fn adopt<W: Transfer>(
+    world: &mut W,
+    migration: &Migration,
+    parcel: &Parcel,
+) -> Result<IdMap, Error> {
+    let (state, mut bytes) = (W::state_mut(world), parcel.as_bytes());
+    let (catalog, mut frames) =
+        (Catalog::of::<W::Columns>(state)?, FrameReader::new(&mut bytes, Content::Parcel)?);
+    let mut staged = super::read::read(state, &catalog, migration, Content::Parcel, &mut frames)?;
+    frames.expect_end()?;
+    let (bases, mut pairs) = (staged.append(state, &catalog), Vec::new());
+    for (table, staged) in staged.tables.iter().enumerate() {
+        let any = |raw| AnyId { archetype: state.registry.tables[table].tag, raw };
+        let old = staged.ids.iter().filter_map(|&bits| RawId::from_bits(bits));
+        pairs.extend(
+            old.zip(bases[table]..)
+                .map(|(old, slot)| (any(old), any(state.tables[table].id_at(slot)))),
+        );
+    }
+    pairs.sort_unstable();
+    Ok(IdMap(pairs))
+}
+
+/// Entities outside any world, as bytes in the format of a file. It is checked when it is adopted.
+#[derive(Clone, PartialEq, Eq)]
+#[must_use = "a parcel that is dropped loses its entities"]
+pub struct Parcel(Vec<u8>);
+
+impl Parcel {
+    /// The parcel that had these bytes.
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+
+    /// The bytes to store or send.
+    #[must_use]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Parcel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Parcel({} bytes)", self.0.len())
+    }
+}
+
+impl Serialize for Parcel {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Parcel {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_byte_buf(ParcelVisitor)
+    }
+}
+
+struct ParcelVisitor;
+
+impl<'de> Visitor<'de> for ParcelVisitor {
+    type Value = Parcel;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the bytes of a parcel")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Parcel, E> {
+        Ok(Parcel(bytes.to_vec()))
+    }
+
+    /// That is how a text format has bytes.
+    fn visit_seq<A: SeqAccess<'de>>(self, mut bytes: A) -> Result<Parcel, A::Error> {
+        std::iter::from_fn(|| bytes.next_element::<u8>().transpose())
+            .collect::<Result<_, _>>()
+            .map(Parcel)
+    }
+}
+
+/// The ids that a parcel's entities had, and those that they have in the world that adopted it.
+#[derive(Clone, Debug)]
+pub struct IdMap(Vec<(AnyId, AnyId)>);
+
+impl IdMap {
+    /// The new id of an entity, if it was in the parcel.
+    #[must_use]
+    pub fn get<A: Archetype>(&self, old: Id<A>) -> Option<Id<A>> {
+        self.get_any(old.into())?.downcast()
+    }
+
+    /// Like [`get`](Self::get), for an [`AnyId`].
+    #[must_use]
+    pub fn get_any(&self, old: AnyId) -> Option<AnyId> {
+        self.0.binary_search_by_key(&old, |pair| pair.0).ok().map(|at| self.0[at].1)
+    }
+
+    /// Every old id with its new one, in the order of the old.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (AnyId, AnyId)> {
+        self.0.iter().copied()
+    }
+}

@@ -1,0 +1,321 @@
+//! Reading and checking a file, while the world stays untouched.
+
+use std::any::Any;
+use std::collections::HashSet;
+
+use super::bookkeeping::{Reader, Regrouping, check_count};
+use super::catalog::{Catalog, Reading};
+use super::frames::{Content, FrameReader};
+use super::section::{Address, Section, Topic};
+use super::staged::{Staged, StagedTable};
+use super::{Error, Migration};
+use crate::bits::{SlotSet, WORD, bits_within};
+use crate::table::{NONE, RegroupPolicy, Rows};
+use crate::world::{Cursor, Layout, Marks, Roster, State, defaults};
+
+pub(super) fn read<W: Layout>(
+    state: &State<W>,
+    catalog: &Catalog<W>,
+    migration: &Migration,
+    content: Content,
+    frames: &mut FrameReader,
+) -> Result<Staged, Error> {
+    let tables = state.registry.tables.iter().map(|entry| StagedTable {
+        members: defaults(entry.subscriptions.len()).into(),
+        unreported: defaults(entry.subscriptions.len()).into(),
+        ..StagedTable::default()
+    });
+    let staged = Staged {
+        tables: tables.collect(),
+        columns: defaults(catalog.columns.len()).into(),
+        values: defaults(catalog.values.len()).into(),
+        cursors: Default::default(),
+    };
+    let mut loader = Loader {
+        state,
+        catalog,
+        migration,
+        content,
+        staged,
+        seen: HashSet::new(),
+        has_columns: false,
+    };
+    loop {
+        let mut section = Section::next(frames, &catalog.archetypes)?;
+        if section.topic == Topic::End {
+            return loader.finish();
+        }
+        let address = section.address.clone();
+        let read = loader.section(&mut section).and_then(|()| section.finish());
+        read.map_err(|error| error.about(address))?;
+    }
+}
+
+struct Loader<'a, W: Layout> {
+    state: &'a State<W>,
+    catalog: &'a Catalog<W>,
+    migration: &'a Migration,
+    content: Content,
+    staged: Staged,
+    /// The sections so far, each with the place in the catalog that it went to.
+    seen: HashSet<(Topic, usize, Option<usize>)>,
+    /// Columns are checked against rows and members, so those must not change afterwards.
+    has_columns: bool,
+}
+
+impl<W: Layout> Loader<'_, W> {
+    fn section(&mut self, section: &mut Section) -> Result<(), Error> {
+        use Topic::*;
+
+        let (topic, address) = (section.topic, &section.address);
+        if self.content == Content::Parcel
+            && !matches!(topic, Ids | Members | Values | Links | Children)
+        {
+            return Err(Error::damaged("a parcel holds a section that only a world has"));
+        }
+        if self.has_columns && matches!(topic, Ids | Members) {
+            return Err(Error::damaged("its rows come after a column"));
+        }
+        let place = match topic {
+            Ids | Vacant | Regrouping => {
+                self.catalog.table(&address.table).map(|table| (table, None))
+            }
+            Members | Unreported => self.catalog.place(address).filter(|place| place.1.is_some()),
+            Values | Links | Ticks | Children => {
+                self.catalog.column(address).map(|nth| (nth, None))
+            }
+            Resource | Events | Queue => {
+                self.catalog.value(&address.name, topic != Resource).map(|nth| (nth, None))
+            }
+            Readers | End => Some((0, None)),
+        };
+        let Some((nth, subscription)) = place else { return self.leftover(section) };
+        if !self.seen.insert((if topic == Links { Values } else { topic }, nth, subscription)) {
+            return Err(Error::damaged("it is there twice, perhaps under an alias"));
+        }
+        self.has_columns |= matches!(topic, Values | Links | Ticks | Children);
+        match (topic, subscription) {
+            (Ids, _) => self.staged.tables[nth].ids = section.own_values()?,
+            (Vacant, _) => self.staged.tables[nth].vacant = section.own_values()?,
+            (Regrouping, _) => self.regrouping(nth, section.own_value()?)?,
+            (Members, Some(at)) => self.staged.tables[nth].members[at] = self.set(nth, section)?,
+            (Unreported, Some(at)) => {
+                self.staged.tables[nth].unreported[at] = self.set(nth, section)?
+            }
+            (Values | Links, _) => self.staged.columns[nth].values = self.column(nth, section)?,
+            (Ticks, _) => self.ticks(nth, section)?,
+            (Children, _) => self.children(nth, section)?,
+            (Resource | Events, _) => self.value(nth, section)?,
+            (Queue, _) => self.staged.values[nth].marks = section.own_value()?,
+            _ => section.own_values()?.into_iter().try_for_each(|reader| self.reader(reader))?,
+        }
+        Ok(())
+    }
+
+    /// The names that a migration may use for a part and for what it is in: old, and then new.
+    fn names(&self, address: &Address) -> Vec<Address> {
+        let mut names = vec![address.clone()];
+        if let Some(table) = self.catalog.table(&address.table) {
+            let place =
+                self.catalog.place(address).map(|(table, at)| self.catalog.address(table, at));
+            let subscription = place.map_or(address.subscription.clone(), |it| it.subscription);
+            let table = self.catalog.address(table, None).table;
+            names.push(Address { table, subscription, ..address.clone() });
+        }
+        names
+    }
+
+    /// A section for which the world has no place.
+    fn leftover(&self, section: &Section) -> Result<(), Error> {
+        use Topic::*;
+
+        let is_data = matches!(section.topic, Ids | Members | Values | Links | Resource | Events);
+        if !is_data || section.count == 0 || self.migration.drops(&self.names(&section.address)) {
+            return Ok(());
+        }
+        Err(Error::mismatch("the file has it, and the program does not")
+            .advise("if it was renamed, give it an `#[ecs(alias = \"..\")]`, or else discard it with `Migration::drop`"))
+    }
+
+    fn set(&self, table: usize, section: &mut Section) -> Result<SlotSet, Error> {
+        let (rows, mut set) = (0..self.staged.tables[table].ids.len(), SlotSet::new());
+        for (word, mask) in section.own_values::<u64>()?.into_iter().enumerate() {
+            if mask & !bits_within(&rows, word * WORD) != 0 {
+                return Err(Error::damaged("a member is beyond the last row"));
+            }
+            set.grow((word + 1) * WORD);
+            set.store_word(word, mask);
+        }
+        Ok(set)
+    }
+
+    fn regrouping(&mut self, table: usize, saved: Regrouping) -> Result<(), Error> {
+        saved.counts.iter().try_for_each(|&count| check_count(count as u64, usize::MAX as u64))?;
+        check_count(saved.runs_with_dead.into(), u32::MAX.into())?;
+        let order = &mut self.staged.tables[table].order;
+        order.runs_with_dead = saved.runs_with_dead;
+        let position = |name: &String| self.catalog.subscription(table, name);
+        let groups: Option<Vec<Vec<usize>>> = saved
+            .groups
+            .iter()
+            .map(|group| group.subscriptions.iter().map(position).collect())
+            .collect();
+        // Other groups call for another order, as a new world's first run does.
+        if groups.as_ref() == Some(&self.state.registry.tables[table].groups) {
+            order.policy = RegroupPolicy::resume(saved.counts);
+            order.groups.matches = saved.groups.into_iter().map(|group| group.scanned).collect();
+        }
+        Ok(())
+    }
+
+    fn column(&self, nth: usize, section: &mut Section) -> Result<Option<Box<dyn Any>>, Error> {
+        let entry = &self.catalog.columns[nth];
+        section.expect_count(self.staged.slots(entry, 0).len())?;
+        let Some(format) = entry.format.as_ref().filter(|_| section.count > 0) else {
+            return Ok(None);
+        };
+        let mut names = self.names(&section.address);
+        names.push(entry.address.clone());
+        let target =
+            (section.topic == Topic::Links).then(|| self.catalog.table(&section.address.target));
+        match (target, entry.target) {
+            (None, None) => self.migration.read(section, format.reading, &names),
+            (Some(Some(saved)), Some(target)) if saved == target => {
+                let (links, rows) =
+                    (section.own_values::<u32>()?, self.staged.tables[target].ids.len());
+                match links.iter().find(|&&link| link != NONE && link as usize >= rows) {
+                    Some(link) => {
+                        Err(Error::damaged(format_args!("a link to row {link} is out of range")))
+                    }
+                    None => Ok(Some(Box::new(links))),
+                }
+            }
+            _ if self.migration.drops(&names) => Ok(None),
+            _ => {
+                let [saved, wanted] =
+                    [&section.address.target, &entry.address.target].map(|target| {
+                        match target.as_str() {
+                            "" => "plain values".to_owned(),
+                            _ => format!("links to `{target}`"),
+                        }
+                    });
+                Err(Error::mismatch(format_args!(
+                    "the file has {saved} where the program has {wanted}"
+                ))
+                .advise("discard them with `Migration::drop`"))
+            }
+        }
+    }
+
+    fn ticks(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
+        let entry = &self.catalog.columns[nth];
+        section.expect_count(1 + self.staged.slots(entry, 0).len())?;
+        let ticks: Vec<u64> = section.own_values()?;
+        check_count(ticks[0], u64::MAX)?;
+        if ticks.iter().any(|&tick| tick > ticks[0]) {
+            return Err(Error::damaged("a change tick lies in the future"));
+        }
+        if entry.column.info().tracked {
+            self.staged.columns[nth].ticks = ticks;
+        }
+        Ok(())
+    }
+
+    fn children(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
+        let rows = self.staged.tables[self.catalog.columns[nth].table].ids.len();
+        self.staged.columns[nth].children = section.own_values()?;
+        match self.staged.columns[nth].children.iter().find(|&&row| row as usize >= rows) {
+            Some(row) => {
+                Err(Error::damaged(format_args!("the child in row {row} is out of range")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn value(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
+        if section.topic == Topic::Resource {
+            section.expect_count(1)?;
+        }
+        let entry = &self.catalog.values[nth];
+        let names = [section.address.clone(), entry.address.clone()];
+        let reading: Option<Reading> = entry.value.format.as_ref().map(|format| format.1);
+        let values = reading.map(|reading| self.migration.read(section, reading, &names));
+        self.staged.values[nth].values = values.transpose()?.flatten();
+        self.staged.values[nth].len = section.count;
+        Ok(())
+    }
+
+    fn reader(&mut self, Reader { steps, cursors: saved }: Reader) -> Result<(), Error> {
+        let (mut cursors, mut values) = (Vec::new(), Vec::new());
+        for cursor in saved {
+            check_count(cursor.value, u64::MAX)?;
+            let queue = cursor.event.map(|name| {
+                let entry = &self.catalog.values[self.catalog.value(&name, true)?];
+                self.state.registry.queue(entry.value.queue.as_ref()?.label)
+            });
+            if queue != Some(None) {
+                cursors.push(Cursor { name: cursor.name, queue: queue.flatten() });
+                values.push(cursor.value);
+            }
+        }
+        self.staged.cursors.await_workload(Roster { steps, cursors }, values);
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Staged, Error> {
+        for table in 0..self.staged.tables.len() {
+            let checked = self.check_rows(table);
+            checked.map_err(|error| error.about(self.catalog.address(table, None)))?;
+        }
+        for (entry, staged) in self.catalog.values.iter().zip(&self.staged.values) {
+            check_marks(&staged.marks, staged.len).map_err(|error| error.about(&entry.address))?;
+        }
+        for (nth, entry) in self.catalog.columns.iter().enumerate() {
+            let count = self.staged.slots(entry, 0).len();
+            let values = &mut self.staged.columns[nth].values;
+            if values.is_none() && count > 0 {
+                *values = Some(entry.column.defaults(count).ok_or_else(|| {
+                    let advice = "give the field an `#[ecs(default)]`, or if it was renamed an `#[ecs(alias = \"..\")]`";
+                    Error::mismatch("the file has no values for it").advise(advice).about(&entry.address)
+                })?);
+            }
+        }
+        Ok(self.staged)
+    }
+
+    fn check_rows(&mut self, table: usize) -> Result<(), Error> {
+        let staged = &mut self.staged.tables[table];
+        if self.content == Content::World {
+            staged.rows = Rows::from_bits(&staged.ids, &staged.vacant).map_err(Error::damaged)?;
+            return match staged
+                .unreported
+                .iter()
+                .flat_map(SlotSet::iter)
+                .all(|it| staged.rows.is_live(it))
+            {
+                true => Ok(()),
+                false => Err(Error::damaged("a dead row has joined or left a subscription")),
+            };
+        }
+        let mut indices = HashSet::new();
+        if !staged.ids.iter().all(|&bits| bits >> 32 != 0 && indices.insert(bits as u32)) {
+            return Err(Error::damaged("an id is not valid, or is there twice"));
+        }
+        if staged.ids.len() > self.state.tables[table].room() {
+            return Err(Error::mismatch(format_args!(
+                "an archetype holds at most {NONE} entities"
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn check_marks(marks: &Marks, len: usize) -> Result<(), Error> {
+    check_count(marks.first, u64::MAX)?;
+    check_count(len as u64, u64::MAX)?;
+    match [marks.first, marks.first_recent, marks.next_recent, marks.first + len as u64].is_sorted()
+    {
+        true => Ok(()),
+        false => Err(Error::damaged("its events are numbered out of order")),
+    }
+}

@@ -1,0 +1,211 @@
+//! Sections: a heading that names a part of a world, and then its values in blocks.
+
+use std::fmt;
+use std::io::Write;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Error;
+use super::codec::{
+    Archetypes, BlockWriter, Bytes, Fault, TypeNames, push_number, push_text, read_block,
+};
+use super::frames::{Content, FrameReader, FrameWriter};
+
+/// The values in every block of a section but its last.
+const BLOCK: usize = 1 << 14;
+
+/// What a section holds. The numbers are part of the file format.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Topic {
+    End = 0,
+    Ids = 1,
+    Vacant = 2,
+    Regrouping = 3,
+    Members = 4,
+    Unreported = 5,
+    Values = 6,
+    Links = 7,
+    Ticks = 8,
+    Children = 9,
+    Resource = 10,
+    Events = 11,
+    Queue = 12,
+    Readers = 13,
+}
+
+const TOPICS: [Topic; 14] = {
+    use Topic::*;
+    [
+        End, Ids, Vacant, Regrouping, Members, Unreported, Values, Links, Ticks, Children,
+        Resource, Events, Queue, Readers,
+    ]
+};
+
+/// Which part of a world. What does not apply is empty.
+#[derive(Clone, Default)]
+pub(super) struct Address {
+    pub(super) table: String,
+    pub(super) subscription: String,
+    /// Of a column, a resource or an event.
+    pub(super) name: String,
+    /// The table that links point into.
+    pub(super) target: String,
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.table)?;
+        if !self.subscription.is_empty() {
+            write!(f, "({})", self.subscription)?;
+        }
+        if !self.table.is_empty() && !self.name.is_empty() {
+            f.write_str(".")?;
+        }
+        f.write_str(&self.name)
+    }
+}
+
+pub struct SectionWriter<'a> {
+    frames: FrameWriter<'a>,
+    blocks: BlockWriter<'a>,
+}
+
+impl<'a> SectionWriter<'a> {
+    pub(super) fn new(
+        out: &'a mut dyn Write,
+        content: Content,
+        archetypes: &'a Archetypes,
+    ) -> Result<Self, Error> {
+        Ok(Self { frames: FrameWriter::new(out, content)?, blocks: BlockWriter::new(archetypes) })
+    }
+
+    fn heading(&mut self, topic: Topic, address: &Address, count: usize) -> Result<(), Error> {
+        let Address { table, subscription, name, target } = address;
+        let mut heading = vec![topic as u8];
+        [table, subscription, name, target].iter().for_each(|text| push_text(&mut heading, text));
+        push_number(&mut heading, count);
+        Ok(self.frames.frame(&[&heading])?)
+    }
+
+    /// Writes `get(0)` to `get(count - 1)`.
+    pub(super) fn write<T: Serialize>(
+        &mut self,
+        topic: Topic,
+        address: &Address,
+        count: usize,
+        get: impl Fn(usize) -> T,
+    ) -> Result<(), Error> {
+        self.heading(topic, address, count)?;
+        for start in (0..count).step_by(BLOCK) {
+            let block = self.blocks.write(BLOCK.min(count - start), |nth| get(start + nth));
+            self.frames.frame(&block.map_err(|fault| Error::from(fault).about(address))?)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_all<T: Serialize>(
+        &mut self,
+        topic: Topic,
+        address: &Address,
+        values: &[T],
+    ) -> Result<(), Error> {
+        self.write(topic, address, values.len(), |nth| &values[nth])
+    }
+
+    pub(super) fn finish(mut self) -> Result<(), Error> {
+        self.heading(Topic::End, &Address::default(), 0)?;
+        Ok(self.frames.flush()?)
+    }
+}
+
+/// A section whose heading has been read.
+pub struct Section<'s, 'a> {
+    pub(super) topic: Topic,
+    pub(super) address: Address,
+    pub(super) count: usize,
+    frames: &'s mut FrameReader<'a>,
+    archetypes: &'s Archetypes,
+    blocks_left: usize,
+    held: Vec<Vec<u8>>,
+}
+
+impl<'s, 'a> Section<'s, 'a> {
+    pub(super) fn next(
+        frames: &'s mut FrameReader<'a>,
+        archetypes: &'s Archetypes,
+    ) -> Result<Self, Error> {
+        let mut heading = Bytes(frames.frame()?);
+        let [topic] = heading.array()?;
+        let topic = *TOPICS
+            .get(usize::from(topic))
+            .ok_or_else(|| Error::damaged("a section is of an unknown kind"))?;
+        let mut text = || Ok::<_, Fault>(heading.text()?.to_owned());
+        let address =
+            Address { table: text()?, subscription: text()?, name: text()?, target: text()? };
+        let count = heading.number()?;
+        let blocks_left = count.div_ceil(BLOCK);
+        Ok(Self { topic, address, count, frames, archetypes, blocks_left, held: Vec::new() })
+    }
+
+    /// Keeps the blocks in memory, so that they can be read more than once.
+    pub(super) fn hold(&mut self) -> Result<(), Error> {
+        while self.blocks_left > 0 {
+            self.blocks_left -= 1;
+            self.held.push(self.frames.frame()?.to_vec());
+        }
+        Ok(())
+    }
+
+    /// Passes over the blocks that nothing has read.
+    pub(super) fn finish(self) -> Result<(), Error> {
+        (0..self.blocks_left).try_for_each(|_| self.frames.frame().map(drop))
+    }
+
+    pub(super) fn expect_count(&self, count: usize) -> Result<(), Error> {
+        if self.count == count {
+            return Ok(());
+        }
+        Err(Error::damaged(format_args!(
+            "it has {} values where there must be {count}",
+            self.count
+        )))
+    }
+
+    pub(super) fn values<T: Serialize + DeserializeOwned>(
+        &mut self,
+        type_names: TypeNames,
+    ) -> Result<Vec<T>, Error> {
+        let mut values = Vec::new();
+        for nth in 0..self.count.div_ceil(BLOCK) {
+            let block = match self.held.get(nth) {
+                Some(held) => held,
+                None => {
+                    self.blocks_left -= 1;
+                    self.frames.frame()?
+                }
+            };
+            // The count is only trusted as far as real values have borne it out.
+            let left = self.count - values.len();
+            if values.capacity() - values.len() < BLOCK.min(left) {
+                values.reserve_exact(left.min(7 * values.len()));
+            }
+            read_block(block, BLOCK.min(left), self.archetypes, type_names, &mut values)?;
+        }
+        values.shrink_to_fit();
+        Ok(values)
+    }
+
+    /// Values that the library itself wrote. If their type is wrong, no schema explains it.
+    pub(super) fn own_values<T: Serialize + DeserializeOwned>(&mut self) -> Result<Vec<T>, Error> {
+        self.values(TypeNames::Checked).map_err(|error| match error.kind() {
+            super::ErrorKind::Mismatch => Error::damaged(error),
+            _ => error,
+        })
+    }
+
+    pub(super) fn own_value<T: Serialize + DeserializeOwned>(&mut self) -> Result<T, Error> {
+        self.expect_count(1)?;
+        Ok(self.own_values()?.remove(0))
+    }
+}

@@ -1,0 +1,93 @@
+//! Copying a world's state into memory, and back.
+
+mod parts;
+mod structure;
+
+use std::fmt;
+
+use self::parts::Copied;
+use self::structure::Structure;
+use crate::unwind::HeldPanic;
+use crate::world::{ColumnsOf, Inventory, Places};
+
+/// A world's state at one moment. See [`Rollback`].
+pub struct Snapshot<W: Rollback> {
+    structure: Structure,
+    parts: <W::Parts as Copied<W>>::Copy,
+    /// Not so if a `Clone` panicked while it was taken.
+    is_whole: bool,
+}
+
+impl<W: Rollback> fmt::Debug for Snapshot<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot").finish_non_exhaustive()
+    }
+}
+
+/// Snapshots in memory. A world has them if each of its fields, resources and events is `Clone` or
+/// marked `#[ecs(transient)]`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Ship { fuel: u32 }
+/// # world! { struct Game { archetypes: [Ship] } }
+/// let mut game = Game::new();
+/// let ship = game.spawn(Ship { fuel: 9 });
+/// let before = game.snapshot();
+///
+/// game.despawn(ship);
+/// game.restore(&before);
+/// assert_eq!(*game.get(ship).unwrap().fuel, 9);
+/// ```
+pub trait Rollback: Inventory {
+    #[doc(hidden)]
+    type Parts: Copied<Self>;
+
+    /// Copies the world's state.
+    #[must_use]
+    fn snapshot(&self) -> Snapshot<Self> {
+        let (structure, parts) = Default::default();
+        let mut snapshot = Snapshot { structure, parts, is_whole: false };
+        self.snapshot_into(&mut snapshot);
+        snapshot
+    }
+
+    /// Overwrites a snapshot. For plain data this allocates nothing, once the snapshot has had the
+    /// world's size.
+    fn snapshot_into(&self, snapshot: &mut Snapshot<Self>) {
+        let state = Self::state(self);
+        snapshot.is_whole = false;
+        snapshot.structure.take_from(state);
+        Self::Parts::take(&mut snapshot.parts, state);
+        snapshot.is_whole = true;
+    }
+
+    /// Goes back to a snapshot of this or another world of the type. From there the run continues
+    /// bit for bit: with the same ids, row order, events, change marks and `every` counts.
+    ///
+    /// - A `Local` belongs to its workload, and is not rolled back.
+    /// - The values of stable fields are replaced, so their addresses end here.
+    /// - Transient fields get their defaults, transient events are dropped, and transient
+    ///   resources stay as they are.
+    /// - Ids that were made after the snapshot will be made again.
+    ///
+    /// # Panics
+    /// If a `Clone` panicked while the snapshot was taken; the world is then untouched. If a `Clone`
+    /// or a destructor panics in here, the world is left without entities, ready for another try.
+    fn restore(&mut self, snapshot: &Snapshot<Self>) {
+        assert!(snapshot.is_whole, "this snapshot is incomplete: taking it panicked");
+        let (state, mut panic) = (Self::state_mut(self), HeldPanic::default());
+        snapshot.structure.put_into(state);
+        if !panic.attempt(|| Self::Parts::put(&snapshot.parts, state)) {
+            structure::empty(state, &mut panic);
+        }
+        panic.resume();
+    }
+}
+
+impl<W: Inventory<Places: Places>> Rollback for W
+where
+    (ColumnsOf<W>, W::Values): Copied<W>,
+{
+    type Parts = (ColumnsOf<W>, W::Values);
+}

@@ -1,0 +1,130 @@
+//! Copying the parts that hold a user's values.
+
+use std::mem;
+
+use crate::storage::Storage;
+use crate::table::{AnyColumn, CloneKind, Column, Kind, Lasting, Transient};
+use crate::world::{
+    ColumnIn, ColumnOf, Events, HasEvent, HasResource, Layout, Marks, QueueOf, ResourceOf, State,
+};
+
+/// A part of the world `W`, or a tree of them.
+pub trait Copied<W: Layout> {
+    type Copy: Default;
+
+    fn take(copy: &mut Self::Copy, state: &State<W>);
+    /// The rows and members are restored by now.
+    fn put(copy: &Self::Copy, state: &mut State<W>);
+}
+
+impl<W: Layout> Copied<W> for () {
+    type Copy = ();
+
+    fn take((): &mut (), _: &State<W>) {}
+    fn put((): &(), _: &mut State<W>) {}
+}
+
+impl<W: Layout, A: Copied<W>, B: Copied<W>> Copied<W> for (A, B) {
+    type Copy = (A::Copy, B::Copy);
+
+    fn take((a, b): &mut Self::Copy, state: &State<W>) {
+        A::take(a, state);
+        B::take(b, state);
+    }
+
+    fn put((a, b): &Self::Copy, state: &mut State<W>) {
+        A::put(a, state);
+        B::put(b, state);
+    }
+}
+
+impl<W: Layout, F: ColumnIn<W, Kind: CloneKind>> Copied<W> for ColumnOf<F, Lasting> {
+    type Copy = Column<F::Kind, F::Storage>;
+
+    fn take(copy: &mut Self::Copy, state: &State<W>) {
+        copy.copy_from(F::column(&state.store));
+    }
+
+    fn put(copy: &Self::Copy, state: &mut State<W>) {
+        F::column_mut(&mut state.store).copy_from(copy);
+    }
+}
+
+impl<W: Layout, F: ColumnIn<W>> Copied<W> for ColumnOf<F, Transient> {
+    type Copy = ();
+
+    fn take((): &mut (), _: &State<W>) {}
+
+    fn put((): &(), state: &mut State<W>) {
+        let default = F::DEFAULT.expect("a transient field has a default");
+        let (table, rows) = (&state.registry.tables[F::TABLE], &state.tables[F::TABLE]);
+        let members = F::SUBSCRIPTION.map(|it| table.subscriptions[table.position(it)].members_mut);
+        // They are in the same store as the column. After a panic the world is emptied anyway.
+        let set = members.map(|members| mem::take(&mut members(&mut state.store).set));
+        let is_held = |&slot: &usize| !F::Storage::PAGED || set.iter().any(|it| it.contains(slot));
+        let slots = (0..rows.len()).filter(is_held);
+        let column = F::column_mut(&mut state.store);
+        column.truncate(0);
+        column.fill(slots.clone(), slots, |_, home| F::Kind::store(default(), rows, home));
+        if let Some((members, set)) = members.zip(set) {
+            members(&mut state.store).set = set;
+        }
+    }
+}
+
+impl<W: HasResource<R>, R: Clone + 'static> Copied<W> for ResourceOf<R, Lasting> {
+    type Copy = Option<R>;
+
+    fn take(copy: &mut Option<R>, state: &State<W>) {
+        match copy {
+            Some(copy) => copy.clone_from(W::stored(&state.store)),
+            None => *copy = Some(W::stored(&state.store).clone()),
+        }
+    }
+
+    fn put(copy: &Option<R>, state: &mut State<W>) {
+        W::stored_mut(&mut state.store).clone_from(copy.as_ref().expect("the snapshot is whole"));
+    }
+}
+
+impl<W: Layout, R> Copied<W> for ResourceOf<R, Transient> {
+    type Copy = ();
+
+    fn take((): &mut (), _: &State<W>) {}
+    fn put((): &(), _: &mut State<W>) {}
+}
+
+fn copy_queue<E: Clone>(to: &mut Events<E>, from: &Events<E>) {
+    // Marks that fit an empty queue, in case a `Clone` panics.
+    to.marks = Marks { first: from.marks.first, ..Marks::default() }.past(0);
+    to.queue.clone_from(&from.queue);
+    to.marks = from.marks;
+}
+
+impl<W: HasEvent<E>, E: Clone + 'static> Copied<W> for QueueOf<E, Lasting> {
+    type Copy = Events<E>;
+
+    fn take(copy: &mut Events<E>, state: &State<W>) {
+        copy_queue(copy, W::queue(&state.store));
+    }
+
+    fn put(copy: &Events<E>, state: &mut State<W>) {
+        copy_queue(W::queue_mut(&mut state.store), copy);
+    }
+}
+
+impl<W: HasEvent<E>, E: 'static> Copied<W> for QueueOf<E, Transient> {
+    /// The readers' cursors are restored, so the numbering must be too.
+    type Copy = Marks;
+
+    fn take(copy: &mut Marks, state: &State<W>) {
+        let events = W::queue(&state.store);
+        *copy = events.marks.past(events.queue.len());
+    }
+
+    fn put(copy: &Marks, state: &mut State<W>) {
+        let events = W::queue_mut(&mut state.store);
+        events.marks = *copy;
+        events.queue.clear();
+    }
+}

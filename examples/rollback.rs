@@ -1,0 +1,204 @@
+//! Two peers play one game over a slow link. Neither waits for the other's input: each guesses it,
+//! and when the guess turns out wrong, restores a snapshot and simulates those ticks again.
+
+#[expect(dead_code, reason = "it has more than this example needs")]
+mod support;
+
+use std::collections::VecDeque;
+
+use clap::{Parser, value_parser};
+use ecs::Snapshot;
+use ecs::prelude::*;
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use crate::support::{Outcome, Rng, flags};
+
+/// Plays a duel on two peers with late inputs, and compares their checksums at every tick.
+#[derive(Parser)]
+#[command(allow_negative_numbers = true)]
+struct Flags {
+    /// How many ticks to play
+    #[arg(long, default_value_t = 1000, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    ticks: u32,
+    /// The most ticks by which an input is late
+    #[arg(long, default_value_t = 8, value_parser = value_parser!(u16).range(0..=1000))]
+    lag: u16,
+    /// Chooses the inputs and the delays
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+struct Input {
+    thrust: Vec2,
+    fire: bool,
+}
+
+#[derive(Archetype)]
+struct Ship {
+    player: usize,
+    pos: Vec2,
+    hits_taken: u32,
+}
+
+#[derive(Archetype)]
+struct Shot {
+    pos: Vec2,
+    vel: Vec2,
+    fuel: u8,
+    #[ecs(link)]
+    target: Option<Id<Ship>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Hit(Id<Ship>);
+
+world! {
+    struct Duel {
+        archetypes: [Ship, Shot],
+        resources: { inputs: [Input; 2] },
+        events: [Hit],
+    }
+}
+
+#[system]
+fn steer(mut ships: query!(Ship { player, mut pos }), inputs: Res<[Input; 2]>) {
+    ships.for_each(|(player, pos)| *pos = (*pos + inputs[*player].thrust).clamp_length_max(20.0));
+}
+
+#[system]
+fn fire(
+    ships: query!(Ship { @id, player, pos }),
+    inputs: Res<[Input; 2]>,
+    mut shots: Spawner<Shot>,
+) {
+    for (_, shooter, &from) in ships.iter().filter(|ship| inputs[*ship.1].fire) {
+        for (enemy, _, &to) in ships.iter().filter(|ship| ship.1 != shooter) {
+            let vel = (to - from).normalize_or_zero() * 2.0;
+            shots.spawn(Shot { pos: from, vel, fuel: 30, target: Some(enemy) });
+        }
+    }
+}
+
+#[system]
+fn fly(
+    mut shots: query!(Shot { @slot, mut pos, vel, mut fuel, target }),
+    ships: query!(Ship { @id, pos }),
+    mut spent: Despawner<Shot>,
+    mut hits: EventWriter<Hit>,
+) {
+    shots.for_each(|(slot, pos, vel, fuel, target)| {
+        (*pos, *fuel) = (*pos + *vel, *fuel - 1);
+        let struck = ships.get(target).filter(|ship| ship.1.distance_squared(*pos) < 4.0);
+        hits.extend(struck.map(|ship| Hit(ship.0)));
+        if struck.is_some() || *fuel == 0 {
+            spent.despawn(slot);
+        }
+    });
+}
+
+#[system]
+fn score(mut hits: EventReader<Hit>, mut ships: query!(Ship { mut hits_taken })) {
+    for Hit(ship) in hits.read() {
+        ships.get_mut(*ship).into_iter().for_each(|taken| *taken += 1);
+    }
+}
+
+struct Peer {
+    duel: Duel,
+    tick: Workload<Duel>,
+    /// A ring: the state before each of the latest ticks.
+    snapshots: Vec<Snapshot<Duel>>,
+    /// By player: the inputs that have arrived, from the first tick on.
+    inputs: [Vec<Input>; 2],
+    /// By tick: the inputs that it was last simulated with, and the checksum after it.
+    history: Vec<([Input; 2], u64)>,
+    rollbacks: usize,
+    simulated: usize,
+}
+
+impl Peer {
+    fn new(lag: u16) -> Self {
+        let mut duel = Duel::new(DuelResources { inputs: Default::default() });
+        duel.spawn_batch([0, 1].map(|player| Ship {
+            player,
+            pos: Vec2::X * 10.0 * player as f32,
+            hits_taken: 0,
+        }));
+        let snapshots = (0..=lag).map(|_| duel.snapshot()).collect();
+        let tick = workload![steer, fire, fly, score.every(4)];
+        let (inputs, history) = Default::default();
+        Self { duel, tick, snapshots, inputs, history, rollbacks: 0, simulated: 0 }
+    }
+
+    /// A player whose input has not arrived is taken to hold the last one.
+    fn best_inputs(&self, tick: usize) -> [Input; 2] {
+        self.inputs
+            .each_ref()
+            .map(|known| known.get(tick).or(known.last()).copied().unwrap_or_default())
+    }
+
+    /// Corrects the ticks that were guessed wrong, and goes on until `ticks` have been played.
+    fn advance_to(&mut self, ticks: usize) -> Outcome {
+        let (ring, played) = (self.snapshots.len(), self.history.len());
+        let is_wrong = |&tick: &usize| self.history[tick].0 != self.best_inputs(tick);
+        if let Some(first_wrong) = (played.saturating_sub(ring)..played).find(is_wrong) {
+            self.duel.restore(&self.snapshots[first_wrong % ring]);
+            self.history.truncate(first_wrong);
+            self.rollbacks += 1;
+        }
+        for tick in self.history.len()..ticks {
+            self.duel.snapshot_into(&mut self.snapshots[tick % ring]);
+            let inputs = self.best_inputs(tick);
+            *self.duel.resource_mut() = inputs;
+            self.tick.try_run(&mut self.duel)?;
+            self.history.push((inputs, self.duel.checksum()?));
+            self.simulated += 1;
+        }
+        Ok(())
+    }
+}
+
+fn play() -> Outcome {
+    let Flags { ticks, lag, seed } = flags()?;
+    let (ticks, mut rng, mut network) = (ticks as usize, Rng(seed), Rng(seed).with(1));
+    let mut peers = [Peer::new(lag), Peer::new(lag)];
+    // By sender: the inputs on their way, in order, each with the tick at which it arrives.
+    let mut links: [VecDeque<(usize, Input)>; 2] = Default::default();
+
+    for now in 0..ticks + usize::from(lag) {
+        for (player, link) in links.iter_mut().enumerate().filter(|_| now < ticks) {
+            let own = &mut peers[player].inputs[player];
+            let held = own.last().copied().filter(|_| rng.unit() < 0.85);
+            let input =
+                held.unwrap_or_else(|| Input { thrust: rng.offset(), fire: rng.unit() < 0.5 });
+            own.push(input);
+            link.push_back((now + (network.next() % (u64::from(lag) + 1)) as usize, input));
+        }
+        for (sender, link) in links.iter_mut().enumerate() {
+            while let Some((_, input)) = link.pop_front_if(|(arrival, _)| *arrival <= now) {
+                peers[1 - sender].inputs[sender].push(input);
+            }
+            peers[1 - sender].advance_to(ticks.min(now + 1))?;
+        }
+    }
+
+    for (number, Peer { duel, rollbacks, simulated, history, .. }) in peers.iter().enumerate() {
+        let hits: Vec<_> = duel.query::<query!(Ship { hits_taken })>().into_iter().collect();
+        let (again, checksum) = (simulated - ticks, history[ticks - 1].1);
+        println!(
+            "peer {number}: {rollbacks} rollbacks, {again} ticks simulated again, hits {hits:?}"
+        );
+        println!("checksum {checksum:016x}");
+    }
+    if let Some(tick) = (0..ticks).find(|&tick| peers[0].history[tick] != peers[1].history[tick]) {
+        return Err(format!("the peers differ from tick {tick} on").into());
+    }
+    println!("equal checksums at all {ticks} ticks");
+    Ok(())
+}
+
+fn main() -> std::process::ExitCode {
+    support::exit_code(play())
+}

@@ -1,0 +1,37 @@
+//! Snapshots, files, parcels and export.
+
+mod bad_files;
+mod farm;
+mod files;
+mod forge;
+mod numpy;
+mod parcels;
+mod rollback;
+mod schemas;
+mod values;
+mod version_1;
+
+use std::path::{Path, PathBuf};
+
+use ecs::persist::{Error, ErrorKind};
+use ecs::prelude::*;
+
+fn saved(world: &impl Save) -> Vec<u8> {
+    let mut file = Vec::new();
+    world.save(&mut file).unwrap();
+    file
+}
+
+/// An empty folder for one test.
+fn folder(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let _ = std::fs::remove_dir_all(&path);
+    std::fs::create_dir_all(&path).unwrap();
+    path
+}
+
+#[track_caller]
+fn refused<T>(result: Result<T, Error>, kind: ErrorKind, words: &str) {
+    let error = result.err().expect("it should have been refused");
+    assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
+}
