@@ -92,7 +92,7 @@ pub use ecs_derive::{Archetype, system};
 pub use crate::id::{AnyId, Id, Slot};
 pub use crate::label::field_key;
 pub use crate::query::{Collected, DisjointError, Entry, Iter, Query, Queryable, Runs, Workers};
-pub use crate::rollback::{Rollback, Snapshot};
+pub use crate::rollback::{Restore, Rollback, Snapshot};
 pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{
     Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResMut, Spawner,
@@ -113,7 +113,7 @@ pub use crate::world::{
 /// What most programs need: `use ecs::prelude::*`.
 pub mod prelude {
     #[cfg(feature = "persist")]
-    pub use crate::persist::{Save, Transfer};
+    pub use crate::persist::Persist;
     pub use crate::{
         AnyId, Archetype, Children, Config, Despawned, Despawner, EventReader, EventWriter,
         HasArchetype, HasEvent, HasResource, HasSubscription, Id, Inherit, IntoStep, LinkBroken,

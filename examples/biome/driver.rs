@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Parser, value_parser};
-use ecs::persist::Export;
+use ecs::persist::Save;
 use ecs::prelude::*;
 use indicatif::ProgressBar;
 

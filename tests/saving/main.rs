@@ -13,7 +13,7 @@ mod version_1;
 
 use std::path::{Path, PathBuf};
 
-use ecs::persist::{Error, ErrorKind};
+use ecs::persist::{Error, ErrorKind, Save};
 use ecs::prelude::*;
 
 fn saved(world: &impl Save) -> Vec<u8> {

@@ -1,4 +1,3 @@
-use ecs::persist::Export;
 use ecs::prelude::*;
 
 use crate::farm::*;

@@ -14,6 +14,16 @@ use super::{Error, ErrorKind};
 use crate::label::without_paths;
 use crate::world::{Inventory, Layout, RecordEntry, State};
 
+#[diagnostic::on_unimplemented(
+    message = "saving this world would write a `{Self}`, which lacks serde's traits",
+    label = "this needs `Serialize` and `Deserialize` on what it writes or reads",
+    note = "derive both for it, or mark what holds it `#[ecs(transient)]`"
+)]
+pub trait Serde: Serialize + DeserializeOwned + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned + 'static> Serde for T {}
+
 /// A part of the world `W` that a file can hold, or a tree of them.
 pub trait Saved<W: Layout> {
     fn list(listing: &mut Listing<W>);
@@ -45,7 +55,7 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    pub(super) fn of<T: Serialize + DeserializeOwned + 'static>() -> Self {
+    pub(super) fn of<T: Serde>() -> Self {
         let read =
             |section: &mut Section| Ok(Box::new(section.values::<T>(TypeNames::Checked)?) as _);
         Self { type_id: TypeId::of::<T>(), read }

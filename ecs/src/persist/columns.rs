@@ -3,11 +3,8 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::Error;
-use super::catalog::{Listing, Reading, Saved};
+use super::catalog::{Listing, Reading, Saved, Serde};
 use super::section::{Address, SectionWriter, Topic};
 use super::selection::Slots;
 use crate::id::RawId;
@@ -163,7 +160,7 @@ pub struct Format<W: Layout> {
 
 impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>> Saved<W> for ColumnOf<F, Lasting>
 where
-    Wire<F>: Serialize + DeserializeOwned,
+    Wire<F>: Serde,
 {
     fn list(listing: &mut Listing<W>) {
         let format = Format {

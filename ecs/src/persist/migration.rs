@@ -100,7 +100,7 @@ impl Migration {
         self
     }
 
-    /// Like [`Save::load`], with these rules.
+    /// Like [`load`](super::Persist::load), with these rules.
     ///
     /// # Errors
     /// As for that.
@@ -108,7 +108,7 @@ impl Migration {
         super::save::load(world, self, &mut reader, false)
     }
 
-    /// Like [`Save::load_file`], with these rules.
+    /// Like [`load_file`](super::Persist::load_file), with these rules.
     ///
     /// # Errors
     /// As for that.
@@ -118,7 +118,7 @@ impl Migration {
         loaded.map_err(|error| error.at(path.as_ref()))
     }
 
-    /// Like [`Transfer::adopt`], with these rules.
+    /// Like [`adopt`](super::Persist::adopt), with these rules.
     ///
     /// # Errors
     /// As for that.

@@ -27,10 +27,11 @@
 //!
 //! | to | see |
 //! |---|---|
-//! | save, load and compare whole worlds | [`Save`] |
+//! | save, load and compare whole worlds, or move entities to another | [`Persist`] |
 //! | open what an older schema saved | [`Migration`] |
-//! | move entities to another world | [`Transfer`] |
+//! | ask for these in generic code | [`Save`], [`Transfer`] |
 
+mod api;
 mod atomic;
 mod bookkeeping;
 mod catalog;
@@ -51,9 +52,8 @@ mod staged;
 mod values;
 mod write;
 
+pub use api::Persist;
 pub use error::{Error, ErrorKind};
 pub use migration::Migration;
-#[cfg(feature = "npz")]
-pub use npz::Export;
 pub use parcel::{IdMap, Parcel, Transfer};
 pub use save::Save;

@@ -5,37 +5,12 @@ use std::io::{self, Write};
 use zip::ZipWriter;
 use zip::write::{SimpleFileOptions, StreamWriter};
 
+use super::Error;
 use super::catalog::{Catalog, ColumnEntry};
 use super::codec::{Numbers, Tag};
 use super::selection::Slots;
-use super::{Error, Transfer};
 use crate::id::RawId;
 use crate::world::{Layout, State};
-
-/// Export for analysis in Python. Every world that has [`Transfer`] has it.
-pub trait Export: Transfer {
-    /// Writes the live entities as an `.npz` for `numpy.load`, and returns the names of the columns
-    /// that it left out because they are transient or not numeric.
-    ///
-    /// | array | holds |
-    /// |---|---|
-    /// | `Creature@id` | each entity's [`to_bits`](crate::Id::to_bits), as `uint64` |
-    /// | `Creature.energy` | a column, in the same order |
-    /// | `Creature(Asleep)` | a `bool` for each entity: whether it is a member |
-    /// | `Creature(Asleep).wake_at` | a payload column, for the members only |
-    ///
-    /// A value of several numbers of one type, such as an array or a vector, is a row of a
-    /// two-dimensional array. A link is its target's id, or zero.
-    ///
-    /// # Errors
-    /// If the writer fails, or two parts of the world share a name.
-    fn export_npz(&self, mut writer: impl Write) -> Result<Vec<String>, Error> {
-        let state = Self::state(self);
-        export(state, &Catalog::of::<Self::Columns>(state)?, &mut writer)
-    }
-}
-
-impl<W: Transfer> Export for W {}
 
 struct Archive<'a>(ZipWriter<StreamWriter<io::BufWriter<&'a mut dyn Write>>>);
 
@@ -84,7 +59,7 @@ fn numbers<W: Layout>(entry: &ColumnEntry<W>, state: &State<W>, slots: &Slots) -
     Some(id_numbers(links.map(|slot| state.tables[target].link_id_at(slot as usize))))
 }
 
-fn export<W: Layout>(
+pub(super) fn export<W: Layout>(
     state: &State<W>,
     catalog: &Catalog<W>,
     out: &mut dyn Write,

@@ -11,66 +11,14 @@ use super::selection::Selection;
 use super::write::{Purpose, write};
 use super::{Error, Migration};
 use crate::id::RawId;
-use crate::world::{ColumnsOf, EntityIn, Inventory, Places, State};
+use crate::world::{ColumnsOf, Inventory, Places, State};
 use crate::{AnyId, Archetype, Id};
 
-/// Moving entities between worlds. A world can do this if each of its fields has serde's `Serialize`
-/// and `Deserialize`, or is marked `#[ecs(transient)]`. Its resources and events need nothing.
-///
-/// ```
-/// # use ecs::prelude::*;
-/// #[derive(Archetype)]
-/// struct Hero { level: u8 }
-/// #[derive(Archetype)]
-/// struct Item { #[ecs(link(cascade))] owner: Option<Id<Hero>> }
-/// world! { struct Zone { archetypes: [Hero, Item] } }
-///
-/// let (mut town, mut cave) = (Zone::new(), Zone::new());
-/// let hero = town.spawn(Hero { level: 3 });
-/// let sword = town.spawn(Item { owner: Some(hero) });
-///
-/// let parcel = town.take([hero])?;
-/// let ids = cave.adopt(&parcel)?;
-/// assert!(!town.contains(sword));
-/// assert_eq!(cave.get(ids.get(sword).unwrap()).unwrap().owner, ids.get(hero));
-/// # Ok::<(), ecs::persist::Error>(())
-/// ```
+/// The bound for "each of this world's fields has serde's `Serialize` and `Deserialize`, or is marked
+/// `#[ecs(transient)]`". Its resources and events need nothing.
 pub trait Transfer: Inventory {
     #[doc(hidden)]
     type Columns: Saved<Self>;
-
-    /// Copies entities, given by `Id` or `AnyId`, with their subscriptions and all that cascades
-    /// from them. Dead ids are passed over. A link to an entity outside the parcel is cleared.
-    ///
-    /// # Errors
-    /// If the world is [`Unsupported`](super::ErrorKind::Unsupported).
-    fn pack(&self, ids: impl IntoIterator<Item: EntityIn<Self>>) -> Result<Parcel, Error> {
-        let state = Self::state(self);
-        pack(state, ids.into_iter().filter_map(|id| id.find(state)).collect())
-    }
-
-    /// Like [`pack`](Self::pack), and then despawns them. A stable value is dropped where it is.
-    ///
-    /// # Errors
-    /// As for `pack`. Nothing is despawned then.
-    fn take(&mut self, ids: impl IntoIterator<Item: EntityIn<Self>>) -> Result<Parcel, Error> {
-        let state = Self::state_mut(self);
-        let roots: Vec<_> = ids.into_iter().filter_map(|id| id.find(state)).collect();
-        let parcel = pack(state, roots.clone())?;
-        state.despawn_all(&roots);
-        Ok(parcel)
-    }
-
-    /// Spawns a parcel's entities, with new ids and with their links rewritten to those. An id in
-    /// a field that is not a link stays as it was; the map tells its successor.
-    ///
-    /// The parcel can come from another type of world, under the same rules as a file.
-    ///
-    /// # Errors
-    /// If the parcel is foreign, newer, damaged or for another schema. The world is then untouched.
-    fn adopt(&mut self, parcel: &Parcel) -> Result<IdMap, Error> {
-        Migration::new().adopt(self, parcel)
-    }
 }
 
 impl<W: Inventory<Places: Places>> Transfer for W
@@ -80,7 +28,10 @@ where
     type Columns = ColumnsOf<W>;
 }
 
-fn pack<W: Transfer>(state: &State<W>, roots: Vec<(usize, RawId)>) -> Result<Parcel, Error> {
+pub(super) fn pack<W: Transfer>(
+    state: &State<W>,
+    roots: Vec<(usize, RawId)>,
+) -> Result<Parcel, Error> {
     let (catalog, mut bytes) = (Catalog::of::<W::Columns>(state)?, Vec::new());
     write(
         state,

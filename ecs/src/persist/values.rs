@@ -3,11 +3,8 @@
 use std::any::Any;
 use std::mem;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::Error;
-use super::catalog::{Listing, Reading, Saved};
+use super::catalog::{Listing, Reading, Saved, Serde};
 use super::section::{Address, SectionWriter, Topic};
 use crate::label::TypeLabel;
 use crate::table::{Lasting, Transient};
@@ -35,9 +32,7 @@ fn unpack<T: 'static>(values: Option<Box<dyn Any>>) -> Vec<T> {
     values.map_or_else(Vec::new, |values| *values.downcast().expect("they were read for this part"))
 }
 
-impl<W: HasResource<R>, R: Serialize + DeserializeOwned + 'static> Saved<W>
-    for ResourceOf<R, Lasting>
-{
+impl<W: HasResource<R>, R: Serde> Saved<W> for ResourceOf<R, Lasting> {
     fn list(listing: &mut Listing<W>) {
         let write: Write<W> = |state, _, address, out| {
             out.write(Topic::Resource, address, 1, |_| W::stored(&state.store))
@@ -75,7 +70,7 @@ fn queue<W: HasEvent<E>, E: 'static>(format: Option<(Write<W>, Reading)>) -> Era
     ErasedValue { queue: Some(queue), format, replace }
 }
 
-impl<W: HasEvent<E>, E: Serialize + DeserializeOwned + 'static> Saved<W> for QueueOf<E, Lasting> {
+impl<W: HasEvent<E>, E: Serde> Saved<W> for QueueOf<E, Lasting> {
     fn list(listing: &mut Listing<W>) {
         let write: Write<W> = |state, skipped, address, out| {
             let events = &W::queue(&state.store).queue;

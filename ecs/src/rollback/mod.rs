@@ -7,25 +7,25 @@ use std::fmt;
 
 use self::parts::Copied;
 use self::structure::Structure;
+use crate::World;
 use crate::unwind::HeldPanic;
 use crate::world::{ColumnsOf, Inventory, Places};
 
 /// A world's state at one moment. See [`Rollback`].
-pub struct Snapshot<W: Rollback> {
+pub struct Snapshot<W: Restore> {
     structure: Structure,
     parts: <W::Parts as Copied<W>>::Copy,
     /// Not so if a `Clone` panicked while it was taken.
     is_whole: bool,
 }
 
-impl<W: Rollback> fmt::Debug for Snapshot<W> {
+impl<W: Restore> fmt::Debug for Snapshot<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot").finish_non_exhaustive()
     }
 }
 
-/// Snapshots in memory. A world has them if each of its fields, resources and events is `Clone` or
-/// marked `#[ecs(transient)]`.
+/// Snapshots in memory. A world has them if its values are `Clone`: see [`Restore`].
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -39,13 +39,13 @@ impl<W: Rollback> fmt::Debug for Snapshot<W> {
 /// game.restore(&before);
 /// assert_eq!(*game.get(ship).unwrap().fuel, 9);
 /// ```
-pub trait Rollback: Inventory {
-    #[doc(hidden)]
-    type Parts: Copied<Self>;
-
+pub trait Rollback: World {
     /// Copies the world's state.
     #[must_use]
-    fn snapshot(&self) -> Snapshot<Self> {
+    fn snapshot(&self) -> Snapshot<Self>
+    where
+        Self: Restore,
+    {
         let (structure, parts) = Default::default();
         let mut snapshot = Snapshot { structure, parts, is_whole: false };
         self.snapshot_into(&mut snapshot);
@@ -54,7 +54,10 @@ pub trait Rollback: Inventory {
 
     /// Overwrites a snapshot. For plain data this allocates nothing, once the snapshot has had the
     /// world's size.
-    fn snapshot_into(&self, snapshot: &mut Snapshot<Self>) {
+    fn snapshot_into(&self, snapshot: &mut Snapshot<Self>)
+    where
+        Self: Restore,
+    {
         let state = Self::state(self);
         snapshot.is_whole = false;
         snapshot.structure.take_from(state);
@@ -74,7 +77,10 @@ pub trait Rollback: Inventory {
     /// # Panics
     /// If a `Clone` panicked while the snapshot was taken; the world is then untouched. If a `Clone`
     /// or a destructor panics in here, the world is left without entities, ready for another try.
-    fn restore(&mut self, snapshot: &Snapshot<Self>) {
+    fn restore(&mut self, snapshot: &Snapshot<Self>)
+    where
+        Self: Restore,
+    {
         assert!(snapshot.is_whole, "this snapshot is incomplete: taking it panicked");
         let (state, mut panic) = (Self::state_mut(self), HeldPanic::default());
         snapshot.structure.put_into(state);
@@ -85,7 +91,16 @@ pub trait Rollback: Inventory {
     }
 }
 
-impl<W: Inventory<Places: Places>> Rollback for W
+impl<W: World> Rollback for W {}
+
+/// The bound for "each of this world's fields, resources and events is `Clone`, or is marked
+/// `#[ecs(transient)]`".
+pub trait Restore: Inventory {
+    #[doc(hidden)]
+    type Parts: Copied<Self>;
+}
+
+impl<W: Inventory<Places: Places>> Restore for W
 where
     (ColumnsOf<W>, W::Values): Copied<W>,
 {

@@ -38,7 +38,20 @@ impl<W: Layout, A: Copied<W>, B: Copied<W>> Copied<W> for (A, B) {
     }
 }
 
-impl<W: Layout, F: ColumnIn<W, Kind: CloneKind>> Copied<W> for ColumnOf<F, Lasting> {
+#[diagnostic::on_unimplemented(
+    message = "a snapshot of this world would hold a `{Self}`, which is not `Clone`",
+    label = "this needs every field, resource and event to be `Clone`",
+    note = "implement `Clone` for it, or mark what holds it `#[ecs(transient)]`"
+)]
+pub trait Cloneable: Clone + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone + 'static> Cloneable for T {}
+
+impl<W: Layout, F: ColumnIn<W>> Copied<W> for ColumnOf<F, Lasting>
+where
+    F::Kind: Kind<Value: Cloneable> + CloneKind,
+{
     type Copy = Column<F::Kind, F::Storage>;
 
     fn take(copy: &mut Self::Copy, state: &State<W>) {
@@ -72,7 +85,7 @@ impl<W: Layout, F: ColumnIn<W>> Copied<W> for ColumnOf<F, Transient> {
     }
 }
 
-impl<W: HasResource<R>, R: Clone + 'static> Copied<W> for ResourceOf<R, Lasting> {
+impl<W: HasResource<R>, R: Cloneable> Copied<W> for ResourceOf<R, Lasting> {
     type Copy = Option<R>;
 
     fn take(copy: &mut Option<R>, state: &State<W>) {
@@ -101,7 +114,7 @@ fn copy_queue<E: Clone>(to: &mut Events<E>, from: &Events<E>) {
     to.marks = from.marks;
 }
 
-impl<W: HasEvent<E>, E: Clone + 'static> Copied<W> for QueueOf<E, Lasting> {
+impl<W: HasEvent<E>, E: Cloneable> Copied<W> for QueueOf<E, Lasting> {
     type Copy = Events<E>;
 
     fn take(copy: &mut Events<E>, state: &State<W>) {
