@@ -1,13 +1,15 @@
-//! The creature that most workloads are about, and its hand-written storage.
+//! The creature that most workloads are about, as a row and as components.
+
+use std::ops::Range;
 
 use ecs::prelude::*;
 
-use crate::rng::{Rng, hash, unordered};
+use crate::rng::{Rng, hash};
 
 pub const MILLION: usize = 1_000_000;
 pub const DT: f32 = 1.0 / 60.0;
 
-#[derive(Archetype)]
+#[derive(Archetype, Clone, Copy)]
 pub struct Creature {
     pub pos: [f32; 2],
     pub vel: [f32; 2],
@@ -16,7 +18,27 @@ pub struct Creature {
 }
 
 subscription! {
+    #[derive(Clone, Copy, Default, shipyard::Component)]
     pub struct Hungry;
+}
+
+macro_rules! components {
+    ($($name:ident($field:ty)),*) => {$(
+        #[derive(bevy_ecs::component::Component, shipyard::Component)]
+        pub struct $name(pub $field);
+    )*};
+}
+
+components!(Pos([f32; 2]), Vel([f32; 2]), Energy(f32), BirthT(f64), Key(u32));
+
+/// A creature as the peers store it: a component for each field.
+pub type Components = (Pos, Vel, Energy, BirthT);
+
+impl Creature {
+    #[inline(always)]
+    pub fn components(&self) -> Components {
+        (Pos(self.pos), Vel(self.vel), Energy(self.energy), BirthT(self.birth_t))
+    }
 }
 
 /// Creature number `n`, and the key that it has in the tick workloads.
@@ -29,13 +51,23 @@ pub fn creature_and_key(n: usize) -> (Creature, u32) {
 }
 
 pub fn creatures(count: usize) -> impl Iterator<Item = Creature> {
-    (0..count).map(|n| creature_and_key(n).0)
+    numbered(0..count)
+}
+
+pub fn numbered(numbers: Range<usize>) -> impl Iterator<Item = Creature> {
+    numbers.map(|n| creature_and_key(n).0)
 }
 
 #[inline(always)]
 pub fn advance(pos: &mut [f32; 2], vel: &[f32; 2]) {
     pos[0] += vel[0] * DT;
     pos[1] += vel[1] * DT;
+}
+
+/// For the peers that lend whole columns.
+#[inline]
+pub fn advance_all(pos: &mut [Pos], vel: &[Vel]) {
+    pos.iter_mut().zip(vel).for_each(|(pos, vel)| advance(&mut pos.0, &vel.0));
 }
 
 /// Every contender does the same operations on a creature, so even its floats have the same bits.
@@ -48,94 +80,6 @@ pub fn fingerprint((pos, energy, birth_t): (&[f32; 2], &f32, &f64)) -> u64 {
     ])
 }
 
-pub fn checksum(world: &impl HasArchetype<Creature>) -> u64 {
-    unordered(world.query::<query!(Creature { pos, energy, birth_t })>().iter().map(fingerprint))
-}
-
-#[derive(Default)]
-pub struct Columns {
-    pub pos: Vec<[f32; 2]>,
-    pub vel: Vec<[f32; 2]>,
-    pub energy: Vec<f32>,
-    pub birth_t: Vec<f64>,
-}
-
-impl Columns {
-    #[inline]
-    pub fn push(&mut self, creature: Creature) {
-        self.pos.push(creature.pos);
-        self.vel.push(creature.vel);
-        self.energy.push(creature.energy);
-        self.birth_t.push(creature.birth_t);
-    }
-
-    #[inline]
-    pub fn swap_remove(&mut self, slot: usize) {
-        self.pos.swap_remove(slot);
-        self.vel.swap_remove(slot);
-        self.energy.swap_remove(slot);
-        self.birth_t.swap_remove(slot);
-    }
-
-    pub fn advance(&mut self) {
-        self.pos.iter_mut().zip(&self.vel).for_each(|(pos, vel)| advance(pos, vel));
-    }
-
-    pub fn fingerprint(&self, slot: usize) -> u64 {
-        fingerprint((&self.pos[slot], &self.energy[slot], &self.birth_t[slot]))
-    }
-
-    pub fn checksum(&self) -> u64 {
-        unordered((0..self.pos.len()).map(|slot| self.fingerprint(slot)))
-    }
-}
-
-impl FromIterator<Creature> for Columns {
-    fn from_iter<I: IntoIterator<Item = Creature>>(creatures: I) -> Self {
-        let mut columns = Self::default();
-        creatures.into_iter().for_each(|creature| columns.push(creature));
-        columns
-    }
-}
-
-/// Generational ids, written by hand.
-#[derive(Default)]
-pub struct Ids {
-    /// By index: the generation and the slot.
-    entries: Vec<(u32, u32)>,
-    indices: Vec<u32>,
-    free: Vec<u32>,
-}
-
-/// An index and a generation.
-pub type HandId = (u32, u32);
-
-impl Ids {
-    #[inline]
-    pub fn push(&mut self) -> HandId {
-        let index = self.free.pop().unwrap_or_else(|| {
-            self.entries.push((0, 0));
-            self.entries.len() as u32 - 1
-        });
-        let entry = &mut self.entries[index as usize];
-        entry.1 = self.indices.len() as u32;
-        self.indices.push(index);
-        (index, entry.0)
-    }
-
-    #[inline]
-    pub fn slot(&self, (index, generation): HandId) -> Option<usize> {
-        let &(current, slot) = self.entries.get(index as usize)?;
-        (current == generation).then_some(slot as usize)
-    }
-
-    #[inline]
-    pub fn swap_remove(&mut self, slot: usize) {
-        let index = self.indices.swap_remove(slot);
-        self.entries[index as usize].0 += 1;
-        self.free.push(index);
-        if let Some(&moved) = self.indices.get(slot) {
-            self.entries[moved as usize].1 = slot as u32;
-        }
-    }
+pub fn component_fingerprint((pos, energy, birth_t): (&Pos, &Energy, &BirthT)) -> u64 {
+    fingerprint((&pos.0, &energy.0, &birth_t.0))
 }

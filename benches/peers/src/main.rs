@@ -1,39 +1,84 @@
 //! Races Slotwise against other implementations of the same workloads.
-//!
-//! `cargo run --release --manifest-path benches/peers/Cargo.toml -- [WORKLOAD...]` prints
-//! tab-separated `workload, contender, median_ns, checksum`, and fails if checksums differ.
 
-mod creature;
-mod race;
-mod rng;
-mod workloads;
-
+use std::fs;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::workloads::ALL;
+use clap::builder::PossibleValuesParser;
+use clap::{Parser, value_parser};
+use slotwise_peers::chart;
+use slotwise_peers::outcome::Outcome;
+use slotwise_peers::workloads::{self, Workload};
+
+/// Prints tab-separated `workload, contender, median_ns, checksum`, and fails if checksums differ.
+/// Whether each target is met goes to stderr.
+#[derive(Parser)]
+struct Args {
+    /// The workloads to run [default: all]
+    #[arg(value_name = "WORKLOAD")]
+    #[arg(value_parser = PossibleValuesParser::new(workloads::all().map(|it| it.name)))]
+    workloads: Vec<String>,
+
+    /// Run the races against other ECS libraries at N times their size
+    // gecs holds at most 2²⁴ entities of a kind.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..=16))]
+    scale: u8,
+
+    /// Run each workload N times from scratch, and report the median
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..))]
+    runs: u16,
+
+    /// Draw the races against other ECS libraries
+    #[arg(long, value_name = "FILE.svg")]
+    chart: Option<PathBuf>,
+}
+
+impl Args {
+    fn chosen(&self) -> Result<Vec<&'static Workload>, String> {
+        let can_run = |workload: &Workload| self.scale == 1 || workload.has_peers();
+        let mut chosen = Vec::from_iter(workloads::all());
+        if self.workloads.is_empty() {
+            chosen.retain(|workload| can_run(workload));
+        } else {
+            chosen.retain(|workload| self.workloads.iter().any(|name| name == workload.name));
+        }
+        if let Some(fixed) = chosen.iter().find(|workload| !can_run(workload)) {
+            return Err(format!("`{}` has one size, so it cannot run with --scale", fixed.name));
+        }
+        if self.chart.is_some() && !chosen.iter().any(|workload| workload.has_peers()) {
+            return Err("--chart needs a workload that races other ECS libraries".to_owned());
+        }
+        Ok(chosen)
+    }
+}
+
+fn run(args: &Args) -> Result<(), String> {
+    let mut outcomes = Vec::new();
+    for workload in args.chosen()? {
+        let outcome = Outcome::measure(workload, args.scale.into(), args.runs.into());
+        print!("{outcome}");
+        outcomes.push(outcome);
+    }
+    let unequal = outcomes.iter().filter(|outcome| !outcome.checksums_agree());
+    let unequal = Vec::from_iter(unequal.map(|outcome| outcome.workload.name));
+    if !unequal.is_empty() {
+        return Err(format!("the contenders did not do the same work in {}", unequal.join(", ")));
+    }
+    outcomes.iter().filter_map(Outcome::summary).for_each(|summary| eprintln!("{summary}"));
+    if let Some(path) = &args.chart {
+        outcomes.retain(|outcome| outcome.workload.has_peers());
+        fs::write(path, chart::draw(&outcomes, args.scale.into()))
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    }
+    Ok(())
+}
 
 fn main() -> ExitCode {
-    let wanted: Vec<String> = std::env::args().skip(1).collect();
-    if let Some(unknown) = wanted.iter().find(|name| ALL.iter().all(|(known, _)| known != name)) {
-        let known: Vec<_> = ALL.iter().map(|(name, _)| *name).collect();
-        eprintln!("error: no workload is named `{unknown}`; there are {}", known.join(", "));
-        return ExitCode::FAILURE;
-    }
-    let mut code = ExitCode::SUCCESS;
-    for (name, race) in
-        ALL.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
-    {
-        let results = race().run();
-        for result in &results {
-            println!(
-                "{name}\t{}\t{:.0}\t{:016x}",
-                result.contender, result.median_ns, result.checksum
-            );
-        }
-        if results.iter().any(|result| result.checksum != results[0].checksum) {
-            eprintln!("error: the contenders in `{name}` did not do the same work");
-            code = ExitCode::FAILURE;
+    match run(&Args::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            eprintln!("error: {message}");
+            ExitCode::FAILURE
         }
     }
-    code
 }

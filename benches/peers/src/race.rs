@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 trait Contender {
     /// Prepares once, and times `steps` steps.
     fn sample(&mut self, steps: usize) -> Duration;
-    fn checksum(&self) -> u64;
+    fn checksum(&mut self) -> u64;
 }
 
-impl<T, P: FnMut(&mut T), S: FnMut(&mut T), C: Fn(&T) -> u64> Contender for (T, P, S, C) {
+impl<T, P: FnMut(&mut T), S: FnMut(&mut T), C: Fn(&mut T) -> u64> Contender for (T, P, S, C) {
     fn sample(&mut self, steps: usize) -> Duration {
         let (state, prepare, step, _) = self;
         prepare(state);
@@ -20,8 +20,8 @@ impl<T, P: FnMut(&mut T), S: FnMut(&mut T), C: Fn(&T) -> u64> Contender for (T, 
         start.elapsed()
     }
 
-    fn checksum(&self) -> u64 {
-        (self.3)(&self.0)
+    fn checksum(&mut self) -> u64 {
+        (self.3)(&mut self.0)
     }
 }
 
@@ -30,12 +30,14 @@ pub struct Race {
     turns: usize,
     samples_per_turn: usize,
     steps_per_sample: usize,
+    by_mean: bool,
     contenders: Vec<(&'static str, Box<dyn Contender>)>,
 }
 
 pub struct Finish {
     pub contender: &'static str,
-    pub median_ns: f64,
+    /// For a step: the median of the samples, or in a race [`by_mean`](Race::by_mean) their mean.
+    pub ns: f64,
     pub checksum: u64,
 }
 
@@ -47,6 +49,7 @@ impl Race {
             turns: 25,
             samples_per_turn: 8,
             steps_per_sample,
+            by_mean: false,
             contenders: Vec::new(),
         }
     }
@@ -59,6 +62,16 @@ impl Race {
         Self { warm_up: steps, ..self }
     }
 
+    /// For work that falls due only now and then, which a median would leave out.
+    pub fn by_mean(self) -> Self {
+        Self { by_mean: true, ..self }
+    }
+
+    /// Takes fewer turns, for steps that are `scale` times as long.
+    pub fn shortened(self, scale: usize) -> Self {
+        Self { turns: (self.turns / scale).max(self.turns.min(5)), ..self }
+    }
+
     /// Every contender makes the same number of steps, and then its checksum is taken.
     pub fn enter<T: 'static>(
         self,
@@ -66,6 +79,17 @@ impl Race {
         state: T,
         step: impl FnMut(&mut T) + 'static,
         checksum: impl Fn(&T) -> u64 + 'static,
+    ) -> Self {
+        self.enter_probed(name, state, step, move |state| checksum(state))
+    }
+
+    /// For a state that must be taken apart to get its checksum.
+    pub fn enter_probed<T: 'static>(
+        self,
+        name: &'static str,
+        state: T,
+        step: impl FnMut(&mut T) + 'static,
+        checksum: impl Fn(&mut T) -> u64 + 'static,
     ) -> Self {
         self.enter_prepared(name, state, |_| {}, step, checksum)
     }
@@ -77,7 +101,7 @@ impl Race {
         state: T,
         prepare: impl FnMut(&mut T) + 'static,
         step: impl FnMut(&mut T) + 'static,
-        checksum: impl Fn(&T) -> u64 + 'static,
+        checksum: impl Fn(&mut T) -> u64 + 'static,
     ) -> Self {
         self.contenders.push((name, Box::new((state, prepare, step, checksum))));
         self
@@ -96,12 +120,22 @@ impl Race {
             }
         }
         let mut finishes = Vec::new();
-        for ((name, contender), samples) in self.contenders.iter().zip(&mut samples) {
-            samples.sort();
-            let median_ns =
-                samples[samples.len() / 2].as_nanos() as f64 / self.steps_per_sample as f64;
-            finishes.push(Finish { contender: name, median_ns, checksum: contender.checksum() });
+        for ((name, contender), samples) in self.contenders.iter_mut().zip(samples) {
+            let steps = self.steps_per_sample as f64;
+            let times = samples.iter().map(|time: &Duration| time.as_nanos() as f64 / steps);
+            let ns = if self.by_mean {
+                times.sum::<f64>() / samples.len() as f64
+            } else {
+                median(times)
+            };
+            finishes.push(Finish { contender: name, ns, checksum: contender.checksum() });
         }
         finishes
     }
+}
+
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }

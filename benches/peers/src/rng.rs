@@ -27,6 +27,13 @@ impl Rng {
         all.truncate(count);
         all
     }
+
+    /// `bound` flags, of which a random `count` are set.
+    pub fn flags(&mut self, count: usize, bound: usize) -> Vec<bool> {
+        let mut flags = vec![false; bound];
+        self.sample(count, bound).into_iter().for_each(|n| flags[n] = true);
+        flags
+    }
 }
 
 pub fn hash(words: impl IntoIterator<Item = u64>) -> u64 {

@@ -1,0 +1,55 @@
+//! Slotwise. Each workload declares the world that it needs, and all get these methods.
+
+use ecs::Movable;
+use ecs::prelude::*;
+
+use super::{Attach, Population};
+use crate::creature::{Creature, fingerprint};
+use crate::rng::unordered;
+
+world! {
+    pub struct Plain { archetypes: [Creature] }
+}
+
+impl<W: HasArchetype<Creature> + 'static> Population for W {
+    type Id = Id<Creature>;
+
+    fn populate(&mut self, creatures: &[Creature]) -> Vec<Self::Id> {
+        self.spawn_batch(creatures.iter().copied())
+    }
+
+    fn replace(&mut self, dead: &[Self::Id], born: &[Creature]) -> Vec<Self::Id> {
+        for &id in dead {
+            self.despawn(id);
+        }
+        let ids = self.populate(born);
+        self.cleanup();
+        ids
+    }
+
+    fn checksum(&self) -> u64 {
+        let all = self.query::<query!(Creature { pos, energy, birth_t })>();
+        unordered(all.iter().map(fingerprint))
+    }
+}
+
+impl<W, S: Movable> Attach<S> for W
+where
+    W: HasArchetype<Creature> + HasSubscription<Creature, S> + 'static,
+{
+    fn attach(&mut self, values: impl Iterator<Item = (Self::Id, S)>) {
+        for (id, value) in values {
+            self.subscribe(id, value);
+        }
+    }
+
+    fn detach(&mut self, ids: &[Self::Id]) {
+        for &id in ids {
+            self.unsubscribe::<S>(id);
+        }
+    }
+
+    fn take(&mut self, id: Self::Id) -> Option<S> {
+        self.unsubscribe::<S>(id)
+    }
+}

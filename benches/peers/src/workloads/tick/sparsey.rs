@@ -1,0 +1,67 @@
+use sparsey::component::Component;
+use sparsey::{Entity, World};
+
+use super::{Dice, components, places, with_hunger};
+use crate::contenders::sparsey::{builder, motion};
+use crate::creature::{BirthT, Energy, Hungry, Key, Pos, Vel, component_fingerprint};
+use crate::race::Race;
+use crate::rng::unordered;
+
+type Eaters = (Energy, Key, Hungry);
+
+fn find<C: Component>(world: &World, found: &mut Vec<Entity>, test: impl Fn(&C) -> bool) {
+    let view = world.borrow::<C>();
+    let entities = view.entities();
+    places(view.as_slice(), test).for_each(|at| found.push(entities[at]));
+}
+
+fn tick(world: &mut World, dice: Dice, pending: &mut Vec<Entity>) {
+    motion(world);
+
+    world.borrow_mut::<Energy>().as_mut_slice().iter_mut().for_each(|energy| energy.0 -= 1.0);
+
+    find(world, pending, |energy: &Energy| energy.0 < 0.0);
+    pending.drain(..).for_each(|entity| _ = world.insert(entity, (Hungry,)));
+
+    world.query_all::<(Entity, &mut Energy, &Key)>().include::<&Hungry>().for_each(
+        |(entity, energy, key)| {
+            if dice.feed(energy, key) {
+                pending.push(entity);
+            }
+        },
+    );
+    pending.drain(..).for_each(|entity| world.delete::<(Hungry,)>(entity));
+
+    find(world, pending, |key: &Key| dice.dies(key.0));
+    pending.drain(..).for_each(|entity| _ = world.destroy(entity));
+    world.maintain();
+
+    world.extend(dice.births().map(components));
+}
+
+fn checksum(world: &World) -> u64 {
+    let mut all = world.query_all::<(&Pos, &Energy, &BirthT, Option<&Hungry>)>();
+    unordered(all.iter().map(|(pos, energy, birth_t, hungry)| {
+        with_hunger(component_fingerprint((pos, energy, birth_t)), hungry.is_some())
+    }))
+}
+
+fn enter(race: Race, name: &'static str, mut world: World, mut dice: Dice) -> Race {
+    world.extend(dice.founders().map(components));
+    let mut pending = Vec::new();
+    let step = move |world: &mut World| {
+        tick(world, dice, &mut pending);
+        dice = dice.next();
+    };
+    race.enter(name, world, step, checksum)
+}
+
+pub fn ungrouped(race: Race, dice: Dice) -> Race {
+    enter(race, "sparsey", builder::<Eaters>().build(), dice)
+}
+
+/// The two groups share no component, so hunger moves no position.
+pub fn grouped(race: Race, dice: Dice) -> Race {
+    let world = builder::<Eaters>().add_group::<(Pos, Vel)>().add_group::<Eaters>().build();
+    enter(race, "sparsey_grouped", world, dice)
+}
