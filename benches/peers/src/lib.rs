@@ -1,6 +1,7 @@
 //! Workloads, and the contenders that race in them. The binaries share this, because only `memory`
 //! may run on a counting allocator.
 
+mod bits;
 pub mod chart;
 pub mod contenders;
 pub mod creature;

@@ -21,12 +21,11 @@ impl<X: 'static> Population for Hand<X> {
     }
 
     fn replace(&mut self, dead: &[HandId], born: &[Creature]) -> Vec<HandId> {
-        for &id in dead {
-            if let Some(slot) = self.ids.slot(id) {
-                self.columns.swap_remove(slot);
-                self.ids.swap_remove(slot);
-            }
-        }
+        // In passes, so that cache misses overlap. From the back, no removal moves a doomed row.
+        let mut slots = Vec::from_iter(dead.iter().filter_map(|&id| self.ids.slot(id)));
+        slots.sort_unstable();
+        slots.iter().rev().for_each(|&slot| self.columns.swap_remove(slot));
+        slots.iter().rev().for_each(|&slot| self.ids.swap_remove(slot));
         self.populate(born)
     }
 
@@ -85,15 +84,6 @@ impl<C: Copy + Default> Hand<Members<C>> {
     pub fn with_members(slots: usize) -> Self {
         Self { columns: Columns::default(), ids: Ids::default(), extra: Members::new(slots) }
     }
-}
-
-#[inline(always)]
-pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then_some(word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        bit
-    })
 }
 
 #[derive(Default)]

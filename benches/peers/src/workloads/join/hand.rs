@@ -1,5 +1,6 @@
 use super::{Drift, Scene, Wind, add, add_all, checksum};
-use crate::contenders::hand::{Members, ones};
+use crate::bits::ones;
+use crate::contenders::hand::Members;
 use crate::race::Race;
 
 /// The payloads of the creatures that have both come first, and line up.

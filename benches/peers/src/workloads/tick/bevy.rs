@@ -3,7 +3,8 @@
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::ArchetypeFilter;
 
-use super::{Dice, components, places, with_hunger};
+use super::{Dice, components, with_hunger};
+use crate::bits::places;
 use crate::contenders::bevy::{Bevy, DENSE, Stored, motion};
 use crate::creature::{self, BirthT, Energy, Key, Pos, component_fingerprint};
 use crate::race::Race;

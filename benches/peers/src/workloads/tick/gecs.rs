@@ -2,7 +2,8 @@
 
 use gecs::prelude::*;
 
-use super::{Dice, FED, components, places, with_hunger};
+use super::{Dice, FED, components, with_hunger};
+use crate::bits::places;
 use crate::contenders::gecs::fingerprints;
 use crate::creature::{BirthT, Energy, Key, Pos, Vel, advance_all};
 use crate::race::Race;

@@ -1,7 +1,8 @@
 use std::ops::Range;
 
 use super::{Dice, FED, with_hunger};
-use crate::contenders::hand::{Columns, Ids, ones};
+use crate::bits::{ones, passing, places};
+use crate::contenders::hand::{Columns, Ids};
 use crate::creature::creature_and_key;
 use crate::race::Race;
 use crate::rng::unordered;
@@ -42,7 +43,7 @@ impl Hand {
         self.columns.advance();
         self.columns.energy.iter_mut().for_each(|energy| *energy -= 1.0);
         for (word, energies) in self.hungry.iter_mut().zip(self.columns.energy.chunks(64)) {
-            *word |= bits(energies, |energy| energy < 0.0);
+            *word |= passing(energies, |&energy| energy < 0.0);
         }
         for (base, word) in (0..).step_by(64).zip(&mut self.hungry) {
             let mut fed = 0;
@@ -53,9 +54,7 @@ impl Hand {
             }
             *word &= !fed;
         }
-        for (base, keys) in (0..).step_by(64).zip(self.keys.chunks(64)) {
-            self.doomed.extend(ones(bits(keys, |key| dice.dies(key))).map(|bit| base + bit));
-        }
+        places(&self.keys, |&key| dice.dies(key)).for_each(|slot| self.doomed.push(slot));
         while let Some(slot) = self.doomed.pop() {
             let last = self.keys.len() - 1;
             let differs = self.is_hungry(slot) ^ self.is_hungry(last);
@@ -75,16 +74,6 @@ impl Hand {
                 .map(|slot| with_hunger(self.columns.fingerprint(slot), self.is_hungry(slot) == 1)),
         )
     }
-}
-
-/// A bit for each of up to 64 values, by way of bytes so that the test is vectorised.
-#[inline(always)]
-fn bits<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> u64 {
-    let mut bytes = [0; 64];
-    bytes.iter_mut().zip(values).for_each(|(byte, &value)| *byte = u8::from(test(value)));
-    let pack =
-        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    bytes.as_chunks().0.iter().rev().fold(0, |word, eight| word << 8 | pack(eight))
 }
 
 pub fn enter(race: Race, dice: Dice) -> Race {

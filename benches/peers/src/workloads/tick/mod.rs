@@ -1,7 +1,8 @@
 //! A whole tick of a million creatures: motion, burning energy, hunger, meals, deaths and births.
 //!
 //! About 10,000 become hungry in a tick, as many stop, and a tenth are hungry. Each step is a pass
-//! of its own, and a system of one schedule where the library has schedules.
+//! of its own, and a system of one schedule where the library has schedules. A peer that lends a
+//! column as a slice searches it with the same vectorised scan as `hand`.
 
 mod bevy;
 mod gecs;
@@ -70,12 +71,6 @@ fn components(n: usize) -> (Pos, Vel, Energy, BirthT, Key) {
     let (creature, key) = creature_and_key(n);
     let (pos, vel, energy, birth_t) = creature.components();
     (pos, vel, energy, birth_t, Key(key))
-}
-
-/// The places of the values that pass a test, for the peers that lend a column as a slice.
-#[inline(always)]
-fn places<T>(values: &[T], test: impl Fn(&T) -> bool) -> impl Iterator<Item = usize> {
-    values.iter().enumerate().filter(move |(_, value)| test(value)).map(|(at, _)| at)
 }
 
 fn with_hunger(fingerprint: u64, is_hungry: bool) -> u64 {

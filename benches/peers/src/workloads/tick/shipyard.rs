@@ -3,7 +3,8 @@ use shipyard::{
     UniqueViewMut, View, ViewMut, World,
 };
 
-use super::{Dice, components, places, with_hunger};
+use super::{Dice, components, with_hunger};
+use crate::bits::places;
 use crate::contenders::shipyard::{despawn, motion};
 use crate::creature::{BirthT, Energy, Hungry, Key, Pos, Vel, component_fingerprint};
 use crate::race::Race;

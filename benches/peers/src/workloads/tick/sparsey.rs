@@ -1,7 +1,8 @@
 use sparsey::component::Component;
 use sparsey::{Entity, World};
 
-use super::{Dice, components, places, with_hunger};
+use super::{Dice, components, with_hunger};
+use crate::bits::places;
 use crate::contenders::sparsey::{builder, motion};
 use crate::creature::{BirthT, Energy, Hungry, Key, Pos, Vel, component_fingerprint};
 use crate::race::Race;
