@@ -3,6 +3,8 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use crate::rng::Rng;
+
 trait Contender {
     /// Prepares once, and times `steps` steps.
     fn sample(&mut self, steps: usize) -> Duration;
@@ -112,9 +114,12 @@ impl Race {
             contender.sample(self.warm_up);
         }
         let mut samples = vec![Vec::new(); self.contenders.len()];
+        let mut lots = Rng(0);
         for _ in 0..self.turns {
-            for ((_, contender), samples) in self.contenders.iter_mut().zip(&mut samples) {
-                samples.extend(
+            // In a new order each time, so that nobody always inherits the same rival's cache.
+            for at in lots.sample(samples.len(), samples.len()) {
+                let (_, contender) = &mut self.contenders[at];
+                samples[at].extend(
                     (0..self.samples_per_turn).map(|_| contender.sample(self.steps_per_sample)),
                 );
             }
