@@ -66,6 +66,21 @@ fn runs_are_as_long_as_the_storage_allows() {
 }
 
 #[test]
+fn long_runs_end_exactly_at_any_word_or_block_boundary() {
+    let (mut sim, ids) = fleet(20_480);
+    let docked = [3..128, 129..4096, 4160..12_288, 12_289..12_352, 16_383..20_480];
+    let all = || docked.iter().cloned().flatten();
+    all().for_each(|hull| _ = sim.subscribe(ids[hull as usize], Docked));
+
+    let mut ships = sim.query_mut::<query!(Ship { hull }, with Docked)>();
+    let runs = ships.runs().map(|hulls| hulls[0]..hulls[0] + hulls.len() as u32);
+    assert_eq!(Vec::from_iter(runs), docked);
+    let mut visited = Vec::new();
+    ships.for_each(|&hull| visited.push(hull));
+    assert!(visited.into_iter().eq(all()));
+}
+
+#[test]
 fn an_iterator_can_be_finished_by_fold_from_any_point() {
     let (mut sim, ids) = fleet(9000);
     ids.iter().skip(4000).step_by(3).for_each(|&id| _ = sim.subscribe(id, Docked));

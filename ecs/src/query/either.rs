@@ -25,7 +25,7 @@ pub struct EitherView<L, R> {
 impl<L, R> EitherView<L, R> {
     #[inline(always)]
     pub(crate) fn new(left_end: usize, left: L, right: R) -> Self {
-        Self { left, right, offset: (left_end + 1).next_multiple_of(BLOCK) }
+        Self { left, right, offset: (left_end / BLOCK + 1) * BLOCK }
     }
 
     #[inline(always)]
@@ -131,6 +131,16 @@ where
         let [left, right] = view.sides(&slots);
         L::for_each(simd, view.left, left, f);
         R::for_each(simd, view.right, right, f);
+    }
+
+    #[inline(always)]
+    fn for_all<'w, V: Simd>(
+        simd: V,
+        view: &mut Self::View<'w, '_>,
+        f: &mut impl for<'s> FnMut(L::Item<'w, 's>),
+    ) {
+        L::for_all(simd, &mut view.left, f);
+        R::for_all(simd, &mut view.right, f);
     }
 
     #[inline(always)]

@@ -91,6 +91,18 @@ pub trait Source: Fetch {
         f: &mut impl for<'s> FnMut(Self::Item<'w, 's>),
     );
 
+    /// `for_each` on every slot. Several archetypes need neither divide a range between them nor
+    /// copy all their views first.
+    #[inline(always)]
+    fn for_all<'w, V: Simd>(
+        simd: V,
+        view: &mut Self::View<'w, '_>,
+        f: &mut impl for<'s> FnMut(Self::Item<'w, 's>),
+    ) {
+        let end = Self::end(view);
+        Self::for_each(simd, Self::reborrow(view), 0..end, f);
+    }
+
     fn fold<'w, 'q, B>(
         view: Self::View<'w, 'q>,
         slots: Range<usize>,

@@ -99,8 +99,8 @@ impl<'w, S: Source> Query<'w, S, true> {
     /// are compiled for the widest vectors that the processor has.
     #[inline]
     pub fn for_each(&mut self, f: impl FnMut(S::Item<'w, '_>)) {
-        let (end, view) = (S::end(&self.view), &mut self.view);
-        vectorized!(simd => S::for_each(simd, S::reborrow(view), 0..end, &mut { f }));
+        let view = &mut self.view;
+        vectorized!(simd => S::for_all(simd, view, &mut { f }));
     }
 
     /// The items, for writing. `for item in &mut query` does the same.

@@ -64,37 +64,45 @@ impl<A: Archetype, T: Slice> Slice for Select<A, T> {
     }
 }
 
-/// The pieces of a range of slots. With nothing to rule out there is one, and no set is read.
-struct Pieces {
-    whole: Range<usize>,
-    walk: Walk,
-    joins: bool,
-}
-
-impl Pieces {
-    #[inline(always)]
-    fn new<T: Fetch>(rows: &Rows, slots: Range<usize>, joins: bool) -> Self {
-        let slots = slots.start..slots.end.min(rows.len());
-        if joins && !T::FILTERS && rows.dead_count() == 0 {
-            Self { whole: slots, walk: Walk::new(0..0), joins }
-        } else {
-            Self { whole: 0..0, walk: Walk::new(slots), joins }
-        }
-    }
-
-    #[inline(always)]
-    fn next<S: Fetch>(&mut self, view: &S::View<'_, '_>) -> Option<Piece> {
-        if self.whole.start < self.whole.end {
-            return Some(Piece::Run(mem::take(&mut self.whole)));
-        }
-        self.walk.next_piece::<S>(view, self.joins)
-    }
+/// Whether any range of slots is one run, so that no set need be read.
+#[inline(always)]
+fn is_unbroken<T: Fetch>(rows: &Rows, joins: bool) -> bool {
+    joins && !T::FILTERS && rows.dead_count() == 0
 }
 
 /// A run's slices shrink as it is popped. Counting the same way lets LLVM drop their checks.
 #[inline(always)]
 fn countdown(len: usize) -> impl Iterator {
     (0..len).rev()
+}
+
+#[inline(always)]
+fn visit_run<'w, T: Term>(
+    view: &mut T::View<'w, '_>,
+    slots: Range<usize>,
+    buffers: &mut T::Buffers,
+    f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
+) {
+    let len = run_len(&slots);
+    let mut run = T::run(&mut T::reborrow(view), slots, Some(buffers));
+    for _ in countdown(len) {
+        f(T::pop(&mut run));
+    }
+}
+
+#[inline(always)]
+fn fold_run<'w, 'q, T: Term, B>(
+    view: &mut T::View<'w, 'q>,
+    slots: Range<usize>,
+    mut folded: B,
+    f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
+) -> B {
+    let len = run_len(&slots);
+    let mut run = T::run(view, slots, None);
+    for _ in countdown(len) {
+        folded = f(folded, T::pop(&mut run));
+    }
+    folded
 }
 
 /// A word's flags in their buffers. Dropping it puts them back, so that a panic loses none.
@@ -145,20 +153,22 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         slots: Range<usize>,
         f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
     ) {
-        let mut pieces = Pieces::new::<T>(view.0, slots, !T::PAGED && !T::BUFFERED);
+        let (slots, joins) = (slots.start..slots.end.min(view.0.len()), !T::PAGED && !T::BUFFERED);
         let mut buffers = T::buffers();
-        while let Some(piece) = pieces.next::<Self>(&view) {
+        if slots.is_empty() {
+            return;
+        }
+        if is_unbroken::<T>(view.0, joins) {
+            return visit_run::<T>(&mut view.1, slots, &mut buffers, f);
+        }
+        let mut walk = Walk::new(slots);
+        while let Some(piece) = walk.next_piece::<Self>(&view, joins) {
             let word = piece.first_slot() / WORD;
             T::load(simd, &view.1, word, &mut buffers);
             let held = Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers, word };
             match piece {
-                Piece::Run(slots) => {
-                    let len = run_len(&slots);
-                    let mut run = T::run(&mut T::reborrow(held.view), slots, Some(held.buffers));
-                    for _ in countdown(len) {
-                        f(T::pop(&mut run));
-                    }
-                }
+                Piece::Run(slots) => visit_run::<T>(held.view, slots, held.buffers, f),
+                Piece::Word(base) => visit_run::<T>(held.view, base..base + WORD, held.buffers, f),
                 Piece::Scattered(slots) => {
                     for slot in slots {
                         let mut view = T::reborrow(held.view);
@@ -179,15 +189,19 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         mut folded: B,
         f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
     ) -> B {
-        let mut pieces = Pieces::new::<T>(view.0, slots, !T::PAGED);
-        while let Some(piece) = pieces.next::<Self>(&view) {
+        let (slots, joins) = (slots.start..slots.end.min(view.0.len()), !T::PAGED);
+        if slots.is_empty() {
+            return folded;
+        }
+        if is_unbroken::<T>(view.0, joins) {
+            return fold_run::<T, B>(&mut view.1, slots, folded, f);
+        }
+        let mut walk = Walk::new(slots);
+        while let Some(piece) = walk.next_piece::<Self>(&view, joins) {
             match piece {
-                Piece::Run(slots) => {
-                    let len = run_len(&slots);
-                    let mut run = T::run(&mut view.1, slots, None);
-                    for _ in countdown(len) {
-                        folded = f(folded, T::pop(&mut run));
-                    }
+                Piece::Run(slots) => folded = fold_run::<T, B>(&mut view.1, slots, folded, f),
+                Piece::Word(base) => {
+                    folded = fold_run::<T, B>(&mut view.1, base..base + WORD, folded, f);
                 }
                 Piece::Scattered(slots) => {
                     for slot in slots {

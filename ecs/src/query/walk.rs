@@ -10,6 +10,8 @@ const WORTHWHILE_RUN: u32 = 12;
 
 pub(super) enum Piece {
     Run(Range<usize>),
+    /// A full word, from this slot on. A loop of known length needs fewer checks than a run's.
+    Word(usize),
     Scattered(Ones),
 }
 
@@ -19,6 +21,7 @@ impl Piece {
     pub(super) fn first_slot(&self) -> usize {
         match self {
             Self::Run(slots) => slots.start,
+            Self::Word(base) => *base,
             Self::Scattered(slots) => slots.base,
         }
     }
@@ -92,10 +95,26 @@ impl Walk {
             let len = (self.word.mask >> first).trailing_ones() as usize;
             self.word.mask &= !low_bits(first + len);
             end += len;
-            if !(joins && first + len == WORD && self.advance::<T>(view)) || self.word.base != end {
+            if !joins || first + len < WORD {
+                return Some(start..end);
+            }
+            end = self.skip_full_words::<T>(view, end / WORD) * WORD;
+            if !self.advance::<T>(view) || self.word.base != end {
                 return Some(start..end);
             }
         }
+    }
+
+    /// Moves past the full words from `word` on, and returns the first other. Most of a long run
+    /// is found here, with no summary read and no bits counted.
+    #[inline(always)]
+    fn skip_full_words<T: Fetch>(&mut self, view: &T::View<'_, '_>, mut word: usize) -> usize {
+        while word < self.ahead.end && T::word(view, word) == u64::MAX {
+            word += 1;
+        }
+        self.candidates.mask &= !low_bits(word - self.candidates.base);
+        self.ahead.start = self.ahead.start.max(word);
+        word
     }
 
     #[inline(always)]
@@ -110,7 +129,7 @@ impl Walk {
         let Ones { base, mask } = self.word;
         if !joins && mask == u64::MAX {
             self.word.mask = 0;
-            Some(Piece::Run(base..base + WORD))
+            Some(Piece::Word(base))
         } else if mask.count_ones() < WORTHWHILE_RUN * (mask & !(mask << 1)).count_ones() {
             self.word.mask = 0;
             Some(Piece::Scattered(Ones { base, mask }))
