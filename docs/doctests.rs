@@ -19,3 +19,6 @@ mod storage {}
 
 #[doc = include_str!("saving.md")]
 mod saving {}
+
+#[doc = include_str!("coming-from.md")]
+mod coming_from {}

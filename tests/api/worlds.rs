@@ -96,3 +96,33 @@ event u8                        1            1
 ";
     assert_eq!(sim.schema().to_string(), wanted);
 }
+
+#[test]
+fn a_batch_does_what_its_calls_would() {
+    #[derive(Archetype)]
+    struct Seed {
+        number: u32,
+    }
+    subscription! { struct Sown { by: Id<Seed> } }
+    world! { struct Bed { archetypes: [Seed(Sown)], events: [Unsubscribed<Seed, Sown>] } }
+
+    // The first has no size hint, so its columns fill up on the way.
+    let (mut batched, mut single) = (Bed::new(), Bed::new());
+    let ids = batched.spawn_batch((0..1024).filter(|_| true).map(|number| Seed { number }));
+    assert!((0..1024).map(|number| single.spawn(Seed { number })).eq(ids.iter().copied()));
+    let some = |step: usize, count| (0..count).map(move |n| n * step % 1024).map(|n| ids[n]);
+
+    assert_eq!(batched.despawn_batch(some(6, 600)), 512);
+    assert_eq!(batched.subscribe_batch(some(3, 512), |by| Sown { by }), 256);
+    let discarded = batched.discard_batch::<Sown>(some(5, 300));
+    some(6, 600).for_each(|id| _ = single.despawn(id));
+    some(3, 512).for_each(|by| _ = single.subscribe(by, Sown { by }));
+    assert_eq!(some(5, 300).filter(|&id| single.discard::<Sown>(id)).count(), discarded);
+
+    let state = |bed: &mut Bed| {
+        let left: Vec<_> = bed.read_events::<Unsubscribed<Seed, Sown>>().map(|it| it.id).collect();
+        let seeds = bed.query::<query!(Seed { number }, maybe Sown { by })>();
+        (left, seeds.iter().map(|(&number, by)| (number, by.copied())).collect::<Vec<_>>())
+    };
+    assert!(discarded > 0 && state(&mut batched) == state(&mut single));
+}

@@ -42,6 +42,11 @@ impl<F: ColumnName> Fetch for Read<F> {
     fn item<'w, 'q>(view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q> {
         view.item(slot)
     }
+
+    #[inline(always)]
+    fn focus(view: &mut Self::View<'_, '_>, word: usize) {
+        view.focus(word);
+    }
 }
 
 impl<F: ColumnName> Slice for Read<F> {
@@ -126,6 +131,11 @@ impl<F: ColumnName> Fetch for Write<F> {
     #[inline(always)]
     fn item<'w, 'q>(view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q> {
         view.item(slot)
+    }
+
+    #[inline(always)]
+    fn focus(view: &mut Self::View<'_, '_>, word: usize) {
+        view.focus(word);
     }
 }
 

@@ -27,6 +27,10 @@ pub trait Fetch: 'static {
     fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q>;
     fn item<'w, 'q>(view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q>;
 
+    /// Says that the view will only be asked for slots of one word, which has a match.
+    #[inline(always)]
+    fn focus(_view: &mut Self::View<'_, '_>, _word: usize) {}
+
     /// The words of a block that may have a match.
     #[inline(always)]
     fn summary(_view: &Self::View<'_, '_>, _block: usize) -> u64 {

@@ -10,7 +10,7 @@ use super::key::Locate;
 use super::walk::{Piece, Walk};
 use super::{Commit, Fetch, Lend, Lending, Peek, Share, Slice, Source, Term};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::bits::{WORD, bit, low_bits, run_len};
+use crate::bits::{WORD, bit, low_bits, ones, run_len};
 use crate::table::Rows;
 use crate::world::State;
 use crate::{Archetype, HasArchetype};
@@ -170,8 +170,10 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
                 Piece::Run(slots) => visit_run::<T>(held.view, slots, held.buffers, f),
                 Piece::Word(base) => visit_run::<T>(held.view, base..base + WORD, held.buffers, f),
                 Piece::Scattered(slots) => {
-                    for slot in slots {
-                        let mut view = T::reborrow(held.view);
+                    let mut page = T::reborrow(held.view);
+                    T::focus(&mut page, word);
+                    for slot in ones(word, slots.mask) {
+                        let mut view = T::reborrow(&mut page);
                         f(T::pop(&mut T::run(&mut view, slot..slot + 1, Some(held.buffers))));
                     }
                 }
@@ -204,8 +206,11 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
                     folded = fold_run::<T, B>(&mut view.1, base..base + WORD, folded, f);
                 }
                 Piece::Scattered(slots) => {
-                    for slot in slots {
-                        folded = f(folded, T::item(&mut view.1, slot));
+                    let word = slots.base / WORD;
+                    let mut page = T::split(&mut view.1, view.0.len().min(slots.base + WORD));
+                    T::focus(&mut page, word);
+                    for slot in ones(word, slots.mask) {
+                        folded = f(folded, T::item(&mut page, slot));
                     }
                 }
             }

@@ -41,6 +41,11 @@ macro_rules! conjunction {
                 }
 
                 #[inline(always)]
+                fn focus(view: &mut Self::View<'_, '_>, word: usize) {
+                    $($out::focus(&mut view.$o, word);)*
+                }
+
+                #[inline(always)]
                 fn summary(view: &Self::View<'_, '_>, block: usize) -> u64 {
                     u64::MAX $(& $part::summary(&view.$i, block))*
                 }

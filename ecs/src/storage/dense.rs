@@ -24,7 +24,14 @@ impl Storage for Dense {
     #[inline(always)]
     fn put<T: 'static>(cells: &mut Vec<T>, slot: usize, value: T) {
         debug_assert_eq!(slot, cells.len());
+        // With no way to grow, a loop of these keeps the length in a register.
+        assert!(cells.len() != cells.capacity(), "room was reserved");
         cells.push(value);
+    }
+
+    #[inline(always)]
+    fn spare<T: 'static>(cells: &Vec<T>) -> usize {
+        cells.capacity() - cells.len()
     }
 
     #[inline(always)]
@@ -116,6 +123,11 @@ impl Storage for Dense {
     fn split<'q, T: 'static>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T> {
         let base = view.base;
         DenseMut { rest: Self::slice_mut(view, base..end), base }
+    }
+
+    #[inline(always)]
+    fn at<'q, T: 'static>(view: Self::Ref<'q, T>, slot: usize) -> &'q T {
+        &view[slot]
     }
 
     #[inline(always)]

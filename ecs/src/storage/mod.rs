@@ -32,8 +32,10 @@ pub trait Storage: 'static {
     type Ref<'q, T: 'static>: Copy;
     type Mut<'q, T: 'static>;
 
-    /// Fills an empty slot. For dense storage that is the one past the end.
+    /// Fills an empty slot. For dense storage that is the one past the end, and it must be `spare`.
     fn put<T>(cells: &mut Self::Cells<T>, slot: usize, value: T);
+    /// How many more values fit without a `reserve`.
+    fn spare<T>(cells: &Self::Cells<T>) -> usize;
     fn get<T>(cells: &Self::Cells<T>, slot: usize) -> Option<&T>;
     fn swap<T>(cells: &mut Self::Cells<T>, swaps: &[(u32, u32)]);
     /// Drops the values from `len` on, one by one, so that a call after a panic carries on.
@@ -61,6 +63,15 @@ pub trait Storage: 'static {
     fn share<'s, T>(view: &'s Self::Mut<'_, T>) -> Self::Ref<'s, T>;
     /// Splits off the slots before `end`.
     fn split<'q, T>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T>;
+    /// Narrows a view to the slots of one word, where that makes single slots cheaper to reach.
+    #[inline(always)]
+    fn focus<T>(_view: &mut Self::Ref<'_, T>, _word: usize) {}
+    #[inline(always)]
+    fn focus_mut<T>(_view: &mut Self::Mut<'_, T>, _word: usize) {}
+    #[inline(always)]
+    fn at<'q, T>(view: Self::Ref<'q, T>, slot: usize) -> &'q T {
+        &Self::slice(view, slot..slot + 1)[0]
+    }
     fn slice<'q, T>(view: Self::Ref<'q, T>, slots: Range<usize>) -> &'q [T];
     fn slice_mut<'q, T>(view: &mut Self::Mut<'q, T>, slots: Range<usize>) -> &'q mut [T];
 }

@@ -19,6 +19,10 @@ impl Storage for Paged {
         cells.put(slot, value);
     }
 
+    fn spare<T: 'static>(_: &Pages<T>) -> usize {
+        usize::MAX
+    }
+
     #[inline(always)]
     fn get<T: 'static>(cells: &Pages<T>, slot: usize) -> Option<&T> {
         cells.as_ref().get(slot)
@@ -104,6 +108,16 @@ impl Storage for Paged {
     #[inline(always)]
     fn split<'q, T: 'static>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T> {
         view.split(end)
+    }
+
+    #[inline(always)]
+    fn focus<T: 'static>(view: &mut PagesRef<'_, T>, word: usize) {
+        view.focus(word);
+    }
+
+    #[inline(always)]
+    fn focus_mut<T: 'static>(view: &mut PagesMut<'_, T>, word: usize) {
+        view.focus(word);
     }
 
     #[inline(always)]

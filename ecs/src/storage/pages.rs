@@ -198,7 +198,7 @@ impl<T> Pages<T> {
 
     #[inline(always)]
     fn whole(&self) -> Window<'_, T> {
-        Window { pages: &self.pages, start: 0, end: usize::MAX }
+        Window { pages: &self.pages, start: 0, end: usize::MAX, focus: None }
     }
 
     #[inline(always)]
@@ -217,7 +217,30 @@ struct Window<'q, T> {
     pages: &'q [Page<T>],
     start: usize,
     end: usize,
+    focus: Option<Focus<T>>,
 }
+
+/// One page's `filled` and `places`, as they were read once. They stay true for the window's slots,
+/// since only it and what is borrowed from it can reach those, and with a focus they refuse to put
+/// and take.
+struct Focus<T> {
+    word: usize,
+    filled: u64,
+    places: *mut T,
+}
+
+// SAFETY: `places` is a copy of an `AtomicPtr` in `Window::pages`, and is only used as that is.
+unsafe impl<T> Send for Focus<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T> Sync for Focus<T> {}
+
+impl<T> Clone for Focus<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Focus<T> {}
 
 impl<T> Clone for Window<'_, T> {
     fn clone(&self) -> Self {
@@ -231,7 +254,20 @@ impl<'q, T> Window<'q, T> {
     #[inline(always)]
     fn page(self, slot: usize) -> &'q Page<T> {
         assert!(self.start <= slot && slot < self.end, "the slot is outside this view");
+        assert!(self.focus.is_none(), "a view with a focus cannot put or take");
         &self.pages[slot / WORD]
+    }
+
+    #[inline(always)]
+    fn read_page(self, word: usize) -> Option<Focus<T>> {
+        let page = self.pages.get(word)?;
+        Some(Focus { word, filled: page.filled.load(Relaxed), places: page.places.load(Acquire) })
+    }
+
+    /// From here on the window reaches only one page, and need not read it for each slot.
+    #[inline(always)]
+    fn focus(&mut self, word: usize) {
+        self.focus = Some(self.read_page(word).expect("a member has a payload"));
     }
 
     /// The values of `slots`, if those are inside the window, in one page, all filled and not none.
@@ -245,10 +281,10 @@ impl<'q, T> Window<'q, T> {
         {
             return None;
         }
-        let page = self.pages.get(slots.start / WORD)?;
-        let filled = !page.filled.load(Relaxed) >> first & low_bits(len) == 0;
-        let values = page.places.load(Acquire).wrapping_add(first);
-        filled.then_some(ptr::slice_from_raw_parts_mut(values, len))
+        let word = slots.start / WORD;
+        let page = self.focus.or_else(|| self.read_page(word))?;
+        let filled = page.word == word && !page.filled >> first & low_bits(len) == 0;
+        filled.then_some(ptr::slice_from_raw_parts_mut(page.places.wrapping_add(first), len))
     }
 }
 
@@ -271,6 +307,11 @@ impl<'q, T> PagesRef<'q, T> {
     }
 
     #[inline(always)]
+    pub(crate) fn focus(&mut self, word: usize) {
+        self.0.focus(word);
+    }
+
+    #[inline(always)]
     pub(crate) fn get(self, slot: usize) -> Option<&'q T> {
         self.try_slice(slot..slot + 1)?.first()
     }
@@ -288,6 +329,11 @@ impl<'q, T> PagesMut<'q, T> {
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> PagesMut<'_, T> {
         PagesMut(self.0, PhantomData)
+    }
+
+    #[inline(always)]
+    pub(crate) fn focus(&mut self, word: usize) {
+        self.0.focus(word);
     }
 
     #[inline(always)]
@@ -383,6 +429,17 @@ mod tests {
         let mut front = view.split(20);
         assert!(catch(|| front.put(20, 0)).is_err());
         assert_eq!((front.take(21), view.take(21)), (None, Some(21)));
+    }
+
+    #[test]
+    fn a_focused_view_keeps_to_its_page_and_its_values() {
+        let mut pages = Pages::default();
+        [1, 2, 65].into_iter().for_each(|slot| pages.put(slot, slot));
+        let mut view = pages.as_mut();
+        view.focus(0);
+        assert_eq!([0, 1, 65].map(|slot| view.share().get(slot).copied()), [None, Some(1), None]);
+        assert!(catch(|| view.reborrow().take(1)).is_err() && catch(|| view.put(0, 0)).is_err());
+        assert_eq!(view.slice_mut(1..3), [1, 2]);
     }
 
     #[test]

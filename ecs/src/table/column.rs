@@ -73,6 +73,11 @@ impl<K: Kind, S: Storage> Column<K, S> {
     }
 
     #[inline(always)]
+    pub(crate) fn spare(&self) -> usize {
+        S::spare(&self.body.cells)
+    }
+
+    #[inline(always)]
     pub(crate) fn read<'w>(&'w self, tables: &'w [Rows]) -> ColumnRead<'w, 'w, K, S> {
         ColumnRead { cells: S::as_ref(&self.body.cells), target: self.notes.target::<K>(tables) }
     }

@@ -26,6 +26,8 @@ pub trait Fields<R: Record>: 'static {
     const WATCHED: bool;
 
     fn put(values: Self::Values, columns: &mut R::Columns, slot: usize, tables: &[Rows]);
+    /// How many rows can be `put` without a `reserve`.
+    fn spare(columns: &R::Columns) -> usize;
     fn get<'a>(columns: &'a R::Columns, slot: usize, tables: &'a [Rows]) -> Self::Refs<'a>;
     fn get_mut<'a>(loans: &mut R::Loans<'a>, slot: usize, tables: &'a [Rows]) -> Self::Muts<'a>;
     fn visit(columns: &R::Columns, visit: &mut dyn FnMut(&dyn AnyColumn));
@@ -42,6 +44,9 @@ impl<R: Record> Fields<R> for () {
 
     #[inline(always)]
     fn put((): (), _: &mut R::Columns, _: usize, _: &[Rows]) {}
+    fn spare(_: &R::Columns) -> usize {
+        usize::MAX
+    }
     fn get(_: &R::Columns, _: usize, _: &[Rows]) {}
     fn get_mut<'a>(_: &mut R::Loans<'a>, _: usize, _: &'a [Rows]) {}
     fn visit(_: &R::Columns, _: &mut dyn FnMut(&dyn AnyColumn)) {}
@@ -58,6 +63,11 @@ impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
     #[inline(always)]
     fn put(value: Self::Values, columns: &mut R::Columns, slot: usize, tables: &[Rows]) {
         R::column_mut(columns).put(slot, value, tables);
+    }
+
+    #[inline(always)]
+    fn spare(columns: &R::Columns) -> usize {
+        R::column(columns).spare()
     }
 
     #[inline(always)]
@@ -93,6 +103,11 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
     fn put((a, b): Self::Values, columns: &mut R::Columns, slot: usize, tables: &[Rows]) {
         A::put(a, columns, slot, tables);
         B::put(b, columns, slot, tables);
+    }
+
+    #[inline(always)]
+    fn spare(columns: &R::Columns) -> usize {
+        A::spare(columns).min(B::spare(columns))
     }
 
     #[inline(always)]

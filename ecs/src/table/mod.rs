@@ -23,6 +23,8 @@ pub(crate) use groups::{Groups, MAX_GROUPS, Scan};
 pub use history::History;
 pub use key::Key;
 pub use kind::{CloneKind, Kind, Mut, Plain, Tracked};
+#[cfg(feature = "persist")]
+pub(crate) use link::LinkValue;
 pub use link::{Link, LinkKind, LinkMut};
 pub use link_index::LinkIndex;
 pub use members::{Members, SubscriptionLoans, SubscriptionTable};
@@ -35,7 +37,6 @@ pub use record::{
 };
 pub(crate) use regroup_policy::RegroupPolicy;
 pub use remap::{LinkMap, Remap};
+pub(crate) use rows::NONE;
 pub use rows::Rows;
 pub use view::{ColumnRead, ColumnWrite, ReadRun, WriteRun};
-#[cfg(feature = "persist")]
-pub(crate) use {link::LinkValue, rows::NONE};

@@ -34,12 +34,12 @@ impl RegroupPolicy {
         let gained = self.scan.partial_words.saturating_sub(self.unavoidable_words);
         self.debt += gained;
         // With more churn than this, the order would be lost again before it had paid.
-        4 * self.scan.changes < gained && self.debt >= self.last_cost
+        2 * self.scan.changes < gained && self.debt >= self.last_cost
     }
 
     /// `linked_rows` is the table's length if links point at it, and zero if none do.
     pub(crate) fn pays(&mut self, moves: usize, linked_rows: usize) -> bool {
-        self.last_cost = 4 * moves + linked_rows / 32;
+        self.last_cost = 2 * moves + linked_rows / 32;
         self.debt >= self.last_cost
     }
 

@@ -80,8 +80,18 @@ impl Rows {
 
     #[inline(always)]
     pub(crate) fn slot_of(&self, id: RawId) -> Option<usize> {
-        let entry = self.entries.get(id.index as usize)?;
-        (entry.generation == id.generation.get()).then_some(entry.slot as usize)
+        self.finder()(id)
+    }
+
+    /// `slot_of`, for a loop that should load the table's address once.
+    #[inline(always)]
+    pub(crate) fn finder(&self) -> impl Fn(RawId) -> Option<usize> {
+        let entries = self.entries.as_slice();
+        #[inline(always)]
+        move |id| {
+            let entry = entries.get(id.index as usize)?;
+            (entry.generation == id.generation.get()).then_some(entry.slot as usize)
+        }
     }
 
     /// The id of a live row. It cannot panic, so that it costs nothing where it goes unused.

@@ -24,8 +24,13 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
     }
 
     #[inline(always)]
+    pub(crate) fn focus(&mut self, word: usize) {
+        S::focus(&mut self.cells, word);
+    }
+
+    #[inline(always)]
     pub(crate) fn stored(&self, slot: usize) -> &'q K::Stored {
-        &S::slice(self.cells, slot..slot + 1)[0]
+        S::at(self.cells, slot)
     }
 
     #[inline(always)]
@@ -68,6 +73,11 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
     #[inline(always)]
     pub(crate) fn share(&self) -> ColumnRead<'w, '_, K, S> {
         ColumnRead { cells: S::share(&self.cells), target: self.target }
+    }
+
+    #[inline(always)]
+    pub(crate) fn focus(&mut self, word: usize) {
+        S::focus_mut(&mut self.cells, word);
     }
 
     #[inline(always)]

@@ -68,6 +68,16 @@ pub trait World: Layout {
         Self::state_mut(self).despawn(id)
     }
 
+    /// Like [`despawn`](Self::despawn) for each id, but faster where they are scattered. Returns how
+    /// many were alive.
+    #[inline]
+    fn despawn_batch<A: Archetype>(&mut self, ids: impl IntoIterator<Item = Id<A>>) -> usize
+    where
+        Self: HasArchetype<A>,
+    {
+        Self::state_mut(self).despawn_batch(ids.into_iter())
+    }
+
     /// Despawns every entity and cleans up. Resources stay, and no old id comes back to life.
     fn clear(&mut self) {
         Self::state_mut(self).clear();
@@ -132,6 +142,20 @@ pub trait World: Layout {
         true
     }
 
+    /// Like [`subscribe`](Self::subscribe) for each id, but faster where they are scattered:
+    /// `subscribe_batch(ids, |_| Hungry)`. Returns how many are alive, and asks for no other payloads.
+    #[inline]
+    fn subscribe_batch<A: Archetype, S: Subscription>(
+        &mut self,
+        ids: impl IntoIterator<Item = Id<A>>,
+        subscription: impl FnMut(Id<A>) -> S,
+    ) -> usize
+    where
+        Self: HasSubscription<A, S>,
+    {
+        Self::state_mut(self).subscribe_batch(ids.into_iter(), subscription)
+    }
+
     /// Takes an entity out of a subscription in constant time, and returns its payload if it was
     /// a member: `unsubscribe::<Asleep>(id)`.
     #[inline]
@@ -144,6 +168,16 @@ pub trait World: Layout {
     #[inline]
     fn discard<S: Subscription>(&mut self, id: impl MemberIn<Self, S>) -> bool {
         id.unsubscribe(Self::state_mut(self)).is_some()
+    }
+
+    /// Like [`discard`](Self::discard) for each id, but faster where they are scattered. Returns how
+    /// many were members.
+    #[inline]
+    fn discard_batch<S: Subscription>(
+        &mut self,
+        ids: impl IntoIterator<Item: MemberIn<Self, S>>,
+    ) -> usize {
+        MemberIn::discard_batch(ids.into_iter(), Self::state_mut(self))
     }
 
     /// Whether an entity is alive and in a subscription: `is_subscribed::<Hungry>(id)`.

@@ -98,6 +98,7 @@ pub trait MemberIn<W: Layout, S: Subscription>: Copy {
     fn payload(self, state: &State<W>) -> Option<S::Ref<'_>>;
     fn payload_mut(self, state: &mut State<W>) -> Option<S::Mut<'_>>;
     fn unsubscribe(self, state: &mut State<W>) -> Option<Taken<S>>;
+    fn discard_batch(ids: impl Iterator<Item = Self>, state: &mut State<W>) -> usize;
 }
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for Id<A> {
@@ -117,8 +118,11 @@ impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for
     fn unsubscribe(self, state: &mut State<W>) -> Option<Taken<S>> {
         let slot = state.rows::<A>().slot_of(self.raw)?;
         state.settle();
-        let old = W::subscription_mut(&mut state.store).remove(slot, &state.tables);
-        state.settle_member::<A, S>(slot);
-        old
+        state.unsubscribe::<A, S>(slot)
+    }
+
+    #[inline]
+    fn discard_batch(ids: impl Iterator<Item = Self>, state: &mut State<W>) -> usize {
+        state.discard_batch::<A, S>(ids)
     }
 }

@@ -1,6 +1,7 @@
 //! A world: the tables, resources and event queues that `world!` lists.
 
 mod api;
+mod batch;
 mod bundle;
 mod children;
 mod cursors;

@@ -1,10 +1,11 @@
 //! Adding rows and members.
 
+use std::iter;
 use std::ops::Range;
 
 use super::{Bundle, HasArchetype, HasSubscription, Layout, Own, State};
 use crate::bits::words_of;
-use crate::table::Fields;
+use crate::table::{Fields, Rows, Taken};
 use crate::unwind::HeldPanic;
 use crate::{Archetype, Id, Subscription};
 
@@ -17,7 +18,11 @@ impl<W: Layout> State<W> {
         self.settle();
         self.rows::<A>().check_room(1);
         let slot = self.rows::<A>().len();
-        A::Fields::put(row.into_values(), W::columns_mut(&mut self.store), slot, &self.tables);
+        let columns = W::columns_mut(&mut self.store);
+        if A::Fields::spare(columns) == 0 {
+            reserve_columns::<A>(columns, 1);
+        }
+        A::Fields::put(row.into_values(), columns, slot, &self.tables);
         let id = self.tables[W::TABLE].push();
         self.announce::<A>(slot..slot + 1);
         bundle.attach(self, slot);
@@ -32,8 +37,7 @@ impl<W: Layout> State<W> {
         self.reserve::<A>(rows.size_hint().0);
         let (mut count, mut panic) = (0, HeldPanic::default());
         panic.attempt(|| self.fill_columns(rows, &mut count));
-        let mut ids = Vec::with_capacity(count);
-        self.rows::<A>().coming_ids(count).for_each(|id| ids.push(Id::new(id)));
+        let ids = self.rows::<A>().coming_ids(count).map(Id::new).collect();
         self.admit::<A>(count);
         panic.resume();
         ids
@@ -49,13 +53,14 @@ impl<W: Layout> State<W> {
         W: HasArchetype<A>,
     {
         let (table, columns) = (&self.tables[W::TABLE], W::columns_mut(&mut self.store));
-        let (first, room) = (table.len(), table.room());
-        for row in rows {
-            if *count == room {
-                table.check_room(room + 1);
-            }
-            A::Fields::put(row.into_values(), columns, first + *count, &self.tables);
-            *count += 1;
+        let mut rows = rows.fuse();
+        loop {
+            let room = A::Fields::spare(columns).min(table.room() - *count);
+            append(rows.by_ref().take(room), columns, &self.tables, table.len(), count);
+            let Some(row) = rows.next() else { return };
+            table.check_room(*count + 1);
+            reserve_columns::<A>(columns, rows.size_hint().0.min(table.room()).saturating_add(1));
+            append(iter::once(row), columns, &self.tables, table.len(), count);
         }
     }
 
@@ -92,13 +97,43 @@ impl<W: Layout> State<W> {
         panic.resume();
     }
 
+    #[inline(always)]
+    pub(super) fn unsubscribe<A: Archetype, S: Subscription>(
+        &mut self,
+        slot: usize,
+    ) -> Option<Taken<S>>
+    where
+        W: HasSubscription<A, S>,
+    {
+        let old = W::subscription_mut(&mut self.store).remove(slot, &self.tables);
+        self.settle_member::<A, S>(slot);
+        old
+    }
+
     pub(super) fn reserve<A: Archetype>(&mut self, additional: usize)
     where
         W: HasArchetype<A>,
     {
         self.tables[W::TABLE].reserve(additional);
-        A::Fields::visit_mut(W::columns_mut(&mut self.store), &mut |column| {
-            column.reserve(additional)
-        });
+        reserve_columns::<A>(W::columns_mut(&mut self.store), additional);
+    }
+}
+
+fn reserve_columns<A: Archetype>(columns: &mut A::Columns, additional: usize) {
+    A::Fields::visit_mut(columns, &mut |column| column.reserve(additional));
+}
+
+/// As arguments of their own, the columns are known not to overlap their values.
+#[inline(never)]
+fn append<A: Archetype>(
+    rows: impl Iterator<Item = A>,
+    columns: &mut A::Columns,
+    tables: &[Rows],
+    first: usize,
+    count: &mut usize,
+) {
+    for row in rows {
+        A::Fields::put(row.into_values(), columns, first + *count, tables);
+        *count += 1;
     }
 }

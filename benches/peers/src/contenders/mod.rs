@@ -35,7 +35,7 @@ pub trait Population: Sized + 'static {
 
 /// A world whose creatures can gain and lose a `C`.
 pub trait Attach<C>: Population {
-    fn attach(&mut self, values: impl Iterator<Item = (Self::Id, C)>);
+    fn attach(&mut self, values: impl Iterator<Item = (Self::Id, C)> + Clone);
 
     fn detach(&mut self, ids: &[Self::Id]);
 

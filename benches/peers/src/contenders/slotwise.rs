@@ -19,9 +19,7 @@ impl<W: HasArchetype<Creature> + 'static> Population for W {
     }
 
     fn replace(&mut self, dead: &[Self::Id], born: &[Creature]) -> Vec<Self::Id> {
-        for &id in dead {
-            self.despawn(id);
-        }
+        self.despawn_batch(dead.iter().copied());
         let ids = self.populate(born);
         self.cleanup();
         ids
@@ -37,16 +35,13 @@ impl<W, S: Movable> Attach<S> for W
 where
     W: HasArchetype<Creature> + HasSubscription<Creature, S> + 'static,
 {
-    fn attach(&mut self, values: impl Iterator<Item = (Self::Id, S)>) {
-        for (id, value) in values {
-            self.subscribe(id, value);
-        }
+    fn attach(&mut self, values: impl Iterator<Item = (Self::Id, S)> + Clone) {
+        let mut payloads = values.clone().map(|(_, payload)| payload);
+        self.subscribe_batch(values.map(|(id, _)| id), |_| payloads.next().expect("one for each id"));
     }
 
     fn detach(&mut self, ids: &[Self::Id]) {
-        for &id in ids {
-            self.unsubscribe::<S>(id);
-        }
+        self.discard_batch::<S>(ids.iter().copied());
     }
 
     fn take(&mut self, id: Self::Id) -> Option<S> {
