@@ -1,32 +1,11 @@
 //! The examples, run as a user runs them.
 
+#[path = "support/examples.rs"]
+mod examples;
+
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
 
-fn run(example: &str, flags: &str, files: &[(&str, &Path)]) -> Output {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "--quiet", "--example", example, "--"]).args(flags.split_whitespace());
-    for (flag, path) in files {
-        cargo.arg(flag).arg(path);
-    }
-    cargo.output().unwrap()
-}
-
-#[track_caller]
-fn stdout(output: Output) -> String {
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn checksum(example: &str, flags: &str) -> String {
-    let report = stdout(run(example, flags, &[]));
-    report.lines().find_map(|line| line.strip_prefix("checksum ")).unwrap().to_owned()
-}
-
-fn scratch(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
-}
+use crate::examples::{checksum, run, scratch, stdout};
 
 /// The header and the counts of a run's CSV.
 fn populations(example: &str, flags: &str) -> (String, Vec<Vec<usize>>) {

@@ -1,0 +1,157 @@
+//! Boids on a torus. Each steers by its nearest neighbours, and a flock forms out of noise.
+//!
+//! The order that it prints is the length of the mean heading: near 0 for random headings, and 1
+//! when all fly the same way. The output is the same for any `--threads`.
+
+#[expect(dead_code, reason = "it has more than this example needs")]
+mod support;
+
+use std::f32::consts::TAU;
+use std::io::{self, Write};
+use std::num::NonZeroU16;
+use std::process::ExitCode;
+
+use clap::{Parser, value_parser};
+use ecs::prelude::*;
+use ecs::spatial::{Grid, GridLayout, Hits, Near, Search, grid};
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use crate::support::{Outcome, Rng, flags, thread_pool};
+
+const SIGHT: f32 = 10.0;
+const PERSONAL_SPACE: f32 = 2.0;
+const AREA_PER_BOID: f32 = 16.0;
+const COHESION: f32 = 0.02;
+const SEPARATION: f32 = 0.1;
+const REPORTS: u32 = 10;
+const BAR_WIDTH: f32 = 40.0;
+
+/// Simulates a flock, and prints how aligned it is over time.
+#[derive(Parser)]
+#[command(allow_negative_numbers = true)]
+struct Flags {
+    /// How many boids there are; the sky grows with them
+    #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(1..=10_000_000))]
+    boids: u32,
+    /// How many ticks to run
+    #[arg(long, default_value_t = 1000)]
+    ticks: u32,
+    /// How many of its nearest neighbours a boid heeds
+    #[arg(long, default_value_t = 12)]
+    neighbours: u8,
+    /// Chooses where the boids start and which way they face
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many threads to use [default: one for each core]
+    #[arg(long)]
+    threads: Option<NonZeroU16>,
+}
+
+#[derive(Archetype)]
+struct Boid {
+    pos: Vec2,
+    heading: Vec2,
+    /// A column of its own, so that `steer` can write it while it reads every `heading`.
+    steering: Vec2,
+}
+
+/// A square whose opposite edges are joined.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Torus {
+    side: f32,
+}
+
+impl Torus {
+    fn wrap(self, pos: Vec2) -> Vec2 {
+        pos.rem_euclid(Vec2::splat(self.side))
+    }
+
+    fn shortest_way(self, from: Vec2, to: Vec2) -> Vec2 {
+        let direct = to - from;
+        direct - (direct / self.side).round() * self.side
+    }
+}
+
+type Flock = grid!(Boid { pos });
+
+world! {
+    struct Sky {
+        archetypes: [Boid],
+        resources: { flock: Flock, torus: Torus },
+    }
+}
+
+#[system]
+fn steer(
+    mut boids: query!(Boid { @slot, pos, mut steering }),
+    others: query!(Boid { pos, heading }),
+    flock: Near<Flock>,
+    torus: Res<Torus>,
+    neighbours: Config<usize>,
+    mut workers: Local<Workers<(), Hits<f32>>>,
+) {
+    boids.par_collect(&mut workers, |(slot, &pos, steering), hits, _| {
+        // One more, because the search also finds the boid itself.
+        let nearest = flock.nearest_k(pos, SIGHT, *neighbours + 1, hits);
+        *steering = nearest
+            .filter(|hit| hit.slot != slot)
+            .filter_map(|hit| others.get(hit.slot))
+            .map(|(&other, &heading)| influence(torus.shortest_way(pos, other), heading))
+            .sum();
+    });
+}
+
+/// Reynolds's three rules, for one neighbour at `offset`.
+fn influence(offset: Vec2, heading: Vec2) -> Vec2 {
+    let crowding = (PERSONAL_SPACE - offset.length()).max(0.0);
+    heading + COHESION * offset - SEPARATION * crowding * offset.normalize_or_zero()
+}
+
+#[system]
+fn fly(mut boids: query!(Boid { mut pos, mut heading, steering }), torus: Res<Torus>) {
+    boids.par_for_each(|(pos, heading, steering)| {
+        *heading = (*heading + *steering).normalize_or(*heading);
+        *pos = torus.wrap(*pos + *heading);
+    });
+}
+
+fn scattered(boids: u32, mut rng: Rng) -> Outcome<Sky> {
+    let side = (boids as f32 * AREA_PER_BOID).sqrt();
+    let layout = GridLayout::wrapping([0.0; 2], [side; 2], SIGHT)?;
+    let mut sky = Sky::new(SkyResources { flock: Grid::new(layout), torus: Torus { side } });
+    sky.spawn_batch((0..boids).map(|_| Boid {
+        pos: Vec2::new(rng.unit(), rng.unit()) * side,
+        heading: Vec2::from_angle(rng.unit() * TAU),
+        steering: Vec2::ZERO,
+    }));
+    Ok(sky)
+}
+
+fn report_order(sky: &Sky, ticks_done: u32) -> io::Result<()> {
+    let headings = sky.query::<query!(Boid { heading })>();
+    let order = headings.iter().sum::<Vec2>().length() / headings.len() as f32;
+    let bar = "#".repeat((order * BAR_WIDTH).ceil() as usize);
+    writeln!(io::stdout(), "tick {ticks_done:>6}  order {order:.3}  {bar}")
+}
+
+fn run() -> Outcome {
+    let flags: Flags = flags()?;
+    let pool = thread_pool(flags.threads)?;
+    let mut sky = scattered(flags.boids, Rng(flags.seed))?;
+    let mut tick = workload![steer.with(usize::from(flags.neighbours)), fly];
+
+    report_order(&sky, 0)?;
+    for done in 1..=flags.ticks {
+        pool.install(|| tick.try_run(&mut sky))?;
+        if done.is_multiple_of(flags.ticks.div_ceil(REPORTS)) || done == flags.ticks {
+            report_order(&sky, done)?;
+        }
+    }
+    writeln!(io::stdout(), "checksum {:016x}", sky.checksum()?)?;
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    support::exit_code(run())
+}

@@ -1,0 +1,154 @@
+//! The `boids` and `dungeon` examples, run as a user runs them.
+
+#[path = "support/examples.rs"]
+mod examples;
+
+use std::fs;
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::examples::{checksum, command, run, scratch, stdout};
+
+// Stretches of one game, each from where the one before it ends.
+const GEAR_UP: &str = "e; take; e; take; use scroll; e; e; e; e";
+const SLAY_GOBLIN: &str = "e; e; e; e; e; take";
+const SLAY_SPIDER: &str = "e; e; e; e; e; e; e; e";
+const SLAY_THE_REST: &str = "use potion; e; e; e; e; s; e; e; s; s; s; s; s; s";
+
+/// The dungeon's output for some commands. `;` separates them, and `~` is the scratch folder.
+fn play(script: &[&str]) -> String {
+    let lines = script.join(";").replace(';', "\n").replace('~', env!("CARGO_TARGET_TMPDIR"));
+    let mut game =
+        command("dungeon", "").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    game.stdin.take().unwrap().write_all(lines.as_bytes()).unwrap();
+    stdout(game.wait_with_output().unwrap())
+}
+
+#[track_caller]
+fn assert_in_order(transcript: &str, phrases: &[&str]) {
+    let mut rest = transcript;
+    for phrase in phrases {
+        (_, rest) = rest.split_once(phrase).unwrap_or_else(|| panic!("no {phrase:?} in\n{rest}"));
+    }
+}
+
+fn orders(flags: &str) -> Vec<f32> {
+    let report = stdout(run("boids", flags, &[]));
+    report.lines().filter_map(|line| line.split_whitespace().nth(3)?.parse().ok()).collect()
+}
+
+#[test]
+fn boids_flock_only_if_they_heed_their_neighbours() {
+    let flock = orders("--boids 100 --ticks 60");
+    assert!(flock[0] < 0.3 && flock[10] > 0.9, "{flock:?}");
+    let loners = orders("--boids 100 --ticks 60 --neighbours 0");
+    assert!(loners[10] < 0.3, "{loners:?}");
+}
+
+#[test]
+fn boids_follow_the_seed_and_not_the_threads() {
+    let with = |flags: &str| checksum("boids", &format!("--boids 2000 --ticks 2 {flags}"));
+    let alone = with("--threads 1");
+    assert_eq!(with("--threads 3"), alone);
+    assert_ne!(with("--seed 2"), alone);
+}
+
+#[test]
+fn a_bad_flag_is_one_line() {
+    for (example, flags, cause) in [("boids", "--boids 0", "--boids"), ("dungeon", "-x", "-x")] {
+        let output = run(example, flags, &[]);
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && output.stdout.is_empty());
+        assert!(error.lines().count() == 1 && error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn the_dungeon_can_be_cleared() {
+    let transcript = play(&[GEAR_UP, SLAY_GOBLIN, SLAY_SPIDER, SLAY_THE_REST]);
+    assert!(transcript.ends_with("You win!\n"), "{transcript}");
+}
+
+#[test]
+fn a_dead_hero_can_load_but_not_act_or_save() {
+    let stand_still = ["wait"; 10].join(";");
+    let transcript =
+        play(&[GEAR_UP, "save ~/alive.save", &stand_still, "save ~/alive.save; load ~/alive.save"]);
+    assert_in_order(
+        &transcript,
+        &["You have died.", "The dead can only", "Not saved", "Loaded.", "turn 9, health 20"],
+    );
+}
+
+#[test]
+fn an_item_can_be_dropped_taken_again_and_used_up() {
+    let transcript = play(&["e; take; drop potion; w; e; take; use potion; use potion"]);
+    assert_in_order(
+        &transcript,
+        &["[potion]", "drops the potion", "#@!?", "[potion]", "[]", "You carry no such thing."],
+    );
+}
+
+#[test]
+fn a_goblin_drops_its_sword_and_a_fang_dies_with_its_spider() {
+    let transcript = play(&[GEAR_UP, SLAY_GOBLIN, SLAY_SPIDER, "e; take"]);
+    assert_in_order(&transcript, &["It drops a sword.", "[potion, sword]", "The spider dies."]);
+    assert!(transcript.ends_with("Nothing lies here.\n") && !transcript.contains("fang"));
+}
+
+#[test]
+fn effects_work_and_wear_off() {
+    let transcript = play(&[GEAR_UP, SLAY_GOBLIN, SLAY_SPIDER, "wait; wait; wait"]);
+    assert_in_order(
+        &transcript,
+        &[
+            "turn 10, health 20, hasted for 2",
+            "turn 11, health 17, hasted for 1",
+            "turn 12, health 17, carrying",
+            "health 14, poisoned for 3",
+            "no longer poisoned",
+            "turn 26, health 11, carrying",
+        ],
+    );
+}
+
+#[test]
+fn a_mistake_costs_no_turn() {
+    let transcript = play(&["w; dance; take; drop sword; save; look; quit; wait"]);
+    assert_in_order(&transcript, &["A wall", "not a command", "Nothing lies", "no such", "turn 0"]);
+    assert!(!transcript.contains("turn 1"), "{transcript}");
+}
+
+#[test]
+fn a_loaded_game_goes_on_like_an_unbroken_one() {
+    let unbroken = play(&[GEAR_UP, "save ~/hasted.save; look", SLAY_GOBLIN, SLAY_SPIDER]);
+    let resumed = play(&["load ~/hasted.save", SLAY_GOBLIN, SLAY_SPIDER]);
+    assert_eq!(resumed.split_once("Loaded.").unwrap().1, unbroken.split_once("Saved.").unwrap().1);
+}
+
+#[test]
+fn a_bad_file_is_explained_and_nothing_is_lost() {
+    play(&["save ~/whole.save"]);
+    let whole = fs::read(scratch("whole.save")).unwrap();
+    fs::write(scratch("cut.save"), &whole[..whole.len() / 2]).unwrap();
+    fs::write(scratch("notes.txt"), "my notes").unwrap();
+
+    let transcript = play(&[
+        GEAR_UP,
+        "load ~/missing.save; load ~/cut.save; load ~/notes.txt",
+        "save ~/notes.txt; save ~/no such folder/game.save; look",
+    ]);
+    assert_in_order(
+        &transcript,
+        &[
+            "missing.save: ",
+            "cut.save: damaged data",
+            "notes.txt: it was not written by Slotwise",
+            "Not saved",
+            "notes.txt: it was not written by Slotwise",
+            "Not saved",
+            "turn 9, health 20, hasted for 3, carrying [potion]",
+        ],
+    );
+    assert_eq!(fs::read_to_string(scratch("notes.txt")).unwrap(), "my notes");
+}
