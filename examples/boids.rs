@@ -15,7 +15,6 @@ use clap::{Parser, value_parser};
 use ecs::prelude::*;
 use ecs::spatial::{Grid, GridLayout, Hits, Near, Search, grid};
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 use crate::support::{Outcome, Rng, flags, thread_pool};
 
@@ -56,29 +55,12 @@ struct Boid {
     steering: Vec2,
 }
 
-/// A square whose opposite edges are joined.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Torus {
-    side: f32,
-}
-
-impl Torus {
-    fn wrap(self, pos: Vec2) -> Vec2 {
-        pos.rem_euclid(Vec2::splat(self.side))
-    }
-
-    fn shortest_way(self, from: Vec2, to: Vec2) -> Vec2 {
-        let direct = to - from;
-        direct - (direct / self.side).round() * self.side
-    }
-}
-
 type Flock = grid!(Boid { pos });
 
 world! {
     struct Sky {
         archetypes: [Boid],
-        resources: { flock: Flock, torus: Torus },
+        resources: { flock: Flock, torus: GridLayout<f32> },
     }
 }
 
@@ -87,7 +69,6 @@ fn steer(
     mut boids: query!(Boid { @slot, pos, mut steering }),
     others: query!(Boid { pos, heading }),
     flock: Near<Flock>,
-    torus: Res<Torus>,
     neighbours: Config<usize>,
     mut workers: Local<Workers<(), Hits<f32>>>,
 ) {
@@ -97,7 +78,7 @@ fn steer(
         *steering = nearest
             .filter(|hit| hit.slot != slot)
             .filter_map(|hit| others.get(hit.slot))
-            .map(|(&other, &heading)| influence(torus.shortest_way(pos, other), heading))
+            .map(|(&other, &heading)| influence(flock.layout().offset(pos, other).into(), heading))
             .sum();
     });
 }
@@ -109,17 +90,17 @@ fn influence(offset: Vec2, heading: Vec2) -> Vec2 {
 }
 
 #[system]
-fn fly(mut boids: query!(Boid { mut pos, mut heading, steering }), torus: Res<Torus>) {
+fn fly(mut boids: query!(Boid { mut pos, mut heading, steering }), torus: Res<GridLayout<f32>>) {
     boids.par_for_each(|(pos, heading, steering)| {
         *heading = (*heading + *steering).normalize_or(*heading);
-        *pos = torus.wrap(*pos + *heading);
+        *pos = torus.wrap(*pos + *heading).into();
     });
 }
 
 fn scattered(boids: u32, mut rng: Rng) -> Outcome<Sky> {
     let side = (boids as f32 * AREA_PER_BOID).sqrt();
     let layout = GridLayout::wrapping([0.0; 2], [side; 2], SIGHT)?;
-    let mut sky = Sky::new(SkyResources { flock: Grid::new(layout), torus: Torus { side } });
+    let mut sky = Sky::new(SkyResources { flock: Grid::new(layout), torus: layout });
     sky.spawn_batch((0..boids).map(|_| Boid {
         pos: Vec2::new(rng.unit(), rng.unit()) * side,
         heading: Vec2::from_angle(rng.unit() * TAU),

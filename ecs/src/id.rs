@@ -190,3 +190,28 @@ macro_rules! value_traits {
 }
 
 value_traits!(Id<A>, Slot<'_, A>);
+
+#[cfg(test)]
+mod tests {
+    use std::hash::{BuildHasher, RandomState};
+
+    use super::*;
+
+    #[test]
+    fn the_bits_are_the_generation_and_then_the_index() {
+        let id = Id::<u8>::from_bits(7 << 32 | 3).unwrap();
+        assert_eq!((id.to_bits(), format!("{id:?}")), (7 << 32 | 3, "u8#3v7".to_owned()));
+        let any = AnyId::from_bits(9 << 64 | 7 << 32 | 3).unwrap();
+        assert_eq!((any.archetype, any.raw, any.to_bits()), (9, id.raw, 9 << 64 | 7 << 32 | 3));
+        assert_eq!(format!("{any:?}"), "0000000000000009#3v7");
+        assert!(Id::<u8>::from_bits(3).is_none() && AnyId::from_bits(9 << 64 | 3).is_none());
+    }
+
+    #[test]
+    fn slots_compare_and_hash_by_position() {
+        let ([first, second], hasher) = ([2, 5].map(Slot::<u8>::new), RandomState::new());
+        assert!(first < second && first != second && second == Slot::new(5));
+        assert_ne!(hasher.hash_one(first), hasher.hash_one(second));
+        assert_eq!((second.index(), format!("{second:?}")), (5, "u8@5".to_owned()));
+    }
+}

@@ -87,7 +87,32 @@ pub mod spatial;
 #[path = "private.rs"]
 pub mod __private;
 
-pub use ecs_derive::{Archetype, system};
+/// # Example
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Archetype)]
+/// struct Wolf {
+///     pos: [f32; 2],
+///     #[ecs(tracked)]
+///     health: u32,
+///     #[ecs(link)]
+///     leader: Option<Id<Wolf>>,
+/// }
+/// ```
+///
+pub use ecs_derive::Archetype;
+/// # Example
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Wolf { hunger: f32 }
+/// # struct Clock { dt: f32 }
+/// #[system]
+/// fn starve(mut wolves: query!(Wolf { mut hunger }), clock: Res<Clock>) {
+///     wolves.for_each(|hunger| *hunger += clock.dt);
+/// }
+/// ```
+///
+pub use ecs_derive::system;
 
 pub use crate::id::{AnyId, Id, Slot};
 pub use crate::label::field_key;

@@ -90,10 +90,13 @@ fn wear_off<E: Effect>(
     mut affected: query!(Creature { species }, entry E, with E),
     mut news: EventWriter<News>,
 ) {
-    affected.for_each(|(species, mut effect)| match effect.get_mut().map(E::turns_left) {
-        Some(turns @ 2..) => *turns -= 1,
-        _ => {
-            effect.discard();
+    affected.for_each(|(species, mut effect)| {
+        let is_over = effect.retain(|payload| {
+            let turns = E::turns_left(payload);
+            *turns = turns.saturating_sub(1);
+            *turns > 0
+        });
+        if is_over {
             news.send(News(format!("The {species} is no longer {}.", E::ADJECTIVE)));
         }
     });

@@ -126,3 +126,37 @@ fn a_batch_does_what_its_calls_would() {
     };
     assert!(discarded > 0 && state(&mut batched) == state(&mut single));
 }
+
+#[test]
+fn a_lone_row_can_be_picked_and_its_timer_run_out() {
+    #[derive(Archetype)]
+    struct Knight {
+        health: u8,
+    }
+    subscription! { struct Dazed { turns: u8 } }
+    world! { #[derive(Debug)] struct Keep { archetypes: [Knight(Dazed)] } }
+
+    #[system]
+    fn recover(mut dazed: query!(Knight { @id, mut health }, entry Dazed, with Dazed)) {
+        // An id may be named after a term.
+        let Some((dazed, health, mut entry)) = dazed.single_mut() else { return };
+        let is_over = entry.retain(|daze| {
+            *daze.turns -= 1;
+            *daze.turns > 0
+        });
+        *health += u8::from(is_over && dazed.to_bits() > 0);
+    }
+
+    let mut keep = Keep::new();
+    let knight = keep.spawn_with(Knight { health: 0 }, Dazed { turns: 2 });
+    keep.spawn(Knight { health: 9 });
+    assert_eq!(keep.query::<query!(Knight { health })>().single(), None);
+    assert_eq!(keep.query::<query!(Knight { health }, without Dazed)>().single(), Some(&9));
+    workload![recover, recover, recover].run(&mut keep);
+    let row = keep.get(knight).unwrap();
+    assert_eq!([row, row].map(|row| *row.health), [1, 1]);
+    assert_eq!(
+        (keep.is_subscribed::<Dazed>(knight), format!("{keep:?}")),
+        (false, "Keep({Knight: 2})".into())
+    );
+}

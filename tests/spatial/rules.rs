@@ -147,3 +147,22 @@ fn a_large_grid_keeps_the_input_order_within_each_cell() {
     }
     assert_eq!(seen, 200_000);
 }
+
+#[test]
+fn an_offset_takes_the_shorter_way_round() {
+    let round = GridLayout::wrapping([-10.0, 0.0], [10.0, 8.0], 2.0).unwrap();
+    assert_eq!(round.wrap([11.0, -1.0, 99.0]), [-9.0, 7.0, 99.0]);
+    assert_eq!(round.offset([9.0, 1.0, 0.0], [-9.0, 7.0, 50.0]), [2.0, -2.0, 50.0]);
+    assert_eq!(round.offset([49.0, 1.0], [8.0, 4.0]), [-1.0, 3.0]);
+    let [min, max] = round.bounds();
+    let flat = GridLayout::bounded(min, max, 2.0).unwrap();
+    assert_eq!(flat.offset([9.0, 1.0], [-19.0, 7.0]), [-28.0, 6.0]);
+
+    let (min, max) = ([i32::MIN; 2], [i32::MAX; 2]);
+    let (from, to) = ([i32::MIN, i32::MAX - 2], [i32::MAX - 1, i32::MIN]);
+    assert_eq!(GridLayout::wrapping(min, max, 1 << 30).unwrap().offset(from, to), [-1, 2]);
+    assert_eq!(
+        GridLayout::bounded(min, max, 1 << 30).unwrap().offset(from, to),
+        [i32::MAX, i32::MIN]
+    );
+}

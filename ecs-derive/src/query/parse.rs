@@ -126,6 +126,11 @@ impl Parse for Term {
             }
             _ => return Err(syn::Error::new_spanned(first, TERMS)),
         };
+        if input.peek(Token![+]) || input.peek(Token![|]) {
+            let advice =
+                "for both write `with A, with B`; for either, test `maybe A, maybe B` in the loop";
+            return Err(input.error(format!("a term names one subscription: {advice}")));
+        }
         if input.peek(token::Brace) {
             let advice = "for a payload's columns write `X { columns }` or `maybe X { columns }`";
             return Err(input.error(format!("`{keyword}` takes no columns; {advice}")));

@@ -134,6 +134,14 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
             }
         }
 
+        #[automatically_derived]
+        impl #borrowed_params ::core::marker::Copy for #row #borrowed #clause {}
+
+        #[automatically_derived]
+        impl #borrowed_params ::core::clone::Clone for #row #borrowed #clause {
+            fn clone(&self) -> Self { *self }
+        }
+
         #(impl #params #library::#roles for #own_type #clause {})*
 
         #[automatically_derived]

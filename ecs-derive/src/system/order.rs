@@ -114,11 +114,13 @@ impl Checker<'_> {
             let name = binding.ident.unraw().to_string();
             let is_name =
                 |item: &String| item.trim_start_matches('_') == name.trim_start_matches('_');
-            if !is_name(actual) && items.iter().any(is_name) {
+            // An entity is often named for its role, and that may well be a term's name too.
+            let is_entity = actual == "id" || actual == "slot";
+            if !is_entity && !is_name(actual) && items.iter().any(is_name) {
                 let order = items.join(", ");
                 let message = format!(
                     "`{name}` would hold the query's `{actual}`: write the pattern in the query's \
-                     order, `({order})`"
+                     order, `({order})`, or rename the binding"
                 );
                 return self.errors.at(&binding.ident, message);
             }

@@ -33,8 +33,7 @@ pub fn inventory(library: &Library, world: &World) -> TokenStream {
         #[automatically_derived]
         impl<__P, __V> #private::Inventory for #ident
         where
-            #places: #private::Identity<Same = __P>,
-            #values: #private::Identity<Same = __V>,
+            (#places, #values): #private::Identity<Same = (__P, __V)>,
         {
             type Places = __P;
             type Values = __V;

@@ -23,6 +23,17 @@ type Places<'q, S> = <<S as Record>::Fields as Payload<S>>::Places<'q>;
 /// One row's membership of the subscription `S`, as an `entry S` term yields it.
 ///
 /// A change takes effect at once, and does not alter which rows the running loop visits.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Ship { fuel: u32 }
+/// # subscription! { struct Docked; }
+/// # world! { struct Sea { archetypes: [Ship(Docked)], events: [u32] } }
+/// #[system]
+/// fn dock(mut ships: query!(Ship { fuel }, entry Docked)) {
+///     ships.for_each(|(fuel, mut docked)| docked.set(*fuel == 0));
+/// }
+/// ```
 pub struct Entry<'q, S: Subscription> {
     member: Flag<'q>,
     places: Places<'q, S>,
@@ -75,6 +86,13 @@ impl<S: Subscription> Entry<'_, S> {
     #[inline]
     pub fn discard(&mut self) -> bool {
         self.take().is_some()
+    }
+
+    /// Lets `keep` change the payload, and takes the row out if that returns `false`. Returns whether
+    /// it took the row out; one that is no member is left alone.
+    #[inline]
+    pub fn retain(&mut self, keep: impl FnOnce(RowMut<'_, S>) -> bool) -> bool {
+        self.get_mut().map(keep) == Some(false) && self.discard()
     }
 
     #[inline]

@@ -9,6 +9,19 @@ use crate::simd::vectorized;
 
 /// The reusable memory of [`Query::par_collect`]: scratch space of type `S` for each worker, and
 /// outputs of type `T`. Keep one in a [`Local`](crate::Local), and a steady loop allocates nothing.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Ship { fuel: u32 }
+/// # subscription! { struct Docked; }
+/// # world! { struct Sea { archetypes: [Ship(Docked)], events: [u32] } }
+/// #[system]
+/// fn report(ships: query!(Ship { fuel }), mut workers: Local<Workers<u32>>, mut low: EventWriter<u32>) {
+///     low.extend(ships.par_collect(&mut workers, |&fuel, _scratch, out| {
+///         out.extend((fuel < 10).then_some(fuel));
+///     }));
+/// }
+/// ```
 pub struct Workers<T, S = ()> {
     outputs: Vec<Vec<T>>,
     idle_scratch: Mutex<Vec<S>>,

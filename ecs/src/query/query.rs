@@ -15,6 +15,20 @@ pub(super) type SharedItem<'w, 'q, S> = <<S as Share>::Shared as Fetch>::Item<'w
 ///
 /// `MUT` is whether any term writes. If none does, every method takes `&self`. Through `&self` a
 /// query that writes yields read-only items: `&T` for `mut` columns, and a `bool` for an `entry`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Ship { fuel: u32 }
+/// # subscription! { struct Docked; }
+/// # world! { struct Sea { archetypes: [Ship(Docked)], events: [u32] } }
+/// # let mut sea = Sea::new();
+/// let ship = sea.spawn_with(Ship { fuel: 1 }, Docked);
+/// sea.spawn(Ship { fuel: 2 });
+/// sea.query_mut::<query!(Ship { mut fuel }, with Docked)>().for_each(|fuel| *fuel += 10);
+///
+/// let tanks = sea.query::<query!(Ship { fuel })>();
+/// assert_eq!((tanks.get(ship), tanks.iter().sum()), (Some(&11), 13));
+/// ```
 pub struct Query<'w, S: Source, const MUT: bool> {
     pub(crate) view: S::View<'w, 'w>,
 }
@@ -62,6 +76,12 @@ impl<'w, S: Source + Share<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     pub fn get(&self, key: impl QueryKey<S::Of>) -> Option<SharedItem<'w, '_, S>> {
         let slot = self.find(key)?;
         Some(S::Shared::item(&mut S::share(&self.view), slot))
+    }
+
+    /// The read-only item of the one row that matches, or `None` if there are none or several.
+    #[must_use]
+    pub fn single(&self) -> Option<SharedItem<'w, '_, S>> {
+        only(self.iter())
     }
 
     /// The read-only items. `for item in &query` does the same.
@@ -125,6 +145,11 @@ impl<'w, S: Source> Query<'w, S, true> {
         Some(S::item(&mut S::reborrow(&mut self.view), slot))
     }
 
+    /// The item of the one row that matches for writing, or `None` if there are none or several.
+    pub fn single_mut(&mut self) -> Option<S::Item<'w, '_>> {
+        only(self.iter_mut())
+    }
+
     /// The items of several entities at once, for writing.
     ///
     /// # Errors
@@ -149,6 +174,10 @@ impl<'w, S: Source> Query<'w, S, true> {
         }
         Ok(items.map(|item| item.expect("every position was filled")))
     }
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
 }
 
 impl<'w, 'q, S, const MUT: bool> IntoIterator for &'q Query<'w, S, MUT>

@@ -43,6 +43,8 @@ pub trait Arithmetic<D>:
     fn square(gap: Self::Gap) -> D;
     /// Brings a finite value into `min..max`.
     fn wrap(self, min: Self, max: Self) -> Self;
+    /// `to - self`, or the shorter way between two values within bounds that wrap.
+    fn step(self, to: Self, bounds: Option<[Self; 2]>) -> Self;
 }
 
 macro_rules! float {
@@ -97,6 +99,15 @@ macro_rules! float {
                 }
                 let wrapped = min + (self - min).rem_euclid(max - min);
                 if wrapped < max { wrapped } else { min }
+            }
+
+            #[inline]
+            fn step(self, to: Self, bounds: Option<[Self; 2]>) -> Self {
+                let direct = to - self;
+                match bounds.map(|[min, max]| max - min) {
+                    Some(period) if period - direct.abs() < direct.abs() => direct - period.copysign(direct),
+                    _ => direct,
+                }
             }
         }
     )*};
@@ -154,6 +165,15 @@ impl Arithmetic<u128> for i32 {
             self
         } else {
             (min + (value - min).rem_euclid(max - min)) as i32
+        }
+    }
+
+    #[inline]
+    fn step(self, to: Self, bounds: Option<[Self; 2]>) -> Self {
+        let direct = i64::from(to) - i64::from(self);
+        match bounds.map(|[min, max]| i64::from(max) - i64::from(min)) {
+            Some(period) if period < 2 * direct.abs() => (direct - period * direct.signum()) as i32,
+            _ => to.saturating_sub(self),
         }
     }
 }

@@ -60,6 +60,35 @@ impl<C: Coord> GridLayout<C> {
         self.cells
     }
 
+    /// The lower and the upper corner.
+    #[must_use]
+    pub fn bounds(&self) -> [[C; 2]; 2] {
+        [self.min, self.max]
+    }
+
+    /// Where a search takes a position to be: brought within the bounds if the layout wraps, and
+    /// otherwise, or if it is not finite, as it is.
+    #[must_use]
+    #[inline]
+    pub fn wrap<P: Point<Coord = C>>(&self, position: impl Position<Point = P>) -> P {
+        self.place(position.point()).map_or(position.point(), P::from_xyz)
+    }
+
+    /// The shortest step from one position to another. In a layout that wraps it may cross an edge,
+    /// where `to - from` would point the wrong way. For `i32` it saturates.
+    #[must_use]
+    #[inline]
+    pub fn offset<P: Point<Coord = C>>(
+        &self,
+        from: impl Position<Point = P>,
+        to: impl Position<Point = P>,
+    ) -> P {
+        let (from, to) = (self.wrap(from).xyz(), self.wrap(to).xyz());
+        let bounds =
+            |axis: usize| (self.wraps && axis < 2).then(|| [self.min[axis], self.max[axis]]);
+        P::from_xyz([0, 1, 2].map(|axis| from[axis].step(to[axis], bounds(axis))))
+    }
+
     /// The cell of a position, or `None` if it is NaN or infinite.
     #[must_use]
     #[inline]

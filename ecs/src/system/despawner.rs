@@ -13,6 +13,19 @@ use crate::world::State;
 use crate::{Archetype, HasArchetype, Key};
 
 /// Despawns entities of archetype `A`, which go when the system returns.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Ship { fuel: u32 }
+/// # subscription! { struct Docked; }
+/// # world! { struct Sea { archetypes: [Ship(Docked)], events: [u32] } }
+/// #[system]
+/// fn sink(ships: query!(Ship { @slot, fuel }), mut sunk: Despawner<Ship>) {
+///     for (slot, _) in ships.iter().filter(|(_, fuel)| **fuel == 0) {
+///         sunk.despawn(slot);
+///     }
+/// }
+/// ```
 pub struct Despawner<'w, A> {
     rows: &'w Rows,
     doomed: &'w mut SlotSet,

@@ -9,7 +9,8 @@ use crate::label::TypeLabel;
 use crate::query::{Commit, Lending, Phase};
 use crate::world::{Events, State};
 
-/// Sends events of type `E`, which join their queue when the system returns.
+/// Sends events of type `E`, which join their queue when the system returns. [`EventReader`] has an
+/// example.
 #[derive(Debug)]
 pub struct EventWriter<'w, E>(&'w mut Vec<E>);
 
@@ -52,6 +53,26 @@ impl<W: HasEvent<E>, C, E: Send + 'static> ParamIn<W, C> for EventWriter<'_, E> 
 }
 
 /// Reads events of type `E`: each one once, in the order in which they were sent.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// struct Catch(u32);
+/// world! { struct Port { resources: { fish: u32 }, events: [Catch] } }
+///
+/// #[system]
+/// fn trawl(mut catches: EventWriter<Catch>) {
+///     catches.send(Catch(3));
+/// }
+///
+/// #[system]
+/// fn tally(mut catches: EventReader<Catch>, mut fish: ResMut<u32>) {
+///     *fish += catches.read().map(|catch| catch.0).sum::<u32>();
+/// }
+///
+/// let mut port = Port::new(PortResources { fish: 0 });
+/// workload![trawl, trawl, tally].run(&mut port);
+/// assert_eq!(*port.resource::<u32>(), 6);
+/// ```
 ///
 /// # How long events are kept
 ///

@@ -178,3 +178,81 @@ fn accumulate(counts: &mut [usize]) {
         counts[i] += counts[i - 1];
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::table::remap::tests::{applied, rows_with_dead};
+
+    const LEN: usize = 300;
+
+    fn is_member(subscription: usize, slot: usize) -> bool {
+        (slot * slot / 3 + slot) >> subscription & 1 == 1
+    }
+
+    fn set_of(slots: impl Iterator<Item = usize>) -> SlotSet {
+        let mut set = SlotSet::new();
+        slots.for_each(|slot| _ = set.insert(slot));
+        set
+    }
+
+    /// The groups `0`, `1 + 2` and `2`, scanned.
+    fn scanned() -> (Groups, Rows) {
+        let sets = [0, 1, 2].map(|at| set_of((0..LEN).filter(|&slot| is_member(at, slot))));
+        let (mut groups, rows) = (Groups::default(), rows_with_dead(LEN, |slot| slot % 11 == 0));
+        groups.scan(&rows, &[vec![0], vec![1, 2], vec![2]], &|at| &sets[at]);
+        (groups, rows)
+    }
+
+    fn class(slot: usize) -> usize {
+        const GRAY_ORDER: [u8; 8] = [0b100, 0b101, 0b111, 0b110, 0b010, 0b011, 0b001, 0b000];
+        let [a, b, c] = [0, 1, 2].map(|at| u8::from(is_member(at, slot)));
+        GRAY_ORDER.iter().position(|&groups| groups == a << 2 | (b & c) << 1 | c).unwrap()
+    }
+
+    #[test]
+    fn a_regroup_moves_only_the_misplaced_into_gray_order() {
+        let ((mut groups, mut rows), mut remap) = (scanned(), Remap::default());
+        let class_or_dead = |slot| if rows.is_live(slot) { class(slot) } else { 9 };
+        let before: Vec<_> = (0..LEN).map(class_or_dead).collect();
+        let mut sorted = before.clone();
+        sorted.sort_unstable();
+        let misplaced = (0..LEN).filter(|&slot| before[slot] != sorted[slot]).count();
+
+        assert_eq!(groups.find_misplaced(&rows, &[]), misplaced);
+        groups.plan_regroup(&rows, &mut remap);
+        for (slot, first_slot) in applied(&remap, &mut rows).into_iter().enumerate() {
+            assert_eq!(class(first_slot), sorted[slot]);
+            assert!(first_slot == slot || before[slot] != sorted[slot]);
+        }
+    }
+
+    #[test]
+    fn a_partition_keeps_the_order_within_classes_and_ends_with_the_idle() {
+        let (mut groups, rows) = scanned();
+        let is_idle = |slot| class(slot) == 7 && !is_member(1, slot);
+        let idle = set_of((0..LEN).filter(|&slot| is_idle(slot)));
+        let idle: Vec<_> = (0..LEN.div_ceil(WORD)).map(|word| idle.word(word)).collect();
+        let rank = |&slot: &u32| class(slot as usize) + usize::from(is_idle(slot as usize));
+        let mut wanted: Vec<_> = (0..LEN as u32).filter(|slot| slot % 11 != 0).collect();
+        wanted.sort_by_key(rank);
+        let starts =
+            (0..=9).map(|class| wanted.partition_point(|slot| rank(slot) < class)).collect();
+
+        groups.find_misplaced(&rows, &idle);
+        groups.release_scratch();
+        assert_eq!(groups.misplaced.capacity(), 0);
+        assert_eq!(groups.partition(&rows, &idle), (wanted, starts));
+    }
+
+    #[test]
+    fn a_scan_counts_changes_and_partial_words() {
+        let (mut groups, rows) = (Groups::default(), rows_with_dead(LEN, |_| false));
+        let mut scan = |slots| {
+            let set = set_of(slots);
+            let scan = groups.scan(&rows, &[vec![0]], &|_| &set);
+            (scan.changes, scan.partial_words)
+        };
+        assert_eq!([scan(64..192), scan(60..190), scan(60..190)], [(128, 0), (6, 2), (0, 2)]);
+    }
+}

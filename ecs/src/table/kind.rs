@@ -25,7 +25,7 @@ pub trait Kind: sealed::Sealed + Sized + 'static {
     /// Where values are that are not in the column itself.
     type Home: Default + 'static;
     /// The field as `World::get` shows it.
-    type Ref<'q>;
+    type Ref<'q>: Copy;
     type Item<'w, 'q>;
     type ItemMut<'w, 'q>;
     type Slice<'w, 'q>;

@@ -16,7 +16,7 @@ use crate::{Id, Slot};
     label = "write `Option<Id<YourArchetype>>`",
     note = "a link is an `Option` because it reads `None` once its target is dead"
 )]
-pub trait LinkValue: 'static {
+pub trait LinkValue: Copy + 'static {
     type Target: Archetype;
     fn from_id(id: Option<Id<Self::Target>>) -> Self;
     fn into_id(self) -> Option<Id<Self::Target>>;
@@ -138,6 +138,18 @@ fn live_slot<A>(stored: u32, target: &Rows) -> Option<Slot<'_, A>> {
 }
 
 /// Write access to an `#[ecs(link)]` field that points at an `A`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Archetype)]
+/// struct Duck { #[ecs(link)] follows: Option<Id<Duck>> }
+/// # world! { struct Pond { archetypes: [Duck] } }
+/// # let mut pond = Pond::new();
+///
+/// let [mother, chick] = [(); 2].map(|()| pond.spawn(Duck { follows: None }));
+/// pond.get_mut(chick).unwrap().follows.set(mother);
+/// assert_eq!(pond.get(chick).unwrap().follows, Some(mother));
+/// ```
 pub struct LinkMut<'w, 'q, A> {
     stored: &'q mut u32,
     target: &'w Rows,

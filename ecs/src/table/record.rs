@@ -55,7 +55,8 @@ pub trait Subscription: Record<Storage = Paged, Fields: Payload<Self>> {}
 pub trait Tag: Subscription<Fields = ()> {}
 
 /// A borrowed row of an archetype or a payload: the same fields, each a `&T`. A link is an
-/// `Option<Id>`, and a stable field a [`&Stable<T>`](crate::Stable). It is `Debug` if they all are.
+/// `Option<Id>`, and a stable field a [`&Stable<T>`](crate::Stable). It is `Copy`, and `Debug` if
+/// they all are.
 pub type Row<'a, R> = <R as Record>::Ref<'a>;
 
 /// A mutably borrowed row: the same fields, each a `&mut T`. A link is a [`LinkMut`](crate::LinkMut),

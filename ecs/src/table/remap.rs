@@ -80,3 +80,49 @@ impl LinkMap {
         }
     }
 }
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+
+    /// `len` rows, in which an id's index is its first slot.
+    pub(in crate::table) fn rows_with_dead(len: usize, is_dead: impl Fn(usize) -> bool) -> Rows {
+        let mut rows = Rows::default();
+        rows.push_many(len);
+        (0..len).filter(|&slot| is_dead(slot)).for_each(|slot| rows.kill(rows.id_at(slot)));
+        rows
+    }
+
+    /// The first slot of each row that is left. It checks that ids and links follow their rows.
+    pub(in crate::table) fn applied(remap: &Remap, rows: &mut Rows) -> Vec<usize> {
+        let ids: Vec<_> = (0..rows.len()).map(|slot| rows.link_id_at(slot)).collect();
+        let mut map = LinkMap::default();
+        map.build(remap, rows);
+        rows.apply(remap);
+        for (mut link, id) in (0..).zip(ids).chain([(NONE, None)]) {
+            map.rewrite(&mut link);
+            assert_eq!(rows.link_id_at(link as usize), id);
+            assert_eq!(link, id.map_or(NONE, |id| rows.slot_of(id).unwrap() as u32));
+        }
+        (0..rows.len()).map(|slot| rows.id_at(slot).index as usize).collect()
+    }
+
+    #[test]
+    fn cleanup_moves_only_the_tail() {
+        let (mut rows, mut remap) =
+            (rows_with_dead(128, |slot| [1, 70, 124, 126].contains(&slot)), Remap::default());
+        remap.plan_cleanup(&rows);
+        assert_eq!(remap.swaps, [(1, 125), (70, 127)]);
+        assert_eq!(applied(&remap, &mut rows)[..3], [0, 125, 2]);
+        remap.plan_cleanup(&rows);
+        assert_eq!((remap.swaps.len(), remap.len), (0, 124));
+    }
+
+    #[test]
+    fn any_order_is_reached() {
+        let (mut rows, mut remap) = (rows_with_dead(192, |slot| slot % 7 == 3), Remap::default());
+        let order: Vec<u32> = (0..192).map(|n| n * 37 % 192).filter(|slot| slot % 7 != 3).collect();
+        remap.plan_order(&rows, &order);
+        assert!(applied(&remap, &mut rows).iter().map(|&slot| slot as u32).eq(order));
+    }
+}

@@ -18,6 +18,24 @@ use crate::world::Ticket;
 ///
 /// Threads come from the rayon pool that `run` is called in, so to choose one, write
 /// `pool.install(|| tick.run(&mut sim))`. Outside any pool they come from rayon's global one.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Ship { fuel: u32 }
+/// # subscription! { struct Docked; }
+/// # world! { struct Sea { archetypes: [Ship(Docked)], events: [u32] } }
+/// #[system]
+/// fn burn(mut ships: query!(Ship { mut fuel })) {
+///     ships.for_each(|fuel| *fuel -= 1);
+/// }
+///
+/// let mut sea = Sea::new();
+/// let ship = sea.spawn(Ship { fuel: 9 });
+/// let mut tick = workload![burn, burn.every(2)];
+/// tick.run(&mut sea);
+/// tick.run(&mut sea);
+/// assert_eq!(*sea.get(ship).unwrap().fuel, 6);
+/// ```
 #[must_use = "a workload does nothing until it is run"]
 pub struct Workload<W: World> {
     pub(super) nodes: Vec<Node<W>>,

@@ -13,6 +13,20 @@ use crate::{Archetype, Id, Movable, Row, RowMut, Slot, Subscription};
 ///
 /// A dead id is never an error here: it gives `None` or `false`. If a destructor, `Clone`, iterator
 /// or sort key panics in one of these methods, the panic passes on and the world stays usable.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Ship { fuel: u32 }
+/// # subscription! { struct Docked; }
+/// # world! { struct Sea { archetypes: [Ship(Docked)], events: [u32] } }
+/// let mut sea = Sea::new();
+/// let ship = sea.spawn_with(Ship { fuel: 9 }, Docked);
+/// *sea.get_mut(ship).unwrap().fuel += 1;
+/// assert!(sea.unsubscribe::<Docked>(ship).is_some());
+///
+/// assert!(sea.despawn(ship));
+/// assert!(sea.get(ship).is_none());
+/// ```
 pub trait World: Layout {
     /// Adds an entity. A link in `row` whose target is dead becomes `None`, also one that cascades.
     ///

@@ -1,5 +1,6 @@
 //! Several subscriptions at once: for a newborn, or to name a group.
 
+use std::fmt;
 use std::marker::PhantomData;
 
 use super::{HasArchetype, HasSubscription, Layout, State};
@@ -40,8 +41,21 @@ impl<W: Layout, A, B: Bundle<W, A>> Bundle<W, A> for Option<B> {
 /// It names none of them, so a system that uses it keeps working as subscriptions are added. The
 /// parent is read when the spawn takes effect; a dead one passes on nothing. Every payload field
 /// listed under `A` must be `Clone`.
-#[derive(Debug)]
 pub struct Inherit<A>(pub Id<A>);
+
+impl<A> Clone for Inherit<A> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A> Copy for Inherit<A> {}
+
+impl<A> fmt::Debug for Inherit<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Inherit").field(&self.0).finish()
+    }
+}
 
 impl<W, A: Archetype> Bundle<W, A> for Inherit<A>
 where

@@ -162,6 +162,17 @@ impl<W: Layout> State<W> {
     }
 }
 
+/// So that a world can derive it: the live entities of each archetype.
+impl<W: Layout> fmt::Debug for State<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut map = f.debug_map();
+        for (entry, rows) in self.registry.tables.iter().zip(&self.tables) {
+            map.entry(&format_args!("{}", entry.record.label.name()), &rows.live_count());
+        }
+        map.finish()
+    }
+}
+
 impl fmt::Display for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut lines = vec![[String::new(), "len".to_owned(), "bytes".to_owned()]];

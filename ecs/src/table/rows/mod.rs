@@ -1,5 +1,8 @@
 //! Which id is in which slot, which rows are dead, and which ids come next.
 
+#[cfg(feature = "persist")]
+mod saved;
+
 use std::num::NonZeroU32;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -252,9 +255,7 @@ impl Rows {
             + self.free.capacity() * size_of::<RawId>()
             + self.dead.bytes()
     }
-}
 
-impl Rows {
     pub(crate) fn copy_from(&mut self, source: &Self) {
         let Self { entries, indices, free, dead, dead_count, promised: _, edits } = source;
         self.entries.clone_from(entries);
@@ -262,59 +263,6 @@ impl Rows {
         self.free.clone_from(free);
         self.dead.clone_from(dead);
         (self.dead_count, self.edits) = (*dead_count, *edits);
-    }
-}
-
-/// An id as a number is `RawId::to_bits`, and a dead row has zero.
-#[cfg(feature = "persist")]
-impl Rows {
-    #[inline]
-    pub(crate) fn bits_at(&self, slot: usize) -> u64 {
-        if self.dead.contains(slot) { 0 } else { self.id_at(slot).to_bits() }
-    }
-
-    /// The ids to reuse, last first, and then the retired indices with generation zero.
-    pub(crate) fn vacant_bits(&self) -> Vec<u64> {
-        let mut vacant: Vec<_> = self.free.iter().map(|id| id.to_bits()).collect();
-        if self.entries.len() > self.live_count() + self.free.len() {
-            let is_retired = |entry: &Entry| entry.generation == 0 && entry.slot == NONE;
-            vacant.extend((0..).zip(&self.entries).filter(|it| is_retired(it.1)).map(|it| it.0));
-        }
-        vacant
-    }
-
-    /// The inverse of `bits_at` and `vacant_bits`. They must use each index up to their count once.
-    pub(crate) fn from_bits(by_slot: &[u64], vacant: &[u64]) -> Result<Self, String> {
-        const UNUSED: Entry = Entry { generation: NONE, slot: NONE };
-        if by_slot.len().saturating_add(vacant.len()) > NONE as usize {
-            return Err(format!("an archetype holds at most {NONE} entities"));
-        }
-        let dead_count = by_slot.iter().filter(|&&bits| bits == 0).count();
-        let mut entries = vec![UNUSED; by_slot.len() - dead_count + vacant.len()];
-        let mut claim = |index: u32, entry| match entries.get_mut(index as usize) {
-            Some(place) if *place == UNUSED => {
-                *place = entry;
-                Ok(())
-            }
-            Some(_) => Err(format!("the id index {index} is used twice")),
-            None => Err(format!("the id index {index} is out of range")),
-        };
-        let (mut dead, mut free) = (SlotSet::new(), Vec::new());
-        for (slot, &bits) in (0..).zip(by_slot) {
-            match RawId::from_bits(bits) {
-                Some(id) => claim(id.index, Entry { generation: id.generation.get(), slot })?,
-                None if bits == 0 => _ = dead.insert(slot as usize),
-                None => return Err(format!("the id in row {slot} has no generation")),
-            }
-        }
-        for &bits in vacant {
-            let reusable = RawId::from_bits(bits);
-            let slot = reusable.map_or(NONE, |_| free.len() as u32);
-            claim(bits as u32, Entry { generation: 0, slot })?;
-            free.extend(reusable);
-        }
-        let indices = by_slot.iter().map(|&bits| bits as u32).collect();
-        Ok(Self { entries, indices, free, dead, dead_count, ..Self::default() })
     }
 }
 
