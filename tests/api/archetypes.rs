@@ -80,6 +80,66 @@ fn fields_of_any_type_are_kept_and_aligned() {
     }
 }
 
+#[test]
+fn stable_and_tracked_fields_are_aligned_too() {
+    #[derive(Archetype)]
+    struct Void {
+        #[ecs(stable)]
+        pinned: Nothing,
+        #[ecs(stable)]
+        aligned: Aligned,
+        #[ecs(tracked)]
+        watched: Nothing,
+    }
+    world! { struct Space { archetypes: [Void] } }
+
+    let mut space = Space::new();
+    space.spawn_batch((0..70).map(|n| Void {
+        pinned: Nothing,
+        aligned: Aligned(n),
+        watched: Nothing,
+    }));
+    let mut voids = space.query_mut::<query!(Void { pinned, aligned, mut watched })>();
+    let offsets = voids.iter_mut().map(|(pinned, aligned, mut watched)| {
+        let watched = std::ptr::from_mut::<Nothing>(&mut watched);
+        [
+            pinned.as_ptr().addr().get() % 64,
+            aligned.as_ptr().addr().get() % 256,
+            watched.addr() % 64,
+        ]
+    });
+    assert!(offsets.eq([[0; 3]; 70]));
+}
+
+#[test]
+fn fields_of_one_type_can_be_of_different_kinds_and_the_row_prints() {
+    #[derive(Archetype, Default)]
+    struct Gauge {
+        plain: u8,
+        #[ecs(tracked)]
+        tracked: u8,
+        #[ecs(stable)]
+        stable: u8,
+        #[ecs(stable, tracked)]
+        both: u8,
+        #[ecs(link)]
+        link: Option<Id<Self>>,
+        #[ecs(link(index))]
+        indexed: Option<Id<Self>>,
+        id: Option<Id<Self>>,
+        name: &'static str,
+    }
+    world! { struct Panel { archetypes: [Gauge] } }
+
+    let mut panel = Panel::new();
+    let id = panel.spawn(Gauge { tracked: 1, both: 2, ..Gauge::default() });
+    assert_eq!(
+        format!("{:?}", panel.get(id).unwrap()),
+        "Gauge { plain: 0, tracked: 1, stable: 0, both: 2, link: None, indexed: None, id: None, \
+         name: \"\" }"
+    );
+}
+
 #[system]
 fn reverse<T: Copy + 'static, const N: usize>(mut all: query!(Particle<T, N> { mut pos: [T; N] })) {
     all.for_each(|pos| pos.reverse());

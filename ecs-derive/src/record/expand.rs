@@ -89,7 +89,8 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
     let Names { private, storage, own_type, columns, loans, index, row, row_mut, borrowed } = names;
     let (params, arguments, clause) = generics.split_for_impl();
     let (borrowed_params, borrowed, _) = borrowed.split_for_impl();
-    let kinds = fields.iter().map(|field| &field.kind);
+    let types = fields.iter().map(|field| &field.ty);
+    let shown = fields.iter().map(Field::shown);
     let names = fields.iter().map(|field| field.ident.unraw().to_string());
     let predicates = clause.into_iter().flat_map(|clause| &clause.predicates);
 
@@ -122,15 +123,16 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
     };
     quote! {
         #no_drop
-        // The `for` keeps a bound that does not hold from being an error.
+        // The `for` keeps a bound that does not hold from being an error. Bounds on each kind's `Ref`
+        // would be ambiguous where two kinds lend the same type.
         #[automatically_derived]
         impl #borrowed_params ::core::fmt::Debug for #row #borrowed
         where
-            #(for<'__b> <#kinds as #private::Kind>::Ref<'__b>: ::core::fmt::Debug,)*
+            #(for<'__b> #types: ::core::fmt::Debug,)*
             #(#predicates,)*
         {
             fn fmt(&self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                __f.debug_struct(#name)#(.field(#names, &self.#idents))*.finish()
+                __f.debug_struct(#name)#(.field(#names, #shown))*.finish()
             }
         }
 
@@ -258,6 +260,12 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
 }
 
 impl Field {
+    /// A reference to the value in the row `self`.
+    fn shown(&self) -> TokenStream {
+        let ident = self.generated_ident();
+        if self.options.link { quote!(&self.#ident) } else { quote!(self.#ident) }
+    }
+
     fn generated_ident(&self) -> Ident {
         let mut ident = self.ident.clone();
         ident.set_span(generated(ident.span()));
