@@ -40,6 +40,28 @@ fn another_world_and_workload_can_take_over() {
 }
 
 #[test]
+fn a_workload_does_not_take_the_cursors_of_a_like_one_that_goes_on() {
+    world! { struct Inbox { resources: { read: Vec<u8> }, events: [u8] } }
+
+    #[system]
+    fn read(mut mail: EventReader<u8>, mut read: ResMut<Vec<u8>>) {
+        read.extend(mail.read().chain(&[0]));
+    }
+
+    let mut inbox = Inbox::new(InboxResources { read: Vec::new() });
+    let (mut early, mut late) = (workload![read], workload![read]);
+    inbox.send(7_u8);
+    early.run(&mut inbox);
+    let snapshot = inbox.snapshot();
+    for _ in 0..3 {
+        late.run(&mut inbox);
+        early.run(&mut inbox);
+        assert_eq!(*inbox.resource::<Vec<u8>>(), [7, 0, 7, 0, 0]);
+        inbox.restore(&snapshot);
+    }
+}
+
+#[test]
 fn a_grid_is_not_taken_for_fresh_after_a_restore() {
     let mut farm = Farm::empty();
     let empty = farm.snapshot();

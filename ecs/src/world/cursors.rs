@@ -51,6 +51,10 @@ impl Visitor {
         self.is_waiting || self.workload.strong_count() > 0
     }
 
+    fn is_running(&self) -> bool {
+        !self.is_waiting && self.workload.strong_count() > 0
+    }
+
     /// How good an heir a workload is, if it is one: more shared steps, then fewer others.
     fn likeness(&self, heir: &Roster) -> Option<(usize, isize)> {
         let steps = &self.roster.steps;
@@ -90,8 +94,15 @@ impl Cursors {
     }
 
     pub(crate) fn copy_from(&mut self, source: &Self) {
-        self.visitors.clone_from(&source.visitors);
-        self.visitors.iter_mut().for_each(|visitor| visitor.is_waiting = visitor.counts());
+        let kept = self.visitors.len().min(source.visitors.len());
+        self.visitors.truncate(kept);
+        self.visitors.extend_from_slice(&source.visitors[kept..]);
+        for (at, (ours, theirs)) in self.visitors.iter_mut().zip(&source.visitors).enumerate() {
+            // A workload that already runs on this world comes back for its cursors itself.
+            let is_here = at < kept && ours.is_running() && ours.workload.ptr_eq(&theirs.workload);
+            ours.clone_from(theirs);
+            ours.is_waiting = theirs.counts() && !is_here;
+        }
     }
 
     #[cfg(feature = "persist")]
