@@ -1,10 +1,13 @@
 //! Snapshots, files, parcels and export.
 
 mod bad_files;
+mod destructors;
 mod farm;
 mod files;
 mod forge;
 mod numpy;
+#[path = "../support/panic_of.rs"]
+mod panic_of;
 mod parcels;
 mod rollback;
 mod schemas;

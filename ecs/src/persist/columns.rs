@@ -7,11 +7,13 @@ use super::Error;
 use super::catalog::{Listing, Reading, Saved, Serde};
 use super::section::{Address, SectionWriter, Topic};
 use super::selection::Slots;
+use super::staged::Disposal;
 use crate::id::RawId;
 use crate::label::TypeLabel;
 use crate::storage::Storage;
 use crate::table::{
-    FieldInfo, History, Kind, Lasting, Link, LinkValue, NONE, Pinned, Plain, Tracked, Transient,
+    AnyColumn, FieldInfo, History, Kind, Lasting, Link, LinkValue, NONE, Pinned, Plain, Tracked,
+    Transient,
 };
 use crate::world::{ColumnIn, ColumnOf, Layout, State};
 
@@ -84,8 +86,8 @@ pub trait ErasedColumn<W: Layout> {
     fn ticks(&self, state: &State<W>, slots: &Slots) -> Vec<u64>;
     fn history<'s>(&self, state: &'s mut State<W>) -> &'s mut History;
     fn defaults(&self, count: usize) -> Option<Box<dyn Any>>;
-    /// Empties the column, and returns what is to be dropped.
-    fn vacate(&self, state: &mut State<W>) -> Box<dyn Any>;
+    /// Empties the column, and drops nothing yet.
+    fn vacate(&self, state: &mut State<W>) -> Disposal;
     fn fill(&self, state: &mut State<W>, slots: &Slots, values: Box<dyn Any>);
 }
 
@@ -133,8 +135,9 @@ impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>> ErasedColumn<W> for Handle<F> {
         Some(Box::new((0..count).map(|_| F::Kind::from_default(default())).collect::<Vec<_>>()))
     }
 
-    fn vacate(&self, state: &mut State<W>) -> Box<dyn Any> {
-        Box::new(F::column_mut(&mut state.store).vacate())
+    fn vacate(&self, state: &mut State<W>) -> Disposal {
+        let mut old = F::column_mut(&mut state.store).vacate();
+        Box::new(move || old.truncate(0))
     }
 
     fn fill(&self, state: &mut State<W>, slots: &Slots, values: Box<dyn Any>) {

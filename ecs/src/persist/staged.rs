@@ -9,6 +9,10 @@ use crate::table::{History, LinkIndex, Members, NONE, Rows};
 use crate::unwind::HeldPanic;
 use crate::world::{Cursors, Layout, Marks, Order, State, Unsettled};
 
+/// Drops replaced values one by one, since a second panic within one drop would abort the process.
+/// After a panic, another call carries on.
+pub(super) type Disposal = Box<dyn FnMut()>;
+
 pub(super) struct Staged {
     pub(super) tables: Vec<StagedTable>,
     /// Like the catalog's.
@@ -83,7 +87,7 @@ impl Staged {
         state.cursors = self.cursors;
 
         let mut panic = HeldPanic::default();
-        old.into_iter().for_each(|values| _ = panic.attempt(|| drop(values)));
+        old.into_iter().for_each(|dispose| panic.insist(dispose));
         panic.resume();
     }
 

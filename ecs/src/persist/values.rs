@@ -6,14 +6,15 @@ use std::mem;
 use super::Error;
 use super::catalog::{Listing, Reading, Saved, Serde};
 use super::section::{Address, SectionWriter, Topic};
+use super::staged::Disposal;
 use crate::label::TypeLabel;
 use crate::table::{Lasting, Transient};
 use crate::world::{Events, HasEvent, HasResource, Layout, Marks, QueueOf, ResourceOf, State};
 
 /// Its `usize` is how many events to leave out at the front.
 type Write<W> = fn(&State<W>, usize, &Address, &mut SectionWriter) -> Result<(), Error>;
-/// Puts in what was read, a boxed `Vec` if anything, and returns what is to be dropped.
-type Replace<W> = fn(&mut State<W>, Option<Box<dyn Any>>, Marks) -> Box<dyn Any>;
+/// Puts in what was read, a boxed `Vec` if anything, and drops nothing yet.
+type Replace<W> = fn(&mut State<W>, Option<Box<dyn Any>>, Marks) -> Disposal;
 
 pub struct ErasedValue<W: Layout> {
     /// Nothing for a resource.
@@ -42,7 +43,8 @@ impl<W: HasResource<R>, R: Serde> Saved<W> for ResourceOf<R, Lasting> {
             format: Some((write, Reading::of::<R>())),
             replace: |state, read, _| {
                 let resource = W::stored_mut(&mut state.store);
-                Box::new(unpack::<R>(read).pop().map(|new| mem::replace(resource, new)))
+                let mut old = unpack::<R>(read).pop().map(|new| mem::replace(resource, new));
+                Box::new(move || drop(old.take()))
             },
         });
     }
@@ -53,7 +55,7 @@ impl<W: Layout, R> Saved<W> for ResourceOf<R, Transient> {
         listing.values.push(ErasedValue {
             queue: None,
             format: None,
-            replace: |_, _, _| Box::new(()),
+            replace: |_, _, _| Box::new(|| {}),
         });
     }
 }
@@ -65,7 +67,8 @@ fn queue<W: HasEvent<E>, E: 'static>(format: Option<(Write<W>, Reading)>) -> Era
     };
     let replace: Replace<W> = |state, read, marks| {
         let events = Events { queue: unpack::<E>(read).into(), marks };
-        Box::new(mem::replace(W::queue_mut(&mut state.store), events))
+        let mut old = mem::replace(W::queue_mut(&mut state.store), events).queue;
+        Box::new(move || while old.pop_front().is_some() {})
     };
     ErasedValue { queue: Some(queue), format, replace }
 }

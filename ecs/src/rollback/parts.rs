@@ -1,5 +1,6 @@
 //! Copying the parts that hold a user's values.
 
+use std::collections::VecDeque;
 use std::mem;
 
 use crate::storage::Storage;
@@ -107,9 +108,18 @@ impl<W: Layout, R> Copied<W> for ResourceOf<R, Transient> {
     fn put((): &(), _: &mut State<W>) {}
 }
 
+/// `VecDeque::truncate` would abort the process at a second panic.
+fn truncate<E>(queue: &mut VecDeque<E>, len: usize) {
+    while mem::needs_drop::<E>() && queue.len() > len {
+        queue.pop_back();
+    }
+    queue.truncate(len);
+}
+
 fn copy_queue<E: Clone>(to: &mut Events<E>, from: &Events<E>) {
     // Marks that fit an empty queue, in case a `Clone` panics.
     to.marks = Marks { first: from.marks.first, ..Marks::default() }.past(0);
+    truncate(&mut to.queue, from.queue.len());
     to.queue.clone_from(&from.queue);
     to.marks = from.marks;
 }
@@ -138,6 +148,6 @@ impl<W: HasEvent<E>, E: 'static> Copied<W> for QueueOf<E, Transient> {
     fn put(copy: &Marks, state: &mut State<W>) {
         let events = W::queue_mut(&mut state.store);
         events.marks = *copy;
-        events.queue.clear();
+        truncate(&mut events.queue, 0);
     }
 }
