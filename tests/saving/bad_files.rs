@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use ecs::persist::{ErrorKind, Parcel};
 use ecs::prelude::*;
 use proptest::prelude::RngExt;
@@ -90,7 +92,17 @@ fn u32s(values: [u32; 2]) -> Vec<u8> {
 
 /// Two barns and no cows, with another count and other blocks in one section.
 fn forged(topic: u8, address: [&str; 4], count: u64, blocks: &[Vec<u8>]) -> Vec<u8> {
-    let mut forgery = Forgery::of(&saved(&Farm::with_cows(0)));
+    with_section(&saved(&Farm::with_cows(0)), topic, address, count, blocks)
+}
+
+fn with_section(
+    file: &[u8],
+    topic: u8,
+    address: [&str; 4],
+    count: u64,
+    blocks: &[Vec<u8>],
+) -> Vec<u8> {
+    let mut forgery = Forgery::of(file);
     let heading = [vec![topic], address.map(text).concat()].concat();
     let at = forgery.frames.iter().position(|frame| frame.starts_with(&heading)).unwrap();
     let end = at + 1 + usize::from(forgery.frames[at][heading.len()] > 0);
@@ -147,6 +159,21 @@ fn impossible_contents_are_refused() {
     ] {
         refused(load(farm, &file), ErrorKind::Damaged, words);
     }
+}
+
+/// A file has each name once, but a type that keeps its keys copies one at every mention.
+#[test]
+fn a_long_name_cannot_stand_for_any_amount_of_memory() {
+    type Words = BTreeMap<String, ()>;
+    world! { struct Library { events: [Words] } }
+
+    let (mut library, name) = (Library::new(), "a".repeat(10_000));
+    let maps = block(0, &[&name], &[27, 21, 0, 15, 0].repeat(2000), &[]);
+    let file = with_section(&saved(&library), 11, ["", "", "Words", ""], 2000, &[maps]);
+    let mut result = Ok(());
+    let memory = allocation_counter::measure(|| result = library.load(&file[..]));
+    assert!(memory.bytes_max < 32 * file.len() as u64, "{memory:?} for {} bytes", file.len());
+    refused(result, ErrorKind::Damaged, "longer than 255 bytes");
 }
 
 fn mutate(forgery: &mut Forgery, rng: &mut TestRng) {

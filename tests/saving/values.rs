@@ -120,6 +120,31 @@ fn fixed_shapes_of_one_size_are_not_confused() {
 }
 
 #[test]
+fn fields_are_read_by_name_also_in_a_column_of_one_shape() {
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    #[serde(into = "Written")]
+    struct Size {
+        width: u16,
+        height: u16,
+    }
+
+    #[derive(Serialize)]
+    #[serde(rename = "Size")]
+    struct Written {
+        height: u16,
+        width: u16,
+    }
+
+    impl From<Size> for Written {
+        fn from(Size { width, height }: Size) -> Self {
+            Self { height, width }
+        }
+    }
+
+    round_trip! { Size: [Size { width: 1, height: 1 }, Size { width: 2, height: 3 }]; }
+}
+
+#[test]
 fn a_nan_keeps_its_bits_and_plain_numbers_cost_their_bytes() {
     let mut table = column!(f32, (0..40_000).map(|n| f32::from_bits(0x7f80_0001 + n)));
     let file = saved(&table);
@@ -170,6 +195,25 @@ fn what_nests_too_deeply_to_load_is_not_saved() {
     deepest.load(&saved(&table(127))[..]).unwrap();
     assert_eq!(deepest.values(), [&stack(127)]);
     refused(table(128).save(Vec::new()), ErrorKind::Unsupported, "`Row.value`: a value nests");
+}
+
+#[test]
+fn a_name_that_is_too_long_to_load_is_not_saved() {
+    #[derive(Deserialize)]
+    struct Named(usize);
+
+    impl Serialize for Named {
+        fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let letters = str::from_utf8(&[b'a'; 256]).unwrap();
+            serializer.serialize_unit_struct(&letters[..self.0])
+        }
+    }
+
+    let table = |len| column!(Named, [Named(len)]);
+    let mut longest = table(255);
+    assert_eq!(longest.values()[0].0, 255);
+    refused(longest.load(&saved(&longest)[..]), ErrorKind::Mismatch, "`Row.value`");
+    refused(table(256).save(Vec::new()), ErrorKind::Unsupported, "longer than 255 bytes");
 }
 
 #[test]

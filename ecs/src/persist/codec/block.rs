@@ -6,12 +6,20 @@ use serde::de::DeserializeOwned;
 use super::decoder::{Decoder, SavedName, TypeNames};
 use super::encoder::{Streams, encode};
 use super::flat::{read_flat, write_flat};
-use super::{Archetypes, Bytes, Fault, push_number, push_text};
+use super::{Archetypes, Bytes, Fault, MAX_NAME, push_number, push_text};
+use crate::persist::ErrorKind;
 
 /// Whether `count` values may share their tags. The bound keeps a few bytes of a file from standing
 /// for any amount of memory.
 fn may_share(tags: usize, count: usize, data: usize) -> bool {
     count > 1 && tags.saturating_mul(count) <= data.saturating_mul(64)
+}
+
+fn check_name(name: &str, kind: ErrorKind) -> Result<&str, Fault> {
+    if name.len() > MAX_NAME {
+        return Err(Fault::new(kind, format_args!("a name is longer than {MAX_NAME} bytes")));
+    }
+    Ok(name)
 }
 
 pub(crate) struct BlockWriter<'a> {
@@ -54,7 +62,7 @@ impl<'a> BlockWriter<'a> {
         let first = self.streams.tags.len();
         let flat = may_share(first, count, self.streams.data.len().saturating_mul(count));
         if let Some(len) = flat.then(|| self.try_flat(count, &get)).flatten() {
-            self.write_head(true);
+            self.write_head(true)?;
             return Ok([&self.head, &self.flat[..len]]);
         }
         (1..count).try_for_each(|nth| encode(&get(nth), &mut self.streams))?;
@@ -64,18 +72,22 @@ impl<'a> BlockWriter<'a> {
         if shared {
             tags.truncate(first);
         }
-        self.write_head(shared);
+        self.write_head(shared)?;
         Ok([&self.head, &self.streams.data])
     }
 
-    fn write_head(&mut self, shared: bool) {
+    fn write_head(&mut self, shared: bool) -> Result<(), Fault> {
         let Streams { archetypes, names, tags, .. } = &self.streams;
         self.head.clear();
         self.head.push(shared.into());
         push_number(&mut self.head, names.len());
-        names.iter().for_each(|name| push_text(&mut self.head, &archetypes.spellings(name)[0]));
+        for name in names {
+            let spellings = archetypes.spellings(name);
+            push_text(&mut self.head, check_name(&spellings[0], ErrorKind::Unsupported)?);
+        }
         push_number(&mut self.head, tags.len());
         self.head.extend_from_slice(tags);
+        Ok(())
     }
 }
 
@@ -117,9 +129,8 @@ pub(crate) fn read_block<T: Serialize + DeserializeOwned>(
 /// Whether the program would write the same head for values like this one.
 fn has_head(value: &impl Serialize, head: &[u8], archetypes: &Archetypes) -> bool {
     let mut writer = BlockWriter::new(archetypes);
-    let is_encoded = encode(value, &mut writer.streams).is_ok();
-    writer.write_head(true);
-    is_encoded && writer.head == head
+    let written = encode(value, &mut writer.streams).and_then(|()| writer.write_head(true));
+    written.is_ok() && writer.head == head
 }
 
 /// Reads a block's head, and tells whether its values share their tags.
@@ -131,7 +142,8 @@ fn open<'a>(
 ) -> Result<(Decoder<'a>, bool), Fault> {
     let mut data = Bytes(block);
     let [shared] = data.array()?;
-    let names = (0..data.number()?).map(|_| Ok(SavedName { text: data.text()?, passed: "" }));
+    let names = (0..data.number()?)
+        .map(|_| Ok(SavedName { text: check_name(data.text()?, ErrorKind::Damaged)?, passed: "" }));
     let names = names.collect::<Result<_, Fault>>()?;
     let tags = Bytes(data.slice()?);
     if shared > 1 || shared == 1 && !may_share(tags.0.len(), count, data.0.len()) {

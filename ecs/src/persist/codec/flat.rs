@@ -72,11 +72,45 @@ pub(super) fn write_flat<T: Serialize>(
     })
 }
 
+/// What is left of some data, for as long as all that is written matches it.
+struct Echo<'a>(Option<&'a [u8]>);
+
+impl Sink for Echo<'_> {
+    #[inline(always)]
+    fn tag(&mut self, _: Tag) {}
+
+    #[inline(always)]
+    fn name(&mut self, _: &'static str) {}
+
+    #[inline(always)]
+    fn data(&mut self, bytes: &[u8]) {
+        self.0 = self.0.and_then(|rest| rest.strip_prefix(bytes));
+    }
+
+    fn wrote_archetype(&mut self) {
+        self.0 = None;
+    }
+}
+
+/// Reading by position goes wrong for a type that writes its fields in another order than it
+/// reads them. Such a value does not give its bytes back.
+#[inline(always)]
+fn is_written_as(value: &impl Serialize, data: &[u8]) -> bool {
+    let mut echo = Echo(Some(data));
+    encode(value, &mut echo).is_ok() && echo.0.is_some_and(<[u8]>::is_empty)
+}
+
 /// Appends a value for every `stride` bytes. Returns whether they all could be read so.
 #[inline]
-pub(super) fn read_flat<T: DeserializeOwned>(data: &[u8], stride: usize, out: &mut Vec<T>) -> bool {
-    data.chunks_exact(stride).all(|mut bytes| {
-        let value = T::deserialize(Flat(&mut bytes)).ok().filter(|_| bytes.is_empty());
+pub(super) fn read_flat<T: Serialize + DeserializeOwned>(
+    data: &[u8],
+    stride: usize,
+    out: &mut Vec<T>,
+) -> bool {
+    data.chunks_exact(stride).all(|bytes| {
+        let mut rest = bytes;
+        let value = T::deserialize(Flat(&mut rest)).ok();
+        let value = value.filter(|value| rest.is_empty() && is_written_as(value, bytes));
         value.map(|value| out.push(value)).is_some()
     })
 }

@@ -26,3 +26,5 @@ pub(super) use {block::Numbers, tag::Tag};
 
 /// How deeply values can nest, so that no file can overflow the stack.
 const MAX_DEPTH: u32 = 128;
+/// The bytes of a name. A block has it once, but a type may copy it at every mention.
+const MAX_NAME: usize = 255;
