@@ -1,13 +1,16 @@
 //! Every way of reading a world, against the model.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Debug;
 use std::mem;
+use std::ptr::NonNull;
 
+use ecs::Stable;
 use ecs::prelude::*;
 
-use crate::model::{AntModel, Model, NestModel};
+use crate::model::{AntModel, Model, NestModel, Unread};
 use crate::schema::*;
+use crate::token::Token;
 
 /// Also as often: a repeat on either side is a difference.
 #[track_caller]
@@ -26,6 +29,8 @@ pub fn contents(world: &Colony, model: &Model) {
     filters(world, model);
     items(world, model);
     children(world, model);
+    tokens(world);
+    assert_eq!(*world.resource::<u32>(), model.ticks);
 }
 
 fn rows(world: &Colony, model: &Model) {
@@ -144,20 +149,58 @@ pub fn group_order(world: &Colony) {
     assert_eq!(world.schema().tables[0].dead, 0);
 }
 
-pub fn events(world: &mut Colony, model: &mut Model, loaded: &mut BTreeSet<Id<Ant>>) {
-    let spawned: Vec<_> = world.read_events::<Spawned<Ant>>().map(|event| event.id).collect();
-    assert_eq!(spawned, mem::take(&mut model.spawned));
-    let despawned = world.read_events::<Despawned<Ant>>().map(|event| (event.id, event.row.value));
-    same_set(despawned, mem::take(&mut model.despawned));
+/// Every value in the world is alive, and is there once.
+fn tokens(world: &Colony) {
+    let ants = world.query::<query!(Ant { token }, maybe Load { token })>();
+    let nests = world.query::<query!(Nest { token })>();
+    let stable = ants.iter().flat_map(|(own, load)| [own].into_iter().chain(load));
+    let mut serials = BTreeSet::new();
+    for token in stable.map(|token| &**token).chain(&nests) {
+        assert!(!token.is_dropped() && serials.insert(token.serial));
+    }
+}
+
+/// Where each ant's token is, and its load's.
+pub type Addresses = HashMap<Id<Ant>, (NonNull<Token>, Option<NonNull<Token>>)>;
+
+/// No stable value has moved since the last call.
+pub fn addresses(world: &Colony, known: &mut Addresses) {
+    let ants = world.query::<query!(Ant { @id, token }, maybe Load { token })>();
+    for (id, own, load) in &ants {
+        let (own, load) = (own.as_ptr(), load.map(Stable::as_ptr));
+        let Some((old_own, old_load)) = known.insert(id, (own, load)) else { continue };
+        assert!(own == old_own && load.zip(old_load).is_none_or(|(new, old)| new == old), "{id:?}");
+    }
+}
+
+pub fn events(world: &mut Colony, model: &mut Model) {
+    let Unread { spawned, mut despawned, lost_queens, unsent } = mem::take(&mut model.unread);
+    assert_eq!(Vec::from_iter(world.read_events::<Spawned<Ant>>().map(|event| event.id)), spawned);
+    for event in world.read_events::<Despawned<Ant>>() {
+        assert!(despawned.remove(&(event.id, event.row.value)) && !event.row.token.is_dropped());
+    }
+    assert_eq!(despawned.len(), unsent);
     let broken =
         world.read_events::<LinkBroken<field!(Nest.queen)>>().map(|event| (event.id, event.target));
-    same_set(broken, mem::take(&mut model.lost_queens));
+    same_set(broken, lost_queens);
 
-    for event in world.read_events::<Subscribed<Ant, Load>>() {
-        assert!(loaded.insert(event.id));
+    let now = model.ids_with_load();
+    let mut joined = Vec::from_iter(mem::replace(&mut model.loaded, now.clone()));
+    joined.extend(world.read_events::<Subscribed<Ant, Load>>().map(|event| event.id));
+    same_set(joined, world.read_events::<Unsubscribed<Ant, Load>>().map(|it| it.id).chain(now));
+}
+
+/// What the model leaves open: the order of rows and of children, and the change ticks.
+pub fn course(world: &Colony) -> Vec<u64> {
+    let mut all = vec![world.checksum().unwrap()];
+    for (id, tick) in world.query::<query!(Ant { @id, @tick(value) })>() {
+        all.extend([id.to_bits(), tick]);
+        all.extend(world.children::<field!(Nest.queen)>(id).map(Id::to_bits));
+        all.extend(world.children::<field!(Ant(Load).taker)>(id).map(Id::to_bits));
     }
-    for event in world.read_events::<Unsubscribed<Ant, Load>>() {
-        assert!(loaded.remove(&event.id));
+    for (id, tick) in world.query::<query!(Nest { @id, @tick(value) })>() {
+        all.extend([id.to_bits(), tick]);
+        all.extend(world.children::<field!(Ant.nest)>(id).map(Id::to_bits));
     }
-    same_set(loaded.iter(), model.ants.iter().filter(|it| it.1.load.is_some()).map(|it| it.0));
+    all
 }

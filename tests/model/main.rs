@@ -3,36 +3,65 @@
 //! The seed is fixed. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a run longer or different.
 
 mod compare;
+mod keeping;
+mod loops;
 mod model;
 mod operations;
+#[path = "../support/panic_of.rs"]
+mod panic_of;
+mod run;
 mod schema;
 #[path = "../support/seeded.rs"]
 mod seeded;
+mod token;
 mod workloads;
 
+use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::operations::{Operation, Run};
+use crate::keeping::Carrier;
+use crate::operations::{Operation, Step, calm_step, faulty_step};
+use crate::run::Run;
+
+/// What can be seen of the world after each step, if it is replaced before each by way of `carrier`.
+fn course(steps: &[Step], carrier: Option<Carrier>) -> Vec<Vec<u64>> {
+    let mut run = Run::new();
+    let course = steps.iter().map(|step| {
+        carrier.into_iter().for_each(|carrier| run.move_to_a_new_world(carrier));
+        run.apply(step);
+        compare::course(&run.world)
+    });
+    let course = course.collect();
+    run.finish();
+    course
+}
 
 proptest! {
-    #![proptest_config(seeded::config(48))]
+    #![proptest_config(seeded::config(32))]
 
     #[test]
-    fn a_world_matches_its_model(operations in prop::collection::vec(operations::any(), 1..50)) {
+    fn a_world_matches_its_model_whatever_panics(steps in vec(faulty_step(), 1..70)) {
         let mut run = Run::new();
-        operations.iter().for_each(|operation| run.apply(operation));
+        steps.iter().for_each(|step| run.apply(step));
         run.finish();
     }
 
     #[test]
-    fn and_so_does_one_that_regroups_after_every_operation(
-        operations in prop::collection::vec(operations::any(), 1..25),
-    ) {
+    fn and_so_does_one_that_regroups_after_every_operation(steps in vec(faulty_step(), 1..25)) {
         let mut run = Run::new();
-        for operation in &operations {
-            run.apply(operation);
-            run.apply(&Operation::Regroup);
+        for step in steps {
+            run.apply(&step);
+            run.apply(&Step { operation: Operation::Regroup, ..step });
         }
         run.finish();
+    }
+
+    #[test]
+    fn a_restored_or_loaded_world_takes_the_same_course(steps in vec(calm_step(), 1..30)) {
+        let unbroken = course(&steps, None);
+        for carrier in [Carrier::Snapshot, Carrier::File] {
+            let differs_at = course(&steps, Some(carrier)).iter().zip(&unbroken).position(|(a, b)| a != b);
+            prop_assert_eq!(differs_at, None, "{:?}", carrier);
+        }
     }
 }

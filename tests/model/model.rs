@@ -24,19 +24,30 @@ pub struct NestModel {
     pub red: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Model {
     pub ants: HashMap<Id<Ant>, AntModel>,
     pub nests: HashMap<Id<Nest>, NestModel>,
     /// Every id there has been, so that operations also meet dead ones.
     pub all_ants: Vec<Id<Ant>>,
     pub all_nests: Vec<Id<Nest>>,
-    /// Since the system that looks for changes last ran.
+    pub ticks: u32,
+    /// Since the system that looks for changes last ran: whose value or whose load was written.
     pub changed: BTreeSet<Id<Ant>>,
-    /// Since the last comparison.
+    pub reloaded: BTreeSet<Id<Ant>>,
+    /// The members of `Load` when events were last read.
+    pub loaded: BTreeSet<Id<Ant>>,
+    pub unread: Unread,
+}
+
+/// The events that are due.
+#[derive(Clone, Default)]
+pub struct Unread {
     pub spawned: Vec<Id<Ant>>,
     pub despawned: BTreeSet<(Id<Ant>, u32)>,
     pub lost_queens: BTreeSet<(Id<Nest>, Id<Ant>)>,
+    /// How many of `despawned` were never sent, because cloning their row panicked.
+    pub unsent: usize,
 }
 
 impl Model {
@@ -51,17 +62,33 @@ impl Model {
     pub fn add_ant(&mut self, id: Id<Ant>, ant: AntModel) {
         assert!(!self.all_ants.contains(&id), "{id:?} was given out before");
         self.all_ants.push(id);
-        self.spawned.push(id);
+        self.unread.spawned.push(id);
         self.changed.insert(id);
+        self.reloaded.insert(id);
         self.ants.insert(id, ant);
+    }
+
+    pub fn add_nest(&mut self, id: Id<Nest>, nest: NestModel) {
+        assert!(!self.all_nests.contains(&id), "{id:?} was given out before");
+        self.all_nests.push(id);
+        self.nests.insert(id, nest);
+    }
+
+    pub fn set_load(&mut self, id: Id<Ant>, load: Option<(u32, Option<Id<Ant>>)>) {
+        self.ants.entry(id).and_modify(|ant| ant.load = load);
+        self.reloaded.insert(id);
+    }
+
+    pub fn ids_with_load(&self) -> BTreeSet<Id<Ant>> {
+        self.ants.iter().filter(|(_, ant)| ant.load.is_some()).map(|(&id, _)| id).collect()
     }
 
     pub fn remove_ants(&mut self, doomed: impl Fn(Id<Ant>, &AntModel) -> bool) {
         for (id, ant) in self.ants.extract_if(|&id, ant| doomed(id, ant)) {
             self.changed.remove(&id);
-            self.despawned.insert((id, ant.value));
+            self.unread.despawned.insert((id, ant.value));
             let ruled = self.nests.iter().filter(|(_, nest)| nest.queen == Some(id));
-            self.lost_queens.extend(ruled.map(|(&nest, _)| (nest, id)));
+            self.unread.lost_queens.extend(ruled.map(|(&nest, _)| (nest, id)));
         }
     }
 

@@ -1,16 +1,16 @@
 //! A world with every kind of column, link and group.
 
-use std::sync::Arc;
-
 use ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 
-#[derive(Archetype)]
+use crate::token::Token;
+
+#[derive(Archetype, Clone, Serialize, Deserialize)]
 pub struct Ant {
     #[ecs(tracked)]
     pub value: u32,
-    /// Its count of owners shows a value that is leaked or dropped twice.
     #[ecs(stable)]
-    pub token: Arc<()>,
+    pub token: Token,
     #[ecs(link)]
     pub friend: Option<Id<Ant>>,
     #[ecs(link(cascade))]
@@ -21,6 +21,7 @@ pub struct Ant {
 pub struct Nest {
     #[ecs(tracked)]
     pub value: u32,
+    pub token: Token,
     #[ecs(link(index))]
     pub queen: Option<Id<Ant>>,
 }
@@ -30,9 +31,10 @@ subscription! {
     pub struct Big;
 
     pub struct Load {
+        #[ecs(tracked)]
         pub weight: u32,
         #[ecs(stable, cold)]
-        pub token: Arc<()>,
+        pub token: Token,
         #[ecs(link(index))]
         pub taker: Option<Id<Ant>>,
     }
@@ -42,7 +44,7 @@ world! {
     pub struct Colony {
         archetypes: [Ant(Red, Big, Load), Nest(Red)],
         groups: [Ant: Red, Ant: Red + Load, Ant: Big + Load, Nest: Red],
-        resources: { seen: Seen },
+        resources: { #[ecs(transient)] seen: Seen, ticks: u32 },
         events: [
             Spawned<Ant>,
             Despawned<Ant>,
@@ -57,6 +59,13 @@ world! {
 #[derive(Default)]
 pub struct Seen {
     pub changed: Vec<Id<Ant>>,
-    /// Each parent with its child.
-    pub born: Vec<[Id<Ant>; 2]>,
+    pub reloaded: Vec<Id<Ant>>,
+    /// Each ant that a tick got to, with the child that it had.
+    pub bred: Vec<(Id<Ant>, Option<Id<Ant>>)>,
+}
+
+impl Colony {
+    pub fn empty() -> Self {
+        Self::new(ColonyResources { seen: Seen::default(), ticks: 0 })
+    }
 }

@@ -1,13 +1,12 @@
 //! Random workloads, planned into stages and run on threads, against their steps run one by one.
 
-use std::sync::Arc;
-
 use ecs::Parallelism;
 use ecs::prelude::*;
 use proptest::prelude::*;
 
 use crate::schema::{Ant, Big, Load, Nest, Red};
 use crate::seeded;
+use crate::token::Token;
 
 struct Note(u32);
 
@@ -49,7 +48,7 @@ fn paint(mut ants: query!(Ant { value }, entry Red), by: Config<u32>) {
 fn load(mut ants: query!(Ant { @id, token }, entry Load, maybe Big), by: Config<u32>) {
     ants.par_for_each(|(id, token, mut load, big)| {
         if load.remove().is_none() && (big || id.to_bits() % u64::from(*by) == 0) {
-            load.insert(Load { weight: *by, token: Arc::clone(token), taker: Some(id) });
+            load.insert(Load { weight: *by, token: Token::clone(token), taker: Some(id) });
         }
     });
 }
@@ -62,7 +61,12 @@ fn hatch(
     mut workers: Local<Workers<Ant>>,
 ) {
     let eggs = nests.par_collect(&mut workers, |(id, &value, queen), (), eggs| {
-        eggs.push(Ant { value, token: Arc::default(), friend: ants.id_of(queen), nest: Some(id) });
+        eggs.push(Ant {
+            value,
+            token: Token::default(),
+            friend: ants.id_of(queen),
+            nest: Some(id),
+        });
     });
     for egg in eggs {
         let big = (egg.value % 2 == 0).then_some(Big);
@@ -175,10 +179,14 @@ fn step((kind, by, gate): Step) -> Workload<Colony> {
 fn outcome(mut tick: Workload<Colony>, parallelism: Parallelism, threads: usize) -> Vec<u64> {
     let (changes, notes, life, links, sums) = Default::default();
     let mut world = Colony::new(ColonyResources { changes, notes, life, links, sums });
-    let nests = world.spawn_batch((0..70).map(|value| Nest { value, queen: None }));
+    let nests = world.spawn_batch((0..70).map(|value| Nest {
+        value,
+        token: Token::default(),
+        queen: None,
+    }));
     world.spawn_batch((0..1500).map(|n| Ant {
         value: n * 7 % 1000,
-        token: Arc::default(),
+        token: Token::default(),
         friend: None,
         nest: nests.get(n as usize % 99).copied(),
     }));
