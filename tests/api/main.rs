@@ -5,9 +5,15 @@ mod archetypes;
 mod audit;
 mod book;
 mod events;
+mod forgetting;
 mod groups;
+mod hand_written;
 mod hierarchy;
 mod hygiene;
+mod ids;
+mod limits;
+#[path = "../support/panic_of.rs"]
+mod panic_of;
 mod panics;
 mod queries;
 #[path = "../support/seeded.rs"]
@@ -19,15 +25,7 @@ mod tracking;
 mod workloads;
 mod worlds;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-/// The message of the panic that `work` must end in.
-#[track_caller]
-fn panic_of<T>(work: impl FnOnce() -> T) -> String {
-    let panic = catch_unwind(AssertUnwindSafe(work)).err().expect("a panic");
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    text.or_else(|| panic.downcast_ref::<&str>().copied()).expect("a message").to_owned()
-}
+use self::panic_of::panic_of;
 
 /// The names in each stage of a workload's plan.
 fn stages<W: ecs::World>(workload: &ecs::Workload<W>) -> Vec<Vec<String>> {
