@@ -2,49 +2,6 @@
 
 use ecs::prelude::*;
 
-/// Stands for another crate: it is strict, has no prelude, and knows no world.
-#[deny(warnings, missing_docs, clippy::pedantic)]
-pub mod library {
-    use ecs as renamed;
-
-    #[derive(Default)]
-    struct Secret(u8);
-
-    /// It has awkward names, and a private field of a private type.
-    #[derive(renamed::Archetype, Default)]
-    #[ecs(crate = renamed)]
-    pub struct Unit {
-        pub index: u8,
-        pub len: u8,
-        pub id: u8,
-        pub slot: u8,
-        pub r#type: u8,
-        pub with: u8,
-        secret: Secret,
-        #[cfg(any())]
-        pub absent: Missing,
-    }
-
-    renamed::subscription! {
-        pub struct Chosen { pub lend: u8, #[cfg(any())] pub absent: Missing }
-        #[cfg(any())]
-        pub struct Absent { pub absent: Missing }
-    }
-
-    #[renamed::system(crate = renamed)]
-    pub fn advance(
-        #[cfg(any())] absent: Missing,
-        #[cfg(any())] aliased: renamed::query!(Unit { mut r#type }),
-        mut units: renamed::query!(Unit { mut r#type, id, slot, with }, Chosen { lend }),
-    ) {
-        units.for_each(|(r#type, id, slot, with, lend)| *r#type = id + slot + with + lend + 1);
-    }
-
-    pub fn secret(unit: &renamed::Row<'_, Unit>) -> u8 {
-        unit.secret.0
-    }
-}
-
 #[allow(dead_code, non_camel_case_types)]
 mod shadowed {
     struct Option;
@@ -66,9 +23,9 @@ mod shadowed {
             archetypes: [
                 Unit,
                 #[cfg(any())] Missing,
-                super::library::Unit(#[cfg(any())] Absent, #[cfg(test)] super::library::Chosen),
+                library::Unit(#[cfg(any())] Absent, #[cfg(test)] library::Chosen),
             ],
-            groups: [#[cfg(any())] Missing: Absent, super::library::Unit: super::library::Chosen],
+            groups: [#[cfg(any())] Missing: Absent, library::Unit: library::Chosen],
             resources: { #[cfg(any())] absent: Missing, #[cfg(test)] resources: u8 },
         }
     }
@@ -96,4 +53,31 @@ fn generated_code_depends_on_nothing_in_scope() {
     assert_eq!((*unit.r#type, *unit.index + *unit.len, library::secret(&unit)), (5, 0, 0));
     assert_eq!(sim.get(ours).unwrap().health, &4);
     assert_ne!(AnyId::from(ours), AnyId::from(theirs));
+}
+
+#[test]
+fn the_macros_work_through_another_crates_re_export() {
+    #[derive(library::data::Archetype)]
+    #[ecs(crate = library::data)]
+    struct Guard;
+
+    library::data::world! { struct Tower { archetypes: [Guard(library::Chosen)] } }
+
+    #[library::data::system(crate = library::data)]
+    fn promote(mut guards: library::data::query!(Guard, library::Chosen { mut lend })) {
+        guards.for_each(|lend| *lend += 1);
+    }
+
+    let mut tower = Tower::new();
+    let guard = tower.spawn_with(Guard, library::Chosen { lend: 1 });
+    library::data::workload![promote].run(&mut tower);
+    assert_eq!(tower.payload::<library::Chosen>(guard).unwrap().lend, &2);
+}
+
+#[test]
+fn a_world_and_its_workload_come_from_another_crate() {
+    let mut keep = library::Keep::new(library::KeepResources { step: 2 });
+    let gate = keep.spawn(library::Gate::default());
+    library::turning().run(&mut keep);
+    assert_eq!(keep.get(gate).unwrap().turns, &2);
 }
