@@ -104,7 +104,6 @@ fn writes_through_forgotten_guards_iterators_and_queries_are_seen() {
 }
 
 #[test]
-#[expect(clippy::forget_non_drop, reason = "this must still hold if they gain destructors")]
 fn forgotten_parameters_and_outputs_take_effect_once() {
     #[system]
     fn replace_two(

@@ -3,6 +3,7 @@
 mod allocations;
 mod archetypes;
 mod audit;
+mod auto_traits;
 mod book;
 mod events;
 mod forgetting;

@@ -108,6 +108,20 @@ fn an_iterator_panics_in_a_batch() {
 }
 
 #[test]
+fn a_clone_panics_in_a_batch_with_payloads() {
+    let (mut sim, token) = (Sim::new(), Arc::new(()));
+    let mut originals: Vec<_> = (7..13).map(|number| Fuse(number, token.clone())).collect();
+    let rows = originals.iter().map(|fuse| {
+        let spare = Spare { fuse: fuse.clone(), number: fuse.0 };
+        (bomb(fuse.0, &token), spare)
+    });
+    assert_eq!(panic_of(|| sim.spawn_batch_with(rows)), "fuse 10");
+    originals.drain(..).for_each(|mut fuse| fuse.0 = 0);
+    assert_eq!(sim.group_len::<Bomb, Spare>(), 3);
+    assert_whole(sim, &token, 3);
+}
+
+#[test]
 fn a_sort_key_panics() {
     let (mut sim, _, token) = depot(50);
     panic_of(|| sim.compact_by_key::<Bomb, _>(|bomb| 100 / (30 - *bomb.number)));
