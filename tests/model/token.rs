@@ -68,6 +68,10 @@ impl Ledger {
 
     /// Panics if a fault is due here.
     pub fn pass(&self, site: Site) {
+        // On top of a failed assertion it would abort the process, and the case would be lost.
+        if std::thread::panicking() {
+            return;
+        }
         let mut books = self.books();
         let Some(fault) = books.armed.as_mut().filter(|fault| fault.site == site) else { return };
         match fault.skip.checked_sub(1) {
