@@ -221,6 +221,7 @@ mod tests {
 
         assert_eq!(groups.find_misplaced(&rows, &[]), misplaced);
         groups.plan_regroup(&rows, &mut remap);
+        assert!(remap.swaps.len() < misplaced, "each swap brings a row home");
         for (slot, first_slot) in applied(&remap, &mut rows).into_iter().enumerate() {
             assert_eq!(class(first_slot), sorted[slot]);
             assert!(first_slot == slot || before[slot] != sorted[slot]);
