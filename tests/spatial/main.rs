@@ -2,6 +2,7 @@
 
 mod brute_force;
 mod grids;
+mod keys;
 mod rules;
 #[path = "../support/seeded.rs"]
 mod seeded;

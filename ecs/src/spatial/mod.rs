@@ -53,7 +53,7 @@
 //! | outside a wrapping layout | Wrapped into it. Distances take the shorter way round. |
 //! | a NaN or infinite position | In no cell and never found; [`Search::unplaced`] counts it. |
 //! | a NaN or infinite centre, a NaN or negative radius | Nothing is found. An infinite radius finds everything. |
-//! | equal distances | The lower id is the nearer. |
+//! | equal distances | The lower id is the nearer, or with [`Search::keyed_by`] the lower key. |
 
 mod any_slot;
 mod cells;
@@ -65,6 +65,7 @@ mod grid;
 mod hits;
 mod id_table;
 mod kernel;
+mod keyed;
 mod layout;
 mod position;
 #[cfg(feature = "persist")]
@@ -82,6 +83,7 @@ pub use self::cells::{Cell, CellSubscription};
 pub use self::coord::Coord;
 pub use self::grid::{Grid, Near, Spatial};
 pub use self::hits::{Found, Hit, Hits};
+pub use self::keyed::Keyed;
 pub use self::layout::{GridLayout, LayoutError, MAX_CELLS};
 pub use self::position::{Point, Position};
 pub use self::search::{Occupants, Search};

@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use super::{Cell, CellSnapshot, Coord, Found, GridLayout, Hit, Hits, Point, Position};
+use super::{Cell, CellSnapshot, Coord, Found, GridLayout, Hit, Hits, Keyed, Point, Position};
 use crate::simd;
 
 pub(super) type CoordOf<S> = <<S as Search>::Point as Point>::Coord;
@@ -18,7 +18,8 @@ pub trait Sealed {}
 pub trait Search: Sealed + Sized {
     /// The array of an entity's coordinates.
     type Point: Point;
-    /// `u32` for a snapshot. In a world an `Id`, or over several archetypes an `AnyId`.
+    /// `u32` for a snapshot. In a world an `Id`, or over several archetypes an `AnyId`. After
+    /// [`keyed_by`](Self::keyed_by), the key.
     type Id: Copy + Ord;
     /// `()` for a snapshot. In a world a `Slot`, or an [`AnySlot`](super::AnySlot).
     type Slot: Copy;
@@ -97,6 +98,30 @@ pub trait Search: Sealed + Sized {
         let (entries, run) = (snapshot.entries(), snapshot.tree.entries(cells));
         let [xs, ys, zs] = entries.axes.map(|axis| axis.get(run.clone()).unwrap_or_default());
         Occupants { xs, ys, zs, keys: &entries.ids[run], search: self }
+    }
+
+    /// The same search, with `key_of(id, slot)` in place of each id: in hits, in breaking ties, and
+    /// in what a [`Viewer`](super::Viewer) knows.
+    ///
+    /// Use it where ids change and a key of your own does not, as when entities move between
+    /// worlds. Each entity needs a key of its own, the same at every call.
+    ///
+    /// ```
+    /// # use ecs::spatial::{CellSnapshot, GridLayout, Search};
+    /// let (names, positions) = (["west", "east"], [[4, 5], [6, 5]]);
+    /// let mut snapshot = CellSnapshot::new(GridLayout::bounded([0; 2], [10; 2], 5)?);
+    /// snapshot.rebuild((0..).zip(&positions));
+    ///
+    /// let by_name = snapshot.keyed_by(|id, ()| names[id as usize]);
+    /// assert_eq!(by_name.nearest([5, 5], 1).unwrap().id, "east");
+    /// # Ok::<(), ecs::spatial::LayoutError>(())
+    /// ```
+    #[must_use]
+    fn keyed_by<K: Copy + Ord, F: Fn(Self::Id, Self::Slot) -> K>(
+        &self,
+        key_of: F,
+    ) -> Keyed<'_, Self, F> {
+        Keyed { search: self, key_of }
     }
 
     /// How the plane is cut into cells.
