@@ -18,7 +18,7 @@ pub struct Traffic {
     pub bytes: u64,
     /// Letters that took more than one message.
     pub split_letters: u64,
-    /// Messages received and dropped, because they had come before.
+    /// Messages received and dropped, because they had come before or the save includes them.
     pub repeats: u64,
     /// Time in finding, packing and adopting entities.
     pub packing: Duration,

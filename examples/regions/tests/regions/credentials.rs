@@ -43,6 +43,7 @@ fn an_nkey_logs_in() {
     fs::write(site.folder.join("user.nk"), user.seed().unwrap() + "\n").unwrap();
     site.run("0-0 --nkey user.nk").succeeds();
     site.run("0-0 --nkey nowhere.nk").fails_with("cannot read nowhere.nk");
+    site.run("0-0 --nkey user.nk --tlsca nowhere.pem").fails_with("cannot read nowhere.pem");
 }
 
 fn jwt(issuer: &KeyPair, subject: &KeyPair, mut claims: Value) -> String {

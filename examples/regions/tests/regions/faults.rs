@@ -25,7 +25,8 @@ fn a_broker_that_is_lost_or_absent_is_named() {
     west.await_line("starts at tick 3");
     site.kill_broker();
     assert!(west.fails_with("within 3s: the connection is lost").contains("the broker did not"));
-    site.run("0-0 --timeout 1").fails_with(&format!("no broker at {} within 1s", site.address()));
+    site.run("0-0 --timeout 1")
+        .fails_with(&format!("cannot reach a broker at {} within 1s", site.address()));
 }
 
 #[test]

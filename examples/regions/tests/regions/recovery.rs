@@ -22,7 +22,10 @@ fn killed_regions_replay_from_their_saves_even_a_letter_above_the_payload_limit(
     drop(doomed);
 
     let others = start(60);
-    assert!(!site.run("0-0 --ticks 60").succeeds().contains("dropped 0 repeats"));
+    let log = site.run("0-0 --ticks 60").succeeds();
+    let mut words = log.split_whitespace().skip_while(|&word| word != "dropped");
+    let repeats: u32 = words.nth(1).unwrap().parse().unwrap();
+    assert!(repeats >= 3 * (27 - 20), "{log}");
     assert!(others.map(Process::succeeds).iter().all(|log| log.contains("starts at tick 20")));
     site.verify(60).succeeds();
 }

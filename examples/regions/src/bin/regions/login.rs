@@ -67,7 +67,9 @@ impl Login {
             }
         };
         let outcome = timeout(patience, keep_trying).await;
-        outcome.map_err(|_| anyhow!("no broker at {places} within {patience:?}: {cause}"))?
+        outcome.map_err(|_| {
+            anyhow!("cannot reach a broker at {places} within {patience:?}: {cause}")
+        })?
     }
 
     fn options(&self, server: &ServerAddr) -> anyhow::Result<ConnectOptions> {
@@ -97,6 +99,10 @@ impl Login {
         }
         if let Some(path) = &self.nkey {
             options = options.nkey(read(path)?.trim().into());
+        }
+        // async-nats reads these itself, but its error does not say which is missing.
+        for path in [&self.tlsca, &self.tlscert, &self.tlskey].into_iter().flatten() {
+            read(path)?;
         }
         if let Some(path) = &self.tlsca {
             options = options.add_root_certificates(path.clone()).require_tls(true);
