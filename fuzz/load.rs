@@ -36,7 +36,7 @@ libfuzzer_sys::fuzz_target!(init: write_seeds(), |bytes: &[u8]| {
         return assert_eq!(farm.count::<Cow>(), 1);
     }
     // A layout can rightly ask for millions of cells, which would only slow the search.
-    if farm.resource::<Herd>().layout().cells().iter().product::<u32>() < 10_000 {
+    if farm.resource::<Herd>().layout().cell_counts().iter().product::<u32>() < 10_000 {
         run(&mut farm, &mut tick(), 2);
     }
     farm.regroup();

@@ -117,7 +117,7 @@ pub use ecs_derive::system;
 pub use crate::id::{AnyId, Id, Slot};
 pub use crate::label::field_key;
 pub use crate::query::{Collected, DisjointError, Entry, Iter, Query, Queryable, Runs, Workers};
-pub use crate::rollback::{Restore, Rollback, Snapshot};
+pub use crate::rollback::{CanRestore, Rollback, Snapshot};
 pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{
     Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResMut, Spawner,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Parser, value_parser};
-use ecs::persist::Save;
+use ecs::persist::CanSave;
 use ecs::prelude::*;
 use indicatif::ProgressBar;
 
@@ -58,9 +58,9 @@ struct Flags {
 }
 
 /// A world that the driver can run.
-pub trait Biome: HasSubscription<Creature, Hungry> + HasResource<Land> + Save + Send {}
+pub trait Biome: HasSubscription<Creature, Hungry> + HasResource<Land> + CanSave + Send {}
 
-impl<W: HasSubscription<Creature, Hungry> + HasResource<Land> + Save + Send> Biome for W {}
+impl<W: HasSubscription<Creature, Hungry> + HasResource<Land> + CanSave + Send> Biome for W {}
 
 type Built<W> = (W, Workload<W>, Vec<Species<W>>);
 

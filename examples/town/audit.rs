@@ -53,7 +53,7 @@ fn replay(
         }
     }
 
-    let ViewLimits { budget, max_known } = ViewLimits::default();
+    let ViewLimits { budget, max_known, .. } = ViewLimits::default();
     let updates = packet.iter().filter(|message| matches!(message, Message::Update(..))).count();
     let left_waiting = mirror.values().any(|&age| age > 0);
     if updates > budget.into() || (updates < budget.into() && left_waiting) {

@@ -41,7 +41,7 @@ fn check<const PAGE: usize>(operations: &[Option<usize>]) {
             book.shrink_to_fit();
             pages.retain(|_, page| fill(page) > 0);
         }
-        assert_eq!((book.len(), book.pages()), (live.len(), pages.len()));
+        assert_eq!((book.len(), book.page_count()), (live.len(), pages.len()));
     }
 
     let place = |value: &(usize, Arc<()>)| (value.0, std::ptr::from_ref(value).addr());
@@ -84,7 +84,7 @@ fn filling_the_fullest_page_lets_the_others_go() {
     book.shrink_to_fit();
     let mut slab_pages: Vec<_> = slab.iter().map(|(key, _)| key / 64).collect();
     slab_pages.dedup();
-    assert_eq!((book.len(), book.pages(), slab_pages.len()), (6400, 101, 1000));
+    assert_eq!((book.len(), book.page_count(), slab_pages.len()), (6400, 101, 1000));
 }
 
 #[test]
@@ -102,5 +102,5 @@ fn a_destructor_that_panics_leaves_the_book_whole() {
     assert_eq!(crate::panic_of(|| book.discard(live)), "blown");
     assert!(!book.discard(live) && book.get(dud).is_some());
     book.insert(Fuse(false));
-    assert_eq!((book.len(), book.iter().count(), book.pages()), (2, 2, 1));
+    assert_eq!((book.len(), book.iter().count(), book.page_count()), (2, 2, 1));
 }

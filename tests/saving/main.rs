@@ -16,10 +16,10 @@ mod version_1;
 
 use std::path::{Path, PathBuf};
 
-use ecs::persist::{Error, ErrorKind, Save};
+use ecs::persist::{CanSave, Error, ErrorKind};
 use ecs::prelude::*;
 
-fn saved(world: &impl Save) -> Vec<u8> {
+fn saved(world: &impl CanSave) -> Vec<u8> {
     let mut file = Vec::new();
     world.save(&mut file).unwrap();
     file

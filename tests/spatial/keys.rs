@@ -70,7 +70,7 @@ fn answers(search: &impl Search<Point = [i32; 2], Id = u32>, k: u16) -> Vec<Vec<
         search.nearest([4, 4], 3).iter().map(|hit| hit.id).collect(),
         search.nearest_k([4, 4], 3, k.into(), &mut hits).sorted().map(|hit| hit.id).collect(),
     ];
-    let mut viewer = Viewer::new(ViewLimits { budget: 3, max_known: k });
+    let mut viewer = Viewer::new(ViewLimits::new(3, k));
     for x in 2..6 {
         let view = viewer.update(search, [x, 4], 3, &mut scratch);
         let entered = view.entered().map(|hit| hit.id).collect();

@@ -20,7 +20,7 @@ fn a_bad_layout_is_an_error_that_names_the_cause() {
         assert!(matches!(error, LayoutError::Bounds { .. }), "{max}: {error}");
     }
     assert_eq!(GridLayout::bounded([0; 2], [1; 2], 0), Err(LayoutError::CellSize(0.0)));
-    assert_eq!(GridLayout::bounded([0; 2], [8192; 2], 1).unwrap().cells(), [8192; 2]);
+    assert_eq!(GridLayout::bounded([0; 2], [8192; 2], 1).unwrap().cell_counts(), [8192; 2]);
     let error = GridLayout::bounded([0; 2], [8193, 8192], 1).unwrap_err();
     assert!(
         error
@@ -72,7 +72,7 @@ fn fixed_point_distances_are_exact_at_the_ends_of_the_range() {
     let mut hits = Hits::new();
     let found = snapshot.gather([i32::MIN; 3], i32::MAX, &mut hits);
     assert_eq!(found.ids(), [1]);
-    assert_eq!(found.distances_sq(), [(i32::MAX as u128).pow(2) + u128::from(u32::MAX).pow(2)]);
+    assert_eq!(found.dists_sq(), [(i32::MAX as u128).pow(2) + u128::from(u32::MAX).pow(2)]);
 }
 
 #[test]

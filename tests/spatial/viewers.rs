@@ -47,7 +47,7 @@ fn an_entity_that_changes_cell_within_view_stays_visible() {
 fn nearer_entities_are_updated_more_often() {
     let (mut snapshot, mut scratch) = (snapshot(), ViewScratch::default());
     snapshot.rebuild((0..100).map(|n| (n, [50.0 + 0.3 * n as f32, 50.0])));
-    let mut viewer = Viewer::new(ViewLimits { budget: 10, ..ViewLimits::default() });
+    let mut viewer = Viewer::new(ViewLimits::new(10, 100));
     let mut updates = [0; 4];
     for _ in 0..401 {
         let view = viewer.update(&snapshot, [50.0, 50.0], 40.0, &mut scratch);
@@ -71,7 +71,7 @@ proptest! {
         max_known in 0..70_u16,
     ) {
         let (mut snapshot, mut scratch) = (snapshot(), ViewScratch::default());
-        let mut viewer = Viewer::new(ViewLimits { budget, max_known });
+        let mut viewer = Viewer::new(ViewLimits::new(budget, max_known));
         let mut ages = std::collections::BTreeMap::new();
         for (mover, to) in moves {
             let mover = mover % points.len();

@@ -8,7 +8,7 @@ use super::catalog::Catalog;
 use super::parcel::pack;
 use super::save::{checksum, write_world};
 use super::write::Purpose;
-use super::{Error, IdMap, Migration, Parcel, Save, Transfer, atomic};
+use super::{CanSave, CanTransfer, Error, IdMap, Migration, Parcel, atomic};
 use crate::World;
 use crate::world::EntityIn;
 
@@ -21,7 +21,7 @@ pub trait Persist: World {
     /// If the writer fails, or the world is [`Unsupported`](super::ErrorKind::Unsupported).
     fn save(&self, mut writer: impl Write) -> Result<(), Error>
     where
-        Self: Save,
+        Self: CanSave,
     {
         write_world(self, Purpose::File, &mut writer)
     }
@@ -35,7 +35,7 @@ pub trait Persist: World {
     /// As for [`save`](Self::save). An earlier file at the path is then untouched.
     fn save_file(&self, path: impl AsRef<Path>) -> Result<(), Error>
     where
-        Self: Save,
+        Self: CanSave,
     {
         atomic::replace(path.as_ref(), |file| self.save(file))
             .map_err(|error| error.at(path.as_ref()))
@@ -51,7 +51,7 @@ pub trait Persist: World {
     /// is then untouched.
     fn load(&mut self, reader: impl Read) -> Result<(), Error>
     where
-        Self: Save,
+        Self: CanSave,
     {
         Migration::new().load(self, reader)
     }
@@ -62,7 +62,7 @@ pub trait Persist: World {
     /// As for [`load`](Self::load), and if the file goes on after the save.
     fn load_file(&mut self, path: impl AsRef<Path>) -> Result<(), Error>
     where
-        Self: Save,
+        Self: CanSave,
     {
         Migration::new().load_file(self, path)
     }
@@ -77,7 +77,7 @@ pub trait Persist: World {
     /// If the world is [`Unsupported`](super::ErrorKind::Unsupported).
     fn checksum(&self) -> Result<u64, Error>
     where
-        Self: Save,
+        Self: CanSave,
     {
         checksum(self)
     }
@@ -89,7 +89,7 @@ pub trait Persist: World {
     /// If the world is [`Unsupported`](super::ErrorKind::Unsupported).
     fn pack(&self, ids: impl IntoIterator<Item: EntityIn<Self>>) -> Result<Parcel, Error>
     where
-        Self: Transfer,
+        Self: CanTransfer,
     {
         let state = Self::state(self);
         pack(state, ids.into_iter().filter_map(|id| id.find(state)).collect())
@@ -121,7 +121,7 @@ pub trait Persist: World {
     /// ```
     fn take(&mut self, ids: impl IntoIterator<Item: EntityIn<Self>>) -> Result<Parcel, Error>
     where
-        Self: Transfer,
+        Self: CanTransfer,
     {
         let state = Self::state_mut(self);
         let roots: Vec<_> = ids.into_iter().filter_map(|id| id.find(state)).collect();
@@ -139,7 +139,7 @@ pub trait Persist: World {
     /// If the parcel is foreign, newer, damaged or for another schema. The world is then untouched.
     fn adopt(&mut self, parcel: &Parcel) -> Result<IdMap, Error>
     where
-        Self: Transfer,
+        Self: CanTransfer,
     {
         Migration::new().adopt(self, parcel)
     }
@@ -162,7 +162,7 @@ pub trait Persist: World {
     #[cfg(feature = "npz")]
     fn export_npz(&self, mut writer: impl Write) -> Result<Vec<String>, Error>
     where
-        Self: Transfer,
+        Self: CanTransfer,
     {
         let state = Self::state(self);
         super::npz::export(state, &Catalog::of::<Self::Columns>(state)?, &mut writer)

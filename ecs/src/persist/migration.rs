@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::catalog::Reading;
 use super::codec::TypeNames;
 use super::section::{Address, Section};
-use super::{Error, ErrorKind, IdMap, Parcel, Save, Transfer};
+use super::{CanSave, CanTransfer, Error, ErrorKind, IdMap, Parcel};
 use crate::label::without_paths;
 
 type Convert = dyn Fn(&mut Section) -> Result<Box<dyn Any>, Error> + Send + Sync;
@@ -104,7 +104,7 @@ impl Migration {
     ///
     /// # Errors
     /// As for that.
-    pub fn load<W: Save>(&self, world: &mut W, mut reader: impl Read) -> Result<(), Error> {
+    pub fn load<W: CanSave>(&self, world: &mut W, mut reader: impl Read) -> Result<(), Error> {
         super::save::load(world, self, &mut reader, false)
     }
 
@@ -112,7 +112,11 @@ impl Migration {
     ///
     /// # Errors
     /// As for that.
-    pub fn load_file<W: Save>(&self, world: &mut W, path: impl AsRef<Path>) -> Result<(), Error> {
+    pub fn load_file<W: CanSave>(
+        &self,
+        world: &mut W,
+        path: impl AsRef<Path>,
+    ) -> Result<(), Error> {
         let file = std::fs::File::open(&path).map_err(Error::from);
         let loaded = file.and_then(|mut file| super::save::load(world, self, &mut file, true));
         loaded.map_err(|error| error.at(path.as_ref()))
@@ -122,7 +126,7 @@ impl Migration {
     ///
     /// # Errors
     /// As for that.
-    pub fn adopt<W: Transfer>(&self, world: &mut W, parcel: &Parcel) -> Result<IdMap, Error> {
+    pub fn adopt<W: CanTransfer>(&self, world: &mut W, parcel: &Parcel) -> Result<IdMap, Error> {
         super::parcel::adopt(world, self, parcel)
     }
 

@@ -29,7 +29,7 @@
 //! |---|---|
 //! | save, load and compare whole worlds, or move entities to another | [`Persist`] |
 //! | open what an older schema saved | [`Migration`] |
-//! | ask for these in generic code | [`Save`], [`Transfer`] |
+//! | ask for these in generic code | [`CanSave`], [`CanTransfer`] |
 
 mod api;
 mod atomic;
@@ -55,5 +55,5 @@ mod write;
 pub use api::Persist;
 pub use error::{Error, ErrorKind};
 pub use migration::Migration;
-pub use parcel::{IdMap, Parcel, Transfer};
-pub use save::Save;
+pub use parcel::{CanTransfer, IdMap, Parcel};
+pub use save::CanSave;

@@ -16,19 +16,19 @@ use crate::{AnyId, Archetype, Id};
 
 /// The bound for "each of this world's fields has serde's `Serialize` and `Deserialize`, or is marked
 /// `#[ecs(transient)]`". Its resources and events need nothing.
-pub trait Transfer: Inventory {
+pub trait CanTransfer: Inventory {
     #[doc(hidden)]
     type Columns: Saved<Self>;
 }
 
-impl<W: Inventory<Places: Places>> Transfer for W
+impl<W: Inventory<Places: Places>> CanTransfer for W
 where
     ColumnsOf<W>: Saved<W>,
 {
     type Columns = ColumnsOf<W>;
 }
 
-pub(super) fn pack<W: Transfer>(
+pub(super) fn pack<W: CanTransfer>(
     state: &State<W>,
     roots: Vec<(usize, RawId)>,
 ) -> Result<Parcel, Error> {
@@ -43,7 +43,7 @@ pub(super) fn pack<W: Transfer>(
     Ok(Parcel(bytes))
 }
 
-pub(super) fn adopt<W: Transfer>(
+pub(super) fn adopt<W: CanTransfer>(
     world: &mut W,
     migration: &Migration,
     parcel: &Parcel,

@@ -8,17 +8,17 @@ use super::catalog::{Catalog, Saved};
 use super::frames::{Content, FrameReader};
 use super::selection::Selection;
 use super::write::{Purpose, write};
-use super::{Error, Migration, Transfer};
+use super::{CanTransfer, Error, Migration};
 use crate::world::Inventory;
 
 /// The bound for "each of this world's fields, resources and events has serde's `Serialize` and
 /// `Deserialize`, or is marked `#[ecs(transient)]`".
-pub trait Save: Transfer {
+pub trait CanSave: CanTransfer {
     #[doc(hidden)]
     type Parts: Saved<Self>;
 }
 
-impl<W: Transfer + Inventory<Values: Saved<W>>> Save for W {
+impl<W: CanTransfer + Inventory<Values: Saved<W>>> CanSave for W {
     type Parts = (W::Columns, W::Values);
 }
 
@@ -35,13 +35,13 @@ impl Write for Hasher {
     }
 }
 
-pub(super) fn checksum<W: Save>(world: &W) -> Result<u64, Error> {
+pub(super) fn checksum<W: CanSave>(world: &W) -> Result<u64, Error> {
     let mut hasher = Hasher(Xxh3Default::new());
     write_world(world, Purpose::Checksum, &mut hasher)?;
     Ok(hasher.0.digest())
 }
 
-pub(super) fn write_world<W: Save>(
+pub(super) fn write_world<W: CanSave>(
     world: &W,
     purpose: Purpose,
     out: &mut dyn Write,
@@ -50,7 +50,7 @@ pub(super) fn write_world<W: Save>(
     write(state, &Catalog::of::<W::Parts>(state)?, &Selection::everything(state), purpose, out)
 }
 
-pub(super) fn load<W: Save>(
+pub(super) fn load<W: CanSave>(
     world: &mut W,
     migration: &Migration,
     input: &mut dyn Read,

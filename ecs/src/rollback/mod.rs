@@ -12,20 +12,20 @@ use crate::unwind::HeldPanic;
 use crate::world::{ColumnsOf, Inventory, Places};
 
 /// A world's state at one moment. See [`Rollback`].
-pub struct Snapshot<W: Restore> {
+pub struct Snapshot<W: CanRestore> {
     structure: Structure,
     parts: <W::Parts as Copied<W>>::Copy,
     /// Not so if a `Clone` panicked while it was taken.
     is_whole: bool,
 }
 
-impl<W: Restore> fmt::Debug for Snapshot<W> {
+impl<W: CanRestore> fmt::Debug for Snapshot<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot").finish_non_exhaustive()
     }
 }
 
-/// Snapshots in memory. A world has them if its values are `Clone`: see [`Restore`].
+/// Snapshots in memory. A world has them if its values are `Clone`: see [`CanRestore`].
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -44,7 +44,7 @@ pub trait Rollback: World {
     #[must_use]
     fn snapshot(&self) -> Snapshot<Self>
     where
-        Self: Restore,
+        Self: CanRestore,
     {
         let (structure, parts) = Default::default();
         let mut snapshot = Snapshot { structure, parts, is_whole: false };
@@ -56,7 +56,7 @@ pub trait Rollback: World {
     /// world's size.
     fn snapshot_into(&self, snapshot: &mut Snapshot<Self>)
     where
-        Self: Restore,
+        Self: CanRestore,
     {
         let state = Self::state(self);
         snapshot.is_whole = false;
@@ -79,7 +79,7 @@ pub trait Rollback: World {
     /// or a destructor panics in here, the world is left without entities, ready for another try.
     fn restore(&mut self, snapshot: &Snapshot<Self>)
     where
-        Self: Restore,
+        Self: CanRestore,
     {
         assert!(snapshot.is_whole, "this snapshot is incomplete: taking it panicked");
         let (state, mut panic) = (Self::state_mut(self), HeldPanic::default());
@@ -95,12 +95,12 @@ impl<W: World> Rollback for W {}
 
 /// The bound for "each of this world's fields, resources and events is `Clone`, or is marked
 /// `#[ecs(transient)]`".
-pub trait Restore: Inventory {
+pub trait CanRestore: Inventory {
     #[doc(hidden)]
     type Parts: Copied<Self>;
 }
 
-impl<W: Inventory<Places: Places>> Restore for W
+impl<W: Inventory<Places: Places>> CanRestore for W
 where
     (ColumnsOf<W>, W::Values): Copied<W>,
 {

@@ -75,7 +75,7 @@ impl<'a, S: Search> Found<'a, S> {
 
     /// The squared distances of the hits that are left.
     #[must_use]
-    pub fn distances_sq(&self) -> &[DistSq<S>] {
+    pub fn dists_sq(&self) -> &[DistSq<S>] {
         &self.hits.dists[self.next..self.hits.len]
     }
 

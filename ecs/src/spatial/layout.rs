@@ -56,7 +56,7 @@ impl<C: Coord> GridLayout<C> {
 
     /// The number of cells along each axis.
     #[must_use]
-    pub fn cells(&self) -> [u32; 2] {
+    pub fn cell_counts(&self) -> [u32; 2] {
         self.cells
     }
 

@@ -18,12 +18,21 @@ const NEAREST_WEIGHT: f32 = 4.0;
 /// How much a [`Viewer`] knows and is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct ViewLimits {
     /// The most updates in a tick. The default, 58, is about what fits one packet.
     pub budget: u16,
     /// The most entities that a viewer knows. Where more are in range, it knows the nearest. The
     /// default is 100.
     pub max_known: u16,
+}
+
+impl ViewLimits {
+    /// The limits with these values.
+    #[must_use]
+    pub const fn new(budget: u16, max_known: u16) -> Self {
+        Self { budget, max_known }
+    }
 }
 
 impl Default for ViewLimits {

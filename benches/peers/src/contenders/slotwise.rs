@@ -37,7 +37,9 @@ where
 {
     fn attach(&mut self, values: impl Iterator<Item = (Self::Id, S)> + Clone) {
         let mut payloads = values.clone().map(|(_, payload)| payload);
-        self.subscribe_batch(values.map(|(id, _)| id), |_| payloads.next().expect("one for each id"));
+        self.subscribe_batch(values.map(|(id, _)| id), |_| {
+            payloads.next().expect("one for each id")
+        });
     }
 
     fn detach(&mut self, ids: &[Self::Id]) {

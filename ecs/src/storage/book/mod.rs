@@ -81,7 +81,7 @@ impl<T, const PAGE: usize> Book<T, PAGE> {
 
     /// The number of pages in memory, the empty ones among them.
     #[must_use]
-    pub fn pages(&self) -> usize {
+    pub fn page_count(&self) -> usize {
         self.pages.len() - self.released.len()
     }
 
@@ -219,7 +219,7 @@ impl<T, const PAGE: usize> Book<T, PAGE> {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.pages() * (PAGE * size_of::<T>() + PAGE / 8)
+        self.page_count() * (PAGE * size_of::<T>() + PAGE / 8)
             + self.pages.capacity() * size_of::<Page<T, PAGE>>()
             + self.generations.capacity() * size_of::<NonZeroU32>()
     }

@@ -300,6 +300,66 @@ mod tests {
         assert_eq!(slots, [3, 4, 5, 6].map(Some));
     }
 
+    /// Four rows, of which the second and the third are dead.
+    fn thinned() -> Rows {
+        crate::table::remap::tests::rows_with_dead(4, |slot| slot == 1 || slot == 2)
+    }
+
+    #[test]
+    fn nothing_lies_past_the_last_row_or_promise() {
+        let rows = thinned();
+        assert_eq!((rows.dead_count(), rows.slot_with_index(3)), (2, 3));
+        assert_eq!([3, 4].map(|slot| rows.is_live(slot)), [true, false]);
+        let promised = rows.promise();
+        assert_eq!([4, 5].map(|slot| rows.link_id_at(slot)), [Some(promised), None]);
+    }
+
+    #[test]
+    fn a_batch_takes_the_ids_that_single_pushes_would() {
+        for count in [1, 2, 5] {
+            let (mut batched, mut single) = (thinned(), Rows::default());
+            single.copy_from(&batched);
+            let ids: Vec<_> = (0..count).map(|_| single.push()).collect();
+            assert!(batched.coming_ids(count).eq(ids.iter().copied()));
+            batched.push_many(count);
+            assert!((4..batched.len()).map(|slot| batched.id_at(slot)).eq(ids));
+        }
+    }
+
+    /// A grid and the groups trust an unchanged count.
+    #[test]
+    fn every_change_counts_as_an_edit() {
+        let changes: [fn(&mut Rows); 4] = [
+            |rows| _ = rows.push(),
+            |rows| rows.push_many(3),
+            |rows| rows.kill(rows.id_at(0)),
+            |rows| rows.apply(&Remap::default()),
+        ];
+        let mut rows = Rows::default();
+        for change in changes {
+            let before = rows.edits;
+            change(&mut rows);
+            assert!(rows.edits > before);
+        }
+    }
+
+    #[test]
+    fn room_and_memory_follow_the_rows() {
+        let mut rows = thinned();
+        assert_eq!(rows.room(), NONE as usize - 4);
+        rows.reserve(1000);
+        rows.shrink_to_fit();
+        assert_eq!(rows.bytes(), 4 * 8 + 4 * 4 + 2 * 8 + 2 * 8);
+    }
+
+    #[test]
+    #[should_panic(expected = "at most 4294967295 entities")]
+    fn a_promise_past_the_row_limit_is_refused() {
+        let mut rows = Rows::default();
+        *rows.promised.get_mut() = NONE;
+        rows.promise();
+    }
+
     #[test]
     #[should_panic(expected = "at most 4294967295 entities")]
     fn the_row_limit_is_named() {

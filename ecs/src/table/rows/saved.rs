@@ -70,4 +70,12 @@ mod tests {
         assert_eq!([(); 3].map(|()| rows.push().to_bits()), [vacant[1], vacant[0], 1 << 32 | 5]);
         assert_eq!(rows.vacant_bits(), [3]);
     }
+
+    #[test]
+    fn impossible_ids_are_refused() {
+        let cause = |by_slot: &[u64]| Rows::from_bits(by_slot, &[]).err().unwrap();
+        assert!(cause(&[1 << 32, 2 << 32]).contains("used twice"));
+        assert!(cause(&[1 << 32 | 1]).contains("out of range"));
+        assert!(cause(&[1]).contains("no generation"));
+    }
 }

@@ -13,7 +13,7 @@ use crate::exchange::{Map, Progress, Region};
 const CELL: i32 = 64;
 const CREATURES_PER_SCOUT: u64 = 50;
 /// A scout's limits: low enough to be reached, so that it has to choose whom to know and update.
-pub const VIEW_LIMITS: ViewLimits = ViewLimits { budget: 16, max_known: 48 };
+pub const VIEW_LIMITS: ViewLimits = ViewLimits::new(16, 48);
 
 /// What all regions of one run have in common.
 #[derive(Clone, Copy, Debug, clap::Args)]

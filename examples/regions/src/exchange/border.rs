@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use ecs::persist::Parcel;
+use ecs::persist::{CanSave, Parcel};
 use ecs::prelude::*;
 
 use super::{Error, Map, Progress, Region};
 
 /// A world that can be one region of a map.
-pub trait Regional: Save + HasArchetype<Self::Ghost> + HasResource<Progress> {
+pub trait Regional: CanSave + HasArchetype<Self::Ghost> + HasResource<Progress> {
     /// What other regions see of an entity. List it in a grid's source to find it in searches.
     /// Every swap replaces all ghosts, so nothing that is written to one reaches its entity.
     type Ghost: Archetype;
