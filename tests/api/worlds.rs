@@ -103,8 +103,8 @@ fn a_batch_does_what_its_calls_would() {
     struct Seed {
         number: u32,
     }
-    subscription! { struct Sown { by: Id<Seed> } }
-    world! { struct Bed { archetypes: [Seed(Sown)], events: [Unsubscribed<Seed, Sown>] } }
+    subscription! { struct Sown { by: Id<Seed> } struct Wet; }
+    world! { struct Bed { archetypes: [Seed(Sown, Wet)], events: [Unsubscribed<Seed, Sown>] } }
 
     // The first has no size hint, so its columns fill up on the way.
     let (mut batched, mut single) = (Bed::new(), Bed::new());
@@ -118,6 +118,13 @@ fn a_batch_does_what_its_calls_would() {
     some(6, 600).for_each(|id| _ = single.despawn(id));
     some(3, 512).for_each(|by| _ = single.subscribe(by, Sown { by }));
     assert_eq!(some(5, 300).filter(|&id| single.discard::<Sown>(id)).count(), discarded);
+
+    assert_eq!(batched.subscribe_batch(some(7, 700), |_| Wet), 350);
+    some(7, 700).for_each(|id| _ = single.subscribe(id, Wet));
+    let dried = some(9, 400).filter(|&id| single.discard::<Wet>(id)).count();
+    assert_eq!(batched.discard_batch::<Wet>(some(9, 400)), dried);
+    let wet = |bed: &Bed| bed.query::<query!(Seed { @id }, with Wet)>().iter().collect::<Vec<_>>();
+    assert!(dried > 0 && wet(&batched) == wet(&single));
 
     let state = |bed: &mut Bed| {
         let left: Vec<_> = bed.read_events::<Unsubscribed<Seed, Sown>>().map(|it| it.id).collect();

@@ -182,6 +182,11 @@ impl<V, I> Iterator for Steps<V, I> {
         self.slots.next().map(|slot| (self.item)(&mut self.view, slot))
     }
 
+    #[inline]
+    fn nth(&mut self, n: usize) -> Option<I> {
+        self.slots.nth(n).map(|slot| (self.item)(&mut self.view, slot))
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.slots.size_hint()
     }

@@ -2,6 +2,7 @@ use ecs::Parallelism;
 use ecs::prelude::*;
 
 use super::{Dice, FED, with_hunger};
+use crate::bits::places;
 use crate::creature::{Hungry, advance, creature_and_key, fingerprint};
 use crate::race::Race;
 use crate::rng::unordered;
@@ -54,11 +55,13 @@ fn eat(
 #[system]
 fn die(all: query!(Creature { @slot, key }), dice: Res<Dice>, mut dead: Despawner<Creature>) {
     let dice = *dice;
-    all.for_each(|(slot, key)| {
-        if dice.dies(*key) {
-            dead.despawn(slot);
-        }
-    });
+    for (mut slots, keys) in all.runs() {
+        let mut next = 0;
+        places(keys, |&key| dice.dies(key)).for_each(|at| {
+            dead.despawn(slots.nth(at - next));
+            next = at + 1;
+        });
+    }
 }
 
 #[system]
