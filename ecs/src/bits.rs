@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 pub(crate) const WORD: usize = 64;
 /// Slots to a block, which one summary word describes.
 pub(crate) const BLOCK: usize = WORD * WORD;
+/// Words to a cache line, which a loop can rule out at once.
+pub(crate) const LINE: usize = 8;
 pub(crate) const ALL_WORDS: Range<usize> = 0..usize::MAX;
 
 #[inline(always)]
@@ -83,6 +85,15 @@ impl SlotSet {
     #[inline(always)]
     pub(crate) fn word(&self, word: usize) -> u64 {
         if word < self.words.len() { self.words[word].load(Relaxed) } else { 0 }
+    }
+
+    /// The words from `first` on, or all ones where the set ends among them.
+    #[inline(always)]
+    pub(crate) fn line(&self, first: usize) -> [u64; LINE] {
+        match self.words.get(first..).and_then(<[_]>::first_chunk::<LINE>) {
+            Some(words) => std::array::from_fn(|nth| words[nth].load(Relaxed)),
+            None => [u64::MAX; LINE],
+        }
     }
 
     #[inline(always)]

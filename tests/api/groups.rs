@@ -163,3 +163,23 @@ fn cleanup_of_a_linked_table_waits_for_enough_dead_or_enough_runs() {
     assert_eq!(dead_after(1, &[]), [0, 0]);
     assert_eq!(dead_after(1, &Vec::from_iter(hives[1..11].iter().map(|&id| id.into()))), [0, 0]);
 }
+
+#[test]
+fn two_sets_that_rarely_meet_are_found_wherever_they_do() {
+    #[derive(Archetype)]
+    struct Tile {
+        number: usize,
+    }
+    subscription! { struct Even; struct Odd; }
+    world! { struct Floor { archetypes: [Tile(Even, Odd)] } }
+
+    let both = [63, 512, 1535, 1600, 4095, 4096, 8191 + 512, 12_799, 12_999];
+    let mut floor = Floor::new();
+    floor.spawn_batch_with((0..13_000).map(|number| {
+        let is_in = |parity| number % 2 == parity || both.contains(&number);
+        (Tile { number }, (is_in(0).then_some(Even), is_in(1).then_some(Odd)))
+    }));
+    let met = floor.query::<query!(Tile { number }, with Even, with Odd)>();
+    assert!(met.iter().eq(&both));
+    assert_eq!((met.len(), met.iter().sum::<usize>()), (both.len(), both.iter().sum()));
+}

@@ -9,6 +9,7 @@ use fearless_simd::Simd;
 
 use super::key::Locate;
 use crate::access::Accesses;
+use crate::bits::LINE;
 use crate::world::{Layout, Lending, State};
 
 /// A view only moves forward: `item`, `slices` and `split` give up every slot before the end of
@@ -36,6 +37,10 @@ pub trait Fetch: 'static {
     fn summary(_view: &Self::View<'_, '_>, _block: usize) -> u64 {
         u64::MAX
     }
+
+    /// Clears those bits of some words that surely do not match. It need not find them all.
+    #[inline(always)]
+    fn narrow(_view: &Self::View<'_, '_>, _first_word: usize, _words: &mut [u64; LINE]) {}
 
     /// The slots of a word that match.
     #[inline(always)]

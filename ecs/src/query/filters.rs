@@ -6,7 +6,7 @@ use super::columns::column_access;
 use super::fetch::{copied_view, simple_term};
 use super::{Commit, Fetch, Lend, Lending, Peek, Phase};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::bits::SlotSet;
+use crate::bits::{LINE, SlotSet};
 use crate::table::{History, SubscriptionTable};
 use crate::world::{ColumnIn, Layout, State, TrackedColumn};
 use crate::{Archetype, HasSubscription, Subscription};
@@ -59,6 +59,11 @@ membership_term!(With, Some(true), {
     #[inline(always)]
     fn summary(members: &&SlotSet, block: usize) -> u64 {
         members.summary(block)
+    }
+
+    #[inline(always)]
+    fn narrow(members: &&SlotSet, first_word: usize, words: &mut [u64; LINE]) {
+        words.iter_mut().zip(members.line(first_word)).for_each(|(word, ours)| *word &= ours);
     }
 
     #[inline(always)]

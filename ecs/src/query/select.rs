@@ -10,7 +10,7 @@ use super::key::Locate;
 use super::walk::{Piece, Walk};
 use super::{Commit, Fetch, Lend, Lending, Peek, Share, Slice, Source, Term};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::bits::{WORD, bit, low_bits, ones, run_len};
+use crate::bits::{LINE, WORD, bit, low_bits, ones, run_len};
 use crate::table::Rows;
 use crate::world::State;
 use crate::{Archetype, HasArchetype};
@@ -47,6 +47,11 @@ impl<A: Archetype, T: Fetch> Fetch for Select<A, T> {
     fn summary((rows, terms): &Self::View<'_, '_>, block: usize) -> u64 {
         let words = rows.len().div_ceil(WORD);
         low_bits(words.saturating_sub(block * WORD)) & T::summary(terms, block)
+    }
+
+    #[inline(always)]
+    fn narrow((_, terms): &Self::View<'_, '_>, first_word: usize, words: &mut [u64; LINE]) {
+        T::narrow(terms, first_word, words);
     }
 
     #[inline(always)]

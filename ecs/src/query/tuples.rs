@@ -7,6 +7,7 @@ use fearless_simd::Simd;
 
 use super::{Commit, Fetch, Lend, Lending, Peek, Share, Slice, Term};
 use crate::access::Accesses;
+use crate::bits::LINE;
 use crate::world::{Layout, State};
 
 /// The rows that match both, with the item of `T` alone.
@@ -48,6 +49,11 @@ macro_rules! conjunction {
                 #[inline(always)]
                 fn summary(view: &Self::View<'_, '_>, block: usize) -> u64 {
                     u64::MAX $(& $part::summary(&view.$i, block))*
+                }
+
+                #[inline(always)]
+                fn narrow(view: &Self::View<'_, '_>, first_word: usize, words: &mut [u64; LINE]) {
+                    $($part::narrow(&view.$i, first_word, words);)*
                 }
 
                 #[inline(always)]

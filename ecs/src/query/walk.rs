@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Fetch;
-use crate::bits::{Ones, WORD, bits_within, low_bits, ones};
+use crate::bits::{LINE, Ones, WORD, bits_within, low_bits, ones};
 
 /// A word is taken as runs if they average this many rows, and bit by bit if not.
 const WORTHWHILE_RUN: u32 = 12;
@@ -53,6 +53,9 @@ impl Walk {
                 if self.word.mask != 0 {
                     return true;
                 }
+                if word % LINE == 0 {
+                    self.skip_empty_lines::<T>(view, word);
+                }
             } else if self.ahead.start < self.ahead.end {
                 let block = self.ahead.start / WORD;
                 let wanted = bits_within(&self.ahead, block * WORD);
@@ -62,6 +65,20 @@ impl Walk {
                 return false;
             }
         }
+    }
+
+    /// Two sets can both be in every word and yet not meet, as they are outside their group.
+    #[inline(always)]
+    fn skip_empty_lines<T: Fetch>(&mut self, view: &T::View<'_, '_>, mut word: usize) {
+        while word < self.candidates.base + WORD {
+            let mut words = [u64::MAX; LINE];
+            T::narrow(view, word, &mut words);
+            if words.into_iter().fold(0, |any, word| any | word) != 0 {
+                break;
+            }
+            word += LINE;
+        }
+        self.candidates.mask &= !low_bits(word - self.candidates.base);
     }
 
     /// The slots after the current word that have not been looked at.

@@ -21,7 +21,7 @@ mod traffic;
 
 use std::time::Instant;
 
-use ecs::persist::Parcel;
+use ecs::persist::{Parcel, Persist};
 use futures_util::future::try_join_all;
 
 pub use self::border::Regional;

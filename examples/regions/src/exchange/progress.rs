@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use ecs::persist::Parcel;
+use ecs::persist::{Parcel, Persist};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
