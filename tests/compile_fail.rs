@@ -6,5 +6,5 @@
 #[test]
 fn mistakes_are_compile_errors() {
     // With no passing case, trybuild runs `cargo check` rather than `cargo build`.
-    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+    trybuild::TestCases::new().compile_fail("ui/*.rs");
 }

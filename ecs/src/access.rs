@@ -1,6 +1,7 @@
-//! What a system touches, as constants: checked for aliasing by rustc, and read by the planner.
+//! What a system touches, as constants, and the one rule by which two accesses conflict. The
+//! aliasing checks, the planner and the audit all ask that rule.
 
-use crate::label::TypeLabel;
+use crate::label::{TypeLabel, hash};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -22,7 +23,7 @@ pub(crate) enum Part {
     Members,
     Values,
     /// A column's change ticks and reverse index.
-    Notes,
+    Watch,
     Resource,
     Events,
     /// Not in the world: the value given by `with`, and the count of `every`.
@@ -44,6 +45,42 @@ pub struct Access {
     pub(crate) cursor: bool,
 }
 
+/// What two accesses demand of the steps that make them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Conflict {
+    /// They are to different parts.
+    Apart,
+    /// Both read.
+    Shared,
+    /// They may run together, since effects are committed in declared order.
+    CommitsLater,
+    /// The later waits for the earlier's commit.
+    SeesCommit,
+    /// The later waits, and one system cannot have both.
+    Aliased,
+}
+
+/// How a constant tells types apart, since it cannot compare `TypeId`s.
+#[derive(Clone, Copy)]
+pub(crate) enum Evidence {
+    /// By their keys: it misses generic types, and raises no false alarm.
+    Sure,
+    /// By their names without arguments: it misses nothing.
+    Suspected,
+}
+
+impl Evidence {
+    const fn same(self, a: Option<TypeLabel>, b: Option<TypeLabel>) -> bool {
+        match (self, a, b) {
+            (Self::Sure, Some(a), Some(b)) => {
+                matches!((a.key, b.key), (Some(a), Some(b)) if a == b)
+            }
+            (Self::Suspected, Some(a), Some(b)) => hash(a.ident) == hash(b.ident),
+            _ => a.is_none() && b.is_none(),
+        }
+    }
+}
+
 impl Access {
     pub(crate) const fn new(mode: Mode, part: Part, owner: TypeLabel) -> Self {
         Self { part, mode, owner, subscription: None, column: "", filter: None, cursor: false }
@@ -57,17 +94,32 @@ impl Access {
         Self { cursor: true, ..self }
     }
 
-    pub(crate) fn same_part(&self, other: &Self) -> bool {
-        (self.part, self.owner, self.subscription, self.column)
-            == (other.part, other.owner, other.subscription, other.column)
+    /// The rule, for two accesses that have the same owner and subscription.
+    const fn rule(&self, later: &Self) -> Conflict {
+        if self.part as u8 != later.part as u8 || hash(self.column) != hash(later.column) {
+            return Conflict::Apart;
+        }
+        match (self.mode, later.mode) {
+            (Mode::Read, Mode::Read) => Conflict::Shared,
+            (_, Mode::Deferred) => Conflict::CommitsLater,
+            (Mode::Deferred, _) => Conflict::SeesCommit,
+            _ => Conflict::Aliased,
+        }
     }
 
-    /// Whether one system may not have both, if they are to the same part.
-    pub(crate) const fn excludes(&self, other: &Self) -> bool {
-        matches!(
-            (self.mode, other.mode),
-            (Mode::Write, Mode::Write | Mode::Read) | (Mode::Read, Mode::Write)
-        )
+    pub(crate) fn conflict(&self, later: &Self) -> Conflict {
+        let same_types = (self.owner, self.subscription) == (later.owner, later.subscription);
+        if same_types { self.rule(later) } else { Conflict::Apart }
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.conflict(other) != Conflict::Apart
+    }
+
+    const fn aliases(&self, other: &Self, evidence: Evidence) -> bool {
+        evidence.same(Some(self.owner), Some(other.owner))
+            && evidence.same(self.subscription, other.subscription)
+            && matches!(self.rule(other), Conflict::Aliased)
     }
 
     /// The part as a user would write it.
@@ -81,6 +133,14 @@ impl Access {
         }
         name
     }
+}
+
+/// The first access that aliases an earlier one. This sees through every generic.
+pub(crate) fn first_alias(accesses: &[Access]) -> Option<&Access> {
+    let aliases = |at: usize| {
+        accesses[..at].iter().any(|earlier| earlier.conflict(&accesses[at]) == Conflict::Aliased)
+    };
+    (0..accesses.len()).find(|&at| aliases(at)).map(|at| &accesses[at])
 }
 
 /// A tree, because constants cannot be concatenated in generic code.
@@ -98,5 +158,37 @@ impl Accesses {
             Self::One(access) => vec![access],
             Self::All(all) => all.iter().flat_map(|accesses| accesses.to_vec()).collect(),
         }
+    }
+
+    /// An access that aliases one of `other`.
+    pub(crate) const fn alias_with(&self, other: &Self, evidence: Evidence) -> Option<Access> {
+        match (self, other) {
+            (Self::One(a), Self::One(b)) if a.aliases(b, evidence) => Some(*a),
+            (Self::One(_), Self::One(_)) => None,
+            (&Self::All(mut all), other) | (other, &Self::All(mut all)) => {
+                while let [first, rest @ ..] = all {
+                    if let Some(access) = first.alias_with(other, evidence) {
+                        return Some(access);
+                    }
+                    all = rest;
+                }
+                None
+            }
+        }
+    }
+
+    /// An access that aliases another of these.
+    pub(crate) const fn alias_within(&self, evidence: Evidence) -> Option<Access> {
+        let &Self::All(mut all) = self else { return None };
+        while let [first, rest @ ..] = all {
+            if let Some(access) = first.alias_within(evidence) {
+                return Some(access);
+            }
+            if let Some(access) = Self::All(rest).alias_with(first, evidence) {
+                return Some(access);
+            }
+            all = rest;
+        }
+        None
     }
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use fixedbitset::FixedBitSet;
+
 /// Slots to a word, and words to a block.
 pub(crate) const WORD: usize = 64;
 /// Slots to a block, which one summary word describes.
@@ -66,10 +68,28 @@ impl Iterator for Ones {
     }
 }
 
-/// A set of slots that grows on demand. Reads past its end find nothing.
+/// fixedbitset's blocks are `usize`s, of which a 32-bit target needs two for a word.
+const BLOCK_BITS: usize = usize::BITS as usize;
+
+/// A plain set of `len` bits, from its words.
+pub(crate) fn to_fixed(len: usize, word: impl Fn(usize) -> u64) -> FixedBitSet {
+    let block = |first: usize| (word(first / WORD) >> (first % WORD)) as usize;
+    FixedBitSet::with_capacity_and_blocks(len, (0..len).step_by(BLOCK_BITS).map(block))
+}
+
+/// One word of a plain set. Past its end that is zero.
+#[inline]
+pub(crate) fn fixed_word(set: &FixedBitSet, word: usize) -> u64 {
+    let blocks = set.as_slice().chunks(WORD / BLOCK_BITS).nth(word).unwrap_or_default();
+    (0..).zip(blocks).fold(0, |word, (nth, &block)| word | (block as u64) << (nth * BLOCK_BITS))
+}
+
+/// A set of slots that loops read and write a word at a time. It grows on demand, and reads past
+/// its end find nothing.
 ///
-/// The words are atomic so that a loop can change the set that it filters by, and so that threads
-/// can share it. Each word has one writer at a time, so plain loads and stores suffice.
+/// It is not a `FixedBitSet`, as every other set is, because its words are atomic: a loop can
+/// change the set that it filters by, and threads can share it. Each word has one writer at a time,
+/// so plain loads and stores suffice.
 #[derive(Default)]
 pub struct SlotSet {
     words: Vec<AtomicU64>,
@@ -87,12 +107,11 @@ impl SlotSet {
         if word < self.words.len() { self.words[word].load(Relaxed) } else { 0 }
     }
 
-    /// The words from `first` on, or all ones where the set ends among them.
     #[inline(always)]
-    pub(crate) fn line(&self, first: usize) -> [u64; LINE] {
-        match self.words.get(first..).and_then(<[_]>::first_chunk::<LINE>) {
+    pub(crate) fn words<const N: usize>(&self, first: usize) -> [u64; N] {
+        match self.words.get(first..).and_then(<[_]>::first_chunk::<N>) {
             Some(words) => std::array::from_fn(|nth| words[nth].load(Relaxed)),
-            None => [u64::MAX; LINE],
+            None => std::array::from_fn(|nth| self.word(first + nth)),
         }
     }
 

@@ -8,6 +8,7 @@ use std::num::NonZeroU32;
 
 use crate::Archetype;
 use crate::label::short_name;
+use crate::sealed::Sealed;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RawId {
@@ -46,6 +47,8 @@ pub struct Id<A> {
     archetype: PhantomData<fn() -> A>,
 }
 
+impl<A> Sealed for Id<A> {}
+
 impl<A> Id<A> {
     #[inline]
     pub(crate) const fn new(raw: RawId) -> Self {
@@ -83,6 +86,8 @@ pub struct AnyId {
     pub(crate) archetype: u64,
     pub(crate) raw: RawId,
 }
+
+impl Sealed for AnyId {}
 
 impl AnyId {
     /// The typed id, if this one is of archetype `A`.

@@ -42,6 +42,7 @@
 //! | loop over them | [`query!`], [`Query`] |
 //! | write and run systems | [`system`](macro@system), [`workload!`], [`Workload`] |
 //! | go back in time | [`Rollback`] |
+//! | write generic code over worlds and queries | [`bounds`], [`QueryItem`] |
 //!
 //! # Features
 //!
@@ -55,10 +56,12 @@
 #![warn(missing_docs)]
 
 // Each layer uses only those before it.
+mod access;
 mod bits;
 mod id;
 mod label;
 mod macros;
+mod sealed;
 mod simd;
 mod threads;
 mod unwind;
@@ -69,7 +72,6 @@ mod table;
 
 mod world;
 
-mod access;
 mod query;
 
 mod system;
@@ -82,6 +84,8 @@ mod rollback;
 pub mod persist;
 #[cfg(feature = "spatial")]
 pub mod spatial;
+
+pub mod bounds;
 
 #[doc(hidden)]
 #[path = "private.rs"]
@@ -116,7 +120,9 @@ pub use ecs_derive::system;
 
 pub use crate::id::{AnyId, Id, Slot};
 pub use crate::label::field_key;
-pub use crate::query::{Collected, DisjointError, Entry, Iter, Query, Queryable, Runs, Workers};
+pub use crate::query::{
+    Collected, DisjointError, Entry, Iter, Query, QueryItem, Queryable, Runs, Workers,
+};
 pub use crate::rollback::{CanRestore, Rollback, Snapshot};
 pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{

@@ -26,8 +26,8 @@ pub(crate) fn level() -> Level {
 
 /// Evaluates `$body` compiled for wide vectors. Only what is inlined into it gains.
 ///
-/// On x86-64 that means AVX2, beside one copy for the baseline. Columns are not aligned to cache
-/// lines, so every AVX-512 access would straddle two, which made a cached loop slower than SSE2.
+/// On x86-64 that means AVX2, beside one copy for the baseline. It is not AVX-512, because columns
+/// are not aligned to cache lines and every access of that width would straddle two.
 #[cfg(target_arch = "x86_64")]
 macro_rules! vectorized {
     ($simd:pat => $body:expr) => {{

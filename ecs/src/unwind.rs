@@ -5,6 +5,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 pub(crate) type Panic = Box<dyn Any + Send>;
 
+/// Drops replaced values one by one, since a second panic within one drop would abort the process.
+/// After a panic, another call carries on.
+#[cfg(feature = "persist")]
+pub(crate) type Disposal = Box<dyn FnMut()>;
+
 #[inline]
 pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
     catch_unwind(AssertUnwindSafe(work))

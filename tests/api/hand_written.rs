@@ -159,7 +159,7 @@ impl IndexedField<{ field_key("mate") }> for Owl {}
 fn a_link_that_only_claims_an_index_has_no_children_to_read() {
     with_wood(|wood, owl, _| {
         let children = || wood.children::<field!(Owl.mate)>(owl).count();
-        assert_eq!(panic_of(children), "the link is indexed");
+        assert_eq!(panic_of(children), "the column is watched");
     });
 }
 

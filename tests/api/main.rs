@@ -5,6 +5,7 @@ mod archetypes;
 mod audit;
 mod auto_traits;
 mod book;
+mod bounds;
 mod events;
 mod forgetting;
 mod groups;

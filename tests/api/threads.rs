@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 use std::time::Duration;
@@ -32,6 +34,35 @@ fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     builder.build().unwrap().install(work)
 }
 
+/// Makes the first rows of a loop slow, so that it goes to threads, and then holds a thread back
+/// until another has joined. A test that passes on one thread alone would prove nothing.
+#[derive(Default)]
+struct Meeting {
+    threads: Mutex<HashSet<thread::ThreadId>>,
+    rows: AtomicUsize,
+}
+
+impl Meeting {
+    fn attend(&self) {
+        let count = || self.threads.lock().unwrap().len();
+        self.threads.lock().unwrap().insert(thread::current().id());
+        match self.rows.fetch_add(1, Relaxed) {
+            0 => thread::sleep(Duration::from_millis(1)),
+            1000 if rayon::current_num_threads() > 1 => {
+                (0..60_000)
+                    .take_while(|_| count() < 2)
+                    .for_each(|_| thread::sleep(Duration::from_millis(1)));
+            }
+            _ => {}
+        }
+    }
+
+    fn assert_was_shared(self) {
+        let threads = self.threads.into_inner().unwrap().len();
+        assert_eq!(threads > 1, rayon::current_num_threads() > 1);
+    }
+}
+
 #[system]
 fn evolve(
     mut stars: query!(Star { @id, mut mass }, entry Heavy),
@@ -40,13 +71,16 @@ fn evolve(
     mut dead: Despawner<Star>,
     mut news: EventWriter<u32>,
 ) {
+    let meeting = Meeting::default();
     let bursts = stars.par_collect(&mut workers, |(id, mass, mut heavy), shells, bursts| {
+        meeting.attend();
         shells.clear();
         shells.extend((1..5).map(|n| *mass / n as f32));
         *mass = shells.iter().sum::<f32>() * 0.5;
         heavy.set(*mass > 0.0);
         bursts.extend((*mass > 10_400.0).then_some((id, *mass)));
     });
+    meeting.assert_was_shared();
     for (id, mass) in bursts {
         dead.despawn(id);
         news.send(born.spawn(Star { mass: mass / 7.0 }).to_bits() as u32);
@@ -55,7 +89,13 @@ fn evolve(
 
 #[system]
 fn weigh(heavy: query!(Star { mass }, with Heavy), mut total: ResMut<f32>) {
-    *total += heavy.par_fold(|| 0.0, |sum, mass| sum + mass, |a, b| a + b);
+    let meeting = Meeting::default();
+    let add = |sum, mass: &f32| {
+        meeting.attend();
+        sum + mass
+    };
+    *total += heavy.par_fold(|| 0.0, add, |a, b| a + b);
+    meeting.assert_was_shared();
 }
 
 #[test]
@@ -77,8 +117,9 @@ fn parallel_loops_give_the_same_bits_at_any_thread_count() {
 
 #[test]
 fn a_parallel_fold_merges_in_slot_order() {
-    let sim = sky(20_000);
+    let (sim, meeting) = (sky(20_000), Meeting::default());
     let push = |mut all: Vec<_>, slot: Slot<Star>| {
+        meeting.attend();
         all.push(slot.index());
         all
     };
@@ -88,6 +129,7 @@ fn a_parallel_fold_merges_in_slot_order() {
             .into_iter()
             .eq(0..20_000)
     );
+    on_threads(3, || meeting.assert_was_shared());
     assert_eq!(sky(0).query::<query!(Star)>().par_fold(|| 7, |n, ()| n + 1, |a, b| a + b), 7);
 }
 
@@ -125,7 +167,7 @@ fn a_stage_runs_on_several_threads_and_a_panic_on_either_is_reported() {
         let outcome = on_threads(2, || tick.try_run(&mut sim)).map_err(|error| error.to_string());
         let wanted = "system `partner::{{closure}}` panicked: a solar flare";
         assert_eq!(outcome.err().as_deref(), fails.contains(&true).then_some(wanted));
-        workload![evolve].run(&mut sim);
+        on_threads(1, || workload![evolve].run(&mut sim));
     }
 }
 

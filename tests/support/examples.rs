@@ -6,6 +6,7 @@ use std::process::{Command, Output};
 pub fn command(example: &str, flags: &str) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["run", "--quiet", "--example", example, "--"]).args(flags.split_whitespace());
+    cargo.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
     cargo
 }
 

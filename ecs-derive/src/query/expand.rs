@@ -22,7 +22,7 @@ pub fn query(library: &Library, query: &Query) -> TokenStream {
 
 fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
     let private = library.private();
-    let place = |subscription| Place { library, archetype, subscription };
+    let owner = |subscription| Owner { library, archetype, subscription };
     let has = |wanted: &Path, pick: fn(&Term) -> Option<&Path>| {
         query.terms.iter().filter_map(pick).any(|path| text(path) == text(wanted))
     };
@@ -30,7 +30,7 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
     let is_fused =
         |path| has(path, |term| if let Term::Entry(it) = term { Some(it) } else { None });
 
-    let mut items = place(None).columns(query, &query.columns);
+    let mut items = owner(None).columns(query, &query.columns);
     let mut filters = Vec::new();
     for term in &query.terms {
         match term {
@@ -38,16 +38,15 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
             Term::With(path) => filters.push(quote!(#private::With<#archetype, #path>)),
             Term::Without(path) => filters.push(quote!(#private::Without<#archetype, #path>)),
             Term::Payload(path, columns) => {
-                items.extend(place(Some(path)).columns(query, columns));
+                items.extend(owner(Some(path)).columns(query, columns));
                 filters.push(quote!(#private::With<#archetype, #path>));
             }
             Term::Maybe(path, columns) if columns.is_empty() => {
                 items.push(quote!(#private::Has<#archetype, #path>));
             }
             Term::Maybe(path, columns) => {
-                let columns = place(Some(path)).columns(query, columns);
-                let member = quote!(#private::Where<#archetype, #path>);
-                items.push(quote!(#private::Maybe<#private::Filtered<(#(#columns,)*), #member>>));
+                let columns = owner(Some(path)).columns(query, columns);
+                items.push(quote!(#private::Maybe<#archetype, #path, (#(#columns,)*)>));
             }
             Term::Entry(path) => {
                 let present = has(path, |term| match term {
@@ -57,17 +56,18 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
                 let absent =
                     has(path, |term| if let Term::Without(it) = term { Some(it) } else { None });
                 let filter = match (present, absent) {
-                    (true, _) => quote!(IfPresent),
-                    (_, true) => quote!(IfAbsent),
-                    _ => quote!(Regardless),
+                    (true, _) => quote!(With),
+                    (_, true) => quote!(Without),
+                    _ => quote!(Has),
                 };
-                items.push(quote!(#private::EntryOf<#archetype, #path, #private::#filter>));
+                let filter = quote!(#private::#filter<#archetype, #path>);
+                items.push(quote!(#private::EntryOf<#archetype, #path, #filter>));
             }
             Term::Changed(named, name) => {
-                let owner = query.owner_of(named.as_ref(), name);
-                let field = place(owner).field(name, declaration(query, owner, name));
+                let payload = query.owner_of(named.as_ref(), name);
+                let field = owner(payload).field(name, declaration(query, payload, name));
                 filters.push(quote!(#private::Changed<#field>));
-                if let Some(path) = owner.filter(|path| !is_fused(path)) {
+                if let Some(path) = payload.filter(|path| !is_fused(path)) {
                     filters.push(quote!(#private::With<#archetype, #path>));
                 }
             }
@@ -94,13 +94,13 @@ fn declaration<'a>(
     })
 }
 
-pub struct Place<'a> {
+pub struct Owner<'a> {
     pub library: &'a Library,
     pub archetype: &'a Path,
     pub subscription: Option<&'a Path>,
 }
 
-impl Place<'_> {
+impl Owner<'_> {
     fn columns(&self, query: &Query, columns: &[Column]) -> Vec<TokenStream> {
         let (private, archetype) = (self.library.private(), self.archetype);
         let field = |name| self.field(name, declaration(query, self.subscription, name));
@@ -120,17 +120,17 @@ impl Place<'_> {
     pub fn field(&self, name: &Ident, declared: Option<&Declaration>) -> TokenStream {
         let Self { library, archetype, subscription } = self;
         let private = library.private();
-        let (place, record) = match subscription {
+        let (owner, record) = match subscription {
             Some(path) => (quote!(#private::PayloadOf<#archetype, #path>), path),
             None => (quote!(#private::Own<#archetype>), archetype),
         };
         if let Some((options, ty)) = declared {
             let (key, kind) = (field_key(name), options.kind(library, ty, ty.span()));
-            return quote!(#private::FieldOf<#place, #key, #kind>);
+            return quote!(#private::FieldOf<#owner, #key, #kind>);
         }
         let (here, span) = (library.private_at(record.span()), generated(record.span()));
         let key = quote_spanned!(span=> { <#record as #here::Record>::INDEX.#name });
-        quote!(#private::FieldOf<#place, #key, <#record as #private::Field<#key>>::Kind>)
+        quote!(#private::FieldOf<#owner, #key, <#record as #private::Field<#key>>::Kind>)
     }
 }
 

@@ -31,12 +31,12 @@ pub fn expand_field(input: TokenStream) -> TokenStream {
         if input.parse::<Option<Token![.]>>()?.is_none() {
             return Err(input.error("expected a column, as in `field!(Item.owner)`"));
         }
-        let place = expand::Place {
+        let owner = expand::Owner {
             library: &library,
             archetype: &archetype,
             subscription: subscription.as_ref(),
         };
-        Ok(place.field(&input.parse::<Ident>()?, None))
+        Ok(owner.field(&input.parse::<Ident>()?, None))
     };
     parse.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
 }

@@ -54,10 +54,10 @@ pub fn check_generic_records(signature: &Signature, errors: &mut Errors) {
         let earlier = seen.len();
         for (owner, columns) in query.column_lists() {
             let owner = owner.map_or(String::new(), |owner| format!("({})", text(owner)));
-            for place in query.archetypes.iter().map(|archetype| text(archetype) + &owner) {
-                for column in columns.iter().filter(|_| place.contains('<')) {
+            for record in query.archetypes.iter().map(|archetype| text(archetype) + &owner) {
+                for column in columns.iter().filter(|_| record.contains('<')) {
                     let &Column::Field { mutable, name: ref field, .. } = column else { continue };
-                    let column = format!("{place}.{}", field.unraw());
+                    let column = format!("{record}.{}", field.unraw());
                     let clashes =
                         |other: &&(String, bool, _)| other.0 == column && (other.1 || mutable);
                     if let Some((_, _, other)) = seen[..earlier].iter().find(clashes) {

@@ -2,13 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::Ident;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::{Ident, Path};
 
 use super::inventory::inventory;
 use super::parse::{Event, Resource, World};
-use crate::tokens::{Library, generated, relocated, tuple_tree};
+use crate::attr::Keeping;
+use crate::tokens::{Library, generated, relocated, text, tuple_tree};
 
 /// A field of the store, and the impl that finds it.
 struct Part {
@@ -35,9 +36,8 @@ pub fn world(library: &Library, world: &World) -> TokenStream {
     let (lend, initial) = (column(|part| &part.lend), column(|part| &part.initial));
     let impls = parts.iter().zip(&fields).map(|(part, field)| part.implement(ident, field));
     let lists = world.archetypes.iter().map(|archetype| {
-        let list =
-            tuple_tree(archetype.subscriptions.iter().map(|it| quote!(#private::Listed<#it>)));
-        let path = &archetype.path;
+        let (path, subscriptions) = (&archetype.path, archetype.subscriptions.iter());
+        let list = tuple_tree(subscriptions.map(|it| quote!(#private::PayloadOf<#path, #it>)));
         quote! {
             impl<__L> #private::SubscriptionList<#path> for #ident
             where #list: #private::Identity<Same = __L> { type List = __L; }
@@ -141,27 +141,27 @@ fn parts(library: &Library, world: &World) -> Vec<Part> {
         has,
         accessor,
     };
-    let table = |stored: TokenStream, split: TokenStream, has, accessor| Part {
-        loan: quote!(#private::LazyLoan<'__w, #stored, #split>),
-        lend: quote!(#private::LazyLoan::new),
-        ..single(stored, has, accessor)
+    let table = |record: &Path, has, accessor| {
+        let record = quote!(<#record as #private::Record>);
+        Part {
+            loan: quote!(#private::LazyLoan<'__w, #record::Columns, #record::Loans<'__w>>),
+            lend: quote!(#private::LazyLoan::new),
+            ..single(quote!(#record::Columns), has, accessor)
+        }
     };
 
     let mut parts = Vec::new();
     for (position, entry) in world.archetypes.iter().enumerate() {
         let archetype = &entry.path;
-        let record = quote!(<#archetype as #private::Record>);
         let has = quote!(#path::HasArchetype<#archetype>);
         parts.push(Part {
             constants: quote!(const TABLE: ::core::primitive::usize = #position;),
-            ..table(quote!(#record::Columns), quote!(#record::Loans<'__w>), has, "columns")
+            ..table(archetype, has, "columns")
         });
         for (position, subscription) in entry.subscriptions.iter().enumerate() {
-            let stored = quote!(#private::SubscriptionTable<#subscription>);
-            let split = quote!(#private::SubscriptionLoans<'__w, #subscription>);
             let has = quote!(#path::HasSubscription<#archetype, #subscription>);
             let constants = quote!(const POSITION: ::core::primitive::usize = #position;);
-            parts.push(Part { constants, ..table(stored, split, has, "subscription") });
+            parts.push(Part { constants, ..table(subscription, has, "payloads") });
         }
     }
     for Resource { name, ty, .. } in world.resources.iter().flatten() {
@@ -201,11 +201,19 @@ fn registration(library: &Library, world: &World) -> TokenStream {
         });
         calls.extend(quote!(__registry.group::<#archetype>(&[#(#members),*]);));
     }
-    for Event { ty: event, .. } in &world.events {
-        let private = library.private_at(event.span());
+    let info = |name: String, Keeping { transient, aliases }: &Keeping| {
+        let private = library.private();
+        quote!(#private::ValueInfo { names: &[#name #(, #aliases)*], transient: #transient })
+    };
+    for Resource { name, ty, keeping, .. } in world.resources.iter().flatten() {
+        let info = info(name.unraw().to_string(), keeping);
+        calls.extend(quote!(__registry.resource::<#ty>(#info);));
+    }
+    for Event { ty: event, keeping } in &world.events {
+        let (private, info) = (library.private_at(event.span()), info(text(event), keeping));
         calls.extend(quote_spanned! {generated(event.span())=> {
             use #private::PlainEvent as _;
-            #private::EventProbe::<#event>::register(__registry);
+            #private::EventProbe::<#event>::register(__registry, #info);
         }});
     }
     calls

@@ -92,7 +92,7 @@ pub trait Persist: World {
         Self: CanTransfer,
     {
         let state = Self::state(self);
-        pack(state, ids.into_iter().filter_map(|id| id.find(state)).collect())
+        pack(state, &ids.into_iter().filter_map(|id| id.find(state)).collect::<Vec<_>>())
     }
 
     /// Like [`pack`](Self::pack), and then despawns them. A stable value is dropped where it is.
@@ -125,7 +125,7 @@ pub trait Persist: World {
     {
         let state = Self::state_mut(self);
         let roots: Vec<_> = ids.into_iter().filter_map(|id| id.find(state)).collect();
-        let parcel = pack(state, roots.clone())?;
+        let parcel = pack(state, &roots)?;
         state.despawn_all(&roots);
         Ok(parcel)
     }
@@ -165,7 +165,7 @@ pub trait Persist: World {
         Self: CanTransfer,
     {
         let state = Self::state(self);
-        super::npz::export(state, &Catalog::of::<Self::Columns>(state)?, &mut writer)
+        super::npz::export(state, &Catalog::of::<Self::Columns>(&state.registry)?, &mut writer)
     }
 }
 

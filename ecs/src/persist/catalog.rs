@@ -1,84 +1,29 @@
 //! Every part of a world type, with the names that a file has for it.
 
-use std::any::{Any, TypeId};
 use std::collections::HashSet;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-use super::codec::{Archetypes, KnownArchetype, TypeNames};
-use super::columns::{ErasedColumn, Format};
-use super::section::{Address, Section};
-use super::values::ErasedValue;
+use super::codec::{Archetypes, KnownArchetype};
+use super::formats::{ColumnFormat, Formats, ValueFormat};
+use super::section::Address;
 use super::{Error, ErrorKind};
 use crate::label::without_paths;
-use crate::world::{Inventory, Layout, RecordEntry, State};
-
-#[diagnostic::on_unimplemented(
-    message = "saving this world would write a `{Self}`, which lacks serde's traits",
-    label = "this needs `Serialize` and `Deserialize` on what it writes or reads",
-    note = "derive both for it, or mark what holds it `#[ecs(transient)]`"
-)]
-pub trait Serde: Serialize + DeserializeOwned + 'static {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Serialize + DeserializeOwned + 'static> Serde for T {}
-
-/// A part of the world `W` that a file can hold, or a tree of them.
-pub trait Saved<W: Layout> {
-    fn list(listing: &mut Listing<W>);
-}
-
-impl<W: Layout> Saved<W> for () {
-    fn list(_: &mut Listing<W>) {}
-}
-
-impl<W: Layout, A: Saved<W>, B: Saved<W>> Saved<W> for (A, B) {
-    fn list(listing: &mut Listing<W>) {
-        A::list(listing);
-        B::list(listing);
-    }
-}
-
-type ListedColumn<W> = (Box<dyn ErasedColumn<W>>, Option<Format<W>>);
-
-pub struct Listing<W: Layout> {
-    pub(super) columns: Vec<ListedColumn<W>>,
-    pub(super) values: Vec<ErasedValue<W>>,
-}
-
-/// How to read a section into a boxed `Vec` of one type.
-#[derive(Clone, Copy)]
-pub(super) struct Reading {
-    pub(super) type_id: TypeId,
-    pub(super) read: fn(&mut Section) -> Result<Box<dyn Any>, Error>,
-}
-
-impl Reading {
-    pub(super) fn of<T: Serde>() -> Self {
-        let read =
-            |section: &mut Section| Ok(Box::new(section.values::<T>(TypeNames::Checked)?) as _);
-        Self { type_id: TypeId::of::<T>(), read }
-    }
-}
+use crate::table::{Binding, FieldInfo};
+use crate::world::{Layout, Parts, RecordEntry, Registry};
 
 /// The name that is written, and then its aliases.
 type Names = Vec<String>;
 
-pub(super) struct ColumnEntry<W: Layout> {
-    pub(super) column: Box<dyn ErasedColumn<W>>,
-    pub(super) format: Option<Format<W>>,
-    pub(super) table: usize,
-    pub(super) subscription: Option<usize>,
-    /// For a link: the table that it points into.
-    pub(super) target: Option<usize>,
-    /// For an indexed link: its place among the world's indexes.
-    pub(super) index: Option<usize>,
+pub(super) struct SavedColumn<W: Layout> {
+    pub(super) at: Binding,
+    pub(super) info: FieldInfo,
+    pub(super) format: ColumnFormat<W>,
     pub(super) address: Address,
 }
 
-pub(super) struct ValueEntry<W: Layout> {
-    pub(super) value: ErasedValue<W>,
+pub(super) struct SavedValue<W: Layout> {
+    /// Its position among the queues, or nothing for a resource.
+    pub(super) queue: Option<usize>,
+    pub(super) format: ValueFormat<W>,
     pub(super) address: Address,
     names: Names,
 }
@@ -87,11 +32,11 @@ pub(super) struct Catalog<W: Layout> {
     pub(super) archetypes: Archetypes,
     /// By table.
     subscriptions: Vec<Vec<Names>>,
-    pub(super) columns: Vec<ColumnEntry<W>>,
-    pub(super) values: Vec<ValueEntry<W>>,
+    pub(super) columns: Vec<SavedColumn<W>>,
+    pub(super) values: Vec<SavedValue<W>>,
 }
 
-fn record_names<W: Layout>(record: &RecordEntry<W>) -> Names {
+fn record_names(record: &RecordEntry) -> Names {
     let (name, aliases) = record.names;
     let name = name.map_or_else(|| record.label.name(), str::to_owned);
     [name].into_iter().chain(aliases.iter().map(|&alias| alias.to_owned())).collect()
@@ -102,25 +47,28 @@ fn plain_spelling(name: &str) -> String {
     without_paths(&name.replace(char::is_whitespace, ""))
 }
 
-impl<W: Inventory> Catalog<W> {
-    pub(super) fn of<Parts: Saved<W>>(state: &State<W>) -> Result<Self, Error> {
-        let mut listing = Listing { columns: Vec::new(), values: Vec::new() };
-        Parts::list(&mut listing);
-        let tables = &state.registry.tables;
-        let archetypes = tables.iter().map(|table| KnownArchetype {
+fn has(names: &Names, name: &str) -> bool {
+    names.iter().any(|known| known == name)
+}
+
+impl<W: Layout> Catalog<W> {
+    /// `P` has the world's columns, and may have its values too.
+    pub(super) fn of<P: Parts<Formats<W>>>(registry: &Registry<W>) -> Result<Self, Error> {
+        let mut formats = Formats { columns: Vec::new(), values: Vec::new() };
+        P::visit(&mut formats);
+        let archetypes = registry.tables.iter().map(|table| KnownArchetype {
             path: (table.record.label.full_name)(),
             tag: table.tag,
             names: record_names(&table.record),
         });
-        let subscriptions =
-            tables.iter().map(|table| table.records().skip(1).map(record_names).collect());
-        let values = listing.values.into_iter().zip(W::NAMES).map(|(value, names)| {
-            let names: Names = names.iter().map(|name| plain_spelling(name)).collect();
-            ValueEntry {
-                value,
-                address: Address { name: names[0].clone(), ..Address::default() },
-                names,
-            }
+        let subscriptions = (registry.tables.iter())
+            .map(|table| table.subscriptions.iter().map(|it| record_names(&it.record)).collect());
+        let resources = registry.resources.iter().map(|resource| (resource, None));
+        let queues = registry.queues.iter().enumerate().map(|(at, it)| (&it.value, Some(at)));
+        let values = resources.chain(queues).zip(formats.values).map(|((value, queue), format)| {
+            let names: Names = value.info.names.iter().map(|name| plain_spelling(name)).collect();
+            let address = Address { name: names[0].clone(), ..Address::default() };
+            SavedValue { queue, format, address, names }
         });
         let mut catalog = Self {
             archetypes: Archetypes(archetypes.collect()),
@@ -128,38 +76,19 @@ impl<W: Inventory> Catalog<W> {
             columns: Vec::new(),
             values: values.collect(),
         };
-        for (column, format) in listing.columns {
-            let ((table, subscription), (target, index)) =
-                (column.place(), column.link(state).unzip());
-            let subscription = subscription.map(|label| tables[table].position(label));
+        for (entry, format) in registry.columns.iter().zip(formats.columns) {
+            let (at, info) = (entry.at, entry.info);
             let address = Address {
-                name: column.info().name.to_owned(),
-                target: target
-                    .map(|target| catalog.address(target, None).table)
-                    .unwrap_or_default(),
-                ..catalog.address(table, subscription)
+                name: info.name.to_owned(),
+                target: at.target.map(|it| catalog.address(it, None).table).unwrap_or_default(),
+                ..catalog.address(at.table, at.subscription)
             };
-            let index = index.flatten();
-            catalog.columns.push(ColumnEntry {
-                column,
-                format,
-                table,
-                subscription,
-                target,
-                index,
-                address,
-            });
+            catalog.columns.push(SavedColumn { at, info, format, address });
         }
         catalog.refuse_shared_names()?;
         Ok(catalog)
     }
-}
 
-fn has(names: &Names, name: &str) -> bool {
-    names.iter().any(|known| known == name)
-}
-
-impl<W: Layout> Catalog<W> {
     pub(super) fn address(&self, table: usize, subscription: Option<usize>) -> Address {
         let subscription = subscription.map(|at| self.subscriptions[table][at][0].clone());
         let table = self.archetypes.0[table].names[0].clone();
@@ -175,7 +104,7 @@ impl<W: Layout> Catalog<W> {
     }
 
     /// The table and the subscription of an address, if the world has them.
-    pub(super) fn place(&self, address: &Address) -> Option<(usize, Option<usize>)> {
+    pub(super) fn record(&self, address: &Address) -> Option<(usize, Option<usize>)> {
         let table = self.table(&address.table)?;
         match address.subscription.as_str() {
             "" => Some((table, None)),
@@ -184,18 +113,16 @@ impl<W: Layout> Catalog<W> {
     }
 
     pub(super) fn column(&self, address: &Address) -> Option<usize> {
-        let (place, name) = (self.place(address)?, address.name.as_str());
-        self.columns.iter().position(|entry| {
-            let info = entry.column.info();
-            (entry.table, entry.subscription) == place
+        let (record, name) = (self.record(address)?, address.name.as_str());
+        self.columns.iter().position(|SavedColumn { at, info, .. }| {
+            (at.table, at.subscription) == record
                 && (info.name == name || info.aliases.contains(&name))
         })
     }
 
     pub(super) fn value(&self, name: &str, is_queue: bool) -> Option<usize> {
-        let is_it = |entry: &ValueEntry<W>| {
-            entry.value.queue.is_some() == is_queue && has(&entry.names, name)
-        };
+        let is_it =
+            |entry: &SavedValue<W>| entry.queue.is_some() == is_queue && has(&entry.names, name);
         self.values.iter().position(is_it)
     }
 
@@ -206,16 +133,17 @@ impl<W: Layout> Catalog<W> {
             let names = self.subscriptions[table].iter().flatten();
             all.extend(names.map(|name| ("subscriptions", format!("{}({name})", known.names[0]))));
         }
-        for ColumnEntry { column, address, table, subscription, .. } in &self.columns {
-            let aliases = column.info().aliases.iter();
+        for SavedColumn { at, info, address, .. } in &self.columns {
+            let aliases = info.aliases.iter();
             all.push(("fields", address.to_string()));
             all.extend(
-                aliases
-                    .map(|it| ("fields", format!("{}.{it}", self.address(*table, *subscription)))),
+                aliases.map(|it| {
+                    ("fields", format!("{}.{it}", self.address(at.table, at.subscription)))
+                }),
             );
         }
-        for ValueEntry { value, names, .. } in &self.values {
-            let what = if value.queue.is_some() { "events" } else { "resources" };
+        for SavedValue { queue, names, .. } in &self.values {
+            let what = if queue.is_some() { "events" } else { "resources" };
             all.extend(names.iter().map(|name| (what, name.clone())));
         }
         let mut seen = HashSet::new();

@@ -2,16 +2,14 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
-use std::io::Read;
-use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::catalog::Reading;
 use super::codec::TypeNames;
 use super::section::{Address, Section};
-use super::{CanSave, CanTransfer, Error, ErrorKind, IdMap, Parcel};
+use super::wire::Reading;
+use super::{Error, ErrorKind};
 use crate::label::without_paths;
 
 type Convert = dyn Fn(&mut Section) -> Result<Box<dyn Any>, Error> + Send + Sync;
@@ -98,36 +96,6 @@ impl Migration {
             }),
         });
         self
-    }
-
-    /// Like [`load`](super::Persist::load), with these rules.
-    ///
-    /// # Errors
-    /// As for that.
-    pub fn load<W: CanSave>(&self, world: &mut W, mut reader: impl Read) -> Result<(), Error> {
-        super::save::load(world, self, &mut reader, false)
-    }
-
-    /// Like [`load_file`](super::Persist::load_file), with these rules.
-    ///
-    /// # Errors
-    /// As for that.
-    pub fn load_file<W: CanSave>(
-        &self,
-        world: &mut W,
-        path: impl AsRef<Path>,
-    ) -> Result<(), Error> {
-        let file = std::fs::File::open(&path).map_err(Error::from);
-        let loaded = file.and_then(|mut file| super::save::load(world, self, &mut file, true));
-        loaded.map_err(|error| error.at(path.as_ref()))
-    }
-
-    /// Like [`adopt`](super::Persist::adopt), with these rules.
-    ///
-    /// # Errors
-    /// As for that.
-    pub fn adopt<W: CanTransfer>(&self, world: &mut W, parcel: &Parcel) -> Result<IdMap, Error> {
-        super::parcel::adopt(world, self, parcel)
     }
 
     pub(super) fn drops(&self, names: &[Address]) -> bool {

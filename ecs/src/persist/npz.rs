@@ -6,10 +6,12 @@ use zip::ZipWriter;
 use zip::write::{SimpleFileOptions, StreamWriter};
 
 use super::Error;
-use super::catalog::{Catalog, ColumnEntry};
+use super::catalog::{Catalog, SavedColumn};
 use super::codec::{Numbers, Tag};
-use super::selection::Slots;
+use super::selection::with_values;
+use super::slots::Slots;
 use crate::id::RawId;
+use crate::table::Table;
 use crate::world::{Layout, State};
 
 struct Archive<'a>(ZipWriter<StreamWriter<io::BufWriter<&'a mut dyn Write>>>);
@@ -53,10 +55,12 @@ fn id_numbers(ids: impl Iterator<Item = Option<RawId>>) -> Numbers {
     Numbers { tag: Tag::U64, width: 1, data }
 }
 
-fn numbers<W: Layout>(entry: &ColumnEntry<W>, state: &State<W>, slots: &Slots) -> Option<Numbers> {
-    let Some(target) = entry.target else { return (entry.format.as_ref()?.numbers)(state, slots) };
-    let links = entry.column.links(state, slots).into_iter();
-    Some(id_numbers(links.map(|slot| state.tables[target].link_id_at(slot as usize))))
+fn numbers<W: Layout>(entry: &SavedColumn<W>, state: &State<W>, slots: &Slots) -> Option<Numbers> {
+    if entry.at.target.is_none() {
+        return (entry.format.codec.as_ref()?.numbers)(state, slots);
+    }
+    let (links, targets) = (state.links(entry.at.number), entry.at.target(&state.tables));
+    Some(id_numbers(slots.iter().map(|slot| targets.link_id_at(links.get(slot)? as usize))))
 }
 
 pub(super) fn export<W: Layout>(
@@ -66,18 +70,18 @@ pub(super) fn export<W: Layout>(
 ) -> Result<Vec<String>, Error> {
     let (mut archive, mut skipped) =
         (Archive(ZipWriter::new_stream(io::BufWriter::new(out))), Vec::new());
-    for (table, rows) in state.tables.iter().enumerate() {
+    for (table, Table { rows, members, .. }) in state.tables.iter().enumerate() {
         let live = Slots::list((0..rows.len()).filter(|&slot| rows.is_live(slot)));
         let ids = id_numbers(live.iter().map(|slot| Some(rows.id_at(slot))));
         archive.add(&format!("{}@id", catalog.address(table, None)), live.len(), ids)?;
-        for (at, entry) in state.registry.tables[table].subscriptions.iter().enumerate() {
-            let members = &(entry.members)(&state.store).set;
-            let data = live.iter().map(|slot| members.contains(slot).into()).collect();
+        for (at, members) in members.iter().enumerate() {
+            let data = live.iter().map(|slot| members.set.contains(slot).into()).collect();
             let mask = Numbers { tag: Tag::Bool, width: 1, data };
             archive.add(&catalog.address(table, Some(at)).to_string(), live.len(), mask)?;
         }
-        for entry in catalog.columns.iter().filter(|entry| entry.table == table) {
-            let (name, slots) = (entry.address.to_string(), entry.slots_among(&live, state));
+        for entry in catalog.columns.iter().filter(|entry| entry.at.table == table) {
+            let (name, slots) =
+                (entry.address.to_string(), with_values(&live, &entry.at, &state.tables));
             let added = numbers(entry, state, &slots).map(|it| archive.add(&name, slots.len(), it));
             if added.transpose()? != Some(true) {
                 skipped.push(name);

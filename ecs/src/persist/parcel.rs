@@ -5,65 +5,64 @@ use std::fmt;
 use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::catalog::{Catalog, Saved};
+use super::catalog::Catalog;
+use super::formats::Formats;
 use super::frames::{Content, FrameReader};
 use super::selection::Selection;
 use super::write::{Purpose, write};
 use super::{Error, Migration};
 use crate::id::RawId;
-use crate::world::{ColumnsOf, Inventory, Places, State};
+use crate::world::{ColumnsOf, Expand, Inventory, Parts, State};
 use crate::{AnyId, Archetype, Id};
 
 /// The bound for "each of this world's fields has serde's `Serialize` and `Deserialize`, or is marked
 /// `#[ecs(transient)]`". Its resources and events need nothing.
 pub trait CanTransfer: Inventory {
     #[doc(hidden)]
-    type Columns: Saved<Self>;
+    type Columns: Parts<Formats<Self>>;
 }
 
-impl<W: Inventory<Places: Places>> CanTransfer for W
+impl<W: Inventory<Records: Expand>> CanTransfer for W
 where
-    ColumnsOf<W>: Saved<W>,
+    ColumnsOf<W>: Parts<Formats<W>>,
 {
     type Columns = ColumnsOf<W>;
 }
 
 pub(super) fn pack<W: CanTransfer>(
     state: &State<W>,
-    roots: Vec<(usize, RawId)>,
+    roots: &[(usize, RawId)],
 ) -> Result<Parcel, Error> {
-    let (catalog, mut bytes) = (Catalog::of::<W::Columns>(state)?, Vec::new());
-    write(
-        state,
-        &catalog,
-        &Selection::with_cascades(state, &catalog, roots),
-        Purpose::Parcel,
-        &mut bytes,
-    )?;
+    let (catalog, mut bytes) = (Catalog::of::<W::Columns>(&state.registry)?, Vec::new());
+    write(state, &catalog, &Selection::with_cascades(state, roots), Purpose::Parcel, &mut bytes)?;
     Ok(Parcel(bytes))
 }
 
-pub(super) fn adopt<W: CanTransfer>(
-    world: &mut W,
-    migration: &Migration,
-    parcel: &Parcel,
-) -> Result<IdMap, Error> {
-    let (state, mut bytes) = (W::state_mut(world), parcel.as_bytes());
-    let (catalog, mut frames) =
-        (Catalog::of::<W::Columns>(state)?, FrameReader::new(&mut bytes, Content::Parcel)?);
-    let mut staged = super::read::read(state, &catalog, migration, Content::Parcel, &mut frames)?;
-    frames.expect_end()?;
-    let (bases, mut pairs) = (staged.append(state, &catalog), Vec::new());
-    for (table, staged) in staged.tables.iter().enumerate() {
-        let any = |raw| AnyId { archetype: state.registry.tables[table].tag, raw };
-        let old = staged.ids.iter().filter_map(|&bits| RawId::from_bits(bits));
-        pairs.extend(
-            old.zip(bases[table]..)
-                .map(|(old, slot)| (any(old), any(state.tables[table].id_at(slot)))),
+impl Migration {
+    /// Like [`adopt`](super::Persist::adopt), with these rules.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn adopt<W: CanTransfer>(&self, world: &mut W, parcel: &Parcel) -> Result<IdMap, Error> {
+        let (state, mut bytes) = (W::state_mut(world), parcel.as_bytes());
+        let (catalog, mut frames) = (
+            Catalog::of::<W::Columns>(&state.registry)?,
+            FrameReader::new(&mut bytes, Content::Parcel)?,
         );
+        let mut staged = super::read::read(state, &catalog, self, Content::Parcel, &mut frames)?;
+        frames.expect_end()?;
+        let (bases, mut pairs) = (staged.append(state, &catalog), Vec::new());
+        for (table, staged) in staged.tables.iter().enumerate() {
+            let any = |raw| AnyId { archetype: state.registry.tables[table].tag, raw };
+            let old = staged.ids.iter().filter_map(|&bits| RawId::from_bits(bits));
+            pairs.extend(
+                old.zip(bases[table]..)
+                    .map(|(old, slot)| (any(old), any(state.tables[table].rows.id_at(slot)))),
+            );
+        }
+        pairs.sort_unstable();
+        Ok(IdMap(pairs))
     }
-    pairs.sort_unstable();
-    Ok(IdMap(pairs))
 }
 
 /// Entities outside any world, as bytes in the format of a file. It is checked when it is adopted.

@@ -4,14 +4,14 @@ use std::any::Any;
 use std::collections::HashSet;
 
 use super::bookkeeping::{Reader, Regrouping, check_count};
-use super::catalog::{Catalog, Reading};
+use super::catalog::Catalog;
 use super::frames::{Content, FrameReader};
 use super::section::{Address, Section, Topic};
 use super::staged::{Staged, StagedTable};
 use super::{Error, Migration};
 use crate::bits::{SlotSet, WORD, bits_within};
-use crate::table::{NONE, RegroupPolicy, Rows};
-use crate::world::{Cursor, Layout, Marks, Roster, State, defaults};
+use crate::table::{NONE, Rows};
+use crate::world::{Cursor, Layout, Marks, Outline, State};
 
 pub(super) fn read<W: Layout>(
     state: &State<W>,
@@ -20,15 +20,15 @@ pub(super) fn read<W: Layout>(
     content: Content,
     frames: &mut FrameReader,
 ) -> Result<Staged, Error> {
-    let tables = state.registry.tables.iter().map(|entry| StagedTable {
-        members: defaults(entry.subscriptions.len()).into(),
-        unreported: defaults(entry.subscriptions.len()).into(),
-        ..StagedTable::default()
+    let tables = (0..state.tables.len()).map(|at| {
+        let table = state.registry.empty_table(at);
+        let unreported = defaults(table.members.len());
+        StagedTable { ids: Vec::new(), vacant: Vec::new(), unreported, table }
     });
     let staged = Staged {
         tables: tables.collect(),
-        columns: defaults(catalog.columns.len()).into(),
-        values: defaults(catalog.values.len()).into(),
+        columns: defaults(catalog.columns.len()),
+        values: defaults(catalog.values.len()),
         cursors: Default::default(),
     };
     let mut loader = Loader {
@@ -51,13 +51,17 @@ pub(super) fn read<W: Layout>(
     }
 }
 
+fn defaults<T: Default>(count: usize) -> Vec<T> {
+    (0..count).map(|_| T::default()).collect()
+}
+
 struct Loader<'a, W: Layout> {
     state: &'a State<W>,
     catalog: &'a Catalog<W>,
     migration: &'a Migration,
     content: Content,
     staged: Staged,
-    /// The sections so far, each with the place in the catalog that it went to.
+    /// The sections so far, each with the entry in the catalog that it went to.
     seen: HashSet<(Topic, usize, Option<usize>)>,
     /// Columns are checked against rows and members, so those must not change afterwards.
     has_columns: bool,
@@ -76,11 +80,11 @@ impl<W: Layout> Loader<'_, W> {
         if self.has_columns && matches!(topic, Ids | Members) {
             return Err(Error::damaged("its rows come after a column"));
         }
-        let place = match topic {
+        let part = match topic {
             Ids | Vacant | Regrouping => {
                 self.catalog.table(&address.table).map(|table| (table, None))
             }
-            Members | Unreported => self.catalog.place(address).filter(|place| place.1.is_some()),
+            Members | Unreported => self.catalog.record(address).filter(|part| part.1.is_some()),
             Values | Links | Ticks | Children => {
                 self.catalog.column(address).map(|nth| (nth, None))
             }
@@ -89,7 +93,7 @@ impl<W: Layout> Loader<'_, W> {
             }
             Readers | End => Some((0, None)),
         };
-        let Some((nth, subscription)) = place else { return self.leftover(section) };
+        let Some((nth, subscription)) = part else { return self.leftover(section) };
         if !self.seen.insert((if topic == Links { Values } else { topic }, nth, subscription)) {
             return Err(Error::damaged("it is there twice, perhaps under an alias"));
         }
@@ -98,7 +102,9 @@ impl<W: Layout> Loader<'_, W> {
             (Ids, _) => self.staged.tables[nth].ids = section.own_values()?,
             (Vacant, _) => self.staged.tables[nth].vacant = section.own_values()?,
             (Regrouping, _) => self.regrouping(nth, section.own_value()?)?,
-            (Members, Some(at)) => self.staged.tables[nth].members[at] = self.set(nth, section)?,
+            (Members, Some(at)) => {
+                self.staged.tables[nth].table.members[at].set = self.set(nth, section)?
+            }
             (Unreported, Some(at)) => {
                 self.staged.tables[nth].unreported[at] = self.set(nth, section)?
             }
@@ -116,16 +122,16 @@ impl<W: Layout> Loader<'_, W> {
     fn names(&self, address: &Address) -> Vec<Address> {
         let mut names = vec![address.clone()];
         if let Some(table) = self.catalog.table(&address.table) {
-            let place =
-                self.catalog.place(address).map(|(table, at)| self.catalog.address(table, at));
-            let subscription = place.map_or(address.subscription.clone(), |it| it.subscription);
+            let part =
+                self.catalog.record(address).map(|(table, at)| self.catalog.address(table, at));
+            let subscription = part.map_or(address.subscription.clone(), |it| it.subscription);
             let table = self.catalog.address(table, None).table;
             names.push(Address { table, subscription, ..address.clone() });
         }
         names
     }
 
-    /// A section for which the world has no place.
+    /// A section for which the world has nothing.
     fn leftover(&self, section: &Section) -> Result<(), Error> {
         use Topic::*;
 
@@ -152,7 +158,7 @@ impl<W: Layout> Loader<'_, W> {
     fn regrouping(&mut self, table: usize, saved: Regrouping) -> Result<(), Error> {
         saved.counts.iter().try_for_each(|&count| check_count(count as u64, usize::MAX as u64))?;
         check_count(saved.runs_with_dead.into(), u32::MAX.into())?;
-        let order = &mut self.staged.tables[table].order;
+        let order = &mut self.staged.tables[table].table.order;
         order.runs_with_dead = saved.runs_with_dead;
         let position = |name: &String| self.catalog.subscription(table, name);
         let groups: Option<Vec<Vec<usize>>> = saved
@@ -162,7 +168,7 @@ impl<W: Layout> Loader<'_, W> {
             .collect();
         // Other groups call for another order, as a new world's first run does.
         if groups.as_ref() == Some(&self.state.registry.tables[table].groups) {
-            order.policy = RegroupPolicy::resume(saved.counts);
+            order.policy.resume(saved.counts);
             order.groups.matches = saved.groups.into_iter().map(|group| group.scanned).collect();
         }
         Ok(())
@@ -170,15 +176,15 @@ impl<W: Layout> Loader<'_, W> {
 
     fn column(&self, nth: usize, section: &mut Section) -> Result<Option<Box<dyn Any>>, Error> {
         let entry = &self.catalog.columns[nth];
-        section.expect_count(self.staged.slots(entry, 0).len())?;
-        let Some(format) = entry.format.as_ref().filter(|_| section.count > 0) else {
+        section.expect_count(self.staged.count(&entry.at))?;
+        let Some(format) = entry.format.codec.as_ref().filter(|_| section.count > 0) else {
             return Ok(None);
         };
         let mut names = self.names(&section.address);
         names.push(entry.address.clone());
         let target =
             (section.topic == Topic::Links).then(|| self.catalog.table(&section.address.target));
-        match (target, entry.target) {
+        match (target, entry.at.target) {
             (None, None) => self.migration.read(section, format.reading, &names),
             (Some(Some(saved)), Some(target)) if saved == target => {
                 let (links, rows) =
@@ -209,20 +215,20 @@ impl<W: Layout> Loader<'_, W> {
 
     fn ticks(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
         let entry = &self.catalog.columns[nth];
-        section.expect_count(1 + self.staged.slots(entry, 0).len())?;
+        section.expect_count(1 + self.staged.count(&entry.at))?;
         let ticks: Vec<u64> = section.own_values()?;
         check_count(ticks[0], u64::MAX)?;
         if ticks.iter().any(|&tick| tick > ticks[0]) {
             return Err(Error::damaged("a change tick lies in the future"));
         }
-        if entry.column.info().tracked {
+        if entry.info.tracked {
             self.staged.columns[nth].ticks = ticks;
         }
         Ok(())
     }
 
     fn children(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
-        let rows = self.staged.tables[self.catalog.columns[nth].table].ids.len();
+        let rows = self.staged.tables[self.catalog.columns[nth].at.table].ids.len();
         self.staged.columns[nth].children = section.own_values()?;
         match self.staged.columns[nth].children.iter().find(|&&row| row as usize >= rows) {
             Some(row) => {
@@ -238,7 +244,7 @@ impl<W: Layout> Loader<'_, W> {
         }
         let entry = &self.catalog.values[nth];
         let names = [section.address.clone(), entry.address.clone()];
-        let reading: Option<Reading> = entry.value.format.as_ref().map(|format| format.1);
+        let reading = entry.format.codec.as_ref().map(|codec| codec.1);
         let values = reading.map(|reading| self.migration.read(section, reading, &names));
         self.staged.values[nth].values = values.transpose()?.flatten();
         self.staged.values[nth].len = section.count;
@@ -249,16 +255,15 @@ impl<W: Layout> Loader<'_, W> {
         let (mut cursors, mut values) = (Vec::new(), Vec::new());
         for cursor in saved {
             check_count(cursor.value, u64::MAX)?;
-            let queue = cursor.event.map(|name| {
-                let entry = &self.catalog.values[self.catalog.value(&name, true)?];
-                self.state.registry.queue(entry.value.queue.as_ref()?.label)
-            });
+            let queue = cursor
+                .event
+                .map(|name| self.catalog.values[self.catalog.value(&name, true)?].queue);
             if queue != Some(None) {
                 cursors.push(Cursor { name: cursor.name, queue: queue.flatten() });
                 values.push(cursor.value);
             }
         }
-        self.staged.cursors.await_workload(Roster { steps, cursors }, values);
+        self.staged.cursors.await_workload(Outline { steps, cursors }, values);
         Ok(())
     }
 
@@ -271,10 +276,10 @@ impl<W: Layout> Loader<'_, W> {
             check_marks(&staged.marks, staged.len).map_err(|error| error.about(&entry.address))?;
         }
         for (nth, entry) in self.catalog.columns.iter().enumerate() {
-            let count = self.staged.slots(entry, 0).len();
+            let count = self.staged.count(&entry.at);
             let values = &mut self.staged.columns[nth].values;
             if values.is_none() && count > 0 {
-                *values = Some(entry.column.defaults(count).ok_or_else(|| {
+                *values = Some((entry.format.defaults)(count).ok_or_else(|| {
                     let advice = "give the field an `#[ecs(default)]`, or if it was renamed an `#[ecs(alias = \"..\")]`";
                     Error::mismatch("the file has no values for it").advise(advice).about(&entry.address)
                 })?);
@@ -286,12 +291,13 @@ impl<W: Layout> Loader<'_, W> {
     fn check_rows(&mut self, table: usize) -> Result<(), Error> {
         let staged = &mut self.staged.tables[table];
         if self.content == Content::World {
-            staged.rows = Rows::from_bits(&staged.ids, &staged.vacant).map_err(Error::damaged)?;
+            staged.table.rows =
+                Rows::from_bits(&staged.ids, &staged.vacant).map_err(Error::damaged)?;
             return match staged
                 .unreported
                 .iter()
                 .flat_map(SlotSet::iter)
-                .all(|it| staged.rows.is_live(it))
+                .all(|it| staged.table.rows.is_live(it))
             {
                 true => Ok(()),
                 false => Err(Error::damaged("a dead row has joined or left a subscription")),
@@ -301,7 +307,7 @@ impl<W: Layout> Loader<'_, W> {
         if !staged.ids.iter().all(|&bits| bits >> 32 != 0 && indices.insert(bits as u32)) {
             return Err(Error::damaged("an id is not valid, or is there twice"));
         }
-        if staged.ids.len() > self.state.tables[table].room() {
+        if staged.ids.len() > self.state.tables[table].rows.room() {
             return Err(Error::mismatch(format_args!(
                 "an archetype holds at most {NONE} entities"
             )));

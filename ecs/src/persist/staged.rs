@@ -2,16 +2,12 @@
 
 use std::any::Any;
 
-use super::catalog::{Catalog, ColumnEntry};
-use super::selection::Slots;
-use crate::bits::{ALL_WORDS, SlotSet, WORD, bit};
-use crate::table::{History, LinkIndex, Members, NONE, Rows};
+use super::catalog::Catalog;
+use super::slots::Slots;
+use crate::bits::{ALL_WORDS, SlotSet, WORD, bit, words_of};
+use crate::table::{Binding, History, NONE, Table};
 use crate::unwind::HeldPanic;
-use crate::world::{Cursors, Layout, Marks, Order, State, Unsettled};
-
-/// Drops replaced values one by one, since a second panic within one drop would abort the process.
-/// After a panic, another call carries on.
-pub(super) type Disposal = Box<dyn FnMut()>;
+use crate::world::{Cursors, Layout, Marks, State};
 
 pub(super) struct Staged {
     pub(super) tables: Vec<StagedTable>,
@@ -21,15 +17,13 @@ pub(super) struct Staged {
     pub(super) cursors: Cursors,
 }
 
-#[derive(Default)]
 pub(super) struct StagedTable {
     pub(super) ids: Vec<u64>,
     pub(super) vacant: Vec<u64>,
-    /// Made from those two, unless this is a parcel.
-    pub(super) rows: Rows,
-    pub(super) order: Order,
-    pub(super) members: Vec<SlotSet>,
+    /// By subscription: the rows whose joining or leaving is not yet an event.
     pub(super) unreported: Vec<SlotSet>,
+    /// Its watches are empty. For a parcel it only has the members.
+    pub(super) table: Table,
 }
 
 #[derive(Default)]
@@ -49,40 +43,47 @@ pub(super) struct StagedValue {
 }
 
 impl Staged {
+    /// The number of a column's values.
+    pub(super) fn count(&self, column: &Binding) -> usize {
+        let StagedTable { ids, table, .. } = &self.tables[column.table];
+        column.subscription.map_or(ids.len(), |at| table.members[at].set.iter().count())
+    }
+
     /// The slots of a column's values, if its table's rows start at `base`.
-    pub(super) fn slots<W: Layout>(&self, entry: &ColumnEntry<W>, base: usize) -> Slots {
-        let table = &self.tables[entry.table];
-        match entry.subscription {
-            Some(at) => Slots::list(table.members[at].iter().map(|row| base + row)),
-            None => Slots::Run(base..base + table.ids.len()),
+    fn slots(&self, column: &Binding, base: usize) -> Slots {
+        let StagedTable { ids, table, .. } = &self.tables[column.table];
+        match column.subscription {
+            Some(at) => Slots::list(table.members[at].set.iter().map(|row| base + row)),
+            None => Slots::Run(base..base + ids.len()),
         }
     }
 
     /// Replaces all that a world holds. The old values are dropped once the world is whole again.
     pub(super) fn replace<W: Layout>(mut self, state: &mut State<W>, catalog: &Catalog<W>) {
+        let vacated = catalog.columns.iter().map(|it| (it.format.vacate)(&mut state.store));
+        let mut old: Vec<_> = vacated.collect();
+        let slots: Vec<_> = catalog.columns.iter().map(|it| self.slots(&it.at, 0)).collect();
+        let bases = vec![0; self.tables.len()];
+
         state.forget_derived();
-        state.unsettled = Unsettled::Nothing;
-        let mut old: Vec<_> = catalog.columns.iter().map(|it| it.column.vacate(state)).collect();
-        state.indexes.fill_with(LinkIndex::default);
-        for (table, staged) in self.tables.iter_mut().enumerate() {
-            state.tables[table] = std::mem::take(&mut staged.rows);
-            state.orders[table] = std::mem::take(&mut staged.order);
-            for (entry, set) in
-                state.registry.tables[table].subscriptions.iter().zip(&staged.members)
-            {
-                let members = (entry.members_mut)(&mut state.store);
-                let reported = members.reported.is_some().then(|| set.clone());
-                *members = Members { set: set.clone(), edits: 0, reported };
+        state.is_unsettled = false;
+        for (table, staged) in state.tables.iter_mut().zip(self.tables.drain(..)) {
+            *table = staged.table;
+            for (members, changed) in table.members.iter_mut().zip(staged.unreported) {
+                let Some(reported) = &mut members.reported else { continue };
+                reported.clone_from(&members.set);
+                reported.grow(table.rows.len());
+                // The events for these are sent by the next settle, as they would have been.
+                for (word, mask) in changed.words_in(ALL_WORDS) {
+                    reported.store_word(word, reported.word(word) ^ mask);
+                    (members.is_lent, state.is_unsettled) = (true, true);
+                }
             }
         }
-        let bases = vec![0; self.tables.len()];
-        self.fill_columns(state, catalog, &bases);
-        self.settle(state, catalog, &bases);
-        self.restore_ticks(state, catalog);
-        self.restore_unreported(state);
+        self.fill_columns(state, catalog, &slots, &bases);
         for (entry, StagedValue { values, len, marks }) in catalog.values.iter().zip(self.values) {
             let marks = if values.is_some() { marks } else { marks.past(len) };
-            old.push((entry.value.replace)(state, values, marks));
+            old.push((entry.format.replace)(&mut state.store, values, marks));
         }
         state.cursors = self.cursors;
 
@@ -98,82 +99,81 @@ impl Staged {
         catalog: &Catalog<W>,
     ) -> Vec<usize> {
         state.settle();
-        let bases: Vec<_> = state.tables.iter().map(Rows::len).collect();
-        self.fill_columns(state, catalog, &bases);
-        for (table, staged) in self.tables.iter().enumerate().filter(|it| !it.1.ids.is_empty()) {
-            let (entry, base) = (&state.registry.tables[table], bases[table]);
-            state.tables[table].push_many(staged.ids.len());
-            for (subscription, set) in entry.subscriptions.iter().zip(&staged.members) {
-                let members = (subscription.members_mut)(&mut state.store);
-                set.iter().for_each(|row| _ = members.set.insert(base + row));
-                members.edits += 1;
+        let bases: Vec<_> = state.tables.iter().map(|table| table.rows.len()).collect();
+        for (at, staged) in self.tables.iter().enumerate().filter(|it| !it.1.ids.is_empty()) {
+            let new = bases[at]..bases[at] + staged.ids.len();
+            state.tables[at].rows.push_many(new.len());
+            for (position, theirs) in staged.table.members.iter().enumerate() {
+                let members = &mut state.tables[at].members[position];
+                theirs.set.iter().for_each(|row| _ = members.set.insert(new.start + row));
+                members.edits.note();
+                state.report_members(at, position, words_of(new.clone()));
             }
-            if let Some(send) = entry.on_spawn {
-                (base..base + staged.ids.len())
-                    .for_each(|slot| send(&mut state.store, &state.tables, slot));
+            if let Some(send) = state.registry.tables[at].on_spawn {
+                new.for_each(|slot| send(&mut state.store, &state.tables, slot));
             }
         }
-        self.settle(state, catalog, &bases);
+        let slots = catalog.columns.iter().map(|it| self.slots(&it.at, bases[it.at.table]));
+        self.fill_columns(state, catalog, &slots.collect::<Vec<_>>(), &bases);
         bases
     }
 
+    /// `slots` has those of each column, and `bases` the first of each table.
     fn fill_columns<W: Layout>(
         &mut self,
         state: &mut State<W>,
         catalog: &Catalog<W>,
+        slots: &[Slots],
         bases: &[usize],
     ) {
-        for (nth, entry) in catalog.columns.iter().enumerate() {
-            let Some(mut values) = self.columns[nth].values.take() else { continue };
-            if let Some((target, links)) = entry.target.zip(values.downcast_mut::<Vec<u32>>()) {
-                let links = links.iter_mut().filter(|link| **link != NONE);
-                links.for_each(|link| *link += bases[target] as u32);
-            }
-            entry.column.fill(state, &self.slots(entry, bases[entry.table]), values);
-        }
-    }
-
-    /// Settling indexes the links in slot order. Those whose order the file gives then move last.
-    fn settle<W: Layout>(&self, state: &mut State<W>, catalog: &Catalog<W>, bases: &[usize]) {
-        state.expect_writes();
-        state.settle();
-        for (entry, staged) in catalog.columns.iter().zip(&self.columns) {
-            let Some(index) = entry.index.map(|index| &mut state.indexes[index]) else { continue };
-            let rows = &state.tables[entry.table];
-            let slots = staged.children.iter().map(|&row| bases[entry.table] + row as usize);
-            slots
-                .filter(|&slot| rows.is_live(slot))
-                .for_each(|slot| index.move_last(rows.id_at(slot).index));
-        }
-    }
-
-    fn restore_ticks<W: Layout>(&self, state: &mut State<W>, catalog: &Catalog<W>) {
-        for (entry, staged) in catalog.columns.iter().zip(&self.columns) {
-            let Some((&clock, ticks)) = staged.ticks.split_first() else { continue };
-            let history = entry.column.history(state);
-            *history = History::default();
-            history.clock = clock;
-            for (slot, &tick) in self.slots(entry, 0).iter().zip(ticks) {
-                history.stamp(slot / WORD, bit(slot), tick);
-            }
-        }
-    }
-
-    /// The events for these are sent by the next settle, as they would have been.
-    fn restore_unreported<W: Layout>(&self, state: &mut State<W>) {
-        for (table, staged) in self.tables.iter().enumerate() {
-            for (entry, changed) in
-                state.registry.tables[table].subscriptions.iter().zip(&staged.unreported)
-            {
-                let Some(reported) = &mut (entry.members_mut)(&mut state.store).reported else {
-                    continue;
-                };
-                reported.grow(staged.ids.len());
-                for (word, mask) in changed.words_in(ALL_WORDS) {
-                    reported.store_word(word, reported.word(word) ^ mask);
-                    state.unsettled = Unsettled::Anything;
+        for ((entry, staged), slots) in catalog.columns.iter().zip(&mut self.columns).zip(slots) {
+            if let Some(mut values) = staged.values.take() {
+                if let Some((target, links)) =
+                    entry.at.target.zip(values.downcast_mut::<Vec<u32>>())
+                {
+                    let links = links.iter_mut().filter(|link| **link != NONE);
+                    links.for_each(|link| *link += bases[target] as u32);
                 }
+                (entry.format.fill)(&mut state.store, slots, values);
             }
+            if let Some(watch) = entry.at.watch {
+                let Table { rows, watches, .. } = &mut state.tables[entry.at.table];
+                watches[watch].lend(bases[entry.at.table]..rows.len());
+                slots.iter().for_each(|slot| _ = watches[watch].written.insert(slot));
+                state.settle_watch(entry.at.table, watch);
+                staged.restore(
+                    &mut state.tables[entry.at.table],
+                    watch,
+                    slots,
+                    bases[entry.at.table],
+                );
+            }
+        }
+    }
+}
+
+impl StagedColumn {
+    /// A settled column has its links in slot order and one tick. This puts in what the file says.
+    fn restore(
+        &self,
+        Table { rows, watches, .. }: &mut Table,
+        watch: usize,
+        slots: &Slots,
+        base: usize,
+    ) {
+        if let Some(index) = &mut watches[watch].index {
+            let children = self.children.iter().map(|&row| base + row as usize);
+            for slot in children.filter(|&slot| rows.is_live(slot)) {
+                index.move_last(rows.id_at(slot).index);
+            }
+        }
+        if let Some((&clock, ticks)) = self.ticks.split_first() {
+            let history = watches[watch].history.insert(History::default());
+            history.clock = clock;
+            slots
+                .iter()
+                .zip(ticks)
+                .for_each(|(slot, &tick)| history.stamp(slot / WORD, bit(slot), tick));
         }
     }
 }

@@ -2,15 +2,18 @@
 
 use std::io::Write;
 
+use fixedbitset::FixedBitSet;
+
 use super::Error;
 use super::bookkeeping::{Cursor, Group, Reader, Regrouping, without_trailing_zeros};
-use super::catalog::{Catalog, ColumnEntry, ValueEntry};
+use super::catalog::{Catalog, SavedColumn, SavedValue};
 use super::frames::Content;
 use super::section::{Address, SectionWriter, Topic};
-use super::selection::{Selection, Slots};
-use crate::bits::{SlotSet, WORD, bit};
-use crate::table::NONE;
-use crate::world::{Layout, State};
+use super::selection::{Selection, with_values};
+use super::slots::Slots;
+use crate::bits::{SlotSet, WORD, fixed_word};
+use crate::table::{Binding, Members, NONE, Order, Table, Watch};
+use crate::world::{AnyQueue, Layout, State};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -34,7 +37,7 @@ pub(super) fn write<W: Layout>(
     for table in (0..state.tables.len()).filter(|&table| is_written(table)) {
         writer.table(table)?;
     }
-    for entry in catalog.columns.iter().filter(|entry| is_written(entry.table)) {
+    for entry in catalog.columns.iter().filter(|entry| is_written(entry.at.table)) {
         writer.column(entry)?;
     }
     if purpose != Purpose::Parcel {
@@ -54,138 +57,120 @@ struct Writer<'a, W: Layout> {
     out: SectionWriter<'a>,
 }
 
-/// A bit for each of `slots` that is in `set`.
+/// The words of a bit for each of `slots` that is in `set`.
 fn mask(set: &SlotSet, slots: &Slots) -> Vec<u64> {
-    let mut words = vec![0; slots.len().div_ceil(WORD)];
-    match slots {
-        Slots::Run(_) => set.words_in(0..words.len()).for_each(|(word, mask)| words[word] = mask),
-        Slots::List(_) => {
-            let members = (0..slots.len()).filter(|&nth| set.contains(slots.nth(nth)));
-            members.for_each(|nth| words[nth / WORD] |= bit(nth));
-        }
+    let words = 0..slots.len().div_ceil(WORD);
+    if let Slots::Run(_) = slots {
+        return words.map(|word| set.word(word)).collect();
     }
-    words
+    let members: FixedBitSet =
+        (0..slots.len()).filter(|&nth| set.contains(slots.nth(nth))).collect();
+    words.map(|word| fixed_word(&members, word)).collect()
 }
 
 impl<W: Layout> Writer<'_, W> {
     fn table(&mut self, table: usize) -> Result<(), Error> {
-        let (rows, slots) = (&self.state.tables[table], &self.selection.rows[table]);
-        let address = self.catalog.address(table, None);
+        // Each watch is written with its column.
+        let Table { rows, members, order, watches: _ } = &self.state.tables[table];
+        let (slots, address) = (&self.selection.rows[table], self.catalog.address(table, None));
         self.out.write(Topic::Ids, &address, slots.len(), |nth| rows.bits_at(slots.nth(nth)))?;
         if self.purpose != Purpose::Parcel {
             self.out.write_all(Topic::Vacant, &address, &rows.vacant_bits())?;
-            self.out.write_all(Topic::Regrouping, &address, &[self.regrouping(table)])?;
+            self.out.write_all(Topic::Regrouping, &address, &[self.regrouping(table, order)])?;
         }
-        for (at, entry) in self.state.registry.tables[table].subscriptions.iter().enumerate() {
-            let (members, address) =
-                ((entry.members)(&self.state.store), self.catalog.address(table, Some(at)));
-            let words = mask(&members.set, slots);
+        for (at, Members { set, reported, edits: _, is_lent: _ }) in members.iter().enumerate() {
+            let (words, address) = (mask(set, slots), self.catalog.address(table, Some(at)));
             self.out.write_all(Topic::Members, &address, &without_trailing_zeros(words.clone()))?;
-            if let Some(reported) =
-                members.reported.as_ref().filter(|_| self.purpose != Purpose::Parcel)
-            {
-                let changed =
-                    words.iter().enumerate().map(|(word, mask)| mask ^ reported.word(word));
-                self.out.write_all(
-                    Topic::Unreported,
-                    &address,
-                    &without_trailing_zeros(changed.collect()),
-                )?;
+            if let Some(reported) = reported.as_ref().filter(|_| self.purpose != Purpose::Parcel) {
+                let changed = (0..).zip(words).map(|(word, mask)| mask ^ reported.word(word));
+                let changed = without_trailing_zeros(changed.collect());
+                self.out.write_all(Topic::Unreported, &address, &changed)?;
             }
         }
         Ok(())
     }
 
-    fn regrouping(&self, table: usize) -> Regrouping {
-        let order = &self.state.orders[table];
-        let groups =
-            self.state.registry.tables[table].groups.iter().enumerate().map(|(nth, group)| Group {
-                subscriptions: group
-                    .iter()
-                    .map(|&at| self.catalog.address(table, Some(at)).subscription)
-                    .collect(),
-                scanned: without_trailing_zeros(
-                    order.groups.matches.get(nth).cloned().unwrap_or_default(),
-                ),
-            });
-        Regrouping {
-            groups: groups.collect(),
-            counts: order.policy.counts(),
-            runs_with_dead: order.runs_with_dead,
-        }
+    fn regrouping(&self, table: usize, order: &Order) -> Regrouping {
+        let Order { groups, policy, runs_with_dead, scanned_at: _ } = order;
+        let name = |&at: &usize| self.catalog.address(table, Some(at)).subscription;
+        let declared = self.state.registry.tables[table].groups.iter().enumerate();
+        let groups = declared.map(|(nth, group)| Group {
+            subscriptions: group.iter().map(name).collect(),
+            scanned: without_trailing_zeros(groups.matches.get(nth).cloned().unwrap_or_default()),
+        });
+        let (counts, runs_with_dead) = (policy.counts(), *runs_with_dead);
+        Regrouping { groups: groups.collect(), counts, runs_with_dead }
     }
 
-    fn column(&mut self, entry: &ColumnEntry<W>) -> Result<(), Error> {
-        let ColumnEntry { column, format: Some(format), address, .. } = entry else {
-            return Ok(());
-        };
-        let slots = entry.slots_among(&self.selection.rows[entry.table], self.state);
-        if let Some(target) = entry.target {
-            let mut links = column.links(self.state, &slots);
-            links.iter_mut().for_each(|link| *link = self.selection.position(target, *link));
+    fn column(
+        &mut self,
+        SavedColumn { at, format, address, .. }: &SavedColumn<W>,
+    ) -> Result<(), Error> {
+        let Some(codec) = &format.codec else { return Ok(()) };
+        let slots = with_values(&self.selection.rows[at.table], at, &self.state.tables);
+        if let Some(target) = at.target {
+            let links = self.state.links(at.number);
+            let links = slots.iter().filter_map(|slot| links.get(slot));
+            let links: Vec<_> = links.map(|link| self.selection.position(target, link)).collect();
             self.out.write_all(Topic::Links, address, &links)?;
-            if entry.index.is_some() {
-                self.out.write_all(Topic::Children, address, &self.children(entry, target))?;
-            }
         } else {
-            (format.write)(self.state, &slots, address, &mut self.out)?;
+            (codec.write)(self.state, &slots, address, &mut self.out)?;
         }
-        if column.info().tracked && self.purpose != Purpose::Parcel {
-            self.out.write_all(Topic::Ticks, address, &column.ticks(self.state, &slots))?;
+        if at.watch.is_none() {
+            return Ok(());
+        }
+        // Both are written as they are once the column is settled.
+        let Watch { written, history, index, lent: _ } = at.watch(&self.state.tables);
+        if let Some(target) = at.target.filter(|_| index.is_some()) {
+            self.out.write_all(Topic::Children, address, &self.children(at, target))?;
+        }
+        if let Some(history) = history.as_ref().filter(|_| self.purpose != Purpose::Parcel) {
+            let clock = history.clock + u64::from(written.iter().next().is_some());
+            let tick = |slot| if written.contains(slot) { clock } else { history.tick(slot) };
+            let ticks: Vec<_> = [clock].into_iter().chain(slots.iter().map(tick)).collect();
+            self.out.write_all(Topic::Ticks, address, &ticks)?;
         }
         Ok(())
     }
 
     /// The rows that hold a link, parent by parent, in the order in which `children` yields them.
-    fn children(&self, entry: &ColumnEntry<W>, target: usize) -> Vec<u32> {
-        let (parents, holders) = (&self.state.tables[target], &self.state.tables[entry.table]);
-        let mut children = Vec::new();
-        for slot in self.selection.rows[target].iter().filter(|&slot| parents.is_live(slot)) {
-            entry.column.children(self.state, parents.id_at(slot), &mut children);
-        }
-        let slots = children.iter().map(|child| holders.slot_with_index(child.index) as u32);
-        slots
-            .map(|slot| self.selection.position(entry.table, slot))
+    fn children(&self, link: &Binding, target: usize) -> Vec<u32> {
+        let [parents, holders] = [target, link.table].map(|at| &self.state.tables[at].rows);
+        (self.selection.rows[target].iter().filter(|&slot| parents.is_live(slot)))
+            .flat_map(|slot| self.state.children(link, parents.id_at(slot)))
+            .map(|child| {
+                self.selection.position(link.table, holders.slot_with_index(child.index) as u32)
+            })
             .filter(|&row| row != NONE)
             .collect()
     }
 
-    fn value(&mut self, ValueEntry { value, address, .. }: &ValueEntry<W>) -> Result<(), Error> {
-        let queue = value.queue.as_ref().map(|queue| (queue.marks_and_len)(self.state));
-        if let Some((write, _)) = &value.format {
-            let old = queue.filter(|_| self.purpose == Purpose::Checksum);
-            let skipped = old.map_or(0, |(marks, _)| (marks.first_recent - marks.first) as usize);
-            write(self.state, skipped, address, &mut self.out)?;
+    fn value(
+        &mut self,
+        SavedValue { queue, format, address, .. }: &SavedValue<W>,
+    ) -> Result<(), Error> {
+        let queue = queue.map(|at| (self.state.registry.queues[at].get)(&self.state.store));
+        if let Some((write, _)) = &format.codec {
+            let old = queue.filter(|_| self.purpose == Purpose::Checksum).map(AnyQueue::marks);
+            let skipped = old.map_or(0, |marks| (marks.first_recent - marks.first) as usize);
+            write(self.state, &skipped, address, &mut self.out)?;
         }
-        let Some((marks, len)) = queue.filter(|_| self.purpose == Purpose::File) else {
-            return Ok(());
-        };
-        let marks = if value.format.is_some() { marks } else { marks.past(len) };
+        let Some(queue) = queue.filter(|_| self.purpose == Purpose::File) else { return Ok(()) };
+        let marks = queue.marks();
+        let marks = if format.codec.is_some() { marks } else { marks.past(queue.len()) };
         self.out.write_all(Topic::Queue, address, &[marks])
     }
 
     fn readers(&mut self) -> Result<(), Error> {
-        let events: Vec<_> =
-            self.catalog.values.iter().filter(|it| it.value.queue.is_some()).collect();
-        let readers = self.state.cursors.all().map(|(roster, values)| {
-            let cursors = roster.cursors.iter().zip(values).map(|(cursor, &value)| Cursor {
+        let events: Vec<_> = self.catalog.values.iter().filter(|it| it.queue.is_some()).collect();
+        let readers = self.state.cursors.all().map(|(outline, values)| {
+            let cursors = outline.cursors.iter().zip(values).map(|(cursor, &value)| Cursor {
                 name: cursor.name.clone(),
                 event: cursor.queue.map(|queue| events[queue].address.name.clone()),
                 value,
             });
-            Reader { steps: roster.steps.clone(), cursors: cursors.collect() }
+            Reader { steps: outline.steps.clone(), cursors: cursors.collect() }
         });
         self.out.write_all(Topic::Readers, &Address::default(), &readers.collect::<Vec<_>>())
-    }
-}
-
-impl<W: Layout> ColumnEntry<W> {
-    /// Those of `rows` that have a value in this column.
-    pub(super) fn slots_among(&self, rows: &Slots, state: &State<W>) -> Slots {
-        let subscriptions = &state.registry.tables[self.table].subscriptions;
-        match self.subscription {
-            Some(at) => rows.within(&(subscriptions[at].members)(&state.store).set),
-            None => rows.clone(),
-        }
     }
 }

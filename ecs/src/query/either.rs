@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::key::{Locate, Several};
-use super::{Commit, Fetch, Lend, Lending, Peek, Share, Slice, Source};
+use super::source::{Locate, Several};
+use super::term::stepped;
+use super::{Lend, Shape, SharedView, Source, Term};
 use crate::access::Accesses;
 use crate::bits::{BLOCK, WORD};
-use crate::world::{Layout, State};
+use crate::world::{Commit, Layout, Lender, State};
 
 #[doc(hidden)]
 pub struct Either<L, R>(PhantomData<(L, R)>);
@@ -35,15 +36,34 @@ impl<L, R> EitherView<L, R> {
     }
 }
 
-impl<L: Source, R> Fetch for Either<L, R>
-where
-    R: Source + for<'w, 'q> Fetch<Item<'w, 'q> = L::Item<'w, 'q>>,
+/// Terms that yield the same types as `L`.
+#[diagnostic::on_unimplemented(
+    message = "the archetypes of this query do not yield the same types",
+    label = "each needs the columns with one type, and `mut` ones with the same `#[ecs(..)]`"
+)]
+pub trait Alike<L: Term>:
+    for<'w, 'q> Term<Item<'w, 'q> = L::Item<'w, 'q>, Slices<'w, 'q> = L::Slices<'w, 'q>>
 {
-    type View<'w, 'q> = EitherView<L::View<'w, 'q>, R::View<'w, 'q>>;
+}
+
+impl<L: Term, R> Alike<L> for R where
+    R: for<'w, 'q> Term<Item<'w, 'q> = L::Item<'w, 'q>, Slices<'w, 'q> = L::Slices<'w, 'q>>
+{
+}
+
+impl<L: Term, R: Alike<L, Shared: Alike<L::Shared>>> Term for Either<L, R> {
     type Item<'w, 'q> = L::Item<'w, 'q>;
+    type Slices<'w, 'q> = L::Slices<'w, 'q>;
+    type Shared = Either<L::Shared, R::Shared>;
+    type View<'w, 'q> = EitherView<L::View<'w, 'q>, R::View<'w, 'q>>;
     const ACCESSES: &'static Accesses = &Accesses::All(&[L::ACCESSES, R::ACCESSES]);
-    const FILTERS: bool = true;
-    const PAGED: bool = L::PAGED || R::PAGED;
+    const SHAPE: Shape = L::SHAPE.or(R::SHAPE);
+    stepped!(run);
+
+    #[inline(always)]
+    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self> {
+        EitherView { left: L::share(&view.left), right: R::share(&view.right), offset: view.offset }
+    }
 
     #[inline(always)]
     fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
@@ -75,20 +95,12 @@ where
     }
 
     #[inline]
-    fn word(view: &Self::View<'_, '_>, word: usize) -> u64 {
-        match word.checked_sub(view.offset / WORD) {
-            None => L::word(&view.left, word),
-            Some(word) => R::word(&view.right, word),
+    fn words<const N: usize>(view: &Self::View<'_, '_>, first: usize) -> [u64; N] {
+        match first.checked_sub(view.offset / WORD) {
+            None => L::words(&view.left, first),
+            Some(first) => R::words(&view.right, first),
         }
     }
-}
-
-impl<L: Source + Slice, R> Slice for Either<L, R>
-where
-    R: Source + for<'w, 'q> Fetch<Item<'w, 'q> = L::Item<'w, 'q>>,
-    R: for<'w, 'q> Slice<Slices<'w, 'q> = L::Slices<'w, 'q>>,
-{
-    type Slices<'w, 'q> = L::Slices<'w, 'q>;
 
     fn slices<'w, 'q>(view: &mut Self::View<'w, 'q>, slots: Range<usize>) -> Self::Slices<'w, 'q> {
         let [left, right] = view.sides(&slots);
@@ -100,10 +112,7 @@ where
     }
 }
 
-impl<L: Source, R> Source for Either<L, R>
-where
-    R: Source + for<'w, 'q> Fetch<Item<'w, 'q> = L::Item<'w, 'q>>,
-{
+impl<L: Source, R: Source + Alike<L, Shared: Alike<L::Shared>>> Source for Either<L, R> {
     type Of = Several;
 
     #[inline(always)]
@@ -155,38 +164,14 @@ where
     }
 }
 
-impl<L: Source + Share<Shared: Source>, R> Share for Either<L, R>
+impl<W: Layout, C, L: Source + Lend<W, C>, R> Lend<W, C> for Either<L, R>
 where
-    R: Source + Share + for<'w, 'q> Fetch<Item<'w, 'q> = L::Item<'w, 'q>>,
-    R::Shared: Source + for<'w, 'q> Fetch<Item<'w, 'q> = <L::Shared as Fetch>::Item<'w, 'q>>,
-{
-    type Shared = Either<L::Shared, R::Shared>;
-
-    #[inline(always)]
-    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> <Self::Shared as Fetch>::View<'w, 's> {
-        EitherView { left: L::share(&view.left), right: R::share(&view.right), offset: view.offset }
-    }
-}
-
-impl<W: Layout, L: Source + Peek<W>, R> Peek<W> for Either<L, R>
-where
-    R: Source + Peek<W> + for<'w, 'q> Fetch<Item<'w, 'q> = L::Item<'w, 'q>>,
+    R: Lend<W, C> + Alike<L, Shared: Alike<L::Shared>>,
 {
     #[inline(always)]
-    fn peek(state: &State<W>) -> Self::View<'_, '_> {
-        let left = L::peek(state);
-        EitherView::new(L::end(&left), left, R::peek(state))
-    }
-}
-
-impl<W: Layout, L: Source + Lend<W>, R> Lend<W> for Either<L, R>
-where
-    R: Source + Lend<W> + for<'w, 'q> Fetch<Item<'w, 'q> = L::Item<'w, 'q>>,
-{
-    #[inline(always)]
-    fn lend<'w>(loans: &mut W::Loans<'w>, lending: &mut Lending<'w>) -> Self::View<'w, 'w> {
-        let left = L::lend(loans, lending);
-        EitherView::new(L::end(&left), left, R::lend(loans, lending))
+    fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
+        let left = L::lend(lender);
+        EitherView::new(L::end(&left), left, R::lend(lender))
     }
 
     #[inline(always)]

@@ -4,21 +4,17 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use fearless_simd::Simd;
-
-use super::fetch::stepped_slices;
-use super::{
-    Commit, Fetch, Filtered, Has, Lend, Lending, Phase, Share, Slice, Term, With, Without,
-};
+use super::term::stepped;
+use super::{Lend, Shape, Term};
 use crate::access::{Access, Accesses, Mode};
-use crate::bits::{ALL_WORDS, SlotSet};
-use crate::storage::{Flag, FlagBuffer, FlagRun};
-use crate::table::{Payload, Record, SubscriptionTable, Taken};
+use crate::bits::SlotSet;
+use crate::storage::{Flag, FlagBuffers, FlagRun};
+use crate::table::{Payload, Record, Table, Taken};
 use crate::unwind::HeldPanic;
-use crate::world::State;
+use crate::world::{Commit, Lender, Phase, State};
 use crate::{Archetype, HasSubscription, Movable, Row, RowMut, Subscription, Tag};
 
-type Places<'q, S> = <<S as Record>::Fields as Payload<S>>::Places<'q>;
+type Payloads<'q, S> = <<S as Record>::Fields as Payload<S>>::View<'q>;
 
 /// One row's membership of the subscription `S`, as an `entry S` term yields it.
 ///
@@ -36,7 +32,7 @@ type Places<'q, S> = <<S as Record>::Fields as Payload<S>>::Places<'q>;
 /// ```
 pub struct Entry<'q, S: Subscription> {
     member: Flag<'q>,
-    places: Places<'q, S>,
+    payloads: Payloads<'q, S>,
     slot: usize,
 }
 
@@ -64,9 +60,9 @@ impl<S: Subscription> Entry<'_, S> {
     pub fn insert(&mut self, payload: S) {
         let (values, mut panic) = (payload.into_values(), HeldPanic::default());
         if self.is_subscribed() {
-            S::Fields::assign(&mut self.places, self.slot, values, &mut panic);
+            S::Fields::assign(&mut self.payloads, self.slot, values, &mut panic);
         } else {
-            S::Fields::insert(&mut self.places, self.slot, values);
+            S::Fields::insert(&mut self.payloads, self.slot, values);
             self.member.set(true);
         }
         panic.resume();
@@ -101,14 +97,14 @@ impl<S: Subscription> Entry<'_, S> {
             return None;
         }
         self.member.set(false);
-        S::Fields::remove(&mut self.places, self.slot)
+        S::Fields::remove(&mut self.payloads, self.slot)
     }
 
     /// Borrows the payload, if the row is a member.
     #[must_use]
     #[inline]
     pub fn get(&self) -> Option<Row<'_, S>> {
-        self.is_subscribed().then(|| S::from_refs(S::Fields::refs(&self.places, self.slot)))
+        self.is_subscribed().then(|| S::from_refs(S::Fields::refs(&self.payloads, self.slot)))
     }
 
     /// Borrows the payload for writing, if the row is a member.
@@ -117,7 +113,7 @@ impl<S: Subscription> Entry<'_, S> {
         if !self.is_subscribed() {
             return None;
         }
-        Some(S::from_muts(S::Fields::muts(S::Fields::reborrow(&mut self.places), self.slot)))
+        Some(S::from_muts(S::Fields::muts(S::Fields::reborrow(&mut self.payloads), self.slot)))
     }
 }
 
@@ -127,156 +123,116 @@ impl<S: Subscription> fmt::Debug for Entry<'_, S> {
     }
 }
 
-/// The `with` or `without` that is fused into an entry, since both need the same set.
-pub trait EntryFilter: 'static {
-    const FILTER: Option<bool>;
-    type Filter<A: Archetype, S: Subscription>: Term + for<'w, 'q> Fetch<View<'w, 'q> = &'w SlotSet>;
-}
-
+/// `M` is its read-only form: the `With` or `Without` that is fused into it, since both need the same
+/// set, or else a `Has`.
 #[doc(hidden)]
-pub struct Regardless;
-#[doc(hidden)]
-pub struct IfPresent;
-#[doc(hidden)]
-pub struct IfAbsent;
-
-impl EntryFilter for Regardless {
-    const FILTER: Option<bool> = None;
-    type Filter<A: Archetype, S: Subscription> = Has<A, S>;
-}
-
-impl EntryFilter for IfPresent {
-    const FILTER: Option<bool> = Some(true);
-    type Filter<A: Archetype, S: Subscription> = With<A, S>;
-}
-
-impl EntryFilter for IfAbsent {
-    const FILTER: Option<bool> = Some(false);
-    type Filter<A: Archetype, S: Subscription> = Without<A, S>;
-}
-
-#[doc(hidden)]
-pub struct EntryOf<A, S, M>(PhantomData<(Has<A, S>, M)>);
+pub struct EntryOf<A, S, M>(PhantomData<fn() -> (A, S, M)>);
 
 pub struct EntryView<'w, 'q, S: Subscription> {
     /// The same set twice: a filter needs it for `'w`, and an entry for `'q`.
     filter: &'w SlotSet,
     members: &'q SlotSet,
-    places: Places<'q, S>,
+    payloads: Payloads<'q, S>,
 }
 
 pub struct EntryRun<'q, S: Subscription> {
     members: FlagRun<'q>,
-    places: Places<'q, S>,
+    payloads: Payloads<'q, S>,
     next: usize,
 }
 
-impl<A: Archetype, S: Subscription, M: EntryFilter> Fetch for EntryOf<A, S, M> {
-    type View<'w, 'q> = EntryView<'w, 'q, S>;
+impl<A: Archetype, S: Subscription, M> Term for EntryOf<A, S, M>
+where
+    M: for<'w, 'q> Term<View<'w, 'q> = &'w SlotSet, Shared = M>,
+{
     type Item<'w, 'q> = Entry<'q, S>;
-    const ACCESSES: &'static Accesses = &Accesses::One(Access {
-        filter: M::FILTER,
-        ..Access::members(Mode::Write, A::LABEL, S::LABEL)
+    type Shared = M;
+    type View<'w, 'q> = EntryView<'w, 'q, S>;
+    type Run<'w, 'q> = EntryRun<'q, S>;
+    const ACCESSES: &'static Accesses = &Accesses::One(match M::ACCESSES {
+        Accesses::One(members) => Access { mode: Mode::Write, ..*members },
+        Accesses::All(_) => unreachable!(),
     });
-    const FILTERS: bool = M::Filter::<A, S>::FILTERS;
+    const SHAPE: Shape = Shape { flagged: true, ..M::SHAPE };
+    stepped!(slices);
+
+    #[inline(always)]
+    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> M::View<'w, 's> {
+        view.filter
+    }
 
     #[inline(always)]
     fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
-        let places = S::Fields::reborrow(&mut view.places);
-        EntryView { filter: view.filter, members: view.members, places }
+        let payloads = S::Fields::reborrow(&mut view.payloads);
+        EntryView { filter: view.filter, members: view.members, payloads }
     }
 
     #[inline(always)]
     fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q> {
-        EntryView { places: S::Fields::split(&mut view.places, end), ..*view }
+        EntryView { payloads: S::Fields::split(&mut view.payloads, end), ..*view }
     }
 
     #[inline(always)]
     fn item<'w, 'q>(view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q> {
-        let places = S::Fields::split(&mut view.places, slot + 1);
-        Entry { member: Flag::new(view.members, slot), places, slot }
-    }
-
-    #[inline(always)]
-    fn summary(view: &Self::View<'_, '_>, block: usize) -> u64 {
-        M::Filter::<A, S>::summary(&view.filter, block)
-    }
-
-    #[inline(always)]
-    fn word(view: &Self::View<'_, '_>, word: usize) -> u64 {
-        M::Filter::<A, S>::word(&view.filter, word)
-    }
-}
-
-impl<A: Archetype, S: Subscription, M: EntryFilter> Slice for EntryOf<A, S, M> {
-    stepped_slices!();
-}
-
-impl<A: Archetype, S: Subscription, M: EntryFilter> Term for EntryOf<A, S, M> {
-    type Run<'w, 'q> = EntryRun<'q, S>;
-    type Buffers = FlagBuffer;
-    const BUFFERED: bool = true;
-
-    #[inline(always)]
-    fn buffers() -> FlagBuffer {
-        FlagBuffer::default()
+        let payloads = S::Fields::split(&mut view.payloads, slot + 1);
+        Entry { member: Flag::new(view.members, slot), payloads, slot }
     }
 
     #[inline(always)]
     fn run<'w, 'q>(
         view: &mut Self::View<'w, 'q>,
         slots: Range<usize>,
-        buffer: Option<&'q mut FlagBuffer>,
+        buffers: &mut FlagBuffers<'q>,
     ) -> Self::Run<'w, 'q> {
-        let (places, next) = (S::Fields::split(&mut view.places, slots.end), slots.start);
-        EntryRun { members: FlagRun::new(view.members, slots, buffer), places, next }
+        let (payloads, next) = (S::Fields::split(&mut view.payloads, slots.end), slots.start);
+        EntryRun { members: FlagRun::new(view.members, slots, buffers), payloads, next }
     }
 
     #[inline(always)]
     fn pop<'w, 'q>(run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
         run.next += 1;
-        let places = S::Fields::split(&mut run.places, run.next);
-        Entry { member: run.members.pop(), places, slot: run.next - 1 }
+        let payloads = S::Fields::split(&mut run.payloads, run.next);
+        Entry { member: run.members.pop(), payloads, slot: run.next - 1 }
     }
 
     #[inline(always)]
-    fn load<V: Simd>(simd: V, view: &Self::View<'_, '_>, word: usize, buffer: &mut FlagBuffer) {
-        buffer.load(simd, view.filter, word);
+    fn summary(view: &Self::View<'_, '_>, block: usize) -> u64 {
+        M::summary(&view.filter, block)
     }
 
     #[inline(always)]
-    fn store<V: Simd>(simd: V, view: &Self::View<'_, '_>, word: usize, buffer: &FlagBuffer) {
-        buffer.store(simd, view.filter, word);
+    fn words<const N: usize>(view: &Self::View<'_, '_>, first: usize) -> [u64; N] {
+        M::words(&view.filter, first)
+    }
+
+    #[inline(always)]
+    fn flag_sets(view: &Self::View<'_, '_>, visit: &mut impl FnMut(&SlotSet)) {
+        visit(view.members);
     }
 }
 
-impl<A: Archetype, S: Subscription, M: EntryFilter> Share for EntryOf<A, S, M> {
-    type Shared = Filtered<Has<A, S>, M::Filter<A, S>>;
-
-    #[inline(always)]
-    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> <Self::Shared as Fetch>::View<'w, 's> {
-        (view.filter, view.filter)
-    }
-}
-
-impl<W, A: Archetype, S: Subscription, M: EntryFilter> Lend<W> for EntryOf<A, S, M>
+impl<W: HasSubscription<A, S>, C, A: Archetype, S: Subscription, M> Lend<W, C> for EntryOf<A, S, M>
 where
-    W: HasSubscription<A, S>,
+    M: for<'w, 'q> Term<View<'w, 'q> = &'w SlotSet, Shared = M>,
 {
     #[inline]
-    fn lend<'w>(loans: &mut W::Loans<'w>, lending: &mut Lending<'w>) -> Self::View<'w, 'w> {
-        let loans = W::subscription_loan(loans).parts(SubscriptionTable::lend);
-        let (members, len) = (loans.members.take(), lending.tables[W::TABLE].len());
-        members.edits += 1;
-        members.set.grow(len);
-        let places = S::Fields::lend(&mut loans.columns, len, lending.tables);
-        EntryView { filter: &members.set, members: &members.set, places }
+    fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
+        let (table, tables) = (lender.table(W::TABLE), lender.shared.tables);
+        let (members, loans) = (&table.members[W::POSITION].set, W::payloads_loan(lender.loans()));
+        let payloads = S::Fields::lend(loans.parts(S::lend), table.rows.len(), tables);
+        EntryView { filter: members, members, payloads }
     }
 
     #[inline]
     fn commit(state: &mut State<W>, commit: &mut Commit) {
-        if commit.phase == Phase::Settle {
-            state.settle_members::<A, S>(ALL_WORDS);
+        let watched = state.watches_of(W::TABLE, Some(W::POSITION));
+        if commit.phase == Phase::Prepare {
+            let Table { rows, members, watches, .. } = &mut state.tables[W::TABLE];
+            members[W::POSITION].lend(rows.len());
+            watches[watched].iter_mut().for_each(|watch| watch.lend(0..rows.len()));
+        } else if commit.phase == Phase::Settle {
+            watched.for_each(|watch| state.settle_watch(W::TABLE, watch));
+            state.settle_members(W::TABLE, W::POSITION);
         }
     }
 }

@@ -2,42 +2,28 @@
 
 use std::marker::PhantomData;
 
-use super::fetch::{copied_view, simple_term};
-use super::{Fetch, Lend, Lending, Peek};
+use super::term::read_only;
+use super::{Lend, Term};
 use crate::access::Accesses;
 use crate::table::Rows;
-use crate::world::State;
+use crate::world::Lender;
 use crate::{AnyId, Archetype, HasArchetype, Id, Slot};
 
 macro_rules! identity_term {
-    ($name:ident: $item:ty = |$rows:pat_param, $slot:ident| $make:expr) => {
+    ($name:ident: $item:ty = |$rows:tt, $slot:ident| $make:expr) => {
         #[doc(hidden)]
         pub struct $name<A>(PhantomData<fn() -> A>);
 
-        impl<A: Archetype> Fetch for $name<A> {
-            copied_view!(&'w Rows);
-            type Item<'w, 'q> = $item;
+        impl<A: Archetype> Term for $name<A> {
             const ACCESSES: &'static Accesses = Accesses::NONE;
 
-            #[inline(always)]
-            fn item<'w, 'q>($rows: &mut Self::View<'w, 'q>, $slot: usize) -> Self::Item<'w, 'q> {
-                $make
-            }
+            read_only!(|$rows: &'w Rows, $slot| -> $item { $make });
         }
 
-        simple_term!(<A: Archetype> $name<A>);
-
-        impl<W: HasArchetype<A>, A: Archetype> Peek<W> for $name<A> {
+        impl<W: HasArchetype<A>, C, A: Archetype> Lend<W, C> for $name<A> {
             #[inline(always)]
-            fn peek(state: &State<W>) -> &Rows {
-                state.rows::<A>()
-            }
-        }
-
-        impl<W: HasArchetype<A>, A: Archetype> Lend<W> for $name<A> {
-            #[inline(always)]
-            fn lend<'w>(_: &mut W::Loans<'w>, lending: &mut Lending<'w>) -> &'w Rows {
-                &lending.tables[W::TABLE]
+            fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> &'w Rows {
+                &lender.table(W::TABLE).rows
             }
         }
     };

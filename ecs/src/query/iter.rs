@@ -4,8 +4,8 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
+use super::Source;
 use super::walk::Walk;
-use super::{Slice, Source};
 use crate::simd::vectorized;
 
 /// The items of a [`Query`](crate::Query), in slot order.
@@ -61,18 +61,18 @@ impl<S: Source> fmt::Debug for Iter<'_, '_, S> {
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct Runs<'w, 'q, S: Source>(pub(super) Iter<'w, 'q, S>);
 
-impl<'w, 'q, S: Source + Slice> Iterator for Runs<'w, 'q, S> {
+impl<'w, 'q, S: Source> Iterator for Runs<'w, 'q, S> {
     type Item = S::Slices<'w, 'q>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let Iter { view, walk, .. } = &mut self.0;
-        let slots = walk.next_run::<S>(view, !S::PAGED)?;
+        let slots = walk.next_run::<S>(view, !S::SHAPE.paged)?;
         Some(S::slices(view, slots))
     }
 }
 
-impl<S: Source + Slice> FusedIterator for Runs<'_, '_, S> {}
+impl<S: Source> FusedIterator for Runs<'_, '_, S> {}
 
 impl<S: Source> fmt::Debug for Runs<'_, '_, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

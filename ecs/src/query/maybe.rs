@@ -2,65 +2,53 @@
 
 use std::marker::PhantomData;
 
-use super::fetch::{stepped_run, stepped_slices};
-use super::{Commit, Fetch, Lend, Lending, Peek, Share, Slice, Term};
+use super::term::stepped;
+use super::{Has, Lend, SharedView, Term};
 use crate::access::Accesses;
-use crate::bits::{WORD, bit};
-use crate::world::{Layout, State};
+use crate::bits::SlotSet;
+use crate::world::{Commit, Lender, State};
+use crate::{Archetype, HasSubscription, Subscription};
 
-/// The item of `T` where its filter matches, and `None` for the other rows.
+/// The item of `T` for the members of `S`, and `None` for the other rows.
 #[doc(hidden)]
-pub struct Maybe<T>(PhantomData<T>);
+pub struct Maybe<A, S, T>(PhantomData<(Has<A, S>, T)>);
 
-impl<T: Fetch> Fetch for Maybe<T> {
-    type View<'w, 'q> = T::View<'w, 'q>;
+impl<A: Archetype, S: Subscription, T: Term> Term for Maybe<A, S, T> {
     type Item<'w, 'q> = Option<T::Item<'w, 'q>>;
-    const ACCESSES: &'static Accesses = T::ACCESSES;
+    type Shared = Maybe<A, S, T::Shared>;
+    type View<'w, 'q> = (&'w SlotSet, T::View<'w, 'q>);
+    const ACCESSES: &'static Accesses = &Accesses::All(&[T::ACCESSES, Has::<A, S>::ACCESSES]);
+    stepped!(run);
+    stepped!(slices);
 
     #[inline(always)]
-    fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
-        T::reborrow(view)
+    fn reborrow<'w, 's>((members, view): &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
+        (members, T::reborrow(view))
     }
 
     #[inline(always)]
-    fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q> {
-        T::split(view, end)
+    fn share<'w, 's>((members, view): &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self> {
+        (members, T::share(view))
     }
 
     #[inline(always)]
-    fn item<'w, 'q>(view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q> {
-        if T::word(view, slot / WORD) & bit(slot) == 0 { None } else { Some(T::item(view, slot)) }
+    fn split<'w, 'q>((members, view): &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q> {
+        (members, T::split(view, end))
+    }
+
+    #[inline(always)]
+    fn item<'w, 'q>((members, view): &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q> {
+        if members.contains(slot) { Some(T::item(view, slot)) } else { None }
     }
 }
 
-impl<T: Fetch> Slice for Maybe<T> {
-    stepped_slices!();
-}
-
-impl<T: Fetch> Term for Maybe<T> {
-    stepped_run!();
-}
-
-impl<T: Share> Share for Maybe<T> {
-    type Shared = Maybe<T::Shared>;
-
+impl<W, C, A: Archetype, S: Subscription, T: Lend<W, C>> Lend<W, C> for Maybe<A, S, T>
+where
+    W: HasSubscription<A, S>,
+{
     #[inline(always)]
-    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> <T::Shared as Fetch>::View<'w, 's> {
-        T::share(view)
-    }
-}
-
-impl<W: Layout, T: Peek<W>> Peek<W> for Maybe<T> {
-    #[inline(always)]
-    fn peek(state: &State<W>) -> Self::View<'_, '_> {
-        T::peek(state)
-    }
-}
-
-impl<W: Layout, T: Lend<W>> Lend<W> for Maybe<T> {
-    #[inline(always)]
-    fn lend<'w>(loans: &mut W::Loans<'w>, lending: &mut Lending<'w>) -> Self::View<'w, 'w> {
-        T::lend(loans, lending)
+    fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
+        (<Has<A, S> as Lend<W, C>>::lend(lender), T::lend(lender))
     }
 
     #[inline(always)]

@@ -1,47 +1,48 @@
 //! Loops over the rows that match some terms.
 //!
-//! `query!` expands to a type built from [`Fetch`]es. A [`Term`] borrows columns or sets of one
-//! table; a [`Source`] is a table with its terms, or several of those end to end.
+//! `query!` expands to a type built from [`Term`]s, each of which borrows columns or sets of one
+//! table. A [`Source`] is a table with its terms, or several of those end to end.
 
+mod changed;
 mod chunks;
-mod columns;
+mod column;
 mod either;
 mod entry;
-mod fetch;
-mod filters;
 mod identity;
 mod iter;
-mod key;
 mod maybe;
+mod members;
 mod parallel;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
 mod query;
 mod queryable;
 mod select;
+mod source;
+mod term;
+mod tick;
 mod tuples;
 mod walk;
 
-pub(crate) use columns::column_access;
-pub use columns::{Read, Tick, Write};
+pub use changed::Changed;
+pub use column::{Read, Write};
 pub use either::Either;
-pub use entry::{Entry, EntryOf, IfAbsent, IfPresent, Regardless};
-pub use fetch::{Commit, Fetch, Lend, Peek, Phase, Share, Slice, Source, Term};
-pub use filters::{Changed, Has, Where, With, Without};
+pub use entry::{Entry, EntryOf};
 pub use identity::{AnyIdOf, IdOf, SlotOf};
 pub use iter::{Iter, Runs};
 pub use maybe::Maybe;
+pub use members::{Has, With, Without};
 pub use parallel::{Collected, Workers};
 pub use query::{DisjointError, Query};
-pub use queryable::Queryable;
+pub use queryable::{QueryIn, QueryItem, QueryType, Queryable, ReadOnly};
 pub use select::Select;
+pub use source::{QueryKey, Source};
+pub use term::{InSystem, Lend, Outside, Shape, SharedView, Term};
+pub use tick::Tick;
 pub use tuples::Filtered;
-
-pub(crate) use crate::world::Lending;
 
 #[cfg(feature = "spatial")]
 pub(crate) use self::{
-    either::EitherView,
-    key::{Locate, QueryKey, Several},
-    queryable::{QueryType, ReadOnly},
+    either::{Alike, EitherView},
+    source::{Locate, Several},
     walk::Walk,
 };

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use std::{fmt, mem, slice, vec};
 
 use super::chunks::{self, MAX_CHUNKS};
-use super::{Fetch, Query, Share, Source};
+use super::{Query, Source, Term};
 use crate::simd::vectorized;
 
 /// The reusable memory of [`Query::par_collect`]: scratch space of type `S` for each worker, and
@@ -120,9 +120,9 @@ macro_rules! parallel_loops {
         /// same results.
         pub fn par_for_each<'q>(
             $this: $receiver,
-            f: impl Fn(<$source as Fetch>::Item<'w, '_>) + Sync,
+            f: impl Fn(<$source as Term>::Item<'w, '_>) + Sync,
         ) where
-            <$source as Fetch>::View<'w, 'q>: Send,
+            <$source as Term>::View<'w, 'q>: Send,
         {
             for_each::<$source>($view, f);
         }
@@ -135,11 +135,11 @@ macro_rules! parallel_loops {
         pub fn par_fold<'q, T: Send>(
             $this: $receiver,
             init: impl Fn() -> T + Sync,
-            fold: impl Fn(T, <$source as Fetch>::Item<'w, 'q>) -> T + Sync,
+            fold: impl Fn(T, <$source as Term>::Item<'w, 'q>) -> T + Sync,
             merge: impl Fn(T, T) -> T + Sync,
         ) -> T
         where
-            <$source as Fetch>::View<'w, 'q>: Send,
+            <$source as Term>::View<'w, 'q>: Send,
         {
             self::fold::<$source, T>($view, init, fold, merge)
         }
@@ -153,17 +153,17 @@ macro_rules! parallel_loops {
         pub fn par_collect<'q, 'o, T: Send, X: Default + Send>(
             $this: $receiver,
             workers: &'o mut Workers<T, X>,
-            f: impl Fn(<$source as Fetch>::Item<'w, '_>, &mut X, &mut Vec<T>) + Sync,
+            f: impl Fn(<$source as Term>::Item<'w, '_>, &mut X, &mut Vec<T>) + Sync,
         ) -> Collected<'o, T>
         where
-            <$source as Fetch>::View<'w, 'q>: Send,
+            <$source as Term>::View<'w, 'q>: Send,
         {
             collect::<$source, T, X>($view, workers, f)
         }
     };
 }
 
-impl<'w, S: Source + Share<Shared: Source>> Query<'w, S, false> {
+impl<'w, S: Source<Shared: Source>> Query<'w, S, false> {
     parallel_loops!(S::Shared, self: &'q Self => S::share(&self.view));
 }
 

@@ -3,13 +3,12 @@
 use std::error::Error;
 use std::{array, fmt};
 
-use super::key::QueryKey;
 use super::walk::Walk;
-use super::{Fetch, Iter, Runs, Select, Share, Slice, Source};
+use super::{Iter, QueryKey, Runs, Select, Source, Term};
 use crate::simd::vectorized;
 use crate::{Archetype, Id, Key};
 
-pub(super) type SharedItem<'w, 'q, S> = <<S as Share>::Shared as Fetch>::Item<'w, 'q>;
+pub(super) type SharedItem<'w, 'q, S> = <<S as Term>::Shared as Term>::Item<'w, 'q>;
 
 /// The rows that match some terms. Write its type with [`query!`](crate::query), which lists them.
 ///
@@ -59,7 +58,7 @@ impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
     }
 }
 
-impl<A: Archetype, T: super::Term, const MUT: bool> Query<'_, Select<A, T>, MUT> {
+impl<A: Archetype, T: Term, const MUT: bool> Query<'_, Select<A, T>, MUT> {
     /// The id of a live entity of the query's archetype, whether or not it matches.
     #[must_use]
     #[inline]
@@ -69,7 +68,7 @@ impl<A: Archetype, T: super::Term, const MUT: bool> Query<'_, Select<A, T>, MUT>
     }
 }
 
-impl<'w, S: Source + Share<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
+impl<'w, S: Source<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     /// The read-only item of an entity, given a [`Key`], if it is alive and matches.
     #[must_use]
     #[inline(always)]
@@ -91,7 +90,7 @@ impl<'w, S: Source + Share<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     }
 }
 
-impl<'w, S: Source + Share<Shared: Source>> Query<'w, S, false> {
+impl<'w, S: Source<Shared: Source>> Query<'w, S, false> {
     /// Calls `f` with each item, in slot order. This is the fastest loop: runs of consecutive rows
     /// are compiled for the widest vectors that the processor has.
     #[inline]
@@ -106,10 +105,7 @@ impl<'w, S: Source + Share<Shared: Source>> Query<'w, S, false> {
     /// no slice to show (`@slot`, `@id`, a link, `maybe`, `entry`, a tracked `mut`) yields an
     /// iterator of that length.
     #[inline]
-    pub fn runs(&self) -> Runs<'w, '_, S::Shared>
-    where
-        S::Shared: Slice,
-    {
+    pub fn runs(&self) -> Runs<'w, '_, S::Shared> {
         Runs(self.iter())
     }
 }
@@ -131,10 +127,7 @@ impl<'w, S: Source> Query<'w, S, true> {
 
     /// As for a read-only query, with a `&mut [T]` for each `mut` column.
     #[inline]
-    pub fn runs(&mut self) -> Runs<'w, '_, S>
-    where
-        S: Slice,
-    {
+    pub fn runs(&mut self) -> Runs<'w, '_, S> {
         Runs(self.iter_mut())
     }
 
@@ -182,7 +175,7 @@ fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
 
 impl<'w, 'q, S, const MUT: bool> IntoIterator for &'q Query<'w, S, MUT>
 where
-    S: Source + Share<Shared: Source>,
+    S: Source<Shared: Source>,
 {
     type Item = SharedItem<'w, 'q, S>;
     type IntoIter = Iter<'w, 'q, S::Shared>;

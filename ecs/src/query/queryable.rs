@@ -1,17 +1,48 @@
 //! Queries outside systems.
 
-use super::{Lend, Peek, Query, Share, Source};
+use super::{Lend, Outside, Query, Source, Term};
 use crate::World;
+use crate::access::{Evidence, first_alias};
+use crate::sealed::Sealed;
+use crate::world::{Commit, Lender};
 
+/// A [`query!`](crate::query).
 #[diagnostic::on_unimplemented(message = "expected a `query!(..)`, found `{Self}`")]
-pub trait QueryType {
+pub trait QueryType: Sealed {
+    /// Its archetypes and terms.
     type Source: Source;
 }
+
+impl<S: Source, const MUT: bool> Sealed for Query<'_, S, MUT> {}
 
 impl<S: Source, const MUT: bool> QueryType for Query<'_, S, MUT> {
     type Source = S;
 }
 
+/// What the query `Q` yields for a row, for a function that takes it.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Ball { pos: f32, vel: f32 }
+/// type Movers<'w> = query!('w, Ball { mut pos, vel });
+///
+/// fn advance((pos, vel): ecs::QueryItem<Movers>) {
+///     *pos += vel;
+/// }
+///
+/// #[system]
+/// fn motion(mut movers: Movers) {
+///     movers.for_each(|item| advance(item));
+/// }
+/// ```
+pub type QueryItem<'a, Q> = <<Q as QueryType>::Source as Term>::Item<'a, 'a>;
+
+/// A [`query!`](crate::query) that the world `W` can serve outside systems.
+pub trait QueryIn<W: World>: QueryType<Source: Lend<W, Outside> + Term<Shared: Source>> {}
+
+impl<W: World, Q: QueryType<Source: Lend<W, Outside> + Term<Shared: Source>>> QueryIn<W> for Q {}
+
+/// A [`query!`](crate::query) that does not write.
 #[diagnostic::on_unimplemented(
     message = "this query writes, so it needs the world mutably",
     label = "it has a `mut` column or an `entry`",
@@ -35,23 +66,27 @@ impl<S: Source> ReadOnly for Query<'_, S, false> {}
 pub trait Queryable: World {
     /// Makes a read-only query. Any number of them can exist at once.
     #[inline(always)]
-    fn query<Q>(&self) -> Query<'_, <Q::Source as Share>::Shared, false>
-    where
-        Q: ReadOnly<Source: Share<Shared: Source + Peek<Self>>>,
-    {
-        Query { view: <Q::Source as Share>::Shared::peek(Self::state(self)) }
+    fn query<Q: ReadOnly + QueryIn<Self>>(&self) -> Query<'_, Q::Source, false> {
+        Query { view: Q::Source::lend(&mut Lender::read_only(Self::state(self))) }
     }
 
     /// Makes a query that writes.
     #[inline(always)]
-    fn query_mut<Q>(&mut self) -> Query<'_, Q::Source, true>
-    where
-        Q: QueryType<Source: Lend<Self> + Share<Shared: Peek<Self>>>,
-    {
+    fn query_mut<Q: QueryIn<Self>>(&mut self) -> Query<'_, Q::Source, true> {
+        // Columns are on loan, and would refuse by themselves. Sets are not.
+        let suspect = const {
+            Q::Source::SHAPE.flagged
+                && Q::Source::ACCESSES.alias_within(Evidence::Suspected).is_some()
+        };
+        if suspect && first_alias(&Q::Source::ACCESSES.to_vec()).is_some() {
+            crate::storage::aliased();
+        }
         let state = Self::state_mut(self);
-        state.expect_writes();
-        let (mut loans, mut lending) = state.lend(None);
-        Query { view: Q::Source::lend(&mut loans, &mut lending) }
+        state.settle();
+        state.is_unsettled = Self::WATCHED && Q::Source::SHAPE.flagged;
+        Q::Source::commit(state, &mut { Commit::PREPARE });
+        let (mut loans, shared) = state.lend(None);
+        Query { view: Q::Source::lend(&mut Lender::new(&mut loans, shared)) }
     }
 }
 

@@ -1,32 +1,44 @@
 //! The live rows of one archetype that match some terms, and the loops over them.
 
 use std::marker::PhantomData;
-use std::mem;
 use std::ops::Range;
+use std::{array, mem};
 
 use fearless_simd::Simd;
 
-use super::key::Locate;
+use super::source::Locate;
+use super::term::{both, stepped, word_of};
 use super::walk::{Piece, Walk};
-use super::{Commit, Fetch, Lend, Lending, Peek, Share, Slice, Source, Term};
+use super::{Lend, Shape, SharedView, Source, Term};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::bits::{LINE, WORD, bit, low_bits, ones, run_len};
+use crate::bits::{SlotSet, WORD, bit, low_bits, ones, run_len};
+use crate::storage::{FlagBuffer, FlagBuffers};
 use crate::table::Rows;
-use crate::world::State;
+use crate::world::{Commit, Lender, State};
 use crate::{Archetype, HasArchetype};
+
+/// The most items of a query, each of which can have a set of flags.
+const MAX_ITEMS: usize = 16;
 
 #[doc(hidden)]
 pub struct Select<A, T>(PhantomData<fn() -> (A, T)>);
 
-impl<A: Archetype, T: Fetch> Fetch for Select<A, T> {
-    type View<'w, 'q> = (&'w Rows, T::View<'w, 'q>);
+impl<A: Archetype, T: Term> Term for Select<A, T> {
     type Item<'w, 'q> = T::Item<'w, 'q>;
+    type Slices<'w, 'q> = T::Slices<'w, 'q>;
+    type Shared = Select<A, T::Shared>;
+    type View<'w, 'q> = (&'w Rows, T::View<'w, 'q>);
     const ACCESSES: &'static Accesses = &Accesses::All(&[
         &Accesses::One(Access::new(Mode::Read, Part::Rows, A::LABEL)),
         T::ACCESSES,
     ]);
-    const FILTERS: bool = true;
-    const PAGED: bool = T::PAGED;
+    const SHAPE: Shape = T::SHAPE.or(Shape::FILTER);
+    stepped!(run);
+
+    #[inline(always)]
+    fn share<'w, 's>((rows, terms): &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self> {
+        (rows, T::share(terms))
+    }
 
     #[inline(always)]
     fn reborrow<'w, 's>((rows, terms): &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
@@ -50,18 +62,9 @@ impl<A: Archetype, T: Fetch> Fetch for Select<A, T> {
     }
 
     #[inline(always)]
-    fn narrow((_, terms): &Self::View<'_, '_>, first_word: usize, words: &mut [u64; LINE]) {
-        T::narrow(terms, first_word, words);
+    fn words<const N: usize>((rows, terms): &Self::View<'_, '_>, first: usize) -> [u64; N] {
+        both(array::from_fn(|nth| rows.live_word(first + nth)), T::words(terms, first))
     }
-
-    #[inline(always)]
-    fn word((rows, terms): &Self::View<'_, '_>, word: usize) -> u64 {
-        rows.live_word(word) & T::word(terms, word)
-    }
-}
-
-impl<A: Archetype, T: Slice> Slice for Select<A, T> {
-    type Slices<'w, 'q> = T::Slices<'w, 'q>;
 
     #[inline(always)]
     fn slices<'w, 'q>(view: &mut Self::View<'w, 'q>, slots: Range<usize>) -> Self::Slices<'w, 'q> {
@@ -71,8 +74,8 @@ impl<A: Archetype, T: Slice> Slice for Select<A, T> {
 
 /// Whether any range of slots is one run, so that no set need be read.
 #[inline(always)]
-fn is_unbroken<T: Fetch>(rows: &Rows, joins: bool) -> bool {
-    joins && !T::FILTERS && rows.dead_count() == 0
+fn is_unbroken<T: Term>(rows: &Rows, joins: bool) -> bool {
+    joins && !T::SHAPE.filters && rows.dead_count() == 0
 }
 
 /// A run's slices shrink as it is popped. Counting the same way lets LLVM drop their checks.
@@ -85,11 +88,11 @@ fn countdown(len: usize) -> impl Iterator {
 fn visit_run<'w, T: Term>(
     view: &mut T::View<'w, '_>,
     slots: Range<usize>,
-    buffers: &mut T::Buffers,
+    buffers: FlagBuffers<'_>,
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
     let len = run_len(&slots);
-    let mut run = T::run(&mut T::reborrow(view), slots, Some(buffers));
+    let mut run = T::run(&mut T::reborrow(view), slots, &mut &mut *buffers);
     for _ in countdown(len) {
         f(T::pop(&mut run));
     }
@@ -103,25 +106,48 @@ fn fold_run<'w, 'q, T: Term, B>(
     f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
 ) -> B {
     let len = run_len(&slots);
-    let mut run = T::run(view, slots, None);
+    let mut run = T::run(view, slots, &mut Default::default());
     for _ in countdown(len) {
         folded = f(folded, T::pop(&mut run));
     }
     folded
 }
 
+/// A closure can only have an attribute where it is an argument.
+#[inline(always)]
+fn inlined<F: FnMut(&SlotSet)>(closure: F) -> F {
+    closure
+}
+
 /// A word's flags in their buffers. Dropping it puts them back, so that a panic loses none.
 struct Buffered<'a, 'w, 'q, T: Term, V: Simd> {
     simd: V,
     view: &'a mut T::View<'w, 'q>,
-    buffers: &'a mut T::Buffers,
+    buffers: FlagBuffers<'a>,
     word: usize,
+}
+
+impl<T: Term, V: Simd> Buffered<'_, '_, '_, T, V> {
+    #[inline(always)]
+    fn each(&mut self, act: impl Fn(&mut FlagBuffer, V, &SlotSet, usize)) {
+        let (simd, word, mut nth) = (self.simd, self.word, 0);
+        T::flag_sets(
+            self.view,
+            &mut inlined(
+                #[inline(always)]
+                |set| {
+                    act(&mut self.buffers[nth], simd, set, word);
+                    nth += 1;
+                },
+            ),
+        );
+    }
 }
 
 impl<T: Term, V: Simd> Drop for Buffered<'_, '_, '_, T, V> {
     #[inline(always)]
     fn drop(&mut self) {
-        T::store(self.simd, self.view, self.word, self.buffers);
+        self.each(FlagBuffer::store);
     }
 }
 
@@ -134,7 +160,7 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
     }
 
     fn count(view: &Self::View<'_, '_>, slots: Range<usize>) -> usize {
-        if !T::FILTERS && slots.start == 0 && slots.end >= view.0.len() {
+        if !T::SHAPE.filters && slots.start == 0 && slots.end >= view.0.len() {
             return view.0.live_count();
         }
         let mut walk = Walk::new(slots);
@@ -148,7 +174,7 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
     #[inline(always)]
     fn locate((rows, terms): &Self::View<'_, '_>, key: impl Locate) -> Option<usize> {
         let slot = key.slot_in::<A>(rows)?;
-        (T::word(terms, slot / WORD) & bit(slot) != 0).then_some(slot)
+        (word_of::<T>(terms, slot / WORD) & bit(slot) != 0).then_some(slot)
     }
 
     #[inline(always)]
@@ -158,8 +184,9 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         slots: Range<usize>,
         f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
     ) {
-        let (slots, joins) = (slots.start..slots.end.min(view.0.len()), !T::PAGED && !T::BUFFERED);
-        let mut buffers = T::buffers();
+        let (slots, joins) =
+            (slots.start..slots.end.min(view.0.len()), !T::SHAPE.paged && !T::SHAPE.flagged);
+        let mut buffers = [FlagBuffer::EMPTY; MAX_ITEMS];
         if slots.is_empty() {
             return;
         }
@@ -169,8 +196,9 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         let mut walk = Walk::new(slots);
         while let Some(piece) = walk.next_piece::<Self>(&view, joins) {
             let word = piece.first_slot() / WORD;
-            T::load(simd, &view.1, word, &mut buffers);
-            let held = Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers, word };
+            let mut held =
+                Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers, word };
+            held.each(FlagBuffer::load);
             match piece {
                 Piece::Run(slots) => visit_run::<T>(held.view, slots, held.buffers, f),
                 Piece::Word(base) => visit_run::<T>(held.view, base..base + WORD, held.buffers, f),
@@ -179,12 +207,12 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
                     T::focus(&mut page, word);
                     for slot in ones(word, slots.mask) {
                         let mut view = T::reborrow(&mut page);
-                        f(T::pop(&mut T::run(&mut view, slot..slot + 1, Some(held.buffers))));
+                        f(T::pop(&mut T::run(&mut view, slot..slot + 1, &mut &mut *held.buffers)));
                     }
                 }
             }
             // Drop glue is not always inlined, and would then miss the vector instructions.
-            T::store(simd, held.view, word, held.buffers);
+            held.each(FlagBuffer::store);
             mem::forget(held);
         }
     }
@@ -196,7 +224,7 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         mut folded: B,
         f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
     ) -> B {
-        let (slots, joins) = (slots.start..slots.end.min(view.0.len()), !T::PAGED);
+        let (slots, joins) = (slots.start..slots.end.min(view.0.len()), !T::SHAPE.paged);
         if slots.is_empty() {
             return folded;
         }
@@ -224,26 +252,10 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
     }
 }
 
-impl<A: Archetype, T: Share> Share for Select<A, T> {
-    type Shared = Select<A, T::Shared>;
-
+impl<W: HasArchetype<A>, C, A: Archetype, T: Lend<W, C>> Lend<W, C> for Select<A, T> {
     #[inline(always)]
-    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> <Self::Shared as Fetch>::View<'w, 's> {
-        (view.0, T::share(&view.1))
-    }
-}
-
-impl<W: HasArchetype<A>, A: Archetype, T: Peek<W>> Peek<W> for Select<A, T> {
-    #[inline(always)]
-    fn peek(state: &State<W>) -> Self::View<'_, '_> {
-        (state.rows::<A>(), T::peek(state))
-    }
-}
-
-impl<W: HasArchetype<A>, A: Archetype, T: Lend<W>> Lend<W> for Select<A, T> {
-    #[inline(always)]
-    fn lend<'w>(loans: &mut W::Loans<'w>, lending: &mut Lending<'w>) -> Self::View<'w, 'w> {
-        (&lending.tables[W::TABLE], T::lend(loans, lending))
+    fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
+        (&lender.table(W::TABLE).rows, T::lend(lender))
     }
 
     #[inline(always)]

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::Fetch;
+use super::Term;
+use super::term::word_of;
 use crate::bits::{LINE, Ones, WORD, bits_within, low_bits, ones};
 
 /// A word is taken as runs if they average this many rows, and bit by bit if not.
@@ -46,10 +47,10 @@ impl Walk {
 
     /// Moves on to the next word with a match, and returns whether there is one.
     #[inline(always)]
-    pub(super) fn advance<T: Fetch>(&mut self, view: &T::View<'_, '_>) -> bool {
+    pub(super) fn advance<T: Term>(&mut self, view: &T::View<'_, '_>) -> bool {
         loop {
             if let Some(word) = self.candidates.next() {
-                self.word = ones(word, T::word(view, word));
+                self.word = ones(word, word_of::<T>(view, word));
                 if self.word.mask != 0 {
                     return true;
                 }
@@ -69,11 +70,9 @@ impl Walk {
 
     /// Two sets can both be in every word and yet not meet, as they are outside their group.
     #[inline(always)]
-    fn skip_empty_lines<T: Fetch>(&mut self, view: &T::View<'_, '_>, mut word: usize) {
+    fn skip_empty_lines<T: Term>(&mut self, view: &T::View<'_, '_>, mut word: usize) {
         while word < self.candidates.base + WORD {
-            let mut words = [u64::MAX; LINE];
-            T::narrow(view, word, &mut words);
-            if words.into_iter().fold(0, |any, word| any | word) != 0 {
+            if T::words::<LINE>(view, word).into_iter().fold(0, |any, word| any | word) != 0 {
                 break;
             }
             word += LINE;
@@ -88,7 +87,7 @@ impl Walk {
     }
 
     #[inline(always)]
-    pub(crate) fn next_slot<T: Fetch>(&mut self, view: &T::View<'_, '_>) -> Option<usize> {
+    pub(crate) fn next_slot<T: Term>(&mut self, view: &T::View<'_, '_>) -> Option<usize> {
         if self.word.mask == 0 && !self.advance::<T>(view) {
             return None;
         }
@@ -97,7 +96,7 @@ impl Walk {
 
     /// The next consecutive matches. With `joins` they go on into the following words.
     #[inline(always)]
-    pub(super) fn next_run<T: Fetch>(
+    pub(super) fn next_run<T: Term>(
         &mut self,
         view: &T::View<'_, '_>,
         joins: bool,
@@ -125,8 +124,8 @@ impl Walk {
     /// Moves past the full words from `word` on, and returns the first other. Most of a long run
     /// is found here, with no summary read and no bits counted.
     #[inline(always)]
-    fn skip_full_words<T: Fetch>(&mut self, view: &T::View<'_, '_>, mut word: usize) -> usize {
-        while word < self.ahead.end && T::word(view, word) == u64::MAX {
+    fn skip_full_words<T: Term>(&mut self, view: &T::View<'_, '_>, mut word: usize) -> usize {
+        while word < self.ahead.end && word_of::<T>(view, word) == u64::MAX {
             word += 1;
         }
         self.candidates.mask &= !low_bits(word - self.candidates.base);
@@ -135,7 +134,7 @@ impl Walk {
     }
 
     #[inline(always)]
-    pub(super) fn next_piece<T: Fetch>(
+    pub(super) fn next_piece<T: Term>(
         &mut self,
         view: &T::View<'_, '_>,
         joins: bool,

@@ -9,7 +9,7 @@ use self::parts::Copied;
 use self::structure::Structure;
 use crate::World;
 use crate::unwind::HeldPanic;
-use crate::world::{ColumnsOf, Inventory, Places};
+use crate::world::{ColumnsOf, Expand, Inventory};
 
 /// A world's state at one moment. See [`Rollback`].
 pub struct Snapshot<W: CanRestore> {
@@ -100,7 +100,7 @@ pub trait CanRestore: Inventory {
     type Parts: Copied<Self>;
 }
 
-impl<W: Inventory<Places: Places>> CanRestore for W
+impl<W: Inventory<Records: Expand>> CanRestore for W
 where
     (ColumnsOf<W>, W::Values): Copied<W>,
 {

@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use crate::storage::Storage;
-use crate::table::{AnyColumn, CloneKind, Column, Kind, Lasting, Transient};
+use crate::table::{AnyColumn, CloneKind, Column, Kind, Lasting, Table, Transient};
 use crate::world::{
     ColumnIn, ColumnOf, Events, HasEvent, HasResource, Layout, Marks, QueueOf, ResourceOf, State,
 };
 
-/// A part of the world `W`, or a tree of them.
+/// A part of the world `W` that a snapshot can hold, or a tree of them. The copy keeps its type, so
+/// that a snapshot crosses threads exactly where its values may.
 pub trait Copied<W: Layout> {
     type Copy: Default;
 
@@ -39,6 +39,7 @@ impl<W: Layout, A: Copied<W>, B: Copied<W>> Copied<W> for (A, B) {
     }
 }
 
+/// `Clone`, with an error that says why it is needed.
 #[diagnostic::on_unimplemented(
     message = "a snapshot of this world would hold a `{Self}`, which is not `Clone`",
     label = "this needs every field, resource and event to be `Clone`",
@@ -71,18 +72,12 @@ impl<W: Layout, F: ColumnIn<W>> Copied<W> for ColumnOf<F, Transient> {
 
     fn put((): &(), state: &mut State<W>) {
         let default = F::DEFAULT.expect("a transient field has a default");
-        let (table, rows) = (&state.registry.tables[F::TABLE], &state.tables[F::TABLE]);
-        let members = F::SUBSCRIPTION.map(|it| table.subscriptions[table.position(it)].members_mut);
-        // They are in the same store as the column. After a panic the world is emptied anyway.
-        let set = members.map(|members| mem::take(&mut members(&mut state.store).set));
-        let is_held = |&slot: &usize| !F::Storage::PAGED || set.iter().any(|it| it.contains(slot));
-        let slots = (0..rows.len()).filter(is_held);
-        let column = F::column_mut(&mut state.store);
+        let (Table { rows, members, .. }, column) =
+            (&state.tables[F::TABLE], F::column_mut(&mut state.store));
+        let members = column.binding.subscription.map(|at| &members[at].set);
+        let slots = (0..rows.len()).filter(|&slot| members.is_none_or(|set| set.contains(slot)));
         column.truncate(0);
         column.fill(slots.clone(), slots, |_, home| F::Kind::store(default(), rows, home));
-        if let Some((members, set)) = members.zip(set) {
-            members(&mut state.store).set = set;
-        }
     }
 }
 

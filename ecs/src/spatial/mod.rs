@@ -55,42 +55,38 @@
 //! | a NaN or infinite centre, a NaN or negative radius | Nothing is found. An infinite radius finds everything. |
 //! | equal distances | The lower id is the nearer, or with [`Search::keyed_by`] the lower key. |
 
-mod any_slot;
-mod cells;
-mod circles;
-mod coord;
-mod edits;
-mod find;
+// Each uses only those before it.
+mod geometry;
+
+mod index;
+
+mod search;
+
 mod grid;
-mod hits;
-mod id_table;
-mod kernel;
-mod keyed;
-mod layout;
-mod position;
+mod view;
+
 #[cfg(feature = "persist")]
 mod saving;
-mod search;
-mod select;
-mod snapshot;
-mod source;
-mod tree;
-mod unsorted;
-mod viewer;
 
-pub use self::any_slot::AnySlot;
-pub use self::cells::{Cell, CellSubscription};
-pub use self::coord::Coord;
-pub use self::grid::{Grid, Near, Spatial};
-pub use self::hits::{Found, Hit, Hits};
-pub use self::keyed::Keyed;
-pub use self::layout::{GridLayout, LayoutError, MAX_CELLS};
-pub use self::position::{Point, Position};
-pub use self::search::{Occupants, Search};
-pub use self::snapshot::CellSnapshot;
-pub use self::viewer::{ViewLimits, ViewScratch, ViewUpdate, Viewer};
+pub use self::geometry::coord::Coord;
+pub use self::geometry::layout::{Cell, GridLayout, LayoutError, MAX_CELLS};
+pub use self::geometry::position::{Point, Position};
+pub use self::grid::any_slot::AnySlot;
+pub use self::grid::resource::{Grid, Near, Spatial};
+pub use self::index::snapshot::CellSnapshot;
+pub use self::search::api::{Occupants, Search};
+pub use self::search::hits::{Found, Hit, Hits};
+pub use self::search::keyed::Keyed;
+pub use self::view::cells::CellSubscription;
+pub use self::view::viewer::{ViewLimits, ViewScratch, ViewUpdate, Viewer};
 #[doc(inline)]
 pub use crate::__grid as grid;
+
+pub(crate) mod bounds {
+    pub use super::geometry::number::Distance;
+    pub use super::grid::resource::{GridQuery, GridType};
+    pub use super::grid::source::{GridSource, GridSourceIn};
+}
 
 /// The type of a [`Grid`], written as a read-only [`query!`](crate::query) for the positions.
 ///

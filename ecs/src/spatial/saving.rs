@@ -3,9 +3,9 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::cells::Stretch;
-use super::grid::{GridQuery, PointOf};
 use super::{Coord, Grid, GridLayout, MAX_CELLS, Point};
+use crate::spatial::grid::resource::{GridQuery, PointOf};
+use crate::spatial::view::cells::Stretch;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "GridLayout")]

@@ -9,36 +9,36 @@ use fearless_simd::{mask8x64, u8x64};
 
 use crate::bits::{SlotSet, WORD, bit, run_len};
 
-enum Place<'q> {
+enum Cell<'q> {
     Bit(&'q SlotSet, usize),
     Byte(&'q mut u8),
 }
 
 /// Not `Send`: the flags of one word must be written from one thread.
-pub struct Flag<'q>(Place<'q>, PhantomData<*const ()>);
+pub struct Flag<'q>(Cell<'q>, PhantomData<*const ()>);
 
 impl<'q> Flag<'q> {
     #[inline(always)]
     pub(crate) fn new(set: &'q SlotSet, slot: usize) -> Self {
-        Self(Place::Bit(set, slot), PhantomData)
+        Self(Cell::Bit(set, slot), PhantomData)
     }
 
     #[inline(always)]
     pub(crate) fn get(&self) -> bool {
         match &self.0 {
-            Place::Bit(set, slot) => set.contains(*slot),
-            Place::Byte(byte) => **byte != 0,
+            Cell::Bit(set, slot) => set.contains(*slot),
+            Cell::Byte(byte) => **byte != 0,
         }
     }
 
     #[inline(always)]
     pub(crate) fn set(&mut self, on: bool) {
         match &mut self.0 {
-            Place::Bit(set, slot) => {
+            Cell::Bit(set, slot) => {
                 let others = set.word(*slot / WORD) & !bit(*slot);
                 set.store_word(*slot / WORD, others | u64::from(on) << (*slot % WORD));
             }
-            Place::Byte(byte) => **byte = u8::from(on),
+            Cell::Byte(byte) => **byte = u8::from(on),
         }
     }
 }
@@ -48,14 +48,9 @@ impl<'q> Flag<'q> {
 #[repr(align(64))]
 pub struct FlagBuffer([u8; WORD]);
 
-impl Default for FlagBuffer {
-    #[inline(always)]
-    fn default() -> Self {
-        Self([0; WORD])
-    }
-}
-
 impl FlagBuffer {
+    pub(crate) const EMPTY: Self = Self([0; WORD]);
+
     #[inline(always)]
     pub(crate) fn load<V: Simd>(&mut self, simd: V, set: &SlotSet, word: usize) {
         let (one, zero) = (u8x64::splat(simd, 1), u8x64::splat(simd, 0));
@@ -63,11 +58,14 @@ impl FlagBuffer {
     }
 
     #[inline(always)]
-    pub(crate) fn store<V: Simd>(&self, simd: V, set: &SlotSet, word: usize) {
+    pub(crate) fn store<V: Simd>(&mut self, simd: V, set: &SlotSet, word: usize) {
         let clear = u8x64::from_slice(simd, &self.0).simd_eq(u8x64::splat(simd, 0));
         set.store_word(word, !clear.to_bitmask());
     }
 }
+
+/// A buffer for each set that a query writes, in the order of its terms, or none at all.
+pub type FlagBuffers<'q> = &'q mut [FlagBuffer];
 
 /// The flags of consecutive slots.
 pub struct FlagRun<'q> {
@@ -80,13 +78,14 @@ pub struct FlagRun<'q> {
 }
 
 impl<'q> FlagRun<'q> {
-    /// With a buffer, `slots` must lie in the word that it was loaded from.
+    /// Takes the first buffer, if there is one. `slots` must then lie in the word that it holds.
     #[inline(always)]
     pub(crate) fn new(
         set: &'q SlotSet,
         slots: Range<usize>,
-        buffer: Option<&'q mut FlagBuffer>,
+        buffers: &mut FlagBuffers<'q>,
     ) -> Self {
+        let buffer = buffers.split_off_first_mut();
         let buffered = buffer.is_some();
         let bytes = match buffer {
             Some(buffer) => &mut buffer.0[slots.start % WORD..][..run_len(&slots)],
@@ -99,7 +98,7 @@ impl<'q> FlagRun<'q> {
     pub(crate) fn pop(&mut self) -> Flag<'q> {
         self.next += 1;
         if self.buffered {
-            Flag(Place::Byte(pop_mut(&mut self.bytes)), PhantomData)
+            Flag(Cell::Byte(pop_mut(&mut self.bytes)), PhantomData)
         } else {
             Flag::new(self.set, self.next - 1)
         }

@@ -3,7 +3,7 @@
 use std::mem;
 
 #[cold]
-fn aliased() -> ! {
+pub(crate) fn aliased() -> ! {
     panic!("a query borrows a column or subscription twice, and at least once mutably")
 }
 

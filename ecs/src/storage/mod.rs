@@ -16,7 +16,8 @@ use std::ops::Range;
 pub use book::{Book, BookHandle};
 pub use dense::Dense;
 pub(crate) use flag::pop_mut;
-pub use flag::{Flag, FlagBuffer, FlagRun};
+pub use flag::{Flag, FlagBuffer, FlagBuffers, FlagRun};
+pub(crate) use loan::aliased;
 pub use loan::{LazyLoan, Loan};
 pub use paged::Paged;
 pub use stable::{Home, Stable};
@@ -28,7 +29,7 @@ pub use stable::{Home, Stable};
 pub trait Storage: 'static {
     /// Whether a slice ends at a multiple of 64 slots.
     const PAGED: bool;
-    type Cells<T: 'static>: Default;
+    type Cells<T: 'static>: Default + 'static;
     type Ref<'q, T: 'static>: Copy;
     type Mut<'q, T: 'static>;
 

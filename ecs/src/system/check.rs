@@ -4,9 +4,7 @@
 
 use std::marker::PhantomData;
 
-use crate::IntoStep;
-use crate::access::{Access, Accesses, Part};
-use crate::label::TypeLabel;
+use crate::access::{Access, Accesses, Evidence, Part, first_alias};
 
 /// A parameter's name and accesses.
 #[doc(hidden)]
@@ -62,56 +60,6 @@ const fn advice(part: Part) -> &'static str {
     }
 }
 
-const fn same_type(a: TypeLabel, b: TypeLabel) -> bool {
-    matches!((a.key, b.key), (Some(a), Some(b)) if a == b)
-}
-
-const fn surely_alias(a: &Access, b: &Access) -> bool {
-    a.excludes(b)
-        && a.part as u8 == b.part as u8
-        && same_type(a.owner, b.owner)
-        && crate::field_key(a.column) == crate::field_key(b.column)
-        && match (a.subscription, b.subscription) {
-            (Some(a), Some(b)) => same_type(a, b),
-            (a, b) => a.is_none() && b.is_none(),
-        }
-}
-
-const fn between(a: &'static Accesses, b: &'static Accesses) -> Option<&'static Access> {
-    match (a, b) {
-        (Accesses::One(a), Accesses::One(b)) if surely_alias(a, b) => Some(a),
-        (Accesses::One(_), Accesses::One(_)) => None,
-        (Accesses::All(all), other) | (other, Accesses::All(all)) => between_any(all, other),
-    }
-}
-
-const fn between_any(
-    mut all: &[&'static Accesses],
-    b: &'static Accesses,
-) -> Option<&'static Access> {
-    while let [a, rest @ ..] = all {
-        if let Some(access) = between(a, b) {
-            return Some(access);
-        }
-        all = rest;
-    }
-    None
-}
-
-const fn within(accesses: &Accesses) -> Option<&'static Access> {
-    let Accesses::All(mut all) = *accesses else { return None };
-    while let [first, rest @ ..] = all {
-        if let Some(access) = within(first) {
-            return Some(access);
-        }
-        if let Some(access) = between_any(rest, first) {
-            return Some(access);
-        }
-        all = rest;
-    }
-    None
-}
-
 const fn describe(system: &str, access: &Access, place: &[&str]) -> Message {
     let mut message = Message::new(&["system `", system, "` "]);
     message.push(&[verb(access.part), access.owner.ident]);
@@ -144,23 +92,24 @@ const fn how(part: Part) -> &'static str {
 #[doc(hidden)]
 pub const fn aliasing(system: &str, mut earlier: &[Named], (name, ours): Named) -> Option<Message> {
     while let [(other, theirs), rest @ ..] = earlier {
-        if let Some(access) = between(theirs, ours) {
-            return Some(describe(system, access, &[": in `", other, "` and in `", name, "`"]));
+        if let Some(access) = theirs.alias_with(ours, Evidence::Sure) {
+            return Some(describe(system, &access, &[": in `", other, "` and in `", name, "`"]));
         }
         earlier = rest;
     }
-    match within(ours) {
-        Some(access) => Some(describe(system, access, &[", in `", name, "`"])),
+    match ours.alias_within(Evidence::Sure) {
+        Some(access) => Some(describe(system, &access, &[", in `", name, "`"])),
         None => None,
     }
 }
 
-/// Checks an instance of a generic system.
-#[must_use]
-#[doc(hidden)]
-pub const fn step_aliasing<S: IntoStep<M>, M>(system: &str, _: &S) -> Option<Message> {
-    match within(&Accesses::All(S::PARAMS)) {
-        Some(access) => Some(describe(system, access, &[])),
+/// Checks all the parameters of an instance of a generic system.
+pub(crate) const fn instance_aliasing(
+    system: &str,
+    params: &'static [&Accesses],
+) -> Option<Message> {
+    match Accesses::All(params).alias_within(Evidence::Sure) {
+        Some(access) => Some(describe(system, &access, &[])),
         None => None,
     }
 }
@@ -182,6 +131,7 @@ impl<T> Same<T, T> {
     pub const TYPE: bool = true;
 }
 
+/// What [`Same`] falls back on.
 #[doc(hidden)]
 pub trait Differ {
     const TYPE: bool = false;
@@ -190,10 +140,7 @@ pub trait Differ {
 impl<A, B> Differ for Same<A, B> {}
 
 /// The run-time check, which sees through every generic.
-pub(crate) fn first_alias(system: &str, accesses: &[Access]) -> Option<String> {
-    let aliased =
-        |(i, a): &(usize, &Access)| accesses[..*i].iter().any(|b| a.excludes(b) && a.same_part(b));
-    let (_, access) = accesses.iter().enumerate().find(aliased)?;
-    let (part, name) = (access.part, access.name());
+pub(crate) fn aliasing_at_run_time(system: &str, accesses: &[Access]) -> Option<String> {
+    let (part, name) = first_alias(accesses).map(|access| (access.part, access.name()))?;
     Some(format!("system `{system}` {}{name}{}. {}", verb(part), how(part), advice(part)))
 }

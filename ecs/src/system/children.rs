@@ -5,9 +5,8 @@ use std::marker::PhantomData;
 
 use super::{Param, ParamIn};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::query::{Lending, column_access};
 use crate::table::{LinkIndex, Record, Rows};
-use crate::world::{ColumnIn, IndexedLink, Layout, Target};
+use crate::world::{ColumnIn, IndexedLink, Layout, Lender, Target, column_access};
 use crate::{Key, Slot};
 
 /// Finds the entities whose link `F` points at a given one.
@@ -66,22 +65,17 @@ impl<F: IndexedLink> Param for Children<'_, F> {
     type Kept = ();
     const ACCESSES: &'static Accesses = &Accesses::All(&[
         &Accesses::One(Access::new(Mode::Read, Part::Rows, F::Table::LABEL)),
-        &Accesses::One(column_access::<F>(Mode::Read, Part::Notes)),
+        &Accesses::One(column_access::<F>(Mode::Read, Part::Watch)),
     ]);
 }
 
 impl<W: Layout, C, F: IndexedLink + ColumnIn<W>> ParamIn<W, C> for Children<'_, F> {
-    fn lend<'w>(
-        (): &'w mut (),
-        _: &'w C,
-        loans: &mut W::Loans<'w>,
-        lending: &mut Lending<'w>,
-    ) -> Children<'w, F> {
-        let notes = F::loan(loans).notes;
+    fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Children<'w, F> {
+        let (link, tables) = (lender.binding::<F>(), lender.shared.tables);
         Children {
-            index: &lending.indexes[notes.index.expect("the link is indexed")],
-            holders: &lending.tables[F::TABLE],
-            targets: &lending.tables[notes.target],
+            index: link.watch(tables).index.as_ref().expect("the link is indexed"),
+            holders: &tables[F::TABLE].rows,
+            targets: link.target(tables),
             link: PhantomData,
         }
     }

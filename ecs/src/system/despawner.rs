@@ -3,13 +3,13 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use fixedbitset::FixedBitSet;
+
 use super::spawner::structural_accesses;
 use super::{Param, ParamIn};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::bits::SlotSet;
-use crate::query::{Commit, Lending, Phase};
 use crate::table::Rows;
-use crate::world::State;
+use crate::world::{Commit, Lender, Phase, State};
 use crate::{Archetype, HasArchetype, Key};
 
 /// Despawns entities of archetype `A`, which go when the system returns.
@@ -28,8 +28,24 @@ use crate::{Archetype, HasArchetype, Key};
 /// ```
 pub struct Despawner<'w, A> {
     rows: &'w Rows,
-    doomed: &'w mut SlotSet,
+    doomed: &'w mut Doomed,
     archetype: PhantomData<fn(A)>,
+}
+
+/// The slots that a system has despawned, as a list too, so that its commit need not scan the set.
+#[derive(Default)]
+pub struct Doomed {
+    set: FixedBitSet,
+    list: Vec<u32>,
+}
+
+impl Doomed {
+    #[inline]
+    fn insert(&mut self, slot: usize) -> bool {
+        let is_new = !self.set.put(slot);
+        self.list.extend(is_new.then_some(slot as u32));
+        is_new
+    }
 }
 
 impl<A> Despawner<'_, A> {
@@ -47,37 +63,41 @@ impl<A> Despawner<'_, A> {
     #[must_use]
     #[inline]
     pub fn is_alive(&self, entity: impl Key<A>) -> bool {
-        entity.live_slot(self.rows).is_some_and(|slot| !self.doomed.contains(slot))
+        entity.live_slot(self.rows).is_some_and(|slot| !self.doomed.set.contains(slot))
     }
 }
 
 impl<A> fmt::Debug for Despawner<'_, A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Despawner").field("despawned", &self.doomed.iter().count()).finish()
+        f.debug_struct("Despawner").field("despawned", &self.doomed.list.len()).finish()
     }
 }
 
 impl<A: Archetype> Param for Despawner<'_, A> {
     type Item<'w> = Despawner<'w, A>;
-    type Kept = SlotSet;
+    type Kept = Doomed;
     const ACCESSES: &'static Accesses = structural_accesses!(Part::Deaths);
 }
 
 impl<W: HasArchetype<A>, C, A: Archetype> ParamIn<W, C> for Despawner<'_, A> {
     #[inline]
     fn lend<'w>(
-        doomed: &'w mut SlotSet,
+        doomed: &'w mut Doomed,
         _: &'w C,
-        _: &mut W::Loans<'w>,
-        lending: &mut Lending<'w>,
+        lender: &mut Lender<'_, 'w, W>,
     ) -> Despawner<'w, A> {
-        Despawner { rows: &lending.tables[W::TABLE], doomed, archetype: PhantomData }
+        let rows = &lender.table(W::TABLE).rows;
+        doomed.set.grow(rows.len());
+        Despawner { rows, doomed, archetype: PhantomData }
     }
 
-    fn commit(doomed: &mut SlotSet, state: &mut State<W>, commit: &mut Commit) {
+    fn commit(doomed: &mut Doomed, state: &mut State<W>, commit: &mut Commit) {
         if commit.phase == Phase::Despawn {
-            doomed.iter().for_each(|slot| state.doom_slot(W::TABLE, slot));
-            doomed.truncate(0);
+            doomed.list.sort_unstable();
+            for slot in doomed.list.drain(..) {
+                doomed.set.remove(slot as usize);
+                state.doom_slot(W::TABLE, slot as usize);
+            }
         }
     }
 }

@@ -6,8 +6,7 @@ use super::{Param, ParamIn};
 use crate::HasEvent;
 use crate::access::{Access, Accesses, Mode, Part};
 use crate::label::TypeLabel;
-use crate::query::{Commit, Lending, Phase};
-use crate::world::{Events, State};
+use crate::world::{Commit, Events, Lender, Phase, State};
 
 /// Sends events of type `E`, which join their queue when the system returns. [`EventReader`] has an
 /// example.
@@ -36,12 +35,7 @@ impl<E: Send + 'static> Param for EventWriter<'_, E> {
 }
 
 impl<W: HasEvent<E>, C, E: Send + 'static> ParamIn<W, C> for EventWriter<'_, E> {
-    fn lend<'w>(
-        sent: &'w mut Vec<E>,
-        _: &'w C,
-        _: &mut W::Loans<'w>,
-        _: &mut Lending<'w>,
-    ) -> EventWriter<'w, E> {
+    fn lend<'w>(sent: &'w mut Vec<E>, _: &'w C, _: &mut Lender<'_, 'w, W>) -> EventWriter<'w, E> {
         EventWriter(sent)
     }
 
@@ -130,13 +124,8 @@ impl<E: 'static> Param for EventReader<'_, E> {
 }
 
 impl<W: HasEvent<E>, C, E: 'static> ParamIn<W, C> for EventReader<'_, E> {
-    fn lend<'w>(
-        next: &'w mut u64,
-        _: &'w C,
-        loans: &mut W::Loans<'w>,
-        lending: &mut Lending<'w>,
-    ) -> EventReader<'w, E> {
-        let (events, cursor) = (W::queue_loan(loans).share(), lending.next_cursor());
+    fn lend<'w>(next: &'w mut u64, _: &'w C, lender: &mut Lender<'_, 'w, W>) -> EventReader<'w, E> {
+        let (events, cursor) = (W::queue_loan(lender.loans()).share(), lender.next_cursor());
         *next = cursor.max(events.first());
         EventReader { events, missed: *next - cursor, next }
     }

@@ -5,15 +5,15 @@ use std::marker::PhantomData;
 
 use super::{Param, ParamIn, Prerequisite};
 use crate::access::{Access, Accesses};
-use crate::query::{Commit, Lending, Phase};
 use crate::unwind::HeldPanic;
-use crate::world::{Layout, State};
+use crate::world::{Commit, Layout, Lender, Phase, Shared, State};
 
 pub type SystemError = Box<dyn Error + Send + Sync>;
 
 /// A system with its parameters in hand, to be called once. `Ok(false)` is a condition's "no".
 pub type Job<'a> = &'a mut (dyn FnMut() -> Result<bool, SystemError> + Send);
 
+/// What a system can return.
 pub trait Outcome {
     const FALLIBLE: bool = false;
 
@@ -41,18 +41,22 @@ impl<E: Into<SystemError>> Outcome for Result<(), E> {
     }
 }
 
-/// `M` is the function's signature. It only keeps the impls apart.
+/// A function of system parameters. `M` is its signature, which only keeps the impls apart.
 #[diagnostic::on_unimplemented(
     message = "this is not a system",
     label = "expected a function of at most 16 system parameters",
     note = "put `#[system]` on the function to see which parameter is at fault"
 )]
 pub trait SystemFn<M>: Send + 'static {
+    #[doc(hidden)]
     type Params: Param;
+    /// What it returns.
     type Output;
     /// The accesses of each parameter.
+    #[doc(hidden)]
     const PARAMS: &'static [&'static Accesses];
 
+    #[doc(hidden)]
     fn call(&mut self, params: <Self::Params as Param>::Item<'_>) -> Self::Output;
 }
 
@@ -86,21 +90,25 @@ macro_rules! function {
 function!();
 crate::macros::for_tuples!(function);
 
+/// A system with its type erased.
 pub trait System<W: Layout>: Send {
     fn accesses(&self) -> Vec<Access>;
     fn prerequisites(&self) -> Vec<Prerequisite<W>>;
+
+    /// Runs `Phase::Prepare`.
+    fn prepare(&mut self, _state: &mut State<W>) {}
 
     /// Borrows the parameters and passes the job on. It lives in this call's frame, so a stage
     /// gathers its jobs by nesting such calls and allocates nothing.
     fn with_job<'w>(
         &'w mut self,
         loans: &mut W::Loans<'w>,
-        lending: Lending<'w>,
+        shared: Shared<'w>,
         then: &mut dyn FnMut(&mut W::Loans<'w>, Job<'_>),
     );
 
     /// Makes the effects of the last job real, whether it returned or panicked.
-    fn commit(&mut self, state: &mut State<W>, visitor: usize, first_cursor: usize) -> HeldPanic;
+    fn commit(&mut self, state: &mut State<W>, workload: usize, first_cursor: usize) -> HeldPanic;
 }
 
 pub struct FnSystem<F: SystemFn<M>, M, C> {
@@ -131,22 +139,27 @@ where
         list
     }
 
+    fn prepare(&mut self, state: &mut State<W>) {
+        F::Params::commit(&mut self.kept, state, &mut { Commit::PREPARE });
+    }
+
     fn with_job<'w>(
         &'w mut self,
         loans: &mut W::Loans<'w>,
-        mut lending: Lending<'w>,
+        shared: Shared<'w>,
         then: &mut dyn FnMut(&mut W::Loans<'w>, Job<'_>),
     ) {
-        let mut params = Some(F::Params::lend(&mut self.kept, &self.config, loans, &mut lending));
+        let mut lender = Lender::new(loans, shared);
+        let mut params = Some(F::Params::lend(&mut self.kept, &self.config, &mut lender));
         let function = &mut self.function;
         then(loans, &mut || function.call(params.take().expect("a job runs once")).into_result());
     }
 
-    fn commit(&mut self, state: &mut State<W>, visitor: usize, first_cursor: usize) -> HeldPanic {
+    fn commit(&mut self, state: &mut State<W>, workload: usize, first_cursor: usize) -> HeldPanic {
         let mut panic = HeldPanic::default();
         for phase in [Phase::Settle, Phase::Cursors, Phase::Spawn, Phase::Subscribe, Phase::Despawn]
         {
-            let mut commit = Commit { phase, visitor, next_cursor: first_cursor };
+            let mut commit = Commit { phase, workload, next_cursor: first_cursor };
             panic.insist(|| F::Params::commit(&mut self.kept, state, &mut commit));
         }
         panic.merge(state.finish_despawns());

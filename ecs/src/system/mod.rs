@@ -9,8 +9,8 @@ mod param;
 mod resources;
 mod spawner;
 
-pub(crate) use check::first_alias;
-pub use check::{Differ, Named, Same, aliasing, resource_aliasing, step_aliasing};
+pub use check::{Differ, Message, Named, Same, aliasing, resource_aliasing};
+pub(crate) use check::{aliasing_at_run_time, instance_aliasing};
 pub use children::Children;
 pub use despawner::Despawner;
 pub use events::{EventReader, EventWriter};

@@ -3,9 +3,10 @@
 use super::System;
 use crate::access::Accesses;
 use crate::label::TypeLabel;
-use crate::query::{Commit, Lend, Lending, Query, Source};
-use crate::world::{Layout, State};
+use crate::query::{InSystem, Lend, Query, Source};
+use crate::world::{Commit, Layout, Lender, State};
 
+/// A parameter of a system, or a tuple of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a system",
     label = "not a system parameter",
@@ -27,8 +28,7 @@ pub trait ParamIn<W: Layout, C>: Param {
     fn lend<'w>(
         kept: &'w mut Self::Kept,
         config: &'w C,
-        loans: &mut W::Loans<'w>,
-        lending: &mut Lending<'w>,
+        lender: &mut Lender<'_, 'w, W>,
     ) -> Self::Item<'w>;
 
     /// Called for each phase. After a panic it is called again, and must carry on.
@@ -50,15 +50,12 @@ impl<S: Source, const MUT: bool> Param for Query<'_, S, MUT> {
     const ACCESSES: &'static Accesses = S::ACCESSES;
 }
 
-impl<W: Layout, C, S: Source + Lend<W>, const MUT: bool> ParamIn<W, C> for Query<'_, S, MUT> {
+impl<W: Layout, C, S: Source + Lend<W, InSystem>, const MUT: bool> ParamIn<W, C>
+    for Query<'_, S, MUT>
+{
     #[inline(always)]
-    fn lend<'w>(
-        (): &'w mut (),
-        _: &'w C,
-        loans: &mut W::Loans<'w>,
-        lending: &mut Lending<'w>,
-    ) -> Query<'w, S, MUT> {
-        Query { view: S::lend(loans, lending) }
+    fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Query<'w, S, MUT> {
+        Query { view: S::lend(lender) }
     }
 
     #[inline(always)]
@@ -91,10 +88,9 @@ macro_rules! tuple {
                 fn lend<'w>(
                     Kept(kept): &'w mut Self::Kept,
                     config: &'w C,
-                    loans: &mut W::Loans<'w>,
-                    lending: &mut Lending<'w>,
+                    lender: &mut Lender<'_, 'w, W>,
                 ) -> Self::Item<'w> {
-                    ($($part::lend(&mut kept.$i, config, loans, lending),)*)
+                    ($($part::lend(&mut kept.$i, config, lender),)*)
                 }
 
                 #[inline(always)]

@@ -6,8 +6,7 @@ use super::{Param, ParamIn};
 use crate::HasResource;
 use crate::access::{Access, Accesses, Mode, Part};
 use crate::label::TypeLabel;
-use crate::query::Lending;
-use crate::world::Layout;
+use crate::world::{Layout, Lender};
 
 /// Reads a resource of the world.
 #[derive(Debug)]
@@ -80,13 +79,8 @@ macro_rules! resource_param {
 
         impl<W: HasResource<R>, C, R: 'static> ParamIn<W, C> for $name<'_, R> {
             #[inline(always)]
-            fn lend<'w>(
-                (): &'w mut (),
-                _: &'w C,
-                loans: &mut W::Loans<'w>,
-                _: &mut Lending<'w>,
-            ) -> $name<'w, R> {
-                $name(W::stored_loan(loans).$lend())
+            fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> $name<'w, R> {
+                $name(W::stored_loan(lender.loans()).$lend())
             }
         }
     };
@@ -103,12 +97,7 @@ impl<T: Default + Send + 'static> Param for Local<'_, T> {
 
 impl<W: Layout, C, T: Default + Send + 'static> ParamIn<W, C> for Local<'_, T> {
     #[inline(always)]
-    fn lend<'w>(
-        kept: &'w mut T,
-        _: &'w C,
-        _: &mut W::Loans<'w>,
-        _: &mut Lending<'w>,
-    ) -> Local<'w, T> {
+    fn lend<'w>(kept: &'w mut T, _: &'w C, _: &mut Lender<'_, 'w, W>) -> Local<'w, T> {
         Local(kept)
     }
 }
@@ -116,6 +105,7 @@ impl<W: Layout, C, T: Default + Send + 'static> ParamIn<W, C> for Local<'_, T> {
 pub struct Given<T>(pub(crate) T);
 pub struct NotGiven;
 
+/// What a system was given, if that is a `T`.
 #[diagnostic::on_unimplemented(
     message = "this system takes a `Config<{T}>`, and was not given a `{T}`",
     label = "add `.with(value)`, with a value of type `{T}`"
@@ -139,12 +129,7 @@ impl<T: 'static> Param for Config<'_, T> {
 
 impl<W: Layout, C: Provides<T>, T: 'static> ParamIn<W, C> for Config<'_, T> {
     #[inline(always)]
-    fn lend<'w>(
-        (): &'w mut (),
-        config: &'w C,
-        _: &mut W::Loans<'w>,
-        _: &mut Lending<'w>,
-    ) -> Config<'w, T> {
+    fn lend<'w>((): &'w mut (), config: &'w C, _: &mut Lender<'_, 'w, W>) -> Config<'w, T> {
         Config(config.value())
     }
 }

@@ -5,9 +5,8 @@ use std::fmt;
 
 use super::{Param, ParamIn};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::query::{Commit, Lending, Phase};
 use crate::table::Rows;
-use crate::world::{Bundle, State};
+use crate::world::{Bundle, Commit, Lender, Phase, State};
 use crate::{Archetype, HasArchetype, Id};
 
 /// Spawns entities of archetype `A`, which appear when the system returns.
@@ -101,10 +100,9 @@ where
     fn lend<'w>(
         newborn: &'w mut Newborn<A, B>,
         _: &'w C,
-        _: &mut W::Loans<'w>,
-        lending: &mut Lending<'w>,
+        lender: &mut Lender<'_, 'w, W>,
     ) -> Spawner<'w, A, B> {
-        Spawner { rows: &lending.tables[W::TABLE], newborn }
+        Spawner { rows: &lender.table(W::TABLE).rows, newborn }
     }
 
     fn commit(newborn: &mut Newborn<A, B>, state: &mut State<W>, commit: &mut Commit) {

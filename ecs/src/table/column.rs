@@ -1,75 +1,69 @@
-//! A column of any kind in any storage.
+//! A column of any kind in any storage: the values of one field.
 
-use std::ops::Range;
+use std::any::Any;
 
 use super::rows::NO_ROWS;
-use super::{
-    CloneKind, ColumnRead, ColumnWrite, FieldInfo, History, Kind, LinkIndex, LinkMap, Remap, Rows,
-};
-use crate::bits::{SlotSet, ones};
-use crate::id::RawId;
-use crate::label::short_name;
+use super::{CloneKind, ColumnRead, ColumnWrite, Edits, Kind, Remap, Rows, Table, Watch};
+use crate::bits::SlotSet;
 use crate::storage::{Loan, Paged, Storage};
 
 #[doc(hidden)]
 pub struct Column<K: Kind, S: Storage> {
     body: Body<K, S>,
-    notes: Notes,
+    pub(crate) binding: Binding,
 }
 
 /// What a writer borrows for itself.
 struct Body<K: Kind, S: Storage> {
     cells: S::Cells<K::Stored>,
     home: K::Home,
-    /// For a watched kind: the rows written since the last `settle`.
-    written: SlotSet,
-    /// Rises whenever the column is lent to a query for writing.
-    edits: u64,
+    edits: Edits,
 }
 
-/// What stays fixed while a system runs, so that anyone may read it beside a writer.
-#[derive(Default)]
-pub struct Notes {
+/// Where a column is in its world, and what it refers to there.
+#[derive(Clone, Copy, Default)]
+pub struct Binding {
+    /// Its position among all the world's columns.
+    pub(crate) number: usize,
+    pub(crate) table: usize,
+    /// For a payload: the subscription's position under its archetype.
+    pub(crate) subscription: Option<usize>,
+    /// For a tracked or indexed column: its position among the table's watches.
+    pub(crate) watch: Option<usize>,
     /// For a link: the table that it points into.
-    pub(crate) target: usize,
-    /// For an indexed link: its place among the world's indexes.
-    pub(crate) index: Option<usize>,
-    pub(crate) history: History,
-    tracked: bool,
+    pub(crate) target: Option<usize>,
 }
 
-impl Notes {
+impl Binding {
+    /// It cannot panic, so that it costs nothing in a column that is no link.
     #[inline(always)]
-    fn target<'w, K: Kind>(&self, tables: &'w [Rows]) -> &'w Rows {
-        if const { K::TARGET.is_some() } { &tables[self.target] } else { &NO_ROWS }
+    pub(crate) fn target<'w>(&self, tables: &'w [Table]) -> &'w Rows {
+        self.target.and_then(|at| tables.get(at)).map_or(&NO_ROWS, |table| &table.rows)
+    }
+
+    #[inline(always)]
+    pub(crate) fn watch<'w>(&self, tables: &'w [Table]) -> &'w Watch {
+        &tables[self.table].watches[self.watch.expect("the column is watched")]
     }
 }
 
 impl<K: Kind, S: Storage> Default for Column<K, S> {
     fn default() -> Self {
-        let body = Body {
-            cells: Default::default(),
-            home: Default::default(),
-            written: SlotSet::new(),
-            edits: 0,
-        };
-        Self { body, notes: Notes::default() }
+        let (cells, home, edits) = Default::default();
+        Self { body: Body { cells, home, edits }, binding: Binding::default() }
     }
 }
 
 impl<K: Kind, S: Storage> Column<K, S> {
     #[inline(always)]
     pub fn lend(&mut self) -> ColumnLoan<'_, K, S> {
-        ColumnLoan { body: Loan::new(&mut self.body), notes: &self.notes }
+        ColumnLoan { body: Loan::new(&mut self.body), binding: &self.binding }
     }
 
     #[inline(always)]
-    pub(crate) fn put(&mut self, slot: usize, value: K::Value, tables: &[Rows]) {
-        let stored = K::store(value, self.notes.target::<K>(tables), &self.body.home);
+    pub(crate) fn put(&mut self, slot: usize, value: K::Value, tables: &[Table]) {
+        let stored = K::store(value, self.binding.target(tables), &self.body.home);
         S::put(&mut self.body.cells, slot, stored);
-        if K::WATCHED {
-            self.body.written.insert(slot);
-        }
     }
 
     #[inline(always)]
@@ -78,143 +72,77 @@ impl<K: Kind, S: Storage> Column<K, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn read<'w>(&'w self, tables: &'w [Rows]) -> ColumnRead<'w, 'w, K, S> {
-        ColumnRead { cells: S::as_ref(&self.body.cells), target: self.notes.target::<K>(tables) }
+    pub(crate) fn read<'w>(&'w self, tables: &'w [Table]) -> ColumnRead<'w, 'w, K, S> {
+        ColumnRead { cells: S::as_ref(&self.body.cells), target: self.binding.target(tables) }
     }
 
-    /// The target of the link in a slot, if the slot has a link and the link a target.
-    pub(crate) fn link_at(&self, slot: usize, tables: &[Rows]) -> Option<RawId> {
-        let target_slot = K::link_slot(S::get(&self.body.cells, slot)?)?;
-        tables[self.notes.target].link_id_at(target_slot)
-    }
-
-    pub(crate) fn notes(&self) -> &Notes {
-        &self.notes
-    }
-
-    pub(crate) fn unsettled(&self) -> &SlotSet {
-        &self.body.written
-    }
-
-    /// Copies the values and their change marks. The column stays bound as it is.
+    /// Copies the values. The column stays bound as it is.
     pub(crate) fn copy_from(&mut self, source: &Self)
     where
         K: CloneKind,
     {
         K::copy::<S>(&mut self.body.cells, &self.body.home, &source.body.cells);
-        self.body.written.clone_from(&source.body.written);
-        self.notes.history.clone_from(&source.notes.history);
     }
 
-    /// Fills empty slots as `put` would, with what `store` makes of each value.
+    /// Fills empty slots with what `store` makes of each value.
     pub(crate) fn fill<T>(
         &mut self,
-        slots: impl Iterator<Item = usize> + Clone,
+        slots: impl Iterator<Item = usize>,
         values: impl Iterator<Item = T>,
         store: impl Fn(T, &K::Home) -> K::Stored,
     ) {
-        let Body { cells, home, written, .. } = &mut self.body;
-        S::fill(cells, slots.clone(), values.map(|value| store(value, home)));
-        if K::WATCHED {
-            slots.for_each(|slot| _ = written.insert(slot));
-        }
-    }
-}
-
-#[cfg(feature = "persist")]
-impl<K: Kind, S: Storage> Column<K, S> {
-    pub(crate) fn cells(&self) -> S::Ref<'_, K::Stored> {
-        S::as_ref(&self.body.cells)
-    }
-
-    pub(crate) fn history_mut(&mut self) -> &mut History {
-        &mut self.notes.history
+        let Body { cells, home, .. } = &mut self.body;
+        S::fill(cells, slots, values.map(|value| store(value, home)));
     }
 
     /// Leaves the column bound and empty, and returns what it held.
+    #[cfg(feature = "persist")]
     pub(crate) fn vacate(&mut self) -> Self {
-        let notes = Notes { history: History::default(), ..self.notes };
-        std::mem::replace(self, Self { notes, ..Self::default() })
+        std::mem::replace(self, Self { binding: self.binding, ..Self::default() })
     }
 }
 
 impl<K: Kind> Column<K, Paged> {
     #[inline(always)]
-    pub(crate) fn take(&mut self, slot: usize, tables: &[Rows]) -> Option<K::Taken> {
-        let stored = self.body.cells.take(slot)?;
-        if K::WATCHED {
-            self.body.written.insert(slot);
-        }
-        Some(K::take(stored, self.notes.target::<K>(tables)))
+    pub(crate) fn take(&mut self, slot: usize, tables: &[Table]) -> Option<K::Taken> {
+        Some(K::take(self.body.cells.take(slot)?, self.binding.target(tables)))
     }
 }
 
-/// What a world does to every column, whatever its type.
+/// A column with its type erased: all that a world does to one and that needs no bound.
 pub trait AnyColumn {
-    fn bind(&mut self, field: &FieldInfo, target: usize, index: Option<usize>);
+    fn bind(&mut self, binding: Binding);
+    fn cells(&self) -> &dyn Any;
+    fn cells_mut(&mut self) -> &mut dyn Any;
     /// Moves values. No user code runs.
     fn swap(&mut self, remap: &Remap);
     /// Drops values. If a destructor panics, another call carries on.
     fn truncate(&mut self, len: usize);
-    /// Forgets which rows were written since the last `settle`.
-    fn forget_writes(&mut self);
-    /// Rewrites the column if it is a link into `table`.
-    fn relink(&mut self, table: usize, map: &LinkMap);
-    /// Records the writes to some words in the history and the index. `table` is the column's own.
-    fn settle(&mut self, words: Range<usize>, table: usize, all: &[Rows], ix: &mut [LinkIndex]);
     fn reserve(&mut self, additional: usize);
     fn release_empty_pages(&mut self);
-    fn shrink_to(&mut self, len: usize);
-    fn bytes(&self, indexes: &[LinkIndex]) -> usize;
-    fn type_name(&self) -> String;
+    fn shrink_to_fit(&mut self);
+    fn bytes(&self) -> usize;
 }
 
 impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
-    fn bind(&mut self, field: &FieldInfo, target: usize, index: Option<usize>) {
-        self.notes = Notes { target, index, history: History::default(), tracked: field.tracked };
+    fn bind(&mut self, binding: Binding) {
+        self.binding = binding;
+    }
+
+    fn cells(&self) -> &dyn Any {
+        &self.body.cells
+    }
+
+    fn cells_mut(&mut self) -> &mut dyn Any {
+        &mut self.body.cells
     }
 
     fn swap(&mut self, remap: &Remap) {
         S::swap(&mut self.body.cells, &remap.swaps);
-        if self.notes.tracked {
-            self.notes.history.swap(&remap.swaps);
-        }
     }
 
     fn truncate(&mut self, len: usize) {
         S::truncate(&mut self.body.cells, len);
-    }
-
-    fn forget_writes(&mut self) {
-        self.body.written.truncate(0);
-    }
-
-    fn relink(&mut self, table: usize, map: &LinkMap) {
-        if const { K::TARGET.is_some() } && self.notes.target == table {
-            S::for_each_mut(&mut self.body.cells, |stored| K::relink(stored, map));
-        }
-    }
-
-    fn settle(&mut self, words: Range<usize>, table: usize, all: &[Rows], ix: &mut [LinkIndex]) {
-        if !K::WATCHED {
-            return;
-        }
-        let now = self.notes.history.clock + 1;
-        for (word, rows) in self.body.written.words_in(words) {
-            self.body.written.store_word(word, 0);
-            if self.notes.tracked {
-                self.notes.history.clock = now;
-                self.notes.history.stamp(word, rows, now);
-            }
-            let Some(index) = self.notes.index.map(|index| &mut ix[index]) else { continue };
-            for slot in ones(word, rows & all[table].live_word(word)) {
-                let child = all[table].id_at(slot).index;
-                index.detach(child);
-                if let Some(parent) = self.link_at(slot, all) {
-                    index.attach(child, parent.index);
-                }
-            }
-        }
     }
 
     fn reserve(&mut self, additional: usize) {
@@ -225,86 +153,69 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
         S::release_empty_pages(&mut self.body.cells);
     }
 
-    fn shrink_to(&mut self, len: usize) {
+    fn shrink_to_fit(&mut self) {
         S::shrink_to_fit(&mut self.body.cells);
         K::shrink_home(&self.body.home);
-        self.body.written.shrink_to(0);
-        self.notes.history.shrink_to(len);
     }
 
-    fn bytes(&self, indexes: &[LinkIndex]) -> usize {
-        let index = self.notes.index.map_or(0, |index| indexes[index].bytes());
-        S::bytes(&self.body.cells)
-            + K::home_bytes(&self.body.home)
-            + self.body.written.bytes()
-            + self.notes.history.bytes()
-            + index
-    }
-
-    fn type_name(&self) -> String {
-        short_name::<K::Value>()
+    fn bytes(&self) -> usize {
+        S::bytes(&self.body.cells) + K::home_bytes(&self.body.home)
     }
 }
 
 #[doc(hidden)]
 pub struct ColumnLoan<'w, K: Kind, S: Storage> {
     body: Loan<'w, Body<K, S>>,
-    pub(crate) notes: &'w Notes,
+    pub(crate) binding: &'w Binding,
 }
+
+/// Stands in for the written rows of a column that nothing watches.
+static UNWATCHED: SlotSet = SlotSet::new();
 
 impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
     #[inline(always)]
-    pub(crate) fn read(&mut self, tables: &'w [Rows]) -> ColumnRead<'w, 'w, K, S> {
+    pub(crate) fn read(&mut self, tables: &'w [Table]) -> ColumnRead<'w, 'w, K, S> {
         let cells = S::as_ref(&self.body.share().cells);
-        ColumnRead { cells, target: self.notes.target::<K>(tables) }
+        ColumnRead { cells, target: self.binding.target(tables) }
     }
 
     /// Like `read`, this shares the column.
     #[cfg(feature = "spatial")]
-    pub(crate) fn edits(&mut self) -> u64 {
+    pub(crate) fn edits(&mut self) -> Edits {
         self.body.share().edits
     }
 
-    /// For writing the values that are there, in slots below `len`.
+    /// For writing the values that are there. A watch must have room for their flags.
     #[inline(always)]
-    pub(crate) fn write(&mut self, len: usize, tables: &'w [Rows]) -> ColumnWrite<'w, 'w, K, S> {
+    pub(crate) fn write(&mut self, tables: &'w [Table]) -> ColumnWrite<'w, 'w, K, S> {
         let body = self.body.take();
-        body.edits += 1;
-        self.view(body, len, tables)
+        body.edits.note();
+        self.view(body, tables)
     }
 
-    /// The caller counts the edit, once for the whole row.
+    /// The caller notes the edit, once for the whole row.
     #[inline(always)]
-    pub(crate) fn write_row(&mut self, slot: usize, tables: &'w [Rows]) -> K::ItemMut<'w, 'w> {
+    pub(crate) fn write_row(&mut self, slot: usize, tables: &'w [Table]) -> K::ItemMut<'w, 'w> {
         let body = self.body.take();
-        self.view(body, slot + 1, tables).item(slot)
+        self.view(body, tables).item(slot)
     }
 
     #[inline(always)]
-    fn view(
-        &self,
-        body: &'w mut Body<K, S>,
-        len: usize,
-        tables: &'w [Rows],
-    ) -> ColumnWrite<'w, 'w, K, S> {
-        if K::WATCHED {
-            body.written.grow(len);
-        }
-        let target = self.notes.target::<K>(tables);
+    fn view(&self, body: &'w mut Body<K, S>, tables: &'w [Table]) -> ColumnWrite<'w, 'w, K, S> {
         ColumnWrite {
             cells: S::as_mut(&mut body.cells),
-            written: &body.written,
+            written: if K::WATCHED { &self.binding.watch(tables).written } else { &UNWATCHED },
             home: &body.home,
-            target,
+            target: self.binding.target(tables),
         }
     }
 }
 
 impl<'w, K: Kind> ColumnLoan<'w, K, Paged> {
-    /// For adding and removing values too.
-    pub(crate) fn edit(&mut self, len: usize, tables: &'w [Rows]) -> ColumnWrite<'w, 'w, K, Paged> {
+    /// For adding and removing values too, in slots below `len`.
+    pub(crate) fn edit(&mut self, len: usize, all: &'w [Table]) -> ColumnWrite<'w, 'w, K, Paged> {
         let body = self.body.take();
         body.cells.grow(len);
-        self.view(body, len, tables)
+        self.view(body, all)
     }
 }

@@ -6,8 +6,10 @@
 
 use std::mem;
 
+use fixedbitset::FixedBitSet;
+
 use super::{Remap, Rows};
-use crate::bits::{SlotSet, WORD, bits_within, ones};
+use crate::bits::{SlotSet, WORD, bits_within, fixed_word, ones};
 use crate::simd::vectorized;
 
 /// Per archetype. Each further group can double the number of classes.
@@ -31,6 +33,17 @@ pub(crate) struct Groups {
     starts: Vec<usize>,
     misplaced: Vec<Misplaced>,
     vacancies: Vec<usize>,
+}
+
+/// All but `matches` is scratch space.
+impl Clone for Groups {
+    fn clone(&self) -> Self {
+        Self { matches: self.matches.clone(), ..Self::default() }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.matches.clone_from(&source.matches);
+    }
 }
 
 struct Misplaced {
@@ -75,11 +88,12 @@ impl Groups {
     }
 
     /// Calls `visit(word, class, rows)` for each class that has rows in a word. `idle` has
-    /// the rows with no subscription, a word for every 64, or nothing to leave them with the ungrouped.
-    fn classify(&self, rows: &Rows, idle: &[u64], mut visit: impl FnMut(usize, usize, u64)) {
+    /// the rows with no subscription, or no length to leave them with the ungrouped.
+    fn classify(&self, rows: &Rows, idle: &FixedBitSet, mut visit: impl FnMut(usize, usize, u64)) {
         for word in 0..rows.len().div_ceil(WORD) {
             let mut left = rows.live_word(word);
-            if let Some(idle) = idle.get(word) {
+            if !idle.is_empty() {
+                let idle = fixed_word(idle, word);
                 visit(word, self.idle_class(), left & idle);
                 left &= !idle;
             }
@@ -98,7 +112,7 @@ impl Groups {
         }
     }
 
-    fn find_starts(&self, rows: &Rows, idle: &[u64], starts: &mut Vec<usize>) {
+    fn find_starts(&self, rows: &Rows, idle: &FixedBitSet, starts: &mut Vec<usize>) {
         starts.clear();
         starts.resize(self.dead_class() + 2, 0);
         self.classify(rows, idle, |_, class, mask| starts[class + 1] += mask.count_ones() as usize);
@@ -106,7 +120,7 @@ impl Groups {
     }
 
     /// Finds the rows that are outside their class's range, as of the last scan, and counts them.
-    pub(crate) fn find_misplaced(&mut self, rows: &Rows, idle: &[u64]) -> usize {
+    pub(crate) fn find_misplaced(&mut self, rows: &Rows, idle: &FixedBitSet) -> usize {
         let (mut starts, mut misplaced) =
             (mem::take(&mut self.starts), mem::take(&mut self.misplaced));
         self.find_starts(rows, idle, &mut starts);
@@ -152,7 +166,7 @@ impl Groups {
     }
 
     /// The live slots by class, and where each class starts and the last one ends.
-    pub(crate) fn partition(&self, rows: &Rows, idle: &[u64]) -> (Vec<u32>, Vec<usize>) {
+    pub(crate) fn partition(&self, rows: &Rows, idle: &FixedBitSet) -> (Vec<u32>, Vec<usize>) {
         let mut starts = Vec::new();
         self.find_starts(rows, idle, &mut starts);
         let (mut order, mut next) = (vec![0; rows.len()], starts.clone());
@@ -219,7 +233,7 @@ mod tests {
         sorted.sort_unstable();
         let misplaced = (0..LEN).filter(|&slot| before[slot] != sorted[slot]).count();
 
-        assert_eq!(groups.find_misplaced(&rows, &[]), misplaced);
+        assert_eq!(groups.find_misplaced(&rows, &FixedBitSet::new()), misplaced);
         groups.plan_regroup(&rows, &mut remap);
         assert!(remap.swaps.len() < misplaced, "each swap brings a row home");
         for (slot, first_slot) in applied(&remap, &mut rows).into_iter().enumerate() {
@@ -232,8 +246,7 @@ mod tests {
     fn a_partition_keeps_the_order_within_classes_and_ends_with_the_idle() {
         let (mut groups, rows) = scanned();
         let is_idle = |slot| class(slot) == 7 && !is_member(1, slot);
-        let idle = set_of((0..LEN).filter(|&slot| is_idle(slot)));
-        let idle: Vec<_> = (0..LEN.div_ceil(WORD)).map(|word| idle.word(word)).collect();
+        let idle: FixedBitSet = (0..LEN).filter(|&slot| is_idle(slot)).collect();
         let rank = |&slot: &u32| class(slot as usize) + usize::from(is_idle(slot as usize));
         let mut wanted: Vec<_> = (0..LEN as u32).filter(|slot| slot % 11 != 0).collect();
         wanted.sort_by_key(rank);

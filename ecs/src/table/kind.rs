@@ -4,19 +4,15 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{LinkMap, ReadRun, Rows, WriteRun};
-use crate::label::TypeLabel;
+use super::{ReadRun, Rows, Steps, WriteRun};
+use crate::sealed::Sealed;
 use crate::storage::{Flag, Storage};
-
-pub(super) mod sealed {
-    pub trait Sealed {}
-}
 
 /// A kind of column. In every method `target` is the table that a link points into.
 ///
 /// `'q` is the borrow of the column and `'w` that of the world, for which slots stay valid.
 #[doc(hidden)]
-pub trait Kind: sealed::Sealed + Sized + 'static {
+pub trait Kind: Sealed + Sized + 'static {
     /// The field's type in the row struct.
     type Value: 'static;
     type Stored: 'static;
@@ -28,14 +24,11 @@ pub trait Kind: sealed::Sealed + Sized + 'static {
     type Ref<'q>: Copy;
     type Item<'w, 'q>;
     type ItemMut<'w, 'q>;
+    /// Consecutive rows, as `runs()` shows them.
     type Slice<'w, 'q>;
     type SliceMut<'w, 'q>;
     /// Whether a write raises the row's flag.
     const WATCHED: bool;
-    const TARGET: Option<TypeLabel> = None;
-
-    /// The bytes of a value where it is kept.
-    const BYTES: usize;
 
     fn store(value: Self::Value, target: &Rows, home: &Self::Home) -> Self::Stored;
     /// Replaces a value where it is.
@@ -48,16 +41,8 @@ pub trait Kind: sealed::Sealed + Sized + 'static {
         target: &'w Rows,
         written: Flag<'q>,
     ) -> Self::ItemMut<'w, 'q>;
-    fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self>) -> Self::Slice<'w, 'q>;
-    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self>) -> Self::SliceMut<'w, 'q>;
-
-    /// The slot that a link holds.
-    fn link_slot(_stored: &Self::Stored) -> Option<usize> {
-        None
-    }
-
-    /// Follows a remap of the table that a link points into.
-    fn relink(_stored: &mut Self::Stored, _map: &LinkMap) {}
+    fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self::Stored>) -> Self::Slice<'w, 'q>;
+    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self::Stored>) -> Self::SliceMut<'w, 'q>;
 
     fn shrink_home(_home: &Self::Home) {}
 
@@ -68,10 +53,12 @@ pub trait Kind: sealed::Sealed + Sized + 'static {
 
 pub type Cells<K, S> = <S as Storage>::Cells<<K as Kind>::Stored>;
 
+/// A kind whose values can leave the world.
 pub trait MovableKind: Kind {
     fn unpack(taken: Self::Taken) -> Self::Value;
 }
 
+/// A kind whose values can be cloned.
 pub trait CloneKind: Kind {
     fn cloned(stored: &Self::Stored, target: &Rows) -> Self::Value;
     /// `home` is that of `to`.
@@ -84,7 +71,7 @@ macro_rules! value_kind {
         #[doc(hidden)]
         pub struct $name<T>(PhantomData<T>);
 
-        impl<T> sealed::Sealed for $name<T> {}
+        impl<T> Sealed for $name<T> {}
 
         impl<T: 'static> Kind for $name<T> {
             type Value = T;
@@ -94,7 +81,6 @@ macro_rules! value_kind {
             type Ref<'q> = &'q T;
             type Item<'w, 'q> = &'q T;
             type Slice<'w, 'q> = &'q [T];
-            const BYTES: usize = size_of::<T>();
             $($writing)*
 
             #[inline(always)]
@@ -123,7 +109,7 @@ macro_rules! value_kind {
             }
 
             #[inline(always)]
-            fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self>) -> Self::Slice<'w, 'q> {
+            fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self::Stored>) -> Self::Slice<'w, 'q> {
                 run.stored
             }
         }
@@ -158,14 +144,14 @@ value_kind!(Plain {
     }
 
     #[inline(always)]
-    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self>) -> Self::SliceMut<'w, 'q> {
+    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self::Stored>) -> Self::SliceMut<'w, 'q> {
         run.stored
     }
 });
 
 value_kind!(Tracked {
     type ItemMut<'w, 'q> = Mut<'q, T>;
-    type SliceMut<'w, 'q> = WriteRun<'w, 'q, Self>;
+    type SliceMut<'w, 'q> = Steps<WriteRun<'w, 'q, T>, Mut<'q, T>>;
     const WATCHED: bool = true;
 
     #[inline(always)]
@@ -178,8 +164,8 @@ value_kind!(Tracked {
     }
 
     #[inline(always)]
-    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self>) -> Self::SliceMut<'w, 'q> {
-        run
+    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self::Stored>) -> Self::SliceMut<'w, 'q> {
+        run.steps::<Self>()
     }
 });
 

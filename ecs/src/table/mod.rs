@@ -1,33 +1,36 @@
 //! One archetype's rows, columns, subscriptions and groups, and the remap that moves them.
 
 mod column;
+mod edits;
 mod fields;
 mod groups;
 mod history;
 mod key;
 mod kind;
 mod link;
-mod link_index;
 mod members;
+mod order;
 mod payload;
 mod pinned;
 mod record;
-mod regroup_policy;
 mod remap;
 mod rows;
+#[expect(clippy::module_inception, reason = "named for the type that it defines")]
+mod table;
 mod view;
+mod watch;
 
-pub use column::{AnyColumn, Column, ColumnLoan};
-pub use fields::{At, CloneFields, FieldEntry, Fields, LinksInto, LinksWithin};
+pub use column::{AnyColumn, Binding, Column, ColumnLoan};
+pub use edits::Edits;
+pub use fields::{At, CloneFields, Fields};
 pub(crate) use groups::{Groups, MAX_GROUPS, Scan};
 pub use history::History;
 pub use key::Key;
 pub use kind::{CloneKind, Kind, Mut, Plain, Tracked};
-#[cfg(feature = "persist")]
-pub(crate) use link::LinkValue;
-pub use link::{Link, LinkKind, LinkMut};
-pub use link_index::LinkIndex;
-pub use members::{Members, SubscriptionLoans, SubscriptionTable};
+pub use link::{Link, LinkIndex, LinkKind, LinkMut, LinkValue};
+pub(crate) use link::{LinkCells, LinkMap};
+pub use members::Members;
+pub(crate) use order::Order;
 pub use payload::{Movable, Payload, Taken};
 pub use pinned::{Pinned, StableMut};
 pub use record::{
@@ -35,8 +38,9 @@ pub use record::{
     RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Subscription, Tag, TrackedField,
     Transient,
 };
-pub(crate) use regroup_policy::RegroupPolicy;
-pub use remap::{LinkMap, Remap};
+pub use remap::Remap;
 pub(crate) use rows::NONE;
 pub use rows::Rows;
-pub use view::{ColumnRead, ColumnWrite, ReadRun, WriteRun};
+pub use table::Table;
+pub use view::{ColumnRead, ColumnWrite, ReadRun, Steps, WriteRun};
+pub use watch::Watch;

@@ -1,38 +1,34 @@
 //! What a subscription's columns can do beyond an archetype's: lose and gain single values.
 
 use super::kind::MovableKind;
-use super::{At, ColumnWrite, Field, Fields, Kind, Record, Rows, Subscription};
+use super::{At, ColumnWrite, Field, Fields, Kind, Record, Subscription, Table};
 use crate::storage::Paged;
 use crate::unwind::HeldPanic;
 
+/// The fields of the subscription `S`, or some of them.
 pub trait Payload<S: Record>: Fields<S> {
     /// All columns, borrowed for a range of slots.
-    type Places<'q>;
+    type View<'q>;
     type Taken;
 
-    fn take(columns: &mut S::Columns, slot: usize, tables: &[Rows]) -> Option<Self::Taken>;
-    fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Rows]) -> Self::Places<'w>;
-    fn reborrow<'s>(places: &'s mut Self::Places<'_>) -> Self::Places<'s>;
-    fn split<'q>(places: &mut Self::Places<'q>, end: usize) -> Self::Places<'q>;
-    fn insert(places: &mut Self::Places<'_>, slot: usize, values: Self::Values);
+    fn take(columns: &mut S::Columns, slot: usize, tables: &[Table]) -> Option<Self::Taken>;
+    fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Table]) -> Self::View<'w>;
+    fn reborrow<'s>(view: &'s mut Self::View<'_>) -> Self::View<'s>;
+    fn split<'q>(view: &mut Self::View<'q>, end: usize) -> Self::View<'q>;
+    fn insert(view: &mut Self::View<'_>, slot: usize, values: Self::Values);
     /// Replaces every value where it is, even if an old one's destructor panics.
-    fn assign(
-        places: &mut Self::Places<'_>,
-        slot: usize,
-        values: Self::Values,
-        panic: &mut HeldPanic,
-    );
-    fn remove(places: &mut Self::Places<'_>, slot: usize) -> Option<Self::Taken>;
-    fn refs<'s>(places: &'s Self::Places<'_>, slot: usize) -> Self::Refs<'s>;
-    fn muts(places: Self::Places<'_>, slot: usize) -> Self::Muts<'_>;
+    fn assign(view: &mut Self::View<'_>, slot: usize, values: Self::Values, panic: &mut HeldPanic);
+    fn remove(view: &mut Self::View<'_>, slot: usize) -> Option<Self::Taken>;
+    fn refs<'s>(view: &'s Self::View<'_>, slot: usize) -> Self::Refs<'s>;
+    fn muts(view: Self::View<'_>, slot: usize) -> Self::Muts<'_>;
 }
 
 impl<S: Record> Payload<S> for () {
-    type Places<'q> = ();
+    type View<'q> = ();
     type Taken = ();
 
     #[inline(always)]
-    fn take(_: &mut S::Columns, _: usize, _: &[Rows]) -> Option<()> {
+    fn take(_: &mut S::Columns, _: usize, _: &[Table]) -> Option<()> {
         Some(())
     }
 
@@ -40,124 +36,114 @@ impl<S: Record> Payload<S> for () {
         Some(())
     }
 
-    fn lend<'w>(_: &mut S::Loans<'w>, _: usize, _: &'w [Rows]) {}
+    fn lend<'w>(_: &mut S::Loans<'w>, _: usize, _: &'w [Table]) {}
     #[inline(always)]
     fn reborrow((): &mut ()) {}
     #[inline(always)]
-    fn split<'q>((): &mut Self::Places<'q>, _: usize) -> Self::Places<'q> {}
+    fn split<'q>((): &mut Self::View<'q>, _: usize) -> Self::View<'q> {}
     fn insert((): &mut (), _: usize, (): ()) {}
     #[inline(always)]
     fn assign((): &mut (), _: usize, (): (), _: &mut HeldPanic) {}
     fn refs((): &(), _: usize) {}
-    fn muts((): Self::Places<'_>, _: usize) -> Self::Muts<'_> {}
+    fn muts((): Self::View<'_>, _: usize) -> Self::Muts<'_> {}
 }
 
 impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
-    type Places<'q> = ColumnWrite<'q, 'q, S::Kind, Paged>;
+    type View<'q> = ColumnWrite<'q, 'q, S::Kind, Paged>;
     type Taken = <S::Kind as Kind>::Taken;
 
     #[inline(always)]
-    fn take(columns: &mut S::Columns, slot: usize, tables: &[Rows]) -> Option<Self::Taken> {
+    fn take(columns: &mut S::Columns, slot: usize, tables: &[Table]) -> Option<Self::Taken> {
         S::column_mut(columns).take(slot, tables)
     }
 
-    fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Rows]) -> Self::Places<'w> {
+    fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Table]) -> Self::View<'w> {
         S::loan(loans).edit(len, tables)
     }
 
     #[inline(always)]
-    fn reborrow<'s>(places: &'s mut Self::Places<'_>) -> Self::Places<'s> {
-        places.reborrow()
+    fn reborrow<'s>(view: &'s mut Self::View<'_>) -> Self::View<'s> {
+        view.reborrow()
     }
 
     #[inline(always)]
-    fn split<'q>(places: &mut Self::Places<'q>, end: usize) -> Self::Places<'q> {
-        places.split(end)
+    fn split<'q>(view: &mut Self::View<'q>, end: usize) -> Self::View<'q> {
+        view.split(end)
     }
 
     #[inline]
-    fn insert(places: &mut Self::Places<'_>, slot: usize, value: Self::Values) {
-        places.put(slot, value);
+    fn insert(view: &mut Self::View<'_>, slot: usize, value: Self::Values) {
+        view.put(slot, value);
     }
 
     #[inline]
-    fn assign(
-        places: &mut Self::Places<'_>,
-        slot: usize,
-        value: Self::Values,
-        panic: &mut HeldPanic,
-    ) {
-        panic.attempt(|| places.assign(slot, value));
+    fn assign(view: &mut Self::View<'_>, slot: usize, value: Self::Values, panic: &mut HeldPanic) {
+        panic.attempt(|| view.assign(slot, value));
     }
 
     #[inline]
-    fn remove(places: &mut Self::Places<'_>, slot: usize) -> Option<Self::Taken> {
-        places.take(slot)
+    fn remove(view: &mut Self::View<'_>, slot: usize) -> Option<Self::Taken> {
+        view.take(slot)
     }
 
     #[inline]
-    fn refs<'s>(places: &'s Self::Places<'_>, slot: usize) -> Self::Refs<'s> {
-        places.share().show(slot)
+    fn refs<'s>(view: &'s Self::View<'_>, slot: usize) -> Self::Refs<'s> {
+        view.share().show(slot)
     }
 
     #[inline]
-    fn muts(mut places: Self::Places<'_>, slot: usize) -> Self::Muts<'_> {
-        places.item(slot)
+    fn muts(mut view: Self::View<'_>, slot: usize) -> Self::Muts<'_> {
+        view.item(slot)
     }
 }
 
 impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
-    type Places<'q> = (A::Places<'q>, B::Places<'q>);
+    type View<'q> = (A::View<'q>, B::View<'q>);
     type Taken = (A::Taken, B::Taken);
 
     #[inline(always)]
-    fn take(columns: &mut S::Columns, slot: usize, tables: &[Rows]) -> Option<Self::Taken> {
+    fn take(columns: &mut S::Columns, slot: usize, tables: &[Table]) -> Option<Self::Taken> {
         Some((A::take(columns, slot, tables)?, B::take(columns, slot, tables)?))
     }
 
-    fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Rows]) -> Self::Places<'w> {
+    fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Table]) -> Self::View<'w> {
         (A::lend(loans, len, tables), B::lend(loans, len, tables))
     }
 
     #[inline(always)]
-    fn reborrow<'s>((a, b): &'s mut Self::Places<'_>) -> Self::Places<'s> {
+    fn reborrow<'s>((a, b): &'s mut Self::View<'_>) -> Self::View<'s> {
         (A::reborrow(a), B::reborrow(b))
     }
 
     #[inline(always)]
-    fn split<'q>((a, b): &mut Self::Places<'q>, end: usize) -> Self::Places<'q> {
+    fn split<'q>((a, b): &mut Self::View<'q>, end: usize) -> Self::View<'q> {
         (A::split(a, end), B::split(b, end))
     }
 
     #[inline]
-    fn insert(places: &mut Self::Places<'_>, slot: usize, (a, b): Self::Values) {
-        A::insert(&mut places.0, slot, a);
-        B::insert(&mut places.1, slot, b);
+    fn insert(view: &mut Self::View<'_>, slot: usize, (a, b): Self::Values) {
+        A::insert(&mut view.0, slot, a);
+        B::insert(&mut view.1, slot, b);
     }
 
     #[inline]
-    fn assign(
-        places: &mut Self::Places<'_>,
-        slot: usize,
-        (a, b): Self::Values,
-        panic: &mut HeldPanic,
-    ) {
-        A::assign(&mut places.0, slot, a, panic);
-        B::assign(&mut places.1, slot, b, panic);
+    fn assign(view: &mut Self::View<'_>, slot: usize, (a, b): Self::Values, panic: &mut HeldPanic) {
+        A::assign(&mut view.0, slot, a, panic);
+        B::assign(&mut view.1, slot, b, panic);
     }
 
     #[inline]
-    fn remove((a, b): &mut Self::Places<'_>, slot: usize) -> Option<Self::Taken> {
+    fn remove((a, b): &mut Self::View<'_>, slot: usize) -> Option<Self::Taken> {
         Some((A::remove(a, slot)?, B::remove(b, slot)?))
     }
 
     #[inline]
-    fn refs<'s>((a, b): &'s Self::Places<'_>, slot: usize) -> Self::Refs<'s> {
+    fn refs<'s>((a, b): &'s Self::View<'_>, slot: usize) -> Self::Refs<'s> {
         (A::refs(a, slot), B::refs(b, slot))
     }
 
     #[inline]
-    fn muts((a, b): Self::Places<'_>, slot: usize) -> Self::Muts<'_> {
+    fn muts((a, b): Self::View<'_>, slot: usize) -> Self::Muts<'_> {
         (A::muts(a, slot), B::muts(b, slot))
     }
 }
@@ -184,6 +170,7 @@ impl<S: Subscription<Fields: Unpack<S>>> Movable for S {
     }
 }
 
+/// Holds where every field can move.
 pub trait Unpack<S: Record>: Payload<S> {
     fn unpack(taken: Self::Taken) -> Self::Values;
 }

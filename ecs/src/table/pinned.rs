@@ -6,9 +6,9 @@ use std::ops::{Deref, DerefMut};
 use std::pin::Pin;
 use std::ptr::NonNull;
 
-use super::kind::sealed::Sealed;
 use super::kind::{Cells, CloneKind, MovableKind};
-use super::{Kind, ReadRun, Rows, WriteRun};
+use super::{Kind, ReadRun, Rows, Steps, WriteRun};
+use crate::sealed::Sealed;
 use crate::storage::{Flag, Home, Stable, Storage};
 
 #[doc(hidden)]
@@ -26,9 +26,8 @@ impl<T: 'static, const TRACKED: bool> Kind for Pinned<T, TRACKED> {
     // Not `&mut Stable<T>`: swapping two of those would give each entity the other's address.
     type ItemMut<'w, 'q> = StableMut<'q, T>;
     type Slice<'w, 'q> = &'q [Stable<T>];
-    type SliceMut<'w, 'q> = WriteRun<'w, 'q, Self>;
+    type SliceMut<'w, 'q> = Steps<WriteRun<'w, 'q, Stable<T>>, StableMut<'q, T>>;
     const WATCHED: bool = TRACKED;
-    const BYTES: usize = size_of::<T>();
 
     fn store(value: T, _: &Rows, home: &Home<T>) -> Stable<T> {
         home.lodge(value)
@@ -57,12 +56,12 @@ impl<T: 'static, const TRACKED: bool> Kind for Pinned<T, TRACKED> {
         StableMut { stable, written: TRACKED.then_some(written) }
     }
 
-    fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self>) -> Self::Slice<'w, 'q> {
+    fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self::Stored>) -> Self::Slice<'w, 'q> {
         run.stored
     }
 
-    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self>) -> Self::SliceMut<'w, 'q> {
-        run
+    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self::Stored>) -> Self::SliceMut<'w, 'q> {
+        run.steps::<Self>()
     }
 
     fn shrink_home(home: &Home<T>) {

@@ -82,6 +82,7 @@ pub struct Lasting;
 #[doc(hidden)]
 pub struct Transient;
 
+/// A record that has the field with this key.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` lacks a column that is asked of it here",
     note = "a generic system needs each column that its queries name, with the type given there"
@@ -110,6 +111,7 @@ pub trait HasField<const KEY: u64, T>: Field<KEY, Kind = Plain<T>> {}
 
 impl<R: Field<KEY, Kind = Plain<T>>, const KEY: u64, T> HasField<KEY, T> for R {}
 
+/// A record whose field with this key is tracked.
 #[diagnostic::on_unimplemented(
     message = "this column of `{Self}` is not tracked",
     label = "mark its field `#[ecs(tracked)]`"
@@ -117,6 +119,7 @@ impl<R: Field<KEY, Kind = Plain<T>>, const KEY: u64, T> HasField<KEY, T> for R {
 #[doc(hidden)]
 pub trait TrackedField<const KEY: u64>: Record {}
 
+/// A record whose field with this key is an indexed link.
 #[diagnostic::on_unimplemented(
     message = "this column of `{Self}` is not an indexed link",
     label = "mark its field `#[ecs(link(index))]` or `#[ecs(link(cascade))]`"

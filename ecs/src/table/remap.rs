@@ -1,8 +1,6 @@
 //! The one way in which rows move.
 
 use super::Rows;
-use super::rows::NONE;
-use crate::bits::{WORD, bit};
 
 /// Swaps to make in order, after which the live rows are the first `len` and the rest is dropped.
 #[derive(Default)]
@@ -41,49 +39,10 @@ impl Remap {
     }
 }
 
-/// Where a remap takes each slot, for rewriting links.
-#[derive(Default)]
-pub struct LinkMap {
-    /// A bit for each slot that moves or is dropped, then a zero word for all that lies beyond.
-    /// It fits the cache where `new_slots` does not.
-    affected: Vec<u64>,
-    /// Only valid for affected slots.
-    new_slots: Vec<u32>,
-}
-
-impl LinkMap {
-    /// `rows` is the table before the remap.
-    pub(crate) fn build(&mut self, remap: &Remap, rows: &Rows) {
-        self.affected.clear();
-        self.affected.resize(rows.len().div_ceil(WORD) + 1, 0);
-        self.new_slots.resize(self.new_slots.len().max(rows.len()), NONE);
-        for slot in remap.swaps.iter().flat_map(|&(a, b)| [a, b]) {
-            self.set(slot as usize, slot);
-        }
-        // In order, the swaps would give each slot's origin. In reverse they give its destination.
-        for &(a, b) in remap.swaps.iter().rev() {
-            self.new_slots.swap(a as usize, b as usize);
-        }
-        rows.dead().iter().for_each(|slot| self.set(slot, NONE));
-    }
-
-    fn set(&mut self, slot: usize, new_slot: u32) {
-        self.affected[slot / WORD] |= bit(slot);
-        self.new_slots[slot] = new_slot;
-    }
-
-    #[inline(always)]
-    pub(crate) fn rewrite(&self, link: &mut u32) {
-        let slot = *link as usize;
-        if self.affected[(slot / WORD).min(self.affected.len() - 1)] & bit(slot) != 0 {
-            *link = self.new_slots[slot];
-        }
-    }
-}
-
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
+    use crate::table::{LinkMap, NONE};
 
     /// `len` rows, in which an id's index is its first slot.
     pub(in crate::table) fn rows_with_dead(len: usize, is_dead: impl Fn(usize) -> bool) -> Rows {

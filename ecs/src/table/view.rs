@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::kind::CloneKind;
 use super::{Kind, Rows};
 use crate::bits::SlotSet;
-use crate::storage::{Flag, FlagBuffer, FlagRun, Paged, Storage, pop_mut};
+use crate::storage::{Flag, FlagBuffers, FlagRun, Paged, Storage, pop_mut};
 
 pub struct ColumnRead<'w, 'q, K: Kind, S: Storage> {
-    pub(super) cells: S::Ref<'q, K::Stored>,
+    pub(crate) cells: S::Ref<'q, K::Stored>,
     pub(super) target: &'w Rows,
 }
 
@@ -51,7 +51,7 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn run(&self, slots: Range<usize>) -> ReadRun<'w, 'q, K> {
+    pub(crate) fn run(&self, slots: Range<usize>) -> ReadRun<'w, 'q, K::Stored> {
         ReadRun { stored: S::slice(self.cells, slots), target: self.target }
     }
 }
@@ -100,10 +100,13 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
     pub(crate) fn run(
         &mut self,
         slots: Range<usize>,
-        buffer: Option<&'q mut FlagBuffer>,
-    ) -> WriteRun<'w, 'q, K> {
-        let written = FlagRun::new(self.written, slots.clone(), buffer);
-        WriteRun { stored: S::slice_mut(&mut self.cells, slots), written, target: self.target }
+        buffers: &mut FlagBuffers<'q>,
+    ) -> WriteRun<'w, 'q, K::Stored> {
+        let mut none: FlagBuffers = &mut [];
+        let buffers = if K::WATCHED { buffers } else { &mut none };
+        let written = FlagRun::new(self.written, slots.clone(), buffers);
+        let stored = S::slice_mut(&mut self.cells, slots);
+        WriteRun { stored, written, popped: 0, target: self.target }
     }
 }
 
@@ -135,52 +138,83 @@ impl<K: Kind> ColumnWrite<'_, '_, K, Paged> {
     }
 }
 
-/// The items of consecutive rows of a column that has no plain slice to show.
-pub struct ReadRun<'w, 'q, K: Kind> {
-    pub(super) stored: &'q [K::Stored],
+/// Consecutive rows of a column that stores `T`s.
+pub struct ReadRun<'w, 'q, T> {
+    pub(super) stored: &'q [T],
     target: &'w Rows,
 }
 
-impl<'w, 'q, K: Kind> ReadRun<'w, 'q, K> {
+impl<'w, 'q, T> ReadRun<'w, 'q, T> {
     #[inline(always)]
-    pub(crate) fn pop(&mut self) -> K::Item<'w, 'q> {
+    pub(crate) fn pop<K: Kind<Stored = T>>(&mut self) -> K::Item<'w, 'q> {
         let [first, rest @ ..] = self.stored else { unreachable!("the run has ended") };
         self.stored = rest;
         K::item(first, self.target)
     }
-}
 
-/// Like [`ReadRun`], for writing.
-pub struct WriteRun<'w, 'q, K: Kind> {
-    pub(super) stored: &'q mut [K::Stored],
-    written: FlagRun<'q>,
-    target: &'w Rows,
-}
-
-impl<'w, 'q, K: Kind> WriteRun<'w, 'q, K> {
-    #[inline(always)]
-    pub(crate) fn pop(&mut self) -> K::ItemMut<'w, 'q> {
-        K::item_mut(pop_mut(&mut self.stored), self.target, self.written.pop())
+    pub(super) fn steps<K: Kind<Stored = T>>(self) -> Steps<Self, K::Item<'w, 'q>> {
+        Steps::new(0..self.stored.len(), self, |run, row| K::item(&run.stored[row], run.target))
     }
 }
 
-macro_rules! iterate {
-    ($($run:ident => $item:ident),*) => {$(
-        impl<'w, 'q, K: Kind> Iterator for $run<'w, 'q, K> {
-            type Item = K::$item<'w, 'q>;
-
-            #[inline]
-            fn next(&mut self) -> Option<Self::Item> {
-                (!self.stored.is_empty()).then(|| self.pop())
-            }
-
-            fn size_hint(&self) -> (usize, Option<usize>) {
-                (self.stored.len(), Some(self.stored.len()))
-            }
-        }
-
-        impl<K: Kind> ExactSizeIterator for $run<'_, '_, K> {}
-    )*};
+/// Like [`ReadRun`], for writing.
+pub struct WriteRun<'w, 'q, T> {
+    pub(super) stored: &'q mut [T],
+    written: FlagRun<'q>,
+    popped: usize,
+    target: &'w Rows,
 }
 
-iterate!(ReadRun => Item, WriteRun => ItemMut);
+impl<'w, 'q, T> WriteRun<'w, 'q, T> {
+    #[inline(always)]
+    pub(crate) fn pop<K: Kind<Stored = T>>(&mut self) -> K::ItemMut<'w, 'q> {
+        self.popped += 1;
+        K::item_mut(pop_mut(&mut self.stored), self.target, self.written.pop())
+    }
+
+    pub(super) fn steps<K: Kind<Stored = T>>(self) -> Steps<Self, K::ItemMut<'w, 'q>> {
+        Steps::new(0..self.stored.len(), self, |run, row| {
+            while run.popped < row {
+                run.pop::<K>();
+            }
+            run.pop::<K>()
+        })
+    }
+}
+
+/// The items of consecutive rows, where there is no slice to show.
+///
+/// It names neither the term nor the kind, so that it is one type for each of several archetypes.
+pub struct Steps<V, I> {
+    rows: Range<usize>,
+    view: V,
+    /// The item of a row. It may be asked for any row after the last that it gave.
+    item: fn(&mut V, usize) -> I,
+}
+
+impl<V, I> Steps<V, I> {
+    #[inline(always)]
+    pub(crate) fn new(rows: Range<usize>, view: V, item: fn(&mut V, usize) -> I) -> Self {
+        Self { rows, view, item }
+    }
+}
+
+impl<V, I> Iterator for Steps<V, I> {
+    type Item = I;
+
+    #[inline]
+    fn next(&mut self) -> Option<I> {
+        self.nth(0)
+    }
+
+    #[inline]
+    fn nth(&mut self, n: usize) -> Option<I> {
+        self.rows.nth(n).map(|row| (self.item)(&mut self.view, row))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.rows.size_hint()
+    }
+}
+
+impl<V, I> ExactSizeIterator for Steps<V, I> {}

@@ -30,14 +30,13 @@ struct Loop<'a> {
 impl AuditedSystem<'_> {
     /// Whether it writes the column, or `None` if it does not touch it.
     fn writes(&self, column: &Access) -> Option<bool> {
-        let touches = |access: &&Access| match access.part {
-            Part::Values | Part::Notes => {
-                column.same_part(&Access { part: Part::Values, ..**access })
-            }
-            Part::Members if access.mode == Mode::Write => {
-                (access.owner, access.subscription) == (column.owner, column.subscription)
-            }
-            _ => false,
+        let watch = Access { part: Part::Watch, ..*column };
+        // An entry can write every column of its payload.
+        let members = Access { part: Part::Members, column: "", ..*column };
+        let touches = |it: &&Access| {
+            it.overlaps(column)
+                || it.overlaps(&watch)
+                || it.mode == Mode::Write && it.overlaps(&members)
         };
         self.accesses.iter().filter(touches).map(|access| access.mode != Mode::Read).max()
     }
@@ -74,37 +73,29 @@ pub(super) fn audit<W: Layout>(nodes: &[Node<W>], state: &State<W>) -> Audit {
 
 fn audit_columns<W: Layout>(audit: &mut Audit, systems: &[AuditedSystem], state: &State<W>) {
     let mut bytes_per_row = vec![None; systems.len()];
-    for table in &state.registry.tables {
-        for (record, field) in table
-            .records()
-            .flat_map(|record| record.fields.iter().map(move |field| (record, field)))
-        {
-            let subscription = Some(record.label).filter(|&label| label != table.record.label);
-            let whole = Access::new(Mode::Read, Part::Values, table.record.label);
-            let access = Access { subscription, column: field.info.name, ..whole };
-            let (name, cold, bytes) = (access.name(), field.info.cold, field.bytes);
-            let mut column =
-                ColumnAudit { name, cold, bytes, readers: Vec::new(), writers: Vec::new() };
-            for (system, total) in systems.iter().zip(&mut bytes_per_row) {
-                let Some(writes) = system.writes(&access) else { continue };
-                if writes { &mut column.writers } else { &mut column.readers }
-                    .push(system.name.to_owned());
-                *total.get_or_insert(0) += bytes;
-                if cold && system.every_tick {
-                    let (column, system) = (column.name.clone(), system.name.to_owned());
-                    audit.findings.push(Finding::ColdColumnIsHot { column, system });
-                }
+    for field in &state.registry.columns {
+        let table = &state.registry.tables[field.at.table];
+        let subscription = field.at.subscription.map(|at| table.subscriptions[at].record.label);
+        let whole = Access::new(Mode::Read, Part::Values, table.record.label);
+        let access = Access { subscription, column: field.info.name, ..whole };
+        let (name, cold, bytes) = (access.name(), field.info.cold, field.bytes);
+        let mut column =
+            ColumnAudit { name, cold, bytes, readers: Vec::new(), writers: Vec::new() };
+        for (system, total) in systems.iter().zip(&mut bytes_per_row) {
+            let Some(writes) = system.writes(&access) else { continue };
+            if writes { &mut column.writers } else { &mut column.readers }
+                .push(system.name.to_owned());
+            *total.get_or_insert(0) += bytes;
+            if cold && system.every_tick {
+                let (column, system) = (column.name.clone(), system.name.to_owned());
+                audit.findings.push(Finding::ColdColumnIsHot { column, system });
             }
-            // The world itself reads a link that cascades.
-            if !cold
-                && !field.info.cascade
-                && column.readers.is_empty()
-                && column.writers.is_empty()
-            {
-                audit.findings.push(Finding::HotColumnIsUnread { column: column.name.clone() });
-            }
-            audit.columns.push(column);
         }
+        // The world itself reads a link that cascades.
+        if !cold && !field.info.cascade && column.readers.is_empty() && column.writers.is_empty() {
+            audit.findings.push(Finding::HotColumnIsUnread { column: column.name.clone() });
+        }
+        audit.columns.push(column);
     }
     audit.systems.extend(systems.iter().zip(bytes_per_row).filter_map(|(system, bytes)| {
         Some(SystemAudit {
@@ -144,12 +135,13 @@ fn audit_sets<W: Layout>(
     loops: &[&Loop],
     state: &State<W>,
 ) {
-    let (entry, population) = (&state.registry.tables[table], state.tables[table].live_count());
+    let (entry, population) =
+        (&state.registry.tables[table], state.tables[table].rows.live_count());
     let archetype = entry.record.label.name();
     let declared = |group: &[usize]| format!("{archetype}: {}", entry.group_name(group));
 
     for position in 0..entry.subscriptions.len() {
-        let (members, _) = state.count_runs(table, &[position], &[]);
+        let (members, _) = state.tables[table].count_runs(&[position], &[]);
         if population >= MIN_POPULATION && 100 * members >= NEARLY_EVERYONE_PERCENT * population {
             let subscription = format!("{archetype}({})", entry.group_name(&[position]));
             findings.push(Finding::NearlyEveryone { subscription });
@@ -166,7 +158,7 @@ fn audit_sets<W: Layout>(
                 group.len() == needed.len() && needed.iter().all(|it| group.contains(it))
             }) || needed.iter().all(|&it| entry.groups.contains(&vec![it]))
         };
-        let (rows, runs) = state.count_runs(table, &each.with, &each.without);
+        let (rows, runs) = state.tables[table].count_runs(&each.with, &each.without);
         if rows >= MIN_SCATTERED_ROWS && rows < MIN_MEAN_RUN * runs {
             findings.extend(needed.filter(|group| !is_declared(group)).map(|group| {
                 Finding::ScatteredLoop {

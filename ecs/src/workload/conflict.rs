@@ -1,7 +1,9 @@
 //! Which steps must keep their declared order, and why.
 
+use fixedbitset::FixedBitSet;
+
 use super::node::{Action, Node};
-use crate::access::{Access, Mode, Part};
+use crate::access::{Access, Conflict, Mode, Part};
 use crate::world::{Layout, Registry, Subject};
 
 /// How a step must be placed against an earlier one.
@@ -62,23 +64,21 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
                 }
             }
             // An entry adds and removes payloads, and with them their links and ticks.
-            (Mode::Read, Part::Notes) => {
+            (Mode::Read, Part::Watch) => {
                 all.extend(
                     access.subscription.map(|it| Access::members(Mode::Read, access.owner, it)),
                 );
             }
             // Setting a link looks at the ids that a spawner is handing out.
             (Mode::Write, Part::Values | Part::Members) => {
-                let table = &registry.tables[registry.table(access.owner)];
-                let label = access.subscription.unwrap_or(access.owner);
-                let fields =
-                    table.records().filter(|it| it.label == label).flat_map(|it| &it.fields);
-                let written = fields
+                let columns =
+                    &registry.columns[registry.columns_of(access.owner, access.subscription)];
+                let written = columns
+                    .iter()
                     .filter(|it| access.part == Part::Members || it.info.name == access.column);
-                all.extend(
-                    written
-                        .filter_map(|it| Some(Access::new(Mode::Read, Part::Births, it.target?))),
-                );
+                let targets =
+                    written.filter_map(|it| Some(registry.tables[it.at.target?].record.label));
+                all.extend(targets.map(|target| Access::new(Mode::Read, Part::Births, target)));
             }
             _ => {}
         }
@@ -89,15 +89,13 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
 /// `table`, then all that links connect it with, either way. A despawn can break their links or
 /// cascade into them, and a spawn looks up its links in them.
 fn linked_tables<W: Layout>(registry: &Registry<W>, table: usize) -> Vec<usize> {
-    let links = |from: usize, to: usize| registry.tables[to].linked_from.contains(&from);
-    let mut found = vec![table];
-    let mut next = 0;
+    let mut seen = FixedBitSet::with_capacity(registry.tables.len());
+    seen.insert(table);
+    let (mut found, mut next) = (vec![table], 0);
     while let Some(&known) = found.get(next) {
-        for other in 0..registry.tables.len() {
-            if (links(known, other) || links(other, known)) && !found.contains(&other) {
-                found.push(other);
-            }
-        }
+        let links = registry.columns.iter().filter_map(|it| Some([it.at.table, it.at.target?]));
+        let linked: FixedBitSet = links.filter(|ends| ends.contains(&known)).flatten().collect();
+        found.extend(linked.ones().filter(|&other| !seen.put(other)));
         next += 1;
     }
     found
@@ -106,13 +104,12 @@ fn linked_tables<W: Layout>(registry: &Registry<W>, table: usize) -> Vec<usize> 
 pub(super) fn order_of_accesses(earlier: &[Access], later: &[Access]) -> Order {
     let mut order = Order::Free;
     for first in earlier {
-        for second in later.iter().filter(|second| first.same_part(second)) {
-            match (first.mode, second.mode) {
-                (Mode::Read, Mode::Read) => {}
-                (_, Mode::Deferred) => {
-                    order = Order::NotBefore(Reason::Conflict { earlier: *first })
-                }
-                _ => return Order::After(Reason::Conflict { earlier: *first }),
+        for second in later {
+            let reason = Reason::Conflict { earlier: *first };
+            match first.conflict(second) {
+                Conflict::Apart | Conflict::Shared => {}
+                Conflict::CommitsLater => order = Order::NotBefore(reason),
+                Conflict::SeesCommit | Conflict::Aliased => return Order::After(reason),
             }
         }
     }

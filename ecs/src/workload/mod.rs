@@ -17,6 +17,6 @@ pub use audit::{Audit, ColumnAudit, Finding, SystemAudit};
 pub use error::RunError;
 pub use plan::{Plan, PlannedStep};
 pub use stage::Parallelism;
-pub use step::{IntoStep, Steps};
+pub use step::{IntoStep, Steps, step_aliasing};
 pub use timings::{StepTiming, Timings};
 pub use workload::Workload;

@@ -28,6 +28,8 @@ pub(super) struct Info {
     pub(super) name: String,
     pub(super) accesses: Vec<Access>,
     pub(super) fallible: bool,
+    /// Whether a loop of the system can raise flags.
+    pub(super) prepares: bool,
     /// Whether anything is left to do when the system returns.
     pub(super) commits: bool,
     /// For a gate: how many of the declared nodes after it run only if it is open.
@@ -55,12 +57,14 @@ pub(super) struct Status {
 
 impl<W: Layout> Node<W> {
     pub(super) fn new(name: String, action: Action<W>, accesses: Vec<Access>) -> Self {
-        let commits = accesses.iter().any(|access| {
-            access.cursor
-                || access.mode == Mode::Deferred
-                || (access.mode, access.part) == (Mode::Write, Part::Members)
+        let prepares = accesses.iter().any(|access| {
+            matches!(
+                (access.mode, access.part),
+                (Mode::Write, Part::Members) | (Mode::Deferred, Part::Watch)
+            )
         });
-        let info = Info { name, accesses, commits, ..Info::default() };
+        let commits = prepares || accesses.iter().any(|it| it.cursor || it.mode == Mode::Deferred);
+        let info = Info { name, accesses, prepares, commits, ..Info::default() };
         Self { action, info, status: Status::default() }
     }
 

@@ -7,7 +7,7 @@ use super::node::{Action, Node};
 use super::stage::Stage;
 use crate::access::{Access, Mode, Part};
 use crate::label::TypeLabel;
-use crate::world::{Cursor, Layout, Registry, Roster, Ticket};
+use crate::world::{Cursor, Layout, Outline, Registry, WorkloadId};
 
 /// A derived resource that is up to date, provided that `gate` is open.
 struct Fresh {
@@ -24,7 +24,7 @@ pub(super) struct Planner<W: Layout> {
 }
 
 impl<W: Layout> Planner<W> {
-    pub(super) fn plan(declared: Vec<Node<W>>) -> (Vec<Node<W>>, Vec<Stage>, Ticket) {
+    pub(super) fn plan(declared: Vec<Node<W>>) -> (Vec<Node<W>>, Vec<Stage>, WorkloadId) {
         let registry = Registry::new();
         let mut planner =
             Self { registry, nodes: Vec::new(), footprints: Vec::new(), fresh: Vec::new() };
@@ -68,7 +68,7 @@ impl<W: Layout> Planner<W> {
         let changes: Vec<Access> = (members.map(|it| Access::members(Mode::Write, label, it)))
             .chain([Access::new(Mode::Deferred, Part::Rows, label)])
             .collect();
-        let is_change = |a: &Access| changes.iter().any(|b| a.mode == b.mode && a.same_part(b));
+        let is_change = |a: &Access| changes.iter().any(|b| a.mode == b.mode && a.overlaps(b));
         node.is_exclusive() || conflict::footprint(node, &self.registry).iter().any(is_change)
     }
 
@@ -144,7 +144,7 @@ impl<W: Layout> Planner<W> {
         stages
     }
 
-    fn assign_cursors(&mut self) -> Ticket {
+    fn assign_cursors(&mut self) -> WorkloadId {
         let mut cursors = Vec::new();
         for at in 0..self.nodes.len() {
             self.nodes[at].info.first_cursor = cursors.len();
@@ -160,7 +160,7 @@ impl<W: Layout> Planner<W> {
                 cursors.push(Cursor { name: format!("{}: {subject}", info.name), queue });
             }
         }
-        Ticket::new(Roster { steps: self.declared_names(0).collect(), cursors })
+        WorkloadId::new(Outline { steps: self.declared_names(0).collect(), cursors })
     }
 
     fn declared_names(&self, from: usize) -> impl Iterator<Item = String> {

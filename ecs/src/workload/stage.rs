@@ -5,11 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::error::Cause;
 use super::node::{Action, Info, Node, Status};
-use crate::query::Lending;
 use crate::system::{System, SystemError};
 use crate::threads::{self, WORTH_A_THREAD};
 use crate::unwind::catch;
-use crate::world::{Layout, State};
+use crate::world::{Layout, Shared, State};
 
 /// When the systems of a stage go to different threads. No result depends on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +29,7 @@ pub(super) struct Settings {
     pub(super) parallelism: Parallelism,
     pub(super) timed: bool,
     /// Which of the world's cursors are this workload's.
-    pub(super) visitor: usize,
+    pub(super) workload: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -58,7 +57,7 @@ impl Stage {
         world: &mut W,
         settings: Settings,
     ) -> bool {
-        let active = self.open_gates(nodes, W::state_mut(world), settings.visitor);
+        let active = self.open_gates(nodes, W::state_mut(world), settings.workload);
         if active == 0 {
             return false;
         }
@@ -76,22 +75,26 @@ impl Stage {
         self.commit(nodes, state, settings)
     }
 
-    /// Decides which nodes are active, and counts them.
+    /// Decides which nodes are active, prepares them and counts them.
     fn open_gates<W: Layout>(
         &self,
         nodes: &mut [Node<W>],
         state: &mut State<W>,
-        visitor: usize,
+        workload: usize,
     ) -> usize {
         let mut count = 0;
         for &at in &self.nodes {
             let active = is_let_through(nodes[at].info.gate, nodes);
             let Node { action, info, status } = &mut nodes[at];
             (status.active, status.open) = (active, false);
-            if let (Action::Every(period), true) = (action, active) {
-                let turn = state.cursors.of(visitor)[info.first_cursor];
-                state.cursors.set(visitor, info.first_cursor, (turn + 1) % *period);
-                (status.active, status.open) = (false, turn == 0);
+            match action {
+                Action::Every(period) if active => {
+                    let turn = state.cursors.of(workload)[info.first_cursor];
+                    state.cursors.set(workload, info.first_cursor, (turn + 1) % *period);
+                    (status.active, status.open) = (false, turn == 0);
+                }
+                Action::System(system) if active && info.prepares => system.prepare(state),
+                _ => {}
             }
             count += usize::from(status.active);
         }
@@ -136,15 +139,15 @@ impl Stage {
         settings: Settings,
         parallel: bool,
     ) {
-        let (mut loans, lending) = state.lend(Some(settings.visitor));
+        let (mut loans, shared) = state.lend(Some(settings.workload));
         let mut ready =
-            Ready { wanted: self.nodes.iter(), nodes: nodes.iter_mut(), passed: 0, lending };
+            Ready { wanted: self.nodes.iter(), nodes: nodes.iter_mut(), passed: 0, shared };
         if parallel {
             return gather_and_run(&mut ready, &mut loans, settings.timed, None);
         }
         // Also after a panic, which on threads would not hold back the others either.
-        for (system, lending, info, status) in ready {
-            system.with_job(&mut loans, lending, &mut |_, job| {
+        for (system, shared, info, status) in ready {
+            system.with_job(&mut loans, shared, &mut |_, job| {
                 execute(info, status, settings.timed, job)
             });
         }
@@ -161,7 +164,7 @@ impl Stage {
             let Node { action, info, status } = &mut nodes[at];
             if let (Action::System(system), true) = (action, status.active && info.commits) {
                 let start = settings.timed.then(Instant::now);
-                let commit = || system.commit(state, settings.visitor, info.first_cursor).resume();
+                let commit = || system.commit(state, settings.workload, info.first_cursor).resume();
                 if let Err(panic) = catch(commit) {
                     status.failure.get_or_insert(Cause::from_panic(&panic));
                 }
@@ -182,11 +185,11 @@ struct Ready<'w, W: Layout> {
     wanted: slice::Iter<'w, usize>,
     nodes: slice::IterMut<'w, Node<W>>,
     passed: usize,
-    lending: Lending<'w>,
+    shared: Shared<'w>,
 }
 
 impl<'w, W: Layout> Iterator for Ready<'w, W> {
-    type Item = (&'w mut dyn System<W>, Lending<'w>, &'w Info, &'w mut Status);
+    type Item = (&'w mut dyn System<W>, Shared<'w>, &'w Info, &'w mut Status);
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
@@ -195,8 +198,8 @@ impl<'w, W: Layout> Iterator for Ready<'w, W> {
             let Node { action, info, status } = self.nodes.nth(at - self.passed)?;
             self.passed = at + 1;
             if let (Action::System(system), true) = (action, status.active) {
-                let cursors = &self.lending.cursors[info.first_cursor..];
-                return Some((&mut **system, Lending { cursors, ..self.lending }, info, status));
+                let cursors = &self.shared.cursors[info.first_cursor..];
+                return Some((&mut **system, Shared { cursors, ..self.shared }, info, status));
             }
         }
     }
@@ -209,10 +212,10 @@ fn gather_and_run<'w, W: Layout>(
     timed: bool,
     mut earlier: Option<&mut (dyn FnMut() + Send)>,
 ) {
-    let Some((system, lending, info, status)) = ready.next() else {
+    let Some((system, shared, info, status)) = ready.next() else {
         return earlier.map_or((), |run| run());
     };
-    system.with_job(loans, lending, &mut |loans, job| {
+    system.with_job(loans, shared, &mut |loans, job| {
         let mut ours = || execute(info, status, timed, job);
         let mut all = || match &mut earlier {
             Some(earlier) => threads::join(earlier, &mut ours).1,

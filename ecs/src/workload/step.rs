@@ -1,5 +1,6 @@
 //! What `workload!` accepts, and how each becomes nodes.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
@@ -8,7 +9,8 @@ use super::node::{Action, Node};
 use crate::access::{Access, Accesses, Mode, Part};
 use crate::label::{TypeLabel, short_name};
 use crate::system::{
-    FnSystem, Given, NotGiven, Outcome, System, SystemError, SystemFn, first_alias,
+    FnSystem, Given, Message, NotGiven, Outcome, System, SystemError, SystemFn,
+    aliasing_at_run_time, instance_aliasing,
 };
 use crate::world::Layout;
 
@@ -58,6 +60,13 @@ pub trait IntoStep<M>: Sized {
         let gate = NonZeroU64::new(runs).expect("`every(0)` would never run: give at least 1");
         Step(Gated { gate, inner: self.into_step() })
     }
+}
+
+/// Checks an instance of a generic system.
+#[must_use]
+#[doc(hidden)]
+pub const fn step_aliasing<S: IntoStep<M>, M>(system: &str, _: &S) -> Option<Message> {
+    instance_aliasing(system, S::PARAMS)
 }
 
 /// A step with a method of [`IntoStep`] applied.
@@ -111,6 +120,7 @@ impl<F: FnMut(&mut W) -> Out + Send + 'static, W: Layout, Out> IntoStep<(W, Out)
     }
 }
 
+/// What a step that is no condition can return.
 #[diagnostic::on_unimplemented(
     message = "a step cannot return `{Self}`",
     label = "expected `()` or `Result<(), E>`",
@@ -151,27 +161,14 @@ impl<W: Layout> Steps<W> {
     #[track_caller]
     fn add_system(&mut self, name: String, system: Box<dyn System<W>>) -> &mut Node<W> {
         let node = Node::system(name, system);
-        if let Some(message) = first_alias(&node.info.name, &node.info.accesses) {
+        if let Some(message) = aliasing_at_run_time(&node.info.name, &node.info.accesses) {
             panic!("{message}");
         }
         self.0.push_mut(node)
     }
 }
 
-pub trait MaybeGiven {
-    const GIVEN: bool;
-}
-
-impl MaybeGiven for NotGiven {
-    const GIVEN: bool = false;
-}
-
-impl<T> MaybeGiven for Given<T> {
-    const GIVEN: bool = true;
-}
-
-impl<W: Layout, F: SystemFn<M, Output: StepOutput>, M, C: MaybeGiven> StepIn<W>
-    for FnSystem<F, M, C>
+impl<W: Layout, F: SystemFn<M, Output: StepOutput>, M, C: 'static> StepIn<W> for FnSystem<F, M, C>
 where
     Self: System<W> + 'static,
 {
@@ -180,7 +177,8 @@ where
         let info = &mut steps.add_system(short_name::<F>(), Box::new(self)).info;
         info.fallible = F::Output::FALLIBLE;
         assert!(
-            !C::GIVEN || info.accesses.iter().any(|access| access.part == Part::Config),
+            TypeId::of::<C>() == TypeId::of::<NotGiven>()
+                || info.accesses.iter().any(|access| access.part == Part::Config),
             "system `{}` was given a value by `with`, but has no `Config` parameter to take it",
             info.name,
         );

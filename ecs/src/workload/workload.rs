@@ -8,7 +8,7 @@ use super::planner::Planner;
 use super::stage::{Settings, Stage};
 use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings};
 use crate::World;
-use crate::world::Ticket;
+use crate::world::WorkloadId;
 
 /// Steps that run in their declared order on a world of type `W`. Make one with
 /// [`workload!`](crate::workload).
@@ -41,15 +41,15 @@ pub struct Workload<W: World> {
     pub(super) nodes: Vec<Node<W>>,
     /// The last is the inserted cleanup.
     stages: Vec<Stage>,
-    cursors: Ticket,
+    id: WorkloadId,
     parallelism: Parallelism,
     timed: bool,
 }
 
 impl<W: World> Workload<W> {
     pub(super) fn new(declared: Vec<Node<W>>) -> Self {
-        let (nodes, stages, cursors) = Planner::plan(declared);
-        Self { nodes, stages, cursors, parallelism: Parallelism::Auto, timed: false }
+        let (nodes, stages, id) = Planner::plan(declared);
+        Self { nodes, stages, id, parallelism: Parallelism::Auto, timed: false }
     }
 
     /// Runs every step once.
@@ -87,8 +87,8 @@ impl<W: World> Workload<W> {
 
     fn run_stage(&mut self, stage: usize, world: &mut W) -> bool {
         // Asked for each stage, since an exclusive step may have replaced the world.
-        let visitor = W::state_mut(world).visit(&self.cursors);
-        let settings = Settings { parallelism: self.parallelism, timed: self.timed, visitor };
+        let workload = W::state_mut(world).find_cursors(&self.id);
+        let settings = Settings { parallelism: self.parallelism, timed: self.timed, workload };
         let stage = &mut self.stages[stage];
         let failed = stage.run(&mut self.nodes, world, settings);
         if self.timed {

@@ -2,7 +2,7 @@
 
 use super::{
     Bundle, ColumnIn, EntityIn, Group, HasArchetype, HasEvent, HasResource, HasSubscription,
-    IndexedLink, Layout, MemberIn, Own, Schema, Target,
+    IndexedLink, Layout, MemberIn, Schema, Target,
 };
 use crate::bits::WORD;
 use crate::label::TypeLabel;
@@ -130,7 +130,7 @@ pub trait World: Layout {
     {
         let state = Self::state_mut(self);
         let slot = state.rows::<A>().slot_of(id.raw)?;
-        Some(state.row_mut::<Own<A>>(slot))
+        Some(state.row_mut::<A>(Self::TABLE, Self::columns_mut, slot))
     }
 
     /// The id of the entity in a slot, such as the target of a link in a query.
@@ -224,7 +224,8 @@ pub trait World: Layout {
         &self,
         parent: Id<Target<F>>,
     ) -> impl Iterator<Item = Id<F::Table>> {
-        Self::state(self).children::<F>(parent)
+        let state = Self::state(self);
+        state.children(&F::column(&state.store).binding, parent.raw).map(Id::new)
     }
 
     /// Borrows a resource.
@@ -308,10 +309,9 @@ pub trait World: Layout {
     where
         Self: HasArchetype<A>,
     {
-        let state = Self::state(self);
-        let rows = state.rows::<A>();
-        let members = |word| rows.live_word(word) & G::word(&state.store, word);
-        (0..rows.len().div_ceil(WORD)).map(|word| members(word).count_ones() as usize).sum()
+        let table = &Self::state(self).tables[Self::TABLE];
+        let members = |word| table.rows.live_word(word) & G::word(table, word);
+        (0..table.rows.len().div_ceil(WORD)).map(|word| members(word).count_ones() as usize).sum()
     }
 
     /// Cleans up and orders the rows of an archetype: by group, then those with any subscription
@@ -342,7 +342,7 @@ pub trait World: Layout {
     where
         Self: HasArchetype<A>,
     {
-        Self::state_mut(self).reserve::<A>(additional);
+        Self::state_mut(self).reserve(Self::TABLE, additional);
     }
 
     /// Cleans up and gives unused memory back. Sixteen bytes stay for each vacant id index, since

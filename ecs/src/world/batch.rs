@@ -4,70 +4,47 @@
 //! look up a few hundred ids first, whose cache misses then overlap.
 
 use super::{HasArchetype, HasSubscription, Layout, State};
-use crate::table::{NONE, Rows};
+use crate::table::NONE;
 use crate::{Archetype, Id, Subscription};
 
 const AHEAD: usize = 256;
 
-/// Takes ids until `found` is full, and keeps what `keep` makes of each with its slot or `NONE`.
-#[inline(always)]
-fn look_up<'f, A, T>(
-    rows: &Rows,
-    ids: &mut impl Iterator<Item = Id<A>>,
-    found: &'f mut [T; AHEAD],
-    keep: impl Fn(Id<A>, u32) -> T,
-) -> &'f [T] {
-    let (slot_of, mut len) = (rows.finder(), 0);
-    for (place, id) in found.iter_mut().zip(ids) {
-        *place = keep(id, slot_of(id.raw).map_or(NONE, |slot| slot as u32));
-        len += 1;
-    }
-    &found[..len]
-}
-
 impl<W: Layout> State<W> {
-    #[inline]
-    pub(super) fn despawn_batch<A: Archetype>(
-        &mut self,
-        mut ids: impl Iterator<Item = Id<A>>,
-    ) -> usize
-    where
-        W: HasArchetype<A>,
-    {
-        let (mut buffer, mut count) = ([None; AHEAD], 0);
-        loop {
-            let found = look_up(self.rows::<A>(), &mut ids, &mut buffer, |id, slot| {
-                (slot != NONE).then_some(id)
-            });
-            // A cleanup may move rows meanwhile, so each is looked up again, in the cache.
-            count += found.iter().flatten().filter(|&&id| self.despawn(id)).count();
-            if found.len() < AHEAD {
-                return count;
-            }
-        }
-    }
-
-    /// Calls `change` with the slot of each id that is alive, and counts where it says `true`.
+    /// Calls `change` with each id that is alive and its slot, and counts where it says `true`.
     #[inline(always)]
-    fn for_live_slots<A: Archetype>(
+    fn for_live<A: Archetype>(
         &mut self,
         mut ids: impl Iterator<Item = Id<A>>,
-        mut change: impl FnMut(&mut Self, usize) -> bool,
+        mut change: impl FnMut(&mut Self, Id<A>, usize) -> bool,
     ) -> usize
     where
         W: HasArchetype<A>,
     {
         self.settle();
-        let (mut buffer, mut count) = ([NONE; AHEAD], 0);
+        let (mut found, mut count) = ([(None, NONE); AHEAD], 0);
         loop {
-            let found = look_up(self.rows::<A>(), &mut ids, &mut buffer, |_, slot| slot);
-            for &slot in found.iter().filter(|&&slot| slot != NONE) {
-                count += usize::from(change(self, slot as usize));
+            let (slot_of, mut len) = (self.rows::<A>().finder(), 0);
+            for (entry, id) in found.iter_mut().zip(&mut ids) {
+                *entry = (Some(id), slot_of(id.raw).map_or(NONE, |slot| slot as u32));
+                len += 1;
             }
-            if found.len() < AHEAD {
+            drop(slot_of);
+            for &(id, slot) in found[..len].iter().filter(|(_, slot)| *slot != NONE) {
+                count += usize::from(id.is_some_and(|id| change(self, id, slot as usize)));
+            }
+            if len < AHEAD {
                 return count;
             }
         }
+    }
+
+    #[inline]
+    pub(super) fn despawn_batch<A: Archetype>(&mut self, ids: impl Iterator<Item = Id<A>>) -> usize
+    where
+        W: HasArchetype<A>,
+    {
+        // A cleanup may move rows meanwhile, so each is looked up again, in the cache.
+        self.for_live(ids, |state, id, _| state.despawn(id))
     }
 
     #[inline]
@@ -79,8 +56,8 @@ impl<W: Layout> State<W> {
     where
         W: HasSubscription<A, S>,
     {
-        self.for_live_slots(ids, |state, slot| {
-            state.subscribe::<A, S>(slot, payload(Id::new(state.rows::<A>().id_at(slot))));
+        self.for_live(ids, |state, id, slot| {
+            state.subscribe::<A, S>(slot, payload(id));
             true
         })
     }
@@ -93,6 +70,6 @@ impl<W: Layout> State<W> {
     where
         W: HasSubscription<A, S>,
     {
-        self.for_live_slots(ids, |state, slot| state.unsubscribe::<A, S>(slot).is_some())
+        self.for_live(ids, |state, _, slot| state.unsubscribe::<A, S>(slot).is_some())
     }
 }

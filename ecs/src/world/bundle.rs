@@ -1,10 +1,9 @@
 //! Several subscriptions at once: for a newborn, or to name a group.
 
 use std::fmt;
-use std::marker::PhantomData;
 
-use super::{HasArchetype, HasSubscription, Layout, State};
-use crate::table::CloneFields;
+use super::{HasArchetype, HasSubscription, Layout, Parts, PayloadOf, State};
+use crate::table::{CloneFields, Table};
 use crate::{Archetype, Id, Subscription};
 
 /// The subscriptions that an entity of archetype `A` is spawned with in the world `W`.
@@ -59,66 +58,56 @@ impl<A> fmt::Debug for Inherit<A> {
 
 impl<W, A: Archetype> Bundle<W, A> for Inherit<A>
 where
-    W: HasArchetype<A> + SubscriptionList<A, List: Heritable<W, A>>,
+    W: HasArchetype<A> + SubscriptionList<A, List: for<'a> Parts<Inheritance<'a, W>>>,
 {
     #[inline]
     fn attach(self, state: &mut State<W>, slot: usize) {
         if let Some(parent) = state.rows::<A>().slot_of(self.0.raw) {
-            W::List::pass_on(state, parent, slot);
+            W::List::visit(&mut Inheritance { state, parent, child: slot });
         }
     }
 }
 
+/// The subscriptions that a world lists under `A`.
 #[doc(hidden)]
 pub trait SubscriptionList<A> {
-    /// A tree of pairs with a [`Listed`] for each subscription under `A`.
+    /// A tree of pairs with a [`PayloadOf`] for each subscription under `A`.
     type List;
 }
 
-#[doc(hidden)]
-pub struct Listed<S>(PhantomData<S>);
-
-pub trait Heritable<W: Layout, A> {
-    fn pass_on(state: &mut State<W>, parent: usize, child: usize);
+pub struct Inheritance<'a, W: Layout> {
+    state: &'a mut State<W>,
+    parent: usize,
+    child: usize,
 }
 
-impl<W: Layout, A> Heritable<W, A> for () {
-    fn pass_on(_: &mut State<W>, _: usize, _: usize) {}
-}
-
-impl<W: Layout, A, L: Heritable<W, A>, R: Heritable<W, A>> Heritable<W, A> for (L, R) {
-    #[inline]
-    fn pass_on(state: &mut State<W>, parent: usize, child: usize) {
-        L::pass_on(state, parent, child);
-        R::pass_on(state, parent, child);
-    }
-}
-
-impl<W, A: Archetype, S: Subscription<Fields: CloneFields<S>>> Heritable<W, A> for Listed<S>
+impl<W, A: Archetype, S> Parts<Inheritance<'_, W>> for PayloadOf<A, S>
 where
     W: HasSubscription<A, S>,
+    S: Subscription<Fields: CloneFields<S>>,
 {
     #[inline]
-    fn pass_on(state: &mut State<W>, parent: usize, child: usize) {
-        let table = W::subscription(&state.store);
-        if table.members.set.contains(parent) {
-            let payload = S::from_values(S::Fields::cloned(&table.columns, parent, &state.tables));
+    fn visit(&mut Inheritance { ref mut state, parent, child }: &mut Inheritance<W>) {
+        if state.tables[W::TABLE].members[W::POSITION].set.contains(parent) {
+            let columns = W::payloads(&state.store);
+            let payload = S::from_values(S::Fields::cloned(columns, parent, &state.tables));
             state.subscribe::<A, S>(child, payload);
         }
     }
 }
 
-/// A subscription, or a tuple of them, listed under `A`.
+/// A subscription, or a tuple of them, that the world `W` lists under `A`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a subscription or a tuple of them")]
 pub trait Group<W: Layout, A> {
     /// The slots of a word that are in all of them.
-    fn word(store: &W::Store, word: usize) -> u64;
+    #[doc(hidden)]
+    fn word(table: &Table, word: usize) -> u64;
 }
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> Group<W, A> for S {
     #[inline]
-    fn word(store: &W::Store, word: usize) -> u64 {
-        W::subscription(store).members.set.word(word)
+    fn word(table: &Table, word: usize) -> u64 {
+        table.members[W::POSITION].set.word(word)
     }
 }
 
@@ -135,8 +124,8 @@ macro_rules! tuples {
         #[allow(unused_variables)]
         impl<W: Layout, A, $($part: Group<W, A>),*> Group<W, A> for ($($part,)*) {
             #[inline]
-            fn word(store: &W::Store, word: usize) -> u64 {
-                u64::MAX $(& $part::word(store, word))*
+            fn word(table: &Table, word: usize) -> u64 {
+                u64::MAX $(& $part::word(table, word))*
             }
         }
     };

@@ -19,34 +19,34 @@ pub(crate) struct Cursor {
 
 /// A workload's steps and cursors by name, by which it finds them again in a loaded world.
 #[derive(PartialEq)]
-pub(crate) struct Roster {
+pub(crate) struct Outline {
     pub(crate) steps: Vec<String>,
     pub(crate) cursors: Vec<Cursor>,
 }
 
 /// What a workload shows to a world. The allocation of `identity` is unique to it.
-pub(crate) struct Ticket {
-    roster: Arc<Roster>,
+pub(crate) struct WorkloadId {
+    outline: Arc<Outline>,
     identity: Arc<()>,
 }
 
-impl Ticket {
-    pub(crate) fn new(roster: Roster) -> Self {
-        Self { roster: Arc::new(roster), identity: Arc::new(()) }
+impl WorkloadId {
+    pub(crate) fn new(outline: Outline) -> Self {
+        Self { outline: Arc::new(outline), identity: Arc::new(()) }
     }
 }
 
-struct Visitor {
-    roster: Arc<Roster>,
+struct WorkloadCursors {
+    outline: Arc<Outline>,
     workload: Weak<()>,
-    /// Restored or loaded, and not visited since: a like workload may take it over.
+    /// Restored or loaded, and not run since: a like workload may take it over.
     is_waiting: bool,
     values: Vec<u64>,
 }
 
-reusing_clone!(Visitor { roster, workload, is_waiting, values });
+reusing_clone!(WorkloadCursors { outline, workload, is_waiting, values });
 
-impl Visitor {
+impl WorkloadCursors {
     fn counts(&self) -> bool {
         self.is_waiting || self.workload.strong_count() > 0
     }
@@ -55,49 +55,49 @@ impl Visitor {
         !self.is_waiting && self.workload.strong_count() > 0
     }
 
-    /// How good an heir a workload is, if it is one: more shared steps, then fewer others.
-    fn likeness(&self, heir: &Roster) -> Option<(usize, isize)> {
-        let steps = &self.roster.steps;
-        let shared = steps.iter().filter(|step| heir.steps.contains(step)).count();
-        let is_heir = match self.workload.strong_count() {
+    /// How good a claimant a workload is, if it is one: more shared steps, then fewer others.
+    fn likeness(&self, claimant: &Outline) -> Option<(usize, isize)> {
+        let steps = &self.outline.steps;
+        let shared = steps.iter().filter(|step| claimant.steps.contains(step)).count();
+        let may_claim = match self.workload.strong_count() {
             0 => 2 * shared > steps.len(),
-            _ => *self.roster == *heir,
+            _ => *self.outline == *claimant,
         };
-        (self.is_waiting && is_heir).then_some((shared, -(steps.len() as isize)))
+        (self.is_waiting && may_claim).then_some((shared, -(steps.len() as isize)))
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Cursors {
-    /// A place is only reused once its workload is gone.
-    visitors: Vec<Visitor>,
+    /// A position is only reused once its workload is gone.
+    workloads: Vec<WorkloadCursors>,
 }
 
 impl Cursors {
-    pub(crate) fn of(&self, visitor: usize) -> &[u64] {
-        self.visitors.get(visitor).map_or(&[], |visitor| &visitor.values)
+    pub(crate) fn of(&self, workload: usize) -> &[u64] {
+        self.workloads.get(workload).map_or(&[], |cursors| &cursors.values)
     }
 
-    pub(crate) fn set(&mut self, visitor: usize, cursor: usize, value: u64) {
-        self.visitors[visitor].values[cursor] = value;
+    pub(crate) fn set(&mut self, workload: usize, cursor: usize, value: u64) {
+        self.workloads[workload].values[cursor] = value;
     }
 
     pub(super) fn slowest_reader(&self, queue: usize) -> u64 {
-        let cursors = self.all().flat_map(|(roster, values)| roster.cursors.iter().zip(values));
+        let cursors = self.all().flat_map(|(outline, values)| outline.cursors.iter().zip(values));
         let readers = cursors.filter(|(cursor, _)| cursor.queue == Some(queue));
         readers.map(|(_, &value)| value).min().unwrap_or(u64::MAX)
     }
 
-    pub(crate) fn all(&self) -> impl Iterator<Item = (&Roster, &[u64])> {
-        let visitors = self.visitors.iter().filter(|visitor| visitor.counts());
-        visitors.map(|visitor| (&*visitor.roster, &visitor.values[..]))
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&Outline, &[u64])> {
+        let workloads = self.workloads.iter().filter(|cursors| cursors.counts());
+        workloads.map(|cursors| (&*cursors.outline, &cursors.values[..]))
     }
 
     pub(crate) fn copy_from(&mut self, source: &Self) {
-        let kept = self.visitors.len().min(source.visitors.len());
-        self.visitors.truncate(kept);
-        self.visitors.extend_from_slice(&source.visitors[kept..]);
-        for (at, (ours, theirs)) in self.visitors.iter_mut().zip(&source.visitors).enumerate() {
+        let kept = self.workloads.len().min(source.workloads.len());
+        self.workloads.truncate(kept);
+        self.workloads.extend_from_slice(&source.workloads[kept..]);
+        for (at, (ours, theirs)) in self.workloads.iter_mut().zip(&source.workloads).enumerate() {
             // A workload that already runs on this world comes back for its cursors itself.
             let is_here = at < kept && ours.is_running() && ours.workload.ptr_eq(&theirs.workload);
             ours.clone_from(theirs);
@@ -106,51 +106,54 @@ impl Cursors {
     }
 
     #[cfg(feature = "persist")]
-    pub(crate) fn await_workload(&mut self, roster: Roster, values: Vec<u64>) {
-        let (roster, workload) = (Arc::new(roster), Weak::new());
-        self.visitors.push(Visitor { roster, workload, is_waiting: true, values });
+    pub(crate) fn await_workload(&mut self, outline: Outline, values: Vec<u64>) {
+        let (outline, workload) = (Arc::new(outline), Weak::new());
+        self.workloads.push(WorkloadCursors { outline, workload, is_waiting: true, values });
     }
 }
 
 impl<W: Layout> State<W> {
     /// Finds a workload's cursors, and makes them if it is new to this world.
     #[inline]
-    pub(crate) fn visit(&mut self, ticket: &Ticket) -> usize {
-        if ticket.roster.cursors.is_empty() {
+    pub(crate) fn find_cursors(&mut self, id: &WorkloadId) -> usize {
+        if id.outline.cursors.is_empty() {
             return usize::MAX;
         }
-        let visitors = &mut self.cursors.visitors;
-        let is_ours = |it: &Visitor| ptr::eq(it.workload.as_ptr(), Arc::as_ptr(&ticket.identity));
-        let Some(known) = visitors.iter().position(is_ours) else { return self.welcome(ticket) };
-        visitors[known].is_waiting = false;
+        let workloads = &mut self.cursors.workloads;
+        let is_ours =
+            |it: &WorkloadCursors| ptr::eq(it.workload.as_ptr(), Arc::as_ptr(&id.identity));
+        let Some(known) = workloads.iter().position(is_ours) else { return self.make_cursors(id) };
+        workloads[known].is_waiting = false;
         known
     }
 
     #[cold]
-    fn welcome(&mut self, Ticket { roster, identity }: &Ticket) -> usize {
-        let visitors = &mut self.cursors.visitors;
-        let heirlooms =
-            (0..visitors.len()).filter_map(|at| Some((visitors[at].likeness(roster)?, at)));
-        let inherited = heirlooms.rev().max_by_key(|it| it.0).map(|it| it.1);
+    fn make_cursors(&mut self, WorkloadId { outline, identity }: &WorkloadId) -> usize {
+        let workloads = &mut self.cursors.workloads;
+        let candidates =
+            (0..workloads.len()).filter_map(|at| Some((workloads[at].likeness(outline)?, at)));
+        let inherited = candidates.rev().max_by_key(|it| it.0).map(|it| it.1);
         let mut old: Vec<_> = (inherited.iter())
-            .flat_map(|&at| visitors[at].roster.cursors.iter().zip(&visitors[at].values))
+            .flat_map(|&at| workloads[at].outline.cursors.iter().zip(&workloads[at].values))
             .collect();
-        let start = |queue: usize| (self.registry.queues[queue].queue)(&self.store).first_recent();
+        let start =
+            |queue: usize| (self.registry.queues[queue].get)(&self.store).marks().first_recent;
         let value = |cursor: &Cursor| match old.iter().position(|it| it.0 == cursor) {
             Some(at) => *old.remove(at).1,
             None => cursor.queue.map_or(0, start),
         };
-        let visitor = Visitor {
-            values: roster.cursors.iter().map(value).collect(),
-            roster: Arc::clone(roster),
+        let cursors = WorkloadCursors {
+            values: outline.cursors.iter().map(value).collect(),
+            outline: Arc::clone(outline),
             workload: Arc::downgrade(identity),
             is_waiting: false,
         };
-        let Some(place) = inherited.or_else(|| visitors.iter().position(|it| !it.counts())) else {
-            visitors.push(visitor);
-            return visitors.len() - 1;
+        let Some(position) = inherited.or_else(|| workloads.iter().position(|it| !it.counts()))
+        else {
+            workloads.push(cursors);
+            return workloads.len() - 1;
         };
-        visitors[place] = visitor;
-        place
+        workloads[position] = cursors;
+        position
     }
 }

@@ -83,9 +83,9 @@ impl<E> Events<E> {
     }
 }
 
+/// A queue with its type erased.
 pub(crate) trait AnyQueue {
-    /// Where a new reader starts. It does not depend on which other readers there are.
-    fn first_recent(&self) -> u64;
+    fn marks(&self) -> Marks;
     /// Ages the events, and drops those that are not recent and that no reader still needs.
     fn age(&mut self, slowest_reader: u64) -> HeldPanic;
     fn len(&self) -> usize;
@@ -94,8 +94,8 @@ pub(crate) trait AnyQueue {
 }
 
 impl<E> AnyQueue for Events<E> {
-    fn first_recent(&self) -> u64 {
-        self.marks.first_recent
+    fn marks(&self) -> Marks {
+        self.marks
     }
 
     fn age(&mut self, slowest_reader: u64) -> HeldPanic {
@@ -133,6 +133,6 @@ impl<W: Layout> State<W> {
 
     pub(super) fn age_queue(&mut self, queue: usize) {
         let slowest = self.cursors.slowest_reader(queue);
-        (self.registry.queues[queue].queue_mut)(&mut self.store).age(slowest).resume();
+        (self.registry.queues[queue].get_mut)(&mut self.store).age(slowest).resume();
     }
 }

@@ -1,7 +1,8 @@
-//! All that a world holds, as a tree of types.
+//! A world's parts as a tree of types.
 //!
-//! Snapshots and files are traits over this tree. So they cannot miss a part, and only a program
-//! that uses them needs their bounds.
+//! The registry lists them once, with their types erased. What needs a bound on their values, as
+//! snapshots and files do, is a trait over this tree: it cannot miss a part, and only a program that
+//! uses it needs the bound.
 
 use std::marker::PhantomData;
 
@@ -9,14 +10,13 @@ use super::{FieldOf, Layout, Own, PayloadOf};
 use crate::table::{At, Field};
 use crate::{Archetype, Subscription};
 
+/// The parts of a world, each in the order of `world!`.
 #[doc(hidden)]
 pub trait Inventory: Layout {
-    /// A tree of pairs with an [`Own`] or a [`PayloadOf`] for each table.
-    type Places;
-    /// A tree of pairs with each [`ResourceOf`] and [`QueueOf`].
+    /// A tree of pairs with an [`Own`] or a [`PayloadOf`] for each record.
+    type Records;
+    /// A tree of pairs with each [`ResourceOf`], and then each [`QueueOf`].
     type Values;
-    /// For each of those in order: its name as `world!` spells it, and then its aliases.
-    const NAMES: &'static [&'static [&'static str]];
 }
 
 #[doc(hidden)]
@@ -27,42 +27,45 @@ pub struct QueueOf<E, Keeping>(PhantomData<(E, Keeping)>);
 
 pub struct ColumnOf<F, Keeping>(PhantomData<(F, Keeping)>);
 
-/// Turns a tree of places into a tree of [`ColumnOf`].
-pub trait Places {
+/// Turns a tree of records into a tree of [`ColumnOf`]. Within a record, `In` is its owner and type.
+pub trait Expand<In = ()> {
     type Columns;
 }
 
-impl Places for () {
+impl<In> Expand<In> for () {
     type Columns = ();
 }
 
-impl<A: Places, B: Places> Places for (A, B) {
+impl<In, A: Expand<In>, B: Expand<In>> Expand<In> for (A, B) {
     type Columns = (A::Columns, B::Columns);
 }
 
-impl<A: Archetype<Fields: FieldsAt<Self, A>>> Places for Own<A> {
-    type Columns = <A::Fields as FieldsAt<Self, A>>::Columns;
+impl<A: Archetype<Fields: Expand<(Self, A)>>> Expand for Own<A> {
+    type Columns = <A::Fields as Expand<(Self, A)>>::Columns;
 }
 
-impl<A, S: Subscription<Fields: FieldsAt<Self, S>>> Places for PayloadOf<A, S> {
-    type Columns = <S::Fields as FieldsAt<Self, S>>::Columns;
+impl<A, S: Subscription<Fields: Expand<(Self, S)>>> Expand for PayloadOf<A, S> {
+    type Columns = <S::Fields as Expand<(Self, S)>>::Columns;
 }
 
-/// The same for the fields of the record `R` at the place `P`.
-pub trait FieldsAt<P, R> {
-    type Columns;
+impl<O, R: Field<KEY>, const KEY: u64> Expand<(O, R)> for At<KEY> {
+    type Columns = ColumnOf<FieldOf<O, KEY, R::Kind>, R::Keeping>;
 }
 
-impl<P, R> FieldsAt<P, R> for () {
-    type Columns = ();
+pub type ColumnsOf<W> = <<W as Inventory>::Records as Expand>::Columns;
+
+/// A part that has something to do with the visitor `V`, or a tree of such parts.
+pub trait Parts<V> {
+    fn visit(visitor: &mut V);
 }
 
-impl<P, R, A: FieldsAt<P, R>, B: FieldsAt<P, R>> FieldsAt<P, R> for (A, B) {
-    type Columns = (A::Columns, B::Columns);
+impl<V> Parts<V> for () {
+    fn visit(_: &mut V) {}
 }
 
-impl<P, R: Field<KEY>, const KEY: u64> FieldsAt<P, R> for At<KEY> {
-    type Columns = ColumnOf<FieldOf<P, KEY, R::Kind>, R::Keeping>;
+impl<V, A: Parts<V>, B: Parts<V>> Parts<V> for (A, B) {
+    fn visit(visitor: &mut V) {
+        A::visit(visitor);
+        B::visit(visitor);
+    }
 }
-
-pub type ColumnsOf<W> = <<W as Inventory>::Places as Places>::Columns;

@@ -2,9 +2,9 @@
 
 use super::{Events, Registry, State};
 use crate::storage::{LazyLoan, Loan};
-use crate::table::{LinksInto, SubscriptionLoans, SubscriptionTable, Taken};
-use crate::{Archetype, Id, Subscription, World};
+use crate::{Archetype, Subscription, World};
 
+/// A struct that `world!` declares.
 #[doc(hidden)]
 pub trait Layout: Sized + 'static {
     /// A struct with a field for each archetype, subscription, resource and event type.
@@ -39,9 +39,6 @@ pub trait HasArchetype<A: Archetype>: World {
     ) -> &'a mut LazyLoan<'w, A::Columns, A::Loans<'w>>;
 }
 
-#[diagnostic::do_not_recommend]
-impl<W: HasArchetype<A>, A: Archetype> LinksInto<A> for W {}
-
 /// The bound for "this world lists the subscription `S` under the archetype `A`".
 #[diagnostic::on_unimplemented(
     message = "the world `{Self}` does not list the subscription `{S}` under `{A}`",
@@ -52,13 +49,13 @@ pub trait HasSubscription<A: Archetype, S: Subscription>: HasArchetype<A> {
     #[doc(hidden)]
     const POSITION: usize;
     #[doc(hidden)]
-    fn subscription(store: &Self::Store) -> &SubscriptionTable<S>;
+    fn payloads(store: &Self::Store) -> &S::Columns;
     #[doc(hidden)]
-    fn subscription_mut(store: &mut Self::Store) -> &mut SubscriptionTable<S>;
+    fn payloads_mut(store: &mut Self::Store) -> &mut S::Columns;
     #[doc(hidden)]
-    fn subscription_loan<'a, 'w>(
+    fn payloads_loan<'a, 'w>(
         loans: &'a mut Self::Loans<'w>,
-    ) -> &'a mut LazyLoan<'w, SubscriptionTable<S>, SubscriptionLoans<'w, S>>;
+    ) -> &'a mut LazyLoan<'w, S::Columns, S::Loans<'w>>;
 }
 
 /// The bound for "this world lists the resource `R`".
@@ -89,40 +86,4 @@ pub trait HasEvent<E: 'static>: World {
     fn queue_mut(store: &mut Self::Store) -> &mut Events<E>;
     #[doc(hidden)]
     fn queue_loan<'a, 'w>(loans: &'a mut Self::Loans<'w>) -> &'a mut Loan<'w, Events<E>>;
-}
-
-/// An id whose archetype has the subscription `S` in `W`. Methods take this in place of an
-/// `Id<A>`, so that their turbofish names the subscription alone.
-#[diagnostic::on_unimplemented(message = "expected an `Id`, found `{Self}`")]
-pub trait MemberIn<W: Layout, S: Subscription>: Copy {
-    fn payload(self, state: &State<W>) -> Option<S::Ref<'_>>;
-    fn payload_mut(self, state: &mut State<W>) -> Option<S::Mut<'_>>;
-    fn unsubscribe(self, state: &mut State<W>) -> Option<Taken<S>>;
-    fn discard_batch(ids: impl Iterator<Item = Self>, state: &mut State<W>) -> usize;
-}
-
-impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for Id<A> {
-    #[inline]
-    fn payload(self, state: &State<W>) -> Option<S::Ref<'_>> {
-        let slot = state.member_slot::<A, S>(self)?;
-        Some(state.row::<S>(&W::subscription(&state.store).columns, slot))
-    }
-
-    #[inline]
-    fn payload_mut(self, state: &mut State<W>) -> Option<S::Mut<'_>> {
-        let slot = state.member_slot::<A, S>(self)?;
-        Some(state.row_mut::<super::PayloadOf<A, S>>(slot))
-    }
-
-    #[inline]
-    fn unsubscribe(self, state: &mut State<W>) -> Option<Taken<S>> {
-        let slot = state.rows::<A>().slot_of(self.raw)?;
-        state.settle();
-        state.unsubscribe::<A, S>(slot)
-    }
-
-    #[inline]
-    fn discard_batch(ids: impl Iterator<Item = Self>, state: &mut State<W>) -> usize {
-        state.discard_batch::<A, S>(ids)
-    }
 }

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use super::{
     ColumnIn, HasArchetype, HasEvent, HasSubscription, IndexedLink, Registry, Subject, Target,
+    ValueInfo,
 };
 use crate::table::{CloneFields, Record};
 use crate::{Archetype, Id, Subscription};
@@ -96,36 +97,42 @@ copy_and_debug! {
 #[doc(hidden)]
 pub struct EventProbe<E>(PhantomData<E>);
 
+/// Registers an event that only the user sends.
 #[doc(hidden)]
 pub trait PlainEvent<E: 'static> {
-    fn register<W: HasEvent<E>>(registry: &mut Registry<W>) {
-        registry.event::<E>(None);
+    fn register<W: HasEvent<E>>(registry: &mut Registry<W>, info: ValueInfo) {
+        registry.event::<E>(info, None);
     }
 }
 
 impl<E: 'static> PlainEvent<E> for EventProbe<E> {}
 
 impl<A> EventProbe<Spawned<A>> {
-    pub fn register<W: HasEvent<Spawned<A>> + HasArchetype<A>>(registry: &mut Registry<W>)
-    where
+    pub fn register<W: HasEvent<Spawned<A>> + HasArchetype<A>>(
+        registry: &mut Registry<W>,
+        info: ValueInfo,
+    ) where
         A: Archetype,
     {
-        registry.event(Some(Subject { table: A::LABEL, subscription: None }));
+        registry.event(info, Some(Subject { table: A::LABEL, subscription: None }));
         registry.tables[W::TABLE].on_spawn = Some(|store, tables, slot| {
-            W::queue_mut(store).send(Spawned { id: Id::new(tables[W::TABLE].id_at(slot)) });
+            W::queue_mut(store).send(Spawned { id: Id::new(tables[W::TABLE].rows.id_at(slot)) });
         });
     }
 }
 
 impl<A> EventProbe<Despawned<A>> {
-    pub fn register<W: HasEvent<Despawned<A>> + HasArchetype<A>>(registry: &mut Registry<W>)
-    where
+    pub fn register<W: HasEvent<Despawned<A>> + HasArchetype<A>>(
+        registry: &mut Registry<W>,
+        info: ValueInfo,
+    ) where
         A: Archetype<Fields: CloneFields<A>>,
     {
-        registry.event(Some(Subject { table: A::LABEL, subscription: None }));
+        registry.event(info, Some(Subject { table: A::LABEL, subscription: None }));
         registry.tables[W::TABLE].on_despawn = Some(|store, tables, slot| {
             let row = A::from_values(A::Fields::cloned(W::columns(store), slot, tables));
-            W::queue_mut(store).send(Despawned { id: Id::new(tables[W::TABLE].id_at(slot)), row });
+            W::queue_mut(store)
+                .send(Despawned { id: Id::new(tables[W::TABLE].rows.id_at(slot)), row });
         });
     }
 }
@@ -133,16 +140,16 @@ impl<A> EventProbe<Despawned<A>> {
 macro_rules! membership_events {
     ($($event:ident => $hook:ident),*) => {$(
         impl<A, S> EventProbe<$event<A, S>> {
-            pub fn register<W>(registry: &mut Registry<W>)
+            pub fn register<W>(registry: &mut Registry<W>, info: ValueInfo)
             where
                 A: Archetype,
                 S: Subscription,
                 W: HasEvent<$event<A, S>> + HasSubscription<A, S>,
             {
-                registry.event(Some(Subject { table: A::LABEL, subscription: Some(S::LABEL) }));
+                registry.event(info, Some(Subject { table: A::LABEL, subscription: Some(S::LABEL) }));
                 let entry = &mut registry.tables[W::TABLE].subscriptions[W::POSITION];
                 entry.$hook = Some(|store, tables, slot| {
-                    let id = Id::new(tables[W::TABLE].id_at(slot));
+                    let id = Id::new(tables[W::TABLE].rows.id_at(slot));
                     W::queue_mut(store).send($event { id, subscription: PhantomData });
                 });
             }
@@ -153,14 +160,14 @@ macro_rules! membership_events {
 membership_events!(Subscribed => on_join, Unsubscribed => on_leave);
 
 impl<F: IndexedLink> EventProbe<LinkBroken<F>> {
-    pub fn register<W: HasEvent<LinkBroken<F>>>(registry: &mut Registry<W>)
+    pub fn register<W: HasEvent<LinkBroken<F>>>(registry: &mut Registry<W>, info: ValueInfo)
     where
         F: ColumnIn<W>,
     {
-        registry.event(Some(Subject { table: F::Table::LABEL, subscription: None }));
-        let record = F::SUBSCRIPTION.unwrap_or(F::Table::LABEL);
-        let index = registry.index(F::TABLE, record, F::INFO.name).expect("the link is indexed");
-        registry.indexes[index].on_break = Some(|store, holder, target| {
+        registry.event(info, Some(Subject { table: F::Table::LABEL, subscription: None }));
+        let columns = registry.columns_of(F::Table::LABEL, F::SUBSCRIPTION);
+        let link = registry.columns[columns].iter_mut().find(|it| it.info.name == F::INFO.name);
+        link.expect("the world lists the link's table").on_break = Some(|store, holder, target| {
             W::queue_mut(store).send(LinkBroken { id: Id::new(holder), target: Id::new(target) });
         });
     }

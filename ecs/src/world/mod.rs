@@ -3,41 +3,45 @@
 mod api;
 mod batch;
 mod bundle;
-mod children;
 mod cursors;
 mod despawn;
+mod entities;
 mod events;
+mod field;
 mod inventory;
 mod layout;
+mod lender;
 mod lifecycle;
-mod place;
+mod links;
+mod membership;
+mod register;
 mod registry;
 mod reorder;
+mod row;
 mod schema;
 mod settle;
 mod spawn;
 mod state;
 
 pub use api::World;
-pub use bundle::{Bundle, Group, Inherit, Listed, SubscriptionList};
-pub(crate) use cursors::{Cursor, Cursors, Roster, Ticket};
+pub use bundle::{Bundle, Group, Inherit, SubscriptionList};
+pub(crate) use cursors::{Cursor, Cursors, Outline, WorkloadId};
 pub use despawn::EntityIn;
+pub(crate) use entities::EntitySet;
 pub use events::Events;
-pub(crate) use events::Marks;
-pub use inventory::{ColumnOf, ColumnsOf, Inventory, Places, QueueOf, ResourceOf};
-pub use layout::{HasArchetype, HasEvent, HasResource, HasSubscription, Layout, MemberIn};
+pub(crate) use events::{AnyQueue, Marks};
+pub(crate) use field::column_access;
+pub use field::{
+    ColumnIn, ColumnName, FieldOf, IndexedLink, Own, PayloadOf, Target, TrackedColumn,
+};
+pub use inventory::{ColumnOf, ColumnsOf, Expand, Inventory, Parts, QueueOf, ResourceOf};
+pub use layout::{HasArchetype, HasEvent, HasResource, HasSubscription, Layout};
+pub use lender::{Commit, Lender, Phase, Shared};
 pub use lifecycle::{
     Despawned, EventProbe, LinkBroken, PlainEvent, Spawned, Subscribed, Unsubscribed,
 };
-pub use place::{
-    ColumnIn, ColumnName, FieldOf, IndexedLink, Own, PayloadOf, PlaceIn, Target, TrackedColumn,
-};
-#[cfg(feature = "persist")]
-pub(crate) use registry::RecordEntry;
-pub use registry::Registry;
-pub(crate) use registry::Subject;
-pub(crate) use reorder::Order;
+pub use membership::MemberIn;
+pub(crate) use registry::{RecordEntry, Subject};
+pub use registry::{Registry, ValueInfo};
 pub use schema::{ColumnSchema, GroupSchema, QueueSchema, Schema, SubscriptionSchema, TableSchema};
-pub(crate) use settle::Unsettled;
-pub(crate) use state::defaults;
-pub use state::{Lending, State};
+pub use state::State;

@@ -1,47 +1,49 @@
-//! A world type's tables and queues as data, so that the code which walks them exists once.
+//! The one list of a world type's parts, as data. Remaps, files, the planner and `schema()` walk
+//! it, so that their code exists once.
 
-use std::iter;
+use std::ops::Range;
 
-use super::events::AnyQueue;
-use super::{HasArchetype, HasEvent, HasSubscription, Layout, Own, PayloadOf, PlaceIn};
+use super::{AnyQueue, Layout};
 use crate::id::RawId;
 use crate::label::TypeLabel;
-use crate::table::{
-    AnyColumn, FieldEntry, FieldInfo, Fields, LinksWithin, MAX_GROUPS, Members, Record, Rows,
-};
-use crate::{Archetype, Subscription};
+use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, Watch};
 
 /// Sends a lifecycle event about the live row in a slot.
-pub(crate) type Hook<W> = fn(&mut <W as Layout>::Store, &[Rows], usize);
+pub(crate) type Hook<W> = fn(&mut <W as Layout>::Store, &[Table], usize);
 /// Sends a `LinkBroken` for a holder and its target.
 pub(crate) type LinkHook<W> = fn(&mut <W as Layout>::Store, RawId, RawId);
-
-type Visit<W> = fn(&<W as Layout>::Store, &mut dyn FnMut(&dyn AnyColumn));
-type VisitMut<W> = fn(&mut <W as Layout>::Store, &mut dyn FnMut(&mut dyn AnyColumn));
 
 #[doc(hidden)]
 pub struct Registry<W: Layout> {
     pub(crate) tables: Vec<TableEntry<W>>,
-    pub(crate) indexes: Vec<IndexEntry<W>>,
+    /// Table by table: its own, and then those of each payload.
+    pub(crate) columns: Vec<ColumnEntry<W>>,
+    /// The columns that are indexed links.
+    pub(crate) indexed: Vec<usize>,
+    pub(crate) resources: Vec<ValueEntry>,
     pub(crate) queues: Vec<QueueEntry<W>>,
 }
 
-pub(crate) struct RecordEntry<W: Layout> {
+/// An archetype, or a subscription under one.
+pub(crate) struct RecordEntry {
     pub(crate) label: TypeLabel,
-    #[cfg(feature = "persist")]
+    /// What a file calls it if not its identifier, and its aliases.
+    #[cfg_attr(not(feature = "persist"), expect(dead_code))]
     pub(crate) names: (Option<&'static str>, &'static [&'static str]),
-    pub(crate) fields: Vec<FieldEntry>,
-    pub(crate) visit: Visit<W>,
-    pub(crate) visit_mut: VisitMut<W>,
+    pub(crate) columns: Range<usize>,
+    /// Among its table's.
+    pub(crate) watches: Range<usize>,
 }
 
 pub(crate) struct TableEntry<W: Layout> {
-    pub(crate) record: RecordEntry<W>,
+    pub(crate) record: RecordEntry,
     pub(crate) tag: u64,
     pub(crate) subscriptions: Vec<SubscriptionEntry<W>>,
     /// Each group's subscriptions, by position.
     pub(crate) groups: Vec<Vec<usize>>,
-    /// The tables with a link into this one.
+    /// The column of each watch.
+    pub(crate) watched: Vec<usize>,
+    /// The columns that link into this table.
     pub(crate) linked_from: Vec<usize>,
     /// Whether a despawn has events to send or indexes to update.
     pub(crate) observed: bool,
@@ -50,25 +52,39 @@ pub(crate) struct TableEntry<W: Layout> {
 }
 
 pub(crate) struct SubscriptionEntry<W: Layout> {
-    pub(crate) record: RecordEntry<W>,
-    pub(crate) members: fn(&W::Store) -> &Members,
-    pub(crate) members_mut: fn(&mut W::Store) -> &mut Members,
+    pub(crate) record: RecordEntry,
     pub(crate) on_join: Option<Hook<W>>,
     pub(crate) on_leave: Option<Hook<W>>,
 }
 
-pub(crate) struct IndexEntry<W: Layout> {
-    pub(crate) table: usize,
-    pub(crate) record: TypeLabel,
-    pub(crate) field: FieldInfo,
-    pub(crate) target: TypeLabel,
+pub(crate) struct ColumnEntry<W: Layout> {
+    pub(crate) at: Binding,
+    pub(crate) info: FieldInfo,
+    pub(crate) type_name: fn() -> String,
+    /// Of one value, where it is kept.
+    pub(crate) bytes: usize,
+    pub(crate) get: fn(&W::Store) -> &dyn AnyColumn,
+    pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyColumn,
     pub(crate) on_break: Option<LinkHook<W>>,
 }
 
-pub(crate) struct QueueEntry<W: Layout> {
+/// What `world!` says about a resource or an event.
+#[doc(hidden)]
+pub struct ValueInfo {
+    /// Its name as `world!` spells it, and then its aliases.
+    pub names: &'static [&'static str],
+    pub transient: bool,
+}
+
+pub(crate) struct ValueEntry {
     pub(crate) label: TypeLabel,
-    pub(crate) queue: fn(&W::Store) -> &dyn AnyQueue,
-    pub(crate) queue_mut: fn(&mut W::Store) -> &mut dyn AnyQueue,
+    pub(crate) info: ValueInfo,
+}
+
+pub(crate) struct QueueEntry<W: Layout> {
+    pub(crate) value: ValueEntry,
+    pub(crate) get: fn(&W::Store) -> &dyn AnyQueue,
+    pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyQueue,
     pub(crate) subject: Option<Subject>,
 }
 
@@ -79,31 +95,15 @@ pub(crate) struct Subject {
     pub(crate) subscription: Option<TypeLabel>,
 }
 
-impl<W: Layout> RecordEntry<W> {
-    fn of<P: PlaceIn<W>>() -> Self {
-        let mut fields = Vec::new();
-        <P::Record as Record>::Fields::describe(&mut fields);
-        Self {
-            label: P::Record::LABEL,
-            #[cfg(feature = "persist")]
-            names: (P::Record::NAME, P::Record::ALIASES),
-            fields,
-            visit: |store, visit| <P::Record as Record>::Fields::visit(P::columns(store), visit),
-            visit_mut: |store, visit| {
-                <P::Record as Record>::Fields::visit_mut(P::columns_mut(store), visit);
-            },
-        }
-    }
-}
-
 impl<W: Layout> TableEntry<W> {
-    pub(crate) fn records(&self) -> impl Iterator<Item = &RecordEntry<W>> {
-        iter::once(&self.record).chain(self.subscriptions.iter().map(|entry| &entry.record))
+    pub(crate) fn record(&self, subscription: Option<usize>) -> &RecordEntry {
+        subscription.map_or(&self.record, |at| &self.subscriptions[at].record)
     }
 
-    /// Visits the archetype's columns and those of all its payloads.
-    pub(crate) fn each_column(&self, store: &mut W::Store, mut f: impl FnMut(&mut dyn AnyColumn)) {
-        self.records().for_each(|record| (record.visit_mut)(store, &mut f));
+    /// The archetype's columns and those of all its payloads.
+    pub(crate) fn columns(&self) -> Range<usize> {
+        let last = self.record(self.subscriptions.len().checked_sub(1));
+        self.record.columns.start..last.columns.end
     }
 
     pub(crate) fn position(&self, subscription: TypeLabel) -> usize {
@@ -117,125 +117,45 @@ impl<W: Layout> TableEntry<W> {
             group.iter().map(|&at| self.subscriptions[at].record.label.name()).collect();
         names.join(" + ")
     }
-
-    fn links_to(&self, target: TypeLabel) -> bool {
-        self.records().flat_map(|record| &record.fields).any(|field| field.target == Some(target))
-    }
 }
 
 impl<W: Layout> Registry<W> {
-    pub(crate) fn new() -> Self {
-        let mut registry = Self { tables: Vec::new(), indexes: Vec::new(), queues: Vec::new() };
-        W::register(&mut registry);
-        for position in 0..registry.tables.len() {
-            let Self { tables, indexes, .. } = &mut registry;
-            let label = tables[position].record.label;
-            if let Some(twin) = tables[..position].iter().find(|t| t.tag == tables[position].tag) {
-                panic!(
-                    "an `AnyId` cannot tell the archetypes `{}` and `{}` apart: give them different \
-                     names with `#[ecs(name = \"..\")]`",
-                    twin.record.label.name(),
-                    label.name(),
-                );
-            }
-            let linked_from = (0..tables.len()).filter(|&t| tables[t].links_to(label)).collect();
-            let named_in_farewell =
-                tables.iter().any(|t| t.on_despawn.is_some() && t.links_to(label));
-            let table = &mut tables[position];
-            table.linked_from = linked_from;
-            table.observed |= named_in_farewell;
-            table.observed |= indexes.iter().any(|ix| ix.table == position || ix.target == label);
-        }
-        registry
-    }
-
     pub(crate) fn table(&self, label: TypeLabel) -> usize {
         let position = self.tables.iter().position(|table| table.record.label == label);
         position.expect("the type system has checked that the world lists the archetype")
     }
 
-    pub(crate) fn index(&self, table: usize, record: TypeLabel, field: &str) -> Option<usize> {
-        let is_it =
-            |ix: &IndexEntry<W>| (ix.table, ix.record, ix.field.name) == (table, record, field);
-        self.indexes.iter().position(is_it)
-    }
-
     pub(crate) fn queue(&self, label: TypeLabel) -> Option<usize> {
-        self.queues.iter().position(|queue| queue.label == label)
+        self.queues.iter().position(|queue| queue.value.label == label)
     }
 
-    fn record<P: PlaceIn<W>>(&mut self) -> RecordEntry<W> {
-        let entry = RecordEntry::of::<P>();
-        for &FieldEntry { info: field, target, .. } in &entry.fields {
-            if let Some(target) = target.filter(|_| field.indexed) {
-                let (table, record) = (P::TABLE, entry.label);
-                self.indexes.push(IndexEntry { table, record, field, target, on_break: None });
-            }
+    /// The columns of an archetype, or of a subscription under it.
+    pub(crate) fn columns_of(&self, table: TypeLabel, under: Option<TypeLabel>) -> Range<usize> {
+        let table = &self.tables[self.table(table)];
+        table.record(under.map(|it| table.position(it))).columns.clone()
+    }
+
+    pub(crate) fn each_column(
+        &self,
+        columns: Range<usize>,
+        store: &mut W::Store,
+        mut visit: impl FnMut(&mut dyn AnyColumn),
+    ) {
+        self.columns[columns].iter().for_each(|entry| visit((entry.get_mut)(store)));
+    }
+
+    pub(crate) fn empty_table(&self, table: usize) -> Table {
+        let entry = &self.tables[table];
+        let members = entry.subscriptions.iter().map(|it| Members {
+            reported: it.on_join.or(it.on_leave).map(|_| Default::default()),
+            ..Members::default()
+        });
+        let watches = entry.watched.iter().map(|&column| Watch::new(&self.columns[column].info));
+        Table {
+            rows: Rows::default(),
+            members: members.collect(),
+            watches: watches.collect(),
+            order: Order::default(),
         }
-        entry
-    }
-
-    pub fn archetype<A: Archetype<Fields: LinksWithin<W, A>>>(&mut self)
-    where
-        W: HasArchetype<A>,
-    {
-        let record = self.record::<Own<A>>();
-        self.tables.push(TableEntry {
-            record,
-            tag: A::LABEL.tag(),
-            subscriptions: Vec::new(),
-            groups: Vec::new(),
-            linked_from: Vec::new(),
-            observed: false,
-            on_spawn: None,
-            on_despawn: None,
-        });
-    }
-
-    pub fn subscription<A: Archetype, S: Subscription<Fields: LinksWithin<W, S>>>(&mut self)
-    where
-        W: HasSubscription<A, S>,
-    {
-        let record = self.record::<PayloadOf<A, S>>();
-        self.tables[W::TABLE].subscriptions.push(SubscriptionEntry {
-            record,
-            members: |store| &W::subscription(store).members,
-            members_mut: |store| &mut W::subscription_mut(store).members,
-            on_join: None,
-            on_leave: None,
-        });
-    }
-
-    #[must_use]
-    pub fn group_member<A: Archetype, S: Subscription>() -> usize
-    where
-        W: HasSubscription<A, S>,
-    {
-        W::POSITION
-    }
-
-    pub fn group<A: Archetype>(&mut self, members: &[usize])
-    where
-        W: HasArchetype<A>,
-    {
-        let groups = &mut self.tables[W::TABLE].groups;
-        assert!(groups.len() < MAX_GROUPS, "an archetype has at most {MAX_GROUPS} groups");
-        groups.push(members.to_vec());
-    }
-
-    pub(crate) fn event<E: 'static>(&mut self, subject: Option<Subject>)
-    where
-        W: HasEvent<E>,
-    {
-        if let Some(subject) = subject {
-            let table = self.table(subject.table);
-            self.tables[table].observed = true;
-        }
-        self.queues.push(QueueEntry {
-            label: TypeLabel::of::<E>(),
-            queue: |store| W::queue(store),
-            queue_mut: |store| W::queue_mut(store),
-            subject,
-        });
     }
 }

@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use super::registry::RecordEntry;
-use super::{Layout, State};
-use crate::bits::WORD;
+use super::{Layout, RecordEntry, State};
 
 /// What a world holds right now, from [`World::schema`](crate::World::schema). It prints as a table.
 ///
@@ -91,8 +89,8 @@ pub struct QueueSchema {
 impl<W: Layout> State<W> {
     pub(super) fn schema(&self) -> Schema {
         let events = self.registry.queues.iter().map(|entry| {
-            let queue = (entry.queue)(&self.store);
-            QueueSchema { name: entry.label.name(), len: queue.len(), bytes: queue.bytes() }
+            let queue = (entry.get)(&self.store);
+            QueueSchema { name: entry.value.label.name(), len: queue.len(), bytes: queue.bytes() }
         });
         Schema {
             tables: (0..self.tables.len()).map(|table| self.table_schema(table)).collect(),
@@ -101,7 +99,7 @@ impl<W: Layout> State<W> {
     }
 
     fn table_schema(&self, number: usize) -> TableSchema {
-        let (table, rows) = (&self.registry.tables[number], &self.tables[number]);
+        let (table, rows) = (&self.registry.tables[number], &self.tables[number].rows);
         let column_bytes =
             |columns: &[ColumnSchema]| columns.iter().map(|c| c.bytes).sum::<usize>();
         let columns = self.column_schemas(&table.record);
@@ -109,7 +107,7 @@ impl<W: Layout> State<W> {
             .map(|(position, entry)| {
                 let GroupSchema { name, len, .. } = self.group_schema(number, &[position]);
                 let columns = self.column_schemas(&entry.record);
-                let bytes = (entry.members)(&self.store).bytes() + column_bytes(&columns);
+                let bytes = self.tables[number].members[position].bytes() + column_bytes(&columns);
                 SubscriptionSchema { name, len, bytes, columns }
             })
             .collect();
@@ -125,40 +123,18 @@ impl<W: Layout> State<W> {
         }
     }
 
-    fn column_schemas(&self, record: &RecordEntry<W>) -> Vec<ColumnSchema> {
-        let mut columns = Vec::new();
-        (record.visit)(&self.store, &mut |column| {
-            let name = record.fields[columns.len()].info.name;
-            let (type_name, bytes) = (column.type_name(), column.bytes(&self.indexes));
-            columns.push(ColumnSchema { name, type_name, bytes });
+    fn column_schemas(&self, record: &RecordEntry) -> Vec<ColumnSchema> {
+        let columns = self.registry.columns[record.columns.clone()].iter().map(|entry| {
+            let watched = entry.at.watch.map_or(0, |_| entry.at.watch(&self.tables).bytes());
+            let bytes = (entry.get)(&self.store).bytes() + watched;
+            ColumnSchema { name: entry.info.name, type_name: (entry.type_name)(), bytes }
         });
-        columns
+        columns.collect()
     }
 
     fn group_schema(&self, table: usize, group: &[usize]) -> GroupSchema {
-        let (len, runs) = self.count_runs(table, group, &[]);
+        let (len, runs) = self.tables[table].count_runs(group, &[]);
         GroupSchema { name: self.registry.tables[table].group_name(group), len, runs }
-    }
-
-    /// The live rows that are in all of `with` and none of `without`, and the runs that they form.
-    pub(crate) fn count_runs(
-        &self,
-        table: usize,
-        with: &[usize],
-        without: &[usize],
-    ) -> (usize, usize) {
-        let (subscriptions, rows) =
-            (&self.registry.tables[table].subscriptions, &self.tables[table]);
-        let (mut len, mut runs, mut carry) = (0, 0, 0);
-        for word in 0..rows.len().div_ceil(WORD) {
-            let members = |&at: &usize| (subscriptions[at].members)(&self.store).set.word(word);
-            let wanted = with.iter().map(members).chain(without.iter().map(|at| !members(at)));
-            let mask = wanted.fold(rows.live_word(word), |mask, set| mask & set);
-            len += mask.count_ones() as usize;
-            runs += (mask & !(mask << 1 | carry)).count_ones() as usize;
-            carry = mask >> (WORD - 1);
-        }
-        (len, runs)
     }
 }
 
@@ -166,8 +142,8 @@ impl<W: Layout> State<W> {
 impl<W: Layout> fmt::Debug for State<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut map = f.debug_map();
-        for (entry, rows) in self.registry.tables.iter().zip(&self.tables) {
-            map.entry(&format_args!("{}", entry.record.label.name()), &rows.live_count());
+        for (entry, table) in self.registry.tables.iter().zip(&self.tables) {
+            map.entry(&format_args!("{}", entry.record.label.name()), &table.rows.live_count());
         }
         map.finish()
     }

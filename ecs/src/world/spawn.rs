@@ -1,13 +1,12 @@
-//! Adding rows and members.
+//! Adding rows.
 
 use std::iter;
 use std::ops::Range;
 
-use super::{Bundle, HasArchetype, HasSubscription, Layout, Own, State};
-use crate::bits::words_of;
-use crate::table::{Fields, Rows, Taken};
+use super::{Bundle, HasArchetype, Layout, State};
+use crate::table::{Fields, Table};
 use crate::unwind::HeldPanic;
-use crate::{Archetype, Id, Subscription};
+use crate::{Archetype, Id};
 
 impl<W: Layout> State<W> {
     #[inline(always)]
@@ -18,12 +17,11 @@ impl<W: Layout> State<W> {
         self.settle();
         self.rows::<A>().check_room(1);
         let slot = self.rows::<A>().len();
-        let columns = W::columns_mut(&mut self.store);
-        if A::Fields::spare(columns) == 0 {
-            reserve_columns::<A>(columns, 1);
+        if A::Fields::spare(W::columns(&self.store)) == 0 {
+            self.reserve_columns(W::TABLE, 1);
         }
-        A::Fields::put(row.into_values(), columns, slot, &self.tables);
-        let id = self.tables[W::TABLE].push();
+        A::Fields::put(row.into_values(), W::columns_mut(&mut self.store), slot, &self.tables);
+        let id = self.tables[W::TABLE].rows.push();
         self.announce::<A>(slot..slot + 1);
         bundle.attach(self, slot);
         Id::new(id)
@@ -34,7 +32,7 @@ impl<W: Layout> State<W> {
         W: HasArchetype<A>,
     {
         self.settle();
-        self.reserve::<A>(rows.size_hint().0);
+        self.reserve(W::TABLE, rows.size_hint().0);
         let (mut count, mut panic) = (0, HeldPanic::default());
         panic.attempt(|| self.fill_columns(rows, &mut count));
         let ids = self.rows::<A>().coming_ids(count).map(Id::new).collect();
@@ -52,15 +50,16 @@ impl<W: Layout> State<W> {
     ) where
         W: HasArchetype<A>,
     {
-        let (table, columns) = (&self.tables[W::TABLE], W::columns_mut(&mut self.store));
+        let (first, room) = (self.rows::<A>().len(), self.rows::<A>().room());
         let mut rows = rows.fuse();
         loop {
-            let room = A::Fields::spare(columns).min(table.room() - *count);
-            append(rows.by_ref().take(room), columns, &self.tables, table.len(), count);
+            let columns = W::columns_mut(&mut self.store);
+            let spare = A::Fields::spare(columns).min(room - *count);
+            append(rows.by_ref().take(spare), columns, &self.tables, first, count);
             let Some(row) = rows.next() else { return };
-            table.check_room(*count + 1);
-            reserve_columns::<A>(columns, rows.size_hint().0.min(table.room()).saturating_add(1));
-            append(iter::once(row), columns, &self.tables, table.len(), count);
+            self.rows::<A>().check_room(*count + 1);
+            self.reserve_columns(W::TABLE, rows.size_hint().0.min(room).saturating_add(1));
+            append(iter::once(row), W::columns_mut(&mut self.store), &self.tables, first, count);
         }
     }
 
@@ -70,7 +69,7 @@ impl<W: Layout> State<W> {
         W: HasArchetype<A>,
     {
         let first = self.rows::<A>().len();
-        self.tables[W::TABLE].push_many(count);
+        self.tables[W::TABLE].rows.push_many(count);
         self.announce::<A>(first..first + count);
     }
 
@@ -79,7 +78,9 @@ impl<W: Layout> State<W> {
     where
         W: HasArchetype<A>,
     {
-        self.settle_columns::<Own<A>>(words_of(slots.clone()));
+        if A::Fields::WATCHED {
+            self.settle_as_written(W::TABLE, self.watches_of(W::TABLE, None), slots.clone());
+        }
         if W::WATCHED
             && let Some(send) = self.registry.tables[W::TABLE].on_spawn
         {
@@ -87,40 +88,15 @@ impl<W: Layout> State<W> {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn subscribe<A: Archetype, S: Subscription>(&mut self, slot: usize, payload: S)
-    where
-        W: HasSubscription<A, S>,
-    {
-        let panic = W::subscription_mut(&mut self.store).insert(slot, payload, &self.tables);
-        self.settle_member::<A, S>(slot);
-        panic.resume();
+    pub(super) fn reserve(&mut self, table: usize, additional: usize) {
+        self.tables[table].rows.reserve(additional);
+        self.reserve_columns(table, additional);
     }
 
-    #[inline(always)]
-    pub(super) fn unsubscribe<A: Archetype, S: Subscription>(
-        &mut self,
-        slot: usize,
-    ) -> Option<Taken<S>>
-    where
-        W: HasSubscription<A, S>,
-    {
-        let old = W::subscription_mut(&mut self.store).remove(slot, &self.tables);
-        self.settle_member::<A, S>(slot);
-        old
+    fn reserve_columns(&mut self, table: usize, additional: usize) {
+        let own = self.registry.tables[table].record.columns.clone();
+        self.registry.each_column(own, &mut self.store, |column| column.reserve(additional));
     }
-
-    pub(super) fn reserve<A: Archetype>(&mut self, additional: usize)
-    where
-        W: HasArchetype<A>,
-    {
-        self.tables[W::TABLE].reserve(additional);
-        reserve_columns::<A>(W::columns_mut(&mut self.store), additional);
-    }
-}
-
-fn reserve_columns<A: Archetype>(columns: &mut A::Columns, additional: usize) {
-    A::Fields::visit_mut(columns, &mut |column| column.reserve(additional));
 }
 
 /// As arguments of their own, the columns are known not to overlap their values.
@@ -128,7 +104,7 @@ fn reserve_columns<A: Archetype>(columns: &mut A::Columns, additional: usize) {
 fn append<A: Archetype>(
     rows: impl Iterator<Item = A>,
     columns: &mut A::Columns,
-    tables: &[Rows],
+    tables: &[Table],
     first: usize,
     count: &mut usize,
 ) {

@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Remap;
+use super::{Edits, Remap};
 use crate::bits::{SlotSet, WORD, low_bits};
 use crate::id::RawId;
 
@@ -35,7 +35,7 @@ pub struct Rows {
     /// How many of the coming ids a running system has handed out.
     promised: AtomicU32,
     /// Rises whenever a row is added, killed, moved or handed out for writing.
-    pub(crate) edits: u64,
+    pub(crate) edits: Edits,
 }
 
 /// What a column that is not a link has in place of its target.
@@ -46,7 +46,7 @@ pub(crate) static NO_ROWS: Rows = Rows {
     dead: SlotSet::new(),
     dead_count: 0,
     promised: AtomicU32::new(0),
-    edits: 0,
+    edits: Edits::NONE,
 };
 
 impl Rows {
@@ -180,7 +180,7 @@ impl Rows {
             None => self.entries.push(entry),
         }
         self.indices.push(id.index);
-        self.edits += 1;
+        self.edits.note();
         id
     }
 
@@ -202,7 +202,7 @@ impl Rows {
         let fresh = (count - reused) as u32;
         self.entries.extend((slot..slot + fresh).map(|slot| Entry { generation: 1, slot }));
         self.indices.extend(index..index + fresh);
-        self.edits += 1;
+        self.edits.note();
         *self.promised.get_mut() = 0;
     }
 
@@ -217,7 +217,7 @@ impl Rows {
             self.free.push(RawId { generation, ..id });
         }
         self.dead_count += 1;
-        self.edits += 1;
+        self.edits.note();
     }
 
     pub(crate) fn apply(&mut self, remap: &Remap) {
@@ -232,7 +232,7 @@ impl Rows {
         }
         self.dead.truncate(0);
         self.dead_count = 0;
-        self.edits += 1;
+        self.edits.note();
     }
 
     pub(crate) fn reserve(&mut self, additional: usize) {
@@ -255,8 +255,17 @@ impl Rows {
             + self.free.capacity() * size_of::<RawId>()
             + self.dead.bytes()
     }
+}
 
-    pub(crate) fn copy_from(&mut self, source: &Self) {
+/// Between systems nothing is promised.
+impl Clone for Rows {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
         let Self { entries, indices, free, dead, dead_count, promised: _, edits } = source;
         self.entries.clone_from(entries);
         self.indices.clone_from(indices);
@@ -317,8 +326,7 @@ mod tests {
     #[test]
     fn a_batch_takes_the_ids_that_single_pushes_would() {
         for count in [1, 2, 5] {
-            let (mut batched, mut single) = (thinned(), Rows::default());
-            single.copy_from(&batched);
+            let (mut batched, mut single) = (thinned(), thinned().clone());
             let ids: Vec<_> = (0..count).map(|_| single.push()).collect();
             assert!(batched.coming_ids(count).eq(ids.iter().copied()));
             batched.push_many(count);
@@ -339,7 +347,7 @@ mod tests {
         for change in changes {
             let before = rows.edits;
             change(&mut rows);
-            assert!(rows.edits > before);
+            assert_ne!(rows.edits, before);
         }
     }
 

@@ -1,0 +1,165 @@
+//! What files need of each part of a world beyond what the registry has: all that takes a bound on
+//! its values, or that a world which is never saved should not compile.
+//!
+//! Values travel as a boxed `Vec` of their wire type.
+
+use std::any::Any;
+use std::mem;
+
+use super::Error;
+use super::section::{Address, SectionWriter, Topic};
+use super::slots::Slots;
+use super::wire::{Reading, SavedKind, Serde};
+use crate::storage::Storage;
+use crate::table::{AnyColumn, Lasting, Transient};
+use crate::unwind::Disposal;
+use crate::world::{
+    ColumnIn, ColumnName, ColumnOf, Events, HasEvent, HasResource, Layout, Marks, Parts, QueueOf,
+    ResourceOf, State,
+};
+
+/// In the order of the registry.
+pub struct Formats<W: Layout> {
+    pub(super) columns: Vec<ColumnFormat<W>>,
+    /// The resources, and then the queues.
+    pub(super) values: Vec<ValueFormat<W>>,
+}
+
+pub(super) struct ColumnFormat<W: Layout> {
+    /// Nothing if it is transient.
+    pub(super) codec: Option<ColumnCodec<W>>,
+    pub(super) defaults: fn(usize) -> Option<Box<dyn Any>>,
+    /// Empties the column, and drops nothing yet.
+    pub(super) vacate: fn(&mut W::Store) -> Disposal,
+    pub(super) fill: fn(&mut W::Store, &Slots, Box<dyn Any>),
+}
+
+type Write<W, Which> = fn(&State<W>, &Which, &Address, &mut SectionWriter) -> Result<(), Error>;
+
+pub(super) struct ColumnCodec<W: Layout> {
+    pub(super) write: Write<W, Slots>,
+    pub(super) reading: Reading,
+    #[cfg(feature = "npz")]
+    pub(super) numbers: fn(&State<W>, &Slots) -> Option<super::codec::Numbers>,
+}
+
+/// Puts in what was read, if anything, and drops nothing yet.
+type Replace<W> = fn(&mut <W as Layout>::Store, Option<Box<dyn Any>>, Marks) -> Disposal;
+
+pub(super) struct ValueFormat<W: Layout> {
+    /// Nothing if it is transient. The `usize` is how many events to leave out at the front.
+    pub(super) codec: Option<(Write<W, usize>, Reading)>,
+    pub(super) replace: Replace<W>,
+}
+
+type Wire<F> = <<F as ColumnName>::Kind as SavedKind>::Wire;
+
+fn unpack<T: 'static>(values: Box<dyn Any>) -> Vec<T> {
+    *values.downcast().expect("they were read for this part")
+}
+
+fn column<W: Layout, F: ColumnIn<W, Kind: SavedKind>>(
+    codec: Option<ColumnCodec<W>>,
+) -> ColumnFormat<W> {
+    ColumnFormat {
+        codec,
+        defaults: |count| {
+            let default = F::DEFAULT?;
+            Some(Box::new((0..count).map(|_| F::Kind::from_default(default())).collect::<Vec<_>>()))
+        },
+        vacate: |store| {
+            let mut old = F::column_mut(store).vacate();
+            Box::new(move || old.truncate(0))
+        },
+        fill: |store, slots, values| {
+            let values = unpack::<Wire<F>>(values).into_iter();
+            F::column_mut(store).fill(slots.iter(), values, F::Kind::from_wire);
+        },
+    }
+}
+
+impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>> Parts<Formats<W>> for ColumnOf<F, Lasting>
+where
+    Wire<F>: Serde,
+{
+    fn visit(formats: &mut Formats<W>) {
+        formats.columns.push(column::<W, F>(Some(ColumnCodec {
+            write: |state, slots, address, out| {
+                let column = F::column(&state.store).read(&state.tables);
+                match slots {
+                    Slots::Run(run) if !F::Storage::PAGED => {
+                        let cells = F::Storage::slice(column.cells, run.clone());
+                        out.write(Topic::Values, address, cells.len(), |nth| {
+                            F::Kind::wire(&cells[nth])
+                        })
+                    }
+                    _ => out.write(Topic::Values, address, slots.len(), |nth| {
+                        F::Kind::wire(column.stored(slots.nth(nth)))
+                    }),
+                }
+            },
+            reading: Reading::of::<Wire<F>>(),
+            #[cfg(feature = "npz")]
+            numbers: |state, slots| {
+                let column = F::column(&state.store).read(&state.tables);
+                let get = |nth| F::Kind::wire(column.stored(slots.nth(nth)));
+                super::codec::Numbers::of(slots.len(), get)
+            },
+        })));
+    }
+}
+
+impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>> Parts<Formats<W>> for ColumnOf<F, Transient> {
+    fn visit(formats: &mut Formats<W>) {
+        formats.columns.push(column::<W, F>(None));
+    }
+}
+
+impl<W: HasResource<R>, R: Serde> Parts<Formats<W>> for ResourceOf<R, Lasting> {
+    fn visit(formats: &mut Formats<W>) {
+        let write: Write<W, usize> = |state, _, address, out| {
+            out.write(Topic::Resource, address, 1, |_| W::stored(&state.store))
+        };
+        formats.values.push(ValueFormat {
+            codec: Some((write, Reading::of::<R>())),
+            replace: |store, read, _| {
+                let new = read.and_then(|read| unpack::<R>(read).pop());
+                let mut old = new.map(|new| mem::replace(W::stored_mut(store), new));
+                Box::new(move || drop(old.take()))
+            },
+        });
+    }
+}
+
+impl<W: Layout, R> Parts<Formats<W>> for ResourceOf<R, Transient> {
+    fn visit(formats: &mut Formats<W>) {
+        formats.values.push(ValueFormat { codec: None, replace: |_, _, _| Box::new(|| {}) });
+    }
+}
+
+fn replace_queue<W: HasEvent<E>, E: 'static>(
+    store: &mut W::Store,
+    read: Option<Box<dyn Any>>,
+    marks: Marks,
+) -> Disposal {
+    let events = Events { queue: read.map(unpack::<E>).unwrap_or_default().into(), marks };
+    let mut old = mem::replace(W::queue_mut(store), events).queue;
+    Box::new(move || while old.pop_front().is_some() {})
+}
+
+impl<W: HasEvent<E>, E: Serde> Parts<Formats<W>> for QueueOf<E, Lasting> {
+    fn visit(formats: &mut Formats<W>) {
+        let write: Write<W, usize> = |state, &skipped, address, out| {
+            let events = &W::queue(&state.store).queue;
+            out.write(Topic::Events, address, events.len() - skipped, |nth| &events[skipped + nth])
+        };
+        let codec = Some((write, Reading::of::<E>()));
+        formats.values.push(ValueFormat { codec, replace: replace_queue::<W, E> });
+    }
+}
+
+impl<W: HasEvent<E>, E: 'static> Parts<Formats<W>> for QueueOf<E, Transient> {
+    fn visit(formats: &mut Formats<W>) {
+        formats.values.push(ValueFormat { codec: None, replace: replace_queue::<W, E> });
+    }
+}

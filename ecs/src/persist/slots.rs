@@ -1,0 +1,43 @@
+//! The slots of a table that are written or filled.
+
+use std::ops::Range;
+
+use crate::bits::SlotSet;
+
+#[derive(Clone)]
+pub enum Slots {
+    Run(Range<usize>),
+    List(Vec<u32>),
+}
+
+impl Slots {
+    pub(super) fn list(slots: impl Iterator<Item = usize>) -> Self {
+        Self::List(slots.map(|slot| slot as u32).collect())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Run(run) => run.len(),
+            Self::List(list) => list.len(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn nth(&self, nth: usize) -> usize {
+        match self {
+            Self::Run(run) => run.start + nth,
+            Self::List(list) => list[nth] as usize,
+        }
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.len()).map(|nth| self.nth(nth))
+    }
+
+    pub(super) fn within(&self, set: &SlotSet) -> Self {
+        match self {
+            Self::Run(run) => Self::list(set.iter().filter(|slot| run.contains(slot))),
+            Self::List(_) => Self::list(self.iter().filter(|&slot| set.contains(slot))),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The terms `pos` and `mut pos`.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::{Lend, Shape, Term};
+use crate::access::{Accesses, Mode, Part};
+use crate::bits::SlotSet;
+use crate::storage::{FlagBuffers, Storage};
+use crate::table::{ColumnRead, ColumnWrite, Kind, ReadRun, Table, WriteRun};
+use crate::world::{ColumnIn, ColumnName, Commit, Layout, Lender, Phase, State, column_access};
+
+type Stored<F> = <<F as ColumnName>::Kind as Kind>::Stored;
+
+#[doc(hidden)]
+pub struct Read<F>(PhantomData<F>);
+
+impl<F: ColumnName> Term for Read<F> {
+    type Item<'w, 'q> = <F::Kind as Kind>::Item<'w, 'q>;
+    type Slices<'w, 'q> = <F::Kind as Kind>::Slice<'w, 'q>;
+    type Shared = Self;
+    type View<'w, 'q> = ColumnRead<'w, 'q, F::Kind, F::Storage>;
+    type Run<'w, 'q> = ReadRun<'w, 'q, Stored<F>>;
+    const ACCESSES: &'static Accesses =
+        &Accesses::One(column_access::<F>(Mode::Read, Part::Values));
+    const SHAPE: Shape = Shape { paged: F::Storage::PAGED, ..Shape::PLAIN };
+
+    #[inline(always)]
+    fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
+        view.shorten()
+    }
+
+    #[inline(always)]
+    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> Self::View<'w, 's> {
+        view.shorten()
+    }
+
+    #[inline(always)]
+    fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, _: usize) -> Self::View<'w, 'q> {
+        view.duplicate()
+    }
+
+    #[inline(always)]
+    fn item<'w, 'q>(view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q> {
+        view.item(slot)
+    }
+
+    #[inline(always)]
+    fn slices<'w, 'q>(view: &mut Self::View<'w, 'q>, slots: Range<usize>) -> Self::Slices<'w, 'q> {
+        F::Kind::slice(view.run(slots))
+    }
+
+    #[inline(always)]
+    fn run<'w, 'q>(
+        view: &mut Self::View<'w, 'q>,
+        slots: Range<usize>,
+        _: &mut FlagBuffers<'q>,
+    ) -> Self::Run<'w, 'q> {
+        view.run(slots)
+    }
+
+    #[inline(always)]
+    fn pop<'w, 'q>(run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
+        run.pop::<F::Kind>()
+    }
+
+    #[inline(always)]
+    fn focus(view: &mut Self::View<'_, '_>, word: usize) {
+        view.focus(word);
+    }
+}
+
+impl<W: Layout, C, F: ColumnIn<W>> Lend<W, C> for Read<F> {
+    #[inline(always)]
+    fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
+        lender.read::<F>()
+    }
+}
+
+#[doc(hidden)]
+pub struct Write<F>(PhantomData<F>);
+
+impl<F: ColumnName> Term for Write<F> {
+    type Item<'w, 'q> = <F::Kind as Kind>::ItemMut<'w, 'q>;
+    type Slices<'w, 'q> = <F::Kind as Kind>::SliceMut<'w, 'q>;
+    type Shared = Read<F>;
+    type View<'w, 'q> = ColumnWrite<'w, 'q, F::Kind, F::Storage>;
+    type Run<'w, 'q> = WriteRun<'w, 'q, Stored<F>>;
+    const ACCESSES: &'static Accesses = &Accesses::All(&[
+        &Accesses::One(column_access::<F>(Mode::Write, Part::Values)),
+        if F::Kind::WATCHED {
+            &Accesses::One(column_access::<F>(Mode::Deferred, Part::Watch))
+        } else {
+            Accesses::NONE
+        },
+    ]);
+    const SHAPE: Shape = Shape { flagged: F::Kind::WATCHED, ..Read::<F>::SHAPE };
+
+    #[inline(always)]
+    fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
+        view.reborrow()
+    }
+
+    #[inline(always)]
+    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> ColumnRead<'w, 's, F::Kind, F::Storage> {
+        view.share()
+    }
+
+    #[inline(always)]
+    fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q> {
+        view.split(end)
+    }
+
+    #[inline(always)]
+    fn item<'w, 'q>(view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q> {
+        view.item(slot)
+    }
+
+    #[inline(always)]
+    fn slices<'w, 'q>(view: &mut Self::View<'w, 'q>, slots: Range<usize>) -> Self::Slices<'w, 'q> {
+        F::Kind::slice_mut(view.run(slots, &mut Default::default()))
+    }
+
+    #[inline(always)]
+    fn run<'w, 'q>(
+        view: &mut Self::View<'w, 'q>,
+        slots: Range<usize>,
+        buffers: &mut FlagBuffers<'q>,
+    ) -> Self::Run<'w, 'q> {
+        view.run(slots, buffers)
+    }
+
+    #[inline(always)]
+    fn pop<'w, 'q>(run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
+        run.pop::<F::Kind>()
+    }
+
+    #[inline(always)]
+    fn focus(view: &mut Self::View<'_, '_>, word: usize) {
+        view.focus(word);
+    }
+
+    #[inline(always)]
+    fn flag_sets(view: &Self::View<'_, '_>, visit: &mut impl FnMut(&SlotSet)) {
+        if F::Kind::WATCHED {
+            visit(view.written);
+        }
+    }
+}
+
+impl<W: Layout, C, F: ColumnIn<W>> Lend<W, C> for Write<F> {
+    #[inline(always)]
+    fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
+        let tables = lender.shared.tables;
+        F::loan(lender.loans()).write(tables)
+    }
+
+    #[inline(always)]
+    fn commit(state: &mut State<W>, commit: &mut Commit) {
+        let Some(watch) = F::column(&state.store).binding.watch.filter(|_| F::Kind::WATCHED) else {
+            return;
+        };
+        if commit.phase == Phase::Prepare {
+            let Table { rows, watches, .. } = &mut state.tables[F::TABLE];
+            watches[watch].lend(0..rows.len());
+        } else if commit.phase == Phase::Settle {
+            state.settle_watch(F::TABLE, watch);
+        }
+    }
+}

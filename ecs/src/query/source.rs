@@ -1,0 +1,118 @@
+//! The trait of a whole query, and what its `get` accepts.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::Simd;
+
+use super::Term;
+use crate::table::Rows;
+use crate::{AnyId, Archetype, Id, Key};
+
+/// The terms of a [`Query`](crate::Query) with their archetype, or several of those end to end.
+pub trait Source: Term {
+    /// The archetype, if there is only one.
+    type Of;
+
+    #[doc(hidden)]
+    fn end(view: &Self::View<'_, '_>) -> usize;
+    /// `slots` starts at the start of a word, here and in the loops.
+    #[doc(hidden)]
+    fn count(view: &Self::View<'_, '_>, slots: Range<usize>) -> usize;
+    /// The slot of an entity that is alive and matches.
+    #[doc(hidden)]
+    fn locate(view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize>;
+
+    #[doc(hidden)]
+    fn for_each<'w, V: Simd>(
+        simd: V,
+        view: Self::View<'w, '_>,
+        slots: Range<usize>,
+        f: &mut impl for<'s> FnMut(Self::Item<'w, 's>),
+    );
+
+    /// `for_each` on every slot. Several archetypes need neither divide a range between them nor
+    /// copy all their views first.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn for_all<'w, V: Simd>(
+        simd: V,
+        view: &mut Self::View<'w, '_>,
+        f: &mut impl for<'s> FnMut(Self::Item<'w, 's>),
+    ) {
+        let end = Self::end(view);
+        Self::for_each(simd, Self::reborrow(view), 0..end, f);
+    }
+
+    #[doc(hidden)]
+    fn fold<'w, 'q, B>(
+        view: Self::View<'w, 'q>,
+        slots: Range<usize>,
+        init: B,
+        f: &mut impl FnMut(B, Self::Item<'w, 'q>) -> B,
+    ) -> B;
+}
+
+/// In place of the archetype, for a query that has more than one.
+pub struct Several;
+
+/// A [`Key`] for a query over one archetype; an `Id` or an `AnyId` for one over several.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not name a row of this query",
+    label = "expected an id or a slot of the query's archetype"
+)]
+pub trait QueryKey<Of>: Copy {
+    #[doc(hidden)]
+    fn locator(self) -> impl Locate;
+}
+
+/// A key that any archetype of a query can be asked about.
+pub trait Locate: Copy {
+    /// The live slot in `rows`, which are those of `A`.
+    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize>;
+}
+
+struct Typed<K, A>(K, PhantomData<A>);
+
+impl<K: Copy, A> Clone for Typed<K, A> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K: Copy, A> Copy for Typed<K, A> {}
+
+impl<K: Key<B>, B: Archetype> Locate for Typed<K, B> {
+    #[inline(always)]
+    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
+        if A::LABEL == B::LABEL { self.0.live_slot(rows) } else { None }
+    }
+}
+
+impl Locate for AnyId {
+    #[inline]
+    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
+        Key::<A>::live_slot(self, rows)
+    }
+}
+
+impl<A: Archetype, K: Key<A>> QueryKey<A> for K {
+    #[inline(always)]
+    fn locator(self) -> impl Locate {
+        Typed::<K, A>(self, PhantomData)
+    }
+}
+
+impl<A: Archetype> QueryKey<Several> for Id<A> {
+    #[inline(always)]
+    fn locator(self) -> impl Locate {
+        Typed::<Self, A>(self, PhantomData)
+    }
+}
+
+impl QueryKey<Several> for AnyId {
+    #[inline(always)]
+    fn locator(self) -> impl Locate {
+        self
+    }
+}

@@ -1,0 +1,193 @@
+//! The two traits of a query term: how it yields rows, and how it borrows from a world.
+//!
+//! Throughout, `'w` is the borrow of the world, for which slots are valid, and `'q` is the borrow
+//! of the values.
+
+use std::ops::Range;
+
+use crate::access::Accesses;
+use crate::bits::SlotSet;
+use crate::storage::FlagBuffers;
+use crate::world::{Commit, Layout, Lender, State};
+
+/// A part of a [`query!`](crate::query), or all of one.
+//
+// A view only moves forward: `split` and all that yields give up every slot before the end of what
+// they return. That is what lets safe code hand out `&'q mut` to one row after another.
+pub trait Term: 'static {
+    /// What it yields for a row. [`QueryItem`](crate::QueryItem) is a shorter name for a query's.
+    type Item<'w, 'q>;
+    /// What it yields for a run of rows.
+    type Slices<'w, 'q>;
+    /// Its read-only form, for a shared borrow of a query.
+    type Shared: Term<Shared = Self::Shared>;
+    #[doc(hidden)]
+    type View<'w, 'q>;
+    /// Consecutive rows, in a form that vectorises.
+    #[doc(hidden)]
+    type Run<'w, 'q>;
+    #[doc(hidden)]
+    const ACCESSES: &'static Accesses;
+    #[doc(hidden)]
+    const SHAPE: Shape = Shape::PLAIN;
+
+    #[doc(hidden)]
+    fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's>;
+    #[doc(hidden)]
+    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self>;
+    /// Splits off the slots before `end`.
+    #[doc(hidden)]
+    fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q>;
+    #[doc(hidden)]
+    fn item<'w, 'q>(view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q>;
+    #[doc(hidden)]
+    fn slices<'w, 'q>(view: &mut Self::View<'w, 'q>, slots: Range<usize>) -> Self::Slices<'w, 'q>;
+    /// It takes one of the `buffers`, if there are any, for each of its `flag_sets`.
+    #[doc(hidden)]
+    fn run<'w, 'q>(
+        view: &mut Self::View<'w, 'q>,
+        slots: Range<usize>,
+        buffers: &mut FlagBuffers<'q>,
+    ) -> Self::Run<'w, 'q>;
+    #[doc(hidden)]
+    fn pop<'w, 'q>(run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q>;
+
+    /// The words of a block that may have a match.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn summary(_view: &Self::View<'_, '_>, _block: usize) -> u64 {
+        u64::MAX
+    }
+
+    /// The slots that match, in the words from `first` on.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn words<const N: usize>(_view: &Self::View<'_, '_>, _first: usize) -> [u64; N] {
+        [u64::MAX; N]
+    }
+
+    /// Says that the view will only be asked for slots of one word, which has a match.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn focus(_view: &mut Self::View<'_, '_>, _word: usize) {}
+
+    /// Visits the sets in which its items raise flags.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn flag_sets(_view: &Self::View<'_, '_>, _visit: &mut impl FnMut(&SlotSet)) {}
+}
+
+pub type SharedView<'w, 'q, T> = <<T as Term>::Shared as Term>::View<'w, 'q>;
+
+#[inline(always)]
+pub(super) fn word_of<T: Term>(view: &T::View<'_, '_>, word: usize) -> u64 {
+    T::words::<1>(view, word)[0]
+}
+
+#[inline(always)]
+pub(super) fn both<const N: usize>(a: [u64; N], b: [u64; N]) -> [u64; N] {
+    std::array::from_fn(|nth| a[nth] & b[nth])
+}
+
+/// What a loop must allow for.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// `summary` and `words` can rule out rows.
+    pub(super) filters: bool,
+    /// Consecutive rows are only adjacent in memory within a word.
+    pub(super) paged: bool,
+    /// It has `flag_sets`. A run with buffers stays within a word.
+    pub(super) flagged: bool,
+}
+
+impl Shape {
+    pub(super) const PLAIN: Self = Self { filters: false, paged: false, flagged: false };
+    pub(super) const FILTER: Self = Self { filters: true, ..Self::PLAIN };
+
+    pub(super) const fn or(self, other: Self) -> Self {
+        Self {
+            filters: self.filters || other.filters,
+            paged: self.paged || other.paged,
+            flagged: self.flagged || other.flagged,
+        }
+    }
+}
+
+/// A term that the world `W` can serve to the caller `C`: [`InSystem`] or [`Outside`].
+pub trait Lend<W: Layout, C>: Term {
+    fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w>;
+
+    /// Called for each phase. Outside a system there is only the first.
+    #[inline(always)]
+    fn commit(_state: &mut State<W>, _commit: &mut Commit) {}
+}
+
+pub struct InSystem;
+pub struct Outside;
+
+/// Inside `impl Term`: a run is one `item` after another.
+macro_rules! stepped {
+    (run) => {
+        type Run<'w, 'q> = (Self::View<'w, 'q>, usize);
+
+        #[inline(always)]
+        fn run<'w, 'q>(
+            view: &mut Self::View<'w, 'q>,
+            slots: std::ops::Range<usize>,
+            _: &mut $crate::storage::FlagBuffers<'q>,
+        ) -> Self::Run<'w, 'q> {
+            (Self::split(view, slots.end), slots.start)
+        }
+
+        #[inline(always)]
+        fn pop<'w, 'q>((view, next): &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
+            *next += 1;
+            Self::item(view, *next - 1)
+        }
+    };
+    (slices) => {
+        type Slices<'w, 'q> = $crate::table::Steps<Self::View<'w, 'q>, Self::Item<'w, 'q>>;
+
+        #[inline(always)]
+        fn slices<'w, 'q>(
+            view: &mut Self::View<'w, 'q>,
+            slots: std::ops::Range<usize>,
+        ) -> Self::Slices<'w, 'q> {
+            let view = Self::split(view, slots.end);
+            $crate::table::Steps::new(slots, view, Self::item)
+        }
+    };
+}
+
+/// Inside `impl Term`: all but the accesses and the filter, for a term that reads through a view
+/// that is `Copy`. The closure gives the item of a slot.
+macro_rules! read_only {
+    (|$view:tt: $view_type:ty, $slot:pat_param| -> $item:ty $body:block) => {
+        type Item<'w, 'q> = $item;
+        type Shared = Self;
+        type View<'w, 'q> = $view_type;
+        $crate::query::term::stepped!(run);
+        $crate::query::term::stepped!(slices);
+
+        #[inline(always)]
+        fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
+            *view
+        }
+
+        #[inline(always)]
+        fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> Self::View<'w, 's> {
+            *view
+        }
+
+        #[inline(always)]
+        fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, _: usize) -> Self::View<'w, 'q> {
+            *view
+        }
+
+        #[inline(always)]
+        fn item<'w, 'q>(&mut $view: &mut Self::View<'w, 'q>, $slot: usize) -> Self::Item<'w, 'q>
+            $body
+    };
+}
+
+pub(super) use {read_only, stepped};

@@ -1,0 +1,32 @@
+//! The term `@tick(pos)`.
+
+use std::marker::PhantomData;
+
+use super::term::read_only;
+use super::{Lend, Term};
+use crate::access::{Accesses, Mode, Part};
+use crate::bits::SlotSet;
+use crate::table::History;
+use crate::world::{ColumnIn, Layout, Lender, TrackedColumn, column_access};
+
+#[doc(hidden)]
+pub struct Tick<F>(PhantomData<F>);
+
+impl<F: TrackedColumn> Term for Tick<F> {
+    const ACCESSES: &'static Accesses = &Accesses::One(column_access::<F>(Mode::Read, Part::Watch));
+
+    // The set has the rows that were written outside a workload, and will get the next tick.
+    read_only!(|(history, unsettled): (&'w History, Option<&'w SlotSet>), slot| -> u64 {
+        match unsettled {
+            Some(unsettled) if unsettled.contains(slot) => history.clock + 1,
+            _ => history.tick(slot),
+        }
+    });
+}
+
+impl<W: Layout, C, F: TrackedColumn + ColumnIn<W>> Lend<W, C> for Tick<F> {
+    fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
+        let watch = lender.binding::<F>().watch(lender.shared.tables);
+        (watch.history(), (!lender.is_settled()).then_some(&watch.written))
+    }
+}

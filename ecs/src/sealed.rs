@@ -1,0 +1,4 @@
+//! Keeping a public trait from being implemented elsewhere.
+
+/// A supertrait that no other crate can name.
+pub trait Sealed {}

@@ -1,0 +1,7 @@
+//! Numbers, positions and cells, and the inner loops that measure distances.
+
+pub(super) mod coord;
+pub(super) mod kernel;
+pub(super) mod layout;
+pub(super) mod number;
+pub(super) mod position;

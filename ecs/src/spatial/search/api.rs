@@ -1,0 +1,197 @@
+//! The searches that a snapshot and a world's grid share.
+
+use fearless_simd::dispatch;
+
+use crate::sealed::Sealed;
+use crate::simd;
+use crate::spatial::{
+    Cell, CellSnapshot, Coord, Found, GridLayout, Hit, Hits, Keyed, Point, Position,
+};
+
+pub(crate) type CoordOf<S> = <<S as Search>::Point as Point>::Coord;
+pub(crate) type DistSq<S> = <CoordOf<S> as Coord>::DistSq;
+pub(crate) type HitOf<S> = Hit<<S as Search>::Id, <S as Search>::Slot, DistSq<S>>;
+
+/// Searching a [`CellSnapshot`] or a [`Near`](crate::spatial::Near). The [module](crate::spatial#rules) has the rules
+/// for edge cases.
+///
+/// Vector instructions are chosen at run time, and the results are the same with any of them.
+pub trait Search: Sealed + Sized {
+    /// The array of an entity's coordinates.
+    type Point: Point;
+    /// `u32` for a snapshot. In a world an `Id`, or over several archetypes an `AnyId`. After
+    /// [`keyed_by`](Self::keyed_by), the key.
+    type Id: Copy + Ord;
+    /// `()` for a snapshot. In a world a `Slot`, or an [`AnySlot`](crate::spatial::AnySlot).
+    type Slot: Copy;
+
+    #[doc(hidden)]
+    fn snapshot(&self) -> &CellSnapshot<Self::Point>;
+    #[doc(hidden)]
+    fn id(&self, key: u32) -> Self::Id;
+    #[doc(hidden)]
+    fn slot(&self, key: u32) -> Self::Slot;
+
+    /// Everything within a horizontal `radius` of `center`.
+    fn gather<'a>(
+        &'a self,
+        center: impl Position<Point = Self::Point>,
+        radius: CoordOf<Self>,
+        hits: &'a mut Hits<CoordOf<Self>>,
+    ) -> Found<'a, Self> {
+        hits.len = 0;
+        if let Some(probe) = self.snapshot().probe(center.point(), radius) {
+            dispatch!(simd::level(), simd => self.snapshot().find_all(simd, &probe, hits));
+        }
+        Found::new(self, hits)
+    }
+
+    /// The `k` nearest of what [`gather`](Self::gather) would find, exactly.
+    ///
+    /// Crowded cells are subdivided, so the cost follows `k` and not the crowd. Only the horizontal
+    /// axes are: entities that stand on one spot, or above one another, are all tested.
+    fn nearest_k<'a>(
+        &'a self,
+        center: impl Position<Point = Self::Point>,
+        radius: CoordOf<Self>,
+        k: usize,
+        hits: &'a mut Hits<CoordOf<Self>>,
+    ) -> Found<'a, Self> {
+        hits.len = 0;
+        if let Some(probe) = self.snapshot().probe(center.point(), radius) {
+            let id = |key| self.id(key);
+            dispatch!(simd::level(), simd => self.snapshot().find_nearest_k(simd, probe, k, hits, &id));
+        }
+        Found::new(self, hits)
+    }
+
+    /// The nearest of what [`gather`](Self::gather) would find.
+    #[inline]
+    fn nearest(
+        &self,
+        center: impl Position<Point = Self::Point>,
+        radius: CoordOf<Self>,
+    ) -> Option<HitOf<Self>> {
+        self.nearest_where(center, radius, |_| true)
+    }
+
+    /// The nearest hit that `accept` agrees to: one that is not the searcher, say, or not yet
+    /// eaten. It is not asked about every hit, and may be asked about one twice.
+    #[inline]
+    fn nearest_where(
+        &self,
+        center: impl Position<Point = Self::Point>,
+        radius: CoordOf<Self>,
+        mut accept: impl FnMut(HitOf<Self>) -> bool,
+    ) -> Option<HitOf<Self>> {
+        let probe = self.snapshot().probe(center.point(), radius)?;
+        let accept = |key, dist_sq| accept(hit(self, key, dist_sq));
+        let (dist_sq, key) = self.snapshot().find_nearest(probe, &|key| self.id(key), accept)?;
+        Some(hit(self, key, dist_sq))
+    }
+
+    /// What is in a cell. A cell outside the layout is empty.
+    #[inline]
+    fn occupants(&self, cell: Cell) -> Occupants<'_, Self> {
+        let (snapshot, [width, depth]) = (self.snapshot(), self.layout().cells);
+        let index = cell.y as usize * width as usize + cell.x as usize;
+        let cells = if cell.x < width && cell.y < depth { index..index + 1 } else { 0..0 };
+        let (entries, run) = (snapshot.entries(), snapshot.tree.entries(cells));
+        let [xs, ys, zs] = entries.axes.map(|axis| axis.get(run.clone()).unwrap_or_default());
+        Occupants { xs, ys, zs, keys: &entries.ids[run], search: self }
+    }
+
+    /// The same search, with `key_of(id, slot)` in place of each id: in hits, in breaking ties, and
+    /// in what a [`Viewer`](crate::spatial::Viewer) knows.
+    ///
+    /// Use it where ids change and a key of your own does not, as when entities move between
+    /// worlds. Each entity needs a key of its own, the same at every call.
+    ///
+    /// ```
+    /// # use ecs::spatial::{CellSnapshot, GridLayout, Search};
+    /// let (names, positions) = (["west", "east"], [[4, 5], [6, 5]]);
+    /// let mut snapshot = CellSnapshot::new(GridLayout::bounded([0; 2], [10; 2], 5)?);
+    /// snapshot.rebuild((0..).zip(&positions));
+    ///
+    /// let by_name = snapshot.keyed_by(|id, ()| names[id as usize]);
+    /// assert_eq!(by_name.nearest([5, 5], 1).unwrap().id, "east");
+    /// # Ok::<(), ecs::spatial::LayoutError>(())
+    /// ```
+    #[must_use]
+    fn keyed_by<K: Copy + Ord, F: Fn(Self::Id, Self::Slot) -> K>(
+        &self,
+        key_of: F,
+    ) -> Keyed<'_, Self, F> {
+        Keyed { search: self, key_of }
+    }
+
+    /// How the plane is cut into cells.
+    fn layout(&self) -> &GridLayout<CoordOf<Self>> {
+        &self.snapshot().layout
+    }
+
+    /// The number of entities in all cells.
+    fn placed(&self) -> usize {
+        self.snapshot().entry_count()
+    }
+
+    /// The number of entities that are in no cell, because their position is NaN or infinite.
+    fn unplaced(&self) -> usize {
+        self.snapshot().unplaced
+    }
+}
+
+#[inline(always)]
+pub(crate) fn hit<S: Search>(search: &S, key: u32, dist_sq: DistSq<S>) -> HitOf<S> {
+    Hit { id: search.id(key), slot: search.slot(key), dist_sq }
+}
+
+impl<P: Point> Sealed for CellSnapshot<P> {}
+
+impl<P: Point> Search for CellSnapshot<P> {
+    type Point = P;
+    type Id = u32;
+    type Slot = ();
+
+    #[inline(always)]
+    fn snapshot(&self) -> &Self {
+        self
+    }
+
+    #[inline(always)]
+    fn id(&self, key: u32) -> u32 {
+        key
+    }
+
+    #[inline(always)]
+    fn slot(&self, _: u32) {}
+}
+
+/// The entities of one cell, as slices in which an index is one entity.
+#[derive(Debug)]
+pub struct Occupants<'a, S: Search> {
+    /// The first axis.
+    pub xs: &'a [CoordOf<S>],
+    /// The second axis.
+    pub ys: &'a [CoordOf<S>],
+    /// The heights. Empty in two dimensions.
+    pub zs: &'a [CoordOf<S>],
+    keys: &'a [u32],
+    search: &'a S,
+}
+
+impl<'a, S: Search> Occupants<'a, S> {
+    /// Each one's id and slot.
+    pub fn entities(&self) -> impl ExactSizeIterator<Item = (S::Id, S::Slot)> + use<'a, S> {
+        let search = self.search;
+        self.keys.iter().map(|&key| (search.id(key), search.slot(key)))
+    }
+}
+
+impl<'a, P: Point> Occupants<'a, CellSnapshot<P>> {
+    /// Their ids.
+    #[must_use]
+    pub fn ids(&self) -> &'a [u32] {
+        self.keys
+    }
+}

@@ -1,0 +1,132 @@
+//! What a search finds, and the buffer that it finds it in.
+
+use std::fmt;
+use std::iter::FusedIterator;
+use std::ops::Range;
+
+use super::api::{DistSq, HitOf};
+use crate::spatial::geometry::kernel::{Output, PADDING};
+use crate::spatial::{CellSnapshot, Coord, Point, Search};
+
+/// One entity that a search found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit<Id, Slot, DistSq> {
+    /// Its id. Where this goes unused it costs nothing.
+    pub id: Id,
+    /// In a world its slot, for a query's `get` with no look-up. Otherwise `()`.
+    pub slot: Slot,
+    /// The squared distance over all axes.
+    pub dist_sq: DistSq,
+}
+
+/// The reusable memory of a search. Keep one for each worker, and searches stop allocating.
+#[derive(Clone, Default)]
+pub struct Hits<C: Coord> {
+    pub(crate) len: usize,
+    /// What the snapshot knows each hit by: its id, or in a world its slot.
+    pub(crate) ids: Vec<u32>,
+    pub(crate) dists: Vec<C::DistSq>,
+    pub(crate) runs: Vec<Range<usize>>,
+    pub(crate) pairs: Vec<(C::DistSq, u32)>,
+}
+
+impl<C: Coord> Hits<C> {
+    /// Makes an empty buffer.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[inline(always)]
+    pub(crate) fn make_room(&mut self, hits: usize) {
+        if self.ids.len() < hits + PADDING {
+            self.ids.resize(hits + PADDING, 0);
+            self.dists.resize(hits + PADDING, C::DistSq::default());
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn output(&mut self) -> Output<'_, C::DistSq> {
+        Output { ids: &mut self.ids, dists: &mut self.dists }
+    }
+}
+
+impl<C: Coord> fmt::Debug for Hits<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hits").field("len", &self.len).finish()
+    }
+}
+
+/// The [`Hit`]s of a search. Their order is the same on every machine, but is not by distance
+/// unless you ask for [`sorted`](Self::sorted).
+#[must_use = "iterators are lazy and do nothing unless consumed"]
+pub struct Found<'a, S: Search> {
+    search: &'a S,
+    hits: &'a mut Hits<<S::Point as Point>::Coord>,
+    next: usize,
+}
+
+impl<'a, S: Search> Found<'a, S> {
+    #[inline(always)]
+    pub(crate) fn new(search: &'a S, hits: &'a mut Hits<<S::Point as Point>::Coord>) -> Self {
+        Self { search, hits, next: 0 }
+    }
+
+    /// The squared distances of the hits that are left.
+    #[must_use]
+    pub fn dists_sq(&self) -> &[DistSq<S>] {
+        &self.hits.dists[self.next..self.hits.len]
+    }
+
+    /// Puts the nearest first, and among equals the lower id.
+    pub fn sorted(self) -> Self {
+        let Hits { len, ids, dists, pairs, .. } = self.hits;
+        let (ids, dists) = (&mut ids[self.next..*len], &mut dists[self.next..*len]);
+        pairs.clear();
+        pairs.extend(dists.iter().copied().zip(ids.iter().copied()));
+        pairs.sort_unstable_by(|a, b| super::select::order(a, b, &|id| self.search.id(id)));
+        for (at, &pair) in pairs.iter().enumerate() {
+            (dists[at], ids[at]) = pair;
+        }
+        self
+    }
+}
+
+impl<P: Point> Found<'_, CellSnapshot<P>> {
+    /// The ids of the hits that are left.
+    #[must_use]
+    pub fn ids(&self) -> &[u32] {
+        &self.hits.ids[self.next..self.hits.len]
+    }
+}
+
+impl<S: Search> Iterator for Found<'_, S> {
+    type Item = HitOf<S>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<HitOf<S>> {
+        if self.next == self.hits.len {
+            return None;
+        }
+        self.next += 1;
+        Some(super::api::hit(
+            self.search,
+            self.hits.ids[self.next - 1],
+            self.hits.dists[self.next - 1],
+        ))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.next..self.hits.len).size_hint()
+    }
+}
+
+impl<S: Search> ExactSizeIterator for Found<'_, S> {}
+impl<S: Search> FusedIterator for Found<'_, S> {}
+
+impl<S: Search> fmt::Debug for Found<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Found").field("len", &self.len()).finish()
+    }
+}

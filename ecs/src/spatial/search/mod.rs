@@ -1,0 +1,8 @@
+//! Searching an index.
+
+pub(super) mod api;
+mod circles;
+mod find;
+pub(super) mod hits;
+pub(super) mod keyed;
+pub(super) mod select;

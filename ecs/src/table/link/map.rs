@@ -1,0 +1,42 @@
+//! Where a remap takes each slot, for rewriting links.
+
+use fixedbitset::FixedBitSet;
+
+use crate::table::{NONE, Remap, Rows};
+
+#[derive(Default)]
+pub(crate) struct LinkMap {
+    /// The slots that move or are dropped. It fits the cache where `new_slots` does not.
+    affected: FixedBitSet,
+    /// Only valid for affected slots.
+    new_slots: Vec<u32>,
+}
+
+impl LinkMap {
+    /// `rows` is the table before the remap.
+    pub(crate) fn build(&mut self, remap: &Remap, rows: &Rows) {
+        self.affected.clear();
+        self.affected.grow(rows.len());
+        self.new_slots.resize(self.new_slots.len().max(rows.len()), NONE);
+        for slot in remap.swaps.iter().flat_map(|&(a, b)| [a, b]) {
+            self.set(slot as usize, slot);
+        }
+        // In order, the swaps would give each slot's origin. In reverse they give its destination.
+        for &(a, b) in remap.swaps.iter().rev() {
+            self.new_slots.swap(a as usize, b as usize);
+        }
+        rows.dead().iter().for_each(|slot| self.set(slot, NONE));
+    }
+
+    fn set(&mut self, slot: usize, new_slot: u32) {
+        self.affected.insert(slot);
+        self.new_slots[slot] = new_slot;
+    }
+
+    #[inline(always)]
+    pub(crate) fn rewrite(&self, link: &mut u32) {
+        if self.affected.contains(*link as usize) {
+            *link = self.new_slots[*link as usize];
+        }
+    }
+}

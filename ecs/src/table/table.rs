@@ -1,0 +1,74 @@
+//! All that a world knows about an archetype's entities, beside the values of their fields.
+
+use fixedbitset::FixedBitSet;
+
+use super::{Members, Order, Remap, Rows, Scan, Watch};
+use crate::bits::{WORD, to_fixed};
+use crate::macros::reusing_clone;
+
+/// A table's durable state. A snapshot is a clone of it, a save takes it apart field by field, and
+/// a load builds a new one, so none of them compiles until it deals with a field that is added.
+pub struct Table {
+    pub(crate) rows: Rows,
+    /// For each subscription, in the order of `world!`.
+    pub(crate) members: Box<[Members]>,
+    /// For each tracked or indexed column, the payloads' too.
+    pub(crate) watches: Box<[Watch]>,
+    pub(crate) order: Order,
+}
+
+reusing_clone!(Table { rows, members, watches, order });
+
+impl Table {
+    /// Moves all but the values.
+    pub(crate) fn apply(&mut self, remap: &Remap) {
+        let Self { rows, members, watches, order } = self;
+        rows.apply(remap);
+        members.iter_mut().for_each(|members| members.apply(remap));
+        watches.iter_mut().for_each(|watch| watch.apply(remap));
+        order.runs_with_dead = 0;
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        let Self { rows, members, watches, order } = self;
+        rows.shrink_to_fit();
+        members.iter_mut().for_each(|members| members.shrink_to(rows.len()));
+        watches.iter_mut().for_each(|watch| watch.shrink_to(rows.len()));
+        order.groups.release_scratch();
+    }
+
+    /// Scans the groups' members. `groups` lists each one's subscriptions.
+    pub(crate) fn scan_groups(&mut self, groups: &[Vec<usize>]) -> Scan {
+        self.order.scanned_at = Some(self.group_edits(groups));
+        self.order.groups.scan(&self.rows, groups, &|at| &self.members[at].set)
+    }
+
+    /// Like `scan_groups`, unless none of them can have changed since the last scan.
+    pub(crate) fn rescan_groups(&mut self, groups: &[Vec<usize>]) -> Option<Scan> {
+        (self.order.scanned_at != Some(self.group_edits(groups))).then(|| self.scan_groups(groups))
+    }
+
+    fn group_edits(&self, groups: &[Vec<usize>]) -> super::Edits {
+        groups.iter().flatten().fold(self.rows.edits, |sum, &at| sum + self.members[at].edits)
+    }
+
+    /// The rows that have no subscription.
+    pub(crate) fn idle_rows(&self) -> FixedBitSet {
+        let idle = |word| self.members.iter().fold(u64::MAX, |idle, it| idle & !it.set.word(word));
+        to_fixed(self.rows.len(), idle)
+    }
+
+    /// The live rows that are in all of `with` and none of `without`, and the runs that they form.
+    pub(crate) fn count_runs(&self, with: &[usize], without: &[usize]) -> (usize, usize) {
+        let (mut len, mut runs, mut carry) = (0, 0, 0);
+        for word in 0..self.rows.len().div_ceil(WORD) {
+            let members = |&at: &usize| self.members[at].set.word(word);
+            let wanted = with.iter().map(members).chain(without.iter().map(|at| !members(at)));
+            let mask = wanted.fold(self.rows.live_word(word), |mask, set| mask & set);
+            len += mask.count_ones() as usize;
+            runs += (mask & !(mask << 1 | carry)).count_ones() as usize;
+            carry = mask >> (WORD - 1);
+        }
+        (len, runs)
+    }
+}

@@ -1,0 +1,28 @@
+//! A set of entities of any tables that remembers their order.
+
+use fixedbitset::FixedBitSet;
+
+use crate::id::RawId;
+
+#[derive(Default)]
+pub(crate) struct EntitySet {
+    /// Each with its table.
+    pub(crate) list: Vec<(usize, RawId)>,
+    /// By table: the id indices in `list`.
+    indices: Vec<FixedBitSet>,
+}
+
+impl EntitySet {
+    pub(crate) fn insert(&mut self, table: usize, id: RawId) {
+        self.indices.resize_with(self.indices.len().max(table + 1), FixedBitSet::new);
+        self.indices[table].grow(id.index as usize + 1);
+        if !self.indices[table].put(id.index as usize) {
+            self.list.push((table, id));
+        }
+    }
+
+    /// Its cost follows the entities in the set, not those in their tables.
+    pub(crate) fn clear(&mut self) {
+        self.list.drain(..).for_each(|(table, id)| self.indices[table].remove(id.index as usize));
+    }
+}

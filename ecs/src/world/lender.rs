@@ -1,0 +1,117 @@
+//! Lending a world's parts to a system or a query, and what happens around the loan.
+
+use super::{ColumnIn, Layout, State};
+use crate::table::{Binding, ColumnRead, Table};
+
+/// What every borrower shares.
+#[derive(Clone, Copy)]
+pub struct Shared<'w> {
+    #[cfg_attr(not(feature = "spatial"), expect(dead_code, reason = "only grids compare edits"))]
+    pub(crate) serial: u64,
+    pub(crate) tables: &'w [Table],
+    /// The system's cursors that have not been handed out yet.
+    pub(crate) cursors: &'w [u64],
+}
+
+/// One borrow of a world, from which parameters and terms take what they need.
+pub struct Lender<'a, 'w, W: Layout> {
+    store: Store<'a, 'w, W>,
+    pub(crate) shared: Shared<'w>,
+}
+
+enum Store<'a, 'w, W: Layout> {
+    Loans(&'a mut W::Loans<'w>),
+    /// Only a query that does not write is made from this.
+    ReadOnly(&'w W::Store),
+}
+
+impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
+    #[inline(always)]
+    pub(crate) fn new(loans: &'a mut W::Loans<'w>, shared: Shared<'w>) -> Self {
+        Self { store: Store::Loans(loans), shared }
+    }
+
+    #[inline(always)]
+    pub(crate) fn read_only(state: &'w State<W>) -> Self {
+        let shared = Shared { serial: state.serial, tables: &state.tables, cursors: &[] };
+        Self { store: Store::ReadOnly(&state.store), shared }
+    }
+
+    /// Whether the world was settled before the loan, which a shared borrow cannot do.
+    #[inline(always)]
+    pub(crate) fn is_settled(&self) -> bool {
+        matches!(self.store, Store::Loans(_))
+    }
+
+    #[inline(always)]
+    pub(crate) fn loans(&mut self) -> &mut W::Loans<'w> {
+        let Store::Loans(loans) = &mut self.store else { unreachable!("the query is read-only") };
+        loans
+    }
+
+    #[inline(always)]
+    pub(crate) fn table(&self, table: usize) -> &'w Table {
+        &self.shared.tables[table]
+    }
+
+    #[inline(always)]
+    pub(crate) fn read<F: ColumnIn<W>>(&mut self) -> ColumnRead<'w, 'w, F::Kind, F::Storage> {
+        match &mut self.store {
+            Store::Loans(loans) => F::loan(loans).read(self.shared.tables),
+            &mut Store::ReadOnly(store) => F::column(store).read(self.shared.tables),
+        }
+    }
+
+    /// This does not borrow the column's values.
+    #[inline(always)]
+    pub(crate) fn binding<F: ColumnIn<W>>(&mut self) -> &'w Binding {
+        match &mut self.store {
+            Store::Loans(loans) => F::loan(loans).binding,
+            &mut Store::ReadOnly(store) => &F::column(store).binding,
+        }
+    }
+
+    pub(crate) fn next_cursor(&mut self) -> u64 {
+        *self.shared.cursors.split_off_first().expect("a cursor for each access that has one")
+    }
+}
+
+/// What is done with the whole world on a borrower's behalf, in this order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// The only one before the loan: it makes room for the flags that a loop can raise.
+    Prepare,
+    Settle,
+    /// After `Settle` and before `Spawn`: a system sees its own spawns as changed, not its writes.
+    Cursors,
+    Spawn,
+    /// After all of `Spawn`, since a payload may link to another spawner's newborn.
+    Subscribe,
+    Despawn,
+}
+
+/// A phase of one system.
+pub struct Commit {
+    pub(crate) phase: Phase,
+    /// Whose cursors it saves, among the world's.
+    pub(crate) workload: usize,
+    pub(crate) next_cursor: usize,
+}
+
+impl Commit {
+    pub(crate) const PREPARE: Self = Self { phase: Phase::Prepare, workload: 0, next_cursor: 0 };
+
+    pub(crate) fn save_cursor<W: Layout>(&mut self, state: &mut State<W>, value: u64) {
+        state.cursors.set(self.workload, self.next_cursor, value);
+        self.next_cursor += 1;
+    }
+}
+
+impl<W: Layout> State<W> {
+    /// Borrows the world once, for lending out in parts. `workload` says whose cursors go along.
+    #[inline(always)]
+    pub(crate) fn lend(&mut self, workload: Option<usize>) -> (W::Loans<'_>, Shared<'_>) {
+        let cursors = workload.map_or(&[][..], |workload| self.cursors.of(workload));
+        (W::lend(&mut self.store), Shared { serial: self.serial, tables: &self.tables, cursors })
+    }
+}

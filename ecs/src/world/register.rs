@@ -1,0 +1,163 @@
+//! Filling the registry. `world!` makes one call for each of its entries.
+
+use super::registry::{ColumnEntry, QueueEntry, SubscriptionEntry, TableEntry, ValueEntry};
+use super::{
+    ColumnIn, ColumnOf, Expand, FieldOf, HasArchetype, HasEvent, HasSubscription, Layout, Own,
+    Parts, PayloadOf, RecordEntry, Registry, Subject, ValueInfo,
+};
+use crate::label::{TypeLabel, short_name};
+use crate::table::{Binding, Kind, Link, LinkValue, MAX_GROUPS, Pinned, Plain, Record, Tracked};
+use crate::{Archetype, Subscription};
+
+/// A world that lists the target of a link.
+#[diagnostic::on_unimplemented(
+    message = "a link here points at `{A}`, which `{Self}` does not list",
+    label = "add `{A}` to `archetypes: [..]`"
+)]
+pub trait LinksInto<A>: Layout {
+    const TARGET: usize;
+}
+
+#[diagnostic::do_not_recommend]
+impl<W: HasArchetype<A>, A: Archetype> LinksInto<A> for W {
+    const TARGET: usize = W::TABLE;
+}
+
+macro_rules! kinds {
+    ($([$($generics:tt)*] $kind:ty => $target:expr;)*) => {$(
+        impl<$($generics)*, O, const KEY: u64, Keeping> Parts<Registry<W>>
+            for ColumnOf<FieldOf<O, KEY, $kind>, Keeping>
+        where
+            FieldOf<O, KEY, $kind>: ColumnIn<W>,
+        {
+            fn visit(registry: &mut Registry<W>) {
+                registry.column::<FieldOf<O, KEY, $kind>>($target);
+            }
+        }
+    )*};
+}
+
+kinds! {
+    [W: Layout, T] Plain<T> => None;
+    [W: Layout, T] Tracked<T> => None;
+    [W: Layout, T, const TRACKED: bool] Pinned<T, TRACKED> => None;
+    [W: LinksInto<V::Target>, V: LinkValue, const WATCHED: bool] Link<V, WATCHED> => Some(W::TARGET);
+}
+
+impl<W: Layout> Registry<W> {
+    pub(crate) fn new() -> Self {
+        let (tables, columns, indexed, resources, queues) = Default::default();
+        let mut registry = Self { tables, columns, indexed, resources, queues };
+        W::register(&mut registry);
+        for ColumnEntry { at, info, .. } in &registry.columns {
+            let Some(target) = at.target else { continue };
+            // A `Despawned` names the targets of its links, so those must not die before it is sent.
+            let is_named = registry.tables[at.table].on_despawn.is_some();
+            registry.tables[target].linked_from.push(at.number);
+            registry.tables[target].observed |= info.indexed || is_named;
+            registry.tables[at.table].observed |= info.indexed;
+        }
+        registry
+    }
+
+    /// An entry whose columns are the next to be listed.
+    fn record<R: Record>(&self, watches: usize) -> RecordEntry {
+        let (columns, watches) = (self.columns.len()..self.columns.len(), watches..watches);
+        RecordEntry { label: R::LABEL, names: (R::NAME, R::ALIASES), columns, watches }
+    }
+
+    /// Adds a column to the last record.
+    fn column<F: ColumnIn<W>>(&mut self, target: Option<usize>) {
+        let (number, table) = (self.columns.len(), &mut self.tables[F::TABLE]);
+        let watch = F::Kind::WATCHED.then_some(table.watched.len());
+        table.watched.extend(watch.map(|_| number));
+        self.indexed.extend(F::INFO.indexed.then_some(number));
+        let subscription = table.subscriptions.len().checked_sub(1);
+        let record = table.subscriptions.last_mut().map_or(&mut table.record, |it| &mut it.record);
+        (record.columns.end, record.watches.end) = (number + 1, table.watched.len());
+        self.columns.push(ColumnEntry {
+            at: Binding { number, table: F::TABLE, subscription, watch, target },
+            info: F::INFO,
+            type_name: short_name::<<F::Kind as Kind>::Value>,
+            bytes: target.map_or(size_of::<<F::Kind as Kind>::Value>(), |_| size_of::<u32>()),
+            get: |store| F::column(store),
+            get_mut: |store| F::column_mut(store),
+            on_break: None,
+        });
+    }
+
+    pub fn archetype<A: Archetype>(&mut self)
+    where
+        Own<A>: Expand<Columns: Parts<Self>>,
+    {
+        let tag = A::LABEL.tag();
+        if let Some(twin) = self.tables.iter().find(|table| table.tag == tag) {
+            panic!(
+                "an `AnyId` cannot tell the archetypes `{}` and `{}` apart: give them different \
+                 names with `#[ecs(name = \"..\")]`",
+                twin.record.label.name(),
+                A::LABEL.name(),
+            );
+        }
+        self.tables.push(TableEntry {
+            record: self.record::<A>(0),
+            tag,
+            subscriptions: Vec::new(),
+            groups: Vec::new(),
+            watched: Vec::new(),
+            linked_from: Vec::new(),
+            observed: false,
+            on_spawn: None,
+            on_despawn: None,
+        });
+        <Own<A> as Expand>::Columns::visit(self);
+    }
+
+    pub fn subscription<A: Archetype, S: Subscription>(&mut self)
+    where
+        W: HasSubscription<A, S>,
+        PayloadOf<A, S>: Expand<Columns: Parts<Self>>,
+    {
+        let record = self.record::<S>(self.tables[W::TABLE].watched.len());
+        let entry = SubscriptionEntry { record, on_join: None, on_leave: None };
+        self.tables[W::TABLE].subscriptions.push(entry);
+        <PayloadOf<A, S> as Expand>::Columns::visit(self);
+    }
+
+    #[must_use]
+    pub fn group_member<A: Archetype, S: Subscription>() -> usize
+    where
+        W: HasSubscription<A, S>,
+    {
+        W::POSITION
+    }
+
+    pub fn group<A: Archetype>(&mut self, members: &[usize])
+    where
+        W: HasArchetype<A>,
+    {
+        let groups = &mut self.tables[W::TABLE].groups;
+        assert!(groups.len() < MAX_GROUPS, "an archetype has at most {MAX_GROUPS} groups");
+        groups.push(members.to_vec());
+    }
+
+    pub fn resource<R: 'static>(&mut self, info: ValueInfo) {
+        self.resources.push(ValueEntry { label: TypeLabel::of::<R>(), info });
+    }
+
+    pub(crate) fn event<E: 'static>(&mut self, info: ValueInfo, subject: Option<Subject>)
+    where
+        W: HasEvent<E>,
+    {
+        if let Some(subject) = subject {
+            let table = self.table(subject.table);
+            self.tables[table].observed = true;
+        }
+        self.queues.push(QueueEntry {
+            value: ValueEntry { label: TypeLabel::of::<E>(), info },
+            get: |store| W::queue(store),
+            get_mut: |store| W::queue_mut(store),
+            subject,
+        });
+    }
+}

@@ -1,0 +1,28 @@
+//! Borrowing one row of an archetype or of a payload.
+
+use super::{Layout, State};
+use crate::table::{Fields, Record};
+
+impl<W: Layout> State<W> {
+    #[inline(always)]
+    pub(super) fn row<'a, R: Record>(&'a self, columns: &'a R::Columns, slot: usize) -> R::Ref<'a> {
+        R::from_refs(R::Fields::get(columns, slot, &self.tables))
+    }
+
+    #[inline(always)]
+    pub(super) fn row_mut<R: Record>(
+        &mut self,
+        table: usize,
+        columns: impl FnOnce(&mut W::Store) -> &mut R::Columns,
+        slot: usize,
+    ) -> R::Mut<'_> {
+        if R::Fields::WATCHED {
+            self.settle();
+            self.is_unsettled = true;
+            self.tables[table].watches.iter_mut().for_each(|watch| watch.lend(slot..slot + 1));
+        }
+        self.tables[table].rows.edits.note();
+        let mut loans = R::lend(columns(&mut self.store));
+        R::from_muts(R::Fields::get_mut(&mut loans, slot, &self.tables))
+    }
+}

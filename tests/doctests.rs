@@ -1,0 +1,24 @@
+//! The code in the README and the manual, run as doctests.
+
+#![cfg(doctest)]
+
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[doc = include_str!("../docs/guide.md")]
+mod guide {}
+
+#[doc = include_str!("../docs/workloads.md")]
+mod workloads {}
+
+#[doc = include_str!("../docs/spatial.md")]
+mod spatial {}
+
+#[doc = include_str!("../docs/storage.md")]
+mod storage {}
+
+#[doc = include_str!("../docs/saving.md")]
+mod saving {}
+
+#[doc = include_str!("../docs/coming-from.md")]
+mod coming_from {}
