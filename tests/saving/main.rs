@@ -1,5 +1,6 @@
 //! Snapshots, files, parcels and export.
 
+mod attributes;
 mod bad_files;
 mod destructors;
 mod farm;
@@ -10,7 +11,9 @@ mod numpy;
 mod panic_of;
 mod parcels;
 mod rollback;
+mod round_trip;
 mod schemas;
+mod std_types;
 mod values;
 mod version_1;
 

@@ -20,7 +20,8 @@ pub enum ErrorKind {
     /// It is whole, but does not fit the program's schema. A [`Migration`](super::Migration) or an
     /// attribute can bridge that.
     Mismatch,
-    /// The world cannot be written: a value refused, nests too deeply, or two parts share a name.
+    /// The world cannot be written: a value refused, would not load as it is, or nests too deeply,
+    /// or two parts share a name.
     Unsupported,
 }
 

@@ -3,11 +3,12 @@
 use std::any::type_name;
 use std::fmt;
 
-use serde::de::{Error, Visitor};
+use serde::de::{Error, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::codec::ARCHETYPE_HASH;
+use super::codec::{ARCHETYPE_HASH, Fault, is_encoder};
 use crate::id::RawId;
+use crate::label::without_paths;
 use crate::{AnyId, Id};
 
 /// A binary format is told what the number is. Some text formats would refuse such a name.
@@ -17,7 +18,7 @@ fn write_named<S: Serializer>(
     name: &'static str,
     number: u64,
 ) -> Result<S::Ok, S::Error> {
-    match serializer.is_human_readable() {
+    match !is_encoder::<S>() && serializer.is_human_readable() {
         true => serializer.serialize_u64(number),
         false => serializer.serialize_newtype_struct(name, &number),
     }
@@ -44,8 +45,41 @@ fn read_named<'de, D: Deserializer<'de>>(
     }
 
     match deserializer.is_human_readable() {
+        true if type_name::<D::Error>() == type_name::<Fault>() => {
+            deserializer.deserialize_newtype_struct(name, Buffered(name))
+        }
         true => u64::deserialize(deserializer),
         false => deserializer.deserialize_newtype_struct(name, Content),
+    }
+}
+
+/// Reads an id of this type from a save, where serde may have buffered it and lost its name.
+struct Buffered(&'static str);
+
+impl<'de> Visitor<'de> for Buffered {
+    type Value = u64;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "an `{}`", without_paths(self.0))
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, content: D) -> Result<u64, D::Error> {
+        content.deserialize_any(self)
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<u64, E> {
+        Ok(number)
+    }
+
+    /// The readable form gives the type too, so that an untagged enum finds the right variant.
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<u64, M::Error> {
+        let is_own = |name: &str| {
+            name.starts_with("Id<") && (self.0.ends_with(name) || without_paths(self.0) == name)
+        };
+        match map.next_entry::<String, u64>()? {
+            Some((name, number)) if is_own(&name) => Ok(number),
+            _ => Err(M::Error::invalid_type(Unexpected::Map, &self)),
+        }
     }
 }
 

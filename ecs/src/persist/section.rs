@@ -69,6 +69,7 @@ impl fmt::Display for Address {
 pub struct SectionWriter<'a> {
     frames: FrameWriter<'a>,
     blocks: BlockWriter<'a>,
+    reads_back: bool,
 }
 
 impl<'a> SectionWriter<'a> {
@@ -77,7 +78,16 @@ impl<'a> SectionWriter<'a> {
         content: Content,
         archetypes: &'a Archetypes,
     ) -> Result<Self, Error> {
-        Ok(Self { frames: FrameWriter::new(out, content)?, blocks: BlockWriter::new(archetypes) })
+        Ok(Self {
+            frames: FrameWriter::new(out, content)?,
+            blocks: BlockWriter::new(archetypes),
+            reads_back: true,
+        })
+    }
+
+    /// Output that nothing will load need not be read back.
+    pub(super) fn reading_back(self, reads_back: bool) -> Self {
+        Self { reads_back, ..self }
     }
 
     fn heading(&mut self, topic: Topic, address: &Address, count: usize) -> Result<(), Error> {
@@ -88,29 +98,59 @@ impl<'a> SectionWriter<'a> {
         Ok(self.frames.frame(&[&heading])?)
     }
 
-    /// Writes `get(0)` to `get(count - 1)`.
-    pub(super) fn write<T: Serialize>(
+    fn section(
+        &mut self,
+        topic: Topic,
+        address: &Address,
+        count: usize,
+        write_block: impl Fn(&mut BlockWriter, usize, usize) -> Result<(), Fault>,
+    ) -> Result<(), Error> {
+        self.heading(topic, address, count)?;
+        for start in (0..count).step_by(BLOCK) {
+            write_block(&mut self.blocks, start, BLOCK.min(count - start))
+                .map_err(|fault| Error::from(fault).about(address))?;
+            self.frames.frame(&self.blocks.bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Writes `get(0)` to `get(count - 1)`, and refuses a value that would not load as it is.
+    pub(super) fn write<'v, T: Serialize + DeserializeOwned + 'v>(
+        &mut self,
+        topic: Topic,
+        address: &Address,
+        count: usize,
+        get: impl Fn(usize) -> &'v T,
+    ) -> Result<(), Error> {
+        let reads_back = self.reads_back;
+        self.section(topic, address, count, |block, start, len| {
+            let get = |nth| get(start + nth);
+            block.write(len, get)?;
+            if reads_back { block.ensure_loads(len, get) } else { Ok(()) }
+        })
+    }
+
+    /// For the library's own values, which are known to load.
+    pub(super) fn write_own<T: Serialize>(
         &mut self,
         topic: Topic,
         address: &Address,
         count: usize,
         get: impl Fn(usize) -> T,
     ) -> Result<(), Error> {
-        self.heading(topic, address, count)?;
-        for start in (0..count).step_by(BLOCK) {
-            let block = self.blocks.write(BLOCK.min(count - start), |nth| get(start + nth));
-            self.frames.frame(&block.map_err(|fault| Error::from(fault).about(address))?)?;
-        }
-        Ok(())
+        self.section(topic, address, count, |block, start, len| {
+            block.write(len, |nth| get(start + nth))
+        })
     }
 
+    /// Like [`write_own`](Self::write_own).
     pub(super) fn write_all<T: Serialize>(
         &mut self,
         topic: Topic,
         address: &Address,
         values: &[T],
     ) -> Result<(), Error> {
-        self.write(topic, address, values.len(), |nth| &values[nth])
+        self.write_own(topic, address, values.len(), |nth| &values[nth])
     }
 
     pub(super) fn finish(mut self) -> Result<(), Error> {

@@ -32,6 +32,7 @@ pub(super) fn write<W: Layout>(
 ) -> Result<(), Error> {
     let content = if purpose == Purpose::Parcel { Content::Parcel } else { Content::World };
     let out = SectionWriter::new(out, content, &catalog.archetypes)?;
+    let out = out.reading_back(purpose != Purpose::Checksum);
     let mut writer = Writer { state, catalog, selection, purpose, out };
     let is_written = |table: usize| purpose != Purpose::Parcel || selection.rows[table].len() > 0;
     for table in (0..state.tables.len()).filter(|&table| is_written(table)) {
@@ -73,7 +74,7 @@ impl<W: Layout> Writer<'_, W> {
         // Each watch is written with its column.
         let Table { rows, members, order, watches: _ } = &self.state.tables[table];
         let (slots, address) = (&self.selection.rows[table], self.catalog.address(table, None));
-        self.out.write(Topic::Ids, &address, slots.len(), |nth| rows.bits_at(slots.nth(nth)))?;
+        self.out.write_own(Topic::Ids, &address, slots.len(), |nth| rows.bits_at(slots.nth(nth)))?;
         if self.purpose != Purpose::Parcel {
             self.out.write_all(Topic::Vacant, &address, &rows.vacant_bits())?;
             self.out.write_all(Topic::Regrouping, &address, &[self.regrouping(table, order)])?;

@@ -26,6 +26,13 @@ impl Archetypes {
         }
     }
 
+    /// The `Id<..>` that a file calls `saved`, with its archetype's path if this world has that.
+    pub(super) fn loaded_id(&self, saved: &str) -> Option<String> {
+        let table = saved.strip_prefix("Id<")?.strip_suffix('>')?;
+        let known = self.0.iter().find(|known| known.names.iter().any(|name| name == table));
+        Some(format!("Id<{}>", known.map_or(table, |known| known.path)))
+    }
+
     pub(super) fn saved_tag(&self, tag: u64) -> u64 {
         self.0.iter().find(|known| known.tag == tag).map_or(tag, |known| hash(&known.names[0]))
     }

@@ -4,9 +4,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::decoder::{Decoder, SavedName, TypeNames};
-use super::encoder::{Streams, encode};
+use super::encoder::Streams;
 use super::flat::{read_flat, write_flat};
-use super::{Archetypes, Bytes, Fault, MAX_NAME, push_number, push_text};
+use super::read_back::needing_readable_form;
+use super::{Archetypes, Bytes, Fault, Form, MAX_NAME, push_number, push_text};
 use crate::persist::ErrorKind;
 
 /// Whether `count` values may share their tags. The bound keeps a few bytes of a file from standing
@@ -27,17 +28,25 @@ pub(crate) struct BlockWriter<'a> {
     head: Vec<u8>,
     /// Only ever grows, so that it is not zeroed for each block.
     flat: Vec<u8>,
+    /// The length of the block's data, if that is in `flat` and not in `streams`.
+    flat_len: Option<usize>,
 }
 
 impl<'a> BlockWriter<'a> {
     pub(crate) fn new(archetypes: &'a Archetypes) -> Self {
-        Self { streams: Streams::new(archetypes), head: Vec::new(), flat: Vec::new() }
+        Self {
+            streams: Streams::new(archetypes),
+            head: Vec::new(),
+            flat: Vec::new(),
+            flat_len: None,
+        }
     }
 
     fn restart(&mut self) {
         self.streams.names.clear();
         self.streams.tags.clear();
         self.streams.data.clear();
+        self.flat_len = None;
     }
 
     /// The length of the data in `flat`, if all values are like the one that is in `streams`.
@@ -51,44 +60,68 @@ impl<'a> BlockWriter<'a> {
         write_flat(&mut self.flat[..len], stride, get).then_some(len)
     }
 
-    /// The bytes of a block of at least one value, in two pieces.
+    /// Makes a block of at least one value.
     pub(crate) fn write<T: Serialize>(
         &mut self,
         count: usize,
         get: impl Fn(usize) -> T,
-    ) -> Result<[&[u8]; 2], Fault> {
+    ) -> Result<(), Fault> {
         self.restart();
-        encode(&get(0), &mut self.streams)?;
+        self.streams.push(&get(0), Form::Compact)?;
         let first = self.streams.tags.len();
         let flat = may_share(first, count, self.streams.data.len().saturating_mul(count));
-        if let Some(len) = flat.then(|| self.try_flat(count, &get)).flatten() {
-            self.write_head(true)?;
-            return Ok([&self.head, &self.flat[..len]]);
+        self.flat_len = flat.then(|| self.try_flat(count, &get)).flatten();
+        if self.flat_len.is_some() {
+            return write_head(&mut self.head, &self.streams, true);
         }
-        (1..count).try_for_each(|nth| encode(&get(nth), &mut self.streams))?;
+        (1..count).try_for_each(|nth| self.streams.push(&get(nth), Form::Compact))?;
         let tags = &mut self.streams.tags;
         let shared = may_share(first, count, self.streams.data.len())
             && tags.chunks(first).all(|chunk| *chunk == tags[..first]);
         if shared {
             tags.truncate(first);
         }
-        self.write_head(shared)?;
-        Ok([&self.head, &self.streams.data])
+        write_head(&mut self.head, &self.streams, shared)
     }
 
-    fn write_head(&mut self, shared: bool) -> Result<(), Fault> {
-        let Streams { archetypes, names, tags, .. } = &self.streams;
-        self.head.clear();
-        self.head.push(shared.into());
-        push_number(&mut self.head, names.len());
-        for name in names {
-            let spellings = archetypes.spellings(name);
-            push_text(&mut self.head, check_name(&spellings[0], ErrorKind::Unsupported)?);
+    /// Makes sure that the block just written from these values will load, and writes it anew if
+    /// some need the readable form for that.
+    pub(crate) fn ensure_loads<'v, T: Serialize + DeserializeOwned + 'v>(
+        &mut self,
+        count: usize,
+        get: impl Fn(usize) -> &'v T,
+    ) -> Result<(), Fault> {
+        let is_flat = self.flat_len.is_some();
+        let readable = needing_readable_form(self.bytes(), &self.streams, is_flat, count, &get)?;
+        if readable.is_empty() {
+            return Ok(());
         }
-        push_number(&mut self.head, tags.len());
-        self.head.extend_from_slice(tags);
-        Ok(())
+        self.restart();
+        for nth in 0..count {
+            let form = readable.binary_search(&nth).map_or(Form::Compact, |_| Form::Readable);
+            self.streams.push(get(nth), form)?;
+        }
+        write_head(&mut self.head, &self.streams, false)
     }
+
+    /// The block's head and its data.
+    pub(crate) fn bytes(&self) -> [&[u8]; 2] {
+        [&self.head, self.flat_len.map_or(&self.streams.data, |len| &self.flat[..len])]
+    }
+}
+
+pub(super) fn write_head(head: &mut Vec<u8>, streams: &Streams, shared: bool) -> Result<(), Fault> {
+    let Streams { archetypes, names, tags, .. } = streams;
+    head.clear();
+    head.push(shared.into());
+    push_number(head, names.len());
+    for name in names {
+        let spellings = archetypes.spellings(name);
+        push_text(head, check_name(&spellings[0], ErrorKind::Unsupported)?);
+    }
+    push_number(head, tags.len());
+    head.extend_from_slice(tags);
+    Ok(())
 }
 
 /// Appends the `count` values of a block.
@@ -99,13 +132,16 @@ pub(crate) fn read_block<T: Serialize + DeserializeOwned>(
     type_names: TypeNames,
     out: &mut Vec<T>,
 ) -> Result<(), Fault> {
-    let (mut decoder, shared) = open(block, count, archetypes, type_names)?;
+    let (mut decoder, shared) = open(block, archetypes, type_names)?;
     let (tags, data) = (decoder.tags, decoder.data.0);
+    if shared && !may_share(tags.0.len(), count, data.len()) {
+        return Err(Fault::damaged("a block has too little data for its values"));
+    }
     for nth in 0..count {
         if shared {
             decoder.tags = tags;
         }
-        let value = T::deserialize(&mut decoder)?;
+        let value = decoder.value()?;
         if shared && !decoder.tags.0.is_empty() {
             break;
         }
@@ -114,7 +150,7 @@ pub(crate) fn read_block<T: Serialize + DeserializeOwned>(
         out.push(value);
         let (stride, len) = (data.len() - decoder.data.0.len(), out.len());
         if is_unchanged && stride.checked_mul(count) == Some(data.len()) {
-            if read_flat(decoder.data.0, stride, out) {
+            if read_flat(decoder.data.0, stride, |value| out.push(value)) {
                 return Ok(());
             }
             out.truncate(len);
@@ -128,15 +164,14 @@ pub(crate) fn read_block<T: Serialize + DeserializeOwned>(
 
 /// Whether the program would write the same head for values like this one.
 fn has_head(value: &impl Serialize, head: &[u8], archetypes: &Archetypes) -> bool {
-    let mut writer = BlockWriter::new(archetypes);
-    let written = encode(value, &mut writer.streams).and_then(|()| writer.write_head(true));
-    written.is_ok() && writer.head == head
+    let (mut streams, mut own) = (Streams::new(archetypes), Vec::new());
+    let written = streams.push(value, Form::Compact);
+    written.and_then(|()| write_head(&mut own, &streams, true)).is_ok() && own == head
 }
 
 /// Reads a block's head, and tells whether its values share their tags.
-fn open<'a>(
+pub(super) fn open<'a>(
     block: &'a [u8],
-    count: usize,
     archetypes: &'a Archetypes,
     type_names: TypeNames,
 ) -> Result<(Decoder<'a>, bool), Fault> {
@@ -146,10 +181,10 @@ fn open<'a>(
         .map(|_| Ok(SavedName { text: check_name(data.text()?, ErrorKind::Damaged)?, passed: "" }));
     let names = names.collect::<Result<_, Fault>>()?;
     let tags = Bytes(data.slice()?);
-    if shared > 1 || shared == 1 && !may_share(tags.0.len(), count, data.0.len()) {
-        return Err(Fault::damaged("a block has too little data for its values"));
+    if shared > 1 {
+        return Err(Fault::damaged("a block is of an unknown kind"));
     }
-    Ok((Decoder { archetypes, type_names, names, tags, data, depth: 0 }, shared == 1))
+    Ok((Decoder::new(archetypes, type_names, names, tags, data), shared == 1))
 }
 
 /// Values that each consist of `width` numbers of one type.
@@ -172,7 +207,7 @@ impl Numbers {
         let mut writer = BlockWriter::new(&archetypes);
         let sample = if count == 0 { Some(super::flat::sample::<T>()?) } else { None };
         let get = |nth| sample.as_ref().unwrap_or_else(|| get(nth));
-        encode(get(0), &mut writer.streams).ok()?;
+        writer.streams.push(get(0), Form::Compact).ok()?;
         writer.try_flat(count, get)?;
 
         let (mut tags, mut numbers) = (Bytes(&writer.streams.tags), Vec::new());

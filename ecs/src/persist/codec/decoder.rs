@@ -1,12 +1,15 @@
 //! The deserializer, which checks every tag against the type that asks.
 
-use std::ptr;
+use std::{mem, ptr};
 
+use serde::Serialize;
 use serde::de::value::{MapDeserializer, StrDeserializer, U64Deserializer};
-use serde::de::{self, DeserializeSeed, Deserializer, Error, Visitor};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
 use super::tag::{Tag, for_numbers};
-use super::{ARCHETYPE_HASH, Archetypes, Bytes, Fault, MAX_DEPTH};
+use super::tree::Node;
+use super::unread::{MAX_UNREAD, Owner, Unread};
+use super::{ARCHETYPE_HASH, Archetypes, Bytes, Fault, Form, MAX_DEPTH, READABLE};
 use crate::persist::ErrorKind;
 
 /// Whether a struct or enum must have the name that it was saved with.
@@ -24,15 +27,80 @@ pub(super) struct SavedName<'a> {
 }
 
 pub(super) struct Decoder<'a> {
-    pub(super) archetypes: &'a Archetypes,
-    pub(super) type_names: TypeNames,
-    pub(super) names: Vec<SavedName<'a>>,
+    archetypes: &'a Archetypes,
+    type_names: TypeNames,
+    names: Vec<SavedName<'a>>,
     pub(super) tags: Bytes<'a>,
     pub(super) data: Bytes<'a>,
-    pub(super) depth: u32,
+    depth: u32,
+    form: Form,
+    /// Whether the last value's own type looked before it decided, as an untagged enum does.
+    pub(super) was_guessed: bool,
+    /// The fields that the last value passed over.
+    pub(super) unread: Vec<Unread<'a>>,
+    passing: Passing,
+}
+
+/// Only the whole value of a struct's field may be passed over.
+#[derive(Clone, Copy, PartialEq)]
+enum Passing {
+    Forbidden,
+    /// For the value that starts where this many tags are left.
+    AllowedAt(usize),
+    Underway,
+    Done(Tag),
 }
 
 impl<'a> Decoder<'a> {
+    pub(super) fn new(
+        archetypes: &'a Archetypes,
+        type_names: TypeNames,
+        names: Vec<SavedName<'a>>,
+        tags: Bytes<'a>,
+        data: Bytes<'a>,
+    ) -> Self {
+        let (depth, was_guessed, unread) = Default::default();
+        let (form, passing) = (Form::Compact, Passing::Forbidden);
+        Self {
+            archetypes,
+            type_names,
+            names,
+            tags,
+            data,
+            depth,
+            form,
+            was_guessed,
+            unread,
+            passing,
+        }
+    }
+
+    /// Reads the next value of a block.
+    #[inline]
+    pub(super) fn value<T: Serialize + DeserializeOwned>(&mut self) -> Result<T, Fault> {
+        (self.was_guessed, self.passing) = (false, Passing::Forbidden);
+        self.unread.clear();
+        self.form = self.accept_form()?;
+        let value = T::deserialize(&mut *self)?;
+        if let Some(first) = self.unread.first() {
+            let mut written = Node::of(&value, self.form).map_err(|_| first.fault())?;
+            if let Some(lost) = self.unread.iter().find(|it| !it.is_written_in(&mut written)) {
+                return Err(lost.fault());
+            }
+        }
+        Ok(value)
+    }
+
+    #[inline]
+    fn accept_form(&mut self) -> Result<Form, Fault> {
+        let start = self.tags;
+        if self.accept(Tag::Newtype) && self.name()?.text == READABLE {
+            return Ok(Form::Readable);
+        }
+        self.tags = start;
+        Ok(Form::Compact)
+    }
+
     #[inline]
     fn peek(&self) -> Result<Tag, Fault> {
         let tag = self.tags.0.first().copied().and_then(Tag::from_byte);
@@ -51,7 +119,7 @@ impl<'a> Decoder<'a> {
         if self.accept(tag) {
             return Ok(());
         }
-        Err(changed(self.peek()?.in_words(), tag.in_words()))
+        Err(Fault::changed(self.peek()?.in_words(), tag.in_words()))
     }
 
     fn name(&mut self) -> Result<&mut SavedName<'a>, Fault> {
@@ -59,18 +127,22 @@ impl<'a> Decoder<'a> {
         self.names.get_mut(index).ok_or_else(|| Fault::damaged("a name is out of range"))
     }
 
-    fn expect_named(&mut self, tag: Tag, name: &'static str) -> Result<(), Fault> {
+    /// Returns the name that the file has.
+    fn expect_named(&mut self, tag: Tag, name: &'static str) -> Result<&'a str, Fault> {
         self.expect(tag)?;
         let (archetypes, type_names) = (self.archetypes, self.type_names);
         let saved = self.name()?;
         if type_names == TypeNames::Checked && !ptr::eq(saved.passed, name) {
             let spellings = archetypes.spellings(name);
             if !spellings.iter().any(|spelling| spelling == saved.text) {
-                return Err(changed(&format!("`{}`", saved.text), &format!("`{}`", spellings[0])));
+                return Err(Fault::changed(
+                    &format!("`{}`", saved.text),
+                    &format!("`{}`", spellings[0]),
+                ));
             }
             saved.passed = name;
         }
-        Ok(())
+        Ok(saved.text)
     }
 
     #[inline]
@@ -89,8 +161,12 @@ impl<'a> Decoder<'a> {
         self.expect(Tag::End).map(|()| value)
     }
 
-    fn entries<'de, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
-        let value = visitor.visit_map(Entries { decoder: self, field: None })?;
+    fn entries<'de, V: Visitor<'de>>(
+        &mut self,
+        owner: Owner<'a>,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        let value = visitor.visit_map(Entries { decoder: self, owner, field: None })?;
         self.expect(Tag::End).map(|()| value)
     }
 
@@ -101,31 +177,53 @@ impl<'a> Decoder<'a> {
 
     /// For a type that looks before it decides, such as an untagged enum. serde expects a newtype
     /// as its content and a variant as a map of one entry.
+    ///
+    /// The readable form keeps apart what that would blur: an id is a map from its type to its
+    /// number, and `Ok(())` is no mere string.
     fn named_any<'de, V: Visitor<'de>>(&mut self, tag: Tag, visitor: V) -> Result<V::Value, Fault> {
         self.accept(tag);
-        let name = self.name()?.text;
+        let (name, is_readable) = (self.name()?.text, self.form == Form::Readable);
         match tag {
             Tag::UnitStruct => visitor.visit_unit(),
             Tag::Newtype if name == ARCHETYPE_HASH => visitor.visit_u64(self.archetype_tag()?),
+            Tag::Newtype if is_readable && let Some(id) = self.archetypes.loaded_id(name) => {
+                self.single_entry(&id, visitor)
+            }
             Tag::Newtype => self.nested(|this| this.deserialize_any(visitor)),
             Tag::TupleStruct => self.elements(visitor),
-            Tag::Struct => self.entries(visitor),
+            Tag::Struct => self.entries(Owner { names: [name; 2], fields: &[] }, visitor),
             _ => {
                 let variant = self.name()?.text;
-                if self.accept(Tag::Unit) {
+                if !is_readable && self.accept(Tag::Unit) {
                     return visitor.visit_str(variant);
                 }
-                self.nested(|this| {
-                    MapDeserializer::new([(variant, this)].into_iter()).deserialize_map(visitor)
-                })
+                self.single_entry(variant, visitor)
             }
         }
     }
-}
 
-#[cold]
-fn changed(saved: &str, wanted: &str) -> Fault {
-    Fault::custom(format_args!("the file has {saved} where the program has {wanted}"))
+    fn single_entry<'de, V: Visitor<'de>>(
+        &mut self,
+        key: &str,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.nested(|this| MapDeserializer::new([(key, this)].into_iter()).deserialize_map(visitor))
+    }
+
+    /// Notes that `field` was passed over, or that it holds the unread fields from `known` on.
+    #[cold]
+    fn note_unread(&mut self, owner: Owner<'a>, field: &'a str, known: usize) -> Result<(), Fault> {
+        if let Passing::Done(tag) = mem::replace(&mut self.passing, Passing::Forbidden)
+            && !self.unread.iter().any(|it| (it.owner.names, it.field) == (owner.names, field))
+        {
+            if self.unread.len() == MAX_UNREAD {
+                return Err(Fault::no_place(tag));
+            }
+            self.unread.push(Unread { owner, field, tag, path: Vec::new() });
+        }
+        self.unread[known..].iter_mut().for_each(|unread| unread.path.push(field));
+        Ok(())
+    }
 }
 
 macro_rules! number {
@@ -185,13 +283,22 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_> {
         deserialize_seq() Sequence |this, visitor| this.elements(visitor);
         deserialize_tuple(, usize) Tuple |this, visitor| this.elements(visitor);
         deserialize_tuple_struct(name, usize) TupleStruct |this, visitor| this.elements(visitor);
-        deserialize_map() Map |this, visitor| this.entries(visitor);
-        deserialize_struct(name, Names) Struct |this, visitor| this.entries(visitor);
-        deserialize_enum(name, Names) Variant |this, visitor| this.nested(|this| visitor.visit_enum(this));
+        deserialize_map() Map |this, visitor| this.entries(Owner::default(), visitor);
+        deserialize_enum(name, Names) Variant |this, visitor| this.nested(|decoder| visitor.visit_enum(Variant { decoder, name: "" }));
     }
 
     fn is_human_readable(&self) -> bool {
-        false
+        self.form == Form::Readable
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: Names,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        let saved = self.expect_named(Tag::Struct, name)?;
+        self.entries(Owner { names: [saved, name], fields }, visitor)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
@@ -206,12 +313,23 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_> {
         self.deserialize_any(visitor)
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Fault> {
-        Err(changed(self.peek()?.in_words(), "no place for it"))
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let tag = self.peek()?;
+        if self.passing == Passing::Underway {
+            return self.deserialize_any(visitor);
+        }
+        if self.passing != Passing::AllowedAt(self.tags.0.len()) {
+            return Err(Fault::no_place(tag));
+        }
+        self.passing = Passing::Underway;
+        let value = self.deserialize_any(visitor);
+        self.passing = Passing::Done(tag);
+        value
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let tag = self.peek()?;
+        self.was_guessed |= self.depth == 0;
         macro_rules! try_number {
             ($serialize:ident $deserialize:ident $visit:ident $ty:ident $tag:ident) => {
                 if tag == Tag::$tag {
@@ -262,6 +380,7 @@ impl<'de> de::SeqAccess<'de> for Decoder<'_> {
 /// Of a map or a struct.
 struct Entries<'d, 'a> {
     decoder: &'d mut Decoder<'a>,
+    owner: Owner<'a>,
     field: Option<&'a str>,
 }
 
@@ -280,41 +399,54 @@ impl<'de> de::MapAccess<'de> for Entries<'_, '_> {
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Fault> {
-        self.decoder.nested(|decoder| seed.deserialize(decoder)).map_err(|fault| match self.field {
-            Some(field) => fault.in_field(field),
-            None => fault,
-        })
+        let decoder = &mut *self.decoder;
+        let Some(field) = self.field.filter(|_| decoder.passing != Passing::Underway) else {
+            return decoder.nested(|decoder| seed.deserialize(decoder));
+        };
+        decoder.passing = Passing::AllowedAt(decoder.tags.0.len());
+        let known = decoder.unread.len();
+        let value = decoder.nested(|decoder| seed.deserialize(decoder));
+        let value = value.map_err(|fault| fault.in_field(field))?;
+        if matches!(decoder.passing, Passing::Done(_)) || decoder.unread.len() > known {
+            decoder.note_unread(self.owner, field, known)?;
+        }
+        Ok(value)
     }
 }
 
-impl<'de> de::EnumAccess<'de> for &mut Decoder<'_> {
+struct Variant<'d, 'a> {
+    decoder: &'d mut Decoder<'a>,
+    name: &'a str,
+}
+
+impl<'de> de::EnumAccess<'de> for Variant<'_, '_> {
     type Error = Fault;
     type Variant = Self;
 
-    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Self), Fault> {
-        let variant = seed.deserialize(StrDeserializer::<Fault>::new(self.name()?.text))?;
-        Ok((variant, self))
+    fn variant_seed<V: DeserializeSeed<'de>>(mut self, seed: V) -> Result<(V::Value, Self), Fault> {
+        self.name = self.decoder.name()?.text;
+        Ok((seed.deserialize(StrDeserializer::<Fault>::new(self.name))?, self))
     }
 }
 
-impl<'de> de::VariantAccess<'de> for &mut Decoder<'_> {
+impl<'de> de::VariantAccess<'de> for Variant<'_, '_> {
     type Error = Fault;
 
     fn unit_variant(self) -> Result<(), Fault> {
-        self.expect(Tag::Unit)
+        self.decoder.expect(Tag::Unit)
     }
 
     fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value, Fault> {
-        seed.deserialize(self)
+        seed.deserialize(self.decoder)
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
-        self.deserialize_tuple(len, visitor)
+        self.decoder.deserialize_tuple(len, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, _: Names, visitor: V) -> Result<V::Value, Fault> {
-        self.expect(Tag::Struct)?;
-        self.name()?;
-        self.entries(visitor)
+    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Result<V::Value, Fault> {
+        self.decoder.expect(Tag::Struct)?;
+        self.decoder.name()?;
+        self.decoder.entries(Owner { names: [self.name; 2], fields }, visitor)
     }
 }

@@ -1,20 +1,31 @@
 //! The serializer, which takes a value apart into tags and data.
 
 use std::any::type_name;
+use std::cell::Cell;
 
 use serde::ser::{self, Serialize, Serializer};
 
 use super::bytes::{leb128, push_number};
 use super::tag::{Tag, for_numbers};
-use super::{ARCHETYPE_HASH, Archetypes, Fault, MAX_DEPTH};
+use super::{ARCHETYPE_HASH, Archetypes, Fault, Form, MAX_DEPTH, READABLE};
 use crate::persist::ErrorKind;
 
+/// Where the encoder puts the pieces of a value.
 pub(super) trait Sink {
     fn tag(&mut self, tag: Tag);
     fn name(&mut self, name: &'static str);
     fn data(&mut self, bytes: &[u8]);
     /// The last eight bytes of data are an `AnyId`'s archetype.
     fn wrote_archetype(&mut self);
+
+    /// A struct has left out a field for its `skip_serializing_if`.
+    #[inline(always)]
+    fn omitted(&mut self, _: &'static str) {}
+
+    #[inline(always)]
+    fn form(&self) -> Form {
+        Form::Compact
+    }
 }
 
 /// Takes any value.
@@ -23,11 +34,39 @@ pub(super) struct Streams<'a> {
     pub(super) names: Vec<&'static str>,
     pub(super) tags: Vec<u8>,
     pub(super) data: Vec<u8>,
+    form: Form,
+    /// Whether the last value asked which form to take.
+    pub(super) has_two_forms: Cell<bool>,
 }
 
 impl<'a> Streams<'a> {
     pub(super) fn new(archetypes: &'a Archetypes) -> Self {
-        Self { archetypes, names: Vec::new(), tags: Vec::new(), data: Vec::new() }
+        let (names, tags, data, has_two_forms) = Default::default();
+        Self { archetypes, names, tags, data, form: Form::Compact, has_two_forms }
+    }
+
+    /// Starts a value of a block.
+    #[inline]
+    pub(super) fn begin(&mut self, form: Form) {
+        self.form = form;
+        self.has_two_forms.set(false);
+        if form == Form::Readable {
+            self.tag(Tag::Newtype);
+            self.name(READABLE);
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, value: &impl Serialize, form: Form) -> Result<(), Fault> {
+        self.begin(form);
+        encode(value, self)
+    }
+
+    /// Leaves this value alone in the streams. The names keep their numbers.
+    pub(super) fn replace(&mut self, value: &impl Serialize, form: Form) -> Result<(), Fault> {
+        self.tags.clear();
+        self.data.clear();
+        self.push(value, form)
     }
 }
 
@@ -55,6 +94,18 @@ impl Sink for Streams<'_> {
             *tag = self.archetypes.saved_tag(u64::from_le_bytes(*tag)).to_le_bytes();
         }
     }
+
+    #[inline]
+    fn form(&self) -> Form {
+        self.has_two_forms.set(true);
+        self.form
+    }
+}
+
+/// Whether a serializer is this one. serde has no way to ask.
+#[inline(always)]
+pub(crate) fn is_encoder<S>() -> bool {
+    type_name::<S>().starts_with(module_path!())
 }
 
 #[inline(always)]
@@ -150,7 +201,7 @@ impl<S: Sink> Serializer for Encoder<'_, S> {
 
     #[inline(always)]
     fn is_human_readable(&self) -> bool {
-        false
+        self.sink.form() == Form::Readable
     }
 
     #[inline(always)]
@@ -290,7 +341,13 @@ macro_rules! compounds {
             fn $method<T: Serialize + ?Sized>(&mut self, $($field: Name,)? value: &T) -> Result<(), Fault> {
                 $(self.sink.tag(Tag::Field); self.sink.name($field);)?
                 self.inner(value)
-            })*
+            }
+
+            $(#[inline(always)]
+            fn skip_field(&mut self, $field: Name) -> Result<(), Fault> {
+                self.sink.omitted($field);
+                Ok(())
+            })?)*
 
             #[inline(always)]
             fn end(self) -> Result<(), Fault> {

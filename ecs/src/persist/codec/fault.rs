@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fmt;
 
+use super::tag::Tag;
 use crate::persist::ErrorKind;
 
 #[derive(Debug)]
@@ -20,6 +21,18 @@ impl Fault {
 
     pub(super) fn too_deep(kind: ErrorKind) -> Self {
         Self::new(kind, format_args!("a value nests more than {} deep", super::MAX_DEPTH))
+    }
+
+    #[cold]
+    pub(super) fn changed(saved: &str, wanted: &str) -> Self {
+        Self::new(
+            ErrorKind::Mismatch,
+            format_args!("the file has {saved} where the program has {wanted}"),
+        )
+    }
+
+    pub(super) fn no_place(saved: Tag) -> Self {
+        Self::changed(saved.in_words(), "no place for it")
     }
 
     pub(super) fn in_field(mut self, field: &str) -> Self {

@@ -100,18 +100,18 @@ fn is_written_as(value: &impl Serialize, data: &[u8]) -> bool {
     encode(value, &mut echo).is_ok() && echo.0.is_some_and(<[u8]>::is_empty)
 }
 
-/// Appends a value for every `stride` bytes. Returns whether they all could be read so.
+/// Gives `take` a value for every `stride` bytes. Returns whether they all could be read so.
 #[inline]
 pub(super) fn read_flat<T: Serialize + DeserializeOwned>(
     data: &[u8],
     stride: usize,
-    out: &mut Vec<T>,
+    mut take: impl FnMut(T),
 ) -> bool {
     data.chunks_exact(stride).all(|bytes| {
         let mut rest = bytes;
         let value = T::deserialize(Flat(&mut rest)).ok();
         let value = value.filter(|value| rest.is_empty() && is_written_as(value, bytes));
-        value.map(|value| out.push(value)).is_some()
+        value.map(&mut take).is_some()
     })
 }
 

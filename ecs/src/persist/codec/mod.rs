@@ -14,12 +14,18 @@ mod decoder;
 mod encoder;
 mod fault;
 mod flat;
+mod read_back;
+mod scratch;
 mod tag;
+mod tree;
+mod trial;
+mod unread;
 
 pub(super) use archetypes::{ARCHETYPE_HASH, Archetypes, KnownArchetype};
 pub(super) use block::{BlockWriter, read_block};
 pub(super) use bytes::{Bytes, push_number, push_text};
 pub(super) use decoder::TypeNames;
+pub(super) use encoder::is_encoder;
 pub(super) use fault::Fault;
 #[cfg(feature = "npz")]
 pub(super) use {block::Numbers, tag::Tag};
@@ -28,3 +34,14 @@ pub(super) use {block::Numbers, tag::Tag};
 const MAX_DEPTH: u32 = 128;
 /// The bytes of a name. A block has it once, but a type may copy it at every mention.
 const MAX_NAME: usize = 255;
+/// The newtype around a value in the readable form. No Rust type has this name.
+const READABLE: &str = "@readable";
+
+/// How a value presents itself to serde.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Compact,
+    /// As for a text format, which serde assumes inside tagged enums and flattened fields. It is
+    /// only for values that do not come back from the compact form.
+    Readable,
+}

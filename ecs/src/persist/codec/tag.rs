@@ -3,7 +3,7 @@
 macro_rules! tags {
     ($($name:ident = $byte:literal $words:literal,)*) => {
         /// The numbers are part of the file format.
-        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Tag {
             $($name = $byte,)*
         }
