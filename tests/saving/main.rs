@@ -6,6 +6,7 @@ mod destructors;
 mod farm;
 mod files;
 mod forge;
+mod impossible_values;
 mod numpy;
 #[path = "../support/panic_of.rs"]
 mod panic_of;

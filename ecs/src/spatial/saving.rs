@@ -3,9 +3,10 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Coord, Grid, GridLayout, MAX_CELLS, Point};
-use crate::spatial::grid::resource::{GridQuery, PointOf};
-use crate::spatial::view::cells::Stretch;
+use super::grid::resource::{GridQuery, PointOf};
+use super::view::cells::Stretch;
+use super::view::viewer::Known;
+use super::{CellSubscription, Coord, Grid, GridLayout, MAX_CELLS, Point, ViewLimits, Viewer};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "GridLayout")]
@@ -59,9 +60,48 @@ impl Serialize for Stretch {
 impl<'de> Deserialize<'de> for Stretch {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (first, len, count): (u32, u32, u32) = Deserialize::deserialize(deserializer)?;
-        if first.max(len) > count || count as usize > MAX_CELLS {
+        let stretch = Self { first, len, count };
+        let is_part = first < count && (1..count).contains(&len);
+        if !is_part && stretch != (Self { first: 0, len: count, count }) {
             return Err(D::Error::custom("a subscription's cells lie outside its grid"));
         }
-        Ok(Self { first, len, count })
+        Ok(stretch)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "CellSubscription")]
+struct UncheckedSubscription([Stretch; 2]);
+
+impl<'de> Deserialize<'de> for CellSubscription {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let cells = Self(UncheckedSubscription::deserialize(deserializer)?.0);
+        let [columns, rows] = cells.0.map(|stretch| u64::from(stretch.count));
+        if cells != Self::default() && !(1..=MAX_CELLS as u64).contains(&(columns * rows)) {
+            return Err(D::Error::custom(format_args!("no grid has {columns} by {rows} cells")));
+        }
+        Ok(cells)
+    }
+}
+
+/// Any limits are sound, and an id can be known twice, as a snapshot can hold it twice.
+#[derive(Deserialize)]
+#[serde(rename = "Viewer")]
+struct UncheckedViewer<Id> {
+    limits: ViewLimits,
+    cells: CellSubscription,
+    known: Vec<Known<Id>>,
+}
+
+impl<'de, Id: Deserialize<'de>> Deserialize<'de> for Viewer<Id> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let UncheckedViewer { limits, cells, known } = UncheckedViewer::deserialize(deserializer)?;
+        if known.len() > limits.max_known.into() {
+            return Err(D::Error::custom("a viewer knows more entities than its limit"));
+        }
+        if !known.iter().all(|known| (0.0..f32::INFINITY).contains(&known.priority)) {
+            return Err(D::Error::custom("a viewer has a priority that is negative or not finite"));
+        }
+        Ok(Self { limits, cells, known })
     }
 }

@@ -22,8 +22,8 @@ impl Stretch {
 
 /// The cells that touch the square around a viewer's circle. The default has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
-pub struct CellSubscription([Stretch; 2]);
+#[cfg_attr(feature = "persist", derive(serde::Serialize))]
+pub struct CellSubscription(pub(crate) [Stretch; 2]);
 
 impl CellSubscription {
     /// The cells, row by row, each once.

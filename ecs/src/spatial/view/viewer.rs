@@ -43,9 +43,9 @@ impl Default for ViewLimits {
 
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
-struct Known<Id> {
-    id: Id,
-    priority: f32,
+pub(crate) struct Known<Id> {
+    pub(crate) id: Id,
+    pub(crate) priority: f32,
 }
 
 /// What one client knows: its cells, and the entities in its view with their priorities.
@@ -57,11 +57,11 @@ struct Known<Id> {
 /// farthest known. Those with the most are updated and start again from zero. So nearer ones are
 /// updated more often, and none waits longer than `5 · ⌈max_known / budget⌉` ticks.
 #[derive(Clone, Debug)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "persist", derive(serde::Serialize))]
 pub struct Viewer<Id> {
-    limits: ViewLimits,
-    cells: CellSubscription,
-    known: Vec<Known<Id>>,
+    pub(crate) limits: ViewLimits,
+    pub(crate) cells: CellSubscription,
+    pub(crate) known: Vec<Known<Id>>,
 }
 
 impl<Id> Default for Viewer<Id> {
