@@ -1,6 +1,5 @@
 //! The command line around a world: flags, the run, and the report.
 
-use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
@@ -11,6 +10,7 @@ use ecs::persist::CanSave;
 use ecs::prelude::*;
 use indicatif::ProgressBar;
 
+use super::output;
 use super::pictures::{Film, plot};
 use super::{Creature, Hungry, Land, Species};
 use crate::support::{Outcome, Rng, flags, median, thread_pool};
@@ -137,12 +137,7 @@ fn check_outputs(flags: &Flags) -> Outcome {
         (flags.load.as_ref().and_then(|it| it.canonicalize().ok()), Vec::new());
     for flag in [&flags.save, &flags.npz, &flags.csv, &flags.plot, &flags.gif] {
         let Some(path) = flag else { continue };
-        let existed = path.symlink_metadata().is_ok();
-        OpenOptions::new().append(true).create(true).open(path).map_err(cannot_write(path))?;
-        let file = path.canonicalize().ok();
-        if !existed {
-            fs::remove_file(path).map_err(cannot_write(path))?;
-        }
+        let file = output::probe(path).map_err(cannot_write(path))?;
         if file.is_some() && taken.contains(&file) {
             return Err(format!("{} is named for two outputs", path.display()).into());
         }
@@ -160,7 +155,7 @@ fn check_outputs(flags: &Flags) -> Outcome {
 
 fn write(path: &Option<PathBuf>, contents: impl FnOnce() -> Outcome<Vec<u8>>) -> Outcome {
     let Some(path) = path else { return Ok(()) };
-    Ok(fs::write(path, contents()?).map_err(cannot_write(path))?)
+    Ok(output::replace(path, &contents()?).map_err(cannot_write(path))?)
 }
 
 fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> String {

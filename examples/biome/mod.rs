@@ -2,6 +2,7 @@
 //! `ecosystem` and `predator` each list what they want of it.
 
 mod driver;
+mod output;
 mod pictures;
 mod species;
 pub mod systems;

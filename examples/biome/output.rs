@@ -1,0 +1,33 @@
+//! Writing a file so that a failure leaves the one that was there.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+
+/// Finds out whether a path can be written, and changes nothing. Returns the regular file that it
+/// leads to, which need not be there yet, or nothing for a device or a pipe.
+pub fn probe(path: &Path) -> io::Result<Option<PathBuf>> {
+    let existed = path.exists();
+    if !OpenOptions::new().append(true).create(true).open(path)?.metadata()?.is_file() {
+        return Ok(None);
+    }
+    let file = path.canonicalize()?;
+    if !existed {
+        fs::remove_file(&file)?;
+    }
+    AtomicWriteFile::open(&file)?.discard()?;
+    Ok(Some(file))
+}
+
+pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    // Opening a pipe only to probe it would end its reader's input.
+    let is_special = path.metadata().is_ok_and(|found| !found.is_file());
+    let Some(file) = (if is_special { None } else { probe(path)? }) else {
+        return fs::write(path, contents);
+    };
+    let mut draft = AtomicWriteFile::open(file)?;
+    draft.write_all(contents)?;
+    draft.commit()
+}
