@@ -8,9 +8,13 @@ mod files;
 mod forge;
 mod impossible_values;
 mod numpy;
+#[cfg(unix)]
+#[path = "../../examples/biome/output.rs"]
+mod output;
 #[path = "../support/panic_of.rs"]
 mod panic_of;
 mod parcels;
+mod replacing;
 mod rollback;
 mod round_trip;
 mod schemas;

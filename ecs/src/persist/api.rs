@@ -17,6 +17,8 @@ use crate::world::EntityIn;
 pub trait Persist: World {
     /// Writes the world's whole state. The writer needs no buffer of its own.
     ///
+    /// It reads each value back, and drops that copy, to refuse one that would not load as it is.
+    ///
     /// # Errors
     /// If the writer fails, or the world is [`Unsupported`](super::ErrorKind::Unsupported).
     fn save(&self, mut writer: impl Write) -> Result<(), Error>
@@ -29,7 +31,9 @@ pub trait Persist: World {
     /// Saves to a path, so that whatever happens it holds either the old file or the new one.
     ///
     /// It writes a hidden `.slotwise-*.tmp` in the same folder, syncs it and renames it. Only a
-    /// process that is killed leaves that behind.
+    /// process that is killed leaves that behind. A symbolic link is followed, even to a file that
+    /// is not there yet. The file keeps its permissions, and its owner and group as far as the
+    /// process may give them.
     ///
     /// # Errors
     /// As for [`save`](Self::save). An earlier file at the path is then untouched.

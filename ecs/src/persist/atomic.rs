@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::Error;
 
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
 /// Removes the file unless it has been renamed, also on a panic.
 struct Draft(Option<PathBuf>);
 
@@ -21,8 +24,7 @@ pub(super) fn replace(
     path: &Path,
     write: impl FnOnce(&mut File) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    // A symbolic link stays one.
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let path = follow_links(path)?;
     let old = fs::metadata(&path).ok();
     let Some(folder) = path.parent().filter(|_| old.as_ref().is_none_or(fs::Metadata::is_file))
     else {
@@ -31,6 +33,9 @@ pub(super) fn replace(
     let (mut file, draft_path) = create_draft(folder)?;
     let mut draft = Draft(Some(draft_path.clone()));
     if let Some(old) = old {
+        // First, since a change of owner clears some permissions.
+        #[cfg(unix)]
+        keep_owner(&file, &old);
         file.set_permissions(old.permissions())?;
     }
     write(&mut file)?;
@@ -41,6 +46,29 @@ pub(super) fn replace(
     // The new file is in place by now, and not every system can sync a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// Where a path leads, whether or not a file is there, so that a symbolic link stays one.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..=MAX_LINKS {
+        if !path.is_symlink() {
+            return Ok(path);
+        }
+        let target = fs::read_link(&path)?;
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::new(io::ErrorKind::InvalidInput, "it leads through too many symbolic links"))
+}
+
+/// Only a privileged process can give a file away, and the others must still be able to save.
+#[cfg(unix)]
+fn keep_owner(file: &File, old: &fs::Metadata) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    let group = Some(old.gid());
+    let _ = fchown(file, Some(old.uid()), group).or_else(|_| fchown(file, None, group));
 }
 
 fn create_draft(folder: &Path) -> io::Result<(File, PathBuf)> {
