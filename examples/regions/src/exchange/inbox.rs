@@ -2,7 +2,6 @@
 
 use async_nats::jetstream::consumer::DeliverPolicy;
 use async_nats::jetstream::consumer::push::{Ordered, OrderedConfig};
-use async_nats::jetstream::context::CreateStreamError;
 use async_nats::jetstream::response::Response;
 use async_nats::jetstream::stream::{Config, DiscardPolicy, StorageType, Stream};
 use async_nats::jetstream::{self, Context, ErrorCode};
@@ -11,7 +10,7 @@ use futures_util::StreamExt;
 use serde::Serialize;
 use serde::de::IgnoredAny;
 
-use super::{Options, Region};
+use super::{Options, Region, limit};
 
 /// A message from the inbox.
 pub(super) struct Delivery {
@@ -39,21 +38,18 @@ impl Inbox {
     pub(super) async fn open(
         jetstream: &Context,
         Options { name, home, inbox_bytes, .. }: &Options,
-    ) -> Result<Self, CreateStreamError> {
+    ) -> Result<Self, async_nats::Error> {
+        let subject = format!("{name}.{home}.*");
         let config = Config {
             name: format!("{name}_{home}"),
-            subjects: vec![format!("{name}.{home}.*")],
+            subjects: vec![subject.clone()],
             storage: StorageType::File,
             max_bytes: *inbox_bytes,
             discard: DiscardPolicy::New,
             ..Config::default()
         };
-        // What else an operator has set, such as the replicas, stays.
         let stream = jetstream.get_or_create_stream(config).await?;
-        let found = &stream.cached_info().config;
-        if found.max_bytes != *inbox_bytes {
-            jetstream.update_stream(Config { max_bytes: *inbox_bytes, ..found.clone() }).await?;
-        }
+        limit::set(jetstream, &stream.cached_info().config.name, &subject, *inbox_bytes).await?;
         Ok(Self { stream, reader: None, last_sequence: 0 })
     }
 

@@ -11,6 +11,7 @@ pub mod border;
 mod error;
 mod frame;
 mod inbox;
+mod limit;
 mod mailbox;
 mod map;
 mod options;

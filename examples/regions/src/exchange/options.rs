@@ -21,7 +21,8 @@ pub struct Options {
     /// How long to wait for a neighbour or the broker.
     pub timeout: Duration,
     /// The most bytes that the broker keeps for this region. It must hold all that arrives between
-    /// two saves. A full inbox refuses letters and never drops one.
+    /// two saves. A full inbox refuses letters and never drops one. One that holds letters keeps
+    /// a higher limit that it has.
     pub inbox_bytes: i64,
 }
 

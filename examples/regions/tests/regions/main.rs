@@ -3,5 +3,6 @@
 mod borders;
 mod credentials;
 mod faults;
+mod inbox_limit;
 mod recovery;
 mod site;
