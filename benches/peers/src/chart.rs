@@ -1,7 +1,9 @@
-//! An SVG with a panel for each workload, and in it a bar for each peer's time over Slotwise's.
+//! An SVG with a panel for each workload, and in it a bar for each peer's time over plain
+//! Slotwise's, and one for tuned Slotwise's.
 //!
 //! The panels share one logarithmic scale, so twice as fast and twice as slow look equally far.
 
+use crate::TUNED;
 use crate::outcome::{Outcome, Rival};
 
 const COLUMNS: usize = 2;
@@ -16,6 +18,7 @@ const INK: &str = "#1f2328";
 const FAINT: &str = "#59636e";
 const SLOWER: &str = "#3b7dc4";
 const FASTER: &str = "#e0802b";
+const OURS: &str = "#2f9e6b";
 
 /// The logarithms of the ratios at the two ends of the bars' room.
 #[derive(Clone, Copy)]
@@ -23,7 +26,7 @@ struct Axis(f64, f64);
 
 impl Axis {
     fn fitting(outcomes: &[Outcome]) -> Self {
-        let logs = outcomes.iter().flat_map(Outcome::rivals).map(|rival| rival.ratio.log2());
+        let logs = outcomes.iter().flat_map(Outcome::libraries).map(|rival| rival.ratio.log2());
         logs.fold(Self(0.0, 1.0), |Self(low, high), log| Self(low.min(log), high.max(log)))
     }
 
@@ -40,7 +43,7 @@ pub fn draw(outcomes: &[Outcome], scale: usize) -> String {
             let (x, panel) = (MARGIN + PANEL_WIDTH * column as f64, panel(outcome, axis));
             body += &format!("<g transform='translate({x} {y})'>\n{panel}</g>\n");
         }
-        let bars = row.iter().map(|outcome| outcome.rivals().len()).max().unwrap_or(0);
+        let bars = row.iter().map(|outcome| outcome.libraries().len()).max().unwrap_or(0);
         y += LINE * (bars + 2) as f64;
     }
     let width = 2.0 * MARGIN + PANEL_WIDTH * COLUMNS as f64;
@@ -53,14 +56,15 @@ pub fn draw(outcomes: &[Outcome], scale: usize) -> String {
 
 fn header(scale: usize) -> String {
     let size = if scale == 1 { String::new() } else { format!(", at {scale} times the size") };
-    let title = format!("Each peer's time as a multiple of Slotwise's{size}");
+    let title = format!("Each peer's time as a multiple of plain Slotwise's{size}");
     let key =
         |x, colour, meaning| bar(x, x + 12.0, 44.0, colour) + &text(x + 18.0, 54.0, "", meaning);
     text(MARGIN, 30.0, "font-size='17' font-weight='bold'", &title)
         + &key(MARGIN, SLOWER, "Slotwise is faster")
         + &key(MARGIN + 150.0, FASTER, "the peer is faster")
+        + &key(MARGIN + 300.0, OURS, "Slotwise, tuned")
         + &text(
-            MARGIN + 300.0,
+            MARGIN + 450.0,
             54.0,
             &format!("fill='{FAINT}'"),
             "One thread. The scale is logarithmic.",
@@ -68,16 +72,21 @@ fn header(scale: usize) -> String {
 }
 
 fn panel(outcome: &Outcome, axis: Axis) -> String {
-    let (rivals, even) = (outcome.rivals(), axis.x(1.0));
+    let (rivals, even) = (outcome.libraries(), axis.x(1.0));
     let ours = format!("<tspan font-weight='bold'>{}</tspan>", outcome.workload.name);
-    let time = duration(outcome.slotwise_ns());
+    let time = outcome.slotwise_ns().map(duration).unwrap_or_default();
     let title = format!("{ours}<tspan dx='10' fill='{FAINT}'>Slotwise: {time}</tspan>");
     let mut svg = text(0.0, 0.0, "font-size='13'", &title);
     for (line, &Rival { name, ratio }) in rivals.iter().enumerate() {
         let (end, top) = (axis.x(ratio), 8.0 + LINE * line as f64);
         let decimals = if ratio < 10.0 { 2 } else { 0 };
         svg += &text(0.0, top + 10.0, "", name);
-        svg += &bar(end.min(even), end.max(even), top, if ratio < 1.0 { FASTER } else { SLOWER });
+        let colour = match name {
+            TUNED => OURS,
+            _ if ratio < 1.0 => FASTER,
+            _ => SLOWER,
+        };
+        svg += &bar(end.min(even), end.max(even), top, colour);
         svg += &text(end.max(even) + 5.0, top + 10.0, "", &format!("{ratio:.decimals$}×"));
     }
     let height = LINE * rivals.len() as f64;

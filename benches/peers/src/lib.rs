@@ -1,12 +1,13 @@
-//! Workloads, and the contenders that race in them. The binaries share this, because only `memory`
-//! may run on a counting allocator.
+//! Slotwise's entries in the races of the `rivals` crate, and how they are judged. The binaries
+//! share this, because only `memory` may run on a counting allocator.
 
-mod bits;
 pub mod chart;
-pub mod contenders;
-pub mod creature;
 pub mod outcome;
-mod race;
-mod rng;
 pub mod target;
 pub mod workloads;
+pub mod worlds;
+
+/// The contender that is written as the guide teaches first. The targets are for this one.
+pub const PLAIN: &str = "slotwise";
+/// The best that an expert can do, where that differs.
+pub const TUNED: &str = "slotwise_tuned";

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, value_parser};
-use slotwise_peers::chart;
+use rivals::race::Settings;
 use slotwise_peers::outcome::Outcome;
 use slotwise_peers::workloads::{self, Workload};
+use slotwise_peers::{PLAIN, chart};
 
 /// Prints tab-separated `workload, contender, median_ns, checksum`, and fails if checksums differ.
 /// Whether each target is met goes to stderr.
@@ -18,6 +19,15 @@ struct Args {
     #[arg(value_name = "WORKLOAD")]
     #[arg(value_parser = PossibleValuesParser::new(workloads::all().map(|it| it.name)))]
     workloads: Vec<String>,
+
+    /// Set up and run only these contenders, such as `slotwise,hand` [default: all]
+    #[arg(long, value_name = "CONTENDER,..", value_delimiter = ',')]
+    only: Vec<String>,
+
+    /// Give each contender N turns: few for a quick look, many to drown the set-up in a profile
+    // `linked_death_1m` runs out of rows to kill soon after.
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=5000))]
+    turns: Option<u16>,
 
     /// Run the races against other ECS libraries at N times their size
     // gecs holds at most 2²⁴ entities of a kind.
@@ -35,7 +45,7 @@ struct Args {
 
 impl Args {
     fn chosen(&self) -> Result<Vec<&'static Workload>, String> {
-        let can_run = |workload: &Workload| self.scale == 1 || workload.has_peers();
+        let can_run = |workload: &Workload| self.scale == 1 || workload.has_peers;
         let mut chosen = Vec::from_iter(workloads::all());
         if self.workloads.is_empty() {
             chosen.retain(|workload| can_run(workload));
@@ -45,28 +55,44 @@ impl Args {
         if let Some(fixed) = chosen.iter().find(|workload| !can_run(workload)) {
             return Err(format!("`{}` has one size, so it cannot run with --scale", fixed.name));
         }
-        if self.chart.is_some() && !chosen.iter().any(|workload| workload.has_peers()) {
+        if self.chart.is_some() && !chosen.iter().any(|workload| workload.has_peers) {
             return Err("--chart needs a workload that races other ECS libraries".to_owned());
         }
+        if self.chart.is_some() && !self.only.is_empty() && !self.only.iter().any(|it| it == PLAIN)
+        {
+            return Err(format!("--chart compares with `{PLAIN}`, so --only must name it"));
+        }
         Ok(chosen)
+    }
+
+    fn settings(&self) -> Settings {
+        let turns = self.turns.map(usize::from);
+        Settings { scale: self.scale.into(), turns, only: self.only.clone() }
     }
 }
 
 fn run(args: &Args) -> Result<(), String> {
     let mut outcomes = Vec::new();
     for workload in args.chosen()? {
-        let outcome = Outcome::measure(workload, args.scale.into(), args.runs.into());
+        let outcome = Outcome::measure(workload, &args.settings(), args.runs.into());
         print!("{outcome}");
         outcomes.push(outcome);
+    }
+    let took_part = |name: &str| outcomes.iter().flat_map(Outcome::names).any(|it| it == name);
+    if let Some(absent) = args.only.iter().find(|name| !took_part(name)) {
+        return Err(format!("no chosen workload has a contender named `{absent}`"));
     }
     let unequal = outcomes.iter().filter(|outcome| !outcome.checksums_agree());
     let unequal = Vec::from_iter(unequal.map(|outcome| outcome.workload.name));
     if !unequal.is_empty() {
         return Err(format!("the contenders did not do the same work in {}", unequal.join(", ")));
     }
-    outcomes.iter().filter_map(Outcome::summary).for_each(|summary| eprintln!("{summary}"));
+    outcomes.iter().flat_map(Outcome::summaries).for_each(|summary| eprintln!("{summary}"));
+    if !args.only.is_empty() {
+        eprintln!("note: contenders that --only left out count for no target");
+    }
     if let Some(path) = &args.chart {
-        outcomes.retain(|outcome| outcome.workload.has_peers());
+        outcomes.retain(|outcome| outcome.workload.has_peers);
         fs::write(path, chart::draw(&outcomes, args.scale.into()))
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }

@@ -1,10 +1,12 @@
-//! What the runs of one workload came to, and whether its target holds.
+//! What the runs of one workload came to, and whether its targets hold.
 
 use std::fmt;
 
-use crate::race::{Finish, median};
+use rivals::race::{Finish, Race, Settings, median};
+
 use crate::target::{Target, verdict};
 use crate::workloads::Workload;
+use crate::{PLAIN, TUNED};
 
 pub struct Outcome {
     pub workload: &'static Workload,
@@ -12,59 +14,63 @@ pub struct Outcome {
     runs: Vec<Vec<Finish>>,
 }
 
-/// A contender other than Slotwise.
+/// A contender other than plain Slotwise.
 pub struct Rival {
     pub name: &'static str,
-    /// Its time over Slotwise's.
+    /// Its time over plain Slotwise's.
     pub ratio: f64,
 }
 
 impl Outcome {
-    pub fn measure(workload: &'static Workload, scale: usize, runs: usize) -> Self {
-        Self { workload, runs: (0..runs).map(|_| workload.race(scale).run()).collect() }
+    pub fn measure(workload: &'static Workload, settings: &Settings, runs: usize) -> Self {
+        let run = |_| (workload.set_up)(Race::new(settings.clone())).run();
+        Self { workload, runs: (0..runs).map(run).collect() }
     }
 
     pub fn checksums_agree(&self) -> bool {
         self.runs.iter().flatten().all(|finish| finish.checksum == self.runs[0][0].checksum)
     }
 
-    fn names(&self) -> impl Iterator<Item = &'static str> {
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
         self.runs[0].iter().map(|finish| finish.contender)
     }
 
-    fn ours(&self) -> usize {
-        self.names().position(|name| name == "slotwise").expect("Slotwise is in every race")
+    fn ours(&self) -> Option<usize> {
+        self.names().position(|name| name == PLAIN)
     }
 
     fn median_ns(&self, contender: usize) -> f64 {
         median(self.runs.iter().map(|run| run[contender].ns))
     }
 
-    pub fn slotwise_ns(&self) -> f64 {
-        self.median_ns(self.ours())
+    pub fn slotwise_ns(&self) -> Option<f64> {
+        Some(self.median_ns(self.ours()?))
     }
 
     /// The fastest first. A ratio is taken within each run, where both met the same machine.
-    fn others(&self) -> impl Iterator<Item = Rival> {
-        let ours = self.ours();
+    fn others(&self) -> Vec<Rival> {
+        let Some(ours) = self.ours() else { return Vec::new() };
         let ratio = |at: usize| median(self.runs.iter().map(|run| run[at].ns / run[ours].ns));
         let others = self.names().enumerate().filter(|&(at, _)| at != ours);
         let mut others = Vec::from_iter(others.map(|(at, name)| Rival { name, ratio: ratio(at) }));
         others.sort_by(|a, b| a.ratio.total_cmp(&b.ratio));
-        others.into_iter()
+        others
     }
 
-    /// Those that are not written by hand, the fastest first.
-    pub fn rivals(&self) -> Vec<Rival> {
-        self.others().filter(|other| !other.name.starts_with("hand")).collect()
+    /// Those that are not written by hand, tuned Slotwise included, the fastest first.
+    pub fn libraries(&self) -> Vec<Rival> {
+        self.others().into_iter().filter(|other| !other.name.starts_with("hand")).collect()
     }
 
-    /// One line on how Slotwise did, if the workload has a target.
-    pub fn summary(&self) -> Option<String> {
-        let target = self.workload.target?;
-        let Rival { name, ratio } = match target {
-            Target::FasterThanHand(_) => self.others().find(|other| other.name == "hand")?,
-            Target::Faster(_) | Target::Within(_) => self.rivals().into_iter().next()?,
+    /// A line on how Slotwise did, for each target whose contenders took part.
+    pub fn summaries(&self) -> impl Iterator<Item = String> {
+        self.workload.targets.iter().filter_map(|&target| self.summary(target))
+    }
+
+    fn summary(&self, target: Target) -> Option<String> {
+        let Rival { name, ratio } = match target.against {
+            Some(name) => self.others().into_iter().find(|other| other.name == name)?,
+            None => self.libraries().into_iter().find(|other| other.name != TUNED)?,
         };
         let standing = if ratio >= 1.0 {
             format!("{ratio:.2}× faster than {name}")

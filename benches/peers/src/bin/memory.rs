@@ -1,9 +1,11 @@
 //! Prints tab-separated `memory_1m, contender, bytes_per_creature, checksum`: the heap that a world
 //! holds after one batch of a million, spare capacity included and the caller's ids not.
+//! flecs is absent, because it allocates in C, where the counter cannot see.
 
-use slotwise_peers::contenders::{Population, bevy, gecs, hand, slotwise, sparsey};
-use slotwise_peers::creature::{Creature, MILLION, Pos, Vel, creatures};
+use rivals::contenders::{Population, bevy, gecs, hand, hecs, shipyard, sparsey, specs};
+use rivals::creature::{Creature, MILLION, creatures};
 use slotwise_peers::target::verdict;
+use slotwise_peers::worlds::Tuned;
 
 const TARGET_BYTES: f64 = 44.0;
 
@@ -24,14 +26,15 @@ fn weigh<W: Population>(name: &str, creatures: &[Creature], empty: fn() -> W) ->
 
 fn main() {
     let all = Vec::from_iter(creatures(MILLION));
-    let ours = weigh("slotwise", &all, slotwise::Plain::new);
+    let ours = weigh("slotwise", &all, <Tuned>::default);
     let others = [
         weigh("hand", &all, <hand::Hand>::default),
         weigh("bevy", &all, bevy::Tables::default),
         weigh("hecs", &all, hecs::World::new),
         weigh("shipyard", &all, shipyard::World::new),
-        weigh("sparsey", &all, sparsey::ungrouped::<(Pos, Vel)>),
-        weigh("sparsey_grouped", &all, sparsey::grouped::<(Pos, Vel)>),
+        weigh("sparsey", &all, sparsey::ungrouped),
+        weigh("sparsey_grouped", &all, sparsey::grouped),
+        weigh("specs", &all, <specs::Specs>::default),
         weigh("gecs", &all, gecs::Gecs::new),
     ];
     assert!(others.iter().all(|it| it.checksum == ours.checksum), "the worlds' creatures differ");

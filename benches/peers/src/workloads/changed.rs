@@ -2,10 +2,11 @@
 //! of all rows. Only the search is timed.
 
 use ecs::prelude::*;
+use rivals::creature::MILLION;
+use rivals::race::{Contender, Race};
+use rivals::rng::Rng;
 
-use crate::creature::MILLION;
-use crate::race::Race;
-use crate::rng::Rng;
+use crate::PLAIN;
 
 #[derive(Archetype)]
 struct Cell {
@@ -43,7 +44,7 @@ fn by_scan(cells: query!(Cell { @slot, stamp }), mut search: ResMut<Search>) {
     search.look_at(cells.iter());
 }
 
-fn enter(race: Race, name: &'static str, mut search: Workload<Sim>) -> Race {
+fn contender(mut search: Workload<Sim>) -> Contender {
     let mut sim = Sim::new(SimResources { search: Search::default() });
     let ids = sim.spawn_batch((0..MILLION).map(|_| Cell { stamp: 0 }));
     let mut rng = Rng(3);
@@ -54,8 +55,7 @@ fn enter(race: Race, name: &'static str, mut search: Workload<Sim>) -> Race {
             *sim.get_mut(ids[rng.below(MILLION)]).expect("none die").stamp = step;
         }
     };
-    race.enter_prepared(
-        name,
+    Contender::prepared(
         sim,
         write,
         move |sim| search.run(sim),
@@ -63,7 +63,7 @@ fn enter(race: Race, name: &'static str, mut search: Workload<Sim>) -> Race {
     )
 }
 
-pub fn race() -> Race {
-    let race = enter(Race::new(1), "slotwise_scan", workload![by_scan]);
-    enter(race, "slotwise", workload![by_changed])
+pub fn race(race: Race) -> Race {
+    race.enter("slotwise_scan", || contender(workload![by_scan]))
+        .enter(PLAIN, || contender(workload![by_changed]))
 }

@@ -2,10 +2,11 @@
 //! columns, each with the cold fields split off and not.
 
 use ecs::prelude::*;
+use rivals::creature::{MILLION, advance, creatures, vector_fingerprint};
+use rivals::race::{Contender, Race};
+use rivals::rng::unordered;
 
-use crate::creature::{MILLION, advance, creatures};
-use crate::race::Race;
-use crate::rng::{hash, unordered};
+use crate::PLAIN;
 
 type Records = [u64; 6];
 
@@ -29,37 +30,40 @@ world! {
 }
 
 fn checksum<'a>(positions: impl Iterator<Item = &'a [f32; 2]>) -> u64 {
-    unordered(positions.map(|pos| hash(pos.map(|x| x.to_bits().into()))))
+    unordered(positions.map(vector_fingerprint))
 }
 
-macro_rules! enter_columns {
-    ($race:expr, $name:literal, $archetype:ident) => {{
+macro_rules! columns {
+    ($archetype:ident) => {{
         let mut sim = Sim::new();
         sim.spawn_batch(creatures(MILLION).map(|it| $archetype { pos: it.pos, vel: it.vel, records: [1; 6] }));
         let step = |sim: &mut Sim| {
             sim.query_mut::<query!($archetype { mut pos, vel })>().for_each(|(pos, vel)| advance(pos, vel));
         };
-        $race.enter($name, sim, step, |sim| checksum(sim.query::<query!($archetype { pos })>().iter()))
+        Contender::new(sim, step, |sim| checksum(sim.query::<query!($archetype { pos })>().iter()))
     }};
 }
 
-pub fn race() -> Race {
-    let structs =
-        creatures(MILLION).map(|it| Unsplit { pos: it.pos, vel: it.vel, records: [1; 6] });
-    let hot_structs = creatures(MILLION).map(|it| (it.pos, it.vel));
-    let race = Race::new(1)
-        .enter(
-            "hand_structs",
-            Vec::from_iter(structs),
-            |all| all.iter_mut().for_each(|it| advance(&mut it.pos, &it.vel)),
-            |all| checksum(all.iter().map(|it| &it.pos)),
-        )
-        .enter(
-            "hand_structs_split",
-            Vec::from_iter(hot_structs),
-            |all| all.iter_mut().for_each(|(pos, vel)| advance(pos, vel)),
-            |all| checksum(all.iter().map(|it| &it.0)),
-        );
-    let race = enter_columns!(race, "slotwise", Unsplit);
-    enter_columns!(race, "slotwise_split", Split)
+fn structs() -> Contender {
+    let all = creatures(MILLION).map(|it| Unsplit { pos: it.pos, vel: it.vel, records: [1; 6] });
+    Contender::new(
+        Vec::from_iter(all),
+        |all| all.iter_mut().for_each(|it| advance(&mut it.pos, &it.vel)),
+        |all| checksum(all.iter().map(|it| &it.pos)),
+    )
+}
+
+fn hot_structs() -> Contender {
+    Contender::new(
+        Vec::from_iter(creatures(MILLION).map(|it| (it.pos, it.vel))),
+        |all| all.iter_mut().for_each(|(pos, vel)| advance(pos, vel)),
+        |all| checksum(all.iter().map(|it| &it.0)),
+    )
+}
+
+pub fn race(race: Race) -> Race {
+    race.enter("hand_structs", structs)
+        .enter("hand_structs_split", hot_structs)
+        .enter(PLAIN, || columns!(Unsplit))
+        .enter("slotwise_split", || columns!(Split))
 }

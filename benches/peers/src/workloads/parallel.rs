@@ -2,9 +2,10 @@
 
 use ecs::prelude::*;
 use rayon::ThreadPoolBuilder;
+use rivals::race::{Contender, Race};
+use rivals::rng::{Rng, unordered};
 
-use crate::race::Race;
-use crate::rng::{Rng, unordered};
+use crate::PLAIN;
 
 #[derive(Archetype)]
 struct Cell {
@@ -17,19 +18,19 @@ world! {
 
 #[system]
 fn stir(mut cells: query!(Cell { mut state })) {
-    cells.par_for_each(|state| *state = (0..200).fold(*state, |state, _| Rng(state).next()));
+    cells.par_for_each(|state| *state = (0..200).fold(*state, |state, _| Rng(state).draw()));
 }
 
-fn enter(race: Race, name: &'static str, threads: usize) -> Race {
+fn contender(threads: usize) -> Contender {
     let mut sim = Sim::new();
     sim.spawn_batch((0..20_000).map(|state| Cell { state }));
     let pool =
         ThreadPoolBuilder::new().num_threads(threads).build().expect("threads can be started");
     let mut tick = workload![stir];
-    let checksum = |sim: &Sim| unordered(sim.query::<query!(Cell { state })>().iter().copied());
-    race.enter(name, sim, move |sim| pool.install(|| tick.run(sim)), checksum)
+    let checksum = |sim: &mut Sim| unordered(sim.query::<query!(Cell { state })>().iter().copied());
+    Contender::new(sim, move |sim| pool.install(|| tick.run(sim)), checksum)
 }
 
-pub fn race() -> Race {
-    enter(enter(Race::new(1), "slotwise_1_thread", 1), "slotwise", 2)
+pub fn race(race: Race) -> Race {
+    race.enter("slotwise_1_thread", || contender(1)).enter(PLAIN, || contender(2))
 }

@@ -5,12 +5,13 @@ mod containers;
 use std::hint::black_box;
 
 use ecs::Book;
+use rivals::race::{Contender, Race};
+use rivals::rng::Rng;
 use slab::Slab;
 use slotmap::{DefaultKey, SlotMap};
 
 use self::containers::{Boxes, Chained, Container};
-use crate::race::Race;
-use crate::rng::Rng;
+use crate::PLAIN;
 
 const COUNT: usize = 100_000;
 
@@ -18,13 +19,15 @@ type Value = [u64; 4];
 
 /// Enters every container into a race by a generic function.
 macro_rules! all {
-    ($enter:ident($($argument:expr),*)) => {{
-        let race = $enter::<Boxes>(Race::new(1).turns(15, 4), "hand_boxes", $($argument),*);
-        let race = $enter::<Chained>(race, "hand_chained", $($argument),*);
-        let race = $enter::<Slab<Value>>(race, "slab", $($argument),*);
-        let race = $enter::<SlotMap<DefaultKey, Value>>(race, "slotmap", $($argument),*);
-        $enter::<Book<Value>>(race, "slotwise", $($argument),*)
-    }};
+    ($race:expr, $contender:ident($($argument:expr),*)) => {
+        $race
+            .turns(15, 4)
+            .enter("hand_boxes", || $contender::<Boxes>($($argument),*))
+            .enter("hand_chained", || $contender::<Chained>($($argument),*))
+            .enter("slab", || $contender::<Slab<Value>>($($argument),*))
+            .enter("slotmap", || $contender::<SlotMap<DefaultKey, Value>>($($argument),*))
+            .enter(PLAIN, || $contender::<Book<Value>>($($argument),*))
+    };
 }
 
 struct Filled<C: Container> {
@@ -56,35 +59,33 @@ impl<C: Container> Filled<C> {
 }
 
 /// Into a container that was full and was emptied in random order.
-pub fn insert() -> Race {
-    fn enter<C: Container>(race: Race, name: &'static str) -> Race {
+pub fn insert(race: Race) -> Race {
+    fn contender<C: Container>() -> Contender {
         let empty = |filled: &mut Filled<C>| {
             filled.shuffle();
             filled.empty();
         };
-        race.enter_prepared(name, Filled::new(), empty, Filled::fill, |filled| {
-            filled.container.sum()
-        })
+        Contender::prepared(Filled::new(), empty, Filled::fill, |filled| filled.container.sum())
     }
-    all!(enter())
+    all!(race, contender())
 }
 
 /// In random order.
-pub fn remove() -> Race {
-    fn enter<C: Container>(race: Race, name: &'static str) -> Race {
+pub fn remove(race: Race) -> Race {
+    fn contender<C: Container>() -> Contender {
         let fill = |filled: &mut Filled<C>| {
             filled.fill();
             filled.shuffle();
         };
-        race.enter_prepared(name, Filled::new(), fill, Filled::empty, |filled| filled.sum)
+        Contender::prepared(Filled::new(), fill, Filled::empty, |filled| filled.sum)
     }
-    all!(enter())
+    all!(race, contender())
 }
 
 /// Random values are removed until a share is left. Then, in each round of churn, a random tenth of
 /// those is replaced.
-pub fn iterate(percent_left: usize, rounds: usize) -> Race {
-    fn enter<C: Container>(race: Race, name: &'static str, left: usize, rounds: usize) -> Race {
+pub fn iterate(race: Race, percent_left: usize, rounds: usize) -> Race {
+    fn contender<C: Container>(left: usize, rounds: usize) -> Contender {
         let (mut filled, mut rng) = (Filled::<C>::new(), Rng(8));
         filled.fill();
         filled.shuffle();
@@ -95,12 +96,11 @@ pub fn iterate(percent_left: usize, rounds: usize) -> Race {
             let values: Vec<_> = chosen.iter().map(|&n| container.remove(keys[n])).collect();
             chosen.iter().zip(values).for_each(|(&n, value)| keys[n] = container.insert(value));
         }
-        race.enter(
-            name,
+        Contender::new(
             filled,
             |filled| filled.sum = black_box(filled.container.sum()),
             |filled| filled.sum,
         )
     }
-    all!(enter(COUNT * percent_left / 100, rounds))
+    all!(race, contender(COUNT * percent_left / 100, rounds))
 }

@@ -2,10 +2,11 @@
 //! and in `rows_100k`. Neither should cost in proportion to the rows.
 
 use ecs::prelude::*;
+use rivals::creature::MILLION;
+use rivals::race::{Contender, Race};
+use rivals::rng::{Rng, hash};
 
-use crate::creature::MILLION;
-use crate::race::Race;
-use crate::rng::{Rng, hash};
+use crate::PLAIN;
 
 const ALTERNATIONS: usize = 10_000;
 const MEMBERS: usize = 100;
@@ -52,11 +53,13 @@ impl Board {
     }
 }
 
-fn enter(race: Race, name: &'static str, rows: usize) -> Race {
+fn contender(rows: usize) -> Contender {
     let reset = move |board: &mut Board| board.reset(rows);
-    race.enter_prepared(name, Board::default(), reset, Board::alternate, |board| board.tally)
+    Contender::prepared(Board::default(), reset, Board::alternate, |board| board.tally)
 }
 
-pub fn race() -> Race {
-    enter(enter(Race::new(1).turns(15, 1), "slotwise", MILLION), "rows_100k", MILLION / 10)
+pub fn race(race: Race) -> Race {
+    race.turns(15, 1)
+        .enter(PLAIN, || contender(MILLION))
+        .enter("rows_100k", || contender(MILLION / 10))
 }

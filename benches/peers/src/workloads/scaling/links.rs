@@ -1,16 +1,16 @@
 //! Motion and one death a tick, in a million rows that each link to a random other, against the
 //! same tick with `no_death`. Mending the links must not cost a pass over all of them in every tick.
 
-use ecs::Parallelism;
 use ecs::prelude::*;
+use rivals::creature::{MILLION, advance, creatures};
+use rivals::race::{Contender, Race};
+use rivals::rng::{Rng, hash, unordered};
 
-use crate::creature::{MILLION, advance, creatures};
-use crate::race::Race;
-use crate::rng::{Rng, hash, unordered};
+use crate::PLAIN;
+use crate::worlds::on_one_thread;
 
 /// Long enough to hold the cleanups that a workload puts off.
 const TICKS_PER_SAMPLE: usize = 128;
-const TURNS: usize = 8;
 
 #[derive(Archetype)]
 struct Hunter {
@@ -49,7 +49,7 @@ fn checksum(sim: &Sim) -> u64 {
     }))
 }
 
-fn enter(race: Race, name: &'static str, is_lethal: bool) -> Race {
+fn contender(ticks: usize, is_lethal: bool) -> Contender {
     let (mut sim, mut rng) = (Sim::new(SimResources { doomed: Doomed(Vec::new()) }), Rng(13));
     let hunters = creatures(MILLION).zip(0..);
     let ids = sim.spawn_batch(hunters.map(|(it, number)| Hunter {
@@ -61,13 +61,11 @@ fn enter(race: Race, name: &'static str, is_lethal: bool) -> Race {
     for &id in &ids {
         sim.get_mut(id).expect("none has died").prey.set(Some(ids[rng.below(MILLION)]));
     }
-    let doomed = rng.sample(TICKS_PER_SAMPLE * (1 + TURNS), MILLION);
+    let doomed = rng.sample(ticks, MILLION);
     sim.resource_mut::<Doomed>().0.extend(doomed.into_iter().map(|n| ids[n]));
 
-    let mut tick = workload![motion, reap.with(is_lethal)];
-    tick.set_parallelism(Parallelism::Never);
-    race.enter_probed(
-        name,
+    let mut tick = on_one_thread(workload![motion, reap.with(is_lethal)]);
+    Contender::new(
         sim,
         move |sim| tick.run(sim),
         move |sim| {
@@ -80,7 +78,8 @@ fn enter(race: Race, name: &'static str, is_lethal: bool) -> Race {
     )
 }
 
-pub fn race() -> Race {
-    let race = Race::new(TICKS_PER_SAMPLE).turns(TURNS, 1).by_mean();
-    enter(enter(race, "slotwise", true), "no_death", false)
+pub fn race(race: Race) -> Race {
+    let race = race.steps_per_sample(TICKS_PER_SAMPLE).turns(8, 1).by_mean();
+    let ticks = race.total_steps();
+    race.enter(PLAIN, || contender(ticks, true)).enter("no_death", || contender(ticks, false))
 }

@@ -2,4 +2,5 @@
 
 pub mod despawn;
 pub mod links;
+#[cfg(feature = "many-systems")]
 pub mod regroup;

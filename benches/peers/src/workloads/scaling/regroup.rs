@@ -4,14 +4,16 @@
 //! some memberships and then runs a loop over each group. The churn is the number of changes in a
 //! tick, over all groups, as a share of all creatures. Half of them are joins and half are leaves.
 
-use ecs::Parallelism;
 use ecs::prelude::*;
+use rivals::creature::{MILLION, advance, creatures};
+use rivals::race::{Contender, Race};
+use rivals::rng::Rng;
 use seq_macro::seq;
 
-use crate::contenders::Population;
-use crate::creature::{Creature, MILLION, advance, creatures};
-use crate::race::Race;
-use crate::rng::Rng;
+use crate::PLAIN;
+use crate::target::within;
+use crate::workloads::{self, fixed};
+use crate::worlds::{Creature, checksum, on_one_thread};
 
 const MEMBERS: usize = MILLION / 10;
 
@@ -61,30 +63,25 @@ fn forage<S: Subscription>(mut members: query!(Creature { mut pos, vel, mut ener
     });
 }
 
-fn enter<W: Population + World>(
-    race: Race,
-    name: &'static str,
-    sim: W,
-    mut tick: Workload<W>,
-) -> Race {
-    tick.set_parallelism(Parallelism::Never);
-    race.enter_world(name, sim, move |sim| tick.run(sim))
+fn contender<W: HasArchetype<Creature> + 'static>(sim: W, tick: Workload<W>) -> Contender {
+    let mut tick = on_one_thread(tick);
+    Contender::new(sim, move |sim| tick.run(sim), |sim| checksum(sim))
 }
 
 /// The lower the churn, the rarer a regroup, and the more ticks a fair mean needs.
-fn empty_race(percent: f64) -> Race {
+fn paced(race: Race, percent: f64) -> Race {
     let turns = match percent {
         ..0.1 => 32,
         ..1.0 => 16,
         _ => 4,
     };
-    Race::new(16).turns(turns, 1).by_mean()
+    race.steps_per_sample(16).turns(turns, 1).by_mean()
 }
 
 macro_rules! race {
     ($name:ident, $groups:literal) => {
         seq!(N in 0..$groups {
-            pub fn $name(percent: f64) -> Race {
+            fn $name(race: Race, percent: f64) -> Race {
                 world! {
                     struct Grouped { archetypes: [Creature(#(Club~N,)*)], groups: [#(Creature: Club~N,)*] }
                 }
@@ -97,7 +94,7 @@ macro_rules! race {
                 where
                     W: HasArchetype<Creature> #(+ HasSubscription<Creature, Club~N>)*,
                 {
-                    let ids = sim.spawn_batch(creatures(MILLION));
+                    let ids = sim.spawn_batch(creatures(MILLION).map(|it| Creature::from(&it)));
                     #(
                         let shuffled = orders[N].iter().map(|&n| ids[n]).collect();
                         let share = (N..swaps).step_by($groups).len();
@@ -109,12 +106,19 @@ macro_rules! race {
                 let orders = [#(Rng(20 + N).sample(MILLION, MILLION),)*];
                 let swaps = (MILLION as f64 * percent / 200.0).round() as usize;
 
-                let (sim, churn, loops) = set_up(Grouped::new(), &orders, swaps);
-                let race = enter(empty_race(percent), "slotwise", sim, workload![churn, loops]);
-                let (sim, churn, loops) = set_up(Grouped::new(), &orders, swaps);
-                let race = enter(race, "always", sim, workload![churn, Grouped::regroup, loops]);
-                let (sim, churn, loops) = set_up(Ungrouped::new(), &orders, swaps);
-                enter(race, "never", sim, workload![churn, loops])
+                paced(race, percent)
+                    .enter(PLAIN, || {
+                        let (sim, churn, loops) = set_up(Grouped::new(), &orders, swaps);
+                        contender(sim, workload![churn, loops])
+                    })
+                    .enter("always", || {
+                        let (sim, churn, loops) = set_up(Grouped::new(), &orders, swaps);
+                        contender(sim, workload![churn, Grouped::regroup, loops])
+                    })
+                    .enter("never", || {
+                        let (sim, churn, loops) = set_up(Ungrouped::new(), &orders, swaps);
+                        contender(sim, workload![churn, loops])
+                    })
             }
         });
     };
@@ -124,3 +128,19 @@ race!(one, 1);
 race!(three, 3);
 race!(eight, 8);
 race!(sixteen, 16);
+
+/// A workload for each number of groups and each churn.
+macro_rules! regroups {
+    ($($groups:literal: $race:path),*) => {
+        [$(regroups!($groups, $race; 0.01, 0.1, 1, 10)),*].as_flattened()
+    };
+    ($groups:literal, $race:path; $($percent:literal),*) => {
+        [$(fixed(
+            concat!("regroup_", $groups, "g_", $percent, "pct"),
+            &[within(1.6)],
+            |race| $race(race, $percent.into()),
+        )),*]
+    };
+}
+
+pub const WORKLOADS: &[workloads::Workload] = regroups!(1: one, 3: three, 8: eight, 16: sixteen);
