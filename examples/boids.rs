@@ -60,7 +60,7 @@ type Flock = grid!(Boid { pos });
 world! {
     struct Sky {
         archetypes: [Boid],
-        resources: { flock: Flock, torus: GridLayout<f32> },
+        resources: { flock: Flock, torus: GridLayout<f32>, #[ecs(transient)] ticks_done: u32 },
     }
 }
 
@@ -100,7 +100,7 @@ fn fly(mut boids: query!(Boid { mut pos, mut heading, steering }), torus: Res<Gr
 fn scattered(boids: u32, mut rng: Rng) -> Outcome<Sky> {
     let side = (boids as f32 * AREA_PER_BOID).sqrt();
     let layout = GridLayout::wrapping([0.0; 2], [side; 2], SIGHT)?;
-    let mut sky = Sky::new(SkyResources { flock: Grid::new(layout), torus: layout });
+    let mut sky = Sky::new(SkyResources { flock: Grid::new(layout), torus: layout, ticks_done: 0 });
     sky.spawn_batch((0..boids).map(|_| Boid {
         pos: Vec2::new(rng.unit(), rng.unit()) * side,
         heading: Vec2::from_angle(rng.unit() * TAU),
@@ -109,11 +109,11 @@ fn scattered(boids: u32, mut rng: Rng) -> Outcome<Sky> {
     Ok(sky)
 }
 
-fn report_order(sky: &Sky, ticks_done: u32) -> io::Result<()> {
-    let headings = sky.query::<query!(Boid { heading })>();
+#[system]
+fn draw_order(headings: query!(Boid { heading }), ticks_done: Res<u32>) -> io::Result<()> {
     let order = headings.iter().sum::<Vec2>().length() / headings.len() as f32;
     let bar = "#".repeat((order * BAR_WIDTH).ceil() as usize);
-    writeln!(io::stdout(), "tick {ticks_done:>6}  order {order:.3}  {bar}")
+    writeln!(io::stdout(), "tick {:>6}  order {order:.3}  {bar}", *ticks_done)
 }
 
 fn run() -> Outcome {
@@ -121,12 +121,14 @@ fn run() -> Outcome {
     let pool = thread_pool(flags.threads)?;
     let mut sky = scattered(flags.boids, Rng(flags.seed))?;
     let mut tick = workload![steer.with(usize::from(flags.neighbours)), fly];
+    let mut report = workload![draw_order];
 
-    report_order(&sky, 0)?;
+    report.try_observe(&mut sky)?;
     for done in 1..=flags.ticks {
         pool.install(|| tick.try_run(&mut sky))?;
         if done.is_multiple_of(flags.ticks.div_ceil(REPORTS)) || done == flags.ticks {
-            report_order(&sky, done)?;
+            *sky.resource_mut::<u32>() = done;
+            report.try_observe(&mut sky)?;
         }
     }
     writeln!(io::stdout(), "checksum {:016x}", sky.checksum()?)?;

@@ -15,13 +15,13 @@ world! {
     struct Sim {
         archetypes: [Creature(Grass, Grazer, Hungry)],
         groups: [Creature: Grazer],
-        resources: { land: Land, grass: Food<Grass> },
+        resources: { #[ecs(transient)] canvas: Canvas, land: Land, grass: Food<Grass> },
     }
 }
 
 fn build(land: Land) -> (Sim, Workload<Sim>, Vec<Species<Sim>>) {
     let grass = Grid::new(land.cells);
-    let sim = Sim::new(SimResources { land, grass });
+    let sim = Sim::new(SimResources { canvas: Canvas::default(), land, grass });
     let tick = workload![
         animal::<_, Grazer, Grass>(GRAZER),
         split,

@@ -18,13 +18,18 @@ world! {
     struct Sim {
         archetypes: [Creature(Grass, Grazer, Predator, Hungry)],
         groups: [Creature: Grazer],
-        resources: { land: Land, grass: Food<Grass>, prey: Food<Grazer> },
+        resources: { #[ecs(transient)] canvas: Canvas, land: Land, grass: Food<Grass>, prey: Food<Grazer> },
     }
 }
 
 fn build(land: Land) -> (Sim, Workload<Sim>, Vec<Species<Sim>>) {
     let grass = Grid::new(land.cells);
-    let sim = Sim::new(SimResources { land, grass, prey: Grid::new(land.cells) });
+    let sim = Sim::new(SimResources {
+        canvas: Canvas::default(),
+        land,
+        grass,
+        prey: Grid::new(land.cells),
+    });
     let tick = workload![
         animal::<_, Grazer, Grass>(GRAZER),
         animal::<_, Predator, Grazer>(PREDATOR),

@@ -1,10 +1,12 @@
 //! Small pieces of syntax that several macros share.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, bracketed};
+use syn::{Attribute, Meta, bracketed};
 
 /// The most items in a query, and parameters in a system: the library's largest tuple.
 pub const MAX_TUPLE: usize = 16;
@@ -134,4 +136,18 @@ pub fn refuse(found: &TokenStream, span: Span) -> TokenStream {
     quote_spanned! {span=>
         if let ::core::option::Option::Some(__message) = #found { #panic }
     }
+}
+
+/// Generated code repeats the user's names and types, so it needs what they were allowed. Nor should
+/// a deprecated item warn at its own declaration.
+pub fn allowances<'a>(attrs: impl IntoIterator<Item = &'a Attribute>) -> TokenStream {
+    let allowed = attrs.into_iter().filter_map(|attr| match &attr.meta {
+        Meta::List(list) if list.path.is_ident("allow") || list.path.is_ident("expect") => {
+            Some(list.tokens.clone())
+        }
+        meta => meta.path().is_ident("deprecated").then(|| quote!(deprecated)),
+    });
+    let allowed: BTreeMap<_, _> = allowed.map(|lints| (lints.to_string(), lints)).collect();
+    let allowed = allowed.values();
+    quote!(#(#[allow(#allowed)])*)
 }

@@ -24,6 +24,8 @@ pub(crate) enum Part {
     Values,
     /// A column's change ticks and reverse index.
     Watch,
+    /// The world's one clock, from which every tracked write takes its tick.
+    Clock,
     Resource,
     Events,
     /// Not in the world: the value given by `with`, and the count of `every`.

@@ -38,6 +38,12 @@ pub(crate) const fn run_len(slots: &Range<usize>) -> usize {
     slots.end.wrapping_sub(slots.start)
 }
 
+/// Whether something that reaches `reach` slots should follow a table that has shrunk to `len`, so
+/// that scans and copies do not go on paying for its peak. A table that only sways is left alone.
+pub(crate) const fn is_oversized(reach: usize, len: usize) -> bool {
+    reach / 2 > len + BLOCK
+}
+
 pub(crate) const fn words_of(slots: Range<usize>) -> Range<usize> {
     slots.start / WORD..slots.end.div_ceil(WORD)
 }
@@ -65,6 +71,14 @@ impl Iterator for Ones {
         let position = self.base + self.mask.trailing_zeros() as usize;
         self.mask &= self.mask - 1;
         Some(position)
+    }
+}
+
+impl DoubleEndedIterator for Ones {
+    fn next_back(&mut self) -> Option<usize> {
+        let highest = self.mask.checked_ilog2()?;
+        self.mask ^= 1 << highest;
+        Some(self.base + highest as usize)
     }
 }
 
@@ -188,6 +202,13 @@ impl SlotSet {
     pub(crate) fn truncate(&mut self, len: usize) {
         for (word, mask) in self.words_in(len / WORD..usize::MAX) {
             self.store_word(word, mask & bits_within(&(0..len), word * WORD));
+        }
+    }
+
+    /// Stops describing the slots from `len` on, which must not be in the set, if they are most.
+    pub(crate) fn trim(&mut self, len: usize) {
+        if is_oversized(self.words.len() * WORD, len) {
+            self.resize(len);
         }
     }
 

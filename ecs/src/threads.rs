@@ -6,8 +6,23 @@ use std::time::Duration;
 /// thread. No result depends on the choice, so it may read a clock.
 pub(crate) const WORTH_A_THREAD: Duration = Duration::from_micros(50);
 
-#[cfg(feature = "parallel")]
+#[cfg(all(feature = "parallel", not(feature = "tracing")))]
 pub(crate) use rayon::join;
+
+/// Both halves stay in the caller's span and with its subscriber, on whichever thread they run.
+#[cfg(all(feature = "parallel", feature = "tracing"))]
+pub(crate) fn join<A: Send, B: Send>(
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    use tracing::dispatcher::{get_default, with_default};
+
+    let (span, subscriber) = (tracing::Span::current(), get_default(Clone::clone));
+    rayon::join(
+        || with_default(&subscriber, || span.in_scope(a)),
+        || with_default(&subscriber, || span.in_scope(b)),
+    )
+}
 
 #[cfg(not(feature = "parallel"))]
 pub(crate) fn join<A, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {

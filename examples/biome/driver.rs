@@ -11,7 +11,7 @@ use ecs::prelude::*;
 use indicatif::ProgressBar;
 
 use super::output;
-use super::pictures::{Film, plot};
+use super::pictures::{Canvas, Film, plot};
 use super::{Creature, Hungry, Land, Species};
 use crate::support::{Outcome, Rng, flags, median, thread_pool};
 
@@ -58,9 +58,16 @@ struct Flags {
 }
 
 /// A world that the driver can run.
-pub trait Biome: HasSubscription<Creature, Hungry> + HasResource<Land> + CanSave + Send {}
+pub trait Biome:
+    HasSubscription<Creature, Hungry> + HasResource<Land> + HasResource<Canvas> + CanSave + Send
+{
+}
 
-impl<W: HasSubscription<Creature, Hungry> + HasResource<Land> + CanSave + Send> Biome for W {}
+impl<
+    W: HasSubscription<Creature, Hungry> + HasResource<Land> + HasResource<Canvas> + CanSave + Send,
+> Biome for W
+{
+}
 
 type Built<W> = (W, Workload<W>, Vec<Species<W>>);
 
@@ -90,7 +97,7 @@ pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
     let census =
         |world: &W| species.iter().map(|species| (species.count)(world)).collect::<Vec<_>>();
     let (mut history, mut tick_ms) = (vec![census(&world)], Vec::new());
-    let mut film = flags.gif.as_ref().map(|_| Film::new(&world, &species));
+    let mut film = flags.gif.as_ref().map(|_| Film::new(&mut world, &species));
     // It draws on stderr, and only if that is a terminal.
     let progress = ProgressBar::new(flags.ticks.into());
     for done in 0..flags.ticks {
@@ -98,8 +105,8 @@ pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
         pool.install(|| tick.try_run(&mut world))?;
         tick_ms.push(start.elapsed().as_secs_f64() * 1e3);
         history.push(census(&world));
-        if let Some(film) = film.as_mut().filter(|_| flags.ticks - done <= Film::TICKS) {
-            film.watch(&world, &species);
+        if let Some(film) = film.as_mut().filter(|_| flags.ticks - done <= Film::<W>::TICKS) {
+            film.watch(&mut world);
         }
         progress.inc(1);
     }
@@ -162,7 +169,7 @@ fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> String {
     move |error| format!("cannot write {}: {error}", path.display())
 }
 
-fn csv<W>(species: &[Species<W>], history: &[Vec<usize>]) -> String {
+fn csv<W: World>(species: &[Species<W>], history: &[Vec<usize>]) -> String {
     let names: Vec<_> = species.iter().map(|species| species.name).collect();
     let mut text = format!("tick,{}\n", names.join(","));
     for (tick, counts) in history.iter().enumerate() {

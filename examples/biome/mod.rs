@@ -13,6 +13,7 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 pub use self::driver::run;
+pub use self::pictures::Canvas;
 pub use self::species::Species;
 use crate::support::Rng;
 

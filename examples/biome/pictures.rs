@@ -1,13 +1,13 @@
 //! The population plot and the film.
 
+use ecs::prelude::*;
 use plotters::prelude::*;
 
-use super::driver::Biome;
-use super::{Land, Species};
+use super::{Creature, Land, Species};
 use crate::support::Outcome;
 
 /// An SVG with a line for each species.
-pub fn plot<W>(species: &[Species<W>], history: &[Vec<usize>]) -> Outcome<String> {
+pub fn plot<W: World>(species: &[Species<W>], history: &[Vec<usize>]) -> Outcome<String> {
     let mut svg = String::new();
     let area = SVGBackend::with_string(&mut svg, (640, 320)).into_drawing_area();
     area.fill(&WHITE)?;
@@ -33,60 +33,77 @@ pub fn plot<W>(species: &[Species<W>], history: &[Vec<usize>]) -> Outcome<String
     Ok(svg)
 }
 
-/// Frames of the last ticks of a run, a palette index to a pixel.
-pub struct Film {
+/// The frame that is being drawn, a palette index to a pixel. It is no part of the simulation.
+#[derive(Default)]
+pub struct Canvas(Vec<u8>);
+
+const PIXELS: u16 = 320;
+/// The most land that a frame shows, along each side.
+const MAX_VIEW: f32 = 100.0;
+
+/// A species' colour is also its width in pixels, so that each shows over those before it.
+#[system]
+pub fn paint<S: Subscription>(
+    creatures: query!(Creature { pos }, with S),
+    land: Res<Land>,
+    color: Config<u8>,
+    mut canvas: ResMut<Canvas>,
+) {
+    let (side, scale) = (usize::from(PIXELS), f32::from(PIXELS) / land.side.min(MAX_VIEW));
+    canvas.0.resize(side * side, 0);
+    for pos in &creatures {
+        let stretch = |at: f32| at as usize..side.min(at as usize + usize::from(*color));
+        let [columns, rows] = (*pos * scale).to_array().map(stretch);
+        for row in rows {
+            columns.clone().for_each(|column| canvas.0[row * side + column] = *color);
+        }
+    }
+}
+
+/// Frames of the last ticks of a run.
+pub struct Film<W: World> {
+    draw: Workload<W>,
     palette: Vec<u8>,
     frames: Vec<Vec<u8>>,
     ticks_seen: u32,
 }
 
-impl Film {
+impl<W: HasResource<Canvas>> Film<W> {
     pub const TICKS: u32 = 120;
     const TICKS_PER_FRAME: u32 = 3;
-    const PIXELS: u16 = 320;
-    /// The most land that it shows, along each side.
-    const MAX_VIEW: f32 = 100.0;
     const SOIL: [u8; 3] = [0x1c, 0x24, 0x1c];
 
     /// Until it has watched a tick, it shows the world as it is now.
-    pub fn new<W: Biome>(world: &W, species: &[Species<W>]) -> Self {
+    pub fn new(world: &mut W, species: &[Species<W>]) -> Self {
+        let layers = (1..).zip(species).map(|(color, species)| (species.paint)(color));
+        let draw = layers.fold(workload![], |all, layer| workload![all, layer]);
         let palette = [Self::SOIL].into_iter().chain(species.iter().map(|it| it.color)).flatten();
-        Self { palette: palette.collect(), frames: vec![Self::draw(world, species)], ticks_seen: 0 }
+        let mut film = Self { draw, palette: palette.collect(), frames: Vec::new(), ticks_seen: 0 };
+        film.add_frame(world);
+        film
     }
 
-    pub fn watch<W: Biome>(&mut self, world: &W, species: &[Species<W>]) {
+    pub fn watch(&mut self, world: &mut W) {
         if self.ticks_seen == 0 {
             self.frames.clear();
         }
         if self.ticks_seen.is_multiple_of(Self::TICKS_PER_FRAME) {
-            self.frames.push(Self::draw(world, species));
+            self.add_frame(world);
         }
         self.ticks_seen += 1;
     }
 
-    /// Each species is drawn over those before it, and one pixel wider.
-    fn draw<W: Biome>(world: &W, species: &[Species<W>]) -> Vec<u8> {
-        let side = usize::from(Self::PIXELS);
-        let scale = f32::from(Self::PIXELS) / world.resource::<Land>().side.min(Self::MAX_VIEW);
-        let mut pixels = vec![0; side * side];
-        for (color, species) in (1_u8..).zip(species) {
-            (species.members)(world, &mut |_, pos| {
-                let [columns, rows] = (pos * scale)
-                    .to_array()
-                    .map(|at| at as usize..side.min(at as usize + usize::from(color)));
-                for row in rows {
-                    columns.clone().for_each(|column| pixels[row * side + column] = color);
-                }
-            });
-        }
-        pixels
+    fn add_frame(&mut self, world: &mut W) {
+        // Unlike `run`, this leaves the simulation's course as it is.
+        self.draw.observe(world);
+        self.frames.push(std::mem::take(&mut world.resource_mut::<Canvas>().0));
     }
 
     pub fn encode(self) -> Outcome<Vec<u8>> {
-        let mut encoder = gif::Encoder::new(Vec::new(), Self::PIXELS, Self::PIXELS, &self.palette)?;
+        let mut encoder = gif::Encoder::new(Vec::new(), PIXELS, PIXELS, &self.palette)?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
         for pixels in self.frames {
-            let frame = gif::Frame::from_indexed_pixels(Self::PIXELS, Self::PIXELS, pixels, None);
+            let frame = gif::Frame::from_indexed_pixels(PIXELS, PIXELS, pixels, None);
             encoder.write_frame(&gif::Frame { delay: 8, ..frame })?;
         }
         Ok(encoder.into_inner()?)

@@ -3,6 +3,7 @@
 use ecs::prelude::*;
 use glam::Vec2;
 
+use super::pictures::{Canvas, paint};
 use super::systems::SPLIT_FROM;
 use super::{Creature, Grass, Habits, Land};
 use crate::support::Rng;
@@ -12,15 +13,16 @@ const HERD: usize = 12;
 type Populate<W> = Box<dyn Fn(&mut W, &Land, &mut Rng) + Send + Sync>;
 type Members<W> = fn(&W, &mut dyn FnMut(Id<Creature>, Vec2));
 
-pub struct Species<W> {
+pub struct Species<W: World> {
     pub name: &'static str,
     pub color: [u8; 3],
     pub populate: Populate<W>,
     pub count: fn(&W) -> usize,
     pub members: Members<W>,
+    pub paint: fn(u8) -> Workload<W>,
 }
 
-impl<W: HasArchetype<Creature>> Species<W> {
+impl<W: HasArchetype<Creature> + HasResource<Land> + HasResource<Canvas>> Species<W> {
     /// It fills what room the animals have left, so it is populated last.
     pub fn grass() -> Self
     where
@@ -68,6 +70,7 @@ impl<W: HasArchetype<Creature>> Species<W> {
             color,
             populate: Box::new(populate),
             count: |world| world.query::<query!(Creature, with S)>().len(),
+            paint: |color| workload![(paint::<S>).with(color)],
             members: |world, visit| {
                 world
                     .query::<query!(Creature { @id, pos }, with S)>()

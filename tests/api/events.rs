@@ -165,3 +165,47 @@ fn a_spawner_waits_for_steps_whose_outcome_it_could_change() {
     fn build(_: Spawner<Lamp>) {}
     assert_eq!(crate::stages::<Sim>(&workload![slow, resend, build])[1], ["resend", "build"]);
 }
+
+#[test]
+fn a_condition_that_looks_at_a_reader_has_seen_its_events() {
+    let gated = [
+        workload![listen.run_if(|pings: EventReader<Ping>| !pings.is_empty())],
+        workload![listen.run_if(|pings: EventReader<Ping>| pings.len() > 1)],
+        workload![listen.run_if(|mut pings: EventReader<Ping>| pings.read().any(|it| it.0 < 9))],
+    ];
+    for mut tick in gated {
+        let mut sim = sim();
+        tick.record_timings(true);
+        for batch in [0, 2] {
+            sim.send(Ping(batch));
+            sim.send(Ping(batch + 1));
+            (0..5).for_each(|_| tick.run(&mut sim));
+        }
+        let runs = tick.timings().steps.into_iter().find(|it| it.name == "listen").unwrap().runs;
+        assert_eq!((runs, &sim.resource::<Vec<u32>>()[..]), (2, &[0, 1, 2, 3][..]));
+    }
+}
+
+#[test]
+fn one_that_does_not_look_has_not() {
+    let awake = |pings: EventReader<Ping>, mut runs: Local<u32>| {
+        *runs += 1;
+        *runs > 5 && !pings.is_empty()
+    };
+    let mut sim = sim();
+    sim.send(Ping(7));
+    assert_eq!(after(6, workload![listen.run_if(awake)], sim).0, [7]);
+}
+
+#[test]
+fn a_late_reader_misses_nothing_once_attached_and_else_is_told() {
+    for (attaches, wanted) in [(true, (Vec::from_iter(0..10), 0)), (false, (vec![8, 9], 8))] {
+        let (mut sim, mut talk, mut hear) = (sim(), workload![ping], workload![listen]);
+        if attaches {
+            hear.attach(&mut sim);
+        }
+        (0..5).for_each(|_| talk.run(&mut sim));
+        let (heard, missed, _) = after(2, hear, sim);
+        assert_eq!((heard, missed), wanted);
+    }
+}

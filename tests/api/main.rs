@@ -7,6 +7,7 @@ mod auto_traits;
 mod book;
 mod bounds;
 mod events;
+mod failures;
 mod forgetting;
 mod groups;
 mod hand_written;
@@ -14,6 +15,7 @@ mod hierarchy;
 mod hygiene;
 mod ids;
 mod limits;
+mod lints;
 #[path = "../support/panic_of.rs"]
 mod panic_of;
 mod panics;
@@ -24,6 +26,7 @@ mod stable;
 mod systems;
 mod threads;
 mod tracking;
+mod upkeep;
 mod workloads;
 mod worlds;
 

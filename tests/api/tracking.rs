@@ -107,3 +107,21 @@ fn ticks_rise_with_each_change_and_follow_their_rows() {
     sim.compact_by_key::<Door, _>(|door| *door.angle);
     assert_eq!(ticks(&sim), [3, 1, 2]);
 }
+
+#[test]
+fn ticks_of_all_columns_compare_and_follow_the_declared_order() {
+    let (mut sim, ids) = sim();
+    sim.subscribe(ids[0], Lock { code: 0 });
+    let swing = |mut doors: query!(Door { mut angle })| doors.for_each(|mut angle| *angle += 1);
+    let recode = |mut locks: query!(Door, Lock { mut code })| locks.for_each(|mut it| *it += 1);
+    let ticks = |sim: &Sim| {
+        sim.query::<query!(Door { @tick(angle) }, Lock { @tick(code) })>().single().unwrap()
+    };
+    // `recode` conflicts with nothing, and could otherwise go into the first stage.
+    workload![swing, watch, swing, recode].run(&mut sim);
+    assert_eq!(ticks(&sim), (4, 5));
+    *sim.get_mut(ids[0]).unwrap().angle = 0;
+    assert_eq!(ticks(&sim), (6, 5));
+    sim.cleanup();
+    assert_eq!(ticks(&sim), (6, 5));
+}

@@ -164,7 +164,7 @@ fn timings_count_the_runs_of_each_step() {
 }
 
 #[test]
-fn a_panic_stops_the_run_at_the_end_of_its_stage_however_that_is_run() {
+fn after_a_panic_the_rest_of_its_stage_has_run_however_that_is_run() {
     for parallelism in [ecs::Parallelism::Never, ecs::Parallelism::Always] {
         let (mut sim, mut tick) =
             (sim(), workload![|_: ResMut<String>| -> () { panic!() }, serve, say.with('z')]);

@@ -3,6 +3,7 @@
 //! The seed is fixed. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a run longer or different.
 
 mod compare;
+mod interludes;
 mod keeping;
 mod loops;
 mod model;

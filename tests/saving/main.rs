@@ -2,12 +2,14 @@
 
 mod attributes;
 mod bad_files;
+mod cursors;
 mod destructors;
 mod farm;
 mod files;
 mod forge;
 mod impossible_values;
 mod numpy;
+mod observers;
 #[cfg(unix)]
 #[path = "../../examples/biome/output.rs"]
 mod output;

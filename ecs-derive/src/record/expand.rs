@@ -25,7 +25,7 @@ struct Names {
 }
 
 pub fn record(record: &Record) -> TokenStream {
-    let Record { ident, generics, .. } = record;
+    let Record { ident, generics, allowances, .. } = record;
     let private = record.options.library.private();
     let (_, arguments, _) = generics.split_for_impl();
     let name = |suffix| format_ident!("{}{suffix}", ident.unraw(), span = generated(ident.span()));
@@ -51,6 +51,7 @@ pub fn record(record: &Record) -> TokenStream {
     quote! {
         #[allow(dead_code, non_camel_case_types, non_snake_case, private_bounds, private_interfaces)]
         #[allow(clippy::unused_unit)]
+        #allowances
         const _: () = { #structs #impls #(#fields)* };
     }
 }

@@ -8,11 +8,13 @@ use syn::{Data, DeriveInput, Fields, Generics, Ident, Type, Visibility};
 use super::Role;
 use crate::attr::{FieldOptions, StructOptions};
 use crate::errors::Errors;
-use crate::tokens::{replace_idents, text};
+use crate::tokens::{allowances, replace_idents, text};
 
 pub struct Record {
     pub role: Role,
     pub options: StructOptions,
+    /// The lints to allow in generated code.
+    pub allowances: TokenStream,
     pub vis: Visibility,
     pub ident: Ident,
     pub generics: Generics,
@@ -53,6 +55,8 @@ impl Record {
             );
         }
 
+        let allowances =
+            allowances(attrs.iter().chain(data.fields.iter().flat_map(|it| &it.attrs)));
         let (_, arguments, _) = generics.split_for_impl();
         let own_type = quote!(#ident #arguments);
         let without_self = |tokens: TokenStream| {
@@ -68,7 +72,7 @@ impl Record {
         for param in params {
             generics.make_where_clause().predicates.push(syn::parse_quote!(#param: 'static));
         }
-        Some(Self { role, options, vis, ident, generics, fields })
+        Some(Self { role, options, allowances, vis, ident, generics, fields })
     }
 }
 

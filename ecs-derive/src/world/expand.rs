@@ -9,7 +9,7 @@ use syn::{Ident, Path};
 use super::inventory::inventory;
 use super::parse::{Event, Resource, World};
 use crate::attr::Keeping;
-use crate::tokens::{Library, generated, relocated, text, tuple_tree};
+use crate::tokens::{Library, allowances, generated, relocated, text, tuple_tree};
 
 /// A field of the store, and the impl that finds it.
 struct Part {
@@ -53,7 +53,8 @@ pub fn world(library: &Library, world: &World) -> TokenStream {
     let new = quote!(Self(#private::State::new(#store { #(#fields: #initial,)* })));
     let (resources, constructor) = (resource_list(world), constructor(world, &new));
     let cfgs = crate::tokens::cfgs(attrs);
-    let cfgs = quote!(#(#cfgs)*);
+    let allowances = allowances(attrs);
+    let cfgs = quote!(#(#cfgs)* #allowances);
     let resources = resources.map(|list| quote!(#cfgs #list));
     quote! {
         #(#attrs)*

@@ -19,20 +19,6 @@ pub(super) struct Group {
     pub(super) scanned: Vec<u64>,
 }
 
-/// One workload's cursors.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Reader {
-    pub(super) steps: Vec<String>,
-    pub(super) cursors: Vec<Cursor>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Cursor {
-    pub(super) name: String,
-    pub(super) event: Option<String>,
-    pub(super) value: u64,
-}
-
 /// Refuses a count that no run reaches, and that could overflow as it goes on.
 pub(super) fn check_count(count: u64, max: u64) -> Result<(), Error> {
     if count > max / 4 {

@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::{fmt, io};
 
-use super::codec::Fault;
-
 /// What went wrong, in broad terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -91,13 +89,6 @@ impl From<io::Error> for Error {
         let mut error = Self::new(ErrorKind::Io, &cause);
         error.0.io = Some(cause);
         error
-    }
-}
-
-#[doc(hidden)]
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        Self::new(fault.0.0, fault)
     }
 }
 

@@ -47,8 +47,8 @@ pub(super) struct ColumnCodec<W: Layout> {
 type Replace<W> = fn(&mut <W as Layout>::Store, Option<Box<dyn Any>>, Marks) -> Disposal;
 
 pub(super) struct ValueFormat<W: Layout> {
-    /// Nothing if it is transient. The `usize` is how many events to leave out at the front.
-    pub(super) codec: Option<(Write<W, usize>, Reading)>,
+    /// Nothing if it is transient. The `u64` is the number of the first event to write.
+    pub(super) codec: Option<(Write<W, u64>, Reading)>,
     pub(super) replace: Replace<W>,
 }
 
@@ -117,7 +117,7 @@ impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>> Parts<Formats<W>> for ColumnOf<
 
 impl<W: HasResource<R>, R: Serde> Parts<Formats<W>> for ResourceOf<R, Lasting> {
     fn visit(formats: &mut Formats<W>) {
-        let write: Write<W, usize> = |state, _, address, out| {
+        let write: Write<W, u64> = |state, _, address, out| {
             out.write(Topic::Resource, address, 1, |_| W::stored(&state.store))
         };
         formats.values.push(ValueFormat {
@@ -142,15 +142,17 @@ fn replace_queue<W: HasEvent<E>, E: 'static>(
     read: Option<Box<dyn Any>>,
     marks: Marks,
 ) -> Disposal {
-    let events = Events { queue: read.map(unpack::<E>).unwrap_or_default().into(), marks };
+    let events =
+        Events { queue: read.map(unpack::<E>).unwrap_or_default().into(), marks, lingering: 0 };
     let mut old = mem::replace(W::queue_mut(store), events).queue;
     Box::new(move || while old.pop_front().is_some() {})
 }
 
 impl<W: HasEvent<E>, E: Serde> Parts<Formats<W>> for QueueOf<E, Lasting> {
     fn visit(formats: &mut Formats<W>) {
-        let write: Write<W, usize> = |state, &skipped, address, out| {
-            let events = &W::queue(&state.store).queue;
+        let write: Write<W, u64> = |state, &first, address, out| {
+            let queue = W::queue(&state.store);
+            let (events, skipped) = (&queue.queue, (first - queue.first()) as usize);
             out.write(Topic::Events, address, events.len() - skipped, |nth| &events[skipped + nth])
         };
         let codec = Some((write, Reading::of::<E>()));

@@ -45,6 +45,7 @@ mod migration;
 mod npz;
 mod parcel;
 mod read;
+mod readers;
 mod save;
 mod section;
 mod selection;

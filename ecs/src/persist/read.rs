@@ -3,15 +3,15 @@
 use std::any::Any;
 use std::collections::HashSet;
 
-use super::bookkeeping::{Reader, Regrouping, check_count};
+use super::bookkeeping::{Regrouping, check_count};
 use super::catalog::Catalog;
 use super::frames::{Content, FrameReader};
 use super::section::{Address, Section, Topic};
 use super::staged::{Staged, StagedTable};
-use super::{Error, Migration};
+use super::{Error, Migration, readers};
 use crate::bits::{SlotSet, WORD, bits_within};
 use crate::table::{NONE, Rows};
-use crate::world::{Cursor, Layout, Marks, Outline, State};
+use crate::world::{Layout, Marks, State};
 
 pub(super) fn read<W: Layout>(
     state: &State<W>,
@@ -113,7 +113,9 @@ impl<W: Layout> Loader<'_, W> {
             (Children, _) => self.children(nth, section)?,
             (Resource | Events, _) => self.value(nth, section)?,
             (Queue, _) => self.staged.values[nth].marks = section.own_value()?,
-            _ => section.own_values()?.into_iter().try_for_each(|reader| self.reader(reader))?,
+            _ => section.own_values()?.into_iter().try_for_each(|reader| {
+                readers::from_file(reader, self.catalog, &mut self.staged.cursors)
+            })?,
         }
         Ok(())
     }
@@ -248,22 +250,6 @@ impl<W: Layout> Loader<'_, W> {
         let values = reading.map(|reading| self.migration.read(section, reading, &names));
         self.staged.values[nth].values = values.transpose()?.flatten();
         self.staged.values[nth].len = section.count;
-        Ok(())
-    }
-
-    fn reader(&mut self, Reader { steps, cursors: saved }: Reader) -> Result<(), Error> {
-        let (mut cursors, mut values) = (Vec::new(), Vec::new());
-        for cursor in saved {
-            check_count(cursor.value, u64::MAX)?;
-            let queue = cursor
-                .event
-                .map(|name| self.catalog.values[self.catalog.value(&name, true)?].queue);
-            if queue != Some(None) {
-                cursors.push(Cursor { name: cursor.name, queue: queue.flatten() });
-                values.push(cursor.value);
-            }
-        }
-        self.staged.cursors.await_workload(Outline { steps, cursors }, values);
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::any::Any;
 use super::catalog::Catalog;
 use super::slots::Slots;
 use crate::bits::{ALL_WORDS, SlotSet, WORD, bit, words_of};
-use crate::table::{Binding, History, NONE, Table};
+use crate::table::{Binding, History, NONE, Table, Watch};
 use crate::unwind::HeldPanic;
 use crate::world::{Cursors, Layout, Marks, State};
 
@@ -66,7 +66,7 @@ impl Staged {
         let bases = vec![0; self.tables.len()];
 
         state.forget_derived();
-        state.is_unsettled = false;
+        (state.clock, state.is_unsettled) = (0, false);
         for (table, staged) in state.tables.iter_mut().zip(self.tables.drain(..)) {
             *table = staged.table;
             for (members, changed) in table.members.iter_mut().zip(staged.unreported) {
@@ -81,11 +81,14 @@ impl Staged {
             }
         }
         self.fill_columns(state, catalog, &slots, &bases);
+        let watches = state.tables.iter().flat_map(|table| &table.watches);
+        state.clock = watches.map(Watch::clock).max().unwrap_or(0);
         for (entry, StagedValue { values, len, marks }) in catalog.values.iter().zip(self.values) {
-            let marks = if values.is_some() { marks } else { marks.past(len) };
+            let marks = if values.is_some() { marks } else { marks.past(marks.first + len as u64) };
             old.push((entry.format.replace)(&mut state.store, values, marks));
         }
-        state.cursors = self.cursors;
+        state.cursors.load(self.cursors);
+        state.rewind_observers();
 
         let mut panic = HeldPanic::default();
         old.into_iter().for_each(|dispose| panic.insist(dispose));

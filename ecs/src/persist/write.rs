@@ -4,16 +4,16 @@ use std::io::Write;
 
 use fixedbitset::FixedBitSet;
 
-use super::Error;
-use super::bookkeeping::{Cursor, Group, Reader, Regrouping, without_trailing_zeros};
+use super::bookkeeping::{Group, Regrouping, without_trailing_zeros};
 use super::catalog::{Catalog, SavedColumn, SavedValue};
 use super::frames::Content;
 use super::section::{Address, SectionWriter, Topic};
 use super::selection::{Selection, with_values};
 use super::slots::Slots;
+use super::{Error, readers};
 use crate::bits::{SlotSet, WORD, fixed_word};
 use crate::table::{Binding, Members, NONE, Order, Table, Watch};
-use crate::world::{AnyQueue, Layout, State};
+use crate::world::{Layout, Marks, State};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -74,7 +74,8 @@ impl<W: Layout> Writer<'_, W> {
         // Each watch is written with its column.
         let Table { rows, members, order, watches: _ } = &self.state.tables[table];
         let (slots, address) = (&self.selection.rows[table], self.catalog.address(table, None));
-        self.out.write_own(Topic::Ids, &address, slots.len(), |nth| rows.bits_at(slots.nth(nth)))?;
+        self.out
+            .write_own(Topic::Ids, &address, slots.len(), |nth| rows.bits_at(slots.nth(nth)))?;
         if self.purpose != Purpose::Parcel {
             self.out.write_all(Topic::Vacant, &address, &rows.vacant_bits())?;
             self.out.write_all(Topic::Regrouping, &address, &[self.regrouping(table, order)])?;
@@ -126,7 +127,7 @@ impl<W: Layout> Writer<'_, W> {
             self.out.write_all(Topic::Children, address, &self.children(at, target))?;
         }
         if let Some(history) = history.as_ref().filter(|_| self.purpose != Purpose::Parcel) {
-            let clock = history.clock + u64::from(written.iter().next().is_some());
+            let clock = written.iter().next().map_or(history.clock, |_| self.state.clock + 1);
             let tick = |slot| if written.contains(slot) { clock } else { history.tick(slot) };
             let ticks: Vec<_> = [clock].into_iter().chain(slots.iter().map(tick)).collect();
             self.out.write_all(Topic::Ticks, address, &ticks)?;
@@ -150,28 +151,20 @@ impl<W: Layout> Writer<'_, W> {
         &mut self,
         SavedValue { queue, format, address, .. }: &SavedValue<W>,
     ) -> Result<(), Error> {
-        let queue = queue.map(|at| (self.state.registry.queues[at].get)(&self.state.store));
+        let queue = queue.map(|at| self.state.queue(at));
         if let Some((write, _)) = &format.codec {
-            let old = queue.filter(|_| self.purpose == Purpose::Checksum).map(AnyQueue::marks);
-            let skipped = old.map_or(0, |marks| (marks.first_recent - marks.first) as usize);
-            write(self.state, &skipped, address, &mut self.out)?;
+            let only_recent = self.purpose == Purpose::Checksum;
+            let first = |marks: Marks| if only_recent { marks.first_recent } else { marks.first };
+            write(self.state, &queue.map_or(0, |it| first(it.marks())), address, &mut self.out)?;
         }
         let Some(queue) = queue.filter(|_| self.purpose == Purpose::File) else { return Ok(()) };
         let marks = queue.marks();
-        let marks = if format.codec.is_some() { marks } else { marks.past(queue.len()) };
+        let marks = if format.codec.is_some() { marks } else { marks.past(queue.end()) };
         self.out.write_all(Topic::Queue, address, &[marks])
     }
 
     fn readers(&mut self) -> Result<(), Error> {
-        let events: Vec<_> = self.catalog.values.iter().filter(|it| it.queue.is_some()).collect();
-        let readers = self.state.cursors.all().map(|(outline, values)| {
-            let cursors = outline.cursors.iter().zip(values).map(|(cursor, &value)| Cursor {
-                name: cursor.name.clone(),
-                event: cursor.queue.map(|queue| events[queue].address.name.clone()),
-                value,
-            });
-            Reader { steps: outline.steps.clone(), cursors: cursors.collect() }
-        });
-        self.out.write_all(Topic::Readers, &Address::default(), &readers.collect::<Vec<_>>())
+        let readers = readers::to_file(&self.state.cursors, self.catalog);
+        self.out.write_all(Topic::Readers, &Address::default(), &readers)
     }
 }

@@ -44,7 +44,7 @@ impl HasCursors for InSystem {}
 
 impl<W: Layout, C: HasCursors, F: TrackedColumn + ColumnIn<W>> Lend<W, C> for Changed<F> {
     fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
-        (lender.binding::<F>().watch(lender.shared.tables).history(), lender.next_cursor())
+        (lender.binding::<F>().watch(lender.shared.tables).history(), lender.next_cursor().at)
     }
 
     fn commit(state: &mut State<W>, commit: &mut Commit) {

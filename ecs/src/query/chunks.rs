@@ -3,11 +3,14 @@
 //! The cuts and the order of merging follow from the rows alone, so the result does too.
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 
 use super::Source;
+use super::term::word_of;
 use super::walk::Walk;
-use crate::bits::WORD;
+use crate::bits::{WORD, ones};
 use crate::threads::{self, WORTH_A_THREAD};
+use crate::unwind::{Panic, catch};
 
 /// The most chunks in a loop. A chunk is whole words, since the flags of a word have one writer.
 pub(super) const MAX_CHUNKS: usize = 256;
@@ -28,27 +31,34 @@ where
     let (first_lane, lanes) = lanes[..slots.len().div_ceil(size)].split_first_mut()?;
     let (head, tail) = (slots.start..slots.start + size, slots.start + size..slots.end);
 
+    // A panic ends its own chunk alone, since on threads it could not hold back the others.
+    let work = &|view, slots, lane: &mut L| catch(|| work(view, slots, lane));
+    let merge = &|front: Result<T, Panic>, back: Result<T, Panic>| {
+        let (front, back) = (front?, back?);
+        catch(|| merge(front, back))
+    };
+
     // The first chunk runs here, and its time tells whether the rest is worth any threads.
     let (head_view, head_rows) = (S::split(&mut view, head.end), S::count(&view, head.clone()));
-    let (first, time) = threads::timed(|| work(head_view, head, first_lane));
-    if lanes.is_empty() {
-        return Some(first);
+    let (mut all, time) = threads::timed(|| work(head_view, head, first_lane));
+    if !lanes.is_empty() {
+        let worthwhile =
+            |rows: usize| time.mul_f64(rows as f64 / head_rows as f64) > 2 * WORTH_A_THREAD;
+        let parallel = worthwhile(tail.len()) && worthwhile(S::count(&view, tail.clone()));
+        let tree = Tree { size, parallel: parallel && threads::available(), work, merge };
+        all = merge(all, tree.run::<S, L, _>(view, tail.start, lanes));
     }
-    let worthwhile =
-        |rows: usize| time.mul_f64(rows as f64 / head_rows as f64) > 2 * WORTH_A_THREAD;
-    let parallel = worthwhile(tail.len()) && worthwhile(S::count(&view, tail.clone()));
-    let tree = Tree { size, parallel: parallel && threads::available(), work, merge };
-    Some(merge(first, tree.run::<S, L, T>(view, tail.start, lanes)))
+    Some(all.unwrap_or_else(|panic| resume_unwind(panic)))
 }
 
-/// From the first word with a match to the last block that may have one.
+/// From the first word with a match to the last. A summary alone would not do: how much it rules
+/// out depends on a column's history, which a file does not keep.
 fn matching_span<S: Source>(view: &S::View<'_, '_>) -> Option<Range<usize>> {
     let words = S::end(view).div_ceil(WORD);
     let mut walk = Walk::new(0..words * WORD);
     walk.advance::<S>(view).then_some(())?;
     let last_word = (0..words.div_ceil(WORD)).rev().find_map(|block| {
-        let highest = S::summary(view, block).checked_ilog2()?;
-        Some(block * WORD + highest as usize)
+        ones(block, S::summary(view, block)).rfind(|&word| word_of::<S>(view, word) != 0)
     })?;
     Some(walk.word.base..(last_word + 1) * WORD)
 }

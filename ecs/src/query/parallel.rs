@@ -117,7 +117,8 @@ macro_rules! parallel_loops {
         /// Calls `f` with each item, on several threads if the loop is long enough to gain.
         ///
         /// Without the `parallel` feature this and the other `par_` loops run in order, with the
-        /// same results.
+        /// same results. A panic ends only its own chunk of rows, whatever the threads, and the
+        /// first in slot order passes on when the other chunks have run.
         pub fn par_for_each<'q>(
             $this: $receiver,
             f: impl Fn(<$source as Term>::Item<'w, '_>) + Sync,

@@ -15,10 +15,10 @@ pub struct Tick<F>(PhantomData<F>);
 impl<F: TrackedColumn> Term for Tick<F> {
     const ACCESSES: &'static Accesses = &Accesses::One(column_access::<F>(Mode::Read, Part::Watch));
 
-    // The set has the rows that were written outside a workload, and will get the next tick.
-    read_only!(|(history, unsettled): (&'w History, Option<&'w SlotSet>), slot| -> u64 {
+    // The set has the rows that were written outside a workload, and the tick that they will get.
+    read_only!(|(history, unsettled): (&'w History, Option<(&'w SlotSet, u64)>), slot| -> u64 {
         match unsettled {
-            Some(unsettled) if unsettled.contains(slot) => history.clock + 1,
+            Some((written, next_tick)) if written.contains(slot) => next_tick,
             _ => history.tick(slot),
         }
     });
@@ -27,6 +27,9 @@ impl<F: TrackedColumn> Term for Tick<F> {
 impl<W: Layout, C, F: TrackedColumn + ColumnIn<W>> Lend<W, C> for Tick<F> {
     fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
         let watch = lender.binding::<F>().watch(lender.shared.tables);
-        (watch.history(), (!lender.is_settled()).then_some(&watch.written))
+        (
+            watch.history(),
+            (!lender.is_settled()).then_some((&watch.written, lender.shared.clock + 1)),
+        )
     }
 }

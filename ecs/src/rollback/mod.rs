@@ -87,6 +87,7 @@ pub trait Rollback: World {
         if !panic.attempt(|| Self::Parts::put(&snapshot.parts, state)) {
             structure::empty(state, &mut panic);
         }
+        state.rewind_observers();
         panic.resume();
     }
 }

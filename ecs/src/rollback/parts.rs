@@ -5,7 +5,8 @@ use std::mem;
 
 use crate::table::{AnyColumn, CloneKind, Column, Kind, Lasting, Table, Transient};
 use crate::world::{
-    ColumnIn, ColumnOf, Events, HasEvent, HasResource, Layout, Marks, QueueOf, ResourceOf, State,
+    AnyQueue, ColumnIn, ColumnOf, Events, HasEvent, HasResource, Layout, Marks, QueueOf,
+    ResourceOf, State,
 };
 
 /// A part of the world `W` that a snapshot can hold, or a tree of them. The copy keeps its type, so
@@ -113,9 +114,11 @@ fn truncate<E>(queue: &mut VecDeque<E>, len: usize) {
 
 fn copy_queue<E: Clone>(to: &mut Events<E>, from: &Events<E>) {
     // Marks that fit an empty queue, in case a `Clone` panics.
-    to.marks = Marks { first: from.marks.first, ..Marks::default() }.past(0);
-    truncate(&mut to.queue, from.queue.len());
-    to.queue.clone_from(&from.queue);
+    (to.marks, to.lingering) = (Marks::default().past(from.marks.first), 0);
+    let mut events = from.since(from.marks.first);
+    truncate(&mut to.queue, events.len());
+    to.queue.iter_mut().zip(&mut events).for_each(|(ours, theirs)| ours.clone_from(theirs));
+    to.queue.extend(events.cloned());
     to.marks = from.marks;
 }
 
@@ -137,12 +140,12 @@ impl<W: HasEvent<E>, E: 'static> Copied<W> for QueueOf<E, Transient> {
 
     fn take(copy: &mut Marks, state: &State<W>) {
         let events = W::queue(&state.store);
-        *copy = events.marks.past(events.queue.len());
+        *copy = events.marks.past(events.end());
     }
 
     fn put(copy: &Marks, state: &mut State<W>) {
         let events = W::queue_mut(&mut state.store);
-        events.marks = *copy;
+        (events.marks, events.lingering) = (*copy, 0);
         truncate(&mut events.queue, 0);
     }
 }

@@ -8,24 +8,33 @@ use crate::world::{Cursors, Layout, State};
 pub(super) struct Structure {
     tables: Box<[Table]>,
     cursors: Cursors,
+    clock: u64,
     is_unsettled: bool,
 }
 
 impl Structure {
     pub(super) fn take_from<W: Layout>(&mut self, state: &State<W>) {
-        let State { tables, cursors, is_unsettled, store: _, registry: _, serial: _, scratch: _ } =
-            state;
+        let State {
+            tables,
+            cursors,
+            clock,
+            is_unsettled,
+            store: _,
+            registry: _,
+            serial: _,
+            scratch: _,
+        } = state;
         self.tables.clone_from(tables);
         self.cursors.copy_from(cursors);
-        self.is_unsettled = *is_unsettled;
+        (self.clock, self.is_unsettled) = (*clock, *is_unsettled);
     }
 
     pub(super) fn put_into<W: Layout>(&self, state: &mut State<W>) {
-        let Self { tables, cursors, is_unsettled } = self;
+        let Self { tables, cursors, clock, is_unsettled } = self;
         state.forget_derived();
         state.tables.clone_from(tables);
         state.cursors.copy_from(cursors);
-        state.is_unsettled = *is_unsettled;
+        (state.clock, state.is_unsettled) = (*clock, *is_unsettled);
     }
 }
 
@@ -43,5 +52,6 @@ pub(super) fn empty<W: Layout>(state: &mut State<W>, panic: &mut HeldPanic) {
     for entry in &state.registry.columns {
         panic.insist(|| (entry.get_mut)(&mut state.store).truncate(0));
     }
-    (state.cursors, state.is_unsettled) = Default::default();
+    state.cursors.forget_running();
+    state.is_unsettled = false;
 }

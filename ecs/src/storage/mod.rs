@@ -20,6 +20,7 @@ pub use flag::{Flag, FlagBuffer, FlagBuffers, FlagRun};
 pub(crate) use loan::aliased;
 pub use loan::{LazyLoan, Loan};
 pub use paged::Paged;
+pub(crate) use pages::Pages;
 pub use stable::{Home, Stable};
 
 /// A way to keep one value per slot.

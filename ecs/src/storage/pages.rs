@@ -10,7 +10,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
-use crate::bits::{WORD, bit, bits_within, low_bits, ones, run_len};
+use crate::bits::{WORD, bit, bits_within, is_oversized, low_bits, ones, run_len};
 use crate::unwind::HeldPanic;
 
 /// Atomic because views of different slots of one page may be on different threads. Only a slot's
@@ -103,6 +103,18 @@ impl<T> Default for Pages<T> {
     }
 }
 
+impl<T: Clone> Clone for Pages<T> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.copy_with(source, T::clone);
+    }
+}
+
 impl<T> Pages<T> {
     /// Lets views reach the first `slots` slots. It allocates no places.
     #[inline]
@@ -127,10 +139,19 @@ impl<T> Pages<T> {
         self.pages.get_mut(slot / WORD)?.take(slot)
     }
 
+    #[inline]
+    pub(crate) fn get_mut(&mut self, slot: usize) -> Option<&mut T> {
+        self.as_ref().get(slot)?;
+        self.as_mut().slice_mut(slot..slot + 1).first_mut()
+    }
+
     pub(crate) fn truncate(&mut self, len: usize) {
         for (word, page) in self.pages.iter_mut().enumerate().skip(len / WORD) {
             let beyond = *page.filled.get_mut() & !bits_within(&(0..len), word * WORD);
             ones(word, beyond).for_each(|slot| drop(page.take(slot)));
+        }
+        if is_oversized(self.pages.len() * WORD, len) {
+            self.pages.truncate(len.div_ceil(WORD));
         }
     }
 

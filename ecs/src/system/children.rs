@@ -41,8 +41,8 @@ pub struct Children<'w, F> {
 }
 
 impl<'w, F: IndexedLink> Children<'w, F> {
-    /// The children of `parent`, in the order in which their links were written. A dead parent has
-    /// none.
+    /// The children of `parent`, in the order in which they were linked. Those that one system or one
+    /// loop linked come in the order that their rows had then. A dead parent has none.
     pub fn of<K: Key<Target<F>>>(
         &self,
         parent: K,

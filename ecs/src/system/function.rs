@@ -108,7 +108,7 @@ pub trait System<W: Layout>: Send {
     );
 
     /// Makes the effects of the last job real, whether it returned or panicked.
-    fn commit(&mut self, state: &mut State<W>, workload: usize, first_cursor: usize) -> HeldPanic;
+    fn commit(&mut self, state: &mut State<W>, start: Commit) -> HeldPanic;
 }
 
 pub struct FnSystem<F: SystemFn<M>, M, C> {
@@ -155,11 +155,11 @@ where
         then(loans, &mut || function.call(params.take().expect("a job runs once")).into_result());
     }
 
-    fn commit(&mut self, state: &mut State<W>, workload: usize, first_cursor: usize) -> HeldPanic {
+    fn commit(&mut self, state: &mut State<W>, start: Commit) -> HeldPanic {
         let mut panic = HeldPanic::default();
         for phase in [Phase::Settle, Phase::Cursors, Phase::Spawn, Phase::Subscribe, Phase::Despawn]
         {
-            let mut commit = Commit { phase, workload, next_cursor: first_cursor };
+            let mut commit = Commit { phase, ..start };
             panic.insist(|| F::Params::commit(&mut self.kept, state, &mut commit));
         }
         panic.merge(state.finish_despawns());

@@ -1,6 +1,6 @@
 //! When each row of a tracked column last changed.
 
-use crate::bits::{BLOCK, WORD, bit, ones};
+use crate::bits::{BLOCK, WORD, bit, is_oversized, ones};
 use crate::macros::reusing_clone;
 
 #[derive(Clone, Copy, Default)]
@@ -100,9 +100,20 @@ impl History {
         self.row_ticks.resize(self.words.len() * WORD, 0);
     }
 
-    pub(crate) fn shrink_to(&mut self, slots: usize) {
+    fn truncate(&mut self, slots: usize) {
         self.resize(slots.min(self.row_ticks.len()));
         self.word_ticks[self.words.len()..].fill(0);
+    }
+
+    /// Forgets the slots from `len` on, if they are most.
+    pub(crate) fn trim(&mut self, len: usize) {
+        if is_oversized(self.row_ticks.len(), len) {
+            self.truncate(len);
+        }
+    }
+
+    pub(crate) fn shrink_to(&mut self, slots: usize) {
+        self.truncate(slots);
         self.block_ticks.shrink_to_fit();
         self.word_ticks.shrink_to_fit();
         self.words.shrink_to_fit();

@@ -33,6 +33,7 @@ impl Members {
                 set.swap(a as usize, b as usize);
             }
             set.truncate(remap.len);
+            set.trim(remap.len);
         }
     }
 

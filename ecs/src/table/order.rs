@@ -33,9 +33,10 @@ pub(crate) struct RegroupPolicy {
 }
 
 impl RegroupPolicy {
-    /// Whether the table has grown by half since the step last ran. That calls for order at once.
-    pub(crate) fn after_bulk_spawn(&self, live: usize) -> bool {
-        live > self.population + self.population / 2
+    /// Whether the table has grown by half since the step last ran. That calls for order at once,
+    /// unless it is so small beside what links to it that the links would be most of the cost.
+    pub(crate) fn after_bulk_spawn(&self, live: usize, linked_rows: usize) -> bool {
+        live > self.population + self.population / 2 && live >= linked_rows / 32
     }
 
     /// Counts one run, with a new scan if anything changed. Returns whether a regroup may pay.
@@ -48,7 +49,7 @@ impl RegroupPolicy {
         2 * self.scan.changes < gained && self.debt >= self.last_cost
     }
 
-    /// `linked_rows` is the table's length if links point at it, and zero if none do.
+    /// `linked_rows` is what rewriting the links into the table would visit.
     pub(crate) fn pays(&mut self, moves: usize, linked_rows: usize) -> bool {
         self.last_cost = 2 * moves + linked_rows / 32;
         self.debt >= self.last_cost

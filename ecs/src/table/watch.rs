@@ -31,6 +31,11 @@ impl Watch {
         }
     }
 
+    /// The tick of its latest change.
+    pub(crate) fn clock(&self) -> u64 {
+        self.history.as_ref().map_or(0, |history| history.clock)
+    }
+
     pub(crate) fn history(&self) -> &History {
         self.history.as_ref().expect("the column is tracked")
     }
@@ -42,9 +47,8 @@ impl Watch {
         self.lent = words_of(slots);
     }
 
-    /// Lowers the flags, and gives their rows the next tick.
-    pub(crate) fn stamp_written(&mut self) {
-        let now = self.history.as_ref().map_or(0, |history| history.clock + 1);
+    /// Lowers the flags, and gives their rows the tick `now`.
+    pub(crate) fn stamp_written(&mut self, now: u64) {
         for (word, rows) in self.written.words_in(mem::take(&mut self.lent)) {
             self.written.store_word(word, 0);
             if let Some(history) = &mut self.history {
@@ -63,8 +67,10 @@ impl Watch {
 
     /// An index is by id, so it need not move.
     pub(super) fn apply(&mut self, remap: &Remap) {
+        self.written.trim(remap.len);
         if let Some(history) = &mut self.history {
             history.swap(&remap.swaps);
+            history.trim(remap.len);
         }
     }
 
@@ -72,6 +78,9 @@ impl Watch {
         self.written.shrink_to(0);
         if let Some(history) = &mut self.history {
             history.shrink_to(len);
+        }
+        if let Some(index) = &mut self.index {
+            index.shrink_to_fit();
         }
     }
 

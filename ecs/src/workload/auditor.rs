@@ -3,7 +3,7 @@
 use std::iter;
 
 use super::audit::{Audit, ColumnAudit, Finding, SystemAudit};
-use super::node::{Action, Node};
+use super::node::{Action, Node, gates};
 use crate::access::{Access, Mode, Part};
 use crate::world::{Layout, State};
 
@@ -43,10 +43,11 @@ impl AuditedSystem<'_> {
 }
 
 pub(super) fn audit<W: Layout>(nodes: &[Node<W>], state: &State<W>) -> Audit {
-    let systems: Vec<_> = (nodes.iter().filter(|node| matches!(node.action, Action::System(_))))
-        .map(|Node { info, .. }| {
-            let mut gates = iter::successors(info.gate, |&gate| nodes[gate].info.gate);
-            let every_tick = gates.all(|gate| matches!(nodes[gate].action, Action::Every(1)));
+    let systems: Vec<_> = (nodes.iter().enumerate())
+        .filter(|(_, node)| matches!(node.action, Action::System(_)))
+        .map(|(at, Node { info, .. })| {
+            let every_tick =
+                gates(nodes, at).all(|gate| matches!(nodes[gate].action, Action::Every(1)));
             AuditedSystem { name: &info.name, accesses: &info.accesses, every_tick }
         })
         .collect();

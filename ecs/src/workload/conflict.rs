@@ -4,6 +4,7 @@ use fixedbitset::FixedBitSet;
 
 use super::node::{Action, Node};
 use crate::access::{Access, Conflict, Mode, Part};
+use crate::label::TypeLabel;
 use crate::world::{Layout, Registry, Subject};
 
 /// How a step must be placed against an earlier one.
@@ -36,6 +37,7 @@ impl Reason {
                     (_, Part::Rows | Part::Births | Part::Deaths) => {
                         format!("its spawns or despawns affect {name}")
                     }
+                    (_, Part::Clock) => "both write tracked columns".to_owned(),
                     (_, Part::Events) => format!("it sends {name}"),
                     _ => format!("it writes {name}"),
                 }
@@ -46,7 +48,11 @@ impl Reason {
 
 /// A node's accesses, and those that they imply in this world.
 pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Vec<Access> {
-    let mut all = node.info.accesses.clone();
+    // Ticks follow the declared order, whatever the stages are.
+    let clock = Access::new(Mode::Deferred, Part::Clock, TypeLabel::of::<W>());
+    let ticks = node.info.accesses.iter().any(|access| takes_ticks(access, registry));
+    let mut all: Vec<_> =
+        ticks.then_some(clock).into_iter().chain(node.info.accesses.clone()).collect();
     for access in &node.info.accesses {
         match (access.mode, access.part) {
             (Mode::Deferred, Part::Rows) => {
@@ -84,6 +90,19 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
         }
     }
     all
+}
+
+/// Whether an access can write a tracked column.
+fn takes_ticks<W: Layout>(access: &Access, registry: &Registry<W>) -> bool {
+    let columns = match (access.mode, access.part) {
+        (Mode::Write, Part::Births) => registry.tables[registry.table(access.owner)].columns(),
+        (Mode::Write, Part::Values | Part::Members) => {
+            registry.columns_of(access.owner, access.subscription)
+        }
+        _ => return false,
+    };
+    let is_written = |name| access.column.is_empty() || access.column == name;
+    registry.columns[columns].iter().any(|it| it.info.tracked && is_written(it.info.name))
 }
 
 /// `table`, then all that links connect it with, either way. A despawn can break their links or

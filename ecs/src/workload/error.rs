@@ -10,6 +10,8 @@ use crate::unwind::Panic;
 pub(super) enum Cause {
     Error(SystemError),
     Panic(String),
+    /// Why it cannot be a step of an observer.
+    Refusal(SystemError),
 }
 
 impl Cause {
@@ -21,7 +23,7 @@ impl Cause {
     }
 }
 
-/// A step returned an error or panicked. See [`Workload::try_run`](crate::Workload::try_run).
+/// A step returned an error, panicked, or may not observe. See [`Workload::try_run`](crate::Workload::try_run).
 #[derive(Debug)]
 pub struct RunError {
     pub(super) step: String,
@@ -35,11 +37,12 @@ impl RunError {
         &self.step
     }
 
-    /// The error that the step returned, for downcasting. `None` means that it panicked.
+    /// The error that the step returned, for downcasting, or why it may not observe. `None` means that
+    /// it panicked.
     #[must_use]
     pub fn error(&self) -> Option<&(dyn Error + Send + Sync + 'static)> {
         match &self.cause {
-            Cause::Error(error) => Some(&**error),
+            Cause::Error(error) | Cause::Refusal(error) => Some(&**error),
             Cause::Panic(_) => None,
         }
     }
@@ -49,6 +52,7 @@ impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.cause {
             Cause::Error(error) => write!(f, "system `{}` failed: {error}", self.step),
+            Cause::Refusal(why) => write!(f, "system `{}` cannot observe: {why}", self.step),
             Cause::Panic(text) => write!(f, "system `{}` panicked: {text}", self.step),
         }
     }

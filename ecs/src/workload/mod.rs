@@ -5,6 +5,7 @@ mod auditor;
 mod conflict;
 mod error;
 mod node;
+mod observer;
 mod plan;
 mod planner;
 mod stage;

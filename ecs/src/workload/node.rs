@@ -1,11 +1,12 @@
 //! One step of a workload, declared or inserted.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::error::Cause;
 use crate::access::{Access, Mode, Part};
 use crate::system::{System, SystemError};
-use crate::world::Layout;
+use crate::world::{Layout, Name, Position};
 
 pub(super) type ExclusiveFn<W> = dyn FnMut(&mut W) -> Result<bool, SystemError> + Send;
 
@@ -26,6 +27,8 @@ pub struct Node<W: Layout> {
 #[derive(Default)]
 pub(super) struct Info {
     pub(super) name: String,
+    /// Tells it from a step of the same name in another module.
+    pub(super) path: u64,
     pub(super) accesses: Vec<Access>,
     pub(super) fallible: bool,
     /// Whether a loop of the system can raise flags.
@@ -38,17 +41,22 @@ pub(super) struct Info {
     pub(super) inserted: bool,
     /// The innermost gate around this node.
     pub(super) gate: Option<usize>,
-    pub(super) first_cursor: usize,
+    /// Among the workload's.
+    pub(super) cursors: Range<usize>,
     /// The node that keeps this one out of an earlier stage, and why.
     pub(super) waits_for: Option<(usize, String)>,
 }
 
 #[derive(Default)]
 pub(super) struct Status {
+    /// Whether the current run has got as far as this node.
+    pub(super) reached: bool,
     /// Whether the node is to run, or has run, in the current run.
     pub(super) active: bool,
     /// Whether it has, and did not say "no".
     pub(super) open: bool,
+    /// For a gate that was reached: its cursors before that.
+    pub(super) cursors_before: Vec<Position>,
     pub(super) failure: Option<Cause>,
     pub(super) time: Duration,
     pub(super) total_time: Duration,
@@ -56,7 +64,11 @@ pub(super) struct Status {
 }
 
 impl<W: Layout> Node<W> {
-    pub(super) fn new(name: String, action: Action<W>, accesses: Vec<Access>) -> Self {
+    pub(super) fn new(
+        Name { text: name, path }: Name,
+        action: Action<W>,
+        accesses: Vec<Access>,
+    ) -> Self {
         let prepares = accesses.iter().any(|access| {
             matches!(
                 (access.mode, access.part),
@@ -64,11 +76,11 @@ impl<W: Layout> Node<W> {
             )
         });
         let commits = prepares || accesses.iter().any(|it| it.cursor || it.mode == Mode::Deferred);
-        let info = Info { name, accesses, prepares, commits, ..Info::default() };
+        let info = Info { name, path, accesses, prepares, commits, ..Info::default() };
         Self { action, info, status: Status::default() }
     }
 
-    pub(super) fn system(name: String, system: Box<dyn System<W>>) -> Self {
+    pub(super) fn system(name: Name, system: Box<dyn System<W>>) -> Self {
         let accesses = system.accesses();
         Self::new(name, Action::System(system), accesses)
     }
@@ -76,4 +88,12 @@ impl<W: Layout> Node<W> {
     pub(super) fn is_exclusive(&self) -> bool {
         matches!(self.action, Action::Exclusive(_))
     }
+}
+
+/// The gates around a node, innermost first.
+pub(super) fn gates<W: Layout>(
+    nodes: &[Node<W>],
+    at: usize,
+) -> impl Iterator<Item = usize> + Clone {
+    std::iter::successors(nodes[at].info.gate, |&gate| nodes[gate].info.gate)
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, iter};
 
-use super::node::{Action, Node};
+use super::node::{Action, Node, gates};
 use super::stage::Stage;
 use crate::world::Layout;
 
@@ -36,7 +36,6 @@ impl Plan {
         let is_counter = |at: usize| matches!(nodes[at].action, Action::Every(_));
         let step = |at: usize| {
             let info = &nodes[at].info;
-            let gates = iter::successors(info.gate, |&gate| nodes[gate].info.gate);
             let condition = |gate| {
                 format!("{}{}", if is_counter(gate) { "" } else { "if " }, nodes[gate].info.name)
             };
@@ -49,7 +48,7 @@ impl Plan {
                 name: info.name.clone(),
                 inserted: info.inserted,
                 exclusive: nodes[at].is_exclusive(),
-                conditions: gates.map(condition).collect(),
+                conditions: gates(nodes, at).map(condition).collect(),
                 waits_for: waits_for
                     .map(|(other, why)| (nodes[*other].info.name.clone(), why.clone())),
             }

@@ -7,7 +7,7 @@ use super::node::{Action, Node};
 use super::stage::Stage;
 use crate::access::{Access, Mode, Part};
 use crate::label::TypeLabel;
-use crate::world::{Cursor, Layout, Outline, Registry, WorkloadId};
+use crate::world::{Cursor, Layout, Name, Outline, Registry};
 
 /// A derived resource that is up to date, provided that `gate` is open.
 struct Fresh {
@@ -24,7 +24,7 @@ pub(super) struct Planner<W: Layout> {
 }
 
 impl<W: Layout> Planner<W> {
-    pub(super) fn plan(declared: Vec<Node<W>>) -> (Vec<Node<W>>, Vec<Stage>, WorkloadId) {
+    pub(super) fn plan(declared: Vec<Node<W>>) -> (Vec<Node<W>>, Vec<Stage>, Outline) {
         let registry = Registry::new();
         let mut planner =
             Self { registry, nodes: Vec::new(), footprints: Vec::new(), fresh: Vec::new() };
@@ -88,7 +88,7 @@ impl<W: Layout> Planner<W> {
             work(world);
             Ok(true)
         }));
-        self.push(Node::new(name, action, Vec::new()), None, true);
+        self.push(Node::new(Name::plain(name), action, Vec::new()), None, true);
     }
 
     fn push_regroup(&mut self, table: usize, counts_run: bool) {
@@ -107,8 +107,10 @@ impl<W: Layout> Planner<W> {
             if self.fresh.iter().any(|fresh| fresh.resource == needed.resource && serves(fresh)) {
                 continue;
             }
-            let node =
-                Node::system(format!("rebuild {}", needed.resource.name()), (needed.rebuild)());
+            let node = Node::system(
+                Name::plain(format!("rebuild {}", needed.resource.name())),
+                (needed.rebuild)(),
+            );
             let sources = node.info.accesses.clone();
             self.push(node, gate, true);
             let sources = sources.into_iter().map(|access| Access { mode: Mode::Read, ..access });
@@ -144,27 +146,32 @@ impl<W: Layout> Planner<W> {
         stages
     }
 
-    fn assign_cursors(&mut self) -> WorkloadId {
+    fn assign_cursors(&mut self) -> Outline {
         let mut cursors = Vec::new();
         for at in 0..self.nodes.len() {
-            self.nodes[at].info.first_cursor = cursors.len();
-            let info = &self.nodes[at].info;
+            let (info, first) = (&self.nodes[at].info, cursors.len());
             for access in info.accesses.iter().filter(|access| access.cursor) {
                 let subject = match access.part {
-                    Part::Events => "events".to_owned(),
+                    Part::Events => Name { text: "events".to_owned(), path: info.path },
                     Part::Counter => self.declared_names(at + 1).next().unwrap_or_default(),
-                    _ => access.name(),
+                    _ => Name { text: access.name(), path: info.path },
                 };
-                let queue =
-                    self.registry.queue(access.owner).filter(|_| access.part == Part::Events);
-                cursors.push(Cursor { name: format!("{}: {subject}", info.name), queue });
+                cursors.push(Cursor {
+                    name: Name { text: format!("{}: {}", info.name, subject.text), ..subject },
+                    queue: self
+                        .registry
+                        .queue(access.owner)
+                        .filter(|_| access.part == Part::Events),
+                    follows_changes: access.part == Part::Watch,
+                });
             }
+            self.nodes[at].info.cursors = first..cursors.len();
         }
-        WorkloadId::new(Outline { steps: self.declared_names(0).collect(), cursors })
+        Outline { name: None, steps: self.declared_names(0).collect(), cursors }
     }
 
-    fn declared_names(&self, from: usize) -> impl Iterator<Item = String> {
+    fn declared_names(&self, from: usize) -> impl Iterator<Item = Name> {
         let declared = self.nodes[from..].iter().filter(|node| !node.info.inserted);
-        declared.map(|node| node.info.name.clone())
+        declared.map(|node| Name { text: node.info.name.clone(), path: node.info.path })
     }
 }

@@ -8,7 +8,10 @@ use super::node::{Action, Info, Node, Status};
 use crate::system::{System, SystemError};
 use crate::threads::{self, WORTH_A_THREAD};
 use crate::unwind::catch;
-use crate::world::{Layout, Shared, State};
+use crate::world::{Commit, CursorsAt, Layout, Phase, Shared, State};
+
+/// The systems that go to threads together. Each takes a few frames of the stack.
+const MAX_AT_ONCE: usize = 64;
 
 /// When the systems of a stage go to different threads. No result depends on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,8 +31,9 @@ pub enum Parallelism {
 pub(super) struct Settings {
     pub(super) parallelism: Parallelism,
     pub(super) timed: bool,
-    /// Which of the world's cursors are this workload's.
-    pub(super) workload: usize,
+    pub(super) workload: CursorsAt,
+    /// The run does not reach the nodes from this one on.
+    pub(super) stop: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -57,7 +61,7 @@ impl Stage {
         world: &mut W,
         settings: Settings,
     ) -> bool {
-        let active = self.open_gates(nodes, W::state_mut(world), settings.workload);
+        let active = self.open_gates(nodes, W::state_mut(world), settings);
         if active == 0 {
             return false;
         }
@@ -80,18 +84,23 @@ impl Stage {
         &self,
         nodes: &mut [Node<W>],
         state: &mut State<W>,
-        workload: usize,
+        settings: Settings,
     ) -> usize {
         let mut count = 0;
         for &at in &self.nodes {
-            let active = is_let_through(nodes[at].info.gate, nodes);
+            let reached = at < settings.stop;
+            let active = reached && is_let_through(nodes[at].info.gate, nodes);
             let Node { action, info, status } = &mut nodes[at];
-            (status.active, status.open) = (active, false);
+            (status.reached, status.active, status.open) = (reached, active, false);
+            if info.covers > 0 {
+                let cursors = &state.cursors.of(settings.workload)[info.cursors.clone()];
+                cursors.clone_into(&mut status.cursors_before);
+            }
             match action {
                 Action::Every(period) if active => {
-                    let turn = state.cursors.of(workload)[info.first_cursor];
-                    state.cursors.set(workload, info.first_cursor, (turn + 1) % *period);
-                    (status.active, status.open) = (false, turn == 0);
+                    let turn = &mut state.cursors.of_mut(settings.workload)[info.cursors.start].at;
+                    (status.active, status.open) = (false, *turn == 0);
+                    *turn = (*turn + 1) % *period;
                 }
                 Action::System(system) if active && info.prepares => system.prepare(state),
                 _ => {}
@@ -139,11 +148,19 @@ impl Stage {
         settings: Settings,
         parallel: bool,
     ) {
-        let (mut loans, shared) = state.lend(Some(settings.workload));
+        let (mut loans, shared) = state.lend(settings.workload);
         let mut ready =
             Ready { wanted: self.nodes.iter(), nodes: nodes.iter_mut(), passed: 0, shared };
         if parallel {
-            return gather_and_run(&mut ready, &mut loans, settings.timed, None);
+            while ready.wanted.len() > 0 {
+                gather_and_run(
+                    &mut ready.by_ref().take(MAX_AT_ONCE),
+                    &mut loans,
+                    settings.timed,
+                    None,
+                );
+            }
+            return;
         }
         // Also after a panic, which on threads would not hold back the others either.
         for (system, shared, info, status) in ready {
@@ -164,8 +181,13 @@ impl Stage {
             let Node { action, info, status } = &mut nodes[at];
             if let (Action::System(system), true) = (action, status.active && info.commits) {
                 let start = settings.timed.then(Instant::now);
-                let commit = || system.commit(state, settings.workload, info.first_cursor).resume();
-                if let Err(panic) = catch(commit) {
+                let first = Commit {
+                    phase: Phase::Settle,
+                    workload: settings.workload,
+                    next_cursor: info.cursors.start,
+                    is_condition: info.covers > 0,
+                };
+                if let Err(panic) = catch(|| system.commit(state, first).resume()) {
                     status.failure.get_or_insert(Cause::from_panic(&panic));
                 }
                 status.time += start.map_or(Duration::ZERO, |start| start.elapsed());
@@ -180,7 +202,10 @@ fn is_let_through<W: Layout>(gate: Option<usize>, nodes: &[Node<W>]) -> bool {
     gate.is_none_or(|gate| nodes[gate].status.open)
 }
 
-/// The active systems of a stage, each with what it needs to borrow its parameters.
+/// A system, with what it needs to borrow its parameters.
+type ReadySystem<'w, W> = (&'w mut dyn System<W>, Shared<'w>, &'w Info, &'w mut Status);
+
+/// The active systems of a stage.
 struct Ready<'w, W: Layout> {
     wanted: slice::Iter<'w, usize>,
     nodes: slice::IterMut<'w, Node<W>>,
@@ -189,7 +214,7 @@ struct Ready<'w, W: Layout> {
 }
 
 impl<'w, W: Layout> Iterator for Ready<'w, W> {
-    type Item = (&'w mut dyn System<W>, Shared<'w>, &'w Info, &'w mut Status);
+    type Item = ReadySystem<'w, W>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
@@ -198,7 +223,7 @@ impl<'w, W: Layout> Iterator for Ready<'w, W> {
             let Node { action, info, status } = self.nodes.nth(at - self.passed)?;
             self.passed = at + 1;
             if let (Action::System(system), true) = (action, status.active) {
-                let cursors = &self.shared.cursors[info.first_cursor..];
+                let cursors = &self.shared.cursors[info.cursors.start..];
                 return Some((&mut **system, Shared { cursors, ..self.shared }, info, status));
             }
         }
@@ -207,7 +232,7 @@ impl<'w, W: Layout> Iterator for Ready<'w, W> {
 
 /// Borrows each system's parameters in a frame of its own, and runs them all from the last frame.
 fn gather_and_run<'w, W: Layout>(
-    ready: &mut Ready<'w, W>,
+    ready: &mut impl Iterator<Item = ReadySystem<'w, W>>,
     loans: &mut W::Loans<'w>,
     timed: bool,
     mut earlier: Option<&mut (dyn FnMut() + Send)>,

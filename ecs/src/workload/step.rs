@@ -7,12 +7,12 @@ use std::num::NonZeroU64;
 use super::Workload;
 use super::node::{Action, Node};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::label::{TypeLabel, short_name};
+use crate::label::TypeLabel;
 use crate::system::{
     FnSystem, Given, Message, NotGiven, Outcome, System, SystemError, SystemFn,
     aliasing_at_run_time, instance_aliasing,
 };
-use crate::world::Layout;
+use crate::world::{Layout, Name};
 
 /// What [`workload!`](crate::workload) can list: a system, a closure with the same parameters, an
 /// exclusive `fn(&mut Sim)`, another [`Workload`], or one of those with the methods below applied.
@@ -43,7 +43,7 @@ pub trait IntoStep<M>: Sized {
     /// Runs the step only when `condition`, a system that returns `bool`, says so.
     ///
     /// The condition is asked once, also for a whole nested workload, and sees all that earlier
-    /// steps did.
+    /// steps did. If it looks at an [`EventReader`](crate::EventReader), it has seen those events.
     fn run_if<C: SystemFn<N, Output = bool>, N>(
         self,
         condition: C,
@@ -159,7 +159,7 @@ impl<W: Layout> Steps<W> {
     }
 
     #[track_caller]
-    fn add_system(&mut self, name: String, system: Box<dyn System<W>>) -> &mut Node<W> {
+    fn add_system(&mut self, name: Name, system: Box<dyn System<W>>) -> &mut Node<W> {
         let node = Node::system(name, system);
         if let Some(message) = aliasing_at_run_time(&node.info.name, &node.info.accesses) {
             panic!("{message}");
@@ -174,7 +174,7 @@ where
 {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
-        let info = &mut steps.add_system(short_name::<F>(), Box::new(self)).info;
+        let info = &mut steps.add_system(Name::of::<F>(), Box::new(self)).info;
         info.fallible = F::Output::FALLIBLE;
         assert!(
             TypeId::of::<C>() == TypeId::of::<NotGiven>()
@@ -192,7 +192,7 @@ where
     fn add_to(self, steps: &mut Steps<W>) {
         let mut function = self.0;
         let action = Action::Exclusive(Box::new(move |world| function(world).into_result()));
-        steps.0.push(Node::new(short_name::<F>(), action, Vec::new()));
+        steps.0.push(Node::new(Name::of::<F>(), action, Vec::new()));
     }
 }
 
@@ -215,14 +215,18 @@ where
 {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
-        steps.add_system(short_name::<F>(), Box::new(self.0));
+        steps.add_system(Name::of::<F>(), Box::new(self.0));
     }
 }
 
 impl<W: Layout> StepIn<W> for NonZeroU64 {
     fn add_to(self, steps: &mut Steps<W>) {
         let counter = Access::new(Mode::Read, Part::Counter, TypeLabel::of::<Self>()).with_cursor();
-        steps.0.push(Node::new(format!("every {self}"), Action::Every(self.get()), vec![counter]));
+        steps.0.push(Node::new(
+            Name::plain(format!("every {self}")),
+            Action::Every(self.get()),
+            vec![counter],
+        ));
     }
 }
 

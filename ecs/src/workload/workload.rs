@@ -1,14 +1,16 @@
 //! The value behind `workload!`.
 
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::node::Node;
+use super::error::Cause;
+use super::node::{Node, gates};
 use super::planner::Planner;
 use super::stage::{Settings, Stage};
-use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings};
+use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings, observer};
 use crate::World;
-use crate::world::WorkloadId;
+use crate::world::{Role, State, WorkloadId};
 
 /// Steps that run in their declared order on a world of type `W`. Make one with
 /// [`workload!`](crate::workload).
@@ -42,14 +44,41 @@ pub struct Workload<W: World> {
     /// The last is the inserted cleanup.
     stages: Vec<Stage>,
     id: WorkloadId,
+    /// Why it cannot observe, once that has been asked.
+    refusal: OnceLock<Option<(usize, String)>>,
     parallelism: Parallelism,
     timed: bool,
 }
 
 impl<W: World> Workload<W> {
     pub(super) fn new(declared: Vec<Node<W>>) -> Self {
-        let (nodes, stages, id) = Planner::plan(declared);
-        Self { nodes, stages, id, parallelism: Parallelism::Auto, timed: false }
+        let (nodes, stages, outline) = Planner::plan(declared);
+        let id = WorkloadId::new(outline);
+        Self {
+            nodes,
+            stages,
+            id,
+            refusal: OnceLock::new(),
+            parallelism: Parallelism::Auto,
+            timed: false,
+        }
+    }
+
+    /// Gives it a name, by which it finds its event readers, `changed` terms and `every` counts in a
+    /// loaded world, however its steps have changed. Without a name it goes by its steps.
+    ///
+    /// A workload that is listed in another goes by that one's name.
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.id.outline).name = Some(name.into());
+        self
+    }
+
+    /// Makes its event readers count from now, so that events are kept for them until it first runs
+    /// or observes. In a loaded world it claims its cursors, which would otherwise expire.
+    ///
+    /// It runs no step. Call it for a workload that starts later, or runs more rarely, than another.
+    pub fn attach(&mut self, world: &mut W) {
+        W::state_mut(world).find_cursors(&self.id, Role::Attach);
     }
 
     /// Runs every step once.
@@ -69,26 +98,116 @@ impl<W: World> Workload<W> {
     /// If a step returns an error or panics, on any thread. What that step had done stands, its
     /// spawns and despawns too, and both the world and the workload can be used again.
     ///
-    /// After an error, exactly the steps declared before it have run. A panic can come from any
-    /// step, so it stops the run at the end of its stage (see [`plan`](Self::plan)), at any thread
-    /// count.
+    /// Every step that is declared before it has run. After an error no later one has. After a panic,
+    /// so have the later ones in its own and in earlier stages (see [`plan`](Self::plan)), at any
+    /// thread count. A step that the run did not reach keeps its `every` turn, and the events that
+    /// its condition looked at.
     pub fn try_run(&mut self, world: &mut W) -> Result<(), RunError> {
         W::state_mut(world).settle();
-        let last = self.stages.len() - 1;
-        let failed = (0..last).any(|stage| self.run_stage(stage, world));
-        if !(self.run_stage(last, world) || failed) {
-            return Ok(());
+        let failed = self.run_steps(world, Role::Run);
+        let failed = self.run_stage(self.stages.len() - 1, world, Role::Run, usize::MAX) || failed;
+        if failed { self.first_failure() } else { Ok(()) }
+    }
+
+    /// Runs every step once, and leaves the simulation as it was: for drawing, logging and the like.
+    ///
+    /// Its systems may write only their `Local`s and transient resources. It does no cleanup and
+    /// ages no events, and how far it has read is in no checksum, snapshot or file. It sees each
+    /// event once. After a restore or a load, its `changed` terms yield every row.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Archetype)]
+    /// struct Lamp { #[ecs(tracked)] lit: bool }
+    /// world! { struct Hall { archetypes: [Lamp], resources: { #[ecs(transient)] log: Vec<bool> } } }
+    ///
+    /// #[system]
+    /// fn report(lamps: query!(Lamp { lit }, changed lit), mut log: ResMut<Vec<bool>>) {
+    ///     log.extend(&lamps);
+    /// }
+    ///
+    /// let (mut hall, mut watch) = (Hall::new(HallResources { log: Vec::new() }), workload![report]);
+    /// hall.spawn(Lamp { lit: true });
+    /// watch.observe(&mut hall);
+    /// watch.observe(&mut hall);
+    /// assert_eq!(*hall.resource::<Vec<bool>>(), [true]);
+    /// ```
+    ///
+    /// # Panics
+    /// Where [`try_observe`](Self::try_observe) returns an error, with the same message.
+    #[track_caller]
+    pub fn observe(&mut self, world: &mut W) {
+        if let Err(error) = self.try_observe(world) {
+            panic!("{error}");
         }
+    }
+
+    /// Like [`observe`](Self::observe), up to the first step that fails.
+    ///
+    /// # Errors
+    /// Before any step runs, if one could write anything else. Otherwise as for
+    /// [`try_run`](Self::try_run).
+    pub fn try_observe(&mut self, world: &mut W) -> Result<(), RunError> {
+        let registry = &W::state(world).registry;
+        if let Some((at, why)) =
+            self.refusal.get_or_init(|| observer::refusal(&self.nodes, registry))
+        {
+            let cause = Cause::Refusal(why.as_str().into());
+            return Err(RunError { step: self.nodes[*at].info.name.clone(), cause });
+        }
+        let unreported = W::state_mut(world).begin_observing();
+        self.run_steps(world, Role::Observe);
+        W::state_mut(world).end_observing(unreported);
+        self.first_failure()
+    }
+
+    /// Runs all stages but the cleanup, and returns whether a step failed.
+    fn run_steps(&mut self, world: &mut W, role: Role) -> bool {
+        let mut stop = usize::MAX;
+        for stage in 0..self.stages.len() - 1 {
+            let is_upkeep = self.nodes[self.stages[stage].nodes[0]].is_exclusive();
+            if !(role == Role::Observe && is_upkeep) && self.run_stage(stage, world, role, stop) {
+                stop = self
+                    .nodes
+                    .iter()
+                    .position(|node| node.status.failure.is_some())
+                    .unwrap_or(stop);
+            }
+        }
+        if stop != usize::MAX {
+            self.take_back_gates(stop, W::state_mut(world), role);
+        }
+        stop != usize::MAX
+    }
+
+    /// A gate can be planned before a step that is declared before it. If that one fails, the gate
+    /// has used up a turn, or events, for steps that were never reached.
+    #[cold]
+    fn take_back_gates(&self, failed: usize, state: &mut State<W>, role: Role) {
+        let workload = state.find_cursors(&self.id, role);
+        let unreached = (0..self.nodes.len()).filter(|&at| !self.nodes[at].status.reached);
+        for gate in unreached.flat_map(|at| gates(&self.nodes, at)).filter(|&gate| gate > failed) {
+            let Node { info, status, .. } = &self.nodes[gate];
+            if status.reached {
+                let cursors = &mut state.cursors.of_mut(workload)[info.cursors.clone()];
+                cursors.copy_from_slice(&status.cursors_before);
+            }
+        }
+    }
+
+    fn first_failure(&mut self) -> Result<(), RunError> {
         let failures = self.nodes.iter_mut().filter_map(|node| {
             Some(RunError { cause: node.status.failure.take()?, step: node.info.name.clone() })
         });
         failures.reduce(|first, _| first).map_or(Ok(()), Err)
     }
 
-    fn run_stage(&mut self, stage: usize, world: &mut W) -> bool {
+    /// Returns whether a step failed.
+    fn run_stage(&mut self, stage: usize, world: &mut W, role: Role, stop: usize) -> bool {
         // Asked for each stage, since an exclusive step may have replaced the world.
-        let workload = W::state_mut(world).find_cursors(&self.id);
-        let settings = Settings { parallelism: self.parallelism, timed: self.timed, workload };
+        let workload = W::state_mut(world).find_cursors(&self.id, role);
+        let settings =
+            Settings { parallelism: self.parallelism, timed: self.timed, workload, stop };
         let stage = &mut self.stages[stage];
         let failed = stage.run(&mut self.nodes, world, settings);
         if self.timed {

@@ -76,7 +76,7 @@ pub trait World: Layout {
     ///
     /// The id is dead at once, links to it read `None` and queries skip it. Its values are dropped
     /// by the next [`cleanup`](Self::cleanup), which this call runs for an archetype once at least
-    /// 256 of its rows, and a quarter of them, are dead.
+    /// 256 of its rows, a quarter of them, and one for every 256 rows that link to it, are dead.
     #[inline]
     fn despawn(&mut self, id: impl EntityIn<Self>) -> bool {
         Self::state_mut(self).despawn(id)
@@ -215,8 +215,9 @@ pub trait World: Layout {
         id.payload_mut(Self::state_mut(self))
     }
 
-    /// The entities whose link `F` points at `parent`, in the order in which those links were
-    /// written: `children::<field!(Item.owner)>(player)`.
+    /// The entities whose link `F` points at `parent`, in the order in which they were linked:
+    /// `children::<field!(Item.owner)>(player)`. Those that one system or one loop linked come in the
+    /// order that their rows had then.
     ///
     /// The link must be `#[ecs(link(index))]` or `#[ecs(link(cascade))]`. In a system, use
     /// [`Children`](crate::Children).

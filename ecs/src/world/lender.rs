@@ -1,6 +1,6 @@
 //! Lending a world's parts to a system or a query, and what happens around the loan.
 
-use super::{ColumnIn, Layout, State};
+use super::{ColumnIn, CursorsAt, Layout, Position, State};
 use crate::table::{Binding, ColumnRead, Table};
 
 /// What every borrower shares.
@@ -8,9 +8,10 @@ use crate::table::{Binding, ColumnRead, Table};
 pub struct Shared<'w> {
     #[cfg_attr(not(feature = "spatial"), expect(dead_code, reason = "only grids compare edits"))]
     pub(crate) serial: u64,
+    pub(crate) clock: u64,
     pub(crate) tables: &'w [Table],
     /// The system's cursors that have not been handed out yet.
-    pub(crate) cursors: &'w [u64],
+    pub(crate) cursors: &'w [Position],
 }
 
 /// One borrow of a world, from which parameters and terms take what they need.
@@ -33,7 +34,12 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
 
     #[inline(always)]
     pub(crate) fn read_only(state: &'w State<W>) -> Self {
-        let shared = Shared { serial: state.serial, tables: &state.tables, cursors: &[] };
+        let shared = Shared {
+            serial: state.serial,
+            clock: state.clock,
+            tables: &state.tables,
+            cursors: &[],
+        };
         Self { store: Store::ReadOnly(&state.store), shared }
     }
 
@@ -71,7 +77,7 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
         }
     }
 
-    pub(crate) fn next_cursor(&mut self) -> u64 {
+    pub(crate) fn next_cursor(&mut self) -> Position {
         *self.shared.cursors.split_off_first().expect("a cursor for each access that has one")
     }
 }
@@ -91,18 +97,26 @@ pub enum Phase {
 }
 
 /// A phase of one system.
+#[derive(Clone, Copy)]
 pub struct Commit {
     pub(crate) phase: Phase,
     /// Whose cursors it saves, among the world's.
-    pub(crate) workload: usize,
+    pub(crate) workload: CursorsAt,
     pub(crate) next_cursor: usize,
+    /// Whether the system is the condition of a `run_if`.
+    pub(crate) is_condition: bool,
 }
 
 impl Commit {
-    pub(crate) const PREPARE: Self = Self { phase: Phase::Prepare, workload: 0, next_cursor: 0 };
+    pub(crate) const PREPARE: Self = Self {
+        phase: Phase::Prepare,
+        workload: CursorsAt::NONE,
+        next_cursor: 0,
+        is_condition: false,
+    };
 
     pub(crate) fn save_cursor<W: Layout>(&mut self, state: &mut State<W>, value: u64) {
-        state.cursors.set(self.workload, self.next_cursor, value);
+        state.cursors.of_mut(self.workload)[self.next_cursor] = Position { at: value, missed: 0 };
         self.next_cursor += 1;
     }
 }
@@ -110,8 +124,11 @@ impl Commit {
 impl<W: Layout> State<W> {
     /// Borrows the world once, for lending out in parts. `workload` says whose cursors go along.
     #[inline(always)]
-    pub(crate) fn lend(&mut self, workload: Option<usize>) -> (W::Loans<'_>, Shared<'_>) {
-        let cursors = workload.map_or(&[][..], |workload| self.cursors.of(workload));
-        (W::lend(&mut self.store), Shared { serial: self.serial, tables: &self.tables, cursors })
+    pub(crate) fn lend(&mut self, workload: CursorsAt) -> (W::Loans<'_>, Shared<'_>) {
+        let cursors = self.cursors.of(workload);
+        (
+            W::lend(&mut self.store),
+            Shared { serial: self.serial, clock: self.clock, tables: &self.tables, cursors },
+        )
     }
 }

@@ -14,6 +14,7 @@ mod lender;
 mod lifecycle;
 mod links;
 mod membership;
+mod observing;
 mod register;
 mod registry;
 mod reorder;
@@ -25,7 +26,8 @@ mod state;
 
 pub use api::World;
 pub use bundle::{Bundle, Group, Inherit, SubscriptionList};
-pub(crate) use cursors::{Cursor, Cursors, Outline, WorkloadId};
+pub(crate) use cursors::{Cursor, Cursors, Name, Outline, Role, WorkloadId};
+pub use cursors::{CursorsAt, Position};
 pub use despawn::EntityIn;
 pub(crate) use entities::EntitySet;
 pub use events::Events;

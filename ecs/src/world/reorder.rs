@@ -8,7 +8,8 @@ use crate::Archetype;
 use crate::table::{LinkCells, Order, Remap, Row, Scan, Table};
 use crate::unwind::HeldPanic;
 
-/// Where links point at a table, a workload cleans it up once one row in this many is dead ..
+/// Where links point at a table, a workload cleans it up once it has a dead row for this many that
+/// the link pass would visit ..
 const LINKED_DEAD_SHARE: usize = 256;
 /// .. or a dead row has waited this many runs. A link pass costs the same however few died.
 const LINKED_MAX_WAIT: u32 = 64;
@@ -41,6 +42,14 @@ impl<W: Layout> State<W> {
     pub(super) fn is_overdue(&self, table: usize) -> bool {
         let rows = &self.tables[table].rows;
         rows.dead_count() >= MIN_DEAD_OUTSIDE.max(rows.len() / 4)
+            && rows.dead_count() >= self.link_pass_rows(table) / LINKED_DEAD_SHARE
+    }
+
+    /// What it costs to rewrite the links into a table, in rows: zero if there are none.
+    fn link_pass_rows(&self, table: usize) -> usize {
+        let links = self.registry.tables[table].linked_from.iter();
+        let tables = links.flat_map(|&link| [table, self.registry.columns[link].at.table]);
+        tables.map(|at| self.tables[at].rows.len()).max().unwrap_or(0)
     }
 
     pub(super) fn cleanup_table(&mut self, table: usize) -> HeldPanic {
@@ -65,13 +74,16 @@ impl<W: Layout> State<W> {
 
     pub(crate) fn cleanup_after_run(&mut self) {
         self.each_table(|state, table| {
+            if state.tables[table].rows.dead_count() == 0 {
+                return HeldPanic::default();
+            }
+            let enough = state.link_pass_rows(table) / LINKED_DEAD_SHARE;
             let Table { rows, order, .. } = &mut state.tables[table];
-            order.runs_with_dead += u32::from(rows.dead_count() > 0);
-            let is_due = state.registry.tables[table].linked_from.is_empty()
-                || rows.dead_count() >= rows.len() / LINKED_DEAD_SHARE
-                || order.runs_with_dead >= LINKED_MAX_WAIT;
+            order.runs_with_dead += 1;
+            let is_due = rows.dead_count() >= enough || order.runs_with_dead >= LINKED_MAX_WAIT;
             if is_due { state.cleanup_table(table) } else { HeldPanic::default() }
         });
+        self.expire_cursors();
         self.age_events();
     }
 
@@ -119,7 +131,8 @@ impl<W: Layout> State<W> {
     /// The step that the planner inserts. Only a workload's last one for a table `counts_run`.
     pub(crate) fn regroup_if_it_pays(&mut self, table: usize, counts_run: bool) {
         let (entry, live) = (&self.registry.tables[table], self.tables[table].rows.live_count());
-        if self.tables[table].order.policy.after_bulk_spawn(live) {
+        let linked_rows = self.link_pass_rows(table);
+        if self.tables[table].order.policy.after_bulk_spawn(live, linked_rows) {
             return self.regroup_table(table).resume();
         }
         if !counts_run {
@@ -127,7 +140,6 @@ impl<W: Layout> State<W> {
         }
         let scan = self.tables[table].rescan_groups(&entry.groups);
         let Table { rows, order: Order { groups, policy, .. }, .. } = &mut self.tables[table];
-        let linked_rows = if entry.linked_from.is_empty() { 0 } else { rows.len() };
         if policy.accrue(scan, live)
             && policy.pays(groups.find_misplaced(rows, &FixedBitSet::new()), linked_rows)
         {

@@ -7,7 +7,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::{Layout, State};
-use crate::bits::{ALL_WORDS, WORD, ones};
+use crate::bits::{ALL_WORDS, WORD, bits_within, ones, words_of};
 
 impl<W: Layout> State<W> {
     #[inline(always)]
@@ -19,8 +19,11 @@ impl<W: Layout> State<W> {
 
     fn settle_now(&mut self) {
         self.is_unsettled = false;
+        // One tick for all, so that a shared borrow can tell what it will be.
+        let now = self.clock + 1;
         for table in 0..self.tables.len() {
-            (0..self.tables[table].watches.len()).for_each(|watch| self.settle_watch(table, watch));
+            (0..self.tables[table].watches.len())
+                .for_each(|watch| self.settle_watch_at(table, watch, now));
             (0..self.tables[table].members.len()).for_each(|at| self.settle_members(table, at));
         }
     }
@@ -47,6 +50,10 @@ impl<W: Layout> State<W> {
 
     /// Records the writes to a column in its history and its index.
     pub(crate) fn settle_watch(&mut self, table: usize, watch: usize) {
+        self.settle_watch_at(table, watch, self.clock + 1);
+    }
+
+    fn settle_watch_at(&mut self, table: usize, watch: usize, now: u64) {
         let words = self.tables[table].watches[watch].lent.clone();
         if words.is_empty() {
             return;
@@ -65,7 +72,8 @@ impl<W: Layout> State<W> {
             index.pending.take();
             self.tables[table].watches[watch].index = Some(index);
         }
-        self.tables[table].watches[watch].stamp_written();
+        self.tables[table].watches[watch].stamp_written(now);
+        self.clock = self.clock.max(self.tables[table].watches[watch].clock());
     }
 
     pub(crate) fn settle_members(&mut self, table: usize, at: usize) {
@@ -82,7 +90,10 @@ impl<W: Layout> State<W> {
         let (members, entry) =
             (&self.tables[table].members[at], &self.registry.tables[table].subscriptions[at]);
         let Some(reported) = &members.reported else { return };
-        for word in words.start..words.end.min(len.div_ceil(WORD)) {
+        let words = words.start..words.end.min(len.div_ceil(WORD));
+        let in_either = |block| members.set.summary(block) | reported.summary(block);
+        let candidates = |block| ones(block, in_either(block) & bits_within(&words, block * WORD));
+        for word in words_of(words.clone()).flat_map(candidates) {
             let (now, before) = (members.set.word(word), reported.word(word));
             for slot in ones(word, now ^ before) {
                 let hook = if members.set.contains(slot) { entry.on_join } else { entry.on_leave };

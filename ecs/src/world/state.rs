@@ -14,6 +14,8 @@ pub struct State<W: Layout> {
     /// Apart from the columns, since any query may read any of them to follow a link.
     pub(crate) tables: Box<[Table]>,
     pub(crate) cursors: Cursors,
+    /// The latest tick of any tracked column.
+    pub(crate) clock: u64,
     /// Whether flags were lent outside a workload. A guard could be forgotten, so the world remembers.
     pub(crate) is_unsettled: bool,
     pub(crate) registry: Registry<W>,
@@ -44,6 +46,7 @@ impl<W: Layout> State<W> {
             store,
             tables: (0..registry.tables.len()).map(|at| registry.empty_table(at)).collect(),
             cursors: Cursors::default(),
+            clock: 0,
             is_unsettled: false,
             registry,
             serial: new_serial(),

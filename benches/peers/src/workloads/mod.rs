@@ -21,7 +21,7 @@ use rivals::workloads::gather::{nearest_town, town, uniform};
 use rivals::workloads::spawn::{self, Calls};
 use rivals::workloads::tick::{with_flag, with_markers};
 
-use self::scaling::{despawn, links};
+use self::scaling::{despawn, lifecycle, links, shrunk, targets};
 use crate::TUNED;
 use crate::target::{Target, faster, within};
 
@@ -78,6 +78,9 @@ const PEERS: &[Workload] = &[
 const OTHERS: &[Workload] = &[
     fixed("linked_death_1m", &[], links::race),
     fixed("despawn_query_1m", &[], despawn::race),
+    fixed("few_targets_2m", &[], targets::race),
+    fixed("lifecycle_1m", &[], lifecycle::race),
+    fixed("shrunk_1m", &[], shrunk::race),
     fixed("changed_1m", &[], changed::race),
     fixed("parallel_loop", &[], parallel::race),
     fixed("gather_uniform", &[faster(6.0).against("hand")], |race| gather::enter(uniform(race))),

@@ -11,6 +11,7 @@ use super::{ARCHETYPE_HASH, Archetypes, Fault, Form, MAX_DEPTH, READABLE};
 use crate::persist::ErrorKind;
 
 /// Where the encoder puts the pieces of a value.
+/// Where a value's tags and data go.
 pub(super) trait Sink {
     fn tag(&mut self, tag: Tag);
     fn name(&mut self, name: &'static str);

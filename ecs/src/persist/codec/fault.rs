@@ -43,6 +43,13 @@ impl Fault {
     }
 }
 
+#[doc(hidden)]
+impl From<Fault> for crate::persist::Error {
+    fn from(fault: Fault) -> Self {
+        Self::new(fault.0.0, fault)
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.1)

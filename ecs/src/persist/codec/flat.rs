@@ -146,6 +146,7 @@ impl de::Error for NotFlat {
     }
 }
 
+/// Where a flat value's bytes come from.
 trait Source {
     fn next<const N: usize>(&mut self) -> Result<[u8; N], NotFlat>;
 }

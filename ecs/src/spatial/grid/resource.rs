@@ -12,7 +12,7 @@ use crate::sealed::Sealed;
 use crate::spatial::{CellSnapshot, GridLayout, Point, Search};
 use crate::system::{Job, Param, ParamIn, Prerequisite, System};
 use crate::unwind::HeldPanic;
-use crate::world::{Lender, Shared, State};
+use crate::world::{Commit, CursorsAt, Lender, Shared, State};
 use crate::{HasResource, World};
 
 /// The query in a grid's type.
@@ -212,7 +212,7 @@ where
         });
     }
 
-    fn commit(&mut self, _: &mut State<W>, _: usize, _: usize) -> HeldPanic {
+    fn commit(&mut self, _: &mut State<W>, _: Commit) -> HeldPanic {
         HeldPanic::default()
     }
 }
@@ -225,7 +225,7 @@ pub trait Spatial: World {
         Self: HasResource<Grid<G::Query>>,
         SourceOf<G>: GridSourceIn<Self>,
     {
-        let (mut loans, shared) = Self::state_mut(self).lend(None);
+        let (mut loans, shared) = Self::state_mut(self).lend(CursorsAt::NONE);
         let grid = Self::stored_loan(&mut loans).take();
         let mut lender = Lender::new(&mut loans, shared);
         let version = version::<Self, SourceOf<G>>(&mut lender);

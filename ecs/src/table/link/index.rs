@@ -1,10 +1,10 @@
 //! The reverse of a link column: who points at each entity.
 
-use std::iter;
 use std::sync::OnceLock;
+use std::{iter, mem};
 
 use crate::macros::reusing_clone;
-use crate::table::NONE;
+use crate::storage::Pages;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -15,11 +15,12 @@ struct Node {
 
 /// A ring of children per parent, in the order in which they were linked.
 ///
-/// Everything is keyed by id index, so a remap leaves it alone.
+/// Everything is keyed by id index, so a remap leaves it alone. It is paged, so that its memory
+/// follows the links that there are and not the highest id that there was.
 #[derive(Default)]
 pub struct LinkIndex {
-    first_child: Vec<u32>,
-    nodes: Vec<Node>,
+    first_child: Pages<u32>,
+    nodes: Pages<Node>,
     /// The `(parent, child)` pairs that were written since the last settle, sorted by parent. A
     /// shared borrow cannot settle them, so the first reader lists them for all that follow.
     pub(crate) pending: OnceLock<Vec<(u32, u32)>>,
@@ -29,62 +30,63 @@ reusing_clone!(LinkIndex { first_child, nodes, pending });
 
 impl LinkIndex {
     pub(crate) fn first_child(&self, parent: u32) -> Option<u32> {
-        self.first_child.get(parent as usize).copied().filter(|&child| child != NONE)
+        self.first_child.as_ref().get(parent as usize).copied()
+    }
+
+    fn node(&self, child: u32) -> Option<Node> {
+        self.nodes.as_ref().get(child as usize).copied()
+    }
+
+    fn node_mut(&mut self, child: u32) -> &mut Node {
+        self.nodes.get_mut(child as usize).expect("a sibling has a node")
     }
 
     pub(crate) fn children(&self, parent: u32) -> impl Iterator<Item = u32> {
         let first = self.first_child(parent);
         iter::successors(first, move |&child| {
-            Some(self.nodes[child as usize].next).filter(|&next| Some(next) != first)
+            Some(self.node(child)?.next).filter(|&next| Some(next) != first)
         })
     }
 
     /// Makes `child`, which has no parent, the last child of `parent`.
     pub(crate) fn attach(&mut self, child: u32, parent: u32) {
-        let orphan = Node { parent: NONE, previous: child, next: child };
-        self.nodes.resize(self.nodes.len().max(child as usize + 1), orphan);
-        self.first_child.resize(self.first_child.len().max(parent as usize + 1), NONE);
-        self.nodes[child as usize] = Node { parent, ..orphan };
         let Some(next) = self.first_child(parent) else {
-            self.first_child[parent as usize] = child;
-            return;
+            self.first_child.put(parent as usize, child);
+            return self.nodes.put(child as usize, Node { parent, previous: child, next: child });
         };
-        let previous = self.nodes[next as usize].previous;
-        self.join(previous, child);
-        self.join(child, next);
+        let previous = mem::replace(&mut self.node_mut(next).previous, child);
+        self.node_mut(previous).next = child;
+        self.nodes.put(child as usize, Node { parent, previous, next });
     }
 
     pub(crate) fn detach(&mut self, child: u32) {
-        let Some(node) = self.nodes.get_mut(child as usize).filter(|node| node.parent != NONE)
-        else {
+        let Some(Node { parent, previous, next }) = self.nodes.take(child as usize) else { return };
+        if next == child {
+            self.first_child.take(parent as usize);
             return;
-        };
-        let Node { parent, previous, next } = *node;
-        node.parent = NONE;
-        self.join(previous, next);
-        let first = &mut self.first_child[parent as usize];
-        if *first == child {
-            *first = if next == child { NONE } else { next };
+        }
+        self.node_mut(previous).next = next;
+        self.node_mut(next).previous = previous;
+        if let Some(first) = self.first_child.get_mut(parent as usize).filter(|it| **it == child) {
+            *first = next;
         }
     }
 
     /// Makes `child` the last of its siblings, if it has a parent.
     #[cfg(feature = "persist")]
     pub(crate) fn move_last(&mut self, child: u32) {
-        if let Some(&Node { parent, .. }) =
-            self.nodes.get(child as usize).filter(|it| it.parent != NONE)
-        {
+        if let Some(Node { parent, .. }) = self.node(child) {
             self.detach(child);
             self.attach(child, parent);
         }
     }
 
-    fn join(&mut self, previous: u32, next: u32) {
-        self.nodes[previous as usize].next = next;
-        self.nodes[next as usize].previous = previous;
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.first_child.shrink_to_fit();
+        self.nodes.shrink_to_fit();
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.first_child.capacity() * size_of::<u32>() + self.nodes.capacity() * size_of::<Node>()
+        self.first_child.bytes() + self.nodes.bytes()
     }
 }

@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
+use crate::bits::is_oversized;
 use crate::table::{NONE, Remap, Rows};
 
 #[derive(Default)]
@@ -15,6 +16,9 @@ pub(crate) struct LinkMap {
 impl LinkMap {
     /// `rows` is the table before the remap.
     pub(crate) fn build(&mut self, remap: &Remap, rows: &Rows) {
+        if is_oversized(self.affected.len(), rows.len()) {
+            *self = Self::default();
+        }
         self.affected.clear();
         self.affected.grow(rows.len());
         self.new_slots.resize(self.new_slots.len().max(rows.len()), NONE);

@@ -231,6 +231,7 @@ impl Rows {
             }
         }
         self.dead.truncate(0);
+        self.dead.trim(remap.len);
         self.dead_count = 0;
         self.edits.note();
     }
