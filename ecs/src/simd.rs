@@ -1,4 +1,4 @@
-//! Choosing the instruction set for a loop at run time.
+//! Steering how a loop is compiled, and choosing its instruction set at run time.
 
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
@@ -54,3 +54,8 @@ macro_rules! vectorized {
 }
 
 pub(crate) use vectorized;
+
+/// Tells LLVM to keep the branch that calls this, and to lay it out of the way.
+#[cold]
+#[inline]
+pub(crate) fn unlikely() {}

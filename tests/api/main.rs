@@ -19,6 +19,7 @@ mod lints;
 #[path = "../support/panic_of.rs"]
 mod panic_of;
 mod panics;
+mod payloads;
 mod queries;
 #[path = "../support/seeded.rs"]
 mod seeded;

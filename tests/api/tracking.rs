@@ -125,3 +125,19 @@ fn ticks_of_all_columns_compare_and_follow_the_declared_order() {
     sim.cleanup();
     assert_eq!(ticks(&sim), (6, 5));
 }
+
+#[test]
+fn a_write_through_maybe_outside_a_system_is_a_change() {
+    let (mut sim, ids) = sim();
+    sim.subscribe(ids[1], Lock { code: 1 });
+    let codes = |locks: query!(Door, Lock { code }, changed code),
+                 mut seen: ResMut<Vec<Vec<u32>>>| {
+        seen.push(locks.iter().copied().collect());
+    };
+    let mut tick = workload![codes];
+    assert_eq!(seen(&mut sim, &mut tick), [[1]]);
+    sim.query_mut::<query!(Door, maybe Lock { mut code })>().for_each(|code| {
+        code.into_iter().for_each(|mut code| *code = 7);
+    });
+    assert_eq!(seen(&mut sim, &mut tick), [[7]]);
+}

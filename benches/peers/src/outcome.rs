@@ -6,7 +6,7 @@ use rivals::race::{Finish, Race, Settings, median};
 
 use crate::target::{Target, verdict};
 use crate::workloads::Workload;
-use crate::{PLAIN, TUNED};
+use crate::PLAIN;
 
 pub struct Outcome {
     pub workload: &'static Workload,
@@ -70,7 +70,7 @@ impl Outcome {
     fn summary(&self, target: Target) -> Option<String> {
         let Rival { name, ratio } = match target.against {
             Some(name) => self.others().into_iter().find(|other| other.name == name)?,
-            None => self.libraries().into_iter().find(|other| other.name != TUNED)?,
+            None => self.libraries().into_iter().find(|other| !other.name.starts_with(PLAIN))?,
         };
         let standing = if ratio >= 1.0 {
             format!("{ratio:.2}× faster than {name}")

@@ -2,6 +2,7 @@
 
 mod aliasing;
 mod bounds;
+mod inlining;
 mod order;
 
 use proc_macro2::TokenStream;
@@ -37,6 +38,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     bounds::add(&library, &mut function.sig, &mut errors);
     let checks = errors.is_empty().then(|| aliasing::checks(&library, &function.sig));
     order::check(&function, &mut errors);
+    inlining::mark_loop_closures(&mut function.block);
     // Inside the body they share the function's `cfg`, and work in an `impl` block too.
     let checks = checks.map(|checks| Stmt::Item(syn::Item::Verbatim(checks)));
     function.block.stmts.splice(..0, checks);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Lend, Shape, Term};
 use crate::access::{Accesses, Mode, Part};
-use crate::bits::SlotSet;
+use crate::bits::{SlotSet, WORD};
 use crate::storage::{FlagBuffers, Storage};
 use crate::table::{ColumnRead, ColumnWrite, Kind, ReadRun, Table, WriteRun};
 use crate::world::{ColumnIn, ColumnName, Commit, Layout, Lender, Phase, State, column_access};
@@ -23,7 +23,8 @@ impl<F: ColumnName> Term for Read<F> {
     type Run<'w, 'q> = ReadRun<'w, 'q, Stored<F>>;
     const ACCESSES: &'static Accesses =
         &Accesses::One(column_access::<F>(Mode::Read, Part::Values));
-    const SHAPE: Shape = Shape { paged: F::Storage::PAGED, ..Shape::PLAIN };
+    const SHAPE: Shape =
+        Shape { paged: F::Storage::PAGED, packs: F::Storage::PAGED, ..Shape::PLAIN };
 
     #[inline(always)]
     fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
@@ -65,8 +66,27 @@ impl<F: ColumnName> Term for Read<F> {
     }
 
     #[inline(always)]
-    fn focus(view: &mut Self::View<'_, '_>, word: usize) {
-        view.focus(word);
+    fn is_adjacent(view: &Self::View<'_, '_>, words: Range<usize>) -> bool {
+        !F::Storage::PAGED || Some(words.len() * WORD) == Self::packed_len(view, words)
+    }
+
+    #[inline(always)]
+    fn packed_len(view: &Self::View<'_, '_>, words: Range<usize>) -> Option<usize> {
+        view.packed_len(words)
+    }
+
+    #[inline(always)]
+    fn packed_run<'w, 'q>(
+        view: &mut Self::View<'w, 'q>,
+        words: Range<usize>,
+        len: usize,
+    ) -> Self::Run<'w, 'q> {
+        view.packed_run(words, len)
+    }
+
+    #[inline(always)]
+    fn focus(view: &mut Self::View<'_, '_>, first: usize) {
+        view.focus(first);
     }
 }
 
@@ -94,7 +114,12 @@ impl<F: ColumnName> Term for Write<F> {
             Accesses::NONE
         },
     ]);
-    const SHAPE: Shape = Shape { flagged: F::Kind::WATCHED, ..Read::<F>::SHAPE };
+    const SHAPE: Shape = Shape {
+        flagged: F::Kind::WATCHED,
+        writes_values: true,
+        packs: F::Storage::PAGED && !F::Kind::WATCHED,
+        ..Read::<F>::SHAPE
+    };
 
     #[inline(always)]
     fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
@@ -136,8 +161,35 @@ impl<F: ColumnName> Term for Write<F> {
     }
 
     #[inline(always)]
-    fn focus(view: &mut Self::View<'_, '_>, word: usize) {
-        view.focus(word);
+    fn unaliased<'w, 'q, R>(
+        run: Self::Run<'w, 'q>,
+        then: impl FnOnce(Self::Run<'w, 'q>) -> R,
+    ) -> R {
+        run.unaliased::<F::Storage, R>(then)
+    }
+
+    #[inline(always)]
+    fn is_adjacent(view: &Self::View<'_, '_>, words: Range<usize>) -> bool {
+        !F::Storage::PAGED || Some(words.len() * WORD) == Self::packed_len(view, words)
+    }
+
+    #[inline(always)]
+    fn packed_len(view: &Self::View<'_, '_>, words: Range<usize>) -> Option<usize> {
+        view.share().packed_len(words)
+    }
+
+    #[inline(always)]
+    fn packed_run<'w, 'q>(
+        view: &mut Self::View<'w, 'q>,
+        words: Range<usize>,
+        len: usize,
+    ) -> Self::Run<'w, 'q> {
+        view.packed_run(words, len)
+    }
+
+    #[inline(always)]
+    fn focus(view: &mut Self::View<'_, '_>, first: usize) {
+        view.focus(first);
     }
 
     #[inline(always)]
@@ -163,6 +215,8 @@ impl<W: Layout, C, F: ColumnIn<W>> Lend<W, C> for Write<F> {
         if commit.phase == Phase::Prepare {
             let Table { rows, watches, .. } = &mut state.tables[F::TABLE];
             watches[watch].lend(0..rows.len());
+        } else if commit.phase == Phase::LetGo {
+            state.is_unsettled = true;
         } else if commit.phase == Phase::Settle {
             state.settle_watch(F::TABLE, watch);
         }

@@ -71,6 +71,7 @@ impl<L: Term, R: Alike<L, Shared: Alike<L::Shared>>> Term for Either<L, R> {
         EitherView { left, right, offset: view.offset }
     }
 
+    #[inline]
     fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q> {
         let [left, right] = view.sides(&(0..end));
         let (left, right) =
@@ -153,14 +154,15 @@ impl<L: Source, R: Source + Alike<L, Shared: Alike<L::Shared>>> Source for Eithe
     }
 
     #[inline(always)]
-    fn fold<'w, 'q, B>(
+    fn fold<'w, 'q, V: Simd, B>(
+        simd: V,
         view: Self::View<'w, 'q>,
         slots: Range<usize>,
         init: B,
         f: &mut impl FnMut(B, L::Item<'w, 'q>) -> B,
     ) -> B {
         let [left, right] = view.sides(&slots);
-        R::fold(view.right, right, L::fold(view.left, left, init, f), f)
+        R::fold(simd, view.right, right, L::fold(simd, view.left, left, init, f), f)
     }
 }
 

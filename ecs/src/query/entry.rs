@@ -153,7 +153,7 @@ where
         Accesses::One(members) => Access { mode: Mode::Write, ..*members },
         Accesses::All(_) => unreachable!(),
     });
-    const SHAPE: Shape = Shape { flagged: true, ..M::SHAPE };
+    const SHAPE: Shape = Shape { flagged: true, writes_values: !S::Fields::IS_EMPTY, ..M::SHAPE };
     stepped!(slices);
 
     #[inline(always)]
@@ -230,7 +230,12 @@ where
             let Table { rows, members, watches, .. } = &mut state.tables[W::TABLE];
             members[W::POSITION].lend(rows.len());
             watches[watched].iter_mut().for_each(|watch| watch.lend(0..rows.len()));
+        } else if commit.phase == Phase::LetGo {
+            state.is_unsettled |= W::WATCHED;
+            S::Fields::arrange(W::payloads_mut(&mut state.store), false);
+            state.has_untidy_payloads |= !S::Fields::IS_EMPTY;
         } else if commit.phase == Phase::Settle {
+            S::Fields::arrange(W::payloads_mut(&mut state.store), true);
             watched.for_each(|watch| state.settle_watch(W::TABLE, watch));
             state.settle_members(W::TABLE, W::POSITION);
         }

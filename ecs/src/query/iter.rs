@@ -5,15 +5,22 @@ use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
 use super::Source;
+use super::loops::{ALL_ROWS, fold_run};
 use super::walk::Walk;
 use crate::simd::vectorized;
 
 /// The items of a [`Query`](crate::Query), in slot order.
 ///
-/// Adapters that end in `fold`, such as `sum` and `for_each`, take runs of rows at a time.
+/// Adapters that end in `fold`, such as `sum` and `for_each`, take runs of rows at a time, also
+/// under a filter.
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct Iter<'w, 'q, S: Source> {
     view: S::View<'w, 'q>,
+    /// Whether all rows are in `run`. It never changes, so LLVM gives a caller's loop a copy for
+    /// this case, which it can vectorise. Otherwise `run` only takes packed values.
+    is_unbroken: bool,
+    run: S::Run<'w, 'q>,
+    left: usize,
     walk: Walk,
     /// Items that must stay on one thread keep their iterator there too.
     yields: PhantomData<S::Item<'w, 'q>>,
@@ -21,8 +28,11 @@ pub struct Iter<'w, 'q, S: Source> {
 
 impl<'w, 'q, S: Source> Iter<'w, 'q, S> {
     #[inline(always)]
-    pub(super) fn new(view: S::View<'w, 'q>) -> Self {
-        Self { walk: Walk::new(0..S::end(&view)), view, yields: PhantomData }
+    pub(super) fn new(mut view: S::View<'w, 'q>) -> Self {
+        let (end, is_unbroken) = (S::end(&view), S::is_unbroken(&view));
+        let left = if is_unbroken { end } else { 0 };
+        let run = S::run(&mut view, 0..left, &mut Default::default());
+        Self { view, is_unbroken, run, left, walk: Walk::new(0..end - left), yields: PhantomData }
     }
 }
 
@@ -31,21 +41,43 @@ impl<'w, 'q, S: Source> Iterator for Iter<'w, 'q, S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
+        if self.is_unbroken {
+            self.left = self.left.checked_sub(1)?;
+            return Some(S::pop(&mut self.run));
+        }
+        if const { S::SHAPE.packs } {
+            if self.left == 0
+                && let Some(piece) = self.walk.next_packed::<S>(&self.view)
+            {
+                (self.run, self.left) =
+                    piece.into_run::<S>(&mut self.view, &mut Default::default());
+            }
+            if self.left > 0 {
+                self.left -= 1;
+                return Some(S::pop(&mut self.run));
+            }
+        }
         let slot = self.walk.next_slot::<S>(&self.view)?;
         Some(S::item(&mut self.view, slot))
     }
 
     fn count(self) -> usize {
-        self.walk.word.mask.count_ones() as usize + S::count(&self.view, self.walk.rest())
+        self.left
+            + self.walk.word.mask.count_ones() as usize
+            + S::count(&self.view, self.walk.rest())
     }
 
-    #[inline]
+    #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut f: F) -> B {
-        let Self { mut view, walk, .. } = self;
+        let Self { mut view, run, left, walk, .. } = self;
+        // If this has any, `run` has none.
         for slot in walk.word {
             folded = f(folded, S::item(&mut view, slot));
         }
-        vectorized!(_ => S::fold(view, walk.rest(), folded, &mut { f }))
+        vectorized!(simd => {
+            let folded = fold_run::<S, _, ALL_ROWS, B>(simd, (run, left), folded, &mut f);
+            S::fold(simd, view, walk.rest(), folded, &mut f)
+        })
     }
 }
 
@@ -59,14 +91,25 @@ impl<S: Source> fmt::Debug for Iter<'_, '_, S> {
 
 /// The runs of a [`Query`](crate::Query), from its `runs`.
 #[must_use = "iterators are lazy and do nothing unless consumed"]
-pub struct Runs<'w, 'q, S: Source>(pub(super) Iter<'w, 'q, S>);
+pub struct Runs<'w, 'q, S: Source> {
+    view: S::View<'w, 'q>,
+    walk: Walk,
+    yields: PhantomData<S::Item<'w, 'q>>,
+}
+
+impl<'w, 'q, S: Source> Runs<'w, 'q, S> {
+    #[inline(always)]
+    pub(super) fn new(view: S::View<'w, 'q>) -> Self {
+        Self { walk: Walk::new(0..S::end(&view)), view, yields: PhantomData }
+    }
+}
 
 impl<'w, 'q, S: Source> Iterator for Runs<'w, 'q, S> {
     type Item = S::Slices<'w, 'q>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let Iter { view, walk, .. } = &mut self.0;
+        let Self { view, walk, .. } = self;
         let slots = walk.next_run::<S>(view, !S::SHAPE.paged)?;
         Some(S::slices(view, slots))
     }

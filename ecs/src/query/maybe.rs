@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::term::stepped;
-use super::{Has, Lend, SharedView, Term};
+use super::{Has, Lend, Shape, SharedView, Term};
 use crate::access::Accesses;
 use crate::bits::SlotSet;
 use crate::world::{Commit, Lender, State};
@@ -18,6 +18,7 @@ impl<A: Archetype, S: Subscription, T: Term> Term for Maybe<A, S, T> {
     type Shared = Maybe<A, S, T::Shared>;
     type View<'w, 'q> = (&'w SlotSet, T::View<'w, 'q>);
     const ACCESSES: &'static Accesses = &Accesses::All(&[T::ACCESSES, Has::<A, S>::ACCESSES]);
+    const SHAPE: Shape = Shape { writes_values: T::SHAPE.writes_values, ..Shape::PLAIN };
     stepped!(run);
     stepped!(slices);
 

@@ -21,7 +21,7 @@ macro_rules! membership_term {
                 filter: $filter,
                 ..Access::members(Mode::Read, A::LABEL, S::LABEL)
             });
-            const SHAPE: Shape = Shape { filters: $filter.is_some(), ..Shape::PLAIN };
+            const SHAPE: Shape = Shape { filters: $filter.is_some() as usize, ..Shape::PLAIN };
 
             read_only!(|members: &'w SlotSet, slot| -> bool { members.contains(slot) });
 

@@ -10,6 +10,7 @@ mod either;
 mod entry;
 mod identity;
 mod iter;
+mod loops;
 mod maybe;
 mod members;
 mod parallel;

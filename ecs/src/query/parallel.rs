@@ -1,5 +1,6 @@
 //! A query's parallel loops.
 
+use std::convert::identity;
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, mem, slice, vec};
 
@@ -60,13 +61,23 @@ impl<T> Iterator for Collected<'_, T> {
     }
 }
 
+/// A closure can only have an attribute where it is an argument.
+#[inline(always)]
+fn visitor<'w, S: Source, F: FnMut(S::Item<'w, '_>)>(closure: F) -> F {
+    closure
+}
+
 fn for_each<'w, 'q, S: Source>(view: S::View<'w, 'q>, f: impl Fn(S::Item<'w, '_>) + Sync)
 where
     S::View<'w, 'q>: Send,
 {
     let f = &f;
     let work = |view, slots, (): &mut ()| {
-        vectorized!(simd => S::for_each(simd, view, slots, &mut |item| f(item)));
+        let visit = visitor::<S, _>(
+            #[inline(always)]
+            |item| f(item),
+        );
+        vectorized!(simd => S::for_each(simd, view, slots, &mut { visit }));
     };
     chunks::run::<S, _, _>(view, &mut [(); MAX_CHUNKS], &work, &|(), ()| ());
 }
@@ -81,7 +92,13 @@ where
     S::View<'w, 'q>: Send,
 {
     let (init, fold) = (&init, &fold);
-    let work = |view, slots, (): &mut ()| vectorized!(_ => S::fold(view, slots, init(), &mut |folded, item| fold(folded, item)));
+    let work = |view, slots, (): &mut ()| {
+        let step = identity(
+            #[inline(always)]
+            |folded, item| fold(folded, item),
+        );
+        vectorized!(simd => S::fold(simd, view, slots, init(), &mut { step }))
+    };
     chunks::run::<S, _, _>(view, &mut [(); MAX_CHUNKS], &work, &merge).unwrap_or_else(init)
 }
 
@@ -103,7 +120,11 @@ where
         // Neighbouring lanes share a cache line, so the loop works on its own copy of the header.
         let (mut scratch, mut local) = (spare.unwrap_or_default(), mem::take(output));
         let (lent, out) = (&mut scratch, &mut local);
-        vectorized!(simd => S::for_each(simd, view, slots, &mut |item| f(item, lent, out)));
+        let visit = visitor::<S, _>(
+            #[inline(always)]
+            |item| f(item, lent, out),
+        );
+        vectorized!(simd => S::for_each(simd, view, slots, &mut { visit }));
         *output = local;
         idle().push(scratch);
     };

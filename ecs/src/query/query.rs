@@ -1,5 +1,6 @@
 //! The value behind `query!`.
 
+use std::convert::identity;
 use std::error::Error;
 use std::{array, fmt};
 
@@ -94,8 +95,13 @@ impl<'w, S: Source<Shared: Source>> Query<'w, S, false> {
     /// Calls `f` with each item, in slot order. This is the fastest loop: runs of consecutive rows
     /// are compiled for the widest vectors that the processor has.
     #[inline]
-    pub fn for_each<'q>(&'q self, f: impl FnMut(SharedItem<'w, 'q, S>)) {
-        self.iter().for_each(f);
+    pub fn for_each<'q>(&'q self, mut f: impl FnMut(SharedItem<'w, 'q, S>)) {
+        let (view, slots) = (S::share(&self.view), 0..S::end(&self.view));
+        let step = identity(
+            #[inline(always)]
+            move |(), item| f(item),
+        );
+        vectorized!(simd => S::Shared::fold(simd, view, slots, (), &mut { step }));
     }
 
     /// The matching rows as runs of consecutive slots, with a slice for each column.
@@ -106,7 +112,7 @@ impl<'w, S: Source<Shared: Source>> Query<'w, S, false> {
     /// iterator of that length.
     #[inline]
     pub fn runs(&self) -> Runs<'w, '_, S::Shared> {
-        Runs(self.iter())
+        Runs::new(S::share(&self.view))
     }
 }
 
@@ -128,7 +134,7 @@ impl<'w, S: Source> Query<'w, S, true> {
     /// As for a read-only query, with a `&mut [T]` for each `mut` column.
     #[inline]
     pub fn runs(&mut self) -> Runs<'w, '_, S> {
-        Runs(self.iter_mut())
+        Runs::new(S::reborrow(&mut self.view))
     }
 
     /// The item of an entity for writing, if it is alive and matches.

@@ -4,7 +4,7 @@ use super::{Lend, Outside, Query, Source, Term};
 use crate::World;
 use crate::access::{Evidence, first_alias};
 use crate::sealed::Sealed;
-use crate::world::{Commit, CursorsAt, Lender};
+use crate::world::{Commit, CursorsAt, Lender, Phase};
 
 /// A [`query!`](crate::query).
 #[diagnostic::on_unimplemented(message = "expected a `query!(..)`, found `{Self}`")]
@@ -83,8 +83,8 @@ pub trait Queryable: World {
         }
         let state = Self::state_mut(self);
         state.settle();
-        state.is_unsettled = Self::WATCHED && Q::Source::SHAPE.flagged;
         Q::Source::commit(state, &mut { Commit::PREPARE });
+        Q::Source::commit(state, &mut Commit { phase: Phase::LetGo, ..Commit::PREPARE });
         let (mut loans, shared) = state.lend(CursorsAt::NONE);
         Query { view: Q::Source::lend(&mut Lender::new(&mut loans, shared)) }
     }

@@ -1,24 +1,21 @@
-//! The live rows of one archetype that match some terms, and the loops over them.
+//! The live rows of one archetype that match some terms.
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::{array, mem};
 
 use fearless_simd::Simd;
 
+use super::loops;
 use super::source::Locate;
-use super::term::{both, stepped, word_of};
-use super::walk::{Piece, Walk};
+use super::term::word_of;
+use super::walk::Walk;
 use super::{Lend, Shape, SharedView, Source, Term};
 use crate::access::{Access, Accesses, Mode, Part};
-use crate::bits::{SlotSet, WORD, bit, low_bits, ones, run_len};
-use crate::storage::{FlagBuffer, FlagBuffers};
+use crate::bits::{WORD, bit, low_bits, ones};
+use crate::storage::FlagBuffers;
 use crate::table::Rows;
 use crate::world::{Commit, Lender, State};
 use crate::{Archetype, HasArchetype};
-
-/// The most items of a query, each of which can have a set of flags.
-const MAX_ITEMS: usize = 16;
 
 #[doc(hidden)]
 pub struct Select<A, T>(PhantomData<fn() -> (A, T)>);
@@ -28,12 +25,14 @@ impl<A: Archetype, T: Term> Term for Select<A, T> {
     type Slices<'w, 'q> = T::Slices<'w, 'q>;
     type Shared = Select<A, T::Shared>;
     type View<'w, 'q> = (&'w Rows, T::View<'w, 'q>);
+    type Run<'w, 'q> = T::Run<'w, 'q>;
     const ACCESSES: &'static Accesses = &Accesses::All(&[
         &Accesses::One(Access::new(Mode::Read, Part::Rows, A::LABEL)),
         T::ACCESSES,
     ]);
-    const SHAPE: Shape = T::SHAPE.or(Shape::FILTER);
-    stepped!(run);
+    // The one filter is then the payload's membership.
+    const SHAPE: Shape =
+        Shape { packs: T::SHAPE.packs && T::SHAPE.filters == 1, ..T::SHAPE.or(Shape::FILTER) };
 
     #[inline(always)]
     fn share<'w, 's>((rows, terms): &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self> {
@@ -63,91 +62,51 @@ impl<A: Archetype, T: Term> Term for Select<A, T> {
 
     #[inline(always)]
     fn words<const N: usize>((rows, terms): &Self::View<'_, '_>, first: usize) -> [u64; N] {
-        both(array::from_fn(|nth| rows.live_word(first + nth)), T::words(terms, first))
+        let words = T::words(terms, first);
+        if N == 1 { words.map(|word| word & rows.live_word(first)) } else { words }
     }
 
     #[inline(always)]
     fn slices<'w, 'q>(view: &mut Self::View<'w, 'q>, slots: Range<usize>) -> Self::Slices<'w, 'q> {
         T::slices(&mut view.1, slots)
     }
-}
 
-/// Whether any range of slots is one run, so that no set need be read.
-#[inline(always)]
-fn is_unbroken<T: Term>(rows: &Rows, joins: bool) -> bool {
-    joins && !T::SHAPE.filters && rows.dead_count() == 0
-}
-
-/// A run's slices shrink as it is popped. Counting the same way lets LLVM drop their checks.
-#[inline(always)]
-fn countdown(len: usize) -> impl Iterator {
-    (0..len).rev()
-}
-
-#[inline(always)]
-fn visit_run<'w, T: Term>(
-    view: &mut T::View<'w, '_>,
-    slots: Range<usize>,
-    buffers: FlagBuffers<'_>,
-    f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
-) {
-    let len = run_len(&slots);
-    let mut run = T::run(&mut T::reborrow(view), slots, &mut &mut *buffers);
-    for _ in countdown(len) {
-        f(T::pop(&mut run));
-    }
-}
-
-#[inline(always)]
-fn fold_run<'w, 'q, T: Term, B>(
-    view: &mut T::View<'w, 'q>,
-    slots: Range<usize>,
-    mut folded: B,
-    f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
-) -> B {
-    let len = run_len(&slots);
-    let mut run = T::run(view, slots, &mut Default::default());
-    for _ in countdown(len) {
-        folded = f(folded, T::pop(&mut run));
-    }
-    folded
-}
-
-/// A closure can only have an attribute where it is an argument.
-#[inline(always)]
-fn inlined<F: FnMut(&SlotSet)>(closure: F) -> F {
-    closure
-}
-
-/// A word's flags in their buffers. Dropping it puts them back, so that a panic loses none.
-struct Buffered<'a, 'w, 'q, T: Term, V: Simd> {
-    simd: V,
-    view: &'a mut T::View<'w, 'q>,
-    buffers: FlagBuffers<'a>,
-    word: usize,
-}
-
-impl<T: Term, V: Simd> Buffered<'_, '_, '_, T, V> {
     #[inline(always)]
-    fn each(&mut self, act: impl Fn(&mut FlagBuffer, V, &SlotSet, usize)) {
-        let (simd, word, mut nth) = (self.simd, self.word, 0);
-        T::flag_sets(
-            self.view,
-            &mut inlined(
-                #[inline(always)]
-                |set| {
-                    act(&mut self.buffers[nth], simd, set, word);
-                    nth += 1;
-                },
-            ),
-        );
+    fn run<'w, 'q>(
+        (_, terms): &mut Self::View<'w, 'q>,
+        slots: Range<usize>,
+        buffers: &mut FlagBuffers<'q>,
+    ) -> Self::Run<'w, 'q> {
+        T::run(terms, slots, buffers)
     }
-}
 
-impl<T: Term, V: Simd> Drop for Buffered<'_, '_, '_, T, V> {
     #[inline(always)]
-    fn drop(&mut self) {
-        self.each(FlagBuffer::store);
+    fn pop<'w, 'q>(run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
+        T::pop(run)
+    }
+
+    #[inline(always)]
+    fn is_adjacent((_, terms): &Self::View<'_, '_>, words: Range<usize>) -> bool {
+        T::is_adjacent(terms, words)
+    }
+
+    #[inline(always)]
+    fn packed_len((rows, terms): &Self::View<'_, '_>, words: Range<usize>) -> Option<usize> {
+        let (dead, block) = (rows.dead(), words.start / WORD);
+        // A dead row keeps its payload until cleanup.
+        let is_clean = rows.dead_count() == 0
+            || ones(block, dead.summary(block))
+                .all(|word| dead.word(word) & word_of::<T>(terms, word) == 0);
+        if is_clean { T::packed_len(terms, words) } else { None }
+    }
+
+    #[inline(always)]
+    fn packed_run<'w, 'q>(
+        (_, terms): &mut Self::View<'w, 'q>,
+        words: Range<usize>,
+        len: usize,
+    ) -> Self::Run<'w, 'q> {
+        T::packed_run(terms, words, len)
     }
 }
 
@@ -159,8 +118,13 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         rows.len()
     }
 
+    #[inline(always)]
+    fn is_unbroken((rows, _): &Self::View<'_, '_>) -> bool {
+        (const { T::SHAPE.takes_all_rows() }) && rows.dead_count() == 0
+    }
+
     fn count(view: &Self::View<'_, '_>, slots: Range<usize>) -> usize {
-        if !T::SHAPE.filters && slots.start == 0 && slots.end >= view.0.len() {
+        if T::SHAPE.filters == 0 && slots.start == 0 && slots.end >= view.0.len() {
             return view.0.live_count();
         }
         let mut walk = Walk::new(slots);
@@ -180,75 +144,22 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
     #[inline(always)]
     fn for_each<'w, V: Simd>(
         simd: V,
-        mut view: Self::View<'w, '_>,
+        view: Self::View<'w, '_>,
         slots: Range<usize>,
         f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
     ) {
-        let (slots, joins) =
-            (slots.start..slots.end.min(view.0.len()), !T::SHAPE.paged && !T::SHAPE.flagged);
-        let mut buffers = [FlagBuffer::EMPTY; MAX_ITEMS];
-        if slots.is_empty() {
-            return;
-        }
-        if is_unbroken::<T>(view.0, joins) {
-            return visit_run::<T>(&mut view.1, slots, &mut buffers, f);
-        }
-        let mut walk = Walk::new(slots);
-        while let Some(piece) = walk.next_piece::<Self>(&view, joins) {
-            let word = piece.first_slot() / WORD;
-            let mut held =
-                Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers, word };
-            held.each(FlagBuffer::load);
-            match piece {
-                Piece::Run(slots) => visit_run::<T>(held.view, slots, held.buffers, f),
-                Piece::Word(base) => visit_run::<T>(held.view, base..base + WORD, held.buffers, f),
-                Piece::Scattered(slots) => {
-                    let mut page = T::reborrow(held.view);
-                    T::focus(&mut page, word);
-                    for slot in ones(word, slots.mask) {
-                        let mut view = T::reborrow(&mut page);
-                        f(T::pop(&mut T::run(&mut view, slot..slot + 1, &mut &mut *held.buffers)));
-                    }
-                }
-            }
-            // Drop glue is not always inlined, and would then miss the vector instructions.
-            held.each(FlagBuffer::store);
-            mem::forget(held);
-        }
+        loops::for_each::<A, T, V>(simd, view, slots, f);
     }
 
     #[inline(always)]
-    fn fold<'w, 'q, B>(
-        mut view: Self::View<'w, 'q>,
+    fn fold<'w, 'q, V: Simd, B>(
+        simd: V,
+        view: Self::View<'w, 'q>,
         slots: Range<usize>,
-        mut folded: B,
+        init: B,
         f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
     ) -> B {
-        let (slots, joins) = (slots.start..slots.end.min(view.0.len()), !T::SHAPE.paged);
-        if slots.is_empty() {
-            return folded;
-        }
-        if is_unbroken::<T>(view.0, joins) {
-            return fold_run::<T, B>(&mut view.1, slots, folded, f);
-        }
-        let mut walk = Walk::new(slots);
-        while let Some(piece) = walk.next_piece::<Self>(&view, joins) {
-            match piece {
-                Piece::Run(slots) => folded = fold_run::<T, B>(&mut view.1, slots, folded, f),
-                Piece::Word(base) => {
-                    folded = fold_run::<T, B>(&mut view.1, base..base + WORD, folded, f);
-                }
-                Piece::Scattered(slots) => {
-                    let word = slots.base / WORD;
-                    let mut page = T::split(&mut view.1, view.0.len().min(slots.base + WORD));
-                    T::focus(&mut page, word);
-                    for slot in ones(word, slots.mask) {
-                        folded = f(folded, T::item(&mut page, slot));
-                    }
-                }
-            }
-        }
-        folded
+        loops::fold::<A, T, V, B>(simd, view, slots, init, f)
     }
 }
 

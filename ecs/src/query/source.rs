@@ -16,6 +16,12 @@ pub trait Source: Term {
 
     #[doc(hidden)]
     fn end(view: &Self::View<'_, '_>) -> usize;
+    /// Whether any range of slots is one run, so that no set need be read.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_unbroken(_view: &Self::View<'_, '_>) -> bool {
+        false
+    }
     /// `slots` starts at the start of a word, here and in the loops.
     #[doc(hidden)]
     fn count(view: &Self::View<'_, '_>, slots: Range<usize>) -> usize;
@@ -45,7 +51,8 @@ pub trait Source: Term {
     }
 
     #[doc(hidden)]
-    fn fold<'w, 'q, B>(
+    fn fold<'w, 'q, V: Simd, B>(
+        simd: V,
         view: Self::View<'w, 'q>,
         slots: Range<usize>,
         init: B,

@@ -59,17 +59,53 @@ pub trait Term: 'static {
         u64::MAX
     }
 
-    /// The slots that match, in the words from `first` on.
+    /// The slots that match, in the words from `first` on. For more than one word, others may be
+    /// among them.
     #[doc(hidden)]
     #[inline(always)]
     fn words<const N: usize>(_view: &Self::View<'_, '_>, _first: usize) -> [u64; N] {
         [u64::MAX; N]
     }
 
-    /// Says that the view will only be asked for slots of one word, which has a match.
+    /// Passes a run on to `then`, through `Storage::unaliased` for each column that it writes.
     #[doc(hidden)]
     #[inline(always)]
-    fn focus(_view: &mut Self::View<'_, '_>, _word: usize) {}
+    fn unaliased<'w, 'q, R>(
+        run: Self::Run<'w, 'q>,
+        then: impl FnOnce(Self::Run<'w, 'q>) -> R,
+    ) -> R {
+        then(run)
+    }
+
+    /// Whether a run may span some words of one block, if all their slots match.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_adjacent(_view: &Self::View<'_, '_>, _words: Range<usize>) -> bool {
+        !Self::SHAPE.paged
+    }
+
+    /// The number of matches in some words of one block, if their values lie side by side.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn packed_len(_view: &Self::View<'_, '_>, _words: Range<usize>) -> Option<usize> {
+        None
+    }
+
+    /// The `len` matches that `packed_len` has found.
+    #[doc(hidden)]
+    fn packed_run<'w, 'q>(
+        _view: &mut Self::View<'w, 'q>,
+        _words: Range<usize>,
+        _len: usize,
+    ) -> Self::Run<'w, 'q> {
+        unreachable!("the term has no packed values")
+    }
+
+    /// Says that the view will only be asked for the rest of the word from `first` on. That word has
+    /// a match and 64 rows.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn focus(_view: &mut Self::View<'_, '_>, _first: usize) {}
 
     /// Visits the sets in which its items raise flags.
     #[doc(hidden)]
@@ -92,23 +128,39 @@ pub(super) fn both<const N: usize>(a: [u64; N], b: [u64; N]) -> [u64; N] {
 /// What a loop must allow for.
 #[derive(Clone, Copy)]
 pub struct Shape {
-    /// `summary` and `words` can rule out rows.
-    pub(super) filters: bool,
-    /// Consecutive rows are only adjacent in memory within a word.
+    /// How many of its terms can rule out rows, through `summary` and `words`.
+    pub(super) filters: usize,
+    /// Consecutive rows are only sure to be adjacent in memory within a word.
     pub(super) paged: bool,
     /// It has `flag_sets`. A run with buffers stays within a word.
     pub(super) flagged: bool,
+    /// Its items can write something other than flags.
+    pub(super) writes_values: bool,
+    /// It yields nothing but payload values, and so has a `packed_len`.
+    pub(super) packs: bool,
 }
 
 impl Shape {
-    pub(super) const PLAIN: Self = Self { filters: false, paged: false, flagged: false };
-    pub(super) const FILTER: Self = Self { filters: true, ..Self::PLAIN };
+    pub(super) const PLAIN: Self =
+        Self { filters: 0, paged: false, flagged: false, writes_values: false, packs: false };
+    pub(super) const FILTER: Self = Self { filters: 1, ..Self::PLAIN };
+
+    /// Whether its matches are one run, as long as no row is dead.
+    pub(super) const fn takes_all_rows(self) -> bool {
+        self.filters == 0 && !self.paged
+    }
+
+    pub(super) const fn only_raises_flags(self) -> bool {
+        self.flagged && !self.writes_values && !self.paged
+    }
 
     pub(super) const fn or(self, other: Self) -> Self {
         Self {
-            filters: self.filters || other.filters,
+            filters: self.filters + other.filters,
             paged: self.paged || other.paged,
             flagged: self.flagged || other.flagged,
+            writes_values: self.writes_values || other.writes_values,
+            packs: false,
         }
     }
 }
@@ -117,7 +169,7 @@ impl Shape {
 pub trait Lend<W: Layout, C>: Term {
     fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w>;
 
-    /// Called for each phase. Outside a system there is only the first.
+    /// Called for each phase.
     #[inline(always)]
     fn commit(_state: &mut State<W>, _commit: &mut Commit) {}
 }

@@ -14,6 +14,14 @@ use crate::world::{Commit, Layout, Lender, State};
 #[doc(hidden)]
 pub struct Filtered<T, F>(PhantomData<(T, F)>);
 
+/// Evaluates `$body` inside the `unaliased` of each term, whose run is in a variable of its name.
+macro_rules! nested {
+    ([] $body:expr) => { $body };
+    ([$first:ident $($rest:ident)*] $body:expr) => {
+        $first::unaliased($first, #[inline(always)] move |$first| nested!([$($rest)*] $body))
+    };
+}
+
 /// `$name` matches where all of its parts do, and yields what the parts in `[..]` yield.
 macro_rules! conjunction {
     ($name:ty, $shared:ty, [$($out:ident $o:tt)*], $($part:ident $i:tt)*) => {
@@ -26,7 +34,10 @@ macro_rules! conjunction {
             type View<'w, 'q> = ($($part::View<'w, 'q>,)*);
             type Run<'w, 'q> = ($($out::Run<'w, 'q>,)*);
             const ACCESSES: &'static Accesses = &Accesses::All(&[$($part::ACCESSES),*]);
-            const SHAPE: Shape = Shape::PLAIN$(.or($part::SHAPE))*;
+            const SHAPE: Shape = Shape {
+                packs: (false $(|| $out::SHAPE.packs)*) $(&& $out::SHAPE.packs)*,
+                ..Shape::PLAIN$(.or($part::SHAPE))*
+            };
 
             #[inline(always)]
             fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
@@ -80,8 +91,37 @@ macro_rules! conjunction {
             }
 
             #[inline(always)]
-            fn focus(view: &mut Self::View<'_, '_>, word: usize) {
-                $($out::focus(&mut view.$o, word);)*
+            #[allow(non_snake_case)]
+            fn unaliased<'w, 'q, Out>(
+                ($($out,)*): Self::Run<'w, 'q>,
+                then: impl FnOnce(Self::Run<'w, 'q>) -> Out,
+            ) -> Out {
+                nested!([$($out)*] then(($($out,)*)))
+            }
+
+            #[inline(always)]
+            fn is_adjacent(view: &Self::View<'_, '_>, words: Range<usize>) -> bool {
+                true $(&& $out::is_adjacent(&view.$o, words.start..words.end))*
+            }
+
+            #[inline(always)]
+            fn packed_len(view: &Self::View<'_, '_>, words: Range<usize>) -> Option<usize> {
+                // Under one filter they are columns of one payload, and have one length.
+                None $(.or(Some($out::packed_len(&view.$o, words.start..words.end)?)))*
+            }
+
+            #[inline(always)]
+            fn packed_run<'w, 'q>(
+                view: &mut Self::View<'w, 'q>,
+                words: Range<usize>,
+                len: usize,
+            ) -> Self::Run<'w, 'q> {
+                ($($out::packed_run(&mut view.$o, words.start..words.end, len),)*)
+            }
+
+            #[inline(always)]
+            fn focus(view: &mut Self::View<'_, '_>, first: usize) {
+                $($out::focus(&mut view.$o, first);)*
             }
 
             #[inline(always)]

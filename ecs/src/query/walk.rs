@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::Term;
 use super::term::word_of;
-use crate::bits::{LINE, Ones, WORD, bits_within, low_bits, ones};
+use super::{Source, Term};
+use crate::bits::{LINE, Ones, WORD, bits_within, low_bits, ones, run_len};
+use crate::storage::FlagBuffers;
 
 /// A word is taken as runs if they average this many rows, and bit by bit if not.
 const WORTHWHILE_RUN: u32 = 12;
@@ -13,7 +14,10 @@ pub(super) enum Piece {
     Run(Range<usize>),
     /// A full word, from this slot on. A loop of known length needs fewer checks than a run's.
     Word(usize),
+    /// Never in the last word of a table, if that is short, so that a `focus` always has 64 rows.
     Scattered(Ones),
+    /// Some words, and the number of their matches, whose values lie side by side.
+    Packed(Range<usize>, usize),
 }
 
 impl Piece {
@@ -24,7 +28,28 @@ impl Piece {
             Self::Run(slots) => slots.start,
             Self::Word(base) => *base,
             Self::Scattered(slots) => slots.base,
+            Self::Packed(words, _) => words.start * WORD,
         }
+    }
+
+    /// Its rows and their number, unless it is scattered.
+    #[inline(always)]
+    pub(super) fn into_run<'w, 'q, T: Term>(
+        self,
+        view: &mut T::View<'w, 'q>,
+        buffers: &mut FlagBuffers<'q>,
+    ) -> (T::Run<'w, 'q>, usize) {
+        let slots = match self {
+            Self::Run(slots) => slots,
+            Self::Word(base) => base..base + WORD,
+            Self::Packed(words, len) if const { T::SHAPE.packs } => {
+                return (T::packed_run(view, words, len), len);
+            }
+            Self::Packed(..) | Self::Scattered(_) => unreachable!(),
+        };
+        let len = run_len(&slots);
+        assert!(len > 0);
+        (T::run(view, slots, buffers), len)
     }
 }
 
@@ -114,18 +139,19 @@ impl Walk {
             if !joins || first + len < WORD {
                 return Some(start..end);
             }
-            end = self.skip_full_words::<T>(view, end / WORD) * WORD;
+            end = self.skip_full_words::<T>(view, end / WORD..self.ahead.end) * WORD;
             if !self.advance::<T>(view) || self.word.base != end {
                 return Some(start..end);
             }
         }
     }
 
-    /// Moves past the full words from `word` on, and returns the first other. Most of a long run
+    /// Moves past the full ones at the start of `words`, and returns the first other. Most of a long run
     /// is found here, with no summary read and no bits counted.
     #[inline(always)]
-    fn skip_full_words<T: Term>(&mut self, view: &T::View<'_, '_>, mut word: usize) -> usize {
-        while word < self.ahead.end && word_of::<T>(view, word) == u64::MAX {
+    fn skip_full_words<T: Term>(&mut self, view: &T::View<'_, '_>, words: Range<usize>) -> usize {
+        let mut word = words.start;
+        while word < words.end && word_of::<T>(view, word) == u64::MAX {
             word += 1;
         }
         self.candidates.mask &= !low_bits(word - self.candidates.base);
@@ -133,20 +159,48 @@ impl Walk {
         word
     }
 
+    /// Between blocks: the next that has matches, if it is packed.
     #[inline(always)]
-    pub(super) fn next_piece<T: Term>(
+    pub(super) fn next_packed<T: Term>(&mut self, view: &T::View<'_, '_>) -> Option<Piece> {
+        while self.word.mask | self.candidates.mask == 0 && self.ahead.start < self.ahead.end {
+            let block = self.ahead.start / WORD;
+            let words = self.ahead.start..self.ahead.end.min((block + 1) * WORD);
+            let len =
+                if T::summary(view, block) == 0 { 0 } else { T::packed_len(view, words.clone())? };
+            self.ahead.start = words.end;
+            if len > 0 {
+                return Some(Piece::Packed(words, len));
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    pub(super) fn next_piece<T: Source>(
         &mut self,
         view: &T::View<'_, '_>,
         joins: bool,
     ) -> Option<Piece> {
+        if const { T::SHAPE.packs }
+            && let Some(piece) = self.next_packed::<T>(view)
+        {
+            return Some(piece);
+        }
         if self.word.mask == 0 && !self.advance::<T>(view) {
             return None;
         }
         let Ones { base, mask } = self.word;
         if !joins && mask == u64::MAX {
             self.word.mask = 0;
+            let rest = base / WORD..self.ahead.end.min(self.candidates.base + WORD);
+            if const { T::SHAPE.paged && !T::SHAPE.flagged } && T::is_adjacent(view, rest.clone()) {
+                return Some(Piece::Run(base..self.skip_full_words::<T>(view, rest) * WORD));
+            }
             Some(Piece::Word(base))
-        } else if mask.count_ones() < WORTHWHILE_RUN * (mask & !(mask << 1)).count_ones() {
+        } else if base + WORD <= T::end(view)
+            && (!joins && const { T::SHAPE.only_raises_flags() }
+                || mask.count_ones() < WORTHWHILE_RUN * (mask & !(mask << 1)).count_ones())
+        {
             self.word.mask = 0;
             Some(Piece::Scattered(Ones { base, mask }))
         } else {

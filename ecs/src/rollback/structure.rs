@@ -22,6 +22,7 @@ impl Structure {
             store: _,
             registry: _,
             serial: _,
+            has_untidy_payloads: _,
             scratch: _,
         } = state;
         self.tables.clone_from(tables);

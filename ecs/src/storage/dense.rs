@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::Storage;
-use crate::bits::run_len;
+use crate::bits::{WORD, run_len};
 
 #[doc(hidden)]
 pub struct Dense;
@@ -24,8 +24,6 @@ impl Storage for Dense {
     #[inline(always)]
     fn put<T: 'static>(cells: &mut Vec<T>, slot: usize, value: T) {
         debug_assert_eq!(slot, cells.len());
-        // With no way to grow, a loop of these keeps the length in a register.
-        assert!(cells.len() != cells.capacity(), "room was reserved");
         cells.push(value);
     }
 
@@ -83,8 +81,6 @@ impl Storage for Dense {
         cells.reserve(additional);
     }
 
-    fn release_empty_pages<T: 'static>(_: &mut Vec<T>) {}
-
     fn shrink_to_fit<T: 'static>(cells: &mut Vec<T>) {
         cells.shrink_to_fit();
     }
@@ -123,6 +119,17 @@ impl Storage for Dense {
     fn split<'q, T: 'static>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T> {
         let base = view.base;
         DenseMut { rest: Self::slice_mut(view, base..end), base }
+    }
+
+    #[inline(always)]
+    fn focus<T: 'static>(view: &mut &[T], first: usize) {
+        *view = &view[..first / WORD * WORD + WORD];
+    }
+
+    #[inline(always)]
+    fn focus_mut<T: 'static>(view: &mut DenseMut<'_, T>, first: usize) {
+        let rest = Self::slice_mut(view, first..first / WORD * WORD + WORD);
+        *view = DenseMut { rest, base: first };
     }
 
     #[inline(always)]

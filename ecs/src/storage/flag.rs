@@ -45,27 +45,38 @@ impl<'q> Flag<'q> {
 
 /// One word of a set with a byte per bit. A loop that writes bytes can be vectorised; one that
 /// writes bits cannot.
-#[repr(align(64))]
-pub struct FlagBuffer([u8; WORD]);
+pub(crate) type FlagBytes = [u8; WORD];
 
-impl FlagBuffer {
-    pub(crate) const EMPTY: Self = Self([0; WORD]);
-
-    #[inline(always)]
-    pub(crate) fn load<V: Simd>(&mut self, simd: V, set: &SlotSet, word: usize) {
-        let (one, zero) = (u8x64::splat(simd, 1), u8x64::splat(simd, 0));
-        mask8x64::from_bitmask(simd, set.word(word)).select(one, zero).store_slice(&mut self.0);
-    }
-
-    #[inline(always)]
-    pub(crate) fn store<V: Simd>(&mut self, simd: V, set: &SlotSet, word: usize) {
-        let clear = u8x64::from_slice(simd, &self.0).simd_eq(u8x64::splat(simd, 0));
-        set.store_word(word, !clear.to_bitmask());
-    }
+#[inline(always)]
+pub(crate) fn to_bytes<V: Simd>(simd: V, word: u64, bytes: &mut FlagBytes) {
+    let (one, zero) = (u8x64::splat(simd, 1), u8x64::splat(simd, 0));
+    mask8x64::from_bitmask(simd, word).select(one, zero).store_slice(bytes);
 }
 
-/// A buffer for each set that a query writes, in the order of its terms, or none at all.
-pub type FlagBuffers<'q> = &'q mut [FlagBuffer];
+#[inline(always)]
+pub(crate) fn from_bytes<V: Simd>(simd: V, bytes: &FlagBytes) -> u64 {
+    !u8x64::from_slice(simd, bytes).simd_eq(u8x64::splat(simd, 0)).to_bitmask()
+}
+
+/// Bytes for each set that a query writes, in the order of its terms, or none at all.
+#[derive(Default)]
+pub struct FlagBuffers<'q> {
+    bytes: &'q mut [u8],
+    /// The bytes for a set: a word's, a single row's, or none.
+    each: usize,
+}
+
+impl<'q> FlagBuffers<'q> {
+    #[inline(always)]
+    pub(crate) fn new<const N: usize>(buffers: &'q mut [[u8; N]]) -> Self {
+        Self { bytes: buffers.as_flattened_mut(), each: N }
+    }
+
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> FlagBuffers<'_> {
+        FlagBuffers { bytes: self.bytes, each: self.each }
+    }
+}
 
 /// The flags of consecutive slots.
 pub struct FlagRun<'q> {
@@ -74,24 +85,22 @@ pub struct FlagRun<'q> {
     /// Not an `Option`, whose null check would keep a loop from being vectorised in full.
     bytes: &'q mut [u8],
     buffered: bool,
-    one_thread: PhantomData<Flag<'q>>,
 }
 
 impl<'q> FlagRun<'q> {
-    /// Takes the first buffer, if there is one. `slots` must then lie in the word that it holds.
+    /// Takes the first buffer, if there is one. `slots` must then be among those that it holds.
     #[inline(always)]
     pub(crate) fn new(
         set: &'q SlotSet,
         slots: Range<usize>,
         buffers: &mut FlagBuffers<'q>,
     ) -> Self {
-        let buffer = buffers.split_off_first_mut();
-        let buffered = buffer.is_some();
-        let bytes = match buffer {
-            Some(buffer) => &mut buffer.0[slots.start % WORD..][..run_len(&slots)],
-            None => &mut [],
+        let buffered = buffers.each > 0;
+        let bytes = match buffers.bytes.split_off_mut(..buffers.each) {
+            Some(bytes) if buffered => &mut bytes[slots.start % buffers.each..][..run_len(&slots)],
+            _ => &mut [],
         };
-        Self { set, next: slots.start, bytes, buffered, one_thread: PhantomData }
+        Self { set, next: slots.start, bytes, buffered }
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! Values indexed by slot: a `Vec` for an archetype's column, pages for a payload. A book holds
+//! Values indexed by slot: a `Vec` for an archetype's column, blocks for a payload. A book holds
 //! the values of a stable column.
 
 mod book;
@@ -15,8 +15,8 @@ use std::ops::Range;
 
 pub use book::{Book, BookHandle};
 pub use dense::Dense;
-pub(crate) use flag::pop_mut;
-pub use flag::{Flag, FlagBuffer, FlagBuffers, FlagRun};
+pub use flag::{Flag, FlagBuffers, FlagRun};
+pub(crate) use flag::{FlagBytes, from_bytes, pop_mut, to_bytes};
 pub(crate) use loan::aliased;
 pub use loan::{LazyLoan, Loan};
 pub use paged::Paged;
@@ -28,13 +28,13 @@ pub use stable::{Home, Stable};
 /// A `Mut` hands out references that outlive the call, so it only moves forward: taking a slot
 /// gives up all slots before it. Asking for a slot that holds no value panics.
 pub trait Storage: 'static {
-    /// Whether a slice ends at a multiple of 64 slots.
+    /// Whether a slice ends at a multiple of 64 slots, unless it is of full words that are `packed`.
     const PAGED: bool;
     type Cells<T: 'static>: Default + 'static;
     type Ref<'q, T: 'static>: Copy;
     type Mut<'q, T: 'static>;
 
-    /// Fills an empty slot. For dense storage that is the one past the end, and it must be `spare`.
+    /// Fills an empty slot. For dense storage that is the one past the end.
     fn put<T>(cells: &mut Self::Cells<T>, slot: usize, value: T);
     /// How many more values fit without a `reserve`.
     fn spare<T>(cells: &Self::Cells<T>) -> usize;
@@ -53,7 +53,9 @@ pub trait Storage: 'static {
         values: impl Iterator<Item = T>,
     );
     fn reserve<T>(cells: &mut Self::Cells<T>, additional: usize);
-    fn release_empty_pages<T>(cells: &mut Self::Cells<T>);
+    /// Brings the values into the layout in which loops are fastest.
+    fn tidy<T>(_cells: &mut Self::Cells<T>) {}
+    fn release_empty_pages<T>(_cells: &mut Self::Cells<T>) {}
     fn shrink_to_fit<T>(cells: &mut Self::Cells<T>);
     fn bytes<T>(cells: &Self::Cells<T>) -> usize;
 
@@ -65,15 +67,31 @@ pub trait Storage: 'static {
     fn share<'s, T>(view: &'s Self::Mut<'_, T>) -> Self::Ref<'s, T>;
     /// Splits off the slots before `end`.
     fn split<'q, T>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T>;
-    /// Narrows a view to the slots of one word, where that makes single slots cheaper to reach.
-    #[inline(always)]
-    fn focus<T>(_view: &mut Self::Ref<'_, T>, _word: usize) {}
-    #[inline(always)]
-    fn focus_mut<T>(_view: &mut Self::Mut<'_, T>, _word: usize) {}
+    /// Narrows a view to the rest of the word from `first` on, which makes single slots cheaper to reach.
+    fn focus<T>(view: &mut Self::Ref<'_, T>, first: usize);
+    fn focus_mut<T>(view: &mut Self::Mut<'_, T>, first: usize);
     #[inline(always)]
     fn at<'q, T>(view: Self::Ref<'q, T>, slot: usize) -> &'q T {
         &Self::slice(view, slot..slot + 1)[0]
     }
     fn slice<'q, T>(view: Self::Ref<'q, T>, slots: Range<usize>) -> &'q [T];
     fn slice_mut<'q, T>(view: &mut Self::Mut<'q, T>, slots: Range<usize>) -> &'q mut [T];
+    /// Calls `then(values)`. As an argument they are known to overlap nothing else, so a loop in
+    /// `then` need not load what its closure captured again after each write, and can be vectorised.
+    ///
+    /// Only LLVM may inline this, or that knowledge is lost. So it is not `inline(always)`, and it
+    /// is reached through a type parameter, which keeps it from rustc's own inliner.
+    #[inline]
+    fn unaliased<'q, T, R>(values: &'q mut [T], then: impl FnOnce(&'q mut [T]) -> R) -> R {
+        then(values)
+    }
+    /// All values of some words of one block, where those lie side by side whatever their slots.
+    #[inline(always)]
+    fn packed<'q, T>(_view: Self::Ref<'q, T>, _words: Range<usize>) -> Option<&'q [T]> {
+        None
+    }
+    #[inline(always)]
+    fn packed_mut<'q, T>(_: &mut Self::Mut<'q, T>, _words: Range<usize>) -> Option<&'q mut [T]> {
+        None
+    }
 }

@@ -1,9 +1,18 @@
-//! A value for some slots, in pages made on demand.
+//! A value for some slots, in blocks made on demand.
 
 use std::ops::Range;
 
 use super::Storage;
 use super::pages::{Pages, PagesMut, PagesRef};
+use crate::bits::{WORD, run_len, words_of};
+
+const ADJACENT: &str = "a run is only longer than a word where those are full and adjacent";
+
+#[inline(always)]
+fn whole_words(slots: Range<usize>) -> Range<usize> {
+    debug_assert!((slots.start | slots.end).is_multiple_of(WORD), "{ADJACENT}");
+    words_of(slots)
+}
 
 #[doc(hidden)]
 pub struct Paged;
@@ -68,6 +77,10 @@ impl Storage for Paged {
 
     fn reserve<T: 'static>(_: &mut Pages<T>, _: usize) {}
 
+    fn tidy<T: 'static>(cells: &mut Pages<T>) {
+        cells.tidy();
+    }
+
     fn release_empty_pages<T: 'static>(cells: &mut Pages<T>) {
         cells.release_empty();
     }
@@ -111,22 +124,43 @@ impl Storage for Paged {
     }
 
     #[inline(always)]
-    fn focus<T: 'static>(view: &mut PagesRef<'_, T>, word: usize) {
-        view.focus(word);
+    fn focus<T: 'static>(view: &mut PagesRef<'_, T>, first: usize) {
+        view.focus(first);
     }
 
     #[inline(always)]
-    fn focus_mut<T: 'static>(view: &mut PagesMut<'_, T>, word: usize) {
-        view.focus(word);
+    fn focus_mut<T: 'static>(view: &mut PagesMut<'_, T>, first: usize) {
+        view.focus(first);
     }
 
     #[inline(always)]
     fn slice<'q, T: 'static>(view: Self::Ref<'q, T>, slots: Range<usize>) -> &'q [T] {
-        view.slice(slots)
+        match run_len(&slots) {
+            0 => &[],
+            1..=WORD => view.slice(slots),
+            len => &view.packed(whole_words(slots)).expect(ADJACENT)[..len],
+        }
     }
 
     #[inline(always)]
     fn slice_mut<'q, T: 'static>(view: &mut Self::Mut<'q, T>, slots: Range<usize>) -> &'q mut [T] {
-        view.slice_mut(slots)
+        match run_len(&slots) {
+            0 => &mut [],
+            1..=WORD => view.slice_mut(slots),
+            len => &mut view.packed_mut(whole_words(slots)).expect(ADJACENT)[..len],
+        }
+    }
+
+    #[inline(always)]
+    fn packed<'q, T: 'static>(view: Self::Ref<'q, T>, words: Range<usize>) -> Option<&'q [T]> {
+        view.packed(words)
+    }
+
+    #[inline(always)]
+    fn packed_mut<'q, T: 'static>(
+        view: &mut Self::Mut<'q, T>,
+        words: Range<usize>,
+    ) -> Option<&'q mut [T]> {
+        view.packed_mut(words)
     }
 }

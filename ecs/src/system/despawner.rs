@@ -40,7 +40,8 @@ pub struct Doomed {
 }
 
 impl Doomed {
-    #[inline]
+    /// Most rows of a loop live on, and it is faster with this out of its way.
+    #[cold]
     fn insert(&mut self, slot: usize) -> bool {
         let is_new = !self.set.put(slot);
         self.list.extend(is_new.then_some(slot as u32));

@@ -5,7 +5,7 @@ use std::any::Any;
 use super::rows::NO_ROWS;
 use super::{CloneKind, ColumnRead, ColumnWrite, Edits, Kind, Remap, Rows, Table, Watch};
 use crate::bits::SlotSet;
-use crate::storage::{Loan, Paged, Storage};
+use crate::storage::{Loan, Paged, Pages, Storage};
 
 #[doc(hidden)]
 pub struct Column<K: Kind, S: Storage> {
@@ -35,10 +35,14 @@ pub struct Binding {
 }
 
 impl Binding {
-    /// It cannot panic, so that it costs nothing in a column that is no link.
     #[inline(always)]
     pub(crate) fn target<'w>(&self, tables: &'w [Table]) -> &'w Rows {
-        self.target.and_then(|at| tables.get(at)).map_or(&NO_ROWS, |table| &table.rows)
+        &tables[self.target.expect("the column is a link")].rows
+    }
+
+    #[inline(always)]
+    fn target_for<'w, K: Kind>(&self, tables: &'w [Table]) -> &'w Rows {
+        if K::IS_LINK { self.target(tables) } else { &NO_ROWS }
     }
 
     #[inline(always)]
@@ -60,9 +64,16 @@ impl<K: Kind, S: Storage> Column<K, S> {
         ColumnLoan { body: Loan::new(&mut self.body), binding: &self.binding }
     }
 
+    /// With no way to grow, a loop of these keeps the length in a register.
     #[inline(always)]
-    pub(crate) fn put(&mut self, slot: usize, value: K::Value, tables: &[Table]) {
-        let stored = K::store(value, self.binding.target(tables), &self.body.home);
+    pub(crate) fn put<const GROWS: bool>(
+        &mut self,
+        slot: usize,
+        value: K::Value,
+        tables: &[Table],
+    ) {
+        let stored = K::store(value, self.binding.target_for::<K>(tables), &self.body.home);
+        assert!(GROWS || self.spare() != 0, "room was reserved");
         S::put(&mut self.body.cells, slot, stored);
     }
 
@@ -73,7 +84,10 @@ impl<K: Kind, S: Storage> Column<K, S> {
 
     #[inline(always)]
     pub(crate) fn read<'w>(&'w self, tables: &'w [Table]) -> ColumnRead<'w, 'w, K, S> {
-        ColumnRead { cells: S::as_ref(&self.body.cells), target: self.binding.target(tables) }
+        ColumnRead {
+            cells: S::as_ref(&self.body.cells),
+            target: self.binding.target_for::<K>(tables),
+        }
     }
 
     /// Copies the values. The column stays bound as it is.
@@ -105,7 +119,12 @@ impl<K: Kind, S: Storage> Column<K, S> {
 impl<K: Kind> Column<K, Paged> {
     #[inline(always)]
     pub(crate) fn take(&mut self, slot: usize, tables: &[Table]) -> Option<K::Taken> {
-        Some(K::take(self.body.cells.take(slot)?, self.binding.target(tables)))
+        Some(K::take(self.body.cells.take(slot)?, self.binding.target_for::<K>(tables)))
+    }
+
+    #[inline]
+    pub(crate) fn pages(&mut self) -> &mut Pages<K::Stored> {
+        &mut self.body.cells
     }
 }
 
@@ -119,6 +138,7 @@ pub trait AnyColumn {
     /// Drops values. If a destructor panics, another call carries on.
     fn truncate(&mut self, len: usize);
     fn reserve(&mut self, additional: usize);
+    fn tidy(&mut self);
     fn release_empty_pages(&mut self);
     fn shrink_to_fit(&mut self);
     fn bytes(&self) -> usize;
@@ -149,6 +169,10 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
         S::reserve(&mut self.body.cells, additional);
     }
 
+    fn tidy(&mut self) {
+        S::tidy(&mut self.body.cells);
+    }
+
     fn release_empty_pages(&mut self) {
         S::release_empty_pages(&mut self.body.cells);
     }
@@ -176,7 +200,7 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
     #[inline(always)]
     pub(crate) fn read(&mut self, tables: &'w [Table]) -> ColumnRead<'w, 'w, K, S> {
         let cells = S::as_ref(&self.body.share().cells);
-        ColumnRead { cells, target: self.binding.target(tables) }
+        ColumnRead { cells, target: self.binding.target_for::<K>(tables) }
     }
 
     /// Like `read`, this shares the column.
@@ -206,7 +230,7 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
             cells: S::as_mut(&mut body.cells),
             written: if K::WATCHED { &self.binding.watch(tables).written } else { &UNWATCHED },
             home: &body.home,
-            target: self.binding.target(tables),
+            target: self.binding.target_for::<K>(tables),
         }
     }
 }

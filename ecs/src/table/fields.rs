@@ -14,8 +14,13 @@ pub trait Fields<R: Record>: 'static {
     type Muts<'a>;
     const WATCHED: bool;
 
-    fn put(values: Self::Values, columns: &mut R::Columns, slot: usize, tables: &[Table]);
-    /// How many rows can be `put` without a `reserve`.
+    fn put<const GROWS: bool>(
+        values: Self::Values,
+        columns: &mut R::Columns,
+        slot: usize,
+        tables: &[Table],
+    );
+    /// How many rows can be `put` without `GROWS`.
     fn spare(columns: &R::Columns) -> usize;
     fn get<'a>(columns: &'a R::Columns, slot: usize, tables: &'a [Table]) -> Self::Refs<'a>;
     fn get_mut<'a>(loans: &mut R::Loans<'a>, slot: usize, tables: &'a [Table]) -> Self::Muts<'a>;
@@ -28,7 +33,7 @@ impl<R: Record> Fields<R> for () {
     const WATCHED: bool = false;
 
     #[inline(always)]
-    fn put((): (), _: &mut R::Columns, _: usize, _: &[Table]) {}
+    fn put<const GROWS: bool>((): (), _: &mut R::Columns, _: usize, _: &[Table]) {}
     fn spare(_: &R::Columns) -> usize {
         usize::MAX
     }
@@ -43,8 +48,13 @@ impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
     const WATCHED: bool = R::Kind::WATCHED;
 
     #[inline(always)]
-    fn put(value: Self::Values, columns: &mut R::Columns, slot: usize, tables: &[Table]) {
-        R::column_mut(columns).put(slot, value, tables);
+    fn put<const GROWS: bool>(
+        value: Self::Values,
+        columns: &mut R::Columns,
+        slot: usize,
+        tables: &[Table],
+    ) {
+        R::column_mut(columns).put::<GROWS>(slot, value, tables);
     }
 
     #[inline(always)]
@@ -70,9 +80,14 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
     const WATCHED: bool = A::WATCHED || B::WATCHED;
 
     #[inline(always)]
-    fn put((a, b): Self::Values, columns: &mut R::Columns, slot: usize, tables: &[Table]) {
-        A::put(a, columns, slot, tables);
-        B::put(b, columns, slot, tables);
+    fn put<const GROWS: bool>(
+        (a, b): Self::Values,
+        columns: &mut R::Columns,
+        slot: usize,
+        tables: &[Table],
+    ) {
+        A::put::<GROWS>(a, columns, slot, tables);
+        B::put::<GROWS>(b, columns, slot, tables);
     }
 
     #[inline(always)]

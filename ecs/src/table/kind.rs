@@ -29,6 +29,7 @@ pub trait Kind: Sealed + Sized + 'static {
     type SliceMut<'w, 'q>;
     /// Whether a write raises the row's flag.
     const WATCHED: bool;
+    const IS_LINK: bool = false;
 
     fn store(value: Self::Value, target: &Rows, home: &Self::Home) -> Self::Stored;
     /// Replaces a value where it is.

@@ -10,7 +10,10 @@ pub trait Payload<S: Record>: Fields<S> {
     /// All columns, borrowed for a range of slots.
     type View<'q>;
     type Taken;
+    const IS_EMPTY: bool = false;
 
+    /// Calls `tidy` on each column, or else `spread`.
+    fn arrange(columns: &mut S::Columns, is_tidy: bool);
     fn take(columns: &mut S::Columns, slot: usize, tables: &[Table]) -> Option<Self::Taken>;
     fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Table]) -> Self::View<'w>;
     fn reborrow<'s>(view: &'s mut Self::View<'_>) -> Self::View<'s>;
@@ -26,6 +29,10 @@ pub trait Payload<S: Record>: Fields<S> {
 impl<S: Record> Payload<S> for () {
     type View<'q> = ();
     type Taken = ();
+    const IS_EMPTY: bool = true;
+
+    #[inline(always)]
+    fn arrange(_: &mut S::Columns, _: bool) {}
 
     #[inline(always)]
     fn take(_: &mut S::Columns, _: usize, _: &[Table]) -> Option<()> {
@@ -51,6 +58,12 @@ impl<S: Record> Payload<S> for () {
 impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
     type View<'q> = ColumnWrite<'q, 'q, S::Kind, Paged>;
     type Taken = <S::Kind as Kind>::Taken;
+
+    #[inline]
+    fn arrange(columns: &mut S::Columns, is_tidy: bool) {
+        let pages = S::column_mut(columns).pages();
+        if is_tidy { pages.tidy() } else { pages.spread() }
+    }
 
     #[inline(always)]
     fn take(columns: &mut S::Columns, slot: usize, tables: &[Table]) -> Option<Self::Taken> {
@@ -100,6 +113,12 @@ impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
 impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
     type View<'q> = (A::View<'q>, B::View<'q>);
     type Taken = (A::Taken, B::Taken);
+
+    #[inline]
+    fn arrange(columns: &mut S::Columns, is_tidy: bool) {
+        A::arrange(columns, is_tidy);
+        B::arrange(columns, is_tidy);
+    }
 
     #[inline(always)]
     fn take(columns: &mut S::Columns, slot: usize, tables: &[Table]) -> Option<Self::Taken> {

@@ -1,11 +1,14 @@
 //! A column borrowed for reading or writing, and runs of its rows.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::kind::CloneKind;
 use super::{Kind, Rows};
 use crate::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun, Paged, Storage, pop_mut};
+
+const PACKED: &str = "`packed_len` has found them";
 
 pub struct ColumnRead<'w, 'q, K: Kind, S: Storage> {
     pub(crate) cells: S::Ref<'q, K::Stored>,
@@ -24,8 +27,8 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn focus(&mut self, word: usize) {
-        S::focus(&mut self.cells, word);
+    pub(crate) fn focus(&mut self, first: usize) {
+        S::focus(&mut self.cells, first);
     }
 
     #[inline(always)]
@@ -54,6 +57,16 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
     pub(crate) fn run(&self, slots: Range<usize>) -> ReadRun<'w, 'q, K::Stored> {
         ReadRun { stored: S::slice(self.cells, slots), target: self.target }
     }
+
+    #[inline(always)]
+    pub(crate) fn packed_len(&self, words: Range<usize>) -> Option<usize> {
+        S::packed(self.cells, words).map(<[_]>::len)
+    }
+
+    #[inline(always)]
+    pub(crate) fn packed_run(&self, words: Range<usize>, len: usize) -> ReadRun<'w, 'q, K::Stored> {
+        ReadRun { stored: &S::packed(self.cells, words).expect(PACKED)[..len], target: self.target }
+    }
 }
 
 pub struct ColumnWrite<'w, 'q, K: Kind, S: Storage> {
@@ -76,8 +89,8 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn focus(&mut self, word: usize) {
-        S::focus_mut(&mut self.cells, word);
+    pub(crate) fn focus(&mut self, first: usize) {
+        S::focus_mut(&mut self.cells, first);
     }
 
     #[inline(always)]
@@ -102,10 +115,22 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
         slots: Range<usize>,
         buffers: &mut FlagBuffers<'q>,
     ) -> WriteRun<'w, 'q, K::Stored> {
-        let mut none: FlagBuffers = &mut [];
+        let mut none = FlagBuffers::default();
         let buffers = if K::WATCHED { buffers } else { &mut none };
         let written = FlagRun::new(self.written, slots.clone(), buffers);
         let stored = S::slice_mut(&mut self.cells, slots);
+        WriteRun { stored, written, popped: 0, target: self.target }
+    }
+
+    /// Only for a column that nothing watches, since it does not know the slots.
+    #[inline(always)]
+    pub(crate) fn packed_run(
+        &mut self,
+        words: Range<usize>,
+        len: usize,
+    ) -> WriteRun<'w, 'q, K::Stored> {
+        let stored = &mut S::packed_mut(&mut self.cells, words).expect(PACKED)[..len];
+        let written = FlagRun::new(self.written, 0..0, &mut Default::default());
         WriteRun { stored, written, popped: 0, target: self.target }
     }
 }
@@ -172,6 +197,16 @@ impl<'w, 'q, T> WriteRun<'w, 'q, T> {
         K::item_mut(pop_mut(&mut self.stored), self.target, self.written.pop())
     }
 
+    #[inline(always)]
+    pub(crate) fn unaliased<S: Storage, R>(self, then: impl FnOnce(Self) -> R) -> R {
+        let Self { stored, written, popped, target } = self;
+        S::unaliased(
+            stored,
+            #[inline(always)]
+            move |stored| then(Self { stored, written, popped, target }),
+        )
+    }
+
     pub(super) fn steps<K: Kind<Stored = T>>(self) -> Steps<Self, K::ItemMut<'w, 'q>> {
         Steps::new(0..self.stored.len(), self, |run, row| {
             while run.popped < row {
@@ -190,12 +225,14 @@ pub struct Steps<V, I> {
     view: V,
     /// The item of a row. It may be asked for any row after the last that it gave.
     item: fn(&mut V, usize) -> I,
+    /// Items that must stay on one thread keep their iterator there too.
+    yields: PhantomData<I>,
 }
 
 impl<V, I> Steps<V, I> {
     #[inline(always)]
     pub(crate) fn new(rows: Range<usize>, view: V, item: fn(&mut V, usize) -> I) -> Self {
-        Self { rows, view, item }
+        Self { rows, view, item, yields: PhantomData }
     }
 }
 

@@ -104,6 +104,7 @@ impl<W: World> Workload<W> {
     /// its condition looked at.
     pub fn try_run(&mut self, world: &mut W) -> Result<(), RunError> {
         W::state_mut(world).settle();
+        W::state_mut(world).tidy_payloads();
         let failed = self.run_steps(world, Role::Run);
         let failed = self.run_stage(self.stages.len() - 1, world, Role::Run, usize::MAX) || failed;
         if failed { self.first_failure() } else { Ok(()) }

@@ -85,8 +85,10 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
 /// What is done with the whole world on a borrower's behalf, in this order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
-    /// The only one before the loan: it makes room for the flags that a loop can raise.
+    /// Before the loan: it makes room for the flags that a loop can raise.
     Prepare,
+    /// Before a loan outside a system, in place of all the phases that follow.
+    LetGo,
     Settle,
     /// After `Settle` and before `Spawn`: a system sees its own spawns as changed, not its writes.
     Cursors,

@@ -66,7 +66,7 @@ impl<W: Layout> State<W> {
         let (table, columns) = (&mut self.tables[W::TABLE], W::payloads_mut(&mut self.store));
         table.members[W::POSITION].edits.note();
         if table.members[W::POSITION].set.insert(slot) {
-            S::Fields::put(values, columns, slot, &self.tables);
+            S::Fields::put::<true>(values, columns, slot, &self.tables);
         } else {
             if S::Fields::WATCHED {
                 table.watches.iter_mut().for_each(|watch| watch.written.grow(slot + 1));
@@ -91,6 +91,7 @@ impl<W: Layout> State<W> {
             return None;
         }
         members.edits.note();
+        self.has_untidy_payloads |= !S::Fields::IS_EMPTY;
         let old = S::Fields::take(W::payloads_mut(&mut self.store), slot, &self.tables);
         self.settle_member::<A, S>(slot);
         old

@@ -1,5 +1,7 @@
 //! Cleanup, regroup and compaction: when they happen, and the pass that they share.
 
+use std::mem;
+
 use fixedbitset::FixedBitSet;
 
 use super::state::Scratch;
@@ -69,7 +71,16 @@ impl<W: Layout> State<W> {
 
     pub(super) fn cleanup(&mut self) {
         self.each_table(Self::cleanup_table);
+        self.tidy_payloads();
         self.age_events();
+    }
+
+    #[inline]
+    pub(crate) fn tidy_payloads(&mut self) {
+        if mem::take(&mut self.has_untidy_payloads) {
+            let all = 0..self.registry.columns.len();
+            self.registry.each_column(all, &mut self.store, |column| column.tidy());
+        }
     }
 
     pub(crate) fn cleanup_after_run(&mut self) {

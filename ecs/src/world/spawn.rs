@@ -15,12 +15,14 @@ impl<W: Layout> State<W> {
         W: HasArchetype<A>,
     {
         self.settle();
-        self.rows::<A>().check_room(1);
+        self.rows::<A>().check_room_for_one();
         let slot = self.rows::<A>().len();
-        if A::Fields::spare(W::columns(&self.store)) == 0 {
-            self.reserve_columns(W::TABLE, 1);
-        }
-        A::Fields::put(row.into_values(), W::columns_mut(&mut self.store), slot, &self.tables);
+        A::Fields::put::<true>(
+            row.into_values(),
+            W::columns_mut(&mut self.store),
+            slot,
+            &self.tables,
+        );
         let id = self.tables[W::TABLE].rows.push();
         self.announce::<A>(slot..slot + 1);
         bundle.attach(self, slot);
@@ -109,7 +111,7 @@ fn append<A: Archetype>(
     count: &mut usize,
 ) {
     for row in rows {
-        A::Fields::put(row.into_values(), columns, first + *count, tables);
+        A::Fields::put::<false>(row.into_values(), columns, first + *count, tables);
         *count += 1;
     }
 }

@@ -18,6 +18,8 @@ pub struct State<W: Layout> {
     pub(crate) clock: u64,
     /// Whether flags were lent outside a workload. A guard could be forgotten, so the world remembers.
     pub(crate) is_unsettled: bool,
+    /// Whether a call on the world may have left a payload column in a slower layout than it needs.
+    pub(crate) has_untidy_payloads: bool,
     pub(crate) registry: Registry<W>,
     /// Different for every world value, since their edit counts cannot be compared.
     pub(crate) serial: u64,
@@ -48,6 +50,7 @@ impl<W: Layout> State<W> {
             cursors: Cursors::default(),
             clock: 0,
             is_unsettled: false,
+            has_untidy_payloads: false,
             registry,
             serial: new_serial(),
             scratch: Scratch::default(),
@@ -57,6 +60,7 @@ impl<W: Layout> State<W> {
     /// Invalidates what was worked out from the contents, which are about to be replaced.
     pub(crate) fn forget_derived(&mut self) {
         self.serial = new_serial();
+        self.has_untidy_payloads = true;
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use rivals::creature::{Creature, MILLION, creatures};
 use slotwise_peers::target::verdict;
 use slotwise_peers::worlds::Tuned;
 
-const TARGET_BYTES: f64 = 44.0;
+const TARGET_BYTES: f64 = 40.0;
 
 struct Weight {
     /// To two decimals, below which lies only what an empty world takes.

@@ -1,4 +1,4 @@
-//! One query over 26 archetypes: as a system in a workload, and if tuned on the world directly.
+//! One query over 26 archetypes, on the world directly as for every rival, and as a system.
 
 use ecs::prelude::*;
 use rivals::race::Race;
@@ -6,7 +6,7 @@ use rivals::workloads::frag::{self, Kinds};
 use seq_macro::seq;
 
 use crate::worlds::on_one_thread;
-use crate::{PLAIN, TUNED};
+use crate::PLAIN;
 
 seq!(N in 0..26 {
     #(
@@ -28,12 +28,12 @@ seq!(N in 1..26 {
     }
 });
 
-struct Fragments<const TUNED: bool> {
+struct Fragments<const IN_WORKLOAD: bool> {
     sim: Sim,
     tick: Workload<Sim>,
 }
 
-impl<const TUNED: bool> Kinds for Fragments<TUNED> {
+impl<const IN_WORKLOAD: bool> Kinds for Fragments<IN_WORKLOAD> {
     fn new(values: impl Iterator<Item = f32> + Clone) -> Self {
         let mut sim = Sim::new();
         for data in values {
@@ -50,10 +50,10 @@ impl<const TUNED: bool> Kinds for Fragments<TUNED> {
     }
 
     fn double(&mut self) {
-        if TUNED {
-            self.sim.query_mut::<All>().for_each(|data| *data *= 2.0);
-        } else {
+        if IN_WORKLOAD {
             self.tick.run(&mut self.sim);
+        } else {
+            self.sim.query_mut::<All>().for_each(|data| *data *= 2.0);
         }
     }
 }
@@ -61,5 +61,5 @@ impl<const TUNED: bool> Kinds for Fragments<TUNED> {
 pub fn race(race: Race) -> Race {
     let (race, rows) = frag::race(race);
     race.enter(PLAIN, || frag::contender::<Fragments<false>>(rows))
-        .enter(TUNED, || frag::contender::<Fragments<true>>(rows))
+        .enter("slotwise_workload", || frag::contender::<Fragments<true>>(rows))
 }

@@ -61,6 +61,7 @@ impl<V: LinkValue, const WATCHED: bool> Kind for Link<V, WATCHED> {
     type Slice<'w, 'q> = Steps<ReadRun<'w, 'q, u32>, Self::Item<'w, 'q>>;
     type SliceMut<'w, 'q> = Steps<WriteRun<'w, 'q, u32>, Self::ItemMut<'w, 'q>>;
     const WATCHED: bool = WATCHED;
+    const IS_LINK: bool = true;
 
     #[inline]
     fn store(value: V, target: &Rows, (): &()) -> u32 {

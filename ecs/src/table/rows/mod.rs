@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Edits, Remap};
 use crate::bits::{SlotSet, WORD, low_bits};
 use crate::id::RawId;
+use crate::simd::unlikely;
 
 /// No slot and no index. It is also the most rows that a table can have.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -32,6 +33,8 @@ pub struct Rows {
     free: Vec<RawId>,
     dead: SlotSet,
     dead_count: usize,
+    /// The number of rows if none is dead, and else zero: one comparison shows that a slot is live.
+    intact_len: usize,
     /// How many of the coming ids a running system has handed out.
     promised: AtomicU32,
     /// Rises whenever a row is added, killed, moved or handed out for writing.
@@ -45,6 +48,7 @@ pub(crate) static NO_ROWS: Rows = Rows {
     free: Vec::new(),
     dead: SlotSet::new(),
     dead_count: 0,
+    intact_len: 0,
     promised: AtomicU32::new(0),
     edits: Edits::NONE,
 };
@@ -78,7 +82,10 @@ impl Rows {
 
     #[inline(always)]
     pub(crate) fn is_live(&self, slot: usize) -> bool {
-        slot < self.len() && !self.dead.contains(slot)
+        slot < self.intact_len || {
+            unlikely();
+            slot < self.len() && !self.dead.contains(slot)
+        }
     }
 
     #[inline(always)]
@@ -171,16 +178,28 @@ impl Rows {
         assert!(additional <= self.room(), "an archetype holds at most {NONE} entities");
     }
 
-    #[inline]
-    pub(crate) fn push(&mut self) -> RawId {
-        let id = self.coming_id(0);
-        let entry = Entry { generation: id.generation.get(), slot: self.len() as u32 };
-        match self.free.pop() {
-            Some(_) => self.entries[id.index as usize] = entry,
-            None => self.entries.push(entry),
+    /// `check_room(1)`, with less to do while the limit is far.
+    #[inline(always)]
+    pub(crate) fn check_room_for_one(&self) {
+        if self.len() | self.entries.len() >= NONE as usize {
+            unlikely();
+            self.check_room(1);
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self) -> RawId {
+        let slot = self.len() as u32;
+        let id = if let Some(id) = self.free.pop() {
+            self.entries[id.index as usize] = Entry { generation: id.generation.get(), slot };
+            id
+        } else {
+            let index = self.entries.len() as u32;
+            self.entries.push(Entry { generation: 1, slot });
+            RawId { index, generation: NonZeroU32::MIN }
+        };
         self.indices.push(id.index);
-        self.edits.note();
+        self.note_edit();
         id
     }
 
@@ -202,7 +221,7 @@ impl Rows {
         let fresh = (count - reused) as u32;
         self.entries.extend((slot..slot + fresh).map(|slot| Entry { generation: 1, slot }));
         self.indices.extend(index..index + fresh);
-        self.edits.note();
+        self.note_edit();
         *self.promised.get_mut() = 0;
     }
 
@@ -217,7 +236,7 @@ impl Rows {
             self.free.push(RawId { generation, ..id });
         }
         self.dead_count += 1;
-        self.edits.note();
+        self.note_edit();
     }
 
     pub(crate) fn apply(&mut self, remap: &Remap) {
@@ -233,6 +252,12 @@ impl Rows {
         self.dead.truncate(0);
         self.dead.trim(remap.len);
         self.dead_count = 0;
+        self.note_edit();
+    }
+
+    #[inline(always)]
+    fn note_edit(&mut self) {
+        self.intact_len = if self.dead_count == 0 { self.len() } else { 0 };
         self.edits.note();
     }
 
@@ -267,12 +292,13 @@ impl Clone for Rows {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        let Self { entries, indices, free, dead, dead_count, promised: _, edits } = source;
+        let Self { entries, indices, free, dead, dead_count, intact_len, promised: _, edits } =
+            source;
         self.entries.clone_from(entries);
         self.indices.clone_from(indices);
         self.free.clone_from(free);
         self.dead.clone_from(dead);
-        (self.dead_count, self.edits) = (*dead_count, *edits);
+        (self.dead_count, self.intact_len, self.edits) = (*dead_count, *intact_len, *edits);
     }
 }
 

@@ -51,7 +51,9 @@ impl Rows {
             free.extend(reusable);
         }
         let indices = by_slot.iter().map(|&bits| bits as u32).collect();
-        Ok(Self { entries, indices, free, dead, dead_count, ..Self::default() })
+        let mut rows = Self { entries, indices, free, dead, dead_count, ..Self::default() };
+        rows.note_edit();
+        Ok(rows)
     }
 }
 

@@ -1,0 +1,44 @@
+//! Making the closure of a loop a part of it.
+//!
+//! A loop calls its closure in several places, once for each way in which rows can lie and each
+//! vector width. Left to itself LLVM then inlines only the very smallest, and a call for each row
+//! costs more than most loops' work.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, ExprMethodCall, parse_quote};
+
+const LOOPS: &[&str] = &["for_each", "par_for_each", "par_fold", "par_collect"];
+/// A longer closure outweighs its call, and its copies would only slow the build.
+const MAX_TOKENS: usize = 150;
+
+pub fn mark_loop_closures(body: &mut Block) {
+    Marker.visit_block_mut(body);
+}
+
+struct Marker;
+
+impl VisitMut for Marker {
+    fn visit_expr_method_call_mut(&mut self, call: &mut ExprMethodCall) {
+        if LOOPS.iter().any(|name| call.method == name) {
+            for argument in &mut call.args {
+                if let Expr::Closure(closure) = argument
+                    && closure.attrs.is_empty()
+                    && count(closure.body.to_token_stream()) <= MAX_TOKENS
+                {
+                    closure
+                        .attrs
+                        .push(parse_quote!(#[cfg_attr(not(debug_assertions), inline(always))]));
+                }
+            }
+        }
+        visit_mut::visit_expr_method_call_mut(self, call);
+    }
+}
+
+fn count(tokens: TokenStream) -> usize {
+    let size =
+        |tree| if let TokenTree::Group(group) = tree { 1 + count(group.stream()) } else { 1 };
+    tokens.into_iter().map(size).sum()
+}

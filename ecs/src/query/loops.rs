@@ -1,0 +1,277 @@
+//! The loops over one archetype's matches, written so that LLVM vectorises them.
+
+use std::convert::identity;
+use std::mem;
+use std::ops::Range;
+
+use fearless_simd::Simd;
+
+use super::walk::{Piece, Walk};
+use super::{Select, Source, Term};
+use crate::Archetype;
+use crate::bits::{Ones, SlotSet, WORD, ones};
+use crate::storage::{FlagBuffers, FlagBytes, from_bytes, to_bytes};
+use crate::table::Rows;
+
+/// The most items of a query, each of which can have a set of flags.
+const MAX_ITEMS: usize = 16;
+/// From this many matches on, a loop that only raises flags tests each row of a word.
+const MOSTLY_FULL: u32 = 48;
+
+/// Where a run's loop stands. This and the vector width give each its own copy of
+/// `Storage::unaliased`, and LLVM inlines a function with one caller whatever its size.
+pub(super) const ALL_ROWS: u8 = 0;
+const SOME_ROWS: u8 = 1;
+const WHOLE_WORD: u8 = 2;
+
+#[inline(always)]
+pub(super) fn fold_run<'w, 'q, T: Term, V, const SITE: u8, B>(
+    _: V,
+    (run, len): (T::Run<'w, 'q>, usize),
+    mut folded: B,
+    f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
+) -> B {
+    let each = identity(
+        #[inline(always)]
+        move |mut run| {
+            // A run's slices shrink as it is popped. Counting the same way lets LLVM drop their checks.
+            for _ in (0..if SITE == WHOLE_WORD { WORD } else { len }).rev() {
+                folded = f(folded, T::pop(&mut run));
+            }
+            folded
+        },
+    );
+    // A debug build would only have more to compile.
+    if cfg!(debug_assertions) { ({ each })(run) } else { T::unaliased(run, each) }
+}
+
+#[inline(always)]
+fn visit_run<'w, 'q, T: Term, V, const SITE: u8>(
+    simd: V,
+    run: (T::Run<'w, 'q>, usize),
+    f: &mut impl FnMut(T::Item<'w, 'q>),
+) {
+    let mut step = identity(
+        #[inline(always)]
+        |(), item| f(item),
+    );
+    fold_run::<T, V, SITE, ()>(simd, run, (), &mut step);
+}
+
+/// Keeps the rarer way through a table out of the common one's registers and cache lines.
+#[inline(never)]
+fn apart<R>(simd: impl Simd, work: impl FnOnce() -> R) -> R {
+    simd.vectorize(work)
+}
+
+/// A word's flags in their buffers. Dropping it puts them back, so that a panic loses none.
+struct Buffered<'a, 'w, 'q, T: Term, V: Simd> {
+    simd: V,
+    view: &'a mut T::View<'w, 'q>,
+    buffers: &'a mut [FlagBytes; MAX_ITEMS],
+    word: usize,
+}
+
+impl<T: Term, V: Simd> Buffered<'_, '_, '_, T, V> {
+    /// Returns the number of sets.
+    #[inline(always)]
+    fn transfer<const LOAD: bool>(&mut self) -> usize {
+        let (simd, word, mut nth) = (self.simd, self.word, 0);
+        let mut each = identity(
+            #[inline(always)]
+            |set: &SlotSet| {
+                if LOAD {
+                    to_bytes(simd, set.word(word), &mut self.buffers[nth]);
+                } else {
+                    set.store_word(word, from_bytes(simd, &self.buffers[nth]));
+                }
+                nth += 1;
+            },
+        );
+        T::flag_sets(self.view, &mut each);
+        nth
+    }
+}
+
+impl<T: Term, V: Simd> Drop for Buffered<'_, '_, '_, T, V> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.transfer::<false>();
+    }
+}
+
+/// A copy of one row's flags, which is written back whether or not the row matches. A write that
+/// depends on a condition cannot be vectorised, but a choice of what to write can.
+struct RowFlags<'a> {
+    flags: [[u8; 1]; MAX_ITEMS],
+    buffers: &'a mut [FlagBytes],
+    nth: usize,
+}
+
+impl RowFlags<'_> {
+    #[inline(always)]
+    fn transfer<const LOAD: bool>(&mut self) {
+        for set in 0..self.buffers.len() {
+            let ([copy], flag) = (&mut self.flags[set], &mut self.buffers[set][self.nth]);
+            if LOAD { *copy = *flag } else { *flag = *copy }
+        }
+    }
+}
+
+impl Drop for RowFlags<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.transfer::<false>();
+    }
+}
+
+#[inline(always)]
+fn visit_scattered<'w, T: Term, V: Simd>(
+    simd: V,
+    mut view: T::View<'w, '_>,
+    Ones { base, mask }: Ones,
+    buffers: &mut [FlagBytes],
+    f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
+) {
+    let word = base / WORD;
+    T::focus(&mut view, word * WORD);
+    let mut visit = identity(
+        #[inline(always)]
+        |slot: usize, mut buffers: FlagBuffers<'_>| {
+            let (mut row, buffers) = (T::reborrow(&mut view), &mut buffers.reborrow());
+            f(T::pop(&mut T::run(&mut row, slot..slot + 1, buffers)));
+        },
+    );
+    if const { T::SHAPE.only_raises_flags() } && mask.count_ones() >= MOSTLY_FULL {
+        let mut matches = [0; WORD];
+        to_bytes(simd, mask, &mut matches);
+        let mut row = RowFlags { flags: [[0]; MAX_ITEMS], buffers, nth: 0 };
+        for nth in 0..WORD {
+            row.nth = nth;
+            row.transfer::<true>();
+            if matches[nth] != 0 {
+                visit(word * WORD + nth, FlagBuffers::new(&mut row.flags));
+            }
+            row.transfer::<false>();
+        }
+        mem::forget(row);
+    } else {
+        for slot in ones(word, mask) {
+            visit(slot, FlagBuffers::new(buffers));
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn for_each<'w, A: Archetype, T: Term, V: Simd>(
+    simd: V,
+    mut view: (&'w Rows, T::View<'w, '_>),
+    slots: Range<usize>,
+    f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
+) {
+    let slots = slots.start..slots.end.min(view.0.len());
+    if slots.is_empty() {
+        return;
+    }
+    if const { !T::SHAPE.takes_all_rows() || T::SHAPE.flagged } {
+        for_each_piece::<A, T, V>(simd, view, slots, f);
+    } else if Select::<A, T>::is_unbroken(&view) {
+        let run = Piece::Run(slots).into_run::<T>(&mut view.1, &mut Default::default());
+        visit_run::<T, V, ALL_ROWS>(simd, run, f);
+    } else {
+        apart(
+            simd,
+            #[inline(always)]
+            move || for_each_piece::<A, T, V>(simd, view, slots, f),
+        );
+    }
+}
+
+#[inline(always)]
+fn for_each_piece<'w, A: Archetype, T: Term, V: Simd>(
+    simd: V,
+    mut view: (&'w Rows, T::View<'w, '_>),
+    slots: Range<usize>,
+    f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
+) {
+    let joins = const { !T::SHAPE.paged && !T::SHAPE.flagged };
+    let (mut walk, mut buffers) = (Walk::new(slots), [[0; WORD]; MAX_ITEMS]);
+    while let Some(piece) = walk.next_piece::<Select<A, T>>(&view, joins) {
+        let word = piece.first_slot() / WORD;
+        let mut held = Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers, word };
+        let sets = held.transfer::<true>();
+        let (terms, buffers) = (T::reborrow(held.view), &mut held.buffers[..sets]);
+        match piece {
+            Piece::Scattered(slots) => visit_scattered::<T, V>(simd, terms, slots, buffers, f),
+            Piece::Word(_) if const { T::SHAPE.paged || T::SHAPE.flagged } => {
+                let run = piece.into_run::<T>(&mut { terms }, &mut FlagBuffers::new(buffers));
+                visit_run::<T, V, WHOLE_WORD>(simd, run, f);
+            }
+            _ => {
+                let run = piece.into_run::<T>(&mut { terms }, &mut FlagBuffers::new(buffers));
+                visit_run::<T, V, SOME_ROWS>(simd, run, f);
+            }
+        }
+        // Drop glue is not always inlined, and would then miss the vector instructions.
+        held.transfer::<false>();
+        mem::forget(held);
+    }
+}
+
+#[inline(always)]
+pub(super) fn fold<'w, 'q, A: Archetype, T: Term, V: Simd, B>(
+    simd: V,
+    mut view: (&'w Rows, T::View<'w, 'q>),
+    slots: Range<usize>,
+    init: B,
+    f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
+) -> B {
+    let slots = slots.start..slots.end.min(view.0.len());
+    if slots.is_empty() {
+        return init;
+    }
+    if const { !T::SHAPE.takes_all_rows() } {
+        fold_pieces::<A, T, V, B>(simd, view, slots, init, f)
+    } else if Select::<A, T>::is_unbroken(&view) {
+        let run = Piece::Run(slots).into_run::<T>(&mut view.1, &mut Default::default());
+        fold_run::<T, V, ALL_ROWS, B>(simd, run, init, f)
+    } else {
+        apart(
+            simd,
+            #[inline(always)]
+            move || fold_pieces::<A, T, V, B>(simd, view, slots, init, f),
+        )
+    }
+}
+
+#[inline(always)]
+fn fold_pieces<'w, 'q, A: Archetype, T: Term, V: Simd, B>(
+    simd: V,
+    mut view: (&'w Rows, T::View<'w, 'q>),
+    slots: Range<usize>,
+    mut folded: B,
+    f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
+) -> B {
+    let mut walk = Walk::new(slots);
+    while let Some(piece) = walk.next_piece::<Select<A, T>>(&view, !T::SHAPE.paged) {
+        let (terms, buffers) = (&mut view.1, &mut Default::default());
+        match piece {
+            Piece::Scattered(Ones { base, mask }) => {
+                let mut terms = T::split(terms, base + WORD);
+                T::focus(&mut terms, base + mask.trailing_zeros() as usize);
+                for slot in ones(base / WORD, mask) {
+                    folded = f(folded, T::item(&mut terms, slot));
+                }
+            }
+            Piece::Word(_) if const { T::SHAPE.paged } => {
+                let run = piece.into_run::<T>(terms, buffers);
+                folded = fold_run::<T, V, WHOLE_WORD, B>(simd, run, folded, f);
+            }
+            _ => {
+                let run = piece.into_run::<T>(terms, buffers);
+                folded = fold_run::<T, V, SOME_ROWS, B>(simd, run, folded, f);
+            }
+        }
+    }
+    folded
+}

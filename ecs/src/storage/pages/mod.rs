@@ -1,0 +1,175 @@
+//! A value for some slots, in blocks that keep few values side by side and many at their slots.
+//!
+//! Soundness rests on this folder and the arithmetic of `bits`. Each block records for itself which
+//! places are filled, and each view which slots it may touch; every access checks both.
+
+mod block;
+mod blocks;
+mod places;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::marker::PhantomData;
+use std::mem;
+use std::sync::atomic::AtomicBool;
+
+use self::block::Block;
+use self::blocks::Blocks;
+use self::places::SparePages;
+use self::view::Window;
+pub use self::view::{PagesMut, PagesRef};
+use crate::bits::{BLOCK, WORD, bits_within, is_oversized, ones};
+
+pub struct Pages<T> {
+    blocks: Blocks<T>,
+    /// Views can put values into the slots below this.
+    reach: usize,
+    common: Common<T>,
+    /// A block is `Send` and `Sync` whatever it holds.
+    owns: PhantomData<T>,
+}
+
+/// What all blocks share.
+struct Common<T> {
+    spare: SparePages<T>,
+    /// Whether any may need a `tidy`.
+    is_untidy: AtomicBool,
+}
+
+impl<T> Default for Pages<T> {
+    fn default() -> Self {
+        let common = Common { spare: SparePages::new(), is_untidy: AtomicBool::new(false) };
+        Self { blocks: Blocks::One(Block::empty()), reach: 0, common, owns: PhantomData }
+    }
+}
+
+impl<T: Clone> Clone for Pages<T> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.copy_with(source, T::clone);
+    }
+}
+
+impl<T> Pages<T> {
+    /// Lets views reach the first `slots` slots. It allocates no places.
+    #[inline]
+    pub(crate) fn grow(&mut self, slots: usize) {
+        if slots > self.reach {
+            self.extend_reach(slots.next_multiple_of(WORD));
+        }
+    }
+
+    #[cold]
+    fn extend_reach(&mut self, slots: usize) {
+        self.blocks.resize(slots.div_ceil(BLOCK).max(self.blocks.len()));
+        for at in self.reach / BLOCK..slots.div_ceil(BLOCK) {
+            self.blocks[at].grow((slots / WORD - at * WORD).min(WORD));
+        }
+        self.reach = slots;
+    }
+
+    #[inline(always)]
+    pub(crate) fn put(&mut self, slot: usize, value: T) {
+        if slot / BLOCK >= self.blocks.len() {
+            self.blocks.resize(slot / BLOCK + 1);
+        }
+        self.blocks[slot / BLOCK].put(slot, value, &mut self.common.spare);
+    }
+
+    #[inline(always)]
+    pub(crate) fn take(&mut self, slot: usize) -> Option<T> {
+        *self.common.is_untidy.get_mut() = true;
+        self.blocks.get_mut(slot / BLOCK)?.take(slot)
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self, slot: usize) -> Option<&mut T> {
+        self.as_ref().get(slot)?;
+        self.as_mut().slice_mut(slot..slot + 1).first_mut()
+    }
+
+    /// Packs what views added and removed, and the blocks that have become sparse.
+    #[inline]
+    pub(crate) fn tidy(&mut self) {
+        let Common { spare, is_untidy } = &mut self.common;
+        if mem::take(is_untidy.get_mut()) {
+            self.blocks.iter_mut().for_each(|block| block.tidy(spare));
+        }
+    }
+
+    /// Keeps consecutive values of a word adjacent whatever views add, where no `tidy` can follow.
+    pub(crate) fn spread(&mut self) {
+        *self.common.is_untidy.get_mut() = true;
+        self.blocks.iter_mut().for_each(|block| block.make_paged(&mut self.common.spare));
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        for word in len / WORD..self.blocks.len() * WORD {
+            let beyond =
+                self.blocks[word / WORD].filled(word) & !bits_within(&(0..len), word * WORD);
+            ones(word, beyond).for_each(|slot| drop(self.as_mut().take(slot)));
+        }
+        if is_oversized(self.blocks.len() * BLOCK, len) {
+            self.blocks.resize(len.div_ceil(BLOCK));
+            self.reach = self.reach.min(len);
+        }
+        self.tidy();
+    }
+
+    pub(crate) fn for_each_mut(&mut self, mut visit: impl FnMut(&mut T)) {
+        self.blocks.iter_mut().for_each(|block| block.for_each_mut(&mut visit));
+    }
+
+    /// Replaces every value with what `clone` makes of those of `source`.
+    pub(crate) fn copy_with(&mut self, source: &Self, clone: impl Fn(&T) -> T) {
+        if mem::needs_drop::<T>() {
+            self.truncate(0);
+        }
+        self.blocks.resize(source.blocks.len().max(self.blocks.len()));
+        let Common { spare, is_untidy } = &mut self.common;
+        *is_untidy.get_mut() = true;
+        self.blocks.iter_mut().for_each(|block| block.forget_all(spare));
+        for (block, from) in self.blocks.iter_mut().zip(source.blocks.iter()) {
+            // SAFETY: `source` is shared, so it has no view that writes.
+            unsafe { block.copy_with(from, &clone, spare) };
+        }
+    }
+
+    /// Gives back the memory of the blocks that have no values.
+    pub(crate) fn release_empty(&mut self) {
+        self.tidy();
+        self.blocks.iter_mut().filter(|block| block.is_empty()).for_each(Block::release_places);
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.tidy();
+        let last = self.blocks.iter().rposition(|block| !block.is_empty());
+        self.blocks.resize(last.unwrap_or(0) + 1);
+        self.blocks.iter_mut().for_each(|block| block.shrink_to_fit(&mut self.common.spare));
+        self.reach = 0;
+        self.blocks.shrink_to_fit();
+        self.common.spare = SparePages::new();
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.blocks.bytes()
+            + self.blocks.iter().map(Block::bytes).sum::<usize>()
+            + self.common.spare.bytes()
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_ref(&self) -> PagesRef<'_, T> {
+        PagesRef(Window::new(&self.blocks, &self.common), PhantomData)
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_mut(&mut self) -> PagesMut<'_, T> {
+        PagesMut(Window::new(&self.blocks, &self.common), PhantomData)
+    }
+}
