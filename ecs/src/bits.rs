@@ -140,28 +140,28 @@ impl SlotSet {
     }
 
     /// Returns whether the slot was new.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(&mut self, slot: usize) -> bool {
         if slot / WORD >= self.words.len() {
             self.resize(slot + 1);
         }
-        let word = self.words[slot / WORD].get_mut();
-        let old = *word;
-        *word |= bit(slot);
-        *self.summary[slot / BLOCK].get_mut() |= bit(slot / WORD);
+        // Both are found before either is written: a look-up may have to wait for earlier writes.
+        let (word, summary) =
+            (self.words[slot / WORD].get_mut(), self.summary[slot / BLOCK].get_mut());
+        let (old, others) = (*word, *summary);
+        (*summary, *word) = (others | bit(slot / WORD), old | bit(slot));
         old & bit(slot) == 0
     }
 
     /// Returns whether the slot was there.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove(&mut self, slot: usize) -> bool {
         let Some(word) = self.words.get_mut(slot / WORD).map(AtomicU64::get_mut) else {
             return false;
         };
-        let old = *word;
-        *word &= !bit(slot);
-        let emptied = u64::from(*word == 0) << (slot / WORD % WORD);
-        *self.summary[slot / BLOCK].get_mut() &= !emptied;
+        let (old, summary) = (*word, self.summary[slot / BLOCK].get_mut());
+        let emptied = u64::from(old & !bit(slot) == 0) << (slot / WORD % WORD);
+        (*summary, *word) = (*summary & !emptied, old & !bit(slot));
         old & bit(slot) != 0
     }
 

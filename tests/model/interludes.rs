@@ -52,9 +52,9 @@ fn race(mut hares: query!(Hare { @id, mut speed }, entry Hidden), cries: Res<u32
         if roll == 4000 {
             std::panic::resume_unwind(Box::new("a hare stumbled"));
         }
-        if roll % 7 == 0 && roll < 2500 {
+        if roll.is_multiple_of(7) && roll < 2500 {
             *speed = (0..40).fold(*speed, |speed, _| (speed + roll as f32).sqrt());
-            hidden.set(roll % 2 == 0);
+            hidden.set(roll.is_multiple_of(2));
         }
     });
 }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use rivals::race::{Finish, Race, Settings, median};
 
+use crate::PLAIN;
 use crate::target::{Target, verdict};
 use crate::workloads::Workload;
-use crate::PLAIN;
 
 pub struct Outcome {
     pub workload: &'static Workload,

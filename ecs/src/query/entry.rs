@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::term::stepped;
-use super::{Lend, Shape, Term};
+use super::{Has, Lend, Shape, Term};
 use crate::access::{Access, Accesses, Mode};
 use crate::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun};
@@ -126,7 +126,7 @@ impl<S: Subscription> fmt::Debug for Entry<'_, S> {
 /// `M` is its read-only form: the `With` or `Without` that is fused into it, since both need the same
 /// set, or else a `Has`.
 #[doc(hidden)]
-pub struct EntryOf<A, S, M>(PhantomData<fn() -> (A, S, M)>);
+pub struct EntryOf<A, S, M>(PhantomData<(Has<A, S>, M)>);
 
 pub struct EntryView<'w, 'q, S: Subscription> {
     /// The same set twice: a filter needs it for `'w`, and an entry for `'q`.

@@ -146,6 +146,7 @@ fn visit_scattered<'w, T: Term, V: Simd>(
         let mut matches = [0; WORD];
         to_bytes(simd, mask, &mut matches);
         let mut row = RowFlags { flags: [[0]; MAX_ITEMS], buffers, nth: 0 };
+        #[expect(clippy::needless_range_loop, reason = "with `enumerate` it is not vectorised")]
         for nth in 0..WORD {
             row.nth = nth;
             row.transfer::<true>();

@@ -93,6 +93,7 @@ where
 {
     let (init, fold) = (&init, &fold);
     let work = |view, slots, (): &mut ()| {
+        #[expect(clippy::redundant_closure, reason = "a call through `&F` may not be inlined")]
         let step = identity(
             #[inline(always)]
             |folded, item| fold(folded, item),

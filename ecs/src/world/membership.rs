@@ -64,8 +64,10 @@ impl<W: Layout> State<W> {
     {
         let (values, mut panic) = (payload.into_values(), HeldPanic::default());
         let (table, columns) = (&mut self.tables[W::TABLE], W::payloads_mut(&mut self.store));
-        table.members[W::POSITION].edits.note();
-        if table.members[W::POSITION].set.insert(slot) {
+        let members = &mut table.members[W::POSITION];
+        let is_new = members.set.insert(slot);
+        members.edits.note();
+        if is_new {
             S::Fields::put::<true>(values, columns, slot, &self.tables);
         } else {
             if S::Fields::WATCHED {

@@ -5,8 +5,8 @@ use rivals::race::Race;
 use rivals::workloads::frag::{self, Kinds};
 use seq_macro::seq;
 
-use crate::worlds::on_one_thread;
 use crate::PLAIN;
+use crate::worlds::on_one_thread;
 
 seq!(N in 0..26 {
     #(

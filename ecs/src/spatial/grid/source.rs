@@ -74,7 +74,7 @@ impl<W: HasArchetype<A>, A: Archetype, T> GridSourceIn<W> for Select<A, T>
 where
     T: Positions + Lend<W, InSystem> + Versioned<W>,
 {
-    fn tables<'w>(all: &'w [Table]) -> &'w Rows {
+    fn tables(all: &[Table]) -> &Rows {
         &all[W::TABLE].rows
     }
 }

@@ -4,7 +4,9 @@ use std::ops::{Deref, DerefMut};
 use std::{mem, slice};
 
 use super::block::Block;
+use crate::simd::unlikely;
 
+#[repr(u8)]
 pub(super) enum Blocks<T> {
     One(Block<T>),
     Many(Vec<Block<T>>),
@@ -43,7 +45,10 @@ impl<T> Deref for Blocks<T> {
     #[inline(always)]
     fn deref(&self) -> &[Block<T>] {
         match self {
-            Self::One(block) => slice::from_ref(block),
+            Self::One(block) => {
+                unlikely();
+                slice::from_ref(block)
+            }
             Self::Many(all) => all,
         }
     }
@@ -53,7 +58,10 @@ impl<T> DerefMut for Blocks<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [Block<T>] {
         match self {
-            Self::One(block) => slice::from_mut(block),
+            Self::One(block) => {
+                unlikely();
+                slice::from_mut(block)
+            }
             Self::Many(all) => all,
         }
     }

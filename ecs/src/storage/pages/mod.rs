@@ -76,16 +76,21 @@ impl<T> Pages<T> {
 
     #[inline(always)]
     pub(crate) fn put(&mut self, slot: usize, value: T) {
-        if slot / BLOCK >= self.blocks.len() {
-            self.blocks.resize(slot / BLOCK + 1);
-        }
-        self.blocks[slot / BLOCK].put(slot, value, &mut self.common.spare);
+        let block = match self.blocks.get_mut(slot / BLOCK) {
+            Some(block) => block,
+            None => {
+                self.blocks.resize(slot / BLOCK + 1);
+                &mut self.blocks[slot / BLOCK]
+            }
+        };
+        block.put(slot, value, &mut self.common.spare);
     }
 
     #[inline(always)]
     pub(crate) fn take(&mut self, slot: usize) -> Option<T> {
+        let value = self.blocks.get_mut(slot / BLOCK)?.take(slot)?;
         *self.common.is_untidy.get_mut() = true;
-        self.blocks.get_mut(slot / BLOCK)?.take(slot)
+        Some(value)
     }
 
     #[inline]

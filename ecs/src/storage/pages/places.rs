@@ -25,6 +25,11 @@ impl<T> Place<T> {
         Self(UnsafeCell::new(MaybeUninit::uninit()))
     }
 
+    #[inline(always)]
+    pub(super) fn holding(value: T) -> Self {
+        Self(UnsafeCell::new(MaybeUninit::new(value)))
+    }
+
     /// # Safety
     /// It holds a value.
     #[inline(always)]

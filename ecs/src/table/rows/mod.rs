@@ -229,7 +229,7 @@ impl Rows {
     #[inline]
     pub(crate) fn kill(&mut self, id: RawId) {
         let entry = &mut self.entries[id.index as usize];
-        self.dead.insert(entry.slot as usize);
+        let slot = entry.slot as usize;
         *entry = Entry { generation: 0, slot: NONE };
         if let Some(generation) = id.generation.checked_add(1) {
             entry.slot = self.free.len() as u32;
@@ -237,6 +237,8 @@ impl Rows {
         }
         self.dead_count += 1;
         self.note_edit();
+        // Last, since what follows it may have to wait for the slot to arrive from memory.
+        self.dead.insert(slot);
     }
 
     pub(crate) fn apply(&mut self, remap: &Remap) {

@@ -12,6 +12,8 @@ use super::places::{Page, Place, SparePages, Stretch};
 use crate::bits::{BLOCK, WORD, bit, ones};
 use crate::unwind::HeldPanic;
 
+const TAKEN: &str = "the slot already has a payload";
+
 #[derive(Default)]
 struct Word {
     /// The slots whose place holds a value. Atomic because views of different slots of one word may
@@ -107,11 +109,6 @@ impl<T> Block<T> {
             .then(|| ptr::slice_from_raw_parts_mut(Place::first_of(places), places.len()))
     }
 
-    #[inline(always)]
-    fn dense_place(&self, slot: usize) -> Option<*mut T> {
-        self.is_dense().then(|| Place::first_of(&self.places).wrapping_add(slot % BLOCK))
-    }
-
     /// Where a slot's value belongs: valid for writes.
     #[inline(always)]
     fn place(&self, slot: usize, spare: &SparePages<T>) -> *mut T {
@@ -133,7 +130,7 @@ impl<T> Block<T> {
     #[inline]
     pub(super) unsafe fn put_shared(&self, slot: usize, value: T, spare: &SparePages<T>) {
         let filled = &self.words[slot / WORD % WORD].filled;
-        assert!(filled.load(Relaxed) & bit(slot) == 0, "the slot already has a payload");
+        assert!(filled.load(Relaxed) & bit(slot) == 0, "{TAKEN}");
         self.is_ragged.store(true, Relaxed);
         // SAFETY: `place` is valid for writes, and the caller has the slot to itself.
         unsafe { self.place(slot, spare).write(value) };
@@ -154,51 +151,67 @@ impl<T> Block<T> {
         Some(unsafe { value.cast::<T>().read() })
     }
 
+    /// The bits and the place of a slot, if the block is dense.
+    #[inline(always)]
+    fn dense_parts(&mut self, slot: usize) -> Option<(&mut u64, &mut Place<T>)> {
+        let (words, places) =
+            (self.words.first_chunk_mut::<WORD>()?, self.places.first_chunk_mut::<BLOCK>()?);
+        Some((words[slot / WORD % WORD].filled.get_mut(), &mut places[slot % BLOCK]))
+    }
+
     #[inline(always)]
     pub(super) fn put(&mut self, slot: usize, value: T, spare: &mut SparePages<T>) {
-        if slot / WORD % WORD >= self.words.len() {
-            self.grow(slot / WORD % WORD + 1);
-        }
-        assert!(self.filled(slot / WORD) & bit(slot) == 0, "the slot already has a payload");
-        let place = self.dense_place(slot).unwrap_or_else(|| self.make_place(slot, spare));
-        // SAFETY: the place is valid for writes, and `&mut self` excludes every view.
-        unsafe { place.write(value) };
-        *self.words[slot / WORD % WORD].filled.get_mut() |= bit(slot);
+        let Some((filled, place)) = self.dense_parts(slot) else {
+            return self.put_sparse(slot, value, spare);
+        };
+        assert!(*filled & bit(slot) == 0, "{TAKEN}");
+        *filled |= bit(slot);
+        *place = Place::holding(value);
         self.len = self.len.wrapping_add(1);
     }
 
     #[inline(never)]
-    fn make_place(&mut self, slot: usize, spare: &mut SparePages<T>) -> *mut T {
+    fn put_sparse(&mut self, slot: usize, value: T, spare: &mut SparePages<T>) {
+        assert!(self.filled(slot / WORD) & bit(slot) == 0, "{TAKEN}");
+        if slot / WORD % WORD >= self.words.len() {
+            self.grow(slot / WORD % WORD + 1);
+        }
         if !self.is_listed(slot) {
             self.make_room(slot, spare);
         }
-        self.place(slot, spare)
+        // SAFETY: `place` is valid for writes, and `&mut self` excludes every view.
+        unsafe { self.place(slot, spare).write(value) };
+        *self.words[slot / WORD % WORD].filled.get_mut() |= bit(slot);
+        self.len = self.len.wrapping_add(1);
     }
 
     #[inline(always)]
     pub(super) fn take(&mut self, slot: usize) -> Option<T> {
-        let filled = self.words.get_mut(slot / WORD % WORD)?.filled.get_mut();
-        if *filled & bit(slot) == 0 {
-            return None;
-        }
-        *filled &= !bit(slot);
-        self.len = self.len.wrapping_sub(1);
-        let place = if self.is_dense() {
-            mem::replace(&mut self.places[slot % BLOCK], Place::empty())
-        } else {
-            self.remove_place(slot)
+        let place = match self.dense_parts(slot) {
+            Some((filled, _)) if *filled & bit(slot) == 0 => return None,
+            Some((filled, place)) => {
+                let place = mem::replace(place, Place::empty());
+                *filled &= !bit(slot);
+                place
+            }
+            None => self.take_sparse(slot)?,
         };
+        self.len = self.len.wrapping_sub(1);
         // SAFETY: its bit was set, so it holds a value; it is clear now, so that is not read again.
         Some(unsafe { place.into_value() })
     }
 
     #[inline(never)]
-    fn remove_place(&mut self, slot: usize) -> Place<T> {
+    fn take_sparse(&mut self, slot: usize) -> Option<Place<T>> {
+        let filled = self.words.get_mut(slot / WORD % WORD)?.filled.get_mut();
+        if mem::replace(filled, *filled & !bit(slot)) & bit(slot) == 0 {
+            return None;
+        }
         if self.is_listed(slot) {
-            return self.unlist(slot);
+            return Some(self.unlist(slot));
         }
         let page = self.pages.get_mut().and_then(|pages| pages[slot / WORD % WORD].get_mut());
-        mem::replace(&mut page.expect("the slot was filled")[slot % WORD], Place::empty())
+        Some(mem::replace(&mut page.expect("the slot was filled")[slot % WORD], Place::empty()))
     }
 
     /// The slots, counted within the block, whose bits `pick` sets given `filled` and `listed`.
