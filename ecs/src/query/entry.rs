@@ -232,10 +232,10 @@ where
             watches[watched].iter_mut().for_each(|watch| watch.lend(0..rows.len()));
         } else if commit.phase == Phase::LetGo {
             state.is_unsettled |= W::WATCHED;
-            S::Fields::arrange(W::payloads_mut(&mut state.store), false);
+            S::Fields::spread(W::payloads_mut(&mut state.store));
             state.has_untidy_payloads |= !S::Fields::IS_EMPTY;
         } else if commit.phase == Phase::Settle {
-            S::Fields::arrange(W::payloads_mut(&mut state.store), true);
+            S::Fields::tidy(W::payloads_mut(&mut state.store));
             watched.for_each(|watch| state.settle_watch(W::TABLE, watch));
             state.settle_members(W::TABLE, W::POSITION);
         }

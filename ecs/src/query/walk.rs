@@ -48,6 +48,7 @@ impl Piece {
             Self::Packed(..) | Self::Scattered(_) => unreachable!(),
         };
         let len = run_len(&slots);
+        // This rules out a payload's empty slice, which LLVM must take to overlap every other.
         assert!(len > 0);
         (T::run(view, slots, buffers), len)
     }

@@ -55,7 +55,7 @@ pub trait Storage: 'static {
     fn reserve<T>(cells: &mut Self::Cells<T>, additional: usize);
     /// Brings the values into the layout in which loops are fastest.
     fn tidy<T>(_cells: &mut Self::Cells<T>) {}
-    fn release_empty_pages<T>(_cells: &mut Self::Cells<T>) {}
+    fn release_empty_blocks<T>(_cells: &mut Self::Cells<T>) {}
     fn shrink_to_fit<T>(cells: &mut Self::Cells<T>);
     fn bytes<T>(cells: &Self::Cells<T>) -> usize;
 

@@ -81,8 +81,8 @@ impl Storage for Paged {
         cells.tidy();
     }
 
-    fn release_empty_pages<T: 'static>(cells: &mut Pages<T>) {
-        cells.release_empty();
+    fn release_empty_blocks<T: 'static>(cells: &mut Pages<T>) {
+        cells.release_empty_blocks();
     }
 
     fn shrink_to_fit<T: 'static>(cells: &mut Pages<T>) {

@@ -139,7 +139,7 @@ pub trait AnyColumn {
     fn truncate(&mut self, len: usize);
     fn reserve(&mut self, additional: usize);
     fn tidy(&mut self);
-    fn release_empty_pages(&mut self);
+    fn release_empty_blocks(&mut self);
     fn shrink_to_fit(&mut self);
     fn bytes(&self) -> usize;
 }
@@ -173,8 +173,8 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
         S::tidy(&mut self.body.cells);
     }
 
-    fn release_empty_pages(&mut self) {
-        S::release_empty_pages(&mut self.body.cells);
+    fn release_empty_blocks(&mut self) {
+        S::release_empty_blocks(&mut self.body.cells);
     }
 
     fn shrink_to_fit(&mut self) {

@@ -12,8 +12,8 @@ pub trait Payload<S: Record>: Fields<S> {
     type Taken;
     const IS_EMPTY: bool = false;
 
-    /// Calls `tidy` on each column, or else `spread`.
-    fn arrange(columns: &mut S::Columns, is_tidy: bool);
+    fn tidy(columns: &mut S::Columns);
+    fn spread(columns: &mut S::Columns);
     fn take(columns: &mut S::Columns, slot: usize, tables: &[Table]) -> Option<Self::Taken>;
     fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Table]) -> Self::View<'w>;
     fn reborrow<'s>(view: &'s mut Self::View<'_>) -> Self::View<'s>;
@@ -32,7 +32,9 @@ impl<S: Record> Payload<S> for () {
     const IS_EMPTY: bool = true;
 
     #[inline(always)]
-    fn arrange(_: &mut S::Columns, _: bool) {}
+    fn tidy(_: &mut S::Columns) {}
+    #[inline(always)]
+    fn spread(_: &mut S::Columns) {}
 
     #[inline(always)]
     fn take(_: &mut S::Columns, _: usize, _: &[Table]) -> Option<()> {
@@ -60,9 +62,12 @@ impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
     type Taken = <S::Kind as Kind>::Taken;
 
     #[inline]
-    fn arrange(columns: &mut S::Columns, is_tidy: bool) {
-        let pages = S::column_mut(columns).pages();
-        if is_tidy { pages.tidy() } else { pages.spread() }
+    fn tidy(columns: &mut S::Columns) {
+        S::column_mut(columns).pages().tidy();
+    }
+
+    fn spread(columns: &mut S::Columns) {
+        S::column_mut(columns).pages().spread();
     }
 
     #[inline(always)]
@@ -115,9 +120,14 @@ impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
     type Taken = (A::Taken, B::Taken);
 
     #[inline]
-    fn arrange(columns: &mut S::Columns, is_tidy: bool) {
-        A::arrange(columns, is_tidy);
-        B::arrange(columns, is_tidy);
+    fn tidy(columns: &mut S::Columns) {
+        A::tidy(columns);
+        B::tidy(columns);
+    }
+
+    fn spread(columns: &mut S::Columns) {
+        A::spread(columns);
+        B::spread(columns);
     }
 
     #[inline(always)]

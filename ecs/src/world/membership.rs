@@ -34,7 +34,7 @@ impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for
         Some(state.row_mut::<S>(W::TABLE, W::payloads_mut, slot))
     }
 
-    #[inline]
+    #[inline(always)]
     fn unsubscribe(self, state: &mut State<W>) -> Option<Taken<S>> {
         let slot = state.rows::<A>().slot_of(self.raw)?;
         state.settle();

@@ -106,7 +106,7 @@ impl<W: Layout> State<W> {
     fn apply_group_order(&mut self, table: usize) -> HeldPanic {
         let panic = self.apply_remap(table);
         let columns = self.registry.tables[table].columns();
-        self.registry.each_column(columns, &mut self.store, |column| column.release_empty_pages());
+        self.registry.each_column(columns, &mut self.store, |column| column.release_empty_blocks());
         let scan = self.scan_groups(table);
         let Table { rows, order, .. } = &mut self.tables[table];
         order.policy.regrouped(scan, rows.len());

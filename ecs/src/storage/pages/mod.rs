@@ -95,8 +95,7 @@ impl<T> Pages<T> {
 
     #[inline]
     pub(crate) fn get_mut(&mut self, slot: usize) -> Option<&mut T> {
-        self.as_ref().get(slot)?;
-        self.as_mut().slice_mut(slot..slot + 1).first_mut()
+        self.as_mut().into_value(slot)
     }
 
     /// Packs what views added and removed, and the blocks that have become sparse.
@@ -147,7 +146,7 @@ impl<T> Pages<T> {
     }
 
     /// Gives back the memory of the blocks that have no values.
-    pub(crate) fn release_empty(&mut self) {
+    pub(crate) fn release_empty_blocks(&mut self) {
         self.tidy();
         self.blocks.iter_mut().filter(|block| block.is_empty()).for_each(Block::release_places);
     }

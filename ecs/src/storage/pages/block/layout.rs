@@ -166,14 +166,14 @@ impl<T> Block<T> {
     /// For a tidy block: gives back the places that its values do not need.
     pub(in super::super) fn release_places(&mut self) {
         self.places.shrink_to(if self.places.is_empty() { 0 } else { Self::MIN_PLACES });
-        for word in 0..WORD {
-            let is_used = self.filled(word) & !self.listed(word) != 0;
-            if let (Some(pages), false) = (self.pages.get_mut(), is_used) {
-                pages[word].take();
-            }
-        }
         if self.places.len() >= self.len {
-            self.pages.take();
+            return drop(self.pages.take());
+        }
+        let pages = self.pages.get_mut().into_iter().flat_map(|pages| pages.iter_mut());
+        for (page, word) in pages.zip(&mut self.words) {
+            if *word.filled.get_mut() == 0 {
+                page.take();
+            }
         }
     }
 }
