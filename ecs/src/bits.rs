@@ -165,6 +165,24 @@ impl SlotSet {
         old & bit(slot) != 0
     }
 
+    /// Inserts or removes a slot, and returns whether that changed the set. It trades their store to
+    /// the summary for a branch, which pays where the caller has a payload to store too.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, slot: usize, is_in: bool) -> bool {
+        if is_in && slot / WORD >= self.words.len() {
+            self.resize(slot + 1);
+        }
+        let word = self.words.get_mut(slot / WORD).map(AtomicU64::get_mut);
+        let Some(word) = word.filter(|word| (**word & bit(slot) != 0) != is_in) else {
+            return false;
+        };
+        *word ^= bit(slot);
+        if *word & !bit(slot) == 0 {
+            *self.summary[slot / BLOCK].get_mut() ^= bit(slot / WORD);
+        }
+        true
+    }
+
     /// Replaces a word that no other thread is writing. The set must already reach that far.
     #[inline(always)]
     pub(crate) fn store_word(&self, word: usize, mask: u64) {

@@ -65,7 +65,11 @@ impl<W: Layout> State<W> {
         let (values, mut panic) = (payload.into_values(), HeldPanic::default());
         let (table, columns) = (&mut self.tables[W::TABLE], W::payloads_mut(&mut self.store));
         let members = &mut table.members[W::POSITION];
-        let is_new = members.set.insert(slot);
+        let is_new = if S::Fields::IS_EMPTY {
+            members.set.insert(slot)
+        } else {
+            members.set.set(slot, true)
+        };
         members.edits.note();
         if is_new {
             S::Fields::put::<true>(values, columns, slot, &self.tables);
@@ -89,7 +93,12 @@ impl<W: Layout> State<W> {
         W: HasSubscription<A, S>,
     {
         let members = &mut self.tables[W::TABLE].members[W::POSITION];
-        if !members.set.remove(slot) {
+        let was_member = if S::Fields::IS_EMPTY {
+            members.set.remove(slot)
+        } else {
+            members.set.set(slot, false)
+        };
+        if !was_member {
             return None;
         }
         members.edits.note();
