@@ -1,5 +1,6 @@
 //! The only place that knows whether there are threads.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 /// Work is only shared if that should save about this much: several times the cost of waking a
@@ -42,4 +43,55 @@ pub(crate) fn available() -> bool {
 pub(crate) fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     let start = cfg!(feature = "parallel").then(std::time::Instant::now);
     (work(), start.map_or(Duration::ZERO, |start| start.elapsed()))
+}
+
+#[inline]
+pub(crate) fn join_if<A: Send, B: Send>(
+    is_parallel: bool,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if is_parallel { join(a, b) } else { (a(), b()) }
+}
+
+/// Calls `work` with each piece of `size` values, and the place of its first, counted from `first`.
+#[cfg(feature = "spatial")]
+pub(crate) fn for_pieces<T: Send>(
+    is_parallel: bool,
+    (values, first): (&mut [T], usize),
+    size: usize,
+    work: &(impl Fn(&mut [T], usize) + Sync),
+) {
+    if values.len() > size {
+        let (front, back) = values.split_at_mut(values.len().div_ceil(size) / 2 * size);
+        let middle = first + front.len();
+        join_if(
+            is_parallel,
+            || for_pieces(is_parallel, (front, first), size, work),
+            || for_pieces(is_parallel, (back, middle), size, work),
+        );
+    } else if !values.is_empty() {
+        work(values, first);
+    }
+}
+
+/// Scratch space that workers take turns with.
+pub(crate) struct Pool<T>(Mutex<Vec<T>>);
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Default> Pool<T> {
+    #[inline(always)]
+    pub(crate) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let mut scratch = spare.unwrap_or_default();
+        let result = work(&mut scratch);
+        idle().push(scratch);
+        result
+    }
 }

@@ -13,7 +13,7 @@ use crate::threads::{self, WORTH_A_THREAD};
 use crate::unwind::{Panic, catch};
 
 /// The most chunks in a loop. A chunk is whole words, since the flags of a word have one writer.
-pub(super) const MAX_CHUNKS: usize = 256;
+pub(crate) const MAX_CHUNKS: usize = 256;
 
 /// Calls `work(view, slots, lane)` for each chunk and merges the results in slot order. Each chunk
 /// gets its own of the `MAX_CHUNKS` lanes, also in slot order. `None` means that no row matches.
@@ -90,8 +90,7 @@ impl<F: Sync, M: Sync> Tree<'_, F, M> {
         let front_view = S::split(&mut view, middle);
         let front = move || self.run::<S, L, T>(front_view, start, front_lanes);
         let back = move || self.run::<S, L, T>(view, middle, back_lanes);
-        let (front, back) =
-            if self.parallel { threads::join(front, back) } else { (front(), back()) };
+        let (front, back) = threads::join_if(self.parallel, front, back);
         (self.merge)(front, back)
     }
 }

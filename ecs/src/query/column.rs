@@ -7,7 +7,7 @@ use super::{Lend, Shape, Term};
 use crate::access::{Accesses, Mode, Part};
 use crate::bits::{SlotSet, WORD};
 use crate::storage::{FlagBuffers, Storage};
-use crate::table::{ColumnRead, ColumnWrite, Kind, ReadRun, Table, WriteRun};
+use crate::table::{ColumnRead, ColumnWrite, Journal, Kind, ReadRun, Table, WriteRun};
 use crate::world::{ColumnIn, ColumnName, Commit, Layout, Lender, Phase, State, column_access};
 
 type Stored<F> = <<F as ColumnName>::Kind as Kind>::Stored;
@@ -190,6 +190,14 @@ impl<F: ColumnName> Term for Write<F> {
     #[inline(always)]
     fn focus(view: &mut Self::View<'_, '_>, first: usize) {
         view.focus(first);
+    }
+
+    #[inline(always)]
+    fn journals<'q>(
+        view: &mut Self::View<'_, 'q>,
+        visit: &mut impl FnMut(&mut Option<&'q mut Journal>),
+    ) {
+        visit(&mut view.journal);
     }
 
     #[inline(always)]

@@ -132,6 +132,20 @@ impl<L: Source, R: Source + Alike<L, Shared: Alike<L::Shared>>> Source for Eithe
     }
 
     #[inline(always)]
+    fn note_row(view: &mut Self::View<'_, '_>, slot: usize) {
+        match slot.checked_sub(view.offset) {
+            None => L::note_row(&mut view.left, slot),
+            Some(slot) => R::note_row(&mut view.right, slot),
+        }
+    }
+
+    #[inline(always)]
+    fn note_matches(view: &mut Self::View<'_, '_>) {
+        L::note_matches(&mut view.left);
+        R::note_matches(&mut view.right);
+    }
+
+    #[inline(always)]
     fn for_each<'w, V: Simd>(
         simd: V,
         view: Self::View<'w, '_>,

@@ -6,6 +6,7 @@ use super::term::stepped;
 use super::{Has, Lend, Shape, SharedView, Term};
 use crate::access::Accesses;
 use crate::bits::SlotSet;
+use crate::table::Journal;
 use crate::world::{Commit, Lender, State};
 use crate::{Archetype, HasSubscription, Subscription};
 
@@ -40,6 +41,14 @@ impl<A: Archetype, S: Subscription, T: Term> Term for Maybe<A, S, T> {
     #[inline(always)]
     fn item<'w, 'q>((members, view): &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q> {
         if members.contains(slot) { Some(T::item(view, slot)) } else { None }
+    }
+
+    #[inline(always)]
+    fn journals<'q>(
+        (_, view): &mut Self::View<'_, 'q>,
+        visit: &mut impl FnMut(&mut Option<&'q mut Journal>),
+    ) {
+        T::journals(view, visit);
     }
 }
 

@@ -43,7 +43,8 @@ pub use tuples::Filtered;
 
 #[cfg(feature = "spatial")]
 pub(crate) use self::{
+    chunks::MAX_CHUNKS,
     either::{Alike, EitherView},
     source::{Locate, Several},
-    walk::Walk,
+    term::word_of,
 };

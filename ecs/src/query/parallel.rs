@@ -1,12 +1,12 @@
 //! A query's parallel loops.
 
 use std::convert::identity;
-use std::sync::{Mutex, PoisonError};
 use std::{fmt, mem, slice, vec};
 
 use super::chunks::{self, MAX_CHUNKS};
 use super::{Query, Source, Term};
 use crate::simd::vectorized;
+use crate::threads::Pool;
 
 /// The reusable memory of [`Query::par_collect`]: scratch space of type `S` for each worker, and
 /// outputs of type `T`. Keep one in a [`Local`](crate::Local), and a steady loop allocates nothing.
@@ -25,12 +25,26 @@ use crate::simd::vectorized;
 /// ```
 pub struct Workers<T, S = ()> {
     outputs: Vec<Vec<T>>,
-    idle_scratch: Mutex<Vec<S>>,
+    scratch: Pool<S>,
 }
 
 impl<T, S> Default for Workers<T, S> {
     fn default() -> Self {
-        Self { outputs: Vec::new(), idle_scratch: Mutex::default() }
+        Self { outputs: Vec::new(), scratch: Pool::default() }
+    }
+}
+
+impl<T, S: Default> Workers<T, S> {
+    /// Calls `run` with an empty list for each chunk and with the scratch space, and yields the lists.
+    #[inline]
+    pub(crate) fn collect(
+        &mut self,
+        run: impl FnOnce(&mut [Vec<T>], &Pool<S>),
+    ) -> Collected<'_, T> {
+        self.outputs.resize_with(MAX_CHUNKS, Vec::new);
+        self.outputs.iter_mut().for_each(Vec::clear);
+        run(&mut self.outputs, &self.scratch);
+        Collected { chunks: self.outputs.iter_mut(), current: None }
     }
 }
 
@@ -111,26 +125,23 @@ fn collect<'w, 'q, 'o, S: Source, T: Send, X: Default + Send>(
 where
     S::View<'w, 'q>: Send,
 {
-    let (outputs, idle_scratch) = (&mut workers.outputs, &workers.idle_scratch);
-    outputs.resize_with(MAX_CHUNKS, Vec::new);
-    outputs.iter_mut().for_each(Vec::clear);
-    let idle = || idle_scratch.lock().unwrap_or_else(PoisonError::into_inner);
     let f = &f;
-    let work = |view, slots, output: &mut Vec<T>| {
-        let spare = idle().pop();
-        // Neighbouring lanes share a cache line, so the loop works on its own copy of the header.
-        let (mut scratch, mut local) = (spare.unwrap_or_default(), mem::take(output));
-        let (lent, out) = (&mut scratch, &mut local);
-        let visit = visitor::<S, _>(
-            #[inline(always)]
-            |item| f(item, lent, out),
-        );
-        vectorized!(simd => S::for_each(simd, view, slots, &mut { visit }));
-        *output = local;
-        idle().push(scratch);
-    };
-    chunks::run::<S, _, _>(view, outputs, &work, &|(), ()| ());
-    Collected { chunks: outputs.iter_mut(), current: None }
+    workers.collect(|outputs, scratch| {
+        let work = |view, slots, output: &mut Vec<T>| {
+            scratch.with(|scratch| {
+                // Neighbouring lanes share a cache line, so the loop has its own copy of the header.
+                let mut local = mem::take(output);
+                let out = &mut local;
+                let visit = visitor::<S, _>(
+                    #[inline(always)]
+                    |item| f(item, scratch, out),
+                );
+                vectorized!(simd => S::for_each(simd, view, slots, &mut { visit }));
+                *output = local;
+            });
+        };
+        chunks::run::<S, _, _>(view, outputs, &work, &|(), ()| ());
+    })
 }
 
 /// The same three methods for both kinds of query, which differ in how they borrow their view.
@@ -191,5 +202,5 @@ impl<'w, S: Source<Shared: Source>> Query<'w, S, false> {
 }
 
 impl<'w, S: Source> Query<'w, S, true> {
-    parallel_loops!(S, self: &'q mut Self => S::reborrow(&mut self.view));
+    parallel_loops!(S, self: &'q mut Self => self.all_mut());
 }

@@ -57,6 +57,13 @@ impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
     fn find(&self, key: impl QueryKey<S::Of>) -> Option<usize> {
         S::locate(&self.view, key.locator())
     }
+
+    /// The view for a loop that writes.
+    #[inline(always)]
+    pub(super) fn all_mut(&mut self) -> S::View<'w, '_> {
+        S::note_matches(&mut self.view);
+        S::reborrow(&mut self.view)
+    }
 }
 
 impl<A: Archetype, T: Term, const MUT: bool> Query<'_, Select<A, T>, MUT> {
@@ -122,25 +129,27 @@ impl<'w, S: Source> Query<'w, S, true> {
     #[inline]
     pub fn for_each(&mut self, f: impl FnMut(S::Item<'w, '_>)) {
         let view = &mut self.view;
+        S::note_matches(view);
         vectorized!(simd => S::for_all(simd, view, &mut { f }));
     }
 
     /// The items, for writing. `for item in &mut query` does the same.
     #[inline]
     pub fn iter_mut(&mut self) -> Iter<'w, '_, S> {
-        Iter::new(S::reborrow(&mut self.view))
+        Iter::new(self.all_mut())
     }
 
     /// As for a read-only query, with a `&mut [T]` for each `mut` column.
     #[inline]
     pub fn runs(&mut self) -> Runs<'w, '_, S> {
-        Runs::new(S::reborrow(&mut self.view))
+        Runs::new(self.all_mut())
     }
 
     /// The item of an entity for writing, if it is alive and matches.
     #[inline(always)]
     pub fn get_mut(&mut self, key: impl QueryKey<S::Of>) -> Option<S::Item<'w, '_>> {
         let slot = self.find(key)?;
+        S::note_row(&mut self.view, slot);
         Some(S::item(&mut S::reborrow(&mut self.view), slot))
     }
 
@@ -166,6 +175,7 @@ impl<'w, S: Source> Query<'w, S, true> {
         if let Some(&[(_, first), (_, second)]) = wanted.array_windows().find(|[a, b]| a.0 == b.0) {
             return Err(DisjointError::SameEntity { first, second });
         }
+        wanted.iter().for_each(|&(slot, _)| S::note_row(&mut self.view, slot));
         let mut view = S::reborrow(&mut self.view);
         let mut items = array::from_fn(|_| None);
         for (slot, position) in wanted {
@@ -198,7 +208,7 @@ impl<'w, 'q, S: Source, const MUT: bool> IntoIterator for &'q mut Query<'w, S, M
 
     #[inline]
     fn into_iter(self) -> Self::IntoIter {
-        Iter::new(S::reborrow(&mut self.view))
+        Iter::new(self.all_mut())
     }
 }
 
@@ -207,7 +217,8 @@ impl<'w, S: Source, const MUT: bool> IntoIterator for Query<'w, S, MUT> {
     type IntoIter = Iter<'w, 'w, S>;
 
     #[inline]
-    fn into_iter(self) -> Self::IntoIter {
+    fn into_iter(mut self) -> Self::IntoIter {
+        S::note_matches(&mut self.view);
         Iter::new(self.view)
     }
 }

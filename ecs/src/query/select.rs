@@ -142,6 +142,30 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
     }
 
     #[inline(always)]
+    fn note_row((_, terms): &mut Self::View<'_, '_>, slot: usize) {
+        T::journals(terms, &mut |journal| journal.iter_mut().for_each(|it| it.note(slot)));
+    }
+
+    #[inline(always)]
+    fn note_matches(view: &mut Self::View<'_, '_>) {
+        loop {
+            let mut next = None;
+            T::journals(&mut view.1, &mut |journal| next = next.take().or_else(|| journal.take()));
+            let Some(journal) = next else { return };
+            if const { T::SHAPE.filters == 0 } {
+                journal.note_all();
+            } else {
+                let shared = Self::share(view);
+                journal.note_set(
+                    view.0.len().div_ceil(WORD),
+                    &|block| Self::Shared::summary(&shared, block),
+                    &|word| word_of::<Self::Shared>(&shared, word),
+                );
+            }
+        }
+    }
+
+    #[inline(always)]
     fn for_each<'w, V: Simd>(
         simd: V,
         view: Self::View<'w, '_>,

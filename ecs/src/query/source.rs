@@ -29,6 +29,13 @@ pub trait Source: Term {
     #[doc(hidden)]
     fn locate(view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize>;
 
+    /// Tells the journals of its columns that a row is about to be handed out for writing.
+    #[doc(hidden)]
+    fn note_row(view: &mut Self::View<'_, '_>, slot: usize);
+    /// The same for all that match. No other row can come to match, so it is done with the journals.
+    #[doc(hidden)]
+    fn note_matches(view: &mut Self::View<'_, '_>);
+
     #[doc(hidden)]
     fn for_each<'w, V: Simd>(
         simd: V,

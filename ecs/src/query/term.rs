@@ -8,6 +8,7 @@ use std::ops::Range;
 use crate::access::Accesses;
 use crate::bits::SlotSet;
 use crate::storage::FlagBuffers;
+use crate::table::Journal;
 use crate::world::{Commit, Layout, Lender, State};
 
 /// A part of a [`query!`](crate::query), or all of one.
@@ -107,6 +108,15 @@ pub trait Term: 'static {
     #[inline(always)]
     fn focus(_view: &mut Self::View<'_, '_>, _first: usize) {}
 
+    /// Visits the journals of the columns that it writes, where those have a reader.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn journals<'q>(
+        _view: &mut Self::View<'_, 'q>,
+        _visit: &mut impl FnMut(&mut Option<&'q mut Journal>),
+    ) {
+    }
+
     /// Visits the sets in which its items raise flags.
     #[doc(hidden)]
     #[inline(always)]
@@ -116,7 +126,7 @@ pub trait Term: 'static {
 pub type SharedView<'w, 'q, T> = <<T as Term>::Shared as Term>::View<'w, 'q>;
 
 #[inline(always)]
-pub(super) fn word_of<T: Term>(view: &T::View<'_, '_>, word: usize) -> u64 {
+pub(crate) fn word_of<T: Term>(view: &T::View<'_, '_>, word: usize) -> u64 {
     T::words::<1>(view, word)[0]
 }
 

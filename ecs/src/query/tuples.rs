@@ -8,6 +8,7 @@ use super::{Lend, Shape, SharedView, Term};
 use crate::access::Accesses;
 use crate::bits::SlotSet;
 use crate::storage::FlagBuffers;
+use crate::table::Journal;
 use crate::world::{Commit, Layout, Lender, State};
 
 /// The rows that match both, with the item of `T` alone.
@@ -122,6 +123,14 @@ macro_rules! conjunction {
             #[inline(always)]
             fn focus(view: &mut Self::View<'_, '_>, first: usize) {
                 $($out::focus(&mut view.$o, first);)*
+            }
+
+            #[inline(always)]
+            fn journals<'q>(
+                view: &mut Self::View<'_, 'q>,
+                visit: &mut impl FnMut(&mut Option<&'q mut Journal>),
+            ) {
+                $($out::journals(&mut view.$o, visit);)*
             }
 
             #[inline(always)]

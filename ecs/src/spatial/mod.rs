@@ -1,6 +1,6 @@
 //! Finding entities by position, and telling each viewer what it needs to know.
 //!
-//! A [`GridLayout`] cuts the plane into square cells. A [`CellSnapshot`] is a copy of some
+//! A [`GridLayout`] cuts a plane into squares, or a box into cubes. A [`CellSnapshot`] is a copy of some
 //! positions in cell order, and works without a world. In a world, a [`Grid`] is a resource that
 //! keeps such a snapshot up to date, and a system reads it through [`Near`]. Both have the methods
 //! of [`Search`], and both can serve a [`Viewer`].
@@ -43,16 +43,20 @@
 //!
 //! # Rules
 //!
-//! The first two axes are horizontal. A radius is horizontal; a distance is over all axes.
+//! The first two axes are horizontal. A distance is over all axes. A radius is horizontal in a flat
+//! layout, and over all axes in a [cubic](GridLayout::cubic) one.
 //!
 //! | case | rule |
 //! |---|---|
-//! | at exactly the radius | Found: the test is `dx² + dy² <= radius²`, in the coordinates' own arithmetic. |
+//! | at exactly the radius | Found: the test is `dx² + dy² <= radius²`, with `+ dz²` in a cubic layout, in the coordinates' own arithmetic. |
 //! | on the edge between two cells | In the higher cell. On the upper bound: in the last cell, or the first if the layout wraps. |
 //! | outside a bounded layout | In the nearest cell, at its true position. Every search still finds it. |
 //! | outside a wrapping layout | Wrapped into it. Distances take the shorter way round. |
 //! | a NaN or infinite position | In no cell and never found; [`Search::unplaced`] counts it. |
 //! | a NaN or infinite centre, a NaN or negative radius | Nothing is found. An infinite radius finds everything. |
+//! | a box with a NaN corner or with `min > max`; a segment with an end that is not finite | Nothing is found. |
+//! | at exactly the radius from a segment | Found. That test is in `f64`, whatever the coordinates. |
+//! | the order of hits | By cell. It follows from the positions and the order of the rows, and not from earlier updates or from threads. |
 //! | equal distances | The lower id is the nearer, or with [`Search::keyed_by`] the lower key. |
 
 // Each uses only those before it.
@@ -69,7 +73,8 @@ mod view;
 mod saving;
 
 pub use self::geometry::coord::Coord;
-pub use self::geometry::layout::{Cell, GridLayout, LayoutError, MAX_CELLS};
+pub use self::geometry::error::LayoutError;
+pub use self::geometry::layout::{Cell, GridLayout, MAX_CELLS};
 pub use self::geometry::position::{Point, Position};
 pub use self::grid::any_slot::AnySlot;
 pub use self::grid::resource::{Grid, Near, Spatial};
@@ -77,6 +82,7 @@ pub use self::index::snapshot::CellSnapshot;
 pub use self::search::api::{Occupants, Search};
 pub use self::search::hits::{Found, Hit, Hits};
 pub use self::search::keyed::Keyed;
+pub use self::search::neighbours::{Neighbour, Neighbours};
 pub use self::view::cells::CellSubscription;
 pub use self::view::viewer::{ViewLimits, ViewScratch, ViewUpdate, Viewer};
 #[doc(inline)]
@@ -86,6 +92,7 @@ pub(crate) mod bounds {
     pub use super::geometry::number::Distance;
     pub use super::grid::resource::{GridQuery, GridType};
     pub use super::grid::source::{GridSource, GridSourceIn};
+    pub use super::index::carried::Carried;
 }
 
 /// The type of a [`Grid`], written as a read-only [`query!`](crate::query) for the positions.
@@ -93,6 +100,7 @@ pub(crate) mod bounds {
 /// | source | |
 /// |---|---|
 /// | `grid!(Creature { pos })` | one column of a [`Position`] type |
+/// | `grid!(Boid { pos, vel, mass })` | that, and up to eight `Copy` columns that the grid [carries](Found::carried) |
 /// | `grid!(Unit { x, y, height })` | a column for each axis |
 /// | `grid!(Creature { pos }, with Grass, without Burnt)` | only some rows |
 /// | `grid!(Player \| Npc { pos })` | several archetypes; hits have an `AnyId` and an [`AnySlot`] |

@@ -1,6 +1,10 @@
 //! serde for the spatial types whose values must be checked, or that are partly derived.
 
-use serde::de::Error;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::grid::resource::{GridQuery, PointOf};
@@ -8,6 +12,8 @@ use super::view::cells::Stretch;
 use super::view::viewer::Known;
 use super::{CellSubscription, Coord, Grid, GridLayout, MAX_CELLS, Point, ViewLimits, Viewer};
 
+/// A flat layout has no `heights`. A cubic one has `min` and `max` the wrong way round, which tells a
+/// format without field names to read on, and makes a reader that knows no heights refuse it.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "GridLayout")]
 struct Arguments<C> {
@@ -15,20 +21,65 @@ struct Arguments<C> {
     max: [C; 2],
     cell_size: C,
     wraps: bool,
+    #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
+    heights: Option<Heights<C>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Heights<C> {
+    min: C,
+    max: C,
+    /// For each axis, in place of the layout's.
+    wraps: [bool; 3],
 }
 
 impl<C: Coord + Serialize> Serialize for GridLayout<C> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { min, max, cell_size, wraps, cells: _ } = *self;
-        Arguments { min, max, cell_size, wraps }.serialize(serializer)
+        let ([min, max], Self { cell_size, wraps, .. }) = (self.bounds(), *self);
+        let heights =
+            self.is_cubic.then_some(Heights { min: self.min[2], max: self.max[2], wraps });
+        let (min, max) = if self.is_cubic { (max, min) } else { (min, max) };
+        Arguments { min, max, cell_size, wraps: wraps[0], heights }.serialize(serializer)
+    }
+}
+
+struct ArgumentsVisitor<C>(PhantomData<C>);
+
+impl<'de, C: Coord + Deserialize<'de>> Visitor<'de> for ArgumentsVisitor<C> {
+    type Value = Arguments<C>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("struct GridLayout")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Arguments<C>, A::Error> {
+        Arguments::deserialize(MapAccessDeserializer::new(map))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Arguments<C>, A::Error> {
+        let missing = A::Error::missing_field;
+        let min: [C; 2] = seq.next_element()?.ok_or_else(|| missing("min"))?;
+        let max: [C; 2] = seq.next_element()?.ok_or_else(|| missing("max"))?;
+        let cell_size = seq.next_element()?.ok_or_else(|| missing("cell_size"))?;
+        let wraps = seq.next_element()?.ok_or_else(|| missing("wraps"))?;
+        let heights = if min[0] > max[0] { seq.next_element()?.flatten() } else { None };
+        Ok(Arguments { min, max, cell_size, wraps, heights })
     }
 }
 
 impl<'de, C: Coord + Deserialize<'de>> Deserialize<'de> for GridLayout<C> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Arguments { min, max, cell_size, wraps } = Arguments::deserialize(deserializer)?;
-        let layout = Self::bounded(min, max, cell_size).map_err(D::Error::custom)?;
-        Ok(Self { wraps, ..layout })
+        let fields = &["min", "max", "cell_size", "wraps", "heights"];
+        let Arguments { min, max, cell_size, wraps, heights } =
+            deserializer.deserialize_struct("GridLayout", fields, ArgumentsVisitor(PhantomData))?;
+        let layout = match heights {
+            Some(z) => {
+                Self::cubic([max[0], max[1], z.min], [min[0], min[1], z.max], cell_size, z.wraps)
+            }
+            None if wraps => Self::wrapping(min, max, cell_size),
+            None => Self::bounded(min, max, cell_size),
+        };
+        layout.map_err(D::Error::custom)
     }
 }
 
@@ -51,36 +102,52 @@ where
     }
 }
 
-impl Serialize for Stretch {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.first, self.len, self.count).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Stretch {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (first, len, count): (u32, u32, u32) = Deserialize::deserialize(deserializer)?;
-        let stretch = Self { first, len, count };
-        let is_part = first < count && (1..count).contains(&len);
-        if !is_part && stretch != (Self { first: 0, len: count, count }) {
-            return Err(D::Error::custom("a subscription's cells lie outside its grid"));
-        }
-        Ok(stretch)
-    }
-}
-
-#[derive(Deserialize)]
+/// With one layer, the first cell, the length and the count along each of two axes. With more: `LAYERED`,
+/// the first cell and the lengths less one, both as a cell's number; and then the three counts.
+#[derive(Serialize, Deserialize)]
 #[serde(rename = "CellSubscription")]
-struct UncheckedSubscription([Stretch; 2]);
+struct SavedSubscription([(u32, u32, u32); 2]);
+
+const LAYERED: u32 = u32::MAX;
+
+impl Serialize for CellSubscription {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let [x, y, z] = self.0;
+        let number = |of: fn(Stretch) -> u32| (of(z) * y.count + of(y)) * x.count + of(x);
+        let saved = match z.count {
+            0 | 1 => [x, y].map(|it| (it.first, it.len, it.count)),
+            _ => [
+                (LAYERED, number(|it| it.first), number(|it| it.len - 1)),
+                (x.count, y.count, z.count),
+            ],
+        };
+        SavedSubscription(saved).serialize(serializer)
+    }
+}
 
 impl<'de> Deserialize<'de> for CellSubscription {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let cells = Self(UncheckedSubscription::deserialize(deserializer)?.0);
-        let [columns, rows] = cells.0.map(|stretch| u64::from(stretch.count));
-        if cells != Self::default() && !(1..=MAX_CELLS as u64).contains(&(columns * rows)) {
+        let stretches = match SavedSubscription::deserialize(deserializer)?.0 {
+            [(0, 0, 0), (0, 0, 0)] => return Ok(Self::default()),
+            [(LAYERED, first, last), (x @ 1.., y @ 1.., z)] => {
+                let [first, last] = [first, last].map(|at| [at % x, at / x % y, at / x / y]);
+                [(0, x), (1, y), (2, z)]
+                    .map(|(axis, count)| (first[axis], last[axis].saturating_add(1), count))
+            }
+            [x, y] => [x, y, (0, 1, 1)],
+        };
+        let is_inside = |(first, len, count)| {
+            first < count && (1..count).contains(&len) || (first, len) == (0, count)
+        };
+        if !stretches.into_iter().all(is_inside) {
+            return Err(D::Error::custom("a subscription's cells lie outside its grid"));
+        }
+        let [columns, rows, layers] = stretches.map(|(.., count)| u128::from(count));
+        if !(1..=MAX_CELLS as u128).contains(&(columns * rows * layers)) {
+            let rows = rows * layers;
             return Err(D::Error::custom(format_args!("no grid has {columns} by {rows} cells")));
         }
-        Ok(cells)
+        Ok(Self(stretches.map(|(first, len, count)| Stretch { first, len, count })))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::rows::NO_ROWS;
-use super::{CloneKind, ColumnRead, ColumnWrite, Edits, Kind, Remap, Rows, Table, Watch};
+use super::{CloneKind, ColumnRead, ColumnWrite, Journal, Kind, Remap, Rows, Table, Watch};
 use crate::bits::SlotSet;
 use crate::storage::{Loan, Paged, Pages, Storage};
 
@@ -17,7 +17,7 @@ pub struct Column<K: Kind, S: Storage> {
 struct Body<K: Kind, S: Storage> {
     cells: S::Cells<K::Stored>,
     home: K::Home,
-    edits: Edits,
+    journal: Journal,
 }
 
 /// Where a column is in its world, and what it refers to there.
@@ -53,8 +53,8 @@ impl Binding {
 
 impl<K: Kind, S: Storage> Default for Column<K, S> {
     fn default() -> Self {
-        let (cells, home, edits) = Default::default();
-        Self { body: Body { cells, home, edits }, binding: Binding::default() }
+        let (cells, home, journal) = Default::default();
+        Self { body: Body { cells, home, journal }, binding: Binding::default() }
     }
 }
 
@@ -119,6 +119,9 @@ impl<K: Kind, S: Storage> Column<K, S> {
 impl<K: Kind> Column<K, Paged> {
     #[inline(always)]
     pub(crate) fn take(&mut self, slot: usize, tables: &[Table]) -> Option<K::Taken> {
+        if let Some(journal) = self.body.journal.if_read() {
+            journal.note(slot);
+        }
         Some(K::take(self.body.cells.take(slot)?, self.binding.target_for::<K>(tables)))
     }
 
@@ -180,10 +183,11 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
     fn shrink_to_fit(&mut self) {
         S::shrink_to_fit(&mut self.body.cells);
         K::shrink_home(&self.body.home);
+        self.body.journal.shrink_to_fit();
     }
 
     fn bytes(&self) -> usize {
-        S::bytes(&self.body.cells) + K::home_bytes(&self.body.home)
+        S::bytes(&self.body.cells) + K::home_bytes(&self.body.home) + self.body.journal.bytes()
     }
 }
 
@@ -205,19 +209,18 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
 
     /// Like `read`, this shares the column.
     #[cfg(feature = "spatial")]
-    pub(crate) fn edits(&mut self) -> Edits {
-        self.body.share().edits
+    pub(crate) fn journal(&mut self) -> &'w Journal {
+        &self.body.share().journal
     }
 
     /// For writing the values that are there. A watch must have room for their flags.
     #[inline(always)]
     pub(crate) fn write(&mut self, tables: &'w [Table]) -> ColumnWrite<'w, 'w, K, S> {
         let body = self.body.take();
-        body.edits.note();
         self.view(body, tables)
     }
 
-    /// The caller notes the edit, once for the whole row.
+    /// The caller notes the write, once for the whole row.
     #[inline(always)]
     pub(crate) fn write_row(&mut self, slot: usize, tables: &'w [Table]) -> K::ItemMut<'w, 'w> {
         let body = self.body.take();
@@ -230,6 +233,7 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
             cells: S::as_mut(&mut body.cells),
             written: if K::WATCHED { &self.binding.watch(tables).written } else { &UNWATCHED },
             home: &body.home,
+            journal: body.journal.if_read(),
             target: self.binding.target_for::<K>(tables),
         }
     }
@@ -240,6 +244,9 @@ impl<'w, K: Kind> ColumnLoan<'w, K, Paged> {
     pub(crate) fn edit(&mut self, len: usize, all: &'w [Table]) -> ColumnWrite<'w, 'w, K, Paged> {
         let body = self.body.take();
         body.cells.grow(len);
+        if let Some(journal) = body.journal.if_read() {
+            journal.note_all();
+        }
         self.view(body, all)
     }
 }

@@ -1,6 +1,7 @@
 //! The one way in which rows move.
 
-use super::Rows;
+use super::{Journal, Rows};
+use crate::bits::{WORD, bits_within, words_of};
 
 /// Swaps to make in order, after which the live rows are the first `len` and the rest is dropped.
 #[derive(Default)]
@@ -13,6 +14,17 @@ impl Remap {
     pub(crate) fn restart(&mut self, rows: &Rows) {
         self.swaps.clear();
         self.len = rows.live_count();
+    }
+
+    /// Notes each slot of `rows` rows that gets another row, or is given up.
+    pub(super) fn note_in(&self, journal: &mut Journal, rows: usize) {
+        if self.swaps.len() > rows / 4 {
+            return journal.note_all();
+        }
+        let moved = self.swaps.iter().flat_map(|&(a, b)| [a as usize, b as usize]);
+        moved.filter(|&slot| slot < self.len).for_each(|slot| journal.note(slot));
+        let tail = self.len..rows;
+        words_of(tail.clone()).for_each(|at| journal.note_word(at, bits_within(&tail, at * WORD)));
     }
 
     /// Fills the holes of the dead with the live rows of the tail.

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::kind::CloneKind;
-use super::{Kind, Rows};
+use super::{Journal, Kind, Rows};
 use crate::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun, Paged, Storage, pop_mut};
 
@@ -73,14 +73,16 @@ pub struct ColumnWrite<'w, 'q, K: Kind, S: Storage> {
     pub(super) cells: S::Mut<'q, K::Stored>,
     pub(crate) written: &'q SlotSet,
     pub(super) home: &'q K::Home,
+    /// If it has a reader, and only in the view that was lent.
+    pub(crate) journal: Option<&'q mut Journal>,
     pub(super) target: &'w Rows,
 }
 
 impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> ColumnWrite<'w, '_, K, S> {
-        let cells = S::reborrow(&mut self.cells);
-        ColumnWrite { cells, written: self.written, home: self.home, target: self.target }
+        let Self { written, home, target, .. } = *self;
+        ColumnWrite { cells: S::reborrow(&mut self.cells), written, home, journal: None, target }
     }
 
     #[inline(always)]
@@ -95,12 +97,8 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
 
     #[inline(always)]
     pub(crate) fn split(&mut self, end: usize) -> Self {
-        Self {
-            cells: S::split(&mut self.cells, end),
-            written: self.written,
-            home: self.home,
-            target: self.target,
-        }
+        let Self { written, home, target, .. } = *self;
+        Self { cells: S::split(&mut self.cells, end), written, home, journal: None, target }
     }
 
     #[inline(always)]

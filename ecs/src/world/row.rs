@@ -21,7 +21,9 @@ impl<W: Layout> State<W> {
             self.is_unsettled = true;
             self.tables[table].watches.iter_mut().for_each(|watch| watch.lend(slot..slot + 1));
         }
-        self.tables[table].rows.edits.note();
+        if let Some(journal) = self.tables[table].rows.journal.if_read() {
+            journal.note(slot);
+        }
         let mut loans = R::lend(columns(&mut self.store));
         R::from_muts(R::Fields::get_mut(&mut loans, slot, &self.tables))
     }

@@ -2,9 +2,10 @@
 
 use super::kernel::{Kernel, Probe};
 use super::number::Distance;
+use super::position::{Axis, FirstColumn};
 
 /// `f32`, `f64`, or `i32` for fixed point in a unit of your choice.
-pub trait Coord: Kernel<Self::DistSq> {
+pub trait Coord: Kernel<Self::DistSq> + FirstColumn<Form = Axis> {
     /// A squared distance. For `i32` it is a `u128`, which is exact and cannot overflow.
     type DistSq: Distance;
 }

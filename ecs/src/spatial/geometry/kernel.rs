@@ -1,9 +1,10 @@
 //! The inner loops of a search. Every width does the same operations in the same order, so the
 //! results have the same bits.
 
+use std::array;
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
+use fearless_simd::Simd;
 
 use super::number::{Arithmetic, Distance};
 use crate::bits::{WORD, ones};
@@ -19,39 +20,86 @@ pub struct Entries<'a, C> {
     pub(crate) has_height: bool,
 }
 
+impl<C: Copy + Default> Entries<'_, C> {
+    #[inline(always)]
+    pub(crate) fn xyz(&self, at: usize) -> [C; 3] {
+        let [xs, ys, zs] = self.axes;
+        [xs[at], ys[at], if self.has_height { zs[at] } else { C::default() }]
+    }
+}
+
+/// Like [`Entries`], to be written.
+pub struct EntriesMut<'a, C> {
+    pub(crate) ids: &'a mut [u32],
+    /// The last is empty where there is no height.
+    pub(crate) axes: [&'a mut [C]; 3],
+}
+
+impl<C: Copy> EntriesMut<'_, C> {
+    #[inline(always)]
+    pub(crate) fn set(&mut self, at: usize, id: u32, [x, y, z]: [C; 3], has_height: bool) {
+        (self.ids[at], self.axes[0][at], self.axes[1][at]) = (id, x, y);
+        if has_height {
+            self.axes[2][at] = z;
+        }
+    }
+}
+
 /// What an entry must satisfy to be a hit.
 #[derive(Clone, Copy)]
-pub struct Probe<C: Arithmetic<D>, D> {
+pub struct Probe<C, D> {
     pub(crate) center: [C; 3],
-    /// The extents of a layout that wraps.
-    pub(crate) periods: Option<[C::Gap; 2]>,
+    /// The bounds of each axis along which a hit may lie across an edge.
+    pub(crate) loops: [Option<[C; 2]>; 3],
+    /// The limit on the horizontal distance.
     pub(crate) radius_sq: D,
     /// A further limit, on the distance over all axes.
     pub(crate) dist_sq: D,
+    /// No hit is farther away than this, whatever the rounding.
+    pub(crate) reach: f64,
 }
 
 impl<C: Arithmetic<D>, D: Distance> Probe<C, D> {
     #[inline(always)]
-    fn horizontal_gaps(&self, x: C, y: C) -> [C::Gap; 2] {
-        let [dx, dy] = [x.gap(self.center[0]), y.gap(self.center[1])];
-        match self.periods {
-            Some([width, depth]) => [C::shorter(dx, width), C::shorter(dy, depth)],
-            None => [dx, dy],
-        }
+    fn gap(&self, axis: usize, value: C) -> C::Gap {
+        let gap = value.gap(self.center[axis]);
+        self.loops[axis].map_or(gap, |[min, max]| C::shorter(gap, max.gap(min)))
     }
 
     /// The squared distance of an entry, if it is a hit.
     #[inline(always)]
     pub(crate) fn test(&self, entries: Entries<C>, at: usize) -> Option<D> {
-        let [xs, ys, zs] = entries.axes;
-        let [dx, dy] = self.horizontal_gaps(xs[at], ys[at]);
-        let horizontal = C::square(dx).plus(C::square(dy));
+        let [x, y, z] = entries.xyz(at);
+        let horizontal = C::square(self.gap(0, x)).plus(C::square(self.gap(1, y)));
         let full = if entries.has_height {
-            horizontal.plus(C::square(zs[at].gap(self.center[2])))
+            horizontal.plus(C::square(self.gap(2, z)))
         } else {
             horizontal
         };
         ((horizontal <= self.radius_sq) & (full <= self.dist_sq)).then_some(full)
+    }
+
+    /// Visits the hits of a run with their squared distances, in order.
+    #[inline(always)]
+    fn each_hit(&self, entries: Entries<C>, run: Range<usize>, mut visit: impl FnMut(usize, D))
+    where
+        C: Kernel<D>,
+    {
+        for start in run.clone().step_by(WORD) {
+            // The compiler vectorises this pass, and the exact one is only for its survivors.
+            let block = start..run.end.min(start + WORD);
+            let points = entries.axes[0][block.clone()].iter().zip(&entries.axes[1][block]);
+            let mut candidates = 0;
+            for (i, (&x, &y)) in points.enumerate() {
+                let near = C::may_be_within([self.gap(0, x), self.gap(1, y)], self.radius_sq);
+                candidates |= u64::from(near) << i;
+            }
+            for at in ones(0, candidates).map(|i| start + i) {
+                if let Some(dist) = self.test(entries, at) {
+                    visit(at, dist);
+                }
+            }
+        }
     }
 }
 
@@ -74,24 +122,52 @@ pub trait Kernel<D: Distance>: Arithmetic<D> {
     ) -> usize {
         let mut len = 0;
         for run in runs {
-            for start in run.clone().step_by(WORD) {
-                // The compiler vectorises this pass, and the exact one is only for its survivors.
-                let block = start..run.end.min(start + WORD);
-                let points = entries.axes[0][block.clone()].iter().zip(&entries.axes[1][block]);
-                let mut candidates = 0;
-                for (i, (&x, &y)) in points.enumerate() {
-                    let near = Self::may_be_within(probe.horizontal_gaps(x, y), probe.radius_sq);
-                    candidates |= u64::from(near) << i;
-                }
-                for at in ones(0, candidates).map(|i| start + i) {
-                    if let Some(dist) = probe.test(entries, at) {
-                        (output.ids[len], output.dists[len]) = (entries.ids[at], dist);
-                        len += 1;
-                    }
-                }
-            }
+            probe.each_hit(entries, run.clone(), |at, dist| {
+                (output.ids[len], output.dists[len]) = (entries.ids[at], dist);
+                len += 1;
+            });
         }
         len
+    }
+
+    /// Copies at least those among `runs` that a probe would hit from some centre in a box, in order
+    /// and with their places for ids, and counts them. The box reaches from its centre to `corner`.
+    #[inline(always)]
+    fn shortlist<V: Simd>(
+        _: V,
+        entries: Entries<Self>,
+        runs: &[Range<usize>],
+        (_probe, _corner): (&Probe<Self, D>, [Self; 3]),
+        mut output: EntriesMut<Self>,
+    ) -> usize {
+        let mut len = 0;
+        for at in runs.iter().cloned().flatten() {
+            output.set(len, at as u32, entries.xyz(at), entries.has_height);
+            len += 1;
+        }
+        len
+    }
+
+    /// Like `scan` over the first `len` entries, but it leaves out the id `own`, and writes each
+    /// hit's offset from the centre too.
+    #[inline(always)]
+    fn scan_offsets<V: Simd>(
+        _: V,
+        (entries, len): (Entries<Self>, usize),
+        probe: &Probe<Self, D>,
+        own: u32,
+        (mut output, dists): (EntriesMut<Self>, &mut [D]),
+    ) -> usize {
+        let mut count = 0;
+        probe.each_hit(entries, 0..len, |at, dist| {
+            let (id, xyz) = (entries.ids[at], entries.xyz(at));
+            let offset =
+                array::from_fn(|axis| probe.center[axis].step(xyz[axis], probe.loops[axis]));
+            output.set(count, id, offset, entries.has_height);
+            dists[count] = dist;
+            count += usize::from(id != own);
+        });
+        count
     }
 
     #[inline(always)]
@@ -125,103 +201,4 @@ impl Kernel<u128> for i32 {
         let [dx, dy] = gaps.map(|gap| u64::from(gap.min(1 << 31)));
         dx * dx + dy * dy <= radius_sq as u64
     }
-}
-
-impl Kernel<f32> for f32 {
-    #[inline(always)]
-    fn scan<V: Simd>(
-        simd: V,
-        entries: Entries<f32>,
-        runs: &[Range<usize>],
-        probe: &Probe<f32, f32>,
-        output: Output<f32>,
-    ) -> usize {
-        match probe.periods {
-            Some(periods) => scan_f32::<V, true>(simd, entries, runs, probe, periods, output),
-            None => scan_f32::<V, false>(simd, entries, runs, probe, [0.0; 2], output),
-        }
-    }
-
-    #[inline(always)]
-    fn count_within<V: Simd>(simd: V, dists: &[f32], len: usize, limit: f32) -> usize {
-        let (mut at, mut count) = (0, 0);
-        while at < len {
-            let within = load(simd, dists, at).simd_le(limit) & first_lanes(simd, len - at);
-            count += within.to_bitmask().count_ones() as usize;
-            at += V::f32s::LEN;
-        }
-        count
-    }
-
-    #[inline(always)]
-    fn keep_within<V: Simd>(simd: V, hits: Output<f32>, len: usize, limit: f32) {
-        let lanes = V::f32s::LEN;
-        let (mut at, mut kept) = (0, 0);
-        // Lanes past `len` can only land after the true hits, where nothing reads them.
-        while at < len {
-            let (ids, dists) =
-                (V::u32s::from_slice(simd, &hits.ids[at..][..lanes]), load(simd, hits.dists, at));
-            let within = dists.simd_le(limit);
-            ids.compress(within).store_slice(&mut hits.ids[kept..][..lanes]);
-            dists.compress(within).store_slice(&mut hits.dists[kept..][..lanes]);
-            kept += within.to_bitmask().count_ones() as usize;
-            at += lanes;
-        }
-    }
-}
-
-#[inline(always)]
-fn scan_f32<V: Simd, const WRAPS: bool>(
-    simd: V,
-    Entries { ids, axes: [xs, ys, zs], has_height }: Entries<f32>,
-    runs: &[Range<usize>],
-    probe: &Probe<f32, f32>,
-    [width, depth]: [f32; 2],
-    output: Output<f32>,
-) -> usize {
-    let (lanes, probe) = (V::f32s::LEN, *probe);
-    // With equal lengths, one bounds check serves several slices.
-    let (xs, ys) = (&xs[..ids.len()], &ys[..ids.len()]);
-    let zs = if has_height { &zs[..ids.len()] } else { xs };
-    let (out_ids, out_dists) = (&mut output.ids[..output.dists.len()], output.dists);
-    let mut len = 0;
-    for run in runs {
-        let padded = run.start..run.start + run.len().next_multiple_of(lanes);
-        let [xs, ys, zs] = [xs, ys, zs].map(|axis| axis[padded.clone()].chunks_exact(lanes));
-        let mut left = run.len();
-        for (((ids, xs), ys), zs) in ids[padded].chunks_exact(lanes).zip(xs).zip(ys).zip(zs) {
-            let mut dx = V::f32s::from_slice(simd, xs) - probe.center[0];
-            let mut dy = V::f32s::from_slice(simd, ys) - probe.center[1];
-            if WRAPS {
-                dx = dx.abs().min(V::f32s::splat(simd, width) - dx.abs());
-                dy = dy.abs().min(V::f32s::splat(simd, depth) - dy.abs());
-            }
-            let horizontal = dx * dx + dy * dy;
-            let mut full = horizontal;
-            if has_height {
-                let dz = V::f32s::from_slice(simd, zs) - probe.center[2];
-                full += dz * dz;
-            }
-            let hit = horizontal.simd_le(probe.radius_sq) & full.simd_le(probe.dist_sq);
-            let hit = hit & first_lanes(simd, left);
-            V::u32s::from_slice(simd, ids)
-                .compress(hit)
-                .store_slice(&mut out_ids[len..len + lanes]);
-            full.compress(hit).store_slice(&mut out_dists[len..len + lanes]);
-            len += hit.to_bitmask().count_ones() as usize;
-            left = left.wrapping_sub(lanes);
-        }
-    }
-    len
-}
-
-#[inline(always)]
-fn load<V: Simd>(simd: V, values: &[f32], at: usize) -> V::f32s {
-    V::f32s::from_slice(simd, &values[at..][..V::f32s::LEN])
-}
-
-#[inline(always)]
-fn first_lanes<V: Simd>(simd: V, count: usize) -> V::mask32s {
-    const LANES: [u32; PADDING] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
-    V::u32s::from_slice(simd, &LANES[..V::u32s::LEN]).simd_lt(count as u32)
 }

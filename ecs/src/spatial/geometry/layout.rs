@@ -1,8 +1,8 @@
-//! How the plane is cut into cells.
+//! How space is cut into cells.
 
-use std::error::Error;
-use std::fmt;
+use std::array;
 
+use super::error::LayoutError;
 use super::number::Distance;
 use crate::spatial::{Coord, Point, Position};
 
@@ -12,48 +12,40 @@ use crate::spatial::{Coord, Point, Position};
 pub struct Cell {
     /// Along the first axis.
     pub x: u32,
-    /// Along the second axis.
+    /// Along the second axis. In a [cubic](GridLayout::cubic) layout it counts on through the
+    /// layers, and [`GridLayout::indices`] takes it apart.
     pub y: u32,
 }
 
 /// The most cells that a [`GridLayout`] can have. A snapshot takes four bytes for each.
 pub const MAX_CELLS: usize = 1 << 26;
 
-/// A rectangle of the horizontal plane, cut into square cells. The last of a row may be cut short.
+/// A rectangle of the horizontal plane cut into squares, or a box cut into cubes. The last cell
+/// along an axis may be cut short.
 ///
 /// Cells about as wide as a typical search radius, or half that, are a good start.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GridLayout<C> {
-    pub(crate) min: [C; 2],
-    pub(crate) max: [C; 2],
+    pub(crate) min: [C; 3],
+    pub(crate) max: [C; 3],
     pub(crate) cell_size: C,
-    pub(crate) cells: [u32; 2],
-    pub(crate) wraps: bool,
+    pub(crate) cells: [u32; 3],
+    pub(crate) wraps: [bool; 3],
+    /// If not, the third axis has one cell, no extent, and does not wrap.
+    pub(crate) is_cubic: bool,
 }
 
 impl<C: Coord> GridLayout<C> {
-    /// Cells from `min` to `max`. What lies outside belongs to the nearest cell.
+    /// Square cells from `min` to `max`. What lies outside belongs to the nearest cell.
     ///
     /// # Errors
     /// If the cell size is not positive and finite, the bounds are not finite with `min < max`, or
     /// that makes more than [`MAX_CELLS`] cells.
     pub fn bounded(min: [C; 2], max: [C; 2], cell_size: C) -> Result<Self, LayoutError> {
-        let size: f64 = cell_size.into();
-        if !(size > 0.0 && size.is_finite()) {
-            return Err(LayoutError::CellSize(size));
-        }
-        let (low, high) = (min.map(Into::into), max.map(Into::into));
-        let is_sound = |axis: usize| {
-            min[axis] < max[axis] && C::square(max[axis].gap(min[axis])).approximate().is_finite()
-        };
-        if !(is_sound(0) && is_sound(1)) {
-            return Err(LayoutError::Bounds { min: low, max: high });
-        }
-        let cells = [0, 1].map(|axis| ((high[axis] - low[axis]) / size).ceil().max(1.0));
-        if cells[0] * cells[1] > MAX_CELLS as f64 {
-            return Err(LayoutError::TooManyCells(cells));
-        }
-        Ok(Self { min, max, cell_size, cells: cells.map(|count| count as u32), wraps: false })
+        let bounds = |min, max| LayoutError::Bounds { min, max };
+        let [columns, rows] = count_cells(min, max, cell_size, bounds, LayoutError::TooManyCells)?;
+        let (min, max, cells) = (min.xyz(), max.xyz(), [columns, rows, 1]);
+        Ok(Self { min, max, cell_size, cells, wraps: [false; 3], is_cubic: false })
     }
 
     /// Like [`bounded`](Self::bounded), but each edge joins the opposite one.
@@ -61,27 +53,45 @@ impl<C: Coord> GridLayout<C> {
     /// # Errors
     /// As for `bounded`.
     pub fn wrapping(min: [C; 2], max: [C; 2], cell_size: C) -> Result<Self, LayoutError> {
-        Self::bounded(min, max, cell_size).map(|layout| Self { wraps: true, ..layout })
+        Self::bounded(min, max, cell_size).map(|flat| Self { wraps: [true, true, false], ..flat })
     }
 
-    /// The number of cells along each axis.
+    /// Cubes from `min` to `max`, in which a search radius is that of a sphere. Along each axis
+    /// that `wraps` the two faces join, and along any other it is bounded.
+    ///
+    /// Positions with two axes all lie in the lowest layer.
+    ///
+    /// # Errors
+    /// As for [`bounded`](Self::bounded).
+    pub fn cubic(
+        min: [C; 3],
+        max: [C; 3],
+        cell_size: C,
+        wraps: [bool; 3],
+    ) -> Result<Self, LayoutError> {
+        let bounds = |min, max| LayoutError::CubicBounds { min, max };
+        let cells = count_cells(min, max, cell_size, bounds, LayoutError::TooManyCubes)?;
+        Ok(Self { min, max, cell_size, cells, wraps, is_cubic: true })
+    }
+
+    /// How many values a [`Cell`]'s `x` and `y` can have.
     #[must_use]
     pub fn cell_counts(&self) -> [u32; 2] {
-        self.cells
+        [self.cells[0], self.cells[1] * self.cells[2]]
     }
 
-    /// The lower and the upper corner.
+    /// The lower and the upper corner, in the horizontal plane.
     #[must_use]
     pub fn bounds(&self) -> [[C; 2]; 2] {
-        [self.min, self.max]
+        [self.min, self.max].map(Point::from_xyz)
     }
 
-    /// Where a search takes a position to be: brought within the bounds if the layout wraps, and
-    /// otherwise, or if it is not finite, as it is.
+    /// Where a search takes a position to be: brought within the bounds along the axes that wrap,
+    /// and otherwise, or if it is not finite, as it is.
     #[must_use]
     #[inline]
     pub fn wrap<P: Point<Coord = C>>(&self, position: impl Position<Point = P>) -> P {
-        self.place(position.point()).map_or(position.point(), P::from_xyz)
+        self.place(position.point()).unwrap_or(position.point())
     }
 
     /// The shortest step from one position to another. In a layout that wraps it may cross an edge,
@@ -93,17 +103,30 @@ impl<C: Coord> GridLayout<C> {
         from: impl Position<Point = P>,
         to: impl Position<Point = P>,
     ) -> P {
-        let (from, to) = (self.wrap(from).xyz(), self.wrap(to).xyz());
-        let bounds =
-            |axis: usize| (self.wraps && axis < 2).then(|| [self.min[axis], self.max[axis]]);
-        P::from_xyz([0, 1, 2].map(|axis| from[axis].step(to[axis], bounds(axis))))
+        let (from, to, loops) = (self.wrap(from).xyz(), self.wrap(to).xyz(), self.loops::<P>());
+        P::from_xyz(array::from_fn(|axis| from[axis].step(to[axis], loops[axis])))
     }
 
     /// The cell of a position, or `None` if it is NaN or infinite.
     #[must_use]
     #[inline]
     pub fn cell_of(&self, position: impl Position<Point: Point<Coord = C>>) -> Option<Cell> {
-        self.place(position.point()).map(|point| self.cell_at(point))
+        self.cell(self.indices_at(self.place(position.point())?))
+    }
+
+    /// The cell in a column, a row and a layer, if the layout has it.
+    #[must_use]
+    #[inline]
+    pub fn cell(&self, [x, y, z]: [u32; 3]) -> Option<Cell> {
+        let [columns, rows, layers] = self.cells;
+        (x < columns && y < rows && z < layers).then(|| Cell { x, y: z * rows + y })
+    }
+
+    /// A cell's column, row and layer.
+    #[must_use]
+    #[inline]
+    pub fn indices(&self, cell: Cell) -> [u32; 3] {
+        [cell.x, cell.y % self.cells[1], cell.y / self.cells[1]]
     }
 
     /// A key for [`compact_by_key`](crate::World::compact_by_key) that puts rows which are close in
@@ -111,28 +134,69 @@ impl<C: Coord> GridLayout<C> {
     #[must_use]
     #[inline]
     pub fn z_order(&self, position: impl Position<Point: Point<Coord = C>>) -> u64 {
-        self.cell_of(position).map_or(u64::MAX, |Cell { x, y }| spread(x) | spread(y) << 1)
+        let Some(point) = self.place(position.point()) else { return u64::MAX };
+        let [x, y, z] = self.indices_at(point);
+        if !self.is_cubic {
+            return in_twos(x) | in_twos(y) << 1;
+        }
+        // At most one axis has more than 2¹⁶ cells.
+        in_threes(x) | in_threes(y) << 1 | in_threes(z) << 2 | u64::from((x | y | z) >> 16) << 48
+    }
+
+    /// Whether points of this type are in cells along all three axes.
+    #[inline(always)]
+    pub(crate) fn is_cubic_for<P: Point>(&self) -> bool {
+        P::HAS_HEIGHT && self.is_cubic
+    }
+
+    /// The number of cells that such points can be in.
+    pub(crate) fn cell_count_for<P: Point>(&self) -> usize {
+        let axes = 2 + usize::from(P::HAS_HEIGHT);
+        self.cells[..axes].iter().map(|&count| count as usize).product()
+    }
+
+    /// The bounds of each axis along which such points wrap.
+    #[inline(always)]
+    pub(crate) fn loops<P: Point>(&self) -> [Option<[C; 2]>; 3] {
+        let along = |axis: usize| self.wraps[axis].then_some([self.min[axis], self.max[axis]]);
+        [along(0), along(1), along(2).filter(|_| P::HAS_HEIGHT)]
     }
 
     /// The coordinates that a point is stored with, if it is finite.
     #[inline(always)]
-    pub(crate) fn place(&self, point: impl Point<Coord = C>) -> Option<[C; 3]> {
-        let ([x, y, z], Self { min, max, .. }) = (point.xyz(), self);
-        let is_inside = (min[0] <= x) & (x < max[0]) & (min[1] <= y) & (y < max[1]);
-        if is_inside & z.is_finite() { Some([x, y, z]) } else { self.place_outside([x, y, z]) }
+    pub(crate) fn place<P: Point<Coord = C>>(&self, point: P) -> Option<P> {
+        let xyz = point.xyz();
+        let is_inside = |axis: usize| (self.min[axis] <= xyz[axis]) & (xyz[axis] < self.max[axis]);
+        let height_stands =
+            !P::HAS_HEIGHT || if self.wraps[2] { is_inside(2) } else { xyz[2].is_finite() };
+        if is_inside(0) & is_inside(1) & height_stands {
+            Some(point)
+        } else {
+            self.place_outside(xyz).map(P::from_xyz)
+        }
     }
 
     #[cold]
-    fn place_outside(&self, [x, y, z]: [C; 3]) -> Option<[C; 3]> {
-        let wrap = |axis: usize, value: C| {
-            if self.wraps { value.wrap(self.min[axis], self.max[axis]) } else { value }
+    fn place_outside(&self, xyz: [C; 3]) -> Option<[C; 3]> {
+        let wrap = |axis: usize| match self.wraps[axis] {
+            true => xyz[axis].wrap(self.min[axis], self.max[axis]),
+            false => xyz[axis],
         };
-        (x.is_finite() && y.is_finite() && z.is_finite()).then(|| [wrap(0, x), wrap(1, y), z])
+        xyz.iter().all(|value| value.is_finite()).then(|| array::from_fn(wrap))
     }
 
     #[inline(always)]
-    pub(crate) fn cell_at(&self, [x, y, _]: [C; 3]) -> Cell {
-        Cell { x: self.cell_along(0, x.into()), y: self.cell_along(1, y.into()) }
+    fn indices_at<P: Point<Coord = C>>(&self, point: P) -> [u32; 3] {
+        let [x, y, z] = point.xyz();
+        let layer = if self.is_cubic_for::<P>() { self.cell_along(2, z.into()) } else { 0 };
+        [self.cell_along(0, x.into()), self.cell_along(1, y.into()), layer]
+    }
+
+    /// The number of a placed point's cell, counting row by row and layer by layer.
+    #[inline(always)]
+    pub(crate) fn number_at(&self, point: impl Point<Coord = C>) -> u32 {
+        let [x, y, z] = self.indices_at(point);
+        (z * self.cells[1] + y) * self.cells[0] + x
     }
 
     /// It divides, since a reciprocal would put some points on an edge into the lower cell.
@@ -142,19 +206,53 @@ impl<C: Coord> GridLayout<C> {
         whole_cells(cells, self.cells[axis])
     }
 
+    #[inline(always)]
     pub(crate) fn extent(&self, axis: usize) -> f64 {
         self.max[axis].into() - self.min[axis].into()
     }
 
-    /// How far from `center` a point can be whose squared distance is computed as `dist_sq`.
+    /// How far a point can be whose squared distance is computed as `dist_sq`, from a centre that
+    /// lies between two corners.
     #[inline(always)]
-    pub(crate) fn reach(&self, center: [C; 3], dist_sq: C::DistSq) -> f64 {
-        let [x, y, _] = center.map(Into::<f64>::into);
-        let period = if self.wraps { self.extent(0) + self.extent(1) } else { 0.0 };
-        let rounding = 8.0 * (period * C::ROUNDING + (x.abs() + y.abs()) * f64::EPSILON);
+    pub(crate) fn reach(&self, [low, high]: [[C; 3]; 2], dist_sq: C::DistSq) -> f64 {
+        let size = |axis: usize| low[axis].into().abs() + high[axis].into().abs();
+        let size = size(0) + size(1) + if self.is_cubic { size(2) } else { 0.0 };
         // The last term is for gaps whose square underflows.
-        dist_sq.approximate().sqrt() * (1.0 + 1e-6) + rounding + 1e-20
+        dist_sq.approximate().sqrt() * (1.0 + 1e-6) + self.rounding(size) + 1e-20
     }
+
+    /// A bound on the error of wrapping a gap, and of finding the cells of coordinates of this size.
+    #[inline(always)]
+    pub(crate) fn rounding(&self, size: f64) -> f64 {
+        let wraps = self.wraps != [false; 3];
+        let periods = if wraps { self.extent(0) + self.extent(1) + self.extent(2) } else { 0.0 };
+        8.0 * (periods * C::ROUNDING + size * f64::EPSILON)
+    }
+}
+
+fn count_cells<C: Coord, const N: usize>(
+    min: [C; N],
+    max: [C; N],
+    cell_size: C,
+    bad_bounds: fn([f64; N], [f64; N]) -> LayoutError,
+    too_many: fn([f64; N]) -> LayoutError,
+) -> Result<[u32; N], LayoutError> {
+    let size: f64 = cell_size.into();
+    if !(size > 0.0 && size.is_finite()) {
+        return Err(LayoutError::CellSize(size));
+    }
+    let (low, high) = (min.map(Into::into), max.map(Into::into));
+    let is_sound = |axis: usize| {
+        min[axis] < max[axis] && C::square(max[axis].gap(min[axis])).approximate().is_finite()
+    };
+    if !(0..N).all(is_sound) {
+        return Err(bad_bounds(low, high));
+    }
+    let cells = array::from_fn(|axis| ((high[axis] - low[axis]) / size).ceil().max(1.0));
+    if cells.iter().product::<f64>() > MAX_CELLS as f64 {
+        return Err(too_many(cells));
+    }
+    Ok(cells.map(|count| count as u32))
 }
 
 /// Rounds down into `0..count`. Unlike `as u32`, this is quick and can be vectorised.
@@ -171,7 +269,7 @@ pub(crate) fn whole_cells(cells: f64, count: u32) -> u32 {
 
 /// Puts a zero bit above each bit.
 #[inline]
-fn spread(value: u32) -> u64 {
+fn in_twos(value: u32) -> u64 {
     let steps = [
         (16, 0x0000_ffff_0000_ffff),
         (8, 0x00ff_00ff_00ff_00ff),
@@ -179,44 +277,18 @@ fn spread(value: u32) -> u64 {
         (2, 0x3333_3333_3333_3333),
         (1, 0x5555_5555_5555_5555),
     ];
-    steps
-        .into_iter()
-        .fold(value.into(), |bits, (shift, mask): (u32, u64)| (bits | bits << shift) & mask)
+    spread(value, steps)
 }
 
-/// Why a [`GridLayout`] was refused.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum LayoutError {
-    /// The cell size is zero, negative, NaN or infinite.
-    CellSize(f64),
-    /// The bounds are empty, NaN, or so far apart that the square of that is infinite.
-    Bounds {
-        /// The lower corner given.
-        min: [f64; 2],
-        /// The upper corner given.
-        max: [f64; 2],
-    },
-    /// This many cells along each axis are more than [`MAX_CELLS`].
-    TooManyCells([f64; 2]),
+/// Puts two zero bits above each of the lowest sixteen.
+#[inline]
+fn in_threes(value: u32) -> u64 {
+    let steps =
+        [(16, 0xff00_00ff), (8, 0x00f0_0f00_f00f), (4, 0x0c30_c30c_30c3), (2, 0x2492_4924_9249)];
+    spread(value & 0xffff, steps)
 }
 
-impl fmt::Display for LayoutError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::CellSize(size) => {
-                write!(f, "a cell size must be positive and finite, not {size}")
-            }
-            Self::Bounds { min, max } => write!(
-                f,
-                "a grid's bounds must have min < max and a finite squared extent, not {min:?} to {max:?}"
-            ),
-            Self::TooManyCells([x, y]) => write!(
-                f,
-                "{x:?} by {y:?} cells are more than the limit of {MAX_CELLS}: use larger cells or tighter bounds"
-            ),
-        }
-    }
+#[inline(always)]
+fn spread<const N: usize>(value: u32, steps: [(u32, u64); N]) -> u64 {
+    steps.into_iter().fold(value.into(), |bits, (shift, mask)| (bits | bits << shift) & mask)
 }
-
-impl Error for LayoutError {}

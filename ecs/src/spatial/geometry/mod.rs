@@ -1,7 +1,9 @@
 //! Numbers, positions and cells, and the inner loops that measure distances.
 
 pub(super) mod coord;
+pub(super) mod error;
 pub(super) mod kernel;
+mod lanes;
 pub(super) mod layout;
 pub(super) mod number;
 pub(super) mod position;

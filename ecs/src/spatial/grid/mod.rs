@@ -1,6 +1,8 @@
 //! An index as a resource of a world, which follows a query.
 
 pub(super) mod any_slot;
+mod columns;
+mod notice;
 pub(super) mod resource;
 pub(super) mod source;
-mod version;
+mod upkeep;

@@ -1,14 +1,15 @@
 //! A snapshot as a resource that follows its source.
 
+use std::fmt;
 use std::marker::PhantomData;
-use std::{fmt, iter};
 
 use super::source::{GridSource, GridSourceIn};
-use super::version::{Version, version};
+use super::upkeep::Index;
 use crate::access::{Access, Accesses, Mode, Part};
 use crate::label::TypeLabel;
-use crate::query::{Lend, QueryType, ReadOnly, Source, Term, Walk};
+use crate::query::{Lend, QueryType, ReadOnly, Term};
 use crate::sealed::Sealed;
+use crate::spatial::index::carried::Carried;
 use crate::spatial::{CellSnapshot, GridLayout, Point, Search};
 use crate::system::{Job, Param, ParamIn, Prerequisite, System};
 use crate::unwind::HeldPanic;
@@ -21,46 +22,29 @@ pub trait GridQuery: ReadOnly<Source: GridSource> + 'static {}
 impl<Q: ReadOnly<Source: GridSource> + 'static> GridQuery for Q {}
 
 pub(crate) type PointOf<Q> = <<Q as QueryType>::Source as GridSource>::Point;
+type CarriedOf<Q> = <<Q as QueryType>::Source as GridSource>::Carried;
 
 /// A resource that holds the positions of a query's rows in cell order. Write its type with
 /// [`grid!`](crate::spatial::grid), and read it through [`Near`].
 ///
-/// It is never stale. A workload rebuilds it before a reader whenever a position, a filter or the
-/// rows may have changed, and its plan shows where. To change the layout, assign a new grid.
+/// It is never stale. A workload updates it before a reader whenever a column, a filter or the rows
+/// may have changed, and its plan shows where. The cost follows the changes while those are few. To
+/// change the layout, assign a new grid.
 pub struct Grid<Q: GridQuery> {
-    snapshot: CellSnapshot<PointOf<Q>>,
-    built_at: Option<Version>,
+    index: Index<PointOf<Q>, CarriedOf<Q>>,
 }
 
 impl<Q: GridQuery> Grid<Q> {
     /// Makes an empty grid.
     #[must_use]
     pub fn new(layout: GridLayout<<PointOf<Q> as Point>::Coord>) -> Self {
-        Self { snapshot: CellSnapshot::unbuilt(layout), built_at: None }
+        Self { index: Index::new(layout) }
     }
 
-    /// How the plane is cut into cells. It has the [`z_order`](GridLayout::z_order) key.
+    /// How space is cut into cells. It has the [`z_order`](GridLayout::z_order) key.
     #[must_use]
     pub fn layout(&self) -> &GridLayout<<PointOf<Q> as Point>::Coord> {
-        &self.snapshot.layout
-    }
-
-    fn refresh(&mut self, view: &<Q::Source as Term>::View<'_, '_>, version: Version) {
-        if self.built_at == Some(version) {
-            return;
-        }
-        let end = Q::Source::end(view);
-        assert!(
-            u32::try_from(end).is_ok(),
-            "a grid's archetypes have at most {} rows in all",
-            u32::MAX
-        );
-        let mut walk = Walk::new(0..end);
-        self.snapshot.rebuild(iter::from_fn(|| {
-            let slot = walk.next_slot::<Q::Source>(view)?;
-            Some((slot as u32, Q::Source::point(view, slot)))
-        }));
-        self.built_at = Some(version);
+        &self.index.snapshot.layout
     }
 }
 
@@ -79,7 +63,7 @@ impl<Q: GridQuery> Clone for Grid<Q> {
 
 impl<Q: GridQuery> fmt::Debug for Grid<Q> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Grid").field(&self.snapshot).finish()
+        f.debug_tuple("Grid").field(&self.index.snapshot).finish()
     }
 }
 
@@ -102,8 +86,20 @@ type SourceOf<G> = <<G as GridType>::Query as QueryType>::Source;
 ///
 /// It shows the world as of the system's start, also to a system that moves things.
 pub struct Near<'w, G: GridType> {
-    snapshot: &'w CellSnapshot<PointOf<G::Query>>,
+    index: &'w Index<PointOf<G::Query>, CarriedOf<G::Query>>,
     tables: <SourceOf<G> as GridSource>::Tables<'w>,
+}
+
+impl<G: GridType> Near<'_, G> {
+    /// Where columns are carried, a search knows an entry by its place. It cannot panic, so that it
+    /// costs nothing where it goes unused.
+    #[inline(always)]
+    fn slot_of(&self, key: u32) -> usize {
+        if CarriedOf::<G::Query>::IS_EMPTY {
+            return key as usize;
+        }
+        self.index.snapshot.lists.ids.get(key as usize).map_or(0, |&slot| slot as usize)
+    }
 }
 
 impl<G: GridType> Sealed for Near<'_, G> {}
@@ -112,26 +108,32 @@ impl<'w, G: GridType> Search for Near<'w, G> {
     type Point = PointOf<G::Query>;
     type Id = <SourceOf<G> as GridSource>::Id;
     type Slot = <SourceOf<G> as GridSource>::Slot<'w>;
+    type Carried = CarriedOf<G::Query>;
 
     #[inline(always)]
     fn snapshot(&self) -> &CellSnapshot<Self::Point> {
-        self.snapshot
+        &self.index.snapshot
+    }
+
+    #[inline(always)]
+    fn columns(&self) -> &<Self::Carried as Carried>::Columns {
+        &self.index.columns
     }
 
     #[inline(always)]
     fn id(&self, key: u32) -> Self::Id {
-        SourceOf::<G>::id(&self.tables, key as usize)
+        SourceOf::<G>::id(&self.tables, self.slot_of(key))
     }
 
     #[inline(always)]
     fn slot(&self, key: u32) -> Self::Slot {
-        SourceOf::<G>::slot(&self.tables, key as usize)
+        SourceOf::<G>::slot(&self.tables, self.slot_of(key))
     }
 }
 
 impl<G: GridType> fmt::Debug for Near<'_, G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Near").field(self.snapshot).finish()
+        f.debug_tuple("Near").field(&self.index.snapshot).finish()
     }
 }
 
@@ -168,7 +170,7 @@ where
 {
     fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Near<'w, G> {
         Near {
-            snapshot: &W::stored_loan(lender.loans()).share().snapshot,
+            index: &W::stored_loan(lender.loans()).share().index,
             tables: SourceOf::<G>::tables(lender.shared.tables),
         }
     }
@@ -203,11 +205,12 @@ where
         shared: Shared<'w>,
         then: &mut dyn FnMut(&mut W::Loans<'w>, Job<'_>),
     ) {
+        let index = &mut W::stored_loan(loans).take().index;
         let mut lender = Lender::new(loans, shared);
-        let version = version::<W, Q::Source>(&mut lender);
-        let (view, grid) = (Q::Source::lend(&mut lender), W::stored_loan(loans).take());
+        index.notice.take_in::<W, Q::Source>(&mut lender);
+        let view = Q::Source::lend(&mut lender);
         then(loans, &mut move || {
-            grid.refresh(&view, version);
+            index.refresh::<Q::Source>(&view);
             Ok(true)
         });
     }
@@ -226,11 +229,11 @@ pub trait Spatial: World {
         SourceOf<G>: GridSourceIn<Self>,
     {
         let (mut loans, shared) = Self::state_mut(self).lend(CursorsAt::NONE);
-        let grid = Self::stored_loan(&mut loans).take();
+        let index = &mut Self::stored_loan(&mut loans).take().index;
         let mut lender = Lender::new(&mut loans, shared);
-        let version = version::<Self, SourceOf<G>>(&mut lender);
-        grid.refresh(&SourceOf::<G>::lend(&mut lender), version);
-        Near { snapshot: &grid.snapshot, tables: SourceOf::<G>::tables(shared.tables) }
+        index.notice.take_in::<Self, SourceOf<G>>(&mut lender);
+        index.refresh::<SourceOf<G>>(&SourceOf::<G>::lend(&mut lender));
+        Near { index, tables: SourceOf::<G>::tables(shared.tables) }
     }
 }
 

@@ -1,5 +1,10 @@
 //! Positions sorted by cell.
 
+pub(super) mod carried;
+pub(super) mod cells;
+mod crowds;
+pub(super) mod edit;
+pub(super) mod lists;
 pub(super) mod snapshot;
+pub(super) mod sort;
 pub(super) mod tree;
-mod unsorted;

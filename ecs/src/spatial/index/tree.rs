@@ -1,52 +1,69 @@
-//! Which runs of a snapshot a circle can touch.
+//! Which runs of a snapshot a region can touch.
 //!
 //! The layout's cells are the root node. A crowded cell has a node of its own, a finer grid over
 //! the box around its occupants, and so on down. Every node lists its cells row by row, so the cells
-//! of one row that a circle touches are one run of entries.
+//! of one row that a region touches are one run of entries.
 
+use std::array;
+use std::f64::consts::PI;
 use std::ops::Range;
 
+use super::cells::Cells;
 use crate::spatial::geometry::layout::whole_cells;
 
 /// A cell with more entries than this is subdivided.
 pub(crate) const CROWDED: usize = 128;
+/// In cells. It covers the rounding by which an entry's cell and a search's can differ.
+const SLACK: f64 = 1e-6;
+/// With no crowd and this few rows, testing the corners of the box around a region is cheaper
+/// than working out each row's chord.
+const MAX_BOX_ROWS: usize = 9;
+
+/// All that lies within `reach` of a box. A tree that is not cubic ignores the heights.
+#[derive(Clone, Copy)]
+pub(crate) struct Region {
+    pub(crate) low: [f64; 3],
+    pub(crate) high: [f64; 3],
+    pub(crate) reach: f64,
+}
+
+impl Region {
+    #[inline(always)]
+    pub(crate) fn around<C: Copy + Into<f64>>(corners: [[C; 3]; 2], reach: f64) -> Self {
+        let wide = |[x, y, z]: [C; 3]| [x.into(), y.into(), z.into()];
+        Self { low: wide(corners[0]), high: wide(corners[1]), reach }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
-    pub(crate) origin: [f64; 2],
-    pub(crate) cell_size: [f64; 2],
-    pub(crate) cells_per_unit: [f64; 2],
-    pub(crate) cells: [u32; 2],
+    origin: [f64; 3],
+    cell_size: f64,
+    cells_per_unit: f64,
+    pub(crate) cells: [u32; 3],
     /// Where its cells begin in `Tree::starts`.
-    pub(crate) first_cell: usize,
-    /// The cell that it subdivides, as an index into `Tree::starts`.
-    pub(crate) parent_cell: usize,
-    /// In the order of their `parent_cell`.
-    pub(crate) children: Range<usize>,
-    pub(crate) depth: u32,
+    pub(super) first_cell: usize,
+    /// The cell of its parent that it subdivides.
+    pub(super) parent_cell: usize,
+    /// In `Tree::nodes`, in the order of their `parent_cell`.
+    pub(super) children: Range<usize>,
+    pub(super) depth: u32,
 }
 
-/// In cells. It covers the rounding by which an entry's cell and a search's can differ.
-const SLACK: f64 = 1e-6;
-
-/// With no crowd and this few rows, testing the corners of the square around a circle is cheaper
-/// than working out each row's chord.
-const MAX_SQUARE_ROWS: usize = 8;
-
 impl Node {
-    pub(crate) fn new(origin: [f64; 2], cell_size: [f64; 2], cells: [u32; 2]) -> Self {
-        let cells_per_unit = cell_size.map(f64::recip);
+    pub(super) fn new(origin: [f64; 3], cell_size: f64, cells: [u32; 3]) -> Self {
+        let cells_per_unit = cell_size.recip();
         let (first_cell, parent_cell, children, depth) = Default::default();
         Self { origin, cell_size, cells_per_unit, cells, first_cell, parent_cell, children, depth }
     }
 
-    pub(crate) fn cell_count(&self) -> usize {
-        self.cells[0] as usize * self.cells[1] as usize
+    pub(super) fn cell_count(&self) -> usize {
+        self.cells.iter().map(|&count| count as usize).product()
     }
 
     #[inline(always)]
     fn in_cells(&self, axis: usize, value: f64) -> f64 {
-        (value - self.origin[axis]) * self.cells_per_unit[axis]
+        (value - self.origin[axis]) * self.cells_per_unit
     }
 
     #[inline(always)]
@@ -55,122 +72,199 @@ impl Node {
     }
 
     #[inline(always)]
-    pub(crate) fn cell_at(&self, [x, y]: [f64; 2]) -> [usize; 2] {
-        [self.clamp(0, self.in_cells(0, x)), self.clamp(1, self.in_cells(1, y))]
+    pub(crate) fn indices_at(&self, point: [f64; 3]) -> [usize; 3] {
+        array::from_fn(|axis| self.clamp(axis, self.in_cells(axis, point[axis])))
     }
 
-    /// The cells along an axis that lie within `reach` of `center`.
     #[inline(always)]
-    fn span(&self, axis: usize, center: f64, reach: f64) -> Range<usize> {
-        let low = self.in_cells(axis, center - reach) - SLACK;
-        let high = self.in_cells(axis, center + reach) + SLACK;
+    pub(super) fn number(&self, [x, y, z]: [usize; 3]) -> usize {
+        (z * self.cells[1] as usize + y) * self.cells[0] as usize + x
+    }
+
+    /// The cells along an axis that lie within `reach` of a region's box.
+    #[inline(always)]
+    fn span(&self, axis: usize, region: &Region, reach: f64) -> Range<usize> {
+        let low = self.in_cells(axis, region.low[axis] - reach) - SLACK;
+        let high = self.in_cells(axis, region.high[axis] + reach) + SLACK;
         if high < 0.0 || low > f64::from(self.cells[axis]) {
             return 0..0;
         }
         self.clamp(axis, low)..self.clamp(axis, high) + 1
     }
 
+    /// Like `span`, for the root, beyond which there is nothing.
     #[inline(always)]
-    fn row_start(&self, row: usize) -> usize {
-        self.first_cell + row * self.cells[0] as usize
+    fn outer_span(&self, axis: usize, region: &Region) -> Range<usize> {
+        let low = self.in_cells(axis, region.low[axis] - region.reach) - SLACK;
+        let high = self.in_cells(axis, region.high[axis] + region.reach) + SLACK;
+        self.clamp(axis, low)..self.clamp(axis, high) + 1
+    }
+
+    /// The squared distance along an axis between a region's box and the cells with an index.
+    #[inline(always)]
+    fn gap_sq(&self, axis: usize, region: &Region, index: usize) -> f64 {
+        let start = f64::from(index as u32);
+        let before = start - self.in_cells(axis, region.high[axis]);
+        let after = self.in_cells(axis, region.low[axis]) - (start + 1.0);
+        let cells = if before > after { before } else { after } - SLACK;
+        if cells > 0.0 { (cells * self.cell_size).powi(2) } else { 0.0 }
+    }
+
+    /// Visits the cells of each row that a region touches.
+    #[inline(always)]
+    fn rows(&self, region: &Region, is_cubic: bool, mut visit: impl FnMut(Range<usize>)) {
+        let reach = region.reach;
+        for layer in if is_cubic { self.span(2, region, reach) } else { 0..1 } {
+            let in_layer =
+                reach * reach - if is_cubic { self.gap_sq(2, region, layer) } else { 0.0 };
+            for row in self.span(1, region, reach) {
+                let left = in_layer - self.gap_sq(1, region, row);
+                let half_chord = if left <= 0.0 { 0.0 } else { left.sqrt().min(reach) };
+                let (first, columns) =
+                    (self.number([0, row, layer]), self.span(0, region, half_chord));
+                visit(first + columns.start..first + columns.end);
+            }
+        }
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Tree {
-    /// The root first.
-    pub(crate) nodes: Vec<Node>,
-    /// For each node: the first entry of each cell, then the end of its last cell.
-    pub(crate) starts: Vec<u32>,
+    pub(crate) root: Node,
+    pub(crate) is_cubic: bool,
+    /// The root's.
+    pub(crate) cells: Cells,
+    /// The root's children, in the order of their `parent_cell`.
+    pub(super) crowds: Vec<Node>,
+    /// All further nodes. Those of a crowd that has changed stay behind until the next rebuild.
+    pub(super) nodes: Vec<Node>,
+    /// For each node but the root: the first entry of each cell, then the end of its last cell.
+    /// They count from the start of the root's cell, so that the crowd can be moved.
+    pub(super) starts: Vec<u32>,
+}
+
+/// The nodes among these that subdivide one of `cells`.
+#[inline(always)]
+fn subdividing(nodes: &[Node], cells: Range<usize>) -> &[Node] {
+    let nodes = &nodes[nodes.partition_point(|it| it.parent_cell < cells.start)..];
+    &nodes[..nodes.partition_point(|it| it.parent_cell < cells.end)]
 }
 
 impl Tree {
-    #[inline(always)]
-    pub(crate) fn entries(&self, cells: Range<usize>) -> Range<usize> {
-        self.starts[cells.start] as usize..self.starts[cells.end] as usize
+    pub(super) fn new(root: Node, is_cubic: bool) -> Self {
+        let (cells, crowds, nodes, starts) = Default::default();
+        Self { root, is_cubic, cells, crowds, nodes, starts }
     }
 
-    /// The children of `node` that subdivide one of `cells`.
     #[inline(always)]
-    fn children_in(&self, node: &Node, cells: Range<usize>) -> &[Node] {
-        let children = &self.nodes[node.children.clone()];
-        let children = &children[children.partition_point(|it| it.parent_cell < cells.start)..];
-        &children[..children.partition_point(|it| it.parent_cell < cells.end)]
+    pub(crate) fn has_crowds(&self) -> bool {
+        !self.crowds.is_empty()
     }
 
-    /// Calls `visit` with rising runs that hold every entry within `reach` of `center`.
+    /// The entries of some cells of a node that is not the root. Its crowd starts at `base`.
     #[inline(always)]
-    pub(crate) fn runs(&self, center: [f64; 2], reach: f64, visit: &mut impl FnMut(Range<usize>)) {
+    pub(super) fn entries(&self, node: &Node, base: usize, cells: Range<usize>) -> Range<usize> {
+        let start = |cell: usize| base + self.starts[node.first_cell + cell] as usize;
+        start(cells.start)..start(cells.end)
+    }
+
+    /// Calls `visit` with runs, in cell order, that hold every entry of a region.
+    #[inline(always)]
+    pub(crate) fn runs(
+        &self,
+        region: &Region,
+        has_height: bool,
+        visit: &mut impl FnMut(Range<usize>),
+    ) {
+        let root = &self.root;
+        let (columns, rows) = (root.outer_span(0, region), root.outer_span(1, region));
+        let layers = if has_height && self.is_cubic { root.outer_span(2, region) } else { 0..1 };
+        if self.has_crowds() || rows.len() * layers.len() > MAX_BOX_ROWS {
+            return self.runs_by_chords(region, visit);
+        }
+        for layer in layers {
+            for row in rows.clone() {
+                let first = root.number([0, row, layer]);
+                for piece in self.cells.pieces(first + columns.start..first + columns.end) {
+                    visit(self.cells.entries(piece));
+                }
+            }
+        }
+    }
+
+    fn runs_by_chords(&self, region: &Region, visit: &mut impl FnMut(Range<usize>)) {
         // What lies outside the root is in its outer cells, so measure from inside too.
-        let root = &self.nodes[0];
-        let inside = [0, 1].map(|axis| {
-            let end = root.origin[axis] + root.cell_size[axis] * f64::from(root.cells[axis]);
-            center[axis].max(root.origin[axis]).min(end)
+        let Node { origin, cell_size, cells, .. } = self.root;
+        let inside = |corner: [f64; 3]| {
+            let end = |axis: usize| origin[axis] + cell_size * f64::from(cells[axis]);
+            array::from_fn(|axis| corner[axis].max(origin[axis]).min(end(axis)))
+        };
+        let inside = Region { low: inside(region.low), high: inside(region.high), ..*region };
+        self.root.rows(&inside, self.is_cubic, |cells| {
+            for piece in self.cells.pieces(cells) {
+                let mut run = self.cells.entries(piece.clone());
+                if run.len() > CROWDED {
+                    for child in subdividing(&self.crowds, piece) {
+                        let crowd = self.cells.of(child.parent_cell);
+                        visit(run.start..crowd.start);
+                        self.runs_in(child, crowd.start, region, visit);
+                        run.start = crowd.end;
+                    }
+                }
+                visit(run);
+            }
         });
-        let (columns, rows) = (root.span(0, inside[0], reach), root.span(1, inside[1], reach));
-        if self.nodes.len() > 1 || rows.len() > MAX_SQUARE_ROWS {
-            return self.runs_in(root, [inside, center], reach, visit);
-        }
-        for row in rows {
-            visit(
-                self.entries(
-                    root.row_start(row) + columns.start..root.row_start(row) + columns.end,
-                ),
-            );
-        }
     }
 
-    /// `center` is for this node, and `true_center` for those below it.
     fn runs_in(
         &self,
         node: &Node,
-        [center, true_center]: [[f64; 2]; 2],
-        reach: f64,
+        base: usize,
+        region: &Region,
         visit: &mut impl FnMut(Range<usize>),
     ) {
-        let center_row = node.in_cells(1, center[1]);
-        for row in node.span(1, center[1], reach) {
-            let rows_away = (center_row - (row as u32 as f64 + 0.5)).abs() - (0.5 + SLACK);
-            let dy = if rows_away > 0.0 { rows_away * node.cell_size[1] } else { 0.0 };
-            let half_chord = if dy < reach { (reach * reach - dy * dy).sqrt() } else { 0.0 };
-            let columns = node.span(0, center[0], half_chord.min(reach));
-            let cells = node.row_start(row) + columns.start..node.row_start(row) + columns.end;
-            let mut run = self.entries(cells.clone());
+        node.rows(region, self.is_cubic, |cells| {
+            let mut run = self.entries(node, base, cells.clone());
             if run.len() > CROWDED {
-                for child in self.children_in(node, cells) {
-                    let crowd = self.entries(child.parent_cell..child.parent_cell + 1);
+                for child in subdividing(&self.nodes[node.children.clone()], cells) {
+                    let crowd = self.entries(node, base, child.parent_cell..child.parent_cell + 1);
                     visit(run.start..crowd.start);
-                    self.runs_in(child, [true_center; 2], reach, visit);
+                    self.runs_in(child, base, region, visit);
                     run.start = crowd.end;
                 }
             }
             visit(run);
-        }
+        });
     }
 
-    /// The area that there is for each entry around a point, judged by the finest cells there.
+    /// The squared radius around a point that should hold `count` entries, judged by the finest cells
+    /// there.
     #[inline]
-    pub(crate) fn area_per_entry(&self, point: [f64; 2]) -> f64 {
-        let mut node = &self.nodes[0];
-        loop {
-            let [x, y] = node.cell_at(point);
-            let cell = node.row_start(y) + x;
-            if let [child] = self.children_in(node, cell..cell + 1) {
-                node = child;
-                continue;
-            }
-            let around = |at: usize, axis: usize| {
-                at.saturating_sub(1)..(at + 2).min(node.cells[axis] as usize)
-            };
-            let (columns, rows) = (around(x, 0), around(y, 1));
-            let in_row = |row| {
-                self.entries(node.row_start(row) + columns.start..node.row_start(row) + columns.end)
-            };
-            let entries: usize = rows.clone().map(|row| in_row(row).len()).sum();
-            let area = node.cell_size[0]
-                * node.cell_size[1]
-                * f64::from((columns.len() * rows.len()) as u32);
-            return area / f64::from(entries.max(1) as u32);
+    pub(crate) fn radius_sq_for(&self, point: [f64; 3], count: f64) -> f64 {
+        let (mut node, mut children, mut base) = (&self.root, &self.crowds[..], None);
+        let mut indices = node.indices_at(point);
+        while let [child] = subdividing(children, node.number(indices)..node.number(indices) + 1) {
+            base = base.or_else(|| Some(self.cells.of(child.parent_cell).start));
+            (node, children) = (child, &self.nodes[child.children.clone()]);
+            indices = node.indices_at(point);
         }
+        let [columns, rows, layers] = array::from_fn(|axis| {
+            indices[axis].saturating_sub(1)..(indices[axis] + 2).min(node.cells[axis] as usize)
+        });
+        let mut entries = 0;
+        for layer in layers.clone() {
+            for first in rows.clone().map(|row| node.number([0, row, layer])) {
+                let cells = first + columns.start..first + columns.end;
+                entries += match base {
+                    Some(base) => self.entries(node, base, cells).len(),
+                    None => self.cells.pieces(cells).map(|it| self.cells.entries(it).len()).sum(),
+                };
+            }
+        }
+        let cells = count * f64::from((columns.len() * rows.len() * layers.len()) as u32)
+            / f64::from(entries.max(1) as u32);
+        let is_flat = node.cells[2] == 1;
+        node.cell_size.powi(2)
+            * if is_flat { cells / PI } else { (0.75 * cells / PI).cbrt().powi(2) }
     }
 }

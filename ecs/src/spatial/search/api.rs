@@ -1,15 +1,21 @@
 //! The searches that a snapshot and a world's grid share.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
+use super::pairs;
 use crate::sealed::Sealed;
-use crate::simd;
+use crate::spatial::index::carried::Carried;
 use crate::spatial::{
-    Cell, CellSnapshot, Coord, Found, GridLayout, Hit, Hits, Keyed, Point, Position,
+    Cell, CellSnapshot, Coord, Found, GridLayout, Hit, Hits, Keyed, Neighbours, Point, Position,
 };
+use crate::{Workers, simd};
 
 pub(crate) type CoordOf<S> = <<S as Search>::Point as Point>::Coord;
 pub(crate) type DistSq<S> = <CoordOf<S> as Coord>::DistSq;
+pub(crate) type ValuesOf<S> = <<S as Search>::Carried as Carried>::Values;
+pub(crate) type SlicesOf<'a, S> = <<S as Search>::Carried as Carried>::Slices<'a>;
 pub(crate) type HitOf<S> = Hit<<S as Search>::Id, <S as Search>::Slot, DistSq<S>>;
 
 /// Searching a [`CellSnapshot`] or a [`Near`](crate::spatial::Near). The [module](crate::spatial#rules) has the rules
@@ -24,15 +30,19 @@ pub trait Search: Sealed + Sized {
     type Id: Copy + Ord;
     /// `()` for a snapshot. In a world a `Slot`, or an [`AnySlot`](crate::spatial::AnySlot).
     type Slot: Copy;
+    /// The types of the columns that a grid carries, as a tuple. `()` for a snapshot.
+    type Carried: Carried;
 
     #[doc(hidden)]
     fn snapshot(&self) -> &CellSnapshot<Self::Point>;
+    #[doc(hidden)]
+    fn columns(&self) -> &<Self::Carried as Carried>::Columns;
     #[doc(hidden)]
     fn id(&self, key: u32) -> Self::Id;
     #[doc(hidden)]
     fn slot(&self, key: u32) -> Self::Slot;
 
-    /// Everything within a horizontal `radius` of `center`.
+    /// Everything within `radius` of `center`: horizontally, or in a cubic layout over all axes.
     fn gather<'a>(
         &'a self,
         center: impl Position<Point = Self::Point>,
@@ -48,8 +58,8 @@ pub trait Search: Sealed + Sized {
 
     /// The `k` nearest of what [`gather`](Self::gather) would find, exactly.
     ///
-    /// Crowded cells are subdivided, so the cost follows `k` and not the crowd. Only the horizontal
-    /// axes are: entities that stand on one spot, or above one another, are all tested.
+    /// Crowded cells are subdivided, so the cost follows `k` and not the crowd. Entities that stand
+    /// on one spot are all tested, and in a flat layout so are those above one another.
     fn nearest_k<'a>(
         &'a self,
         center: impl Position<Point = Self::Point>,
@@ -90,15 +100,93 @@ pub trait Search: Sealed + Sized {
         Some(hit(self, key, dist_sq))
     }
 
+    /// Everything in the box from `min` to `max`, faces included, each with a `dist_sq` of zero.
+    ///
+    /// A corner may be infinite. Along an axis that wraps, the box may reach past the bounds, and
+    /// comes in again at the other side.
+    fn gather_box<'a>(
+        &'a self,
+        min: impl Position<Point = Self::Point>,
+        max: impl Position<Point = Self::Point>,
+        hits: &'a mut Hits<CoordOf<Self>>,
+    ) -> Found<'a, Self> {
+        hits.len = 0;
+        self.snapshot().find_in_box(min.point(), max.point(), hits);
+        Found::new(self, hits)
+    }
+
+    /// The first entity that a ball of `radius` touches on its way from `from` to `to`, among those
+    /// that `accept` agrees to, and the share of the way that the ball has then come.
+    ///
+    /// The radius is over all axes in any layout, and the way is the shorter one where that wraps.
+    /// The hit's `dist_sq` is from `from`. Of several at once it is the nearest, then the lower id.
+    /// `accept` is not asked about every hit, and may be asked about one twice.
+    ///
+    /// ```
+    /// # use ecs::spatial::{CellSnapshot, GridLayout, Search};
+    /// let mut snapshot = CellSnapshot::new(GridLayout::bounded([0.0; 2], [100.0; 2], 4.0)?);
+    /// let (archer, tree, deer) = ([10.0, 10.0], [31.0, 10.0], [50.0, 10.0]);
+    /// snapshot.rebuild((0..).zip([archer, tree, deer]));
+    ///
+    /// let (hit, share) = snapshot.first_along(archer, deer, 1.0, |hit| hit.id != 0).unwrap();
+    /// assert_eq!((hit.id, share), (1, 0.5));
+    /// # Ok::<(), ecs::spatial::LayoutError>(())
+    /// ```
+    fn first_along(
+        &self,
+        from: impl Position<Point = Self::Point>,
+        to: impl Position<Point = Self::Point>,
+        radius: CoordOf<Self>,
+        mut accept: impl FnMut(HitOf<Self>) -> bool,
+    ) -> Option<(HitOf<Self>, f64)> {
+        let (ends, accept) = ([from.point(), to.point()], |key, dist| accept(hit(self, key, dist)));
+        let (share, (dist_sq, key)) =
+            self.snapshot().find_first(ends, radius, &|key| self.id(key), accept)?;
+        Some((hit(self, key, dist_sq), share))
+    }
+
+    /// Calls `f` with the [`Neighbours`] of each entity: the others that [`gather`](Self::gather)
+    /// would find around it. It yields each entity's id and slot with what `f` returned.
+    ///
+    /// Entities and neighbours come in cell order, and the results have the same bits at any thread
+    /// count. All calls are over when this returns. An entity that is in no cell is left out.
+    ///
+    /// ```
+    /// # use ecs::Workers;
+    /// # use ecs::spatial::{CellSnapshot, GridLayout, Search};
+    /// let mut snapshot = CellSnapshot::new(GridLayout::wrapping([0.0; 2], [10.0; 2], 2.0)?);
+    /// snapshot.rebuild((0..).zip([[0.5_f32, 1.0], [5.0, 1.0], [9.5, 1.0]]));
+    ///
+    /// let mut workers = Workers::default();
+    /// let pulls = snapshot.par_neighbours(2.0, &mut workers, |around| {
+    ///     around.map(|other| other.offset[0]).sum::<f32>()
+    /// });
+    /// assert!(pulls.eq([(0, (), -1.0), (1, (), 0.0), (2, (), 1.0)]));
+    /// # Ok::<(), ecs::spatial::LayoutError>(())
+    /// ```
+    fn par_neighbours<'a, T: Send>(
+        &'a self,
+        radius: CoordOf<Self>,
+        workers: &'a mut Workers<T, Hits<CoordOf<Self>>>,
+        f: impl Fn(Neighbours<'_, Self>) -> T + Sync,
+    ) -> impl Iterator<Item = (Self::Id, Self::Slot, T)>
+    where
+        Self: Sync,
+    {
+        pairs::run(self, radius, workers, f)
+            .map(|(key, result)| (self.id(key), self.slot(key), result))
+    }
+
     /// What is in a cell. A cell outside the layout is empty.
     #[inline]
     fn occupants(&self, cell: Cell) -> Occupants<'_, Self> {
-        let (snapshot, [width, depth]) = (self.snapshot(), self.layout().cells);
+        let (snapshot, [width, depth]) = (self.snapshot(), self.layout().cell_counts());
         let index = cell.y as usize * width as usize + cell.x as usize;
-        let cells = if cell.x < width && cell.y < depth { index..index + 1 } else { 0..0 };
-        let (entries, run) = (snapshot.entries(), snapshot.tree.entries(cells));
+        let (entries, cells) = (snapshot.entries(), &snapshot.tree.cells);
+        let is_inside = cell.x < width && cell.y < depth && index < cells.count();
+        let run = if is_inside { cells.of(index) } else { 0..0 };
         let [xs, ys, zs] = entries.axes.map(|axis| axis.get(run.clone()).unwrap_or_default());
-        Occupants { xs, ys, zs, keys: &entries.ids[run], search: self }
+        Occupants { xs, ys, zs, keys: &entries.ids[run.clone()], run, search: self }
     }
 
     /// The same search, with `key_of(id, slot)` in place of each id: in hits, in breaking ties, and
@@ -125,14 +213,14 @@ pub trait Search: Sealed + Sized {
         Keyed { search: self, key_of }
     }
 
-    /// How the plane is cut into cells.
+    /// How space is cut into cells.
     fn layout(&self) -> &GridLayout<CoordOf<Self>> {
         &self.snapshot().layout
     }
 
     /// The number of entities in all cells.
     fn placed(&self) -> usize {
-        self.snapshot().entry_count()
+        self.snapshot().placed
     }
 
     /// The number of entities that are in no cell, because their position is NaN or infinite.
@@ -152,10 +240,16 @@ impl<P: Point> Search for CellSnapshot<P> {
     type Point = P;
     type Id = u32;
     type Slot = ();
+    type Carried = ();
 
     #[inline(always)]
     fn snapshot(&self) -> &Self {
         self
+    }
+
+    #[inline(always)]
+    fn columns(&self) -> &() {
+        &()
     }
 
     #[inline(always)]
@@ -177,6 +271,7 @@ pub struct Occupants<'a, S: Search> {
     /// The heights. Empty in two dimensions.
     pub zs: &'a [CoordOf<S>],
     keys: &'a [u32],
+    run: Range<usize>,
     search: &'a S,
 }
 
@@ -185,6 +280,12 @@ impl<'a, S: Search> Occupants<'a, S> {
     pub fn entities(&self) -> impl ExactSizeIterator<Item = (S::Id, S::Slot)> + use<'a, S> {
         let search = self.search;
         self.keys.iter().map(|&key| (search.id(key), search.slot(key)))
+    }
+
+    /// The values that the grid carries for them: a slice, or for several columns a tuple of slices.
+    #[must_use]
+    pub fn carried(&self) -> SlicesOf<'a, S> {
+        S::Carried::slices(self.search.columns(), self.run.clone())
     }
 }
 

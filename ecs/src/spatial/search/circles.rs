@@ -2,7 +2,6 @@
 //!
 //! They only decide how much work it is. Any circle with `k` hits gives the exact answer.
 
-use std::f64::consts::PI;
 use std::mem;
 
 use crate::spatial::geometry::number::Distance;
@@ -28,11 +27,17 @@ pub(crate) struct Circles {
 }
 
 impl Circles {
+    /// `holding` guesses the circle with a number of hits.
     #[inline(always)]
-    pub(crate) fn new(k: usize, area_per_entry: f64, widest: f64, all_entries: usize) -> Self {
+    pub(crate) fn new(
+        k: usize,
+        holding: impl FnOnce(f64) -> f64,
+        widest: f64,
+        all_entries: usize,
+    ) -> Self {
         let k = k.min(all_entries) as u32 as f64;
         let aim = k + 2.0 * k.sqrt() + 1.0;
-        let current = (aim * area_per_entry / PI).max(f64::MIN_POSITIVE).min(widest);
+        let current = holding(aim).max(f64::MIN_POSITIVE).min(widest);
         Self {
             current,
             widest,

@@ -9,71 +9,56 @@ use super::select::{keep_nearest, order};
 use crate::spatial::geometry::coord::ProbeFor;
 use crate::spatial::geometry::kernel::{Kernel, Output, Probe};
 use crate::spatial::geometry::number::{Arithmetic, Distance};
+use crate::spatial::index::tree::Region;
 use crate::spatial::{CellSnapshot, Coord, Hits, Point};
 
-type DistOf<P> = <<P as Point>::Coord as Coord>::DistSq;
+pub(super) type DistOf<P> = <<P as Point>::Coord as Coord>::DistSq;
 
 impl<P: Point> CellSnapshot<P> {
     #[inline(always)]
     pub(crate) fn probe(&self, center: P, radius: P::Coord) -> Option<ProbeFor<P::Coord>> {
+        let center = self.layout.place(center)?.xyz();
+        self.probe_from([center; 2], radius)
+    }
+
+    /// A probe at the lower corner of a box of placed points, that serves for any centre in the box.
+    #[inline(always)]
+    pub(super) fn probe_from(
+        &self,
+        [low, high]: [[P::Coord; 3]; 2],
+        radius: P::Coord,
+    ) -> Option<ProbeFor<P::Coord>> {
         let (layout, zero) = (&self.layout, P::Coord::default());
-        let center = layout.place(center).filter(|_| radius >= zero && self.entry_count() > 0)?;
-        let periods =
-            layout.wraps.then(|| [0, 1].map(|axis| layout.max[axis].gap(layout.min[axis])));
+        (radius >= zero && self.placed > 0).then_some(())?;
         let radius_sq = P::Coord::square(radius.gap(zero));
-        Some(Probe { center, periods, radius_sq, dist_sq: Distance::UNLIMITED })
+        let dist_sq = if layout.is_cubic_for::<P>() { radius_sq } else { Distance::UNLIMITED };
+        let reach = layout.reach([low, high], radius_sq);
+        let loops = self.loops_crossed(&Region::around([low, high], reach));
+        Some(Probe { center: low, loops, radius_sq, dist_sq, reach })
     }
 
-    /// Visits runs that hold all of a probe's hits. Returns whether they may overlap.
+    /// The same probe, for hits within a squared distance.
     #[inline(always)]
-    fn visit_runs(&self, probe: &ProbeFor<P::Coord>, mut visit: impl FnMut(Range<usize>)) -> bool {
-        let limit = if probe.dist_sq < probe.radius_sq { probe.dist_sq } else { probe.radius_sq };
-        let (layout, reach) = (&self.layout, self.layout.reach(probe.center, limit));
-        let [x, y, _] = probe.center.map(Into::<f64>::into);
-        if !layout.wraps {
-            self.tree.runs([x, y], reach, &mut visit);
-            return false;
+    fn narrowed(&self, probe: &ProbeFor<P::Coord>, dist_sq: DistOf<P>) -> ProbeFor<P::Coord> {
+        if dist_sq < probe.radius_sq {
+            Probe { dist_sq, reach: self.layout.reach([probe.center; 2], dist_sq), ..*probe }
+        } else {
+            *probe
         }
-        // A circle that crosses an edge of a wrapping layout comes in again at the opposite one.
-        let turns = |axis: usize, center: f64| {
-            let from = -i32::from(center + reach >= layout.max[axis].into());
-            from..1 + i32::from(center - reach < layout.min[axis].into())
-        };
-        let (turns_x, turns_y) = (turns(0, x), turns(1, y));
-        for turn_y in turns_y.clone() {
-            for turn_x in turns_x.clone() {
-                let image = [
-                    x + f64::from(turn_x) * layout.extent(0),
-                    y + f64::from(turn_y) * layout.extent(1),
-                ];
-                self.tree.runs(image, reach, &mut visit);
-            }
-        }
-        turns_x.len() * turns_y.len() > 1
     }
 
-    /// Lists the runs for a probe, rising and apart, and counts their entries.
+    /// Visits runs that hold all of a probe's hits. They may overlap if it crosses an edge.
     #[inline(always)]
-    fn list_runs(&self, probe: &ProbeFor<P::Coord>, runs: &mut Vec<Range<usize>>) -> usize {
-        runs.clear();
-        let mut entries = 0;
-        let may_overlap = self.visit_runs(probe, |run| {
-            entries += run.len();
-            match runs.last_mut() {
-                Some(last) if last.end == run.start => last.end = run.end,
-                _ => runs.push(run),
-            }
+    fn visit_runs(&self, probe: &ProbeFor<P::Coord>, mut visit: impl FnMut(Range<usize>)) {
+        let region = Region::around([probe.center; 2], probe.reach);
+        self.visit_images(&region, probe.loops, |image, _| {
+            self.tree.runs(image, P::HAS_HEIGHT, &mut visit)
         });
-        if may_overlap {
-            runs.sort_unstable_by_key(|run| run.start);
-            runs.dedup_by(|run, last| {
-                let joins = run.start <= last.end;
-                last.end = if joins { last.end.max(run.end) } else { last.end };
-                joins
-            });
-            entries = runs.iter().map(Range::len).sum();
-        }
-        entries
+    }
+
+    #[inline(always)]
+    fn runs_for(&self, probe: &ProbeFor<P::Coord>, runs: &mut Vec<Range<usize>>) -> usize {
+        self.list_runs(&Region::around([probe.center; 2], probe.reach), probe.loops, runs)
     }
 
     #[inline(always)]
@@ -96,29 +81,29 @@ impl<P: Point> CellSnapshot<P> {
         probe: &ProbeFor<P::Coord>,
         hits: &mut Hits<P::Coord>,
     ) {
-        let entries = self.list_runs(probe, &mut hits.runs);
+        let entries = self.runs_for(probe, &mut hits.runs);
         self.scan(simd, probe, entries, hits);
     }
 
     #[inline(always)]
     fn circles(&self, probe: &ProbeFor<P::Coord>, k: usize) -> Circles {
-        let area = self.tree.area_per_entry([probe.center[0].into(), probe.center[1].into()]);
-        Circles::new(k, area, probe.radius_sq.approximate(), self.entry_count())
+        let holding = |count| self.tree.radius_sq_for(probe.center.map(Into::into), count);
+        Circles::new(k, holding, probe.radius_sq.approximate(), self.placed)
     }
 
     #[inline(always)]
     pub(crate) fn find_nearest_k<V: Simd, I: Ord>(
         &self,
         simd: V,
-        mut probe: ProbeFor<P::Coord>,
+        probe: ProbeFor<P::Coord>,
         k: usize,
         hits: &mut Hits<P::Coord>,
         id: &impl Fn(u32) -> I,
     ) {
         let mut circles = self.circles(&probe, k);
         loop {
-            probe.dist_sq = circles.limit();
-            let entries = self.list_runs(&probe, &mut hits.runs);
+            let probe = self.narrowed(&probe, circles.limit());
+            let entries = self.runs_for(&probe, &mut hits.runs);
             if circles.retreat(entries) {
                 continue;
             }
@@ -133,17 +118,17 @@ impl<P: Point> CellSnapshot<P> {
     #[inline]
     pub(crate) fn find_nearest<I: Ord>(
         &self,
-        mut probe: ProbeFor<P::Coord>,
+        probe: ProbeFor<P::Coord>,
         id: &impl Fn(u32) -> I,
         mut accept: impl FnMut(u32, DistOf<P>) -> bool,
     ) -> Option<(DistOf<P>, u32)> {
         let cell_size: f64 = self.layout.cell_size.into();
-        if self.tree.nodes.len() == 1 && probe.radius_sq.approximate() <= cell_size * cell_size {
+        if !self.tree.has_crowds() && probe.radius_sq.approximate() <= cell_size * cell_size {
             return self.nearest_hit(&probe, id, &mut accept);
         }
         let mut circles = self.circles(&probe, 1);
         loop {
-            probe.dist_sq = circles.limit();
+            let probe = self.narrowed(&probe, circles.limit());
             let mut entries = 0;
             self.visit_runs(&probe, |run| entries += run.len());
             if circles.retreat(entries) {

@@ -4,8 +4,10 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-use super::api::{DistSq, HitOf};
+use super::api::{DistSq, HitOf, SlicesOf};
 use crate::spatial::geometry::kernel::{Output, PADDING};
+use crate::spatial::index::carried::{Carried, Picked};
+use crate::spatial::index::lists::Lists;
 use crate::spatial::{CellSnapshot, Coord, Point, Search};
 
 /// One entity that a search found.
@@ -24,11 +26,15 @@ pub struct Hit<Id, Slot, DistSq> {
 #[derive(Clone, Default)]
 pub struct Hits<C: Coord> {
     pub(crate) len: usize,
-    /// What the snapshot knows each hit by: its id, or in a world its slot.
+    /// What the snapshot knows each hit by: its id, or in a world its slot or its place.
     pub(crate) ids: Vec<u32>,
     pub(crate) dists: Vec<C::DistSq>,
     pub(crate) runs: Vec<Range<usize>>,
     pub(crate) pairs: Vec<(C::DistSq, u32)>,
+    pub(super) picked: Picked,
+    /// For the neighbour loop.
+    pub(super) shortlist: Lists<C>,
+    pub(super) offsets: Lists<C>,
 }
 
 impl<C: Coord> Hits<C> {
@@ -70,7 +76,37 @@ pub struct Found<'a, S: Search> {
 impl<'a, S: Search> Found<'a, S> {
     #[inline(always)]
     pub(crate) fn new(search: &'a S, hits: &'a mut Hits<<S::Point as Point>::Coord>) -> Self {
-        Self { search, hits, next: 0 }
+        Self { search, hits, next: 0 }.with_carried()
+    }
+
+    #[inline(always)]
+    fn with_carried(self) -> Self {
+        if !S::Carried::IS_EMPTY {
+            let Hits { picked, ids, len, .. } = self.hits;
+            S::Carried::pick(
+                picked.columns_mut::<S::Carried>(),
+                self.search.columns(),
+                &ids[..*len],
+            );
+        }
+        self
+    }
+
+    /// The values that the grid carries for the hits that are left: a slice, or for several columns a
+    /// tuple of slices. An index is one hit in each, in [`dists_sq`](Self::dists_sq) and in
+    /// [`iter`](Self::iter).
+    #[must_use]
+    #[inline]
+    pub fn carried(&self) -> SlicesOf<'_, S> {
+        let columns = self.hits.picked.columns::<S::Carried>().unwrap_or(self.search.columns());
+        S::Carried::slices(columns, self.next..self.hits.len)
+    }
+
+    /// The hits that are left, without using them up.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = HitOf<S>> {
+        let hits = self.hits.ids[self.next..].iter().zip(self.dists_sq());
+        hits.map(|(&key, &dist_sq)| super::api::hit(self.search, key, dist_sq))
     }
 
     /// The squared distances of the hits that are left.
@@ -89,7 +125,7 @@ impl<'a, S: Search> Found<'a, S> {
         for (at, &pair) in pairs.iter().enumerate() {
             (dists[at], ids[at]) = pair;
         }
-        self
+        self.with_carried()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::sealed::Sealed;
+use crate::spatial::index::carried::Carried;
 use crate::spatial::{CellSnapshot, Search};
 
 /// A search whose hits have a key in place of their id, from [`Search::keyed_by`].
@@ -17,10 +18,16 @@ impl<S: Search, K: Copy + Ord, F: Fn(S::Id, S::Slot) -> K> Search for Keyed<'_, 
     type Point = S::Point;
     type Id = K;
     type Slot = S::Slot;
+    type Carried = S::Carried;
 
     #[inline(always)]
     fn snapshot(&self) -> &CellSnapshot<S::Point> {
         self.search.snapshot()
+    }
+
+    #[inline(always)]
+    fn columns(&self) -> &<S::Carried as Carried>::Columns {
+        self.search.columns()
     }
 
     #[inline(always)]

@@ -5,4 +5,8 @@ mod circles;
 mod find;
 pub(super) mod hits;
 pub(super) mod keyed;
+pub(super) mod neighbours;
+mod pairs;
+mod runs;
 pub(super) mod select;
+mod shapes;

@@ -20,22 +20,26 @@ impl Stretch {
     }
 }
 
-/// The cells that touch the square around a viewer's circle. The default has none.
+/// The cells that touch the square around a viewer's circle, or the cube around its sphere. The
+/// default has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize))]
-pub struct CellSubscription(pub(crate) [Stretch; 2]);
+pub struct CellSubscription(pub(crate) [Stretch; 3]);
 
 impl CellSubscription {
-    /// The cells, row by row, each once.
+    /// The cells, row by row and layer by layer, each once.
     pub fn cells(self) -> impl Iterator<Item = Cell> {
-        let [along_x, along_y] = self.0;
-        along_y.cells().flat_map(move |y| along_x.cells().map(move |x| Cell { x, y }))
+        let [columns, rows, layers] = self.0;
+        let rows = layers.cells().flat_map(move |z| rows.cells().map(move |y| z * rows.count + y));
+        rows.flat_map(move |y| columns.cells().map(move |x| Cell { x, y }))
     }
 
     /// Whether a cell is among them.
     #[must_use]
     pub fn contains(self, cell: Cell) -> bool {
-        self.0[0].contains(cell.x) && self.0[1].contains(cell.y)
+        let [columns, rows, layers] = self.0;
+        columns.contains(cell.x)
+            && rows.contains(cell.y % rows.count)
+            && layers.contains(cell.y / rows.count)
     }
 
     /// The cells that `other` lacks. `now.difference(before)` are those entered.
@@ -53,18 +57,27 @@ impl<C: Coord> GridLayout<C> {
         center: impl Position<Point: Point<Coord = C>>,
         radius: C,
     ) -> CellSubscription {
-        let Some(center) = self.place(center.point()).filter(|_| radius >= C::default()) else {
-            return CellSubscription::default();
-        };
-        let reach = self.reach(center, C::square(radius.gap(C::default())));
-        CellSubscription([0, 1].map(|axis| self.stretch(axis, center[axis].into(), reach)))
+        let center = self.place(center.point()).filter(|_| radius >= C::default());
+        center.map_or_else(CellSubscription::default, |center| self.cells_around(center, radius))
+    }
+
+    fn cells_around<P: Point<Coord = C>>(&self, center: P, radius: C) -> CellSubscription {
+        let center = center.xyz();
+        let reach = self.reach([center; 2], C::square(radius.gap(C::default())));
+        let along = |axis: usize| self.stretch(axis, center[axis].into(), reach);
+        let lowest = Stretch { first: 0, len: 1, count: self.cells[2] };
+        CellSubscription([
+            along(0),
+            along(1),
+            if self.is_cubic_for::<P>() { along(2) } else { lowest },
+        ])
     }
 
     fn stretch(&self, axis: usize, center: f64, reach: f64) -> Stretch {
         let (count, extent) = (self.cells[axis], self.extent(axis));
         let (low, high) = (center - reach, center + reach);
-        let below = self.wraps && low < self.min[axis].into();
-        let above = self.wraps && high >= self.max[axis].into();
+        let below = self.wraps[axis] && low < self.min[axis].into();
+        let above = self.wraps[axis] && high >= self.max[axis].into();
         let first = self.cell_along(axis, if below { low + extent } else { low });
         let last = self.cell_along(axis, if above { high - extent } else { high });
         let len = last + 1 + count * (u32::from(below) + u32::from(above)) - first;

@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Edits, Remap};
+use super::{Edits, Journal, Remap};
 use crate::bits::{SlotSet, WORD, low_bits};
 use crate::id::RawId;
 use crate::simd::unlikely;
@@ -37,8 +37,10 @@ pub struct Rows {
     intact_len: usize,
     /// How many of the coming ids a running system has handed out.
     promised: AtomicU32,
-    /// Rises whenever a row is added, killed, moved or handed out for writing.
+    /// Rises whenever a row is added, killed or moved.
     pub(crate) edits: Edits,
+    /// For what happens to a whole row. Each column has its own for loops.
+    pub(crate) journal: Journal,
 }
 
 /// What a column that is not a link has in place of its target.
@@ -51,6 +53,7 @@ pub(crate) static NO_ROWS: Rows = Rows {
     intact_len: 0,
     promised: AtomicU32::new(0),
     edits: Edits::NONE,
+    journal: Journal::new(),
 };
 
 impl Rows {
@@ -242,6 +245,9 @@ impl Rows {
     }
 
     pub(crate) fn apply(&mut self, remap: &Remap) {
+        if let Some(journal) = self.journal.if_read() {
+            remap.note_in(journal, self.indices.len());
+        }
         for &(a, b) in &remap.swaps {
             self.indices.swap(a as usize, b as usize);
         }
@@ -274,6 +280,7 @@ impl Rows {
         self.entries.shrink_to_fit();
         self.indices.shrink_to_fit();
         self.free.shrink_to_fit();
+        self.journal.shrink_to_fit();
         self.dead.shrink_to(self.len());
     }
 
@@ -282,6 +289,7 @@ impl Rows {
             + self.indices.capacity() * size_of::<u32>()
             + self.free.capacity() * size_of::<RawId>()
             + self.dead.bytes()
+            + self.journal.bytes()
     }
 }
 
@@ -294,8 +302,17 @@ impl Clone for Rows {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        let Self { entries, indices, free, dead, dead_count, intact_len, promised: _, edits } =
-            source;
+        let Self {
+            entries,
+            indices,
+            free,
+            dead,
+            dead_count,
+            intact_len,
+            promised: _,
+            edits,
+            journal: _,
+        } = source;
         self.entries.clone_from(entries);
         self.indices.clone_from(indices);
         self.free.clone_from(free);

@@ -1,0 +1,99 @@
+//! The columns in a grid's query: a position, and those that it carries.
+
+use crate::query::{Filtered, Read, Term};
+use crate::spatial::geometry::position::{Axis, FirstColumn, Whole};
+use crate::spatial::index::carried::Carried;
+use crate::spatial::{Coord, Point, Position};
+use crate::table::Kind;
+use crate::world::ColumnName;
+
+/// Terms that yield a position. `Form` is that of their first column, or `()` for either.
+#[diagnostic::on_unimplemented(
+    message = "a grid cannot be built from this query",
+    label = "expected a position column and up to eight to carry, or one for each axis, none of them `mut`"
+)]
+pub trait Positions<Form = ()>: Term {
+    type Point: Point;
+    type Carried: Carried;
+
+    fn read(view: &Self::View<'_, '_>, slot: usize) -> (Self::Point, Self::Carried);
+}
+
+/// What a column stores, which for a plain or tracked one is the field's type.
+type Stored<F> = <<F as ColumnName>::Kind as Kind>::Stored;
+type FormOf<F> = <Stored<F> as FirstColumn>::Form;
+
+/// A kind of column whose stored values mean the same in a copy.
+#[diagnostic::on_unimplemented(
+    message = "a grid cannot carry this column",
+    label = "a carried column is `Copy`, `Send` and `Sync`, and is neither a link nor stable"
+)]
+pub trait CarriedKind: Kind<Stored: Copy + Send + Sync> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy + Send + Sync, K: Kind<Value = T, Stored = T>> CarriedKind for K {}
+
+macro_rules! after_the_first {
+    ($($other:ident $i:tt)*) => {
+        impl<F: ColumnName<Kind: Kind<Stored: FirstColumn>>, $($other: ColumnName),*> Positions
+            for (Read<F>, $(Read<$other>),*)
+        where
+            Self: Positions<FormOf<F>>,
+        {
+            type Point = <Self as Positions<FormOf<F>>>::Point;
+            type Carried = <Self as Positions<FormOf<F>>>::Carried;
+
+            #[inline(always)]
+            fn read(view: &Self::View<'_, '_>, slot: usize) -> (<Self as Positions>::Point, <Self as Positions>::Carried) {
+                <Self as Positions<FormOf<F>>>::read(view, slot)
+            }
+        }
+
+        impl<F: ColumnName<Kind: Kind<Stored: Position>>, $($other),*> Positions<Whole>
+            for (Read<F>, $(Read<$other>),*)
+        where
+            $($other: ColumnName<Kind: CarriedKind>,)*
+        {
+            type Point = <Stored<F> as Position>::Point;
+            type Carried = ($(Stored<$other>,)*);
+
+            #[inline(always)]
+            fn read(view: &Self::View<'_, '_>, slot: usize) -> (<Stored<F> as Position>::Point, ($(Stored<$other>,)*)) {
+                (view.0.stored(slot).point(), ($(*view.$i.stored(slot),)*))
+            }
+        }
+    };
+}
+
+after_the_first!();
+crate::macros::for_tuples!(after_the_first [] T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8);
+
+macro_rules! axes {
+    ($count:literal: $($other:ident $i:tt)*) => {
+        impl<X: ColumnName<Kind: Kind<Stored: Coord>>, $($other),*> Positions<Axis> for (Read<X>, $(Read<$other>),*)
+        where
+            $($other: ColumnName<Kind: Kind<Stored = Stored<X>>>,)*
+        {
+            type Point = [Stored<X>; $count];
+            type Carried = ();
+
+            #[inline(always)]
+            fn read(view: &Self::View<'_, '_>, slot: usize) -> ([Stored<X>; $count], ()) {
+                ([*view.0.stored(slot), $(*view.$i.stored(slot)),*], ())
+            }
+        }
+    };
+}
+
+axes!(2: Y 1);
+axes!(3: Y 1 Z 2);
+
+impl<T: Positions, F: Term> Positions for Filtered<T, F> {
+    type Point = T::Point;
+    type Carried = T::Carried;
+
+    #[inline(always)]
+    fn read((terms, _): &Self::View<'_, '_>, slot: usize) -> (T::Point, T::Carried) {
+        T::read(terms, slot)
+    }
+}

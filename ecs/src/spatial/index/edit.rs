@@ -1,0 +1,181 @@
+//! Changing a few entries of a snapshot that was built in the order of its ids, to the same effect as
+//! a rebuild.
+
+use std::hint::black_box;
+use std::ops::Range;
+
+use super::cells::Cells;
+use super::lists::Item;
+use super::snapshot::CellSnapshot;
+use super::tree::CROWDED;
+use crate::spatial::Point;
+
+/// What a change costs, in entries of a rebuild.
+const CHANGE_COST: usize = 12;
+/// With more entries than this, places for the loose segments might not fit a `u32`.
+const MAX_EDITED: usize = 1 << 28;
+/// The changes whose cache misses overlap.
+const AHEAD: usize = 32;
+
+/// An id leaves a cell, or with a point it is put there in place of any entry that it had.
+#[derive(Clone, Copy)]
+pub(crate) struct Change<P> {
+    cell: u32,
+    id: u32,
+    point: Option<P>,
+}
+
+/// What must move along with the entries.
+pub(crate) trait Alongside {
+    fn shift(&mut self, from: Range<usize>, to: usize);
+    /// These ids are now the entries from `first` on.
+    fn rewrite(&mut self, first: usize, ids: &[u32]);
+}
+
+impl<P: Point> CellSnapshot<P> {
+    fn rebuild_cost(&self) -> usize {
+        self.placed + self.tree.cells.count() / 8
+    }
+
+    /// With more changes than this a rebuild is quicker, or is due to clear what edits left behind.
+    pub(crate) fn change_budget(&self) -> usize {
+        let is_worn = self.lists.room() > 3 * self.placed + self.tree.cells.count() / 2 + 8
+            || self.tree.starts.len() > self.placed;
+        if is_worn || self.placed > MAX_EDITED { 0 } else { self.rebuild_cost() / CHANGE_COST }
+    }
+
+    /// Lists what it takes for an id to go from one position to another. `None` is to be absent.
+    #[inline]
+    pub(crate) fn plan(
+        &mut self,
+        id: u32,
+        from: Option<P>,
+        to: Option<P>,
+        list: &mut Vec<Change<P>>,
+    ) {
+        for (position, arrives) in [(from, false), (to, true)] {
+            match position.map(|position| self.layout.place(position)) {
+                Some(Some(point)) => {
+                    let cell = self.layout.number_at(point);
+                    list.push(Change { cell, id, point: arrives.then_some(point) });
+                }
+                Some(None) if arrives => self.unplaced += 1,
+                Some(None) => self.unplaced -= 1,
+                None => {}
+            }
+        }
+    }
+
+    /// Makes the changes, unless a rebuild would be quicker, and returns whether it did.
+    pub(crate) fn edit(
+        &mut self,
+        changes: &mut [Change<P>],
+        alongside: &mut impl Alongside,
+    ) -> bool {
+        if changes.is_empty() {
+            return true;
+        }
+        changes.sort_unstable_by_key(|change| u64::from(change.cell) << 32 | u64::from(change.id));
+        if self.cost(changes) > self.rebuild_cost() {
+            return false;
+        }
+        if !self.tree.cells.is_loose() {
+            self.loosen(alongside);
+        }
+        let mut rest = &*changes;
+        let mut fetched = 0;
+        for in_cell in changes.chunk_by(|a, b| a.cell == b.cell) {
+            if fetched == 0 {
+                self.fetch(&rest[..rest.len().min(AHEAD)]);
+                fetched = AHEAD;
+            }
+            self.edit_cell(in_cell, alongside);
+            (rest, fetched) = (&rest[in_cell.len()..], fetched.saturating_sub(in_cell.len()));
+        }
+        true
+    }
+
+    /// A cell that changes is sorted again, and the rest of its segment moves.
+    fn cost(&self, changes: &[Change<P>]) -> usize {
+        let cells = &self.tree.cells;
+        let cost = |cell: usize| {
+            let nearby =
+                cells.pieces(cell..cells.count().min(cell + 16)).next().unwrap_or_default();
+            3 * cells.of(cell).len() + cells.entries(nearby).len() / 16
+        };
+        changes.chunk_by(|a, b| a.cell == b.cell).map(|it| cost(it[0].cell as usize)).sum()
+    }
+
+    fn loosen(&mut self, alongside: &mut impl Alongside) {
+        let room = self.tree.cells.loose_room();
+        self.lists.resize::<P>(room);
+        self.tree.cells.loosen(room, |from, to| {
+            self.lists.copy_within::<P>(from.clone(), to);
+            alongside.shift(from, to);
+        });
+    }
+
+    /// Brings what these changes will touch into the cache.
+    #[inline]
+    fn fetch(&self, changes: &[Change<P>]) {
+        let (cells, mut places) = (&self.tree.cells, [[0; 2]; AHEAD]);
+        for (places, change) in places.iter_mut().zip(changes) {
+            let cell = change.cell as usize;
+            *places = [cells.of(cell).start, cells.segment_entries(cell).end];
+        }
+        for &at in places[..changes.len()].as_flattened() {
+            black_box(self.lists.item::<P>(at));
+        }
+    }
+
+    #[inline]
+    fn edit_cell(&mut self, changes: &[Change<P>], alongside: &mut impl Alongside) {
+        let cell = changes[0].cell as usize;
+        let old = self.tree.cells.of(cell);
+        let stays = |item: &Item<P>| changes.binary_search_by_key(&item.id, |it| it.id).is_err();
+        self.items.clear();
+        self.items.extend(old.clone().map(|at| self.lists.item(at)).filter(stays));
+        let arrival = |it: &Change<P>| Some(Item { cell: 0, id: it.id, point: it.point? });
+        self.items.extend(changes.iter().filter_map(arrival));
+        self.items.sort_unstable_by_key(|item| item.id);
+
+        let new = self.resize_cell(cell, self.items.len(), alongside);
+        let mut entries = self.lists.entries_mut();
+        for (at, item) in new.clone().zip(&self.items) {
+            entries.set(at, item.id, item.point.xyz(), P::HAS_HEIGHT);
+        }
+        if old.len().max(new.len()) > CROWDED {
+            self.subdivide(cell);
+        }
+        alongside.rewrite(new.start, &self.lists.ids[new]);
+    }
+
+    /// Returns the cell's entries, which are yet to be written.
+    #[inline]
+    fn resize_cell(
+        &mut self,
+        cell: usize,
+        len: usize,
+        alongside: &mut impl Alongside,
+    ) -> Range<usize> {
+        let (cells, lists) = (&mut self.tree.cells, &mut self.lists);
+        let old_len = cells.of(cell).len();
+        if len > old_len && !cells.has_room(cell, len - old_len) {
+            let (entries, end) = (cells.segment_entries(cell), lists.room());
+            let room = end..end + Cells::room_for(entries.len() + len - old_len);
+            lists.resize::<P>(room.end);
+            lists.copy_within::<P>(entries.clone(), room.start);
+            alongside.shift(entries, room.start);
+            cells.move_segment(cell, room);
+        }
+        let start = cells.of(cell).start;
+        if len != old_len {
+            let rest = start + old_len..cells.segment_entries(cell).end;
+            lists.copy_within::<P>(rest.clone(), start + len);
+            alongside.shift(rest, start + len);
+            cells.grow(cell, len as i32 - old_len as i32);
+            self.placed = self.placed + len - old_len;
+        }
+        start..start + len
+    }
+}

@@ -1,0 +1,183 @@
+//! Searching a box, and along a segment.
+
+use std::array;
+use std::cmp::Ordering;
+
+use super::find::DistOf;
+use super::select::order;
+use crate::spatial::geometry::kernel::Probe;
+use crate::spatial::geometry::number::{Arithmetic, Distance};
+use crate::spatial::index::tree::Region;
+use crate::spatial::{CellSnapshot, Coord, Hits, Point};
+
+/// The placed values from `low` to `high`, which go round the edge if `high` is the lower.
+#[derive(Clone, Copy)]
+struct Span<C> {
+    low: C,
+    high: C,
+}
+
+impl<C: Coord> Span<C> {
+    /// `low` is at most `high`.
+    fn new(low: C, high: C, bounds: Option<[C; 2]>) -> Self {
+        let Some([min, max]) = bounds else { return Self { low, high } };
+        let length = |low: C, high: C| high.into() - low.into();
+        let (wanted, period, all) =
+            (length(low, high), length(min, max), Self { low: min, high: max });
+        if wanted >= period {
+            return all;
+        }
+        let (low, high) = (low.wrap(min, max), high.wrap(min, max));
+        // Rounding may have swapped the ends of one that is nearly all.
+        if low <= high && wanted - length(low, high) > period / 2.0 {
+            all
+        } else {
+            Self { low, high }
+        }
+    }
+
+    #[inline(always)]
+    fn contains(self, value: C) -> bool {
+        let (above, below) = (self.low <= value, value <= self.high);
+        if self.low <= self.high { above & below } else { above | below }
+    }
+}
+
+/// A point that moves by `step`, with a ball around it. Its time goes from 0 to 1.
+struct Sweep {
+    start: [f64; 3],
+    step: [f64; 3],
+    radius_sq: f64,
+}
+
+fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+impl Sweep {
+    /// When the ball first touches a point at this offset from the start.
+    #[inline(always)]
+    fn touches(&self, offset: [f64; 3]) -> Option<f64> {
+        let (step, outside) = (self.step, dot(offset, offset) - self.radius_sq);
+        if outside <= 0.0 || self.radius_sq == f64::INFINITY {
+            return Some(0.0);
+        }
+        let (along, length_sq) = (dot(offset, step), dot(step, step));
+        // By the cross product, in which nothing cancels however far away the point is.
+        let across =
+            [(1, 2), (2, 0), (0, 1)].map(|(a, b)| offset[a] * step[b] - offset[b] * step[a]);
+        let depth = length_sq * self.radius_sq - dot(across, across);
+        let from_end = array::from_fn(|axis| offset[axis] - step[axis]);
+        let is_reached = along <= length_sq || dot(from_end, from_end) <= self.radius_sq;
+        (along > 0.0 && depth >= 0.0 && is_reached)
+            .then(|| (outside / (along + depth.sqrt())).min(1.0))
+    }
+
+    fn region(&self, times: [f64; 2], reach: f64) -> Region {
+        let [a, b]: [[f64; 3]; 2] =
+            times.map(|time| array::from_fn(|axis| self.start[axis] + time * self.step[axis]));
+        let low = array::from_fn(|axis| a[axis].min(b[axis]));
+        Region { low, high: array::from_fn(|axis| a[axis].max(b[axis])), reach }
+    }
+}
+
+impl<P: Point> CellSnapshot<P> {
+    pub(crate) fn find_in_box(&self, min: P, max: P, hits: &mut Hits<P::Coord>) {
+        let (min, max, loops) = (min.xyz(), max.xyz(), self.layout.loops::<P>());
+        // Two ends at one infinity hold nothing either.
+        let is_sound = |axis: usize| max[axis].into() - min[axis].into() >= 0.0;
+        if !(0..3).all(is_sound) {
+            return;
+        }
+        let spans: [_; 3] = array::from_fn(|axis| Span::new(min[axis], max[axis], loops[axis]));
+        let mut region = Region::around([spans.map(|it| it.low), spans.map(|it| it.high)], 0.0);
+        for axis in (0..3).filter(|&axis| spans[axis].high < spans[axis].low) {
+            region.high[axis] += self.layout.extent(axis);
+        }
+        region.reach = self.layout.reach([self.layout.min, self.layout.max], Default::default());
+        let room = self.list_runs(&region, self.loops_crossed(&region), &mut hits.runs);
+        hits.make_room(room);
+        let (entries, mut len) = (self.entries(), 0);
+        for at in hits.runs.iter().cloned().flatten() {
+            let [x, y, z] = entries.xyz(at);
+            hits.ids[len] = entries.ids[at];
+            len += usize::from(spans[0].contains(x) & spans[1].contains(y) & spans[2].contains(z));
+        }
+        hits.dists[..len].fill(Default::default());
+        hits.len = len;
+    }
+
+    /// The time, and the distance from the start and the key, of the first that `accept` agrees to.
+    pub(crate) fn find_first<I: Ord>(
+        &self,
+        [from, to]: [P; 2],
+        radius: P::Coord,
+        id: &impl Fn(u32) -> I,
+        mut accept: impl FnMut(u32, DistOf<P>) -> bool,
+    ) -> Option<(f64, (DistOf<P>, u32))> {
+        let (layout, entries) = (&self.layout, self.entries());
+        let (probe, to) = (self.probe(from, radius)?, layout.place(to)?.xyz());
+        let (loops, start) = (layout.loops::<P>(), probe.center.map(Into::<f64>::into));
+        let step = array::from_fn(|axis| {
+            start[axis].step(to[axis].into(), loops[axis].map(|bounds| bounds.map(Into::into)))
+        });
+        let radius: f64 = radius.into();
+        let sweep = Sweep { start, step, radius_sq: radius * radius };
+        let reach = layout.reach([probe.center, to], probe.radius_sq)
+            + 1e-12 * step.map(f64::abs).iter().sum::<f64>();
+        let measure =
+            Probe { loops, radius_sq: Distance::UNLIMITED, dist_sq: Distance::UNLIMITED, ..probe };
+
+        let mut first: Option<(f64, (DistOf<P>, u32))> = None;
+        self.march(&sweep, [0.0, 1.0], reach, &mut |region| {
+            self.visit_images(region, self.loops_crossed(region), |image, shift| {
+                self.tree.runs(image, P::HAS_HEIGHT, &mut |run| {
+                    for at in run {
+                        let xyz = entries.xyz(at);
+                        let offset =
+                            array::from_fn(|axis| xyz[axis].into() - start[axis] - shift[axis]);
+                        let Some(time) = sweep.touches(offset) else { continue };
+                        let hit = (measure.test(entries, at).unwrap_or_default(), entries.ids[at]);
+                        let is_earlier = first.is_none_or(|(best_time, best)| {
+                            time.total_cmp(&best_time).then_with(|| order(&hit, &best, id))
+                                == Ordering::Less
+                        });
+                        if is_earlier && accept(hit.1, hit.0) {
+                            first = Some((time, hit));
+                        }
+                    }
+                });
+            });
+            first.map_or(1.0, |(time, _)| time)
+        });
+        first
+    }
+
+    /// Searches a part of a sweep in pieces of a few cells, from its start on. `search` and this
+    /// return the time after which nothing matters.
+    fn march(
+        &self,
+        sweep: &Sweep,
+        [from, to]: [f64; 2],
+        reach: f64,
+        search: &mut impl FnMut(&Region) -> f64,
+    ) -> f64 {
+        let (region, middle) = (sweep.region([from, to], reach), from.midpoint(to));
+        let loops = self.layout.loops::<P>();
+        // Outside a bounded layout, a piece of any length stays in the outer cells.
+        let length = |axis: usize| {
+            let (min, max) = (self.layout.min[axis].into(), self.layout.max[axis].into());
+            let inside =
+                |value: f64| if loops[axis].is_some() { value } else { value.clamp(min, max) };
+            inside(region.high[axis]) - inside(region.low[axis])
+        };
+        let short = 2.0 * reach.max(self.layout.cell_size.into());
+        if !(0..3).any(|axis| length(axis) > short) || middle <= from || to <= middle {
+            return search(&region);
+        }
+        match self.march(sweep, [from, middle], reach, search) {
+            time if time < middle => time,
+            _ => self.march(sweep, [middle, to], reach, search),
+        }
+    }
+}

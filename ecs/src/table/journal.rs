@@ -1,0 +1,83 @@
+//! Which rows may have new values, for what follows a table at the cost of its changes.
+
+use std::sync::atomic::AtomicUsize;
+
+use crate::bits::{WORD, bit, ones};
+
+/// The latest rows that were moved or handed out for writing. It notes nothing until it has been
+/// read, and it is no part of a world's state: a reader that finds a gap looks at every row.
+#[derive(Default)]
+pub struct Journal {
+    /// A word and some of its slots.
+    entries: Vec<(u32, u64)>,
+    /// How many entries came before those.
+    forgotten: u64,
+    /// The most entries, which is zero if there is no reader.
+    limit: AtomicUsize,
+}
+
+impl Journal {
+    pub(crate) const fn new() -> Self {
+        Self { entries: Vec::new(), forgotten: 0, limit: AtomicUsize::new(0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn if_read(&mut self) -> Option<&mut Self> {
+        (cfg!(feature = "spatial") && *self.limit.get_mut() != 0).then_some(self)
+    }
+
+    #[cold]
+    pub(crate) fn note(&mut self, slot: usize) {
+        self.note_word(slot / WORD, bit(slot));
+    }
+
+    #[inline]
+    pub(crate) fn note_word(&mut self, word: usize, slots: u64) {
+        if self.entries.len() >= *self.limit.get_mut() {
+            self.forgotten += self.entries.drain(..self.entries.len() / 2).len() as u64;
+        }
+        self.entries.push((word as u32, slots));
+    }
+
+    /// Notes the slots of a set with this many words, given its summaries and its words.
+    #[cold]
+    pub(crate) fn note_set(
+        &mut self,
+        words: usize,
+        summary: &dyn Fn(usize) -> u64,
+        slots: &dyn Fn(usize) -> u64,
+    ) {
+        for block in 0..words.div_ceil(WORD) {
+            for word in ones(block, summary(block)) {
+                match slots(word) {
+                    0 => {}
+                    slots => self.note_word(word, slots),
+                }
+            }
+        }
+    }
+
+    #[cold]
+    pub(crate) fn note_all(&mut self) {
+        self.forgotten += self.entries.drain(..).len() as u64 + 1;
+    }
+
+    /// What was noted after `position`, if that is still known, and the position now.
+    #[cfg(feature = "spatial")]
+    pub(crate) fn read(&self, position: u64, rows: usize) -> (Option<&[(u32, u64)]>, u64) {
+        // Half of it holds a few loops over every word, or as many rows as are worth following.
+        self.limit.store(rows / 8 + 2 * WORD, std::sync::atomic::Ordering::Relaxed);
+        let first = position.checked_sub(self.forgotten).and_then(|first| first.try_into().ok());
+        let unread = first.and_then(|first: usize| self.entries.get(first..));
+        (unread, self.forgotten + self.entries.len() as u64)
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.note_all();
+        self.entries.shrink_to_fit();
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.entries.capacity() * size_of::<(u32, u64)>()
+    }
+}
