@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::num::NonZeroU16;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Parser, value_parser};
@@ -10,7 +10,7 @@ use ecs::persist::CanSave;
 use ecs::prelude::*;
 use indicatif::ProgressBar;
 
-use super::output;
+use super::output::{self, cannot_write};
 use super::pictures::{Canvas, Film, plot};
 use super::{Creature, Hungry, Land, Species};
 use crate::support::{Outcome, Rng, flags, median, thread_pool};
@@ -163,10 +163,6 @@ fn check_outputs(flags: &Flags) -> Outcome {
 fn write(path: &Option<PathBuf>, contents: impl FnOnce() -> Outcome<Vec<u8>>) -> Outcome {
     let Some(path) = path else { return Ok(()) };
     Ok(output::replace(path, &contents()?).map_err(cannot_write(path))?)
-}
-
-fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> String {
-    move |error| format!("cannot write {}: {error}", path.display())
 }
 
 fn csv<W: World>(species: &[Species<W>], history: &[Vec<usize>]) -> String {

@@ -2,6 +2,7 @@
 //! `ecosystem` and `predator` each list what they want of it.
 
 mod driver;
+#[path = "../support/output.rs"]
 mod output;
 mod pictures;
 mod species;

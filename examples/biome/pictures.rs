@@ -3,7 +3,7 @@
 use ecs::prelude::*;
 use plotters::prelude::*;
 
-use super::{Creature, Land, Species};
+use super::{Creature, Land, Species, output};
 use crate::support::Outcome;
 
 /// An SVG with a line for each species.
@@ -100,12 +100,6 @@ impl<W: HasResource<Canvas>> Film<W> {
     }
 
     pub fn encode(self) -> Outcome<Vec<u8>> {
-        let mut encoder = gif::Encoder::new(Vec::new(), PIXELS, PIXELS, &self.palette)?;
-        encoder.set_repeat(gif::Repeat::Infinite)?;
-        for pixels in self.frames {
-            let frame = gif::Frame::from_indexed_pixels(PIXELS, PIXELS, pixels, None);
-            encoder.write_frame(&gif::Frame { delay: 8, ..frame })?;
-        }
-        Ok(encoder.into_inner()?)
+        Ok(output::gif(PIXELS, &self.palette, self.frames)?)
     }
 }

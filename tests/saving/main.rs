@@ -11,7 +11,8 @@ mod impossible_values;
 mod numpy;
 mod observers;
 #[cfg(unix)]
-#[path = "../../examples/biome/output.rs"]
+#[expect(dead_code, reason = "only replacing is tested here")]
+#[path = "../../examples/support/output.rs"]
 mod output;
 #[path = "../support/panic_of.rs"]
 mod panic_of;

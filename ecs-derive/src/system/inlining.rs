@@ -9,7 +9,7 @@ use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprMethodCall, parse_quote};
 
-const LOOPS: &[&str] = &["for_each", "par_for_each", "par_fold", "par_collect"];
+const LOOPS: &[&str] = &["for_each", "par_for_each", "par_fold", "par_collect", "par_neighbours"];
 /// A longer closure outweighs its call, and its copies would only slow the build.
 const MAX_TOKENS: usize = 150;
 

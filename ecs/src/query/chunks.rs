@@ -13,7 +13,7 @@ use crate::threads::{self, WORTH_A_THREAD};
 use crate::unwind::{Panic, catch};
 
 /// The most chunks in a loop. A chunk is whole words, since the flags of a word have one writer.
-pub(crate) const MAX_CHUNKS: usize = 256;
+pub(super) const MAX_CHUNKS: usize = 256;
 
 /// Calls `work(view, slots, lane)` for each chunk and merges the results in slot order. Each chunk
 /// gets its own of the `MAX_CHUNKS` lanes, also in slot order. `None` means that no row matches.

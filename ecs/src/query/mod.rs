@@ -43,7 +43,6 @@ pub use tuples::Filtered;
 
 #[cfg(feature = "spatial")]
 pub(crate) use self::{
-    chunks::MAX_CHUNKS,
     either::{Alike, EitherView},
     source::{Locate, Several},
     term::word_of,

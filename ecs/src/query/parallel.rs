@@ -34,20 +34,6 @@ impl<T, S> Default for Workers<T, S> {
     }
 }
 
-impl<T, S: Default> Workers<T, S> {
-    /// Calls `run` with an empty list for each chunk and with the scratch space, and yields the lists.
-    #[inline]
-    pub(crate) fn collect(
-        &mut self,
-        run: impl FnOnce(&mut [Vec<T>], &Pool<S>),
-    ) -> Collected<'_, T> {
-        self.outputs.resize_with(MAX_CHUNKS, Vec::new);
-        self.outputs.iter_mut().for_each(Vec::clear);
-        run(&mut self.outputs, &self.scratch);
-        Collected { chunks: self.outputs.iter_mut(), current: None }
-    }
-}
-
 impl<T, S> fmt::Debug for Workers<T, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Workers").finish_non_exhaustive()
@@ -125,23 +111,24 @@ fn collect<'w, 'q, 'o, S: Source, T: Send, X: Default + Send>(
 where
     S::View<'w, 'q>: Send,
 {
-    let f = &f;
-    workers.collect(|outputs, scratch| {
-        let work = |view, slots, output: &mut Vec<T>| {
-            scratch.with(|scratch| {
-                // Neighbouring lanes share a cache line, so the loop has its own copy of the header.
-                let mut local = mem::take(output);
-                let out = &mut local;
-                let visit = visitor::<S, _>(
-                    #[inline(always)]
-                    |item| f(item, scratch, out),
-                );
-                vectorized!(simd => S::for_each(simd, view, slots, &mut { visit }));
-                *output = local;
-            });
-        };
-        chunks::run::<S, _, _>(view, outputs, &work, &|(), ()| ());
-    })
+    let (Workers { outputs, scratch }, f) = (workers, &f);
+    outputs.resize_with(MAX_CHUNKS, Vec::new);
+    outputs.iter_mut().for_each(Vec::clear);
+    let work = |view, slots, output: &mut Vec<T>| {
+        scratch.with(|scratch| {
+            // Neighbouring lanes share a cache line, so the loop works on its own copy of the header.
+            let mut local = mem::take(output);
+            let out = &mut local;
+            let visit = visitor::<S, _>(
+                #[inline(always)]
+                |item| f(item, scratch, out),
+            );
+            vectorized!(simd => S::for_each(simd, view, slots, &mut { visit }));
+            *output = local;
+        });
+    };
+    chunks::run::<S, _, _>(view, outputs, &work, &|(), ()| ());
+    Collected { chunks: outputs.iter_mut(), current: None }
 }
 
 /// The same three methods for both kinds of query, which differ in how they borrow their view.

@@ -77,12 +77,14 @@ pub use self::geometry::error::LayoutError;
 pub use self::geometry::layout::{Cell, GridLayout, MAX_CELLS};
 pub use self::geometry::position::{Point, Position};
 pub use self::grid::any_slot::AnySlot;
+pub use self::grid::per_entity::PerEntity;
 pub use self::grid::resource::{Grid, Near, Spatial};
 pub use self::index::snapshot::CellSnapshot;
 pub use self::search::api::{Occupants, Search};
 pub use self::search::hits::{Found, Hit, Hits};
 pub use self::search::keyed::Keyed;
 pub use self::search::neighbours::{Neighbour, Neighbours};
+pub use self::search::pairs::NeighbourScratch;
 pub use self::view::cells::CellSubscription;
 pub use self::view::viewer::{ViewLimits, ViewScratch, ViewUpdate, Viewer};
 #[doc(inline)]

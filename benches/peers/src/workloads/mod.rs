@@ -12,6 +12,7 @@ mod parallel;
 mod scaling;
 #[cfg(feature = "many-systems")]
 mod schedule;
+mod space;
 mod tick;
 
 use rivals::creature::MILLION;
@@ -83,6 +84,8 @@ const OTHERS: &[Workload] = &[
     fixed("shrunk_1m", &[], shrunk::race),
     fixed("changed_1m", &[], changed::race),
     fixed("parallel_loop", &[], parallel::race),
+    fixed("meadow", &[within(1.5).against("hand")], space::meadow),
+    fixed("circles_1m", &[faster(2.0).against("hand")], space::circles),
     fixed("gather_uniform", &[faster(6.0).against("hand")], |race| gather::enter(uniform(race))),
     fixed("gather_town", &[faster(3.0).against("hand")], |race| gather::enter(town(race))),
     fixed("nearest_town", &[faster(25.0).against("hand")], |race| {

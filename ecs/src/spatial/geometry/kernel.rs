@@ -7,7 +7,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::number::{Arithmetic, Distance};
-use crate::bits::{WORD, ones};
+use crate::bits::{low_bits, ones};
 
 /// Elements past the end of every list, so that a whole vector can be loaded or stored there.
 pub(crate) const PADDING: usize = 16;
@@ -61,6 +61,11 @@ pub struct Probe<C, D> {
 
 impl<C: Arithmetic<D>, D: Distance> Probe<C, D> {
     #[inline(always)]
+    pub(crate) fn crosses_an_edge(&self) -> bool {
+        self.loops[0].is_some() | self.loops[1].is_some() | self.loops[2].is_some()
+    }
+
+    #[inline(always)]
     fn gap(&self, axis: usize, value: C) -> C::Gap {
         let gap = value.gap(self.center[axis]);
         self.loops[axis].map_or(gap, |[min, max]| C::shorter(gap, max.gap(min)))
@@ -81,24 +86,34 @@ impl<C: Arithmetic<D>, D: Distance> Probe<C, D> {
 
     /// Visits the hits of a run with their squared distances, in order.
     #[inline(always)]
-    fn each_hit(&self, entries: Entries<C>, run: Range<usize>, mut visit: impl FnMut(usize, D))
-    where
+    pub(crate) fn each_hit(
+        &self,
+        entries: Entries<C>,
+        run: Range<usize>,
+        mut visit: impl FnMut(usize, D),
+    ) where
         C: Kernel<D>,
     {
-        for start in run.clone().step_by(WORD) {
+        const LANES: usize = 8;
+        let mut start = run.start;
+        while start < run.end {
             // The compiler vectorises this pass, and the exact one is only for its survivors.
-            let block = start..run.end.min(start + WORD);
-            let points = entries.axes[0][block.clone()].iter().zip(&entries.axes[1][block]);
+            let (xs, ys) =
+                (&entries.axes[0][start..start + LANES], &entries.axes[1][start..start + LANES]);
             let mut candidates = 0;
-            for (i, (&x, &y)) in points.enumerate() {
-                let near = C::may_be_within([self.gap(0, x), self.gap(1, y)], self.radius_sq);
-                candidates |= u64::from(near) << i;
+            for lane in 0..LANES {
+                let near = C::may_be_within(
+                    [self.gap(0, xs[lane]), self.gap(1, ys[lane])],
+                    self.radius_sq,
+                );
+                candidates |= u8::from(near) << lane;
             }
-            for at in ones(0, candidates).map(|i| start + i) {
-                if let Some(dist) = self.test(entries, at) {
-                    visit(at, dist);
+            for lane in ones(0, u64::from(candidates) & low_bits(run.end - start)) {
+                if let Some(dist) = self.test(entries, start + lane) {
+                    visit(start + lane, dist);
                 }
             }
+            start += LANES;
         }
     }
 }

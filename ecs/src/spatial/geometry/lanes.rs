@@ -9,7 +9,7 @@ use super::kernel::{Entries, EntriesMut, Kernel, Output, PADDING, Probe};
 /// Evaluates `$call::<_, WRAPS>`, so that a search that crosses no edge does not allow for one.
 macro_rules! by_wrapping {
     ($probe:expr, $call:ident($($argument:expr),*)) => {
-        if $probe.loops.iter().any(Option::is_some) {
+        if $probe.crosses_an_edge() {
             $call::<_, true>($($argument),*)
         } else {
             $call::<_, false>($($argument),*)
@@ -215,14 +215,17 @@ fn scan_offsets<V: Simd, const WRAPS: bool>(
     (output, out_dists): (EntriesMut<f32>, &mut [f32]),
 ) -> usize {
     let probe = Wide::<V, WRAPS>::new(simd, probe, entries.has_height);
-    let out_dists = &mut out_dists[..output.ids.len()];
     let mut output = Packer::new(output, entries.has_height);
     for_vectors!((ids, xyz, valid) in (simd, entries, 0..len) {
         let offsets = probe.offsets(xyz);
-        let (hit, dists) = probe.test(offsets);
-        let hit = hit & valid & !ids.simd_eq(own);
-        dists.compress(hit).store_slice(&mut out_dists[output.len..output.len + V::f32s::LEN]);
-        output.push::<V>(hit, ids, offsets);
+        output.push::<V>(probe.test(offsets).0 & valid & !ids.simd_eq(own), ids, offsets);
+    });
+    // Working them out again for the hits is cheaper than packing them for every vector.
+    let EntriesMut { ids, axes: [xs, ys, zs] } = output.to;
+    let hits = Entries { ids, axes: [xs, ys, zs], has_height: entries.has_height };
+    let mut out_dists = out_dists.chunks_exact_mut(V::f32s::LEN);
+    for_vectors!((_, offsets, _) in (simd, hits, 0..output.len) {
+        probe.test(offsets).1.store_slice(out_dists.next().expect("there is room"));
     });
     output.len
 }

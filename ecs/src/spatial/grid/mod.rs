@@ -3,6 +3,7 @@
 pub(super) mod any_slot;
 mod columns;
 mod notice;
+pub(super) mod per_entity;
 pub(super) mod resource;
 pub(super) mod source;
 mod upkeep;

@@ -80,14 +80,14 @@ impl<Q: GridQuery> GridType for Grid<Q> {
     type Query = Q;
 }
 
-type SourceOf<G> = <<G as GridType>::Query as QueryType>::Source;
+pub(super) type SourceOf<G> = <<G as GridType>::Query as QueryType>::Source;
 
 /// The system parameter that searches the grid `G`, with the methods of [`Search`].
 ///
 /// It shows the world as of the system's start, also to a system that moves things.
 pub struct Near<'w, G: GridType> {
     index: &'w Index<PointOf<G::Query>, CarriedOf<G::Query>>,
-    tables: <SourceOf<G> as GridSource>::Tables<'w>,
+    pub(super) tables: <SourceOf<G> as GridSource>::Tables<'w>,
 }
 
 impl<G: GridType> Near<'_, G> {

@@ -5,7 +5,7 @@
 use super::columns::Positions;
 use super::notice::Followed;
 use crate::access::Accesses;
-use crate::query::{Alike, Either, EitherView, InSystem, Lend, Select, Source, Term};
+use crate::query::{Alike, Either, EitherView, InSystem, Lend, Locate, Select, Source, Term};
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{AnySlot, Point};
 use crate::table::{Rows, Table};
@@ -33,6 +33,9 @@ pub trait GridSource: Source {
     fn read(view: &Self::View<'_, '_>, slot: usize) -> (Self::Point, Self::Carried);
     #[doc(hidden)]
     fn tables_end(tables: &Self::Tables<'_>) -> usize;
+    /// The slot of a live entity, whether or not it matches.
+    #[doc(hidden)]
+    fn find(tables: &Self::Tables<'_>, key: impl Locate) -> Option<usize>;
     #[doc(hidden)]
     fn id(tables: &Self::Tables<'_>, slot: usize) -> Self::Id;
     #[doc(hidden)]
@@ -60,6 +63,11 @@ impl<A: Archetype, T: Positions> GridSource for Select<A, T> {
 
     fn tables_end(rows: &&Rows) -> usize {
         rows.len()
+    }
+
+    #[inline(always)]
+    fn find(rows: &&Rows, key: impl Locate) -> Option<usize> {
+        key.slot_in::<A>(rows)
     }
 
     #[inline(always)]
@@ -103,6 +111,11 @@ where
 
     fn tables_end(tables: &Self::Tables<'_>) -> usize {
         tables.offset + R::tables_end(&tables.right)
+    }
+
+    #[inline(always)]
+    fn find(tables: &Self::Tables<'_>, key: impl Locate) -> Option<usize> {
+        L::find(&tables.left, key).or_else(|| Some(tables.offset + R::find(&tables.right, key)?))
     }
 
     #[inline(always)]

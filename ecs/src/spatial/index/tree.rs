@@ -176,15 +176,30 @@ impl Tree {
         has_height: bool,
         visit: &mut impl FnMut(Range<usize>),
     ) {
-        let root = &self.root;
-        let (columns, rows) = (root.outer_span(0, region), root.outer_span(1, region));
-        let layers = if has_height && self.is_cubic { root.outer_span(2, region) } else { 0..1 };
+        let [columns, rows, layers] = self.rows_around(region, has_height);
         if self.has_crowds() || rows.len() * layers.len() > MAX_BOX_ROWS {
             return self.runs_by_chords(region, visit);
         }
+        self.runs_of([columns, rows, layers], visit);
+    }
+
+    /// The root's columns, rows and layers in the box around a region.
+    #[inline(always)]
+    pub(crate) fn rows_around(&self, region: &Region, has_height: bool) -> [Range<usize>; 3] {
+        let layers =
+            if has_height && self.is_cubic { self.root.outer_span(2, region) } else { 0..1 };
+        [self.root.outer_span(0, region), self.root.outer_span(1, region), layers]
+    }
+
+    #[inline(always)]
+    pub(crate) fn runs_of(
+        &self,
+        [columns, rows, layers]: [Range<usize>; 3],
+        mut visit: impl FnMut(Range<usize>),
+    ) {
         for layer in layers {
             for row in rows.clone() {
-                let first = root.number([0, row, layer]);
+                let first = self.root.number([0, row, layer]);
                 for piece in self.cells.pieces(first + columns.start..first + columns.end) {
                     visit(self.cells.entries(piece));
                 }

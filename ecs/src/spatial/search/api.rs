@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::pairs;
 use crate::sealed::Sealed;
+use crate::simd;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{
-    Cell, CellSnapshot, Coord, Found, GridLayout, Hit, Hits, Keyed, Neighbours, Point, Position,
+    Cell, CellSnapshot, Coord, Found, GridLayout, Hit, Hits, Keyed, Point, Position,
 };
-use crate::{Workers, simd};
 
 pub(crate) type CoordOf<S> = <<S as Search>::Point as Point>::Coord;
 pub(crate) type DistSq<S> = <CoordOf<S> as Coord>::DistSq;
@@ -143,38 +142,6 @@ pub trait Search: Sealed + Sized {
         let (share, (dist_sq, key)) =
             self.snapshot().find_first(ends, radius, &|key| self.id(key), accept)?;
         Some((hit(self, key, dist_sq), share))
-    }
-
-    /// Calls `f` with the [`Neighbours`] of each entity: the others that [`gather`](Self::gather)
-    /// would find around it. It yields each entity's id and slot with what `f` returned.
-    ///
-    /// Entities and neighbours come in cell order, and the results have the same bits at any thread
-    /// count. All calls are over when this returns. An entity that is in no cell is left out.
-    ///
-    /// ```
-    /// # use ecs::Workers;
-    /// # use ecs::spatial::{CellSnapshot, GridLayout, Search};
-    /// let mut snapshot = CellSnapshot::new(GridLayout::wrapping([0.0; 2], [10.0; 2], 2.0)?);
-    /// snapshot.rebuild((0..).zip([[0.5_f32, 1.0], [5.0, 1.0], [9.5, 1.0]]));
-    ///
-    /// let mut workers = Workers::default();
-    /// let pulls = snapshot.par_neighbours(2.0, &mut workers, |around| {
-    ///     around.map(|other| other.offset[0]).sum::<f32>()
-    /// });
-    /// assert!(pulls.eq([(0, (), -1.0), (1, (), 0.0), (2, (), 1.0)]));
-    /// # Ok::<(), ecs::spatial::LayoutError>(())
-    /// ```
-    fn par_neighbours<'a, T: Send>(
-        &'a self,
-        radius: CoordOf<Self>,
-        workers: &'a mut Workers<T, Hits<CoordOf<Self>>>,
-        f: impl Fn(Neighbours<'_, Self>) -> T + Sync,
-    ) -> impl Iterator<Item = (Self::Id, Self::Slot, T)>
-    where
-        Self: Sync,
-    {
-        pairs::run(self, radius, workers, f)
-            .map(|(key, result)| (self.id(key), self.slot(key), result))
     }
 
     /// What is in a cell. A cell outside the layout is empty.

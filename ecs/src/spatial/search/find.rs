@@ -115,7 +115,7 @@ impl<P: Point> CellSnapshot<P> {
     }
 
     /// The nearest hit that `accept` agrees to, as its distance and what the snapshot knows it by.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find_nearest<I: Ord>(
         &self,
         probe: ProbeFor<P::Coord>,
@@ -123,9 +123,28 @@ impl<P: Point> CellSnapshot<P> {
         mut accept: impl FnMut(u32, DistOf<P>) -> bool,
     ) -> Option<(DistOf<P>, u32)> {
         let cell_size: f64 = self.layout.cell_size.into();
-        if !self.tree.has_crowds() && probe.radius_sq.approximate() <= cell_size * cell_size {
-            return self.nearest_hit(&probe, id, &mut accept);
+        let is_small = probe.radius_sq.approximate() <= cell_size * cell_size;
+        if !is_small || self.tree.has_crowds() || probe.crosses_an_edge() {
+            return self.find_nearest_by_circles(probe, id, accept);
         }
+        let (probe, mut nearest) = (Probe { loops: [None; 3], ..probe }, None);
+        let rows =
+            self.tree.rows_around(&Region::around([probe.center; 2], probe.reach), P::HAS_HEIGHT);
+        self.tree.runs_of(
+            rows,
+            #[inline(always)]
+            |run| self.improve(&mut nearest, &probe, run, id, &mut accept),
+        );
+        nearest
+    }
+
+    #[inline(never)]
+    fn find_nearest_by_circles<I: Ord>(
+        &self,
+        probe: ProbeFor<P::Coord>,
+        id: &impl Fn(u32) -> I,
+        mut accept: impl FnMut(u32, DistOf<P>) -> bool,
+    ) -> Option<(DistOf<P>, u32)> {
         let mut circles = self.circles(&probe, 1);
         loop {
             let probe = self.narrowed(&probe, circles.limit());
@@ -134,7 +153,8 @@ impl<P: Point> CellSnapshot<P> {
             if circles.retreat(entries) {
                 continue;
             }
-            let nearest = self.nearest_hit(&probe, id, &mut accept);
+            let mut nearest = None;
+            self.visit_runs(&probe, |run| self.improve(&mut nearest, &probe, run, id, &mut accept));
             if nearest.is_some() || !circles.grow(entries, 0) {
                 return nearest;
             }
@@ -142,23 +162,26 @@ impl<P: Point> CellSnapshot<P> {
     }
 
     #[inline(always)]
-    fn nearest_hit<I: Ord>(
+    fn improve<I: Ord>(
         &self,
+        nearest: &mut Option<(DistOf<P>, u32)>,
         probe: &ProbeFor<P::Coord>,
+        run: Range<usize>,
         id: &impl Fn(u32) -> I,
         accept: &mut impl FnMut(u32, DistOf<P>) -> bool,
-    ) -> Option<(DistOf<P>, u32)> {
-        let (entries, mut nearest) = (self.entries(), None);
-        self.visit_runs(probe, |run| {
-            for at in run {
-                let Some(dist) = probe.test(entries, at) else { continue };
+    ) {
+        let entries = self.entries();
+        probe.each_hit(
+            entries,
+            run,
+            #[inline(always)]
+            |at, dist| {
                 let hit = (dist, entries.ids[at]);
                 if nearest.is_none_or(|best| order(&hit, &best, id).is_lt()) && accept(hit.1, dist)
                 {
-                    nearest = Some(hit);
+                    *nearest = Some(hit);
                 }
-            }
-        });
-        nearest
+            },
+        );
     }
 }

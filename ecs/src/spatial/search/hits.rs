@@ -7,7 +7,6 @@ use std::ops::Range;
 use super::api::{DistSq, HitOf, SlicesOf};
 use crate::spatial::geometry::kernel::{Output, PADDING};
 use crate::spatial::index::carried::{Carried, Picked};
-use crate::spatial::index::lists::Lists;
 use crate::spatial::{CellSnapshot, Coord, Point, Search};
 
 /// One entity that a search found.
@@ -31,10 +30,7 @@ pub struct Hits<C: Coord> {
     pub(crate) dists: Vec<C::DistSq>,
     pub(crate) runs: Vec<Range<usize>>,
     pub(crate) pairs: Vec<(C::DistSq, u32)>,
-    pub(super) picked: Picked,
-    /// For the neighbour loop.
-    pub(super) shortlist: Lists<C>,
-    pub(super) offsets: Lists<C>,
+    picked: Picked,
 }
 
 impl<C: Coord> Hits<C> {

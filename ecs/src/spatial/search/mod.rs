@@ -6,7 +6,7 @@ mod find;
 pub(super) mod hits;
 pub(super) mod keyed;
 pub(super) mod neighbours;
-mod pairs;
+pub(super) mod pairs;
 mod runs;
 pub(super) mod select;
 mod shapes;

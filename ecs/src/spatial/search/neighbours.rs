@@ -23,7 +23,7 @@ pub struct Neighbour<S: Search> {
     pub carried: ValuesOf<S>,
 }
 
-/// An entity in [`Search::par_neighbours`], and the others within the radius, in cell order.
+/// An entity in [`Near::par_neighbours`](crate::spatial::Near::par_neighbours), and the others within the radius, in cell order.
 pub struct Neighbours<'a, S: Search> {
     pub(super) search: &'a S,
     /// Among the snapshot's entries.
@@ -125,7 +125,7 @@ struct Mapped<'a, S: Search, F> {
 }
 
 /// The results that are worked out before any is folded.
-const BATCH: usize = 64;
+const BATCH: usize = 16;
 
 impl<S: Search, T: Copy, F: Fn(Neighbour<S>) -> T> Iterator for Mapped<'_, S, F> {
     type Item = T;

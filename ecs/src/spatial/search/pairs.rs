@@ -3,64 +3,124 @@
 //! The entities of a cell have nearly the same neighbours. So those near any of them are copied into
 //! one short list, which each of them then scans with no cells to look up.
 
-use std::array;
-use std::mem;
+use std::convert::identity;
 use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{array, fmt, mem};
 
 use fearless_simd::Simd;
 
 use super::api::CoordOf;
 use super::neighbours::Neighbours;
-use crate::Workers;
 use crate::simd::vectorized;
-use crate::spatial::geometry::kernel::{Kernel, Probe};
-use crate::spatial::index::carried::Carried;
+use crate::spatial::geometry::kernel::{Kernel, PADDING, Probe};
+use crate::spatial::index::carried::{Carried, Picked};
 use crate::spatial::index::cells::Cells;
+use crate::spatial::index::lists::Lists;
 use crate::spatial::index::tree::Region;
-use crate::spatial::{Hits, Search};
-use crate::threads::{self, WORTH_A_THREAD};
+use crate::spatial::{Coord, Search};
+use crate::threads::{self, Pool, WORTH_A_THREAD};
 
 /// The most entities that share a list. More of a crowd would make its box too large.
 const GROUP: usize = 32;
-/// The fewest entities that go to a thread together.
+/// The entities are cut into at most this many shares, of at least `MIN_SHARE`.
+const SHARES: usize = 256;
 const MIN_SHARE: usize = 64;
 
-/// `f` of each entity, in cell order, with its key.
-pub(super) fn run<'o, S: Search + Sync, T: Send>(
-    search: &'o S,
+/// The reusable memory of [`Near::par_neighbours`](crate::spatial::Near::par_neighbours), for results
+/// of type `T` on a grid with coordinates `C`. Keep one in a [`Local`](crate::Local), and a steady
+/// loop allocates nothing.
+pub struct NeighbourScratch<T, C: Coord = f32> {
+    results: Results<T>,
+    workers: Pool<Worker<C>>,
+}
+
+impl<T, C: Coord> Default for NeighbourScratch<T, C> {
+    fn default() -> Self {
+        Self {
+            results: Results { shares: Vec::new(), places: Vec::new() },
+            workers: Pool::default(),
+        }
+    }
+}
+
+impl<T, C: Coord> fmt::Debug for NeighbourScratch<T, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("NeighbourScratch").finish_non_exhaustive()
+    }
+}
+
+/// A result for some slots.
+pub(crate) struct Results<T> {
+    /// Each with its slot, in cell order.
+    pub(crate) shares: Vec<Vec<(u32, T)>>,
+    /// By slot: its place in its share times `SHARES`, plus the share. Those of other slots are stale.
+    places: Vec<AtomicU32>,
+}
+
+impl<T> Results<T> {
+    #[inline(always)]
+    pub(crate) fn get(&self, slot: usize) -> Option<&T> {
+        let place = self.places.get(slot)?.load(Relaxed) as usize;
+        let (owner, result) = self.shares.get(place % SHARES)?.get(place / SHARES)?;
+        (*owner as usize == slot).then_some(result)
+    }
+}
+
+#[derive(Default)]
+struct Worker<C: Coord> {
+    runs: Vec<Range<usize>>,
+    shortlist: Lists<C>,
+    offsets: Lists<C>,
+    dists: Vec<C::DistSq>,
+    picked: Picked,
+}
+
+/// `f` of each entity of a snapshot whose ids are below `slots`.
+pub(crate) fn run<'o, S: Search + Sync, T: Send>(
+    (search, slots): (&S, usize),
     radius: CoordOf<S>,
-    workers: &'o mut Workers<T, Hits<CoordOf<S>>>,
+    NeighbourScratch { results, workers }: &'o mut NeighbourScratch<T, CoordOf<S>>,
     f: impl Fn(Neighbours<'_, S>) -> T + Sync,
-) -> impl Iterator<Item = (u32, T)> {
-    let snapshot = search.snapshot();
-    let cells = &snapshot.tree.cells;
-    let results = workers.collect(|lanes, scratch| {
-        let size = snapshot.placed.div_ceil(lanes.len()).max(MIN_SHARE);
-        let (count, starts) = (snapshot.placed.div_ceil(size), share_starts(cells, size));
-        let work = |lane: &mut [Vec<T>], at: usize| {
-            // Neighbouring lanes share a cache line, so the loop has its own copy of the header.
-            let (mut results, (cell, skip)) = (mem::take(&mut lane[0]), starts[at]);
-            scratch.with(|hits| {
-                for run in share(cells, cell, skip..skip + size) {
-                    let (results, hits, f) = (&mut results, &mut *hits, &f);
-                    vectorized!(simd => visit(simd, search, run, radius, hits, results, f));
-                }
-            });
-            lane[0] = results;
-        };
-        let Some((first, rest)) = lanes[..count].split_at_mut_checked(1) else { return };
+) -> &'o Results<T> {
+    let (snapshot, Results { shares, places }) = (search.snapshot(), &mut *results);
+    let (cells, size) = (&snapshot.tree.cells, snapshot.placed.div_ceil(SHARES).max(MIN_SHARE));
+    let (count, starts) = (snapshot.placed.div_ceil(size), share_starts(cells, size));
+    shares.resize_with(shares.len().max(count), Vec::new);
+    shares.iter_mut().for_each(Vec::clear);
+    places.resize_with(slots, AtomicU32::default);
+
+    let work = |share: &mut [Vec<(u32, T)>], at: usize| {
+        // Neighbouring shares lie in one cache line, so the loop has its own copy of the header.
+        let (mut results, (cell, skip)) = (mem::take(&mut share[0]), starts[at]);
+        let mut each = identity(
+            #[inline(always)]
+            |around: Neighbours<'_, S>| results.push((snapshot.lists.ids[around.place], f(around))),
+        );
+        workers.with(|worker| {
+            for run in runs_of(cells, cell, skip..skip + size) {
+                let (worker, each) = (&mut *worker, &mut each);
+                vectorized!(simd => visit(simd, search, run, radius, worker, each));
+            }
+        });
+        for (nth, &(slot, _)) in results.iter().enumerate() {
+            places[slot as usize].store((nth * SHARES + at) as u32, Relaxed);
+        }
+        share[0] = results;
+    };
+    if let Some((first, rest)) = shares[..count].split_at_mut_checked(1) {
         // The first share runs here, and its time tells whether the rest is worth any threads.
         let ((), time) = threads::timed(|| work(first, 0));
         let is_parallel = time * rest.len() as u32 > 2 * WORTH_A_THREAD && threads::available();
         threads::for_pieces(is_parallel, (rest, 1), 1, &work);
-    });
-    let keys = snapshot.entries().ids;
-    cells.runs_from(0).flat_map(move |(_, run)| &keys[run]).copied().zip(results)
+    }
+    results
 }
 
 /// For each share of `size` entries: the first cell of its first segment, and the entries of that
 /// segment that come before it.
-fn share_starts(cells: &Cells, size: usize) -> [(usize, usize); crate::query::MAX_CHUNKS] {
+fn share_starts(cells: &Cells, size: usize) -> [(usize, usize); SHARES] {
     let (mut starts, mut count, mut passed) = ([(0, 0); _], 0, 0);
     for (cell, run) in cells.runs_from(0) {
         while count * size < passed + run.len() {
@@ -73,7 +133,7 @@ fn share_starts(cells: &Cells, size: usize) -> [(usize, usize); crate::query::MA
 }
 
 /// The runs of some entries, which are counted from a cell on.
-fn share(cells: &Cells, cell: usize, wanted: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+fn runs_of(cells: &Cells, cell: usize, wanted: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     cells.runs_from(cell).scan(wanted, |wanted, (_, run)| {
         let [start, end] = [wanted.start, wanted.end].map(|nth| nth.min(run.len()));
         let is_wanted = wanted.end > 0;
@@ -83,14 +143,13 @@ fn share(cells: &Cells, cell: usize, wanted: Range<usize>) -> impl Iterator<Item
 }
 
 #[inline(always)]
-fn visit<V: Simd, S: Search, T>(
+fn visit<V: Simd, S: Search>(
     simd: V,
     search: &S,
     mut run: Range<usize>,
     radius: CoordOf<S>,
-    hits: &mut Hits<CoordOf<S>>,
-    results: &mut Vec<T>,
-    f: &impl Fn(Neighbours<'_, S>) -> T,
+    Worker { runs, shortlist, offsets, dists, picked }: &mut Worker<CoordOf<S>>,
+    each: &mut impl FnMut(Neighbours<'_, S>),
 ) {
     let (snapshot, entries) = (search.snapshot(), search.snapshot().entries());
     while !run.is_empty() {
@@ -102,16 +161,11 @@ fn visit<V: Simd, S: Search, T>(
 
         let probe = snapshot.probe_from([low, high], radius);
         let room = probe.map_or(0, |probe| {
-            snapshot.list_runs(
-                &Region::around([low, high], probe.reach),
-                probe.loops,
-                &mut hits.runs,
-            )
+            snapshot.list_runs(&Region::around([low, high], probe.reach), probe.loops, runs)
         });
-        hits.shortlist.make_room::<S::Point>(room);
-        hits.offsets.make_room::<S::Point>(room);
-        hits.make_room(hits.offsets.room());
-        let Hits { runs, dists, shortlist, offsets, picked, .. } = hits;
+        shortlist.make_room::<S::Point>(room);
+        offsets.make_room::<S::Point>(room);
+        dists.resize(offsets.room() + PADDING, Default::default());
         let listed = match &probe {
             Some(probe) => {
                 Kernel::shortlist(simd, entries, runs, (probe, high), shortlist.entries_mut())
@@ -131,7 +185,7 @@ fn visit<V: Simd, S: Search, T>(
             };
             let (places, offsets) = (&offsets.ids[..len], offsets.entries::<S::Point>().axes);
             S::Carried::pick(carried, search.columns(), places);
-            results.push(f(Neighbours { search, place, places, offsets, dists, carried }));
+            each(Neighbours { search, place, places, offsets, dists, carried });
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Writing a file so that a failure leaves the one that was there.
+//! Writing a file so that a failure leaves the one that was there, and encoding a film.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
@@ -30,4 +30,19 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let mut draft = AtomicWriteFile::open(file)?;
     draft.write_all(contents)?;
     draft.commit()
+}
+
+pub fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> String {
+    move |error| format!("cannot write {}: {error}", path.display())
+}
+
+/// A film that loops. A frame is a square of indices into `palette`, which has three bytes for each.
+pub fn gif(side: u16, palette: &[u8], frames: Vec<Vec<u8>>) -> Result<Vec<u8>, gif::EncodingError> {
+    let mut encoder = gif::Encoder::new(Vec::new(), side, side, palette)?;
+    encoder.set_repeat(gif::Repeat::Infinite)?;
+    for pixels in frames {
+        let frame = gif::Frame::from_indexed_pixels(side, side, pixels, None);
+        encoder.write_frame(&gif::Frame { delay: 8, ..frame })?;
+    }
+    encoder.into_inner()
 }

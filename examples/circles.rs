@@ -1,0 +1,156 @@
+//! Particles in a cube, which push each other away when close and pull when farther apart, until
+//! they form shells. The output is the same for any `--threads`.
+
+#[path = "support/output.rs"]
+mod output;
+#[expect(dead_code, reason = "it has more than this example needs")]
+mod support;
+
+use std::io::{self, Write};
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::{Parser, value_parser};
+use ecs::prelude::*;
+use ecs::spatial::{Grid, GridLayout, Hits, Near, NeighbourScratch, Search, Spatial, grid};
+use glam::Vec3;
+use indicatif::ProgressIterator;
+
+use crate::output::cannot_write;
+use crate::support::{Outcome, Rng, flags, median, thread_pool};
+
+const RADIUS: f32 = 2.0;
+const STRENGTH: f32 = 0.52;
+
+const PIXELS: u16 = 320;
+const MAX_FRAMES: u32 = 60;
+/// The most of the cube that a frame shows, along each axis.
+const VIEW: Vec3 = Vec3::new(40.0, 40.0, 4.0);
+
+/// Moves particles by the forces of their neighbours, and prints how long a tick takes.
+#[derive(Parser)]
+#[command(allow_negative_numbers = true)]
+struct Flags {
+    /// How many particles there are; the cube has a unit of volume for each
+    #[arg(long, default_value_t = 1_000_000, value_parser = value_parser!(u32).range(1..=50_000_000))]
+    particles: u32,
+    /// How many ticks to run
+    #[arg(long, default_value_t = 50)]
+    ticks: u32,
+    /// Chooses where the particles start
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many threads to use [default: one for each core]
+    #[arg(long)]
+    threads: Option<NonZeroU16>,
+    /// Writes a film of a slice through the middle of the cube
+    #[arg(long, value_name = "FILE")]
+    gif: Option<PathBuf>,
+}
+
+#[derive(Archetype)]
+struct Particle {
+    pos: Vec3,
+}
+
+type Space = grid!(Particle { pos });
+
+world! {
+    struct Cube { archetypes: [Particle], resources: { space: Space } }
+}
+
+#[system]
+fn jostle(
+    mut particles: query!(Particle { @slot, mut pos }),
+    space: Near<Space>,
+    mut scratch: Local<NeighbourScratch<Vec3>>,
+) {
+    let steps = space.par_neighbours(RADIUS, &mut scratch, |around| {
+        let pushes = around.map(|other| Vec3::from(other.offset) * pull(other.dist_sq.sqrt()));
+        pushes.sum::<Vec3>() / around.len().max(1) as f32
+    });
+    particles.par_for_each(|(slot, pos)| *pos += steps.get(slot).unwrap_or(&Vec3::ZERO));
+}
+
+/// The share of the way to a neighbour that it draws a particle: negative within half the radius.
+fn pull(distance: f32) -> f32 {
+    // The force is `t (2t - 1) (t - 1)`, and `t / distance` is a constant.
+    let t = distance / RADIUS;
+    -STRENGTH / RADIUS * (2.0 * t - 1.0) * (t - 1.0)
+}
+
+/// The whole number of units along an edge that holds this many. `cbrt` differs between platforms.
+fn edge_for(particles: u32) -> f32 {
+    (1..).find(|edge: &u32| edge.pow(3) >= particles).expect("there is a limit") as f32
+}
+
+fn scattered(particles: u32, mut rng: Rng) -> Outcome<Cube> {
+    let edge = edge_for(particles);
+    let layout = GridLayout::cubic([0.0; 3], [edge; 3], RADIUS, [false; 3])?;
+    let mut cube = Cube::new(CubeResources { space: Grid::new(layout) });
+    let mut anywhere = || Vec3::new(rng.unit(), rng.unit(), rng.unit()) * edge;
+    cube.spawn_batch((0..particles).map(|_| Particle { pos: anywhere() }));
+    Ok(cube)
+}
+
+/// The middle of the cube from above. The higher a particle is, the brighter.
+fn frame(cube: &mut Cube, edge: f32) -> Vec<u8> {
+    let (view, side) = (VIEW.min(Vec3::splat(edge)), usize::from(PIXELS));
+    let corner = (edge - view) / 2.0;
+    let seen: Vec<_> = cube
+        .near::<Space>()
+        .gather_box(corner, corner + view, &mut Hits::new())
+        .map(|it| it.id)
+        .collect();
+    let mut pixels = vec![0; side * side];
+    for particle in seen.into_iter().filter_map(|id| cube.get(id)) {
+        let at = (*particle.pos - corner) / view
+            * Vec3::new(side as f32 - 2.0, side as f32 - 2.0, 191.0);
+        for [right, down] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
+            let pixel = &mut pixels[(at.y as usize + down) * side + at.x as usize + right];
+            *pixel = (64 + at.z as u8).max(*pixel);
+        }
+    }
+    pixels
+}
+
+fn run() -> Outcome {
+    let flags: Flags = flags()?;
+    if let Some(path) = &flags.gif {
+        output::probe(path).map_err(cannot_write(path))?;
+    }
+    let pool = thread_pool(flags.threads)?;
+    let (mut cube, mut tick) = (scattered(flags.particles, Rng(flags.seed))?, workload![jostle]);
+
+    let (mut frames, mut tick_ms) = (Vec::new(), Vec::new());
+    let mut film = |cube: &mut Cube, done: u32| {
+        if flags.gif.is_some() && done.is_multiple_of(flags.ticks.div_ceil(MAX_FRAMES)) {
+            frames.push(pool.install(|| frame(cube, edge_for(flags.particles))));
+        }
+    };
+    film(&mut cube, 0);
+    // The bar draws on stderr, and only if that is a terminal.
+    for done in (0..flags.ticks).progress() {
+        let start = Instant::now();
+        pool.install(|| tick.try_run(&mut cube))?;
+        tick_ms.push(start.elapsed().as_secs_f64() * 1e3);
+        film(&mut cube, done + 1);
+    }
+    if let Some(path) = &flags.gif {
+        let palette: Vec<_> = (0..=255).flat_map(|light| [light / 2, light, light]).collect();
+        let film = output::gif(PIXELS, &palette, frames)?;
+        output::replace(path, &film).map_err(cannot_write(path))?;
+    }
+
+    let mut out = io::stdout().lock();
+    writeln!(out, "ticks {} on {} threads", flags.ticks, pool.current_num_threads())?;
+    writeln!(out, "ms/tick {:.3}", median(tick_ms))?;
+    writeln!(out, "checksum {:016x}", cube.checksum()?)?;
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    support::exit_code(run())
+}
