@@ -1,4 +1,4 @@
-//! Boids on a torus. Each steers by its nearest neighbours, and a flock forms out of noise.
+//! Boids on a torus. Each steers by its neighbours, and a flock forms out of noise.
 //!
 //! The order that it prints is the length of the mean heading: near 0 for random headings, and 1
 //! when all fly the same way. The output is the same for any `--threads`.
@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, value_parser};
 use ecs::prelude::*;
-use ecs::spatial::{Grid, GridLayout, Hits, Near, Search, grid};
+use ecs::spatial::{Grid, GridLayout, Hits, Near, NeighbourScratch, Search, grid};
 use glam::Vec2;
 
 use crate::support::{Outcome, Rng, flags, thread_pool};
@@ -39,6 +39,9 @@ struct Flags {
     /// How many of its nearest neighbours a boid heeds
     #[arg(long, default_value_t = 12)]
     neighbours: u8,
+    /// Heed all that are in sight, however many
+    #[arg(long, conflicts_with = "neighbours")]
+    all: bool,
     /// Chooses where the boids start and which way they face
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -51,11 +54,11 @@ struct Flags {
 struct Boid {
     pos: Vec2,
     heading: Vec2,
-    /// A column of its own, so that `steer` can write it while it reads every `heading`.
+    /// What its neighbours make it do in this tick.
     steering: Vec2,
 }
 
-type Flock = grid!(Boid { pos });
+type Flock = grid!(Boid { pos, heading });
 
 world! {
     struct Sky {
@@ -67,7 +70,7 @@ world! {
 #[system]
 fn steer(
     mut boids: query!(Boid { @slot, pos, mut steering }),
-    others: query!(Boid { pos, heading }),
+    places: query!(Boid { pos }),
     flock: Near<Flock>,
     neighbours: Config<usize>,
     mut workers: Local<Workers<(), Hits<f32>>>,
@@ -75,12 +78,24 @@ fn steer(
     boids.par_collect(&mut workers, |(slot, &pos, steering), hits, _| {
         // One more, because the search also finds the boid itself.
         let nearest = flock.nearest_k(pos, SIGHT, *neighbours + 1, hits);
-        *steering = nearest
-            .filter(|hit| hit.slot != slot)
-            .filter_map(|hit| others.get(hit.slot))
+        *steering = (nearest.iter().zip(nearest.carried()))
+            .filter(|(hit, _)| hit.slot != slot)
+            .filter_map(|(hit, heading)| Some((places.get(hit.slot)?, heading)))
             .map(|(&other, &heading)| influence(flock.layout().offset(pos, other).into(), heading))
             .sum();
     });
+}
+
+#[system]
+fn steer_by_all(
+    mut boids: query!(Boid { @slot, mut steering }),
+    flock: Near<Flock>,
+    mut scratch: Local<NeighbourScratch<Vec2>>,
+) {
+    let sums = flock.par_neighbours(SIGHT, &mut scratch, |around| {
+        around.map(|other| influence(other.offset.into(), other.carried)).sum()
+    });
+    boids.par_for_each(|(slot, steering)| *steering = *sums.get(slot).unwrap_or(&Vec2::ZERO));
 }
 
 /// Reynolds's three rules, for one neighbour at `offset`.
@@ -120,7 +135,10 @@ fn run() -> Outcome {
     let flags: Flags = flags()?;
     let pool = thread_pool(flags.threads)?;
     let mut sky = scattered(flags.boids, Rng(flags.seed))?;
-    let mut tick = workload![steer.with(usize::from(flags.neighbours)), fly];
+    let mut tick = match flags.all {
+        true => workload![steer_by_all, fly],
+        false => workload![steer.with(usize::from(flags.neighbours)), fly],
+    };
     let mut report = workload![draw_order];
 
     report.try_observe(&mut sky)?;

@@ -22,6 +22,7 @@ fn checksums_follow_the_seed_and_not_the_threads() {
         ("ecosystem", "--creatures 20000"),
         ("predator", "--creatures 8000"),
         ("town_square", "--crowd 300"),
+        ("circles", "--particles 1000"),
     ] {
         let with = |flags: &str| checksum(example, &format!("{size} --ticks 12 {flags}"));
         let alone = with("--threads 1");
@@ -73,6 +74,16 @@ fn the_report_and_the_pictures_are_written() {
 }
 
 #[test]
+fn filming_circles_does_not_change_them() {
+    let (gif, flags) = (scratch("circles.gif"), "--particles 500 --ticks 3");
+    let report = stdout(run("circles", flags, &[("--gif", &gif)]));
+    assert_eq!(report.lines().last(), Some(&*format!("checksum {}", checksum("circles", flags))));
+    let frames = gif::DecodeOptions::new().read_info(fs::File::open(gif).unwrap()).unwrap();
+    let frames = Vec::from_iter(frames.into_iter().map(|frame| frame.unwrap().buffer));
+    assert!(frames.len() == 4 && frames[0] != frames[3]);
+}
+
+#[test]
 fn bad_input_is_one_line_and_harms_no_file() {
     let (kept, missing) = (scratch("kept.csv"), scratch("no such folder/plot.svg"));
     fs::write(&kept, "earlier").unwrap();
@@ -85,6 +96,8 @@ fn bad_input_is_one_line_and_harms_no_file() {
         ("ecosystem", "", &[("--load", &*kept)], "not written by Slotwise"),
         ("ecosystem", "", &[("--load", &*kept), ("--npz", &*kept)], "only --save"),
         ("ecosystem", "--seed 2", &[("--load", &*kept)], "--seed"),
+        ("circles", "--particles 0", &[], "--particles"),
+        ("circles", "", &[("--gif", &*missing)], "no such folder"),
         ("rollback", "--lag -1", &[], "--lag"),
         ("town_square", "--crowd many", &[], "--crowd"),
     ] {

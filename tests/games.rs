@@ -41,6 +41,8 @@ fn orders(flags: &str) -> Vec<f32> {
 fn boids_flock_only_if_they_heed_their_neighbours() {
     let flock = orders("--boids 100 --ticks 60");
     assert!(flock[0] < 0.3 && flock[10] > 0.9, "{flock:?}");
+    let flock = orders("--boids 100 --ticks 60 --all");
+    assert!(flock[0] < 0.3 && flock[10] > 0.9, "{flock:?}");
     let loners = orders("--boids 100 --ticks 60 --neighbours 0");
     assert!(loners[10] < 0.3, "{loners:?}");
 }

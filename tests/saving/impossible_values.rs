@@ -20,6 +20,10 @@ fn a_subscription_fits_some_grid() {
         ([[0, 10, 9], [0, 1, 9]], "more than a row"),
         ([[0, 0, 9], [0, 1, 9]], "an empty stretch"),
         ([[3, 9, 9], [0, 1, 9]], "a whole row that starts midway"),
+        ([[u32::MAX, 0, 0], [512, 512, 257]], "too many cubes"),
+        ([[u32::MAX, 8, 0], [2, 2, 2]], "a start above the top layer"),
+        ([[u32::MAX, 0, u32::MAX], [1, 1, 2]], "more than all layers"),
+        ([[u32::MAX, 0, 0], [0, 2, 2]], "layers without columns"),
     ] {
         assert!(!accepts(axes), "{flaw}");
     }
@@ -29,10 +33,12 @@ fn a_subscription_fits_some_grid() {
 fn every_subscription_that_a_layout_makes_is_accepted() {
     let layouts = [GridLayout::bounded, GridLayout::wrapping]
         .map(|new| [1.0, 3.0, 50.0].map(|size| new([0.0_f32; 2], [10.0, 7.0], size).unwrap()));
-    for layout in layouts.as_flattened() {
+    let cubic = [[true; 3], [false; 3]]
+        .map(|wraps| GridLayout::cubic([0.0; 3], [10.0, 7.0, 9.0], 2.0, wraps).unwrap());
+    for layout in layouts.as_flattened().iter().chain(&cubic) {
         for x in [-1e30, -0.5, 0.0, 4.9, 9.99, 10.0, f32::NAN] {
             for radius in [-1.0, 0.0, 0.6, 4.5, 30.0, f32::INFINITY] {
-                let cells = layout.subscription([x, x], radius);
+                let cells = layout.subscription([x; 3], radius);
                 assert_eq!(from_value::<CellSubscription>(json!(cells)).unwrap(), cells);
             }
         }
@@ -63,6 +69,24 @@ fn a_layout_is_checked_like_a_new_one() {
         from_value::<GridLayout<f32>>(layout).is_ok()
     };
     assert!(accepts(9.0, 1.0) && !accepts(9.0, 0.0) && !accepts(-9.0, 1.0) && !accepts(1e6, 1.0));
+}
+
+#[test]
+fn a_cubic_layout_is_saved_with_field_names_or_without() {
+    let cubic = GridLayout::cubic([0, 1, 2], [7, 8, 9], 3, [false, true, false]).unwrap();
+    let heights = json!({ "min": 2, "max": 9, "wraps": [false, true, false] });
+    let named =
+        json!({ "min": [7, 8], "max": [0, 1], "cell_size": 3, "wraps": false, "heights": heights });
+    assert_eq!(json!(cubic), named);
+    assert_eq!(from_value(json!([[7, 8], [0, 1], 3, false, heights])).ok(), Some(cubic));
+    let flat = GridLayout::wrapping([0, 1], [7, 8], 3).unwrap();
+    assert_eq!(from_value(json!([[0, 1], [7, 8], 3, true])).ok(), Some(flat));
+
+    table_of!(GridLayout<i32>);
+    let (mut table, mut other) = (Table::new(), Table::new());
+    let ids = table.spawn_batch([cubic, flat].map(|value| Row { value }));
+    other.adopt(&table.pack(ids).unwrap()).unwrap();
+    assert!(other.query::<query!(Row { value })>().iter().eq(&[cubic, flat]));
 }
 
 #[test]

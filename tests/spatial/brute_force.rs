@@ -5,63 +5,10 @@ use std::fmt::Debug;
 use ecs::spatial::{CellSnapshot, Coord, GridLayout, Hits, Point, Search};
 use proptest::prelude::*;
 
-use crate::seeded;
-
-/// All on a lattice, so that ties, edges and exact radii are common and `i128` is the truth.
-#[derive(Clone, Debug)]
-struct Scene {
-    min: [i32; 2],
-    extent: [i32; 2],
-    cell_size: i32,
-    wraps: bool,
-    points: Vec<[i32; 3]>,
-    /// A centre, a radius and a `k`.
-    searches: Vec<([i32; 3], i32, usize)>,
-}
-
-fn scene() -> impl Strategy<Value = Scene> {
-    let point = |reach: i32| [-reach..=reach, -reach..=reach, -6..=6];
-    let crowd = (point(250), prop::sample::select(vec![0, 2, 12, 90]), 0..400_usize).prop_flat_map(
-        move |([x, y, _], spread, count)| {
-            prop::collection::vec(
-                point(spread).prop_map(move |[dx, dy, z]| [x + dx, y + dy, z]),
-                count,
-            )
-        },
-    );
-    let radius = prop_oneof![0..12, 0..150, Just(1000)];
-    let searches = prop::collection::vec((point(400), radius, 0..90_usize, any::<bool>()), 12);
-    let layout = ([-200..20, -200..20], [1..400, 1..400], 3..200, any::<bool>());
-    (layout, prop::collection::vec(crowd, 0..4), searches).prop_map(
-        |((min, extent, cell_size, wraps), crowds, searches)| {
-            let points = crowds.concat();
-            let from_a_point = |k: usize| points.get(k * 7 % points.len().max(1)).copied();
-            let searches = searches.into_iter().map(|(anywhere, radius, k, among_them)| {
-                (from_a_point(k).filter(|_| among_them).unwrap_or(anywhere), radius, k)
-            });
-            Scene { min, extent, cell_size, wraps, searches: searches.collect(), points }
-        },
-    )
-}
+use crate::scene::{Scene, scene};
+use crate::{neighbours, seeded};
 
 impl Scene {
-    /// The squared distances and ids of all in range, nearest first.
-    fn truth(&self, center: [i32; 3], radius: i32, axes: usize) -> Vec<(u64, u32)> {
-        let square = |point: &[i32; 3], axis: usize| {
-            let mut gap = (point[axis] - center[axis]).abs();
-            if self.wraps && axis < 2 {
-                gap = (gap % self.extent[axis]).min(self.extent[axis] - gap % self.extent[axis]);
-            }
-            (gap * gap) as u64
-        };
-        let in_range = |point| square(point, 0) + square(point, 1) <= (radius * radius) as u64;
-        let hits = self.points.iter().zip(0..).filter(|(point, _)| in_range(point));
-        let mut hits: Vec<_> =
-            hits.map(|(point, id)| ((0..axes).map(|axis| square(point, axis)).sum(), id)).collect();
-        hits.sort_unstable();
-        hits
-    }
-
     /// Returns every result in the order in which it came.
     fn check<C: Coord, const N: usize>(
         &self,
@@ -72,10 +19,7 @@ impl Scene {
         [C; N]: Point<Coord = C> + Debug,
     {
         let point = |point: &[i32; 3]| std::array::from_fn(|axis| coord(point[axis]));
-        let (min, max) =
-            (self.min.map(coord), [0, 1].map(|axis| coord(self.min[axis] + self.extent[axis])));
-        let make = if self.wraps { GridLayout::wrapping } else { GridLayout::bounded };
-        let layout = make(min, max, coord(self.cell_size)).unwrap();
+        let layout = self.layout(coord);
         let mut snapshot = CellSnapshot::<[C; N]>::new(layout);
         // What an earlier rebuild leaves behind must not show.
         snapshot.rebuild((0..).zip(self.points.iter().rev().chain(&self.points).map(point)));
@@ -83,7 +27,7 @@ impl Scene {
 
         let (mut hits, mut all) = (Hits::new(), Vec::new());
         for (center, radius, k) in &self.searches {
-            let (truth, k) = (self.truth(*center, *radius, N), *k);
+            let (truth, k) = (self.within(*center, *radius, N), *k);
             let (center, radius): ([C; N], C) = (point(center), coord(*radius));
             let pair = |hit: ecs::spatial::Hit<u32, (), C::DistSq>| (whole(hit.dist_sq), hit.id);
 
@@ -113,6 +57,29 @@ impl Scene {
                 );
             }
         }
+        for &[(from, radius, k), (to, size, _)] in self.searches.array_windows() {
+            let max = [from[0] + radius % 550, from[1] + size % 550, from[2] + k as i32];
+            let found = snapshot.gather_box(point(&from), point(&max), &mut hits);
+            all.extend(found.ids().iter().map(|&id| (0, id)));
+            assert_eq!(found.sorted().ids(), self.in_box(from, max, N));
+
+            let (radius, accepts) = (radius % 40, |id: u32| id as usize % 3 != k % 4);
+            let touch = |id: u32| self.touch([from, to], radius, self.points[id as usize], N);
+            let ids = (0..self.points.len() as u32).filter(|&id| accepts(id));
+            let first = ids.filter_map(touch).min_by(f64::total_cmp);
+            let found =
+                snapshot.first_along(point(&from), point(&to), coord(radius), |it| accepts(it.id));
+            assert_eq!(found.is_some(), first.is_some());
+            if let Some(((hit, share), first)) = found.zip(first) {
+                let is_first = |share: f64| (share - first).abs() < 1e-9;
+                assert!(accepts(hit.id) && is_first(share) && touch(hit.id).is_some_and(is_first));
+                let offset = self.offset(from, self.points[hit.id as usize], N);
+                assert_eq!(
+                    whole(hit.dist_sq),
+                    offset.iter().map(|gap| (gap * gap) as u64).sum::<u64>()
+                );
+            }
+        }
         all
     }
 }
@@ -123,7 +90,7 @@ proptest! {
     /// The only test here that narrows the vectors, which holds for the whole process.
     #[test]
     fn searches_match_brute_force_at_every_width(scene in scene()) {
-        let mut results = Vec::new();
+        let (mut results, mut sums) = (Vec::new(), Vec::new());
         for steps_down in 0..3 {
             ecs::__private::narrow_simd(steps_down);
             results.push([
@@ -133,8 +100,10 @@ proptest! {
                 scene.check::<i32, 2>(|x| x, |d| d as u64),
                 scene.check::<i32, 3>(|x| x << 21, |d| (d >> 42) as u64),
             ]);
+            sums.push(neighbours::check_f32(&scene));
         }
         prop_assert!(results[0] == results[1] && results[1] == results[2]);
+        prop_assert!(sums[0] == sums[1] && sums[1] == sums[2]);
     }
 
     /// Here rounding decides who is in range, so the truth uses the documented arithmetic.
@@ -143,17 +112,23 @@ proptest! {
         points in prop::collection::vec([float(), float(), float()], 0..400),
         searches in prop::collection::vec(([float(), float(), float()], float(), 1..40_usize), 10),
         cell_size in 0.3..70.0_f32,
+        is_cubic: bool,
     ) {
-        let mut snapshot = CellSnapshot::new(GridLayout::bounded([-33.3, 0.1], [41.7, 59.9], cell_size).unwrap());
+        let layout = match is_cubic {
+            true => GridLayout::cubic([-33.3, 0.1, -9.9], [41.7, 59.9, 30.3], cell_size + 2.0, [false; 3]),
+            false => GridLayout::bounded([-33.3, 0.1], [41.7, 59.9], cell_size),
+        };
+        let mut snapshot = CellSnapshot::new(layout.unwrap());
         snapshot.rebuild((0..).zip(&points));
         let is_finite = |point: &[f32; 3]| point.iter().all(|x| x.is_finite());
         prop_assert_eq!(snapshot.unplaced(), points.iter().filter(|point| !is_finite(point)).count());
         let mut hits = Hits::new();
+        let mut one_cell = CellSnapshot::new(GridLayout::bounded([-1e18; 2], [1e18; 2], 1e19).unwrap());
         for (center, radius, k) in searches {
             let mut truth = Vec::new();
             for (id, point) in (0..).zip(&points).filter(|it| is_finite(it.1) && is_finite(&center) && radius >= 0.0) {
                 let [x, y, z] = [0, 1, 2].map(|axis| (point[axis] - center[axis]) * (point[axis] - center[axis]));
-                truth.extend((x + y <= radius * radius).then_some(((x + y + z).to_bits(), id)));
+                truth.extend((x + y + if is_cubic { z } else { 0.0 } <= radius * radius).then_some(((x + y + z).to_bits(), id)));
             }
             truth.sort_unstable();
             let pair = |hit: ecs::spatial::Hit<u32, (), f32>| (hit.dist_sq.to_bits(), hit.id);
@@ -161,10 +136,26 @@ proptest! {
             let nearest = Vec::from_iter(snapshot.nearest_k(center, radius, k, &mut hits).sorted().map(pair));
             prop_assert_eq!(&nearest, &truth[..k.min(truth.len())]);
             prop_assert_eq!(snapshot.nearest(center, radius).map(pair), truth.first().copied());
+
+            let max = center.map(|low| low + radius);
+            let is_inside = |point: &[f32; 3]| (0..3).all(|axis| (center[axis]..=max[axis]).contains(&point[axis]));
+            let inside = (0..).zip(&points).filter(|it| is_finite(it.1) && is_inside(it.1)).map(|it| it.0);
+            let found = snapshot.gather_box(center, max, &mut hits).sorted();
+            prop_assert_eq!(found.ids(), Vec::from_iter(inside));
+
+            // With one cell, every point is tested.
+            let (to, mut alone) = (points.get(k).copied().unwrap_or(max), None::<(f64, (u32, u32))>);
+            for (id, point) in (0..).zip(&points) {
+                one_cell.rebuild([(id, point)]);
+                let hit = one_cell.first_along(center, to, radius, |_| true).map(|(hit, at)| (at, pair(hit)));
+                alone = [alone, hit].into_iter().flatten().min_by(|a, b| a.partial_cmp(b).unwrap());
+            }
+            let first = snapshot.first_along(center, to, radius, |_| true);
+            prop_assert_eq!(first.map(|(hit, at)| (at, pair(hit))), alone);
         }
     }
 }
 
 fn float() -> impl Strategy<Value = f32> {
-    prop_oneof![20 => -50.0..70.0_f32, 40 => 7.0..7.001_f32, 3 => -1e-22..1e-22_f32, 3 => prop::num::f32::ANY]
+    prop_oneof![20 => -50.0..70.0_f32, 40 => 7.0..7.001_f32, 3 => -1e-22..1e-22_f32, 3 => prop::num::f32::ANY, 1 => prop::sample::select(vec![f32::NAN, f32::INFINITY, -f32::INFINITY])]
 }

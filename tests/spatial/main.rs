@@ -3,7 +3,10 @@
 mod brute_force;
 mod grids;
 mod keys;
+mod neighbours;
 mod rules;
+mod scene;
 #[path = "../support/seeded.rs"]
 mod seeded;
+mod upkeep;
 mod viewers;

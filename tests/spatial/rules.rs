@@ -166,3 +166,64 @@ fn an_offset_takes_the_shorter_way_round() {
         [i32::MAX, i32::MIN]
     );
 }
+
+fn cubes() -> GridLayout<f32> {
+    GridLayout::cubic([0.0; 3], [40.0, 30.0, 20.0], 10.0, [false, false, true]).unwrap()
+}
+
+#[test]
+fn a_bad_cubic_layout_is_an_error_that_names_the_cause() {
+    let refusal = |max| GridLayout::cubic([0.0; 3], max, 1.0, [true; 3]).unwrap_err().to_string();
+    assert!(refusal([1.0, 1.0, f32::NAN]).ends_with("not [0.0, 0.0, 0.0] to [1.0, 1.0, NaN]"));
+    assert!(refusal([512.0, 512.0, 257.0]).starts_with("512.0 by 512.0 by 257.0 cells are more"));
+    assert!(GridLayout::cubic([0; 3], [512, 512, 256], 1, [false; 3]).is_ok());
+}
+
+#[test]
+fn a_cubic_layout_counts_its_rows_on_through_the_layers() {
+    let (cell, layout) = (Cell { x: 3, y: 5 }, cubes());
+    assert_eq!([layout.cell_of([99.0, 25.0, -1.0]), layout.cell([3, 2, 1])], [Some(cell); 2]);
+    assert_eq!((layout.indices(cell), layout.cell_counts()), ([3, 2, 1], [4, 6]));
+    assert_eq!(
+        (layout.cell([0, 3, 0]), layout.cell_of([99.0, 25.0])),
+        (None, layout.cell([3, 2, 0]))
+    );
+    assert_eq!(layout.offset([1.0; 3], [39.0, 1.0, 19.0]), [38.0, 0.0, -2.0]);
+}
+
+#[test]
+fn the_z_order_of_cubes_takes_a_bit_of_each_axis_in_turn() {
+    let layout = GridLayout::cubic([0; 3], [400; 3], 1, [false; 3]).unwrap();
+    let keys =
+        [[1, 0, 0], [0, 1, 0], [0, 0, 1], [2, 0, 0], [256, 0, 257]].map(|at| layout.z_order(at));
+    assert_eq!(keys, [1, 2, 4, 8, 5 << 24 | 4]);
+    let shaft = GridLayout::cubic([0; 3], [2, 2, 1 << 24], 1, [false; 3]).unwrap();
+    assert!((0..24).map(|bit| shaft.z_order([1, 1, 1 << bit])).is_sorted_by(|a, b| a < b));
+}
+
+#[test]
+fn a_box_may_be_endless_and_a_segment_may_not() {
+    let (mut snapshot, mut hits) = (CellSnapshot::new(cubes()), Hits::new());
+    let (endless, nan) = (f32::INFINITY, f32::NAN);
+    snapshot.rebuild((0..).zip([
+        [5.0; 3],
+        [5.0, 5.0, 19.0],
+        [-1e9, 5.0, 5.0],
+        [5.0, endless, 5.0],
+    ]));
+    let mut inside = |min, max| snapshot.gather_box(min, max, &mut hits).sorted().ids().to_vec();
+    assert_eq!(inside([-endless; 3], [endless; 3]), [0, 1, 2]);
+    assert_eq!(inside([0.0, 0.0, -1.0], [5.0, 5.0, 4.0]), [1]);
+    assert!(inside([6.0; 3], [4.0; 3]).is_empty() && inside([0.0; 3], [9.0, nan, 9.0]).is_empty());
+
+    let first =
+        |from, to, radius| snapshot.first_along(from, to, radius, |_| true).map(|it| it.0.id);
+    assert_eq!(first([-1e30, 5.0, 5.0], [30.0, 5.0, 5.0], 1.0).map(|id| id % 2), Some(0));
+    assert_eq!(first([5.0, 5.0, 2.0], [5.0, 5.0, 15.0], 0.0), Some(1));
+    assert_eq!(
+        [1.0, 0.9].map(|radius| first([6.0, 5.0, 5.0], [6.0, 5.0, 5.0], radius)),
+        [Some(0), None]
+    );
+    assert_eq!([nan, endless].map(|x| first([0.0; 3], [x, 5.0, 5.0], 9.0)), [None; 2]);
+    assert_eq!([nan, -1.0, endless].map(|it| first([0.0; 3], [1.0; 3], it)), [None, None, Some(1)]);
+}

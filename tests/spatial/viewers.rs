@@ -94,3 +94,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_viewer_among_cubes_sees_a_sphere_and_follows_the_layers() {
+    let layout = GridLayout::cubic([0.0; 3], [100.0; 3], 10.0, [false, false, true]).unwrap();
+    let (mut snapshot, mut viewer) = (CellSnapshot::new(layout), Viewer::default());
+    let mut scratch = ViewScratch::default();
+    snapshot.rebuild((0..).zip([85.0, 2.0].map(|z| [55.0, 35.0, z])));
+    let mut told = |z: f32| {
+        let view = viewer.update(&snapshot, [55.0, 35.0, z], 4.0, &mut scratch);
+        let cells = Vec::from_iter(view.cells_entered().map(|cell| layout.indices(cell)));
+        (Vec::from_iter(view.entered().map(|hit| hit.id)), view.left().to_vec(), cells)
+    };
+    assert_eq!(told(85.0), (vec![0], vec![], vec![[5, 3, 8]]));
+    assert_eq!(told(99.0), (vec![1], vec![0], vec![[5, 3, 9], [5, 3, 0]]));
+}

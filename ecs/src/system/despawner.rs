@@ -1,6 +1,7 @@
 //! Despawning from a system.
 
 use std::fmt;
+use std::hint::black_box;
 use std::marker::PhantomData;
 
 use fixedbitset::FixedBitSet;
@@ -11,6 +12,9 @@ use crate::access::{Access, Accesses, Mode, Part};
 use crate::table::Rows;
 use crate::world::{Commit, Lender, Phase, State};
 use crate::{Archetype, HasArchetype, Key};
+
+/// The ids that a commit looks up before it kills any of them.
+const AHEAD: usize = 256;
 
 /// Despawns entities of archetype `A`, which go when the system returns.
 ///
@@ -95,10 +99,16 @@ impl<W: HasArchetype<A>, C, A: Archetype> ParamIn<W, C> for Despawner<'_, A> {
     fn commit(doomed: &mut Doomed, state: &mut State<W>, commit: &mut Commit) {
         if commit.phase == Phase::Despawn {
             doomed.list.sort_unstable();
-            for slot in doomed.list.drain(..) {
-                doomed.set.remove(slot as usize);
-                state.doom_slot(W::TABLE, slot as usize);
+            for slots in doomed.list.chunks(AHEAD) {
+                // A pass of its own, so that the cache misses of finding the ids overlap.
+                let rows = state.rows::<A>();
+                slots.iter().for_each(|&slot| _ = black_box(rows.id_at(slot as usize)));
+                for &slot in slots {
+                    doomed.set.remove(slot as usize);
+                    state.doom_slot(W::TABLE, slot as usize);
+                }
             }
+            doomed.list.clear();
         }
     }
 }

@@ -23,7 +23,7 @@ pub enum Parallelism {
     Auto,
     /// Whenever a stage has several systems.
     Always,
-    /// Never. A `par_` loop inside a system can still use threads.
+    /// Never. A `par_` loop inside a system can still use threads, and so can a large grid's rebuild.
     Never,
 }
 

@@ -1,5 +1,4 @@
-//! A world's grid, from tick to tick. Both run in a pool of one thread, which a rebuild and the
-//! neighbour loop would otherwise leave.
+//! A world's grid, from tick to tick.
 
 use ecs::prelude::*;
 use ecs::spatial::{Grid, GridLayout, Near, NeighbourScratch, Search, grid};
@@ -56,15 +55,6 @@ fn jostle(
     all.par_for_each(|(slot, pos)| *pos = add(*pos, *steps.get(slot).expect("all are placed")));
 }
 
-fn contender<W: World + Send + 'static>(
-    world: W,
-    mut tick: Workload<W>,
-    checksum: fn(&mut W) -> u64,
-) -> Contender {
-    let pool = ThreadPoolBuilder::new().num_threads(1).build().expect("a thread");
-    Contender::new(world, move |world| pool.install(|| tick.run(world)), checksum)
-}
-
 pub fn meadow(race: Race) -> Race {
     meadow::race(race).enter(PLAIN, || {
         let layout = GridLayout::bounded([0.0; 2], [meadow::SIDE; 2], meadow::CELL);
@@ -74,7 +64,9 @@ pub fn meadow(race: Race) -> Race {
             let pos = world.resource_mut::<Places>().anywhere();
             world.spawn(Tuft { pos });
         }
-        contender(world, workload![graze], |world| meadow::checksum(world.query::<query!(Tuft { pos })>().iter()))
+        let mut tick = workload![graze];
+        let checksum = |world: &mut Meadow| meadow::checksum(world.query::<query!(Tuft { pos })>().iter());
+        Contender::new(world, move |world| tick.run(world), checksum)
     })
 }
 
@@ -84,6 +76,10 @@ pub fn circles(race: Race) -> Race {
         let particles = Grid::new(layout.expect("a sound layout"));
         let mut world = Cube::new(CubeResources { particles });
         world.spawn_batch(circles::points().map(|pos| Particle { pos }));
-        contender(world, workload![jostle], |world| circles::checksum(world.query::<query!(Particle { pos })>().iter()))
+        // The rebuild and the neighbour loop would otherwise use every core.
+        let pool = ThreadPoolBuilder::new().num_threads(1).build().expect("a thread");
+        let mut tick = workload![jostle];
+        let checksum = |world: &mut Cube| circles::checksum(world.query::<query!(Particle { pos })>().iter());
+        Contender::new(world, move |world| pool.install(|| tick.run(world)), checksum)
     })
 }

@@ -1,18 +1,20 @@
 //! The inner loops for `f32`, written with vectors.
 
+use std::array;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
 use super::kernel::{Entries, EntriesMut, Kernel, Output, PADDING, Probe};
 
-/// Evaluates `$call::<_, WRAPS>`, so that a search that crosses no edge does not allow for one.
-macro_rules! by_wrapping {
-    ($probe:expr, $call:ident($($argument:expr),*)) => {
-        if $probe.crosses_an_edge() {
-            $call::<_, true>($($argument),*)
-        } else {
-            $call::<_, false>($($argument),*)
+/// Evaluates `$call::<_, WRAPS, AXES>`, so that a search that crosses no edge does not allow for one.
+macro_rules! specialised {
+    ($probe:expr, $entries:expr, $call:ident($($argument:expr),*)) => {
+        match ($probe.crosses_an_edge(), $entries.has_height) {
+            (false, false) => $call::<_, false, 2>($($argument),*),
+            (false, true) => $call::<_, false, 3>($($argument),*),
+            (true, false) => $call::<_, true, 2>($($argument),*),
+            (true, true) => $call::<_, true, 3>($($argument),*),
         }
     };
 }
@@ -26,7 +28,7 @@ impl Kernel<f32> for f32 {
         probe: &Probe<f32, f32>,
         output: Output<f32>,
     ) -> usize {
-        by_wrapping!(probe, scan(simd, entries, runs, probe, output))
+        specialised!(probe, entries, scan(simd, entries, runs, probe, output))
     }
 
     #[inline(always)]
@@ -37,7 +39,7 @@ impl Kernel<f32> for f32 {
         (probe, corner): (&Probe<f32, f32>, [f32; 3]),
         output: EntriesMut<f32>,
     ) -> usize {
-        by_wrapping!(probe, shortlist(simd, entries, runs, probe, corner, output))
+        specialised!(probe, entries, shortlist(simd, entries, runs, probe, corner, output))
     }
 
     #[inline(always)]
@@ -48,7 +50,7 @@ impl Kernel<f32> for f32 {
         own: u32,
         output: (EntriesMut<f32>, &mut [f32]),
     ) -> usize {
-        by_wrapping!(probe, scan_offsets(simd, entries, probe, own, output))
+        specialised!(probe, entries.0, scan_offsets(simd, entries, probe, own, output))
     }
 
     #[inline(always)]
@@ -147,114 +149,137 @@ macro_rules! for_vectors {
         let [xs, ys, zs] = $entries.axes;
         // With equal lengths, one bounds check serves several slices.
         let axes = [&xs[..all], &ys[..all], &(if $entries.has_height { zs } else { xs })[..all]];
-        let mut left = run.end - run.start;
-        let padded = run.start..run.start + left.next_multiple_of(lanes);
+        let len = run.end - run.start;
+        let padded = run.start..run.start + len.next_multiple_of(lanes);
+        let mut left = V::u32s::splat($simd, len as u32) - lane_numbers($simd);
         let ids = $entries.ids[padded.clone()].chunks_exact(lanes);
         let [xs, ys, zs] = axes.map(|axis| axis[padded.clone()].chunks_exact(lanes));
         for (((ids, xs), ys), zs) in ids.zip(xs).zip(ys).zip(zs) {
-            let ($ids, $valid) = (V::u32s::from_slice($simd, ids), first_lanes($simd, left));
+            let ($ids, $valid) = (V::u32s::from_slice($simd, ids), left.bitcast::<V::i32s>().simd_gt(0));
             let $xyz = [load($simd, xs, 0), load($simd, ys, 0), load($simd, zs, 0)];
             $body
-            left = left.wrapping_sub(lanes);
+            left -= lanes as u32;
         }
     };
 }
 
 #[inline(always)]
-fn scan<V: Simd, const WRAPS: bool>(
+fn scan<V: Simd, const WRAPS: bool, const AXES: usize>(
     simd: V,
     entries: Entries<f32>,
     runs: &[Range<usize>],
     probe: &Probe<f32, f32>,
     output: Output<f32>,
 ) -> usize {
-    let probe = Wide::<V, WRAPS>::new(simd, probe, entries.has_height);
-    let (out_ids, out_dists) = (&mut output.ids[..output.dists.len()], output.dists);
-    let mut len = 0;
+    let probe = Wide::<V, WRAPS>::new(simd, probe, AXES == 3);
+    let mut output = Packer::new(simd, output.ids, [output.dists]);
     for run in runs {
         for_vectors!((ids, xyz, valid) in (simd, entries, run.clone()) {
             let (hit, dists) = probe.test(probe.offsets(xyz));
-            let (hit, to) = (hit & valid, len..len + V::f32s::LEN);
-            ids.compress(hit).store_slice(&mut out_ids[to.clone()]);
-            dists.compress(hit).store_slice(&mut out_dists[to]);
-            len += count_lanes::<V>(hit);
+            output.push(hit & valid, ids, [dists]);
         });
     }
-    len
+    output.finish()
 }
 
 #[inline(always)]
-fn shortlist<V: Simd, const WRAPS: bool>(
+fn shortlist<V: Simd, const WRAPS: bool, const AXES: usize>(
     simd: V,
     entries: Entries<f32>,
     runs: &[Range<usize>],
     probe: &Probe<f32, f32>,
     corner: [f32; 3],
-    output: EntriesMut<f32>,
+    mut output: EntriesMut<f32>,
 ) -> usize {
-    let probe = Wide::<V, WRAPS>::new(simd, probe, entries.has_height);
-    let (high, mut output) = (splat(simd, corner), Packer::new(output, entries.has_height));
+    let probe = Wide::<V, WRAPS>::new(simd, probe, AXES == 3);
+    let high = splat(simd, corner);
+    let mut output = Packer::<V, AXES>::for_entries(simd, &mut output);
     for run in runs {
         let mut places = lane_numbers(simd) + run.start as u32;
         for_vectors!((_, [x, y, z], valid) in (simd, entries, run.clone()) {
             let (dx, dy) = (probe.gap_to_span(0, high[0], x), probe.gap_to_span(1, high[1], y));
             let (near, _) = probe.test([dx, dy, probe.gap_to_span(2, high[2], z)]);
-            output.push::<V>(near & valid, places, [x, y, z]);
+            output.push(near & valid, places, array::from_fn(|axis| [x, y, z][axis]));
             places += V::f32s::LEN as u32;
         });
     }
-    output.len
+    output.finish()
 }
 
 #[inline(always)]
-fn scan_offsets<V: Simd, const WRAPS: bool>(
+fn scan_offsets<V: Simd, const WRAPS: bool, const AXES: usize>(
     simd: V,
     (entries, len): (Entries<f32>, usize),
     probe: &Probe<f32, f32>,
     own: u32,
-    (output, out_dists): (EntriesMut<f32>, &mut [f32]),
+    (mut output, out_dists): (EntriesMut<f32>, &mut [f32]),
 ) -> usize {
-    let probe = Wide::<V, WRAPS>::new(simd, probe, entries.has_height);
-    let mut output = Packer::new(output, entries.has_height);
+    let probe = Wide::<V, WRAPS>::new(simd, probe, AXES == 3);
+    let mut packer = Packer::<V, AXES>::for_entries(simd, &mut output);
     for_vectors!((ids, xyz, valid) in (simd, entries, 0..len) {
-        let offsets = probe.offsets(xyz);
-        output.push::<V>(probe.test(offsets).0 & valid & !ids.simd_eq(own), ids, offsets);
-    });
+           let offsets = probe.offsets(xyz);
+           let hit = probe.test(offsets).0 & valid & !ids.simd_eq(own);
+    packer.push(hit, ids, array::from_fn(|axis| offsets[axis]));
+       });
+    let len = packer.finish();
     // Working them out again for the hits is cheaper than packing them for every vector.
-    let EntriesMut { ids, axes: [xs, ys, zs] } = output.to;
+    let EntriesMut { ids, axes: [xs, ys, zs] } = output;
     let hits = Entries { ids, axes: [xs, ys, zs], has_height: entries.has_height };
     let mut out_dists = out_dists.chunks_exact_mut(V::f32s::LEN);
-    for_vectors!((_, offsets, _) in (simd, hits, 0..output.len) {
+    for_vectors!((_, offsets, _) in (simd, hits, 0..len) {
         probe.test(offsets).1.store_slice(out_dists.next().expect("there is room"));
     });
-    output.len
+    len
 }
 
-/// Appends some lanes of each vector to a list of entries.
-struct Packer<'a> {
-    to: EntriesMut<'a, f32>,
-    has_height: bool,
+/// Appends some lanes of each vector to a list of ids and `N` lists of numbers.
+///
+/// It runs two vectors behind. Where a vector goes depends on the tests before it, and on some
+/// machines the next loads would wait until that is known.
+struct Packer<'a, V: Simd, const N: usize> {
+    ids: &'a mut [u32],
+    lists: [&'a mut [f32]; N],
     len: usize,
+    waiting: [(V::mask32s, V::u32s, [V::f32s; N]); 2],
 }
 
-impl<'a> Packer<'a> {
+impl<'a, V: Simd, const N: usize> Packer<'a, V, N> {
     #[inline(always)]
-    fn new(EntriesMut { ids, axes: [xs, ys, zs] }: EntriesMut<'a, f32>, has_height: bool) -> Self {
-        let all = ids.len();
-        let axes = [&mut xs[..all], &mut ys[..all], &mut zs[..if has_height { all } else { 0 }]];
-        Self { to: EntriesMut { ids, axes }, has_height, len: 0 }
+    fn new(simd: V, ids: &'a mut [u32], lists: [&'a mut [f32]; N]) -> Self {
+        let nothing = (first_lanes(simd, 0), lane_numbers(simd), [V::f32s::splat(simd, 0.0); N]);
+        Self { lists: lists.map(|list| &mut list[..ids.len()]), ids, len: 0, waiting: [nothing; 2] }
+    }
+
+    /// For the first `N` axes.
+    #[inline(always)]
+    fn for_entries(simd: V, EntriesMut { ids, axes }: &'a mut EntriesMut<f32>) -> Self {
+        let axes: &mut [_; N] = axes.first_chunk_mut().expect("there are three");
+        Self::new(simd, ids, axes.each_mut().map(|axis| &mut **axis))
     }
 
     #[inline(always)]
-    fn push<V: Simd>(&mut self, lanes: V::mask32s, ids: V::u32s, [x, y, z]: [V::f32s; 3]) {
+    fn push(&mut self, lanes: V::mask32s, ids: V::u32s, numbers: [V::f32s; N]) {
+        let [oldest, next] = self.waiting;
+        self.waiting = [next, (lanes, ids, numbers)];
+        self.store(oldest);
+    }
+
+    #[inline(always)]
+    fn store(&mut self, (lanes, ids, numbers): (V::mask32s, V::u32s, [V::f32s; N])) {
         let at = self.len..self.len + V::f32s::LEN;
-        ids.compress(lanes).store_slice(&mut self.to.ids[at.clone()]);
-        x.compress(lanes).store_slice(&mut self.to.axes[0][at.clone()]);
-        y.compress(lanes).store_slice(&mut self.to.axes[1][at.clone()]);
-        if self.has_height {
-            z.compress(lanes).store_slice(&mut self.to.axes[2][at]);
+        ids.compress(lanes).store_slice(&mut self.ids[at.clone()]);
+        for (list, numbers) in self.lists.iter_mut().zip(numbers) {
+            numbers.compress(lanes).store_slice(&mut list[at.clone()]);
         }
         self.len += count_lanes::<V>(lanes);
+    }
+
+    /// Returns the length of the lists.
+    #[inline(always)]
+    fn finish(mut self) -> usize {
+        self.store(self.waiting[0]);
+        self.store(self.waiting[1]);
+        self.len
     }
 }
 

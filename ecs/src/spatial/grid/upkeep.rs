@@ -1,5 +1,6 @@
 //! Bringing a grid up to date: by its changes if they are few, and else by a rebuild.
 
+use std::hint::black_box;
 use std::mem;
 use std::ops::Range;
 
@@ -25,9 +26,23 @@ pub(super) struct Index<P: Point, X: Carried> {
     carried: Vec<X>,
     /// If not, the snapshot does not match those: it is new, or user code panicked.
     is_built: bool,
+    touched: Vec<Touched>,
     changes: Vec<Change<P>>,
     intakes: Pool<Intake<P>>,
 }
+
+/// A word of rows with something to look at.
+struct Touched {
+    word: usize,
+    /// The rows that matched, and those that do.
+    before: u64,
+    now: u64,
+    /// Those that are new, or may have new values.
+    to_read: u64,
+}
+
+/// The words whose cache misses overlap.
+const AHEAD: usize = 32;
 
 /// What an update has found so far.
 struct Findings {
@@ -40,10 +55,21 @@ struct Findings {
 
 impl<P: Point, X: Carried> Index<P, X> {
     pub(super) fn new(layout: GridLayout<P::Coord>) -> Self {
-        let (columns, notice, members, points, carried, is_built, changes, intakes) =
+        let (columns, notice, members, points, carried, is_built, touched, changes, intakes) =
             Default::default();
         let snapshot = CellSnapshot::unbuilt(layout);
-        Self { snapshot, columns, notice, members, points, carried, is_built, changes, intakes }
+        Self {
+            snapshot,
+            columns,
+            notice,
+            members,
+            points,
+            carried,
+            is_built,
+            touched,
+            changes,
+            intakes,
+        }
     }
 
     pub(super) fn refresh<S: GridSource<Point = P, Carried = X>>(
@@ -57,32 +83,34 @@ impl<P: Point, X: Carried> Index<P, X> {
             u32::MAX
         );
         let mut found = self.begin();
-        let suspects = mem::take(&mut self.notice.suspects);
-        let all = if self.notice.suspects_all { u64::MAX } else { 0 };
-        let read = |slot| S::read(view, slot);
-        if self.notice.has_other_rows || self.notice.suspects_all {
-            self.members.resize(self.members.len().max(end.div_ceil(WORD)), 0);
-            for word in 0..self.members.len() {
-                let now = word_of::<S>(view, word);
-                let suspects = (all | suspects.word(word)) & now;
-                if suspects | (now ^ self.members[word]) != 0 {
-                    self.compare(word, [now, suspects], &read, &mut found);
-                }
+        let Self { notice, members, touched, .. } = self;
+        let all = if notice.suspects_all { u64::MAX } else { 0 };
+        let mut touch = |word: usize, before: u64, now: u64, suspects: u64| {
+            let to_read = now & (!before | suspects);
+            if to_read | before & !now != 0 {
+                touched.push(Touched { word, before, now, to_read });
             }
-            self.members.truncate(end.div_ceil(WORD));
+        };
+        if notice.has_other_rows || notice.suspects_all {
+            members.resize(members.len().max(end.div_ceil(WORD)), 0);
+            for (word, before) in members.iter_mut().enumerate() {
+                let now = word_of::<S>(view, word);
+                touch(word, mem::replace(before, now), now, all | notice.suspects.word(word));
+            }
+            members.truncate(end.div_ceil(WORD));
         } else {
-            for (word, suspects) in suspects.words_in(0..self.members.len()) {
-                let now = self.members[word];
-                self.compare(word, [now, suspects & now], &read, &mut found);
+            for (word, suspects) in notice.suspects.words_in(0..members.len()) {
+                touch(word, members[word], members[word], suspects);
             }
         }
-        self.notice.suspects = suspects;
+        self.compare(&|slot| S::read(view, slot), &mut found);
         self.finish(found);
     }
 
     fn begin(&mut self) -> Findings {
         let needs_rebuild = !mem::take(&mut self.is_built);
         self.notice.suspects_all |= needs_rebuild;
+        self.touched.clear();
         self.changes.clear();
         let budget = self.snapshot.change_budget();
         let suspects =
@@ -92,39 +120,45 @@ impl<P: Point, X: Carried> Index<P, X> {
         Findings { budget, needs_rebuild, gathers_all }
     }
 
-    /// Takes over the rows of a word that match `now`, of which the `suspects` may have new values.
+    /// Takes over the values of the touched rows, and lists the changes that they make.
     #[inline(never)]
-    fn compare(
-        &mut self,
-        word: usize,
-        [now, suspects]: [u64; 2],
-        read: &impl Fn(usize) -> (P, X),
-        found: &mut Findings,
-    ) {
-        let before = mem::replace(&mut self.members[word], now);
-        let to_read = ones(word, suspects | now & !before);
-        if let Some(first) = to_read.clone().next().filter(|_| self.points.len() <= word * WORD) {
-            let (point, carried) = read(first);
-            self.points.resize((word + 1) * WORD, point);
-            self.carried.resize((word + 1) * WORD, carried);
+    fn compare(&mut self, read: &impl Fn(usize) -> (P, X), found: &mut Findings) {
+        let Self { snapshot, points, carried, touched, changes, .. } = self;
+        if let Some(last) =
+            touched.iter().rev().find_map(|it| ones(it.word, it.to_read).next_back())
+            && last >= points.len()
+        {
+            let (point, values) = read(last);
+            points.resize(last + 1, point);
+            carried.resize(last + 1, values);
         }
-        let Self { snapshot, points, carried, changes, .. } = self;
         let (points, carried) = (&mut points[..], &mut carried[..]);
-        if found.needs_rebuild {
-            return to_read.for_each(|slot| (points[slot], carried[slot]) = read(slot));
-        }
-        for slot in ones(word, before & !now) {
-            snapshot.plan(slot as u32, Some(points[slot]), None, changes);
-        }
-        for slot in to_read {
-            let old = (before & bit(slot) != 0).then_some(points[slot]);
-            (points[slot], carried[slot]) = read(slot);
-            let has_moved = old.is_none_or(|old| bits(old) != bits(points[slot]));
-            if has_moved || !X::IS_EMPTY && !found.gathers_all {
-                snapshot.plan(slot as u32, old, Some(points[slot]), changes);
+        for words in touched.chunks(AHEAD) {
+            if found.needs_rebuild {
+                let slots = words.iter().flat_map(|it| ones(it.word, it.to_read));
+                slots.for_each(|slot| (points[slot], carried[slot]) = read(slot));
+                continue;
             }
+            for it in words {
+                let slot =
+                    it.word * WORD + (it.to_read | it.before ^ it.now).trailing_zeros() as usize;
+                black_box((points[slot], (it.to_read & bit(slot) != 0).then(|| read(slot).0)));
+            }
+            for &Touched { word, before, now, to_read } in words {
+                for slot in ones(word, before & !now) {
+                    snapshot.plan(slot as u32, Some(points[slot]), None, changes);
+                }
+                for slot in ones(word, to_read) {
+                    let old = (before & bit(slot) != 0).then_some(points[slot]);
+                    (points[slot], carried[slot]) = read(slot);
+                    let has_moved = old.is_none_or(|old| bits(old) != bits(points[slot]));
+                    if has_moved || !X::IS_EMPTY && !found.gathers_all {
+                        snapshot.plan(slot as u32, old, Some(points[slot]), changes);
+                    }
+                }
+            }
+            found.needs_rebuild = changes.len() > found.budget;
         }
-        found.needs_rebuild = changes.len() > found.budget;
     }
 
     fn finish(&mut self, found: Findings) {

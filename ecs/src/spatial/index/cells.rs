@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-/// A loose segment has 2⁴ cells.
-const LOOSE: u32 = 4;
-/// A tight one has them all.
+/// The cells of a loose segment. An edit moves half of one's entries, and a search may be cut in two.
+pub(super) const SEGMENT: usize = 8;
+/// A cell's segment is its number shifted right by one of these.
+const LOOSE: u32 = SEGMENT.ilog2();
 const TIGHT: u32 = crate::spatial::MAX_CELLS.ilog2() + 1;
+
+type Segment = [u32; SEGMENT + 2];
 
 /// The cells are in *segments*, in each of which the entries follow each other with no gap.
 ///
@@ -86,29 +89,29 @@ impl Cells {
 
     /// The room that a segment with this many entries is given.
     pub(super) fn room_for(entries: usize) -> usize {
-        if entries == 0 { 0 } else { entries + entries / 4 + 6 }
+        if entries == 0 { 0 } else { entries + entries / 4 + 4 }
     }
 
     /// The room that `loosen` needs.
     pub(super) fn loose_room(&self) -> usize {
-        let segments = (0..self.count).step_by(1 << LOOSE);
-        let entries = |first: usize| self.entries(first..self.count.min(first + (1 << LOOSE)));
+        let segments = (0..self.count).step_by(SEGMENT);
+        let entries = |first: usize| self.entries(first..self.count.min(first + SEGMENT));
         segments.map(|first| Self::room_for(entries(first).len())).sum()
     }
 
     /// Cuts a tight segment into loose ones, and says which entries to move where. They go in turn
     /// from the last, so that none is overwritten.
     pub(super) fn loosen(&mut self, mut room: usize, mut shift: impl FnMut(Range<usize>, usize)) {
-        let (segments, mut end) = (self.count.div_ceil(1 << LOOSE), self.starts[self.count]);
+        let (segments, mut end) = (self.count.div_ceil(SEGMENT), self.starts[self.count]);
         self.starts.truncate(self.count);
-        self.starts.resize(segments * size_of::<Segment>() / size_of::<u32>(), end);
+        self.starts.resize(segments * (SEGMENT + 2), end);
         self.is_loose = true;
         for at in (0..segments).rev() {
             let mut segment: Segment = [end; _];
-            segment[..END].copy_from_slice(&self.starts[at << LOOSE..][..END]);
+            segment[..SEGMENT].copy_from_slice(&self.starts[at << LOOSE..][..SEGMENT]);
             end = segment[0];
-            room -= Self::room_for((segment[END] - segment[0]) as usize);
-            shift(segment[0] as usize..segment[END] as usize, room);
+            room -= Self::room_for((segment[SEGMENT] - segment[0]) as usize);
+            shift(segment[0] as usize..segment[SEGMENT] as usize, room);
             *self.segment_mut(at << LOOSE) = segment;
             let entries = self.segment_entries(at << LOOSE).len();
             self.move_segment(at << LOOSE, room..room + Self::room_for(entries));
@@ -124,35 +127,33 @@ impl Cells {
     #[inline(always)]
     pub(super) fn segment_entries(&self, cell: usize) -> Range<usize> {
         let first = cell >> LOOSE << LOOSE;
-        self.entries(first..first + (1 << LOOSE))
+        self.entries(first..first + SEGMENT)
     }
 
     /// Gives a cell's loose segment another place.
     pub(super) fn move_segment(&mut self, cell: usize, room: Range<usize>) {
         let segment = self.segment_mut(cell);
         let first = segment[0];
-        segment[..=END].iter_mut().for_each(|start| *start = *start - first + room.start as u32);
-        segment[END + 1] = room.end as u32;
+        segment[..=SEGMENT]
+            .iter_mut()
+            .for_each(|start| *start = *start - first + room.start as u32);
+        segment[SEGMENT + 1] = room.end as u32;
     }
 
     /// Whether a cell's loose segment can take this many more, and still not touch the next.
     #[inline(always)]
     pub(super) fn has_room(&mut self, cell: usize, more: usize) -> bool {
         let segment = self.segment_mut(cell);
-        more < (segment[END + 1] - segment[END]) as usize
+        more < (segment[SEGMENT + 1] - segment[SEGMENT]) as usize
     }
 
     /// Changes the length of a cell in a loose segment.
     #[inline(always)]
     pub(super) fn grow(&mut self, cell: usize, by: i32) {
-        let nth = (cell % END) as u32;
+        let nth = (cell % SEGMENT) as u32;
         // Over all of them, so that it is a few vector instructions and no branch.
-        for (before, start) in (0..).zip(&mut self.segment_mut(cell)[1..=END]) {
+        for (before, start) in (0..).zip(&mut self.segment_mut(cell)[1..=SEGMENT]) {
             *start = start.wrapping_add_signed(if before >= nth { by } else { 0 });
         }
     }
 }
-
-/// Where a loose segment has the end of its last cell.
-const END: usize = 1 << LOOSE;
-type Segment = [u32; END + 2];

@@ -1,10 +1,9 @@
 //! Changing a few entries of a snapshot that was built in the order of its ids, to the same effect as
 //! a rebuild.
 
-use std::hint::black_box;
 use std::ops::Range;
 
-use super::cells::Cells;
+use super::cells::{Cells, SEGMENT};
 use super::lists::Item;
 use super::snapshot::CellSnapshot;
 use super::tree::CROWDED;
@@ -100,7 +99,7 @@ impl<P: Point> CellSnapshot<P> {
         let cells = &self.tree.cells;
         let cost = |cell: usize| {
             let nearby =
-                cells.pieces(cell..cells.count().min(cell + 16)).next().unwrap_or_default();
+                cells.pieces(cell..cells.count().min(cell + SEGMENT)).next().unwrap_or_default();
             3 * cells.of(cell).len() + cells.entries(nearby).len() / 16
         };
         changes.chunk_by(|a, b| a.cell == b.cell).map(|it| cost(it[0].cell as usize)).sum()
@@ -124,7 +123,7 @@ impl<P: Point> CellSnapshot<P> {
             *places = [cells.of(cell).start, cells.segment_entries(cell).end];
         }
         for &at in places[..changes.len()].as_flattened() {
-            black_box(self.lists.item::<P>(at));
+            self.lists.fetch::<P>(at);
         }
     }
 
@@ -132,11 +131,12 @@ impl<P: Point> CellSnapshot<P> {
     fn edit_cell(&mut self, changes: &[Change<P>], alongside: &mut impl Alongside) {
         let cell = changes[0].cell as usize;
         let old = self.tree.cells.of(cell);
-        let stays = |item: &Item<P>| changes.binary_search_by_key(&item.id, |it| it.id).is_err();
         self.items.clear();
-        self.items.extend(old.clone().map(|at| self.lists.item(at)).filter(stays));
-        let arrival = |it: &Change<P>| Some(Item { cell: 0, id: it.id, point: it.point? });
-        self.items.extend(changes.iter().filter_map(arrival));
+        self.items.extend(old.clone().map(|at| self.lists.item::<P>(at)));
+        self.items.retain(|item| changes.binary_search_by_key(&item.id, |it| it.id).is_err());
+        for &Change { id, point, .. } in changes {
+            self.items.extend(point.map(|point| Item { cell: 0, id, point }));
+        }
         self.items.sort_unstable_by_key(|item| item.id);
 
         let new = self.resize_cell(cell, self.items.len(), alongside);

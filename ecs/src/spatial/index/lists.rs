@@ -1,5 +1,6 @@
 //! Entries as a list for each of their parts.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use crate::spatial::geometry::kernel::{Entries, EntriesMut, PADDING};
@@ -55,6 +56,12 @@ impl<C: Coord> Lists<C> {
     #[inline(always)]
     pub(crate) fn item<P: Point<Coord = C>>(&self, at: usize) -> Item<P> {
         Item { cell: 0, id: self.ids[at], point: P::from_xyz(self.entries::<P>().xyz(at)) }
+    }
+
+    /// Brings an entry into the cache.
+    #[inline(always)]
+    pub(crate) fn fetch<P: Point>(&self, at: usize) {
+        black_box((self.ids[at], self.entries::<P>().xyz(at)));
     }
 
     #[inline(always)]

@@ -195,7 +195,7 @@ impl Tree {
     pub(crate) fn runs_of(
         &self,
         [columns, rows, layers]: [Range<usize>; 3],
-        mut visit: impl FnMut(Range<usize>),
+        visit: &mut impl FnMut(Range<usize>),
     ) {
         for layer in layers {
             for row in rows.clone() {

@@ -1,5 +1,6 @@
 //! The searches themselves: all within a radius, the nearest one, and the nearest `k`.
 
+use std::convert::identity;
 use std::ops::Range;
 
 use fearless_simd::Simd;
@@ -130,11 +131,11 @@ impl<P: Point> CellSnapshot<P> {
         let (probe, mut nearest) = (Probe { loops: [None; 3], ..probe }, None);
         let rows =
             self.tree.rows_around(&Region::around([probe.center; 2], probe.reach), P::HAS_HEIGHT);
-        self.tree.runs_of(
-            rows,
+        let mut search = identity(
             #[inline(always)]
             |run| self.improve(&mut nearest, &probe, run, id, &mut accept),
         );
+        self.tree.runs_of(rows, &mut search);
         nearest
     }
 

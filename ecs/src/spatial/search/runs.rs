@@ -1,6 +1,7 @@
 //! The runs of entries that a region touches, also across the edges of a layout that wraps.
 
 use std::array;
+use std::convert::identity;
 use std::ops::Range;
 
 use crate::spatial::index::tree::Region;
@@ -65,17 +66,25 @@ impl<P: Point> CellSnapshot<P> {
         runs: &mut Vec<Range<usize>>,
     ) -> usize {
         runs.clear();
+        if loops.iter().any(Option::is_some) {
+            self.visit_shifted(region, loops, &mut |image, _| {
+                self.tree.runs(image, P::HAS_HEIGHT, &mut |run| runs.push(run));
+            });
+            return self.put_in_order(runs);
+        }
         let mut entries = 0;
-        let mut add = |run: Range<usize>| {
-            entries += run.end - run.start;
-            match runs.last_mut() {
-                Some(last) if last.end == run.start => last.end = run.end,
-                _ if run.is_empty() => {}
-                _ => runs.push(run),
-            }
-        };
-        self.visit_images(region, loops, |image, _| self.tree.runs(image, P::HAS_HEIGHT, &mut add));
-        if loops.iter().any(Option::is_some) { self.put_in_order(runs) } else { entries }
+        let mut add = identity(
+            #[inline(always)]
+            |run: Range<usize>| {
+                entries += run.end - run.start;
+                match runs.last_mut() {
+                    Some(last) if last.end == run.start => last.end = run.end,
+                    _ => runs.push(run),
+                }
+            },
+        );
+        self.tree.runs(region, P::HAS_HEIGHT, &mut add);
+        entries
     }
 
     #[inline(never)]
@@ -87,6 +96,7 @@ impl<P: Point> CellSnapshot<P> {
             }
             false => 0,
         };
+        runs.retain(|run| !run.is_empty());
         runs.sort_unstable_by_key(|run| (segment(run.start), run.start));
         runs.dedup_by(|run, last| {
             let joins = (last.start..=last.end).contains(&run.start);

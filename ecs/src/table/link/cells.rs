@@ -35,8 +35,8 @@ impl<'a> LinkCells<'a> {
     /// Follows a remap of the table that the links point into.
     pub(crate) fn rewrite(column: &mut dyn AnyColumn, map: &LinkMap) {
         let cells = column.cells_mut();
-        match cells.downcast_mut() {
-            Some(own) => Dense::for_each_mut(own, |link| map.rewrite(link)),
+        match cells.downcast_mut::<Cells<Dense>>() {
+            Some(own) => map.rewrite_all(own),
             None => Paged::for_each_mut(cells.downcast_mut().expect(IS_LINK), |it| map.rewrite(it)),
         }
     }

@@ -37,6 +37,14 @@ impl LinkMap {
         self.new_slots[slot] = new_slot;
     }
 
+    pub(crate) fn rewrite_all(&self, links: &mut [u32]) {
+        let (lines, rest) = links.as_chunks_mut::<16>();
+        // Whole groups of rows often have no link.
+        let used =
+            lines.iter_mut().filter(|line| line.iter().fold(NONE, |all, it| all & it) != NONE);
+        used.flatten().chain(rest).for_each(|link| self.rewrite(link));
+    }
+
     #[inline(always)]
     pub(crate) fn rewrite(&self, link: &mut u32) {
         if self.affected.contains(*link as usize) {
