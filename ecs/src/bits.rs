@@ -134,6 +134,12 @@ impl SlotSet {
         if block < self.summary.len() { self.summary[block].load(Relaxed) } else { 0 }
     }
 
+    /// No slot from this one on is in it.
+    #[cfg(feature = "spatial")]
+    pub(crate) fn reach(&self) -> usize {
+        self.words.len() * WORD
+    }
+
     #[inline(always)]
     pub(crate) fn contains(&self, slot: usize) -> bool {
         self.word(slot / WORD) & bit(slot) != 0

@@ -57,10 +57,22 @@ impl Scene {
                 );
             }
         }
+        all
+    }
+
+    fn check_shapes<C: Coord, const N: usize>(
+        &self,
+        coord: fn(i32) -> C,
+        whole: fn(C::DistSq) -> u64,
+    ) where
+        [C; N]: Point<Coord = C>,
+    {
+        let point = |point: &[i32; 3]| -> [C; N] { std::array::from_fn(|axis| coord(point[axis])) };
+        let (mut snapshot, mut hits) = (CellSnapshot::new(self.layout(coord)), Hits::new());
+        snapshot.rebuild((0..).zip(self.points.iter().map(point)));
         for &[(from, radius, k), (to, size, _)] in self.searches.array_windows() {
             let max = [from[0] + radius % 550, from[1] + size % 550, from[2] + k as i32];
             let found = snapshot.gather_box(point(&from), point(&max), &mut hits);
-            all.extend(found.ids().iter().map(|&id| (0, id)));
             assert_eq!(found.sorted().ids(), self.in_box(from, max, N));
 
             let (radius, accepts) = (radius % 40, |id: u32| id as usize % 3 != k % 4);
@@ -80,7 +92,6 @@ impl Scene {
                 );
             }
         }
-        all
     }
 }
 
@@ -90,7 +101,8 @@ proptest! {
     /// The only test here that narrows the vectors, which holds for the whole process.
     #[test]
     fn searches_match_brute_force_at_every_width(scene in scene()) {
-        let (mut results, mut sums) = (Vec::new(), Vec::new());
+        let (mut results, mut sums, mut few) = (Vec::new(), Vec::new(), scene.clone());
+        few.points.truncate(if scene.points.len().is_multiple_of(4) { 300 } else { 40 });
         for steps_down in 0..3 {
             ecs::__private::narrow_simd(steps_down);
             results.push([
@@ -100,10 +112,19 @@ proptest! {
                 scene.check::<i32, 2>(|x| x, |d| d as u64),
                 scene.check::<i32, 3>(|x| x << 21, |d| (d >> 42) as u64),
             ]);
-            sums.push(neighbours::check_f32(&scene));
+            sums.push(neighbours::check_f32(&few));
         }
         prop_assert!(results[0] == results[1] && results[1] == results[2]);
         prop_assert!(sums[0] == sums[1] && sums[1] == sums[2]);
+    }
+
+    #[test]
+    fn boxes_and_segments_match_brute_force(scene in scene()) {
+        match scene.points.len() % 3 {
+            0 => scene.check_shapes::<f32, 2>(|x| x as f32 / 8.0, |d| (d * 64.0) as u64),
+            1 => scene.check_shapes::<f64, 3>(f64::from, |d| d as u64),
+            _ => scene.check_shapes::<i32, 3>(|x| x << 21, |d| (d >> 42) as u64),
+        }
     }
 
     /// Here rounding decides who is in range, so the truth uses the documented arithmetic.

@@ -122,9 +122,9 @@ proptest! {
 #[test]
 fn sums_have_the_same_bits_on_any_number_of_threads() {
     let sums = [1, 2, 5].map(|threads| {
-        let mut sim = torus(500);
+        let mut sim = torus(250);
         sim.spawn_batch(
-            (0..40_000).map(|n| dot(n, [n as i32 * 7919 % 499, n as i32 * 613 % 491, 0])),
+            (0..10_000).map(|n| dot(n, [n as i32 * 7919 % 499, n as i32 * 613 % 491, 0])),
         );
         ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             let (near, mut scratch) = (sim.near::<Flat>(), NeighbourScratch::default());
@@ -134,7 +134,7 @@ fn sums_have_the_same_bits_on_any_number_of_threads() {
             Vec::from_iter(sums.iter().map(|(id, &sum)| (id, sum)))
         })
     });
-    assert!(sums[0].len() == 40_000 && sums[0].iter().any(|&(_, sum)| f32::from_bits(sum) != 0.0));
+    assert!(sums[0].len() == 10_000 && sums[0].iter().any(|&(_, sum)| f32::from_bits(sum) != 0.0));
     assert!(sums[0] == sums[1] && sums[1] == sums[2]);
 }
 

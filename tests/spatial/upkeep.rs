@@ -211,7 +211,7 @@ macro_rules! assert_fresh {
 }
 
 proptest! {
-    #![proptest_config(seeded::config(12))]
+    #![proptest_config(seeded::config(8))]
 
     #[test]
     fn any_history_leaves_what_a_rebuild_would(

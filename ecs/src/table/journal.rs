@@ -12,18 +12,18 @@ pub struct Journal {
     entries: Vec<(u32, u64)>,
     /// How many entries came before those.
     forgotten: u64,
-    /// The most entries, which is zero if there is no reader.
-    limit: AtomicUsize,
+    /// The entries to have room for, which is zero if there is no reader.
+    wanted: AtomicUsize,
 }
 
 impl Journal {
     pub(crate) const fn new() -> Self {
-        Self { entries: Vec::new(), forgotten: 0, limit: AtomicUsize::new(0) }
+        Self { entries: Vec::new(), forgotten: 0, wanted: AtomicUsize::new(0) }
     }
 
     #[inline(always)]
     pub(crate) fn if_read(&mut self) -> Option<&mut Self> {
-        (cfg!(feature = "spatial") && *self.limit.get_mut() != 0).then_some(self)
+        (cfg!(feature = "spatial") && *self.wanted.get_mut() != 0).then_some(self)
     }
 
     #[cold]
@@ -33,10 +33,21 @@ impl Journal {
 
     #[inline]
     pub(crate) fn note_word(&mut self, word: usize, slots: u64) {
-        if self.entries.len() >= *self.limit.get_mut() {
-            self.forgotten += self.entries.drain(..self.entries.len() / 2).len() as u64;
+        if self.entries.len() == self.entries.capacity() {
+            self.make_room();
         }
         self.entries.push((word as u32, slots));
+    }
+
+    /// It grows in one step, so that a steady tick does not allocate.
+    #[cold]
+    fn make_room(&mut self) {
+        match *self.wanted.get_mut() {
+            wanted if wanted > self.entries.len() => {
+                self.entries.reserve(wanted - self.entries.len())
+            }
+            _ => self.forgotten += self.entries.drain(..self.entries.len() / 2).len() as u64,
+        }
     }
 
     /// Notes the slots of a set with this many words, given its summaries and its words.
@@ -66,7 +77,7 @@ impl Journal {
     #[cfg(feature = "spatial")]
     pub(crate) fn read(&self, position: u64, rows: usize) -> (Option<&[(u32, u64)]>, u64) {
         // Half of it holds a few loops over every word, or as many rows as are worth following.
-        self.limit.store(rows / 8 + 2 * WORD, std::sync::atomic::Ordering::Relaxed);
+        self.wanted.store(rows / 8 + 2 * WORD, std::sync::atomic::Ordering::Relaxed);
         let first = position.checked_sub(self.forgotten).and_then(|first| first.try_into().ok());
         let unread = first.and_then(|first: usize| self.entries.get(first..));
         (unread, self.forgotten + self.entries.len() as u64)

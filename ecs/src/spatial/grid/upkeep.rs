@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use super::notice::Notice;
 use super::source::GridSource;
-use crate::bits::{ALL_WORDS, WORD, bit, ones};
+use crate::bits::{ALL_WORDS, BLOCK, SlotSet, WORD, bit, ones};
 use crate::query::word_of;
 use crate::spatial::index::carried::Carried;
-use crate::spatial::index::edit::{Alongside, Change};
+use crate::spatial::index::edit::{AHEAD, Alongside, Change};
 use crate::spatial::index::sort::{CHUNK, Chunk, Intake, is_worth_threads};
 use crate::spatial::{CellSnapshot, GridLayout, Point};
 use crate::threads::{self, Pool};
@@ -20,56 +20,40 @@ pub(super) struct Index<P: Point, X: Carried> {
     /// Aligned with the snapshot's entries.
     pub(super) columns: X::Columns,
     pub(super) notice: Notice,
-    /// The rows as the snapshot has them, by slot. A value means nothing where its bit is clear.
-    members: Vec<u64>,
+    /// The rows as the snapshot has them, by slot. Only a member's values mean anything.
+    members: SlotSet,
     points: Vec<P>,
     carried: Vec<X>,
     /// If not, the snapshot does not match those: it is new, or user code panicked.
     is_built: bool,
+    scratch: Scratch<P>,
+}
+
+struct Scratch<P> {
     touched: Vec<Touched>,
     changes: Vec<Change<P>>,
+    /// The first word of each chunk of a rebuild.
+    cuts: Vec<usize>,
     intakes: Pool<Intake<P>>,
 }
 
 /// A word of rows with something to look at.
 struct Touched {
     word: usize,
-    /// The rows that matched, and those that do.
     before: u64,
-    now: u64,
+    /// Those that no longer match.
+    gone: u64,
     /// Those that are new, or may have new values.
     to_read: u64,
 }
 
-/// The words whose cache misses overlap.
-const AHEAD: usize = 32;
-
-/// What an update has found so far.
-struct Findings {
-    /// There is no point in listing more changes than this.
-    budget: usize,
-    needs_rebuild: bool,
-    /// Whether so many carried values may have changed that all are copied again.
-    gathers_all: bool,
-}
-
 impl<P: Point, X: Carried> Index<P, X> {
     pub(super) fn new(layout: GridLayout<P::Coord>) -> Self {
-        let (columns, notice, members, points, carried, is_built, touched, changes, intakes) =
-            Default::default();
+        let (touched, changes, cuts, intakes) = Default::default();
+        let scratch = Scratch { touched, changes, cuts, intakes };
+        let (columns, notice, members, points, carried) = Default::default();
         let snapshot = CellSnapshot::unbuilt(layout);
-        Self {
-            snapshot,
-            columns,
-            notice,
-            members,
-            points,
-            carried,
-            is_built,
-            touched,
-            changes,
-            intakes,
-        }
+        Self { snapshot, columns, notice, members, points, carried, is_built: false, scratch }
     }
 
     pub(super) fn refresh<S: GridSource<Point = P, Carried = X>>(
@@ -82,89 +66,99 @@ impl<P: Point, X: Carried> Index<P, X> {
             "a grid's archetypes have at most {} rows in all",
             u32::MAX
         );
-        let mut found = self.begin();
-        let Self { notice, members, touched, .. } = self;
-        let all = if notice.suspects_all { u64::MAX } else { 0 };
+        let was_built = mem::take(&mut self.is_built);
+        self.notice.suspects_all |= !was_built;
+        self.find_touched::<S>(view, end);
+
+        let budget = self.snapshot.change_budget();
+        // With many carried values to take over, it is quicker to copy all than to edit their cells.
+        let to_read = self.scratch.touched.iter().map(|it| it.to_read.count_ones() as usize);
+        let gathers_all = !X::IS_EMPTY && to_read.sum::<usize>() > budget / 2;
+        let (budget, edits_unmoved) = (was_built.then_some(budget), !X::IS_EMPTY && !gathers_all);
+        let are_few = self.take_over(&|slot| S::read(view, slot), budget, edits_unmoved);
+        self.apply(are_few, gathers_all);
+        self.notice.clear();
+        self.is_built = true;
+    }
+
+    /// Brings the members up to date, and lists the words that may differ in any way.
+    fn find_touched<S: GridSource>(&mut self, view: &S::View<'_, '_>, end: usize) {
+        let Self { notice, members, scratch: Scratch { touched, .. }, .. } = self;
+        touched.clear();
+        members.grow(end);
         let mut touch = |word: usize, before: u64, now: u64, suspects: u64| {
-            let to_read = now & (!before | suspects);
-            if to_read | before & !now != 0 {
-                touched.push(Touched { word, before, now, to_read });
+            let (gone, to_read) = (before & !now, now & (!before | suspects));
+            if gone | to_read != 0 {
+                touched.push(Touched { word, before, gone, to_read });
+                members.store_word(word, now);
             }
         };
-        if notice.has_other_rows || notice.suspects_all {
-            members.resize(members.len().max(end.div_ceil(WORD)), 0);
-            for (word, before) in members.iter_mut().enumerate() {
-                let now = word_of::<S>(view, word);
-                touch(word, mem::replace(before, now), now, all | notice.suspects.word(word));
+        if !notice.has_other_rows && !notice.suspects_all {
+            for (word, suspects) in notice.suspects.words_in(ALL_WORDS) {
+                touch(word, members.word(word), members.word(word), suspects);
             }
-            members.truncate(end.div_ceil(WORD));
-        } else {
-            for (word, suspects) in notice.suspects.words_in(0..members.len()) {
-                touch(word, members[word], members[word], suspects);
+            return;
+        }
+        let all = if notice.suspects_all { u64::MAX } else { 0 };
+        for block in 0..members.reach().div_ceil(BLOCK) {
+            for word in ones(block, S::summary(view, block) | members.summary(block)) {
+                let now = word_of::<S>(view, word);
+                touch(word, members.word(word), now, all | notice.suspects.word(word));
             }
         }
-        self.compare(&|slot| S::read(view, slot), &mut found);
-        self.finish(found);
+        members.trim(end);
     }
 
-    fn begin(&mut self) -> Findings {
-        let needs_rebuild = !mem::take(&mut self.is_built);
-        self.notice.suspects_all |= needs_rebuild;
-        self.touched.clear();
-        self.changes.clear();
-        let budget = self.snapshot.change_budget();
-        let suspects =
-            self.notice.suspects.words_in(ALL_WORDS).map(|it| it.1.count_ones() as usize);
-        let gathers_all =
-            !X::IS_EMPTY && (self.notice.suspects_all || suspects.sum::<usize>() > budget / 4);
-        Findings { budget, needs_rebuild, gathers_all }
-    }
-
-    /// Takes over the values of the touched rows, and lists the changes that they make.
+    /// Takes over the values of the touched rows. It lists the changes that they make for as long as
+    /// those are within the budget, and returns whether they are.
     #[inline(never)]
-    fn compare(&mut self, read: &impl Fn(usize) -> (P, X), found: &mut Findings) {
-        let Self { snapshot, points, carried, touched, changes, .. } = self;
-        if let Some(last) =
-            touched.iter().rev().find_map(|it| ones(it.word, it.to_read).next_back())
-            && last >= points.len()
-        {
+    fn take_over(
+        &mut self,
+        read: &impl Fn(usize) -> (P, X),
+        mut budget: Option<usize>,
+        edits_unmoved: bool,
+    ) -> bool {
+        let Self { snapshot, points, carried, scratch: Scratch { touched, changes, .. }, .. } =
+            self;
+        changes.clear();
+        let last = touched.iter().rev().find_map(|it| ones(it.word, it.to_read).next_back());
+        if let Some(last) = last.filter(|&last| last >= points.len()) {
             let (point, values) = read(last);
             points.resize(last + 1, point);
             carried.resize(last + 1, values);
         }
         let (points, carried) = (&mut points[..], &mut carried[..]);
         for words in touched.chunks(AHEAD) {
-            if found.needs_rebuild {
+            if budget.is_none() {
                 let slots = words.iter().flat_map(|it| ones(it.word, it.to_read));
                 slots.for_each(|slot| (points[slot], carried[slot]) = read(slot));
                 continue;
             }
-            for it in words {
-                let slot =
-                    it.word * WORD + (it.to_read | it.before ^ it.now).trailing_zeros() as usize;
-                black_box((points[slot], (it.to_read & bit(slot) != 0).then(|| read(slot).0)));
+            // A pass of its own, so that the cache misses overlap.
+            for &Touched { word, gone, to_read, .. } in words {
+                let slot = word * WORD + (gone | to_read).trailing_zeros() as usize;
+                black_box((points[slot], (to_read & bit(slot) != 0).then(|| read(slot).0)));
             }
-            for &Touched { word, before, now, to_read } in words {
-                for slot in ones(word, before & !now) {
+            for &Touched { word, before, gone, to_read } in words {
+                for slot in ones(word, gone) {
                     snapshot.plan(slot as u32, Some(points[slot]), None, changes);
                 }
                 for slot in ones(word, to_read) {
                     let old = (before & bit(slot) != 0).then_some(points[slot]);
                     (points[slot], carried[slot]) = read(slot);
-                    let has_moved = old.is_none_or(|old| bits(old) != bits(points[slot]));
-                    if has_moved || !X::IS_EMPTY && !found.gathers_all {
+                    if edits_unmoved || old.is_none_or(|old| bits(old) != bits(points[slot])) {
                         snapshot.plan(slot as u32, old, Some(points[slot]), changes);
                     }
                 }
             }
-            found.needs_rebuild = changes.len() > found.budget;
+            budget = budget.filter(|&budget| changes.len() <= budget);
         }
+        budget.is_some()
     }
 
-    fn finish(&mut self, found: Findings) {
-        let mut alongside = Copies { columns: &mut self.columns, rows: &self.carried };
-        let is_edited =
-            !found.needs_rebuild && self.snapshot.edit(&mut self.changes, &mut alongside);
+    fn apply(&mut self, are_few: bool, gathers_all: bool) {
+        let mut copies = Copies { columns: &mut self.columns, rows: &self.carried };
+        let is_edited = are_few && self.snapshot.edit(&mut self.scratch.changes, &mut copies);
         if !is_edited {
             self.rebuild();
         }
@@ -172,31 +166,41 @@ impl<P: Point, X: Carried> Index<P, X> {
         if !X::IS_EMPTY {
             places.truncate(lists.ids.len());
             places.extend(places.len() as u32..lists.ids.len() as u32);
-            if !is_edited || found.gathers_all {
+            if !is_edited || gathers_all {
                 for (_, run) in tree.cells.runs_from(0) {
                     X::gather(&mut self.columns, run.start, &self.carried, &lists.ids[run]);
                 }
             }
         }
-        self.notice.clear();
-        self.is_built = true;
     }
 
     fn rebuild(&mut self) {
-        const WORDS: usize = CHUNK / WORD;
-        let Self { snapshot, members, points, intakes, .. } = self;
-        let (count, layout) = (members.len().div_ceil(WORDS), snapshot.layout);
-        snapshot.chunks.resize_with(count, Chunk::default);
-        let is_parallel = is_worth_threads(members.iter().map(|it| it.count_ones() as usize).sum());
-        threads::for_pieces(is_parallel, (&mut snapshot.chunks, 0), 1, &|chunk, at| {
-            let words = (at * WORDS..).zip(&members[at * WORDS..]).take(WORDS);
-            let slots = words.flat_map(|(word, &slots)| ones(word, slots));
-            intakes.with(|intake| {
-                intake.fill(&layout, slots.map(|slot| (slot as u32, points[slot])));
-                chunk[0].fill(&layout, intake);
-            });
-        });
-        snapshot.merge_chunks(count);
+        let Self { snapshot, members, points, scratch: Scratch { cuts, intakes, .. }, .. } = self;
+        cuts.clear();
+        let mut room = 0;
+        for (word, slots) in members.words_in(ALL_WORDS) {
+            if room < WORD {
+                cuts.push(word);
+                room = CHUNK;
+            }
+            room -= slots.count_ones() as usize;
+        }
+        let (layout, is_parallel) = (snapshot.layout, is_worth_threads(cuts.len() * CHUNK - room));
+        snapshot.chunks.resize_with(snapshot.chunks.len().max(cuts.len()), Chunk::default);
+        threads::for_pieces(
+            is_parallel,
+            (&mut snapshot.chunks[..cuts.len()], 0),
+            1,
+            &|chunk, at| {
+                let words = members.words_in(cuts[at]..*cuts.get(at + 1).unwrap_or(&usize::MAX));
+                let slots = words.flat_map(|(word, slots)| ones(word, slots));
+                intakes.with(|intake| {
+                    intake.fill(&layout, slots.map(|slot| (slot as u32, points[slot])));
+                    chunk[0].fill(&layout, intake);
+                });
+            },
+        );
+        snapshot.merge_chunks(cuts.len());
     }
 }
 

@@ -14,7 +14,7 @@ const CHANGE_COST: usize = 12;
 /// With more entries than this, places for the loose segments might not fit a `u32`.
 const MAX_EDITED: usize = 1 << 28;
 /// The changes whose cache misses overlap.
-const AHEAD: usize = 32;
+pub(crate) const AHEAD: usize = 32;
 
 /// An id leaves a cell, or with a point it is put there in place of any entry that it had.
 #[derive(Clone, Copy)]
