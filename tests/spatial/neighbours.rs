@@ -157,6 +157,12 @@ fn only_the_placed_have_a_result_and_none_is_left_over() {
     for radius in [-1.0, f32::NAN] {
         assert_eq!(counts(&mut sim, radius), [Some(0), None, None, Some(0), Some(0), Some(0)]);
     }
+    let by_slot = |dots: query!(Dot { @slot }), near: Near<Both>| {
+        let mut scratch = NeighbourScratch::default();
+        let counts = near.par_neighbours(2.0, &mut scratch, |around| around.len());
+        assert!(dots.iter().filter_map(|slot| counts.get(slot)).eq(&[2, 2, 0]));
+    };
+    workload![by_slot].run(&mut sim);
     sim.subscribe(dots[0], Hidden);
     sim.despawn(rocks[0]);
     assert_eq!(counts(&mut sim, 2.0), [None, None, None, None, Some(0), Some(0)]);

@@ -188,6 +188,10 @@ fn a_cubic_layout_counts_its_rows_on_through_the_layers() {
         (layout.cell([0, 3, 0]), layout.cell_of([99.0, 25.0])),
         (None, layout.cell([3, 2, 0]))
     );
+    assert_eq!(
+        (layout.layers(), layout.heights(), square().heights()),
+        (2, Some([0.0, 20.0]), None)
+    );
     assert_eq!(layout.offset([1.0; 3], [39.0, 1.0, 19.0]), [38.0, 0.0, -2.0]);
 }
 
@@ -226,4 +230,14 @@ fn a_box_may_be_endless_and_a_segment_may_not() {
     );
     assert_eq!([nan, endless].map(|x| first([0.0; 3], [x, 5.0, 5.0], 9.0)), [None; 2]);
     assert_eq!([nan, -1.0, endless].map(|it| first([0.0; 3], [1.0; 3], it)), [None, None, Some(1)]);
+}
+
+#[test]
+fn a_segment_may_be_as_long_as_a_number_can_say() {
+    let mut snapshot = CellSnapshot::new(GridLayout::bounded([0.0; 2], [100.0; 2], 4.0).unwrap());
+    snapshot.rebuild((0..).zip([[50.0, 5.5], [1e6, 40.0]]));
+    for (y, first) in [(5.0, Some(0)), (20.0, None), (40.0, Some(1))] {
+        let found = snapshot.first_along([10.0, y], [f64::MAX, y], 1.0, |_| true);
+        assert_eq!(found.map(|(hit, fraction)| (hit.id, fraction > 0.0)), first.zip(Some(true)));
+    }
 }

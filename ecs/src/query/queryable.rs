@@ -46,7 +46,7 @@ impl<W: World, Q: QueryType<Source: Lend<W, Outside> + Term<Shared: Source>>> Qu
 #[diagnostic::on_unimplemented(
     message = "this query writes, so it needs the world mutably",
     label = "it has a `mut` column or an `entry`",
-    note = "call `query_mut` instead"
+    note = "call `query_mut` instead; in a `grid!`, leave out the `mut`"
 )]
 pub trait ReadOnly: QueryType {}
 

@@ -7,7 +7,7 @@ use fearless_simd::Simd;
 
 use super::Term;
 use crate::table::Rows;
-use crate::{AnyId, Archetype, Id, Key};
+use crate::{AnyId, Archetype, Id, Key, Slot};
 
 /// The terms of a [`Query`](crate::Query) with their archetype, or several of those end to end.
 pub trait Source: Term {
@@ -70,7 +70,7 @@ pub trait Source: Term {
 /// In place of the archetype, for a query that has more than one.
 pub struct Several;
 
-/// A [`Key`] for a query over one archetype; an `Id` or an `AnyId` for one over several.
+/// A [`Key`] for a query over one archetype; an `Id`, a `Slot` or an `AnyId` for one over several.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not name a row of this query",
     label = "expected an id or a slot of the query's archetype"
@@ -118,6 +118,13 @@ impl<A: Archetype, K: Key<A>> QueryKey<A> for K {
 }
 
 impl<A: Archetype> QueryKey<Several> for Id<A> {
+    #[inline(always)]
+    fn locator(self) -> impl Locate {
+        Typed::<Self, A>(self, PhantomData)
+    }
+}
+
+impl<A: Archetype> QueryKey<Several> for Slot<'_, A> {
     #[inline(always)]
     fn locator(self) -> impl Locate {
         Typed::<Self, A>(self, PhantomData)

@@ -86,6 +86,18 @@ impl<C: Coord> GridLayout<C> {
         [self.min, self.max].map(Point::from_xyz)
     }
 
+    /// For a cubic layout, its lowest and its highest height.
+    #[must_use]
+    pub fn heights(&self) -> Option<[C; 2]> {
+        self.is_cubic.then_some([self.min[2], self.max[2]])
+    }
+
+    /// The number of cells along the third axis, which is one in a flat layout.
+    #[must_use]
+    pub fn layers(&self) -> u32 {
+        self.cells[2]
+    }
+
     /// Where a search takes a position to be: brought within the bounds along the axes that wrap,
     /// and otherwise, or if it is not finite, as it is.
     #[must_use]

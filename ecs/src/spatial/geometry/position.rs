@@ -61,7 +61,8 @@ pub trait Position {
     /// The array of its coordinates.
     type Point: Point;
 
-    /// Its coordinates: the two horizontal ones, then any height.
+    /// Its coordinates: the two horizontal ones, then any height. They may change only through
+    /// `&mut`, since a grid does not notice a write to a `Cell` or an atomic.
     fn point(&self) -> Self::Point;
 }
 

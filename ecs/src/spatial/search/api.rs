@@ -115,7 +115,7 @@ pub trait Search: Sealed + Sized {
     }
 
     /// The first entity that a ball of `radius` touches on its way from `from` to `to`, among those
-    /// that `accept` agrees to, and the share of the way that the ball has then come.
+    /// that `accept` agrees to, and the fraction of the way that the ball has then come.
     ///
     /// The radius is over all axes in any layout, and the way is the shorter one where that wraps.
     /// The hit's `dist_sq` is from `from`. Of several at once it is the nearest, then the lower id.
@@ -127,8 +127,8 @@ pub trait Search: Sealed + Sized {
     /// let (archer, tree, deer) = ([10.0, 10.0], [31.0, 10.0], [50.0, 10.0]);
     /// snapshot.rebuild((0..).zip([archer, tree, deer]));
     ///
-    /// let (hit, share) = snapshot.first_along(archer, deer, 1.0, |hit| hit.id != 0).unwrap();
-    /// assert_eq!((hit.id, share), (1, 0.5));
+    /// let (hit, fraction) = snapshot.first_along(archer, deer, 1.0, |hit| hit.id != 0).unwrap();
+    /// assert_eq!((hit.id, fraction), (1, 0.5));
     /// # Ok::<(), ecs::spatial::LayoutError>(())
     /// ```
     fn first_along(
@@ -139,9 +139,9 @@ pub trait Search: Sealed + Sized {
         mut accept: impl FnMut(HitOf<Self>) -> bool,
     ) -> Option<(HitOf<Self>, f64)> {
         let (ends, accept) = ([from.point(), to.point()], |key, dist| accept(hit(self, key, dist)));
-        let (share, (dist_sq, key)) =
+        let (fraction, (dist_sq, key)) =
             self.snapshot().find_first(ends, radius, &|key| self.id(key), accept)?;
-        Some((hit(self, key, dist_sq), share))
+        Some((hit(self, key, dist_sq), fraction))
     }
 
     /// What is in a cell. A cell outside the layout is empty.

@@ -43,10 +43,13 @@ impl<C: Coord> Span<C> {
     }
 }
 
-/// A point that moves by `step`, with a ball around it. Its time goes from 0 to 1.
+/// A point that moves by `step` in each unit of time, with a ball around it.
 struct Sweep {
     start: [f64; 3],
+    /// No longer than a few units, so that its square cannot overflow.
     step: [f64; 3],
+    /// A power of two, so that dividing by it rounds nothing.
+    duration: f64,
     radius_sq: f64,
 }
 
@@ -55,29 +58,40 @@ fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
 }
 
 impl Sweep {
+    fn new(start: [f64; 3], way: [f64; 3], radius: f64) -> Self {
+        let longest = way.iter().fold(1.0, |longest, it| it.abs().max(longest));
+        let duration = f64::from_bits(longest.to_bits() & f64::INFINITY.to_bits());
+        Self { start, step: way.map(|it| it / duration), duration, radius_sq: radius * radius }
+    }
+
     /// When the ball first touches a point at this offset from the start.
     #[inline(always)]
     fn touches(&self, offset: [f64; 3]) -> Option<f64> {
-        let (step, outside) = (self.step, dot(offset, offset) - self.radius_sq);
+        let (&Self { step, duration, .. }, outside) = (self, dot(offset, offset) - self.radius_sq);
         if outside <= 0.0 || self.radius_sq == f64::INFINITY {
             return Some(0.0);
         }
-        let (along, length_sq) = (dot(offset, step), dot(step, step));
+        let (along, speed_sq) = (dot(offset, step), dot(step, step));
         // By the cross product, in which nothing cancels however far away the point is.
         let across =
             [(1, 2), (2, 0), (0, 1)].map(|(a, b)| offset[a] * step[b] - offset[b] * step[a]);
-        let depth = length_sq * self.radius_sq - dot(across, across);
-        let from_end = array::from_fn(|axis| offset[axis] - step[axis]);
-        let is_reached = along <= length_sq || dot(from_end, from_end) <= self.radius_sq;
+        let depth = speed_sq * self.radius_sq - dot(across, across);
+        let from_end = array::from_fn(|axis| offset[axis] - duration * step[axis]);
+        let is_reached = along <= duration * speed_sq || dot(from_end, from_end) <= self.radius_sq;
         (along > 0.0 && depth >= 0.0 && is_reached)
-            .then(|| (outside / (along + depth.sqrt())).min(1.0))
+            .then(|| (outside / (along + depth.sqrt())).min(duration))
     }
 
+    fn at(&self, axis: usize, time: f64) -> f64 {
+        self.start[axis] + time * self.step[axis]
+    }
+
+    /// Where the ball is between two times. Rounding grows with the way that it has come.
     fn region(&self, times: [f64; 2], reach: f64) -> Region {
-        let [a, b]: [[f64; 3]; 2] =
-            times.map(|time| array::from_fn(|axis| self.start[axis] + time * self.step[axis]));
-        let low = array::from_fn(|axis| a[axis].min(b[axis]));
-        Region { low, high: array::from_fn(|axis| a[axis].max(b[axis])), reach }
+        let ends = |axis: usize, margin: f64| times.map(|time| self.at(axis, time) + time * margin);
+        let low = array::from_fn(|axis| ends(axis, -1e-12)).map(|[a, b]| a.min(b));
+        let high = array::from_fn(|axis| ends(axis, 1e-12)).map(|[a, b]| a.max(b));
+        Region { low, high, reach }
     }
 }
 
@@ -107,7 +121,7 @@ impl<P: Point> CellSnapshot<P> {
         hits.len = len;
     }
 
-    /// The time, and the distance from the start and the key, of the first that `accept` agrees to.
+    /// The fraction of the way, and the distance from the start and the key, of the first that `accept` agrees to.
     pub(crate) fn find_first<I: Ord>(
         &self,
         [from, to]: [P; 2],
@@ -118,18 +132,15 @@ impl<P: Point> CellSnapshot<P> {
         let (layout, entries) = (&self.layout, self.entries());
         let (probe, to) = (self.probe(from, radius)?, layout.place(to)?.xyz());
         let (loops, start) = (layout.loops::<P>(), probe.center.map(Into::<f64>::into));
-        let step = array::from_fn(|axis| {
+        let way = array::from_fn(|axis| {
             start[axis].step(to[axis].into(), loops[axis].map(|bounds| bounds.map(Into::into)))
         });
-        let radius: f64 = radius.into();
-        let sweep = Sweep { start, step, radius_sq: radius * radius };
-        let reach = layout.reach([probe.center, to], probe.radius_sq)
-            + 1e-12 * step.map(f64::abs).iter().sum::<f64>();
+        let sweep = Sweep::new(start, way, radius.into());
         let measure =
             Probe { loops, radius_sq: Distance::UNLIMITED, dist_sq: Distance::UNLIMITED, ..probe };
 
         let mut first: Option<(f64, (DistOf<P>, u32))> = None;
-        self.march(&sweep, [0.0, 1.0], reach, &mut |region| {
+        let mut search = |region: &Region| {
             self.visit_images(region, self.loops_crossed(region), |image, shift| {
                 self.tree.runs(image, P::HAS_HEIGHT, &mut |run| {
                     for at in run {
@@ -148,9 +159,27 @@ impl<P: Point> CellSnapshot<P> {
                     }
                 });
             });
-            first.map_or(1.0, |(time, _)| time)
-        });
-        first
+            first.map_or(f64::INFINITY, |(time, _)| time)
+        };
+        let leaves = self.time_inside(&sweep);
+        if self.march(&sweep, [0.0, leaves], probe.reach, &mut search) >= leaves
+            && leaves < sweep.duration
+        {
+            search(&sweep.region([leaves, sweep.duration], probe.reach));
+        }
+        first.map(|(time, hit)| (time / sweep.duration, hit))
+    }
+
+    /// When a sweep has passed the bounds along every axis on which it moves, or else its end.
+    fn time_inside(&self, sweep: &Sweep) -> f64 {
+        let leaves = |axis: usize| {
+            let bound =
+                if sweep.step[axis] > 0.0 { self.layout.max } else { self.layout.min }[axis];
+            let time = (bound.into() - sweep.start[axis]) / sweep.step[axis];
+            if self.layout.wraps[axis] { sweep.duration } else { time }
+        };
+        let moving = (0..3).filter(|&axis| sweep.step[axis] != 0.0);
+        moving.map(leaves).fold(0.0, f64::max).min(sweep.duration)
     }
 
     /// Searches a part of a sweep in pieces of a few cells, from its start on. `search` and this
@@ -162,18 +191,17 @@ impl<P: Point> CellSnapshot<P> {
         reach: f64,
         search: &mut impl FnMut(&Region) -> f64,
     ) -> f64 {
-        let (region, middle) = (sweep.region([from, to], reach), from.midpoint(to));
-        let loops = self.layout.loops::<P>();
+        let (middle, loops) = (from.midpoint(to), self.layout.loops::<P>());
         // Outside a bounded layout, a piece of any length stays in the outer cells.
         let length = |axis: usize| {
             let (min, max) = (self.layout.min[axis].into(), self.layout.max[axis].into());
             let inside =
                 |value: f64| if loops[axis].is_some() { value } else { value.clamp(min, max) };
-            inside(region.high[axis]) - inside(region.low[axis])
+            (inside(sweep.at(axis, to)) - inside(sweep.at(axis, from))).abs()
         };
         let short = 2.0 * reach.max(self.layout.cell_size.into());
         if !(0..3).any(|axis| length(axis) > short) || middle <= from || to <= middle {
-            return search(&region);
+            return search(&sweep.region([from, to], reach));
         }
         match self.march(sweep, [from, middle], reach, search) {
             time if time < middle => time,
