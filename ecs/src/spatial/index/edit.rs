@@ -16,7 +16,7 @@ const MAX_EDITED: usize = 1 << 28;
 /// The changes whose cache misses overlap.
 pub(crate) const AHEAD: usize = 32;
 
-/// An id leaves a cell, or with a point it is put there in place of any entry that it had.
+/// An id leaves a cell, or with a point arrives in it. One that stays in its cell does both.
 #[derive(Clone, Copy)]
 pub(crate) struct Change<P> {
     cell: u32,
@@ -131,6 +131,11 @@ impl<P: Point> CellSnapshot<P> {
     fn edit_cell(&mut self, changes: &[Change<P>], alongside: &mut impl Alongside) {
         let cell = changes[0].cell as usize;
         let old = self.tree.cells.of(cell);
+        if let [change] = changes
+            && old.len() < CROWDED
+        {
+            return self.add_or_remove(change, alongside);
+        }
         self.items.clear();
         self.items.extend(old.clone().map(|at| self.lists.item::<P>(at)));
         self.items.retain(|item| changes.binary_search_by_key(&item.id, |it| it.id).is_err());
@@ -139,7 +144,8 @@ impl<P: Point> CellSnapshot<P> {
         }
         self.items.sort_unstable_by_key(|item| item.id);
 
-        let new = self.resize_cell(cell, self.items.len(), alongside);
+        let start = self.splice(cell, 0..old.len(), self.items.len(), alongside);
+        let new = start..start + self.items.len();
         let mut entries = self.lists.entries_mut();
         for (at, item) in new.clone().zip(&self.items) {
             entries.set(at, item.id, item.point.xyz(), P::HAS_HEIGHT);
@@ -150,32 +156,50 @@ impl<P: Point> CellSnapshot<P> {
         alongside.rewrite(new.start, &self.lists.ids[new]);
     }
 
-    /// Returns the cell's entries, which are yet to be written.
-    #[inline]
-    fn resize_cell(
+    /// The common case, in a cell that is in the order of its ids and stays so.
+    #[inline(always)]
+    fn add_or_remove(
+        &mut self,
+        &Change { cell, id, point }: &Change<P>,
+        alongside: &mut impl Alongside,
+    ) {
+        let ids = &self.lists.ids[self.tree.cells.of(cell as usize)];
+        let nth = ids.iter().filter(|&&other| other < id).count();
+        let Some(point) = point else {
+            self.splice(cell as usize, nth..nth + 1, 0, alongside);
+            return;
+        };
+        let at = self.splice(cell as usize, nth..nth, 1, alongside);
+        self.lists.entries_mut().set(at, id, point.xyz(), P::HAS_HEIGHT);
+        alongside.rewrite(at, &[id]);
+    }
+
+    /// Puts `len` entries in place of some of a cell's, and returns where to write the first.
+    #[inline(always)]
+    fn splice(
         &mut self,
         cell: usize,
+        old: Range<usize>,
         len: usize,
         alongside: &mut impl Alongside,
-    ) -> Range<usize> {
+    ) -> usize {
         let (cells, lists) = (&mut self.tree.cells, &mut self.lists);
-        let old_len = cells.of(cell).len();
-        if len > old_len && !cells.has_room(cell, len - old_len) {
+        if len > old.len() && !cells.has_room(cell, len - old.len()) {
             let (entries, end) = (cells.segment_entries(cell), lists.room());
-            let room = end..end + Cells::room_for(entries.len() + len - old_len);
+            let room = end..end + Cells::room_for(entries.len() + len - old.len());
             lists.resize::<P>(room.end);
             lists.copy_within::<P>(entries.clone(), room.start);
             alongside.shift(entries, room.start);
             cells.move_segment(cell, room);
         }
-        let start = cells.of(cell).start;
-        if len != old_len {
-            let rest = start + old_len..cells.segment_entries(cell).end;
+        let start = cells.of(cell).start + old.start;
+        if len != old.len() {
+            let rest = start + old.len()..cells.segment_entries(cell).end;
             lists.copy_within::<P>(rest.clone(), start + len);
             alongside.shift(rest, start + len);
-            cells.grow(cell, len as i32 - old_len as i32);
-            self.placed = self.placed + len - old_len;
+            cells.grow(cell, len as i32 - old.len() as i32);
+            self.placed = self.placed + len - old.len();
         }
-        start..start + len
+        start
     }
 }

@@ -1,6 +1,7 @@
 //! The searches themselves: all within a radius, the nearest one, and the nearest `k`.
 
 use std::convert::identity;
+use std::f64::consts::PI;
 use std::ops::Range;
 
 use fearless_simd::Simd;
@@ -131,6 +132,16 @@ impl<P: Point> CellSnapshot<P> {
         let (probe, mut nearest) = (Probe { loops: [None; 3], ..probe }, None);
         let rows =
             self.tree.rows_around(&Region::around([probe.center; 2], probe.reach), P::HAS_HEIGHT);
+        // A hit's id would miss the cache after its position has. That is worth a pass of its own
+        // where the circle holds half an entry or more.
+        let area = f64::from(self.tree.cells.count() as u32) * cell_size * cell_size;
+        if 2.0 * PI * probe.radius_sq.approximate() * f64::from(self.placed as u32) > area {
+            let mut fetch = identity(
+                #[inline(always)]
+                |run: Range<usize>| self.lists.fetch::<P>(run.start),
+            );
+            self.tree.runs_of(rows.clone(), &mut fetch);
+        }
         let mut search = identity(
             #[inline(always)]
             |run| self.improve(&mut nearest, &probe, run, id, &mut accept),
