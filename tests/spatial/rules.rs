@@ -241,3 +241,18 @@ fn a_segment_may_be_as_long_as_a_number_can_say() {
         assert_eq!(found.map(|(hit, fraction)| (hit.id, fraction > 0.0)), first.zip(Some(true)));
     }
 }
+
+/// The input is sorted in pieces, in one way if they are in order and in another if not.
+#[test]
+fn a_large_rebuild_keeps_the_order_within_each_cell() {
+    let layout = GridLayout::wrapping([0; 2], [200; 2], 1).unwrap();
+    let mut snapshot = CellSnapshot::new(layout);
+    for in_order in [0, 20_000, 50_000] {
+        let cell = |id: u32| if id < in_order { id / 2 } else { id * 7919 % 40_000 };
+        snapshot.rebuild((0..50_000).map(|id| (id, [cell(id) as i32, cell(id) as i32 / 200])));
+        let mut ids = Vec::from_iter(0..50_000);
+        ids.sort_by_key(|&id| cell(id));
+        let cells = (0..40_000).map(|at| Cell { x: at % 200, y: at / 200 });
+        assert!(cells.flat_map(|cell| snapshot.occupants(cell).ids()).eq(&ids));
+    }
+}

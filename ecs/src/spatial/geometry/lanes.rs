@@ -232,6 +232,9 @@ fn scan_offsets<V: Simd, const WRAPS: bool, const AXES: usize>(
     len
 }
 
+/// The lanes to keep, the ids, and the numbers.
+type Vector<V, const N: usize> = (<V as Simd>::mask32s, <V as Simd>::u32s, [<V as Simd>::f32s; N]);
+
 /// Appends some lanes of each vector to a list of ids and `N` lists of numbers.
 ///
 /// It runs two vectors behind. Where a vector goes depends on the tests before it, and on some
@@ -240,7 +243,7 @@ struct Packer<'a, V: Simd, const N: usize> {
     ids: &'a mut [u32],
     lists: [&'a mut [f32]; N],
     len: usize,
-    waiting: [(V::mask32s, V::u32s, [V::f32s; N]); 2],
+    waiting: [Vector<V, N>; 2],
 }
 
 impl<'a, V: Simd, const N: usize> Packer<'a, V, N> {
@@ -265,7 +268,7 @@ impl<'a, V: Simd, const N: usize> Packer<'a, V, N> {
     }
 
     #[inline(always)]
-    fn store(&mut self, (lanes, ids, numbers): (V::mask32s, V::u32s, [V::f32s; N])) {
+    fn store(&mut self, (lanes, ids, numbers): Vector<V, N>) {
         let at = self.len..self.len + V::f32s::LEN;
         ids.compress(lanes).store_slice(&mut self.ids[at.clone()]);
         for (list, numbers) in self.lists.iter_mut().zip(numbers) {

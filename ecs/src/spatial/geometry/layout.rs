@@ -177,15 +177,22 @@ impl<C: Coord> GridLayout<C> {
     /// The coordinates that a point is stored with, if it is finite.
     #[inline(always)]
     pub(crate) fn place<P: Point<Coord = C>>(&self, point: P) -> Option<P> {
-        let xyz = point.xyz();
-        let is_inside = |axis: usize| (self.min[axis] <= xyz[axis]) & (xyz[axis] < self.max[axis]);
-        let height_stands =
-            !P::HAS_HEIGHT || if self.wraps[2] { is_inside(2) } else { xyz[2].is_finite() };
-        if is_inside(0) & is_inside(1) & height_stands {
+        if self.stands(point) {
             Some(point)
         } else {
-            self.place_outside(xyz).map(P::from_xyz)
+            self.place_outside(point.xyz()).map(P::from_xyz)
         }
+    }
+
+    /// Whether a point is stored as it is.
+    #[inline(always)]
+    pub(crate) fn stands<P: Point<Coord = C>>(&self, point: P) -> bool {
+        let along = |axis: usize, value: C| {
+            let is_inside = (self.min[axis] <= value) & (value < self.max[axis]);
+            is_inside | !self.wraps[axis] & value.is_finite()
+        };
+        let [x, y, z] = point.xyz();
+        along(0, x) & along(1, y) & (!P::HAS_HEIGHT | along(2, z))
     }
 
     #[cold]

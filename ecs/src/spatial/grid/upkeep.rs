@@ -9,8 +9,9 @@ use super::source::GridSource;
 use crate::bits::{ALL_WORDS, BLOCK, SlotSet, WORD, bit, ones};
 use crate::query::word_of;
 use crate::spatial::index::carried::Carried;
+use crate::spatial::index::chunk::{CHUNK, Chunk, Intake};
 use crate::spatial::index::edit::{AHEAD, Alongside, Change};
-use crate::spatial::index::sort::{CHUNK, Chunk, Intake, is_worth_threads};
+use crate::spatial::index::sort::is_worth_threads;
 use crate::spatial::{CellSnapshot, GridLayout, Point};
 use crate::threads::{self, Pool};
 
@@ -128,30 +129,37 @@ impl<P: Point, X: Carried> Index<P, X> {
             carried.resize(last + 1, values);
         }
         let (points, carried) = (&mut points[..], &mut carried[..]);
-        for words in touched.chunks(AHEAD) {
-            if budget.is_none() {
-                let slots = words.iter().flat_map(|it| ones(it.word, it.to_read));
-                slots.for_each(|slot| (points[slot], carried[slot]) = read(slot));
-                continue;
-            }
-            // A pass of its own, so that the cache misses overlap.
-            for &Touched { word, gone, to_read, .. } in words {
-                let slot = word * WORD + (gone | to_read).trailing_zeros() as usize;
-                black_box((points[slot], (to_read & bit(slot) != 0).then(|| read(slot).0)));
-            }
-            for &Touched { word, before, gone, to_read } in words {
-                for slot in ones(word, gone) {
-                    snapshot.plan(slot as u32, Some(points[slot]), None, changes);
-                }
-                for slot in ones(word, to_read) {
-                    let old = (before & bit(slot) != 0).then_some(points[slot]);
-                    (points[slot], carried[slot]) = read(slot);
-                    if edits_unmoved || old.is_none_or(|old| bits(old) != bits(points[slot])) {
-                        snapshot.plan(slot as u32, old, Some(points[slot]), changes);
-                    }
+        let mut words = touched.iter();
+        while let Some(limit) = budget
+            && let Some(&Touched { word, before, gone, to_read }) = words.next()
+        {
+            // A pass of its own over the next words, so that their cache misses overlap.
+            if words.len().is_multiple_of(AHEAD) {
+                for &Touched { word, gone, to_read, .. } in words.clone().take(AHEAD) {
+                    let slot = word * WORD + (gone | to_read).trailing_zeros() as usize;
+                    black_box((points[slot], (to_read & bit(slot) != 0).then(|| read(slot).0)));
                 }
             }
-            budget = budget.filter(|&budget| changes.len() <= budget);
+            for slot in ones(word, gone) {
+                snapshot.plan(slot as u32, Some(points[slot]), None, changes);
+            }
+            for slot in ones(word, to_read) {
+                let old = (before & bit(slot) != 0).then_some(points[slot]);
+                (points[slot], carried[slot]) = read(slot);
+                if changes.len() <= limit
+                    && (edits_unmoved || old.is_none_or(|old| bits(old) != bits(points[slot])))
+                {
+                    snapshot.plan(slot as u32, old, Some(points[slot]), changes);
+                }
+            }
+            budget = budget.filter(|_| changes.len() <= limit);
+        }
+        for &Touched { word, to_read, .. } in words {
+            let copy = |slot: usize| (points[slot], carried[slot]) = read(slot);
+            match to_read {
+                u64::MAX => (word * WORD..(word + 1) * WORD).for_each(copy),
+                _ => ones(word, to_read).for_each(copy),
+            }
         }
         budget.is_some()
     }
@@ -187,19 +195,24 @@ impl<P: Point, X: Carried> Index<P, X> {
         }
         let (layout, is_parallel) = (snapshot.layout, is_worth_threads(cuts.len() * CHUNK - room));
         snapshot.chunks.resize_with(snapshot.chunks.len().max(cuts.len()), Chunk::default);
-        threads::for_pieces(
-            is_parallel,
-            (&mut snapshot.chunks[..cuts.len()], 0),
-            1,
-            &|chunk, at| {
-                let words = members.words_in(cuts[at]..*cuts.get(at + 1).unwrap_or(&usize::MAX));
-                let slots = words.flat_map(|(word, slots)| ones(word, slots));
-                intakes.with(|intake| {
-                    intake.fill(&layout, slots.map(|slot| (slot as u32, points[slot])));
-                    chunk[0].fill(&layout, intake);
-                });
-            },
-        );
+        let fill = |chunk: &mut [Chunk<P>], at: usize| {
+            intakes.with(|intake| {
+                intake.clear();
+                for (word, slots) in
+                    members.words_in(cuts[at]..*cuts.get(at + 1).unwrap_or(&usize::MAX))
+                {
+                    if slots == u64::MAX {
+                        intake.ids.extend((word * WORD) as u32..((word + 1) * WORD) as u32);
+                        intake.points.extend_from_slice(&points[word * WORD..][..WORD]);
+                    } else {
+                        intake.ids.extend(ones(word, slots).map(|slot| slot as u32));
+                        intake.points.extend(ones(word, slots).map(|slot| points[slot]));
+                    }
+                }
+                chunk[0].fill(&layout, intake, is_parallel);
+            });
+        };
+        threads::for_pieces(is_parallel, (&mut snapshot.chunks[..cuts.len()], 0), 1, &fill);
         snapshot.merge_chunks(cuts.len());
     }
 }

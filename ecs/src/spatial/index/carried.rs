@@ -4,7 +4,8 @@ use std::any::Any;
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 
-use super::sort::{CHUNK, is_worth_threads};
+use super::chunk::CHUNK;
+use super::sort::is_worth_threads;
 use crate::threads;
 
 /// The types of the columns that a [`grid!`](crate::spatial::grid) carries, as a tuple.

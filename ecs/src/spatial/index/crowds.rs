@@ -1,8 +1,9 @@
 //! Subdividing the cells that are crowded.
 
-use std::array;
 use std::ops::Range;
+use std::{array, iter};
 
+use super::chunk::Intake;
 use super::snapshot::CellSnapshot;
 use super::sort::Destination;
 use super::tree::{CROWDED, Node};
@@ -69,7 +70,7 @@ impl<P: Point> CellSnapshot<P> {
             entries: self.lists.entries_mut().split_at(crowd.start).1,
             first_entry: crowd.start - base,
         };
-        destination.sort([&self.items[..]].into_iter());
+        destination.sort(iter::once((&Intake::default(), &self.items[..])));
         Some(node)
     }
 

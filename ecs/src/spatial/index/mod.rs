@@ -2,6 +2,7 @@
 
 pub(super) mod carried;
 pub(super) mod cells;
+pub(super) mod chunk;
 mod crowds;
 pub(super) mod edit;
 pub(super) mod lists;

@@ -1,10 +1,12 @@
 //! Positions in cell order.
 
-use std::fmt;
+use std::{fmt, mem};
 
+use super::chunk::{CHUNK, Chunk, Intake};
 use super::lists::{Item, Lists};
-use super::sort::{CHUNK, Chunk, Destination, Intake, is_worth_threads};
+use super::sort::Destination;
 use super::tree::{CROWDED, Node, Tree};
+use crate::simd::unlikely;
 use crate::spatial::geometry::kernel::Entries;
 use crate::spatial::{GridLayout, Point, Position};
 
@@ -60,24 +62,31 @@ impl<P: Point> CellSnapshot<P> {
     /// Replaces the contents with these ids and positions: `rebuild((0..).zip(&positions))`, or for
     /// a slice per axis `rebuild((0..).zip(xs.iter().zip(&ys)))`.
     ///
-    /// It is a counting sort, linear in the entries and the cells, and reuses its memory. A large
-    /// one uses threads.
+    /// It is a counting sort, linear in the entries and the cells, and reuses its memory. Many
+    /// entries in no order are sorted on threads.
     ///
     /// # Panics
     /// With 2³² entries or more.
     pub fn rebuild(&mut self, entries: impl IntoIterator<Item = (u32, impl Position<Point = P>)>) {
         // If `entries` panics, the old contents stand.
-        let mut entries = entries.into_iter().map(|(id, position)| (id, position.point()));
-        for at in 0.. {
-            self.intake.fill(&self.layout, entries.by_ref().take(CHUNK));
-            if at == self.chunks.len() {
-                self.chunks.push(Chunk::default());
+        let (mut intake, mut count) = (mem::take(&mut self.intake), 0);
+        let mut pass_on = |intake: &mut Intake<P>| {
+            self.chunks.resize_with(self.chunks.len().max(count + 1), Chunk::default);
+            self.chunks[count].fill(&self.layout, intake, false);
+            intake.clear();
+            count += 1;
+        };
+        entries.into_iter().for_each(|(id, position)| {
+            if intake.ids.len() == CHUNK {
+                unlikely();
+                pass_on(&mut intake);
             }
-            self.chunks[at].fill(&self.layout, &mut self.intake);
-            if !self.intake.is_full() {
-                return self.merge_chunks(at + 1);
-            }
-        }
+            intake.ids.push(id);
+            intake.points.push(position.point());
+        });
+        pass_on(&mut intake);
+        self.intake = intake;
+        self.merge_chunks(count);
     }
 
     /// Replaces the contents with those of the first chunks.
@@ -90,7 +99,7 @@ impl<P: Point> CellSnapshot<P> {
         lists.resize::<P>(placed);
         let starts = tree.cells.restart(tree.root.cell_count(), placed);
         Destination { starts, first_cell: 0, entries: lists.entries_mut(), first_entry: 0 }
-            .merge(chunks, is_worth_threads(placed));
+            .merge(chunks, placed);
 
         tree.crowds.clear();
         tree.nodes.clear();

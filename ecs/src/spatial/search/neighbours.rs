@@ -150,6 +150,7 @@ impl<S: Search, T: Copy, F: Fn(Neighbour<S>) -> T> Iterator for Mapped<'_, S, F>
             while next < all.len() {
                 let len = BATCH.min(all.len() - next);
                 let at = all.reader(next, len);
+                #[expect(clippy::needless_range_loop, reason = "one count serves every list")]
                 for nth in 0..len {
                     batch[nth] = f(at(nth));
                 }
