@@ -144,7 +144,7 @@ pub trait World: Layout {
 
     /// Adds an entity to a subscription, or replaces its payload, in constant time. Returns
     /// whether the entity is alive.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn subscribe<A: Archetype, S: Subscription>(&mut self, id: Id<A>, subscription: S) -> bool
     where
         Self: HasSubscription<A, S>,
@@ -172,7 +172,7 @@ pub trait World: Layout {
 
     /// Takes an entity out of a subscription in constant time, and returns its payload if it was
     /// a member: `unsubscribe::<Asleep>(id)`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unsubscribe<S: Movable>(&mut self, id: impl MemberIn<Self, S>) -> Option<S> {
         id.unsubscribe(Self::state_mut(self)).map(S::unpack)
     }
