@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The cells of a loose segment. An edit moves half of one's entries, and a search may be cut in two.
-pub(super) const SEGMENT: usize = 8;
+const SEGMENT: usize = 8;
 /// A cell's segment is its number shifted right by one of these.
 const LOOSE: u32 = SEGMENT.ilog2();
 const TIGHT: u32 = crate::spatial::MAX_CELLS.ilog2() + 1;

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::cells::{Cells, SEGMENT};
+use super::cells::Cells;
 use super::lists::Item;
 use super::snapshot::CellSnapshot;
 use super::tree::CROWDED;
@@ -11,6 +11,8 @@ use crate::spatial::Point;
 
 /// What a change costs, in entries of a rebuild.
 const CHANGE_COST: usize = 12;
+/// What each entry of a crowd that changes costs.
+const RESORT_COST: usize = 3;
 /// With more entries than this, places for the loose segments might not fit a `u32`.
 const MAX_EDITED: usize = 1 << 28;
 /// The changes whose cache misses overlap.
@@ -65,44 +67,34 @@ impl<P: Point> CellSnapshot<P> {
         }
     }
 
-    /// Makes the changes, unless a rebuild would be quicker, and returns whether it did.
+    /// Makes the changes and returns `true`, or gives up half-way if a rebuild would be quicker.
     pub(crate) fn edit(
         &mut self,
         changes: &mut [Change<P>],
         alongside: &mut impl Alongside,
     ) -> bool {
-        if changes.is_empty() {
-            return true;
-        }
-        changes.sort_unstable_by_key(|change| u64::from(change.cell) << 32 | u64::from(change.id));
-        if self.cost(changes) > self.rebuild_cost() {
-            return false;
-        }
-        if !self.tree.cells.is_loose() {
+        if !changes.is_empty() && !self.tree.cells.is_loose() {
             self.loosen(alongside);
         }
-        let mut rest = &*changes;
-        let mut fetched = 0;
-        for in_cell in changes.chunk_by(|a, b| a.cell == b.cell) {
-            if fetched == 0 {
-                self.fetch(&rest[..rest.len().min(AHEAD)]);
-                fetched = AHEAD;
+        let mut in_crowds = 0;
+        for at in 0..changes.len() {
+            if at % AHEAD == 0 {
+                self.fetch(&changes[at..changes.len().min(at + AHEAD)]);
             }
-            self.edit_cell(in_cell, alongside);
-            (rest, fetched) = (&rest[in_cell.len()..], fetched.saturating_sub(in_cell.len()));
+            if self.tree.cells.of(changes[at].cell as usize).len() < CROWDED {
+                self.add_or_remove(&changes[at], alongside);
+            } else {
+                changes[in_crowds] = changes[at];
+                in_crowds += 1;
+            }
         }
-        true
-    }
-
-    /// A cell that changes is sorted again, and the rest of its segment moves.
-    fn cost(&self, changes: &[Change<P>]) -> usize {
-        let cells = &self.tree.cells;
-        let cost = |cell: usize| {
-            let nearby =
-                cells.pieces(cell..cells.count().min(cell + SEGMENT)).next().unwrap_or_default();
-            3 * cells.of(cell).len() + cells.entries(nearby).len() / 16
-        };
-        changes.chunk_by(|a, b| a.cell == b.cell).map(|it| cost(it[0].cell as usize)).sum()
+        let changes = &mut changes[..in_crowds];
+        changes.sort_unstable_by_key(|change| (change.cell, change.id));
+        let crowds = changes.chunk_by(|a, b| a.cell == b.cell);
+        let sizes = crowds.clone().map(|crowd| self.tree.cells.of(crowd[0].cell as usize).len());
+        let is_worthwhile = RESORT_COST * sizes.sum::<usize>() <= self.rebuild_cost();
+        crowds.take_while(|_| is_worthwhile).for_each(|crowd| self.resort(crowd, alongside));
+        is_worthwhile
     }
 
     fn loosen(&mut self, alongside: &mut impl Alongside) {
@@ -127,15 +119,10 @@ impl<P: Point> CellSnapshot<P> {
         }
     }
 
-    #[inline]
-    fn edit_cell(&mut self, changes: &[Change<P>], alongside: &mut impl Alongside) {
+    /// Makes all changes to a cell that is crowded, or nearly.
+    fn resort(&mut self, changes: &[Change<P>], alongside: &mut impl Alongside) {
         let cell = changes[0].cell as usize;
         let old = self.tree.cells.of(cell);
-        if let [change] = changes
-            && old.len() < CROWDED
-        {
-            return self.add_or_remove(change, alongside);
-        }
         self.items.clear();
         self.items.extend(old.clone().map(|at| self.lists.item::<P>(at)));
         self.items.retain(|item| changes.binary_search_by_key(&item.id, |it| it.id).is_err());
@@ -150,13 +137,11 @@ impl<P: Point> CellSnapshot<P> {
         for (at, item) in new.clone().zip(&self.items) {
             entries.set(at, item.id, item.point.xyz(), P::HAS_HEIGHT);
         }
-        if old.len().max(new.len()) > CROWDED {
-            self.subdivide(cell);
-        }
+        self.subdivide(cell);
         alongside.rewrite(new.start, &self.lists.ids[new]);
     }
 
-    /// The common case, in a cell that is in the order of its ids and stays so.
+    /// For a cell that is in the order of its ids and stays so.
     #[inline(always)]
     fn add_or_remove(
         &mut self,
