@@ -213,7 +213,7 @@ impl<P: Point, X: Carried> Index<P, X> {
             });
         };
         threads::for_pieces(is_parallel, (&mut snapshot.chunks[..cuts.len()], 0), 1, &fill);
-        snapshot.merge_chunks(cuts.len());
+        snapshot.merge_chunks(cuts.len(), is_parallel);
     }
 }
 

@@ -45,7 +45,7 @@ impl<P: Point> CellSnapshot<P> {
     #[must_use]
     pub fn new(layout: GridLayout<P::Coord>) -> Self {
         let mut snapshot = Self::unbuilt(layout);
-        snapshot.merge_chunks(0);
+        snapshot.merge_chunks(0, false);
         snapshot
     }
 
@@ -62,8 +62,7 @@ impl<P: Point> CellSnapshot<P> {
     /// Replaces the contents with these ids and positions: `rebuild((0..).zip(&positions))`, or for
     /// a slice per axis `rebuild((0..).zip(xs.iter().zip(&ys)))`.
     ///
-    /// It is a counting sort, linear in the entries and the cells, and reuses its memory. Many
-    /// entries in no order are sorted on threads.
+    /// It is a counting sort, linear in the entries and the cells, and reuses its memory.
     ///
     /// # Panics
     /// With 2³² entries or more.
@@ -86,11 +85,11 @@ impl<P: Point> CellSnapshot<P> {
         });
         pass_on(&mut intake);
         self.intake = intake;
-        self.merge_chunks(count);
+        self.merge_chunks(count, false);
     }
 
     /// Replaces the contents with those of the first chunks.
-    pub(crate) fn merge_chunks(&mut self, count: usize) {
+    pub(crate) fn merge_chunks(&mut self, count: usize, is_parallel: bool) {
         let Self { tree, lists, .. } = self;
         let chunks = &self.chunks[..count];
         let placed = chunks.iter().map(Chunk::len).sum();
@@ -99,7 +98,7 @@ impl<P: Point> CellSnapshot<P> {
         lists.resize::<P>(placed);
         let starts = tree.cells.restart(tree.root.cell_count(), placed);
         Destination { starts, first_cell: 0, entries: lists.entries_mut(), first_entry: 0 }
-            .merge(chunks, placed);
+            .merge(chunks, is_parallel);
 
         tree.crowds.clear();
         tree.nodes.clear();

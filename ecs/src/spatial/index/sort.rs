@@ -62,12 +62,12 @@ impl<C: Copy + Send> Destination<'_, C> {
     }
 
     /// Sorts the chunks into all of a layout's cells: band by band, if they have bands.
-    pub(super) fn merge<P: Point<Coord = C>>(self, chunks: &[Chunk<P>], len: usize) {
-        if len == 0 || !chunks.iter().all(Chunk::has_bands) {
+    pub(super) fn merge<P: Point<Coord = C>>(self, chunks: &[Chunk<P>], is_parallel: bool) {
+        if chunks.iter().all(|chunk| chunk.len() == 0) || !chunks.iter().all(Chunk::has_bands) {
             return self.sort(chunks.iter().map(Chunk::lists));
         }
         let shift = band_shift(self.starts.len());
-        self.merge_bands(chunks, shift, is_worth_threads(len));
+        self.merge_bands(chunks, shift, is_parallel);
     }
 
     fn merge_bands<P: Point<Coord = C>>(self, chunks: &[Chunk<P>], shift: u32, is_parallel: bool) {
