@@ -14,14 +14,18 @@ const LOOPS: &[&str] = &["for_each", "par_for_each", "par_fold", "par_collect", 
 const MAX_TOKENS: usize = 150;
 
 pub fn mark_loop_closures(body: &mut Block) {
-    Marker.visit_block_mut(body);
+    Marker { is_in_neighbour_loop: false }.visit_block_mut(body);
 }
 
-struct Marker;
+struct Marker {
+    /// There, `map` is a loop too.
+    is_in_neighbour_loop: bool,
+}
 
 impl VisitMut for Marker {
     fn visit_expr_method_call_mut(&mut self, call: &mut ExprMethodCall) {
-        if LOOPS.iter().any(|name| call.method == name) {
+        let was_inside = self.is_in_neighbour_loop;
+        if LOOPS.iter().any(|name| call.method == name) || was_inside && call.method == "map" {
             for argument in &mut call.args {
                 if let Expr::Closure(closure) = argument
                     && closure.attrs.is_empty()
@@ -33,7 +37,9 @@ impl VisitMut for Marker {
                 }
             }
         }
+        self.is_in_neighbour_loop |= call.method == "par_neighbours";
         visit_mut::visit_expr_method_call_mut(self, call);
+        self.is_in_neighbour_loop = was_inside;
     }
 }
 

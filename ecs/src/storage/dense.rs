@@ -53,11 +53,6 @@ impl Storage for Dense {
         cells.truncate(len);
     }
 
-    #[inline]
-    fn for_each_mut<T: 'static>(cells: &mut Vec<T>, visit: impl FnMut(&mut T)) {
-        cells.iter_mut().for_each(visit);
-    }
-
     fn copy<T: Clone + 'static>(to: &mut Vec<T>, from: &Vec<T>) {
         Self::truncate(to, from.len());
         to.clone_from(from);

@@ -42,7 +42,6 @@ pub trait Storage: 'static {
     fn swap<T>(cells: &mut Self::Cells<T>, swaps: &[(u32, u32)]);
     /// Drops the values from `len` on, one by one, so that a call after a panic carries on.
     fn truncate<T>(cells: &mut Self::Cells<T>, len: usize);
-    fn for_each_mut<T>(cells: &mut Self::Cells<T>, visit: impl FnMut(&mut T));
     /// Makes `to` a copy of `from`, in the memory that it has.
     fn copy<T: Clone>(to: &mut Self::Cells<T>, from: &Self::Cells<T>);
     fn copy_with<T>(to: &mut Self::Cells<T>, from: &Self::Cells<T>, clone: impl Fn(&T) -> T);

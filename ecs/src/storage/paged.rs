@@ -54,11 +54,6 @@ impl Storage for Paged {
         cells.truncate(len);
     }
 
-    #[inline]
-    fn for_each_mut<T: 'static>(cells: &mut Pages<T>, visit: impl FnMut(&mut T)) {
-        cells.for_each_mut(visit);
-    }
-
     fn copy<T: Clone + 'static>(to: &mut Pages<T>, from: &Pages<T>) {
         to.copy_with(from, T::clone);
     }

@@ -4,6 +4,7 @@ use std::array;
 
 use super::error::LayoutError;
 use super::number::Distance;
+use super::z_order;
 use crate::spatial::{Coord, Point, Position};
 
 /// A cell of a [`GridLayout`], counted from its lower corner.
@@ -148,11 +149,7 @@ impl<C: Coord> GridLayout<C> {
     pub fn z_order(&self, position: impl Position<Point: Point<Coord = C>>) -> u64 {
         let Some(point) = self.place(position.point()) else { return u64::MAX };
         let [x, y, z] = self.indices_at(point);
-        if !self.is_cubic {
-            return in_twos(x) | in_twos(y) << 1;
-        }
-        // At most one axis has more than 2¹⁶ cells.
-        in_threes(x) | in_threes(y) << 1 | in_threes(z) << 2 | u64::from((x | y | z) >> 16) << 48
+        if self.is_cubic { z_order::of_cube([x, y, z]) } else { z_order::of_square([x, y]) }
     }
 
     /// Whether points of this type are in cells along all three axes.
@@ -284,30 +281,4 @@ pub(crate) fn whole_cells(cells: f64, count: u32) -> u32 {
     let cells = if cells < last { cells } else { last };
     let nearest = cells + NO_FRACTION;
     (nearest.to_bits() - u64::from(nearest - NO_FRACTION > cells)) as u32
-}
-
-/// Puts a zero bit above each bit.
-#[inline]
-fn in_twos(value: u32) -> u64 {
-    let steps = [
-        (16, 0x0000_ffff_0000_ffff),
-        (8, 0x00ff_00ff_00ff_00ff),
-        (4, 0x0f0f_0f0f_0f0f_0f0f),
-        (2, 0x3333_3333_3333_3333),
-        (1, 0x5555_5555_5555_5555),
-    ];
-    spread(value, steps)
-}
-
-/// Puts two zero bits above each of the lowest sixteen.
-#[inline]
-fn in_threes(value: u32) -> u64 {
-    let steps =
-        [(16, 0xff00_00ff), (8, 0x00f0_0f00_f00f), (4, 0x0c30_c30c_30c3), (2, 0x2492_4924_9249)];
-    spread(value & 0xffff, steps)
-}
-
-#[inline(always)]
-fn spread<const N: usize>(value: u32, steps: [(u32, u64); N]) -> u64 {
-    steps.into_iter().fold(value.into(), |bits, (shift, mask)| (bits | bits << shift) & mask)
 }

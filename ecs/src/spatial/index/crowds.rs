@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::{array, iter};
 
 use super::chunk::Intake;
+use super::node::Node;
 use super::snapshot::CellSnapshot;
 use super::sort::Destination;
-use super::tree::{CROWDED, Node};
+use super::tree::CROWDED;
 use crate::spatial::{Coord, Point};
 
 /// The entries that a subdivision aims at for each of its cells.

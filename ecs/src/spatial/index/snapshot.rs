@@ -4,8 +4,9 @@ use std::{fmt, mem};
 
 use super::chunk::{CHUNK, Chunk, Intake};
 use super::lists::{Item, Lists};
+use super::node::Node;
 use super::sort::Destination;
-use super::tree::{CROWDED, Node, Tree};
+use super::tree::{CROWDED, Tree};
 use crate::simd::unlikely;
 use crate::spatial::geometry::kernel::Entries;
 use crate::spatial::{GridLayout, Point, Position};

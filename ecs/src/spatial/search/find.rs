@@ -11,7 +11,7 @@ use super::select::{keep_nearest, order};
 use crate::spatial::geometry::coord::ProbeFor;
 use crate::spatial::geometry::kernel::{Kernel, Output, Probe};
 use crate::spatial::geometry::number::{Arithmetic, Distance};
-use crate::spatial::index::tree::Region;
+use crate::spatial::index::node::Region;
 use crate::spatial::{CellSnapshot, Coord, Hits, Point};
 
 pub(super) type DistOf<P> = <<P as Point>::Coord as Coord>::DistSq;

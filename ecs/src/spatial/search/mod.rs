@@ -1,6 +1,7 @@
 //! Searching an index.
 
 pub(super) mod api;
+mod boxes;
 mod circles;
 mod find;
 pub(super) mod hits;
@@ -9,4 +10,4 @@ pub(super) mod neighbours;
 pub(super) mod pairs;
 mod runs;
 pub(super) mod select;
-mod shapes;
+mod sweep;

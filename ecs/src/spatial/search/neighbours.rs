@@ -13,7 +13,7 @@ use crate::spatial::{Point, Search};
 pub struct Neighbour<S: Search> {
     /// Its id.
     pub id: S::Id,
-    /// In a world its slot. Otherwise `()`.
+    /// Its slot, for a query's `get` with no look-up.
     pub slot: S::Slot,
     /// The shortest step from the entity to it, which may cross an edge.
     pub offset: S::Point,
@@ -23,7 +23,8 @@ pub struct Neighbour<S: Search> {
     pub carried: ValuesOf<S>,
 }
 
-/// An entity in [`Near::par_neighbours`](crate::spatial::Near::par_neighbours), and the others within the radius, in cell order.
+/// An entity in [`Near::par_neighbours`](crate::spatial::Near::par_neighbours), and the others within
+/// the radius, in cell order.
 pub struct Neighbours<'a, S: Search> {
     pub(super) search: &'a S,
     /// Among the snapshot's entries.

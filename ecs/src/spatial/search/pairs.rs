@@ -18,7 +18,7 @@ use crate::spatial::geometry::kernel::{Kernel, PADDING, Probe};
 use crate::spatial::index::carried::{Carried, Picked};
 use crate::spatial::index::cells::Cells;
 use crate::spatial::index::lists::Lists;
-use crate::spatial::index::tree::Region;
+use crate::spatial::index::node::Region;
 use crate::spatial::{Coord, Search};
 use crate::threads::{self, Pool, WORTH_A_THREAD};
 

@@ -4,7 +4,7 @@ use std::array;
 use std::convert::identity;
 use std::ops::Range;
 
-use crate::spatial::index::tree::Region;
+use crate::spatial::index::node::Region;
 use crate::spatial::{CellSnapshot, Point};
 
 /// The bounds of each axis along which something goes round.

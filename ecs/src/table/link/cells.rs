@@ -35,9 +35,9 @@ impl<'a> LinkCells<'a> {
     /// Follows a remap of the table that the links point into.
     pub(crate) fn rewrite(column: &mut dyn AnyColumn, map: &LinkMap) {
         let cells = column.cells_mut();
-        match cells.downcast_mut::<Cells<Dense>>() {
-            Some(own) => map.rewrite_all(own),
-            None => Paged::for_each_mut(cells.downcast_mut().expect(IS_LINK), |it| map.rewrite(it)),
+        if let Some(own) = cells.downcast_mut::<Cells<Dense>>() {
+            return map.rewrite_all(own);
         }
+        cells.downcast_mut::<Cells<Paged>>().expect(IS_LINK).for_each_mut(|it| map.rewrite(it));
     }
 }
