@@ -37,7 +37,8 @@ fn graze(
     mut eaten: Despawner<Tuft>,
     mut born: Spawner<Tuft>,
 ) {
-    let finds = (0..meadow::SEARCHES).filter_map(|_| tufts.nearest(places.anywhere(), meadow::RADIUS));
+    let finds =
+        (0..meadow::SEARCHES).filter_map(|_| tufts.nearest(places.anywhere(), meadow::RADIUS));
     for _ in 0..finds.filter(|find| eaten.despawn(find.slot)).count() {
         born.spawn(Tuft { pos: places.anywhere() });
     }
@@ -50,7 +51,10 @@ fn jostle(
     mut scratch: Local<NeighbourScratch<circles::Point>>,
 ) {
     let steps = particles.par_neighbours(circles::RADIUS, &mut scratch, |around| {
-        mean(around.map(|other| push(other.offset, other.dist_sq)).fold([0.0; 3], add), around.len())
+        mean(
+            around.map(|other| push(other.offset, other.dist_sq)).fold([0.0; 3], add),
+            around.len(),
+        )
     });
     all.par_for_each(|(slot, pos)| *pos = add(*pos, *steps.get(slot).expect("all are placed")));
 }
@@ -65,7 +69,8 @@ pub fn meadow(race: Race) -> Race {
             world.spawn(Tuft { pos });
         }
         let mut tick = workload![graze];
-        let checksum = |world: &mut Meadow| meadow::checksum(world.query::<query!(Tuft { pos })>().iter());
+        let checksum =
+            |world: &mut Meadow| meadow::checksum(world.query::<query!(Tuft { pos })>().iter());
         Contender::new(world, move |world| tick.run(world), checksum)
     })
 }
@@ -79,7 +84,8 @@ pub fn circles(race: Race) -> Race {
         // The rebuild and the neighbour loop would otherwise use every core.
         let pool = ThreadPoolBuilder::new().num_threads(1).build().expect("a thread");
         let mut tick = workload![jostle];
-        let checksum = |world: &mut Cube| circles::checksum(world.query::<query!(Particle { pos })>().iter());
+        let checksum =
+            |world: &mut Cube| circles::checksum(world.query::<query!(Particle { pos })>().iter());
         Contender::new(world, move |world| pool.install(|| tick.run(world)), checksum)
     })
 }

@@ -20,7 +20,8 @@ pub fn points() -> impl Iterator<Item = Point> {
 pub fn push([x, y, z]: Point, dist_sq: f32) -> Point {
     let distance = dist_sq.sqrt();
     let t = distance / RADIUS;
-    let factor = if distance > 0.0 { -0.52 * t * (2.0 * t - 1.0) * (t - 1.0) / distance } else { 0.0 };
+    let factor =
+        if distance > 0.0 { -0.52 * t * (2.0 * t - 1.0) * (t - 1.0) / distance } else { 0.0 };
     [x * factor, y * factor, z * factor]
 }
 
@@ -79,9 +80,11 @@ impl Hand {
             let (mut sum, mut count) = ([0.0; 3], 0);
             for z in zs {
                 for y in ys.clone() {
-                    let [start, end] = [xs.start, xs.end].map(|x| self.starts[number([x, y, z])] as usize);
+                    let [start, end] =
+                        [xs.start, xs.end].map(|x| self.starts[number([x, y, z])] as usize);
                     for &(other, other_row) in &self.sorted[start..end] {
-                        let [dx, dy, dz] = [other[0] - pos[0], other[1] - pos[1], other[2] - pos[2]];
+                        let [dx, dy, dz] =
+                            [other[0] - pos[0], other[1] - pos[1], other[2] - pos[2]];
                         let dist_sq = dx * dx + dy * dy + dz * dz;
                         if dist_sq <= RADIUS * RADIUS && other_row != row {
                             (sum, count) = (add(sum, push([dx, dy, dz], dist_sq)), count + 1);
