@@ -148,6 +148,10 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
 
     #[inline(always)]
     fn note_matches(view: &mut Self::View<'_, '_>) {
+        // Only grids read journals, so without them there is no need to compile this.
+        if const { !cfg!(feature = "spatial") } {
+            return;
+        }
         loop {
             let mut next = None;
             T::journals(&mut view.1, &mut |journal| next = next.take().or_else(|| journal.take()));
