@@ -5,6 +5,7 @@
 
 mod attr;
 mod errors;
+mod family;
 mod query;
 mod record;
 mod system;
@@ -26,7 +27,7 @@ use crate::record::Role;
 ///
 /// | on a field | meaning |
 /// |---|---|
-/// | `#[ecs(link)]` | An `Option<Id<A>>` that is stored as a slot, so that following it needs no look-up. It reads `None` once its target is dead. |
+/// | `#[ecs(link)]` | An `Option<Id<A>>`, or an `Option` of a family, that is stored as a slot, so that following it needs no look-up. It reads `None` once its target is dead. |
 /// | `#[ecs(link(index))]` | A link with a reverse index, for `Children` and `LinkBroken`. |
 /// | `#[ecs(link(cascade))]` | An indexed link whose holder is despawned along with its target. |
 /// | `#[ecs(tracked)]` | Writes and spawns are recorded, for the terms `changed` and `@tick`. |
@@ -64,6 +65,12 @@ pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Subscription, attributes(ecs))]
 pub fn derive_subscription(input: TokenStream) -> TokenStream {
     record::derive(input.into(), Role::Subscription).into()
+}
+
+#[doc(hidden)]
+#[proc_macro_derive(Family, attributes(ecs))]
+pub fn derive_family(input: TokenStream) -> TokenStream {
+    family::derive(input.into()).into()
 }
 
 #[doc(hidden)]

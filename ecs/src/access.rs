@@ -21,6 +21,8 @@ pub(crate) enum Part {
     /// The right to say who is the first to despawn an entity.
     Deaths,
     Members,
+    /// The members of a state, in a query that has an `entry` of its enum.
+    Filter,
     Values,
     /// A column's change ticks and reverse index.
     Watch,
@@ -194,3 +196,16 @@ impl Accesses {
         None
     }
 }
+
+/// The accesses of a parameter that adds or removes rows of `A`, and holds the sole `right` to.
+macro_rules! structural {
+    ($right:expr) => {
+        &Accesses::All(&[
+            &Accesses::One(Access::new(Mode::Read, Part::Rows, A::LABEL)),
+            &Accesses::One(Access::new(Mode::Deferred, Part::Rows, A::LABEL)),
+            &Accesses::One(Access::new(Mode::Write, $right, A::LABEL)),
+        ])
+    };
+}
+
+pub(crate) use structural;

@@ -25,5 +25,9 @@
 pub use crate::query::{QueryIn, QueryKey, QueryType, ReadOnly, Source, Term};
 #[cfg(feature = "spatial")]
 pub use crate::spatial::bounds::*;
+pub use crate::states::{HasState, Joins, Listed, StateOf};
 pub use crate::system::SystemFn;
-pub use crate::world::{ColumnIn, ColumnName, EntityIn, Group, IndexedLink, MemberIn, Target};
+pub use crate::table::{ArchetypeOrFamily, Identifier};
+pub use crate::world::{
+    Columns, ColumnsIn, EntityIn, Group, IndexedLink, ListedIn, MemberIn, Target,
+};

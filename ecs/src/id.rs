@@ -11,6 +11,7 @@ use crate::label::short_name;
 use crate::sealed::Sealed;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(hidden)]
 pub struct RawId {
     pub(crate) index: u32,
     pub(crate) generation: NonZeroU32,
@@ -132,7 +133,7 @@ impl fmt::Debug for AnyId {
 /// world, that it came from. To remember an entity, keep its [`Id`] or a link.
 pub struct Slot<'w, A> {
     pub(crate) raw: u32,
-    borrow: PhantomData<&'w fn() -> A>,
+    borrow: PhantomData<(&'w (), fn() -> A)>,
 }
 
 impl<A> Slot<'_, A> {

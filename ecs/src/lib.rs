@@ -80,6 +80,10 @@ mod workload;
 
 mod rollback;
 
+// These reach through the layers from `table` to `query`.
+pub mod family;
+mod states;
+
 #[cfg(feature = "persist")]
 pub mod persist;
 #[cfg(feature = "spatial")]
@@ -124,6 +128,7 @@ pub use crate::query::{
     Collected, DisjointError, Entry, Iter, Query, QueryItem, Queryable, Runs, Workers,
 };
 pub use crate::rollback::{CanRestore, Rollback, Snapshot};
+pub use crate::states::{StateEntry, States};
 pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{
     Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResMut, Spawner,

@@ -16,6 +16,30 @@
 /// The structs stay ordinary structs. Their fields take the same `#[ecs(..)]` attributes as those
 /// of an [archetype](macro@crate::Archetype). A subscription does not name an archetype:
 /// [`world!`](crate::world) lists it under as many as it applies to.
+///
+/// # Exclusive states
+///
+/// An enum declares a subscription for each variant, as a struct of that name beside it. An entity is in
+/// at most one of them, and entering one leaves the other.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Guard {}
+/// subscription! {
+///     #[derive(Debug, PartialEq)]
+///     enum Mode { Idle, Chasing { since: u32 }, Fleeing }
+/// }
+/// world! { struct Keep { archetypes: [Guard(enum Mode)], events: [Subscribed<Guard, Chasing>] } }
+///
+/// let mut keep = Keep::new();
+/// let guard = keep.spawn_with(Guard {}, Idle);
+/// keep.subscribe(guard, Chasing { since: 7 });
+/// assert!(!keep.is_subscribed::<Idle>(guard));
+/// assert_eq!(keep.state_of::<Mode>(guard), Some(Mode::Chasing { since: 7 }));
+/// ```
+///
+/// In a loop, `entry Mode` yields a [`StateEntry`](crate::StateEntry). A variant takes the attributes
+/// of a struct.
 #[macro_export]
 macro_rules! subscription {
     ($($item:item)*) => {$(
@@ -48,7 +72,7 @@ macro_rules! subscription {
 ///
 /// | section | lists |
 /// |---|---|
-/// | `archetypes` | each archetype, with its subscriptions in parentheses |
+/// | `archetypes` | each archetype, with its subscriptions in parentheses; `enum Mode` lists all states of an enum |
 /// | `groups` | sets of subscriptions whose members are kept in adjacent rows; at most 16 for an archetype |
 /// | `resources` | one value of each type; they become the fields of `SimResources`, which `Sim::new` takes |
 /// | `events` | the event types; listing a lifecycle event makes the world send it |

@@ -1,19 +1,27 @@
 //! What the macros expand to. It is not part of the API, and changes without notice.
 
-pub use ecs_derive::{Subscription, field, query, workload, world};
+pub use ecs_derive::{Family, Subscription, field, query, workload, world};
 
+#[cfg(feature = "persist")]
+pub use {crate::persist::read_family, serde};
+
+pub use crate::family::{Across, FieldOver, Over, SelectOver, Spread};
+pub use crate::id::RawId;
 pub use crate::label::TypeLabel;
 pub use crate::query::{
     AnyIdOf, Changed, Either, EntryOf, Filtered, Has, IdOf, Maybe, Read, Select, SlotOf, Tick,
     With, Without, Write,
 };
 pub use crate::simd::narrow_simd;
+pub use crate::states::{
+    Attach, Entered, Holds, Left, Listed, Lists, OfStates, RecordsOf, Right, Set, Sets, SetsOf,
+};
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{Differ, Named, Param, Same, aliasing, resource_aliasing};
 pub use crate::table::{
-    At, Column, ColumnLoan, Field, FieldInfo, Fields, IndexedField, Kind, Lasting, Link, Pinned,
-    Plain, Record, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Tracked, TrackedField,
-    Transient,
+    Archetypes, At, Column, ColumnLoan, Field, FieldInfo, Fields, First, IndexedField, Kind,
+    Lasting, Link, Member, Overlaps, Pinned, Plain, Record,
+    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Tracked, TrackedField, Transient,
 };
 pub use crate::workload::{Steps, step_aliasing};
 pub use crate::world::{
@@ -29,4 +37,18 @@ pub trait Identity {
 
 impl<T> Identity for T {
     type Same = T;
+}
+
+/// For `family!`, which cannot reach an id's field.
+#[inline(always)]
+#[must_use]
+pub fn typed<A>(id: RawId) -> crate::Id<A> {
+    crate::Id::new(id)
+}
+
+/// The inverse of [`typed`].
+#[inline(always)]
+#[must_use]
+pub fn raw<A>(id: crate::Id<A>) -> RawId {
+    id.raw
 }

@@ -25,10 +25,10 @@ fn census<W: HasArchetype<A>, A: Archetype, G: Group<W, A>>(world: &W) -> usize 
     world.group_len::<A, G>()
 }
 
-fn guests<W: World, F: IndexedLink + ColumnIn<W>>(
+fn guests<W: World, F: IndexedLink + ColumnsIn<W>>(
     world: &W,
-    host: Id<Target<F>>,
-) -> Vec<Id<F::Table>> {
+    host: impl ecs::Key<Target<F>>,
+) -> Vec<<F::Holder as ArchetypeOrFamily>::Id> {
     world.children::<F>(host).collect()
 }
 

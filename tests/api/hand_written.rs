@@ -24,10 +24,12 @@ struct Keys {
 
 /// A record whose two fields are one column.
 macro_rules! two_faced {
-    ($name:ident: $role:ident in $storage:ident) => {
+    ($name:ident: $role:ident in $storage:ident { $($items:tt)* }) => {
         struct $name(Token, Token);
 
-        impl $role for $name {}
+        impl $role for $name {
+            $($items)*
+        }
 
         impl Record for $name {
             type Storage = $storage;
@@ -86,8 +88,8 @@ macro_rules! two_faced {
     };
 }
 
-two_faced!(Janus: Archetype in Dense);
-two_faced!(Masked: Subscription in Paged);
+two_faced!(Janus: Archetype in Dense {});
+two_faced!(Masked: Subscription in Paged { type Listed = Self; type Path = (); });
 
 #[derive(Archetype)]
 struct Owl {

@@ -8,6 +8,7 @@ mod book;
 mod bounds;
 mod events;
 mod failures;
+mod families;
 mod forgetting;
 mod groups;
 mod hand_written;
@@ -24,6 +25,7 @@ mod queries;
 #[path = "../support/seeded.rs"]
 mod seeded;
 mod stable;
+mod states;
 mod systems;
 mod threads;
 mod tracking;

@@ -30,19 +30,27 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
     let is_fused =
         |path| has(path, |term| if let Term::Entry(it) = term { Some(it) } else { None });
 
+    // The filters by a state need to know of an entry of its enum.
+    let entries = query.terms.iter().filter_map(|term| {
+        if let Term::Entry(it) = term { Some(quote!(#private::Set<#it>)) } else { None }
+    });
+    let entries = tuple_tree(entries);
+
     let mut items = owner(None).columns(query, &query.columns);
     let mut filters = Vec::new();
     for term in &query.terms {
         match term {
             Term::With(path) | Term::Without(path) if is_fused(path) => {}
-            Term::With(path) => filters.push(quote!(#private::With<#archetype, #path>)),
-            Term::Without(path) => filters.push(quote!(#private::Without<#archetype, #path>)),
+            Term::With(path) => filters.push(quote!(#private::With<#archetype, #path, #entries>)),
+            Term::Without(path) => {
+                filters.push(quote!(#private::Without<#archetype, #path, #entries>))
+            }
             Term::Payload(path, columns) => {
                 items.extend(owner(Some(path)).columns(query, columns));
                 filters.push(quote!(#private::With<#archetype, #path>));
             }
             Term::Maybe(path, columns) if columns.is_empty() => {
-                items.push(quote!(#private::Has<#archetype, #path>));
+                items.push(quote!(#private::Has<#archetype, #path, #entries>));
             }
             Term::Maybe(path, columns) => {
                 let columns = owner(Some(path)).columns(query, columns);
@@ -61,7 +69,7 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
                     _ => quote!(Has),
                 };
                 let filter = quote!(#private::#filter<#archetype, #path>);
-                items.push(quote!(#private::EntryOf<#archetype, #path, #filter>));
+                items.push(quote!(#private::Entered<#archetype, #path, #filter>));
             }
             Term::Changed(named, name) => {
                 let payload = query.owner_of(named.as_ref(), name);
@@ -78,7 +86,7 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
         let filters = tuple_tree(filters);
         terms = quote!(#private::Filtered<#terms, #filters>);
     }
-    quote!(#private::Select<#archetype, #terms>)
+    quote!(#private::SelectOver<#archetype, #terms>)
 }
 
 /// The column's attributes and type, if the query gives them, as generic code must.
@@ -115,9 +123,21 @@ impl Owner<'_> {
         columns.iter().map(term).collect()
     }
 
+    fn field(&self, name: &Ident, declared: Option<&Declaration>) -> TokenStream {
+        let (private, arguments) = (self.library.private(), self.field_arguments(name, declared));
+        quote!(#private::FieldOf<#arguments>)
+    }
+
+    /// For `field!`, where the archetype may be a family.
+    pub fn field_over(&self, name: &Ident) -> TokenStream {
+        let (private, archetype, arguments) =
+            (self.library.private(), self.archetype, self.field_arguments(name, None));
+        quote!(#private::FieldOver<#archetype, #arguments>)
+    }
+
     /// rustc looks the name up in the record's `INDEX`, which gives its did-you-mean and respects
     /// privacy. A constant cannot depend on type parameters, so generic code declares it.
-    pub fn field(&self, name: &Ident, declared: Option<&Declaration>) -> TokenStream {
+    fn field_arguments(&self, name: &Ident, declared: Option<&Declaration>) -> TokenStream {
         let Self { library, archetype, subscription } = self;
         let private = library.private();
         let (owner, record) = match subscription {
@@ -126,11 +146,16 @@ impl Owner<'_> {
         };
         if let Some((options, ty)) = declared {
             let (key, kind) = (field_key(name), options.kind(library, ty, ty.span()));
-            return quote!(#private::FieldOf<#owner, #key, #kind>);
+            return quote!(#owner, #key, #kind);
         }
         let (here, span) = (library.private_at(record.span()), generated(record.span()));
+        let record = if subscription.is_some() {
+            quote!(#record)
+        } else {
+            quote_spanned!(span=> #here::First<#record>)
+        };
         let key = quote_spanned!(span=> { <#record as #here::Record>::INDEX.#name });
-        quote!(#private::FieldOf<#owner, #key, <#record as #private::Field<#key>>::Kind>)
+        quote!(#owner, #key, <#record as #private::Field<#key>>::Kind)
     }
 }
 

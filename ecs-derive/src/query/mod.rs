@@ -36,7 +36,7 @@ pub fn expand_field(input: TokenStream) -> TokenStream {
             archetype: &archetype,
             subscription: subscription.as_ref(),
         };
-        Ok(owner.field(&input.parse::<Ident>()?, None))
+        Ok(owner.field_over(&input.parse::<Ident>()?))
     };
     parse.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
 }

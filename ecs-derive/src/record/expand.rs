@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Generics, Ident, parse_quote};
 
 use super::Role;
-use super::parse::{Field, Record};
+use super::parse::{Field, Record, State};
 use crate::attr::FieldOptions;
 use crate::tokens::{field_key, generated, tuple_tree};
 
@@ -112,11 +112,25 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
     let library = &options.library.0;
     let given_name = options.name.as_ref().map_or(quote!(None), |name| quote!(Some(#name)));
     let aliases = &options.aliases;
-    let roles = match record.role {
-        Role::Archetype => vec![quote!(Archetype)],
-        Role::Subscription if fields.is_empty() => vec![quote!(Subscription), quote!(Tag)],
-        Role::Subscription => vec![quote!(Subscription)],
+    let listing = match &record.state {
+        None => quote!(
+            type Listed = Self;
+            type Path = ();
+        ),
+        Some(State { of, path, key }) => quote! {
+            type Listed = #of;
+            type Path = #path;
+            const STATE_OF: ::core::option::Option<::core::primitive::u64> = #key;
+        },
     };
+    let roles = match record.role {
+        Role::Archetype => vec![(quote!(Archetype), quote!())],
+        Role::Subscription => {
+            let tag = fields.is_empty().then(|| (quote!(Tag), quote!()));
+            [(quote!(Subscription), listing)].into_iter().chain(tag).collect()
+        }
+    };
+    let (roles, role_items): (Vec<_>, Vec<_>) = roles.into_iter().unzip();
     let private_here = options.library.private_at(ident.span());
     let no_drop = quote_spanned! {generated(ident.span())=>
         impl #params #private_here::RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop
@@ -145,7 +159,7 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
             fn clone(&self) -> Self { *self }
         }
 
-        #(impl #params #library::#roles for #own_type #clause {})*
+        #(impl #params #library::#roles for #own_type #clause { #role_items })*
 
         #[automatically_derived]
         impl #params ::core::default::Default for #columns #arguments #clause {

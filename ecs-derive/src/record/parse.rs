@@ -19,6 +19,14 @@ pub struct Record {
     pub ident: Ident,
     pub generics: Generics,
     pub fields: Vec<Field>,
+    pub state: Option<State>,
+}
+
+/// What a variant of an enum of states knows about that.
+pub struct State {
+    pub of: Ident,
+    pub path: TokenStream,
+    pub key: TokenStream,
 }
 
 pub struct Field {
@@ -72,7 +80,7 @@ impl Record {
         for param in params {
             generics.make_where_clause().predicates.push(syn::parse_quote!(#param: 'static));
         }
-        Some(Self { role, options, allowances, vis, ident, generics, fields })
+        Some(Self { role, options, allowances, vis, ident, generics, fields, state: None })
     }
 }
 

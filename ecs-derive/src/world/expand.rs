@@ -6,8 +6,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Ident, Path};
 
-use super::inventory::inventory;
-use super::parse::{Event, Resource, World};
+use super::inventory::{inventory, payloads};
+use super::parse::{Archetype, Event, Listed, Resource, World};
 use crate::attr::Keeping;
 use crate::tokens::{Library, allowances, generated, relocated, text, tuple_tree};
 
@@ -36,18 +36,25 @@ pub fn world(library: &Library, world: &World) -> TokenStream {
     let (lend, initial) = (column(|part| &part.lend), column(|part| &part.initial));
     let impls = parts.iter().zip(&fields).map(|(part, field)| part.implement(ident, field));
     let lists = world.archetypes.iter().map(|archetype| {
-        let (path, subscriptions) = (&archetype.path, archetype.subscriptions.iter());
-        let list = tuple_tree(subscriptions.map(|it| quote!(#private::PayloadOf<#path, #it>)));
+        let (path, list) = (&archetype.path, tuple_tree(payloads(library, archetype)));
+        let library = &library.0;
+        let through_lists =
+            has_enum(archetype).then(|| quote!(#library::__through_lists!(#ident, #path);));
         quote! {
+            #through_lists
             impl<__L> #private::SubscriptionList<#path> for #ident
             where #list: #private::Identity<Same = __L> { type List = __L; }
         }
     });
 
-    let records =
-        world.archetypes.iter().flat_map(|it| [&it.path].into_iter().chain(&it.subscriptions));
-    let watched = records
-        .map(|it| quote!(<<#it as #private::Record>::Fields as #private::Fields<#it>>::WATCHED));
+    let watched = world.archetypes.iter().flat_map(|entry| {
+let own = |it: &Path| quote!(<<#it as #private::Record>::Fields as #private::Fields<#it>>::WATCHED);
+let listed = entry.subscriptions.iter().map(|Listed { is_enum, path }| match is_enum {
+true => quote!(<#private::SetsOf<#path> as #private::Sets>::WATCHED),
+false => own(path),
+});
+listed.chain([own(&entry.path)]).collect::<Vec<_>>()
+});
     let has_events = !world.events.is_empty();
     let (registration, inventory) = (registration(library, world), inventory(library, world));
     let new = quote!(Self(#private::State::new(#store { #(#fields: #initial,)* })));
@@ -100,6 +107,10 @@ pub fn world(library: &Library, world: &World) -> TokenStream {
             #inventory
         };
     }
+}
+
+fn has_enum(archetype: &Archetype) -> bool {
+    archetype.subscriptions.iter().any(|it| it.is_enum)
 }
 
 impl Part {
@@ -159,10 +170,30 @@ fn parts(library: &Library, world: &World) -> Vec<Part> {
             constants: quote!(const TABLE: ::core::primitive::usize = #position;),
             ..table(archetype, has, "columns")
         });
-        for (position, subscription) in entry.subscriptions.iter().enumerate() {
-            let has = quote!(#path::HasSubscription<#archetype, #subscription>);
-            let constants = quote!(const POSITION: ::core::primitive::usize = #position;);
-            parts.push(Part { constants, ..table(subscription, has, "payloads") });
+        let mut first = quote!(0);
+        for (position, Listed { path: listed, .. }) in entry.subscriptions.iter().enumerate() {
+            let constants =
+                |position| quote!(const POSITION: ::core::primitive::usize = #position;);
+            if !has_enum(entry) {
+                let has = quote!(#path::HasSubscription<#archetype, #listed>);
+                parts.push(Part {
+                    constants: constants(quote!(#position)),
+                    ..table(listed, has, "payloads")
+                });
+                continue;
+            }
+            let sets = quote!(<#private::SetsOf<#listed> as #private::Sets>);
+            parts.push(Part {
+                loan: quote!(#sets::Loans<'__w>),
+                lend: quote!(#sets::lend),
+                constants: constants(first.clone()),
+                ..single(
+                    quote!(#sets::Columns),
+                    quote!(#private::Lists<#archetype, #listed>),
+                    "sets",
+                )
+            });
+            first.extend(quote!(+ #sets::LEN));
         }
     }
     for Resource { name, ty, .. } in world.resources.iter().flatten() {
@@ -186,11 +217,10 @@ fn registration(library: &Library, world: &World) -> TokenStream {
         let archetype = &entry.path;
         let span = generated(archetype.span());
         calls.extend(quote_spanned!(span=> __registry.archetype::<#archetype>();));
-        for subscription in &entry.subscriptions {
-            let span = generated(subscription.span());
-            calls.extend(
-                quote_spanned!(span=> __registry.subscription::<#archetype, #subscription>();),
-            );
+        for Listed { is_enum, path } in &entry.subscriptions {
+            let span = generated(path.span());
+            let call = Ident::new(if *is_enum { "states" } else { "subscription" }, span);
+            calls.extend(quote_spanned!(span=> __registry.#call::<#archetype, #path>();));
         }
     }
     for group in &world.groups {

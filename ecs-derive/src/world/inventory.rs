@@ -3,16 +3,24 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::parse::{Event, Resource, World};
+use super::parse::{Archetype, Event, Listed, Resource, World};
 use crate::tokens::{Library, tuple_tree};
+
+/// The record, or the tree of records, of each entry under an archetype.
+pub fn payloads(library: &Library, entry: &Archetype) -> Vec<TokenStream> {
+    let (private, archetype) = (library.private(), &entry.path);
+    let records = entry.subscriptions.iter().map(|Listed { is_enum, path }| match is_enum {
+        true => quote!(#private::RecordsOf<#archetype, #path>),
+        false => quote!(#private::PayloadOf<#archetype, #path>),
+    });
+    records.collect()
+}
 
 pub fn inventory(library: &Library, world: &World) -> TokenStream {
     let (private, ident) = (library.private(), &world.ident);
     let records = tuple_tree(world.archetypes.iter().flat_map(|entry| {
-        let (private, archetype) = (&private, &entry.path);
-        let payloads = (entry.subscriptions.iter())
-            .map(move |subscription| quote!(#private::PayloadOf<#archetype, #subscription>));
-        [quote!(#private::Own<#archetype>)].into_iter().chain(payloads)
+        let archetype = &entry.path;
+        [quote!(#private::Own<#archetype>)].into_iter().chain(payloads(library, entry))
     }));
 
     let resources = world.resources.iter().flatten().map(|Resource { ty, keeping, .. }| {

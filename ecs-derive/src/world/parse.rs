@@ -23,7 +23,13 @@ pub struct World {
 
 pub struct Archetype {
     pub path: Path,
-    pub subscriptions: Vec<Path>,
+    pub subscriptions: Vec<Listed>,
+}
+
+/// A subscription, or with `enum` all the states of one.
+pub struct Listed {
+    pub is_enum: bool,
+    pub path: Path,
 }
 
 pub struct Group {
@@ -188,6 +194,12 @@ impl Archetype {
             subscriptions = cfg.list(&content, without_options)?;
         }
         Ok(Self { path, subscriptions })
+    }
+}
+
+impl Parse for Listed {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        Ok(Self { is_enum: input.parse::<Option<Token![enum]>>()?.is_some(), path: input.parse()? })
     }
 }
 

@@ -15,7 +15,7 @@ pub fn world(world: &mut World, errors: &mut Errors) {
     drop_repeats(&mut world.archetypes, |it| it.path.to_token_stream(), twice, errors);
     drop_repeats(&mut world.events, |it| it.ty.to_token_stream(), twice, errors);
     for archetype in &mut world.archetypes {
-        drop_repeats(&mut archetype.subscriptions, ToTokens::to_token_stream, twice, errors);
+        drop_repeats(&mut archetype.subscriptions, |it| it.path.to_token_stream(), twice, errors);
     }
     if let Some(resources) = &mut world.resources {
         let one_per_type = |ty: &str| {

@@ -159,7 +159,8 @@ pub trait Persist: World {
     /// | `Creature(Asleep).wake_at` | a payload column, for the members only |
     ///
     /// A value of several numbers of one type, such as an array or a vector, is a row of a
-    /// two-dimensional array. A link is its target's id, or zero.
+    /// two-dimensional array. A link is its target's id, or zero. A link to a family has the member's
+    /// position before that.
     ///
     /// # Errors
     /// If the writer fails, or two parts of the world share a name.

@@ -80,7 +80,7 @@ impl<W: Layout> Catalog<W> {
             let (at, info) = (entry.at, entry.info);
             let address = Address {
                 name: info.name.to_owned(),
-                target: at.target.map(|it| catalog.address(it, None).table).unwrap_or_default(),
+                target: catalog.target_name(at.targets),
                 ..catalog.address(at.table, at.subscription)
             };
             catalog.columns.push(SavedColumn { at, info, format, address });

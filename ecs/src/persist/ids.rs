@@ -7,8 +7,9 @@ use serde::de::{Error, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::codec::{ARCHETYPE_HASH, Fault, is_encoder};
+use crate::family::Family;
 use crate::id::RawId;
-use crate::label::without_paths;
+use crate::label::{short_name, without_paths};
 use crate::{AnyId, Id};
 
 /// A binary format is told what the number is. Some text formats would refuse such a name.
@@ -127,4 +128,15 @@ impl<'de> Deserialize<'de> for AnyId {
         let (ArchetypeHash(archetype), bits) = Deserialize::deserialize(deserializer)?;
         Ok(Self { archetype, raw: raw_id(bits)? })
     }
+}
+
+/// A family is saved as an `AnyId`, which depends neither on its other members nor on their order.
+#[doc(hidden)]
+pub fn read_family<'de, F: Family, D: Deserializer<'de>>(deserializer: D) -> Result<F, D::Error> {
+    AnyId::deserialize(deserializer)?.in_family().ok_or_else(|| {
+        D::Error::custom(format_args!(
+            "an id is of an archetype that is not in the family `{}`",
+            short_name::<F>()
+        ))
+    })
 }

@@ -40,6 +40,7 @@ mod error;
 mod formats;
 mod frames;
 mod ids;
+mod links;
 mod migration;
 #[cfg(feature = "npz")]
 mod npz;
@@ -56,6 +57,9 @@ mod write;
 
 pub use api::Persist;
 pub use error::{Error, ErrorKind};
+#[doc(hidden)]
+pub use ids::read_family;
 pub use migration::Migration;
 pub use parcel::{CanTransfer, IdMap, Parcel};
 pub use save::CanSave;
+pub(crate) use wire::Serde;

@@ -56,11 +56,17 @@ fn id_numbers(ids: impl Iterator<Item = Option<RawId>>) -> Numbers {
 }
 
 fn numbers<W: Layout>(entry: &SavedColumn<W>, state: &State<W>, slots: &Slots) -> Option<Numbers> {
-    if entry.at.target.is_none() {
+    if !entry.at.is_link() {
         return (entry.format.codec.as_ref()?.numbers)(state, slots);
     }
     let (links, targets) = (state.links(entry.at.number), entry.at.target(&state.tables));
-    Some(id_numbers(slots.iter().map(|slot| targets.link_id_at(links.get(slot)? as usize))))
+    let parts = slots.iter().map(|slot| targets.parts_at(targets.packing(), links.get(slot)?));
+    if entry.at.targets.len() == 1 {
+        return Some(id_numbers(parts.map(|parts| Some(parts?.1))));
+    }
+    let pairs =
+        parts.flat_map(|parts| parts.map_or([0, 0], |(member, id)| [member as u64, id.to_bits()]));
+    Some(Numbers { tag: Tag::U64, width: 2, data: pairs.flat_map(u64::to_le_bytes).collect() })
 }
 
 pub(super) fn export<W: Layout>(

@@ -6,10 +6,11 @@ use std::collections::HashSet;
 use super::bookkeeping::{Regrouping, check_count};
 use super::catalog::Catalog;
 use super::frames::{Content, FrameReader};
+use super::links::Targets;
 use super::section::{Address, Section, Topic};
 use super::staged::{Staged, StagedTable};
-use super::{Error, Migration, readers};
-use crate::bits::{SlotSet, WORD, bits_within};
+use super::{Error, ErrorKind, Migration, readers};
+use crate::bits::{ALL_WORDS, SlotSet, WORD, bits_within};
 use crate::table::{NONE, Rows};
 use crate::world::{Layout, Marks, State};
 
@@ -184,20 +185,19 @@ impl<W: Layout> Loader<'_, W> {
         };
         let mut names = self.names(&section.address);
         names.push(entry.address.clone());
-        let target =
-            (section.topic == Topic::Links).then(|| self.catalog.table(&section.address.target));
-        match (target, entry.at.target) {
-            (None, None) => self.migration.read(section, format.reading, &names),
-            (Some(Some(saved)), Some(target)) if saved == target => {
-                let (links, rows) =
-                    (section.own_values::<u32>()?, self.staged.tables[target].ids.len());
-                match links.iter().find(|&&link| link != NONE && link as usize >= rows) {
-                    Some(link) => {
-                        Err(Error::damaged(format_args!("a link to row {link} is out of range")))
-                    }
-                    None => Ok(Some(Box::new(links))),
-                }
+        let saved = section.address.target.clone();
+        match (section.topic, self.catalog.targets(&saved, entry.at.targets)) {
+            (Topic::Values, _) if !entry.at.is_link() => {
+                self.migration.read(section, format.reading, &names)
             }
+            (Topic::Links, Some(targets)) => match self.links(section, &targets) {
+                Err(error)
+                    if error.kind() == ErrorKind::Mismatch && self.migration.drops(&names) =>
+                {
+                    Ok(None)
+                }
+                links => Ok(Some(Box::new(links?))),
+            },
             _ if self.migration.drops(&names) => Ok(None),
             _ => {
                 let [saved, wanted] =
@@ -213,6 +213,15 @@ impl<W: Layout> Loader<'_, W> {
                 .advise("discard them with `Migration::drop`"))
             }
         }
+    }
+
+    fn links(&self, section: &mut Section, targets: &Targets) -> Result<Vec<u32>, Error> {
+        let mut links = section.own_values()?;
+        let is_appended = self.content == Content::Parcel;
+        let rows_before =
+            |table: usize| if is_appended { self.state.tables[table].rows.len() } else { 0 };
+        targets.translate(&mut links, &self.staged.tables, rows_before)?;
+        Ok(links)
     }
 
     fn ticks(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
@@ -255,7 +264,7 @@ impl<W: Layout> Loader<'_, W> {
 
     fn finish(mut self) -> Result<Staged, Error> {
         for table in 0..self.staged.tables.len() {
-            let checked = self.check_rows(table);
+            let checked = self.check_rows(table).and_then(|()| self.check_states(table));
             checked.map_err(|error| error.about(self.catalog.address(table, None)))?;
         }
         for (entry, staged) in self.catalog.values.iter().zip(&self.staged.values) {
@@ -272,6 +281,27 @@ impl<W: Layout> Loader<'_, W> {
             }
         }
         Ok(self.staged)
+    }
+
+    /// The file may be from before some subscriptions became the states of one enum.
+    fn check_states(&self, table: usize) -> Result<(), Error> {
+        let members = &self.staged.tables[table].table.members;
+        for (at, entry) in self.state.registry.tables[table].subscriptions.iter().enumerate() {
+            for other in entry.states.clone().filter(|&other| other > at) {
+                if members[at]
+                    .set
+                    .words_in(ALL_WORDS)
+                    .any(|(word, rows)| rows & members[other].set.word(word) != 0)
+                {
+                    let [a, b] =
+                        [at, other].map(|it| self.catalog.address(table, Some(it)).subscription);
+                    return Err(Error::mismatch(format_args!(
+                        "a row is in both `{a}` and `{b}`, which exclude each other"
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn check_rows(&mut self, table: usize) -> Result<(), Error> {

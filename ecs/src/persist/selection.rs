@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::links::relocate;
 use super::slots::Slots;
 use crate::id::RawId;
 use crate::table::{Binding, NONE, Table};
@@ -32,6 +33,11 @@ impl Selection {
             rows[table].push(slot);
         }
         Self { rows: rows.into_iter().map(Slots::List).collect(), positions: Some(positions) }
+    }
+
+    /// Like `position`, for a packed slot.
+    pub(super) fn link(&self, link: u32, targets: &[usize]) -> u32 {
+        relocate(link, targets, |table, slot| self.position(table, slot))
     }
 
     /// The row that a slot is in what is written, or `NONE`.

@@ -3,9 +3,10 @@
 use std::any::Any;
 
 use super::catalog::Catalog;
+use super::links::relocate;
 use super::slots::Slots;
 use crate::bits::{ALL_WORDS, SlotSet, WORD, bit, words_of};
-use crate::table::{Binding, History, NONE, Table, Watch};
+use crate::table::{Binding, History, Table, Watch};
 use crate::unwind::HeldPanic;
 use crate::world::{Cursors, Layout, Marks, State};
 
@@ -112,9 +113,7 @@ impl Staged {
                 members.edits.note();
                 state.report_members(at, position, words_of(new.clone()));
             }
-            if let Some(send) = state.registry.tables[at].on_spawn {
-                new.for_each(|slot| send(&mut state.store, &state.tables, slot));
-            }
+            state.send_spawn_events(at, new);
         }
         let slots = catalog.columns.iter().map(|it| self.slots(&it.at, bases[it.at.table]));
         self.fill_columns(state, catalog, &slots.collect::<Vec<_>>(), &bases);
@@ -131,11 +130,13 @@ impl Staged {
     ) {
         for ((entry, staged), slots) in catalog.columns.iter().zip(&mut self.columns).zip(slots) {
             if let Some(mut values) = staged.values.take() {
-                if let Some((target, links)) =
-                    entry.at.target.zip(values.downcast_mut::<Vec<u32>>())
+                if let Some(links) =
+                    values.downcast_mut::<Vec<u32>>().filter(|_| entry.at.is_link())
                 {
-                    let links = links.iter_mut().filter(|link| **link != NONE);
-                    links.for_each(|link| *link += bases[target] as u32);
+                    let shifted = |link| {
+                        relocate(link, entry.at.targets, |table, slot| bases[table] as u32 + slot)
+                    };
+                    links.iter_mut().for_each(|link| *link = shifted(*link));
                 }
                 (entry.format.fill)(&mut state.store, slots, values);
             }

@@ -12,7 +12,7 @@ use super::selection::{Selection, with_values};
 use super::slots::Slots;
 use super::{Error, readers};
 use crate::bits::{SlotSet, WORD, fixed_word};
-use crate::table::{Binding, Members, NONE, Order, Table, Watch};
+use crate::table::{Binding, Handle, Members, NONE, Order, Table, Watch};
 use crate::world::{Layout, Marks, State};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -110,10 +110,10 @@ impl<W: Layout> Writer<'_, W> {
     ) -> Result<(), Error> {
         let Some(codec) = &format.codec else { return Ok(()) };
         let slots = with_values(&self.selection.rows[at.table], at, &self.state.tables);
-        if let Some(target) = at.target {
+        if at.is_link() {
             let links = self.state.links(at.number);
             let links = slots.iter().filter_map(|slot| links.get(slot));
-            let links: Vec<_> = links.map(|link| self.selection.position(target, link)).collect();
+            let links: Vec<_> = links.map(|link| self.selection.link(link, at.targets)).collect();
             self.out.write_all(Topic::Links, address, &links)?;
         } else {
             (codec.write)(self.state, &slots, address, &mut self.out)?;
@@ -123,8 +123,8 @@ impl<W: Layout> Writer<'_, W> {
         }
         // Both are written as they are once the column is settled.
         let Watch { written, history, index, lent: _ } = at.watch(&self.state.tables);
-        if let Some(target) = at.target.filter(|_| index.is_some()) {
-            self.out.write_all(Topic::Children, address, &self.children(at, target))?;
+        if index.is_some() {
+            self.out.write_all(Topic::Children, address, &self.children(at))?;
         }
         if let Some(history) = history.as_ref().filter(|_| self.purpose != Purpose::Parcel) {
             let clock = written.iter().next().map_or(history.clock, |_| self.state.clock + 1);
@@ -136,10 +136,13 @@ impl<W: Layout> Writer<'_, W> {
     }
 
     /// The rows that hold a link, parent by parent, in the order in which `children` yields them.
-    fn children(&self, link: &Binding, target: usize) -> Vec<u32> {
-        let [parents, holders] = [target, link.table].map(|at| &self.state.tables[at].rows);
-        (self.selection.rows[target].iter().filter(|&slot| parents.is_live(slot)))
-            .flat_map(|slot| self.state.children(link, parents.id_at(slot)))
+    fn children(&self, link: &Binding) -> Vec<u32> {
+        let holders = &self.state.tables[link.table].rows;
+        let parents = link.targets.iter().enumerate().flat_map(|(member, &table)| {
+            self.selection.rows[table].iter().map(move |slot| Handle::slot(member, slot))
+        });
+        parents
+            .flat_map(|parent| self.state.children(link, Some(parent)))
             .map(|child| {
                 self.selection.position(link.table, holders.slot_with_index(child.index) as u32)
             })

@@ -11,6 +11,7 @@ use crate::table::{ColumnRead, ColumnWrite, Journal, Kind, ReadRun, Table, Write
 use crate::world::{ColumnIn, ColumnName, Commit, Layout, Lender, Phase, State, column_access};
 
 type Stored<F> = <<F as ColumnName>::Kind as Kind>::Stored;
+type Target<'w, F> = <<F as ColumnName>::Kind as Kind>::Target<'w>;
 
 #[doc(hidden)]
 pub struct Read<F>(PhantomData<F>);
@@ -20,7 +21,7 @@ impl<F: ColumnName> Term for Read<F> {
     type Slices<'w, 'q> = <F::Kind as Kind>::Slice<'w, 'q>;
     type Shared = Self;
     type View<'w, 'q> = ColumnRead<'w, 'q, F::Kind, F::Storage>;
-    type Run<'w, 'q> = ReadRun<'w, 'q, Stored<F>>;
+    type Run<'w, 'q> = ReadRun<'q, Stored<F>, Target<'w, F>>;
     const ACCESSES: &'static Accesses =
         &Accesses::One(column_access::<F>(Mode::Read, Part::Values));
     const SHAPE: Shape =
@@ -105,7 +106,7 @@ impl<F: ColumnName> Term for Write<F> {
     type Slices<'w, 'q> = <F::Kind as Kind>::SliceMut<'w, 'q>;
     type Shared = Read<F>;
     type View<'w, 'q> = ColumnWrite<'w, 'q, F::Kind, F::Storage>;
-    type Run<'w, 'q> = WriteRun<'w, 'q, Stored<F>>;
+    type Run<'w, 'q> = WriteRun<'q, Stored<F>, Target<'w, F>>;
     const ACCESSES: &'static Accesses = &Accesses::All(&[
         &Accesses::One(column_access::<F>(Mode::Write, Part::Values)),
         if F::Kind::WATCHED {

@@ -32,8 +32,8 @@ type Payloads<'q, S> = <<S as Record>::Fields as Payload<S>>::View<'q>;
 /// ```
 pub struct Entry<'q, S: Subscription> {
     member: Flag<'q>,
-    payloads: Payloads<'q, S>,
-    slot: usize,
+    pub(crate) payloads: Payloads<'q, S>,
+    pub(crate) slot: usize,
 }
 
 impl<S: Subscription> Entry<'_, S> {
@@ -124,9 +124,18 @@ impl<S: Subscription> fmt::Debug for Entry<'_, S> {
 }
 
 /// `M` is its read-only form: the `With` or `Without` that is fused into it, since both need the same
-/// set, or else a `Has`.
+/// set, or else a `Has`. `X` tells an enum of states from a set.
 #[doc(hidden)]
-pub struct EntryOf<A, S, M>(PhantomData<(Has<A, S>, M)>);
+pub struct EntryOf<A, S, M, X = ()>(PhantomData<(Has<A, S>, M, X)>);
+
+/// How the entry of one set came into a query: by its own name, or as part of its enum's.
+pub trait Origin: 'static {
+    const IS_NAMED: bool;
+}
+
+impl Origin for () {
+    const IS_NAMED: bool = true;
+}
 
 pub struct EntryView<'w, 'q, S: Subscription> {
     /// The same set twice: a filter needs it for `'w`, and an entry for `'q`.
@@ -141,7 +150,7 @@ pub struct EntryRun<'q, S: Subscription> {
     next: usize,
 }
 
-impl<A: Archetype, S: Subscription, M> Term for EntryOf<A, S, M>
+impl<A: Archetype, S: Subscription, M, X: Origin> Term for EntryOf<A, S, M, X>
 where
     M: for<'w, 'q> Term<View<'w, 'q> = &'w SlotSet, Shared = M>,
 {
@@ -150,6 +159,9 @@ where
     type View<'w, 'q> = EntryView<'w, 'q, S>;
     type Run<'w, 'q> = EntryRun<'q, S>;
     const ACCESSES: &'static Accesses = &Accesses::One(match M::ACCESSES {
+        _ if X::IS_NAMED && S::STATE_OF.is_some() => {
+            panic!("one state has no `entry`, since entering it leaves the others: name its enum")
+        }
         Accesses::One(members) => Access { mode: Mode::Write, ..*members },
         Accesses::All(_) => unreachable!(),
     });
@@ -211,12 +223,15 @@ where
     }
 }
 
-impl<W: HasSubscription<A, S>, C, A: Archetype, S: Subscription, M> Lend<W, C> for EntryOf<A, S, M>
+impl<W: HasSubscription<A, S>, C, A: Archetype, S: Subscription, M, X: Origin> Lend<W, C>
+    for EntryOf<A, S, M, X>
 where
     M: for<'w, 'q> Term<View<'w, 'q> = &'w SlotSet, Shared = M>,
 {
     #[inline]
     fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
+        // Outside a system nothing else evaluates the refusal in there.
+        let _ = Self::ACCESSES;
         let (table, tables) = (lender.table(W::TABLE), lender.shared.tables);
         let (members, loans) = (&table.members[W::POSITION].set, W::payloads_loan(lender.loans()));
         let payloads = S::Fields::lend(loans.parts(S::lend), table.rows.len(), tables);

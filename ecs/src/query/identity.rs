@@ -5,22 +5,26 @@ use std::marker::PhantomData;
 use super::term::read_only;
 use super::{Lend, Term};
 use crate::access::Accesses;
-use crate::table::Rows;
+use crate::table::{ArchetypeOrFamily, Identifier, Overlaps, Rows, SlotIn};
 use crate::world::Lender;
-use crate::{AnyId, Archetype, HasArchetype, Id, Slot};
+use crate::{AnyId, Archetype, HasArchetype, Id};
 
 macro_rules! identity_term {
     ($name:ident: $item:ty = |$rows:tt, $slot:ident| $make:expr) => {
+        /// For the rows of `A`, in a query over `X`: itself or its family.
         #[doc(hidden)]
-        pub struct $name<A>(PhantomData<fn() -> A>);
+        pub struct $name<A, X = A>(PhantomData<fn() -> (A, X)>);
 
-        impl<A: Archetype> Term for $name<A> {
+        impl<A: Archetype, X: ArchetypeOrFamily + Overlaps<A>> Term for $name<A, X> {
             const ACCESSES: &'static Accesses = Accesses::NONE;
 
             read_only!(|$rows: &'w Rows, $slot| -> $item { $make });
         }
 
-        impl<W: HasArchetype<A>, C, A: Archetype> Lend<W, C> for $name<A> {
+        impl<W: HasArchetype<A>, C, A: Archetype, X> Lend<W, C> for $name<A, X>
+        where
+            X: ArchetypeOrFamily + Overlaps<A>,
+        {
             #[inline(always)]
             fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> &'w Rows {
                 &lender.table(W::TABLE).rows
@@ -29,6 +33,11 @@ macro_rules! identity_term {
     };
 }
 
-identity_term!(SlotOf: Slot<'w, A> = |_, slot| Slot::new(slot));
-identity_term!(IdOf: Id<A> = |rows, slot| Id::new(rows.id_at(slot)));
+#[inline(always)]
+fn member<A, X: Overlaps<A>>() -> usize {
+    X::member(0).unwrap_or_default()
+}
+
+identity_term!(SlotOf: SlotIn<'w, X> = |_, slot| X::Id::slot(member::<A, X>(), slot));
+identity_term!(IdOf: X::Id = |rows, slot| X::Id::from_parts(member::<A, X>(), rows.id_at(slot)));
 identity_term!(AnyIdOf: AnyId = |rows, slot| Id::<A>::new(rows.id_at(slot)).into());

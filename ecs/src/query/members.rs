@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 
 use super::term::read_only;
 use super::{Lend, Shape, Term};
-use crate::access::{Access, Accesses, Mode};
+use crate::access::{Access, Accesses, Mode, Part};
 use crate::bits::SlotSet;
+use crate::states::Covers;
 use crate::world::Lender;
 use crate::{Archetype, HasSubscription, Subscription};
 
@@ -13,12 +14,15 @@ use crate::{Archetype, HasSubscription, Subscription};
 /// for which that is `true`, or `false`.
 macro_rules! membership_term {
     ($name:ident, $filter:expr) => {
+        /// `E` is what the same query has an `entry` of.
         #[doc(hidden)]
-        pub struct $name<A, S>(PhantomData<fn() -> (A, S)>);
+        pub struct $name<A, S, E = ()>(PhantomData<fn(A, S) -> E>);
 
-        impl<A: Archetype, S: Subscription> Term for $name<A, S> {
+        impl<A: Archetype, S: Subscription, E: Covers<S>> Term for $name<A, S, E> {
             const ACCESSES: &'static Accesses = &Accesses::One(Access {
                 filter: $filter,
+                // An entry of its enum has borrowed the set already.
+                part: if E::COVERS { Part::Filter } else { Part::Members },
                 ..Access::members(Mode::Read, A::LABEL, S::LABEL)
             });
             const SHAPE: Shape = Shape { filters: $filter.is_some() as usize, ..Shape::PLAIN };
@@ -40,7 +44,7 @@ macro_rules! membership_term {
             }
         }
 
-        impl<W, C, A: Archetype, S: Subscription> Lend<W, C> for $name<A, S>
+        impl<W, C, A: Archetype, S: Subscription, E: Covers<S>> Lend<W, C> for $name<A, S, E>
         where
             W: HasSubscription<A, S>,
         {

@@ -27,7 +27,7 @@ mod walk;
 pub use changed::Changed;
 pub use column::{Read, Write};
 pub use either::Either;
-pub use entry::{Entry, EntryOf};
+pub use entry::{Entry, EntryOf, Origin};
 pub use identity::{AnyIdOf, IdOf, SlotOf};
 pub use iter::{Iter, Runs};
 pub use maybe::Maybe;
@@ -41,9 +41,10 @@ pub use term::{InSystem, Lend, Outside, Shape, SharedView, Term};
 pub use tick::Tick;
 pub use tuples::Filtered;
 
-#[cfg(feature = "spatial")]
 pub(crate) use self::{
-    either::{Alike, EitherView},
+    either::Alike,
     source::{Locate, Several},
-    term::word_of,
+    term::stepped,
 };
+#[cfg(feature = "spatial")]
+pub(crate) use self::{either::EitherView, term::word_of};

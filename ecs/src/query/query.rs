@@ -72,7 +72,7 @@ impl<A: Archetype, T: Term, const MUT: bool> Query<'_, Select<A, T>, MUT> {
     #[inline]
     pub fn id_of(&self, key: impl Key<A>) -> Option<Id<A>> {
         let rows = self.view.0;
-        key.live_slot(rows).map(|slot| Id::new(rows.id_at(slot)))
+        key.handle()?.live_slot(rows).map(|slot| Id::new(rows.id_at(slot)))
     }
 }
 

@@ -17,8 +17,9 @@ use crate::table::Rows;
 use crate::world::{Commit, Lender, State};
 use crate::{Archetype, HasArchetype};
 
+/// For a family, `X` has the `Select` of each member.
 #[doc(hidden)]
-pub struct Select<A, T>(PhantomData<fn() -> (A, T)>);
+pub struct Select<A, T, X = ()>(PhantomData<fn(A, T) -> X>);
 
 impl<A: Archetype, T: Term> Term for Select<A, T> {
     type Item<'w, 'q> = T::Item<'w, 'q>;

@@ -6,12 +6,12 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::Term;
-use crate::table::Rows;
+use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Rows};
 use crate::{AnyId, Archetype, Id, Key, Slot};
 
 /// The terms of a [`Query`](crate::Query) with their archetype, or several of those end to end.
 pub trait Source: Term {
-    /// The archetype, if there is only one.
+    /// The archetype or the family, if there is only one.
     type Of;
 
     #[doc(hidden)]
@@ -70,7 +70,7 @@ pub trait Source: Term {
 /// In place of the archetype, for a query that has more than one.
 pub struct Several;
 
-/// A [`Key`] for a query over one archetype; an `Id`, a `Slot` or an `AnyId` for one over several.
+/// A [`Key`] for a query over one archetype or family; any id or slot for one over several.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not name a row of this query",
     label = "expected an id or a slot of the query's archetype"
@@ -86,48 +86,50 @@ pub trait Locate: Copy {
     fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize>;
 }
 
-struct Typed<K, A>(K, PhantomData<A>);
+/// A key of the archetype or family `X`.
+struct Typed<X>(Option<Handle>, PhantomData<X>);
 
-impl<K: Copy, A> Clone for Typed<K, A> {
+impl<X> Clone for Typed<X> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<K: Copy, A> Copy for Typed<K, A> {}
+impl<X> Copy for Typed<X> {}
 
-impl<K: Key<B>, B: Archetype> Locate for Typed<K, B> {
+impl<X: ArchetypeOrFamily> Locate for Typed<X> {
     #[inline(always)]
     fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
-        if A::LABEL == B::LABEL { self.0.live_slot(rows) } else { None }
+        let member = X::Members::position(&|label| label == A::LABEL)?;
+        self.0.filter(|entity| entity.member == member)?.live_slot(rows)
     }
 }
 
 impl Locate for AnyId {
     #[inline]
     fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
-        Key::<A>::live_slot(self, rows)
+        Key::<A>::handle(self)?.live_slot(rows)
     }
 }
 
-impl<A: Archetype, K: Key<A>> QueryKey<A> for K {
+impl<X: ArchetypeOrFamily, K: Key<X>> QueryKey<X> for K {
     #[inline(always)]
     fn locator(self) -> impl Locate {
-        Typed::<K, A>(self, PhantomData)
+        Typed::<X>(self.handle(), PhantomData)
     }
 }
 
 impl<A: Archetype> QueryKey<Several> for Id<A> {
     #[inline(always)]
     fn locator(self) -> impl Locate {
-        Typed::<Self, A>(self, PhantomData)
+        QueryKey::<A>::locator(self)
     }
 }
 
 impl<A: Archetype> QueryKey<Several> for Slot<'_, A> {
     #[inline(always)]
     fn locator(self) -> impl Locate {
-        Typed::<Self, A>(self, PhantomData)
+        QueryKey::<A>::locator(self)
     }
 }
 

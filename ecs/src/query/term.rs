@@ -139,19 +139,19 @@ pub(super) fn both<const N: usize>(a: [u64; N], b: [u64; N]) -> [u64; N] {
 #[derive(Clone, Copy)]
 pub struct Shape {
     /// How many of its terms can rule out rows, through `summary` and `words`.
-    pub(super) filters: usize,
+    pub(crate) filters: usize,
     /// Consecutive rows are only sure to be adjacent in memory within a word.
-    pub(super) paged: bool,
+    pub(crate) paged: bool,
     /// It has `flag_sets`. A run with buffers stays within a word.
-    pub(super) flagged: bool,
+    pub(crate) flagged: bool,
     /// Its items can write something other than flags.
-    pub(super) writes_values: bool,
+    pub(crate) writes_values: bool,
     /// It yields nothing but payload values, and so has a `packed_len`.
-    pub(super) packs: bool,
+    pub(crate) packs: bool,
 }
 
 impl Shape {
-    pub(super) const PLAIN: Self =
+    pub(crate) const PLAIN: Self =
         Self { filters: 0, paged: false, flagged: false, writes_values: false, packs: false };
     pub(super) const FILTER: Self = Self { filters: 1, ..Self::PLAIN };
 
@@ -228,8 +228,8 @@ macro_rules! read_only {
         type Item<'w, 'q> = $item;
         type Shared = Self;
         type View<'w, 'q> = $view_type;
-        $crate::query::term::stepped!(run);
-        $crate::query::term::stepped!(slices);
+        $crate::query::stepped!(run);
+        $crate::query::stepped!(slices);
 
         #[inline(always)]
         fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {
@@ -252,4 +252,5 @@ macro_rules! read_only {
     };
 }
 
-pub(super) use {read_only, stepped};
+pub(super) use read_only;
+pub(crate) use stepped;

@@ -77,8 +77,9 @@ impl<W: Layout, F: ColumnIn<W>> Copied<W> for ColumnOf<F, Transient> {
             (&state.tables[F::TABLE], F::column_mut(&mut state.store));
         let members = column.binding.subscription.map(|at| &members[at].set);
         let slots = (0..rows.len()).filter(|&slot| members.is_none_or(|set| set.contains(slot)));
+        let target = F::Kind::target(&column.binding, &state.tables);
         column.truncate(0);
-        column.fill(slots.clone(), slots, |_, home| F::Kind::store(default(), rows, home));
+        column.fill(slots.clone(), slots, |_, home| F::Kind::store(default(), target, home));
     }
 }
 

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::descent::Descent;
 use super::{Param, ParamIn};
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::table::{LinkIndex, Record, Rows};
-use crate::world::{ColumnIn, IndexedLink, Layout, Lender, Target, column_access};
-use crate::{Key, Slot};
+use crate::Key;
+use crate::access::Accesses;
+use crate::table::{ArchetypeOrFamily, Binding, Identifier, LinkIndex, LinkKind, SlotIn, Table};
+use crate::world::{ColumnsIn, IndexedLink, Layout, Lender, Target};
 
 /// Finds the entities whose link `F` points at a given one.
 ///
@@ -34,23 +35,97 @@ use crate::{Key, Slot};
 /// }
 /// ```
 pub struct Children<'w, F> {
-    index: &'w LinkIndex,
-    holders: &'w Rows,
-    targets: &'w Rows,
+    links: Links<'w>,
+    descent: &'w mut Descent,
     link: PhantomData<fn() -> F>,
+}
+
+/// The link's column in each member of its holder.
+#[derive(Clone, Copy)]
+pub(super) struct Links<'w> {
+    pub(super) columns: &'w [Binding],
+    pub(super) tables: &'w [Table],
+}
+
+impl<'w> Links<'w> {
+    pub(super) fn index(self, member: usize) -> &'w LinkIndex {
+        self.columns[member].watch(self.tables).index.as_ref().expect("the link is indexed")
+    }
+
+    /// The member and the id index of each child of a packed id index.
+    pub(super) fn children(self, parent: u32) -> impl Iterator<Item = (usize, u32)> {
+        (0..self.columns.len()).flat_map(move |member| {
+            self.index(member).children(parent).map(move |child| (member, child))
+        })
+    }
+
+    fn slot<X: ArchetypeOrFamily>(self, (member, index): (usize, u32)) -> SlotIn<'w, X> {
+        X::Id::slot(member, self.tables[self.columns[member].table].rows.slot_with_index(index))
+    }
 }
 
 impl<'w, F: IndexedLink> Children<'w, F> {
     /// The children of `parent`, in the order in which they were linked. Those that one system or one
-    /// loop linked come in the order that their rows had then. A dead parent has none.
+    /// loop linked come in the order that their rows had then, and a family's come member by member. A
+    /// dead parent has none.
     pub fn of<K: Key<Target<F>>>(
         &self,
         parent: K,
-    ) -> impl Iterator<Item = Slot<'w, F::Table>> + use<'w, F, K> {
-        let Self { index, holders, targets, .. } = *self;
-        let parent = parent.live_slot(targets).map(|slot| targets.id_at(slot).index);
-        let children = parent.into_iter().flat_map(|parent| index.children(parent));
-        children.map(|child| Slot::new(holders.slot_with_index(child)))
+    ) -> impl Iterator<Item = SlotIn<'w, F::Holder>> + use<'w, F, K> {
+        let links = self.links;
+        let parent = links.columns[0].target(links.tables).index_of(parent.handle());
+        let children = parent.into_iter().flat_map(move |parent| links.children(parent));
+        children.map(move |child| links.slot::<F::Holder>(child))
+    }
+
+    /// Walks the given entities and all below them, once each and parents first. It yields each one's
+    /// slot with that of its parent.
+    ///
+    /// The link must point at the archetype or family that holds it. The cost follows the entities
+    /// that it yields and their ancestors. A cycle is entered at one of the given entities.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Archetype)]
+    /// struct Bone {
+    ///     #[ecs(link(cascade))]
+    ///     parent: Option<Id<Bone>>,
+    ///     #[ecs(tracked)]
+    ///     local: f32,
+    ///     global: f32,
+    /// }
+    ///
+    /// #[system]
+    /// fn pose(
+    ///     moved: query!(Bone { @slot }, changed local),
+    ///     mut skeleton: Children<field!(Bone.parent)>,
+    ///     mut bones: query!(Bone { local, mut global }),
+    /// ) {
+    ///     for (bone, parent) in skeleton.parents_first(&moved) {
+    ///         let origin = bones.get(parent).map_or(0.0, |(_, global)| *global);
+    ///         let (local, global) = bones.get_mut(bone).unwrap();
+    ///         *global = origin + local;
+    ///     }
+    /// }
+    /// # world! { struct Rig { archetypes: [Bone] } }
+    /// # let mut rig = Rig::new();
+    /// # let [hand, arm] = [1.0, 2.0].map(|local| rig.spawn(Bone { parent: None, local, global: 0.0 }));
+    /// # rig.get_mut(hand).unwrap().parent.set(arm);
+    /// # workload![pose].run(&mut rig);
+    /// # assert_eq!(*rig.get(hand).unwrap().global, 3.0);
+    /// ```
+    pub fn parents_first<T: IntoIterator<Item: Key<F::Holder>>>(
+        &mut self,
+        tops: T,
+    ) -> impl Iterator<Item = (SlotIn<'w, F::Holder>, Option<SlotIn<'w, F::Holder>>)> + use<'_, 'w, F, T>
+    where
+        F::Kind: LinkKind<Of = F::Holder>,
+    {
+        let links = self.links;
+        let scope = links.columns[0].target(links.tables);
+        let tops = tops.into_iter().filter_map(move |top| scope.index_of(top.handle()));
+        let slot = move |node| links.slot::<F::Holder>(node);
+        self.descent.walk(links, tops).map(move |(node, parent)| (slot(node), parent.map(slot)))
     }
 }
 
@@ -62,20 +137,22 @@ impl<F> fmt::Debug for Children<'_, F> {
 
 impl<F: IndexedLink> Param for Children<'_, F> {
     type Item<'w> = Children<'w, F>;
-    type Kept = ();
-    const ACCESSES: &'static Accesses = &Accesses::All(&[
-        &Accesses::One(Access::new(Mode::Read, Part::Rows, F::Table::LABEL)),
-        &Accesses::One(column_access::<F>(Mode::Read, Part::Watch)),
-    ]);
+    type Kept = (Vec<Binding>, Descent);
+
+    const ACCESSES: &'static Accesses = F::WATCHES;
 }
 
-impl<W: Layout, C, F: IndexedLink + ColumnIn<W>> ParamIn<W, C> for Children<'_, F> {
-    fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Children<'w, F> {
-        let (link, tables) = (lender.binding::<F>(), lender.shared.tables);
+impl<W: Layout, C, F: IndexedLink + ColumnsIn<W>> ParamIn<W, C> for Children<'_, F> {
+    fn lend<'w>(
+        (columns, descent): &'w mut Self::Kept,
+        _: &'w C,
+        lender: &mut Lender<'_, 'w, W>,
+    ) -> Children<'w, F> {
+        let members = columns.len()..F::LEN;
+        columns.extend(members.map(|member| *F::binding(lender, member)));
         Children {
-            index: link.watch(tables).index.as_ref().expect("the link is indexed"),
-            holders: &tables[F::TABLE].rows,
-            targets: link.target(tables),
+            links: Links { columns, tables: lender.shared.tables },
+            descent,
             link: PhantomData,
         }
     }

@@ -6,17 +6,16 @@ use std::marker::PhantomData;
 
 use fixedbitset::FixedBitSet;
 
-use super::spawner::structural_accesses;
 use super::{Param, ParamIn};
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::table::Rows;
-use crate::world::{Commit, Lender, Phase, State};
-use crate::{Archetype, HasArchetype, Key};
+use crate::Key;
+use crate::access::Accesses;
+use crate::table::{ArchetypeOrFamily, Archetypes, Scope};
+use crate::world::{Commit, Layout, Lender, ListedIn, Phase, State};
 
 /// The ids that a commit looks up before it kills any of them.
 const AHEAD: usize = 256;
 
-/// Despawns entities of archetype `A`, which go when the system returns.
+/// Despawns entities of the archetype or family `A`, which go when the system returns.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -31,8 +30,9 @@ const AHEAD: usize = 256;
 /// }
 /// ```
 pub struct Despawner<'w, A> {
-    rows: &'w Rows,
-    doomed: &'w mut Doomed,
+    tables: Scope<'w>,
+    /// By member.
+    doomed: &'w mut [Doomed],
     archetype: PhantomData<fn(A)>,
 }
 
@@ -51,6 +51,20 @@ impl Doomed {
         self.list.extend(is_new.then_some(slot as u32));
         is_new
     }
+
+    fn commit<W: Layout>(&mut self, state: &mut State<W>, table: usize) {
+        self.list.sort_unstable();
+        for slots in self.list.chunks(AHEAD) {
+            // A pass of its own, so that the cache misses of finding the ids overlap.
+            let rows = &state.tables[table].rows;
+            slots.iter().for_each(|&slot| _ = black_box(rows.id_at(slot as usize)));
+            for &slot in slots {
+                self.set.remove(slot as usize);
+                state.doom_slot(table, slot as usize);
+            }
+        }
+        self.list.clear();
+    }
 }
 
 impl<A> Despawner<'_, A> {
@@ -60,7 +74,7 @@ impl<A> Despawner<'_, A> {
     /// returns `false` for an entity that is already dead, or that this same system spawned.
     #[inline]
     pub fn despawn(&mut self, entity: impl Key<A>) -> bool {
-        entity.live_slot(self.rows).is_some_and(|slot| self.doomed.insert(slot))
+        self.find(entity).is_some_and(|(member, slot)| self.doomed[member].insert(slot))
     }
 
     /// Whether an entity is alive and this system has not despawned it. The system's queries go on
@@ -68,47 +82,57 @@ impl<A> Despawner<'_, A> {
     #[must_use]
     #[inline]
     pub fn is_alive(&self, entity: impl Key<A>) -> bool {
-        entity.live_slot(self.rows).is_some_and(|slot| !self.doomed.set.contains(slot))
+        self.find(entity).is_some_and(|(member, slot)| !self.doomed[member].set.contains(slot))
+    }
+
+    #[inline(always)]
+    fn find(&self, entity: impl Key<A>) -> Option<(usize, usize)> {
+        let entity = entity.handle()?;
+        Some((
+            entity.member,
+            entity.live_slot(self.tables.rows(self.tables.packing(), entity.member)?)?,
+        ))
     }
 }
 
 impl<A> fmt::Debug for Despawner<'_, A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Despawner").field("despawned", &self.doomed.list.len()).finish()
+        let despawned: usize = self.doomed.iter().map(|doomed| doomed.list.len()).sum();
+        f.debug_struct("Despawner").field("despawned", &despawned).finish()
     }
 }
 
-impl<A: Archetype> Param for Despawner<'_, A> {
+impl<A: ArchetypeOrFamily> Param for Despawner<'_, A> {
     type Item<'w> = Despawner<'w, A>;
-    type Kept = Doomed;
-    const ACCESSES: &'static Accesses = structural_accesses!(Part::Deaths);
+    type Kept = Vec<Doomed>;
+
+    const ACCESSES: &'static Accesses = A::Members::DEATHS;
 }
 
-impl<W: HasArchetype<A>, C, A: Archetype> ParamIn<W, C> for Despawner<'_, A> {
+impl<W: Layout, C, A: ListedIn<W>> ParamIn<W, C> for Despawner<'_, A> {
     #[inline]
     fn lend<'w>(
-        doomed: &'w mut Doomed,
+        doomed: &'w mut Vec<Doomed>,
         _: &'w C,
         lender: &mut Lender<'_, 'w, W>,
     ) -> Despawner<'w, A> {
-        let rows = &lender.table(W::TABLE).rows;
-        doomed.set.grow(rows.len());
-        Despawner { rows, doomed, archetype: PhantomData }
+        doomed.resize_with(A::TABLES.len(), Doomed::default);
+        for (doomed, &table) in doomed.iter_mut().zip(A::TABLES) {
+            doomed.set.grow(lender.table(table).rows.len());
+        }
+        Despawner {
+            tables: Scope::new(lender.shared.tables, A::TABLES),
+            doomed,
+            archetype: PhantomData,
+        }
     }
 
-    fn commit(doomed: &mut Doomed, state: &mut State<W>, commit: &mut Commit) {
+    fn commit(doomed: &mut Vec<Doomed>, state: &mut State<W>, commit: &mut Commit) {
         if commit.phase == Phase::Despawn {
-            doomed.list.sort_unstable();
-            for slots in doomed.list.chunks(AHEAD) {
-                // A pass of its own, so that the cache misses of finding the ids overlap.
-                let rows = state.rows::<A>();
-                slots.iter().for_each(|&slot| _ = black_box(rows.id_at(slot as usize)));
-                for &slot in slots {
-                    doomed.set.remove(slot as usize);
-                    state.doom_slot(W::TABLE, slot as usize);
-                }
-            }
-            doomed.list.clear();
+            doomed
+                .iter_mut()
+                .zip(A::TABLES)
+                .for_each(|(doomed, &table)| doomed.commit(state, table));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod children;
+mod descent;
 mod despawner;
 mod events;
 mod function;

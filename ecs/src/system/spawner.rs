@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use super::{Param, ParamIn};
-use crate::access::{Access, Accesses, Mode, Part};
+use crate::access::{Access, Accesses, Mode, Part, structural};
 use crate::table::Rows;
 use crate::world::{Bundle, Commit, Lender, Phase, State};
 use crate::{Archetype, HasArchetype, Id};
@@ -73,23 +73,10 @@ impl<A, B> fmt::Debug for Spawner<'_, A, B> {
     }
 }
 
-/// The accesses of a parameter that adds or removes rows, and holds the sole `right` to.
-macro_rules! structural_accesses {
-    ($right:expr) => {
-        &Accesses::All(&[
-            &Accesses::One(Access::new(Mode::Read, Part::Rows, A::LABEL)),
-            &Accesses::One(Access::new(Mode::Deferred, Part::Rows, A::LABEL)),
-            &Accesses::One(Access::new(Mode::Write, $right, A::LABEL)),
-        ])
-    };
-}
-
-pub(super) use structural_accesses;
-
 impl<A: Archetype + Send, B: Send + 'static> Param for Spawner<'_, A, B> {
     type Item<'w> = Spawner<'w, A, B>;
     type Kept = Newborn<A, B>;
-    const ACCESSES: &'static Accesses = structural_accesses!(Part::Births);
+    const ACCESSES: &'static Accesses = structural!(Part::Births);
 }
 
 impl<W: HasArchetype<A>, C, A: Archetype + Send, B> ParamIn<W, C> for Spawner<'_, A, B>

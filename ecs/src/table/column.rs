@@ -2,8 +2,7 @@
 
 use std::any::Any;
 
-use super::rows::NO_ROWS;
-use super::{CloneKind, ColumnRead, ColumnWrite, Journal, Kind, Remap, Rows, Table, Watch};
+use super::{CloneKind, ColumnRead, ColumnWrite, Journal, Kind, Remap, Scope, Table, Watch};
 use crate::bits::SlotSet;
 use crate::storage::{Loan, Paged, Pages, Storage};
 
@@ -30,19 +29,23 @@ pub struct Binding {
     pub(crate) subscription: Option<usize>,
     /// For a tracked or indexed column: its position among the table's watches.
     pub(crate) watch: Option<usize>,
-    /// For a link: the table that it points into.
-    pub(crate) target: Option<usize>,
+    /// For a link: the tables that it points into, by member.
+    pub(crate) targets: &'static [usize],
 }
 
 impl Binding {
     #[inline(always)]
-    pub(crate) fn target<'w>(&self, tables: &'w [Table]) -> &'w Rows {
-        &tables[self.target.expect("the column is a link")].rows
+    pub(crate) fn target<'w>(&self, tables: &'w [Table]) -> Scope<'w> {
+        Scope::new(tables, self.targets)
     }
 
-    #[inline(always)]
-    fn target_for<'w, K: Kind>(&self, tables: &'w [Table]) -> &'w Rows {
-        if K::IS_LINK { self.target(tables) } else { &NO_ROWS }
+    pub(crate) fn is_link(&self) -> bool {
+        !self.targets.is_empty()
+    }
+
+    /// Which member of a link's target a table is.
+    pub(crate) fn member(&self, table: usize) -> Option<usize> {
+        self.targets.iter().position(|&target| target == table)
     }
 
     #[inline(always)]
@@ -72,7 +75,7 @@ impl<K: Kind, S: Storage> Column<K, S> {
         value: K::Value,
         tables: &[Table],
     ) {
-        let stored = K::store(value, self.binding.target_for::<K>(tables), &self.body.home);
+        let stored = K::store(value, K::target(&self.binding, tables), &self.body.home);
         assert!(GROWS || self.spare() != 0, "room was reserved");
         S::put(&mut self.body.cells, slot, stored);
     }
@@ -84,10 +87,7 @@ impl<K: Kind, S: Storage> Column<K, S> {
 
     #[inline(always)]
     pub(crate) fn read<'w>(&'w self, tables: &'w [Table]) -> ColumnRead<'w, 'w, K, S> {
-        ColumnRead {
-            cells: S::as_ref(&self.body.cells),
-            target: self.binding.target_for::<K>(tables),
-        }
+        ColumnRead { cells: S::as_ref(&self.body.cells), target: K::target(&self.binding, tables) }
     }
 
     /// Copies the values. The column stays bound as it is.
@@ -122,7 +122,7 @@ impl<K: Kind> Column<K, Paged> {
         if let Some(journal) = self.body.journal.if_read() {
             journal.note(slot);
         }
-        Some(K::take(self.body.cells.take(slot)?, self.binding.target_for::<K>(tables)))
+        Some(K::take(self.body.cells.take(slot)?, K::target(&self.binding, tables)))
     }
 
     #[inline]
@@ -204,7 +204,7 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
     #[inline(always)]
     pub(crate) fn read(&mut self, tables: &'w [Table]) -> ColumnRead<'w, 'w, K, S> {
         let cells = S::as_ref(&self.body.share().cells);
-        ColumnRead { cells, target: self.binding.target_for::<K>(tables) }
+        ColumnRead { cells, target: K::target(self.binding, tables) }
     }
 
     /// Like `read`, this shares the column.
@@ -234,7 +234,7 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
             written: if K::WATCHED { &self.binding.watch(tables).written } else { &UNWATCHED },
             home: &body.home,
             journal: body.journal.if_read(),
-            target: self.binding.target_for::<K>(tables),
+            target: K::target(self.binding, tables),
         }
     }
 }

@@ -10,8 +10,6 @@ use std::ops::Add;
 pub struct Edits(u64);
 
 impl Edits {
-    pub(crate) const NONE: Self = Self(0);
-
     #[inline(always)]
     pub(crate) fn note(&mut self) {
         self.0 += 1;

@@ -17,10 +17,6 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub(crate) const fn new() -> Self {
-        Self { entries: Vec::new(), forgotten: 0, wanted: AtomicUsize::new(0) }
-    }
-
     #[inline(always)]
     pub(crate) fn if_read(&mut self) -> Option<&mut Self> {
         (cfg!(feature = "spatial") && *self.wanted.get_mut() != 0).then_some(self)

@@ -4,11 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{ReadRun, Rows, Steps, WriteRun};
+use super::{Binding, ReadRun, Steps, Table, WriteRun};
 use crate::sealed::Sealed;
 use crate::storage::{Flag, Storage};
 
-/// A kind of column. In every method `target` is the table that a link points into.
+/// A kind of column.
 ///
 /// `'q` is the borrow of the column and `'w` that of the world, for which slots stay valid.
 #[doc(hidden)]
@@ -20,6 +20,8 @@ pub trait Kind: Sealed + Sized + 'static {
     type Taken;
     /// Where values are that are not in the column itself.
     type Home: Default + 'static;
+    /// The tables that a link points into.
+    type Target<'w>: Copy;
     /// The field as `World::get` shows it.
     type Ref<'q>: Copy;
     type Item<'w, 'q>;
@@ -29,21 +31,25 @@ pub trait Kind: Sealed + Sized + 'static {
     type SliceMut<'w, 'q>;
     /// Whether a write raises the row's flag.
     const WATCHED: bool;
-    const IS_LINK: bool = false;
 
-    fn store(value: Self::Value, target: &Rows, home: &Self::Home) -> Self::Stored;
+    fn target<'w>(binding: &Binding, tables: &'w [Table]) -> Self::Target<'w>;
+    fn shorten<'s, 'w: 's>(target: Self::Target<'w>) -> Self::Target<'s>;
+
+    fn store(value: Self::Value, target: Self::Target<'_>, home: &Self::Home) -> Self::Stored;
     /// Replaces a value where it is.
-    fn assign(stored: &mut Self::Stored, value: Self::Value, target: &Rows);
-    fn take(stored: Self::Stored, target: &Rows) -> Self::Taken;
-    fn show<'q>(stored: &'q Self::Stored, target: &Rows) -> Self::Ref<'q>;
-    fn item<'w, 'q>(stored: &'q Self::Stored, target: &'w Rows) -> Self::Item<'w, 'q>;
+    fn assign(stored: &mut Self::Stored, value: Self::Value, target: Self::Target<'_>);
+    fn take(stored: Self::Stored, target: Self::Target<'_>) -> Self::Taken;
+    fn show<'q>(stored: &'q Self::Stored, target: Self::Target<'_>) -> Self::Ref<'q>;
+    fn item<'w, 'q>(stored: &'q Self::Stored, target: Self::Target<'w>) -> Self::Item<'w, 'q>;
     fn item_mut<'w, 'q>(
         stored: &'q mut Self::Stored,
-        target: &'w Rows,
+        target: Self::Target<'w>,
         written: Flag<'q>,
     ) -> Self::ItemMut<'w, 'q>;
-    fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self::Stored>) -> Self::Slice<'w, 'q>;
-    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self::Stored>) -> Self::SliceMut<'w, 'q>;
+    fn slice<'w, 'q>(run: ReadRun<'q, Self::Stored, Self::Target<'w>>) -> Self::Slice<'w, 'q>;
+    fn slice_mut<'w, 'q>(
+        run: WriteRun<'q, Self::Stored, Self::Target<'w>>,
+    ) -> Self::SliceMut<'w, 'q>;
 
     fn shrink_home(_home: &Self::Home) {}
 
@@ -61,10 +67,25 @@ pub trait MovableKind: Kind {
 
 /// A kind whose values can be cloned.
 pub trait CloneKind: Kind {
-    fn cloned(stored: &Self::Stored, target: &Rows) -> Self::Value;
+    fn cloned(stored: &Self::Stored, target: Self::Target<'_>) -> Self::Value;
     /// `home` is that of `to`.
     fn copy<S: Storage>(to: &mut Cells<Self, S>, home: &Self::Home, from: &Cells<Self, S>);
 }
+
+/// Inside `impl Kind`, for one that is no link.
+macro_rules! no_target {
+    () => {
+        type Target<'w> = ();
+
+        #[inline(always)]
+        fn target<'w>(_: &Binding, _: &'w [Table]) -> Self::Target<'w> {}
+
+        #[inline(always)]
+        fn shorten<'s, 'w: 's>((): Self::Target<'w>) -> Self::Target<'s> {}
+    };
+}
+
+pub(super) use no_target;
 
 /// Declares a kind that lends its values out as they are stored. The block says how for writing.
 macro_rules! value_kind {
@@ -82,35 +103,36 @@ macro_rules! value_kind {
             type Ref<'q> = &'q T;
             type Item<'w, 'q> = &'q T;
             type Slice<'w, 'q> = &'q [T];
-            $($writing)*
+            no_target!();
+$($writing)*
 
             #[inline(always)]
-            fn store(value: T, _: &Rows, (): &()) -> T {
+            fn store(value: T, (): (), (): &()) -> T {
                 value
             }
 
             #[inline(always)]
-            fn assign(stored: &mut Self::Stored, value: T, _: &Rows) {
+            fn assign(stored: &mut Self::Stored, value: T, (): ()) {
                 *stored = value;
             }
 
             #[inline(always)]
-            fn take(stored: Self::Stored, _: &Rows) -> Self::Stored {
+            fn take(stored: Self::Stored, (): ()) -> Self::Stored {
                 stored
             }
 
             #[inline(always)]
-            fn show<'q>(stored: &'q Self::Stored, _: &Rows) -> &'q Self::Stored {
+            fn show<'q>(stored: &'q Self::Stored, (): ()) -> &'q Self::Stored {
                 stored
             }
 
             #[inline(always)]
-            fn item<'w, 'q>(stored: &'q Self::Stored, _: &'w Rows) -> Self::Item<'w, 'q> {
+            fn item<'w, 'q>(stored: &'q Self::Stored, _: Self::Target<'w>) -> Self::Item<'w, 'q> {
                 stored
             }
 
             #[inline(always)]
-            fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self::Stored>) -> Self::Slice<'w, 'q> {
+            fn slice<'w, 'q>(run: ReadRun<'q, Self::Stored, Self::Target<'w>>) -> Self::Slice<'w, 'q> {
                 run.stored
             }
         }
@@ -123,7 +145,7 @@ macro_rules! value_kind {
         }
 
         impl<T: Clone + 'static> CloneKind for $name<T> {
-            fn cloned(stored: &Self::Stored, _: &Rows) -> T {
+            fn cloned(stored: &Self::Stored, (): ()) -> T {
                 stored.clone()
             }
 
@@ -140,32 +162,32 @@ value_kind!(Plain {
     const WATCHED: bool = false;
 
     #[inline(always)]
-    fn item_mut<'w, 'q>(stored: &'q mut Self::Stored, _: &'w Rows, _: Flag<'q>) -> Self::ItemMut<'w, 'q> {
+    fn item_mut<'w, 'q>(stored: &'q mut Self::Stored, _: Self::Target<'w>, _: Flag<'q>) -> Self::ItemMut<'w, 'q> {
         stored
     }
 
     #[inline(always)]
-    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self::Stored>) -> Self::SliceMut<'w, 'q> {
+    fn slice_mut<'w, 'q>(run: WriteRun<'q, Self::Stored, Self::Target<'w>>) -> Self::SliceMut<'w, 'q> {
         run.stored
     }
 });
 
 value_kind!(Tracked {
     type ItemMut<'w, 'q> = Mut<'q, T>;
-    type SliceMut<'w, 'q> = Steps<WriteRun<'w, 'q, T>, Mut<'q, T>>;
+    type SliceMut<'w, 'q> = Steps<WriteRun<'q, T, ()>, Mut<'q, T>>;
     const WATCHED: bool = true;
 
     #[inline(always)]
     fn item_mut<'w, 'q>(
         value: &'q mut Self::Stored,
-        _: &'w Rows,
+        _: Self::Target<'w>,
         written: Flag<'q>,
     ) -> Self::ItemMut<'w, 'q> {
         Mut { value, written }
     }
 
     #[inline(always)]
-    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self::Stored>) -> Self::SliceMut<'w, 'q> {
+    fn slice_mut<'w, 'q>(run: WriteRun<'q, Self::Stored, Self::Target<'w>>) -> Self::SliceMut<'w, 'q> {
         run.steps::<Self>()
     }
 });

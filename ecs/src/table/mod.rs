@@ -16,6 +16,7 @@ mod pinned;
 mod record;
 mod remap;
 mod rows;
+mod scope;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
 mod table;
 mod view;
@@ -27,13 +28,13 @@ pub use fields::{At, CloneFields, Fields};
 pub(crate) use groups::{Groups, MAX_GROUPS, Scan};
 pub use history::History;
 pub use journal::Journal;
-pub use key::Key;
+pub use key::{Handle, Key, Overlaps};
 pub use kind::{CloneKind, Kind, Mut, Plain, Tracked};
 pub use link::{Link, LinkIndex, LinkKind, LinkMut, LinkValue};
 pub(crate) use link::{LinkCells, LinkMap};
 pub use members::Members;
 pub(crate) use order::Order;
-pub use payload::{Movable, Payload, Taken};
+pub use payload::{ClonePayload, Movable, Payload, Taken};
 pub use pinned::{Pinned, StableMut};
 pub use record::{
     Archetype, Field, FieldInfo, HasField, IndexedField, Lasting, Record, Row, RowMut,
@@ -43,6 +44,7 @@ pub use record::{
 pub use remap::Remap;
 pub(crate) use rows::NONE;
 pub use rows::Rows;
+pub use scope::{ArchetypeOrFamily, Archetypes, First, Identifier, Member, Packing, Scope, SlotIn};
 pub use table::Table;
 pub use view::{ColumnRead, ColumnWrite, ReadRun, Steps, WriteRun};
 pub use watch::Watch;

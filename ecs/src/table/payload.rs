@@ -1,7 +1,7 @@
 //! What a subscription's columns can do beyond an archetype's: lose and gain single values.
 
 use super::kind::MovableKind;
-use super::{At, ColumnWrite, Field, Fields, Kind, Record, Subscription, Table};
+use super::{At, CloneKind, ColumnWrite, Field, Fields, Kind, Record, Subscription, Table};
 use crate::storage::Paged;
 use crate::unwind::HeldPanic;
 
@@ -81,7 +81,7 @@ impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
 
     #[inline(always)]
     fn reborrow<'s>(view: &'s mut Self::View<'_>) -> Self::View<'s> {
-        view.reborrow()
+        view.shorten()
     }
 
     #[inline(always)]
@@ -220,5 +220,28 @@ impl<S: Record, A: Unpack<S>, B: Unpack<S>> Unpack<S> for (A, B) {
     #[inline(always)]
     fn unpack((a, b): Self::Taken) -> Self::Values {
         (A::unpack(a), B::unpack(b))
+    }
+}
+
+/// Holds where every field is `Clone`.
+pub trait ClonePayload<S: Record>: Payload<S> {
+    fn cloned(view: &Self::View<'_>, slot: usize) -> Self::Values;
+}
+
+impl<S: Record> ClonePayload<S> for () {
+    fn cloned((): &(), _: usize) {}
+}
+
+impl<S: Field<KEY, Storage = Paged, Kind: CloneKind>, const KEY: u64> ClonePayload<S> for At<KEY> {
+    #[inline]
+    fn cloned(view: &Self::View<'_>, slot: usize) -> Self::Values {
+        view.share().cloned(slot)
+    }
+}
+
+impl<S: Record, A: ClonePayload<S>, B: ClonePayload<S>> ClonePayload<S> for (A, B) {
+    #[inline]
+    fn cloned((a, b): &Self::View<'_>, slot: usize) -> Self::Values {
+        (A::cloned(a, slot), B::cloned(b, slot))
     }
 }

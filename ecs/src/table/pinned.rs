@@ -6,8 +6,8 @@ use std::ops::{Deref, DerefMut};
 use std::pin::Pin;
 use std::ptr::NonNull;
 
-use super::kind::{Cells, CloneKind, MovableKind};
-use super::{Kind, ReadRun, Rows, Steps, WriteRun};
+use super::kind::{Cells, CloneKind, MovableKind, no_target};
+use super::{Binding, Kind, ReadRun, Steps, Table, WriteRun};
 use crate::sealed::Sealed;
 use crate::storage::{Flag, Home, Stable, Storage};
 
@@ -26,41 +26,49 @@ impl<T: 'static, const TRACKED: bool> Kind for Pinned<T, TRACKED> {
     // Not `&mut Stable<T>`: swapping two of those would give each entity the other's address.
     type ItemMut<'w, 'q> = StableMut<'q, T>;
     type Slice<'w, 'q> = &'q [Stable<T>];
-    type SliceMut<'w, 'q> = Steps<WriteRun<'w, 'q, Stable<T>>, StableMut<'q, T>>;
+    type SliceMut<'w, 'q> = Steps<WriteRun<'q, Stable<T>, ()>, StableMut<'q, T>>;
     const WATCHED: bool = TRACKED;
 
-    fn store(value: T, _: &Rows, home: &Home<T>) -> Stable<T> {
+    no_target!();
+
+    fn store(value: T, (): (), home: &Home<T>) -> Stable<T> {
         home.lodge(value)
     }
 
-    fn assign(stored: &mut Stable<T>, value: T, _: &Rows) {
+    fn assign(stored: &mut Stable<T>, value: T, (): ()) {
         stored.as_pin_mut().set(value);
     }
 
-    fn take(stored: Stable<T>, _: &Rows) -> Stable<T> {
+    fn take(stored: Stable<T>, (): ()) -> Stable<T> {
         stored
     }
 
     #[inline(always)]
-    fn show<'q>(stored: &'q Stable<T>, _: &Rows) -> &'q Stable<T> {
+    fn show<'q>(stored: &'q Stable<T>, (): ()) -> &'q Stable<T> {
         stored
     }
 
     #[inline(always)]
-    fn item<'q>(stored: &'q Stable<T>, _: &Rows) -> &'q Stable<T> {
+    fn item<'w, 'q>(stored: &'q Stable<T>, _: Self::Target<'w>) -> Self::Item<'w, 'q> {
         stored
     }
 
     #[inline(always)]
-    fn item_mut<'q>(stable: &'q mut Stable<T>, _: &Rows, written: Flag<'q>) -> StableMut<'q, T> {
+    fn item_mut<'w, 'q>(
+        stable: &'q mut Stable<T>,
+        _: Self::Target<'w>,
+        written: Flag<'q>,
+    ) -> Self::ItemMut<'w, 'q> {
         StableMut { stable, written: TRACKED.then_some(written) }
     }
 
-    fn slice<'w, 'q>(run: ReadRun<'w, 'q, Self::Stored>) -> Self::Slice<'w, 'q> {
+    fn slice<'w, 'q>(run: ReadRun<'q, Self::Stored, Self::Target<'w>>) -> Self::Slice<'w, 'q> {
         run.stored
     }
 
-    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, Self::Stored>) -> Self::SliceMut<'w, 'q> {
+    fn slice_mut<'w, 'q>(
+        run: WriteRun<'q, Self::Stored, Self::Target<'w>>,
+    ) -> Self::SliceMut<'w, 'q> {
         run.steps::<Self>()
     }
 
@@ -80,7 +88,7 @@ impl<T: Unpin + 'static, const TRACKED: bool> MovableKind for Pinned<T, TRACKED>
 }
 
 impl<T: Clone + 'static, const TRACKED: bool> CloneKind for Pinned<T, TRACKED> {
-    fn cloned(stored: &Stable<T>, _: &Rows) -> T {
+    fn cloned(stored: &Stable<T>, (): ()) -> T {
         T::clone(stored)
     }
 

@@ -43,9 +43,21 @@ pub trait Archetype: Record<Storage = Dense> {}
 /// A set of entities, with a value of this type for each. See [`subscription!`](crate::subscription).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a subscription",
-    label = "declare this type inside `subscription! {{ .. }}`"
+    label = "declare this type inside `subscription! {{ .. }}`",
+    note = "if it is an enum of states, `world!` lists it as `enum {Self}`, and a query takes `entry {Self}` or names one state"
 )]
-pub trait Subscription: Record<Storage = Paged, Fields: Payload<Self>> {}
+pub trait Subscription: Record<Storage = Paged, Fields: Payload<Self>> {
+    /// What `world!` lists for it: itself, or the enum that it is a state of.
+    #[doc(hidden)]
+    type Listed;
+    /// Where it is among the sets of that.
+    #[doc(hidden)]
+    type Path;
+
+    /// The key of that enum.
+    #[doc(hidden)]
+    const STATE_OF: Option<u64> = None;
+}
 
 /// A subscription without a payload.
 #[diagnostic::on_unimplemented(

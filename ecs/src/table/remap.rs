@@ -54,7 +54,7 @@ impl Remap {
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
-    use crate::table::{LinkMap, NONE};
+    use crate::table::{LinkMap, NONE, Packing};
 
     /// `len` rows, in which an id's index is its first slot.
     pub(in crate::table) fn rows_with_dead(len: usize, is_dead: impl Fn(usize) -> bool) -> Rows {
@@ -71,7 +71,7 @@ pub(super) mod tests {
         map.build(remap, rows);
         rows.apply(remap);
         for (mut link, id) in (0..).zip(ids).chain([(NONE, None)]) {
-            map.rewrite(&mut link);
+            map.rewrite(&mut link, Packing::of(1), 0);
             assert_eq!(rows.link_id_at(link as usize), id);
             assert_eq!(link, id.map_or(NONE, |id| rows.slot_of(id).unwrap() as u32));
         }

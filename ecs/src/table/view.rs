@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::kind::CloneKind;
-use super::{Journal, Kind, Rows};
+use super::{Journal, Kind};
 use crate::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun, Paged, Storage, pop_mut};
 
@@ -12,7 +12,7 @@ const PACKED: &str = "`packed_len` has found them";
 
 pub struct ColumnRead<'w, 'q, K: Kind, S: Storage> {
     pub(crate) cells: S::Ref<'q, K::Stored>,
-    pub(super) target: &'w Rows,
+    pub(super) target: K::Target<'w>,
 }
 
 impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
@@ -54,7 +54,7 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn run(&self, slots: Range<usize>) -> ReadRun<'w, 'q, K::Stored> {
+    pub(crate) fn run(&self, slots: Range<usize>) -> ReadRun<'q, K::Stored, K::Target<'w>> {
         ReadRun { stored: S::slice(self.cells, slots), target: self.target }
     }
 
@@ -64,7 +64,11 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn packed_run(&self, words: Range<usize>, len: usize) -> ReadRun<'w, 'q, K::Stored> {
+    pub(crate) fn packed_run(
+        &self,
+        words: Range<usize>,
+        len: usize,
+    ) -> ReadRun<'q, K::Stored, K::Target<'w>> {
         ReadRun { stored: &S::packed(self.cells, words).expect(PACKED)[..len], target: self.target }
     }
 }
@@ -75,7 +79,7 @@ pub struct ColumnWrite<'w, 'q, K: Kind, S: Storage> {
     pub(super) home: &'q K::Home,
     /// If it has a reader, and only in the view that was lent.
     pub(crate) journal: Option<&'q mut Journal>,
-    pub(super) target: &'w Rows,
+    pub(super) target: K::Target<'w>,
 }
 
 impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
@@ -112,7 +116,7 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
         &mut self,
         slots: Range<usize>,
         buffers: &mut FlagBuffers<'q>,
-    ) -> WriteRun<'w, 'q, K::Stored> {
+    ) -> WriteRun<'q, K::Stored, K::Target<'w>> {
         let mut none = FlagBuffers::default();
         let buffers = if K::WATCHED { buffers } else { &mut none };
         let written = FlagRun::new(self.written, slots.clone(), buffers);
@@ -126,7 +130,7 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
         &mut self,
         words: Range<usize>,
         len: usize,
-    ) -> WriteRun<'w, 'q, K::Stored> {
+    ) -> WriteRun<'q, K::Stored, K::Target<'w>> {
         let stored = &mut S::packed_mut(&mut self.cells, words).expect(PACKED)[..len];
         let written = FlagRun::new(self.written, 0..0, &mut Default::default());
         WriteRun { stored, written, popped: 0, target: self.target }
@@ -134,6 +138,12 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
 }
 
 impl<K: Kind> ColumnWrite<'_, '_, K, Paged> {
+    #[inline(always)]
+    pub(crate) fn shorten(&mut self) -> ColumnWrite<'_, '_, K, Paged> {
+        let ColumnWrite { cells, written, home, journal, target } = self.reborrow();
+        ColumnWrite { cells, written, home, journal, target: K::shorten(target) }
+    }
+
     #[inline]
     pub(crate) fn put(&mut self, slot: usize, value: K::Value) {
         self.cells.put(slot, K::store(value, self.target, self.home));
@@ -161,36 +171,38 @@ impl<K: Kind> ColumnWrite<'_, '_, K, Paged> {
     }
 }
 
-/// Consecutive rows of a column that stores `T`s.
-pub struct ReadRun<'w, 'q, T> {
+/// Consecutive rows of a column that stores `T`s, and has the target `X`.
+pub struct ReadRun<'q, T, X> {
     pub(super) stored: &'q [T],
-    target: &'w Rows,
+    target: X,
 }
 
-impl<'w, 'q, T> ReadRun<'w, 'q, T> {
+impl<'q, T, X: Copy> ReadRun<'q, T, X> {
     #[inline(always)]
-    pub(crate) fn pop<K: Kind<Stored = T>>(&mut self) -> K::Item<'w, 'q> {
+    pub(crate) fn pop<'w, K: Kind<Stored = T, Target<'w> = X>>(&mut self) -> K::Item<'w, 'q> {
         let [first, rest @ ..] = self.stored else { unreachable!("the run has ended") };
         self.stored = rest;
         K::item(first, self.target)
     }
 
-    pub(super) fn steps<K: Kind<Stored = T>>(self) -> Steps<Self, K::Item<'w, 'q>> {
+    pub(super) fn steps<'w, K: Kind<Stored = T, Target<'w> = X>>(
+        self,
+    ) -> Steps<Self, K::Item<'w, 'q>> {
         Steps::new(0..self.stored.len(), self, |run, row| K::item(&run.stored[row], run.target))
     }
 }
 
 /// Like [`ReadRun`], for writing.
-pub struct WriteRun<'w, 'q, T> {
+pub struct WriteRun<'q, T, X> {
     pub(super) stored: &'q mut [T],
     written: FlagRun<'q>,
     popped: usize,
-    target: &'w Rows,
+    target: X,
 }
 
-impl<'w, 'q, T> WriteRun<'w, 'q, T> {
+impl<'q, T, X: Copy> WriteRun<'q, T, X> {
     #[inline(always)]
-    pub(crate) fn pop<K: Kind<Stored = T>>(&mut self) -> K::ItemMut<'w, 'q> {
+    pub(crate) fn pop<'w, K: Kind<Stored = T, Target<'w> = X>>(&mut self) -> K::ItemMut<'w, 'q> {
         self.popped += 1;
         K::item_mut(pop_mut(&mut self.stored), self.target, self.written.pop())
     }
@@ -205,7 +217,9 @@ impl<'w, 'q, T> WriteRun<'w, 'q, T> {
         )
     }
 
-    pub(super) fn steps<K: Kind<Stored = T>>(self) -> Steps<Self, K::ItemMut<'w, 'q>> {
+    pub(super) fn steps<'w, K: Kind<Stored = T, Target<'w> = X>>(
+        self,
+    ) -> Steps<Self, K::ItemMut<'w, 'q>> {
         Steps::new(0..self.stored.len(), self, |run, row| {
             while run.popped < row {
                 run.pop::<K>();

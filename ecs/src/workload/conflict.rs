@@ -64,7 +64,8 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
             (_, Part::Events) => {
                 let subject =
                     registry.queue(access.owner).and_then(|at| registry.queues[at].subject);
-                if let Some(Subject { table, subscription }) = subject {
+                let Some(Subject { tables, subscription }) = subject else { continue };
+                for table in tables.iter().map(|&at| registry.tables[at].record.label) {
                     all.push(Access::new(Mode::Read, Part::Rows, table));
                     all.extend(subscription.map(|it| Access::members(Mode::Read, table, it)));
                 }
@@ -82,8 +83,9 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
                 let written = columns
                     .iter()
                     .filter(|it| access.part == Part::Members || it.info.name == access.column);
-                let targets =
-                    written.filter_map(|it| Some(registry.tables[it.at.target?].record.label));
+                let targets = written
+                    .flat_map(|it| it.at.targets)
+                    .map(|&at| registry.tables[at].record.label);
                 all.extend(targets.map(|target| Access::new(Mode::Read, Part::Births, target)));
             }
             _ => {}
@@ -112,7 +114,10 @@ fn linked_tables<W: Layout>(registry: &Registry<W>, table: usize) -> Vec<usize> 
     seen.insert(table);
     let (mut found, mut next) = (vec![table], 0);
     while let Some(&known) = found.get(next) {
-        let links = registry.columns.iter().filter_map(|it| Some([it.at.table, it.at.target?]));
+        let links = registry
+            .columns
+            .iter()
+            .flat_map(|it| it.at.targets.iter().map(|&target| [it.at.table, target]));
         let linked: FixedBitSet = links.filter(|ends| ends.contains(&known)).flatten().collect();
         found.extend(linked.ones().filter(|&other| !seen.put(other)));
         next += 1;

@@ -1,12 +1,14 @@
 //! The methods of every world.
 
 use super::{
-    Bundle, ColumnIn, EntityIn, Group, HasArchetype, HasEvent, HasResource, HasSubscription,
-    IndexedLink, Layout, MemberIn, Schema, Target,
+    Bundle, ColumnsIn, EntityIn, Group, HasArchetype, HasEvent, HasResource, HasSubscription,
+    IndexedLink, Layout, Lender, MemberIn, Schema, Target,
 };
 use crate::bits::WORD;
 use crate::label::TypeLabel;
-use crate::{Archetype, Id, Movable, Row, RowMut, Slot, Subscription};
+use crate::states::{HasState, Joins, Listed, States};
+use crate::table::{ArchetypeOrFamily, Identifier};
+use crate::{Archetype, Id, Key, Movable, Row, RowMut, Slot, Subscription};
 
 /// What every struct declared by [`world!`](crate::world) can do. Its queries are in
 /// [`Queryable`](crate::Queryable).
@@ -72,7 +74,7 @@ pub trait World: Layout {
         rows.map(|(row, subscriptions)| self.spawn_with(row, subscriptions)).collect()
     }
 
-    /// Ends an entity, given its `Id` or `AnyId`, and returns whether it was alive.
+    /// Ends an entity, given any kind of id, and returns whether it was alive.
     ///
     /// The id is dead at once, links to it read `None` and queries skip it. Its values are dropped
     /// by the next [`cleanup`](Self::cleanup), which this call runs for an archetype once at least
@@ -97,7 +99,7 @@ pub trait World: Layout {
         Self::state_mut(self).clear();
     }
 
-    /// Whether an `Id` or `AnyId` is alive.
+    /// Whether an id of any kind is alive.
     #[inline]
     fn contains(&self, id: impl EntityIn<Self>) -> bool {
         id.find(Self::state(self)).is_some()
@@ -142,18 +144,17 @@ pub trait World: Layout {
         rows.is_live(slot.index()).then(|| Id::new(rows.id_at(slot.index())))
     }
 
-    /// Adds an entity to a subscription, or replaces its payload, in constant time. Returns
-    /// whether the entity is alive.
+    /// Adds an entity to a subscription, or replaces its payload, in constant time. Entering a state
+    /// leaves the other states of its enum, and a value of that enum enters the state that it holds.
+    ///
+    /// Returns whether the entity is alive, and for an `AnyId` whether its archetype lists `S` too.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn subscribe<A: Archetype, S: Subscription>(&mut self, id: Id<A>, subscription: S) -> bool
-    where
-        Self: HasSubscription<A, S>,
-    {
-        let state = Self::state_mut(self);
-        let Some(slot) = state.rows::<A>().slot_of(id.raw) else { return false };
-        state.settle();
-        state.subscribe::<A, S>(slot, subscription);
-        true
+    fn subscribe<A, S: Listed>(
+        &mut self,
+        id: impl Joins<Self, S, Of = A>,
+        subscription: S,
+    ) -> bool {
+        id.join(Self::state_mut(self), subscription)
     }
 
     /// Like [`subscribe`](Self::subscribe) for each id, but faster where they are scattered:
@@ -174,14 +175,14 @@ pub trait World: Layout {
     /// a member: `unsubscribe::<Asleep>(id)`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn unsubscribe<S: Movable>(&mut self, id: impl MemberIn<Self, S>) -> Option<S> {
-        id.unsubscribe(Self::state_mut(self)).map(S::unpack)
+        Self::state_mut(self).unsubscribe_id(id).map(S::unpack)
     }
 
     /// Like [`unsubscribe`](Self::unsubscribe), but drops the payload where it is, as one that is
     /// pinned must be. Returns whether the entity was a member.
     #[inline]
     fn discard<S: Subscription>(&mut self, id: impl MemberIn<Self, S>) -> bool {
-        id.unsubscribe(Self::state_mut(self)).is_some()
+        Self::state_mut(self).unsubscribe_id(id).is_some()
     }
 
     /// Like [`discard`](Self::discard) for each id, but faster where they are scattered. Returns how
@@ -203,7 +204,19 @@ pub trait World: Layout {
     /// Borrows a member's payload: `payload::<Asleep>(id)`.
     #[inline]
     fn payload<S: Subscription>(&self, id: impl MemberIn<Self, S>) -> Option<Row<'_, S>> {
-        id.payload(Self::state(self))
+        let state = Self::state(self);
+        let (place, slot) = state.find_member(id)?;
+        Some(state.row::<S>((place.columns)(&state.store), slot))
+    }
+
+    /// A clone of the state that an entity is in: `state_of::<Mode>(id)`.
+    fn state_of<E: States>(&self, id: impl HasState<Self, E>) -> Option<E> {
+        id.current(Self::state(self))
+    }
+
+    /// Takes an entity out of whichever state of `E` it is in, and returns whether there was one.
+    fn leave_state<E: States>(&mut self, id: impl Joins<Self, E>) -> bool {
+        id.leave(Self::state_mut(self))
     }
 
     /// Borrows a member's payload for writing.
@@ -212,7 +225,9 @@ pub trait World: Layout {
         &mut self,
         id: impl MemberIn<Self, S>,
     ) -> Option<RowMut<'_, S>> {
-        id.payload_mut(Self::state_mut(self))
+        let state = Self::state_mut(self);
+        let (place, slot) = state.find_member(id)?;
+        Some(state.row_mut::<S>(place.table, place.columns_mut, slot))
     }
 
     /// The entities whose link `F` points at `parent`, in the order in which they were linked:
@@ -221,12 +236,15 @@ pub trait World: Layout {
     ///
     /// The link must be `#[ecs(link(index))]` or `#[ecs(link(cascade))]`. In a system, use
     /// [`Children`](crate::Children).
-    fn children<F: IndexedLink + ColumnIn<Self>>(
+    fn children<F: IndexedLink + ColumnsIn<Self>>(
         &self,
-        parent: Id<Target<F>>,
-    ) -> impl Iterator<Item = Id<F::Table>> {
-        let state = Self::state(self);
-        state.children(&F::column(&state.store).binding, parent.raw).map(Id::new)
+        parent: impl Key<Target<F>>,
+    ) -> impl Iterator<Item = <F::Holder as ArchetypeOrFamily>::Id> {
+        let (state, parent) = (Self::state(self), parent.handle());
+        (0..F::LEN).flat_map(move |member| {
+            let link = F::binding(&mut Lender::read_only(state), member);
+            state.children(link, parent).map(move |child| Identifier::from_parts(member, child))
+        })
     }
 
     /// Borrows a resource.

@@ -3,7 +3,7 @@
 //! A write to a place that a look-up has yet to find holds back the look-ups after it. So these
 //! look up a few hundred ids first, whose cache misses then overlap.
 
-use super::{HasArchetype, HasSubscription, Layout, State};
+use super::{HasArchetype, HasSubscription, Layout, Place, State};
 use crate::table::NONE;
 use crate::{Archetype, Id, Subscription};
 
@@ -57,7 +57,7 @@ impl<W: Layout> State<W> {
         W: HasSubscription<A, S>,
     {
         self.for_live(ids, |state, id, slot| {
-            state.subscribe::<A, S>(slot, payload(id));
+            state.subscribe(Place::of::<A>(), slot, payload(id));
             true
         })
     }
@@ -70,6 +70,8 @@ impl<W: Layout> State<W> {
     where
         W: HasSubscription<A, S>,
     {
-        self.for_live(ids, |state, _, slot| state.unsubscribe::<A, S>(slot).is_some())
+        self.for_live(ids, |state, _, slot| {
+            state.unsubscribe(Place::<W, S>::of::<A>(), slot).is_some()
+        })
     }
 }

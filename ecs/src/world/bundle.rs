@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use super::{HasArchetype, HasSubscription, Layout, Parts, PayloadOf, State};
+use super::{HasArchetype, HasSubscription, Layout, Parts, PayloadOf, Place, State};
 use crate::table::{CloneFields, Table};
 use crate::{Archetype, Id, Subscription};
 
 /// The subscriptions that an entity of archetype `A` is spawned with in the world `W`.
 ///
-/// That is a subscription's value, an [`Inherit`], an `Option` of a bundle, or a tuple of up to
+/// That is a subscription's value, an enum of states, an [`Inherit`], an `Option` of a bundle, or a tuple of up to
 /// sixteen bundles. Later ones replace the payloads of earlier ones.
 #[diagnostic::on_unimplemented(
     message = "an entity of `{A}` cannot be spawned with `{Self}`",
@@ -22,7 +22,7 @@ pub trait Bundle<W: Layout, A> {
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> Bundle<W, A> for S {
     #[inline(always)]
     fn attach(self, state: &mut State<W>, slot: usize) {
-        state.subscribe::<A, S>(slot, self);
+        state.subscribe(Place::of::<A>(), slot, self);
     }
 }
 
@@ -91,7 +91,7 @@ where
         if state.tables[W::TABLE].members[W::POSITION].set.contains(parent) {
             let columns = W::payloads(&state.store);
             let payload = S::from_values(S::Fields::cloned(columns, parent, &state.tables));
-            state.subscribe::<A, S>(child, payload);
+            state.subscribe(Place::of::<A>(), child, payload);
         }
     }
 }

@@ -5,29 +5,47 @@ use std::mem;
 use super::{HasArchetype, Layout, State};
 use crate::id::RawId;
 use crate::sealed::Sealed;
-use crate::table::Table;
+use crate::table::{Packing, Table};
 use crate::unwind::HeldPanic;
 use crate::{AnyId, Archetype, Id};
 
-/// An id that `W` can look up: an `AnyId`, or the `Id` of an archetype that it lists.
-#[diagnostic::on_unimplemented(message = "expected an `Id` or an `AnyId`, found `{Self}`")]
+/// An id that `W` can look up: an `AnyId`, or the id of an archetype or a family that it lists.
+#[diagnostic::on_unimplemented(
+    message = "expected an `Id`, an `AnyId` or a family, found `{Self}`"
+)]
 pub trait EntityIn<W: Layout>: Sealed + Copy {
+    /// The archetype or the family, and for an `AnyId` itself.
+    type Of;
+
+    /// The table and the id, alive or not.
+    #[doc(hidden)]
+    fn split(self, state: &State<W>) -> Option<(usize, RawId)>;
+
     /// The table and the id, if it is alive.
     #[doc(hidden)]
-    fn find(self, state: &State<W>) -> Option<(usize, RawId)>;
+    #[inline(always)]
+    fn find(self, state: &State<W>) -> Option<(usize, RawId)> {
+        self.split(state).filter(|&(table, id)| state.tables[table].rows.slot_of(id).is_some())
+    }
 }
 
 impl<W: HasArchetype<A>, A: Archetype> EntityIn<W> for Id<A> {
+    type Of = A;
+
     #[inline(always)]
-    fn find(self, state: &State<W>) -> Option<(usize, RawId)> {
-        state.rows::<A>().slot_of(self.raw).map(|_| (W::TABLE, self.raw))
+    fn split(self, _: &State<W>) -> Option<(usize, RawId)> {
+        Some((W::TABLE, self.raw))
     }
 }
 
 impl<W: Layout> EntityIn<W> for AnyId {
-    fn find(self, state: &State<W>) -> Option<(usize, RawId)> {
-        let table = state.registry.tables.iter().position(|table| table.tag == self.archetype)?;
-        state.tables[table].rows.slot_of(self.raw).map(|_| (table, self.raw))
+    type Of = Self;
+
+    fn split(self, state: &State<W>) -> Option<(usize, RawId)> {
+        Some((
+            state.registry.tables.iter().position(|table| table.tag == self.archetype)?,
+            self.raw,
+        ))
     }
 }
 
@@ -115,15 +133,16 @@ impl<W: Layout> State<W> {
     fn send_despawn_events(&mut self, doomed: &[(usize, RawId)]) -> HeldPanic {
         let mut panic = HeldPanic::default();
         for &(table, id) in doomed {
-            let (entry, table) = (&self.registry.tables[table], &self.tables[table]);
-            let slot = table.rows.slot_of(id).expect("the doomed are alive");
-            for (subscription, members) in entry.subscriptions.iter().zip(&table.members) {
-                if let Some(send) = subscription.on_leave.filter(|_| members.set.contains(slot)) {
-                    send(&mut self.store, &self.tables, slot);
-                }
+            let (entry, Table { rows, members, .. }) =
+                (&self.registry.tables[table], &self.tables[table]);
+            let slot = rows.slot_of(id).expect("the doomed are alive");
+            let joined =
+                entry.subscriptions.iter().zip(members).filter(|it| it.1.set.contains(slot));
+            for send in joined.flat_map(|(subscription, _)| &subscription.on_leave) {
+                send(&mut self.store, &self.tables, table, slot);
             }
-            if let Some(send) = entry.on_despawn {
-                panic.attempt(|| send(&mut self.store, &self.tables, slot));
+            for send in &entry.on_despawn {
+                panic.attempt(|| send(&mut self.store, &self.tables, table, slot));
             }
         }
         panic
@@ -134,13 +153,20 @@ impl<W: Layout> State<W> {
             let Table { rows, watches, .. } = &mut self.tables[link.at.table];
             let index = link.at.watch.and_then(|watch| watches[watch].index.as_mut());
             let index = index.expect("the link is indexed");
-            let doomed_in = |table| doomed.iter().filter(move |it| Some(it.0) == table);
-            doomed_in(Some(link.at.table)).for_each(|(_, holder)| index.detach(holder.index));
-            for &(_, parent) in doomed_in(link.at.target) {
-                while let Some(survivor) = index.first_child(parent.index) {
+            let holders = doomed.iter().filter(|it| it.0 == link.at.table);
+            holders.for_each(|(_, holder)| index.detach(holder.index));
+            for (member, parent) in
+                doomed.iter().filter_map(|&(table, id)| Some((link.at.member(table)?, id)))
+            {
+                let key = Packing::of(link.at.targets.len()).pack(member, parent.index as usize);
+                while let Some(survivor) = index.first_child(key) {
                     index.detach(survivor);
-                    if let Some(send) = link.on_break {
-                        send(&mut self.store, rows.id_with_index(survivor), parent);
+                    for send in &link.on_break {
+                        send(
+                            &mut self.store,
+                            (link.at.table, rows.id_with_index(survivor)),
+                            (member, parent),
+                        );
                     }
                 }
             }

@@ -2,13 +2,14 @@
 
 use std::marker::PhantomData;
 
-use super::{HasArchetype, HasSubscription, Layout};
-use crate::access::{Access, Mode, Part};
+use super::{HasArchetype, HasSubscription, Layout, Lender, ListedIn};
+use crate::access::{Access, Accesses, Mode, Part};
 use crate::label::TypeLabel;
 use crate::sealed::Sealed;
 use crate::storage::{Dense, Paged, Storage};
 use crate::table::{
-    Column, ColumnLoan, Field, FieldInfo, IndexedField, Kind, LinkKind, Record, TrackedField,
+    ArchetypeOrFamily, Binding, Column, ColumnLoan, Field, FieldInfo, IndexedField, Kind, LinkKind,
+    Record, TrackedField,
 };
 use crate::{Archetype, Subscription};
 
@@ -21,13 +22,13 @@ pub struct Own<A>(PhantomData<fn() -> A>);
 pub struct PayloadOf<A, S>(PhantomData<fn() -> (A, S)>);
 
 /// What `field!` expands to; `O` is an `Own` or a `PayloadOf`. `K` follows from the rest, but rustc
-/// must have it at hand to infer the signature of a closure.
+/// must have it at hand to infer the signature of a closure. For a family, `X` has each member's.
 #[doc(hidden)]
-pub struct FieldOf<O, const KEY: u64, K>(PhantomData<(O, K)>);
+pub struct FieldOf<O, const KEY: u64, K, X = ()>(PhantomData<(O, K, X)>);
 
-impl<O, const KEY: u64, K> Sealed for FieldOf<O, KEY, K> {}
+impl<O, const KEY: u64, K, X> Sealed for FieldOf<O, KEY, K, X> {}
 
-/// A [`field!`](crate::field).
+/// One archetype's column.
 pub trait ColumnName: Sealed + 'static {
     /// The archetype whose rows it has values for.
     type Table: Archetype;
@@ -45,7 +46,7 @@ pub trait ColumnName: Sealed + 'static {
     const DEFAULT: Option<fn() -> <Self::Kind as Kind>::Value>;
 }
 
-/// A [`field!`](crate::field) of a table that the world `W` lists.
+/// A column of a table that the world `W` lists.
 pub trait ColumnIn<W: Layout>: ColumnName {
     #[doc(hidden)]
     const TABLE: usize;
@@ -123,13 +124,63 @@ impl<O, const KEY: u64, K> TrackedColumn for FieldOf<O, KEY, K> where
 {
 }
 
-/// A [`field!`](crate::field) that is `#[ecs(link(index))]` or `#[ecs(link(cascade))]`.
-pub trait IndexedLink: ColumnName<Kind: LinkKind> {}
+/// A [`field!`](crate::field): an archetype's column, or that of each member of a family.
+pub trait Columns: Sealed + 'static {
+    /// The archetype or the family.
+    type Holder: ArchetypeOrFamily;
+    #[doc(hidden)]
+    type Kind: Kind;
 
-impl<O, const KEY: u64, K> IndexedLink for FieldOf<O, KEY, K> where
+    #[doc(hidden)]
+    const LEN: usize;
+    #[doc(hidden)]
+    const SUBSCRIPTION: Option<TypeLabel>;
+    #[doc(hidden)]
+    const NAME: &'static str;
+    /// A read of the rows, and of what is kept about the writes.
+    #[doc(hidden)]
+    const WATCHES: &'static Accesses;
+}
+
+/// A [`field!`](crate::field) whose tables the world `W` lists.
+pub trait ColumnsIn<W: Layout>: Columns<Holder: ListedIn<W>> {
+    #[doc(hidden)]
+    fn binding<'w>(lender: &mut Lender<'_, 'w, W>, member: usize) -> &'w Binding;
+}
+
+impl<O: 'static, const KEY: u64, K: 'static> Columns for FieldOf<O, KEY, K>
+where
+    Self: ColumnName,
+{
+    type Holder = <Self as ColumnName>::Table;
+    type Kind = <Self as ColumnName>::Kind;
+
+    const LEN: usize = 1;
+    const SUBSCRIPTION: Option<TypeLabel> = <Self as ColumnName>::SUBSCRIPTION;
+    const NAME: &'static str = Self::INFO.name;
+    const WATCHES: &'static Accesses = &Accesses::All(&[
+        &Accesses::One(Access::new(Mode::Read, Part::Rows, Self::Holder::LABEL)),
+        &Accesses::One(column_access::<Self>(Mode::Read, Part::Watch)),
+    ]);
+}
+
+impl<W: Layout, O: 'static, const KEY: u64, K: 'static> ColumnsIn<W> for FieldOf<O, KEY, K>
+where
+    Self: ColumnIn<W, Table: ListedIn<W>>,
+{
+    #[inline(always)]
+    fn binding<'w>(lender: &mut Lender<'_, 'w, W>, _: usize) -> &'w Binding {
+        lender.binding::<Self>()
+    }
+}
+
+/// A [`field!`](crate::field) that is `#[ecs(link(index))]` or `#[ecs(link(cascade))]`.
+pub trait IndexedLink: Columns<Kind: LinkKind> {}
+
+impl<O: 'static, const KEY: u64, K: 'static> IndexedLink for FieldOf<O, KEY, K> where
     Self: ColumnName<Record: IndexedField<KEY>, Kind: LinkKind>
 {
 }
 
-/// The archetype that the link `F` points at.
-pub type Target<F> = <<F as ColumnName>::Kind as LinkKind>::Target;
+/// The archetype or family that the link `F` points at.
+pub type Target<F> = <<F as Columns>::Kind as LinkKind>::Of;

@@ -2,6 +2,7 @@
 
 use super::{Events, Registry, State};
 use crate::storage::{LazyLoan, Loan};
+use crate::table::ArchetypeOrFamily;
 use crate::{Archetype, Subscription, World};
 
 /// A struct that `world!` declares.
@@ -37,6 +38,21 @@ pub trait HasArchetype<A: Archetype>: World {
     fn columns_loan<'a, 'w>(
         loans: &'a mut Self::Loans<'w>,
     ) -> &'a mut LazyLoan<'w, A::Columns, A::Loans<'w>>;
+}
+
+/// The bound for "the world `W` lists this archetype, or every member of this family".
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an archetype",
+    label = "add `#[derive(Archetype)]` to this type"
+)]
+pub trait ListedIn<W: Layout>: ArchetypeOrFamily {
+    /// By member.
+    #[doc(hidden)]
+    const TABLES: &'static [usize];
+}
+
+impl<W: HasArchetype<A>, A: Archetype> ListedIn<W> for A {
+    const TABLES: &'static [usize] = &[W::TABLE];
 }
 
 /// The bound for "this world lists the subscription `S` under the archetype `A`".

@@ -4,10 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{
-    ColumnIn, HasArchetype, HasEvent, HasSubscription, IndexedLink, Registry, Subject, Target,
-    ValueInfo,
+    ColumnsIn, HasArchetype, HasEvent, HasSubscription, IndexedLink, Layout, ListedIn, Registry,
+    Subject, Target, ValueInfo,
 };
-use crate::table::{CloneFields, Record};
+use crate::id::RawId;
+use crate::table::{ArchetypeOrFamily, CloneFields, Identifier};
 use crate::{Archetype, Id, Subscription};
 
 /// An entity of `A` was spawned.
@@ -57,13 +58,19 @@ pub struct Unsubscribed<A, S> {
 /// The target of the link `F` died, and the entity that holds the link lives on.
 ///
 /// `F` is a [`field!`](crate::field), and the link must be `#[ecs(link(index))]`.
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
+#[cfg_attr(
+    feature = "persist",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(
+        bound = "<F::Holder as ArchetypeOrFamily>::Id: crate::persist::Serde, <Target<F> as ArchetypeOrFamily>::Id: crate::persist::Serde"
+    )
+)]
 #[non_exhaustive]
 pub struct LinkBroken<F: IndexedLink> {
     /// The entity whose link now reads `None`.
-    pub id: Id<F::Table>,
+    pub id: <F::Holder as ArchetypeOrFamily>::Id,
     /// The id that the link had.
-    pub target: Id<Target<F>>,
+    pub target: <Target<F> as ArchetypeOrFamily>::Id,
 }
 
 /// Deriving these would demand them of the parameters.
@@ -114,8 +121,9 @@ impl<A> EventProbe<Spawned<A>> {
     ) where
         A: Archetype,
     {
-        registry.event(info, Some(Subject { table: A::LABEL, subscription: None }));
-        registry.tables[W::TABLE].on_spawn = Some(|store, tables, slot| {
+        registry
+            .event(info, Some(Subject { tables: <A as ListedIn<W>>::TABLES, subscription: None }));
+        registry.tables[W::TABLE].on_spawn.push(|store, tables, _, slot| {
             W::queue_mut(store).send(Spawned { id: Id::new(tables[W::TABLE].rows.id_at(slot)) });
         });
     }
@@ -128,8 +136,9 @@ impl<A> EventProbe<Despawned<A>> {
     ) where
         A: Archetype<Fields: CloneFields<A>>,
     {
-        registry.event(info, Some(Subject { table: A::LABEL, subscription: None }));
-        registry.tables[W::TABLE].on_despawn = Some(|store, tables, slot| {
+        registry
+            .event(info, Some(Subject { tables: <A as ListedIn<W>>::TABLES, subscription: None }));
+        registry.tables[W::TABLE].on_despawn.push(|store, tables, _, slot| {
             let row = A::from_values(A::Fields::cloned(W::columns(store), slot, tables));
             W::queue_mut(store)
                 .send(Despawned { id: Id::new(tables[W::TABLE].rows.id_at(slot)), row });
@@ -146,9 +155,9 @@ macro_rules! membership_events {
                 S: Subscription,
                 W: HasEvent<$event<A, S>> + HasSubscription<A, S>,
             {
-                registry.event(info, Some(Subject { table: A::LABEL, subscription: Some(S::LABEL) }));
+                registry.event(info, Some(Subject { tables: <A as ListedIn<W>>::TABLES, subscription: Some(S::LABEL) }));
                 let entry = &mut registry.tables[W::TABLE].subscriptions[W::POSITION];
-                entry.$hook = Some(|store, tables, slot| {
+                entry.$hook.push(|store, tables, _, slot| {
                     let id = Id::new(tables[W::TABLE].rows.id_at(slot));
                     W::queue_mut(store).send($event { id, subscription: PhantomData });
                 });
@@ -162,13 +171,26 @@ membership_events!(Subscribed => on_join, Unsubscribed => on_leave);
 impl<F: IndexedLink> EventProbe<LinkBroken<F>> {
     pub fn register<W: HasEvent<LinkBroken<F>>>(registry: &mut Registry<W>, info: ValueInfo)
     where
-        F: ColumnIn<W>,
+        F: ColumnsIn<W>,
     {
-        registry.event(info, Some(Subject { table: F::Table::LABEL, subscription: None }));
-        let columns = registry.columns_of(F::Table::LABEL, F::SUBSCRIPTION);
-        let link = registry.columns[columns].iter_mut().find(|it| it.info.name == F::INFO.name);
-        link.expect("the world lists the link's table").on_break = Some(|store, holder, target| {
-            W::queue_mut(store).send(LinkBroken { id: Id::new(holder), target: Id::new(target) });
-        });
+        let tables = <F::Holder as ListedIn<W>>::TABLES;
+        registry.event(info, Some(Subject { tables, subscription: None }));
+        for &table in tables {
+            let columns = registry.columns_of(registry.tables[table].record.label, F::SUBSCRIPTION);
+            let link = registry.columns[columns].iter_mut().find(|it| it.info.name == F::NAME);
+            link.expect("the world lists the link's table").on_break.push(
+                |store, (table, holder), (member, target)| {
+                    let id = id_in::<W, F::Holder>(table, holder);
+                    W::queue_mut(store)
+                        .send(LinkBroken { id, target: Identifier::from_parts(member, target) });
+                },
+            );
+        }
     }
+}
+
+/// The id of an entity in one of the tables of `X`.
+pub(crate) fn id_in<W: Layout, X: ListedIn<W>>(table: usize, id: RawId) -> X::Id {
+    let member = X::TABLES.iter().position(|&it| it == table);
+    X::Id::from_parts(member.expect("the table is a member's"), id)
 }

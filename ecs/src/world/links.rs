@@ -3,7 +3,7 @@
 use super::{EntitySet, Layout, State};
 use crate::bits::ones;
 use crate::id::RawId;
-use crate::table::{Binding, LinkCells};
+use crate::table::{Binding, Handle, LinkCells};
 
 impl<W: Layout> State<W> {
     pub(crate) fn links(&self, column: usize) -> LinkCells<'_> {
@@ -14,15 +14,20 @@ impl<W: Layout> State<W> {
     pub(super) fn link_at(&self, link: &Binding, slot: usize) -> Option<(u32, u32)> {
         let holders = &self.tables[link.table].rows;
         let target = self.links(link.number).get(slot).filter(|_| holders.is_live(slot))?;
-        let parent = link.target(&self.tables).link_id_at(target as usize)?;
-        Some((parent.index, holders.id_at(slot).index))
+        let targets = link.target(&self.tables);
+        let (member, parent) = targets.parts_at(targets.packing(), target)?;
+        Some((targets.packing().pack(member, parent.index as usize), holders.id_at(slot).index))
     }
 
     /// The holders of the links to `parent`, as they are once the world is settled.
-    pub(crate) fn children(&self, link: &Binding, parent: RawId) -> impl Iterator<Item = RawId> {
+    pub(crate) fn children(
+        &self,
+        link: &Binding,
+        parent: Option<Handle>,
+    ) -> impl Iterator<Item = RawId> + use<'_, W> {
         let (watch, holders) = (link.watch(&self.tables), &self.tables[link.table].rows);
         let index = watch.index.as_ref().expect("the link is indexed");
-        let parent = link.target(&self.tables).slot_of(parent).map(|_| parent.index);
+        let parent = link.target(&self.tables).index_of(parent);
 
         let settled = parent.into_iter().flat_map(|parent| index.children(parent));
         let unwritten =
@@ -53,7 +58,10 @@ impl<W: Layout> State<W> {
             for &column in &self.registry.tables[table].linked_from {
                 let link = &self.registry.columns[column];
                 if link.info.cascade {
-                    let children = self.children(&link.at, parent);
+                    let children = self.children(
+                        &link.at,
+                        link.at.member(table).map(|member| Handle::id(member, parent)),
+                    );
                     children.for_each(|child| entities.insert(link.at.table, child));
                 }
             }

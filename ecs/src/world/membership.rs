@@ -1,44 +1,62 @@
 //! Joining and leaving subscriptions, one entity at a time.
 
-use super::{HasSubscription, Layout, State};
+use super::{EntityIn, HasSubscription, Layout, State};
 use crate::bits::WORD;
-use crate::sealed::Sealed;
 use crate::table::{Fields, Payload, Taken};
 use crate::unwind::HeldPanic;
-use crate::{Archetype, Id, Subscription};
+use crate::{AnyId, Archetype, Id, Subscription};
 
-/// An `Id` whose archetype has the subscription `S` in the world `W`. Methods take this in place
-/// of an `Id<A>`, so that their turbofish names the subscription alone.
-#[diagnostic::on_unimplemented(message = "expected an `Id`, found `{Self}`")]
-pub trait MemberIn<W: Layout, S: Subscription>: Sealed + Copy {
+/// Where the subscription `S` of one archetype is in a world. Given an `Id`, it is a constant.
+#[doc(hidden)]
+pub struct Place<W: Layout, S: Subscription> {
+    pub(crate) table: usize,
+    pub(crate) position: usize,
+    pub(crate) columns: fn(&W::Store) -> &S::Columns,
+    pub(crate) columns_mut: fn(&mut W::Store) -> &mut S::Columns,
+}
+
+impl<W: Layout, S: Subscription> Clone for Place<W, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<W: Layout, S: Subscription> Copy for Place<W, S> {}
+
+impl<W: Layout, S: Subscription> Place<W, S> {
+    #[inline(always)]
+    pub(crate) const fn of<A: Archetype>() -> Self
+    where
+        W: HasSubscription<A, S>,
+    {
+        Self {
+            table: W::TABLE,
+            position: W::POSITION,
+            columns: W::payloads,
+            columns_mut: W::payloads_mut,
+        }
+    }
+}
+
+/// An id whose archetype, or whose whole family, has the subscription `S` in the world `W`; or an
+/// `AnyId`, which is treated as dead where its archetype has not.
+#[diagnostic::on_unimplemented(
+    message = "expected an `Id`, an `AnyId` or a family, found `{Self}`"
+)]
+pub trait MemberIn<W: Layout, S: Subscription>: EntityIn<W> {
     #[doc(hidden)]
-    fn payload(self, state: &State<W>) -> Option<S::Ref<'_>>;
+    fn place(self, state: &State<W>) -> Option<Place<W, S>>;
+
     #[doc(hidden)]
-    fn payload_mut(self, state: &mut State<W>) -> Option<S::Mut<'_>>;
-    #[doc(hidden)]
-    fn unsubscribe(self, state: &mut State<W>) -> Option<Taken<S>>;
-    #[doc(hidden)]
-    fn discard_batch(ids: impl Iterator<Item = Self>, state: &mut State<W>) -> usize;
+    fn discard_batch(ids: impl Iterator<Item = Self>, state: &mut State<W>) -> usize {
+        ids.filter(|&id| state.unsubscribe_id(id).is_some()).count()
+    }
 }
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for Id<A> {
-    #[inline]
-    fn payload(self, state: &State<W>) -> Option<S::Ref<'_>> {
-        let slot = state.member_slot::<A, S>(self)?;
-        Some(state.row::<S>(W::payloads(&state.store), slot))
-    }
-
-    #[inline]
-    fn payload_mut(self, state: &mut State<W>) -> Option<S::Mut<'_>> {
-        let slot = state.member_slot::<A, S>(self)?;
-        Some(state.row_mut::<S>(W::TABLE, W::payloads_mut, slot))
-    }
-
     #[inline(always)]
-    fn unsubscribe(self, state: &mut State<W>) -> Option<Taken<S>> {
-        let slot = state.rows::<A>().slot_of(self.raw)?;
-        state.settle();
-        state.unsubscribe::<A, S>(slot)
+    fn place(self, _: &State<W>) -> Option<Place<W, S>> {
+        Some(Place::of::<A>())
     }
 
     #[inline]
@@ -47,24 +65,57 @@ impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for
     }
 }
 
+impl<W: Layout, S: Subscription> MemberIn<W, S> for AnyId {
+    fn place(self, state: &State<W>) -> Option<Place<W, S>> {
+        let listed = &state.registry.tables[self.split(state)?.0].subscriptions;
+        listed.iter().find_map(|it| it.place.downcast_ref().copied())
+    }
+}
+
 impl<W: Layout> State<W> {
     #[inline(always)]
-    fn member_slot<A: Archetype, S: Subscription>(&self, id: Id<A>) -> Option<usize>
-    where
-        W: HasSubscription<A, S>,
-    {
-        let table = &self.tables[W::TABLE];
-        table.rows.slot_of(id.raw).filter(|&slot| table.members[W::POSITION].set.contains(slot))
+    pub(crate) fn place_and_slot<S: Subscription>(
+        &self,
+        id: impl MemberIn<W, S>,
+    ) -> Option<(Place<W, S>, usize)> {
+        let (place, (_, raw)) = (id.place(self)?, id.split(self)?);
+        Some((place, self.tables[place.table].rows.slot_of(raw)?))
+    }
+
+    /// Like `place_and_slot`, for a member.
+    #[inline(always)]
+    pub(crate) fn find_member<S: Subscription>(
+        &self,
+        id: impl MemberIn<W, S>,
+    ) -> Option<(Place<W, S>, usize)> {
+        let (place, slot) = self.place_and_slot(id)?;
+        self.tables[place.table].members[place.position].set.contains(slot).then_some((place, slot))
     }
 
     #[inline(always)]
-    pub(super) fn subscribe<A: Archetype, S: Subscription>(&mut self, slot: usize, payload: S)
-    where
-        W: HasSubscription<A, S>,
-    {
+    pub(crate) fn unsubscribe_id<S: Subscription>(
+        &mut self,
+        id: impl MemberIn<W, S>,
+    ) -> Option<Taken<S>> {
+        let (place, slot) = self.place_and_slot(id)?;
+        self.settle();
+        self.unsubscribe(place, slot)
+    }
+
+    #[inline(always)]
+    pub(crate) fn subscribe<S: Subscription>(
+        &mut self,
+        place: Place<W, S>,
+        slot: usize,
+        payload: S,
+    ) {
         let (values, mut panic) = (payload.into_values(), HeldPanic::default());
-        let (table, columns) = (&mut self.tables[W::TABLE], W::payloads_mut(&mut self.store));
-        let members = &mut table.members[W::POSITION];
+        if const { S::STATE_OF.is_some() } {
+            panic.attempt(|| self.leave_other_states(place.table, place.position, slot));
+        }
+        let (table, columns) =
+            (&mut self.tables[place.table], (place.columns_mut)(&mut self.store));
+        let members = &mut table.members[place.position];
         let is_new = if S::Fields::IS_EMPTY {
             members.set.insert(slot)
         } else {
@@ -80,19 +131,17 @@ impl<W: Layout> State<W> {
             let mut view = S::Fields::lend(&mut S::lend(columns), slot + 1, &self.tables);
             S::Fields::assign(&mut view, slot, values, &mut panic);
         }
-        self.settle_member::<A, S>(slot);
+        self.settle_member(place, slot);
         panic.resume();
     }
 
     #[inline(always)]
-    pub(super) fn unsubscribe<A: Archetype, S: Subscription>(
+    pub(crate) fn unsubscribe<S: Subscription>(
         &mut self,
+        place: Place<W, S>,
         slot: usize,
-    ) -> Option<Taken<S>>
-    where
-        W: HasSubscription<A, S>,
-    {
-        let members = &mut self.tables[W::TABLE].members[W::POSITION];
+    ) -> Option<Taken<S>> {
+        let members = &mut self.tables[place.table].members[place.position];
         let was_member = if S::Fields::IS_EMPTY {
             members.set.remove(slot)
         } else {
@@ -103,22 +152,31 @@ impl<W: Layout> State<W> {
         }
         members.edits.note();
         self.has_untidy_payloads |= !S::Fields::IS_EMPTY;
-        let old = S::Fields::take(W::payloads_mut(&mut self.store), slot, &self.tables);
-        self.settle_member::<A, S>(slot);
+        let old = S::Fields::take((place.columns_mut)(&mut self.store), slot, &self.tables);
+        self.settle_member(place, slot);
         old
     }
 
-    #[inline(always)]
-    fn settle_member<A: Archetype, S: Subscription>(&mut self, slot: usize)
-    where
-        W: HasSubscription<A, S>,
-    {
-        if S::Fields::WATCHED {
-            let watches = self.watches_of(W::TABLE, Some(W::POSITION));
-            self.settle_as_written(W::TABLE, watches, slot..slot + 1);
+    #[inline]
+    fn leave_other_states(&mut self, table: usize, position: usize, slot: usize) {
+        let states = &self.registry.tables[table].subscriptions;
+        let is_in =
+            |&at: &usize| at != position && self.tables[table].members[at].set.contains(slot);
+        if let Some(leave) =
+            states[position].states.clone().find(is_in).and_then(|at| states[at].leave)
+        {
+            leave(self, slot);
         }
-        if W::WATCHED && self.tables[W::TABLE].members[W::POSITION].reported.is_some() {
-            self.report_members(W::TABLE, W::POSITION, slot / WORD..slot / WORD + 1);
+    }
+
+    #[inline(always)]
+    fn settle_member<S: Subscription>(&mut self, place: Place<W, S>, slot: usize) {
+        if S::Fields::WATCHED {
+            let watches = self.watches_of(place.table, Some(place.position));
+            self.settle_as_written(place.table, watches, slot..slot + 1);
+        }
+        if W::WATCHED && self.tables[place.table].members[place.position].reported.is_some() {
+            self.report_members(place.table, place.position, slot / WORD..slot / WORD + 1);
         }
     }
 }

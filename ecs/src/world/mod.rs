@@ -34,15 +34,17 @@ pub use events::Events;
 pub(crate) use events::{AnyQueue, Marks};
 pub(crate) use field::column_access;
 pub use field::{
-    ColumnIn, ColumnName, FieldOf, IndexedLink, Own, PayloadOf, Target, TrackedColumn,
+    ColumnIn, ColumnName, Columns, ColumnsIn, FieldOf, IndexedLink, Own, PayloadOf, Target,
+    TrackedColumn,
 };
 pub use inventory::{ColumnOf, ColumnsOf, Expand, Inventory, Parts, QueueOf, ResourceOf};
-pub use layout::{HasArchetype, HasEvent, HasResource, HasSubscription, Layout};
+pub use layout::{HasArchetype, HasEvent, HasResource, HasSubscription, Layout, ListedIn};
 pub use lender::{Commit, Lender, Phase, Shared};
+pub(crate) use lifecycle::id_in;
 pub use lifecycle::{
     Despawned, EventProbe, LinkBroken, PlainEvent, Spawned, Subscribed, Unsubscribed,
 };
-pub use membership::MemberIn;
+pub use membership::{MemberIn, Place};
 pub(crate) use registry::{RecordEntry, Subject};
 pub use registry::{Registry, ValueInfo};
 pub use schema::{ColumnSchema, GroupSchema, QueueSchema, Schema, SubscriptionSchema, TableSchema};

@@ -2,26 +2,39 @@
 
 use super::registry::{ColumnEntry, QueueEntry, SubscriptionEntry, TableEntry, ValueEntry};
 use super::{
-    ColumnIn, ColumnOf, Expand, FieldOf, HasArchetype, HasEvent, HasSubscription, Layout, Own,
-    Parts, PayloadOf, RecordEntry, Registry, Subject, ValueInfo,
+    ColumnIn, ColumnOf, Expand, FieldOf, HasEvent, HasSubscription, Layout, ListedIn, MemberIn,
+    Own, Parts, PayloadOf, Place, RecordEntry, Registry, Subject, ValueInfo,
 };
 use crate::label::{TypeLabel, short_name};
-use crate::table::{Binding, Kind, Link, LinkValue, MAX_GROUPS, Pinned, Plain, Record, Tracked};
+use crate::table::{
+    ArchetypeOrFamily, Binding, Identifier, Kind, Link, LinkValue, MAX_GROUPS, Pinned, Plain,
+    Record, Tracked,
+};
 use crate::{Archetype, Subscription};
 
 /// A world that lists the target of a link.
 #[diagnostic::on_unimplemented(
     message = "a link here points at `{A}`, which `{Self}` does not list",
-    label = "add `{A}` to `archetypes: [..]`"
+    label = "add `{A}`, or every member of that family, to `archetypes: [..]`"
 )]
 pub trait LinksInto<A>: Layout {
-    const TARGET: usize;
+    const TARGETS: &'static [usize];
 }
 
 #[diagnostic::do_not_recommend]
-impl<W: HasArchetype<A>, A: Archetype> LinksInto<A> for W {
-    const TARGET: usize = W::TABLE;
+impl<W: Layout, A: ListedIn<W>> LinksInto<A> for W {
+    const TARGETS: &'static [usize] = A::TABLES;
 }
+
+/// A subscription that is no state.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be listed by itself",
+    label = "expected a subscription, or `enum` and the name of an enum of states"
+)]
+pub trait ListedAlone: Subscription {}
+
+#[diagnostic::do_not_recommend]
+impl<S: Subscription<Listed = S>> ListedAlone for S {}
 
 macro_rules! kinds {
     ($([$($generics:tt)*] $kind:ty => $target:expr;)*) => {$(
@@ -38,10 +51,10 @@ macro_rules! kinds {
 }
 
 kinds! {
-    [W: Layout, T] Plain<T> => None;
-    [W: Layout, T] Tracked<T> => None;
-    [W: Layout, T, const TRACKED: bool] Pinned<T, TRACKED> => None;
-    [W: LinksInto<V::Target>, V: LinkValue, const WATCHED: bool] Link<V, WATCHED> => Some(W::TARGET);
+    [W: Layout, T] Plain<T> => &[];
+    [W: Layout, T] Tracked<T> => &[];
+    [W: Layout, T, const TRACKED: bool] Pinned<T, TRACKED> => &[];
+    [W: LinksInto<<V::Id as Identifier>::Of>, V: LinkValue, const WATCHED: bool] Link<V, WATCHED> => W::TARGETS;
 }
 
 impl<W: Layout> Registry<W> {
@@ -50,11 +63,12 @@ impl<W: Layout> Registry<W> {
         let mut registry = Self { tables, columns, indexed, resources, queues };
         W::register(&mut registry);
         for ColumnEntry { at, info, .. } in &registry.columns {
-            let Some(target) = at.target else { continue };
             // A `Despawned` names the targets of its links, so those must not die before it is sent.
-            let is_named = registry.tables[at.table].on_despawn.is_some();
-            registry.tables[target].linked_from.push(at.number);
-            registry.tables[target].observed |= info.indexed || is_named;
+            let is_named = !registry.tables[at.table].on_despawn.is_empty();
+            for &target in at.targets {
+                registry.tables[target].linked_from.push(at.number);
+                registry.tables[target].observed |= info.indexed || is_named;
+            }
             registry.tables[at.table].observed |= info.indexed;
         }
         registry
@@ -67,7 +81,7 @@ impl<W: Layout> Registry<W> {
     }
 
     /// Adds a column to the last record.
-    fn column<F: ColumnIn<W>>(&mut self, target: Option<usize>) {
+    fn column<F: ColumnIn<W>>(&mut self, targets: &'static [usize]) {
         let (number, table) = (self.columns.len(), &mut self.tables[F::TABLE]);
         let watch = F::Kind::WATCHED.then_some(table.watched.len());
         table.watched.extend(watch.map(|_| number));
@@ -76,13 +90,17 @@ impl<W: Layout> Registry<W> {
         let record = table.subscriptions.last_mut().map_or(&mut table.record, |it| &mut it.record);
         (record.columns.end, record.watches.end) = (number + 1, table.watched.len());
         self.columns.push(ColumnEntry {
-            at: Binding { number, table: F::TABLE, subscription, watch, target },
+            at: Binding { number, table: F::TABLE, subscription, watch, targets },
             info: F::INFO,
             type_name: short_name::<<F::Kind as Kind>::Value>,
-            bytes: target.map_or(size_of::<<F::Kind as Kind>::Value>(), |_| size_of::<u32>()),
+            bytes: if targets.is_empty() {
+                size_of::<<F::Kind as Kind>::Value>()
+            } else {
+                size_of::<u32>()
+            },
             get: |store| F::column(store),
             get_mut: |store| F::column_mut(store),
-            on_break: None,
+            on_break: Vec::new(),
         });
     }
 
@@ -107,38 +125,51 @@ impl<W: Layout> Registry<W> {
             watched: Vec::new(),
             linked_from: Vec::new(),
             observed: false,
-            on_spawn: None,
-            on_despawn: None,
+            on_spawn: Vec::new(),
+            on_despawn: Vec::new(),
         });
         <Own<A> as Expand>::Columns::visit(self);
     }
 
-    pub fn subscription<A: Archetype, S: Subscription>(&mut self)
+    pub fn subscription<A: Archetype, S: ListedAlone>(&mut self)
+    where
+        W: HasSubscription<A, S>,
+        PayloadOf<A, S>: Expand<Columns: Parts<Self>>,
+    {
+        self.set::<A, S>();
+    }
+
+    pub(crate) fn set<A: Archetype, S: Subscription>(&mut self)
     where
         W: HasSubscription<A, S>,
         PayloadOf<A, S>: Expand<Columns: Parts<Self>>,
     {
         let record = self.record::<S>(self.tables[W::TABLE].watched.len());
-        let entry = SubscriptionEntry { record, on_join: None, on_leave: None };
+        let (on_join, on_leave, states, leave) = Default::default();
+        let place = const { &Place::<W, S>::of::<A>() };
+        let entry = SubscriptionEntry { record, on_join, on_leave, place, states, leave };
         self.tables[W::TABLE].subscriptions.push(entry);
         <PayloadOf<A, S> as Expand>::Columns::visit(self);
     }
 
     #[must_use]
-    pub fn group_member<A: Archetype, S: Subscription>() -> usize
-    where
-        W: HasSubscription<A, S>,
-    {
-        W::POSITION
+    pub fn group_member<A: ArchetypeOrFamily<Id: MemberIn<W, S>>, S: Subscription>() -> TypeLabel {
+        S::LABEL
     }
 
-    pub fn group<A: Archetype>(&mut self, members: &[usize])
-    where
-        W: HasArchetype<A>,
-    {
-        let groups = &mut self.tables[W::TABLE].groups;
-        assert!(groups.len() < MAX_GROUPS, "an archetype has at most {MAX_GROUPS} groups");
-        groups.push(members.to_vec());
+    pub fn group<A: ListedIn<W>>(&mut self, members: &[TypeLabel]) {
+        for &table in A::TABLES {
+            let table = &mut self.tables[table];
+            let group: Vec<_> = members.iter().map(|&it| table.position(it)).collect();
+            // A member may have its family's group as its own too.
+            if !table.groups.contains(&group) {
+                assert!(
+                    table.groups.len() < MAX_GROUPS,
+                    "an archetype has at most {MAX_GROUPS} groups"
+                );
+                table.groups.push(group);
+            }
+        }
     }
 
     pub fn resource<R: 'static>(&mut self, info: ValueInfo) {
@@ -149,8 +180,7 @@ impl<W: Layout> Registry<W> {
     where
         W: HasEvent<E>,
     {
-        if let Some(subject) = subject {
-            let table = self.table(subject.table);
+        for &table in subject.iter().flat_map(|subject| subject.tables) {
             self.tables[table].observed = true;
         }
         self.queues.push(QueueEntry {

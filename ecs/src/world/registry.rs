@@ -1,17 +1,18 @@
 //! The one list of a world type's parts, as data. Remaps, files, the planner and `schema()` walk
 //! it, so that their code exists once.
 
+use std::any::Any;
 use std::ops::Range;
 
-use super::{AnyQueue, Layout};
+use super::{AnyQueue, Layout, State};
 use crate::id::RawId;
 use crate::label::TypeLabel;
 use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, Watch};
 
-/// Sends a lifecycle event about the live row in a slot.
-pub(crate) type Hook<W> = fn(&mut <W as Layout>::Store, &[Table], usize);
-/// Sends a `LinkBroken` for a holder and its target.
-pub(crate) type LinkHook<W> = fn(&mut <W as Layout>::Store, RawId, RawId);
+/// Sends a lifecycle event about the live row in a table and a slot.
+pub(crate) type Hook<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize);
+/// Sends a `LinkBroken` for a holder with its table, and its target with its member.
+pub(crate) type LinkHook<W> = fn(&mut <W as Layout>::Store, (usize, RawId), (usize, RawId));
 
 #[doc(hidden)]
 pub struct Registry<W: Layout> {
@@ -47,14 +48,20 @@ pub(crate) struct TableEntry<W: Layout> {
     pub(crate) linked_from: Vec<usize>,
     /// Whether a despawn has events to send or indexes to update.
     pub(crate) observed: bool,
-    pub(crate) on_spawn: Option<Hook<W>>,
-    pub(crate) on_despawn: Option<Hook<W>>,
+    pub(crate) on_spawn: Vec<Hook<W>>,
+    pub(crate) on_despawn: Vec<Hook<W>>,
 }
 
 pub(crate) struct SubscriptionEntry<W: Layout> {
     pub(crate) record: RecordEntry,
-    pub(crate) on_join: Option<Hook<W>>,
-    pub(crate) on_leave: Option<Hook<W>>,
+    pub(crate) on_join: Vec<Hook<W>>,
+    pub(crate) on_leave: Vec<Hook<W>>,
+    /// Its [`Place`](super::Place), for an `AnyId` to find.
+    pub(crate) place: &'static (dyn Any + Send + Sync),
+    /// For a state: the positions of all states of its enum.
+    pub(crate) states: Range<usize>,
+    /// For a state: takes the row in a slot out of it.
+    pub(crate) leave: Option<fn(&mut State<W>, usize)>,
 }
 
 pub(crate) struct ColumnEntry<W: Layout> {
@@ -65,7 +72,7 @@ pub(crate) struct ColumnEntry<W: Layout> {
     pub(crate) bytes: usize,
     pub(crate) get: fn(&W::Store) -> &dyn AnyColumn,
     pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyColumn,
-    pub(crate) on_break: Option<LinkHook<W>>,
+    pub(crate) on_break: Vec<LinkHook<W>>,
 }
 
 /// What `world!` says about a resource or an event.
@@ -91,7 +98,7 @@ pub(crate) struct QueueEntry<W: Layout> {
 /// What a lifecycle event is about. Its readers wait for the systems that change that.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject {
-    pub(crate) table: TypeLabel,
+    pub(crate) tables: &'static [usize],
     pub(crate) subscription: Option<TypeLabel>,
 }
 
@@ -147,7 +154,7 @@ impl<W: Layout> Registry<W> {
     pub(crate) fn empty_table(&self, table: usize) -> Table {
         let entry = &self.tables[table];
         let members = entry.subscriptions.iter().map(|it| Members {
-            reported: it.on_join.or(it.on_leave).map(|_| Default::default()),
+            reported: (it.on_join.len() + it.on_leave.len() > 0).then(Default::default),
             ..Members::default()
         });
         let watches = entry.watched.iter().map(|&column| Watch::new(&self.columns[column].info));

@@ -7,7 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::state::Scratch;
 use super::{HasArchetype, Layout, State};
 use crate::Archetype;
-use crate::table::{LinkCells, Order, Remap, Row, Scan, Table};
+use crate::table::{LinkCells, Order, Packing, Remap, Row, Scan, Table};
 use crate::unwind::HeldPanic;
 
 /// Where links point at a table, a workload cleans it up once it has a dead row for this many that
@@ -24,7 +24,7 @@ impl<W: Layout> State<W> {
     fn apply_remap(&mut self, table: usize) -> HeldPanic {
         let mut panic = HeldPanic::default();
         let Self { store, registry, scratch: Scratch { remap, link_map, .. }, .. } = self;
-        let (entry, table) = (&registry.tables[table], &mut self.tables[table]);
+        let (number, entry, table) = (table, &registry.tables[table], &mut self.tables[table]);
         if remap.swaps.is_empty() && table.rows.dead_count() == 0 {
             return panic;
         }
@@ -33,8 +33,14 @@ impl<W: Layout> State<W> {
         }
         registry.each_column(entry.columns(), store, |column| column.swap(remap));
         table.apply(remap);
-        for &links in &entry.linked_from {
-            LinkCells::rewrite((registry.columns[links].get_mut)(store), link_map);
+        for links in entry.linked_from.iter().map(|&column| &registry.columns[column]) {
+            let member = links.at.member(number).expect("they link into this table");
+            LinkCells::rewrite(
+                (links.get_mut)(store),
+                link_map,
+                Packing::of(links.at.targets.len()),
+                member,
+            );
         }
         registry.each_column(entry.columns(), store, |it| panic.insist(|| it.truncate(remap.len)));
         panic

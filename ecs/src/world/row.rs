@@ -5,7 +5,7 @@ use crate::table::{Fields, Record};
 
 impl<W: Layout> State<W> {
     #[inline(always)]
-    pub(super) fn row<'a, R: Record>(&'a self, columns: &'a R::Columns, slot: usize) -> R::Ref<'a> {
+    pub(crate) fn row<'a, R: Record>(&'a self, columns: &'a R::Columns, slot: usize) -> R::Ref<'a> {
         R::from_refs(R::Fields::get(columns, slot, &self.tables))
     }
 

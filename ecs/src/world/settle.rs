@@ -96,10 +96,9 @@ impl<W: Layout> State<W> {
         for word in words_of(words.clone()).flat_map(candidates) {
             let (now, before) = (members.set.word(word), reported.word(word));
             for slot in ones(word, now ^ before) {
-                let hook = if members.set.contains(slot) { entry.on_join } else { entry.on_leave };
-                if let Some(send) = hook {
-                    send(&mut self.store, &self.tables, slot);
-                }
+                let hooks =
+                    if members.set.contains(slot) { &entry.on_join } else { &entry.on_leave };
+                hooks.iter().for_each(|send| send(&mut self.store, &self.tables, table, slot));
             }
             if now != before {
                 reported.store_word(word, now);

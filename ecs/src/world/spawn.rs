@@ -83,10 +83,15 @@ impl<W: Layout> State<W> {
         if A::Fields::WATCHED {
             self.settle_as_written(W::TABLE, self.watches_of(W::TABLE, None), slots.clone());
         }
-        if W::WATCHED
-            && let Some(send) = self.registry.tables[W::TABLE].on_spawn
-        {
-            slots.for_each(|slot| send(&mut self.store, &self.tables, slot));
+        if W::WATCHED {
+            self.send_spawn_events(W::TABLE, slots);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn send_spawn_events(&mut self, table: usize, slots: Range<usize>) {
+        for send in &self.registry.tables[table].on_spawn {
+            slots.clone().for_each(|slot| send(&mut self.store, &self.tables, table, slot));
         }
     }
 

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use crate::family::{self, Family};
 use crate::query::{Locate, QueryKey, Several};
-use crate::table::Rows;
+use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Rows};
 use crate::{Archetype, Key, Slot};
 
 /// A [`Slot`] of any archetype, as a grid over several yields it. It is a [`Key`] for each of
@@ -32,17 +33,31 @@ impl<'w, A: Archetype> From<Slot<'w, A>> for AnySlot<'w> {
     }
 }
 
-impl<A: Archetype> Key<A> for AnySlot<'_> {
+impl<'w, F: Family> From<family::Slot<'w, F>> for AnySlot<'w> {
+    #[inline(always)]
+    fn from(slot: family::Slot<'w, F>) -> Self {
+        Self {
+            archetype: F::Members::label(slot.member as usize).tag(),
+            index: slot.index,
+            borrow: PhantomData,
+        }
+    }
+}
+
+impl<X: ArchetypeOrFamily> Key<X> for AnySlot<'_> {
     #[inline]
-    fn live_slot(self, rows: &Rows) -> Option<usize> {
-        self.downcast::<A>().live_slot(rows)
+    fn handle(self) -> Option<Handle> {
+        Some(Handle::slot(
+            X::Members::position(&|it| it.tag() == self.archetype)?,
+            self.index as usize,
+        ))
     }
 }
 
 impl Locate for AnySlot<'_> {
     #[inline]
     fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
-        Key::<A>::live_slot(self, rows)
+        Key::<A>::handle(self)?.live_slot(rows)
     }
 }
 

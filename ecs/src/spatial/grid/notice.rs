@@ -2,8 +2,9 @@
 
 use std::mem;
 
-use crate::bits::{BLOCK, SlotSet, WORD};
-use crate::query::{Either, Filtered, Read, Select, With, Without};
+use crate::bits::{SlotSet, WORD};
+use crate::family::Across;
+use crate::query::{Either, EitherView, Filtered, Read, Select, With, Without};
 use crate::table::{Edits, Journal};
 use crate::world::{ColumnIn, Layout, Lender};
 use crate::{Archetype, HasArchetype, HasSubscription, Subscription};
@@ -53,8 +54,8 @@ impl Notice {
     }
 
     fn begin_table(&mut self, rows: usize) {
-        // As `EitherView` lays them out.
-        let first = self.table.map_or(0, |(first, rows)| ((first + rows) / BLOCK + 1) * BLOCK);
+        let first =
+            self.table.map_or(0, |(first, rows)| EitherView::new(first + rows, (), ()).offset);
         self.table = Some((first, rows));
         self.suspects_all |= mem::replace(self.next_seen(), first as u64) != first as u64;
         self.suspects.grow(first + rows);
@@ -130,3 +131,9 @@ macro_rules! tuple {
 crate::macros::for_tuples!(tuple);
 in_turn!(Filtered<X, Y>: X Y);
 in_turn!(Either<X, Y>: X Y);
+
+impl<W: Layout, F, T, S: Followed<W>> Followed<W> for Select<F, T, Across<S>> {
+    fn report(lender: &mut Lender<'_, '_, W>, notice: &mut Notice) {
+        S::report(lender, notice);
+    }
+}

@@ -5,10 +5,11 @@
 use super::columns::Positions;
 use super::notice::Followed;
 use crate::access::Accesses;
+use crate::family::{self, Across, Family};
 use crate::query::{Alike, Either, EitherView, InSystem, Lend, Locate, Select, Source, Term};
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{AnySlot, Point};
-use crate::table::{Rows, Table};
+use crate::table::{Identifier, Rows, Table};
 use crate::world::Layout;
 use crate::{AnyId, Archetype, HasArchetype, Id, Slot};
 
@@ -18,9 +19,9 @@ pub trait GridSource: Source {
     type Point: Point;
     /// The types of the columns that it carries.
     type Carried: Carried;
-    /// An `Id`, or over several archetypes an `AnyId`.
+    /// An `Id` or a family, or over several of those an `AnyId`.
     type Id: Copy + Ord + Into<AnyId>;
-    /// A `Slot`, or over several archetypes an `AnySlot`.
+    /// A `Slot` or a family's, or over several of those an `AnySlot`.
     type Slot<'w>: Copy + Into<AnySlot<'w>>;
     /// The rows of each archetype.
     #[doc(hidden)]
@@ -142,5 +143,82 @@ where
     fn tables<'w>(all: &'w [Table]) -> Self::Tables<'w> {
         let left = L::tables(all);
         EitherView::new(L::tables_end(&left), left, R::tables(all))
+    }
+}
+
+/// The grid sources of some members of a family.
+pub trait Members: GridSource {
+    const LEN: usize;
+
+    /// The member that a slot of the grid is of, its rows, and the slot among those.
+    fn place<'w>(tables: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize);
+}
+
+impl<A: Archetype, T: Positions> Members for Select<A, T> {
+    const LEN: usize = 1;
+
+    #[inline(always)]
+    fn place<'w>(rows: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize) {
+        (0, rows, slot)
+    }
+}
+
+impl<L: Members, R> Members for Either<L, R>
+where
+    R: Members<Point = L::Point, Carried = L::Carried> + Alike<L, Shared: Alike<L::Shared>>,
+{
+    const LEN: usize = L::LEN + R::LEN;
+
+    #[inline(always)]
+    fn place<'w>(tables: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize) {
+        let Some(slot) = slot.checked_sub(tables.offset) else {
+            return L::place(&tables.left, slot);
+        };
+        let (member, rows, slot) = R::place(&tables.right, slot);
+        (L::LEN + member, rows, slot)
+    }
+}
+
+impl<F: Family, T: 'static, S: Members> GridSource for Select<F, T, Across<S>> {
+    type Point = S::Point;
+    type Carried = S::Carried;
+    type Id = F;
+    type Slot<'w> = family::Slot<'w, F>;
+    type Tables<'w> = S::Tables<'w>;
+
+    const ROWS: &'static Accesses = S::ROWS;
+
+    #[inline(always)]
+    fn read(view: &Self::View<'_, '_>, slot: usize) -> (S::Point, S::Carried) {
+        S::read(view, slot)
+    }
+
+    fn tables_end(tables: &Self::Tables<'_>) -> usize {
+        S::tables_end(tables)
+    }
+
+    #[inline(always)]
+    fn find(tables: &Self::Tables<'_>, key: impl Locate) -> Option<usize> {
+        S::find(tables, key)
+    }
+
+    #[inline(always)]
+    fn id(tables: &Self::Tables<'_>, slot: usize) -> F {
+        let (member, rows, slot) = S::place(tables, slot);
+        F::from_parts(member, rows.id_at(slot))
+    }
+
+    #[inline(always)]
+    fn slot<'w>(tables: &Self::Tables<'w>, slot: usize) -> Self::Slot<'w> {
+        let (member, _, slot) = S::place(tables, slot);
+        <F as Identifier>::slot(member, slot)
+    }
+}
+
+impl<W: Layout, F: Family, T: 'static, S: Members + GridSourceIn<W>> GridSourceIn<W>
+    for Select<F, T, Across<S>>
+{
+    fn tables<'w>(all: &'w [Table]) -> Self::Tables<'w> {
+        S::tables(all)
     }
 }

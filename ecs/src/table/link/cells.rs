@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::LinkMap;
 use crate::storage::{Dense, Paged, Storage};
-use crate::table::AnyColumn;
+use crate::table::{AnyColumn, NONE, Packing};
 
 type Cells<S> = <S as Storage>::Cells<u32>;
 
@@ -32,12 +32,29 @@ impl<'a> LinkCells<'a> {
         }
     }
 
-    /// Follows a remap of the table that the links point into.
-    pub(crate) fn rewrite(column: &mut dyn AnyColumn, map: &LinkMap) {
-        let cells = column.cells_mut();
-        if let Some(own) = cells.downcast_mut::<Cells<Dense>>() {
-            return map.rewrite_all(own);
+    /// Follows a remap of the table that is this member of the links' target.
+    pub(crate) fn rewrite(
+        column: &mut dyn AnyColumn,
+        map: &LinkMap,
+        packing: Packing,
+        member: usize,
+    ) {
+        let (cells, rewrite) =
+            (column.cells_mut(), |link: &mut u32| map.rewrite(link, packing, member));
+        match cells.downcast_mut::<Cells<Dense>>() {
+            // With a constant, the loop has nothing to unpack.
+            Some(own) if packing.is_single() => {
+                for_used(own, |link| map.rewrite(link, Packing::of(1), 0))
+            }
+            Some(own) => for_used(own, rewrite),
+            None => cells.downcast_mut::<Cells<Paged>>().expect(IS_LINK).for_each_mut(rewrite),
         }
-        cells.downcast_mut::<Cells<Paged>>().expect(IS_LINK).for_each_mut(|it| map.rewrite(it));
     }
+}
+
+/// Whole groups of rows often have no link.
+fn for_used(links: &mut [u32], visit: impl Fn(&mut u32)) {
+    let (lines, rest) = links.as_chunks_mut::<16>();
+    let used = lines.iter_mut().filter(|line| line.iter().fold(NONE, |all, it| all & it) != NONE);
+    used.flatten().chain(rest).for_each(visit);
 }

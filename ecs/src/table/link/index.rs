@@ -15,7 +15,7 @@ struct Node {
 
 /// A ring of children per parent, in the order in which they were linked.
 ///
-/// Everything is keyed by id index, so a remap leaves it alone. It is paged, so that its memory
+/// Everything is keyed by id index, a parent's packed with its member, so a remap leaves it alone. It is paged, so that its memory
 /// follows the links that there are and not the highest id that there was.
 #[derive(Default)]
 pub struct LinkIndex {
@@ -31,6 +31,10 @@ reusing_clone!(LinkIndex { first_child, nodes, pending });
 impl LinkIndex {
     pub(crate) fn first_child(&self, parent: u32) -> Option<u32> {
         self.first_child.as_ref().get(parent as usize).copied()
+    }
+
+    pub(crate) fn parent(&self, child: u32) -> Option<u32> {
+        self.node(child).map(|node| node.parent)
     }
 
     fn node(&self, child: u32) -> Option<Node> {

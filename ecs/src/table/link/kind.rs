@@ -3,26 +3,31 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use crate::Id;
 use crate::sealed::Sealed;
 use crate::storage::{Flag, Storage};
 use crate::table::kind::{Cells, CloneKind, MovableKind};
-use crate::table::{Archetype, Key, Kind, NONE, ReadRun, Rows, Steps, WriteRun};
-use crate::{Id, Slot};
+use crate::table::{
+    ArchetypeOrFamily, Binding, Handle, Identifier, Key, Kind, NONE, ReadRun, Scope, Steps, Table,
+    WriteRun,
+};
 
 /// A type that a link field can have.
 #[diagnostic::on_unimplemented(
     message = "a link cannot have the type `{Self}`",
-    label = "write `Option<Id<YourArchetype>>`",
+    label = "write `Option<Id<YourArchetype>>` or `Option<YourFamily>`",
     note = "a link is an `Option` because it reads `None` once its target is dead"
 )]
 pub trait LinkValue: Copy + 'static {
-    type Target: Archetype;
-    fn from_id(id: Option<Id<Self::Target>>) -> Self;
-    fn into_id(self) -> Option<Id<Self::Target>>;
+    type Id: Identifier<Of: ArchetypeOrFamily<Id = Self::Id>> + 'static;
+
+    fn from_id(id: Option<Self::Id>) -> Self;
+    fn into_id(self) -> Option<Self::Id>;
 }
 
-impl<A: Archetype> LinkValue for Option<Id<A>> {
-    type Target = A;
+#[diagnostic::do_not_recommend]
+impl<I: Identifier<Of: ArchetypeOrFamily<Id = I>> + 'static> LinkValue for Option<I> {
+    type Id = I;
 
     #[inline(always)]
     fn from_id(id: Self) -> Self {
@@ -35,17 +40,20 @@ impl<A: Archetype> LinkValue for Option<Id<A>> {
     }
 }
 
+type Of<V> = <<V as LinkValue>::Id as Identifier>::Of;
+
 /// `V` is the field's type. `WATCHED` is set for a link that is tracked or indexed.
 #[doc(hidden)]
 pub struct Link<V, const WATCHED: bool>(PhantomData<V>);
 
-/// A kind of column that holds slots of another table.
+/// A kind of column that holds packed slots of other tables.
 pub trait LinkKind: Kind<Stored = u32> {
-    type Target: Archetype;
+    /// The archetype or family that it points at.
+    type Of: ArchetypeOrFamily;
 }
 
 impl<V: LinkValue, const WATCHED: bool> LinkKind for Link<V, WATCHED> {
-    type Target = V::Target;
+    type Of = Of<V>;
 }
 
 impl<V, const WATCHED: bool> Sealed for Link<V, WATCHED> {}
@@ -55,52 +63,63 @@ impl<V: LinkValue, const WATCHED: bool> Kind for Link<V, WATCHED> {
     type Stored = u32;
     type Taken = V;
     type Home = ();
+    type Target<'w> = Scope<'w>;
     type Ref<'q> = V;
-    type Item<'w, 'q> = Option<Slot<'w, V::Target>>;
-    type ItemMut<'w, 'q> = LinkMut<'w, 'q, V::Target>;
-    type Slice<'w, 'q> = Steps<ReadRun<'w, 'q, u32>, Self::Item<'w, 'q>>;
-    type SliceMut<'w, 'q> = Steps<WriteRun<'w, 'q, u32>, Self::ItemMut<'w, 'q>>;
+    type Item<'w, 'q> = Option<<V::Id as Identifier>::Slot<'w>>;
+    type ItemMut<'w, 'q> = LinkMut<'w, 'q, Of<V>, V::Id>;
+    type Slice<'w, 'q> = Steps<ReadRun<'q, u32, Scope<'w>>, Self::Item<'w, 'q>>;
+    type SliceMut<'w, 'q> = Steps<WriteRun<'q, u32, Scope<'w>>, Self::ItemMut<'w, 'q>>;
     const WATCHED: bool = WATCHED;
-    const IS_LINK: bool = true;
 
-    #[inline]
-    fn store(value: V, target: &Rows, (): &()) -> u32 {
-        value.into_id().link_slot(target).map_or(NONE, |slot| slot as u32)
+    #[inline(always)]
+    fn target<'w>(binding: &Binding, tables: &'w [Table]) -> Scope<'w> {
+        binding.target(tables)
     }
 
-    fn assign(stored: &mut u32, value: V, target: &Rows) {
+    #[inline(always)]
+    fn shorten<'s, 'w: 's>(target: Scope<'w>) -> Scope<'s> {
+        target
+    }
+
+    #[inline]
+    fn store(value: V, target: Scope<'_>, (): &()) -> u32 {
+        let entity = value.into_id().map(V::Id::parts).map(|(member, id)| Handle::id(member, id));
+        target.link_to(V::Id::PACKING, entity).unwrap_or(NONE)
+    }
+
+    fn assign(stored: &mut u32, value: V, target: Scope<'_>) {
         *stored = Self::store(value, target, &());
     }
 
     #[inline]
-    fn take(stored: u32, target: &Rows) -> V {
-        V::from_id(target.link_id_at(stored as usize).map(Id::new))
+    fn take(stored: u32, target: Scope<'_>) -> V {
+        V::from_id(target.id_at(stored))
     }
 
     #[inline]
-    fn show(stored: &u32, target: &Rows) -> V {
+    fn show(stored: &u32, target: Scope<'_>) -> V {
         Self::take(*stored, target)
     }
 
     #[inline(always)]
-    fn item<'w, 'q>(stored: &'q u32, target: &'w Rows) -> Self::Item<'w, 'q> {
-        live_slot(*stored, target)
+    fn item<'w, 'q>(stored: &'q u32, target: Self::Target<'w>) -> Self::Item<'w, 'q> {
+        target.live_slot_at::<V::Id>(*stored)
     }
 
     #[inline(always)]
     fn item_mut<'w, 'q>(
         stored: &'q mut u32,
-        target: &'w Rows,
+        target: Self::Target<'w>,
         written: Flag<'q>,
     ) -> Self::ItemMut<'w, 'q> {
         LinkMut { stored, target, written: WATCHED.then_some(written), archetype: PhantomData }
     }
 
-    fn slice<'w, 'q>(run: ReadRun<'w, 'q, u32>) -> Self::Slice<'w, 'q> {
+    fn slice<'w, 'q>(run: ReadRun<'q, u32, Self::Target<'w>>) -> Self::Slice<'w, 'q> {
         run.steps::<Self>()
     }
 
-    fn slice_mut<'w, 'q>(run: WriteRun<'w, 'q, u32>) -> Self::SliceMut<'w, 'q> {
+    fn slice_mut<'w, 'q>(run: WriteRun<'q, u32, Self::Target<'w>>) -> Self::SliceMut<'w, 'q> {
         run.steps::<Self>()
     }
 }
@@ -113,7 +132,7 @@ impl<V: LinkValue, const WATCHED: bool> MovableKind for Link<V, WATCHED> {
 }
 
 impl<V: LinkValue, const WATCHED: bool> CloneKind for Link<V, WATCHED> {
-    fn cloned(stored: &u32, target: &Rows) -> V {
+    fn cloned(stored: &u32, target: Scope<'_>) -> V {
         Self::take(*stored, target)
     }
 
@@ -122,12 +141,7 @@ impl<V: LinkValue, const WATCHED: bool> CloneKind for Link<V, WATCHED> {
     }
 }
 
-#[inline(always)]
-fn live_slot<A>(stored: u32, target: &Rows) -> Option<Slot<'_, A>> {
-    target.is_live(stored as usize).then_some(Slot::new(stored as usize))
-}
-
-/// Write access to an `#[ecs(link)]` field that points at an `A`.
+/// Write access to an `#[ecs(link)]` field that points at an `A`. For a family, `I` is the family too.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -140,26 +154,26 @@ fn live_slot<A>(stored: u32, target: &Rows) -> Option<Slot<'_, A>> {
 /// pond.get_mut(chick).unwrap().follows.set(mother);
 /// assert_eq!(pond.get(chick).unwrap().follows, Some(mother));
 /// ```
-pub struct LinkMut<'w, 'q, A> {
+pub struct LinkMut<'w, 'q, A, I = Id<A>> {
     stored: &'q mut u32,
-    target: &'w Rows,
+    target: Scope<'w>,
     written: Option<Flag<'q>>,
-    archetype: PhantomData<fn() -> A>,
+    archetype: PhantomData<fn() -> (A, I)>,
 }
 
-impl<'w, A> LinkMut<'w, '_, A> {
+impl<'w, A, I: Identifier> LinkMut<'w, '_, A, I> {
     /// The target's slot. `None` if there is no target, it is dead, or this system spawned it.
     #[must_use]
     #[inline]
-    pub fn get(&self) -> Option<Slot<'w, A>> {
-        live_slot(*self.stored, self.target)
+    pub fn get(&self) -> Option<I::Slot<'w>> {
+        self.target.live_slot_at::<I>(*self.stored)
     }
 
     /// The target's id. `None` if there is no target or it is dead.
     #[must_use]
     #[inline]
-    pub fn id(&self) -> Option<Id<A>> {
-        self.target.link_id_at(*self.stored as usize).map(Id::new)
+    pub fn id(&self) -> Option<I> {
+        self.target.id_at(*self.stored)
     }
 
     /// Points the link at `target`, which may be an id that this system has just spawned.
@@ -167,7 +181,7 @@ impl<'w, A> LinkMut<'w, '_, A> {
     /// Returns whether the link now has a target: `None` or a dead id clears it.
     #[inline]
     pub fn set(&mut self, target: impl Key<A>) -> bool {
-        let slot = target.link_slot(self.target).map_or(NONE, |slot| slot as u32);
+        let slot = self.target.link_to(I::PACKING, target.handle()).unwrap_or(NONE);
         if let Some(written) = &mut self.written {
             written.set(true);
         }
@@ -182,7 +196,7 @@ impl<'w, A> LinkMut<'w, '_, A> {
     }
 }
 
-impl<A> fmt::Debug for LinkMut<'_, '_, A> {
+impl<A, I: Identifier> fmt::Debug for LinkMut<'_, '_, A, I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.id().fmt(f)
     }

@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 
 use crate::bits::is_oversized;
-use crate::table::{NONE, Remap, Rows};
+use crate::table::{NONE, Packing, Remap, Rows};
 
 #[derive(Default)]
 pub(crate) struct LinkMap {
@@ -37,18 +37,14 @@ impl LinkMap {
         self.new_slots[slot] = new_slot;
     }
 
-    pub(crate) fn rewrite_all(&self, links: &mut [u32]) {
-        let (lines, rest) = links.as_chunks_mut::<16>();
-        // Whole groups of rows often have no link.
-        let used =
-            lines.iter_mut().filter(|line| line.iter().fold(NONE, |all, it| all & it) != NONE);
-        used.flatten().chain(rest).for_each(|link| self.rewrite(link));
-    }
-
     #[inline(always)]
-    pub(crate) fn rewrite(&self, link: &mut u32) {
-        if self.affected.contains(*link as usize) {
-            *link = self.new_slots[*link as usize];
+    pub(crate) fn rewrite(&self, link: &mut u32, packing: Packing, member: usize) {
+        let (its_member, slot) = packing.unpack(*link);
+        if (its_member == member) & self.affected.contains(slot) {
+            *link = match self.new_slots[slot] {
+                NONE => NONE,
+                slot => packing.pack(member, slot as usize),
+            };
         }
     }
 }

@@ -43,19 +43,6 @@ pub struct Rows {
     pub(crate) journal: Journal,
 }
 
-/// What a column that is not a link has in place of its target.
-pub(crate) static NO_ROWS: Rows = Rows {
-    entries: Vec::new(),
-    indices: Vec::new(),
-    free: Vec::new(),
-    dead: SlotSet::new(),
-    dead_count: 0,
-    intact_len: 0,
-    promised: AtomicU32::new(0),
-    edits: Edits::NONE,
-    journal: Journal::new(),
-};
-
 impl Rows {
     /// The number of rows, the dead among them.
     #[inline(always)]

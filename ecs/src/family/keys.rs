@@ -1,0 +1,149 @@
+//! A family's ids and slots, wherever an archetype's are taken.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::Family;
+use crate::id::RawId;
+use crate::query::{Locate, QueryKey, Several};
+use crate::sealed::Sealed;
+use crate::table::{Archetypes, Handle, Identifier, Member, Overlaps, Packing};
+use crate::world::{EntityIn, Layout, ListedIn, MemberIn, Place, State};
+use crate::{AnyId, Archetype, HasSubscription, Key, Subscription};
+
+/// A [`Slot`](crate::Slot) in any member of the family `F`. It is a [`Key`] for the family and for
+/// each member, and finds nothing in the others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot<'w, F> {
+    pub(crate) member: u32,
+    pub(crate) index: u32,
+    borrow: PhantomData<(&'w (), F)>,
+}
+
+impl<'w, F: Family> Slot<'w, F> {
+    /// The member's slot, if this one is of the archetype `A`.
+    #[must_use]
+    #[inline]
+    pub fn downcast<A: Archetype + Overlaps<F>>(self) -> Option<crate::Slot<'w, A>> {
+        A::member(self.member as usize).map(|_| crate::Slot::new(self.index as usize))
+    }
+}
+
+impl<F: Family> fmt::Debug for Slot<'_, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", F::Members::label(self.member as usize).name(), self.index)
+    }
+}
+
+impl<F: Family> Sealed for F {}
+
+#[diagnostic::do_not_recommend]
+impl<F: Family> Identifier for F {
+    type Of = F;
+    type Slot<'w> = Slot<'w, F>;
+
+    const PACKING: Packing = Packing::of(F::Members::LEN);
+
+    #[inline(always)]
+    fn from_parts(member: usize, id: RawId) -> F {
+        F::join(member, id)
+    }
+
+    #[inline(always)]
+    fn parts(self) -> (usize, RawId) {
+        Family::split(self)
+    }
+
+    #[inline(always)]
+    fn slot<'w>(member: usize, slot: usize) -> Slot<'w, F> {
+        Slot { member: member as u32, index: slot as u32, borrow: PhantomData }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Family> From<F> for AnyId {
+    #[inline]
+    fn from(id: F) -> Self {
+        let (member, raw) = id.parts();
+        Self { archetype: F::Members::label(member).tag(), raw }
+    }
+}
+
+impl AnyId {
+    /// The family's id, if this one is of a member of `F`.
+    #[must_use]
+    #[inline]
+    pub fn in_family<F: Family>(self) -> Option<F> {
+        Key::<F>::handle(self).map(|it| F::join(it.member, self.raw))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Family, X: Overlaps<F>> Key<X> for F {
+    #[inline(always)]
+    fn handle(self) -> Option<Handle> {
+        let (member, id) = self.parts();
+        Some(Handle::id(X::member(member)?, id))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Family, X: Overlaps<F>> Key<X> for Slot<'_, F> {
+    #[inline(always)]
+    fn handle(self) -> Option<Handle> {
+        Some(Handle::slot(X::member(self.member as usize)?, self.index as usize))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Family> QueryKey<Several> for F {
+    #[inline(always)]
+    fn locator(self) -> impl Locate {
+        QueryKey::<F>::locator(self)
+    }
+}
+
+impl<F: Family> QueryKey<Several> for Slot<'_, F> {
+    #[inline(always)]
+    fn locator(self) -> impl Locate {
+        QueryKey::<F>::locator(self)
+    }
+}
+
+impl<W: Layout, F: Family + ListedIn<W>> EntityIn<W> for F {
+    type Of = F;
+
+    #[inline]
+    fn split(self, _: &State<W>) -> Option<(usize, RawId)> {
+        let (member, id) = self.parts();
+        Some((F::TABLES[member], id))
+    }
+}
+
+impl<W: Layout, S: Subscription, F: Family<Members: AllList<W, S>> + ListedIn<W>> MemberIn<W, S>
+    for F
+{
+    #[inline]
+    fn place(self, _: &State<W>) -> Option<Place<W, S>> {
+        Some(F::Members::place(self.parts().0))
+    }
+}
+
+/// Archetypes that all have the subscription `S` in the world `W`.
+pub trait AllList<W: Layout, S: Subscription>: Archetypes {
+    fn place(member: usize) -> Place<W, S>;
+}
+
+impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> AllList<W, S> for Member<A> {
+    #[inline]
+    fn place(_: usize) -> Place<W, S> {
+        Place::of::<A>()
+    }
+}
+
+impl<W: Layout, S: Subscription, L: AllList<W, S>, R: AllList<W, S>> AllList<W, S> for (L, R) {
+    #[inline]
+    fn place(member: usize) -> Place<W, S> {
+        member.checked_sub(L::LEN).map_or_else(|| L::place(member), R::place)
+    }
+}

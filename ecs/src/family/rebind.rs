@@ -1,0 +1,97 @@
+//! Turning what `query!` or `field!` wrote for a family into the same for each member.
+//!
+//! The macros cannot tell a family from an archetype. They write the type for an archetype, and
+//! [`Over`] adds a last argument: nothing for an archetype, and the members' types for a family.
+
+use std::marker::PhantomData;
+
+use crate::Archetype;
+use crate::query::{
+    AnyIdOf, Changed, Either, EntryOf, Filtered, Has, IdOf, Maybe, Read, Select, SlotOf, Tick,
+    With, Without, Write,
+};
+use crate::table::{Field, Member};
+use crate::world::{FieldOf, Own, PayloadOf};
+
+/// A tree of [`Either`] with what each member has.
+#[doc(hidden)]
+pub struct Across<T>(PhantomData<T>);
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an archetype",
+    label = "add `#[derive(Archetype)]` to this type"
+)]
+#[doc(hidden)]
+pub trait Over<Template> {
+    type Members;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Archetype, Template> Over<Template> for A {
+    type Members = ();
+}
+
+#[doc(hidden)]
+pub type SelectOver<X, T> = Select<X, T, <X as Over<Select<X, T>>>::Members>;
+#[doc(hidden)]
+pub type FieldOver<X, O, const KEY: u64, K> =
+    FieldOf<O, KEY, K, <X as Over<FieldOf<O, KEY, K>>>::Members>;
+
+/// Rebinds a template to each of a tree of members.
+#[doc(hidden)]
+pub trait Spread<Template> {
+    type Each;
+}
+
+impl<A, Template: Rebind<A>> Spread<Template> for Member<A> {
+    type Each = Template::Bound;
+}
+
+impl<L: Spread<Template>, R: Spread<Template>, Template> Spread<Template> for (L, R) {
+    type Each = Either<L::Each, R::Each>;
+}
+
+/// Puts the archetype `A` in the place of a family.
+pub trait Rebind<A> {
+    type Bound;
+}
+
+macro_rules! rebind {
+    ($([$($generics:tt)*] $template:ty => $bound:ty;)*) => {$(
+        impl<A, $($generics)*> Rebind<A> for $template {
+            type Bound = $bound;
+        }
+    )*};
+}
+
+rebind! {
+    [F, T: Rebind<A>] Select<F, T> => Select<A, T::Bound>;
+    [T: Rebind<A>, U: Rebind<A>] Filtered<T, U> => Filtered<T::Bound, U::Bound>;
+    [C: Rebind<A>] Read<C> => Read<C::Bound>;
+    [C: Rebind<A>] Write<C> => Write<C::Bound>;
+    [C: Rebind<A>] Tick<C> => Tick<C::Bound>;
+    [C: Rebind<A>] Changed<C> => Changed<C::Bound>;
+    [F, S, const KEY: u64, K] FieldOf<PayloadOf<F, S>, KEY, K> => FieldOf<PayloadOf<A, S>, KEY, K>;
+    [F] IdOf<F> => IdOf<A, F>;
+    [F] SlotOf<F> => SlotOf<A, F>;
+    [F] AnyIdOf<F> => AnyIdOf<A>;
+    [F, S, E] With<F, S, E> => With<A, S, E>;
+    [F, S, E] Without<F, S, E> => Without<A, S, E>;
+    [F, S, E] Has<F, S, E> => Has<A, S, E>;
+    [F, S, T: Rebind<A>] Maybe<F, S, T> => Maybe<A, S, T::Bound>;
+    [F, S, M: Rebind<A>, X] EntryOf<F, S, M, X> => EntryOf<A, S, M::Bound, X>;
+}
+
+/// Members can differ in how they keep a column that is only read.
+impl<A: Field<KEY>, F, const KEY: u64, K> Rebind<A> for FieldOf<Own<F>, KEY, K> {
+    type Bound = FieldOf<Own<A>, KEY, A::Kind>;
+}
+
+macro_rules! tuple {
+    ($($part:ident $i:tt)*) => {
+        rebind! { [$($part: Rebind<A>),*] ($($part,)*) => ($($part::Bound,)*); }
+    };
+}
+
+tuple!();
+crate::macros::for_tuples!(tuple);

@@ -1,0 +1,114 @@
+//! A query over a family: that over all its members, with the family's keys.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+
+use super::{Across, Family};
+use crate::access::Accesses;
+use crate::query::{Alike, Either, Lend, Locate, Query, Select, Shape, SharedView, Source, Term};
+use crate::storage::FlagBuffers;
+use crate::table::Rows;
+use crate::world::{Commit, Layout, Lender, State};
+use crate::{Archetype, Key};
+
+/// Passes methods on to `S`.
+macro_rules! forward {
+    ($(fn $name:ident [$($generics:tt)*] ($($argument:ident: $type:ty),*) $(-> $output:ty)?;)*) => {$(
+        #[inline(always)]
+        fn $name<$($generics)*>($($argument: $type),*) $(-> $output)? {
+            S::$name($($argument),*)
+        }
+    )*};
+}
+
+impl<F: Family, T: 'static, S: Term> Term for Select<F, T, Across<S>> {
+    type Item<'w, 'q> = S::Item<'w, 'q>;
+    type Slices<'w, 'q> = S::Slices<'w, 'q>;
+    type Shared = Select<F, T, Across<S::Shared>>;
+    type View<'w, 'q> = S::View<'w, 'q>;
+    type Run<'w, 'q> = S::Run<'w, 'q>;
+
+    const ACCESSES: &'static Accesses = S::ACCESSES;
+    const SHAPE: Shape = Shape { packs: false, ..S::SHAPE };
+
+    forward! {
+        fn reborrow['w, 's](view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's>;
+        fn share['w, 's](view: &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self>;
+        fn split['w, 'q](view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q>;
+        fn item['w, 'q](view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q>;
+        fn slices['w, 'q](view: &mut Self::View<'w, 'q>, slots: Range<usize>) -> Self::Slices<'w, 'q>;
+        fn run['w, 'q](view: &mut Self::View<'w, 'q>, slots: Range<usize>, buffers: &mut FlagBuffers<'q>)
+            -> Self::Run<'w, 'q>;
+        fn pop['w, 'q](run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q>;
+        fn summary[](view: &Self::View<'_, '_>, block: usize) -> u64;
+        fn words[const N: usize](view: &Self::View<'_, '_>, first: usize) -> [u64; N];
+    }
+}
+
+impl<F: Family, T: 'static, S: Source> Source for Select<F, T, Across<S>> {
+    type Of = F;
+
+    forward! {
+        fn end[](view: &Self::View<'_, '_>) -> usize;
+        fn count[](view: &Self::View<'_, '_>, slots: Range<usize>) -> usize;
+        fn locate[](view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize>;
+        fn note_row[](view: &mut Self::View<'_, '_>, slot: usize);
+        fn note_matches[](view: &mut Self::View<'_, '_>);
+        fn for_each['w, V: Simd](
+            simd: V, view: Self::View<'w, '_>, slots: Range<usize>, f: &mut impl for<'s> FnMut(Self::Item<'w, 's>)
+        );
+        fn for_all['w, V: Simd](
+            simd: V, view: &mut Self::View<'w, '_>, f: &mut impl for<'s> FnMut(Self::Item<'w, 's>)
+        );
+        fn fold['w, 'q, V: Simd, B](
+            simd: V, view: Self::View<'w, 'q>, slots: Range<usize>, init: B, f: &mut impl FnMut(B, Self::Item<'w, 'q>) -> B
+        ) -> B;
+    }
+}
+
+impl<W: Layout, C, F: Family, T: 'static, S: Lend<W, C>> Lend<W, C> for Select<F, T, Across<S>> {
+    forward! {
+        fn lend['w](lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w>;
+        fn commit[](state: &mut State<W>, commit: &mut Commit);
+    }
+}
+
+/// The queries of some members.
+pub trait Selects: Source {
+    const LEN: usize;
+
+    fn rows<'w>(view: &Self::View<'w, '_>, member: usize) -> &'w Rows;
+}
+
+impl<A: Archetype, T: Term> Selects for Select<A, T> {
+    const LEN: usize = 1;
+
+    #[inline(always)]
+    fn rows<'w>(view: &Self::View<'w, '_>, _: usize) -> &'w Rows {
+        view.0
+    }
+}
+
+impl<L: Selects, R: Selects + Alike<L, Shared: Alike<L::Shared>>> Selects for Either<L, R> {
+    const LEN: usize = L::LEN + R::LEN;
+
+    #[inline(always)]
+    fn rows<'w>(view: &Self::View<'w, '_>, member: usize) -> &'w Rows {
+        match member.checked_sub(L::LEN) {
+            None => L::rows(&view.left, member),
+            Some(member) => R::rows(&view.right, member),
+        }
+    }
+}
+
+impl<F: Family, T: 'static, S: Selects, const MUT: bool> Query<'_, Select<F, T, Across<S>>, MUT> {
+    /// The id of a live entity of the query's family, whether or not it matches.
+    #[must_use]
+    #[inline]
+    pub fn id_of(&self, key: impl Key<F>) -> Option<F> {
+        let entity = key.handle()?;
+        let rows = S::rows(&self.view, entity.member);
+        entity.live_slot(rows).map(|slot| F::join(entity.member, rows.id_at(slot)))
+    }
+}

@@ -1,0 +1,105 @@
+//! Finding a state in a world that lists its enum.
+
+use super::{Listed, Set, Sets, SetsOf, States};
+use crate::world::{Expand, Layout, Parts, PayloadOf, Place, Registry};
+use crate::{Archetype, HasArchetype, HasSubscription, Subscription};
+
+/// What `world!` implements in place of `HasSubscription`, for an archetype that has an enum.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` does not list `{L}` under `{A}`",
+    label = "this needs `{L}` on `{A}`",
+    note = "add it to `{A}(..)` in the `world!` that declares `{Self}`, after `enum` if it is one"
+)]
+pub trait Lists<A: Archetype, L: Listed>: HasArchetype<A> {
+    /// That of its first set.
+    const POSITION: usize;
+
+    fn sets(store: &Self::Store) -> &<L::Sets as Sets>::Columns;
+    fn sets_mut(store: &mut Self::Store) -> &mut <L::Sets as Sets>::Columns;
+    fn sets_loan<'a, 'w>(loans: &'a mut Self::Loans<'w>) -> &'a mut <L::Sets as Sets>::Loans<'w>;
+}
+
+/// The one impl that all such an archetype's subscriptions share. `world!` cannot see the states of
+/// an enum, and an impl for those alone would overlap the others'.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __through_lists {
+    ($world:ty, $archetype:ty) => {
+        const _: () = {
+            use $crate::__private::{Holds, LazyLoan, Listed, Lists, SetsOf};
+
+            impl<__S> $crate::HasSubscription<$archetype, __S> for $world
+            where
+                __S: $crate::Subscription<Listed: Listed<Sets: Holds<__S, __S::Path>>>,
+                Self: Lists<$archetype, __S::Listed>,
+            {
+                const POSITION: usize = <Self as Lists<$archetype, __S::Listed>>::POSITION
+                    + SetsOf::<__S::Listed>::OFFSET;
+
+                #[inline(always)]
+                fn payloads(store: &Self::Store) -> &__S::Columns {
+                    SetsOf::<__S::Listed>::columns(<Self as Lists<$archetype, __S::Listed>>::sets(
+                        store,
+                    ))
+                }
+
+                #[inline(always)]
+                fn payloads_mut(store: &mut Self::Store) -> &mut __S::Columns {
+                    SetsOf::<__S::Listed>::columns_mut(
+                        <Self as Lists<$archetype, __S::Listed>>::sets_mut(store),
+                    )
+                }
+
+                #[inline(always)]
+                fn payloads_loan<'a, 'w>(
+                    loans: &'a mut Self::Loans<'w>,
+                ) -> &'a mut LazyLoan<'w, __S::Columns, __S::Loans<'w>> {
+                    SetsOf::<__S::Listed>::loan(
+                        <Self as Lists<$archetype, __S::Listed>>::sets_loan(loans),
+                    )
+                }
+            }
+        };
+    };
+}
+
+/// Sets, as the records that they are under the archetype `A`.
+pub trait Under<A> {
+    type Records;
+}
+
+impl<A, S> Under<A> for Set<S> {
+    type Records = PayloadOf<A, S>;
+}
+
+impl<A, L: Under<A>, R: Under<A>> Under<A> for (L, R) {
+    type Records = (L::Records, R::Records);
+}
+
+#[doc(hidden)]
+pub type RecordsOf<A, E> = <SetsOf<E> as Under<A>>::Records;
+
+impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> Parts<Registry<W>> for PayloadOf<A, S>
+where
+    Self: Expand<Columns: Parts<Registry<W>>>,
+{
+    fn visit(registry: &mut Registry<W>) {
+        registry.set::<A, S>();
+        registry.tables[W::TABLE].subscriptions[W::POSITION].leave =
+            Some(|state, slot| _ = state.unsubscribe(Place::<W, S>::of::<A>(), slot));
+    }
+}
+
+impl<W: Layout> Registry<W> {
+    pub fn states<A: Archetype, E: States<Sets: Under<A, Records: Parts<Self>>>>(&mut self)
+    where
+        W: Lists<A, E>,
+    {
+        RecordsOf::<A, E>::visit(self);
+        let all = W::POSITION..W::POSITION + E::Sets::LEN;
+        for state in &mut self.tables[W::TABLE].subscriptions[all.clone()] {
+            state.states = all.clone();
+        }
+    }
+}
