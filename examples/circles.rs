@@ -18,7 +18,6 @@ use ecs::spatial::{Grid, GridLayout, Hits, Near, NeighbourScratch, Search, Spati
 use glam::Vec3;
 use indicatif::ProgressIterator;
 
-use crate::output::cannot_write;
 use crate::support::{Outcome, Rng, flags, median, thread_pool};
 
 const RADIUS: f32 = 2.0;
@@ -118,9 +117,7 @@ fn frame(cube: &mut Cube, edge: f32) -> Vec<u8> {
 
 fn run() -> Outcome {
     let flags: Flags = flags()?;
-    if let Some(path) = &flags.gif {
-        output::probe(path).map_err(cannot_write(path))?;
-    }
+    output::check(&None, &None, &[&flags.gif])?;
     let pool = thread_pool(flags.threads)?;
     let (mut cube, mut tick) = (scattered(flags.particles, Rng(flags.seed))?, workload![jostle]);
 
@@ -138,11 +135,10 @@ fn run() -> Outcome {
         tick_ms.push(start.elapsed().as_secs_f64() * 1e3);
         film(&mut cube, done + 1);
     }
-    if let Some(path) = &flags.gif {
+    output::write(&flags.gif, || {
         let palette: Vec<_> = (0..=255).flat_map(|light| [light / 2, light, light]).collect();
-        let film = output::gif(PIXELS, &palette, frames)?;
-        output::replace(path, &film).map_err(cannot_write(path))?;
-    }
+        Ok(output::gif(PIXELS, &palette, frames)?)
+    })?;
 
     let mut out = io::stdout().lock();
     writeln!(out, "ticks {} on {} threads", flags.ticks, pool.current_num_threads())?;

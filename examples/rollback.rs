@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 
 use clap::{Parser, value_parser};
 use ecs::Snapshot;
+use ecs::inspect::Inspect;
 use ecs::prelude::*;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,9 @@ struct Flags {
     /// Chooses the inputs and the delays
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Nudge a ship on one peer alone at this tick, to see how a desync is explained
+    #[arg(long, value_name = "TICK")]
+    desync: Option<u32>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -116,10 +120,12 @@ struct Peer {
     history: Vec<([Input; 2], u64)>,
     rollbacks: usize,
     simulated: usize,
+    /// The tick at which it goes wrong.
+    fault: Option<usize>,
 }
 
 impl Peer {
-    fn new(lag: u16) -> Self {
+    fn new(lag: u16, fault: Option<usize>) -> Self {
         let mut duel = Duel::new(DuelResources { inputs: Default::default() });
         duel.spawn_batch([0, 1].map(|player| Ship {
             player,
@@ -129,7 +135,7 @@ impl Peer {
         let snapshots = (0..=lag).map(|_| duel.snapshot()).collect();
         let tick = workload![steer, fire, fly, score.every(4)];
         let (inputs, history) = Default::default();
-        Self { duel, tick, snapshots, inputs, history, rollbacks: 0, simulated: 0 }
+        Self { duel, tick, snapshots, inputs, history, rollbacks: 0, simulated: 0, fault }
     }
 
     /// A player whose input has not arrived is taken to hold the last one.
@@ -151,19 +157,38 @@ impl Peer {
         for tick in self.history.len()..ticks {
             self.duel.snapshot_into(&mut self.snapshots[tick % ring]);
             let inputs = self.best_inputs(tick);
-            *self.duel.resource_mut() = inputs;
-            self.tick.try_run(&mut self.duel)?;
+            self.simulate(tick, inputs)?;
             self.history.push((inputs, self.duel.checksum()?));
             self.simulated += 1;
         }
         Ok(())
     }
+
+    fn simulate(&mut self, tick: usize, inputs: [Input; 2]) -> Outcome {
+        *self.duel.resource_mut() = inputs;
+        self.tick.try_run(&mut self.duel)?;
+        if self.fault == Some(tick) {
+            self.duel
+                .query_mut::<query!(Ship { mut pos })>()
+                .iter_mut()
+                .take(1)
+                .for_each(|pos| pos.y += 0.25);
+        }
+        Ok(())
+    }
+
+    /// Its world after a tick, played again from the start.
+    fn replay(&self, last: usize) -> Outcome<Duel> {
+        let mut again = Self::new(0, self.fault);
+        (0..=last).try_for_each(|tick| again.simulate(tick, self.history[tick].0))?;
+        Ok(again.duel)
+    }
 }
 
 fn play() -> Outcome {
-    let Flags { ticks, lag, seed } = flags()?;
+    let Flags { ticks, lag, seed, desync } = flags()?;
     let (ticks, mut rng, mut network) = (ticks as usize, Rng(seed), Rng(seed).with(1));
-    let mut peers = [Peer::new(lag), Peer::new(lag)];
+    let mut peers = [Peer::new(lag, None), Peer::new(lag, desync.map(|tick| tick as usize))];
     // By sender: the inputs on their way, in order, each with the tick at which it arrives.
     let mut links: [VecDeque<(usize, Input)>; 2] = Default::default();
 
@@ -193,7 +218,10 @@ fn play() -> Outcome {
         println!("checksum {checksum:016x}");
     }
     if let Some(tick) = (0..ticks).find(|&tick| peers[0].history[tick] != peers[1].history[tick]) {
-        return Err(format!("the peers differ from tick {tick} on").into());
+        let differences = peers[0].replay(tick)?.differences(&peers[1].replay(tick)?, 5)?;
+        let lines: Vec<_> =
+            differences.iter().map(|difference| format!("\n  {difference}")).collect();
+        return Err(format!("the peers differ from tick {tick} on:{}", lines.concat()).into());
     }
     println!("equal checksums at all {ticks} ticks");
     Ok(())

@@ -154,3 +154,30 @@ fn a_bad_file_is_explained_and_nothing_is_lost() {
     );
     assert_eq!(fs::read_to_string(scratch("notes.txt")).unwrap(), "my notes");
 }
+
+#[test]
+fn a_desync_is_explained_by_entity_and_field() {
+    let output = run("rollback", "--ticks 60 --desync 20", &[]);
+    let error = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        !output.status.success() && error.contains("from tick 20 on:\n  Ship#0v1 pos[1]: "),
+        "{error}"
+    );
+}
+
+#[test]
+fn the_arena_verifies_and_goes_on_from_a_save_at_any_thread_count() {
+    let (save, gif) = (scratch("arena.world"), scratch("arena.gif"));
+    let whole =
+        stdout(run("arena", "--fighters 1500 --ticks 70 --threads 1 --verify", &[("--gif", &gif)]));
+    assert!(whole.contains("verified every tick") && !whole.contains("fallen 0 "), "{whole}");
+    assert!(std::fs::read(gif).unwrap().starts_with(b"GIF89a"));
+
+    stdout(run("arena", "--fighters 1500 --ticks 31 --threads 3", &[("--save", &save)]));
+    let rest = stdout(run("arena", "--ticks 39 --threads 2", &[("--load", &save)]));
+    assert_eq!(rest.lines().last(), whole.lines().last());
+    assert!(
+        !whole
+            .ends_with(&format!("{}\n", checksum("arena", "--fighters 1500 --ticks 70 --seed 2")))
+    );
+}

@@ -54,18 +54,25 @@ impl StructOptions {
 #[derive(Clone, Default)]
 pub struct Keeping {
     pub transient: bool,
+    /// For a resource.
+    pub tracked: bool,
     pub aliases: Vec<LitStr>,
 }
 
 impl Keeping {
     /// The options of a resource or an event.
-    pub fn parse(attrs: &[Attribute]) -> syn::Result<Self> {
+    pub fn parse(attrs: &[Attribute], is_resource: bool) -> syn::Result<Self> {
         let (mut keeping, mut errors) = (Self::default(), Errors::default());
-        each_option(attrs, &mut errors, |option| match keeping.read(&option)? {
-            true => Ok(()),
-            false => {
-                Err(option.error("a resource or event takes `transient` and `alias = \"..\"`"))
+        each_option(attrs, &mut errors, |option| {
+            if is_resource && option.path.is_ident("tracked") {
+                keeping.tracked = true;
+            } else if !keeping.read(&option)? {
+                return Err(option.error("a resource or event takes `transient` and `alias = \"..\"`, and a resource `tracked`"));
             }
+            match keeping.tracked && keeping.transient {
+true => Err(option.error("a tracked resource cannot be `transient`: what the world does next depends on it")),
+false => Ok(()),
+}
         });
         errors.into_first().map_or(Ok(keeping), Err)
     }
@@ -99,6 +106,10 @@ pub struct FieldOptions {
     pub tracked: bool,
     pub stable: bool,
     pub cold: bool,
+    /// Whether it has a value index.
+    pub keyed: bool,
+    pub unique: bool,
+    pub rewrites_ids: bool,
     pub keeping: Keeping,
     /// An expression for the value that a file or a snapshot lacks.
     pub default: Option<TokenStream>,
@@ -123,6 +134,17 @@ impl FieldOptions {
                 options.stable = true;
             } else if option.path.is_ident("cold") {
                 options.cold = true;
+            } else if option.path.is_ident("index") {
+                options.keyed = true;
+                if option.input.peek(token::Paren) {
+                    options.unique = true;
+                    option.parse_nested_meta(|detail| match detail.path.is_ident("unique") {
+                        true => Ok(()),
+                        false => Err(detail.error("expected `index` or `index(unique)`")),
+                    })?;
+                }
+            } else if option.path.is_ident("rewrite_ids") {
+                options.rewrites_ids = true;
             } else if option.path.is_ident("default") {
                 options.default = Some(match option.input.peek(Token![=]) {
                     true => option.value()?.parse::<syn::Expr>()?.into_token_stream(),
@@ -130,8 +152,9 @@ impl FieldOptions {
                 });
             } else if !options.keeping.read(&option)? {
                 return Err(option.error(
-                    "a field takes `link`, `link(index)`, `link(cascade)`, `tracked`, `stable`, \
-                     `cold`, `transient`, `default`, `default = value` and `alias = \"..\"`",
+                    "a field takes `link`, `link(index)`, `link(cascade)`, `tracked`, `index`, \
+                     `index(unique)`, `stable`, `cold`, `transient`, `rewrite_ids`, `default`, \
+                     `default = value` and `alias = \"..\"`",
                 ));
             }
             if options.keeping.transient {
@@ -142,6 +165,19 @@ impl FieldOptions {
                          next depends on it",
                     ));
                 }
+            }
+            if options.keyed && options.link {
+                return Err(
+                    option.error("a link has an index of its own kind: write `link(index)`")
+                );
+            }
+            if options.keyed && options.stable {
+                return Err(option.error(
+                    "a `stable` field cannot have an `index`, which keeps copies of the values",
+                ));
+            }
+            if options.rewrites_ids && options.link {
+                return Err(option.error("a link is always rewritten: leave out `rewrite_ids`"));
             }
             if options.link && options.stable {
                 return Err(option.error(
@@ -170,7 +206,9 @@ impl FieldOptions {
         match self {
             Self { link: true, .. } => quote_spanned!(span=> #private::Link<#ty, #watched>),
             Self { stable: true, .. } => quote_spanned!(span=> #private::Pinned<#ty, #watched>),
-            Self { tracked: true, .. } => quote_spanned!(span=> #private::Tracked<#ty>),
+            Self { tracked: true, .. } | Self { keyed: true, .. } => {
+                quote_spanned!(span=> #private::Tracked<#ty>)
+            }
             _ => quote_spanned!(span=> #private::Plain<#ty>),
         }
     }

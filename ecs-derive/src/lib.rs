@@ -8,6 +8,7 @@ mod errors;
 mod family;
 mod query;
 mod record;
+mod relation;
 mod system;
 mod tokens;
 mod workload;
@@ -31,9 +32,11 @@ use crate::record::Role;
 /// | `#[ecs(link(index))]` | A link with a reverse index, for `Children` and `LinkBroken`. |
 /// | `#[ecs(link(cascade))]` | An indexed link whose holder is despawned along with its target. |
 /// | `#[ecs(tracked)]` | Writes and spawns are recorded, for the terms `changed` and `@tick`. |
+/// | `#[ecs(index)]`, `#[ecs(index(unique))]` | Entities can be found by its value, with `ecs::index`. |
 /// | `#[ecs(stable)]` | The value is pinned at one address for its whole life, and is lent as a `Stable<T>`. |
 /// | `#[ecs(cold)]` | No system should touch it in every tick, which `Workload::audit` checks. |
 /// | `#[ecs(transient)]` | Snapshots, files and parcels leave it out, and it comes back as its default. |
+/// | `#[ecs(rewrite_ids)]` | The ids anywhere in its value are rewritten when a parcel is adopted. |
 /// | `#[ecs(default)]`, `#[ecs(default = 1.0)]` | Its value where a file lacks it, or where it is transient. |
 /// | `#[ecs(alias = "old_name")]` | A former name, which a file may still use. |
 ///
@@ -53,9 +56,9 @@ pub fn derive_archetype(input: TokenStream) -> TokenStream {
 /// another order than the query does. For a generic system it adds the bounds that its queries
 /// need. `#[system(crate = path)]` says where the library is, if not at `::ecs`.
 ///
-/// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `Local`, `Config`, `Spawner`,
-/// `Despawner`, `EventReader`, `EventWriter`, `Children` and `Near`; or else the whole world, as
-/// `&mut Sim`. It returns `()` or `Result<(), E>`, or `bool` if it is a condition.
+/// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Config`, `Spawner`,
+/// `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs` and `PairsMut`; or else
+/// the whole world, as `&mut Sim`. It returns `()` or `Result<(), E>`, or `bool` if it is a condition.
 #[proc_macro_attribute]
 pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
     system::expand(arguments.into(), item.into()).into()
@@ -71,6 +74,12 @@ pub fn derive_subscription(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Family, attributes(ecs))]
 pub fn derive_family(input: TokenStream) -> TokenStream {
     family::derive(input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn relation(input: TokenStream) -> TokenStream {
+    relation::expand(input.into()).into()
 }
 
 #[doc(hidden)]

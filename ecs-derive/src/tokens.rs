@@ -151,3 +151,13 @@ pub fn allowances<'a>(attrs: impl IntoIterator<Item = &'a Attribute>) -> TokenSt
     let allowed = allowed.values();
     quote!(#(#[allow(#allowed)])*)
 }
+
+/// A constant that shows a value of the type if that is `Debug`, and is `None` if not.
+pub fn as_debug(library: &Library, ty: impl ToTokens) -> TokenStream {
+    let private = library.private();
+    quote!({
+        #[allow(unused_imports)]
+        use #private::Unshown as _;
+        <#private::Shown<#ty>>::DEBUG
+    })
+}

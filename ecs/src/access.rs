@@ -28,6 +28,11 @@ pub(crate) enum Part {
     Watch,
     /// The world's one clock, from which every tracked write takes its tick.
     Clock,
+    /// A value index, which is brought up to date before its reader runs.
+    #[cfg_attr(not(feature = "index"), expect(dead_code))]
+    Index,
+    /// A relation.
+    Pairs,
     Resource,
     Events,
     /// Not in the world: the value given by `with`, and the count of `every`.

@@ -29,5 +29,6 @@ pub use crate::states::{HasState, Joins, Listed, StateOf};
 pub use crate::system::SystemFn;
 pub use crate::table::{ArchetypeOrFamily, Identifier};
 pub use crate::world::{
-    Columns, ColumnsIn, EntityIn, Group, IndexedLink, ListedIn, MemberIn, Target,
+    Columns, ColumnsIn, EntityIn, Group, HasTrackedResource, IndexedLink, ListedIn, MemberIn,
+    Target,
 };

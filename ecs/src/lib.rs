@@ -37,7 +37,7 @@
 //!
 //! | to | see |
 //! |---|---|
-//! | declare data | [`Archetype`](macro@Archetype), [`subscription!`], [`world!`] |
+//! | declare data | [`Archetype`](macro@Archetype), [`subscription!`], [`family!`], [`world!`] |
 //! | spawn, despawn and look up entities | [`World`] |
 //! | loop over them | [`query!`], [`Query`] |
 //! | write and run systems | [`system`](macro@system), [`workload!`], [`Workload`] |
@@ -49,6 +49,9 @@
 //! - `parallel` (default): stages and `par_` loops run on rayon.
 //! - `spatial`: the module of that name, for searching by position.
 //! - `glam`: `spatial`, with glam's vectors as positions.
+//! - `index`: the module of that name, for finding entities by a value.
+//! - `relation`: the module of that name, for many-to-many relations.
+//! - `inspect`: the module of that name, for printing, copying and comparing entities.
 //! - `persist`: the module of that name, for files, checksums and parcels, and serde for ids.
 //! - `npz`: `persist`, with export to numpy.
 //! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
@@ -61,6 +64,7 @@ mod bits;
 mod id;
 mod label;
 mod macros;
+mod marks;
 mod sealed;
 mod simd;
 mod threads;
@@ -84,8 +88,14 @@ mod rollback;
 pub mod family;
 mod states;
 
+#[cfg(feature = "index")]
+pub mod index;
+#[cfg(feature = "inspect")]
+pub mod inspect;
 #[cfg(feature = "persist")]
 pub mod persist;
+#[cfg(feature = "relation")]
+pub mod relation;
 #[cfg(feature = "spatial")]
 pub mod spatial;
 
@@ -131,10 +141,11 @@ pub use crate::rollback::{CanRestore, Rollback, Snapshot};
 pub use crate::states::{StateEntry, States};
 pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{
-    Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResMut, Spawner,
+    Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResChanged, ResMut, Spawner,
 };
 pub use crate::table::{
-    Archetype, HasField, Key, LinkMut, Movable, Mut, Row, RowMut, StableMut, Subscription, Tag,
+    Archetype, HasField, HasTrackedField, Key, LinkMut, Movable, Mut, Row, RowMut, StableMut,
+    Subscription, Tag,
 };
 pub use crate::workload::{
     Audit, ColumnAudit, Finding, IntoStep, Parallelism, Plan, PlannedStep, RunError, StepTiming,
@@ -142,7 +153,7 @@ pub use crate::workload::{
 };
 pub use crate::world::{
     Bundle, ColumnSchema, Despawned, GroupSchema, HasArchetype, HasEvent, HasResource,
-    HasSubscription, Inherit, LinkBroken, QueueSchema, Schema, Spawned, Subscribed,
+    HasSubscription, Inherit, LinkBroken, QueueSchema, RelationSchema, Schema, Spawned, Subscribed,
     SubscriptionSchema, TableSchema, Unsubscribed, World,
 };
 

@@ -73,7 +73,8 @@ macro_rules! subscription {
 /// | section | lists |
 /// |---|---|
 /// | `archetypes` | each archetype, with its subscriptions in parentheses; `enum Mode` lists all states of an enum |
-/// | `groups` | sets of subscriptions whose members are kept in adjacent rows; at most 16 for an archetype |
+/// | `groups` | sets of subscriptions whose members are kept in adjacent rows; at most 16 for an archetype, and a family declares one for each member |
+/// | `relations` | those of `relation!`, which is behind the feature of that name |
 /// | `resources` | one value of each type; they become the fields of `SimResources`, which `Sim::new` takes |
 /// | `events` | the event types; listing a lifecycle event makes the world send it |
 ///
@@ -81,7 +82,8 @@ macro_rules! subscription {
 /// `Sim::new()` takes nothing and the world is `Default`.
 ///
 /// A resource or an event can be `#[ecs(transient)]`, which keeps it out of snapshots and files,
-/// and can have an `#[ecs(alias = "old_name")]` that a file may still use.
+/// and can have an `#[ecs(alias = "old_name")]` that a file may still use. A resource can be
+/// `#[ecs(tracked)]`, for [`ResChanged`](crate::ResChanged).
 #[macro_export]
 macro_rules! world {
     ($($input:tt)*) => {
@@ -116,10 +118,12 @@ macro_rules! world {
 /// | `maybe Asleep { wake_at }` | an `Option` of them | |
 /// | `maybe Hungry` | a `bool` | |
 /// | `entry Asleep` | an [`Entry`](crate::Entry), to change the membership | |
+/// | `entry Mode`, for an enum of states | a [`StateEntry`](crate::StateEntry), to change the state | |
 /// | `changed pos`, `changed Asleep.wake_at` | | rows whose tracked column changed since this system last ran |
 ///
 /// `Creature | Food { pos }` runs over several archetypes, one after the other. Each needs the
 /// columns, with the same types, and the subscriptions. `@id` is then an [`AnyId`](crate::AnyId).
+/// A [`family!`](crate::family!) does the same by one name, and its `@id` and `@slot` are the family's.
 ///
 /// # In generic code
 ///
@@ -138,7 +142,7 @@ macro_rules! query {
 /// Names one column as a type: `field!(Item.owner)`, or for a payload `field!(Item(Worn).wearer)`.
 ///
 /// [`Children`](crate::Children), [`LinkBroken`](crate::LinkBroken) and
-/// [`World::children`](crate::World::children) take one.
+/// [`World::children`](crate::World::children) take one. A family's field is that of all its members.
 #[macro_export]
 macro_rules! field {
     ($($input:tt)*) => {

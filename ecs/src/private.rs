@@ -19,14 +19,20 @@ pub use crate::states::{
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{Differ, Named, Param, Same, aliasing, resource_aliasing};
 pub use crate::table::{
-    Archetypes, At, Column, ColumnLoan, Field, FieldInfo, Fields, First, IndexedField, Kind,
-    Lasting, Link, Member, Overlaps, Pinned, Plain, Record,
-    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Tracked, TrackedField, Transient,
+    Archetypes, AsDebug, At, Column, ColumnLoan, Field, FieldInfo, Fields, First, IndexedField,
+    KeyedField, Kind, Lasting, Link, Member, Overlaps, Pinned, Plain, Record,
+    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown, Tracked, TrackedField,
+    Transient, UniqueField, Unshown,
 };
 pub use crate::workload::{Steps, step_aliasing};
 pub use crate::world::{
     EventProbe, Events, FieldOf, Inventory, Layout, Own, PayloadOf, PlainEvent, QueueOf, Registry,
     ResourceOf, State, SubscriptionList, ValueInfo,
+};
+#[cfg(feature = "relation")]
+pub use {
+    crate::relation::{RelationOf, Stored},
+    ecs_derive::relation,
 };
 
 /// An associated type of a public struct may not mention a private type, but it may be a parameter

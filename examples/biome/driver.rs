@@ -10,7 +10,7 @@ use ecs::persist::CanSave;
 use ecs::prelude::*;
 use indicatif::ProgressBar;
 
-use super::output::{self, cannot_write};
+use super::output::{self, write};
 use super::pictures::{Canvas, Film, plot};
 use super::{Creature, Hungry, Land, Species};
 use crate::support::{Outcome, Rng, flags, median, thread_pool};
@@ -88,7 +88,7 @@ fn start<W: Biome>(flags: &Flags, build: impl Fn(Land) -> Built<W>) -> Outcome<B
 
 pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
     let flags: Flags = flags()?;
-    check_outputs(&flags)?;
+    output::check(&flags.load, &flags.save, &[&flags.npz, &flags.csv, &flags.plot, &flags.gif])?;
     let pool = thread_pool(flags.threads)?;
 
     let (mut world, mut tick, species) = start(&flags, build)?;
@@ -136,33 +136,6 @@ pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
     writeln!(out, "ms/tick {:.3}", median(tick_ms))?;
     writeln!(out, "checksum {:016x}", checksum(&world, &species))?;
     Ok(())
-}
-
-/// Finds out before the run whether each file can be written, and changes none of them.
-fn check_outputs(flags: &Flags) -> Outcome {
-    let (loaded, mut taken) =
-        (flags.load.as_ref().and_then(|it| it.canonicalize().ok()), Vec::new());
-    for flag in [&flags.save, &flags.npz, &flags.csv, &flags.plot, &flags.gif] {
-        let Some(path) = flag else { continue };
-        let file = output::probe(path).map_err(cannot_write(path))?;
-        if file.is_some() && taken.contains(&file) {
-            return Err(format!("{} is named for two outputs", path.display()).into());
-        }
-        if file.is_some() && file == loaded && *flag != flags.save {
-            return Err(format!(
-                "{} is the loaded world; only --save may replace it",
-                path.display()
-            )
-            .into());
-        }
-        taken.push(file);
-    }
-    Ok(())
-}
-
-fn write(path: &Option<PathBuf>, contents: impl FnOnce() -> Outcome<Vec<u8>>) -> Outcome {
-    let Some(path) = path else { return Ok(()) };
-    Ok(output::replace(path, &contents()?).map_err(cannot_write(path))?)
 }
 
 fn csv<W: World>(species: &[Species<W>], history: &[Vec<usize>]) -> String {

@@ -1,5 +1,6 @@
 //! Writing a file so that a failure leaves the one that was there, and encoding a film.
 
+use std::error::Error;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -32,7 +33,7 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     draft.commit()
 }
 
-pub fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> String {
+fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> String {
     move |error| format!("cannot write {}: {error}", path.display())
 }
 
@@ -45,4 +46,37 @@ pub fn gif(side: u16, palette: &[u8], frames: Vec<Vec<u8>>) -> Result<Vec<u8>, g
         encoder.write_frame(&gif::Frame { delay: 8, ..frame })?;
     }
     encoder.into_inner()
+}
+
+/// Finds out before a run whether each file can be written, and changes none of them.
+pub fn check(
+    load: &Option<PathBuf>,
+    save: &Option<PathBuf>,
+    others: &[&Option<PathBuf>],
+) -> Result<(), String> {
+    let (loaded, mut taken) = (load.as_ref().and_then(|it| it.canonicalize().ok()), Vec::new());
+    for flag in [save].into_iter().chain(others.iter().copied()) {
+        let Some(path) = flag else { continue };
+        let file = probe(path).map_err(cannot_write(path))?;
+        if file.is_some() && taken.contains(&file) {
+            return Err(format!("{} is named for two outputs", path.display()));
+        }
+        if file.is_some() && file == loaded && flag != save {
+            return Err(format!(
+                "{} is the loaded world; only --save may replace it",
+                path.display()
+            ));
+        }
+        taken.push(file);
+    }
+    Ok(())
+}
+
+/// Writes a file if its flag was given.
+pub fn write(
+    path: &Option<PathBuf>,
+    contents: impl FnOnce() -> Result<Vec<u8>, Box<dyn Error>>,
+) -> Result<(), Box<dyn Error>> {
+    let Some(path) = path else { return Ok(()) };
+    Ok(replace(path, &contents()?).map_err(cannot_write(path))?)
 }

@@ -105,3 +105,25 @@ fn thousands_of_systems_fit_one_stage() {
     tick.run(&mut field);
     assert_eq!((crate::stages(&tick)[0].len(), field.read_events::<Bell>().len()), (2048, 2048));
 }
+
+#[test]
+fn a_run_can_go_on_after_errors_but_not_after_a_panic() {
+    world! { struct Log { resources: { steps: Vec<u8> } } }
+
+    #[system]
+    fn step(mut steps: ResMut<Vec<u8>>, number: Config<u8>) -> Result<(), String> {
+        steps.push(*number);
+        assert_ne!(*number, 9);
+        if number.is_multiple_of(2) { Err(number.to_string()) } else { Ok(()) }
+    }
+    let run = |numbers: [u8; 4]| {
+        let [a, b, c, d] = numbers.map(|number| step.with(number));
+        let mut log = Log::new(LogResources { steps: Vec::new() });
+        let errors = workload![a, b, c, d].try_run_all(&mut log).err().unwrap_or_default();
+        let errors: Vec<_> = errors.iter().map(|it| it.error().map(ToString::to_string)).collect();
+        (log.resource::<Vec<u8>>().clone(), errors)
+    };
+    assert_eq!(run([1, 3, 5, 7]), (vec![1, 3, 5, 7], vec![]));
+    assert_eq!(run([2, 3, 4, 5]), (vec![2, 3, 4, 5], vec![Some("2".into()), Some("4".into())]));
+    assert_eq!(run([2, 9, 4, 5]), (vec![2, 9], vec![Some("2".into()), None]));
+}

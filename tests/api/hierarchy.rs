@@ -79,3 +79,49 @@ fn a_chain_of_a_million_needs_no_stack() {
     });
     assert_eq!(on_small_stack.unwrap().join().unwrap(), 0);
 }
+
+#[test]
+fn a_walk_yields_all_below_the_given_once_and_parents_first_in_any_graph() {
+    #[derive(Archetype)]
+    struct Twig {
+        #[ecs(link(index))]
+        parent: Option<Id<Twig>>,
+    }
+    world! { struct Bush { archetypes: [Twig], resources: { list: Vec<Id<Twig>> } } }
+
+    #[system]
+    fn walk(
+        mut tree: Children<field!(Twig.parent)>,
+        all: query!(Twig { parent }),
+        mut list: ResMut<Vec<Id<Twig>>>,
+    ) {
+        let walked = tree.parents_first(list.iter().copied());
+        let checked = walked.inspect(|&(twig, parent)| assert_eq!(all.get(twig), Some(parent)));
+        *list = checked.filter_map(|(twig, _)| all.id_of(twig)).collect();
+    }
+    let (mut bush, mut tick) = (Bush::new(BushResources { list: Vec::new() }), workload![walk]);
+    let twigs = bush.spawn_batch((0..4).map(|_| Twig { parent: None }));
+    // Every choice of parents, cycles too, with every list of two.
+    for graph in 0..5_usize.pow(4) {
+        let parent = |nth: usize| Some(graph / 5_usize.pow(nth as u32) % 5).filter(|&it| it < 4);
+        (0..4).for_each(|nth| {
+            _ = bush.get_mut(twigs[nth]).unwrap().parent.set(parent(nth).map(|it| twigs[it]))
+        });
+        let line = |nth| std::iter::successors(Some(nth), |&it| parent(it)).take(5);
+        for given in (0..16).map(|both| [both / 4, both % 4]) {
+            *bush.resource_mut() = given.map(|nth| twigs[nth]).to_vec();
+            tick.run(&mut bush);
+            let walked = bush.resource::<Vec<Id<Twig>>>();
+            let place = |nth: usize| walked.iter().position(|&it| it == twigs[nth]);
+            let wanted: Vec<_> =
+                (0..4).filter(|&nth| line(nth).any(|it| given.contains(&it))).collect();
+            assert!(walked.len() == wanted.len() && wanted.iter().all(|&nth| place(nth).is_some()));
+            let is_on_cycle = |nth| line(nth).skip(1).any(|it| it == nth);
+            let mut early = wanted.iter().filter(|&&nth| parent(nth).and_then(place) > place(nth));
+            assert!(
+                early.all(|&nth| is_on_cycle(nth) && given.contains(&nth)),
+                "{graph} {given:?}"
+            );
+        }
+    }
+}

@@ -15,6 +15,8 @@ mod hand_written;
 mod hierarchy;
 mod hygiene;
 mod ids;
+mod indexes;
+mod inspecting;
 mod limits;
 mod lints;
 #[path = "../support/panic_of.rs"]
@@ -22,6 +24,7 @@ mod panic_of;
 mod panics;
 mod payloads;
 mod queries;
+mod relations;
 #[path = "../support/seeded.rs"]
 mod seeded;
 mod stable;

@@ -127,6 +127,10 @@ fn a_loop_can_filter_by_the_states_that_it_changes() {
 
     let mut outside = keep.query_mut::<query!(Guard, entry Mode)>();
     assert_eq!(outside.iter().filter(|&is_in_any| is_in_any).count(), 100);
-    outside.iter_mut().take(30).for_each(|mut mode| mode.set(Idle));
-    assert_eq!(counts(&keep), [30, 90, 0]);
+    outside
+        .iter_mut()
+        .filter(|mode| mode.is::<Chasing>())
+        .take(30)
+        .for_each(|mut mode| mode.set(Idle));
+    assert_eq!(counts(&keep), [30, 70, 0]);
 }

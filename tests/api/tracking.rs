@@ -141,3 +141,70 @@ fn a_write_through_maybe_outside_a_system_is_a_change() {
     });
     assert_eq!(seen(&mut sim, &mut tick), [[7]]);
 }
+
+#[test]
+fn a_tracked_resource_has_changed_when_another_has_written_it() {
+    world! { struct Shop { resources: { #[ecs(tracked)] price: u32, seen: Vec<bool> } } }
+
+    #[system]
+    fn haggle(mut price: ResMut<u32>) {
+        if *price > 8 {
+            *price -= 1;
+        }
+    }
+    #[system]
+    fn watch(price: ecs::ResChanged<u32>, mut own: ResMut<u32>, mut seen: ResMut<Vec<bool>>) {
+        seen.push(price.is_changed());
+        *own += 0;
+    }
+    let (mut shop, mut tick) =
+        (Shop::new(ShopResources { price: 10, seen: Vec::new() }), workload![haggle, watch]);
+    (0..4).for_each(|_| tick.run(&mut shop));
+    *shop.resource_mut::<u32>() = 1;
+    let before = shop.snapshot();
+    (0..2).for_each(|_| tick.run(&mut shop));
+    shop.restore(&before);
+    (0..2).for_each(|_| tick.run(&mut shop));
+    assert_eq!(*shop.resource::<Vec<bool>>(), [true, true, false, false, true, false]);
+
+    let plan = workload![haggle, |_: ecs::ResChanged<u32>| {}] as Workload<Shop>;
+    assert!(plan.plan().to_string().contains("waits for haggle: it writes u32"));
+}
+
+#[test]
+fn a_library_can_bound_a_tracked_column_and_reach_a_generic_payload() {
+    use ecs::{HasTrackedField, field_key};
+
+    const LEFT: u64 = field_key("left");
+
+    #[derive(Archetype)]
+    struct Lamp {
+        #[ecs(tracked)]
+        oil: u32,
+    }
+    subscription! { struct Lit { colour: char, #[ecs(tracked)] left: u8 } }
+    world! { struct Hall { archetypes: [Lamp(Lit)] } }
+
+    #[system]
+    fn burn<E, S: Subscription + HasTrackedField<LEFT, u8>>(
+        mut refilled: query!(E { #[ecs(tracked)] oil: u32 }, entry S, changed oil),
+    ) {
+        refilled.for_each(|(&oil, mut lit)| {
+            assert_eq!(lit.field::<LEFT>().is_some(), lit.is_subscribed());
+            lit.field_mut::<LEFT>().into_iter().for_each(|mut left| *left += oil as u8);
+        });
+    }
+    fn burning<W: HasSubscription<E, S>, E, S>() -> Workload<W>
+    where
+        E: Archetype + HasTrackedField<{ field_key("oil") }, u32>,
+        S: Subscription + HasTrackedField<LEFT, u8>,
+        for<'w> query!('w, E { #[ecs(tracked)] oil: u32 }, entry S, changed oil): Send,
+    {
+        workload![(burn::<E, S>)]
+    }
+    let (mut hall, mut tick) = (Hall::new(), burning::<_, Lamp, Lit>());
+    let lamp = hall.spawn_with(Lamp { oil: 2 }, Lit { colour: 'y', left: 1 });
+    hall.spawn(Lamp { oil: 5 });
+    (0..2).for_each(|_| tick.run(&mut hall));
+    assert_eq!(*hall.payload::<Lit>(lamp).unwrap().left, 3);
+}

@@ -14,6 +14,7 @@ mod run;
 mod schema;
 #[path = "../support/seeded.rs"]
 mod seeded;
+mod swarm;
 mod token;
 mod workloads;
 

@@ -4,10 +4,12 @@ mod attributes;
 mod bad_files;
 mod cursors;
 mod destructors;
+mod differences;
 mod farm;
 mod files;
 mod forge;
 mod impossible_values;
+mod modelling;
 mod numpy;
 mod observers;
 #[cfg(unix)]

@@ -8,7 +8,7 @@ use syn::{Generics, Ident, parse_quote};
 use super::Role;
 use super::parse::{Field, Record, State};
 use crate::attr::FieldOptions;
-use crate::tokens::{field_key, generated, tuple_tree};
+use crate::tokens::{as_debug, field_key, generated, tuple_tree};
 
 /// What both halves of the expansion refer to.
 struct Names {
@@ -217,7 +217,8 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
     let Names { private, storage, own_type, .. } = names;
     let (ident, kind, key) = (field.generated_ident(), &field.kind, field_key(&field.ident));
     let name = ident.unraw().to_string();
-    let FieldOptions { tracked, indexed, cascade, cold, .. } = field.options;
+    let FieldOptions { tracked, indexed, cascade, cold, keyed, unique, rewrites_ids, .. } =
+        field.options;
     let keeping = field.options.keeping.marker(&record.options.library);
     let aliases = &field.options.keeping.aliases;
     let default = field.options.default.as_ref().map(|value| {
@@ -225,10 +226,16 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
         let bound = quote!(__K: #private::Kind<Value = #ty>,);
         (bound, quote!(const DEFAULT: #option<fn() -> #ty> = #option::Some(|| #value);))
     });
+    let debug = as_debug(&record.options.library, &field.ty);
     let (value_bound, default) = default.unzip();
 
     let (params, _, clause) = record.generics.split_for_impl();
-    let markers = [tracked.then(|| quote!(TrackedField)), indexed.then(|| quote!(IndexedField))];
+    let markers = [
+        tracked.then(|| quote!(TrackedField)),
+        indexed.then(|| quote!(IndexedField)),
+        keyed.then(|| quote!(KeyedField)),
+        unique.then(|| quote!(UniqueField)),
+    ];
     let markers = markers.into_iter().flatten();
 
     // `__K` is `kind`, by way of `Identity`.
@@ -251,6 +258,7 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
             #default
             const INFO: #private::FieldInfo = #private::FieldInfo {
                 name: #name, tracked: #tracked, indexed: #indexed, cascade: #cascade, cold: #cold,
+                keyed: #keyed, rewrites_ids: #rewrites_ids, debug: #debug,
                 aliases: &[#(#aliases),*],
             };
 

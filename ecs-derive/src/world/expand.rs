@@ -55,7 +55,13 @@ false => own(path),
 });
 listed.chain([own(&entry.path)]).collect::<Vec<_>>()
 });
-    let has_events = !world.events.is_empty();
+    let observes = !(world.events.is_empty() && world.relations.is_empty());
+    let tracked = world.resources.iter().flatten().filter(|it| it.keeping.tracked).map(
+        |Resource { ty, .. }| {
+            let library = &library.0;
+            quote!(impl #library::bounds::HasTrackedResource<#ty> for #ident {})
+        },
+    );
     let (registration, inventory) = (registration(library, world), inventory(library, world));
     let new = quote!(Self(#private::State::new(#store { #(#fields: #initial,)* })));
     let (resources, constructor) = (resource_list(world), constructor(world, &new));
@@ -79,7 +85,7 @@ listed.chain([own(&entry.path)]).collect::<Vec<_>>()
             impl #private::Layout for #ident {
                 type Store = #store;
                 type Loans<'__w> = #loans<'__w>;
-                const WATCHED: ::core::primitive::bool = #has_events #(| #watched)*;
+                const WATCHED: ::core::primitive::bool = #observes #(| #watched)*;
 
                 #[inline(always)]
                 fn state(__world: &Self) -> &#private::State<Self> {
@@ -104,6 +110,7 @@ listed.chain([own(&entry.path)]).collect::<Vec<_>>()
             #constructor
             #(#impls)*
             #(#lists)*
+            #(#tracked)*
             #inventory
         };
     }
@@ -196,9 +203,28 @@ fn parts(library: &Library, world: &World) -> Vec<Part> {
             first.extend(quote!(+ #sets::LEN));
         }
     }
-    for Resource { name, ty, .. } in world.resources.iter().flatten() {
+    for relation in &world.relations {
+        let here = library.at(relation.span());
+        let ends =
+            quote_spanned!(generated(relation.span())=> #here::relation::ends::<Self, #relation>());
+        parts.push(Part {
+            constants: quote!(const ENDS: [&'static [::core::primitive::usize]; 2] = #ends;),
+            ..single(
+                quote!(#private::Stored<#relation>),
+                quote!(#path::relation::HasRelation<#relation>),
+                "related",
+            )
+        });
+    }
+    for (position, Resource { name, ty, keeping, .. }) in
+        world.resources.iter().flatten().enumerate()
+    {
+        let option = quote!(::core::option::Option);
+        let tracked = keeping.tracked.then(
+            || quote!(const TRACKED: #option<::core::primitive::usize> = #option::Some(#position);),
+        );
         let part = single(quote!(#ty), quote!(#path::HasResource<#ty>), "stored");
-        parts.push(Part { initial: quote!(resources.#name), ..part });
+        parts.push(Part { initial: quote!(resources.#name), constants: quote!(#tracked), ..part });
     }
     for Event { ty: event, .. } in &world.events {
         parts.push(single(
@@ -232,9 +258,14 @@ fn registration(library: &Library, world: &World) -> TokenStream {
         });
         calls.extend(quote!(__registry.group::<#archetype>(&[#(#members),*]);));
     }
-    let info = |name: String, Keeping { transient, aliases }: &Keeping| {
+    for relation in &world.relations {
+        calls.extend(
+            quote_spanned!(generated(relation.span())=> __registry.relation::<#relation>();),
+        );
+    }
+    let info = |name: String, Keeping { transient, tracked, aliases }: &Keeping| {
         let private = library.private();
-        quote!(#private::ValueInfo { names: &[#name #(, #aliases)*], transient: #transient })
+        quote!(#private::ValueInfo { names: &[#name #(, #aliases)*], transient: #transient, tracked: #tracked })
     };
     for Resource { name, ty, keeping, .. } in world.resources.iter().flatten() {
         let info = info(name.unraw().to_string(), keeping);

@@ -32,14 +32,16 @@ pub fn inventory(library: &Library, world: &World) -> TokenStream {
         quote!(#private::QueueOf<#ty, #marker>)
     });
     let values = tuple_tree(resources.chain(events));
+    let relations = tuple_tree(world.relations.iter().map(|it| quote!(#private::RelationOf<#it>)));
     quote! {
         #[automatically_derived]
-        impl<__R, __V> #private::Inventory for #ident
+        impl<__R, __V, __P> #private::Inventory for #ident
         where
-            (#records, #values): #private::Identity<Same = (__R, __V)>,
+            (#records, #values, #relations): #private::Identity<Same = (__R, __V, __P)>,
         {
             type Records = __R;
             type Values = __V;
+            type Relations = __P;
         }
     }
 }

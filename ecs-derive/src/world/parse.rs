@@ -16,6 +16,7 @@ pub struct World {
     pub ident: Ident,
     pub archetypes: Vec<Archetype>,
     pub groups: Vec<Group>,
+    pub relations: Vec<Path>,
     /// `None` without the section, in which case `new` takes no argument.
     pub resources: Option<Vec<Resource>>,
     pub events: Vec<Event>,
@@ -123,8 +124,9 @@ impl World {
                 input.error("a world cannot be generic; it can list `Particle<f32>`, though")
             );
         }
-        let (archetypes, groups, events) = Default::default();
-        let mut world = Self { attrs, vis, ident, archetypes, groups, resources: None, events };
+        let (archetypes, groups, relations, events) = Default::default();
+        let mut world =
+            Self { attrs, vis, ident, archetypes, groups, relations, resources: None, events };
 
         let body;
         braced!(body in input);
@@ -156,6 +158,7 @@ impl World {
         match section.to_string().as_str() {
             "archetypes" => self.archetypes = cfg.bracketed_list(input, Archetype::parse)?,
             "groups" => self.groups = cfg.bracketed_list(input, without_options)?,
+            "relations" => self.relations = cfg.bracketed_list(input, without_options)?,
             "events" => self.events = cfg.bracketed_list(input, Event::parse)?,
             "resources" => {
                 let content;
@@ -163,7 +166,8 @@ impl World {
                 self.resources = Some(cfg.list(&content, Resource::parse)?);
             }
             _ => {
-                let sections = "expected `archetypes`, `groups`, `resources` or `events`";
+                let sections =
+                    "expected `archetypes`, `groups`, `relations`, `resources` or `events`";
                 return Err(syn::Error::new(section.span(), sections));
             }
         }
@@ -219,7 +223,7 @@ impl Parse for Group {
 
 impl Resource {
     fn parse(input: ParseStream, _: &mut Cfg, mut docs: Vec<Attribute>) -> syn::Result<Self> {
-        let keeping = Keeping::parse(&docs)?;
+        let keeping = Keeping::parse(&docs, true)?;
         docs.retain(|attr| attr.path().is_ident("doc"));
         let name: Ident = input.parse()?;
         if input.parse::<Option<Token![:]>>()?.is_none() {
@@ -231,6 +235,6 @@ impl Resource {
 
 impl Event {
     fn parse(input: ParseStream, _: &mut Cfg, attrs: Vec<Attribute>) -> syn::Result<Self> {
-        Ok(Self { keeping: Keeping::parse(&attrs)?, ty: input.parse()? })
+        Ok(Self { keeping: Keeping::parse(&attrs, false)?, ty: input.parse()? })
     }
 }

@@ -14,6 +14,7 @@ pub fn world(world: &mut World, errors: &mut Errors) {
     let twice = |name: &str| format!("`{name}` is listed twice");
     drop_repeats(&mut world.archetypes, |it| it.path.to_token_stream(), twice, errors);
     drop_repeats(&mut world.events, |it| it.ty.to_token_stream(), twice, errors);
+    drop_repeats(&mut world.relations, ToTokens::to_token_stream, twice, errors);
     for archetype in &mut world.archetypes {
         drop_repeats(&mut archetype.subscriptions, |it| it.path.to_token_stream(), twice, errors);
     }

@@ -8,6 +8,8 @@ mod keys;
 mod rebind;
 mod select;
 
+#[cfg(feature = "index")]
+pub(crate) use self::columns::Owner;
 pub use self::events::{Despawned, Spawned, Subscribed, Unsubscribed};
 pub use self::keys::Slot;
 #[doc(hidden)]

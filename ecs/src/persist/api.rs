@@ -87,7 +87,8 @@ pub trait Persist: World {
     }
 
     /// Copies entities, given by `Id` or `AnyId`, with their subscriptions and all that cascades
-    /// from them. Dead ids are passed over. A link to an entity outside the parcel is cleared.
+    /// from them. Dead ids are passed over. A link to an entity outside the parcel is cleared, and
+    /// a pair of a relation is copied if both its entities are.
     ///
     /// # Errors
     /// If the world is [`Unsupported`](super::ErrorKind::Unsupported).
@@ -134,8 +135,9 @@ pub trait Persist: World {
         Ok(parcel)
     }
 
-    /// Spawns a parcel's entities, with new ids and with their links rewritten to those. An id in
-    /// a field that is not a link stays as it was; the map tells its successor.
+    /// Spawns a parcel's entities, with new ids and with their links rewritten to those. So is every
+    /// id in a field that is `#[ecs(rewrite_ids)]`, where one from outside the parcel becomes a dead id. Any
+    /// other stays as it was; the map tells its successor.
     ///
     /// The parcel can come from another type of world, under the same rules as a file.
     ///

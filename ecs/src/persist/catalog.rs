@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::codec::{Archetypes, KnownArchetype};
 use super::formats::{ColumnFormat, Formats, ValueFormat};
+use super::relations::SavedRelation;
 use super::section::Address;
 use super::{Error, ErrorKind};
 use crate::label::without_paths;
@@ -34,6 +35,7 @@ pub(super) struct Catalog<W: Layout> {
     subscriptions: Vec<Vec<Names>>,
     pub(super) columns: Vec<SavedColumn<W>>,
     pub(super) values: Vec<SavedValue<W>>,
+    pub(super) relations: Vec<SavedRelation<W>>,
 }
 
 fn record_names(record: &RecordEntry) -> Names {
@@ -54,7 +56,8 @@ fn has(names: &Names, name: &str) -> bool {
 impl<W: Layout> Catalog<W> {
     /// `P` has the world's columns, and may have its values too.
     pub(super) fn of<P: Parts<Formats<W>>>(registry: &Registry<W>) -> Result<Self, Error> {
-        let mut formats = Formats { columns: Vec::new(), values: Vec::new() };
+        let mut formats =
+            Formats { columns: Vec::new(), values: Vec::new(), relations: Vec::new() };
         P::visit(&mut formats);
         let archetypes = registry.tables.iter().map(|table| KnownArchetype {
             path: (table.record.label.full_name)(),
@@ -70,7 +73,12 @@ impl<W: Layout> Catalog<W> {
             let address = Address { name: names[0].clone(), ..Address::default() };
             SavedValue { queue, format, address, names }
         });
+        let relations = registry.relations.iter().zip(formats.relations);
         let mut catalog = Self {
+            relations: relations
+                .map(|(entry, format)| SavedRelation { names: entry.names, format })
+                .collect(),
+
             archetypes: Archetypes(archetypes.collect()),
             subscriptions: subscriptions.collect(),
             columns: Vec::new(),
@@ -120,6 +128,10 @@ impl<W: Layout> Catalog<W> {
         })
     }
 
+    pub(super) fn relation(&self, name: &str) -> Option<usize> {
+        self.relations.iter().position(|relation| relation.names.contains(&name))
+    }
+
     pub(super) fn value(&self, name: &str, is_queue: bool) -> Option<usize> {
         let is_it =
             |entry: &SavedValue<W>| entry.queue.is_some() == is_queue && has(&entry.names, name);
@@ -146,12 +158,20 @@ impl<W: Layout> Catalog<W> {
             let what = if queue.is_some() { "events" } else { "resources" };
             all.extend(names.iter().map(|name| (what, name.clone())));
         }
+        all.extend(
+            self.relations
+                .iter()
+                .flat_map(|it| it.names)
+                .map(|&name| ("relations", name.to_owned())),
+        );
         let mut seen = HashSet::new();
         let Some((what, name)) = all.iter().find(|&entry| !seen.insert(entry)) else {
             return Ok(());
         };
         let advice = match *what {
-            "archetypes" | "subscriptions" => "give one another with `#[ecs(name = \"..\")]`",
+            "archetypes" | "subscriptions" | "relations" => {
+                "give one another with `#[ecs(name = \"..\")]`"
+            }
             "events" => "list one under a type alias",
             _ => "remove the alias",
         };

@@ -7,6 +7,7 @@ use std::any::Any;
 use std::mem;
 
 use super::Error;
+use super::relations::RelationFormat;
 use super::section::{Address, SectionWriter, Topic};
 use super::slots::Slots;
 use super::wire::{Reading, SavedKind, Serde};
@@ -23,6 +24,7 @@ pub struct Formats<W: Layout> {
     pub(super) columns: Vec<ColumnFormat<W>>,
     /// The resources, and then the queues.
     pub(super) values: Vec<ValueFormat<W>>,
+    pub(super) relations: Vec<RelationFormat<W>>,
 }
 
 pub(super) struct ColumnFormat<W: Layout> {
@@ -34,7 +36,8 @@ pub(super) struct ColumnFormat<W: Layout> {
     pub(super) fill: fn(&mut W::Store, &Slots, Box<dyn Any>),
 }
 
-type Write<W, Which> = fn(&State<W>, &Which, &Address, &mut SectionWriter) -> Result<(), Error>;
+pub(super) type Write<W, Which> =
+    fn(&State<W>, &Which, &Address, &mut SectionWriter) -> Result<(), Error>;
 
 pub(super) struct ColumnCodec<W: Layout> {
     pub(super) write: Write<W, Slots>,
@@ -54,7 +57,7 @@ pub(super) struct ValueFormat<W: Layout> {
 
 type Wire<F> = <<F as ColumnName>::Kind as SavedKind>::Wire;
 
-fn unpack<T: 'static>(values: Box<dyn Any>) -> Vec<T> {
+pub(super) fn unpack<T: 'static>(values: Box<dyn Any>) -> Vec<T> {
     *values.downcast().expect("they were read for this part")
 }
 

@@ -9,7 +9,12 @@ use crate::world::Layout;
 /// Between the names of a family's tables.
 const SEPARATOR: &str = " | ";
 
-/// Gives each link another slot in its table, or `NONE`.
+/// The tables in a heading's target. The name of a lone one may have anything in it.
+pub(super) fn members(target: &str, is_table: impl Fn(&str) -> bool) -> Vec<&str> {
+    if is_table(target) { vec![target] } else { target.split(SEPARATOR).collect() }
+}
+
+/// Gives a link another slot in its table, or `NONE`.
 pub(super) fn relocate(link: u32, targets: &[usize], slot_in: impl Fn(usize, u32) -> u32) -> u32 {
     let packing = Packing::of(targets.len());
     let (member, slot) = packing.unpack(link);
@@ -38,10 +43,8 @@ impl<W: Layout> Catalog<W> {
         saved: &'a str,
         wanted: &'static [usize],
     ) -> Option<Targets<'a>> {
-        let saved: Vec<_> = match self.table(saved) {
-            Some(table) => vec![(saved, Some(table))],
-            None => saved.split(SEPARATOR).map(|name| (name, self.table(name))).collect(),
-        };
+        let saved = members(saved, |name| self.table(name).is_some());
+        let saved: Vec<_> = saved.into_iter().map(|name| (name, self.table(name))).collect();
         saved
             .iter()
             .filter_map(|it| it.1)

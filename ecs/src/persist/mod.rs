@@ -36,6 +36,8 @@ mod atomic;
 mod bookkeeping;
 mod catalog;
 mod codec;
+#[cfg(feature = "inspect")]
+pub(crate) mod compare;
 mod error;
 mod formats;
 mod frames;
@@ -47,6 +49,8 @@ mod npz;
 mod parcel;
 mod read;
 mod readers;
+mod relations;
+mod rewrite;
 mod save;
 mod section;
 mod selection;

@@ -12,10 +12,11 @@ use super::selection::Selection;
 use super::write::{Purpose, write};
 use super::{Error, Migration};
 use crate::id::RawId;
+use crate::unwind::HeldPanic;
 use crate::world::{ColumnsOf, Expand, Inventory, Parts, State};
 use crate::{AnyId, Archetype, Id};
 
-/// The bound for "each of this world's fields has serde's `Serialize` and `Deserialize`, or is marked
+/// The bound for "each of this world's fields and relations has serde's `Serialize` and `Deserialize`, or is marked
 /// `#[ecs(transient)]`". Its resources and events need nothing.
 pub trait CanTransfer: Inventory {
     #[doc(hidden)]
@@ -24,9 +25,9 @@ pub trait CanTransfer: Inventory {
 
 impl<W: Inventory<Records: Expand>> CanTransfer for W
 where
-    ColumnsOf<W>: Parts<Formats<W>>,
+    (ColumnsOf<W>, W::Relations): Parts<Formats<W>>,
 {
-    type Columns = ColumnsOf<W>;
+    type Columns = (ColumnsOf<W>, W::Relations);
 }
 
 pub(super) fn pack<W: CanTransfer>(
@@ -61,6 +62,9 @@ impl Migration {
             );
         }
         pairs.sort_unstable();
+        let mut panic = HeldPanic::default();
+        state.drop_broken_pairs(&mut panic);
+        panic.resume();
         Ok(IdMap(pairs))
     }
 }

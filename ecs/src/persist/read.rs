@@ -6,10 +6,10 @@ use std::collections::HashSet;
 use super::bookkeeping::{Regrouping, check_count};
 use super::catalog::Catalog;
 use super::frames::{Content, FrameReader};
-use super::links::Targets;
+use super::rewrite::NewIds;
 use super::section::{Address, Section, Topic};
 use super::staged::{Staged, StagedTable};
-use super::{Error, ErrorKind, Migration, readers};
+use super::{Error, ErrorKind, Migration, links, readers};
 use crate::bits::{ALL_WORDS, SlotSet, WORD, bits_within};
 use crate::table::{NONE, Rows};
 use crate::world::{Layout, Marks, State};
@@ -30,6 +30,7 @@ pub(super) fn read<W: Layout>(
         tables: tables.collect(),
         columns: defaults(catalog.columns.len()),
         values: defaults(catalog.values.len()),
+        relations: defaults(catalog.relations.len()),
         cursors: Default::default(),
     };
     let mut loader = Loader {
@@ -40,6 +41,7 @@ pub(super) fn read<W: Layout>(
         staged,
         seen: HashSet::new(),
         has_columns: false,
+        new_ids: None,
     };
     loop {
         let mut section = Section::next(frames, &catalog.archetypes)?;
@@ -66,6 +68,8 @@ struct Loader<'a, W: Layout> {
     seen: HashSet<(Topic, usize, Option<usize>)>,
     /// Columns are checked against rows and members, so those must not change afterwards.
     has_columns: bool,
+    /// For a parcel, from the first column on that needs them.
+    new_ids: Option<NewIds>,
 }
 
 impl<W: Layout> Loader<'_, W> {
@@ -74,7 +78,10 @@ impl<W: Layout> Loader<'_, W> {
 
         let (topic, address) = (section.topic, &section.address);
         if self.content == Content::Parcel
-            && !matches!(topic, Ids | Members | Values | Links | Children)
+            && !matches!(
+                topic,
+                Ids | Members | Values | Links | Children | Starts | Targets | Payloads
+            )
         {
             return Err(Error::damaged("a parcel holds a section that only a world has"));
         }
@@ -89,8 +96,12 @@ impl<W: Layout> Loader<'_, W> {
             Values | Links | Ticks | Children => {
                 self.catalog.column(address).map(|nth| (nth, None))
             }
-            Resource | Events | Queue => {
-                self.catalog.value(&address.name, topic != Resource).map(|nth| (nth, None))
+            Resource | Writes | Events | Queue => self
+                .catalog
+                .value(&address.name, matches!(topic, Events | Queue))
+                .map(|nth| (nth, None)),
+            Starts | Targets | Payloads => {
+                self.catalog.relation(&address.name).map(|nth| (nth, None))
             }
             Readers | End => Some((0, None)),
         };
@@ -98,7 +109,7 @@ impl<W: Layout> Loader<'_, W> {
         if !self.seen.insert((if topic == Links { Values } else { topic }, nth, subscription)) {
             return Err(Error::damaged("it is there twice, perhaps under an alias"));
         }
-        self.has_columns |= matches!(topic, Values | Links | Ticks | Children);
+        self.has_columns |= matches!(topic, Values | Links | Ticks | Children | Starts | Targets);
         match (topic, subscription) {
             (Ids, _) => self.staged.tables[nth].ids = section.own_values()?,
             (Vacant, _) => self.staged.tables[nth].vacant = section.own_values()?,
@@ -113,6 +124,12 @@ impl<W: Layout> Loader<'_, W> {
             (Ticks, _) => self.ticks(nth, section)?,
             (Children, _) => self.children(nth, section)?,
             (Resource | Events, _) => self.value(nth, section)?,
+            (Starts | Targets | Payloads, _) => self.relation(nth, section)?,
+            (Writes, _) => {
+                let count = section.own_value()?;
+                check_count(count, u64::MAX)?;
+                self.staged.values[nth].writes = Some(count);
+            }
             (Queue, _) => self.staged.values[nth].marks = section.own_value()?,
             _ => section.own_values()?.into_iter().try_for_each(|reader| {
                 readers::from_file(reader, self.catalog, &mut self.staged.cursors)
@@ -138,7 +155,8 @@ impl<W: Layout> Loader<'_, W> {
     fn leftover(&self, section: &Section) -> Result<(), Error> {
         use Topic::*;
 
-        let is_data = matches!(section.topic, Ids | Members | Values | Links | Resource | Events);
+        let is_data =
+            matches!(section.topic, Ids | Members | Values | Links | Resource | Events | Payloads);
         if !is_data || section.count == 0 || self.migration.drops(&self.names(&section.address)) {
             return Ok(());
         }
@@ -177,7 +195,7 @@ impl<W: Layout> Loader<'_, W> {
         Ok(())
     }
 
-    fn column(&self, nth: usize, section: &mut Section) -> Result<Option<Box<dyn Any>>, Error> {
+    fn column(&mut self, nth: usize, section: &mut Section) -> Result<Option<Box<dyn Any>>, Error> {
         let entry = &self.catalog.columns[nth];
         section.expect_count(self.staged.count(&entry.at))?;
         let Some(format) = entry.format.codec.as_ref().filter(|_| section.count > 0) else {
@@ -185,12 +203,18 @@ impl<W: Layout> Loader<'_, W> {
         };
         let mut names = self.names(&section.address);
         names.push(entry.address.clone());
+        if entry.info.rewrites_ids && self.content == Content::Parcel {
+            let new_ids = self
+                .new_ids
+                .get_or_insert_with(|| NewIds::new(&self.staged.tables, &self.state.tables));
+            new_ids.rewrite(section)?;
+        }
         let saved = section.address.target.clone();
         match (section.topic, self.catalog.targets(&saved, entry.at.targets)) {
             (Topic::Values, _) if !entry.at.is_link() => {
                 self.migration.read(section, format.reading, &names)
             }
-            (Topic::Links, Some(targets)) => match self.links(section, &targets) {
+            (Topic::Links, Some(targets)) => match self.links(section.own_values()?, &targets) {
                 Err(error)
                     if error.kind() == ErrorKind::Mismatch && self.migration.drops(&names) =>
                 {
@@ -215,13 +239,48 @@ impl<W: Layout> Loader<'_, W> {
         }
     }
 
-    fn links(&self, section: &mut Section, targets: &Targets) -> Result<Vec<u32>, Error> {
-        let mut links = section.own_values()?;
+    fn links(&self, mut links: Vec<u32>, targets: &links::Targets) -> Result<Vec<u32>, Error> {
         let is_appended = self.content == Content::Parcel;
         let rows_before =
             |table: usize| if is_appended { self.state.tables[table].rows.len() } else { 0 };
         targets.translate(&mut links, &self.staged.tables, rows_before)?;
         Ok(links)
+    }
+
+    fn relation(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
+        let (saved, names) = (
+            &self.catalog.relations[nth],
+            [section.address.clone(), self.catalog.relations[nth].address()],
+        );
+        if section.topic == Topic::Payloads {
+            let payloads = self.migration.read(section, saved.format.reading, &names)?;
+            let staged = &mut self.staged.relations[nth];
+            staged.is_dropped |= payloads.is_none();
+            (staged.payloads, staged.len) = (payloads, section.count);
+            return Ok(());
+        }
+        let end = usize::from(section.topic == Topic::Targets);
+        let (rows, places): (Vec<_>, _) =
+            section.own_values::<[u32; 2]>()?.into_iter().map(<(_, _)>::from).unzip();
+        let rows = match self
+            .catalog
+            .targets(&section.address.target, self.state.registry.relations[nth].ends[end])
+        {
+            Some(targets) => self.links(rows, &targets),
+            None if rows.is_empty() => Ok(rows),
+            None => Err(Error::mismatch(format_args!(
+                "its pairs have a `{}` at one end, which they no longer can",
+                section.address.target
+            ))
+            .advise("discard them with `Migration::drop`")),
+        };
+        match rows {
+            Err(error) if error.kind() == ErrorKind::Mismatch && self.migration.drops(&names) => {
+                self.staged.relations[nth].is_dropped = true
+            }
+            rows => self.staged.relations[nth].ends[end] = (rows?, places),
+        }
+        Ok(())
     }
 
     fn ticks(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
@@ -266,6 +325,25 @@ impl<W: Layout> Loader<'_, W> {
         for table in 0..self.staged.tables.len() {
             let checked = self.check_rows(table).and_then(|()| self.check_states(table));
             checked.map_err(|error| error.about(self.catalog.address(table, None)))?;
+        }
+        for (nth, (entry, staged)) in
+            self.state.registry.relations.iter().zip(&mut self.staged.relations).enumerate()
+        {
+            let address = self.catalog.relations[nth].address();
+            let present = if self.content == Content::Parcel {
+                (entry.get)(&self.state.store).pairs().len()
+            } else {
+                0
+            };
+            match staged.check(entry, &self.staged.tables, present) {
+                Err(error)
+                    if error.kind() == ErrorKind::Mismatch
+                        && self.migration.drops(std::slice::from_ref(&address)) =>
+                {
+                    staged.is_dropped = true
+                }
+                checked => checked.map_err(|error| error.about(address))?,
+            }
         }
         for (entry, staged) in self.catalog.values.iter().zip(&self.staged.values) {
             check_marks(&staged.marks, staged.len).map_err(|error| error.about(&entry.address))?;

@@ -13,7 +13,7 @@ use super::codec::{
 use super::frames::{Content, FrameReader, FrameWriter};
 
 /// The values in every block of a section but its last.
-const BLOCK: usize = 1 << 14;
+pub(super) const BLOCK: usize = 1 << 14;
 
 /// What a section holds. The numbers are part of the file format.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,18 +32,22 @@ pub(super) enum Topic {
     Events = 11,
     Queue = 12,
     Readers = 13,
+    Starts = 14,
+    Targets = 15,
+    Payloads = 16,
+    Writes = 17,
 }
 
-const TOPICS: [Topic; 14] = {
+const TOPICS: [Topic; 18] = {
     use Topic::*;
     [
         End, Ids, Vacant, Regrouping, Members, Unreported, Values, Links, Ticks, Children,
-        Resource, Events, Queue, Readers,
+        Resource, Events, Queue, Readers, Starts, Targets, Payloads, Writes,
     ]
 };
 
 /// Which part of a world. What does not apply is empty.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Address {
     pub(super) table: String,
     pub(super) subscription: String,
@@ -165,9 +169,9 @@ pub struct Section<'s, 'a> {
     pub(super) address: Address,
     pub(super) count: usize,
     frames: &'s mut FrameReader<'a>,
-    archetypes: &'s Archetypes,
+    pub(super) archetypes: &'s Archetypes,
     blocks_left: usize,
-    held: Vec<Vec<u8>>,
+    pub(super) held: Vec<Vec<u8>>,
 }
 
 impl<'s, 'a> Section<'s, 'a> {

@@ -35,6 +35,10 @@ impl Selection {
         Self { rows: rows.into_iter().map(Slots::List).collect(), positions: Some(positions) }
     }
 
+    pub(super) fn is_everything(&self) -> bool {
+        self.positions.is_none()
+    }
+
     /// Like `position`, for a packed slot.
     pub(super) fn link(&self, link: u32, targets: &[usize]) -> u32 {
         relocate(link, targets, |table, slot| self.position(table, slot))

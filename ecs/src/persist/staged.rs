@@ -4,6 +4,7 @@ use std::any::Any;
 
 use super::catalog::Catalog;
 use super::links::relocate;
+use super::relations::StagedRelation;
 use super::slots::Slots;
 use crate::bits::{ALL_WORDS, SlotSet, WORD, bit, words_of};
 use crate::table::{Binding, History, Table, Watch};
@@ -15,6 +16,7 @@ pub(super) struct Staged {
     /// Like the catalog's.
     pub(super) columns: Vec<StagedColumn>,
     pub(super) values: Vec<StagedValue>,
+    pub(super) relations: Vec<StagedRelation>,
     pub(super) cursors: Cursors,
 }
 
@@ -41,6 +43,8 @@ pub(super) struct StagedValue {
     /// The events that the file has, whether or not they are kept.
     pub(super) len: usize,
     pub(super) marks: Marks,
+    /// For a resource that was saved as tracked.
+    pub(super) writes: Option<u64>,
 }
 
 impl Staged {
@@ -67,6 +71,7 @@ impl Staged {
         let bases = vec![0; self.tables.len()];
 
         state.forget_derived();
+        state.remove_all_pairs();
         (state.clock, state.is_unsettled) = (0, false);
         for (table, staged) in state.tables.iter_mut().zip(self.tables.drain(..)) {
             *table = staged.table;
@@ -84,7 +89,12 @@ impl Staged {
         self.fill_columns(state, catalog, &slots, &bases);
         let watches = state.tables.iter().flat_map(|table| &table.watches);
         state.clock = watches.map(Watch::clock).max().unwrap_or(0);
-        for (entry, StagedValue { values, len, marks }) in catalog.values.iter().zip(self.values) {
+        for (count, staged) in state.resource_writes.iter_mut().zip(&self.values) {
+            *count.get_mut() = staged.writes.unwrap_or(1);
+        }
+        for (entry, StagedValue { values, len, marks, writes: _ }) in
+            catalog.values.iter().zip(self.values)
+        {
             let marks = if values.is_some() { marks } else { marks.past(marks.first + len as u64) };
             old.push((entry.format.replace)(&mut state.store, values, marks));
         }
@@ -93,6 +103,7 @@ impl Staged {
 
         let mut panic = HeldPanic::default();
         old.into_iter().for_each(|dispose| panic.insist(dispose));
+        state.drop_broken_pairs(&mut panic);
         panic.resume();
     }
 
@@ -128,6 +139,9 @@ impl Staged {
         slots: &[Slots],
         bases: &[usize],
     ) {
+        for (nth, staged) in self.relations.drain(..).enumerate() {
+            staged.append(nth, state, catalog, bases);
+        }
         for ((entry, staged), slots) in catalog.columns.iter().zip(&mut self.columns).zip(slots) {
             if let Some(mut values) = staged.values.take() {
                 if let Some(links) =

@@ -1,6 +1,7 @@
 //! Writing a world, or some of its entities, section by section.
 
 use std::io::Write;
+use std::sync::atomic::Ordering::Relaxed;
 
 use fixedbitset::FixedBitSet;
 
@@ -10,7 +11,7 @@ use super::frames::Content;
 use super::section::{Address, SectionWriter, Topic};
 use super::selection::{Selection, with_values};
 use super::slots::Slots;
-use super::{Error, readers};
+use super::{Error, readers, relations};
 use crate::bits::{SlotSet, WORD, fixed_word};
 use crate::table::{Binding, Handle, Members, NONE, Order, Table, Watch};
 use crate::world::{Layout, Marks, State};
@@ -41,8 +42,10 @@ pub(super) fn write<W: Layout>(
     for entry in catalog.columns.iter().filter(|entry| is_written(entry.at.table)) {
         writer.column(entry)?;
     }
+    relations::write(state, catalog, selection, &mut writer.out)?;
     if purpose != Purpose::Parcel {
         catalog.values.iter().try_for_each(|entry| writer.value(entry))?;
+        writer.resource_writes()?;
     }
     if purpose == Purpose::File {
         writer.readers()?;
@@ -164,6 +167,16 @@ impl<W: Layout> Writer<'_, W> {
         let marks = queue.marks();
         let marks = if format.codec.is_some() { marks } else { marks.past(queue.end()) };
         self.out.write_all(Topic::Queue, address, &[marks])
+    }
+
+    fn resource_writes(&mut self) -> Result<(), Error> {
+        for (at, _) in
+            self.state.registry.resources.iter().enumerate().filter(|it| it.1.info.tracked)
+        {
+            let count = self.state.resource_writes[at].load(Relaxed);
+            self.out.write_all(Topic::Writes, &self.catalog.values[at].address, &[count])?;
+        }
+        Ok(())
     }
 
     fn readers(&mut self) -> Result<(), Error> {

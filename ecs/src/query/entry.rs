@@ -9,7 +9,7 @@ use super::{Has, Lend, Shape, Term};
 use crate::access::{Access, Accesses, Mode};
 use crate::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun};
-use crate::table::{Payload, Record, Table, Taken};
+use crate::table::{Field, Kind, Payload, Record, Table, Taken};
 use crate::unwind::HeldPanic;
 use crate::world::{Commit, Lender, Phase, State};
 use crate::{Archetype, HasSubscription, Movable, Row, RowMut, Subscription, Tag};
@@ -114,6 +114,46 @@ impl<S: Subscription> Entry<'_, S> {
             return None;
         }
         Some(S::from_muts(S::Fields::muts(S::Fields::reborrow(&mut self.payloads), self.slot)))
+    }
+
+    /// Borrows one field of the payload, if the row is a member. It is for generic code, which cannot name
+    /// the fields of a [`Row`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Archetype)] struct Ship {}
+    /// use ecs::{HasField, field_key};
+    ///
+    /// const LEFT: u64 = field_key("ticks_left");
+    ///
+    /// #[system]
+    /// fn wear_off<S: Subscription + HasField<LEFT, u32>>(mut all: query!(Ship, entry S, with S)) {
+    ///     all.for_each(|mut effect| match effect.field_mut::<LEFT>() {
+    ///         Some(left @ 1..) => *left -= 1,
+    ///         _ => _ = effect.discard(),
+    ///     });
+    /// }
+    /// ```
+    #[must_use]
+    #[inline]
+    pub fn field<const KEY: u64>(&self) -> Option<<S::Kind as Kind>::Ref<'_>>
+    where
+        S: Field<KEY, Kind: for<'w> Kind<Target<'w> = ()>>,
+    {
+        let stored =
+            self.is_subscribed().then(|| S::Fields::field(&self.payloads, KEY, self.slot))??;
+        Some(S::Kind::show(stored.downcast_ref()?, ()))
+    }
+
+    /// Like [`field`](Self::field), for writing.
+    #[inline]
+    pub fn field_mut<const KEY: u64>(&mut self) -> Option<<S::Kind as Kind>::ItemMut<'_, '_>>
+    where
+        S: Field<KEY, Kind: for<'w> Kind<Target<'w> = ()>>,
+    {
+        let payloads = self.is_subscribed().then_some(S::Fields::reborrow(&mut self.payloads))?;
+        let (stored, written) = S::Fields::field_mut(payloads, KEY, self.slot)?;
+        Some(S::Kind::item_mut(stored.downcast_mut()?, (), written))
     }
 }
 

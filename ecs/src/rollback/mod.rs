@@ -5,7 +5,9 @@ mod structure;
 
 use std::fmt;
 
-use self::parts::Copied;
+#[cfg(feature = "relation")]
+pub(crate) use self::parts::Cloneable;
+pub(crate) use self::parts::Copied;
 use self::structure::Structure;
 use crate::World;
 use crate::unwind::HeldPanic;
@@ -94,7 +96,7 @@ pub trait Rollback: World {
 
 impl<W: World> Rollback for W {}
 
-/// The bound for "each of this world's fields, resources and events is `Clone`, or is marked
+/// The bound for "each of this world's fields, relations, resources and events is `Clone`, or is marked
 /// `#[ecs(transient)]`".
 pub trait CanRestore: Inventory {
     #[doc(hidden)]
@@ -103,7 +105,7 @@ pub trait CanRestore: Inventory {
 
 impl<W: Inventory<Records: Expand>> CanRestore for W
 where
-    (ColumnsOf<W>, W::Values): Copied<W>,
+    (ColumnsOf<W>, (W::Relations, W::Values)): Copied<W>,
 {
-    type Parts = (ColumnsOf<W>, W::Values);
+    type Parts = (ColumnsOf<W>, (W::Relations, W::Values));
 }

@@ -1,5 +1,7 @@
 //! Copying what a world knows beside its values.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::table::{Remap, Table, Watch};
 use crate::unwind::HeldPanic;
 use crate::world::{Cursors, Layout, State};
@@ -10,6 +12,7 @@ pub(super) struct Structure {
     cursors: Cursors,
     clock: u64,
     is_unsettled: bool,
+    resource_writes: Vec<u64>,
 }
 
 impl Structure {
@@ -19,20 +22,30 @@ impl Structure {
             cursors,
             clock,
             is_unsettled,
+            resource_writes,
+            #[cfg(feature = "index")]
+                followers: _,
             store: _,
             registry: _,
             serial: _,
             has_untidy_payloads: _,
             scratch: _,
         } = state;
+        self.resource_writes.clear();
+        self.resource_writes.extend(resource_writes.iter().map(|count| count.load(Relaxed)));
         self.tables.clone_from(tables);
         self.cursors.copy_from(cursors);
         (self.clock, self.is_unsettled) = (*clock, *is_unsettled);
     }
 
     pub(super) fn put_into<W: Layout>(&self, state: &mut State<W>) {
-        let Self { tables, cursors, clock, is_unsettled } = self;
+        let Self { tables, cursors, clock, is_unsettled, resource_writes } = self;
         state.forget_derived();
+        state
+            .resource_writes
+            .iter_mut()
+            .zip(resource_writes)
+            .for_each(|(ours, &theirs)| *ours.get_mut() = theirs);
         state.tables.clone_from(tables);
         state.cursors.copy_from(cursors);
         (state.clock, state.is_unsettled) = (*clock, *is_unsettled);
@@ -53,6 +66,8 @@ pub(super) fn empty<W: Layout>(state: &mut State<W>, panic: &mut HeldPanic) {
     for entry in &state.registry.columns {
         panic.insist(|| (entry.get_mut)(&mut state.store).truncate(0));
     }
+    state.remove_all_pairs();
+    state.drop_broken_pairs(panic);
     state.cursors.forget_running();
     state.is_unsettled = false;
 }

@@ -2,9 +2,8 @@
 
 use std::iter;
 
-use fixedbitset::FixedBitSet;
-
 use super::children::Links;
+use crate::marks::Marks;
 use crate::table::Packing;
 
 /// A member and an id index.
@@ -22,30 +21,6 @@ pub struct Descent {
     covered: Marks,
     visited: Marks,
     stack: Vec<u32>,
-}
-
-/// A set that is cleared at the cost of what it holds.
-#[derive(Default)]
-struct Marks {
-    set: FixedBitSet,
-    list: Vec<u32>,
-}
-
-impl Marks {
-    fn insert(&mut self, entity: u32) -> bool {
-        self.set.grow(entity as usize + 1);
-        let is_new = !self.set.put(entity as usize);
-        self.list.extend(is_new.then_some(entity));
-        is_new
-    }
-
-    fn contains(&self, entity: u32) -> bool {
-        self.set.contains(entity as usize)
-    }
-
-    fn clear(&mut self) {
-        self.list.drain(..).for_each(|entity| self.set.remove(entity as usize));
-    }
 }
 
 impl Descent {

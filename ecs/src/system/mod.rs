@@ -19,5 +19,5 @@ pub use events::{EventReader, EventWriter};
 pub(crate) use function::Job;
 pub use function::{FnSystem, Outcome, System, SystemError, SystemFn};
 pub use param::{Param, ParamIn, Prerequisite};
-pub use resources::{Config, Given, Local, NotGiven, Res, ResMut};
+pub use resources::{Config, Given, Local, NotGiven, Res, ResChanged, ResMut};
 pub use spawner::Spawner;

@@ -10,9 +10,9 @@ use crate::world::{Commit, Layout, Lender, State};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a system",
     label = "not a system parameter",
-    note = "a system takes `query!(..)`, `Res`, `ResMut`, `Local`, `Config`, `Spawner`, \
-            `Despawner`, `EventReader`, `EventWriter`, `Children` and `Near`, or else the world alone as \
-            `&mut Sim`"
+    note = "a system takes `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Config`, \
+            `Spawner`, `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs` and \
+            `PairsMut`, or else the world alone as `&mut Sim`"
 )]
 #[doc(hidden)]
 pub trait Param {

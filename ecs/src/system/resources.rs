@@ -1,20 +1,47 @@
-//! The parameters that borrow one value: `Res`, `ResMut`, `Local` and `Config`.
+//! The parameters that borrow one value: `Res`, `ResMut`, `ResChanged`, `Local` and `Config`.
 
+use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Param, ParamIn};
 use crate::HasResource;
 use crate::access::{Access, Accesses, Mode, Part};
 use crate::label::TypeLabel;
-use crate::world::{Layout, Lender};
+use crate::world::{Commit, HasTrackedResource, Layout, Lender, Phase, State};
 
 /// Reads a resource of the world.
 #[derive(Debug)]
 pub struct Res<'w, R>(&'w R);
 
-/// Writes a resource of the world.
+/// Writes a resource of the world. If that is tracked, a mutable dereference counts as a change.
+pub struct ResMut<'w, R>(&'w mut R, Option<&'w AtomicU64>);
+
+/// Tells whether the resource `R`, which is `#[ecs(tracked)]` in `world!`, has changed.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// use ecs::ResChanged;
+///
+/// struct Rules { lives: u8 }
+/// world! { struct Game { resources: { #[ecs(tracked)] rules: Rules, notices: u32 } } }
+///
+/// #[system]
+/// fn announce(rules: ResChanged<Rules>, mut notices: ResMut<u32>) {
+///     *notices += u32::from(rules.is_changed());
+/// }
+///
+/// let mut game = Game::new(GameResources { rules: Rules { lives: 3 }, notices: 0 });
+/// let mut tick = workload![announce];
+/// (0..5).for_each(|_| tick.run(&mut game));
+/// game.resource_mut::<Rules>().lives += 1;
+/// tick.run(&mut game);
+/// assert_eq!(*game.resource::<u32>(), 2);
+/// ```
 #[derive(Debug)]
-pub struct ResMut<'w, R>(&'w mut R);
+pub struct ResChanged<R>(bool, PhantomData<fn() -> R>);
 
 /// A value that belongs to one step of one workload and lasts from run to run. It starts as
 /// `T::default()`.
@@ -26,33 +53,67 @@ pub struct Local<'w, T>(&'w mut T);
 pub struct Config<'w, T>(&'w T);
 
 macro_rules! pointer {
-    ($($name:ident)*; mut $($mutable:ident)*) => {
-        $(impl<T> Deref for $name<'_, T> {
+    ($($name:ident)*) => {$(
+        impl<T> Deref for $name<'_, T> {
             type Target = T;
 
             #[inline(always)]
             fn deref(&self) -> &T {
                 self.0
             }
-        })*
-
-        $(impl<T> DerefMut for $mutable<'_, T> {
-            #[inline(always)]
-            fn deref_mut(&mut self) -> &mut T {
-                self.0
-            }
-        })*
-
-        $(/// So that a test can call a system as the plain function that it is.
-        impl<'w, T> From<&'w mut T> for $mutable<'w, T> {
-            fn from(value: &'w mut T) -> Self {
-                Self(value)
-            }
-        })*
-    };
+        }
+    )*};
 }
 
-pointer!(Res ResMut Local Config; mut ResMut Local);
+pointer!(Res ResMut Local Config);
+
+impl<T> DerefMut for Local<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for ResMut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        // Only the first write counts, so a loop of them has one test to make.
+        if let Some(writes) = self.1 {
+            crate::simd::unlikely();
+            writes.fetch_add(1, Relaxed);
+            self.1 = None;
+        }
+        self.0
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for ResMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ResMut").field(&self.0).finish()
+    }
+}
+
+impl<R> ResChanged<R> {
+    /// Whether anything but this system has written it since the system last ran. In the first run it has.
+    #[must_use]
+    pub fn is_changed(&self) -> bool {
+        self.0
+    }
+}
+
+/// So that a test can call a system as the plain function that it is.
+impl<'w, T> From<&'w mut T> for ResMut<'w, T> {
+    fn from(value: &'w mut T) -> Self {
+        Self(value, None)
+    }
+}
+
+/// So that a test can call a system as the plain function that it is.
+impl<'w, T> From<&'w mut T> for Local<'w, T> {
+    fn from(value: &'w mut T) -> Self {
+        Self(value)
+    }
+}
 
 /// So that a test can call a system as the plain function that it is.
 impl<'w, T> From<&'w T> for Res<'w, T> {
@@ -69,7 +130,7 @@ impl<'w, T> From<&'w T> for Config<'w, T> {
 }
 
 macro_rules! resource_param {
-    ($name:ident, $mode:ident, $lend:ident) => {
+    ($name:ident, $mode:ident, $lend:ident $(, $writes:ident)?) => {
         impl<R: 'static> Param for $name<'_, R> {
             type Item<'w> = $name<'w, R>;
             type Kept = ();
@@ -80,14 +141,42 @@ macro_rules! resource_param {
         impl<W: HasResource<R>, C, R: 'static> ParamIn<W, C> for $name<'_, R> {
             #[inline(always)]
             fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> $name<'w, R> {
-                $name(W::stored_loan(lender.loans()).$lend())
+                $name(W::stored_loan(lender.loans()).$lend() $(, W::TRACKED.map(|at| &lender.shared.$writes[at]))?)
             }
         }
     };
 }
 
 resource_param!(Res, Read, share);
-resource_param!(ResMut, Write, take);
+resource_param!(ResMut, Write, take, resource_writes);
+
+impl<R: 'static> Param for ResChanged<R> {
+    type Item<'w> = Self;
+    type Kept = ();
+
+    const ACCESSES: &'static Accesses =
+        &Accesses::One(Access::new(Mode::Read, Part::Watch, TypeLabel::of::<R>()).with_cursor());
+}
+
+impl<W: HasTrackedResource<R>, C, R: 'static> ParamIn<W, C> for ResChanged<R> {
+    fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Self {
+        Self(
+            lender.next_cursor().at != count_writes::<W, R>(lender.shared.resource_writes),
+            PhantomData,
+        )
+    }
+
+    fn commit((): &mut (), state: &mut State<W>, commit: &mut Commit) {
+        if commit.phase == Phase::Cursors {
+            let seen = count_writes::<W, R>(&state.resource_writes);
+            commit.save_cursor(state, seen);
+        }
+    }
+}
+
+fn count_writes<W: HasTrackedResource<R>, R: 'static>(all: &[AtomicU64]) -> u64 {
+    all[W::TRACKED.expect("the resource is tracked")].load(Relaxed)
+}
 
 impl<T: Default + Send + 'static> Param for Local<'_, T> {
     type Item<'w> = Local<'w, T>;

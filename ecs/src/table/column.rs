@@ -90,6 +90,12 @@ impl<K: Kind, S: Storage> Column<K, S> {
         ColumnRead { cells: S::as_ref(&self.body.cells), target: K::target(&self.binding, tables) }
     }
 
+    #[cfg(any(feature = "index", feature = "inspect"))]
+    #[inline]
+    pub(crate) fn get(&self, slot: usize) -> Option<&K::Stored> {
+        S::get(&self.body.cells, slot)
+    }
+
     /// Copies the values. The column stays bound as it is.
     pub(crate) fn copy_from(&mut self, source: &Self)
     where
@@ -134,6 +140,8 @@ impl<K: Kind> Column<K, Paged> {
 /// A column with its type erased: all that a world does to one and that needs no bound.
 pub trait AnyColumn {
     fn bind(&mut self, binding: Binding);
+    #[cfg(feature = "inspect")]
+    fn value(&self, slot: usize) -> Option<&dyn Any>;
     fn cells(&self) -> &dyn Any;
     fn cells_mut(&mut self) -> &mut dyn Any;
     /// Moves values. No user code runs.
@@ -150,6 +158,11 @@ pub trait AnyColumn {
 impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
     fn bind(&mut self, binding: Binding) {
         self.binding = binding;
+    }
+
+    #[cfg(feature = "inspect")]
+    fn value(&self, slot: usize) -> Option<&dyn Any> {
+        self.get(slot).map(K::value)
     }
 
     fn cells(&self) -> &dyn Any {

@@ -51,6 +51,12 @@ pub trait Kind: Sealed + Sized + 'static {
         run: WriteRun<'q, Self::Stored, Self::Target<'w>>,
     ) -> Self::SliceMut<'w, 'q>;
 
+    /// The field's value, unless it is a link.
+    #[cfg(feature = "inspect")]
+    fn value(stored: &Self::Stored) -> &dyn std::any::Any {
+        stored
+    }
+
     fn shrink_home(_home: &Self::Home) {}
 
     fn home_bytes(_home: &Self::Home) -> usize {
@@ -192,7 +198,7 @@ value_kind!(Tracked {
     }
 });
 
-/// Write access to a value of an `#[ecs(tracked)]` column.
+/// Write access to a value of an `#[ecs(tracked)]` or `#[ecs(index)]` column.
 ///
 /// Reading through it changes nothing. Dereferencing it mutably marks the row as changed.
 pub struct Mut<'q, T> {

@@ -37,9 +37,9 @@ pub(crate) use order::Order;
 pub use payload::{ClonePayload, Movable, Payload, Taken};
 pub use pinned::{Pinned, StableMut};
 pub use record::{
-    Archetype, Field, FieldInfo, HasField, IndexedField, Lasting, Record, Row, RowMut,
-    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Subscription, Tag, TrackedField,
-    Transient,
+    Archetype, AsDebug, Field, FieldInfo, HasField, HasTrackedField, IndexedField, KeyedField,
+    Lasting, Record, Row, RowMut, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown,
+    Subscription, Tag, TrackedField, Transient, UniqueField, Unshown,
 };
 pub use remap::Remap;
 pub(crate) use rows::NONE;

@@ -1,8 +1,10 @@
 //! What a subscription's columns can do beyond an archetype's: lose and gain single values.
 
+use std::any::Any;
+
 use super::kind::MovableKind;
 use super::{At, CloneKind, ColumnWrite, Field, Fields, Kind, Record, Subscription, Table};
-use crate::storage::Paged;
+use crate::storage::{Flag, Paged};
 use crate::unwind::HeldPanic;
 
 /// The fields of the subscription `S`, or some of them.
@@ -24,6 +26,21 @@ pub trait Payload<S: Record>: Fields<S> {
     fn remove(view: &mut Self::View<'_>, slot: usize) -> Option<Self::Taken>;
     fn refs<'s>(view: &'s Self::View<'_>, slot: usize) -> Self::Refs<'s>;
     fn muts(view: Self::View<'_>, slot: usize) -> Self::Muts<'_>;
+
+    /// What the field with this key stores.
+    #[inline(always)]
+    fn field<'s>(_view: &'s Self::View<'_>, _key: u64, _slot: usize) -> Option<&'s dyn Any> {
+        None
+    }
+
+    #[inline(always)]
+    fn field_mut(
+        _view: Self::View<'_>,
+        _key: u64,
+        _slot: usize,
+    ) -> Option<(&mut dyn Any, Flag<'_>)> {
+        None
+    }
 }
 
 impl<S: Record> Payload<S> for () {
@@ -113,6 +130,20 @@ impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
     fn muts(mut view: Self::View<'_>, slot: usize) -> Self::Muts<'_> {
         view.item(slot)
     }
+
+    #[inline(always)]
+    fn field<'s>(view: &'s Self::View<'_>, key: u64, slot: usize) -> Option<&'s dyn Any> {
+        (key == KEY).then(|| view.share().stored(slot) as _)
+    }
+
+    #[inline(always)]
+    fn field_mut(
+        mut view: Self::View<'_>,
+        key: u64,
+        slot: usize,
+    ) -> Option<(&mut dyn Any, Flag<'_>)> {
+        (key == KEY).then(|| view.stored(slot)).map(|(stored, written)| (stored as _, written))
+    }
 }
 
 impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
@@ -174,6 +205,20 @@ impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
     #[inline]
     fn muts((a, b): Self::View<'_>, slot: usize) -> Self::Muts<'_> {
         (A::muts(a, slot), B::muts(b, slot))
+    }
+
+    #[inline(always)]
+    fn field<'s>((a, b): &'s Self::View<'_>, key: u64, slot: usize) -> Option<&'s dyn Any> {
+        A::field(a, key, slot).or_else(|| B::field(b, key, slot))
+    }
+
+    #[inline(always)]
+    fn field_mut(
+        (a, b): Self::View<'_>,
+        key: u64,
+        slot: usize,
+    ) -> Option<(&mut dyn Any, Flag<'_>)> {
+        A::field_mut(a, key, slot).or_else(|| B::field_mut(b, key, slot))
     }
 }
 

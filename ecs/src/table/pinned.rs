@@ -72,6 +72,11 @@ impl<T: 'static, const TRACKED: bool> Kind for Pinned<T, TRACKED> {
         run.steps::<Self>()
     }
 
+    #[cfg(feature = "inspect")]
+    fn value(stored: &Stable<T>) -> &dyn std::any::Any {
+        &**stored
+    }
+
     fn shrink_home(home: &Home<T>) {
         home.shrink_to_fit();
     }

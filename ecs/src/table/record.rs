@@ -1,6 +1,10 @@
 //! The traits that `#[derive(Archetype)]` and `subscription!` implement.
 
-use super::{Column, ColumnLoan, Fields, Kind, Payload, Plain};
+use std::any::Any;
+use std::fmt::Debug;
+use std::marker::PhantomData;
+
+use super::{Column, ColumnLoan, Fields, Kind, Payload, Plain, Tracked};
 use crate::label::TypeLabel;
 use crate::storage::{Dense, Paged, Storage};
 
@@ -75,6 +79,26 @@ pub type Row<'a, R> = <R as Record>::Ref<'a>;
 /// a tracked field a [`Mut`](crate::Mut) and a stable one a [`StableMut`](crate::StableMut).
 pub type RowMut<'a, R> = <R as Record>::Mut<'a>;
 
+/// Shows a value of one known type.
+pub type AsDebug = fn(&dyn Any) -> Option<&dyn Debug>;
+
+/// `Shown::<T>::DEBUG` finds the inherent constant if `T` is `Debug`, and [`Unshown`]'s if not.
+#[doc(hidden)]
+pub struct Shown<T>(PhantomData<T>);
+
+#[cfg(feature = "inspect")]
+impl<T: Debug + 'static> Shown<T> {
+    pub const DEBUG: Option<AsDebug> = Some(|value| Some(value.downcast_ref::<T>()?));
+}
+
+/// What [`Shown`] falls back on.
+#[doc(hidden)]
+pub trait Unshown {
+    const DEBUG: Option<AsDebug> = None;
+}
+
+impl<T> Unshown for Shown<T> {}
+
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub struct FieldInfo {
@@ -83,6 +107,11 @@ pub struct FieldInfo {
     pub indexed: bool,
     pub cascade: bool,
     pub cold: bool,
+    /// Whether it has a value index.
+    pub keyed: bool,
+    /// Whether a parcel's ids in it become those of the world that adopts it.
+    pub rewrites_ids: bool,
+    pub debug: Option<AsDebug>,
     pub aliases: &'static [&'static str],
 }
 
@@ -122,6 +151,33 @@ pub trait Field<const KEY: u64>: Record {
 pub trait HasField<const KEY: u64, T>: Field<KEY, Kind = Plain<T>> {}
 
 impl<R: Field<KEY, Kind = Plain<T>>, const KEY: u64, T> HasField<KEY, T> for R {}
+
+/// Like [`HasField`], for one that is `#[ecs(tracked)]`.
+pub trait HasTrackedField<const KEY: u64, T>:
+    Field<KEY, Kind = Tracked<T>> + TrackedField<KEY>
+{
+}
+
+impl<R: Field<KEY, Kind = Tracked<T>> + TrackedField<KEY>, const KEY: u64, T>
+    HasTrackedField<KEY, T> for R
+{
+}
+
+/// A record whose field with this key has a value index.
+#[diagnostic::on_unimplemented(
+    message = "this column of `{Self}` has no index",
+    label = "mark its field `#[ecs(index)]`"
+)]
+#[doc(hidden)]
+pub trait KeyedField<const KEY: u64>: Record {}
+
+/// A record whose field with this key has a unique one.
+#[diagnostic::on_unimplemented(
+    message = "this column of `{Self}` has no unique index",
+    label = "mark its field `#[ecs(index(unique))]`, or look it up with `of`"
+)]
+#[doc(hidden)]
+pub trait UniqueField<const KEY: u64>: Record {}
 
 /// A record whose field with this key is tracked.
 #[diagnostic::on_unimplemented(

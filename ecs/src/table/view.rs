@@ -106,9 +106,14 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
     }
 
     #[inline(always)]
+    pub(crate) fn stored(&mut self, slot: usize) -> (&'q mut K::Stored, Flag<'q>) {
+        (&mut S::slice_mut(&mut self.cells, slot..slot + 1)[0], Flag::new(self.written, slot))
+    }
+
+    #[inline(always)]
     pub(crate) fn item(&mut self, slot: usize) -> K::ItemMut<'w, 'q> {
-        let stored = &mut S::slice_mut(&mut self.cells, slot..slot + 1)[0];
-        K::item_mut(stored, self.target, Flag::new(self.written, slot))
+        let (stored, written) = self.stored(slot);
+        K::item_mut(stored, self.target, written)
     }
 
     #[inline(always)]

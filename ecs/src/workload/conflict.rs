@@ -62,13 +62,19 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
             }
             // The world sends lifecycle events as it commits changes to their subject.
             (_, Part::Events) => {
-                let subject =
-                    registry.queue(access.owner).and_then(|at| registry.queues[at].subject);
-                let Some(Subject { tables, subscription }) = subject else { continue };
-                for table in tables.iter().map(|&at| registry.tables[at].record.label) {
-                    all.push(Access::new(Mode::Read, Part::Rows, table));
-                    all.extend(subscription.map(|it| Access::members(Mode::Read, table, it)));
+                let subjects = registry
+                    .queue(access.owner)
+                    .map_or(&[][..], |at| &registry.queues[at].subjects);
+                for Subject { tables, subscription } in subjects {
+                    for table in tables.iter().map(|&at| registry.tables[at].record.label) {
+                        all.push(Access::new(Mode::Read, Part::Rows, table));
+                        all.extend(subscription.map(|it| Access::members(Mode::Read, table, it)));
+                    }
                 }
+            }
+            // Writers do not declare that they count their writes.
+            (Mode::Read, Part::Watch) if access.column.is_empty() => {
+                all.push(Access::new(Mode::Read, Part::Resource, access.owner))
             }
             // An entry adds and removes payloads, and with them their links and ticks.
             (Mode::Read, Part::Watch) => {
@@ -87,6 +93,15 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
                     .flat_map(|it| it.at.targets)
                     .map(|&at| registry.tables[at].record.label);
                 all.extend(targets.map(|target| Access::new(Mode::Read, Part::Births, target)));
+            }
+            // So does adding a pair.
+            (Mode::Write, Part::Pairs) => {
+                let relation = registry.relations.iter().filter(|it| it.label == access.owner);
+                let ends = relation
+                    .flat_map(|it| it.ends)
+                    .flatten()
+                    .map(|&at| registry.tables[at].record.label);
+                all.extend(ends.map(|end| Access::new(Mode::Read, Part::Births, end)));
             }
             _ => {}
         }

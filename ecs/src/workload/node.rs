@@ -31,7 +31,7 @@ pub(super) struct Info {
     pub(super) path: u64,
     pub(super) accesses: Vec<Access>,
     pub(super) fallible: bool,
-    /// Whether a loop of the system can raise flags.
+    /// Whether a loop of the system can raise flags, or something must be made ready for it.
     pub(super) prepares: bool,
     /// Whether anything is left to do when the system returns.
     pub(super) commits: bool,
@@ -69,13 +69,16 @@ impl<W: Layout> Node<W> {
         action: Action<W>,
         accesses: Vec<Access>,
     ) -> Self {
-        let prepares = accesses.iter().any(|access| {
+        let raises_flags = accesses.iter().any(|access| {
             matches!(
                 (access.mode, access.part),
                 (Mode::Write, Part::Members) | (Mode::Deferred, Part::Watch)
             )
         });
-        let commits = prepares || accesses.iter().any(|it| it.cursor || it.mode == Mode::Deferred);
+        let prepares =
+            raises_flags || accesses.iter().any(|it| matches!(it.part, Part::Index | Part::Pairs));
+        let commits =
+            raises_flags || accesses.iter().any(|it| it.cursor || it.mode == Mode::Deferred);
         let info = Info { name, path, accesses, prepares, commits, ..Info::default() };
         Self { action, info, status: Status::default() }
     }

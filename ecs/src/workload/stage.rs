@@ -63,7 +63,7 @@ impl Stage {
     ) -> bool {
         let active = self.open_gates(nodes, W::state_mut(world), settings);
         if active == 0 {
-            return false;
+            return self.nodes.iter().any(|&at| nodes[at].status.failure.is_some());
         }
         if let Node { action: Action::Exclusive(step), info, status } = &mut nodes[self.nodes[0]] {
             execute(info, status, settings.timed, &mut || step(world));
@@ -102,7 +102,12 @@ impl Stage {
                     (status.active, status.open) = (false, *turn == 0);
                     *turn = (*turn + 1) % *period;
                 }
-                Action::System(system) if active && info.prepares => system.prepare(state),
+                // Updating an index runs a user's `Hash` and `Clone`.
+                Action::System(system) if active && info.prepares => {
+                    if let Err(panic) = catch(|| system.prepare(state)) {
+                        (status.active, status.failure) = (false, Some(Cause::from_panic(&panic)));
+                    }
+                }
                 _ => {}
             }
             count += usize::from(status.active);

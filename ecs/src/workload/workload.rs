@@ -103,11 +103,24 @@ impl<W: World> Workload<W> {
     /// thread count. A step that the run did not reach keeps its `every` turn, and the events that
     /// its condition looked at.
     pub fn try_run(&mut self, world: &mut W) -> Result<(), RunError> {
+        if self.run_until(world, |_| true) { self.first_failure() } else { Ok(()) }
+    }
+
+    /// Runs every step once, also those after one that returns an error.
+    ///
+    /// # Errors
+    /// Every failure, in declared order. A panic still ends the run, as in [`try_run`](Self::try_run).
+    pub fn try_run_all(&mut self, world: &mut W) -> Result<(), Vec<RunError>> {
+        let failed = self.run_until(world, |cause| !matches!(cause, Cause::Error(_)));
+        if failed { Err(self.failures().collect()) } else { Ok(()) }
+    }
+
+    /// Returns whether a step failed.
+    fn run_until(&mut self, world: &mut W, stops: fn(&Cause) -> bool) -> bool {
         W::state_mut(world).settle();
         W::state_mut(world).tidy_payloads();
-        let failed = self.run_steps(world, Role::Run);
-        let failed = self.run_stage(self.stages.len() - 1, world, Role::Run, usize::MAX) || failed;
-        if failed { self.first_failure() } else { Ok(()) }
+        let failed = self.run_steps(world, Role::Run, stops);
+        self.run_stage(self.stages.len() - 1, world, Role::Run, usize::MAX) || failed
     }
 
     /// Runs every step once, and leaves the simulation as it was: for drawing, logging and the like.
@@ -157,28 +170,25 @@ impl<W: World> Workload<W> {
             return Err(RunError { step: self.nodes[*at].info.name.clone(), cause });
         }
         let unreported = W::state_mut(world).begin_observing();
-        self.run_steps(world, Role::Observe);
+        self.run_steps(world, Role::Observe, |_| true);
         W::state_mut(world).end_observing(unreported);
         self.first_failure()
     }
 
     /// Runs all stages but the cleanup, and returns whether a step failed.
-    fn run_steps(&mut self, world: &mut W, role: Role) -> bool {
-        let mut stop = usize::MAX;
+    fn run_steps(&mut self, world: &mut W, role: Role, stops: fn(&Cause) -> bool) -> bool {
+        let (mut stop, mut failed) = (usize::MAX, false);
         for stage in 0..self.stages.len() - 1 {
             let is_upkeep = self.nodes[self.stages[stage].nodes[0]].is_exclusive();
             if !(role == Role::Observe && is_upkeep) && self.run_stage(stage, world, role, stop) {
-                stop = self
-                    .nodes
-                    .iter()
-                    .position(|node| node.status.failure.is_some())
-                    .unwrap_or(stop);
+                let is_fatal = |node: &Node<W>| node.status.failure.as_ref().is_some_and(stops);
+                (stop, failed) = (self.nodes.iter().position(is_fatal).unwrap_or(stop), true);
             }
         }
         if stop != usize::MAX {
             self.take_back_gates(stop, W::state_mut(world), role);
         }
-        stop != usize::MAX
+        failed
     }
 
     /// A gate can be planned before a step that is declared before it. If that one fails, the gate
@@ -196,11 +206,14 @@ impl<W: World> Workload<W> {
         }
     }
 
-    fn first_failure(&mut self) -> Result<(), RunError> {
-        let failures = self.nodes.iter_mut().filter_map(|node| {
+    fn failures(&mut self) -> impl Iterator<Item = RunError> {
+        self.nodes.iter_mut().filter_map(|node| {
             Some(RunError { cause: node.status.failure.take()?, step: node.info.name.clone() })
-        });
-        failures.reduce(|first, _| first).map_or(Ok(()), Err)
+        })
+    }
+
+    fn first_failure(&mut self) -> Result<(), RunError> {
+        self.failures().reduce(|first, _| first).map_or(Ok(()), Err)
     }
 
     /// Returns whether a step failed.

@@ -256,13 +256,17 @@ pub trait World: Layout {
         Self::stored(&Self::state(self).store)
     }
 
-    /// Borrows a resource for writing.
+    /// Borrows a resource for writing. If it is tracked, that counts as a change.
     #[inline]
     fn resource_mut<R: 'static>(&mut self) -> &mut R
     where
         Self: HasResource<R>,
     {
-        Self::stored_mut(&mut Self::state_mut(self).store)
+        let state = Self::state_mut(self);
+        if let Some(at) = Self::TRACKED {
+            *state.resource_writes[at].get_mut() += 1;
+        }
+        Self::stored_mut(&mut state.store)
     }
 
     /// Sends an event from outside a system.
@@ -370,7 +374,7 @@ pub trait World: Layout {
         Self::state_mut(self).shrink_to_fit();
     }
 
-    /// Lists the tables, columns, subscriptions, groups and queues, with their lengths and bytes.
+    /// Lists the tables, columns, subscriptions, groups, relations and queues, with their lengths and bytes.
     fn schema(&self) -> Schema {
         Self::state(self).schema()
     }

@@ -121,11 +121,17 @@ impl<W: Layout> State<W> {
     fn kill_doomed(&mut self) -> HeldPanic {
         let mut doomed = mem::take(&mut self.scratch.doomed);
         self.add_cascades(&mut doomed);
-        let panic = self.send_despawn_events(&doomed.list);
+        let mut panic = self.send_despawn_events(&doomed.list);
         self.break_links(&doomed.list);
-        doomed.list.iter().for_each(|&(table, id)| self.tables[table].rows.kill(id));
+        self.break_pairs(&doomed.list);
+        for &(table, id) in &doomed.list {
+            #[cfg(feature = "index")]
+            self.followers.note(|column| column.table == table, || [id.index].into_iter());
+            self.tables[table].rows.kill(id);
+        }
         doomed.clear();
         self.scratch.doomed = doomed;
+        self.drop_broken_pairs(&mut panic);
         panic
     }
 

@@ -17,6 +17,8 @@ pub trait Inventory: Layout {
     type Records;
     /// A tree of pairs with each [`ResourceOf`], and then each [`QueueOf`].
     type Values;
+    /// A tree of pairs with a `RelationOf` for each relation.
+    type Relations;
 }
 
 #[doc(hidden)]

@@ -12,7 +12,7 @@ pub trait Layout: Sized + 'static {
     type Store: 'static;
     /// The same fields, as loans.
     type Loans<'w>;
-    /// Whether anything is tracked, indexed or an event. If not, the code for those is left out.
+    /// Whether anything is tracked, indexed, related or an event. If not, the code for those is left out.
     const WATCHED: bool;
 
     fn state(world: &Self) -> &State<Self>;
@@ -81,6 +81,10 @@ pub trait HasSubscription<A: Archetype, S: Subscription>: HasArchetype<A> {
     note = "add `name: {R}` to `resources: {{ .. }}` in the `world!` that declares `{Self}`"
 )]
 pub trait HasResource<R: 'static>: World {
+    /// Its position among the resources, if it is tracked.
+    #[doc(hidden)]
+    const TRACKED: Option<usize> = None;
+
     #[doc(hidden)]
     fn stored(store: &Self::Store) -> &R;
     #[doc(hidden)]
@@ -88,6 +92,14 @@ pub trait HasResource<R: 'static>: World {
     #[doc(hidden)]
     fn stored_loan<'a, 'w>(loans: &'a mut Self::Loans<'w>) -> &'a mut Loan<'w, R>;
 }
+
+/// The bound for "this world lists the resource `R` as `#[ecs(tracked)]`".
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` does not track the resource `{R}`",
+    label = "this needs `{R}` to be tracked",
+    note = "write `#[ecs(tracked)] name: {R}` in `resources: {{ .. }}` in the `world!` that declares `{Self}`"
+)]
+pub trait HasTrackedResource<R: 'static>: HasResource<R> {}
 
 /// The bound for "this world lists the event `E`".
 #[diagnostic::on_unimplemented(

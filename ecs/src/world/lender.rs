@@ -1,5 +1,7 @@
 //! Lending a world's parts to a system or a query, and what happens around the loan.
 
+use std::sync::atomic::AtomicU64;
+
 use super::{ColumnIn, CursorsAt, Layout, Position, State};
 use crate::table::{Binding, ColumnRead, Table};
 
@@ -10,6 +12,9 @@ pub struct Shared<'w> {
     pub(crate) serial: u64,
     pub(crate) clock: u64,
     pub(crate) tables: &'w [Table],
+    #[cfg(feature = "index")]
+    pub(crate) followers: &'w super::Followers,
+    pub(crate) resource_writes: &'w [AtomicU64],
     /// The system's cursors that have not been handed out yet.
     pub(crate) cursors: &'w [Position],
 }
@@ -38,6 +43,9 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
             serial: state.serial,
             clock: state.clock,
             tables: &state.tables,
+            #[cfg(feature = "index")]
+            followers: &state.followers,
+            resource_writes: &state.resource_writes,
             cursors: &[],
         };
         Self { store: Store::ReadOnly(&state.store), shared }
@@ -85,7 +93,7 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
 /// What is done with the whole world on a borrower's behalf, in this order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
-    /// Before the loan: it makes room for the flags that a loop can raise.
+    /// Before the loan: it makes room for the flags that a loop can raise, and updates indexes.
     Prepare,
     /// Before a loan outside a system, in place of all the phases that follow.
     LetGo,
@@ -130,7 +138,15 @@ impl<W: Layout> State<W> {
         let cursors = self.cursors.of(workload);
         (
             W::lend(&mut self.store),
-            Shared { serial: self.serial, clock: self.clock, tables: &self.tables, cursors },
+            Shared {
+                serial: self.serial,
+                clock: self.clock,
+                tables: &self.tables,
+                #[cfg(feature = "index")]
+                followers: &self.followers,
+                resource_writes: &self.resource_writes,
+                cursors,
+            },
         )
     }
 }

@@ -8,6 +8,8 @@ mod despawn;
 mod entities;
 mod events;
 mod field;
+#[cfg(feature = "index")]
+mod followers;
 mod inventory;
 mod layout;
 mod lender;
@@ -17,6 +19,7 @@ mod membership;
 mod observing;
 mod register;
 mod registry;
+mod relations;
 mod reorder;
 mod row;
 mod schema;
@@ -37,8 +40,12 @@ pub use field::{
     ColumnIn, ColumnName, Columns, ColumnsIn, FieldOf, IndexedLink, Own, PayloadOf, Target,
     TrackedColumn,
 };
+#[cfg(feature = "index")]
+pub use followers::Followers;
 pub use inventory::{ColumnOf, ColumnsOf, Expand, Inventory, Parts, QueueOf, ResourceOf};
-pub use layout::{HasArchetype, HasEvent, HasResource, HasSubscription, Layout, ListedIn};
+pub use layout::{
+    HasArchetype, HasEvent, HasResource, HasSubscription, HasTrackedResource, Layout, ListedIn,
+};
 pub use lender::{Commit, Lender, Phase, Shared};
 pub(crate) use lifecycle::id_in;
 pub use lifecycle::{
@@ -47,5 +54,10 @@ pub use lifecycle::{
 pub use membership::{MemberIn, Place};
 pub(crate) use registry::{RecordEntry, Subject};
 pub use registry::{Registry, ValueInfo};
-pub use schema::{ColumnSchema, GroupSchema, QueueSchema, Schema, SubscriptionSchema, TableSchema};
+#[cfg(any(feature = "relation", feature = "persist"))]
+pub(crate) use relations::MAX_PAIRS;
+pub use relations::{AnyRelation, Pair, RelationEntry};
+pub use schema::{
+    ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,
+};
 pub use state::State;

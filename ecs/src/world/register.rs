@@ -59,8 +59,8 @@ kinds! {
 
 impl<W: Layout> Registry<W> {
     pub(crate) fn new() -> Self {
-        let (tables, columns, indexed, resources, queues) = Default::default();
-        let mut registry = Self { tables, columns, indexed, resources, queues };
+        let (tables, columns, indexed, relations, resources, queues) = Default::default();
+        let mut registry = Self { tables, columns, indexed, relations, resources, queues };
         W::register(&mut registry);
         for ColumnEntry { at, info, .. } in &registry.columns {
             // A `Despawned` names the targets of its links, so those must not die before it is sent.
@@ -69,7 +69,7 @@ impl<W: Layout> Registry<W> {
                 registry.tables[target].linked_from.push(at.number);
                 registry.tables[target].observed |= info.indexed || is_named;
             }
-            registry.tables[at.table].observed |= info.indexed;
+            registry.tables[at.table].observed |= info.indexed || info.keyed;
         }
         registry
     }
@@ -146,7 +146,7 @@ impl<W: Layout> Registry<W> {
     {
         let record = self.record::<S>(self.tables[W::TABLE].watched.len());
         let (on_join, on_leave, states, leave) = Default::default();
-        let place = const { &Place::<W, S>::of::<A>() };
+        let place = std::panic::AssertUnwindSafe(const { &Place::<W, S>::of::<A>() } as _);
         let entry = SubscriptionEntry { record, on_join, on_leave, place, states, leave };
         self.tables[W::TABLE].subscriptions.push(entry);
         <PayloadOf<A, S> as Expand>::Columns::visit(self);
@@ -176,18 +176,22 @@ impl<W: Layout> Registry<W> {
         self.resources.push(ValueEntry { label: TypeLabel::of::<R>(), info });
     }
 
-    pub(crate) fn event<E: 'static>(&mut self, info: ValueInfo, subject: Option<Subject>)
-    where
+    pub(crate) fn event<E: 'static>(
+        &mut self,
+        info: ValueInfo,
+        subjects: impl IntoIterator<Item = Subject>,
+    ) where
         W: HasEvent<E>,
     {
-        for &table in subject.iter().flat_map(|subject| subject.tables) {
+        let subjects: Vec<_> = subjects.into_iter().collect();
+        for &table in subjects.iter().flat_map(|subject| subject.tables) {
             self.tables[table].observed = true;
         }
         self.queues.push(QueueEntry {
             value: ValueEntry { label: TypeLabel::of::<E>(), info },
             get: |store| W::queue(store),
             get_mut: |store| W::queue_mut(store),
-            subject,
+            subjects,
         });
     }
 }

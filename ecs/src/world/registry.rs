@@ -3,8 +3,9 @@
 
 use std::any::Any;
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
 
-use super::{AnyQueue, Layout, State};
+use super::{AnyQueue, Layout, RelationEntry, State};
 use crate::id::RawId;
 use crate::label::TypeLabel;
 use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, Watch};
@@ -21,6 +22,7 @@ pub struct Registry<W: Layout> {
     pub(crate) columns: Vec<ColumnEntry<W>>,
     /// The columns that are indexed links.
     pub(crate) indexed: Vec<usize>,
+    pub(crate) relations: Vec<RelationEntry<W>>,
     pub(crate) resources: Vec<ValueEntry>,
     pub(crate) queues: Vec<QueueEntry<W>>,
 }
@@ -57,7 +59,7 @@ pub(crate) struct SubscriptionEntry<W: Layout> {
     pub(crate) on_join: Vec<Hook<W>>,
     pub(crate) on_leave: Vec<Hook<W>>,
     /// Its [`Place`](super::Place), for an `AnyId` to find.
-    pub(crate) place: &'static (dyn Any + Send + Sync),
+    pub(crate) place: AssertUnwindSafe<&'static (dyn Any + Send + Sync)>,
     /// For a state: the positions of all states of its enum.
     pub(crate) states: Range<usize>,
     /// For a state: takes the row in a slot out of it.
@@ -81,6 +83,7 @@ pub struct ValueInfo {
     /// Its name as `world!` spells it, and then its aliases.
     pub names: &'static [&'static str],
     pub transient: bool,
+    pub tracked: bool,
 }
 
 pub(crate) struct ValueEntry {
@@ -92,7 +95,7 @@ pub(crate) struct QueueEntry<W: Layout> {
     pub(crate) value: ValueEntry,
     pub(crate) get: fn(&W::Store) -> &dyn AnyQueue,
     pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyQueue,
-    pub(crate) subject: Option<Subject>,
+    pub(crate) subjects: Vec<Subject>,
 }
 
 /// What a lifecycle event is about. Its readers wait for the systems that change that.

@@ -42,6 +42,9 @@ impl<W: Layout> State<W> {
                 member,
             );
         }
+        for relation in &registry.relations {
+            relation.follow(store, number, remap);
+        }
         registry.each_column(entry.columns(), store, |it| panic.insist(|| it.truncate(remap.len)));
         panic
     }
@@ -191,6 +194,9 @@ impl<W: Layout> State<W> {
         self.tables.iter_mut().for_each(Table::shrink_to_fit);
         registry.columns.iter().for_each(|entry| (entry.get_mut)(store).shrink_to_fit());
         registry.queues.iter().for_each(|entry| (entry.get_mut)(store).shrink_to_fit());
+        registry.relations.iter().for_each(|entry| (entry.get_mut)(store).shrink_to_fit());
         self.scratch = Scratch::default();
+        #[cfg(feature = "index")]
+        drop(mem::take(&mut self.followers));
     }
 }

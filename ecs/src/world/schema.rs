@@ -14,6 +14,20 @@ pub struct Schema {
     pub tables: Vec<TableSchema>,
     /// The event queues, in the order of `world!`.
     pub events: Vec<QueueSchema>,
+    /// The relations, in the order of `world!`.
+    pub relations: Vec<RelationSchema>,
+}
+
+/// One relation in a [`Schema`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RelationSchema {
+    /// The relation's name.
+    pub name: String,
+    /// The number of pairs.
+    pub len: usize,
+    /// The bytes of the pairs, their payloads and each entity's list.
+    pub bytes: usize,
 }
 
 /// One archetype in a [`Schema`].
@@ -44,7 +58,8 @@ pub struct ColumnSchema {
     pub name: &'static str,
     /// The field's type.
     pub type_name: String,
-    /// The bytes of its values, and of its change ticks and reverse index if it has them.
+    /// The bytes of its values, and of its change ticks and reverse index if it has them. A value
+    /// index is counted once it has been read.
     pub bytes: usize,
 }
 
@@ -54,6 +69,8 @@ pub struct ColumnSchema {
 pub struct SubscriptionSchema {
     /// The subscription's name.
     pub name: String,
+    /// Whether it is one of an enum's exclusive states.
+    pub is_state: bool,
     /// The number of live members.
     pub len: usize,
     /// The bytes of its member set and payload columns together.
@@ -92,7 +109,16 @@ impl<W: Layout> State<W> {
             let queue = (entry.get)(&self.store);
             QueueSchema { name: entry.value.label.name(), len: queue.len(), bytes: queue.bytes() }
         });
+        let relations = self.registry.relations.iter().map(|entry| {
+            let relation = (entry.get)(&self.store);
+            RelationSchema {
+                name: entry.label.name(),
+                len: relation.pairs().len(),
+                bytes: relation.bytes(),
+            }
+        });
         Schema {
+            relations: relations.collect(),
             tables: (0..self.tables.len()).map(|table| self.table_schema(table)).collect(),
             events: events.collect(),
         }
@@ -108,7 +134,7 @@ impl<W: Layout> State<W> {
                 let GroupSchema { name, len, .. } = self.group_schema(number, &[position]);
                 let columns = self.column_schemas(&entry.record);
                 let bytes = self.tables[number].members[position].bytes() + column_bytes(&columns);
-                SubscriptionSchema { name, len, bytes, columns }
+                SubscriptionSchema { name, is_state: !entry.states.is_empty(), len, bytes, columns }
             })
             .collect();
         let subscription_bytes: usize = subscriptions.iter().map(|s| s.bytes).sum();
@@ -127,6 +153,8 @@ impl<W: Layout> State<W> {
         let columns = self.registry.columns[record.columns.clone()].iter().map(|entry| {
             let watched = entry.at.watch.map_or(0, |_| entry.at.watch(&self.tables).bytes());
             let bytes = (entry.get)(&self.store).bytes() + watched;
+            #[cfg(feature = "index")]
+            let bytes = bytes + self.followers.bytes(entry.at.number);
             ColumnSchema { name: entry.info.name, type_name: (entry.type_name)(), bytes }
         });
         columns.collect()
@@ -163,7 +191,11 @@ impl fmt::Display for Schema {
             }
             for member in &table.subscriptions {
                 line(
-                    format!("  subscription {}", member.name),
+                    format!(
+                        "  {} {}",
+                        if member.is_state { "state" } else { "subscription" },
+                        member.name
+                    ),
                     Some(member.len),
                     Some(member.bytes),
                 );
@@ -179,6 +211,9 @@ impl fmt::Display for Schema {
                     None,
                 );
             }
+        }
+        for relation in &self.relations {
+            line(format!("relation {}", relation.name), Some(relation.len), Some(relation.bytes));
         }
         for queue in &self.events {
             line(format!("event {}", queue.name), Some(queue.len), Some(queue.bytes));

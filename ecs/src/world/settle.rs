@@ -58,6 +58,20 @@ impl<W: Layout> State<W> {
         if words.is_empty() {
             return;
         }
+        #[cfg(feature = "index")]
+        {
+            let crate::table::Table { rows, watches, .. } = &self.tables[table];
+            let written = || {
+                watches[watch]
+                    .written
+                    .words_in(words.clone())
+                    .flat_map(|(word, mask)| ones(word, mask & rows.live_word(word)))
+            };
+            self.followers.note(
+                |it| (it.table, it.watch) == (table, Some(watch)),
+                || written().map(|slot| rows.id_at(slot).index),
+            );
+        }
         if let Some(mut index) = self.tables[table].watches[watch].index.take() {
             let link = &self.registry.columns[self.registry.tables[table].watched[watch]].at;
             let rows = &self.tables[table].rows;

@@ -20,6 +20,10 @@ pub struct State<W: Layout> {
     pub(crate) is_unsettled: bool,
     /// Whether a call on the world may have left a payload column in a slower layout than it needs.
     pub(crate) has_untidy_payloads: bool,
+    /// By resource: how often it was written, if it is tracked. Its one writer counts through a shared borrow.
+    pub(crate) resource_writes: Box<[AtomicU64]>,
+    #[cfg(feature = "index")]
+    pub(crate) followers: super::Followers,
     pub(crate) registry: Registry<W>,
     /// Different for every world value, since their edit counts cannot be compared.
     pub(crate) serial: u64,
@@ -51,6 +55,10 @@ impl<W: Layout> State<W> {
             clock: 0,
             is_unsettled: false,
             has_untidy_payloads: false,
+            // A new reader has seen none.
+            resource_writes: registry.resources.iter().map(|_| AtomicU64::new(1)).collect(),
+            #[cfg(feature = "index")]
+            followers: Default::default(),
             registry,
             serial: new_serial(),
             scratch: Scratch::default(),
@@ -61,6 +69,8 @@ impl<W: Layout> State<W> {
     pub(crate) fn forget_derived(&mut self) {
         self.serial = new_serial();
         self.has_untidy_payloads = true;
+        #[cfg(feature = "index")]
+        self.followers.forget();
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ mod gather;
 mod layout;
 mod link;
 mod loops;
+mod modelling;
 mod parallel;
 mod scaling;
 #[cfg(feature = "many-systems")]
@@ -84,6 +85,10 @@ const OTHERS: &[Workload] = &[
     fixed("shrunk_1m", &[], shrunk::race),
     fixed("changed_1m", &[], changed::race),
     fixed("parallel_loop", &[], parallel::race),
+    fixed("family_1m", &[within(1.3).against("hand")], modelling::family::race),
+    fixed("states_1m", &[faster(1.0).against("hand")], modelling::states::race),
+    fixed("index_1m", &[within(1.3).against("hand")], modelling::index::race),
+    fixed("relation_1m", &[faster(1.5).against("hand")], modelling::relation::race),
     fixed("meadow", &[within(1.5).against("hand")], space::meadow),
     fixed("circles_1m", &[faster(2.0).against("hand")], space::circles),
     fixed("gather_uniform", &[faster(6.0).against("hand")], |race| gather::enter(uniform(race))),

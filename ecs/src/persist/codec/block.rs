@@ -12,7 +12,7 @@ use crate::persist::ErrorKind;
 
 /// Whether `count` values may share their tags. The bound keeps a few bytes of a file from standing
 /// for any amount of memory.
-fn may_share(tags: usize, count: usize, data: usize) -> bool {
+pub(super) fn may_share(tags: usize, count: usize, data: usize) -> bool {
     count > 1 && tags.saturating_mul(count) <= data.saturating_mul(64)
 }
 

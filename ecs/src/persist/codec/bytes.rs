@@ -58,6 +58,10 @@ impl<'a> Bytes<'a> {
     /// A length, and that many bytes.
     pub(crate) fn slice(&mut self) -> Result<&'a [u8], Fault> {
         let len = self.number()?;
+        self.take(len)
+    }
+
+    pub(crate) fn take(&mut self, len: usize) -> Result<&'a [u8], Fault> {
         self.0.split_off(..len).ok_or_else(overrun)
     }
 

@@ -14,6 +14,7 @@ mod decoder;
 mod encoder;
 mod fault;
 mod flat;
+mod raw;
 mod read_back;
 mod scratch;
 mod tag;
@@ -22,13 +23,16 @@ mod trial;
 mod unread;
 
 pub(super) use archetypes::{ARCHETYPE_HASH, Archetypes, KnownArchetype};
+#[cfg(feature = "npz")]
+pub(super) use block::Numbers;
 pub(super) use block::{BlockWriter, read_block};
 pub(super) use bytes::{Bytes, push_number, push_text};
 pub(super) use decoder::TypeNames;
 pub(super) use encoder::is_encoder;
 pub(super) use fault::Fault;
-#[cfg(feature = "npz")]
-pub(super) use {block::Numbers, tag::Tag};
+pub(super) use raw::{Raw, RawBlock};
+#[cfg(any(feature = "npz", feature = "inspect"))]
+pub(super) use tag::Tag;
 
 /// How deeply values can nest, so that no file can overflow the stack.
 const MAX_DEPTH: u32 = 128;

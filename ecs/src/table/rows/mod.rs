@@ -107,6 +107,14 @@ impl Rows {
         self.entries[index as usize].slot as usize
     }
 
+    #[cfg(feature = "index")]
+    pub(crate) fn live_slot_with_index(&self, index: u32) -> Option<usize> {
+        self.entries
+            .get(index as usize)
+            .filter(|entry| entry.generation != 0)
+            .map(|entry| entry.slot as usize)
+    }
+
     pub(crate) fn id_with_index(&self, index: u32) -> RawId {
         self.id_at(self.slot_with_index(index))
     }

@@ -1,0 +1,122 @@
+//! Who holds each value. An entity is a packed id index, so a remap changes nothing here.
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::num::NonZeroU32;
+
+use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
+
+/// A packed id index, and the generation of its id.
+pub(super) type Holder = (u32, NonZeroU32);
+
+/// It takes eight bytes, so that a unique index is as small as a map to ids.
+#[derive(Clone, Copy)]
+enum Held {
+    By(u32, NonZeroU32),
+    /// A position in `crowds`.
+    Shared(u32),
+}
+
+pub(super) struct Holders<T> {
+    /// It is never iterated.
+    by_value: HashMap<T, Held>,
+    /// The holders of values that have several. Being sorted, their order owes nothing to the past.
+    crowds: Vec<BTreeMap<u32, NonZeroU32>>,
+    vacant_crowds: Vec<u32>,
+    /// By entity: the value that it is listed under.
+    values: Vec<Option<T>>,
+    in_crowds: usize,
+}
+
+impl<T> Default for Holders<T> {
+    fn default() -> Self {
+        let (by_value, crowds, vacant_crowds, values) = Default::default();
+        Self { by_value, crowds, vacant_crowds, values, in_crowds: 0 }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Holders<T> {
+    /// The only holder, or else all of them.
+    #[inline]
+    pub(super) fn find<Q: Eq + Hash + ?Sized>(
+        &self,
+        value: &Q,
+    ) -> Result<Option<Holder>, &BTreeMap<u32, NonZeroU32>>
+    where
+        T: Borrow<Q>,
+    {
+        match self.by_value.get(value) {
+            None => Ok(None),
+            Some(&Held::By(entity, generation)) => Ok(Some((entity, generation))),
+            Some(&Held::Shared(crowd)) => Err(&self.crowds[crowd as usize]),
+        }
+    }
+
+    pub(super) fn crowds(&self) -> impl Iterator<Item = &BTreeMap<u32, NonZeroU32>> {
+        self.crowds.iter().filter(|crowd| !crowd.is_empty())
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.by_value.clear();
+        self.values.clear();
+        self.crowds.clear();
+        self.vacant_crowds.clear();
+        self.in_crowds = 0;
+    }
+
+    /// The entity is not listed.
+    pub(super) fn insert(&mut self, (entity, generation): Holder, value: &T) {
+        if self.values.len() <= entity as usize {
+            self.values.resize_with(entity as usize + 1, || None);
+        }
+        self.values[entity as usize] = Some(value.clone());
+        let held = match self.by_value.entry(value.clone()) {
+            Entry::Vacant(place) => {
+                place.insert(Held::By(entity, generation));
+                return;
+            }
+            Entry::Occupied(place) => place.into_mut(),
+        };
+        let crowd = match *held {
+            Held::Shared(crowd) => crowd,
+            Held::By(first, its_generation) => {
+                let crowd = self.vacant_crowds.pop().unwrap_or(self.crowds.len() as u32);
+                self.crowds.resize_with(self.crowds.len().max(crowd as usize + 1), BTreeMap::new);
+                self.crowds[crowd as usize].insert(first, its_generation);
+                (*held, self.in_crowds) = (Held::Shared(crowd), self.in_crowds + 1);
+                crowd
+            }
+        };
+        self.crowds[crowd as usize].insert(entity, generation);
+        self.in_crowds += 1;
+    }
+
+    pub(super) fn remove(&mut self, entity: u32) {
+        let Some(value) = self.values.get_mut(entity as usize).and_then(Option::take) else {
+            return;
+        };
+        let Entry::Occupied(mut place) = self.by_value.entry(value) else { return };
+        let Held::Shared(at) = *place.get() else {
+            place.remove();
+            return;
+        };
+        let crowd = &mut self.crowds[at as usize];
+        self.in_crowds -= usize::from(crowd.remove(&entity).is_some());
+        if crowd.len() == 1
+            && let Some((last, generation)) = crowd.pop_first()
+        {
+            place.insert(Held::By(last, generation));
+            self.vacant_crowds.push(at);
+            self.in_crowds -= 1;
+        }
+    }
+
+    /// A tree does not tell its size, so that is taken to be half full.
+    pub(super) fn bytes(&self) -> usize {
+        self.by_value.allocation_size()
+            + self.values.capacity() * size_of::<Option<T>>()
+            + self.in_crowds * 2 * size_of::<Holder>()
+    }
+}

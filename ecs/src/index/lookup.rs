@@ -1,0 +1,198 @@
+//! Reading an index, and bringing it up to date first.
+
+use std::any::TypeId;
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::hash::Hash;
+use std::num::NonZeroU32;
+use std::{fmt, mem};
+
+use super::columns::{Indexed, IndexedIn, Unique, Value};
+use super::holders::{Holder, Holders};
+use crate::World;
+use crate::access::{Access, Accesses, Mode, Part};
+use crate::id::RawId;
+use crate::label::TypeLabel;
+use crate::system::{Param, ParamIn};
+use crate::table::{ArchetypeOrFamily, Identifier};
+use crate::world::{Columns, Commit, Followers, Layout, Lender, Phase, State};
+
+type IdOf<F> = <<F as Columns>::Holder as ArchetypeOrFamily>::Id;
+
+/// The system parameter that finds entities by the value of the [`field!`](crate::field) `F`.
+///
+/// It shows the values as they were when the system started, also to a system that writes them. Given
+/// a family's field, it covers all members.
+pub struct Index<'w, F: Indexed> {
+    holders: &'w Holders<Value<F>>,
+}
+
+fn id<F: Columns>((entity, generation): Holder) -> IdOf<F> {
+    let (member, index) = IdOf::<F>::PACKING.unpack(entity);
+    Identifier::from_parts(member, RawId { index: index as u32, generation })
+}
+
+impl<'w, F: Indexed> Index<'w, F> {
+    fn new(followers: &'w Followers, position: usize) -> Self {
+        Self { holders: followers.at(position).derived.downcast_ref().expect("it is this field's") }
+    }
+
+    /// The entities that have a value. Their order follows from their ids alone, so it is the same after
+    /// a load, and no cleanup or regroup changes it.
+    #[inline]
+    pub fn of<Q: Eq + Hash + ?Sized>(
+        &self,
+        value: &Q,
+    ) -> impl ExactSizeIterator<Item = IdOf<F>> + use<'w, F, Q>
+    where
+        Value<F>: Borrow<Q>,
+    {
+        let (mut only, mut crowd) = match self.holders.find(value) {
+            Ok(only) => (only, Default::default()),
+            Err(crowd) => (None, crowd.iter()),
+        };
+        (0..usize::from(only.is_some()) + crowd.len()).map(move |_| {
+            let next = only
+                .take()
+                .or_else(|| crowd.next().map(|(&entity, &generation)| (entity, generation)));
+            id::<F>(next.expect("they were counted"))
+        })
+    }
+
+    /// The one entity that has a value, if any has.
+    ///
+    /// # Errors
+    /// If several have it. Nothing stops a write or a spawn from making a duplicate, and none replaces
+    /// another: [`of`](Self::of) yields them all, and this works again once only one is left.
+    #[inline]
+    pub fn get<Q: Eq + Hash + ?Sized>(
+        &self,
+        value: &Q,
+    ) -> Result<Option<IdOf<F>>, Duplicate<IdOf<F>>>
+    where
+        F: Unique,
+        Value<F>: Borrow<Q>,
+    {
+        self.holders.find(value).map(|only| only.map(id::<F>)).map_err(duplicate::<F>)
+    }
+
+    /// One for each value that several entities have, in the order of their ids.
+    #[must_use]
+    pub fn duplicates(&self) -> Vec<Duplicate<IdOf<F>>>
+    where
+        F: Unique,
+    {
+        let mut all: Vec<_> = self.holders.crowds().map(duplicate::<F>).collect();
+        all.sort_by_key(|duplicate| duplicate.ids);
+        all
+    }
+}
+
+#[cold]
+fn duplicate<F: Columns>(crowd: &BTreeMap<u32, NonZeroU32>) -> Duplicate<IdOf<F>> {
+    let mut ids = crowd.iter().map(|(&entity, &generation)| id::<F>((entity, generation)));
+    Duplicate { field: F::NAME, ids: [(); 2].map(|()| ids.next().expect("a crowd has two")) }
+}
+
+impl<F: Indexed> fmt::Debug for Index<'_, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Index").field("field", &F::NAME).finish_non_exhaustive()
+    }
+}
+
+/// Several entities have one value in a field that should be unique.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Duplicate<Id> {
+    /// The field's name.
+    pub field: &'static str,
+    /// The first two of them.
+    pub ids: [Id; 2],
+}
+
+impl<Id: fmt::Debug> fmt::Display for Duplicate<Id> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { field, ids: [first, second] } = self;
+        write!(f, "{first:?} and {second:?} have the same `{field}`, which should be unique")
+    }
+}
+
+impl<Id: fmt::Debug> Error for Duplicate<Id> {}
+
+/// Returns the index's position among the followers. The world is settled.
+fn refresh<W: Layout, F: IndexedIn<W>>(state: &mut State<W>) -> usize {
+    let position = state.followers.position(TypeId::of::<F>()).unwrap_or_else(|| {
+        let columns = (0..F::LEN).map(|member| *F::binding(&mut Lender::read_only(state), member));
+        let (columns, holders) = (columns.collect(), Holders::<Value<F>>::default());
+        state.followers.add(TypeId::of::<F>(), columns, Box::new(holders))
+    });
+    let (follower, packing) = (state.followers.at_mut(position), IdOf::<F>::PACKING);
+    let holders: &mut Holders<Value<F>> =
+        follower.derived.downcast_mut().expect("it is this field's");
+    let rows = |member: usize| &state.tables[follower.columns[member].table].rows;
+    let insert = |holders: &mut Holders<_>, member, slot| {
+        if let Some(value) = F::value(&state.store, member, slot) {
+            let id = rows(member).id_at(slot);
+            holders.insert((packing.pack(member, id.index as usize), id.generation), value);
+        }
+    };
+
+    // It stays stale if the user's code panics.
+    if mem::replace(&mut follower.is_stale, true) {
+        holders.clear();
+        for member in 0..F::LEN {
+            let live = (0..rows(member).len()).filter(|&slot| rows(member).is_live(slot));
+            live.for_each(|slot| insert(holders, member, slot));
+        }
+    } else {
+        // All leave first, so that two which trade values never share one.
+        follower.changed.list.iter().for_each(|&entity| holders.remove(entity));
+        for (member, index) in follower.changed.list.iter().map(|&entity| packing.unpack(entity)) {
+            if let Some(slot) = rows(member).live_slot_with_index(index as u32) {
+                insert(holders, member, slot);
+            }
+        }
+    }
+    follower.changed.clear();
+    (follower.is_stale, follower.bytes) = (false, holders.bytes());
+    position
+}
+
+impl<F: Indexed> Param for Index<'_, F> {
+    type Item<'w> = Index<'w, F>;
+    /// Its position among the followers.
+    type Kept = usize;
+
+    const ACCESSES: &'static Accesses = &Accesses::All(&[
+        F::WATCHES,
+        &Accesses::One(Access::new(Mode::Read, Part::Index, TypeLabel::of::<F>())),
+    ]);
+}
+
+impl<W: Layout, C, F: IndexedIn<W>> ParamIn<W, C> for Index<'_, F> {
+    fn lend<'w>(position: &'w mut usize, _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Index<'w, F> {
+        Index::new(lender.shared.followers, *position)
+    }
+
+    fn commit(position: &mut usize, state: &mut State<W>, commit: &mut Commit) {
+        if commit.phase == Phase::Prepare {
+            *position = refresh::<W, F>(state);
+        }
+    }
+}
+
+/// Reading a world's indexes outside systems.
+pub trait Indexes: World {
+    /// Brings the index of a field up to date, and borrows it: `index::<field!(Player.team)>()`.
+    fn index<F: IndexedIn<Self>>(&mut self) -> Index<'_, F> {
+        let state = Self::state_mut(self);
+        // Reading must not change the world's checksum, as sending lifecycle events would.
+        let unreported = state.begin_observing();
+        state.end_observing(unreported);
+        let position = refresh::<Self, F>(state);
+        Index::new(&state.followers, position)
+    }
+}
+
+impl<W: World> Indexes for W {}

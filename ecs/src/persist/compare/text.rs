@@ -1,0 +1,103 @@
+//! Saved values as text, and the first place at which two differ.
+
+use crate::id::RawId;
+use crate::persist::codec::{Archetypes, Raw, Tag};
+
+/// A longer value is cut short.
+const MAX_CHARS: usize = 120;
+
+pub(super) fn entity(table: &str, bits: u64) -> String {
+    RawId::from_bits(bits).map_or_else(|| "None".to_owned(), |id| format!("{table}#{id:?}"))
+}
+
+pub(super) fn value(raw: &Raw, archetypes: &Archetypes) -> String {
+    let mut text = whole(raw, archetypes);
+    if let Some((end, _)) = text.char_indices().nth(MAX_CHARS) {
+        text.replace_range(end.., "..");
+    }
+    text
+}
+
+fn whole(raw: &Raw, archetypes: &Archetypes) -> String {
+    if let Some((Some(table), bits)) = raw.as_id(archetypes) {
+        return entity(&archetypes.0[table].names[0], u64::from_le_bytes(*bits));
+    }
+    let mut bytes = [0; 16];
+    bytes.iter_mut().zip(raw.data).for_each(|(byte, &data)| *byte = data);
+    let (number, [name, variant]) = (u128::from_le_bytes(bytes), raw.names);
+    let children: Vec<_> =
+        raw.children.iter().take(MAX_CHARS).map(|it| whole(it, archetypes)).collect();
+    let list = children.join(", ");
+    // No two of a NaN's forms may read alike.
+    let float = |text: String| if text == "NaN" { format!("NaN({number:#x})") } else { text };
+    match raw.tag {
+        Tag::Bool => (number != 0).to_string(),
+        Tag::U8 | Tag::U16 | Tag::U32 | Tag::U64 | Tag::U128 => number.to_string(),
+        Tag::I8 | Tag::I16 | Tag::I32 | Tag::I64 | Tag::I128 => {
+            let unused = 128 - 8 * raw.data.len();
+            ((number << unused).cast_signed() >> unused).to_string()
+        }
+        Tag::F32 => float(format!("{:?}", f32::from_bits(number as u32))),
+        Tag::F64 => float(format!("{:?}", f64::from_bits(number as u64))),
+        Tag::Char => format!("{:?}", char::from_u32(number as u32).unwrap_or_default()),
+        Tag::Text => format!("{:?}", String::from_utf8_lossy(raw.data)),
+        Tag::Bytes => format!("{:?}", raw.data),
+        Tag::End | Tag::Unit => "()".to_owned(),
+        Tag::UnitStruct => name.to_owned(),
+        Tag::Newtype | Tag::Tuple | Tag::TupleStruct => format!("{name}({list})"),
+        Tag::Struct => format!("{name} {{ {list} }}"),
+        Tag::Field => format!("{name}: {list}"),
+        Tag::None => "None".to_owned(),
+        Tag::Some => format!("Some({list})"),
+        Tag::Sequence => format!("[{list}]"),
+        Tag::Map => format!(
+            "{{{}}}",
+            children.chunks(2).map(|it| it.join(": ")).collect::<Vec<_>>().join(", ")
+        ),
+        Tag::Variant => match raw.children[0].tag {
+            Tag::Unit => variant.to_owned(),
+            Tag::Tuple | Tag::Struct => format!("{variant}{}", list.trim_start_matches(name)),
+            _ => format!("{variant}({list})"),
+        },
+    }
+}
+
+/// The path to the first innermost parts that differ, and those as text.
+pub(super) fn first_difference(
+    ours: &Raw,
+    theirs: &Raw,
+    archetypes: &Archetypes,
+) -> (String, [String; 2]) {
+    let is_alike =
+        (ours.tag, ours.names) == (theirs.tag, theirs.names) && ours.as_id(archetypes).is_none();
+    let at = ours.children.iter().zip(&theirs.children).position(|(a, b)| a != b);
+    let is_key = |at: usize| ours.tag == Tag::Map && at.is_multiple_of(2);
+    match at.filter(|&at| is_alike && !is_key(at)) {
+        Some(at) => {
+            let (path, values) =
+                first_difference(&ours.children[at], &theirs.children[at], archetypes);
+            let step = match ours.tag {
+                Tag::Field => format!(".{}", ours.names[0]),
+                Tag::Map => format!("[{}]", value(&ours.children[at - 1], archetypes)),
+                Tag::Tuple | Tag::TupleStruct | Tag::Sequence => format!("[{at}]"),
+                _ => String::new(),
+            };
+            (step + &path, values)
+        }
+        None => {
+            // A long list is shown from where the two part.
+            let from = at.unwrap_or(ours.children.len().min(theirs.children.len()));
+            let is_list = is_alike && from > 0 && matches!(ours.tag, Tag::Sequence | Tag::Map);
+            let rest = |raw: &Raw| {
+                value(&Raw { children: raw.children[from..].to_vec(), ..*raw }, archetypes)
+            };
+            match is_list {
+                true => (
+                    format!("[{}..]", if ours.tag == Tag::Map { from / 2 } else { from }),
+                    [ours, theirs].map(rest),
+                ),
+                false => (String::new(), [ours, theirs].map(|raw| value(raw, archetypes))),
+            }
+        }
+    }
+}

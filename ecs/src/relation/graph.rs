@@ -1,0 +1,167 @@
+//! The pairs of a relation, and each entity's list of its own.
+//!
+//! A pair knows its place in the lists of both its entities, and each entry knows its pair. So a pair is
+//! removed in constant time, and a remap costs the pairs of the rows that move.
+
+use super::lists::Lists;
+use crate::macros::reusing_clone;
+use crate::table::{NONE, Packing, Remap};
+use crate::world::{MAX_PAIRS, Pair};
+
+/// Entities are packed slots.
+pub(super) struct Graph {
+    pub(super) pairs: Vec<Pair>,
+    /// For each end. A symmetric relation has both in the first.
+    lists: [Lists; 2],
+    is_symmetric: bool,
+}
+
+reusing_clone!(Graph { pairs, lists, is_symmetric });
+
+/// The ends at which a pair is listed. An entity that is its own symmetric partner lists that once.
+fn listed(pair: Pair) -> impl Iterator<Item = usize> {
+    (0..2).filter(move |&end| pair.places[end] != NONE)
+}
+
+#[inline(always)]
+pub(super) fn pair_of(half: u32) -> usize {
+    half as usize / 2
+}
+
+fn end_of(half: u32) -> usize {
+    half as usize % 2
+}
+
+fn half(pair: usize, end: usize) -> u32 {
+    (2 * pair + end) as u32
+}
+
+impl Graph {
+    pub(super) fn new(is_symmetric: bool) -> Self {
+        Self { pairs: Vec::new(), lists: Default::default(), is_symmetric }
+    }
+
+    #[inline(always)]
+    fn side(&self, end: usize) -> usize {
+        if self.is_symmetric { 0 } else { end }
+    }
+
+    /// An entity's partners, and its half of each pair.
+    #[inline(always)]
+    pub(super) fn of(&self, end: usize, entity: u32) -> (&[u32], &[u32]) {
+        self.lists[self.side(end)].of(entity)
+    }
+
+    /// It searches the shorter of the two lists.
+    #[inline]
+    pub(super) fn find(&self, [from, to]: [u32; 2]) -> Option<usize> {
+        let (forth, back) = (self.of(0, from), self.of(1, to));
+        let ((partners, halves), wanted) =
+            if forth.0.len() <= back.0.len() { (forth, to) } else { (back, from) };
+        Some(pair_of(halves[partners.iter().position(|&partner| partner == wanted)?]))
+    }
+
+    /// Adds a pair that is not there, as the last.
+    #[inline]
+    pub(super) fn push(&mut self, ends: [u32; 2]) {
+        let pair = self.add_unlisted(ends);
+        (0..2).for_each(|end| self.list(pair, end));
+    }
+
+    fn add_unlisted(&mut self, ends: [u32; 2]) -> usize {
+        assert!(self.pairs.len() < MAX_PAIRS, "a relation holds at most {MAX_PAIRS} pairs");
+        self.pairs.push(Pair { ends, places: [NONE; 2] });
+        self.pairs.len() - 1
+    }
+
+    #[inline]
+    fn list(&mut self, pair: usize, end: usize) {
+        let (ends, side) = (self.pairs[pair].ends, self.side(end));
+        if side == end || ends[0] != ends[1] {
+            self.pairs[pair].places[end] =
+                self.lists[side].push(ends[end], ends[1 - end], half(pair, end));
+        }
+    }
+
+    /// Adds pairs that are not there, and lists each entity's in the order of their places.
+    #[cfg(feature = "persist")]
+    pub(super) fn append(&mut self, pairs: &[Pair]) {
+        let mut halves = Vec::with_capacity(2 * pairs.len());
+        for &Pair { ends, places } in pairs {
+            let pair = self.add_unlisted(ends);
+            halves.extend([0, 1].map(|end| (ends[end], places[end], half(pair, end))));
+        }
+        halves.sort_unstable();
+        halves.into_iter().for_each(|(.., half)| self.list(pair_of(half), end_of(half)));
+    }
+
+    /// The last pair takes its number.
+    #[inline]
+    pub(super) fn swap_remove(&mut self, pair: usize) -> Pair {
+        for end in listed(self.pairs[pair]) {
+            let (Pair { ends, places }, side) = (self.pairs[pair], self.side(end));
+            if let Some(moved) = self.lists[side].swap_remove(ends[end], places[end]) {
+                self.pairs[pair_of(moved)].places[end_of(moved)] = places[end];
+            }
+        }
+        let removed = self.pairs.swap_remove(pair);
+        if let Some(&moved) = self.pairs.get(pair) {
+            for end in listed(moved) {
+                self.lists[self.side(end)].set_half(
+                    moved.ends[end],
+                    moved.places[end],
+                    half(pair, end),
+                );
+            }
+        }
+        removed
+    }
+
+    /// `members` has the packing of each end that the remap's table is at, and its member there.
+    pub(super) fn follow(&mut self, remap: &Remap, members: [Option<(Packing, usize)>; 2]) {
+        let sides = members.into_iter().enumerate().take(if self.is_symmetric { 1 } else { 2 });
+        let swaps = sides.filter_map(|(side, member)| Some((side, member?))).flat_map(
+            |(side, (packing, member))| {
+                remap.swaps.iter().map(move |&(a, b)| {
+                    (side, [a, b].map(|slot| packing.pack(member, slot as usize)))
+                })
+            },
+        );
+        swaps.clone().for_each(|(side, [a, b])| self.lists[side].swap(a, b));
+
+        let moved = swaps.flat_map(|(side, entities)| entities.map(|entity| (side, entity)));
+        for (side, entity) in moved.clone() {
+            for &half in self.lists[side].of(entity).1 {
+                let pair = &mut self.pairs[pair_of(half)];
+                pair.ends[end_of(half)] = entity;
+                if pair.places[1] == NONE {
+                    pair.ends[1] = entity;
+                }
+            }
+        }
+        // Only now does every pair know where both its lists are.
+        for (side, entity) in moved {
+            for nth in 0..self.lists[side].of(entity).1.len() {
+                let half = self.lists[side].of(entity).1[nth];
+                let Pair { ends, places } = self.pairs[pair_of(half)];
+                let other = if places[1] == NONE { 0 } else { 1 - end_of(half) };
+                self.lists[self.side(other)].set_partner(ends[other], places[other], entity);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn tidy(&mut self) {
+        self.lists.iter_mut().for_each(Lists::tidy);
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.pairs.shrink_to_fit();
+        self.lists.iter_mut().for_each(Lists::shrink_to_fit);
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.pairs.capacity() * size_of::<Pair>()
+            + self.lists.iter().map(Lists::bytes).sum::<usize>()
+    }
+}

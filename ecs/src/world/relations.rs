@@ -1,0 +1,111 @@
+//! What a world does for its relations, whatever their types: it tells them of deaths and remaps.
+#![cfg_attr(
+    not(all(feature = "relation", feature = "persist", feature = "inspect")),
+    allow(dead_code)
+)]
+
+use std::fmt;
+
+use super::{Layout, State};
+use crate::id::RawId;
+use crate::label::TypeLabel;
+use crate::table::{Packing, Remap, Table};
+use crate::unwind::HeldPanic;
+
+/// Half of a pair has one bit less for the number of that.
+pub(crate) const MAX_PAIRS: usize = (u32::MAX / 2) as usize;
+
+/// Two entities that are related.
+#[derive(Clone, Copy)]
+pub struct Pair {
+    /// Their packed slots.
+    pub(crate) ends: [u32; 2],
+    /// Where the pair is among those of each.
+    pub(crate) places: [u32; 2],
+}
+
+/// A relation with its type erased. An `end` is 0 for where pairs start, and 1 for where they lead.
+pub trait AnyRelation {
+    fn pairs(&self) -> &[Pair];
+    /// The positions in `pairs` of those that have a packed slot at an end, or if it is symmetric at either.
+    fn pairs_at(&self, end: usize, entity: u32) -> Vec<usize>;
+    fn payload(&self, pair: usize) -> Option<&dyn fmt::Debug>;
+    /// Removes one such pair, and keeps its payload for `drop_removed`.
+    fn remove_one_at(&mut self, end: usize, entity: u32) -> Option<Pair>;
+    /// Like `remove_one_at`, for every pair.
+    fn remove_all(&mut self);
+    /// If a destructor panics, another call carries on.
+    fn drop_removed(&mut self);
+    /// `members` says which member the remap's table is at each end.
+    fn follow(&mut self, remap: &Remap, members: [Option<usize>; 2]);
+    fn shrink_to_fit(&mut self);
+    fn bytes(&self) -> usize;
+}
+
+/// Sends a `PairBroken` for two packed slots.
+type PairHook<W> = fn(&mut <W as Layout>::Store, &[Table], [u32; 2]);
+
+pub struct RelationEntry<W: Layout> {
+    pub(crate) label: TypeLabel,
+    /// What a file calls it, and then its aliases.
+    pub(crate) names: &'static [&'static str],
+    /// The tables of each end, by member.
+    pub(crate) ends: [&'static [usize]; 2],
+    pub(crate) is_symmetric: bool,
+    pub(crate) get: fn(&W::Store) -> &dyn AnyRelation,
+    pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyRelation,
+    pub(crate) on_break: Option<PairHook<W>>,
+}
+
+impl<W: Layout> RelationEntry<W> {
+    fn members(&self, table: usize) -> [Option<usize>; 2] {
+        self.ends.map(|tables| tables.iter().position(|&it| it == table))
+    }
+
+    /// The ends that list a row's pairs, each with the row's packed slot.
+    pub(crate) fn ends_of(&self, table: usize, slot: usize) -> impl Iterator<Item = (usize, u32)> {
+        let ends =
+            self.members(table).into_iter().enumerate().take(if self.is_symmetric { 1 } else { 2 });
+        ends.filter_map(move |(end, member)| {
+            Some((end, Packing::of(self.ends[end].len()).pack(member?, slot)))
+        })
+    }
+
+    pub(super) fn follow(&self, store: &mut W::Store, table: usize, remap: &Remap) {
+        (self.get_mut)(store).follow(remap, self.members(table));
+    }
+}
+
+impl<W: Layout> State<W> {
+    /// They are all still alive.
+    pub(super) fn break_pairs(&mut self, doomed: &[(usize, RawId)]) {
+        for entry in &self.registry.relations {
+            for &(table, id) in doomed {
+                for (end, entity) in
+                    entry.ends_of(table, self.tables[table].rows.slot_with_index(id.index))
+                {
+                    while let Some(pair) =
+                        (entry.get_mut)(&mut self.store).remove_one_at(end, entity)
+                    {
+                        entry
+                            .on_break
+                            .inspect(|send| send(&mut self.store, &self.tables, pair.ends));
+                    }
+                }
+            }
+        }
+    }
+
+    pub(crate) fn drop_broken_pairs(&mut self, panic: &mut HeldPanic) {
+        for entry in &self.registry.relations {
+            panic.insist(|| (entry.get_mut)(&mut self.store).drop_removed());
+        }
+    }
+
+    pub(crate) fn remove_all_pairs(&mut self) {
+        self.registry
+            .relations
+            .iter()
+            .for_each(|entry| (entry.get_mut)(&mut self.store).remove_all());
+    }
+}

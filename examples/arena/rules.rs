@@ -1,0 +1,229 @@
+//! A tick of the battle.
+
+use ecs::ResChanged;
+use ecs::family;
+use ecs::prelude::*;
+use ecs::relation::{Pairs, PairsMut};
+use ecs::spatial::{Near, Search};
+use glam::Vec2;
+
+use crate::recruiting::{FULL_HP, defect, log_in, reinforce};
+use crate::schema::*;
+
+const REACH: f32 = 2.0;
+const SPEED: f32 = 0.4;
+/// The ticks after which a chase is given up.
+const PATIENCE: u32 = 40;
+
+pub fn tick() -> Workload<Arena> {
+    workload![
+        advance_clock,
+        escalate.every(100),
+        proclaim.run_if(rules_changed),
+        log_in,
+        reinforce,
+        choose_targets,
+        reconsider,
+        flee,
+        steer,
+        walk,
+        strike,
+        burn,
+        defect,
+        forgive.every(8),
+        inherit_renown,
+        record,
+    ]
+    .named("arena")
+}
+
+#[system]
+fn advance_clock(mut clock: ResMut<Clock>) {
+    *clock = Clock { tick: clock.tick + 1, dice: clock.dice.with(0) };
+}
+
+#[system]
+fn escalate(mut rules: ResMut<Rules>) {
+    if rules.damage < 10 {
+        rules.damage += 1;
+    }
+}
+
+#[system]
+fn rules_changed(rules: ResChanged<Rules>) -> bool {
+    rules.is_changed()
+}
+
+#[system]
+fn proclaim(clock: Res<Clock>, mut chronicle: ResMut<Chronicle>) {
+    chronicle.decrees.push(clock.tick);
+}
+
+/// An idle fighter looks around every fourth tick. It goes for whoever has hurt it most, or else for the nearest enemy.
+#[system]
+fn choose_targets(
+    mut idle: query!(Fighter { @id, pos, team, mut target }, entry Mode, with Idle),
+    teams: query!(Fighter { team }),
+    (field, grudges, clock): (Near<Battlefield>, Pairs<Grudge>, Res<Clock>),
+) {
+    idle.par_for_each(|(me, pos, team, mut target, mut mode)| {
+        if AnyId::from(me).to_bits() as u32 % 4 != clock.tick % 4 {
+            return;
+        }
+        let is_enemy = |other| teams.get(other) != Some(team);
+        let foes = grudges.of(me).filter(|&(other, _)| is_enemy(other));
+        let worst = foes.max_by_key(|(_, grudge)| grudge.damage).map(|(other, _)| other);
+        let nearest = || Some(field.nearest_where(*pos, SIGHT, |hit| is_enemy(hit.slot))?.slot);
+        if target.set(worst.or_else(nearest)) {
+            mode.set(Chasing { since: clock.tick });
+        }
+    });
+}
+
+#[system]
+fn reconsider(
+    mut busy: query!(Fighter { mut target }, entry Mode, without Idle),
+    clock: Res<Clock>,
+) {
+    busy.par_for_each(|(mut target, mut mode)| {
+        let is_over = match mode.get() {
+            Some(Mode::Chasing { since }) => {
+                target.get().is_none() || clock.tick > since + PATIENCE
+            }
+            Some(Mode::Fleeing { until }) => clock.tick >= until,
+            Some(Mode::Idle) | None => true,
+        };
+        if is_over {
+            target.clear();
+            mode.set(Idle);
+        }
+    });
+}
+
+#[system]
+fn flee(mut chasers: query!(Walker { mut hp }, entry Mode, with Chasing), clock: Res<Clock>) {
+    chasers.for_each(|(hp, mut mode)| {
+        if *hp < FULL_HP / 4 {
+            *hp += FULL_HP / 10;
+            mode.set(Fleeing { until: clock.tick + 12 });
+        }
+    });
+}
+
+/// With nobody to chase or to run from, a walker heads for the middle.
+#[system]
+fn steer(
+    mut walkers: query!(Walker { pos, mut vel, target }, maybe Fleeing),
+    places: query!(Fighter { pos }),
+    rules: Res<Rules>,
+) {
+    let middle = Vec2::splat(rules.side() / 2.0);
+    walkers.par_for_each(|(pos, vel, target, fleeing)| {
+        let way = places.get(target).unwrap_or(&middle) - pos;
+        let speed = if fleeing {
+            -SPEED
+        } else if way.length() > REACH / 2.0 {
+            SPEED
+        } else {
+            0.0
+        };
+        *vel = way.normalize_or_zero() * speed;
+    });
+}
+
+#[system]
+fn walk(mut walkers: query!(Walker { mut pos, vel }), rules: Res<Rules>) {
+    let corner = Vec2::splat(rules.side());
+    walkers.for_each(|(pos, vel)| *pos = (*pos + vel).clamp(Vec2::ZERO, corner));
+}
+
+/// A turret's hit sets its victim alight, and a player's kill counts for its guilds and their allies.
+#[system]
+fn strike(
+    chasers: query!(Fighter { @slot, pos, target }, with Chasing),
+    mut victims: query!(Fighter { pos, mut hp }),
+    mut flammable: query!(Walker, entry Burning),
+    mut guilds: query!(Guild { mut kills }),
+    (mut grudges, members, allies): (PairsMut<Grudge>, Pairs<MemberOf>, Pairs<Allied>),
+    mut dead: Despawner<Fighter>,
+    rules: Res<Rules>,
+) {
+    for (attacker, from, victim) in &chasers {
+        let Some((_, hp)) = victims.get_mut(victim).filter(|(at, _)| at.distance(*from) <= REACH)
+        else {
+            continue;
+        };
+        *hp = hp.saturating_sub(rules.damage);
+        if *hp > 0 {
+            let damage = grudges
+                .get(victim, attacker)
+                .map_or(0, |it| it.damage)
+                .saturating_add(rules.damage);
+            grudges.insert(victim, attacker, Grudge { damage });
+            let walker = attacker.downcast::<Turret>().and(chasers.id_of(victim)).map(AnyId::from);
+            if let Some(mut burning) = flammable.get_mut(walker) {
+                burning.insert(Burning { ticks_left: 5 });
+            }
+        } else if dead.despawn(victim) {
+            for (guild, _) in members.of(attacker.downcast::<Player>()) {
+                for guild in allies.of(guild).map(|(ally, _)| ally).chain([guild]) {
+                    guilds.get_mut(guild).into_iter().for_each(|mut kills| *kills += 1);
+                }
+            }
+        }
+    }
+}
+
+#[system]
+fn burn(
+    mut alight: query!(Walker { @slot, mut hp }, entry Burning, with Burning),
+    mut dead: Despawner<Walker>,
+) {
+    alight.for_each(|(slot, hp, mut burning)| {
+        *hp = hp.saturating_sub(1);
+        if *hp == 0 {
+            dead.despawn(slot);
+        }
+        burning.retain(|fire| {
+            *fire.ticks_left -= 1;
+            *fire.ticks_left > 0
+        });
+    });
+}
+
+#[system]
+fn forgive(mut grudges: PairsMut<Grudge>) {
+    grudges.retain(|_, grudge| {
+        grudge.damage /= 2;
+        grudge.damage > 0
+    });
+}
+
+#[system]
+fn inherit_renown(
+    scored: query!(Guild { @slot }, changed kills),
+    mut vassals: Children<field!(Guild.liege)>,
+    mut guilds: query!(Guild { kills, mut renown }),
+) {
+    for (guild, liege) in vassals.parents_first(&scored) {
+        let inherited = guilds.get(liege).map_or(0, |(_, renown)| *renown);
+        if let Some((kills, renown)) = guilds.get_mut(guild) {
+            *renown = inherited + kills;
+        }
+    }
+}
+
+#[system]
+fn record(
+    mut deaths: EventReader<family::Despawned<Fighter>>,
+    mut charges: EventReader<family::Subscribed<Fighter, Chasing>>,
+    mut chronicle: ResMut<Chronicle>,
+) {
+    chronicle.charges += charges.read().count() as u64;
+    for death in deaths.read() {
+        match death.id {
+            Fighter::Player(_) => chronicle.players_lost += 1,
+            _ => chronicle.others_lost += 1,
+        }
+    }
+}
