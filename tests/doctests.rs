@@ -8,6 +8,9 @@ mod readme {}
 #[doc = include_str!("../docs/guide.md")]
 mod guide {}
 
+#[doc = include_str!("../docs/modelling.md")]
+mod modelling {}
+
 #[doc = include_str!("../docs/workloads.md")]
 mod workloads {}
 

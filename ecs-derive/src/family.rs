@@ -48,14 +48,34 @@ fn expand(library: &Library, family: &ItemEnum) -> TokenStream {
             {
                 type Id = Self;
                 type Members = __M;
-            }
-
-            impl<__T, __E> #private::Over<__T> for #name where #tree: #private::Spread<__T, Each = __E> {
-                type Members = #private::Across<__E>;
+                type Form = #private::Across<__M>;
             }
 
             impl<__W: #(#path::HasArchetype<#members>)+*> #path::bounds::ListedIn<__W> for #name {
                 const TABLES: &'static [#usize] = &[#(<__W as #path::HasArchetype<#members>>::TABLE),*];
+            }
+
+            // A blanket impl of these two would keep rustc from saying what a world lacks for an `Id`.
+            impl<__W: #path::World> #path::bounds::EntityIn<__W> for #name
+            where Self: #path::bounds::ListedIn<__W>
+            {
+                type Of = Self;
+
+                #[inline]
+                fn split(self, _: &#private::State<__W>) -> #option<(#usize, #private::RawId)> {
+                    let (__member, __id) = #path::family::Family::to_parts(self);
+                    #option::Some((<Self as #path::bounds::ListedIn<__W>>::TABLES[__member], __id))
+                }
+            }
+
+            impl<__W: #path::World, __S: #path::Subscription> #path::bounds::MemberIn<__W, __S> for #name
+            where Self: #path::bounds::ListedIn<__W>, #tree: #private::AllList<__W, __S>
+            {
+                #[inline]
+                fn place(self, _: &#private::State<__W>) -> #option<#private::Place<__W, __S>> {
+                    let (__member, _) = #path::family::Family::to_parts(self);
+                    #option::Some(<#tree as #private::AllList<__W, __S>>::place(__member))
+                }
             }
 
             impl #path::family::Family for #name {
@@ -64,7 +84,7 @@ fn expand(library: &Library, family: &ItemEnum) -> TokenStream {
                     match __member { #(#patterns => Self::#variants(#private::typed(__id)),)* }
                 }
                 #[inline(always)]
-                fn split(self) -> (#usize, #private::RawId) {
+                fn to_parts(self) -> (#usize, #private::RawId) {
                     match self { #(Self::#variants(__id) => (#positions, #private::raw(__id)),)* }
                 }
             }

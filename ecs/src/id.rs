@@ -133,13 +133,14 @@ impl fmt::Debug for AnyId {
 /// world, that it came from. To remember an entity, keep its [`Id`] or a link.
 pub struct Slot<'w, A> {
     pub(crate) raw: u32,
-    borrow: PhantomData<(&'w (), fn() -> A)>,
+    borrow: PhantomData<&'w ()>,
+    archetype: PhantomData<fn() -> A>,
 }
 
 impl<A> Slot<'_, A> {
     #[inline(always)]
     pub(crate) const fn new(index: usize) -> Self {
-        Self { raw: index as u32, borrow: PhantomData }
+        Self { raw: index as u32, borrow: PhantomData, archetype: PhantomData }
     }
 
     /// The row's position, for indexing scratch space of your own.

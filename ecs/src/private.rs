@@ -5,7 +5,7 @@ pub use ecs_derive::{Family, Subscription, field, query, workload, world};
 #[cfg(feature = "persist")]
 pub use {crate::persist::read_family, serde};
 
-pub use crate::family::{Across, FieldOver, Over, SelectOver, Spread};
+pub use crate::family::{Across, AllList, FieldOver, SelectOver};
 pub use crate::id::RawId;
 pub use crate::label::TypeLabel;
 pub use crate::query::{
@@ -26,8 +26,8 @@ pub use crate::table::{
 };
 pub use crate::workload::{Steps, step_aliasing};
 pub use crate::world::{
-    EventProbe, Events, FieldOf, Inventory, Layout, Own, PayloadOf, PlainEvent, QueueOf, Registry,
-    ResourceOf, State, SubscriptionList, ValueInfo,
+    EventProbe, Events, FieldOf, Inventory, Layout, Own, PayloadOf, Place, PlainEvent, QueueOf,
+    Registry, ResourceOf, State, SubscriptionList, ValueInfo,
 };
 #[cfg(feature = "relation")]
 pub use {

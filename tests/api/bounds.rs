@@ -17,7 +17,7 @@ type AlsoShelled = Shelled;
 
 world! { struct Shore { archetypes: [Crab(Shelled)] } }
 
-fn has<W: World, S: Subscription>(world: &W, id: impl MemberIn<W, S> + EntityIn<W>) -> bool {
+fn has<W: World, S: Subscription>(world: &W, id: impl MemberIn<W, S>) -> bool {
     world.contains(id) && world.is_subscribed::<S>(id)
 }
 

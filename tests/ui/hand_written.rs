@@ -12,7 +12,7 @@ subscription! {
 }
 
 // Each would put values into a storage that is not made for them.
-impl Subscription for Boat {}
+impl Subscription for Boat { type Listed = Self; type Path = (); }
 impl Archetype for Moored {}
 
 // `set(true)` would make a member that has no payload.

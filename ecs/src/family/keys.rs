@@ -8,7 +8,7 @@ use crate::id::RawId;
 use crate::query::{Locate, QueryKey, Several};
 use crate::sealed::Sealed;
 use crate::table::{Archetypes, Handle, Identifier, Member, Overlaps, Packing};
-use crate::world::{EntityIn, Layout, ListedIn, MemberIn, Place, State};
+use crate::world::{Layout, Place};
 use crate::{AnyId, Archetype, HasSubscription, Key, Subscription};
 
 /// A [`Slot`](crate::Slot) in any member of the family `F`. It is a [`Key`] for the family and for
@@ -35,6 +35,7 @@ impl<F: Family> fmt::Debug for Slot<'_, F> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<F: Family> Sealed for F {}
 
 #[diagnostic::do_not_recommend]
@@ -51,7 +52,7 @@ impl<F: Family> Identifier for F {
 
     #[inline(always)]
     fn parts(self) -> (usize, RawId) {
-        Family::split(self)
+        self.to_parts()
     }
 
     #[inline(always)]
@@ -110,26 +111,8 @@ impl<F: Family> QueryKey<Several> for Slot<'_, F> {
     }
 }
 
-impl<W: Layout, F: Family + ListedIn<W>> EntityIn<W> for F {
-    type Of = F;
-
-    #[inline]
-    fn split(self, _: &State<W>) -> Option<(usize, RawId)> {
-        let (member, id) = self.parts();
-        Some((F::TABLES[member], id))
-    }
-}
-
-impl<W: Layout, S: Subscription, F: Family<Members: AllList<W, S>> + ListedIn<W>> MemberIn<W, S>
-    for F
-{
-    #[inline]
-    fn place(self, _: &State<W>) -> Option<Place<W, S>> {
-        Some(F::Members::place(self.parts().0))
-    }
-}
-
 /// Archetypes that all have the subscription `S` in the world `W`.
+#[doc(hidden)]
 pub trait AllList<W: Layout, S: Subscription>: Archetypes {
     fn place(member: usize) -> Place<W, S>;
 }

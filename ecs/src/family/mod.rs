@@ -11,9 +11,11 @@ mod select;
 #[cfg(feature = "index")]
 pub(crate) use self::columns::Owner;
 pub use self::events::{Despawned, Spawned, Subscribed, Unsubscribed};
+#[doc(hidden)]
+pub use self::keys::AllList;
 pub use self::keys::Slot;
 #[doc(hidden)]
-pub use self::rebind::{Across, FieldOver, Over, SelectOver, Spread};
+pub use self::rebind::{Across, FieldOver, SelectOver};
 use crate::id::RawId;
 use crate::table::ArchetypeOrFamily;
 
@@ -28,7 +30,7 @@ pub trait Family:
     #[doc(hidden)]
     fn join(member: usize, id: RawId) -> Self;
     #[doc(hidden)]
-    fn split(self) -> (usize, RawId);
+    fn to_parts(self) -> (usize, RawId);
 }
 
 /// Declares a family: a set of archetypes, and an enum with an [`Id`](crate::Id) of one of them.

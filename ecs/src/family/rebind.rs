@@ -5,40 +5,39 @@
 
 use std::marker::PhantomData;
 
-use crate::Archetype;
 use crate::query::{
     AnyIdOf, Changed, Either, EntryOf, Filtered, Has, IdOf, Maybe, Read, Select, SlotOf, Tick,
     With, Without, Write,
 };
-use crate::table::{Field, Member};
+use crate::table::{ArchetypeOrFamily, Field, Member};
 use crate::world::{FieldOf, Own, PayloadOf};
 
-/// A tree of [`Either`] with what each member has.
+/// A tree with something for each member.
 #[doc(hidden)]
 pub struct Across<T>(PhantomData<T>);
 
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an archetype",
-    label = "add `#[derive(Archetype)]` to this type"
-)]
-#[doc(hidden)]
+/// What an archetype's or a family's form makes of a template.
 pub trait Over<Template> {
-    type Members;
+    type Last;
 }
 
-#[diagnostic::do_not_recommend]
-impl<A: Archetype, Template> Over<Template> for A {
-    type Members = ();
+impl<Template> Over<Template> for () {
+    type Last = ();
 }
 
+impl<Members: Spread<Template>, Template> Over<Template> for Across<Members> {
+    type Last = Across<Members::Each>;
+}
+
+type Last<X, Template> = <<X as ArchetypeOrFamily>::Form as Over<Template>>::Last;
+
 #[doc(hidden)]
-pub type SelectOver<X, T> = Select<X, T, <X as Over<Select<X, T>>>::Members>;
+pub type SelectOver<X, T> = Select<X, T, Last<X, Select<X, T>>>;
+
 #[doc(hidden)]
-pub type FieldOver<X, O, const KEY: u64, K> =
-    FieldOf<O, KEY, K, <X as Over<FieldOf<O, KEY, K>>>::Members>;
+pub type FieldOver<X, O, const KEY: u64, K> = FieldOf<O, KEY, K, Last<X, FieldOf<O, KEY, K>>>;
 
 /// Rebinds a template to each of a tree of members.
-#[doc(hidden)]
 pub trait Spread<Template> {
     type Each;
 }

@@ -8,7 +8,7 @@ use crate::{AnyId, Id, Slot};
 /// [`AnyId`], a family's id or slot, or an `Option` of one, such as the value of a link.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not name an entity of `{A}`",
-    label = "expected an `Id<{A}>`, a `Slot<{A}>` or an `AnyId`"
+    label = "expected an id or a slot of `{A}`, or an `AnyId`"
 )]
 pub trait Key<A>: Copy {
     /// Nothing if it is of another archetype.

@@ -128,7 +128,7 @@ $($writing)*
             }
 
             #[inline(always)]
-            fn show<'q>(stored: &'q Self::Stored, (): ()) -> &'q Self::Stored {
+            fn show<'q>(stored: &'q Self::Stored, _: Self::Target<'_>) -> Self::Ref<'q> {
                 stored
             }
 

@@ -44,7 +44,7 @@ impl<T: 'static, const TRACKED: bool> Kind for Pinned<T, TRACKED> {
     }
 
     #[inline(always)]
-    fn show<'q>(stored: &'q Stable<T>, (): ()) -> &'q Stable<T> {
+    fn show<'q>(stored: &'q Stable<T>, _: Self::Target<'_>) -> Self::Ref<'q> {
         stored
     }
 

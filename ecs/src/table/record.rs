@@ -126,7 +126,8 @@ pub struct Transient;
 /// A record that has the field with this key.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` lacks a column that is asked of it here",
-    note = "a generic system needs each column that its queries name, with the type given there"
+    note = "a generic system needs each column that its queries name, with the type given there",
+    note = "a query over a family needs each of its columns in every member"
 )]
 #[doc(hidden)]
 pub trait Field<const KEY: u64>: Record {

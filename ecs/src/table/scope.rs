@@ -19,12 +19,16 @@ pub trait ArchetypeOrFamily: Sized + 'static {
     type Id: Identifier<Of = Self> + 'static;
     #[doc(hidden)]
     type Members: Archetypes;
+    /// `()` for an archetype, and for a family `Across` its members.
+    #[doc(hidden)]
+    type Form;
 }
 
 #[diagnostic::do_not_recommend]
 impl<A: Archetype> ArchetypeOrFamily for A {
     type Id = Id<A>;
     type Members = Member<A>;
+    type Form = ();
 }
 
 /// The slot that goes with an archetype or a family.

@@ -42,8 +42,9 @@ pub trait HasArchetype<A: Archetype>: World {
 
 /// The bound for "the world `W` lists this archetype, or every member of this family".
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an archetype",
-    label = "add `#[derive(Archetype)]` to this type"
+    message = "the world `{W}` does not list `{Self}`",
+    label = "this needs that archetype, or every member of that family",
+    note = "add what is missing to `archetypes: [..]` in the `world!` that declares `{W}`"
 )]
 pub trait ListedIn<W: Layout>: ArchetypeOrFamily {
     /// By member.
