@@ -121,3 +121,31 @@ fn pairing_waits_for_another_systems_spawner() {
     let tick: Workload<Town> = workload![pair, bear];
     assert!(tick.plan().to_string().contains("bear  (waits for pair"), "{}", tick.plan());
 }
+
+#[test]
+fn deaths_in_different_tables_commit_in_declared_order_whatever_the_plan() {
+    #[derive(Archetype)]
+    struct Cat {}
+    #[derive(Archetype)]
+    struct Dog {}
+    ecs::family! { enum Pet { Cat, Dog } }
+    ecs::relation! { struct Teases(Cat -> Dog); }
+    world! { struct Yard { archetypes: [Cat, Dog], relations: [Teases], resources: { bell: () } } }
+    world! { struct Home { archetypes: [Cat, Dog], resources: { bell: () }, events: [ecs::family::Despawned<Pet>] } }
+
+    #[system]
+    fn ring(_bell: ResMut<()>) {}
+    #[system]
+    fn lose_cats(_bell: Res<()>, _dead: Despawner<Cat>) {}
+    #[system]
+    fn lose_dogs(_dead: Despawner<Dog>) {}
+
+    let with_pairs: Workload<Yard> = workload![ring, lose_cats, lose_dogs];
+    let with_events: Workload<Home> = workload![ring, lose_cats, lose_dogs];
+    for plan in [with_pairs.plan(), with_events.plan()] {
+        assert!(
+            plan.stages[1].iter().map(|step| &step.name).eq(["lose_cats", "lose_dogs"]),
+            "{plan}"
+        );
+    }
+}

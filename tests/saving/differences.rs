@@ -145,3 +145,30 @@ fn old_events_do_not_count_and_a_damaged_file_is_refused() {
     assert_eq!(ours.differences_from_save(&file[..], 9).unwrap(), []);
     refused(ours.differences_from_save(&file[..99], 9), ErrorKind::Damaged, "ends too early");
 }
+
+#[test]
+fn a_long_string_is_shown_where_it_differs_and_a_symmetric_pair_has_no_direction() {
+    ecs::relation! {
+        #[derive(Serialize, Deserialize)]
+        struct Races(Ship <-> Ship);
+    }
+    world! { struct Bay { archetypes: [Ship], relations: [Races], resources: { log: String } } }
+
+    let [ours, theirs] = [0, 1].map(|first| {
+        let mut bay = Bay::new(BayResources { log: format!("{}{first}", "x".repeat(500)) });
+        let ships = bay.spawn_batch([(); 2].map(|()| Ship {
+            fuel: 0.0,
+            orders: Vec::new(),
+            escorts: None,
+        }));
+        bay.pairs_mut().insert(ships[first], ships[1 - first], Races);
+        bay
+    });
+    let [found] = &ours.differences(&theirs, 9).unwrap()[..] else { panic!() };
+    assert!(
+        found.part == "log[484..]"
+            && found.ours.ends_with("x0\"")
+            && found.theirs.ends_with("x1\""),
+        "{found}"
+    );
+}

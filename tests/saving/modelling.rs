@@ -163,7 +163,11 @@ fn a_parcel_brings_its_inner_pairs_and_rewrites_the_ids_that_opt_in() {
         .iter()
         .map(|(&to, why)| (realm.contains(to).then_some(to), why.clone()))
         .collect();
-    assert_eq!(debts, [(Some(bo), vec![orc]), (None, vec![ann.into()]), (None, vec![])]);
+    assert_eq!(debts[0], (Some(bo), vec![orc]));
+    assert!(
+        debts.len() == 3
+            && [vec![ann.into()], vec![]].into_iter().all(|why| debts.contains(&(None, why)))
+    );
 }
 
 #[test]

@@ -178,3 +178,29 @@ fn a_grid_that_moves_to_another_world_is_rebuilt() {
     std::mem::swap(old.resource_mut::<Visible>(), new.resource_mut::<Visible>());
     assert_eq!(new.near::<Visible>().nearest(DVec3::ZERO, 1.0).map(|hit| hit.id), Some(id));
 }
+
+#[test]
+fn a_grid_over_a_family_finds_its_ids_and_slots() {
+    #[derive(Archetype)]
+    struct Oak {
+        pos: [f32; 2],
+    }
+    #[derive(Archetype)]
+    struct Elm {
+        pos: [f32; 2],
+    }
+    ecs::family! { enum Tree { Oak, Elm } }
+    type Wood = grid!(Tree { pos });
+    world! { struct Park { archetypes: [Elm, Oak], resources: { wood: Wood } } }
+
+    let wood = Grid::new(GridLayout::bounded([0.0; 2], [9.0; 2], 3.0).unwrap());
+    let mut park = Park::new(ParkResources { wood });
+    let (oak, elm) = (park.spawn(Oak { pos: [1.0; 2] }), park.spawn(Elm { pos: [5.0; 2] }));
+    let nearest = |park: &mut Park| {
+        let hit = park.near::<Wood>().nearest([4.0; 2], 9.0).unwrap();
+        (hit.id, hit.slot.downcast::<Elm>().is_some())
+    };
+    assert_eq!(nearest(&mut park), (Tree::Elm(elm), true));
+    *park.query_mut::<query!(Tree { mut pos })>().get_mut(oak).unwrap() = [4.0; 2];
+    assert_eq!(nearest(&mut park), (Tree::Oak(oak), false));
+}

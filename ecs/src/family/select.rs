@@ -53,6 +53,7 @@ impl<F: Family, T: 'static, S: Source> Source for Select<F, T, Across<S>> {
         fn end[](view: &Self::View<'_, '_>) -> usize;
         fn count[](view: &Self::View<'_, '_>, slots: Range<usize>) -> usize;
         fn locate[](view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize>;
+        fn item_of['w, 'q](view: Self::View<'w, 'q>, key: impl Locate) -> Option<Self::Item<'w, 'q>>;
         fn note_row[](view: &mut Self::View<'_, '_>, slot: usize);
         fn note_matches[](view: &mut Self::View<'_, '_>);
         fn for_each['w, V: Simd](

@@ -8,15 +8,26 @@ use std::num::NonZeroU32;
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
+use crate::id::RawId;
+
 /// A packed id index, and the generation of its id.
 pub(super) type Holder = (u32, NonZeroU32);
 
-/// It takes eight bytes, so that a unique index is as small as a map to ids.
+/// A holder as the bits of an id, or with no generation a position in `crowds`. So a unique index is
+/// as small as a map to ids, and a look-up has little to unpack.
 #[derive(Clone, Copy)]
-enum Held {
-    By(u32, NonZeroU32),
-    /// A position in `crowds`.
-    Shared(u32),
+struct Held(u64);
+
+impl Held {
+    fn by((index, generation): Holder) -> Self {
+        Self(RawId { index, generation }.to_bits())
+    }
+
+    /// The only holder, or else the crowd.
+    #[inline(always)]
+    fn only(self) -> Result<Holder, u32> {
+        RawId::from_bits(self.0).map(|id| (id.index, id.generation)).ok_or(self.0 as u32)
+    }
 }
 
 pub(super) struct Holders<T> {
@@ -47,11 +58,8 @@ impl<T: Clone + Eq + Hash> Holders<T> {
     where
         T: Borrow<Q>,
     {
-        match self.by_value.get(value) {
-            None => Ok(None),
-            Some(&Held::By(entity, generation)) => Ok(Some((entity, generation))),
-            Some(&Held::Shared(crowd)) => Err(&self.crowds[crowd as usize]),
-        }
+        let found = self.by_value.get(value).map(|held| held.only()).transpose();
+        found.map_err(|crowd| &self.crowds[crowd as usize])
     }
 
     pub(super) fn crowds(&self) -> impl Iterator<Item = &BTreeMap<u32, NonZeroU32>> {
@@ -74,18 +82,18 @@ impl<T: Clone + Eq + Hash> Holders<T> {
         self.values[entity as usize] = Some(value.clone());
         let held = match self.by_value.entry(value.clone()) {
             Entry::Vacant(place) => {
-                place.insert(Held::By(entity, generation));
+                place.insert(Held::by((entity, generation)));
                 return;
             }
             Entry::Occupied(place) => place.into_mut(),
         };
-        let crowd = match *held {
-            Held::Shared(crowd) => crowd,
-            Held::By(first, its_generation) => {
+        let crowd = match held.only() {
+            Err(crowd) => crowd,
+            Ok((first, its_generation)) => {
                 let crowd = self.vacant_crowds.pop().unwrap_or(self.crowds.len() as u32);
                 self.crowds.resize_with(self.crowds.len().max(crowd as usize + 1), BTreeMap::new);
                 self.crowds[crowd as usize].insert(first, its_generation);
-                (*held, self.in_crowds) = (Held::Shared(crowd), self.in_crowds + 1);
+                (*held, self.in_crowds) = (Held(crowd.into()), self.in_crowds + 1);
                 crowd
             }
         };
@@ -98,16 +106,16 @@ impl<T: Clone + Eq + Hash> Holders<T> {
             return;
         };
         let Entry::Occupied(mut place) = self.by_value.entry(value) else { return };
-        let Held::Shared(at) = *place.get() else {
+        let Err(at) = place.get().only() else {
             place.remove();
             return;
         };
         let crowd = &mut self.crowds[at as usize];
         self.in_crowds -= usize::from(crowd.remove(&entity).is_some());
         if crowd.len() == 1
-            && let Some((last, generation)) = crowd.pop_first()
+            && let Some(last) = crowd.pop_first()
         {
-            place.insert(Held::By(last, generation));
+            place.insert(Held::by(last));
             self.vacant_crowds.push(at);
             self.in_crowds -= 1;
         }

@@ -2,7 +2,9 @@
 //!
 //! It edits the bytes before they are decoded, so it works in any type, also in the keys of a map.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Error;
 use super::codec::{Archetypes, Raw, RawBlock};
@@ -13,7 +15,8 @@ use crate::table::{NONE, Table};
 pub(super) struct NewIds {
     /// By table and old id.
     ids: HashMap<(usize, u64), u64>,
-    strangers: u32,
+    /// The generations that those from outside the parcel have got.
+    strangers: HashSet<u32>,
 }
 
 impl NewIds {
@@ -24,15 +27,19 @@ impl NewIds {
                 let new = rows.coming_ids(staged.ids.len().min(rows.room()));
                 staged.ids.iter().zip(new).map(move |(&old, new)| ((at, old), new.to_bits()))
             });
-        Self { ids: ids.collect(), strangers: 0 }
+        Self { ids: ids.collect(), strangers: HashSet::new() }
     }
 
     /// One that is not in the parcel might name an unrelated entity here. So it gets an index that none
-    /// ever has, and a generation of its own, which keeps the keys of a map apart.
+    /// ever has, and a hash of itself for a generation. No two of a parcel share that, since they may be
+    /// the keys of a map.
     fn successor(&mut self, table: usize, old: u64) -> u64 {
         *self.ids.entry((table, old)).or_insert_with(|| {
-            self.strangers = self.strangers.saturating_add(1);
-            u64::from(self.strangers) << 32 | u64::from(NONE)
+            let mut generation = xxh3_64(&old.to_le_bytes()) as u32;
+            while generation == 0 || !self.strangers.insert(generation) {
+                generation = generation.wrapping_add(1);
+            }
+            u64::from(generation) << 32 | u64::from(NONE)
         })
     }
 

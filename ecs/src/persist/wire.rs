@@ -14,7 +14,7 @@ use crate::table::{Kind, Link, LinkValue, NONE, Pinned, Plain, Tracked};
 #[diagnostic::on_unimplemented(
     message = "saving this world would write a `{Self}`, which lacks serde's traits",
     label = "this needs `Serialize` and `Deserialize` on what it writes or reads",
-    note = "derive both for it, or mark what holds it `#[ecs(transient)]`"
+    note = "derive both for it, or mark the field, resource or event that holds it `#[ecs(transient)]`"
 )]
 pub trait Serde: Serialize + DeserializeOwned + 'static {}
 

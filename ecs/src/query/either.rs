@@ -131,6 +131,15 @@ impl<L: Source, R: Source + Alike<L, Shared: Alike<L::Shared>>> Source for Eithe
         L::locate(&view.left, key).or_else(|| Some(view.offset + R::locate(&view.right, key)?))
     }
 
+    /// A slot among all would have to be taken apart again.
+    #[inline(always)]
+    fn item_of<'w, 'q>(view: Self::View<'w, 'q>, key: impl Locate) -> Option<L::Item<'w, 'q>> {
+        match L::item_of(view.left, key) {
+            None => R::item_of(view.right, key),
+            found => found,
+        }
+    }
+
     #[inline(always)]
     fn note_row(view: &mut Self::View<'_, '_>, slot: usize) {
         match slot.checked_sub(view.offset) {

@@ -81,8 +81,7 @@ impl<'w, S: Source<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     #[must_use]
     #[inline(always)]
     pub fn get(&self, key: impl QueryKey<S::Of>) -> Option<SharedItem<'w, '_, S>> {
-        let slot = self.find(key)?;
-        Some(S::Shared::item(&mut S::share(&self.view), slot))
+        S::Shared::item_of(S::share(&self.view), key.locator())
     }
 
     /// The read-only item of the one row that matches, or `None` if there are none or several.

@@ -29,6 +29,17 @@ pub trait Source: Term {
     #[doc(hidden)]
     fn locate(view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize>;
 
+    /// The item of an entity that is alive and matches.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn item_of<'w, 'q>(
+        mut view: Self::View<'w, 'q>,
+        key: impl Locate,
+    ) -> Option<Self::Item<'w, 'q>> {
+        let slot = Self::locate(&view, key)?;
+        Some(Self::item(&mut view, slot))
+    }
+
     /// Tells the journals of its columns that a row is about to be handed out for writing.
     #[doc(hidden)]
     fn note_row(view: &mut Self::View<'_, '_>, slot: usize);

@@ -43,8 +43,8 @@ impl<W: Layout, A: Copied<W>, B: Copied<W>> Copied<W> for (A, B) {
 /// `Clone`, with an error that says why it is needed.
 #[diagnostic::on_unimplemented(
     message = "a snapshot of this world would hold a `{Self}`, which is not `Clone`",
-    label = "this needs every field, resource and event to be `Clone`",
-    note = "implement `Clone` for it, or mark what holds it `#[ecs(transient)]`"
+    label = "this needs every field, relation, resource and event to be `Clone`",
+    note = "implement `Clone` for it, or mark the field, resource or event that holds it `#[ecs(transient)]`"
 )]
 pub trait Cloneable: Clone + 'static {}
 

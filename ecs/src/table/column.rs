@@ -39,6 +39,7 @@ impl Binding {
         Scope::new(tables, self.targets)
     }
 
+    #[cfg(any(feature = "inspect", feature = "persist"))]
     pub(crate) fn is_link(&self) -> bool {
         !self.targets.is_empty()
     }

@@ -106,7 +106,30 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
             _ => {}
         }
     }
+    all.extend(shared_effects(&all, registry));
     all
+}
+
+/// What a commit changes that those of other tables change too, so that they keep their declared order:
+/// the pairs that deaths remove, and the lifecycle events of a family or a relation.
+fn shared_effects<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Vec<Access> {
+    let changes = |&Subject { tables, subscription }: &Subject| {
+        tables.iter().map(|&at| registry.tables[at].record.label).any(|table| {
+            let rows = Access::new(Mode::Deferred, Part::Rows, table);
+            let members = subscription.map(|it| Access::members(Mode::Write, table, it));
+            let mut changes = members.iter().chain([&rows]);
+            changes.any(|change| {
+                accesses.iter().any(|it| it.mode == change.mode && it.overlaps(change))
+            })
+        })
+    };
+    let relations = (registry.relations.iter())
+        .filter(|it| it.ends.iter().any(|&tables| changes(&Subject { tables, subscription: None })))
+        .map(|it| Access::new(Mode::Deferred, Part::Pairs, it.label));
+    let queues = (registry.queues.iter())
+        .filter(|it| it.subjects.iter().any(|subject| subject.tables.len() > 1 && changes(subject)))
+        .map(|it| Access::new(Mode::Deferred, Part::Events, it.value.label));
+    relations.chain(queues).collect()
 }
 
 /// Whether an access can write a tracked column.

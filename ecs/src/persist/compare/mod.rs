@@ -69,7 +69,8 @@ fn compare<W: CanSave>(
     files: [&File; 2],
     limit: usize,
 ) -> Result<Vec<Difference>, Error> {
-    let archetypes = &Catalog::of::<W::Parts>(&W::state(world).registry)?.archetypes;
+    let registry = &W::state(world).registry;
+    let archetypes = &Catalog::of::<W::Parts>(registry)?.archetypes;
     let mut comparison = Comparison { files, archetypes, limit, found: Vec::new() };
     let parts = comparison.parts();
     for (_, table) in parts.iter().filter(|(topic, _)| *topic == Topic::Ids) {
@@ -77,7 +78,10 @@ fn compare<W: CanSave>(
     }
     for &(topic, address) in &parts {
         match topic {
-            Topic::Payloads => comparison.relation(address)?,
+            Topic::Payloads => {
+                let known = registry.relations.iter().find(|it| it.names[0] == address.name);
+                comparison.relation(address, known.is_some_and(|it| it.is_symmetric))?;
+            }
             Topic::Resource | Topic::Events => comparison.list(topic, address, &address.name)?,
             _ => {}
         }
@@ -239,7 +243,7 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    fn relation(&mut self, address: &Address) -> Result<(), Error> {
+    fn relation(&mut self, address: &Address, is_symmetric: bool) -> Result<(), Error> {
         let parts = self.find(Topic::Payloads, address);
         let mut pairs: BTreeMap<_, [Option<usize>; 2]> = BTreeMap::new();
         for (side, file) in self.files.into_iter().enumerate() {
@@ -250,9 +254,10 @@ impl<'a> Comparison<'a> {
                 None => Ok(Vec::new()),
             };
             let [starts, targets] = both([Topic::Starts, Topic::Targets].map(ends))?;
-            for (nth, pair) in
+            for (nth, (from, to)) in
                 (0..parts[side].map_or(0, |it| it.count)).zip(starts.into_iter().zip(targets))
             {
+                let pair = if is_symmetric && from > to { (to, from) } else { (from, to) };
                 pairs.entry(pair).or_default()[side] = Some(nth);
             }
         }

@@ -5,6 +5,8 @@ use crate::persist::codec::{Archetypes, Raw, Tag};
 
 /// A longer value is cut short.
 const MAX_CHARS: usize = 120;
+/// The bytes of a string that are shown before the first that differs.
+const CONTEXT: usize = 16;
 
 pub(super) fn entity(table: &str, bits: u64) -> String {
     RawId::from_bits(bits).map_or_else(|| "None".to_owned(), |id| format!("{table}#{id:?}"))
@@ -83,6 +85,13 @@ pub(super) fn first_difference(
                 _ => String::new(),
             };
             (step + &path, values)
+        }
+        None if is_alike && matches!(ours.tag, Tag::Text | Tag::Bytes) => {
+            let same = ours.data.iter().zip(theirs.data).take_while(|(a, b)| a == b).count();
+            let from = same.saturating_sub(CONTEXT);
+            let rest =
+                |raw: &Raw| value(&Raw { data: &raw.data[from..], ..raw.clone() }, archetypes);
+            (if from > 0 { format!("[{from}..]") } else { String::new() }, [ours, theirs].map(rest))
         }
         None => {
             // A long list is shown from where the two part.

@@ -108,6 +108,7 @@ impl Rows {
     }
 
     #[cfg(feature = "index")]
+    #[inline]
     pub(crate) fn live_slot_with_index(&self, index: u32) -> Option<usize> {
         self.entries
             .get(index as usize)

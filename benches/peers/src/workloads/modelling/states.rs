@@ -1,5 +1,6 @@
 //! A random 1% of a million creatures enter one of four states, and then each state has its loop. `hand`
-//! has a `u8` column, which it scans four times.
+//! has a `u8` column, which it scans four times. `hand_masked` multiplies by zero in place of a branch,
+//! which only work as simple as this allows.
 
 use ecs::prelude::*;
 use rivals::creature::{MILLION, advance, creatures, vector_fingerprint};
@@ -58,7 +59,8 @@ fn plain() -> Contender {
     Contender::new(sim, step, checksum)
 }
 
-fn hand() -> Contender {
+/// `update` is given whether the row is in the state that the loop is for.
+fn scanning(update: impl Fn(&mut [f32; 2], [f32; 2], bool) + 'static) -> Contender {
     let mut rng = Rng(17);
     let (pos, vel): (Vec<_>, Vec<_>) = creatures(MILLION).map(|it| (it.pos, it.vel)).unzip();
     let mut modes = Vec::from_iter((0..MILLION).map(|_| rng.below(4) as u8));
@@ -66,12 +68,7 @@ fn hand() -> Contender {
         changes(&mut rng).for_each(|(nth, mode)| modes[nth] = mode as u8);
         for (wanted, speed) in (0..).zip(SPEEDS) {
             for ((pos, vel), &mode) in pos.iter_mut().zip(&vel).zip(&modes) {
-                // A choice of what to write has no branch to mispredict.
-                let mut moved = *pos;
-                advance(&mut moved, &vel.map(|it| it * speed));
-                *pos = [0, 1].map(|axis| {
-                    std::hint::select_unpredictable(mode == wanted, moved[axis], pos[axis])
-                });
+                update(pos, vel.map(|it| it * speed), mode == wanted);
             }
         }
     };
@@ -79,5 +76,16 @@ fn hand() -> Contender {
 }
 
 pub fn race(race: Race) -> Race {
-    race.turns(11, 3).enter("hand", hand).enter(PLAIN, plain)
+    race.turns(11, 3)
+        .enter("hand", || {
+            scanning(|pos, vel, is_in| {
+                if is_in {
+                    advance(pos, &vel)
+                }
+            })
+        })
+        .enter("hand_masked", || {
+            scanning(|pos, vel, is_in| advance(pos, &vel.map(|it| it * f32::from(is_in))))
+        })
+        .enter(PLAIN, plain)
 }
