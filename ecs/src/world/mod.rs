@@ -56,7 +56,9 @@ pub(crate) use registry::{RecordEntry, Subject};
 pub use registry::{Registry, ValueInfo};
 #[cfg(any(feature = "relation", feature = "persist"))]
 pub(crate) use relations::MAX_PAIRS;
-pub use relations::{AnyRelation, Pair, RelationEntry};
+pub use relations::RelationEntry;
+#[cfg(any(feature = "relation", feature = "persist"))]
+pub use relations::{AnyRelation, Pair};
 pub use schema::{
     ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,
 };
