@@ -7,6 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, LitStr, Path, Token, token};
 
 use crate::errors::Errors;
+use crate::sharing::{FieldSharing, RecordSharing};
 use crate::tokens::{Library, generated};
 
 fn each_option(
@@ -26,6 +27,7 @@ pub fn library(option: &ParseNestedMeta) -> syn::Result<Library> {
 #[derive(Default)]
 pub struct StructOptions {
     pub library: Library,
+    pub sharing: Option<RecordSharing>,
     pub name: Option<LitStr>,
     pub aliases: Vec<LitStr>,
 }
@@ -40,9 +42,11 @@ impl StructOptions {
                 options.name = Some(option.value()?.parse()?);
             } else if option.path.is_ident("alias") {
                 options.aliases.push(option.value()?.parse()?);
+            } else if option.path.is_ident("replicate") {
+                options.sharing = Some(RecordSharing::parse(&option)?);
             } else {
                 return Err(option
-                    .error("a struct takes `name = \"..\"`, `alias = \"..\"` and `crate = path`"));
+                    .error("a struct takes `name = \"..\"`, `alias = \"..\"`, `replicate` and `crate = path`"));
             }
             Ok(())
         });
@@ -54,8 +58,9 @@ impl StructOptions {
 #[derive(Clone, Default)]
 pub struct Keeping {
     pub transient: bool,
-    /// For a resource.
+    /// For a resource, as is the next.
     pub tracked: bool,
+    pub replicated: bool,
     pub aliases: Vec<LitStr>,
 }
 
@@ -66,8 +71,15 @@ impl Keeping {
         each_option(attrs, &mut errors, |option| {
             if is_resource && option.path.is_ident("tracked") {
                 keeping.tracked = true;
+            } else if is_resource && option.path.is_ident("replicate") {
+                if option.input.peek(token::Paren) {
+                    return Err(option.error(
+                        "a resource goes whole to every client, so its `replicate` takes nothing",
+                    ));
+                }
+                keeping.replicated = true;
             } else if !keeping.read(&option)? {
-                return Err(option.error("a resource or event takes `transient` and `alias = \"..\"`, and a resource `tracked`"));
+                return Err(option.error("a resource or event takes `transient` and `alias = \"..\"`, and a resource `tracked` and `replicate`"));
             }
             match keeping.tracked && keeping.transient {
 true => Err(option.error("a tracked resource cannot be `transient`: what the world does next depends on it")),
@@ -110,6 +122,7 @@ pub struct FieldOptions {
     pub keyed: bool,
     pub unique: bool,
     pub rewrites_ids: bool,
+    pub sharing: Option<FieldSharing>,
     pub keeping: Keeping,
     /// An expression for the value that a file or a snapshot lacks.
     pub default: Option<TokenStream>,
@@ -145,6 +158,8 @@ impl FieldOptions {
                 }
             } else if option.path.is_ident("rewrite_ids") {
                 options.rewrites_ids = true;
+            } else if option.path.is_ident("replicate") {
+                options.sharing = Some(FieldSharing::parse(&option)?);
             } else if option.path.is_ident("default") {
                 options.default = Some(match option.input.peek(Token![=]) {
                     true => option.value()?.parse::<syn::Expr>()?.into_token_stream(),
@@ -153,8 +168,8 @@ impl FieldOptions {
             } else if !options.keeping.read(&option)? {
                 return Err(option.error(
                     "a field takes `link`, `link(index)`, `link(cascade)`, `tracked`, `index`, \
-                     `index(unique)`, `stable`, `cold`, `transient`, `rewrite_ids`, `default`, \
-                     `default = value` and `alias = \"..\"`",
+                     `index(unique)`, `stable`, `cold`, `transient`, `rewrite_ids`, `replicate`, \
+                     `default`, `default = value` and `alias = \"..\"`",
                 ));
             }
             if options.keeping.transient {
@@ -178,6 +193,9 @@ impl FieldOptions {
             }
             if options.rewrites_ids && options.link {
                 return Err(option.error("a link is always rewritten: leave out `rewrite_ids`"));
+            }
+            if options.link && options.sharing.as_ref().is_some_and(|it| it.step.is_some()) {
+                return Err(option.error("a link is no number, so it has no `step`"));
             }
             if options.link && options.stable {
                 return Err(option.error(

@@ -11,7 +11,10 @@ use crate::tokens::{Library, tuple_tree};
 pub fn derive(input: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let Some(family) = errors.keep(syn::parse2::<ItemEnum>(input)) else { return quote!(#errors) };
-    let library = StructOptions::parse(&family.attrs, &mut errors).library;
+    let StructOptions { library, sharing, .. } = StructOptions::parse(&family.attrs, &mut errors);
+    if sharing.is_some() {
+        errors.at(&family.ident, "a family is not replicated as one: mark each of its members");
+    }
     if family.variants.is_empty() {
         errors.at(&family.ident, "a family needs at least one member");
         return quote!(#errors);

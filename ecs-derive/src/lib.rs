@@ -9,6 +9,7 @@ mod family;
 mod query;
 mod record;
 mod relation;
+mod sharing;
 mod system;
 mod tokens;
 mod workload;
@@ -37,13 +38,15 @@ use crate::record::Role;
 /// | `#[ecs(cold)]` | No system should touch it in every tick, which `Workload::audit` checks. |
 /// | `#[ecs(transient)]` | Snapshots, files and parcels leave it out, and it comes back as its default. |
 /// | `#[ecs(rewrite_ids)]` | The ids anywhere in its value are rewritten when a parcel is adopted. |
-/// | `#[ecs(default)]`, `#[ecs(default = 1.0)]` | Its value where a file lacks it, or where it is transient. |
+/// | `#[ecs(replicate)]` | Clients get it, with `ecs::replicate`. `replicate(step = 0.25)` rounds it, and `replicate(owner)` sends it only to a client that owns the entity. |
+/// | `#[ecs(default)]`, `#[ecs(default = 1.0)]` | Its value where a file or a mirror lacks it, or where it is transient. |
 /// | `#[ecs(alias = "old_name")]` | A former name, which a file may still use. |
 ///
 /// | on the struct | meaning |
 /// |---|---|
 /// | `#[ecs(name = "game.creature")]` | What an `AnyId` and a file know the archetype by. |
 /// | `#[ecs(alias = "OldName")]` | A former name, which a file may still use. |
+/// | `#[ecs(replicate)]` | Clients get its entities, even with no field marked. It takes `always` (wherever they are), `owner` (only to those that own them) and `priority = 1` to `16`. |
 /// | `#[ecs(crate = path)]` | Where the library is, if not at `::ecs`. |
 #[proc_macro_derive(Archetype, attributes(ecs))]
 pub fn derive_archetype(input: TokenStream) -> TokenStream {

@@ -65,7 +65,13 @@ pub fn expand(input: TokenStream) -> TokenStream {
 fn relation(library: &Library, relation: Relation) -> TokenStream {
     let Relation { mut attrs, vis, ident, ends: [from, to], is_symmetric, mut fields } = relation;
     let mut errors = Errors::default();
-    let StructOptions { name, aliases, .. } = StructOptions::parse(&attrs, &mut errors);
+    let StructOptions { name, aliases, sharing, .. } = StructOptions::parse(&attrs, &mut errors);
+    if sharing.is_some() {
+        errors.at(
+            &ident,
+            "a relation cannot be replicated: give clients a link, or a field with what they need",
+        );
+    }
     attrs.retain(|attr| !attr.path().is_ident("ecs"));
     for field in fields.iter_mut().flat_map(|fields| &mut fields.named) {
         for attr in field.attrs.extract_if(.., |attr| attr.path().is_ident("ecs")) {

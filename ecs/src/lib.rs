@@ -53,6 +53,7 @@
 //! - `relation`: the module of that name, for many-to-many relations.
 //! - `inspect`: the module of that name, for printing, copying and comparing entities.
 //! - `persist`: the module of that name, for files, checksums and parcels, and serde for ids.
+//! - `replicate`: the module of that name, for mirroring a server's world on its clients.
 //! - `npz`: `persist`, with export to numpy.
 //! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
 
@@ -96,6 +97,8 @@ pub mod inspect;
 pub mod persist;
 #[cfg(feature = "relation")]
 pub mod relation;
+#[cfg(feature = "replicate")]
+pub mod replicate;
 #[cfg(feature = "spatial")]
 pub mod spatial;
 

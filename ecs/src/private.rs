@@ -18,6 +18,7 @@ pub use crate::states::{
 };
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{Differ, Named, Param, Same, aliasing, resource_aliasing};
+pub use crate::table::sharing;
 pub use crate::table::{
     Archetypes, AsDebug, At, Column, ColumnLoan, Field, FieldInfo, Fields, First, IndexedField,
     KeyedField, Kind, Lasting, Link, Member, Overlaps, Pinned, Plain, Record,

@@ -39,6 +39,7 @@ macro_rules! two_faced {
             type Ref<'a> = (&'a Token, &'a Token);
             type Mut<'a> = (&'a mut Token, &'a mut Token);
             type Index = Keys;
+            type Wire = ();
             const INDEX: Keys = Keys { left: LEFT, right: RIGHT };
             const LABEL: TypeLabel = TypeLabel::declared::<Self>(stringify!($name), None);
             const NAME: Option<&'static str> = None;

@@ -8,6 +8,7 @@ use syn::{Generics, Ident, parse_quote};
 use super::Role;
 use super::parse::{Field, Record, State};
 use crate::attr::FieldOptions;
+use crate::sharing::{FieldSharing, RecordSharing};
 use crate::tokens::{as_debug, field_key, generated, tuple_tree};
 
 /// What both halves of the expansion refer to.
@@ -100,6 +101,7 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
     let locals: Vec<_> = (0..fields.len()).map(|i| format_ident!("__{i}")).collect();
     let tree = tuple_tree(keys.iter().map(|key| quote!(#private::At<#key>)));
     let values = tuple_tree(locals.iter().map(|local| quote!(#local)));
+    let wire = wire(record);
     let as_fields = quote!(<Self::Fields as #private::Fields<Self>>);
     let marker = quote!(__row: ::core::marker::PhantomData);
 
@@ -177,6 +179,7 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
             type Ref<'__a> = #row #borrowed;
             type Mut<'__a> = #row_mut #borrowed;
             type Index = #index;
+            type Wire = #wire;
             const INDEX: #index = #index { #(#idents: #keys,)* };
             const LABEL: #private::TypeLabel =
                 #private::TypeLabel::declared::<Self>(#name, ::core::option::Option::#path);
@@ -211,6 +214,21 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
             }
         }
     }
+}
+
+/// A marked field is enough to replicate its record.
+fn wire(Record { options, fields, .. }: &Record) -> TokenStream {
+    if options.sharing.is_none() && fields.iter().all(|field| field.options.sharing.is_none()) {
+        return quote!(());
+    }
+    let marker = |field: &Field| {
+        FieldSharing::marker(&options.library, &field_key(&field.ident), &field.options)
+    };
+    RecordSharing::marker(
+        options.sharing.as_ref(),
+        &options.library,
+        &tuple_tree(fields.iter().map(marker)),
+    )
 }
 
 fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {

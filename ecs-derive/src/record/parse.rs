@@ -63,6 +63,14 @@ impl Record {
             );
         }
 
+        if let Some(priority) = options
+            .sharing
+            .iter()
+            .find_map(|it| it.priority.as_ref())
+            .filter(|_| role == Role::Subscription)
+        {
+            errors.at(priority, "a priority is for a whole entity: put it on the archetype");
+        }
         let allowances =
             allowances(attrs.iter().chain(data.fields.iter().flat_map(|it| &it.attrs)));
         let (_, arguments, _) = generics.split_for_impl();

@@ -17,6 +17,9 @@ pub fn derive(states: &ItemEnum, errors: &mut Errors) -> Option<TokenStream> {
     if let Some(name) = options.name.as_ref().or(options.aliases.first()) {
         errors.at(name, "a file names each state and not their enum: put this on a variant");
     }
+    if let Some(priority) = options.sharing.iter().find_map(|it| it.priority.as_ref()) {
+        errors.at(priority, "a priority is for a whole entity: put it on the archetype");
+    }
     if !states.generics.params.is_empty() {
         errors.at(&states.generics, "an enum of states cannot be generic");
         return None;
@@ -40,6 +43,7 @@ pub fn derive(states: &ItemEnum, errors: &mut Errors) -> Option<TokenStream> {
             let declared = declaration(states, variant, |_| true);
             let input = syn::parse2(quote!(#[ecs(crate = #library)] #declared));
             let mut record = Record::new(errors.keep(input)?, Role::Subscription, errors)?;
+            record.options.sharing = record.options.sharing.or(options.sharing.clone());
             let path = path(&private, position, variants.len());
             record.state = Some(State { of: ident.clone(), path, key: key.clone() });
             Some(expand::record(&record))

@@ -263,7 +263,7 @@ fn registration(library: &Library, world: &World) -> TokenStream {
             quote_spanned!(generated(relation.span())=> __registry.relation::<#relation>();),
         );
     }
-    let info = |name: String, Keeping { transient, tracked, aliases }: &Keeping| {
+    let info = |name: String, Keeping { transient, tracked, aliases, .. }: &Keeping| {
         let private = library.private();
         quote!(#private::ValueInfo { names: &[#name #(, #aliases)*], transient: #transient, tracked: #tracked })
     };

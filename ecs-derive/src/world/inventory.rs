@@ -32,16 +32,22 @@ pub fn inventory(library: &Library, world: &World) -> TokenStream {
         quote!(#private::QueueOf<#ty, #marker>)
     });
     let values = tuple_tree(resources.chain(events));
+    let replicated = world.resources.iter().flatten().filter(|it| it.keeping.replicated);
+    let replicated = tuple_tree(
+        replicated
+            .map(|Resource { ty, .. }| quote!(#private::ResourceOf<#ty, #private::sharing::Exact>)),
+    );
     let relations = tuple_tree(world.relations.iter().map(|it| quote!(#private::RelationOf<#it>)));
     quote! {
         #[automatically_derived]
-        impl<__R, __V, __P> #private::Inventory for #ident
+        impl<__R, __V, __P, __S> #private::Inventory for #ident
         where
-            (#records, #values, #relations): #private::Identity<Same = (__R, __V, __P)>,
+            (#records, #values, #relations, #replicated): #private::Identity<Same = (__R, __V, __P, __S)>,
         {
             type Records = __R;
             type Values = __V;
             type Relations = __P;
+            type Replicated = __S;
         }
     }
 }

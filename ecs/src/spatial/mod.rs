@@ -78,6 +78,8 @@ pub use self::geometry::layout::{Cell, GridLayout, MAX_CELLS};
 pub use self::geometry::position::{Point, Position};
 pub use self::grid::any_slot::AnySlot;
 pub use self::grid::per_entity::PerEntity;
+#[cfg(feature = "replicate")]
+pub(crate) use self::grid::resource::SourceOf;
 pub use self::grid::resource::{Grid, Near, Spatial};
 pub use self::index::snapshot::CellSnapshot;
 pub use self::search::api::{Occupants, Search};

@@ -97,6 +97,16 @@ impl<K: Kind, S: Storage> Column<K, S> {
         S::get(&self.body.cells, slot)
     }
 
+    /// Replaces a value that is there. The caller settles the write.
+    #[cfg(feature = "replicate")]
+    pub(crate) fn assign(&mut self, slot: usize, value: K::Value, tables: &[Table]) {
+        if let Some(journal) = self.body.journal.if_read() {
+            journal.note(slot);
+        }
+        let stored = &mut S::slice_mut(&mut S::as_mut(&mut self.body.cells), slot..slot + 1)[0];
+        K::assign(stored, value, K::target(&self.binding, tables));
+    }
+
     /// Copies the values. The column stays bound as it is.
     pub(crate) fn copy_from(&mut self, source: &Self)
     where

@@ -17,6 +17,7 @@ mod record;
 mod remap;
 mod rows;
 mod scope;
+pub mod sharing;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
 mod table;
 mod view;

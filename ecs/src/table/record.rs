@@ -24,6 +24,8 @@ pub trait Record: Sized + 'static {
     /// A struct with each field's key under its name and visibility, so that rustc resolves the
     /// names in a query.
     type Index;
+    /// [`Replicated`](super::sharing::Replicated), or `()` if it is not.
+    type Wire;
     const INDEX: Self::Index;
     const LABEL: TypeLabel;
     /// What a file calls it, if not its identifier.

@@ -31,6 +31,8 @@ pub(super) struct Info {
     pub(super) path: u64,
     pub(super) accesses: Vec<Access>,
     pub(super) fallible: bool,
+    /// Whether it is exclusive, and yet leaves the simulation as it was.
+    pub(super) is_passive: bool,
     /// Whether a loop of the system can raise flags, or something must be made ready for it.
     pub(super) prepares: bool,
     /// Whether anything is left to do when the system returns.
@@ -90,6 +92,11 @@ impl<W: Layout> Node<W> {
 
     pub(super) fn is_exclusive(&self) -> bool {
         matches!(self.action, Action::Exclusive(_))
+    }
+
+    /// Whether it may change anything, whatever its accesses say.
+    pub(super) fn is_opaque(&self) -> bool {
+        self.is_exclusive() && !self.info.is_passive
     }
 }
 

@@ -69,7 +69,7 @@ impl<W: Layout> Planner<W> {
             .chain([Access::new(Mode::Deferred, Part::Rows, label)])
             .collect();
         let is_change = |a: &Access| changes.iter().any(|b| a.mode == b.mode && a.overlaps(b));
-        node.is_exclusive() || conflict::footprint(node, &self.registry).iter().any(is_change)
+        node.is_opaque() || conflict::footprint(node, &self.registry).iter().any(is_change)
     }
 
     fn push(&mut self, mut node: Node<W>, gate: Option<usize>, inserted: bool) {
@@ -77,7 +77,7 @@ impl<W: Layout> Planner<W> {
         let footprint = conflict::footprint(&node, &self.registry);
         self.fresh.retain(|fresh| {
             let order = conflict::order_of_accesses(&footprint, &fresh.sources);
-            !node.is_exclusive() && !matches!(order, Order::After(_))
+            !node.is_opaque() && !matches!(order, Order::After(_))
         });
         self.nodes.push(node);
         self.footprints.push(footprint);

@@ -159,6 +159,20 @@ impl<W: Layout> Steps<W> {
     }
 
     #[track_caller]
+    /// Adds an exclusive step that changes nothing but transient resources and grids.
+    #[cfg(feature = "replicate")]
+    pub(crate) fn add_passive(
+        &mut self,
+        name: &str,
+        mut step: impl FnMut(&mut W) -> Result<(), SystemError> + Send + 'static,
+    ) {
+        let action = Action::Exclusive(Box::new(move |world| step(world).into_result()));
+        self.0
+            .push_mut(Node::new(Name::plain(name.to_owned()), action, Vec::new()))
+            .info
+            .is_passive = true;
+    }
+
     fn add_system(&mut self, name: Name, system: Box<dyn System<W>>) -> &mut Node<W> {
         let node = Node::system(name, system);
         if let Some(message) = aliasing_at_run_time(&node.info.name, &node.info.accesses) {

@@ -179,7 +179,7 @@ impl<W: World> Workload<W> {
     fn run_steps(&mut self, world: &mut W, role: Role, stops: fn(&Cause) -> bool) -> bool {
         let (mut stop, mut failed) = (usize::MAX, false);
         for stage in 0..self.stages.len() - 1 {
-            let is_upkeep = self.nodes[self.stages[stage].nodes[0]].is_exclusive();
+            let is_upkeep = self.nodes[self.stages[stage].nodes[0]].is_opaque();
             if !(role == Role::Observe && is_upkeep) && self.run_stage(stage, world, role, stop) {
                 let is_fatal = |node: &Node<W>| node.status.failure.as_ref().is_some_and(stops);
                 (stop, failed) = (self.nodes.iter().position(is_fatal).unwrap_or(stop), true);

@@ -19,6 +19,8 @@ pub trait Inventory: Layout {
     type Values;
     /// A tree of pairs with a `RelationOf` for each relation.
     type Relations;
+    /// A tree of pairs with a [`ResourceOf`] for each resource that is replicated.
+    type Replicated;
 }
 
 #[doc(hidden)]

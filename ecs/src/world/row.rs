@@ -27,4 +27,22 @@ impl<W: Layout> State<W> {
         let mut loans = R::lend(columns(&mut self.store));
         R::from_muts(R::Fields::get_mut(&mut loans, slot, &self.tables))
     }
+
+    /// Writes one value of one entity, if that is alive and has the column.
+    #[cfg(feature = "replicate")]
+    pub(crate) fn assign<F: super::ColumnIn<W>>(
+        &mut self,
+        id: crate::id::RawId,
+        value: <F::Kind as crate::table::Kind>::Value,
+    ) {
+        let (at, table) = (F::column(&self.store).binding, &self.tables[F::TABLE]);
+        let has_column =
+            |&slot: &usize| at.subscription.is_none_or(|at| table.members[at].set.contains(slot));
+        let Some(slot) = table.rows.slot_of(id).filter(has_column) else { return };
+        self.settle();
+        F::column_mut(&mut self.store).assign(slot, value, &self.tables);
+        if let Some(watch) = at.watch {
+            self.settle_as_written(F::TABLE, watch..watch + 1, slot..slot + 1);
+        }
+    }
 }

@@ -80,7 +80,7 @@ impl<Q: GridQuery> GridType for Grid<Q> {
     type Query = Q;
 }
 
-pub(super) type SourceOf<G> = <<G as GridType>::Query as QueryType>::Source;
+pub(crate) type SourceOf<G> = <<G as GridType>::Query as QueryType>::Source;
 
 /// The system parameter that searches the grid `G`, with the methods of [`Search`].
 ///
@@ -99,6 +99,17 @@ impl<G: GridType> Near<'_, G> {
             return key as usize;
         }
         self.index.snapshot.lists.ids.get(key as usize).map_or(0, |&slot| slot as usize)
+    }
+}
+
+#[cfg(feature = "replicate")]
+impl<'w, G: GridType> Near<'w, G> {
+    /// Borrows a grid that has been brought up to date.
+    pub(crate) fn as_it_is<W: HasResource<Grid<G::Query>>>(state: &'w State<W>) -> Self
+    where
+        SourceOf<G>: GridSourceIn<W>,
+    {
+        Self { index: &W::stored(&state.store).index, tables: SourceOf::<G>::tables(&state.tables) }
     }
 }
 

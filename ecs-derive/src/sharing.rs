@@ -1,0 +1,114 @@
+//! `#[ecs(replicate)]`, on a struct and on a field.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::meta::ParseNestedMeta;
+use syn::spanned::Spanned;
+use syn::{Expr, LitInt, token};
+
+use crate::attr::FieldOptions;
+use crate::tokens::{Library, generated};
+
+const MAX_PRIORITY: u8 = 16;
+
+#[derive(Clone)]
+pub struct RecordSharing {
+    pub always: bool,
+    pub owner: bool,
+    pub priority: Option<LitInt>,
+}
+
+impl RecordSharing {
+    pub fn parse(option: &ParseNestedMeta) -> syn::Result<Self> {
+        let mut sharing = Self { always: false, owner: false, priority: None };
+        if option.input.peek(token::Paren) {
+            option.parse_nested_meta(|detail| sharing.read(&detail))?;
+        }
+        Ok(sharing)
+    }
+
+    fn read(&mut self, detail: &ParseNestedMeta) -> syn::Result<()> {
+        if detail.path.is_ident("always") {
+            self.always = true;
+        } else if detail.path.is_ident("owner") {
+            self.owner = true;
+        } else if detail.path.is_ident("priority") {
+            let priority: LitInt = detail.value()?.parse()?;
+            if !matches!(priority.base10_parse(), Ok(1..=MAX_PRIORITY)) {
+                return Err(detail.error(format!("a priority is from 1 to {MAX_PRIORITY}")));
+            }
+            self.priority = Some(priority);
+        } else {
+            return Err(
+                detail.error("on a struct, `replicate` takes `always`, `owner` and `priority = n`")
+            );
+        }
+        match self.always && self.owner {
+            true => Err(detail.error(
+                "`always` is for every client and `owner` for one: an owner always knows its own",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    /// The record's `Wire`, given the tree of its fields.
+    pub fn marker(this: Option<&Self>, library: &Library, fields: &TokenStream) -> TokenStream {
+        let (private, (always, owner)) =
+            (library.private(), this.map_or((false, false), |it| (it.always, it.owner)));
+        let priority: u8 =
+            this.and_then(|it| it.priority.as_ref()?.base10_parse().ok()).unwrap_or(1);
+        quote!(#private::sharing::Replicated<#fields, #always, #owner, #priority>)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct FieldSharing {
+    pub step: Option<Expr>,
+    pub owner: bool,
+}
+
+impl FieldSharing {
+    pub fn parse(option: &ParseNestedMeta) -> syn::Result<Self> {
+        let mut sharing = Self::default();
+        if option.input.peek(token::Paren) {
+            option.parse_nested_meta(|detail| {
+                if detail.path.is_ident("step") {
+                    sharing.step = Some(detail.value()?.parse()?);
+                } else if detail.path.is_ident("owner") {
+                    sharing.owner = true;
+                } else {
+                    return Err(
+                        detail.error("on a field, `replicate` takes `step = size` and `owner`")
+                    );
+                }
+                Ok(())
+            })?;
+        }
+        Ok(sharing)
+    }
+
+    /// A leaf of the record's `Wire`.
+    pub fn marker(
+        library: &Library,
+        key: &impl quote::ToTokens,
+        options: &FieldOptions,
+    ) -> TokenStream {
+        let private = library.private();
+        let coding = match &options.sharing {
+            None => quote!(Withheld),
+            Some(_) if options.link => quote!(Linked),
+            Some(Self { step: None, .. }) => quote!(Exact),
+            Some(Self { step: Some(step), .. }) => {
+                let private = library.private_at(step.span());
+                quote_spanned!(generated(step.span())=> Stepped<{ #private::sharing::step((#step) as ::core::primitive::f64) }>)
+            }
+        };
+        let owner = options.sharing.as_ref().is_some_and(|it| it.owner);
+        let fallback = match options.default {
+            _ if options.sharing.is_some() && !owner => quote!(Required),
+            Some(_) => quote!(Declared),
+            None => quote!(OfType),
+        };
+        quote!(#private::sharing::Marked<#key, #private::sharing::#coding, #private::sharing::#fallback, #owner>)
+    }
+}

@@ -1,0 +1,51 @@
+//! What can go wrong.
+
+use std::fmt;
+
+/// Why a packet or an acknowledgement was refused, or something could not be sent.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The bytes were changed on the way, or say what cannot be true.
+    Damaged,
+    /// The other side has another schema, or another version of the wire format.
+    Mismatch,
+    /// No client with that id is connected.
+    UnknownClient,
+    /// An entity is too large, or a client would know too many.
+    Limit,
+    /// A type or a value cannot be sent.
+    Unsupported,
+}
+
+impl Error {
+    #[cold]
+    pub(super) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    #[cold]
+    pub(super) fn damaged(how: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Damaged, format_args!("the message is damaged: {how}"))
+    }
+
+    /// Which kind of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

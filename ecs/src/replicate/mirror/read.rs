@@ -1,0 +1,250 @@
+//! Reading and checking a packet's records. Nothing here changes the mirror.
+
+use fixedbitset::FixedBitSet;
+
+use super::known::Known;
+use crate::id::RawId;
+use crate::replicate::Error;
+use crate::replicate::schema::{Form, Mask, Schema, parts_in};
+use crate::replicate::wire::{MAX_RECORD, Reader, tag, unzigzag};
+
+/// An arrival or an update.
+pub(super) struct Update<'a> {
+    pub(super) place: u16,
+    /// The tick whose values it holds.
+    pub(super) as_of: u32,
+    pub(super) kind: usize,
+    pub(super) servers: RawId,
+    pub(super) is_arrival: bool,
+    pub(super) is_owned: bool,
+    /// The parts that the entity has after it.
+    pub(super) present: Mask,
+    pub(super) values: Vec<(usize, &'a [u8])>,
+}
+
+/// What the fragments of one record share.
+#[derive(Clone, Copy, PartialEq)]
+struct Outline {
+    place: u16,
+    as_of: u32,
+    len: usize,
+    fragment_len: usize,
+}
+
+/// A record of which some fragments have come.
+#[derive(Clone)]
+pub(super) struct Assembly {
+    outline: Outline,
+    bytes: Vec<u8>,
+    has: FixedBitSet,
+}
+
+impl Assembly {
+    fn new(outline: Outline) -> Self {
+        let has = FixedBitSet::with_capacity(outline.len.div_ceil(outline.fragment_len));
+        Self { outline, bytes: vec![0; outline.len], has }
+    }
+
+    fn add(&mut self, fragments: &[(usize, &[u8])]) {
+        for &(nth, bytes) in fragments {
+            self.bytes[nth * self.outline.fragment_len..][..bytes.len()].copy_from_slice(bytes);
+            self.has.insert(nth);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Records<'a> {
+    pub(super) leaves: Vec<u16>,
+    pub(super) updates: Vec<Update<'a>>,
+    /// A packet has fragments of one record at most, each with its number, in order.
+    outline: Option<Outline>,
+    fragments: Vec<(usize, &'a [u8])>,
+    is_assembled: bool,
+}
+
+/// `whole` is room for a record that this packet completes.
+pub(super) fn records<'a>(
+    mut reader: Reader<'a>,
+    now: u32,
+    (schema, known, assembly): (&Schema, &Known, Option<&Assembly>),
+    whole: &'a mut Vec<u8>,
+) -> Result<Records<'a>, Error> {
+    let (mut records, mut place) = (Records::default(), 0_u16);
+    while !reader.0.is_empty() {
+        let next = i64::from(place) + i64::from(unzigzag(reader.number()?));
+        place = next.try_into().map_err(|_| Error::damaged("a place is out of range"))?;
+        match reader.number()? {
+            tag::LEAVE => records.leaves.push(place),
+            tag::FRAGMENT => records.read_fragment(&mut reader, place, now)?,
+            tag => records.updates.push(update(&mut reader, (place, tag, now), schema, known)?),
+        }
+    }
+    let mut places: Vec<_> = records
+        .updates
+        .iter()
+        .map(|it| it.place)
+        .chain(records.outline.map(|it| it.place))
+        .collect();
+    places.extend(&records.leaves);
+    places.sort_unstable();
+    if places.array_windows().any(|[a, b]| a == b) {
+        return Err(Error::damaged("it has two records for one place"));
+    }
+    let Some(outline) = records.outline else { return Ok(records) };
+    let so_far = assembly.filter(|it| it.outline == outline);
+    let new =
+        records.fragments.iter().filter(|(nth, _)| so_far.is_none_or(|it| !it.has[*nth])).count();
+    if new + so_far.map_or(0, |it| it.has.count_ones(..))
+        == outline.len.div_ceil(outline.fragment_len)
+    {
+        let mut assembly = so_far.cloned().unwrap_or_else(|| Assembly::new(outline));
+        assembly.add(&records.fragments);
+        *whole = assembly.bytes;
+        let mut reader = Reader(whole);
+        let tag = reader.number()?;
+        records.updates.push(update(
+            &mut reader,
+            (outline.place, tag, outline.as_of),
+            schema,
+            known,
+        )?);
+        records.is_assembled = true;
+        if !reader.0.is_empty() {
+            return Err(Error::damaged("a record goes on past its end"));
+        }
+    }
+    Ok(records)
+}
+
+impl<'a> Records<'a> {
+    fn read_fragment(
+        &mut self,
+        reader: &mut Reader<'a>,
+        place: u16,
+        now: u32,
+    ) -> Result<(), Error> {
+        let outline = Outline {
+            place,
+            as_of: reader.tick_before(now)?,
+            len: reader.number()?,
+            fragment_len: reader.number()?,
+        };
+        let nth: usize = reader.number()?;
+        let left = outline
+            .len
+            .saturating_sub(nth.saturating_mul(outline.fragment_len))
+            .min(outline.fragment_len);
+        let is_next = *self.outline.get_or_insert(outline) == outline
+            && self.fragments.last().is_none_or(|last| last.0 < nth);
+        if outline.len > MAX_RECORD || left == 0 || !is_next {
+            return Err(Error::damaged("a fragment does not fit its record"));
+        }
+        self.fragments.push((nth, reader.take(left)?));
+        Ok(())
+    }
+
+    pub(super) fn update_assembly(&self, assembly: &mut Option<Assembly>) {
+        let is_over = |it: &mut Assembly| {
+            self.is_assembled
+                || self.leaves.contains(&it.outline.place)
+                || self.outline.is_some_and(|new| new != it.outline)
+        };
+        assembly.take_if(is_over);
+        if let Some(outline) = self.outline.filter(|_| !self.is_assembled) {
+            assembly.get_or_insert_with(|| Assembly::new(outline)).add(&self.fragments);
+        }
+    }
+}
+
+/// The place that a link's bytes name.
+pub(super) fn link_in(reader: &mut Reader) -> Result<Option<u16>, Error> {
+    Ok(reader.number::<u16>()?.checked_sub(1))
+}
+
+fn update<'a>(
+    reader: &mut Reader<'a>,
+    (place, tag, as_of): (u16, u128, u32),
+    schema: &Schema,
+    known: &Known,
+) -> Result<Update<'a>, Error> {
+    let (there, values) = (known.at(place), Vec::new());
+    let (mut update, mask) = match there {
+        _ if tag == tag::ARRIVAL => {
+            let (number, index, generation): (usize, u32, u32) =
+                (reader.number()?, reader.number()?, reader.number()?);
+            let ids = schema
+                .numbered
+                .get(number >> 1)
+                .zip(RawId::from_bits(u64::from(generation) << 32 | u64::from(index)));
+            let (&kind, servers) =
+                ids.ok_or_else(|| Error::damaged("an entity has no valid id"))?;
+            let is_owned = number & 1 != 0;
+            (
+                Update {
+                    place,
+                    as_of,
+                    kind,
+                    servers,
+                    is_arrival: true,
+                    is_owned,
+                    present: 0,
+                    values,
+                },
+                reader.number()?,
+            )
+        }
+        Some(it) if tag % 2 == 0 => {
+            let (kind, servers, is_owned, present) = (it.kind, it.servers, it.is_owned, it.present);
+            (
+                Update {
+                    place,
+                    as_of,
+                    kind,
+                    servers,
+                    is_arrival: false,
+                    is_owned,
+                    present,
+                    values,
+                },
+                tag >> 1,
+            )
+        }
+        _ => return Err(Error::damaged("it updates an entity that has not arrived")),
+    };
+    if there.is_some_and(|it| {
+        (it.kind, it.servers) != (update.kind, update.servers) || it.updated_at > as_of
+    }) {
+        return Err(Error::damaged(
+            "a record is for another entity, or an earlier tick, than its place has",
+        ));
+    }
+    let kind = &schema.kinds[update.kind];
+    let mut memberships = update.present & !mask;
+    for part in parts_in(mask) {
+        let about =
+            kind.parts.get(part).ok_or_else(|| Error::damaged("a record has too many parts"))?;
+        let len = match about.form {
+            Form::Stepped(measure) | Form::Exact(measure) => measure(reader.0),
+            Form::Membership => reader.0.first().filter(|&&it| it <= 1).map(|&it| {
+                memberships |= Mask::from(it) << part;
+                1
+            }),
+            Form::Link(_) => {
+                let mut rest = Reader(reader.0);
+                link_in(&mut rest).ok().map(|_| reader.0.len() - rest.0.len())
+            }
+        };
+        let len =
+            len.ok_or_else(|| Error::damaged(format_args!("it has no valid `{}`", about.name)))?;
+        update.values.push((part, reader.take(len)?));
+    }
+    let (visible, before) = (kind.visible(update.is_owned), update.present);
+    update.present = kind.present(memberships) & visible;
+    if update.present & !(before | mask) != 0
+        || mask & !(update.present | kind.memberships & visible) != 0
+    {
+        return Err(Error::damaged(format_args!("a `{}` is not whole", kind.name)));
+    }
+    Ok(update)
+}

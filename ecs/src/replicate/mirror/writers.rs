@@ -1,0 +1,299 @@
+//! From a world's marked types to the functions that put received values into it.
+
+use crate::id::RawId;
+use crate::replicate::catalog::{Addressed, ByPart, Catalog, by_part};
+use crate::replicate::schema::{Schema, Set};
+use crate::replicate::values::Codec;
+use crate::replicate::{CanServe, Error};
+use crate::table::sharing::{
+    Declared, Exact, Linked, Marked, OfType, Replicated, Required, Stepped, Withheld,
+};
+use crate::table::{Field, Fields, Identifier, Kind, LinkValue, Record};
+use crate::world::{ColumnIn, FieldOf, Layout, Own, Parts, PayloadOf, Registry, ResourceOf};
+use crate::{Archetype, HasArchetype, HasResource, HasSubscription, Id, Subscription};
+
+/// The bound for "all that this world marks `#[ecs(replicate)]` can be received, and each field
+/// beside it has a default".
+pub trait CanMirror: CanServe {
+    #[doc(hidden)]
+    fn gather(gathering: &mut Gathering<Self>);
+}
+
+impl<W: CanServe> CanMirror for W
+where
+    (W::Records, W::Replicated): Parts<Gathering<W>>,
+{
+    fn gather(gathering: &mut Gathering<W>) {
+        <(W::Records, W::Replicated)>::visit(gathering);
+    }
+}
+
+/// What a field gets.
+pub enum Given<'a> {
+    /// They have been decoded once already.
+    Bytes(&'a [u8]),
+    /// A member of the link's target, and an id.
+    Link(usize, RawId),
+    Nothing,
+}
+
+/// What the field with each key gets.
+type Row<'a> = &'a dyn Fn(u64) -> Given<'a>;
+
+type Spawn<W> = fn(&mut W, Row) -> RawId;
+/// Joins with a row, or leaves.
+type Membership<W> = fn(&mut W, RawId, Option<Row>);
+type Assign<W> = fn(&mut W, RawId, Given);
+
+pub(super) struct Writers<W> {
+    pub(super) schema: Schema,
+    /// By kind.
+    pub(super) spawn: Vec<Option<Spawn<W>>>,
+    memberships: ByPart<Membership<W>>,
+    /// Each with whether it is a link that cascades.
+    fields: ByPart<(Assign<W>, bool)>,
+}
+
+impl<W: CanMirror> Writers<W> {
+    pub(super) fn of(registry: &Registry<W>) -> Result<Self, Error> {
+        let schema = Catalog::of(registry)?.schema;
+        let (spawn, memberships, fields) = (vec![None; schema.kinds.len()], Vec::new(), Vec::new());
+        let mut all = Gathering {
+            spawn,
+            memberships,
+            fields,
+            under: None,
+            next_resource: registry.tables.len(),
+        };
+        W::gather(&mut all);
+        let (memberships, fields) =
+            (by_part(&schema, all.memberships), by_part(&schema, all.fields));
+        Ok(Self { schema, spawn: all.spawn, memberships, fields })
+    }
+}
+
+impl<W> Writers<W> {
+    pub(super) fn membership(&self, kind: usize, set: &Set) -> Membership<W> {
+        self.memberships[kind][set.membership.trailing_zeros() as usize].expect("each set has one")
+    }
+
+    pub(super) fn assign(&self, kind: usize, part: usize) -> Assign<W> {
+        self.fields[kind][part].expect("the part is no membership").0
+    }
+
+    pub(super) fn cascades(&self, kind: usize, part: usize) -> bool {
+        self.fields[kind][part].is_some_and(|it| it.1)
+    }
+}
+
+pub struct Gathering<W> {
+    spawn: Vec<Option<Spawn<W>>>,
+    memberships: Addressed<Membership<W>>,
+    fields: Addressed<(Assign<W>, bool)>,
+    /// The subscription whose fields are being gathered.
+    under: Option<usize>,
+    next_resource: usize,
+}
+
+/// `Default`, with an error that says why it is needed.
+#[diagnostic::on_unimplemented(
+    message = "a mirror has no value for a field of type `{Self}`",
+    label = "this needs a default for each field that is not replicated, or only to its owner",
+    note = "implement `Default` for it, give the field `#[ecs(default = value)]`, or leave the field \
+            out of the client's struct"
+)]
+pub trait HasDefault: Default {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> HasDefault for T {}
+
+/// The value of a field that is given nothing.
+pub trait Fallback<T> {
+    fn value(declared: Option<fn() -> T>) -> T;
+}
+
+impl<T> Fallback<T> for Required {
+    fn value(_: Option<fn() -> T>) -> T {
+        unreachable!("the record was whole, and its values decode as they did before")
+    }
+}
+
+impl<T: HasDefault> Fallback<T> for OfType {
+    fn value(_: Option<fn() -> T>) -> T {
+        T::default()
+    }
+}
+
+impl<T> Fallback<T> for Declared {
+    fn value(declared: Option<fn() -> T>) -> T {
+        declared.expect("the field has a default")()
+    }
+}
+
+/// How a field's value is read from what it is given.
+pub trait Receives<T> {
+    fn receive(given: Given) -> Option<T>;
+}
+
+impl<T> Receives<T> for Withheld {
+    fn receive(_: Given) -> Option<T> {
+        None
+    }
+}
+
+impl<V: LinkValue> Receives<V> for Linked {
+    fn receive(given: Given) -> Option<V> {
+        let Given::Link(member, id) = given else { return Some(V::from_id(None)) };
+        Some(V::from_id(Some(V::Id::from_parts(member, id))))
+    }
+}
+
+macro_rules! by_value {
+    ($([$($generics:tt)*] $codec:ty),*) => {$(
+        impl<T, $($generics)*> Receives<T> for $codec
+        where
+            Self: Codec<T>,
+        {
+            fn receive(given: Given) -> Option<T> {
+                let Given::Bytes(bytes) = given else { return None };
+                Some(Self::decode(bytes)?.0)
+            }
+        }
+    )*};
+}
+
+by_value!([] Exact, [const STEP: u64] Stepped<STEP>);
+
+/// Some marked fields of the record `R`, whose owner is `O`.
+pub trait Builds<W, O, R> {
+    type Values;
+
+    fn build(row: Row) -> Self::Values;
+
+    fn gather(gathering: &mut Gathering<W>);
+}
+
+impl<W, O, R> Builds<W, O, R> for () {
+    type Values = ();
+
+    fn build(_: Row) {}
+
+    fn gather(_: &mut Gathering<W>) {}
+}
+
+impl<W, O, R, A: Builds<W, O, R>, B: Builds<W, O, R>> Builds<W, O, R> for (A, B) {
+    type Values = (A::Values, B::Values);
+
+    fn build(row: Row) -> Self::Values {
+        (A::build(row), B::build(row))
+    }
+
+    fn gather(gathering: &mut Gathering<W>) {
+        A::gather(gathering);
+        B::gather(gathering);
+    }
+}
+
+type ValueOf<R, const KEY: u64> = <<R as Field<KEY>>::Kind as Kind>::Value;
+
+fn value<
+    R: Field<KEY>,
+    const KEY: u64,
+    C: Receives<ValueOf<R, KEY>>,
+    F: Fallback<ValueOf<R, KEY>>,
+>(
+    given: Given,
+) -> ValueOf<R, KEY> {
+    C::receive(given).unwrap_or_else(|| F::value(R::DEFAULT))
+}
+
+impl<W: Layout, O, R: Field<KEY>, const KEY: u64, C, F, const OWNER: bool> Builds<W, O, R>
+    for Marked<KEY, C, F, OWNER>
+where
+    FieldOf<O, KEY, R::Kind>: ColumnIn<W, Kind = R::Kind>,
+    C: Receives<ValueOf<R, KEY>>,
+    F: Fallback<ValueOf<R, KEY>>,
+{
+    type Values = ValueOf<R, KEY>;
+
+    fn build(row: Row) -> Self::Values {
+        value::<R, KEY, C, F>(row(KEY))
+    }
+
+    fn gather(gathering: &mut Gathering<W>) {
+        let assign: Assign<W> = |world, id, given| {
+            W::state_mut(world)
+                .assign::<FieldOf<O, KEY, R::Kind>>(id, value::<R, KEY, C, F>(given));
+        };
+        let address = (<FieldOf<O, KEY, R::Kind>>::TABLE, gathering.under, Some(KEY));
+        gathering.fields.push((address, (assign, R::INFO.cascade)));
+    }
+}
+
+/// The [`Record::Wire`] of the record whose owner is `O`.
+pub trait Gathers<W, O> {
+    fn gather(gathering: &mut Gathering<W>);
+}
+
+impl<W, O> Gathers<W, O> for () {
+    fn gather(_: &mut Gathering<W>) {}
+}
+
+type ValuesOf<R> = <<R as Record>::Fields as Fields<R>>::Values;
+
+impl<W: HasArchetype<A>, A: Archetype, T, const ALWAYS: bool, const OWNER: bool, const PRIORITY: u8>
+    Gathers<W, Own<A>> for Replicated<T, ALWAYS, OWNER, PRIORITY>
+where
+    T: Builds<W, Own<A>, A, Values = ValuesOf<A>>,
+{
+    fn gather(gathering: &mut Gathering<W>) {
+        gathering.spawn[W::TABLE] =
+            Some(|world, row| world.spawn(A::from_values(T::build(row))).raw);
+        gathering.under = None;
+        T::gather(gathering);
+    }
+}
+
+impl<W, A: Archetype, S: Subscription, T, const ALWAYS: bool, const OWNER: bool, const PRIORITY: u8>
+    Gathers<W, PayloadOf<A, S>> for Replicated<T, ALWAYS, OWNER, PRIORITY>
+where
+    W: HasSubscription<A, S>,
+    T: Builds<W, PayloadOf<A, S>, S, Values = ValuesOf<S>>,
+{
+    fn gather(gathering: &mut Gathering<W>) {
+        gathering.under = Some(W::POSITION);
+        gathering.memberships.push(((W::TABLE, gathering.under, None), |world, id, row| {
+            _ = match row {
+                Some(row) => world.subscribe(Id::<A>::new(id), S::from_values(T::build(row))),
+                None => world.discard::<S>(Id::<A>::new(id)),
+            }
+        }));
+        T::gather(gathering);
+    }
+}
+
+impl<W, A: Archetype<Wire: Gathers<W, Self>>> Parts<Gathering<W>> for Own<A> {
+    fn visit(gathering: &mut Gathering<W>) {
+        A::Wire::gather(gathering);
+    }
+}
+
+impl<W, A, S: Subscription<Wire: Gathers<W, Self>>> Parts<Gathering<W>> for PayloadOf<A, S> {
+    fn visit(gathering: &mut Gathering<W>) {
+        S::Wire::gather(gathering);
+    }
+}
+
+impl<W: HasResource<R>, R: 'static> Parts<Gathering<W>> for ResourceOf<R, Exact>
+where
+    Exact: Receives<R>,
+{
+    fn visit(gathering: &mut Gathering<W>) {
+        let assign: Assign<W> = |world, _, given| {
+            *world.resource_mut::<R>() =
+                Exact::receive(given).unwrap_or_else(|| Required::value(None));
+        };
+        gathering.fields.push(((gathering.next_resource, None, None), (assign, false)));
+        gathering.next_resource += 1;
+    }
+}

@@ -1,0 +1,219 @@
+//! What a world replicates, in an order that depends on the names alone.
+
+use std::iter;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::wire::Fingerprint;
+use super::{Error, ErrorKind};
+
+/// Some of a kind's parts. A record's tag has one bit more.
+pub(super) type Mask = u128;
+const MAX_PARTS: usize = 127;
+
+pub(super) fn parts_in(mut mask: Mask) -> impl Iterator<Item = usize> {
+    iter::from_fn(move || {
+        let part = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(part)
+    })
+}
+
+/// The length of the value that some bytes begin with, if they hold one.
+pub(super) type Measure = fn(&[u8]) -> Option<usize>;
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Stepped(Measure),
+    Exact(Measure),
+    /// Into these tables.
+    Link(&'static [usize]),
+    Membership,
+}
+
+/// What changes, and is sent, as one: a field, a resource, or being in a subscription.
+pub(super) struct Part {
+    /// `Player.hp`, `Player(Burning)` or `Player(Burning).ticks`.
+    pub(super) name: String,
+    /// The position of its subscription.
+    pub(super) under: Option<usize>,
+    /// The key of its field.
+    pub(super) key: Option<u64>,
+    pub(super) is_private: bool,
+    pub(super) form: Form,
+    pub(super) shape: String,
+}
+
+/// A replicated subscription.
+pub(super) struct Set {
+    pub(super) position: usize,
+    pub(super) membership: Mask,
+    pub(super) payload: Mask,
+}
+
+/// An archetype or a resource.
+#[derive(Default)]
+pub(super) struct Kind {
+    pub(super) name: String,
+    /// That of an `AnyId`. A resource has none.
+    pub(super) tag: Option<u64>,
+    pub(super) is_replicated: bool,
+    pub(super) is_always_relevant: bool,
+    /// Whether only an owner knows of it.
+    pub(super) is_private: bool,
+    pub(super) priority: u8,
+    /// The subscriptions whose members are always relevant.
+    pub(super) beacons: Vec<usize>,
+    pub(super) parts: Vec<Part>,
+    // `Schema::new` sets the rest.
+    /// What a packet calls it.
+    pub(super) number: u32,
+    pub(super) sets: Vec<Set>,
+    /// The parts that are under no subscription.
+    pub(super) own: Mask,
+    pub(super) private: Mask,
+    pub(super) links: Mask,
+    pub(super) memberships: Mask,
+}
+
+impl Kind {
+    /// Whether a search can make it known.
+    pub(super) fn is_public(&self) -> bool {
+        self.is_replicated && !self.is_private
+    }
+
+    pub(super) fn part(&self, under: Option<usize>, key: Option<u64>) -> Option<usize> {
+        self.parts.iter().position(|part| (part.under, part.key) == (under, key))
+    }
+
+    pub(super) fn visible(&self, is_owned: bool) -> Mask {
+        if is_owned { Mask::MAX } else { !self.private }
+    }
+
+    /// The parts that have a value, given the memberships.
+    pub(super) fn present(&self, memberships: Mask) -> Mask {
+        let joined = self.sets.iter().filter(|set| set.membership & memberships != 0);
+        joined.fold(self.own, |all, set| all | set.membership | set.payload)
+    }
+
+    fn mask(&self, is_in: impl Fn(&Part) -> bool) -> Mask {
+        self.parts.iter().rfold(0, |mask, part| mask << 1 | Mask::from(is_in(part)))
+    }
+
+    fn arrange(&mut self) -> Result<(), Error> {
+        if self.parts.len() > MAX_PARTS {
+            let (name, count) = (&self.name, self.parts.len());
+            return Err(Error::new(
+                ErrorKind::Limit,
+                format_args!(
+                    "`{name}` replicates {count} fields and subscriptions, and at most {MAX_PARTS} can be"
+                ),
+            ));
+        }
+        // What has a step changes most, and the first parts have the shortest masks.
+        self.parts.sort_by_cached_key(|it| (!matches!(it.form, Form::Stepped(_)), it.name.clone()));
+        self.own = self.mask(|part| part.under.is_none());
+        self.private = self.mask(|part| part.is_private);
+        self.links = self.mask(|part| matches!(part.form, Form::Link(_)));
+        self.memberships = self.mask(|part| matches!(part.form, Form::Membership));
+        let set = |part: usize| {
+            let (under, membership) = (self.parts[part].under, 1 << part);
+            Some(Set {
+                position: under?,
+                membership,
+                payload: self.mask(|it| it.under == under) & !membership,
+            })
+        };
+        self.sets = parts_in(self.memberships).filter_map(set).collect();
+        Ok(())
+    }
+}
+
+pub(super) struct Schema {
+    /// One for each table, and then the replicated resources.
+    pub(super) kinds: Vec<Kind>,
+    /// The positions of those that are replicated, by number.
+    pub(super) numbered: Vec<usize>,
+    pub(super) has_links: bool,
+    pub(super) has_private_parts: bool,
+    pub(super) fingerprint: Fingerprint,
+}
+
+fn share_of(name: &str) -> usize {
+    xxh3_64(name.as_bytes()) as usize % Fingerprint::default().shares.len()
+}
+
+impl Schema {
+    pub(super) fn new(mut kinds: Vec<Kind>) -> Result<Self, Error> {
+        kinds.iter_mut().try_for_each(Kind::arrange)?;
+        let mut numbered: Vec<_> = (0..kinds.len()).filter(|&at| kinds[at].is_replicated).collect();
+        numbered.sort_by_key(|&at| (kinds[at].tag.is_none(), &kinds[at].name));
+        (0..).zip(&numbered).for_each(|(number, &at)| kinds[at].number = number);
+        let mut schema = Self {
+            has_links: kinds.iter().any(|kind| kind.links != 0),
+            has_private_parts: kinds.iter().any(|kind| kind.private != 0),
+            fingerprint: Fingerprint::default(),
+            kinds,
+            numbered,
+        };
+        let (mut text, mut shares) = (String::new(), schema.fingerprint.shares);
+        let lines = schema.lines();
+        for (at, (name, shape)) in lines.iter().enumerate() {
+            if lines[..at].iter().any(|(other, its_shape)| other == name && its_shape == shape) {
+                return Err(Error::new(
+                    ErrorKind::Unsupported,
+                    format_args!(
+                        "two things that are replicated are called `{name}`: give one another name with \
+                     `#[ecs(name = \"..\")]`"
+                    ),
+                ));
+            }
+            let line = format!("{name}\n{shape}\n\n");
+            shares[share_of(name)] ^= xxh3_64(line.as_bytes()) as u8;
+            text += &line;
+        }
+        schema.fingerprint = Fingerprint { whole: xxh3_64(text.as_bytes()).to_le_bytes(), shares };
+        Ok(schema)
+    }
+
+    /// The name and the shape of all that must be alike on both sides.
+    fn lines(&self) -> Vec<(&str, String)> {
+        let mut lines = Vec::new();
+        for kind in self.numbered.iter().map(|&at| &self.kinds[at]) {
+            lines.extend(kind.tag.map(|_| (kind.name.as_str(), "archetype".to_owned())));
+            for part in &kind.parts {
+                let mut shape =
+                    format!("{}{}", if part.is_private { "owner " } else { "" }, part.shape);
+                if let Form::Link(targets) = part.form {
+                    let targets = self.numbered.iter().filter(|at| targets.contains(at));
+                    shape.extend(targets.flat_map(|&at| [" ", &self.kinds[at].name]));
+                }
+                lines.push((part.name.as_str(), shape));
+            }
+        }
+        lines
+    }
+
+    pub(super) fn compare(&self, servers: &Fingerprint) -> Result<(), Error> {
+        if *servers == self.fingerprint {
+            return Ok(());
+        }
+        let differs =
+            |name: &str| servers.shares[share_of(name)] != self.fingerprint.shares[share_of(name)];
+        let names = self.lines().into_iter().filter(|line| differs(line.0));
+        let suspects: String = names.map(|line| format!("`{}`, ", line.0)).collect();
+        let or = if suspects.is_empty() { "" } else { "or " };
+        Err(Error::new(
+            ErrorKind::Mismatch,
+            format_args!(
+                "the server replicates another schema than this client has: look at {suspects}{or}what \
+             only the server has"
+            ),
+        ))
+    }
+
+    #[inline]
+    pub(super) fn table_with(&self, tag: u64) -> Option<usize> {
+        self.kinds.iter().position(|kind| kind.tag == Some(tag))
+    }
+}

@@ -1,0 +1,180 @@
+//! The server's side. A tick has these phases:
+//!
+//! 1. The [`Tracker`] finds who has jumped, and the [`Store`] who has died.
+//! 2. Each client updates its view, on any thread.
+//! 3. The store takes in the entities that came into a view, and encodes all that are in one, once.
+//! 4. Each client reads its acknowledgement and writes its packet, on any thread.
+
+// Each uses only those before it.
+mod settings;
+mod store;
+mod tracker;
+
+mod packet;
+mod transfer;
+
+mod places;
+
+mod view;
+mod writer;
+
+mod client;
+
+mod tick;
+
+mod sight;
+mod step;
+
+use std::collections::HashMap;
+use std::fmt;
+
+pub use self::client::Client;
+pub use self::step::Replicate;
+use self::store::{Entity, Store};
+use self::tracker::Tracker;
+use super::wire::{Receipt, Session};
+use super::{Error, ErrorKind};
+use crate::AnyId;
+use crate::threads::Pool;
+
+/// The clients of a world, and what each of them knows. List it as an `#[ecs(transient)]` resource,
+/// and put a [`Replicate`] step into the workload.
+///
+/// A client's id is any number that you choose, such as the one that your transport gives it.
+pub struct Server {
+    epoch: u32,
+    tick: u32,
+    clients: Vec<Client>,
+    /// Their positions, by id.
+    positions: HashMap<u64, usize>,
+    /// How many have ever connected, by which their searches are spread over the ticks.
+    connections: u32,
+    store: Store,
+    tracker: Tracker,
+    /// What every client knows, in order.
+    always: Vec<Entity>,
+    /// The world's contents at the last tick.
+    serial: Option<u64>,
+    /// Whether a panic has ended a tick early.
+    is_torn: bool,
+    scratch: Pool<tick::Scratch>,
+}
+
+impl Server {
+    /// Makes a server without clients.
+    ///
+    /// A mirror tells a server that has started again from a late packet by its `epoch`, so give
+    /// each start a greater one, such as the time in seconds.
+    pub fn new(epoch: u32) -> Self {
+        let (clients, positions, store, tracker, always, scratch) = Default::default();
+        Self {
+            epoch,
+            tick: 0,
+            clients,
+            positions,
+            connections: 0,
+            store,
+            tracker,
+            always,
+            serial: None,
+            is_torn: false,
+            scratch,
+        }
+    }
+
+    /// Adds a client, which knows only what is always relevant until it is given a place to look
+    /// from: `server.connect(id).follow(player).own(player)`. One that is connected starts again.
+    pub fn connect(&mut self, client: u64) -> &mut Client {
+        self.disconnect(client);
+        self.positions.insert(client, self.clients.len());
+        self.connections = self.connections.wrapping_add(1);
+        let session = self.next_session();
+        self.clients.push_mut(Client::new(client, self.connections, session))
+    }
+
+    /// Forgets a client, and returns whether it was connected. Its entities stay in the world.
+    pub fn disconnect(&mut self, client: u64) -> bool {
+        let Some(at) = self.positions.remove(&client) else { return false };
+        self.clients.swap_remove(at).release(&mut self.store);
+        self.positions.extend(self.clients.get(at).map(|moved| (moved.id, at)));
+        true
+    }
+
+    /// Borrows a client, to change where it looks from or what it owns.
+    pub fn client(&mut self, client: u64) -> Option<&mut Client> {
+        Some(&mut self.clients[*self.positions.get(&client)?])
+    }
+
+    /// Takes what [`Mirror::acknowledgement`](super::Mirror::acknowledgement) gave the client. One
+    /// that is late or repeated is no error.
+    ///
+    /// # Errors
+    /// If the client is not connected, or the bytes are damaged or tell of a packet that was never
+    /// made. Nothing changes then.
+    pub fn acknowledge(&mut self, client: u64, acknowledgement: &[u8]) -> Result<(), Error> {
+        let Some(&at) = self.positions.get(&client) else {
+            return Err(Error::new(
+                ErrorKind::UnknownClient,
+                format_args!("client {client} is not connected"),
+            ));
+        };
+        let (receipt, next) = (Receipt::read(acknowledgement)?, self.next_session());
+        let client = &mut self.clients[at];
+        if receipt.session > client.session
+            || (receipt.session.epoch, receipt.newest) > (self.epoch, self.tick)
+        {
+            return Err(Error::damaged("it acknowledges a packet that was never made"));
+        }
+        if receipt.session == client.session && !client.take(receipt) {
+            client.release(&mut self.store);
+            client.restart(next);
+        }
+        Ok(())
+    }
+
+    /// Each client's id and its packet from the latest tick. Send every one, and over an
+    /// unreliable channel.
+    pub fn packets(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        self.clients.iter().filter_map(|client| Some((client.id, client.packet.bytes()?)))
+    }
+
+    /// One client's packet from the latest tick, if it was connected by then.
+    pub fn packet(&self, client: u64) -> Option<&[u8]> {
+        self.find(client)?.packet.bytes()
+    }
+
+    /// How often the [`Replicate`] step has run. A load or a restore does not take it back.
+    pub fn tick(&self) -> u64 {
+        self.tick.into()
+    }
+
+    /// The entities in a client's view at the latest tick, whether or not they have reached it. Use
+    /// it to refuse an input about one that the client cannot see.
+    pub fn view(&self, client: u64) -> impl Iterator<Item = AnyId> {
+        let keys = self.find(client).into_iter().flat_map(|client| client.places.keys());
+        keys.filter_map(|key| self.store.id(key))
+    }
+
+    /// Whether, at the latest tick, a client had acknowledged all of its [`view`](Self::view).
+    pub fn is_synchronised(&self, client: u64) -> bool {
+        self.find(client).is_some_and(Client::is_synchronised)
+    }
+
+    fn find(&self, client: u64) -> Option<&Client> {
+        Some(&self.clients[*self.positions.get(&client)?])
+    }
+
+    fn next_session(&self) -> Session {
+        Session { epoch: self.epoch, start: self.tick + 1 }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Server");
+        fields
+            .field("tick", &self.tick)
+            .field("clients", &self.clients.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! A packet that is being filled.
+
+use super::store::Latest;
+use crate::replicate::wire::{CHECKSUM, MAX_HEADER, checksum, zigzag};
+
+/// The bytes that lead from one record's place to the next.
+pub(super) const MAX_HOP: usize = 3;
+
+/// The longest record that is sent in one piece. Half a packet is left for whatever goes before it.
+pub(super) fn longest_record(budget: usize) -> usize {
+    (budget - MAX_HEADER - CHECKSUM) / 2 - MAX_HOP
+}
+
+#[derive(Default)]
+pub(super) struct Packet {
+    /// Longer than the budget, so that a short record can be copied before it is measured.
+    buffer: Vec<u8>,
+    len: usize,
+    /// Where the checksum must start at the latest.
+    end: usize,
+    /// That of the last record.
+    place: usize,
+}
+
+impl Packet {
+    pub(super) fn begin(&mut self, budget: usize, header: &[u8]) {
+        self.buffer.resize(budget + MAX_HOP + size_of::<Latest>(), 0);
+        self.buffer[..header.len()].copy_from_slice(header);
+        (self.len, self.end, self.place) = (header.len(), budget - CHECKSUM, 0);
+    }
+
+    pub(super) fn room(&self) -> usize {
+        self.end - self.len
+    }
+
+    /// Writes the way to a place, and returns where that ends.
+    #[inline(always)]
+    fn hop(&mut self, place: usize) -> usize {
+        let (mut hop, mut at) = (zigzag(place as i32 - self.place as i32), self.len);
+        while hop >= 0x80 {
+            self.buffer[at] = hop as u8 | 0x80;
+            (hop, at) = (hop >> 7, at + 1);
+        }
+        self.buffer[at] = hop as u8;
+        at + 1
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, place: usize, len: usize) -> bool {
+        if len <= self.end {
+            (self.place, self.len) = (place, len);
+        }
+        len <= self.end
+    }
+
+    /// Adds a record, if it fits.
+    pub(super) fn push(&mut self, place: usize, record: &[u8]) -> bool {
+        let at = self.hop(place);
+        self.keep(place, at + record.len()) && {
+            self.buffer[at..self.len].copy_from_slice(record);
+            true
+        }
+    }
+
+    /// Like `push`, with a copy of fixed length.
+    #[inline(always)]
+    pub(super) fn push_latest(&mut self, place: usize, latest: &Latest) -> bool {
+        let at = self.hop(place);
+        self.buffer[at..][..latest.bytes.len()].copy_from_slice(&latest.bytes);
+        self.keep(place, at + usize::from(latest.len))
+    }
+
+    pub(super) fn seal(&mut self) {
+        let (content, rest) = self.buffer.split_at_mut(self.len);
+        rest[..CHECKSUM].copy_from_slice(&checksum(content));
+        self.len += CHECKSUM;
+    }
+
+    pub(super) fn bytes(&self) -> Option<&[u8]> {
+        (self.len != 0).then(|| &self.buffer[..self.len])
+    }
+}

@@ -1,0 +1,262 @@
+//! What one client knows, and how much of that has reached it.
+//!
+//! Each entity in a view has a *place*, a small number by which packets name it. A place is used
+//! again only once the client has acknowledged that it is empty.
+
+use std::collections::VecDeque;
+
+use super::store::{Key, NO_KEY};
+use super::transfer::Transfer;
+use crate::bits::{WORD, bit, ones};
+use crate::replicate::wire::{HISTORY, Receipt};
+
+/// The urgency that an entity arrives with: more than any update gains in a tick.
+const ARRIVING: u8 = 64;
+
+/// How an entity is in a view.
+#[derive(Clone, Copy)]
+pub(super) struct Interest {
+    /// What its urgency gains in each tick that it waits.
+    pub(super) weight: u8,
+    pub(super) is_owned: bool,
+    /// Whether it is there wherever it is.
+    pub(super) is_pinned: bool,
+    /// Whether it is close to the radius.
+    pub(super) is_fringe: bool,
+}
+
+/// 64 places. Each `u64` has a bit for each.
+pub(super) struct Block {
+    pub(super) keys: [Key; WORD],
+    /// The tick of its last record, or zero if one is due whatever has changed.
+    pub(super) sent: [u32; WORD],
+    /// The tick of its last record that was acknowledged, or zero.
+    pub(super) acked: [u32; WORD],
+    /// Zero if it has nothing to send.
+    pub(super) urgency: [u8; WORD],
+    pub(super) weights: [u8; WORD],
+    pub(super) known: u64,
+    pub(super) owned: u64,
+    pub(super) pinned: u64,
+    pub(super) fringe: u64,
+    /// Those that the client may have heard of.
+    pub(super) told: u64,
+    /// Those that are empty, unless the client does not know yet.
+    pub(super) leaving: u64,
+    /// Those with a link whose target has come or gone since their last acknowledged record.
+    pub(super) relinked: u64,
+    /// Those that wait for a transfer, or are in one.
+    pub(super) large: u64,
+    /// Those in the packet that is being written.
+    pub(super) written: u64,
+}
+
+impl Block {
+    fn empty() -> Self {
+        let (known, owned, pinned, fringe, told, leaving, relinked, large, written) =
+            Default::default();
+        let (keys, sent, acked, urgency, weights) =
+            ([NO_KEY; WORD], [0; WORD], [0; WORD], [0; WORD], [0; WORD]);
+        Self {
+            keys,
+            sent,
+            acked,
+            urgency,
+            weights,
+            known,
+            owned,
+            pinned,
+            fringe,
+            told,
+            leaving,
+            relinked,
+            large,
+            written,
+        }
+    }
+
+    #[inline]
+    fn describe(&mut self, place: usize, interest: Interest) {
+        let set = |mask: &mut u64, is_in: bool| {
+            *mask = *mask & !bit(place) | u64::from(is_in) << (place % WORD)
+        };
+        self.weights[place % WORD] = interest.weight;
+        set(&mut self.owned, interest.is_owned);
+        set(&mut self.pinned, interest.is_pinned);
+        set(&mut self.fringe, interest.is_fringe);
+    }
+}
+
+/// A packet with records, whose fate is not known yet.
+struct Flight {
+    tick: u32,
+    /// How many of `Places::flown` are its.
+    blocks: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Places {
+    pub(super) blocks: Vec<Block>,
+    flights: VecDeque<Flight>,
+    /// For each flight and block, the places that it has records for.
+    flown: VecDeque<u64>,
+    pub(super) transfer: Option<Box<Transfer>>,
+}
+
+impl Places {
+    /// The places in a mask that is taken from each block.
+    pub(super) fn each(&self, mask: impl Fn(&Block) -> u64) -> impl Iterator<Item = usize> {
+        self.blocks.iter().enumerate().flat_map(move |(nth, block)| ones(nth, mask(block)))
+    }
+
+    #[inline]
+    pub(super) fn key(&self, place: usize) -> Key {
+        self.blocks.get(place / WORD).map_or(NO_KEY, |block| block.keys[place % WORD])
+    }
+
+    pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
+        self.each(|block| block.known).map(|place| self.key(place))
+    }
+
+    pub(super) fn count_leaving(&self) -> usize {
+        self.blocks.iter().map(|block| block.leaving.count_ones() as usize).sum()
+    }
+
+    pub(super) fn add(&mut self, key: Key, interest: Interest) {
+        let has_room = |block: &Block| block.known | block.leaving != u64::MAX;
+        let nth = self.blocks.iter().position(has_room).unwrap_or_else(|| {
+            self.blocks.reserve_exact(1 + self.blocks.len() / 8);
+            self.blocks.push(Block::empty());
+            self.blocks.len() - 1
+        });
+        let block = &mut self.blocks[nth];
+        let at = (block.known | block.leaving).trailing_ones() as usize;
+        (block.keys[at], block.sent[at], block.acked[at], block.urgency[at]) =
+            (key, 0, 0, ARRIVING);
+        block.known |= bit(at);
+        block.describe(at, interest);
+    }
+
+    #[inline]
+    pub(super) fn keep(&mut self, place: usize, interest: Interest) {
+        let block = &mut self.blocks[place / WORD];
+        let changes_hands = (block.owned & bit(place) != 0) != interest.is_owned;
+        block.describe(place, interest);
+        if changes_hands {
+            self.start_over(place);
+        }
+    }
+
+    /// Empties a place, and returns what was there.
+    pub(super) fn remove(&mut self, place: usize) -> Key {
+        self.start_over(place);
+        let block = &mut self.blocks[place / WORD];
+        block.describe(
+            place,
+            Interest { weight: 0, is_owned: false, is_pinned: false, is_fringe: false },
+        );
+        block.known &= !bit(place);
+        block.leaving |= block.told & bit(place);
+        block.urgency[place % WORD] = 0;
+        std::mem::replace(&mut block.keys[place % WORD], NO_KEY)
+    }
+
+    /// Makes the next record of a place a whole one.
+    pub(super) fn start_over(&mut self, place: usize) {
+        self.recall(place);
+        self.transfer.take_if(|transfer| transfer.place == place);
+        let block = &mut self.blocks[place / WORD];
+        block.acked[place % WORD] = 0;
+        block.large &= !bit(place);
+        block.relinked &= !bit(place);
+    }
+
+    /// Makes a record due, and those that are on their way count for nothing.
+    pub(super) fn recall(&mut self, place: usize) {
+        self.blocks[place / WORD].sent[place % WORD] = 0;
+        let mut first = 0;
+        for flight in &self.flights {
+            if place / WORD < flight.blocks as usize {
+                self.flown[first + place / WORD] &= !bit(place);
+            }
+            first += flight.blocks as usize;
+        }
+    }
+
+    /// Whether so many packets are unanswered that no more records are sent.
+    pub(super) fn is_stalled(&self) -> bool {
+        self.flights.len() >= HISTORY as usize
+    }
+
+    /// Remembers the records that were written.
+    pub(super) fn launch(&mut self, tick: u32) {
+        self.flights.push_back(Flight { tick, blocks: self.blocks.len() as u32 });
+        for block in &mut self.blocks {
+            block.told |= block.written;
+            self.flown.push_back(std::mem::take(&mut block.written));
+        }
+    }
+
+    /// Settles every packet up to the receipt's newest.
+    pub(super) fn land(&mut self, receipt: &Receipt) {
+        while let Some(Flight { tick, blocks }) =
+            self.flights.pop_front_if(|it| it.tick <= receipt.newest)
+        {
+            let was_delivered = receipt.has(tick);
+            for (block, flown) in self.blocks.iter_mut().zip(self.flown.drain(..blocks as usize)) {
+                if was_delivered {
+                    ones(0, flown).for_each(|at| block.acked[at % WORD] = tick);
+                    block.relinked &= !flown;
+                    block.told &= !(flown & block.leaving);
+                    block.leaving &= !flown;
+                } else {
+                    // A later record has all that this one had.
+                    ones(0, flown)
+                        .for_each(|at| block.sent[at] *= u32::from(block.sent[at] != tick));
+                }
+            }
+            if let Some(done) =
+                self.transfer.take_if(|transfer| transfer.settle(tick, was_delivered))
+            {
+                let block = &mut self.blocks[done.place / WORD];
+                block.acked[done.place % WORD] = done.as_of;
+                block.large &= !bit(done.place);
+            }
+        }
+        // A teleport doubles the places for a moment.
+        while self.flights.is_empty()
+            && self.blocks.pop_if(|it| it.known | it.leaving == 0).is_some()
+        {}
+    }
+
+    /// Whether the client has acknowledged all that there was to send.
+    pub(super) fn are_settled(&self) -> bool {
+        let is_settled = |block: &Block| {
+            block.leaving | block.large == 0
+                && block.urgency == [0; WORD]
+                && ones(0, block.known).all(|at| block.acked[at] != 0)
+        };
+        self.flights.is_empty() && self.blocks.iter().all(is_settled)
+    }
+}
+
+/// Finds the place of a key, for one client at a time. It is never cleared, and checks instead.
+#[derive(Default)]
+pub(super) struct Finder(Vec<u16>);
+
+impl Finder {
+    pub(super) fn turn_to(&mut self, places: &Places, keys: usize) {
+        self.0.resize(self.0.len().max(keys), 0);
+        for (nth, block) in places.blocks.iter().enumerate() {
+            for (at, &key) in block.keys.iter().enumerate() {
+                self.0[key as usize] = (nth * WORD + at) as u16;
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn place(&self, places: &Places, key: Key) -> Option<usize> {
+        let place = usize::from(self.0[key as usize]);
+        (key != NO_KEY && places.key(place) == key).then_some(place)
+    }
+}

@@ -1,0 +1,25 @@
+//! What a `Replicate` step was told, and its limits.
+
+/// The most that a search can be asked for, and the most that a client can know besides.
+pub(super) const MAX_KNOWN: usize = 16_384;
+/// Room for a greeting and two fragments.
+pub(super) const MIN_BUDGET: usize = 128;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Settings {
+    pub(super) radius: f64,
+    pub(super) teleport: Option<f64>,
+    pub(super) max_known: usize,
+    pub(super) budget: usize,
+    pub(super) search_every: u32,
+}
+
+impl Settings {
+    pub(super) const DEFAULT: Self =
+        Self { radius: 0.0, teleport: None, max_known: 256, budget: 1200, search_every: 8 };
+
+    /// The longest move in one tick that is no teleport.
+    pub(super) fn longest_walk(&self) -> f64 {
+        self.teleport.unwrap_or(self.radius / 8.0)
+    }
+}

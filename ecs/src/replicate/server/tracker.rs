@@ -1,0 +1,129 @@
+//! Where everything in the grid was a tick ago, by which jumps are found between searches.
+
+use super::store::Entity;
+
+/// Any position, as three axes.
+pub(super) type Spot = [f64; 3];
+
+/// How a grid's radius is measured.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Space {
+    /// The bounds of each axis that wraps.
+    pub(super) loops: [Option<[f64; 2]>; 3],
+    pub(super) is_cubic: bool,
+    /// By how much the grid's own arithmetic can differ from this, besides a share of the distance.
+    pub(super) rounding: f64,
+}
+
+impl Space {
+    pub(super) fn wrap(&self, spot: Spot) -> Spot {
+        std::array::from_fn(|axis| match self.loops[axis] {
+            Some([min, max]) => min + (spot[axis] - min).rem_euclid(max - min),
+            None => spot[axis],
+        })
+    }
+
+    /// For spots that are wrapped.
+    #[inline]
+    pub(super) fn distance_sq(&self, a: Spot, b: Spot) -> f64 {
+        let square = |axis: usize| {
+            let gap = (a[axis] - b[axis]).abs();
+            self.loops[axis].map_or(gap, |[min, max]| gap.min(max - min - gap)).powi(2)
+        };
+        square(0) + square(1) + if self.is_cubic { square(2) } else { 0.0 }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    spot: Spot,
+    generation: u32,
+    /// Twice the tick, and one more after a jump. It wraps.
+    stamp: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Tracker {
+    pub(super) space: Space,
+    /// By table and id index.
+    seen: Vec<Vec<Seen>>,
+    /// The stamp of this tick.
+    now: u32,
+    longest_walk_sq: f64,
+    /// The square of the longest move in this tick that was no jump.
+    stride_sq: f64,
+    /// Where something was born or has teleported to in this tick, by the first axis.
+    landings: Vec<Spot>,
+}
+
+impl Tracker {
+    pub(super) fn begin(&mut self, tables: usize, longest_walk: f64) {
+        self.seen.resize(tables, Vec::new());
+        self.landings.clear();
+        (self.now, self.longest_walk_sq, self.stride_sq) =
+            (self.now.wrapping_add(2), longest_walk.powi(2), 0.0);
+    }
+
+    /// Only what `is_public` can come into a view.
+    #[inline]
+    pub(super) fn note(&mut self, Entity { kind, id }: Entity, spot: Spot, is_public: bool) {
+        let (all, index, generation) =
+            (&mut self.seen[kind], id.index as usize, id.generation.get());
+        if index >= all.len() {
+            all.resize(index + 1, Seen::default());
+        }
+        let before = all[index];
+        let step_sq = self.space.distance_sq(before.spot, spot);
+        let was_here =
+            before.generation == generation && before.stamp & !1 == self.now.wrapping_sub(2);
+        let has_jumped = !was_here || step_sq > self.longest_walk_sq;
+        all[index] = Seen { spot, generation, stamp: self.now + u32::from(has_jumped) };
+        if is_public && has_jumped {
+            self.landings.push(spot);
+        } else if is_public && step_sq > self.stride_sq {
+            self.stride_sq = step_sq;
+        }
+    }
+
+    pub(super) fn finish(&mut self) {
+        self.landings.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
+    }
+
+    #[inline]
+    fn seen(&self, Entity { kind, id }: Entity) -> Option<&Seen> {
+        self.seen
+            .get(kind)?
+            .get(id.index as usize)
+            .filter(|it| it.generation == id.generation.get())
+    }
+
+    /// Where an entity is, if it is in the grid.
+    #[inline]
+    pub(super) fn spot(&self, entity: Entity) -> Option<Spot> {
+        self.seen(entity).filter(|it| it.stamp & !1 == self.now).map(|it| it.spot)
+    }
+
+    /// Whether it has teleported or left the grid in this tick.
+    #[inline]
+    pub(super) fn has_jumped(&self, entity: Entity) -> bool {
+        self.seen(entity)
+            .is_some_and(|it| it.stamp == self.now + 1 || it.stamp & !1 == self.now.wrapping_sub(2))
+    }
+
+    /// The longest move in this tick that was no jump.
+    pub(super) fn stride(&self) -> f64 {
+        self.stride_sq.sqrt()
+    }
+
+    pub(super) fn has_landing_near(&self, centre: Spot, reach: f64) -> bool {
+        let is_near_at = |x: f64| {
+            let first = self.landings.partition_point(|spot| spot[0] < x - reach);
+            let mut band = self.landings[first..].iter().take_while(|spot| spot[0] <= x + reach);
+            band.any(|&spot| self.space.distance_sq(spot, centre) <= reach * reach)
+        };
+        let is_near_an_image = |[min, max]: [f64; 2]| {
+            is_near_at(centre[0] - (max - min)) || is_near_at(centre[0] + (max - min))
+        };
+        is_near_at(centre[0]) || self.space.loops[0].is_some_and(is_near_an_image)
+    }
+}

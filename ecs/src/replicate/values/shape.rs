@@ -1,0 +1,278 @@
+//! The shape of a type, found by noting what its `Deserialize` asks for.
+//!
+//! The bytes of a value do not describe it, so this is what tells two schemas apart. It also finds
+//! the types whose decoding a packet could make take any time or stack.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::de::value::{Error, U32Deserializer};
+use serde::de::{
+    self, DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
+    VariantAccess, Visitor,
+};
+
+const MAX_DEPTH: usize = 64;
+
+/// A line for each number or text in a `T`, with the way to it.
+pub(super) fn of<T: DeserializeOwned>() -> Result<String, &'static str> {
+    let mut trace = Trace::default();
+    loop {
+        trace.has_more_variants = false;
+        // A type that checks its content may reject ours. What it had asked for still counts.
+        _ = T::deserialize(&mut trace);
+        if let Some(refusal) = trace.refusal {
+            return Err(refusal);
+        }
+        if !trace.has_more_variants {
+            return Ok(Vec::from_iter(trace.lines).join("\n"));
+        }
+    }
+}
+
+#[derive(Default)]
+struct Trace {
+    lines: BTreeSet<String>,
+    path: Vec<String>,
+    /// For the enum at each path: how many of its variants are finished.
+    variants: BTreeMap<Vec<String>, usize>,
+    has_more_variants: bool,
+    /// How much has been asked for that takes a byte or more.
+    bytes: usize,
+    refusal: Option<&'static str>,
+}
+
+impl Trace {
+    fn note(&mut self, what: &str) {
+        self.lines.insert(format!("{}: {what}", self.path.join("/")));
+        self.bytes += 1;
+    }
+
+    fn refuse<T>(&mut self, why: &'static str) -> Result<T, Error> {
+        self.refusal = Some(why);
+        Err(de::Error::custom(why))
+    }
+
+    fn within<T>(
+        &mut self,
+        step: String,
+        then: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if self.path.len() == MAX_DEPTH {
+            return self.refuse("its type contains itself, or nests more than 64 deep");
+        }
+        self.path.push(step);
+        let result = then(self);
+        self.path.pop();
+        result
+    }
+
+    /// A sequence or a map, of one item.
+    fn collection<T>(
+        &mut self,
+        what: &str,
+        len: usize,
+        visit: impl FnOnce(Items) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.note(what);
+        let before = self.bytes;
+        let value = visit(Items { trace: self, names: &[], next: 0, len })?;
+        if self.bytes == before {
+            return self.refuse("it has a collection of items that hold nothing");
+        }
+        Ok(value)
+    }
+}
+
+macro_rules! primitives {
+    ($($ask:ident $visit:ident $name:literal $value:expr;)*) => {$(
+        fn $ask<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            self.note($name);
+            visitor.$visit($value)
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for &mut Trace {
+    type Error = Error;
+
+    // Values that most types accept: not zero, and for a `u64` an id.
+    primitives! {
+        deserialize_bool visit_bool "bool" false;
+        deserialize_i8 visit_i8 "i8" 1;
+        deserialize_i16 visit_i16 "i16" 1;
+        deserialize_i32 visit_i32 "i32" 1;
+        deserialize_i64 visit_i64 "i64" 1;
+        deserialize_i128 visit_i128 "i128" 1;
+        deserialize_u8 visit_u8 "u8" 1;
+        deserialize_u16 visit_u16 "u16" 1;
+        deserialize_u32 visit_u32 "u32" 1;
+        deserialize_u64 visit_u64 "u64" 1 << 32;
+        deserialize_u128 visit_u128 "u128" 1;
+        deserialize_f32 visit_f32 "f32" 1.0;
+        deserialize_f64 visit_f64 "f64" 1.0;
+        deserialize_char visit_char "char" 'a';
+        deserialize_str visit_str "text" "a";
+        deserialize_string visit_str "text" "a";
+        deserialize_bytes visit_bytes "bytes" &[1; 16];
+        deserialize_byte_buf visit_bytes "bytes" &[1; 16];
+    }
+
+    serde::forward_to_deserialize_any!(identifier ignored_any);
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Error> {
+        self.refuse(
+            "its type needs a format that describes itself, as serde's `untagged`, `tag` and `flatten` do",
+        )
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.note("option");
+        self.within("some".to_owned(), |trace| visitor.visit_some(trace))
+    }
+
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_unit()
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        visitor.visit_unit()
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.within("0".to_owned(), |trace| visitor.visit_newtype_struct(trace))
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.collection("sequence", 1, |items| visitor.visit_seq(items))
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.collection("map", 2, |items| visitor.visit_map(items))
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_seq(Items { trace: self, names: &[], next: 0, len })
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        visitor.visit_seq(Items { trace: self, names, next: 0, len: names.len() })
+    }
+
+    /// Each pass takes one variant, and goes on to the next once that has none left inside it.
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.note(&format!("one of {names:?}"));
+        let finished = self.variants.get(&self.path).copied().unwrap_or(0);
+        // Aliases are among the names, so the last may be no variant. Later passes take the first.
+        let nth = if finished < names.len() { finished } else { 0 };
+        let before = std::mem::take(&mut self.has_more_variants);
+        let value =
+            self.within(format!("variant {nth}"), |trace| visitor.visit_enum(Variant(trace, nth)));
+        if !self.has_more_variants && finished < names.len() {
+            self.variants.insert(self.path.clone(), finished + 1);
+            self.has_more_variants = finished + 1 < names.len() || value.is_err();
+        }
+        self.has_more_variants |= before;
+        value
+    }
+}
+
+struct Items<'a> {
+    trace: &'a mut Trace,
+    names: &'static [&'static str],
+    next: usize,
+    len: usize,
+}
+
+impl<'de> SeqAccess<'de> for Items<'_> {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        (self.next < self.len).then(|| self.next_value_seed(seed)).transpose()
+    }
+}
+
+impl<'de> MapAccess<'de> for Items<'_> {
+    type Error = Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        self.next_element_seed(seed)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        let step = format!("{}{}", self.next, self.names.get(self.next).unwrap_or(&""));
+        self.next += 1;
+        self.trace.within(step, |trace| seed.deserialize(trace))
+    }
+}
+
+struct Variant<'a>(&'a mut Trace, usize);
+
+impl<'de> EnumAccess<'de> for Variant<'_> {
+    type Error = Error;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Error> {
+        Ok((seed.deserialize(U32Deserializer::new(self.1 as u32))?, self))
+    }
+}
+
+impl<'de> VariantAccess<'de> for Variant<'_> {
+    type Error = Error;
+
+    fn unit_variant(self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
+        seed.deserialize(self.0)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
+        self.0.deserialize_tuple(len, visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.0.deserialize_struct("", names, visitor)
+    }
+}

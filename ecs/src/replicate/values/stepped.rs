@@ -1,0 +1,155 @@
+//! Numbers as whole steps, in as few bits as the largest of them needs.
+
+use super::{Codec, Fault};
+use crate::replicate::wire::{unzigzag, zigzag};
+use crate::table::sharing::Stepped;
+
+const MAX_LEN: usize = 4;
+const WIDTH_BITS: u32 = 5;
+/// In place of a width: the numbers follow as they are.
+const EXACT: u32 = (1 << WIDTH_BITS) - 1;
+/// The steps that the widest numbers hold, to either side of zero.
+const RANGE: f64 = ((1 << (EXACT - 2)) - 1) as f64;
+
+/// One to four numbers, which `#[ecs(replicate(step = ..))]` rounds to multiples of that step.
+///
+/// `f32`, `f64` and `i32` have it, as do their arrays and, with the `glam` feature, glam's vectors.
+///
+/// ```
+/// struct Heading(f32);
+///
+/// impl ecs::replicate::Quantise for Heading {
+///     const LEN: usize = 1;
+///
+///     fn number(&self, _: usize) -> f64 {
+///         self.0.into()
+///     }
+///
+///     fn from_numbers(numbers: &[f64]) -> Self {
+///         Self(numbers[0] as f32)
+///     }
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be rounded to a step",
+    label = "`replicate(step = ..)` needs an `f32`, `f64` or `i32`, or an array or a vector of up to four",
+    note = "leave out the step to send it exactly, or implement `ecs::replicate::Quantise` for it"
+)]
+pub trait Quantise: Sized {
+    /// How many numbers it has.
+    const LEN: usize;
+
+    /// One of them.
+    fn number(&self, nth: usize) -> f64;
+
+    /// The value with these `LEN` numbers. They come from the network, so it must take any.
+    fn from_numbers(numbers: &[f64]) -> Self;
+}
+
+macro_rules! rows {
+    ($number:ty: $($len:literal of $row:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Quantise for $row {
+            const LEN: usize = $len;
+
+            #[inline]
+            fn number(&self, nth: usize) -> f64 {
+                self[nth].into()
+            }
+
+            #[inline]
+            fn from_numbers(numbers: &[f64]) -> Self {
+                std::array::from_fn::<_, $len, _>(|nth| <$number>::from_numbers(&numbers[nth..])).into()
+            }
+        }
+    )*};
+}
+
+macro_rules! numbers {
+    ($($number:ty = $from:expr),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Quantise for $number {
+            const LEN: usize = 1;
+
+            #[inline]
+            fn number(&self, _: usize) -> f64 {
+                (*self).into()
+            }
+
+            #[inline]
+            fn from_numbers(numbers: &[f64]) -> Self {
+                $from(numbers[0]) as Self
+            }
+        }
+
+        rows!($number: 1 of [$number; 1], 2 of [$number; 2], 3 of [$number; 3], 4 of [$number; 4]);
+    )*};
+}
+
+numbers!(f32 = f64::from, f64 = f64::from, i32 = f64::round);
+
+#[cfg(feature = "glam")]
+const _: () = {
+    use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, Vec2, Vec3, Vec3A, Vec4};
+    rows!(f32: 2 of Vec2, 3 of Vec3, 3 of Vec3A, 4 of Vec4);
+    rows!(f64: 2 of DVec2, 3 of DVec3, 4 of DVec4);
+    rows!(i32: 2 of IVec2, 3 of IVec3, 4 of IVec4);
+};
+
+/// The nearest whole number, for one within the range. `round` would call into libm.
+#[inline]
+fn nearest(steps: f64) -> i32 {
+    // A sum this large has no fraction, and its low bits are the integer.
+    const NO_FRACTION: f64 = (3_u64 << 51) as f64;
+    (steps + NO_FRACTION).to_bits() as i32
+}
+
+fn packed_len(numbers: usize, width: u32) -> usize {
+    (WIDTH_BITS as usize + numbers * width as usize).div_ceil(8)
+}
+
+impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
+    const IS_STEPPED: bool = true;
+
+    fn shape() -> Result<String, &'static str> {
+        const { assert!(T::LEN >= 1 && T::LEN <= MAX_LEN, "`Quantise::LEN` is from 1 to 4") };
+        Ok(format!("{} in steps of {STEP:016x}", T::LEN))
+    }
+
+    #[inline]
+    fn encode(value: &T, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let mut steps = [0; MAX_LEN];
+        for (nth, whole) in steps[..T::LEN].iter_mut().enumerate() {
+            let steps = value.number(nth) / f64::from_bits(STEP);
+            if steps.is_nan() || steps.abs() > RANGE {
+                out.push(EXACT as u8);
+                out.extend((0..T::LEN).flat_map(|nth| value.number(nth).to_le_bytes()));
+                return Ok(());
+            }
+            *whole = zigzag(nearest(steps));
+        }
+        let width = u32::BITS - steps.iter().fold(0, |all, it| all | it).leading_zeros();
+        let packed = steps[..T::LEN].iter().rfold(0, |all, &it| all << width | u128::from(it));
+        out.extend((packed << WIDTH_BITS | u128::from(width)).to_le_bytes());
+        out.truncate(packed_len(T::LEN, width));
+        Ok(())
+    }
+
+    fn decode(bytes: &[u8]) -> Option<(T, usize)> {
+        let (width, mut numbers) = (u32::from(*bytes.first()?) & EXACT, [0.0; MAX_LEN]);
+        let len = if width == EXACT { 1 + 8 * T::LEN } else { packed_len(T::LEN, width) };
+        let bytes = bytes.get(..len)?;
+        if width == EXACT {
+            let exact = bytes[1..].as_chunks().0;
+            numbers.iter_mut().zip(exact).for_each(|(it, bytes)| *it = f64::from_le_bytes(*bytes));
+        } else {
+            let mut packed =
+                bytes.iter().rfold(0, |all, &it| all << 8 | u128::from(it)) >> WIDTH_BITS;
+            for number in &mut numbers {
+                let steps = unzigzag(packed as u32 & ((1 << width) - 1));
+                (*number, packed) = (f64::from(steps) * f64::from_bits(STEP), packed >> width);
+            }
+        }
+        Some((T::from_numbers(&numbers[..T::LEN]), len))
+    }
+}

@@ -1,0 +1,219 @@
+//! The frames of packets and acknowledgements. `docs/wire.md` has the bytes.
+
+use super::{Error, ErrorKind};
+
+const VERSION: u8 = 1;
+/// In the first byte of an acknowledgement.
+const FROM_CLIENT: u8 = 0x80;
+
+pub(super) const CHECKSUM: usize = 4;
+/// The longest header, which is a greeting.
+pub(super) const MAX_HEADER: usize = 40;
+pub(super) const MAX_PACKET: usize = u16::MAX as usize;
+/// The bytes of one entity's values.
+pub(super) const MAX_ENTITY: usize = 256 << 10;
+/// Those, with a record's tag, id and mask, and with links at their longest.
+pub(super) const MAX_RECORD: usize = MAX_ENTITY + 64;
+/// The ticks before its newest that an acknowledgement tells of.
+pub(super) const HISTORY: u32 = u64::BITS;
+
+/// What a record is. Any even tag but zero is an update, and has its mask in the other bits.
+pub(super) mod tag {
+    pub const LEAVE: u128 = 0;
+    pub const ARRIVAL: u128 = 1;
+    pub const FRAGMENT: u128 = 3;
+}
+
+#[inline]
+pub(super) fn push_number(out: &mut Vec<u8>, number: impl Into<u128>) {
+    let mut number = number.into();
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+/// Numbers near zero, of either sign, become small.
+#[inline]
+pub(super) fn zigzag(number: i32) -> u32 {
+    (number << 1 ^ number >> 31) as u32
+}
+
+pub(super) fn unzigzag(number: u32) -> i32 {
+    (number >> 1) as i32 ^ -((number & 1) as i32)
+}
+
+/// The bytes that are left.
+pub(super) struct Reader<'a>(pub(super) &'a [u8]);
+
+impl<'a> Reader<'a> {
+    pub(super) fn take(&mut self, len: usize) -> Result<&'a [u8], Error> {
+        self.0.split_off(..len).ok_or_else(|| Error::damaged("it ends too early"))
+    }
+
+    fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
+        Ok(self.take(N)?.try_into().expect("it has that length"))
+    }
+
+    pub(super) fn number<T: TryFrom<u128>>(&mut self) -> Result<T, Error> {
+        let mut number = 0;
+        for shift in (0..u128::BITS).step_by(7) {
+            let [byte] = self.array()?;
+            number |= u128::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return T::try_from(number).map_err(|_| Error::damaged("a number is out of range"));
+            }
+        }
+        Err(Error::damaged("a number has no end"))
+    }
+
+    /// A tick that is written as how long it was before `now`.
+    pub(super) fn tick_before(&mut self, now: u32) -> Result<u32, Error> {
+        let tick = now.checked_sub(self.number()?).filter(|&tick| tick != 0);
+        tick.ok_or_else(|| Error::damaged("it tells of a tick before the first"))
+    }
+
+    /// Checks a message's checksum and first byte, and reads what both kinds begin with.
+    fn open(message: &'a [u8], sender: u8) -> Result<(Self, Session, u32), Error> {
+        let Some(([first, rest @ ..], sum)) = message.split_last_chunk::<CHECKSUM>() else {
+            return Err(Error::damaged("it ends too early"));
+        };
+        if message.len() > MAX_PACKET || *sum != checksum(&message[..=rest.len()]) {
+            return Err(Error::damaged("its checksum is wrong"));
+        }
+        if first & FROM_CLIENT != sender {
+            return Err(Error::damaged("it was meant for the other side"));
+        }
+        if first & !FROM_CLIENT != VERSION {
+            let theirs = first & !FROM_CLIENT;
+            let message =
+                format_args!("the other side has wire format {theirs}, and this one {VERSION}");
+            return Err(Error::new(ErrorKind::Mismatch, message));
+        }
+        let mut reader = Self(rest);
+        let (epoch, tick) = (u32::from_le_bytes(reader.array()?), reader.number()?);
+        let session = Session { epoch, start: reader.tick_before(tick)? };
+        Ok((reader, session, tick))
+    }
+}
+
+pub(super) fn checksum(bytes: &[u8]) -> [u8; CHECKSUM] {
+    crc32fast::hash(bytes).to_le_bytes()
+}
+
+/// One attempt to keep one mirror. A later one is the greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Session {
+    pub(super) epoch: u32,
+    /// The tick of its first packet.
+    pub(super) start: u32,
+}
+
+impl Session {
+    fn begin(self, out: &mut Vec<u8>, sender: u8, tick: u32) {
+        out.push(sender | VERSION);
+        out.extend(self.epoch.to_le_bytes());
+        push_number(out, tick);
+        push_number(out, tick - self.start);
+    }
+
+    /// A tick up to `now`, that is written as its place in the session.
+    fn nth_tick(self, nth: u32, now: u32) -> Result<u32, Error> {
+        let tick = self.start.checked_add(nth).filter(|&tick| tick <= now);
+        tick.ok_or_else(|| Error::damaged("its client joined after it was sent"))
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Fingerprint {
+    pub(super) whole: [u8; 8],
+    /// A hash for each share of the names, by which a client can say what differs.
+    pub(super) shares: [u8; 16],
+}
+
+pub(super) enum Stage {
+    /// The server has not heard from the mirror.
+    Greeting(Fingerprint),
+    /// It writes for the mirror whose first packet had this tick.
+    Joined(u32),
+}
+
+pub(super) struct Header {
+    pub(super) session: Session,
+    pub(super) tick: u32,
+    pub(super) stage: Stage,
+}
+
+impl Header {
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        self.session.begin(out, 0, self.tick);
+        match &self.stage {
+            Stage::Joined(tick) => push_number(out, tick - self.session.start + 1),
+            Stage::Greeting(schema) => {
+                out.extend([0].iter().chain(&schema.whole).chain(&schema.shares))
+            }
+        }
+    }
+
+    /// The header of a packet, and its records.
+    pub(super) fn read(packet: &[u8]) -> Result<(Self, Reader<'_>), Error> {
+        let (mut reader, session, tick) = Reader::open(packet, 0)?;
+        let stage = match reader.number::<u32>()?.checked_sub(1) {
+            Some(nth) => Stage::Joined(session.nth_tick(nth, tick)?),
+            None => {
+                Stage::Greeting(Fingerprint { whole: reader.array()?, shares: reader.array()? })
+            }
+        };
+        Ok((Self { session, tick, stage }, reader))
+    }
+}
+
+/// Which packets a mirror has applied. It applies none before its newest, so that is final.
+#[derive(Clone, Copy)]
+pub(super) struct Receipt {
+    pub(super) session: Session,
+    /// The tick of the first.
+    pub(super) joined: u32,
+    pub(super) newest: u32,
+    /// Bit `n` stands for the tick `n + 1` before the newest.
+    history: u64,
+}
+
+impl Receipt {
+    pub(super) fn first(session: Session, tick: u32) -> Self {
+        Self { session, joined: tick, newest: tick, history: 0 }
+    }
+
+    pub(super) fn and(self, later: u32) -> Self {
+        let history = (self.history << 1 | 1).unbounded_shl(later - self.newest - 1);
+        Self { newest: later, history, ..self }
+    }
+
+    /// For a tick up to the newest. One that is too old counts as lost.
+    pub(super) fn has(&self, tick: u32) -> bool {
+        tick == self.newest || self.history.unbounded_shr(self.newest - tick - 1) & 1 != 0
+    }
+
+    pub(super) fn to_bytes(self) -> Vec<u8> {
+        let mut out = Vec::with_capacity(32);
+        self.session.begin(&mut out, FROM_CLIENT, self.newest);
+        push_number(&mut out, self.joined - self.session.start);
+        out.extend(self.history.to_le_bytes());
+        out.extend(checksum(&out));
+        out
+    }
+
+    pub(super) fn read(bytes: &[u8]) -> Result<Self, Error> {
+        let (mut reader, session, newest) = Reader::open(bytes, FROM_CLIENT)?;
+        let joined = session.nth_tick(reader.number()?, newest)?;
+        let history = u64::from_le_bytes(reader.array()?);
+        if !reader.0.is_empty() {
+            return Err(Error::damaged("it goes on past its end"));
+        }
+        if history.unbounded_shr(newest - joined) != 0 {
+            return Err(Error::damaged("it acknowledges a packet from before its first"));
+        }
+        Ok(Self { session, joined, newest, history })
+    }
+}

@@ -1,0 +1,137 @@
+//! Which schemas go together, which types can be sent, and the bytes of version 1.
+
+use std::collections::BTreeMap;
+
+use ecs::prelude::*;
+use ecs::replicate::{Error, ErrorKind, Mirror, Replicate, Server};
+use serde::{Deserialize, Serialize};
+
+/// A module with a `Unit` of these fields, and a world for each side.
+macro_rules! schemas {
+    ($($name:ident { $($fields:tt)* })*) => {$(
+        #[allow(dead_code)]
+        mod $name {
+            use super::*;
+
+            #[derive(Archetype, Default)]
+            #[ecs(replicate(always))]
+            pub struct Unit { $($fields)* }
+
+            world! { pub struct Both { archetypes: [Unit], resources: { server: Server, mirror: Mirror } } }
+
+            pub fn both() -> Both {
+                Both::new(BothResources { server: Server::new(1), mirror: Mirror::default() })
+            }
+
+            pub fn packet(unit: Unit) -> Result<Vec<u8>, Error> {
+                let mut world = both();
+                world.spawn(unit);
+                world.resource_mut::<Server>().connect(1);
+                Replicate::new().run(&mut world)?;
+                Ok(world.resource::<Server>().packet(1).unwrap().to_vec())
+            }
+        }
+    )*};
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Order<T> {
+    #[default]
+    #[serde(alias = "Stop")]
+    Halt,
+    Go(Option<Result<u8, T>>, BTreeMap<String, bool>),
+    Wait {
+        ticks: std::num::NonZeroU8,
+    },
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tree(Vec<Tree>);
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Loose {
+    #[default]
+    Nothing,
+}
+
+schemas! {
+    base { #[ecs(replicate)] pub hp: u16, #[ecs(replicate(step = 0.5))] pub pos: glam::Vec2, #[ecs(replicate)] pub order: Order<u8> }
+    reordered { pub own: u8, #[ecs(replicate)] pub order: Order<u8>, #[ecs(replicate(step = 1.0 / 2.0))] pub pos: [f64; 2], #[ecs(replicate)] pub hp: u16 }
+    retyped { #[ecs(replicate)] hp: i16, #[ecs(replicate(step = 0.5))] pos: glam::Vec2, #[ecs(replicate)] order: Order<u8> }
+    finer { #[ecs(replicate)] hp: u16, #[ecs(replicate(step = 0.25))] pos: glam::Vec2, #[ecs(replicate)] order: Order<u8> }
+    deep { #[ecs(replicate)] hp: u16, #[ecs(replicate(step = 0.5))] pos: glam::Vec2, #[ecs(replicate)] order: Order<i8> }
+    fewer { #[ecs(replicate(step = 0.5))] pos: glam::Vec2, #[ecs(replicate)] order: Order<u8> }
+    recursive { #[ecs(replicate)] tree: Tree }
+    untagged { #[ecs(replicate)] loose: Loose }
+    hollow { #[ecs(replicate)] nothings: Vec<()> }
+}
+
+fn sample() -> Vec<u8> {
+    let order = Order::Go(Some(Err(4)), [("a".to_owned(), true)].into());
+    base::packet(base::Unit { hp: 300, pos: glam::Vec2::new(1.4, -20.0), order }).unwrap()
+}
+
+#[test]
+fn only_the_names_and_shapes_of_what_is_marked_count() {
+    let mut world = reordered::both();
+    Mirror::apply(&mut world, &sample()).unwrap();
+    let units = world.query::<query!(reordered::Unit { hp, pos, own })>();
+    assert_eq!(Vec::from_iter(&units), [(&300, &[1.5, -20.0], &0)]);
+}
+
+#[test]
+fn another_schema_is_refused_with_where_to_look() {
+    let refusals = [
+        (Mirror::apply(&mut retyped::both(), &sample()), "`Unit.hp`"),
+        (Mirror::apply(&mut finer::both(), &sample()), "`Unit.pos`"),
+        (Mirror::apply(&mut deep::both(), &sample()), "`Unit.order`"),
+        (Mirror::apply(&mut fewer::both(), &sample()), "what only the server has"),
+    ];
+    for (result, suspect) in refusals {
+        let error = result.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Mismatch);
+        assert!(error.to_string().contains(&format!("look at {suspect}")), "{error}");
+    }
+}
+
+#[test]
+fn a_type_that_cannot_be_decoded_safely_is_refused_at_once() {
+    let refusals = [
+        (
+            recursive::packet(Default::default()),
+            "`Unit.tree` cannot be replicated: its type contains itself",
+        ),
+        (
+            untagged::packet(Default::default()),
+            "`Unit.loose` cannot be replicated: its type needs a format",
+        ),
+        (
+            hollow::packet(Default::default()),
+            "`Unit.nothings` cannot be replicated: it has a collection",
+        ),
+    ];
+    for (result, message) in refusals {
+        let error = result.unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Unsupported && error.to_string().starts_with(message),
+            "{error}"
+        );
+    }
+}
+
+/// Programs of different releases must go on understanding each other, or the version must rise.
+#[test]
+fn version_1_has_these_bytes() {
+    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    let mut world = base::both();
+    Mirror::apply(&mut world, &sample()).unwrap();
+    assert_eq!(
+        hex(&sample()),
+        "0101000000010000c0157a878a925e4a0000000000009f000000000019eb0087000100000107c7f004ac0201010104010161010e752719"
+    );
+    assert_eq!(
+        hex(&world.resource::<Mirror>().acknowledgement().unwrap()),
+        "8101000000010000000000000000000018335b66"
+    );
+}
