@@ -9,6 +9,7 @@ mod schema;
 #[path = "../support/mod.rs"]
 mod support;
 mod verify;
+mod world;
 
 use std::io::{self, Write};
 use std::num::NonZeroU16;
@@ -23,6 +24,7 @@ use indicatif::ProgressBar;
 
 use crate::schema::*;
 use crate::support::{Outcome, flags, median, thread_pool};
+use crate::world::Arena;
 
 /// Runs a battle, and prints how it went, its speed and a checksum of its state.
 #[derive(Parser)]

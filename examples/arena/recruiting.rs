@@ -7,6 +7,7 @@ use glam::Vec2;
 
 use crate::schema::*;
 use crate::support::Rng;
+use crate::world::Arena;
 
 pub const FULL_HP: u16 = 60;
 
@@ -20,7 +21,7 @@ fn muster(team: u8, rules: Rules, dice: &mut Rng) -> Vec2 {
     (corner * 0.3 + Vec2::new(dice.unit(), dice.unit()) * 0.7) * rules.side()
 }
 
-fn player(account: u32, rules: Rules, dice: &mut Rng) -> Player {
+pub fn player(account: u32, rules: Rules, dice: &mut Rng) -> Player {
     let team = (account % u32::from(TEAMS)) as u8;
     Player {
         pos: muster(team, rules, dice),

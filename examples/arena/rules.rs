@@ -9,6 +9,7 @@ use glam::Vec2;
 
 use crate::recruiting::{FULL_HP, defect, log_in, reinforce};
 use crate::schema::*;
+use crate::world::Arena;
 
 const REACH: f32 = 2.0;
 const SPEED: f32 = 0.4;

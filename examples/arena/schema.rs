@@ -1,4 +1,4 @@
-//! What the arena holds.
+//! What the arena holds. What is marked `replicate` goes to the clients of `examples/online`.
 
 use ecs::prelude::*;
 use ecs::spatial::{Grid, GridLayout, grid};
@@ -11,48 +11,59 @@ use crate::support::{Outcome, Rng};
 pub const TEAMS: u8 = 4;
 /// How far a fighter sees.
 pub const SIGHT: f32 = 8.0;
+/// How finely a client knows a position.
+pub const STEP: f32 = 0.0625;
 
 #[derive(Archetype)]
+#[ecs(replicate(priority = 4))]
 pub struct Player {
+    #[ecs(replicate(step = STEP))]
     pub pos: Vec2,
     pub vel: Vec2,
+    #[ecs(replicate)]
     pub hp: u16,
-    #[ecs(index)]
+    #[ecs(index, replicate)]
     pub team: u8,
-    #[ecs(link)]
+    #[ecs(link, replicate)]
     pub target: Option<Fighter>,
-    #[ecs(index(unique))]
+    #[ecs(index(unique), replicate(owner))]
     pub account: u32,
 }
 
 #[derive(Archetype)]
 pub struct Npc {
+    #[ecs(replicate(step = STEP))]
     pub pos: Vec2,
     pub vel: Vec2,
+    #[ecs(replicate)]
     pub hp: u16,
-    #[ecs(index)]
+    #[ecs(index, replicate)]
     pub team: u8,
-    #[ecs(link)]
+    #[ecs(link, replicate)]
     pub target: Option<Fighter>,
 }
 
 #[derive(Archetype)]
 pub struct Turret {
+    #[ecs(replicate(step = STEP))]
     pub pos: Vec2,
+    #[ecs(replicate)]
     pub hp: u16,
-    #[ecs(index)]
+    #[ecs(index, replicate)]
     pub team: u8,
-    #[ecs(link)]
+    #[ecs(link, replicate)]
     pub target: Option<Fighter>,
 }
 
 #[derive(Archetype)]
+#[ecs(replicate(always))]
 pub struct Guild {
-    #[ecs(link(index))]
+    #[ecs(link(index), replicate)]
     pub liege: Option<Id<Guild>>,
     #[ecs(tracked)]
     pub kills: u32,
     /// Its own kills and those of every guild above it.
+    #[ecs(replicate)]
     pub renown: u32,
 }
 
@@ -63,8 +74,10 @@ family! {
 
 subscription! {
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub enum Mode { Idle, Chasing { since: u32 }, Fleeing { until: u32 } }
+    #[ecs(replicate)]
+    pub enum Mode { Idle, Chasing { #[ecs(replicate)] since: u32 }, Fleeing { until: u32 } }
 
+    #[ecs(replicate)]
     pub struct Burning { pub ticks_left: u8 }
 }
 
@@ -95,6 +108,10 @@ impl Rules {
         4.0 * (self.fighters as f32).sqrt()
     }
 
+    pub fn field(self) -> Outcome<Battlefield> {
+        Ok(Grid::new(GridLayout::bounded([0.0; 2], [self.side(); 2], SIGHT)?))
+    }
+
     /// A few more than are ever logged in.
     pub fn accounts(self) -> u32 {
         self.fighters / 4 + 1
@@ -114,22 +131,4 @@ pub struct Chronicle {
     pub charges: u64,
     /// The ticks at which the rules changed.
     pub decrees: Vec<u32>,
-}
-
-world! {
-    pub struct Arena {
-        archetypes: [Player(enum Mode, Burning), Npc(enum Mode, Burning), Turret(enum Mode), Guild],
-        relations: [Grudge, MemberOf, Allied],
-        resources: { #[ecs(tracked)] rules: Rules, clock: Clock, chronicle: Chronicle, field: Battlefield },
-        events: [family::Despawned<Fighter>, family::Subscribed<Fighter, Chasing>],
-    }
-}
-
-impl Arena {
-    pub fn empty(fighters: u32, seed: u64) -> Outcome<Self> {
-        let rules = Rules { fighters, damage: 4 };
-        let field = Grid::new(GridLayout::bounded([0.0; 2], [rules.side(); 2], SIGHT)?);
-        let clock = Clock { tick: 0, dice: Rng(seed) };
-        Ok(Self::new(ArenaResources { rules, clock, chronicle: Chronicle::default(), field }))
-    }
 }

@@ -10,6 +10,7 @@ use ecs::relation::Relations;
 
 use crate::schema::*;
 use crate::support::Outcome;
+use crate::world::Arena;
 
 fn expect<T: PartialEq + Debug>(what: &str, found: T, wanted: T) -> Outcome {
     if found != wanted {

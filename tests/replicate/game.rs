@@ -106,7 +106,7 @@ world! {
         archetypes: [Guild, Item, Trap, Npc(Famous), Player(Quest, Famous, enum Mode)],
         resources: { #[ecs(transient)] mirror: Mirror, #[ecs(replicate, tracked)] weather: Weather },
         events: [
-            Spawned<Player>, Despawned<Player>, Subscribed<Player, Chasing>, Unsubscribed<Player, Chasing>,
+            Spawned<Player>, #[ecs(transient)] Despawned<Player>, Subscribed<Player, Chasing>, Unsubscribed<Player, Chasing>,
             LinkBroken<field!(Player.target)>,
         ],
     }

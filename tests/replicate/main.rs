@@ -2,6 +2,7 @@
 
 mod damage;
 mod features;
+mod forge;
 mod game;
 mod limits;
 mod network;

@@ -10,6 +10,7 @@ mod link;
 mod loops;
 mod modelling;
 mod parallel;
+mod replicate;
 mod scaling;
 #[cfg(feature = "many-systems")]
 mod schedule;
@@ -96,6 +97,8 @@ const OTHERS: &[Workload] = &[
     fixed("nearest_town", &[faster(25.0).against("hand")], |race| {
         gather::enter(nearest_town(race))
     }),
+    fixed("replicate_town", &[faster(6.0).against("umwelt")], replicate::town),
+    fixed("replicate_country", &[faster(6.0).against("umwelt")], replicate::country),
     fixed("book_insert", &[], book::insert),
     fixed("book_remove", &[], book::remove),
     fixed("book_iter_100", &[], |race| book::iterate(race, 100, 20)),

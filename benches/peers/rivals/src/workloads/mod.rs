@@ -10,6 +10,7 @@ pub mod join;
 pub mod link;
 pub mod meadow;
 pub mod payload;
+pub mod replicate;
 pub mod schedule;
 pub mod spawn;
 pub mod subset;

@@ -1,0 +1,112 @@
+#!/usr/bin/env bash
+set -euo pipefail
+
+usage() {
+    cat <<'END'
+Usage: run.sh [--verify] [--debug] [--clients N] [--ticks N] [--seed N] [--loss SHARE]
+              [--fighters N] [--listen ADDRESS]
+
+Runs the arena's server and a bot for each client, each in a process of its own, over UDP.
+
+  --loss    The share of datagrams that are lost both ways, such as 0.1. The rest are then delayed
+            by up to 120 ms, which reorders them.
+  --verify  Also kills and restarts a client, brings the world to rest, and compares every mirror
+            with the server. Fails on any difference.
+  --listen  Where the server listens, if not on a free port of 127.0.0.1. It checks no passwords.
+  --debug   Uses a debug build. Its times mean little.
+END
+}
+
+fail() {
+    echo "FAILED: $*" >&2
+    exit 1
+}
+
+verify=false profile=release clients=8 seed=1 loss=0 settings=()
+while [ $# -gt 0 ]; do
+    case $1 in
+    --verify) verify=true settings+=(--verify) ;;
+    --debug) profile=dev ;;
+    --loss)
+        [[ ${2-} =~ ^(0|0?\.[0-9]{1,6})$ ]] || fail "--loss needs a share from 0 to below 1"
+        loss=$2
+        shift
+        ;;
+    --clients | --ticks | --seed | --fighters)
+        [[ ${2-} =~ ^(0|[1-9][0-9]*)$ ]] || fail "$1 needs a number"
+        case $1 in
+        --clients) clients=$2 ;;
+        --seed) seed=$2 ;;
+        *) settings+=("$1" "$2") ;;
+        esac
+        shift
+        ;;
+    --listen)
+        settings+=("$1" "${2?--listen needs an address}")
+        shift
+        ;;
+    -h | --help) usage && exit ;;
+    *) usage >&2 && exit 2 ;;
+    esac
+    shift
+done
+
+cd "$(dirname "$0")"
+cargo build --locked --profile "$profile" --target-dir "${CARGO_TARGET_DIR:=target}"
+program=$CARGO_TARGET_DIR/${profile/dev/debug}/online
+
+log=$(mktemp)
+clean_up() {
+    # shellcheck disable=SC2046 # One word for each process.
+    { kill -KILL $(jobs -pr) || true; wait; } 2>/dev/null
+    rm -f "$log"
+}
+trap clean_up EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM
+
+# Waits for the server to write a line that matches $1.
+await_line() {
+    local running=true
+    until grep -q "$1" "$log"; do
+        $running || fail "the server ended too early"
+        kill -0 "$server" 2>/dev/null || running=false
+        sleep 0.02
+    done
+}
+
+start_bot() {
+    "$program" bot --server "$address" --account "$1" --loss "$loss" --seed "$seed" &
+    bots[$1]=$!
+}
+
+"$program" server --clients "$clients" --seed "$seed" ${settings[@]+"${settings[@]}"} >"$log" &
+server=$! bots=()
+await_line "^listening on"
+address=$(sed -n 's/^listening on //p' "$log")
+# A server that listens everywhere is reached on loopback.
+address=${address/#0.0.0.0:/127.0.0.1:}
+address=${address/#\[::\]:/[::1]:}
+echo "running $clients clients against $address"
+for ((account = 0; account < clients; account++)); do
+    start_bot "$account"
+done
+
+if $verify; then
+    await_line "^the battle begins"
+    sleep 1
+    status=0
+    { kill -KILL "${bots[0]}" && wait "${bots[0]}"; } 2>/dev/null || status=$?
+    [ "$status" = 137 ] || fail "the client of account 0 had ended before it could be killed"
+    echo "killed the client of account 0"
+    start_bot 0
+fi
+
+status=0
+wait "$server" || status=$?
+sed 1d "$log"
+[ "$status" = 0 ] || fail "the server stopped with an error"
+# A bot that is still there has lost the server's goodbye.
+for bot in "${bots[@]}"; do
+    kill -0 "$bot" 2>/dev/null || wait "$bot" || fail "a client stopped with an error"
+done

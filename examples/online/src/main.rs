@@ -1,0 +1,35 @@
+//! The arena as a game server, and bots that play on it. `run.sh` starts them all.
+
+mod bad_link;
+mod bot;
+mod census;
+mod messages;
+mod players;
+#[path = "../../arena/recruiting.rs"]
+mod recruiting;
+#[path = "../../arena/rules.rs"]
+mod rules;
+#[path = "../../arena/schema.rs"]
+mod schema;
+mod server;
+#[expect(dead_code, reason = "it has more than this example needs")]
+#[path = "../../support/mod.rs"]
+mod support;
+mod world;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Role {
+    /// Runs the arena for its clients, and prints the tick's time and each client's bytes
+    Server(server::Flags),
+    /// Plays one account from what its mirror shows
+    Bot(bot::Flags),
+}
+
+fn main() -> std::process::ExitCode {
+    support::exit_code(support::flags().and_then(|role| match role {
+        Role::Server(flags) => server::run(&flags),
+        Role::Bot(flags) => bot::run(&flags),
+    }))
+}
