@@ -59,3 +59,23 @@ pub(crate) use vectorized;
 #[cold]
 #[inline]
 pub(crate) fn unlikely() {}
+
+/// Starts to load the cache line in which a value begins. Unlike a read, it holds nothing back.
+#[cfg(feature = "replicate")]
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        if let Some(sse2) = Level::baseline().as_sse2() {
+            hint(sse2, std::ptr::from_ref(value).cast());
+        }
+    }
+    _ = value;
+}

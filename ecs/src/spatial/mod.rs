@@ -78,8 +78,6 @@ pub use self::geometry::layout::{Cell, GridLayout, MAX_CELLS};
 pub use self::geometry::position::{Point, Position};
 pub use self::grid::any_slot::AnySlot;
 pub use self::grid::per_entity::PerEntity;
-#[cfg(feature = "replicate")]
-pub(crate) use self::grid::resource::SourceOf;
 pub use self::grid::resource::{Grid, Near, Spatial};
 pub use self::index::snapshot::CellSnapshot;
 pub use self::search::api::{Occupants, Search};
@@ -89,6 +87,8 @@ pub use self::search::neighbours::{Neighbour, Neighbours};
 pub use self::search::pairs::NeighbourScratch;
 pub use self::view::cells::CellSubscription;
 pub use self::view::viewer::{ViewLimits, ViewScratch, ViewUpdate, Viewer};
+#[cfg(feature = "replicate")]
+pub(crate) use self::{geometry::z_order, grid::resource::SourceOf};
 #[doc(inline)]
 pub use crate::__grid as grid;
 

@@ -1,6 +1,7 @@
 //! All that the server keeps for one client.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::packet::Packet;
 use super::places::{Finder, Places};
@@ -10,7 +11,16 @@ use super::writer::{Pace, Source, Writer};
 use crate::AnyId;
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::{Header, Receipt, Session, Stage};
+use crate::simd::prefetch;
 use crate::spatial::{Point, Position};
+
+/// All that it takes to check an acknowledgement, which is apart so that it stays in the cache.
+#[derive(Clone, Copy)]
+pub(super) struct Listing {
+    pub(super) position: u32,
+    /// That of its session.
+    pub(super) start: u32,
+}
 
 /// Where a client looks from and what it owns, from [`Server::connect`](super::Server::connect) and
 /// [`Server::client`](super::Server::client). A change takes effect in the next tick.
@@ -24,7 +34,8 @@ pub struct Client {
     /// What has come in this tick.
     arrived: Vec<Key>,
     pace: Pace,
-    pub(super) packet: Packet,
+    /// Among the server's bytes.
+    pub(super) packet: Range<usize>,
 }
 
 impl Client {
@@ -68,6 +79,10 @@ impl Client {
         Self { id, session, receipt, view, places, arrived, pace, packet }
     }
 
+    pub(super) fn listing(&self, position: usize) -> (u64, Listing) {
+        (self.id, Listing { position: position as u32, start: self.session.start })
+    }
+
     /// Gives up its keys, before it is dropped or starts again.
     pub(super) fn release(&self, store: &mut Store) {
         self.places.keys().for_each(|key| store.release(key));
@@ -80,8 +95,11 @@ impl Client {
         (self.view.arrivals, self.view.departures, self.arrived) = Default::default();
     }
 
-    /// Keeps a receipt of this session. Returns `false` if it is from another mirror than before.
+    /// Keeps a receipt if it is of this session. Returns `false` if it is from another mirror than before.
     pub(super) fn take(&mut self, receipt: Receipt) -> bool {
+        if receipt.session != self.session {
+            return true;
+        }
         let kept = self.receipt.get_or_insert(receipt);
         if kept.joined == receipt.joined && kept.newest < receipt.newest {
             *kept = receipt;
@@ -97,9 +115,10 @@ impl Client {
     }
 
     /// Gives places to what has come into view.
-    pub(super) fn admit(&mut self, store: &mut Store, schema: &Schema, now: u32) {
+    pub(super) fn admit(&mut self, store: &mut Store, schema: &Schema) {
+        self.places.reserve(self.view.arrivals.len());
         for (entity, interest) in self.view.arrivals.drain(..) {
-            let key = store.acquire(entity, schema, now);
+            let key = store.acquire(entity, schema);
             self.places.add(key, interest);
             self.arrived.extend(schema.has_links.then_some(key));
         }
@@ -107,7 +126,19 @@ impl Client {
         self.view.arrivals.shrink_to(32);
     }
 
-    pub(super) fn write(&mut self, source: &Source, finder: &mut Finder, buffer: &mut Vec<u8>) {
+    /// Returns the length of the packet that it has written to `out`.
+    pub(super) fn write(
+        &mut self,
+        out: &mut [u8],
+        next: Option<&Self>,
+        source: &Source,
+        finder: &mut Finder,
+        buffer: &mut Vec<u8>,
+    ) -> usize {
+        for place in self.places.each(|block| block.arriving) {
+            prefetch(&source.store.entries[self.places.key(place) as usize]);
+        }
+        next.inspect(|next| next.places.prefetch_flights());
         let stage = match &self.receipt {
             Some(receipt) => {
                 self.places.land(receipt);
@@ -117,21 +148,22 @@ impl Client {
         };
         buffer.clear();
         Header { session: self.session, tick: source.now, stage }.write(buffer);
-        self.packet.begin(source.budget, buffer);
-        let Self { places, packet, pace, arrived: turned, .. } = self;
+        let packet = Packet::new(out, source.budget, buffer);
+        let Self { places, pace, arrived: turned, .. } = self;
         if source.schema.has_links {
             finder.turn_to(places, source.store.entries.len());
             turned.extend(&self.view.departures);
             turned.sort_unstable();
         }
-        let mut writer = Writer { source, places, packet, pace, finder, buffer };
+        let next = next.map_or(&[][..], |next| &next.places.blocks).iter();
+        let mut writer = Writer { source, places, packet, pace, next, finder, buffer };
         if !turned.is_empty() {
             writer.relink(turned);
             turned.clear();
             turned.shrink_to(64);
         }
         writer.fill();
-        self.packet.seal();
+        writer.packet.seal()
     }
 }
 

@@ -1,8 +1,9 @@
 //! The server's side. A tick has these phases:
 //!
-//! 1. The [`Tracker`] finds who has jumped, and the [`Store`] who has died.
+//! 1. The [`Tracker`] finds who has jumped. The [`Store`] finds who has died, and encodes all that
+//!    are in some view, once.
 //! 2. Each client updates its view, on any thread.
-//! 3. The store takes in the entities that came into a view, and encodes all that are in one, once.
+//! 3. The store takes in what has come into a view.
 //! 4. Each client reads its acknowledgement and writes its packet, on any thread.
 
 // Each uses only those before it.
@@ -29,6 +30,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 pub use self::client::Client;
+use self::client::Listing;
 pub use self::step::Replicate;
 use self::store::{Entity, Store};
 use self::tracker::Tracker;
@@ -45,10 +47,13 @@ pub struct Server {
     epoch: u32,
     tick: u32,
     clients: Vec<Client>,
-    /// Their positions, by id.
-    positions: HashMap<u64, usize>,
+    directory: HashMap<u64, Listing>,
+    /// Receipts that are checked, each with its client's position.
+    inbox: Vec<(usize, Receipt)>,
     /// How many have ever connected, by which their searches are spread over the ticks.
     connections: u32,
+    /// The latest packets, each in a room of its own.
+    bytes: Vec<u8>,
     store: Store,
     tracker: Tracker,
     /// What every client knows, in order.
@@ -66,13 +71,16 @@ impl Server {
     /// A mirror tells a server that has started again from a late packet by its `epoch`, so give
     /// each start a greater one, such as the time in seconds.
     pub fn new(epoch: u32) -> Self {
-        let (clients, positions, store, tracker, always, scratch) = Default::default();
+        let (clients, directory, inbox, bytes, store, tracker, always, scratch) =
+            Default::default();
         Self {
             epoch,
             tick: 0,
             clients,
-            positions,
+            directory,
+            inbox,
             connections: 0,
+            bytes,
             store,
             tracker,
             always,
@@ -86,23 +94,27 @@ impl Server {
     /// from: `server.connect(id).follow(player).own(player)`. One that is connected starts again.
     pub fn connect(&mut self, client: u64) -> &mut Client {
         self.disconnect(client);
-        self.positions.insert(client, self.clients.len());
         self.connections = self.connections.wrapping_add(1);
-        let session = self.next_session();
-        self.clients.push_mut(Client::new(client, self.connections, session))
+        let client = Client::new(client, self.connections, self.next_session());
+        self.directory.extend([client.listing(self.clients.len())]);
+        self.clients.push_mut(client)
     }
 
     /// Forgets a client, and returns whether it was connected. Its entities stay in the world.
     pub fn disconnect(&mut self, client: u64) -> bool {
-        let Some(at) = self.positions.remove(&client) else { return false };
+        let Some(at) = self.directory.get(&client).map(|it| it.position as usize) else {
+            return false;
+        };
+        self.read_inbox();
+        self.directory.remove(&client);
         self.clients.swap_remove(at).release(&mut self.store);
-        self.positions.extend(self.clients.get(at).map(|moved| (moved.id, at)));
+        self.directory.extend(self.clients.get(at).map(|moved| moved.listing(at)));
         true
     }
 
     /// Borrows a client, to change where it looks from or what it owns.
     pub fn client(&mut self, client: u64) -> Option<&mut Client> {
-        Some(&mut self.clients[*self.positions.get(&client)?])
+        Some(&mut self.clients[self.directory.get(&client)?.position as usize])
     }
 
     /// Takes what [`Mirror::acknowledgement`](super::Mirror::acknowledgement) gave the client. One
@@ -112,22 +124,21 @@ impl Server {
     /// If the client is not connected, or the bytes are damaged or tell of a packet that was never
     /// made. Nothing changes then.
     pub fn acknowledge(&mut self, client: u64, acknowledgement: &[u8]) -> Result<(), Error> {
-        let Some(&at) = self.positions.get(&client) else {
+        let Some(&Listing { position, start }) = self.directory.get(&client) else {
             return Err(Error::new(
                 ErrorKind::UnknownClient,
                 format_args!("client {client} is not connected"),
             ));
         };
-        let (receipt, next) = (Receipt::read(acknowledgement)?, self.next_session());
-        let client = &mut self.clients[at];
-        if receipt.session > client.session
-            || (receipt.session.epoch, receipt.newest) > (self.epoch, self.tick)
+        let (receipt, epoch) = (Receipt::read(acknowledgement)?, self.epoch);
+        if receipt.session > (Session { epoch, start })
+            || (receipt.session.epoch, receipt.newest) > (epoch, self.tick)
         {
             return Err(Error::damaged("it acknowledges a packet that was never made"));
         }
-        if receipt.session == client.session && !client.take(receipt) {
-            client.release(&mut self.store);
-            client.restart(next);
+        self.inbox.push((position as usize, receipt));
+        if self.inbox.len() > self.clients.len() {
+            self.read_inbox();
         }
         Ok(())
     }
@@ -135,12 +146,12 @@ impl Server {
     /// Each client's id and its packet from the latest tick. Send every one, and over an
     /// unreliable channel.
     pub fn packets(&self) -> impl Iterator<Item = (u64, &[u8])> {
-        self.clients.iter().filter_map(|client| Some((client.id, client.packet.bytes()?)))
+        self.clients.iter().filter_map(|client| Some((client.id, self.packet_of(client)?)))
     }
 
     /// One client's packet from the latest tick, if it was connected by then.
     pub fn packet(&self, client: u64) -> Option<&[u8]> {
-        self.find(client)?.packet.bytes()
+        self.packet_of(self.find(client)?)
     }
 
     /// How often the [`Replicate`] step has run. A load or a restore does not take it back.
@@ -161,7 +172,28 @@ impl Server {
     }
 
     fn find(&self, client: u64) -> Option<&Client> {
-        Some(&self.clients[*self.positions.get(&client)?])
+        Some(&self.clients[self.directory.get(&client)?.position as usize])
+    }
+
+    fn packet_of(&self, client: &Client) -> Option<&[u8]> {
+        self.bytes.get(client.packet.clone()).filter(|packet| !packet.is_empty())
+    }
+
+    fn read_inbox(&mut self) {
+        for nth in 0..self.inbox.len() {
+            let (at, receipt) = self.inbox[nth];
+            if !self.clients[at].take(receipt) {
+                self.clients[at].release(&mut self.store);
+                self.restart(at);
+            }
+        }
+        self.inbox.clear();
+    }
+
+    fn restart(&mut self, at: usize) {
+        let session = self.next_session();
+        self.clients[at].restart(session);
+        self.directory.extend([self.clients[at].listing(at)]);
     }
 
     fn next_session(&self) -> Session {

@@ -11,10 +11,14 @@ pub(super) fn longest_record(budget: usize) -> usize {
     (budget - MAX_HEADER - CHECKSUM) / 2 - MAX_HOP
 }
 
-#[derive(Default)]
-pub(super) struct Packet {
-    /// Longer than the budget, so that a short record can be copied before it is measured.
-    buffer: Vec<u8>,
+/// The room that a packet is written in. It is longer than the budget, so that a short record can be
+/// copied before it is measured.
+pub(super) fn room_for(budget: usize) -> usize {
+    budget + MAX_HOP + size_of::<Latest>()
+}
+
+pub(super) struct Packet<'a> {
+    buffer: &'a mut [u8],
     len: usize,
     /// Where the checksum must start at the latest.
     end: usize,
@@ -22,15 +26,22 @@ pub(super) struct Packet {
     place: usize,
 }
 
-impl Packet {
-    pub(super) fn begin(&mut self, budget: usize, header: &[u8]) {
-        self.buffer.resize(budget + MAX_HOP + size_of::<Latest>(), 0);
-        self.buffer[..header.len()].copy_from_slice(header);
-        (self.len, self.end, self.place) = (header.len(), budget - CHECKSUM, 0);
+impl<'a> Packet<'a> {
+    pub(super) fn new(buffer: &'a mut [u8], budget: usize, header: &[u8]) -> Self {
+        buffer[..header.len()].copy_from_slice(header);
+        Self { buffer, len: header.len(), end: budget - CHECKSUM, place: 0 }
     }
 
     pub(super) fn room(&self) -> usize {
         self.end - self.len
+    }
+
+    /// Lends a copy, which the compiler can see that no store to the buffer changes.
+    #[inline(always)]
+    pub(super) fn in_registers(&mut self, write: impl FnOnce(&mut Packet)) {
+        let mut copy = Packet { buffer: self.buffer, ..*self };
+        write(&mut copy);
+        (self.len, self.place) = (copy.len, copy.place);
     }
 
     /// Writes the way to a place, and returns where that ends.
@@ -70,13 +81,10 @@ impl Packet {
         self.keep(place, at + usize::from(latest.len))
     }
 
-    pub(super) fn seal(&mut self) {
+    /// Returns its length.
+    pub(super) fn seal(self) -> usize {
         let (content, rest) = self.buffer.split_at_mut(self.len);
         rest[..CHECKSUM].copy_from_slice(&checksum(content));
-        self.len += CHECKSUM;
-    }
-
-    pub(super) fn bytes(&self) -> Option<&[u8]> {
-        (self.len != 0).then(|| &self.buffer[..self.len])
+        self.len + CHECKSUM
     }
 }

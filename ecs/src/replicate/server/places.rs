@@ -9,6 +9,7 @@ use super::store::{Key, NO_KEY};
 use super::transfer::Transfer;
 use crate::bits::{WORD, bit, ones};
 use crate::replicate::wire::{HISTORY, Receipt};
+use crate::simd::prefetch;
 
 /// The urgency that an entity arrives with: more than any update gains in a tick.
 const ARRIVING: u8 = 64;
@@ -18,18 +19,23 @@ const ARRIVING: u8 = 64;
 pub(super) struct Interest {
     /// What its urgency gains in each tick that it waits.
     pub(super) weight: u8,
-    pub(super) is_owned: bool,
-    /// Whether it is there wherever it is.
-    pub(super) is_pinned: bool,
-    /// Whether it is close to the radius.
-    pub(super) is_fringe: bool,
+    pub(super) reason: Reason,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reason {
+    Owned,
+    Always,
+    Near,
+    /// Near, and close to the radius.
+    Fringe,
 }
 
 /// 64 places. Each `u64` has a bit for each.
+#[repr(C, align(64))]
 pub(super) struct Block {
     pub(super) keys: [Key; WORD],
-    /// The tick of its last record, or zero if one is due whatever has changed.
-    pub(super) sent: [u32; WORD],
+
     /// The tick of its last record that was acknowledged, or zero.
     pub(super) acked: [u32; WORD],
     /// Zero if it has nothing to send.
@@ -37,12 +43,17 @@ pub(super) struct Block {
     pub(super) weights: [u8; WORD],
     pub(super) known: u64,
     pub(super) owned: u64,
+    /// Those that are owned or always relevant.
     pub(super) pinned: u64,
     pub(super) fringe: u64,
+    /// Those with no acknowledged record.
+    pub(super) arriving: u64,
     /// Those that the client may have heard of.
     pub(super) told: u64,
     /// Those that are empty, unless the client does not know yet.
     pub(super) leaving: u64,
+    /// Those of them for which no word of that is on its way.
+    pub(super) unannounced: u64,
     /// Those with a link whose target has come or gone since their last acknowledged record.
     pub(super) relinked: u64,
     /// Those that wait for a transfer, or are in one.
@@ -53,13 +64,22 @@ pub(super) struct Block {
 
 impl Block {
     fn empty() -> Self {
-        let (known, owned, pinned, fringe, told, leaving, relinked, large, written) =
-            Default::default();
-        let (keys, sent, acked, urgency, weights) =
-            ([NO_KEY; WORD], [0; WORD], [0; WORD], [0; WORD], [0; WORD]);
+        let (
+            known,
+            owned,
+            pinned,
+            fringe,
+            arriving,
+            told,
+            leaving,
+            unannounced,
+            relinked,
+            large,
+            written,
+        ) = Default::default();
+        let (keys, acked, urgency, weights) = ([NO_KEY; WORD], [0; WORD], [0; WORD], [0; WORD]);
         Self {
             keys,
-            sent,
             acked,
             urgency,
             weights,
@@ -67,23 +87,50 @@ impl Block {
             owned,
             pinned,
             fringe,
+            arriving,
             told,
             leaving,
+            unannounced,
             relinked,
             large,
             written,
         }
     }
 
+    /// Thousands of clients do not stay in the cache from one tick to the next.
     #[inline]
-    fn describe(&mut self, place: usize, interest: Interest) {
-        let set = |mask: &mut u64, is_in: bool| {
-            *mask = *mask & !bit(place) | u64::from(is_in) << (place % WORD)
-        };
+    pub(super) fn prefetch(&self) {
+        [0, 16, 32, 48]
+            .into_iter()
+            .flat_map(|at| [&self.keys[at], &self.acked[at]])
+            .for_each(prefetch);
+        [&self.urgency, &self.weights].into_iter().for_each(prefetch);
+        [&self.known, &self.written].into_iter().for_each(prefetch);
+    }
+
+    /// They may turn out to have nothing new.
+    fn make_due(&mut self, places: u64) {
+        ones(0, places & self.known).for_each(|at| self.urgency[at] = self.urgency[at].max(1));
+    }
+
+    #[inline]
+    pub(super) fn describe(&mut self, place: usize, interest: Interest) {
         self.weights[place % WORD] = interest.weight;
-        set(&mut self.owned, interest.is_owned);
-        set(&mut self.pinned, interest.is_pinned);
-        set(&mut self.fringe, interest.is_fringe);
+        match interest.reason {
+            Reason::Near => {}
+            Reason::Fringe => self.fringe |= bit(place),
+            Reason::Always => self.pinned |= bit(place),
+            Reason::Owned => {
+                (self.pinned, self.owned) = (self.pinned | bit(place), self.owned | bit(place))
+            }
+        }
+    }
+
+    /// Takes back why these places are in the view.
+    pub(super) fn undescribe(&mut self, places: u64) {
+        [&mut self.owned, &mut self.pinned, &mut self.fringe]
+            .into_iter()
+            .for_each(|mask| *mask &= !places);
     }
 }
 
@@ -118,46 +165,49 @@ impl Places {
         self.each(|block| block.known).map(|place| self.key(place))
     }
 
+    pub(super) fn prefetch_flights(&self) {
+        self.flights.front().inspect(|it| prefetch(*it));
+        [self.flown.front(), self.flown.back()].into_iter().flatten().for_each(prefetch);
+    }
+
     pub(super) fn count_leaving(&self) -> usize {
         self.blocks.iter().map(|block| block.leaving.count_ones() as usize).sum()
+    }
+
+    /// Makes room at once for a first view and what will leave it.
+    pub(super) fn reserve(&mut self, entities: usize) {
+        if self.blocks.capacity() == 0 && entities != 0 {
+            self.blocks.reserve_exact(entities / WORD + 1);
+        }
     }
 
     pub(super) fn add(&mut self, key: Key, interest: Interest) {
         let has_room = |block: &Block| block.known | block.leaving != u64::MAX;
         let nth = self.blocks.iter().position(has_room).unwrap_or_else(|| {
-            self.blocks.reserve_exact(1 + self.blocks.len() / 8);
+            if self.blocks.len() == self.blocks.capacity() {
+                self.blocks.reserve_exact(1 + self.blocks.len() / 8);
+            }
             self.blocks.push(Block::empty());
             self.blocks.len() - 1
         });
         let block = &mut self.blocks[nth];
         let at = (block.known | block.leaving).trailing_ones() as usize;
-        (block.keys[at], block.sent[at], block.acked[at], block.urgency[at]) =
-            (key, 0, 0, ARRIVING);
+        (block.keys[at], block.acked[at], block.urgency[at]) = (key, 0, ARRIVING);
         block.known |= bit(at);
+        block.arriving |= bit(at);
         block.describe(at, interest);
-    }
-
-    #[inline]
-    pub(super) fn keep(&mut self, place: usize, interest: Interest) {
-        let block = &mut self.blocks[place / WORD];
-        let changes_hands = (block.owned & bit(place) != 0) != interest.is_owned;
-        block.describe(place, interest);
-        if changes_hands {
-            self.start_over(place);
-        }
     }
 
     /// Empties a place, and returns what was there.
     pub(super) fn remove(&mut self, place: usize) -> Key {
         self.start_over(place);
         let block = &mut self.blocks[place / WORD];
-        block.describe(
-            place,
-            Interest { weight: 0, is_owned: false, is_pinned: false, is_fringe: false },
-        );
+        block.undescribe(bit(place));
         block.known &= !bit(place);
+        block.arriving &= !bit(place);
         block.leaving |= block.told & bit(place);
-        block.urgency[place % WORD] = 0;
+        block.unannounced |= block.told & bit(place);
+        (block.urgency[place % WORD], block.weights[place % WORD]) = (0, 0);
         std::mem::replace(&mut block.keys[place % WORD], NO_KEY)
     }
 
@@ -167,13 +217,14 @@ impl Places {
         self.transfer.take_if(|transfer| transfer.place == place);
         let block = &mut self.blocks[place / WORD];
         block.acked[place % WORD] = 0;
+        block.arriving |= bit(place);
         block.large &= !bit(place);
         block.relinked &= !bit(place);
     }
 
     /// Makes a record due, and those that are on their way count for nothing.
     pub(super) fn recall(&mut self, place: usize) {
-        self.blocks[place / WORD].sent[place % WORD] = 0;
+        self.blocks[place / WORD].make_due(bit(place));
         let mut first = 0;
         for flight in &self.flights {
             if place / WORD < flight.blocks as usize {
@@ -206,13 +257,13 @@ impl Places {
             for (block, flown) in self.blocks.iter_mut().zip(self.flown.drain(..blocks as usize)) {
                 if was_delivered {
                     ones(0, flown).for_each(|at| block.acked[at % WORD] = tick);
+                    block.arriving &= !flown;
                     block.relinked &= !flown;
                     block.told &= !(flown & block.leaving);
                     block.leaving &= !flown;
                 } else {
-                    // A later record has all that this one had.
-                    ones(0, flown)
-                        .for_each(|at| block.sent[at] *= u32::from(block.sent[at] != tick));
+                    block.make_due(flown);
+                    block.unannounced |= flown & block.leaving;
                 }
             }
             if let Some(done) =
@@ -220,7 +271,9 @@ impl Places {
             {
                 let block = &mut self.blocks[done.place / WORD];
                 block.acked[done.place % WORD] = done.as_of;
+                block.arriving &= !bit(done.place);
                 block.large &= !bit(done.place);
+                block.make_due(bit(done.place));
             }
         }
         // A teleport doubles the places for a moment.
@@ -232,9 +285,7 @@ impl Places {
     /// Whether the client has acknowledged all that there was to send.
     pub(super) fn are_settled(&self) -> bool {
         let is_settled = |block: &Block| {
-            block.leaving | block.large == 0
-                && block.urgency == [0; WORD]
-                && ones(0, block.known).all(|at| block.acked[at] != 0)
+            block.arriving | block.leaving | block.large == 0 && block.urgency == [0; WORD]
         };
         self.flights.is_empty() && self.blocks.iter().all(is_settled)
     }

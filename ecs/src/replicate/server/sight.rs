@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::store::Entity;
 use super::tracker::{Space, Tracker};
-use super::view::SearchFn;
+use super::view::{Hit, SearchFn};
 use crate::bits::{WORD, ones};
 use crate::query::{Lend, Source, word_of};
 use crate::replicate::Quantise;
@@ -13,7 +13,7 @@ use crate::spatial::bounds::{Distance, GridSource, GridSourceIn, GridType};
 use crate::spatial::{Grid, Hits, Near, Point, Search, SourceOf, Spatial};
 use crate::threads::Pool;
 use crate::world::Lender;
-use crate::{HasResource, World};
+use crate::{AnyId, HasResource, World};
 
 pub(super) trait Sight<W>: Send {
     /// Brings the grid up to date.
@@ -21,7 +21,12 @@ pub(super) trait Sight<W>: Send {
 
     fn track(&self, world: &W, schema: &Schema, tracker: &mut Tracker);
 
-    fn with_search(&self, world: &W, then: &mut dyn FnMut(&SearchFn));
+    fn with_search(&self, world: &W, schema: &Schema, then: &mut dyn FnMut(&SearchFn));
+}
+
+#[inline]
+fn entity(id: impl Into<AnyId>, schema: &Schema) -> Entity {
+    Entity::of(id.into(), schema).expect("the world lists the archetypes of its grid")
 }
 
 type PointOf<G> = <SourceOf<G> as GridSource>::Point;
@@ -61,10 +66,8 @@ where
         );
         for word in 0..SourceOf::<G>::end(&view).div_ceil(WORD) {
             for slot in ones(word, word_of::<SourceOf<G>>(&view, word)) {
-                let entity = Entity::of(SourceOf::<G>::id(&tables, slot).into(), schema);
-                if let Some((entity, point)) =
-                    entity.zip(layout.place(SourceOf::<G>::read(&view, slot).0))
-                {
+                let entity = entity(SourceOf::<G>::id(&tables, slot), schema);
+                if let Some(point) = layout.place(SourceOf::<G>::read(&view, slot).0) {
                     tracker.note(
                         entity,
                         point.xyz().map(Into::into),
@@ -75,14 +78,17 @@ where
         }
     }
 
-    fn with_search(&self, world: &W, then: &mut dyn FnMut(&SearchFn)) {
+    fn with_search(&self, world: &W, schema: &Schema, then: &mut dyn FnMut(&SearchFn)) {
         let near = Near::<G>::as_it_is(W::state(world));
         then(&|centre, count, found| {
             let centre = PointOf::<G>::from_xyz(centre.map(|axis| Quantise::from_numbers(&[axis])));
             found.clear();
             self.hits.with(|hits| {
                 let hits = near.nearest_k(centre, self.radius, count, hits);
-                found.extend(hits.iter().map(|hit| (hit.id.into(), hit.dist_sq.approximate())));
+                found.extend(hits.iter().map(|hit| Hit {
+                    entity: entity(hit.id, schema),
+                    distance_sq: hit.dist_sq.approximate(),
+                }));
             });
         });
     }

@@ -157,15 +157,17 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
         server.begin(tick)?;
         let sight = self.sight.as_ref().filter(|_| !server.clients.is_empty());
         sight.inspect(|sight| sight.track(world, tick.schema, &mut server.tracker));
+
+        let encoded = server.store.encode_all(catalog, state, &server.tracker, server.tick);
         let mut look = |search: Option<&SearchFn>| match &self.rule {
             Some(rule) => rule(world, &mut |hides| server.look(tick, search, Some(hides))),
             None => server.look(tick, search, None),
         };
         match sight {
-            Some(sight) => sight.with_search(world, &mut |search| look(Some(search))),
+            Some(sight) => sight.with_search(world, tick.schema, &mut |search| look(Some(search))),
             None => look(None),
         }
-        let encoded = server.store.encode(catalog, state, server.tick);
+        let encoded = encoded.and(server.store.encode_new(catalog, state, server.tick));
         encoded.and(server.write(tick))
     }
 }

@@ -1,7 +1,9 @@
 //! The phases of a tick that need no types.
 
+use std::hint::black_box;
 use std::mem;
 
+use super::packet::room_for;
 use super::places::Finder;
 use super::settings::{MAX_KNOWN, Settings};
 use super::store::{Entity, Store};
@@ -16,6 +18,8 @@ use crate::threads::{self, Pool};
 
 /// The clients that a thread takes at once, which is work for some tens of microseconds.
 const PIECE: usize = 32;
+/// Neighbours are served in turn, so that what they all see is in the cache.
+const SORT_EVERY: u32 = 64;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -33,14 +37,34 @@ pub(super) struct Tick<'a> {
     pub(super) serial: u64,
 }
 
-fn each_client(
+fn is_worth_threads(clients: &[Client]) -> bool {
+    clients.len() > PIECE && threads::available()
+}
+
+/// `out` has a room for each client, and starts at `first` among the server's bytes.
+fn write_all(
     clients: &mut [Client],
+    (out, first): (&mut [u8], usize),
+    source: &Source,
     pool: &Pool<Scratch>,
-    work: &(dyn Fn(&mut Client, &mut Scratch) + Sync),
 ) {
-    let is_parallel = clients.len() > PIECE && threads::available();
-    threads::for_pieces(is_parallel, (clients, 0), PIECE, &|clients, _| {
-        pool.with(|scratch| clients.iter_mut().for_each(|client| work(client, scratch)));
+    let (room, half) = (room_for(source.budget), clients.len() / 2);
+    if is_worth_threads(clients) {
+        let ((front, back), (front_out, back_out)) =
+            (clients.split_at_mut(half), out.split_at_mut(half * room));
+        threads::join(
+            || write_all(front, (front_out, first), source, pool),
+            || write_all(back, (back_out, first + half * room), source, pool),
+        );
+        return;
+    }
+    pool.with(|Scratch { finder, buffer, .. }| {
+        let mut clients = clients.iter_mut();
+        for (out, start) in out.chunks_mut(room).zip((first..).step_by(room)) {
+            let Some(client) = clients.next() else { break };
+            client.packet = start
+                ..start + client.write(out, clients.as_slice().first(), source, finder, buffer);
+        }
     });
 }
 
@@ -55,10 +79,10 @@ impl Server {
             return Err(Error::new(ErrorKind::Limit, message));
         }
         if mem::replace(&mut self.is_torn, true) {
-            let session = self.next_session();
-            self.clients.iter_mut().for_each(|client| client.restart(session));
+            (0..self.clients.len()).for_each(|at| self.restart(at));
             self.store = Store::default();
         }
+        self.read_inbox();
         self.tick += 1;
         self.store.prepare(schema);
         self.tracker.begin(tables.len(), settings.longest_walk());
@@ -97,9 +121,8 @@ impl Server {
     pub(super) fn look(&mut self, tick: Tick, search: Option<&SearchFn>, hides: Option<&HideFn>) {
         let Tick { settings, schema, tables, serial } = tick;
         let is_upheaval = self.list_always(tick) | (self.serial.replace(serial) != Some(serial));
-        let Self { tick: now, clients, store, tracker, always, scratch, .. } = self;
+        let Self { tick: now, clients, directory, store, tracker, always, scratch, .. } = self;
         tracker.finish();
-        store.find_fates(tables, |entity| tracker.has_jumped(entity));
         let survey = Survey {
             now: *now,
             settings,
@@ -112,18 +135,27 @@ impl Server {
             search,
             hides,
         };
-        each_client(clients, scratch, &|client, scratch| {
-            client.view.look(&mut client.places, &survey, &mut scratch.finder, &mut scratch.view);
+        threads::for_pieces(is_worth_threads(clients), (clients, 0), PIECE, &|clients, _| {
+            // A pass of its own, so that its cache misses overlap.
+            clients.iter().for_each(|client| _ = black_box(client.view.focus_now(&survey)));
+            scratch.with(|Scratch { finder, view, .. }| {
+                clients
+                    .iter_mut()
+                    .for_each(|it| it.view.look(&mut it.places, &survey, finder, view));
+            });
         });
-        clients.iter_mut().for_each(|client| client.admit(store, schema, *now));
+        if *now % SORT_EVERY == 1 {
+            clients.sort_by_cached_key(|client| client.view.district(settings.radius));
+            directory.extend(clients.iter().enumerate().map(|(at, client)| client.listing(at)));
+        }
+        clients.iter_mut().for_each(|client| client.admit(store, schema));
     }
 
     /// Makes every packet, once the store is encoded.
     pub(super) fn write(&mut self, Tick { settings, schema, .. }: Tick) -> Result<(), Error> {
         let source = Source { now: self.tick, budget: settings.budget, schema, store: &self.store };
-        each_client(&mut self.clients, &self.scratch, &|client, scratch| {
-            client.write(&source, &mut scratch.finder, &mut scratch.buffer);
-        });
+        self.bytes.resize(self.clients.len() * room_for(settings.budget), 0);
+        write_all(&mut self.clients, (&mut self.bytes, 0), &source, &self.scratch);
         let mut overfull = None;
         for Client { id, view, .. } in &mut self.clients {
             view.departures.drain(..).for_each(|key| self.store.release(key));

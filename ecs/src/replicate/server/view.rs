@@ -3,13 +3,14 @@
 //! A search is made every few ticks, and at once after a jump. In between, entities only go: those
 //! that die, are hidden, or walk out of the radius.
 
-use super::places::{Finder, Interest, Places};
+use super::places::{Block, Finder, Interest, Places, Reason};
 use super::settings::{MAX_KNOWN, Settings};
 use super::store::{Entity, Fate, Key, Store};
 use super::tracker::{Spot, Tracker};
 use crate::AnyId;
 use crate::bits::{WORD, bit, ones};
 use crate::replicate::schema::Schema;
+use crate::spatial::z_order;
 use crate::table::Table;
 
 /// The share of the radius beyond which an entity is measured in every tick.
@@ -17,8 +18,13 @@ const FRINGE: f64 = 0.875;
 /// By how much a kind's priority is multiplied for what is closest, or is there wherever it is.
 const CLOSEST: u8 = 4;
 
-/// Lists so many of the nearest within the radius, each with its squared distance.
-pub(super) type SearchFn<'a> = dyn Fn(Spot, usize, &mut Vec<(AnyId, f64)>) + Sync + 'a;
+pub(super) struct Hit {
+    pub(super) entity: Entity,
+    pub(super) distance_sq: f64,
+}
+
+/// Lists so many of the nearest within the radius.
+pub(super) type SearchFn<'a> = dyn Fn(Spot, usize, &mut Vec<Hit>) + Sync + 'a;
 pub(super) type HideFn<'a> = dyn Fn(u64, AnyId) -> bool + Sync + 'a;
 
 /// What all clients look at in one tick.
@@ -38,10 +44,14 @@ pub(super) struct Survey<'a> {
 
 #[derive(Default)]
 pub(super) struct Scratch {
-    hits: Vec<(AnyId, f64)>,
+    hits: Vec<Hit>,
+    /// Those of the hits.
+    keys: Vec<Key>,
     pinned: Vec<(Entity, Interest)>,
     /// By block: the places that a search has found again.
     kept: Vec<u64>,
+    /// By block: those that were owned before it.
+    owned: Vec<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +75,7 @@ pub(super) struct View {
     reach: f64,
     /// How far things can move before one that is not on the fringe may be out of the radius.
     slack: f64,
+    has_fringe: bool,
     /// What the last look found to be new.
     pub(super) arrivals: Vec<(Entity, Interest)>,
     /// Whether some have to wait for places.
@@ -76,6 +87,15 @@ pub(super) struct View {
 }
 
 impl View {
+    /// Where its focus is, if that is anywhere.
+    #[inline]
+    pub(super) fn focus_now(&self, survey: &Survey) -> Option<Spot> {
+        match self.focus? {
+            Focus::Entity(id) => survey.tracker.spot(Entity::of(id, survey.schema)?),
+            Focus::Point(spot) => Some(survey.tracker.space.wrap(spot)),
+        }
+    }
+
     pub(super) fn look(
         &mut self,
         places: &mut Places,
@@ -84,13 +104,7 @@ impl View {
         scratch: &mut Scratch,
     ) {
         let Survey { settings, store, tracker, .. } = *survey;
-        let centre = match self.focus {
-            Some(Focus::Entity(id)) => {
-                Entity::of(id, survey.schema).and_then(|it| tracker.spot(it))
-            }
-            Some(Focus::Point(spot)) => Some(tracker.space.wrap(spot)),
-            None => None,
-        };
+        let centre = self.focus_now(survey);
         let moved = match (self.centre, centre) {
             (Some(before), Some(now)) => tracker.space.distance_sq(before, now).sqrt(),
             (None, Some(_)) => f64::INFINITY,
@@ -113,6 +127,13 @@ impl View {
         }
     }
 
+    /// A key by which clients that see much the same come together.
+    pub(super) fn district(&self, radius: f64) -> u64 {
+        let [x, y, _] =
+            self.centre.unwrap_or_default().map(|axis| (axis / radius * 16.0) as i64 as u32);
+        z_order::of_square([x, y])
+    }
+
     /// Returns whether an entity has jumped.
     fn drop_the_dead(&mut self, places: &mut Places, store: &Store) -> bool {
         let mut has_jumped = false;
@@ -130,6 +151,9 @@ impl View {
 
     /// Drops what is hidden or out of the radius by now.
     fn trim(&mut self, places: &mut Places, survey: &Survey) {
+        if self.slack >= 0.0 && !self.has_fringe && survey.hides.is_none() {
+            return;
+        }
         let Survey { store, tracker, .. } = *survey;
         // What a search has found at the very radius must stay.
         let limit_sq = (survey.settings.radius * (1.0 + 1e-6) + tracker.space.rounding).powi(2);
@@ -151,6 +175,7 @@ impl View {
         }
     }
 
+    #[inline]
     fn is_hidden(&self, entity: Entity, survey: &Survey) -> bool {
         survey.hides.is_some_and(|hides| {
             entity
@@ -167,46 +192,62 @@ impl View {
         scratch: &mut Scratch,
     ) {
         let Survey { settings, schema, store, .. } = *survey;
-        let Scratch { hits, pinned, kept } = scratch;
+        let Scratch { hits, keys, pinned, kept, owned } = scratch;
+        places.blocks.iter().for_each(Block::prefetch);
         self.list_pinned(survey, pinned);
         self.list_nearest(survey, hits);
-        let farthest_sq =
-            hits.iter().fold(0.0, |farthest, hit| if hit.1 > farthest { hit.1 } else { farthest });
+        let farthest_sq = hits
+            .iter()
+            .fold(0.0, |most, hit| if hit.distance_sq > most { hit.distance_sq } else { most });
         let (farthest, fringe) = (farthest_sq.sqrt(), settings.radius * FRINGE);
         self.reach = if hits.len() < settings.max_known {
             settings.radius
         } else {
             farthest.min(settings.radius)
         };
-        self.slack = settings.radius - farthest.min(fringe);
+        (self.slack, self.has_fringe) =
+            (settings.radius - farthest.min(fringe), farthest_sq > fringe * fringe);
 
+        // A pass of its own, so that its cache misses overlap.
+        keys.clear();
+        keys.extend(hits.iter().map(|hit| store.key_of(hit.entity)));
         finder.turn_to(places, store.entries.len());
         kept.clear();
         kept.resize(places.blocks.len(), 0);
-        let near = hits.iter().filter_map(|&(id, distance_sq)| {
-            let entity = Entity::of(id, schema)?;
-            let closeness = CLOSEST
-                >> (u8::from(distance_sq * 8.0 > farthest_sq)
-                    + u8::from(distance_sq * 2.0 > farthest_sq));
-            let (weight, is_fringe) =
-                (schema.kinds[entity.kind].priority * closeness, distance_sq > fringe * fringe);
-            Some((entity, Interest { weight, is_owned: false, is_pinned: false, is_fringe }))
-        });
-        pinned.iter().copied().chain(near).for_each(|(entity, interest)| {
+        owned.clear();
+        owned.extend(places.blocks.iter().map(|block| block.owned));
+        places.blocks.iter_mut().for_each(|block| block.undescribe(u64::MAX));
+        for &(entity, interest) in &*pinned {
             match finder.place(places, store.key_of(entity)) {
+                Some(place) => {
+                    kept[place / WORD] |= bit(place);
+                    places.blocks[place / WORD].describe(place, interest);
+                }
+                None => self.arrivals.push((entity, interest)),
+            }
+        }
+        for (&Hit { entity, distance_sq }, &key) in hits.iter().zip(&*keys) {
+            let halvings = u8::from(distance_sq * 8.0 > farthest_sq)
+                + u8::from(distance_sq * 2.0 > farthest_sq);
+            let weight = schema.kinds[entity.kind].priority * (CLOSEST >> halvings);
+            let interest = Interest {
+                weight,
+                reason: if distance_sq > fringe * fringe { Reason::Fringe } else { Reason::Near },
+            };
+            match finder.place(places, key) {
                 Some(place) if kept[place / WORD] & bit(place) != 0 => {}
                 Some(place) => {
                     kept[place / WORD] |= bit(place);
-                    places.keep(place, interest);
+                    places.blocks[place / WORD].describe(place, interest);
                 }
-                None if !interest.is_pinned
-                    && pinned.binary_search_by_key(&entity, |it| it.0).is_ok() => {}
+                None if pinned.binary_search_by_key(&entity, |it| it.0).is_ok() => {}
                 None => self.arrivals.push((entity, interest)),
             }
-        });
-        for (nth, kept) in kept.iter().enumerate() {
-            let gone = ones(nth, places.blocks[nth].known & !kept);
-            self.departures.extend(gone.map(|place| places.remove(place)));
+        }
+        for (nth, (kept, was_owned)) in kept.iter().zip(&*owned).enumerate() {
+            let Block { known, owned, .. } = places.blocks[nth];
+            ones(nth, kept & (was_owned ^ owned)).for_each(|place| places.start_over(place));
+            self.departures.extend(ones(nth, known & !kept).map(|place| places.remove(place)));
         }
         // This is what bounds the places of a client that acknowledges no departures.
         self.is_waiting =
@@ -220,8 +261,7 @@ impl View {
     /// What is owned or always relevant, in order.
     fn list_pinned(&mut self, survey: &Survey, pinned: &mut Vec<(Entity, Interest)>) {
         let Survey { schema, tables, .. } = *survey;
-        let interest =
-            |weight, is_owned| Interest { weight, is_owned, is_pinned: true, is_fringe: false };
+        let interest = |weight, reason| Interest { weight, reason };
         // After a restore, a dead id can come to name another entity.
         self.owned.retain(|&id| Entity::of(id, schema).is_some_and(|it| it.slot(tables).is_some()));
         let owned = self
@@ -231,18 +271,18 @@ impl View {
             .filter(|it| schema.kinds[it.kind].is_replicated);
         let always = survey.always.iter().filter(|&&entity| !self.is_hidden(entity, survey));
         pinned.clear();
-        pinned.extend(owned.map(|entity| (entity, interest(u8::MAX, true))));
+        pinned.extend(owned.map(|entity| (entity, interest(u8::MAX, Reason::Owned))));
         pinned.extend(always.map(|&entity| {
-            (entity, interest(schema.kinds[entity.kind].priority * CLOSEST, false))
+            (entity, interest(schema.kinds[entity.kind].priority * CLOSEST, Reason::Always))
         }));
         self.is_overfull = pinned.len() > MAX_KNOWN;
         pinned.truncate(MAX_KNOWN);
-        pinned.sort_unstable_by_key(|(entity, interest)| (*entity, !interest.is_owned));
+        pinned.sort_unstable_by_key(|(entity, interest)| (*entity, interest.reason));
         pinned.dedup_by_key(|it| it.0);
     }
 
     /// The nearest that the client may know. What it may not takes none of their room.
-    fn list_nearest(&self, survey: &Survey, hits: &mut Vec<(AnyId, f64)>) {
+    fn list_nearest(&self, survey: &Survey, hits: &mut Vec<Hit>) {
         hits.clear();
         let (Some(search), Some(centre)) = (survey.search, self.centre) else { return };
         let (schema, wanted) = (survey.schema, survey.settings.max_known);
@@ -250,18 +290,22 @@ impl View {
         loop {
             search(centre, asked, hits);
             let is_all = hits.len() < asked;
-            hits.retain(|&(id, _)| {
-                Entity::of(id, schema).is_some_and(|it| {
-                    schema.kinds[it.kind].is_public() && !self.is_hidden(it, survey)
-                })
-            });
+            if survey.hides.is_some()
+                || !hits.iter().all(|hit| schema.kinds[hit.entity.kind].is_public())
+            {
+                hits.retain(|hit| {
+                    schema.kinds[hit.entity.kind].is_public() && !self.is_hidden(hit.entity, survey)
+                });
+            }
             if is_all || hits.len() >= wanted {
                 break;
             }
             asked *= 2;
         }
         if hits.len() > wanted {
-            hits.select_nth_unstable_by(wanted, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+            hits.select_nth_unstable_by(wanted, |a, b| {
+                a.distance_sq.total_cmp(&b.distance_sq).then(a.entity.cmp(&b.entity))
+            });
             hits.truncate(wanted);
         }
     }

@@ -3,6 +3,8 @@
 //! A record has every part that changed since the last one that the client acknowledged. So
 //! whichever records arrive, the entity is as it was in one tick.
 
+use std::slice;
+
 use super::packet::{Packet, longest_record};
 use super::places::{Block, Finder, Places};
 use super::store::{Key, Store};
@@ -10,6 +12,7 @@ use super::transfer::Transfer;
 use crate::bits::{WORD, bit, low_bits, ones};
 use crate::replicate::schema::{Schema, parts_in};
 use crate::replicate::wire::{push_number, tag};
+use crate::simd::prefetch;
 
 /// What all clients' packets of one tick are made from.
 pub(super) struct Source<'a> {
@@ -33,8 +36,10 @@ pub(super) struct Pace {
 pub(super) struct Writer<'a> {
     pub(super) source: &'a Source<'a>,
     pub(super) places: &'a mut Places,
-    pub(super) packet: &'a mut Packet,
+    pub(super) packet: Packet<'a>,
     pub(super) pace: &'a mut Pace,
+    /// The blocks of the client that comes next.
+    pub(super) next: slice::Iter<'a, Block>,
     /// Only for a schema with links.
     pub(super) finder: &'a Finder,
     pub(super) buffer: &'a mut Vec<u8>,
@@ -75,6 +80,7 @@ impl Writer<'_> {
         if self.places.is_stalled() {
             return;
         }
+
         self.write_departures();
         self.begin_transfer();
         if now % 2 == 1 {
@@ -88,21 +94,29 @@ impl Writer<'_> {
     }
 
     fn raise_urgencies(&mut self) {
-        let Source { schema, store, .. } = *self.source;
-        let changed = store.changed.as_slice();
+        let Source { now, schema, store, .. } = *self.source;
+        let latest = store.latest.as_slice();
         for block in &mut self.places.blocks {
-            let mut gains = [0; WORD];
-            for (at, gain) in gains.iter_mut().enumerate() {
-                *gain = u8::from(changed[block.keys[at] as usize] > block.sent[at]);
+            self.next.next().inspect(|next| next.prefetch());
+            for at in ones(0, block.arriving) {
+                store
+                    .cells(&store.entries[block.keys[at] as usize])
+                    .first()
+                    .inspect(|cell| prefetch(*cell));
+            }
+            // This is also what brings their records into the cache.
+            let mut has_changed = [false; WORD];
+            for (has_changed, &key) in has_changed.iter_mut().zip(&block.keys) {
+                *has_changed = latest[key as usize].changed == now;
             }
             for at in ones(0, if schema.has_private_parts { block.owned } else { 0 }) {
-                gains[at] |= u8::from(
-                    store.entries[block.keys[at] as usize].private_changed > block.sent[at],
-                );
+                has_changed[at] |= store.entries[block.keys[at] as usize].private_changed == now;
             }
-            for (at, gain) in gains.into_iter().enumerate() {
-                block.urgency[at] =
-                    block.urgency[at].saturating_add(block.weights[at] & gain.wrapping_neg());
+            for ((urgency, weight), has_changed) in
+                block.urgency.iter_mut().zip(block.weights).zip(has_changed)
+            {
+                *urgency =
+                    urgency.saturating_add(if has_changed | (*urgency != 0) { weight } else { 0 });
             }
             ones(0, block.large).for_each(|at| block.urgency[at] = 0);
         }
@@ -110,12 +124,10 @@ impl Writer<'_> {
 
     fn write_departures(&mut self) {
         for (nth, block) in self.places.blocks.iter_mut().enumerate() {
-            for place in ones(nth, block.leaving) {
-                if block.sent[place % WORD] == 0 && self.packet.push(place, &[tag::LEAVE as u8]) {
-                    block.sent[place % WORD] = self.source.now;
-                    block.written |= bit(place);
-                }
-            }
+            let fitting = ones(nth, block.unannounced)
+                .take_while(|&place| self.packet.push(place, &[tag::LEAVE as u8]));
+            block.written = fitting.fold(0, |all, place| all | bit(place));
+            block.unannounced &= !block.written;
         }
     }
 
@@ -173,21 +185,23 @@ impl Writer<'_> {
     /// the places that are left.
     #[inline]
     fn write_latest(&mut self, nth: usize, all: u64) -> u64 {
-        let Source { now, schema, store, .. } = *self.source;
+        let Source { schema, store, .. } = *self.source;
         let (block, latest, mut due) = (&mut self.places.blocks[nth], store.latest.as_slice(), all);
         let special = block.relinked | if schema.has_private_parts { block.owned } else { 0 };
-        while due != 0 {
-            let at = due.trailing_zeros() as usize;
-            let latest = &latest[block.keys[at] as usize];
-            if special & bit(at) != 0
-                || latest.since > block.acked[at]
-                || !self.packet.push_latest(nth * WORD + at, latest)
-            {
-                break;
+        self.packet.in_registers(|packet| {
+            while due != 0 {
+                let at = due.trailing_zeros() as usize;
+                let latest = &latest[block.keys[at] as usize];
+                if special & bit(at) != 0
+                    || !(latest.since..latest.changed).contains(&block.acked[at])
+                    || !packet.push_latest(nth * WORD + at, latest)
+                {
+                    break;
+                }
+                block.urgency[at] = 0;
+                due &= due - 1;
             }
-            (block.sent[at], block.urgency[at]) = (now, 0);
-            due &= due - 1;
-        }
+        });
         block.written |= all & !due;
         due
     }
@@ -199,10 +213,7 @@ impl Writer<'_> {
         match record {
             Record::Nothing => {}
             Record::TooLong => block.large |= bit(place),
-            Record::InBuffer if self.packet.push(place, self.buffer) => {
-                block.sent[place % WORD] = self.source.now;
-                block.written |= bit(place);
-            }
+            Record::InBuffer if self.packet.push(place, self.buffer) => block.written |= bit(place),
             Record::InBuffer => return false,
         }
         block.urgency[place % WORD] = 0;
@@ -242,10 +253,10 @@ impl Writer<'_> {
                 push_number(self.buffer, target.map_or(0, |place| place as u32 + 1));
                 // The client must hear when that place is emptied, even if its entity never gets there.
                 target.inspect(|&place| self.places.blocks[place / WORD].told |= bit(place));
-            } else if self.buffer.len() + cells[part].bytes.len() > longest {
+            } else if self.buffer.len() + cells[part].bytes().len() > longest {
                 return Record::TooLong;
             } else {
-                self.buffer.extend_from_slice(&cells[part].bytes);
+                cells[part].write(self.buffer);
             }
         }
         if self.buffer.len() > longest { Record::TooLong } else { Record::InBuffer }
@@ -270,14 +281,15 @@ impl Writer<'_> {
         self.places.transfer =
             Some(Box::new(Transfer::new(place, now, self.buffer.clone(), budget)));
         let block = &mut self.places.blocks[place / WORD];
-        block.sent[place % WORD] = now;
+
         block.told |= bit(place);
         block.relinked &= !bit(place);
     }
 
     fn write_fragment(&mut self) -> bool {
         let transfer = self.places.transfer.as_mut();
-        transfer.is_some_and(|transfer| transfer.send(self.packet, self.source.now, self.buffer))
+        transfer
+            .is_some_and(|transfer| transfer.send(&mut self.packet, self.source.now, self.buffer))
     }
 }
 

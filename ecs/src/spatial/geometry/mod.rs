@@ -7,4 +7,4 @@ mod lanes;
 pub(super) mod layout;
 pub(super) mod number;
 pub(super) mod position;
-mod z_order;
+pub(crate) mod z_order;

@@ -1,7 +1,7 @@
 //! A cell's place on a Z-order curve: the bits of its indices in turn.
 
 #[inline]
-pub(super) fn of_square([x, y]: [u32; 2]) -> u64 {
+pub(crate) fn of_square([x, y]: [u32; 2]) -> u64 {
     in_twos(x) | in_twos(y) << 1
 }
 

@@ -1,0 +1,183 @@
+//! The bytes of every entity that some client knows, and when they changed. Each is encoded once a
+//! tick, for all clients.
+
+mod cell;
+mod encode;
+
+use self::cell::Cell;
+use crate::AnyId;
+use crate::id::RawId;
+use crate::replicate::schema::{Kind, Mask, Schema};
+use crate::table::Table;
+
+/// An entity, or a resource.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Entity {
+    pub(super) kind: usize,
+    pub(super) id: RawId,
+}
+
+impl Entity {
+    pub(super) const fn resource(kind: usize) -> Self {
+        Self { kind, id: RawId::from_bits(1 << 32).unwrap() }
+    }
+
+    #[inline]
+    pub(super) fn of(id: AnyId, schema: &Schema) -> Option<Self> {
+        Some(Self { kind: schema.table_with(id.archetype)?, id: id.raw })
+    }
+
+    #[inline]
+    pub(super) fn any_id(self, schema: &Schema) -> Option<AnyId> {
+        Some(AnyId { archetype: schema.kinds[self.kind].tag?, raw: self.id })
+    }
+
+    #[inline]
+    pub(super) fn slot(self, tables: &[Table]) -> Option<usize> {
+        tables.get(self.kind).map_or(Some(0), |table| table.rows.slot_of(self.id))
+    }
+}
+
+/// What the store calls an entity.
+pub(super) type Key = u32;
+/// It names nothing, and never changes.
+pub(super) const NO_KEY: Key = 0;
+
+/// What has become of an entity in this tick.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fate {
+    Stayed,
+    /// It has teleported, or left the grid.
+    Jumped,
+    Died,
+}
+
+/// An entity's latest update, which is all that most clients need.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub(super) struct Latest {
+    /// It serves a client that has acknowledged this tick or a later one.
+    pub(super) since: u32,
+    /// The tick at which a part that anyone may see last changed.
+    pub(super) changed: u32,
+    pub(super) len: u8,
+    pub(super) bytes: [u8; 23],
+}
+
+impl Latest {
+    const UNUSABLE: Self = Self { since: u32::MAX, changed: 0, len: 0, bytes: [0; 23] };
+}
+
+#[repr(align(64))]
+pub(super) struct Entry {
+    pub(super) entity: Entity,
+    tag: Option<u64>,
+    /// Its parts' first. A key stays with one kind.
+    first_cell: usize,
+    watchers: u32,
+    /// The parts that have a value.
+    pub(super) present: Mask,
+    /// Like [`Latest::changed`], for the parts that only an owner gets.
+    pub(super) private_changed: u32,
+    /// Whether a value could not be encoded. Nothing of it is sent then.
+    pub(super) is_faulty: bool,
+}
+
+#[derive(Default)]
+struct OfKind {
+    /// By id index: the generation that has a key, and that.
+    keys: Vec<(u32, Key)>,
+    free: Vec<Key>,
+}
+
+/// The first three lists are by key.
+#[derive(Default)]
+pub(super) struct Store {
+    pub(super) latest: Vec<Latest>,
+    pub(super) fates: Vec<Fate>,
+    pub(super) entries: Vec<Entry>,
+    /// Whether any has not stayed.
+    pub(super) is_disturbed: bool,
+    cells: Vec<Cell>,
+    kinds: Vec<OfKind>,
+    /// Those that have come in this tick.
+    unencoded: Vec<Key>,
+    buffer: Vec<u8>,
+}
+
+impl Store {
+    pub(super) fn prepare(&mut self, schema: &Schema) {
+        if self.entries.is_empty() {
+            self.kinds.resize_with(schema.kinds.len(), OfKind::default);
+            self.add_key(Entity::resource(0), &Kind::default());
+        }
+    }
+
+    fn add_key(&mut self, entity: Entity, kind: &Kind) -> Key {
+        let first_cell = self.cells.len();
+        self.cells.resize(first_cell + kind.parts.len(), Cell::EMPTY);
+
+        self.latest.push(Latest::UNUSABLE);
+        self.fates.push(Fate::Stayed);
+        self.entries.push(Entry {
+            entity,
+            tag: kind.tag,
+            first_cell,
+            watchers: 0,
+            present: 0,
+            private_changed: 0,
+            is_faulty: false,
+        });
+        (self.entries.len() - 1) as Key
+    }
+
+    #[inline]
+    pub(super) fn key_of(&self, Entity { kind, id }: Entity) -> Key {
+        match self.kinds[kind].keys.get(id.index as usize) {
+            Some(&(generation, key)) if generation == id.generation.get() => key,
+            _ => NO_KEY,
+        }
+    }
+
+    pub(super) fn id(&self, key: Key) -> Option<AnyId> {
+        let Entry { entity, tag, .. } = self.entries[key as usize];
+        Some(AnyId { archetype: tag?, raw: entity.id })
+    }
+
+    /// An entry's cells, and those that follow them.
+    #[inline]
+    pub(super) fn cells(&self, entry: &Entry) -> &[Cell] {
+        &self.cells[entry.first_cell..]
+    }
+
+    /// Counts one more client that knows an entity.
+    pub(super) fn acquire(&mut self, entity: Entity, schema: &Schema) -> Key {
+        let mut key = self.key_of(entity);
+        if key == NO_KEY {
+            let (kind, index) = (&schema.kinds[entity.kind], entity.id.index as usize);
+            key = self.kinds[entity.kind].free.pop().unwrap_or_else(|| self.add_key(entity, kind));
+            let keys = &mut self.kinds[entity.kind].keys;
+            keys.resize(keys.len().max(index + 1), (0, NO_KEY));
+            keys[index] = (entity.id.generation.get(), key);
+            let entry = &mut self.entries[key as usize];
+            self.cells[entry.first_cell..][..kind.parts.len()].fill(Cell::EMPTY);
+            (entry.entity, self.latest[key as usize]) = (entity, Latest::UNUSABLE);
+            self.unencoded.push(key);
+        }
+        self.entries[key as usize].watchers += 1;
+        key
+    }
+
+    pub(super) fn release(&mut self, key: Key) {
+        let Entry { entity, watchers, .. } = &mut self.entries[key as usize];
+        *watchers -= 1;
+        if *watchers == 0 {
+            let OfKind { keys, free } = &mut self.kinds[entity.kind];
+            free.push(key);
+            // Its index may have gone to another entity since.
+            if keys[entity.id.index as usize].1 == key {
+                keys[entity.id.index as usize] = (0, NO_KEY);
+            }
+        }
+    }
+}
