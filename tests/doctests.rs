@@ -23,5 +23,8 @@ mod storage {}
 #[doc = include_str!("../docs/saving.md")]
 mod saving {}
 
+#[doc = include_str!("../docs/replication.md")]
+mod replication {}
+
 #[doc = include_str!("../docs/coming-from.md")]
 mod coming_from {}

@@ -72,10 +72,10 @@ impl Client {
         self
     }
 
-    pub(super) fn new(id: u64, turn: u32, session: Session) -> Self {
+    pub(super) fn new(id: u64, session: Session) -> Self {
         let (mut view, receipt, places, arrived, pace, packet): (View, _, _, _, _, _) =
             Default::default();
-        (view.client, view.turn) = (id, turn);
+        view.client = id;
         Self { id, session, receipt, view, places, arrived, pace, packet }
     }
 

@@ -50,8 +50,7 @@ pub struct Server {
     directory: HashMap<u64, Listing>,
     /// Receipts that are checked, each with its client's position.
     inbox: Vec<(usize, Receipt)>,
-    /// How many have ever connected, by which their searches are spread over the ticks.
-    connections: u32,
+
     /// The latest packets, each in a room of its own.
     bytes: Vec<u8>,
     store: Store,
@@ -79,7 +78,7 @@ impl Server {
             clients,
             directory,
             inbox,
-            connections: 0,
+
             bytes,
             store,
             tracker,
@@ -94,8 +93,8 @@ impl Server {
     /// from: `server.connect(id).follow(player).own(player)`. One that is connected starts again.
     pub fn connect(&mut self, client: u64) -> &mut Client {
         self.disconnect(client);
-        self.connections = self.connections.wrapping_add(1);
-        let client = Client::new(client, self.connections, self.next_session());
+
+        let client = Client::new(client, self.next_session());
         self.directory.extend([client.listing(self.clients.len())]);
         self.clients.push_mut(client)
     }

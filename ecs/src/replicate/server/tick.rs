@@ -16,7 +16,8 @@ use crate::replicate::{Error, ErrorKind};
 use crate::table::Table;
 use crate::threads::{self, Pool};
 
-/// The clients that a thread takes at once, which is work for some tens of microseconds.
+/// The clients that a thread takes at once, which is work for some tens of microseconds. They
+/// search in the same ticks.
 const PIECE: usize = 32;
 /// Neighbours are served in turn, so that what they all see is in the cache.
 const SORT_EVERY: u32 = 64;
@@ -135,13 +136,13 @@ impl Server {
             search,
             hides,
         };
-        threads::for_pieces(is_worth_threads(clients), (clients, 0), PIECE, &|clients, _| {
+        threads::for_pieces(is_worth_threads(clients), (clients, 0), PIECE, &|clients, first| {
             // A pass of its own, so that its cache misses overlap.
             clients.iter().for_each(|client| _ = black_box(client.view.focus_now(&survey)));
             scratch.with(|Scratch { finder, view, .. }| {
-                clients
-                    .iter_mut()
-                    .for_each(|it| it.view.look(&mut it.places, &survey, finder, view));
+                clients.iter_mut().for_each(|it| {
+                    it.view.look((first / PIECE) as u32, &mut it.places, &survey, finder, view)
+                });
             });
         });
         if *now % SORT_EVERY == 1 {

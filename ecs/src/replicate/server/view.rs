@@ -63,13 +63,13 @@ pub(super) enum Focus {
 #[derive(Default)]
 pub(super) struct View {
     pub(super) client: u64,
-    /// Sets its searches apart from those of other clients.
-    pub(super) turn: u32,
+
     pub(super) focus: Option<Focus>,
     /// In order.
     pub(super) owned: Vec<AnyId>,
     /// Whether the last search still stands.
     pub(super) is_current: bool,
+    searched_at: u32,
     centre: Option<Spot>,
     /// Whatever lands within this would have been found.
     reach: f64,
@@ -96,8 +96,10 @@ impl View {
         }
     }
 
+    /// Clients with the same `turn` search in the same ticks.
     pub(super) fn look(
         &mut self,
+        turn: u32,
         places: &mut Places,
         survey: &Survey,
         finder: &mut Finder,
@@ -112,7 +114,8 @@ impl View {
         };
         self.centre = centre.or(self.centre);
         let has_jumped = moved > settings.longest_walk() || moved.is_infinite();
-        let is_due = survey.now.wrapping_add(self.turn).is_multiple_of(settings.search_every);
+        let is_due = survey.now.wrapping_add(turn).is_multiple_of(settings.search_every)
+            || survey.now - self.searched_at >= settings.search_every;
         let must_search = !self.is_current
             || has_jumped
             || is_due
@@ -255,7 +258,7 @@ impl View {
         if self.is_waiting {
             self.arrivals.clear();
         }
-        self.is_current = true;
+        (self.is_current, self.searched_at) = (true, survey.now);
     }
 
     /// What is owned or always relevant, in order.

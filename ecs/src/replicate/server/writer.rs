@@ -282,6 +282,7 @@ impl Writer<'_> {
             Some(Box::new(Transfer::new(place, now, self.buffer.clone(), budget)));
         let block = &mut self.places.blocks[place / WORD];
 
+        block.urgency[place % WORD] = 0;
         block.told |= bit(place);
         block.relinked &= !bit(place);
     }

@@ -12,6 +12,7 @@ enum Bytes {
 }
 
 #[derive(Clone)]
+#[repr(align(32))]
 pub struct Cell {
     bytes: Bytes,
     /// Zero if it has no value.

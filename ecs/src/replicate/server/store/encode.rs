@@ -92,7 +92,7 @@ impl Store {
         now: u32,
     ) -> Result<(), Error> {
         let entity = self.entries[key].entity;
-let (kind, encoders) = (&catalog.schema.kinds[entity.kind], &catalog.encoders[entity.kind]);
+        let (kind, encoders) = (&catalog.schema.kinds[entity.kind], &catalog.encoders[entity.kind]);
         let joined = kind
             .sets
             .iter()

@@ -71,7 +71,7 @@ impl Latest {
 #[repr(align(64))]
 pub(super) struct Entry {
     pub(super) entity: Entity,
-    tag: Option<u64>,
+
     /// Its parts' first. A key stays with one kind.
     first_cell: usize,
     watchers: u32,
@@ -85,6 +85,7 @@ pub(super) struct Entry {
 
 #[derive(Default)]
 struct OfKind {
+    tag: Option<u64>,
     /// By id index: the generation that has a key, and that.
     keys: Vec<(u32, Key)>,
     free: Vec<Key>,
@@ -108,7 +109,11 @@ pub(super) struct Store {
 impl Store {
     pub(super) fn prepare(&mut self, schema: &Schema) {
         if self.entries.is_empty() {
-            self.kinds.resize_with(schema.kinds.len(), OfKind::default);
+            self.kinds = schema
+                .kinds
+                .iter()
+                .map(|kind| OfKind { tag: kind.tag, ..OfKind::default() })
+                .collect();
             self.add_key(Entity::resource(0), &Kind::default());
         }
     }
@@ -121,7 +126,7 @@ impl Store {
         self.fates.push(Fate::Stayed);
         self.entries.push(Entry {
             entity,
-            tag: kind.tag,
+
             first_cell,
             watchers: 0,
             present: 0,
@@ -140,8 +145,8 @@ impl Store {
     }
 
     pub(super) fn id(&self, key: Key) -> Option<AnyId> {
-        let Entry { entity, tag, .. } = self.entries[key as usize];
-        Some(AnyId { archetype: tag?, raw: entity.id })
+        let entity = self.entries[key as usize].entity;
+        Some(AnyId { archetype: self.kinds[entity.kind].tag?, raw: entity.id })
     }
 
     /// An entry's cells, and those that follow them.
@@ -172,7 +177,7 @@ impl Store {
         let Entry { entity, watchers, .. } = &mut self.entries[key as usize];
         *watchers -= 1;
         if *watchers == 0 {
-            let OfKind { keys, free } = &mut self.kinds[entity.kind];
+            let OfKind { keys, free, .. } = &mut self.kinds[entity.kind];
             free.push(key);
             // Its index may have gone to another entity since.
             if keys[entity.id.index as usize].1 == key {

@@ -1,0 +1,31 @@
+use ecs::prelude::*;
+
+#[derive(Archetype)]
+#[ecs(replicate(priority = 17))]
+struct TooUrgent;
+
+#[derive(Archetype)]
+#[ecs(replicate(always, owner))]
+struct Both;
+
+#[derive(Archetype)]
+struct Fields {
+    #[ecs(replicate(steps = 0.5))]
+    misspelt: f32,
+    #[ecs(replicate(step = 0))]
+    stepless: f32,
+    #[ecs(link, replicate(step = 1))]
+    link: Option<Id<Fields>>,
+}
+
+subscription! {
+    #[ecs(replicate(priority = 2))]
+    struct Urgent;
+}
+
+ecs::relation! {
+    #[ecs(replicate)]
+    struct Knows(Fields -> Fields);
+}
+
+fn main() {}
