@@ -74,6 +74,7 @@ pub fn run(&Flags { server, account, loss, seed }: &Flags) -> Outcome {
     let mut transport = NetcodeClientTransport::new(unix_time(), login, socket)?;
     let (mut renet, mut screen) =
         (RenetClient::new(ConnectionConfig::default()), Screen::default());
+    renet.send_message(MESSAGES, HELLO);
     let (mut last_frame, mut next_thought) = (Instant::now(), 0);
     loop {
         thread::sleep(TICK / 2);

@@ -23,6 +23,10 @@ pub enum Input {
     Mirror(Census),
 }
 
+/// A client's first message, until which it is sent nothing. The last step of netcode's handshake is
+/// only repeated to an idle connection, so a client that lost it would never get in.
+pub const HELLO: &[u8] = b"!";
+
 /// The server's only message.
 pub const SHOW_YOUR_MIRROR: &[u8] = b"?";
 

@@ -93,26 +93,29 @@ impl Host {
 
     /// A new connection takes its account from an older one, which may not have timed out yet.
     fn admit(&mut self) {
+        let server = self.arena.resource_mut::<Server>();
         while let Some(event) = self.renet.get_event() {
-            let server = self.arena.resource_mut::<Server>();
-            match event {
-                ServerEvent::ClientConnected { client_id } => {
-                    let Some(account) = self.accounts.get_mut(&account_of(client_id)) else {
-                        self.renet.disconnect(client_id);
-                        continue;
-                    };
-                    if let Some(older) = account.connection.replace(client_id) {
-                        println!("account {} has connected again", account_of(client_id));
-                        self.renet.disconnect(older);
-                        server.disconnect(older);
-                    }
-                    account.logins += 1;
-                    server.connect(client_id);
-                }
-                ServerEvent::ClientDisconnected { client_id, .. } => {
-                    _ = server.disconnect(client_id)
-                }
+            if let ServerEvent::ClientDisconnected { client_id, .. } = event {
+                server.disconnect(client_id);
             }
+        }
+        for connection in self.renet.clients_id() {
+            let Some(account) = self.accounts.get_mut(&account_of(connection)) else {
+                self.renet.disconnect(connection);
+                continue;
+            };
+            if account.connection == Some(connection)
+                || self.renet.receive_message(connection, MESSAGES).is_none()
+            {
+                continue;
+            }
+            if let Some(older) = account.connection.replace(connection) {
+                println!("account {} has connected again", account_of(connection));
+                self.renet.disconnect(older);
+                server.disconnect(older);
+            }
+            account.logins += 1;
+            server.connect(connection);
         }
     }
 
