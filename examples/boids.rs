@@ -13,10 +13,11 @@ use std::process::ExitCode;
 
 use clap::{Parser, value_parser};
 use ecs::prelude::*;
+use ecs::sim::Dice;
 use ecs::spatial::{Grid, GridLayout, Hits, Near, NeighbourScratch, Search, grid};
 use glam::Vec2;
 
-use crate::support::{Outcome, Rng, flags, thread_pool};
+use crate::support::{Outcome, flags, thread_pool, unit_square};
 
 const SIGHT: f32 = 10.0;
 const PERSONAL_SPACE: f32 = 2.0;
@@ -112,13 +113,13 @@ fn fly(mut boids: query!(Boid { mut pos, mut heading, steering }), torus: Res<Gr
     });
 }
 
-fn scattered(boids: u32, mut rng: Rng) -> Outcome<Sky> {
+fn scattered(boids: u32, mut dice: Dice) -> Outcome<Sky> {
     let side = (boids as f32 * AREA_PER_BOID).sqrt();
     let layout = GridLayout::wrapping([0.0; 2], [side; 2], SIGHT)?;
     let mut sky = Sky::new(SkyResources { flock: Grid::new(layout), torus: layout, ticks_done: 0 });
     sky.spawn_batch((0..boids).map(|_| Boid {
-        pos: Vec2::new(rng.unit(), rng.unit()) * side,
-        heading: Vec2::from_angle(rng.unit() * TAU),
+        pos: unit_square(&mut dice) * side,
+        heading: Vec2::from_angle(dice.range(0.0..TAU)),
         steering: Vec2::ZERO,
     }));
     Ok(sky)
@@ -134,7 +135,7 @@ fn draw_order(headings: query!(Boid { heading }), ticks_done: Res<u32>) -> io::R
 fn run() -> Outcome {
     let flags: Flags = flags()?;
     let pool = thread_pool(flags.threads)?;
-    let mut sky = scattered(flags.boids, Rng(flags.seed))?;
+    let mut sky = scattered(flags.boids, Dice::new(flags.seed))?;
     let mut tick = match flags.all {
         true => workload![steer_by_all, fly],
         false => workload![steer.with(usize::from(flags.neighbours)), fly],

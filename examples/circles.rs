@@ -14,11 +14,12 @@ use std::time::Instant;
 
 use clap::{Parser, value_parser};
 use ecs::prelude::*;
+use ecs::sim::Dice;
 use ecs::spatial::{Grid, GridLayout, Hits, Near, NeighbourScratch, Search, Spatial, grid};
 use glam::Vec3;
 use indicatif::ProgressIterator;
 
-use crate::support::{Outcome, Rng, flags, median, thread_pool};
+use crate::support::{Outcome, flags, median, thread_pool};
 
 const RADIUS: f32 = 2.0;
 const STRENGTH: f32 = 0.52;
@@ -85,11 +86,11 @@ fn edge_for(particles: u32) -> f32 {
     (1..).find(|edge: &u32| edge.pow(3) >= particles).expect("there is a limit") as f32
 }
 
-fn scattered(particles: u32, mut rng: Rng) -> Outcome<Cube> {
+fn scattered(particles: u32, mut dice: Dice) -> Outcome<Cube> {
     let edge = edge_for(particles);
     let layout = GridLayout::cubic([0.0; 3], [edge; 3], RADIUS, [false; 3])?;
     let mut cube = Cube::new(CubeResources { space: Grid::new(layout) });
-    let mut anywhere = || Vec3::new(rng.unit(), rng.unit(), rng.unit()) * edge;
+    let mut anywhere = || Vec3::from([(); 3].map(|()| dice.range(0.0..edge)));
     cube.spawn_batch((0..particles).map(|_| Particle { pos: anywhere() }));
     Ok(cube)
 }
@@ -119,7 +120,8 @@ fn run() -> Outcome {
     let flags: Flags = flags()?;
     output::check(&None, &None, &[&flags.gif])?;
     let pool = thread_pool(flags.threads)?;
-    let (mut cube, mut tick) = (scattered(flags.particles, Rng(flags.seed))?, workload![jostle]);
+    let (mut cube, mut tick) =
+        (scattered(flags.particles, Dice::new(flags.seed))?, workload![jostle]);
 
     let (mut frames, mut tick_ms) = (Vec::new(), Vec::new());
     let mut film = |cube: &mut Cube, done: u32| {

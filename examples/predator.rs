@@ -6,6 +6,7 @@ mod biome;
 mod support;
 
 use ecs::prelude::*;
+use ecs::sim::{Clock, next_tick};
 use ecs::spatial::Grid;
 
 use crate::biome::systems::*;
@@ -18,19 +19,21 @@ world! {
     struct Sim {
         archetypes: [Creature(Grass, Grazer, Predator, Hungry)],
         groups: [Creature: Grazer],
-        resources: { #[ecs(transient)] canvas: Canvas, land: Land, grass: Food<Grass>, prey: Food<Grazer> },
+        resources: { #[ecs(transient)] canvas: Canvas, clock: Clock, land: Land, grass: Food<Grass>, prey: Food<Grazer> },
     }
 }
 
-fn build(land: Land) -> (Sim, Workload<Sim>, Vec<Species<Sim>>) {
+fn build(clock: Clock, land: Land) -> (Sim, Workload<Sim>, Vec<Species<Sim>>) {
     let grass = Grid::new(land.cells);
     let sim = Sim::new(SimResources {
         canvas: Canvas::default(),
+        clock,
         land,
         grass,
         prey: Grid::new(land.cells),
     });
     let tick = workload![
+        next_tick,
         animal::<_, Grazer, Grass>(GRAZER),
         animal::<_, Predator, Grazer>(PREDATOR),
         split,

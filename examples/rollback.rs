@@ -10,10 +10,11 @@ use clap::{Parser, value_parser};
 use ecs::Snapshot;
 use ecs::inspect::Inspect;
 use ecs::prelude::*;
+use ecs::sim::Dice;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use crate::support::{Outcome, Rng, flags};
+use crate::support::{Outcome, flags, offset};
 
 /// Plays a duel on two peers with late inputs, and compares their checksums at every tick.
 #[derive(Parser)]
@@ -187,7 +188,8 @@ impl Peer {
 
 fn play() -> Outcome {
     let Flags { ticks, lag, seed, desync } = flags()?;
-    let (ticks, mut rng, mut network) = (ticks as usize, Rng(seed), Rng(seed).with(1));
+    let (ticks, mut dice, mut network) =
+        (ticks as usize, Dice::new(seed), Dice::new(seed).of("network"));
     let mut peers = [Peer::new(lag, None), Peer::new(lag, desync.map(|tick| tick as usize))];
     // By sender: the inputs on their way, in order, each with the tick at which it arrives.
     let mut links: [VecDeque<(usize, Input)>; 2] = Default::default();
@@ -195,11 +197,11 @@ fn play() -> Outcome {
     for now in 0..ticks + usize::from(lag) {
         for (player, link) in links.iter_mut().enumerate().filter(|_| now < ticks) {
             let own = &mut peers[player].inputs[player];
-            let held = own.last().copied().filter(|_| rng.unit() < 0.85);
+            let held = own.last().copied().filter(|_| dice.chance(0.85));
             let input =
-                held.unwrap_or_else(|| Input { thrust: rng.offset(), fire: rng.unit() < 0.5 });
+                held.unwrap_or_else(|| Input { thrust: offset(&mut dice), fire: dice.chance(0.5) });
             own.push(input);
-            link.push_back((now + (network.next() % (u64::from(lag) + 1)) as usize, input));
+            link.push_back((now + network.range(0..=lag) as usize, input));
         }
         for (sender, link) in links.iter_mut().enumerate() {
             while let Some((_, input)) = link.pop_front_if(|(arrival, _)| *arrival <= now) {

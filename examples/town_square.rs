@@ -45,11 +45,11 @@ fn run() -> Outcome {
     let flags: Flags = flags()?;
     let pool = thread_pool(flags.threads)?;
     let mut zone = town::populate(flags.crowd, flags.seed)?;
-    let mut tick = workload![town::come_and_go, stroll, serve];
+    let mut tick = workload![ecs::sim::next_tick, town::come_and_go, stroll, serve];
     tick.record_timings(true);
 
     let mut audit = flags.verify.then(Audit::default);
-    let (mut tick_ms, mut totals, mut checksum) = (Vec::new(), [0_u64; 3], support::Rng(0));
+    let (mut tick_ms, mut totals, mut checksum) = (Vec::new(), [0_u64; 3], ecs::sim::Dice::new(0));
     for number in 1..=flags.ticks {
         let start = Instant::now();
         pool.install(|| tick.try_run(&mut zone))?;
@@ -62,7 +62,7 @@ fn run() -> Outcome {
                 Message::Update(id, _) => (2, id),
             };
             totals[kind] += 1;
-            checksum = checksum.with(id.to_bits() as u64).with(kind as u64);
+            checksum = checksum.of((id.to_bits() as u64, kind as u64));
         }
         if let Some(audit) = &mut audit {
             pool.install(|| audit.check(&zone))
@@ -85,7 +85,7 @@ fn run() -> Outcome {
         100.0 - 100.0 * ms / BUDGET_MS
     )?;
     writeln!(out, "messages: {} enter, {} leave, {} update", totals[0], totals[1], totals[2])?;
-    writeln!(out, "checksum {:016x}", checksum.0)?;
+    writeln!(out, "checksum {:016x}", checksum.range(0..=u64::MAX))?;
     if flags.verify {
         writeln!(out, "verified: every client's mirror matched brute force in every tick")?;
     }

@@ -31,6 +31,8 @@ pub(crate) enum Part {
     /// A value index, which is brought up to date before its reader runs.
     #[cfg_attr(not(feature = "index"), expect(dead_code))]
     Index,
+    /// The count of a system's runs in this tick, from which its dice follow.
+    Rolls,
     /// A relation.
     Pairs,
     Resource,

@@ -32,3 +32,5 @@ pub use crate::world::{
     Columns, ColumnsIn, EntityIn, Group, HasTrackedResource, IndexedLink, ListedIn, MemberIn,
     Target,
 };
+#[cfg(feature = "sim")]
+pub use crate::{sim::bounds::*, world::Roster};

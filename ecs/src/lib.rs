@@ -54,6 +54,8 @@
 //! - `inspect`: the module of that name, for printing, copying and comparing entities.
 //! - `persist`: the module of that name, for files, checksums and parcels, and serde for ids.
 //! - `replicate`: the module of that name, for mirroring a server's world on its clients.
+//! - `sim`: the module of that name, for dice, lattices, fields and timers.
+//! - `record`: the module of that name, for writing a run to Parquet.
 //! - `npz`: `persist`, with export to numpy.
 //! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
 
@@ -95,10 +97,14 @@ pub mod index;
 pub mod inspect;
 #[cfg(feature = "persist")]
 pub mod persist;
+#[cfg(feature = "record")]
+pub mod record;
 #[cfg(feature = "relation")]
 pub mod relation;
 #[cfg(feature = "replicate")]
 pub mod replicate;
+#[cfg(feature = "sim")]
+pub mod sim;
 #[cfg(feature = "spatial")]
 pub mod spatial;
 

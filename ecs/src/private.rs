@@ -27,8 +27,8 @@ pub use crate::table::{
 };
 pub use crate::workload::{Steps, step_aliasing};
 pub use crate::world::{
-    EventProbe, Events, FieldOf, Inventory, Layout, Own, PayloadOf, Place, PlainEvent, QueueOf,
-    Registry, ResourceOf, State, SubscriptionList, ValueInfo,
+    EventProbe, Events, FieldOf, Inventory, Layout, NoRoster, Own, PayloadOf, Place, PlainEvent,
+    QueueOf, Registry, ResourceOf, RosterProbe, State, SubscriptionList, ValueInfo,
 };
 #[cfg(feature = "relation")]
 pub use {

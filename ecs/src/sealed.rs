@@ -2,3 +2,6 @@
 
 /// A supertrait that no other crate can name.
 pub trait Sealed {}
+
+impl Sealed for f32 {}
+impl Sealed for f64 {}

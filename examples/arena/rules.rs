@@ -4,6 +4,7 @@ use ecs::ResChanged;
 use ecs::family;
 use ecs::prelude::*;
 use ecs::relation::{Pairs, PairsMut};
+use ecs::sim::{Clock, next_tick};
 use ecs::spatial::{Near, Search};
 use glam::Vec2;
 
@@ -14,11 +15,11 @@ use crate::world::Arena;
 const REACH: f32 = 2.0;
 const SPEED: f32 = 0.4;
 /// The ticks after which a chase is given up.
-const PATIENCE: u32 = 40;
+const PATIENCE: u64 = 40;
 
 pub fn tick() -> Workload<Arena> {
     workload![
-        advance_clock,
+        next_tick,
         escalate.every(100),
         proclaim.run_if(rules_changed),
         log_in,
@@ -39,11 +40,6 @@ pub fn tick() -> Workload<Arena> {
 }
 
 #[system]
-fn advance_clock(mut clock: ResMut<Clock>) {
-    *clock = Clock { tick: clock.tick + 1, dice: clock.dice.with(0) };
-}
-
-#[system]
 fn escalate(mut rules: ResMut<Rules>) {
     if rules.damage < 10 {
         rules.damage += 1;
@@ -57,7 +53,7 @@ fn rules_changed(rules: ResChanged<Rules>) -> bool {
 
 #[system]
 fn proclaim(clock: Res<Clock>, mut chronicle: ResMut<Chronicle>) {
-    chronicle.decrees.push(clock.tick);
+    chronicle.decrees.push(clock.tick());
 }
 
 /// An idle fighter looks around every fourth tick. It goes for whoever has hurt it most, or else for the nearest enemy.
@@ -68,7 +64,7 @@ fn choose_targets(
     (field, grudges, clock): (Near<Battlefield>, Pairs<Grudge>, Res<Clock>),
 ) {
     idle.par_for_each(|(me, pos, team, mut target, mut mode)| {
-        if AnyId::from(me).to_bits() as u32 % 4 != clock.tick % 4 {
+        if AnyId::from(me).to_bits() as u64 % 4 != clock.tick() % 4 {
             return;
         }
         let is_enemy = |other| teams.get(other) != Some(team);
@@ -76,7 +72,7 @@ fn choose_targets(
         let worst = foes.max_by_key(|(_, grudge)| grudge.damage).map(|(other, _)| other);
         let nearest = || Some(field.nearest_where(*pos, SIGHT, |hit| is_enemy(hit.slot))?.slot);
         if target.set(worst.or_else(nearest)) {
-            mode.set(Chasing { since: clock.tick });
+            mode.set(Chasing { since: clock.tick() });
         }
     });
 }
@@ -89,9 +85,9 @@ fn reconsider(
     busy.par_for_each(|(mut target, mut mode)| {
         let is_over = match mode.get() {
             Some(Mode::Chasing { since }) => {
-                target.get().is_none() || clock.tick > since + PATIENCE
+                target.get().is_none() || clock.tick() > since + PATIENCE
             }
-            Some(Mode::Fleeing { until }) => clock.tick >= until,
+            Some(Mode::Fleeing { until }) => clock.tick() >= until,
             Some(Mode::Idle) | None => true,
         };
         if is_over {
@@ -106,7 +102,7 @@ fn flee(mut chasers: query!(Walker { mut hp }, entry Mode, with Chasing), clock:
     chasers.for_each(|(hp, mut mode)| {
         if *hp < FULL_HP / 4 {
             *hp += FULL_HP / 10;
-            mode.set(Fleeing { until: clock.tick + 12 });
+            mode.set(Fleeing { until: clock.tick() + 12 });
         }
     });
 }

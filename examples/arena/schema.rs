@@ -6,7 +6,7 @@ use ecs::{family, relation};
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use crate::support::{Outcome, Rng};
+use crate::support::Outcome;
 
 pub const TEAMS: u8 = 4;
 /// How far a fighter sees.
@@ -75,7 +75,7 @@ family! {
 subscription! {
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[ecs(replicate)]
-    pub enum Mode { Idle, Chasing { #[ecs(replicate)] since: u32 }, Fleeing { until: u32 } }
+    pub enum Mode { Idle, Chasing { #[ecs(replicate)] since: u64 }, Fleeing { until: u64 } }
 
     #[ecs(replicate)]
     pub struct Burning { pub ticks_left: u8 }
@@ -118,17 +118,11 @@ impl Rules {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Clock {
-    pub tick: u32,
-    pub dice: Rng,
-}
-
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Chronicle {
     pub players_lost: u64,
     pub others_lost: u64,
     pub charges: u64,
     /// The ticks at which the rules changed.
-    pub decrees: Vec<u32>,
+    pub decrees: Vec<u64>,
 }

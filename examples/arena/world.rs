@@ -2,9 +2,10 @@
 
 use ecs::family;
 use ecs::prelude::*;
+use ecs::sim::Clock;
 
 use crate::schema::*;
-use crate::support::{Outcome, Rng};
+use crate::support::Outcome;
 
 world! {
     pub struct Arena {
@@ -19,7 +20,7 @@ impl Arena {
     pub fn empty(fighters: u32, seed: u64) -> Outcome<Self> {
         let rules = Rules { fighters, damage: 4 };
         let field = rules.field()?;
-        let clock = Clock { tick: 0, dice: Rng(seed) };
+        let clock = Clock::new(seed);
         Ok(Self::new(ArenaResources { rules, clock, chronicle: Chronicle::default(), field }))
     }
 }

@@ -6,14 +6,16 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Parser, value_parser};
-use ecs::persist::CanSave;
+use ecs::persist::{CanSave, Migration};
 use ecs::prelude::*;
+use ecs::sim::{Clock, Dice};
 use indicatif::ProgressBar;
 
 use super::output::{self, write};
-use super::pictures::{Canvas, Film, plot};
-use super::{Creature, Hungry, Land, Species};
-use crate::support::{Outcome, Rng, flags, median, thread_pool};
+use super::pictures::{Canvas, Film};
+use super::series::{self, Course};
+use super::{Creature, Land, Species};
+use crate::support::{Outcome, flags, median, thread_pool};
 
 /// Runs an ecosystem, and prints its populations, its speed and a checksum of its state.
 #[derive(Parser)]
@@ -59,34 +61,62 @@ struct Flags {
 
 /// A world that the driver can run.
 pub trait Biome:
-    HasSubscription<Creature, Hungry> + HasResource<Land> + HasResource<Canvas> + CanSave + Send
+    HasArchetype<Creature>
+    + HasResource<Clock>
+    + HasResource<Land>
+    + HasResource<Canvas>
+    + CanSave
+    + Send
 {
 }
 
 impl<
-    W: HasSubscription<Creature, Hungry> + HasResource<Land> + HasResource<Canvas> + CanSave + Send,
+    W: HasArchetype<Creature>
+        + HasResource<Clock>
+        + HasResource<Land>
+        + HasResource<Canvas>
+        + CanSave
+        + Send,
 > Biome for W
 {
 }
 
 type Built<W> = (W, Workload<W>, Vec<Species<W>>);
 
-fn start<W: Biome>(flags: &Flags, build: impl Fn(Land) -> Built<W>) -> Outcome<Built<W>> {
-    let land = Land::new(flags.creatures, flags.seed)?;
-    let (mut world, tick, species) = build(land);
+/// The land of a save from before the world had a clock.
+#[derive(serde::Deserialize, serde::Serialize)]
+struct LandWithDice {
+    creatures: u32,
+    side: f32,
+    cells: ecs::spatial::GridLayout<f32>,
+    dice: FormerDice,
+}
+
+#[derive(serde::Deserialize, serde::Serialize)]
+struct FormerDice(u64);
+
+fn start<W: Biome>(flags: &Flags, build: impl Fn(Clock, Land) -> Built<W>) -> Outcome<Built<W>> {
+    let (clock, land) = (Clock::new(flags.seed), Land::new(flags.creatures)?);
+    let (mut world, tick, species) = build(clock.clone(), land);
     if let Some(path) = &flags.load {
-        world.load_file(path)?;
+        let older =
+            Migration::new().convert("land", |LandWithDice { creatures, side, cells, .. }| Land {
+                creatures,
+                side,
+                cells,
+            });
+        older.load_file(&mut world, path)?;
         // A grid that the save lacks keeps its layout, which must be that of the saved land.
-        (world, _, _) = build(*world.resource::<Land>());
-        world.load_file(path)?;
+        (world, _, _) = build(clock, *world.resource::<Land>());
+        older.load_file(&mut world, path)?;
     } else {
-        let mut rng = Rng(flags.seed);
-        species.iter().rev().for_each(|species| (species.populate)(&mut world, &land, &mut rng));
+        let mut dice = Dice::new(flags.seed);
+        species.iter().rev().for_each(|species| (species.populate)(&mut world, &land, &mut dice));
     }
     Ok((world, tick, species))
 }
 
-pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
+pub fn run<W: Biome>(build: impl Fn(Clock, Land) -> Built<W>) -> Outcome {
     let flags: Flags = flags()?;
     output::check(&flags.load, &flags.save, &[&flags.npz, &flags.csv, &flags.plot, &flags.gif])?;
     let pool = thread_pool(flags.threads)?;
@@ -95,8 +125,9 @@ pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
     tick.record_timings(flags.timings);
 
     let census =
-        |world: &W| species.iter().map(|species| (species.count)(world)).collect::<Vec<_>>();
-    let (mut history, mut tick_ms) = (vec![census(&world)], Vec::new());
+        |world: &W| species.iter().map(|species| (species.count)(world) as f64).collect::<Vec<_>>();
+    let (mut course, mut tick_ms) =
+        (Course { seed: flags.seed, first_tick: 0, rows: vec![census(&world)] }, Vec::new());
     let mut film = flags.gif.as_ref().map(|_| Film::new(&mut world, &species));
     // It draws on stderr, and only if that is a terminal.
     let progress = ProgressBar::new(flags.ticks.into());
@@ -104,7 +135,7 @@ pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
         let start = Instant::now();
         pool.install(|| tick.try_run(&mut world))?;
         tick_ms.push(start.elapsed().as_secs_f64() * 1e3);
-        history.push(census(&world));
+        course.rows.push(census(&world));
         if let Some(film) = film.as_mut().filter(|_| flags.ticks - done <= Film::<W>::TICKS) {
             film.watch(&mut world);
         }
@@ -115,11 +146,15 @@ pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
     flags.save.as_ref().map_or(Ok(()), |path| world.save_file(path))?;
     write(&flags.npz, || {
         let mut bytes = Vec::new();
-        world.export_npz(&mut bytes)?;
+        for column in world.export_npz(&mut bytes)? {
+            eprintln!("warning: numpy has no type for `{column}`, which is left out");
+        }
         Ok(bytes)
     })?;
-    write(&flags.csv, || Ok(csv(&species, &history).into_bytes()))?;
-    write(&flags.plot, || Ok(plot(&species, &history)?.into_bytes()))?;
+    let (names, lines): (Vec<_>, Vec<_>) =
+        species.iter().map(|it| (it.name, (it.name, it.color))).unzip();
+    write(&flags.csv, || Ok(series::csv(&names, &[&course], false)))?;
+    write(&flags.plot, || series::plot(&lines, &[&course]))?;
     film.map_or(Ok(()), |film| write(&flags.gif, || film.encode()))?;
 
     let mut out = io::stdout().lock();
@@ -130,36 +165,10 @@ pub fn run<W: Biome>(build: impl Fn(Land) -> Built<W>) -> Outcome {
         writeln!(out, "{}", tick.audit(&world))?;
     }
     writeln!(out, "ticks {} on {} threads", flags.ticks, pool.current_num_threads())?;
-    for ((species, first), last) in species.iter().zip(&history[0]).zip(census(&world)) {
+    for ((species, first), last) in species.iter().zip(&course.rows[0]).zip(census(&world)) {
         writeln!(out, "{} {first} -> {last}", species.name)?;
     }
     writeln!(out, "ms/tick {:.3}", median(tick_ms))?;
-    writeln!(out, "checksum {:016x}", checksum(&world, &species))?;
+    writeln!(out, "checksum {:016x}", world.checksum()?)?;
     Ok(())
-}
-
-fn csv<W: World>(species: &[Species<W>], history: &[Vec<usize>]) -> String {
-    let names: Vec<_> = species.iter().map(|species| species.name).collect();
-    let mut text = format!("tick,{}\n", names.join(","));
-    for (tick, counts) in history.iter().enumerate() {
-        let counts: Vec<_> = counts.iter().map(usize::to_string).collect();
-        text += &format!("{tick},{}\n", counts.join(","));
-    }
-    text
-}
-
-/// Over every id, column, link and membership, in row order, and the dice.
-fn checksum<W: Biome>(world: &W, species: &[Species<W>]) -> u64 {
-    let mut hash = world.resource::<Land>().dice;
-    let creatures =
-        world.query::<query!(Creature { @id, pos, vel, energy, leader }, maybe Hungry)>();
-    for (id, pos, vel, energy, leader, hungry) in &creatures {
-        let floats = [pos.x, pos.y, vel.x, vel.y, *energy].map(|float| u64::from(float.to_bits()));
-        let rest = [id.to_bits(), creatures.id_of(leader).map_or(0, Id::to_bits), hungry.into()];
-        hash = floats.into_iter().chain(rest).fold(hash, Rng::with);
-    }
-    for (kind, species) in (0..).zip(species) {
-        (species.members)(world, &mut |id, _| hash = hash.with(kind).with(id.to_bits()));
-    }
-    hash.0
 }

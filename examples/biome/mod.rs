@@ -5,10 +5,13 @@ mod driver;
 #[path = "../support/output.rs"]
 mod output;
 mod pictures;
+#[path = "../support/series.rs"]
+mod series;
 mod species;
 pub mod systems;
 
 use ecs::prelude::*;
+use ecs::sim::Dice;
 use ecs::spatial::{GridLayout, LayoutError, grid};
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
@@ -16,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use self::driver::run;
 pub use self::pictures::Canvas;
 pub use self::species::Species;
-use crate::support::Rng;
+use crate::support::unit_square;
 
 /// Everything that lives. What it is, is the subscriptions that it has.
 #[derive(Archetype)]
@@ -63,23 +66,21 @@ pub struct Land {
     pub creatures: u32,
     pub side: f32,
     pub cells: GridLayout<f32>,
-    /// It moves on once a tick.
-    pub dice: Rng,
 }
 
 impl Land {
-    pub fn new(creatures: u32, seed: u64) -> Result<Self, LayoutError> {
+    pub fn new(creatures: u32) -> Result<Self, LayoutError> {
         let side = (creatures as f32).sqrt();
         let cells = GridLayout::wrapping([0.0; 2], [side; 2], 2.0)?;
-        Ok(Self { creatures, side, cells, dice: Rng(seed).with(0) })
+        Ok(Self { creatures, side, cells })
     }
 
     pub fn area(&self) -> f32 {
         self.creatures as f32
     }
 
-    pub fn anywhere(&self, rng: &mut Rng) -> Vec2 {
-        Vec2::new(rng.unit(), rng.unit()) * self.side
+    pub fn anywhere(&self, dice: &mut Dice) -> Vec2 {
+        unit_square(dice) * self.side
     }
 
     /// Brings a point back that is less than one side outside.

@@ -1,37 +1,9 @@
-//! The population plot and the film.
+//! The film.
 
 use ecs::prelude::*;
-use plotters::prelude::*;
 
 use super::{Creature, Land, Species, output};
 use crate::support::Outcome;
-
-/// An SVG with a line for each species.
-pub fn plot<W: World>(species: &[Species<W>], history: &[Vec<usize>]) -> Outcome<String> {
-    let mut svg = String::new();
-    let area = SVGBackend::with_string(&mut svg, (640, 320)).into_drawing_area();
-    area.fill(&WHITE)?;
-    let most = history.iter().flatten().copied().max().unwrap_or(0);
-    let mut chart = ChartBuilder::on(&area)
-        .margin(12)
-        .margin_right(24)
-        .x_label_area_size(36)
-        .y_label_area_size(64)
-        .build_cartesian_2d(0..(history.len() - 1).max(1), 0..most + most / 10 + 1)?;
-    chart.configure_mesh().max_light_lines(1).x_desc("tick").y_desc("population").draw()?;
-    for (kind, species) in species.iter().enumerate() {
-        let [red, green, blue] = species.color;
-        let style = RGBColor(red, green, blue).stroke_width(2);
-        let points = history.iter().map(|counts| counts[kind]).enumerate();
-        chart
-            .draw_series(LineSeries::new(points.step_by(history.len().div_ceil(600)), style))?
-            .label(species.name)
-            .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
-    }
-    chart.configure_series_labels().background_style(WHITE).border_style(BLACK).draw()?;
-    drop((chart, area));
-    Ok(svg)
-}
 
 /// The frame that is being drawn, a palette index to a pixel. It is no part of the simulation.
 #[derive(Default)]

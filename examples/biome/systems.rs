@@ -1,10 +1,12 @@
 //! The rules of life. A system that differs by species is generic over its subscription.
 
 use ecs::prelude::*;
+use ecs::sim::{Clock, Dice};
 use ecs::spatial::{Near, Search};
 use glam::Vec2;
 
 use super::{Creature, Food, Grass, Habits, Hungry, Land};
+use crate::support::offset;
 
 /// The energy that an animal burns in a tick while its species has its share of the land.
 const BURN: f32 = 0.5;
@@ -15,7 +17,7 @@ pub const SPLIT_FROM: f32 = 50.8;
 
 const HERD_RADIUS: f32 = 4.0;
 /// The chance that a newborn leaves its herd.
-const STRAYS: f32 = 0.05;
+const STRAYS: f64 = 0.05;
 
 /// The tufts that a unit of area can hold, and the share of the missing ones that grow in a tick.
 const GRASS_CAPACITY: f32 = 0.85;
@@ -27,7 +29,7 @@ where
     W: HasSubscription<Creature, S>
         + HasSubscription<Creature, F>
         + HasSubscription<Creature, Hungry>,
-    W: HasResource<Land> + HasResource<Food<F>>,
+    W: HasResource<Clock> + HasResource<Land> + HasResource<Food<F>>,
 {
     workload![
         (steer::<S>).with(habits),
@@ -55,14 +57,15 @@ fn rally<S: Subscription>(
 /// Everyone wanders, and whoever has fallen behind turns towards the leader.
 #[system]
 fn steer<S: Subscription>(
-    mut animals: query!(Creature { @slot, pos, mut vel, leader }, with S),
+    mut animals: query!(Creature { @id, @slot, pos, mut vel, leader }, with S),
+    dice: Dice,
     places: query!(Creature { pos }),
     land: Res<Land>,
     habits: Config<Habits>,
 ) {
-    animals.par_for_each(|(slot, &pos, vel, leader)| {
+    animals.par_for_each(|(id, slot, &pos, vel, leader)| {
         let to_leader = places.get(leader).map_or(Vec2::ZERO, |&there| land.way(pos, there));
-        let whim = land.dice.with(slot.index() as u64).offset();
+        let whim = offset(&mut dice.of(id));
         let pull = to_leader * to_leader.abs() / HERD_RADIUS.powi(2);
         let pace = if leader == Some(slot) { 0.7 } else { 1.0 };
         let heading = *vel + 0.2 * habits.speed * (whim + pull);
@@ -114,7 +117,7 @@ fn forage<S: Subscription, F: Subscription>(
 pub fn split(
     mut animals: query!(Creature { @slot, pos, vel, mut energy, leader }, without Grass),
     everyone: query!(Creature),
-    land: Res<Land>,
+    mut dice: Dice,
     mut born: Spawner<Creature, Inherit<Creature>>,
 ) {
     animals.for_each(|(slot, &pos, &vel, energy, leader)| {
@@ -122,7 +125,7 @@ pub fn split(
             && let Some(id) = everyone.id_of(slot)
         {
             *energy /= 2.0;
-            let stays = land.dice.with(id.to_bits()).unit() >= STRAYS;
+            let stays = !dice.chance(STRAYS);
             let leader = everyone.id_of(leader).filter(|_| stays);
             born.spawn_with(Creature { pos, vel: -vel, energy: *energy, leader }, Inherit(id));
         }
@@ -144,16 +147,14 @@ pub fn starve(
 #[system]
 pub fn regrow(
     grass: query!(Creature, with Grass),
-    mut land: ResMut<Land>,
+    (land, mut dice): (Res<Land>, Dice),
     mut sprouts: Spawner<Creature, Grass>,
 ) {
-    let mut rng = land.dice.with(u64::MAX);
     let missing = GRASS_CAPACITY * land.area() - grass.len() as f32;
     // The random part rounds it fairly, so that a small land regrows too.
-    for _ in 0..(GRASS_GROWTH * missing + rng.unit()) as usize {
-        sprouts.spawn_with(Creature::tuft(land.anywhere(&mut rng)), Grass);
+    for _ in 0..(GRASS_GROWTH * missing + dice.range(0.0..1.0)) as usize {
+        sprouts.spawn_with(Creature::tuft(land.anywhere(&mut dice)), Grass);
     }
-    land.dice.next();
 }
 
 #[system]

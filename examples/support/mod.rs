@@ -5,8 +5,8 @@ use std::num::NonZeroU16;
 use std::process::ExitCode;
 
 use clap::Parser;
+use ecs::sim::Dice;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use serde::{Deserialize, Serialize};
 
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -40,30 +40,12 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     values.get(values.len() / 2).copied().unwrap_or_default()
 }
 
-/// SplitMix64. A row gets a stream of its own from [`Rng::with`], so what it draws does not depend
-/// on which thread reaches it, or when.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Rng(pub u64);
+/// A point in the square from zero to one.
+pub fn unit_square(dice: &mut Dice) -> glam::Vec2 {
+    glam::vec2(dice.range(0.0..1.0), dice.range(0.0..1.0))
+}
 
-impl Rng {
-    pub fn with(self, key: u64) -> Self {
-        Self(Self(self.0 ^ key).next())
-    }
-
-    pub fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let z = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        z ^ z >> 31
-    }
-
-    /// From 0 up to, but not including, 1.
-    pub fn unit(&mut self) -> f32 {
-        (self.next() >> 40) as f32 / (1 << 24) as f32
-    }
-
-    /// A point in the square from -1 to 1.
-    pub fn offset(&mut self) -> glam::Vec2 {
-        glam::vec2(self.unit(), self.unit()) * 2.0 - 1.0
-    }
+/// A point in the square from -1 to 1.
+pub fn offset(dice: &mut Dice) -> glam::Vec2 {
+    unit_square(dice) * 2.0 - 1.0
 }

@@ -3,10 +3,11 @@
 pub mod audit;
 
 use ecs::prelude::*;
+use ecs::sim::{Clock, Dice};
 use ecs::spatial::{Grid, GridLayout, LayoutError, Near, ViewScratch, Viewer, grid};
 use glam::{Vec2, Vec3, vec2};
 
-use crate::support::Rng;
+use crate::support::{offset, unit_square};
 
 const ZONE: f32 = 4096.0;
 const CELL: f32 = 128.0;
@@ -43,26 +44,26 @@ type Everyone = grid!(Player | Npc { pos });
 world! {
     pub struct Zone {
         archetypes: [Player, Npc],
-        resources: { everyone: Everyone, rng: Rng },
+        resources: { everyone: Everyone, clock: Clock },
     }
 }
 
-fn newcomer(rng: &mut Rng) -> Player {
-    let pos = (SQUARE + (CELL - 1.0) * vec2(rng.unit(), rng.unit())).extend(2.0 * rng.unit());
-    Player { pos, vel: STEP * rng.offset(), viewer: Viewer::default(), packet: Vec::new() }
+fn newcomer(dice: &mut Dice) -> Player {
+    let pos = (SQUARE + (CELL - 1.0) * unit_square(dice)).extend(dice.range(0.0..2.0));
+    Player { pos, vel: STEP * offset(dice), viewer: Viewer::default(), packet: Vec::new() }
 }
 
 pub fn populate(crowd: u32, seed: u64) -> Result<Zone, LayoutError> {
     let everyone = Grid::new(GridLayout::bounded([0.0; 2], [ZONE; 2], CELL)?);
-    let mut rng = Rng(seed);
-    let mut zone = Zone::new(ZoneResources { everyone, rng: rng.with(1) });
-    zone.spawn_batch((0..crowd).map(|_| newcomer(&mut rng)));
+    let mut dice = Dice::new(seed);
+    let mut zone = Zone::new(ZoneResources { everyone, clock: Clock::new(seed) });
+    zone.spawn_batch((0..crowd).map(|_| newcomer(&mut dice)));
     zone.spawn_batch((0..crowd / 4).map(|n| {
         // One in sixteen keeps a stall in the square.
         let (corner, side) = if n % 16 == 0 { (SQUARE, CELL) } else { (Vec2::ZERO, ZONE) };
         Npc {
-            pos: (corner + side * vec2(rng.unit(), rng.unit())).extend(0.0),
-            vel: STEP * rng.offset(),
+            pos: (corner + side * unit_square(&mut dice)).extend(0.0),
+            vel: STEP * offset(&mut dice),
         }
     }));
     Ok(zone)
@@ -72,14 +73,14 @@ pub fn populate(crowd: u32, seed: u64) -> Result<Zone, LayoutError> {
 #[system]
 pub fn come_and_go(
     players: query!(Player { @slot }),
-    mut rng: ResMut<Rng>,
+    mut dice: Dice,
     mut leaving: Despawner<Player>,
     mut arriving: Spawner<Player>,
 ) {
     for slot in &players {
-        if rng.unit() < 0.001 {
+        if dice.chance(0.001) {
             leaving.despawn(slot);
-            arriving.spawn(newcomer(&mut rng));
+            arriving.spawn(newcomer(&mut dice));
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use ecs::prelude::*;
 use ecs::replicate::{ErrorKind, Mirror};
+use ecs::sim::Dice;
 
 use crate::forge::{busy, sealed, state};
 use crate::game::*;
-use crate::network::Dice;
 
 #[test]
 fn any_flipped_bit_or_cut_is_refused_and_changes_nothing() {
@@ -36,16 +36,16 @@ fn any_flipped_bit_or_cut_is_refused_and_changes_nothing() {
 
 #[test]
 fn a_forged_packet_is_applied_or_changes_nothing() {
-    let (mut dice, mut refused) = (Dice(1), 0);
+    let (mut dice, mut refused) = (Dice::new(1), 0);
     for _ in 0..1500 {
         let (mut pair, mut packet) = busy();
-        for _ in 0..=dice.below(3) {
-            let at = dice.below(packet.len().min(70));
-            match dice.below(4) {
+        for _ in 0..=dice.range(0..3) {
+            let at = dice.range(0..packet.len().min(70));
+            match dice.range(0..4) {
                 0 => _ = packet.remove(at),
-                1 => packet.insert(at, dice.next() as u8),
-                2 => packet[at] = dice.below(4) as u8,
-                _ => packet[at] = dice.next() as u8,
+                1 => packet.insert(at, dice.range(0..=255)),
+                2 => packet[at] = dice.range(0..4),
+                _ => packet[at] = dice.range(0..=255),
             }
         }
         let before = state(&pair);

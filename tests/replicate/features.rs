@@ -36,7 +36,7 @@ fn births_deaths_teleports_and_hiding_do_not_wait_for_a_search() {
     assert!(is_seen(&mut pair));
     pair.game.subscribe(other, Stealthy);
     assert!(!is_seen(&mut pair));
-    pair.server().client(CLIENT).unwrap().own(other);
+    pair.server().client_mut(CLIENT).unwrap().own(other);
     assert!(is_seen(&mut pair));
     pair.game.despawn(other);
     assert!(!is_seen(&mut pair));
@@ -176,7 +176,7 @@ fn what_only_an_owner_gets_comes_and_goes_with_the_entity_in_place() {
     pair.tick();
     let there = pair.local(other).unwrap();
     for owns in [true, false] {
-        let client = pair.server().client(CLIENT).unwrap();
+        let client = pair.server().client_mut(CLIENT).unwrap();
         _ = if owns { client.own(other) } else { client.disown(other) };
         pair.tick();
         assert_eq!(pair.screen.get(there).unwrap().purse[0], u8::from(owns));
@@ -325,4 +325,54 @@ fn after_a_panic_in_a_rule_every_client_starts_again() {
     *pair.game.resource_mut() = Weather::Clear;
     pair.tick();
     assert_eq!((pair.screen.count::<Player>(), pair.local(stays).is_some()), (2, true));
+}
+
+#[test]
+fn teleports_in_a_crowd_do_not_wait_for_acknowledgements() {
+    let mut pair = Pair::new(replicate().max_known(100).search_every(1000));
+    for corner in [[10.0; 2], [50.0; 2], [90.0; 2]] {
+        pair.game.spawn_batch((0..120).map(|_| player_at(corner)));
+    }
+    pair.ticks(12);
+    for corner in [[10.0; 2], [90.0; 2], [50.0; 2]] {
+        let me = pair.me;
+        put(&mut pair, me, corner);
+        pair.packet();
+        assert_eq!(pair.server().view(CLIENT).count(), 100);
+        assert!(pair.server().sees(CLIENT, me) && pair.server().owns(CLIENT, me));
+    }
+}
+
+#[test]
+fn a_restored_mirror_keeps_no_ghosts() {
+    let mut pair = rare_searches();
+    let doomed = pair.game.spawn(player_at([55.0; 2]));
+    pair.tick();
+    let before = pair.screen.snapshot();
+    pair.game.despawn(doomed);
+    pair.ticks(2);
+    pair.screen.restore(&before);
+    pair.ticks(2);
+    assert_eq!(pair.screen.count::<Player>(), 1);
+}
+
+#[test]
+fn a_late_packet_misleads_no_mirror_that_was_reset() {
+    let mut pair = Pair::new(replicate());
+    let first = pair.packet();
+    pair.deliver(&first);
+    pair.game.spawn(player_at([55.0; 2]));
+    pair.ticks(3);
+    Mirror::reset(&mut pair.screen);
+    pair.deliver(&first);
+    pair.ticks(3);
+    assert_eq!(pair.screen.count::<Player>(), 2);
+
+    let (late, me) = (pair.packet(), pair.me);
+    *pair.server() = Server::new(0);
+    pair.server().connect(CLIENT).follow(me);
+    Mirror::reset(&mut pair.screen);
+    assert!(!Mirror::apply(&mut pair.screen, &late).unwrap());
+    pair.tick();
+    assert_eq!(pair.screen.count::<Player>(), 2);
 }

@@ -2,10 +2,10 @@
 
 use ecs::prelude::*;
 use ecs::replicate::{ErrorKind, Mirror, Replicate, Server};
+use ecs::sim::Dice;
 use ecs::spatial::{Grid, GridLayout, grid};
 
 use crate::game::*;
-use crate::network::Dice;
 
 #[derive(Archetype)]
 struct Walker {
@@ -22,9 +22,9 @@ world! { struct Window { archetypes: [Walker], resources: { mirror: Mirror } } }
 fn country(walkers: usize) -> (Country, Replicate<Country>, Vec<Id<Walker>>) {
     let land = Grid::new(GridLayout::bounded([0.0; 2], [4096.0; 2], 128.0).unwrap());
     let (mut country, mut dice) =
-        (Country::new(CountryResources { land, server: Server::new(1) }), Dice(1));
+        (Country::new(CountryResources { land, server: Server::new(1) }), Dice::new(1));
     let ids = country.spawn_batch(
-        (0..walkers).map(|_| Walker { pos: [0; 3].map(|_| 3000.0 + 100.0 * dice.unit()) }),
+        (0..walkers).map(|_| Walker { pos: [0; 3].map(|_| 3000.0 + 100.0 * dice.range(0.0..1.0)) }),
     );
     (country, Replicate::new().near::<Land>(256.0), ids)
 }
@@ -131,12 +131,12 @@ fn a_large_value_arrives_whole_beside_the_small_ones() {
     let diary: Vec<u8> = (0..255 << 10).map(|nth: u32| (nth % 251) as u8).collect();
     let (me, author) =
         (pair.me, pair.game.spawn(Player { diary: diary.clone(), ..player_at([55.0; 2]) }));
-    let mut dice = Dice(3);
+    let mut dice = Dice::new(3);
     for tick in 1.. {
         assert!(tick < 600);
         *pair.game.get_mut(me).unwrap().hp = tick;
         let packet = pair.packet();
-        if !dice.percent(10) {
+        if !dice.chance(0.1) {
             pair.deliver(&packet);
             assert_eq!(*pair.seen(me).hp, tick);
         }
@@ -155,7 +155,7 @@ fn past_the_limit_the_error_names_the_field_and_the_rest_goes_on() {
     *pair.game.get_mut(author).unwrap().diary = vec![0; 257 << 10];
     (*pair.game.get_mut(author).unwrap().hp, *pair.game.get_mut(me).unwrap().hp) = (1, 1);
     let error = pair.step.run(&mut pair.game).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Limit);
+    assert_eq!((error.kind(), error.entity()), (ErrorKind::Limit, Some(author.into())));
     assert_eq!(
         error.to_string(),
         "`Player.diary` of Player#1v1 cannot be sent: an entity or a resource replicates at most 256 KiB"
@@ -204,12 +204,12 @@ fn a_client_takes_under_16_kb_whether_it_answers_or_not() {
     let held = |clients: u64, answers: bool| {
         let (mut country, mut step, ids) = country(600);
         let (mut windows, mut dice): (Vec<_>, _) =
-            ((0..clients).map(|_| window()).collect(), Dice(2));
+            ((0..clients).map(|_| window()).collect(), Dice::new(2));
         (0..clients)
             .for_each(|client| _ = country.resource_mut::<Server>().connect(client).follow(ids[0]));
         for _ in 0..150 {
             walk(&mut country);
-            country.get_mut(ids[0]).unwrap().pos[1] = 3000.0 + 100.0 * dice.unit();
+            country.get_mut(ids[0]).unwrap().pos[1] = 3000.0 + 100.0 * dice.range(0.0..1.0);
             step.run(&mut country).unwrap();
             (0..)
                 .zip(&mut windows)
@@ -230,4 +230,18 @@ fn a_client_takes_under_16_kb_whether_it_answers_or_not() {
 #[should_panic = "a budget is from 128 to 65535 bytes, not 127"]
 fn a_budget_that_is_too_small_is_refused() {
     _ = replicate().budget(127);
+}
+
+#[test]
+fn what_is_owned_goes_first_among_large_records() {
+    let mut pair = Pair::new(replicate());
+    pair.game.spawn_batch((0..15).map(|_| player_at([55.0; 2])));
+    for tick in 1..100 {
+        let len = if tick % 7 == 0 { 1 } else { 500 };
+        pair.game
+            .query_mut::<query!(Player { mut diary })>()
+            .for_each(|mut diary| *diary = vec![tick; len]);
+        pair.tick();
+        assert_eq!(pair.seen(pair.me).diary[0], tick);
+    }
 }

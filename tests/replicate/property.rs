@@ -5,10 +5,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use ecs::prelude::*;
 use ecs::replicate::{Mirror, Server};
+use ecs::sim::Dice;
 use proptest::prelude::*;
 
 use crate::game::*;
-use crate::network::{Dice, Faults, Wire};
+use crate::network::{Faults, Wire};
 use crate::oracle::{self, Census, Outlook};
 
 /// The first bytes of a mark say who may see it.
@@ -75,7 +76,7 @@ impl Run {
             tick: workload![step],
             remotes: (0..clients).map(remote).collect(),
             past: vec![Default::default()],
-            dice: Dice(case.seed),
+            dice: Dice::new(case.seed),
             marks: 0,
             save: None,
             bytes: DefaultHasher::new(),
@@ -94,26 +95,26 @@ impl Run {
     }
 
     fn spot(&mut self) -> [f32; 2] {
-        [self.dice.unit() * SIDE, self.dice.unit() * SIDE]
+        [self.dice.range(0.0..1.0) * SIDE, self.dice.range(0.0..1.0) * SIDE]
     }
 
     fn some_player(&mut self) -> Option<Id<Player>> {
-        self.dice.pick(&Vec::from_iter(&self.game.query::<query!(Player { @id })>()))
+        self.dice.choose(Vec::from_iter(&self.game.query::<query!(Player { @id })>()))
     }
 
     fn some_body(&mut self) -> Option<Body> {
-        self.dice.pick(&Vec::from_iter(&self.game.query::<query!(Body { @id })>()))
+        self.dice.choose(Vec::from_iter(&self.game.query::<query!(Body { @id })>()))
     }
 
     fn some_entity(&mut self) -> Option<AnyId> {
-        self.dice.pick(&Vec::from_iter(
+        self.dice.choose(Vec::from_iter(
             &self.game.query::<query!(Player | Npc | Trap | Item | Guild { @id })>(),
         ))
     }
 
     fn spawn(&mut self) {
         let (pos, name, player) = (self.spot(), self.mark(NAME), self.some_player());
-        match self.dice.below(12) {
+        match self.dice.range(0..12) {
             0 => _ = self.game.spawn(Trap { pos }),
             1 => _ = self.game.spawn(Item { name }),
             2 if self.game.count::<Guild>() < 3 => {
@@ -129,9 +130,11 @@ impl Run {
     }
 
     fn refocus(&mut self, at: usize) {
-        let (spot, player) = (self.spot(), self.some_player().filter(|_| self.dice.percent(80)));
-        let (remote, client) =
-            (&mut self.remotes[at], self.game.resource_mut::<Server>().client(at as u64).unwrap());
+        let (spot, player) = (self.spot(), self.some_player().filter(|_| self.dice.chance(0.8)));
+        let (remote, client) = (
+            &mut self.remotes[at],
+            self.game.resource_mut::<Server>().client_mut(at as u64).unwrap(),
+        );
         remote.follows = player.map(AnyId::from);
         if let Some(player) = player {
             client.follow(player).own(player);
@@ -151,14 +154,14 @@ impl Run {
     fn change_a_player(&mut self) {
         let Some(id) = self.some_player() else { return };
         let (spot, target, mark, number) =
-            (self.spot(), self.some_body(), self.mark(OWNERS), self.dice.next());
+            (self.spot(), self.some_body(), self.mark(OWNERS), self.dice.range(0..=u64::MAX));
         let mut row = self.game.get_mut(id).unwrap();
-        match self.dice.below(24) {
+        match self.dice.range(0..24) {
             0..4 => *row.hp = number as u16,
             4..6 => *row.purse = mark,
             6..10 => _ = row.target.set(target),
             10 => *row.pos = spot,
-            11 => *row.diary = vec![number as u8; self.dice.below(3 * self.case.budget)],
+            11 => *row.diary = vec![number as u8; self.dice.range(0..3 * self.case.budget)],
             12..14 => row.diary.clear(),
             14..17 => _ = self.game.subscribe(id, Chasing { since: number as u32, patience: 1 }),
             17..19 => _ = self.game.subscribe(id, Idle),
@@ -170,34 +173,35 @@ impl Run {
 
     fn play(&mut self) {
         for pos in &mut self.game.query_mut::<query!(Npc { mut pos })>() {
-            pos.iter_mut().for_each(|axis| *axis += (self.dice.unit() - 0.5) * 4.0);
+            pos.iter_mut().for_each(|axis| *axis += (self.dice.range(0.0..1.0) - 0.5) * 4.0);
         }
         for mut pos in &mut self.game.query_mut::<query!(Player { mut pos })>() {
-            if self.dice.percent(50) {
-                pos[self.dice.below(2)] += (self.dice.unit() - 0.5) * 6.0;
+            if self.dice.chance(0.5) {
+                pos[self.dice.range(0..2)] += (self.dice.range(0.0..1.0) - 0.5) * 6.0;
             }
         }
-        (0..self.dice.below(6)).for_each(|_| self.change_a_player());
-        let (Some(entity), at) = (self.some_entity(), self.dice.below(self.remotes.len())) else {
+        (0..self.dice.range(0..6)).for_each(|_| self.change_a_player());
+        let (Some(entity), at) = (self.some_entity(), self.dice.range(0..self.remotes.len()))
+        else {
             return;
         };
         let (remote, server) = (&mut self.remotes[at], self.game.resource_mut::<Server>());
-        match self.dice.below(200) {
+        match self.dice.range(0..200) {
             0..45 => self.spawn(),
             45..70 => _ = self.game.despawn(entity),
             70..95 => self.toggle(entity, Stealthy),
             95..105 => self.toggle(entity, Famous),
             105..120 => {
-                server.client(at as u64).unwrap().own(entity);
+                server.client_mut(at as u64).unwrap().own(entity);
                 remote.outlook.owned.insert(entity);
             }
             120..135 => {
                 let owned = remote.outlook.owned.pop_first().unwrap_or(entity);
-                server.client(at as u64).unwrap().disown(owned);
+                server.client_mut(at as u64).unwrap().disown(owned);
             }
             135..140 => self.refocus(at),
             140..150 => *self.game.resource_mut() = Weather::Rain { litres: self.marks },
-            150 => remote.outage = self.dice.below(90),
+            150 => remote.outage = self.dice.range(0..90),
             151 => {
                 (remote.screen, remote.shown_at, remote.down) =
                     (screen(), BTreeMap::new(), Wire::default())
@@ -237,7 +241,7 @@ impl Run {
             remote.check_bytes(packet, &all, now);
             remote.outage = remote.outage.saturating_sub(1);
             let faults =
-                Faults { lost: if remote.outage > 0 { 100 } else { faults.lost }, ..faults };
+                Faults { lost: if remote.outage > 0 { 1.0 } else { faults.lost }, ..faults };
             remote.down.send(packet, faults, &mut self.dice);
             for packet in remote.down.receive() {
                 if Mirror::apply(&mut remote.screen, &packet).unwrap() {
@@ -335,8 +339,11 @@ impl Remote {
 }
 
 fn cases() -> impl Strategy<Value = Case> {
-    let faults = (0..60_usize, 0..30_usize, 0..12_usize)
-        .prop_map(|(lost, repeated, delay)| Faults { lost, repeated, delay });
+    let faults = (0.0..0.6, 0.0..0.3, 0..12_usize).prop_map(|(lost, repeated, delay)| Faults {
+        lost,
+        repeated,
+        delay,
+    });
     let (budget, max_known) =
         (prop_oneof![128..200_usize, 200..1500_usize], prop_oneof![0..12_usize, Just(256)]);
     (any::<u64>(), faults, budget, max_known, 1..10_u32, any::<bool>()).prop_map(
@@ -368,7 +375,7 @@ proptest! {
 
 #[test]
 fn the_bytes_are_the_same_at_any_thread_count() {
-    let faults = Faults { lost: 10, repeated: 5, delay: 1 };
+    let faults = Faults { lost: 0.1, repeated: 0.05, delay: 1 };
     let case = Case { seed: 5, faults, budget: 1200, max_known: 6, search_every: 3, wraps: false };
     let on = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

@@ -55,7 +55,29 @@ pub enum Loose {
     Nothing,
 }
 
+/// It rejects the sample by which its shape is found.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Picky(String);
+
+impl TryFrom<String> for Picky {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        (name.len() != 1).then_some(Self(name)).ok_or("too short")
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Named<T> {
+    name: Picky,
+    content: T,
+}
+
 schemas! {
+    named { #[ecs(replicate)] it: Named<u32> }
+    named_otherwise { #[ecs(replicate)] it: Named<i32> }
+    named_recursive { #[ecs(replicate)] it: Named<Tree> }
     base { #[ecs(replicate)] pub hp: u16, #[ecs(replicate(step = 0.5))] pub pos: glam::Vec2, #[ecs(replicate)] pub order: Order<u8> }
     reordered { pub own: u8, #[ecs(replicate)] pub order: Order<u8>, #[ecs(replicate(step = 1.0 / 2.0))] pub pos: [f64; 2], #[ecs(replicate)] pub hp: u16 }
     retyped { #[ecs(replicate)] hp: i16, #[ecs(replicate(step = 0.5))] pos: glam::Vec2, #[ecs(replicate)] order: Order<u8> }
@@ -87,6 +109,13 @@ fn another_schema_is_refused_with_where_to_look() {
         (Mirror::apply(&mut finer::both(), &sample()), "`Unit.pos`"),
         (Mirror::apply(&mut deep::both(), &sample()), "`Unit.order`"),
         (Mirror::apply(&mut fewer::both(), &sample()), "what only the server has"),
+        (
+            Mirror::apply(
+                &mut named_otherwise::both(),
+                &named::packet(Default::default()).unwrap(),
+            ),
+            "`Unit.it`",
+        ),
     ];
     for (result, suspect) in refusals {
         let error = result.unwrap_err();
@@ -98,6 +127,10 @@ fn another_schema_is_refused_with_where_to_look() {
 #[test]
 fn a_type_that_cannot_be_decoded_safely_is_refused_at_once() {
     let refusals = [
+        (
+            named_recursive::packet(Default::default()),
+            "`Unit.it` cannot be replicated: its type contains itself",
+        ),
         (
             recursive::packet(Default::default()),
             "`Unit.tree` cannot be replicated: its type contains itself",
@@ -132,6 +165,6 @@ fn version_1_has_these_bytes() {
     );
     assert_eq!(
         hex(&world.resource::<Mirror>().acknowledgement().unwrap()),
-        "8101000000010000000000000000000018335b66"
+        "8101000000010000010000000000000000ab3873d6"
     );
 }

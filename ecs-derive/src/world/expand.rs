@@ -55,6 +55,11 @@ false => own(path),
 });
 listed.chain([own(&entry.path)]).collect::<Vec<_>>()
 });
+    let rosters = world
+        .resources
+        .iter()
+        .flatten()
+        .map(|it| roster_probe(library, &it.ty, &quote!(IS_ROSTER)));
     let observes = !(world.events.is_empty() && world.relations.is_empty());
     let tracked = world.resources.iter().flatten().filter(|it| it.keeping.tracked).map(
         |Resource { ty, .. }| {
@@ -85,7 +90,7 @@ listed.chain([own(&entry.path)]).collect::<Vec<_>>()
             impl #private::Layout for #ident {
                 type Store = #store;
                 type Loans<'__w> = #loans<'__w>;
-                const WATCHED: ::core::primitive::bool = #observes #(| #watched)*;
+                const WATCHED: ::core::primitive::bool = #observes #(| #watched)* #(| #rosters)*;
 
                 #[inline(always)]
                 fn state(__world: &Self) -> &#private::State<Self> {
@@ -114,6 +119,15 @@ listed.chain([own(&entry.path)]).collect::<Vec<_>>()
             #inventory
         };
     }
+}
+
+fn roster_probe(library: &Library, resource: &syn::Type, item: &TokenStream) -> TokenStream {
+    let private = library.private_at(resource.span());
+    quote_spanned!(generated(resource.span())=> {
+        #[allow(unused_imports)]
+        use #private::NoRoster as _;
+        #private::RosterProbe::<#resource>::#item
+    })
 }
 
 fn has_enum(archetype: &Archetype) -> bool {
@@ -269,7 +283,8 @@ fn registration(library: &Library, world: &World) -> TokenStream {
     };
     for Resource { name, ty, keeping, .. } in world.resources.iter().flatten() {
         let info = info(name.unraw().to_string(), keeping);
-        calls.extend(quote!(__registry.resource::<#ty>(#info);));
+        let register = roster_probe(library, ty, &quote!(register(__registry)));
+        calls.extend(quote!(__registry.resource::<#ty>(#info); #register;));
     }
     for Event { ty: event, keeping } in &world.events {
         let (private, info) = (library.private_at(event.span()), info(text(event), keeping));

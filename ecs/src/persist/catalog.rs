@@ -39,9 +39,10 @@ pub(super) struct Catalog<W: Layout> {
 }
 
 fn record_names(record: &RecordEntry) -> Names {
-    let (name, aliases) = record.names;
-    let name = name.map_or_else(|| record.label.name(), str::to_owned);
-    [name].into_iter().chain(aliases.iter().map(|&alias| alias.to_owned())).collect()
+    [record.saved_name()]
+        .into_iter()
+        .chain(record.names.1.iter().map(|&alias| alias.to_owned()))
+        .collect()
 }
 
 /// Neither spacing nor paths count in the name of an event.

@@ -54,16 +54,22 @@ mod rewrite;
 mod save;
 mod section;
 mod selection;
+#[cfg(any(feature = "record", feature = "replicate"))]
+pub(crate) mod shape;
 mod slots;
 mod staged;
 mod wire;
 mod write;
 
 pub use api::Persist;
+#[cfg(feature = "record")]
+pub(crate) use codec::ARCHETYPE_HASH;
 pub use error::{Error, ErrorKind};
 #[doc(hidden)]
 pub use ids::read_family;
 pub use migration::Migration;
 pub use parcel::{CanTransfer, IdMap, Parcel};
 pub use save::CanSave;
+#[cfg(feature = "replicate")]
+pub(crate) use wire::SavedKind;
 pub(crate) use wire::Serde;

@@ -100,6 +100,7 @@ impl Staged {
         }
         state.cursors.load(self.cursors);
         state.rewind_observers();
+        state.mend_rosters(false);
 
         let mut panic = HeldPanic::default();
         old.into_iter().for_each(|dispose| panic.insist(dispose));

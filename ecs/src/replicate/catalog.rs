@@ -4,8 +4,9 @@ use super::schema::{Form, Kind, Measure, Part, Schema};
 use super::values::{Codec, Fault};
 use super::{Error, ErrorKind};
 use crate::label::TypeLabel;
+use crate::persist::SavedKind;
 use crate::table::sharing::{Exact, Linked, Marked, Replicated, Withheld};
-use crate::table::{self, Field, Identifier, Link, LinkValue, Pinned, Plain, Tracked};
+use crate::table::{self, Field, Identifier, Link, LinkValue};
 use crate::world::{
     ColumnIn, FieldOf, Inventory, Layout, Own, Parts, PayloadOf, RecordEntry, Registry, ResourceOf,
     State,
@@ -53,7 +54,11 @@ pub(super) struct Catalog<W: Layout> {
 
 impl<W: CanServe> Catalog<W> {
     pub(super) fn of(registry: &Registry<W>) -> Result<Self, Error> {
-        let kind = |record, tag| Kind { name: name_of(record), tag: Some(tag), ..Kind::default() };
+        let kind = |record, tag| Kind {
+            name: RecordEntry::saved_name(record),
+            tag: Some(tag),
+            ..Kind::default()
+        };
         let kinds = registry.tables.iter().map(|table| kind(&table.record, table.tag)).collect();
         let (record, encoders, error) = Default::default();
         let mut listing = Listing { registry, kinds, record, encoders, error };
@@ -61,10 +66,6 @@ impl<W: CanServe> Catalog<W> {
         let schema = listing.error.map_or(Schema::new(listing.kinds), Err)?;
         Ok(Self { encoders: by_part(&schema, listing.encoders), schema })
     }
-}
-
-fn name_of(record: &RecordEntry) -> String {
-    record.names.0.map_or_else(|| record.label.name(), str::to_owned)
 }
 
 pub struct Listing<'a, W: Layout> {
@@ -176,34 +177,16 @@ impl<W: Layout, F> Sends<W, F> for Withheld {
     }
 }
 
-/// A kind of column that holds the field's value itself.
-pub trait Holds: table::Kind {
-    fn held(stored: &Self::Stored) -> &Self::Value;
-}
-
-macro_rules! holds {
-    ($([$($generics:tt)*] $kind:ty),*) => {$(
-        impl<T: 'static, $($generics)*> Holds for $kind {
-            #[inline]
-            fn held(stored: &Self::Stored) -> &T {
-                stored
-            }
-        }
-    )*};
-}
-
-holds!([] Plain<T>, [] Tracked<T>, [const TRACKED: bool] Pinned<T, TRACKED>);
-
 macro_rules! by_value {
     ($([$($generics:tt)*] $codec:ty),*) => {$(
-        impl<W: Layout, F: ColumnIn<W, Kind: Holds>, $($generics)*> Sends<W, F> for $codec
+        impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>, $($generics)*> Sends<W, F> for $codec
         where
-            Self: Codec<<F::Kind as table::Kind>::Value>,
+            Self: Codec<<F::Kind as SavedKind>::Wire>,
         {
             fn sending(_: &Registry<W>) -> Option<Sending<W>> {
-                Some((form::<Self, <F::Kind as table::Kind>::Value>(), Self::shape(), |state, slot, out| {
+                Some((form::<Self, <F::Kind as SavedKind>::Wire>(), Self::shape(), |state, slot, out| {
                     let column = F::column(&state.store).read(&state.tables);
-                    Self::encode(F::Kind::held(column.stored(slot)), out)
+                    Self::encode(F::Kind::wire(column.stored(slot)), out)
                 }))
             }
         }
@@ -245,7 +228,7 @@ impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription<Wire: Lists<W, Self
 {
     fn visit(listing: &mut Listing<W>) {
         let record = listing.registry.tables[W::TABLE].record(Some(W::POSITION));
-        let name = format!("{}({})", listing.kinds[W::TABLE].name, name_of(record));
+        let name = format!("{}({})", listing.kinds[W::TABLE].name, RecordEntry::saved_name(record));
         listing.record =
             Current { kind: W::TABLE, under: Some(W::POSITION), name, is_private: false };
         S::Wire::list(listing);

@@ -2,11 +2,14 @@
 
 use std::fmt;
 
+use crate::AnyId;
+
 /// Why a packet or an acknowledgement was refused, or something could not be sent.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    entity: Option<AnyId>,
 }
 
 /// The kinds of [`Error`].
@@ -28,12 +31,21 @@ pub enum ErrorKind {
 impl Error {
     #[cold]
     pub(super) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), entity: None }
     }
 
     #[cold]
     pub(super) fn damaged(how: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Damaged, format_args!("the message is damaged: {how}"))
+    }
+
+    pub(super) fn about(self, entity: Option<AnyId>) -> Self {
+        Self { entity, ..self }
+    }
+
+    /// The entity that could not be sent, if that is the cause.
+    pub fn entity(&self) -> Option<AnyId> {
+        self.entity
     }
 
     /// Which kind of error it is.

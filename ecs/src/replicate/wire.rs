@@ -1,6 +1,7 @@
 //! The frames of packets and acknowledgements. `docs/wire.md` has the bytes.
 
 use super::{Error, ErrorKind};
+use crate::bits::low_bits;
 
 const VERSION: u8 = 1;
 /// In the first byte of an acknowledgement.
@@ -178,16 +179,18 @@ pub(super) struct Receipt {
     pub(super) newest: u32,
     /// Bit `n` stands for the tick `n + 1` before the newest.
     history: u64,
+    /// How many in all.
+    count: u32,
 }
 
 impl Receipt {
     pub(super) fn first(session: Session, tick: u32) -> Self {
-        Self { session, joined: tick, newest: tick, history: 0 }
+        Self { session, joined: tick, newest: tick, history: 0, count: 1 }
     }
 
     pub(super) fn and(self, later: u32) -> Self {
         let history = (self.history << 1 | 1).unbounded_shl(later - self.newest - 1);
-        Self { newest: later, history, ..self }
+        Self { newest: later, history, count: self.count + 1, ..self }
     }
 
     /// For a tick up to the newest. One that is too old counts as lost.
@@ -195,10 +198,20 @@ impl Receipt {
         tick == self.newest || self.history.unbounded_shr(self.newest - tick - 1) & 1 != 0
     }
 
+    /// Whether one mirror can have made both. Another can have begun with a copy of the same packet.
+    pub(super) fn agrees_with(&self, earlier: &Self) -> bool {
+        let counts_up = self.newest.checked_sub(earlier.newest + 1).is_none_or(|between| {
+            let since = (self.history & low_bits(between as usize)).count_ones();
+            self.count.saturating_sub(since) > earlier.count
+        });
+        self.joined == earlier.joined && counts_up
+    }
+
     pub(super) fn to_bytes(self) -> Vec<u8> {
         let mut out = Vec::with_capacity(32);
         self.session.begin(&mut out, FROM_CLIENT, self.newest);
         push_number(&mut out, self.joined - self.session.start);
+        push_number(&mut out, self.count);
         out.extend(self.history.to_le_bytes());
         out.extend(checksum(&out));
         out
@@ -207,13 +220,13 @@ impl Receipt {
     pub(super) fn read(bytes: &[u8]) -> Result<Self, Error> {
         let (mut reader, session, newest) = Reader::open(bytes, FROM_CLIENT)?;
         let joined = session.nth_tick(reader.number()?, newest)?;
-        let history = u64::from_le_bytes(reader.array()?);
+        let (count, history) = (reader.number()?, u64::from_le_bytes(reader.array()?));
         if !reader.0.is_empty() {
             return Err(Error::damaged("it goes on past its end"));
         }
         if history.unbounded_shr(newest - joined) != 0 {
             return Err(Error::damaged("it acknowledges a packet from before its first"));
         }
-        Ok(Self { session, joined, newest, history })
+        Ok(Self { session, joined, newest, history, count })
     }
 }

@@ -86,10 +86,12 @@ pub trait Rollback: World {
         assert!(snapshot.is_whole, "this snapshot is incomplete: taking it panicked");
         let (state, mut panic) = (Self::state_mut(self), HeldPanic::default());
         snapshot.structure.put_into(state);
-        if !panic.attempt(|| Self::Parts::put(&snapshot.parts, state)) {
+        let is_whole = panic.attempt(|| Self::Parts::put(&snapshot.parts, state));
+        if !is_whole {
             structure::empty(state, &mut panic);
         }
         state.rewind_observers();
+        panic.insist(|| state.mend_rosters(is_whole));
         panic.resume();
     }
 }

@@ -140,7 +140,11 @@ where
     }
 
     fn prepare(&mut self, state: &mut State<W>) {
-        F::Params::commit(&mut self.kept, state, &mut { Commit::PREPARE });
+        F::Params::commit(
+            &mut self.kept,
+            state,
+            &mut Commit { system: std::any::type_name::<F>(), ..Commit::PREPARE },
+        );
     }
 
     fn with_job<'w>(

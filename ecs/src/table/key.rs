@@ -51,6 +51,16 @@ impl Handle {
         }
     }
 
+    /// The id, which may be dead if it was given as one.
+    #[cfg(feature = "sim")]
+    #[inline]
+    pub(crate) fn raw_id(self, rows: &Rows) -> Option<RawId> {
+        match self.row {
+            Row::Id(id) => Some(id),
+            Row::Slot(slot) => rows.is_live(slot).then(|| rows.id_at(slot)),
+        }
+    }
+
     /// The slot that a link may hold, which a newborn has before its system returns.
     #[inline(always)]
     pub(crate) fn link_slot(self, rows: &Rows) -> Option<usize> {

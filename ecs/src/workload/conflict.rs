@@ -37,6 +37,7 @@ impl Reason {
                     (_, Part::Rows | Part::Births | Part::Deaths) => {
                         format!("its spawns or despawns affect {name}")
                     }
+                    (_, Part::Rolls) => "both take dice".to_owned(),
                     (_, Part::Clock) => "both write tracked columns".to_owned(),
                     (_, Part::Events) => format!("it sends {name}"),
                     _ => format!("it writes {name}"),
@@ -71,6 +72,17 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
                         all.extend(subscription.map(|it| Access::members(Mode::Read, table, it)));
                     }
                 }
+            }
+            // Listing an entity looks at the ids that a spawner is handing out.
+            (Mode::Write, Part::Resource) => {
+                let tables = registry
+                    .rosters
+                    .iter()
+                    .filter(|it| it.label == access.owner)
+                    .flat_map(|it| it.tables);
+                all.extend(tables.map(|&at| {
+                    Access::new(Mode::Read, Part::Births, registry.tables[at].record.label)
+                }));
             }
             // Writers do not declare that they count their writes.
             (Mode::Read, Part::Watch) if access.column.is_empty() => {
@@ -111,7 +123,7 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
 }
 
 /// What a commit changes that those of other tables change too, so that they keep their declared order:
-/// the pairs that deaths remove, and the lifecycle events of a family or a relation.
+/// the pairs and the rosters' entries that deaths remove, and the lifecycle events of a family or a relation.
 fn shared_effects<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Vec<Access> {
     let changes = |&Subject { tables, subscription }: &Subject| {
         tables.iter().map(|&at| registry.tables[at].record.label).any(|table| {
@@ -129,7 +141,10 @@ fn shared_effects<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Vec
     let queues = (registry.queues.iter())
         .filter(|it| it.subjects.iter().any(|subject| subject.tables.len() > 1 && changes(subject)))
         .map(|it| Access::new(Mode::Deferred, Part::Events, it.value.label));
-    relations.chain(queues).collect()
+    let rosters = (registry.rosters.iter())
+        .filter(|it| changes(&Subject { tables: it.tables, subscription: None }))
+        .map(|it| Access::new(Mode::Deferred, Part::Resource, it.label));
+    relations.chain(rosters).chain(queues).collect()
 }
 
 /// Whether an access can write a tracked column.

@@ -18,7 +18,7 @@ pub use audit::{Audit, ColumnAudit, Finding, SystemAudit};
 pub use error::RunError;
 pub use plan::{Plan, PlannedStep};
 pub use stage::Parallelism;
-#[cfg(feature = "replicate")]
+#[cfg(any(feature = "record", feature = "replicate"))]
 pub(crate) use step::StepIn;
 pub use step::{IntoStep, Steps, step_aliasing};
 pub use timings::{StepTiming, Timings};

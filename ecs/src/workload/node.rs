@@ -77,8 +77,8 @@ impl<W: Layout> Node<W> {
                 (Mode::Write, Part::Members) | (Mode::Deferred, Part::Watch)
             )
         });
-        let prepares =
-            raises_flags || accesses.iter().any(|it| matches!(it.part, Part::Index | Part::Pairs));
+        let prepares = raises_flags
+            || accesses.iter().any(|it| matches!(it.part, Part::Index | Part::Pairs | Part::Rolls));
         let commits =
             raises_flags || accesses.iter().any(|it| it.cursor || it.mode == Mode::Deferred);
         let info = Info { name, path, accesses, prepares, commits, ..Info::default() };

@@ -18,6 +18,7 @@ pub(super) fn refusal<W: Layout>(
             (_, Part::Births) => "spawns",
             (_, Part::Deaths) => "despawns",
             (_, Part::Events) => "sends",
+            (_, Part::Rolls) => "takes `Dice` from",
             _ => "writes",
         };
         Some(format!("it {verb} `{}`", access.name()))

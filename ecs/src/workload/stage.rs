@@ -191,6 +191,7 @@ impl Stage {
                     workload: settings.workload,
                     next_cursor: info.cursors.start,
                     is_condition: info.covers > 0,
+                    ..Commit::PREPARE
                 };
                 if let Err(panic) = catch(|| system.commit(state, first).resume()) {
                     status.failure.get_or_insert(Cause::from_panic(&panic));

@@ -160,7 +160,7 @@ impl<W: Layout> Steps<W> {
 
     #[track_caller]
     /// Adds an exclusive step that changes nothing but transient resources and grids.
-    #[cfg(feature = "replicate")]
+    #[cfg(any(feature = "record", feature = "replicate"))]
     pub(crate) fn add_passive(
         &mut self,
         name: &str,

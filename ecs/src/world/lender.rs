@@ -115,6 +115,9 @@ pub struct Commit {
     pub(crate) next_cursor: usize,
     /// Whether the system is the condition of a `run_if`.
     pub(crate) is_condition: bool,
+    /// In `Prepare`: the type name of its function.
+    #[cfg_attr(not(feature = "sim"), expect(dead_code))]
+    pub(crate) system: &'static str,
 }
 
 impl Commit {
@@ -123,6 +126,7 @@ impl Commit {
         workload: CursorsAt::NONE,
         next_cursor: 0,
         is_condition: false,
+        system: "",
     };
 
     pub(crate) fn save_cursor<W: Layout>(&mut self, state: &mut State<W>, value: u64) {

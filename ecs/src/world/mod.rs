@@ -21,6 +21,7 @@ mod register;
 mod registry;
 mod relations;
 mod reorder;
+mod roster;
 mod row;
 mod schema;
 mod settle;
@@ -54,11 +55,14 @@ pub use lifecycle::{
 pub use membership::{MemberIn, Place};
 pub(crate) use registry::{RecordEntry, Subject};
 pub use registry::{Registry, ValueInfo};
+#[cfg(feature = "relation")]
+pub use relations::AnyRelation;
 #[cfg(any(feature = "relation", feature = "persist"))]
 pub(crate) use relations::MAX_PAIRS;
-pub use relations::RelationEntry;
 #[cfg(any(feature = "relation", feature = "persist"))]
-pub use relations::{AnyRelation, Pair};
+pub use relations::Pair;
+pub use relations::RelationEntry;
+pub use roster::{NoRoster, Roster, RosterProbe};
 pub use schema::{
     ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,
 };

@@ -24,6 +24,7 @@ pub struct Registry<W: Layout> {
     pub(crate) indexed: Vec<usize>,
     pub(crate) relations: Vec<RelationEntry<W>>,
     pub(crate) resources: Vec<ValueEntry>,
+    pub(crate) rosters: Vec<super::roster::RosterEntry<W>>,
     pub(crate) queues: Vec<QueueEntry<W>>,
 }
 
@@ -36,6 +37,14 @@ pub(crate) struct RecordEntry {
     pub(crate) columns: Range<usize>,
     /// Among its table's.
     pub(crate) watches: Range<usize>,
+}
+
+#[cfg(feature = "persist")]
+impl RecordEntry {
+    /// What it is called outside the program.
+    pub(crate) fn saved_name(&self) -> String {
+        self.names.0.map_or_else(|| self.label.name(), str::to_owned)
+    }
 }
 
 pub(crate) struct TableEntry<W: Layout> {

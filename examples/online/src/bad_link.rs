@@ -4,7 +4,7 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
-use crate::support::Rng;
+use ecs::sim::Dice;
 
 const MAX_DELAY: Duration = Duration::from_millis(120);
 
@@ -12,8 +12,8 @@ pub struct BadLink {
     /// The client connects to this, as if it were the server.
     pub near_end: UdpSocket,
     far_end: UdpSocket,
-    loss: f32,
-    dice: Rng,
+    loss: f64,
+    dice: Dice,
     /// Each with when it is due, and whether it is for the server.
     held: Vec<(Instant, bool, Vec<u8>)>,
 }
@@ -32,7 +32,7 @@ pub fn socket_towards(peer: SocketAddr) -> io::Result<UdpSocket> {
 
 impl BadLink {
     /// Also makes the client's socket.
-    pub fn to(server: SocketAddr, loss: f32, dice: Rng) -> io::Result<(Self, UdpSocket)> {
+    pub fn to(server: SocketAddr, loss: f64, dice: Dice) -> io::Result<(Self, UdpSocket)> {
         let (near_end, far_end) =
             (socket_towards((Ipv4Addr::LOCALHOST, 0).into())?, socket_towards(server)?);
         let clients = socket_towards(near_end.local_addr()?)?;
@@ -46,9 +46,9 @@ impl BadLink {
         let (mut buffer, now) = ([0; 2048], Instant::now());
         for (socket, is_for_server) in [(&self.near_end, true), (&self.far_end, false)] {
             while let Ok(len) = socket.recv(&mut buffer) {
-                if self.dice.unit() >= self.loss {
+                if !self.dice.chance(self.loss) {
                     self.held.push((
-                        now + MAX_DELAY.mul_f32(self.dice.unit()),
+                        now + MAX_DELAY.mul_f32(self.dice.range(0.0..1.0)),
                         is_for_server,
                         buffer[..len].to_vec(),
                     ));

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use ecs::prelude::*;
 use ecs::replicate::Mirror;
+use ecs::sim::Dice;
 use renet::{ConnectionConfig, RenetClient};
 use renet_netcode::{ClientAuthentication, NetcodeClientTransport, NetcodeDisconnectReason};
 
@@ -14,7 +15,7 @@ use crate::census::Census;
 use crate::messages::*;
 use crate::recruiting::FULL_HP;
 use crate::schema::*;
-use crate::support::{Outcome, Rng};
+use crate::support::Outcome;
 use crate::world::Screen;
 
 /// The server's ticks between two inputs.
@@ -30,13 +31,13 @@ pub struct Flags {
     account: u32,
     /// The share of datagrams to lose, both ways; the rest are delayed and reordered
     #[arg(long, default_value_t = 0.0, value_parser = share)]
-    loss: f32,
+    loss: f64,
     /// Decides which are lost
     #[arg(long, default_value_t = 1)]
     seed: u64,
 }
 
-fn share(text: &str) -> Result<f32, &'static str> {
+fn share(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|share| (0.0..1.0).contains(share))
@@ -59,7 +60,7 @@ fn decide(screen: &Screen) -> Option<Input> {
 
 pub fn run(&Flags { server, account, loss, seed }: &Flags) -> Outcome {
     let (mut link, socket, server_addr) = if loss > 0.0 {
-        let (link, socket) = BadLink::to(server, loss, Rng(seed).with(account.into()))?;
+        let (link, socket) = BadLink::to(server, loss, Dice::new(seed).of(account))?;
         let address = link.near_end.local_addr()?;
         (Some(link), socket, address)
     } else {

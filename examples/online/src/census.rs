@@ -19,7 +19,7 @@ struct Facts {
     /// A fighter's target, or a guild's liege.
     link: Option<AnyId>,
     is_idle: bool,
-    chases_since: Option<u32>,
+    chases_since: Option<u64>,
     flees: bool,
     burns: bool,
     renown: u32,

@@ -2,6 +2,7 @@
 
 use ecs::prelude::*;
 use ecs::replicate::Server;
+use ecs::sim::{Clock, Dice};
 
 use crate::recruiting;
 use crate::schema::*;
@@ -16,14 +17,14 @@ pub fn seat(
 ) -> Id<Player> {
     let player = last.filter(|&id| arena.contains(id)).unwrap_or_else(|| {
         let (rules, mut dice) =
-            (*arena.resource::<Rules>(), arena.resource::<Clock>().dice.with(account.into()));
+            (*arena.resource::<Rules>(), Dice::new(arena.resource::<Clock>().tick()).of(account));
         // After the accounts that the arena plays by itself.
         arena.spawn_with(
             recruiting::player(rules.accounts().saturating_add(account), rules, &mut dice),
             Idle,
         )
     });
-    if let Some(client) = arena.resource_mut::<Server>().client(connection) {
+    if let Some(client) = arena.resource_mut::<Server>().client_mut(connection) {
         client.follow(player).own(player);
     }
     player
@@ -32,8 +33,8 @@ pub fn seat(
 /// A client may name any id, so this checks that it can see that one. Returns whether it could.
 pub fn attack(arena: &mut Arena, connection: u64, player: Id<Player>, victim: Fighter) -> bool {
     let (since, is_seen) = (
-        arena.resource::<Clock>().tick,
-        arena.resource::<Server>().view(connection).any(|id| id == victim.into()),
+        arena.resource::<Clock>().tick(),
+        arena.resource::<Server>().sees(connection, victim),
     );
     is_seen
         && arena.get_mut(player).is_some_and(|mut row| row.target.set(victim))
@@ -41,6 +42,6 @@ pub fn attack(arena: &mut Arena, connection: u64, player: Id<Player>, victim: Fi
 }
 
 pub fn retreat(arena: &mut Arena, player: Id<Player>) -> bool {
-    let until = arena.resource::<Clock>().tick + 12;
+    let until = arena.resource::<Clock>().tick() + 12;
     arena.subscribe(player, Fleeing { until })
 }

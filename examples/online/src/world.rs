@@ -3,9 +3,10 @@
 use ecs::family;
 use ecs::prelude::*;
 use ecs::replicate::{Mirror, Replicate, Server};
+use ecs::sim::Clock;
 
 use crate::schema::*;
-use crate::support::{Outcome, Rng};
+use crate::support::Outcome;
 
 pub const VIEW_RADIUS: f32 = 40.0;
 pub const MAX_KNOWN: usize = 256;
@@ -35,7 +36,7 @@ world! {
 
 impl Arena {
     pub fn empty(fighters: u32, seed: u64, server: Server) -> Outcome<Self> {
-        let (rules, clock) = (Rules { fighters, damage: 4 }, Clock { tick: 0, dice: Rng(seed) });
+        let (rules, clock) = (Rules { fighters, damage: 4 }, Clock::new(seed));
         Ok(Self::new(ArenaResources {
             rules,
             clock,

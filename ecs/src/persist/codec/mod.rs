@@ -22,7 +22,8 @@ mod tree;
 mod trial;
 mod unread;
 
-pub(super) use archetypes::{ARCHETYPE_HASH, Archetypes, KnownArchetype};
+pub(crate) use archetypes::ARCHETYPE_HASH;
+pub(super) use archetypes::{Archetypes, KnownArchetype};
 #[cfg(feature = "npz")]
 pub(super) use block::Numbers;
 pub(super) use block::{BlockWriter, read_block};

@@ -5,9 +5,9 @@ use super::read::{Records, Update, link_in};
 use super::writers::{Given, Writers};
 use crate::AnyId;
 use crate::id::RawId;
-use crate::replicate::schema::{Form, Kind, Mask, parts_in};
+use crate::replicate::schema::{Form, Kind, Mask, Schema, parts_in};
 use crate::replicate::wire::Reader;
-use crate::world::Layout;
+use crate::world::{Layout, State};
 
 pub(super) fn apply<W: Layout>(
     records: &Records,
@@ -38,6 +38,16 @@ pub(super) fn apply<W: Layout>(
     if !gone.is_empty() {
         W::state_mut(world).despawn_all(&gone);
     }
+}
+
+/// For a world that was loaded or restored, in which any of them may be one that has left since.
+pub(super) fn despawn_replicated<W: Layout>(schema: &Schema, state: &mut State<W>) {
+    let tables =
+        state.tables.iter().enumerate().filter(|&(kind, _)| schema.kinds[kind].is_replicated);
+    let entities = tables.flat_map(|(kind, table)| {
+        (0..table.rows.len()).filter_map(move |slot| Some((kind, table.rows.link_id_at(slot)?)))
+    });
+    state.despawn_all(&Vec::from_iter(entities));
 }
 
 impl Mirrored {

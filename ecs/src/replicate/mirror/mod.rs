@@ -30,11 +30,13 @@ use crate::{AnyId, HasResource};
 pub struct Mirror {
     /// The `Writers` of its world.
     writers: Option<Arc<dyn Any + Send + Sync>>,
-    /// The world's contents that `known` is true of. Nothing while they are being changed.
-    serial: Option<u64>,
+    /// The serial of the world's contents, which a load or a restore changes.
+    world: u64,
+    /// Whether `known` is what the receipt says.
+    is_intact: bool,
     receipt: Option<Receipt>,
-    /// That of the last packet that was applied.
-    tick: Option<u32>,
+    /// The epoch and the tick of the last packet that was applied.
+    last: Option<(u32, u32)>,
     known: Known,
     assembly: Option<Assembly>,
 }
@@ -69,7 +71,7 @@ impl Mirror {
 
     /// The server's tick in the latest packet that was applied.
     pub fn tick(&self) -> Option<u64> {
-        self.tick.map(u64::from)
+        self.last.map(|(_, tick)| tick.into())
     }
 
     /// The server's tick at which an entity had the values that it has here, for interpolation.
@@ -118,13 +120,15 @@ impl Mirror {
         if let Stage::Greeting(servers) = &stage {
             writers.schema.compare(servers)?;
         }
-        if self.receipt.is_some_and(|it| (it.session.epoch, it.newest) >= (session.epoch, tick)) {
+        if self.last >= Some((session.epoch, tick)) {
             return Ok(false);
         }
-        let before = self.receipt.filter(|it| it.session == session && self.serial == Some(serial));
+        let is_intact = self.is_intact && self.world == serial;
+        let before = self.receipt.filter(|it| it.session == session && is_intact);
         if matches!(stage, Stage::Joined(joined) if before.is_none_or(|it| it.joined != joined)) {
             // The server will see that this is not the mirror that it writes for.
-            self.receipt = before.or(Some(Receipt::first(session, tick)));
+            self.receipt = Some(Receipt::first(session, tick));
+            self.is_intact = false;
             return Ok(false);
         }
         let (nothing, assembly) =
@@ -133,7 +137,10 @@ impl Mirror {
         let mut whole = Vec::new();
         let records = read::records(body, tick, (&writers.schema, known, assembly), &mut whole)?;
 
-        self.serial = None;
+        if self.last.is_some() && self.world != serial {
+            apply::despawn_replicated(&writers.schema, W::state_mut(world));
+        }
+        (self.is_intact, self.world) = (false, serial);
         if before.is_none() {
             self.assembly = None;
             mem::take(&mut self.known).despawn_all(W::state_mut(world));
@@ -141,7 +148,7 @@ impl Mirror {
         records.update_assembly(&mut self.assembly);
         apply::apply(&records, tick, &mut self.known, &writers, world);
         self.receipt = Some(before.map_or(Receipt::first(session, tick), |it| it.and(tick)));
-        (self.serial, self.tick) = (Some(serial), Some(tick));
+        (self.is_intact, self.last) = (true, Some((session.epoch, tick)));
         Ok(true)
     }
 }
@@ -150,7 +157,7 @@ impl fmt::Debug for Mirror {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Mirror");
         fields
-            .field("tick", &self.tick)
+            .field("tick", &self.tick())
             .field("known", &self.known.all().count())
             .finish_non_exhaustive()
     }

@@ -23,7 +23,7 @@ pub(super) struct Listing {
 }
 
 /// Where a client looks from and what it owns, from [`Server::connect`](super::Server::connect) and
-/// [`Server::client`](super::Server::client). A change takes effect in the next tick.
+/// [`Server::client_mut`](super::Server::client_mut). A change takes effect in the next tick.
 pub struct Client {
     pub(super) id: u64,
     pub(super) session: Session,
@@ -101,10 +101,11 @@ impl Client {
             return true;
         }
         let kept = self.receipt.get_or_insert(receipt);
-        if kept.joined == receipt.joined && kept.newest < receipt.newest {
+        let agrees = receipt.agrees_with(kept);
+        if agrees && kept.newest < receipt.newest {
             *kept = receipt;
         }
-        kept.joined == receipt.joined
+        agrees
     }
 
     pub(super) fn is_synchronised(&self) -> bool {

@@ -90,7 +90,8 @@ impl Server {
     }
 
     /// Adds a client, which knows only what is always relevant until it is given a place to look
-    /// from: `server.connect(id).follow(player).own(player)`. One that is connected starts again.
+    /// from: `server.connect(id).follow(player).own(player)`. One that is connected starts again,
+    /// and owns and follows nothing.
     pub fn connect(&mut self, client: u64) -> &mut Client {
         self.disconnect(client);
 
@@ -112,7 +113,7 @@ impl Server {
     }
 
     /// Borrows a client, to change where it looks from or what it owns.
-    pub fn client(&mut self, client: u64) -> Option<&mut Client> {
+    pub fn client_mut(&mut self, client: u64) -> Option<&mut Client> {
         Some(&mut self.clients[self.directory.get(&client)?.position as usize])
     }
 
@@ -158,11 +159,27 @@ impl Server {
         self.tick.into()
     }
 
-    /// The entities in a client's view at the latest tick, whether or not they have reached it. Use
-    /// it to refuse an input about one that the client cannot see.
+    /// The entities in a client's view at the latest tick, whether or not they have reached it.
     pub fn view(&self, client: u64) -> impl Iterator<Item = AnyId> {
         let keys = self.find(client).into_iter().flat_map(|client| client.places.keys());
         keys.filter_map(|key| self.store.id(key))
+    }
+
+    /// Whether an entity is in that [`view`](Self::view). Refuse an input about one that is not.
+    pub fn sees(&self, client: u64, entity: impl Into<AnyId>) -> bool {
+        let key = self.store.key_of_id(entity.into());
+        self.find(client).is_some_and(|client| client.places.keys().any(|known| Some(known) == key))
+    }
+
+    /// Whether a client [owns](Client::own) an entity.
+    pub fn owns(&self, client: u64, entity: impl Into<AnyId>) -> bool {
+        self.find(client)
+            .is_some_and(|client| client.view.owned.binary_search(&entity.into()).is_ok())
+    }
+
+    /// The ids of the clients, in no fixed order.
+    pub fn clients(&self) -> impl ExactSizeIterator<Item = u64> {
+        self.clients.iter().map(|client| client.id)
     }
 
     /// Whether, at the latest tick, a client had acknowledged all of its [`view`](Self::view).

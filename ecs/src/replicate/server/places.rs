@@ -170,8 +170,13 @@ impl Places {
         [self.flown.front(), self.flown.back()].into_iter().flatten().for_each(prefetch);
     }
 
-    pub(super) fn count_leaving(&self) -> usize {
-        self.blocks.iter().map(|block| block.leaving.count_ones() as usize).sum()
+    pub(super) fn count(&self, mask: impl Fn(&Block) -> u64) -> usize {
+        self.blocks.iter().map(|block| mask(block).count_ones() as usize).sum()
+    }
+
+    /// How many more a packet can name.
+    pub(super) fn room(&self) -> usize {
+        usize::from(u16::MAX) - self.count(|block| block.known | block.leaving)
     }
 
     /// Makes room at once for a first view and what will leave it.

@@ -98,7 +98,8 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
     /// # Panics
     /// If the distance is negative or NaN.
     #[track_caller]
-    pub fn teleport_beyond(mut self, distance: f64) -> Self {
+    pub fn teleport_beyond(mut self, distance: impl Into<f64>) -> Self {
+        let distance = distance.into();
         assert!(distance >= 0.0, "a distance is zero or more, not {distance}");
         self.settings.teleport = Some(distance);
         self

@@ -86,6 +86,11 @@ pub(super) struct View {
     pub(super) departures: Vec<Key>,
 }
 
+/// Whether arrivals must wait, which bounds the places of a client that acknowledges no departures.
+fn is_congested(places: &Places, settings: &Settings) -> bool {
+    places.count(|block| block.leaving) > 2 * settings.max_known.max(WORD)
+}
+
 impl View {
     /// Where its focus is, if that is anywhere.
     #[inline]
@@ -120,6 +125,7 @@ impl View {
             || has_jumped
             || is_due
             || survey.is_upheaval
+            || self.is_waiting && !is_congested(places, settings)
             || self.centre.is_some_and(|centre| tracker.has_landing_near(centre, self.reach))
             || store.is_disturbed && self.drop_the_dead(places, store);
         if must_search {
@@ -197,6 +203,7 @@ impl View {
         let Survey { settings, schema, store, .. } = *survey;
         let Scratch { hits, keys, pinned, kept, owned } = scratch;
         places.blocks.iter().for_each(Block::prefetch);
+        let is_congested = is_congested(places, settings);
         self.list_pinned(survey, pinned);
         self.list_nearest(survey, hits);
         let farthest_sq = hits
@@ -252,12 +259,10 @@ impl View {
             ones(nth, kept & (was_owned ^ owned)).for_each(|place| places.start_over(place));
             self.departures.extend(ones(nth, known & !kept).map(|place| places.remove(place)));
         }
-        // This is what bounds the places of a client that acknowledges no departures.
-        self.is_waiting =
-            !self.arrivals.is_empty() && places.count_leaving() > settings.max_known.max(WORD);
-        if self.is_waiting {
-            self.arrivals.clear();
-        }
+        let found = self.arrivals.len();
+        self.arrivals.retain(|it| !is_congested || it.1.reason == Reason::Owned);
+        self.arrivals.truncate(places.room());
+        self.is_waiting = self.arrivals.len() < found;
         (self.is_current, self.searched_at) = (true, survey.now);
     }
 

@@ -135,26 +135,21 @@ impl Writer<'_> {
     /// those are. That takes a few vector compares, where sorting would take a branch for each.
     fn write_records(&mut self) {
         let (budget, room) = (self.source.budget, self.packet.room());
-        let count_written = |places: &Places| {
-            places.blocks.iter().map(|it| it.written.count_ones() as usize).sum::<usize>()
-        };
-        let before = count_written(self.places);
-        loop {
-            let wanted = self.pace.records.max(budget / 64) * self.packet.room() / budget + 1;
+        let before = self.places.count(|block| block.written);
+        // However wrong the guess, what is owned or has waited longest goes first.
+        let mut has_room = self.write_from(u8::MAX);
+        while has_room {
+            let wanted = self.pace.records * self.packet.room() / budget + 1;
             let count = |level| {
                 self.places.blocks.iter().map(|block| count_from(block, level)).sum::<usize>()
             };
             let cut = (0..u8::BITS).rfold(0, |cut, nth| {
                 if count(cut | 1 << nth) >= wanted { cut | 1 << nth } else { cut }
             });
-            let has_room =
-                (cut == u8::MAX || self.write_from(cut + 1)) && cut != 0 && self.write_from(cut);
-            if !has_room {
-                break;
-            }
+            has_room = self.write_from(cut.saturating_add(1)) && cut != 0 && self.write_from(cut);
         }
-        if let Some(records) =
-            ((count_written(self.places) - before) * budget).checked_div(room - self.packet.room())
+        if let Some(records) = ((self.places.count(|block| block.written) - before) * budget)
+            .checked_div(room - self.packet.room())
         {
             self.pace.records = records;
         }

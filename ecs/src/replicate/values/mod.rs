@@ -1,6 +1,5 @@
 //! One value as bytes.
 
-mod shape;
 mod stepped;
 
 use postcard::ser_flavors::Flavor;
@@ -41,7 +40,7 @@ impl<T: Serialize + DeserializeOwned> Sendable for T {}
 
 impl<T: Sendable> Codec<T> for Exact {
     fn shape() -> Result<String, &'static str> {
-        shape::of::<T>()
+        crate::persist::shape::trace::<T>(drop)
     }
 
     #[inline]

@@ -16,8 +16,6 @@ pub trait Distance: Sealed + Copy + Default + PartialOrd + Debug + Send + Sync +
     fn near(value: f64) -> Self;
 }
 
-impl Sealed for f32 {}
-impl Sealed for f64 {}
 impl Sealed for u128 {}
 
 /// A coordinate whose squared distances are `D`s.

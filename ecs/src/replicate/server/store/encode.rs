@@ -111,7 +111,9 @@ impl Store {
         if mem::replace(&mut entry.is_faulty, outcome.is_err()) || !matches!(outcome, Ok(false)) {
             self.renew_latest(key, kind, now);
         }
-        outcome.map(drop).map_err(|(part, fault)| refusal(kind, part, entity, &fault))
+        outcome.map(drop).map_err(|(part, fault)| {
+            refusal(kind, part, entity, &fault).about(entity.any_id(&catalog.schema))
+        })
     }
 
     /// Returns whether a part that anyone may see has changed. An error has the part that is at fault.

@@ -144,6 +144,13 @@ impl Store {
         }
     }
 
+    pub(super) fn key_of_id(&self, id: AnyId) -> Option<Key> {
+        Some(self.key_of(Entity {
+            kind: self.kinds.iter().position(|it| it.tag == Some(id.archetype))?,
+            id: id.raw,
+        }))
+    }
+
     pub(super) fn id(&self, key: Key) -> Option<AnyId> {
         let entity = self.entries[key as usize].entity;
         Some(AnyId { archetype: self.kinds[entity.kind].tag?, raw: entity.id })

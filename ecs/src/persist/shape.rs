@@ -1,11 +1,11 @@
 //! The shape of a type, found by noting what its `Deserialize` asks for.
 //!
-//! The bytes of a value do not describe it, so this is what tells two schemas apart. It also finds
-//! the types whose decoding a packet could make take any time or stack.
+//! It tells two replicated schemas apart, and finds the types whose decoding a packet could make take
+//! any time or stack. Its samples give a recorded column its whole type before the first row.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::de::value::{Error, U32Deserializer};
+use serde::de::value::{Error, StrDeserializer, U32Deserializer};
 use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
     VariantAccess, Visitor,
@@ -13,17 +13,20 @@ use serde::de::{
 
 const MAX_DEPTH: usize = 64;
 
-/// A line for each number or text in a `T`, with the way to it.
-pub(super) fn of<T: DeserializeOwned>() -> Result<String, &'static str> {
+/// A line for each number or text in a `T`, with the way to it. The samples that it makes on the way
+/// have every variant between them, and something in each option and collection.
+pub(crate) fn trace<T: DeserializeOwned>(
+    mut sample: impl FnMut(T),
+) -> Result<String, &'static str> {
     let mut trace = Trace::default();
     loop {
-        trace.has_more_variants = false;
-        // A type that checks its content may reject ours. What it had asked for still counts.
-        _ = T::deserialize(&mut trace);
+        trace.has_more = false;
+
+        T::deserialize(&mut trace).into_iter().for_each(&mut sample);
         if let Some(refusal) = trace.refusal {
             return Err(refusal);
         }
-        if !trace.has_more_variants {
+        if !trace.has_more {
             return Ok(Vec::from_iter(trace.lines).join("\n"));
         }
     }
@@ -35,7 +38,10 @@ struct Trace {
     path: Vec<String>,
     /// For the enum at each path: how many of its variants are finished.
     variants: BTreeMap<Vec<String>, usize>,
-    has_more_variants: bool,
+    /// For the struct at each path: how many of its fields to pass over.
+    rejected: BTreeMap<Vec<String>, usize>,
+    /// Whether another pass would see more.
+    has_more: bool,
     /// How much has been asked for that takes a byte or more.
     bytes: usize,
     refusal: Option<&'static str>,
@@ -181,7 +187,19 @@ impl<'de> Deserializer<'de> for &mut Trace {
         names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        visitor.visit_seq(Items { trace: self, names, next: 0, len: names.len() })
+        // Once a field has rejected its sample, later passes go on from the next, as a map can.
+        let first = self.rejected.get(&self.path).copied().unwrap_or(0);
+        let before = std::mem::take(&mut self.has_more);
+        let mut items = Items { trace: self, names, next: first, len: names.len() };
+        let value =
+            if first == 0 { visitor.visit_seq(&mut items) } else { visitor.visit_map(&mut items) };
+        let next = items.next.max(first + 1);
+        if value.is_err() && !self.has_more && next < names.len() {
+            self.rejected.insert(self.path.clone(), next);
+            self.has_more = true;
+        }
+        self.has_more |= before;
+        value
     }
 
     /// Each pass takes one variant, and goes on to the next once that has none left inside it.
@@ -195,14 +213,14 @@ impl<'de> Deserializer<'de> for &mut Trace {
         let finished = self.variants.get(&self.path).copied().unwrap_or(0);
         // Aliases are among the names, so the last may be no variant. Later passes take the first.
         let nth = if finished < names.len() { finished } else { 0 };
-        let before = std::mem::take(&mut self.has_more_variants);
+        let before = std::mem::take(&mut self.has_more);
         let value =
             self.within(format!("variant {nth}"), |trace| visitor.visit_enum(Variant(trace, nth)));
-        if !self.has_more_variants && finished < names.len() {
+        if !self.has_more && finished < names.len() {
             self.variants.insert(self.path.clone(), finished + 1);
-            self.has_more_variants = finished + 1 < names.len() || value.is_err();
+            self.has_more = finished + 1 < names.len() || value.is_err();
         }
-        self.has_more_variants |= before;
+        self.has_more |= before;
         value
     }
 }
@@ -232,7 +250,10 @@ impl<'de> MapAccess<'de> for Items<'_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        self.next_element_seed(seed)
+        match self.names.get(self.next) {
+            Some(&name) => seed.deserialize(StrDeserializer::new(name)).map(Some),
+            None => self.next_element_seed(seed),
+        }
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {

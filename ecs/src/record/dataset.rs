@@ -1,0 +1,72 @@
+//! One table on disk: a folder of Parquet files.
+//!
+//! A file can only be read once its footer is written, so each flush makes one of its own.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use arrow_array::RecordBatch;
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
+
+pub(super) struct Dataset {
+    folder: PathBuf,
+    files: u32,
+    /// What is not written yet.
+    pub(super) batches: Vec<RecordBatch>,
+}
+
+/// Keeps the kind of an error, and adds where it was.
+pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| {
+        io::Error::new(error.kind(), format!("cannot record to {}: {error}", path.display()))
+    }
+}
+
+fn encode(batches: &[RecordBatch]) -> parquet::errors::Result<Vec<u8>> {
+    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batches[0].schema(), Some(properties))?;
+    batches.iter().try_for_each(|batch| writer.write(batch))?;
+    writer.into_inner()
+}
+
+impl Dataset {
+    pub(super) fn new(folder: PathBuf) -> Self {
+        Self { folder, files: 0, batches: Vec::new() }
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.batches.iter().map(RecordBatch::get_array_memory_size).sum()
+    }
+
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        // A type that gives no samples may show more of itself from one batch to the next.
+        while let Some(alike) =
+            self.batches.chunk_by(|a, b| a.schema_ref() == b.schema_ref()).next()
+        {
+            let (path, len) =
+                (self.folder.join(format!("part-{:06}.parquet", self.files)), alike.len());
+            encode(alike)
+                .map_err(io::Error::other)
+                .and_then(|bytes| self.write(&path, &bytes))
+                .map_err(at(&path))?;
+            self.batches.drain(..len);
+            self.files += 1;
+        }
+        Ok(())
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        // Readers skip a name that starts with a dot.
+        let draft = self.folder.join(".draft");
+        fs::create_dir_all(&self.folder)?;
+        fs::write(&draft, bytes)
+            .and_then(|()| fs::rename(&draft, path))
+            .inspect_err(|_| _ = fs::remove_file(&draft))
+    }
+}

@@ -1,0 +1,220 @@
+//! Recording a run as Parquet files, for pandas, polars, DuckDB or R.
+//!
+//! ```
+//! use ecs::prelude::*;
+//! use ecs::record::Recorder;
+//! use ecs::sim::{Clock, next_tick};
+//!
+//! #[derive(Archetype)]
+//! struct Sheep {
+//!     energy: f32,
+//! }
+//!
+//! subscription! { struct Hungry; }
+//! world! { struct Farm { archetypes: [Sheep(Hungry)], resources: { clock: Clock } } }
+//!
+//! # let folder = std::env::temp_dir().join(format!("slotwise-record-{}", std::process::id()));
+//! let recorder = Recorder::create(&folder)?
+//!     .every(10)
+//!     .column::<field!(Sheep.energy)>()
+//!     .membership::<Sheep, Hungry>()
+//!     .count::<query!(Sheep, with Hungry)>("hungry");
+//! let mut tick = workload![next_tick, recorder.clone()];
+//!
+//! let mut farm = Farm::new(FarmResources { clock: Clock::new(1) });
+//! farm.spawn(Sheep { energy: 3.0 });
+//! for _ in 0..100 {
+//!     tick.try_run(&mut farm)?;
+//! }
+//! recorder.flush()?;
+//! assert!(folder.join("Sheep/part-000000.parquet").exists());
+//! # std::fs::remove_dir_all(folder)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// Each uses only those before it.
+mod column;
+mod dataset;
+
+mod serializer;
+
+mod source;
+
+mod recording;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, io};
+
+use self::recording::Recording;
+use self::source::Source;
+pub use self::source::{Recorded, RecordedKind};
+use crate::query::{QueryIn, ReadOnly};
+use crate::sim::Clock;
+use crate::workload::{StepIn, Steps};
+use crate::world::ColumnIn;
+use crate::{
+    Archetype, HasArchetype, HasResource, HasSubscription, Id, IntoStep, Queryable, Subscription,
+    World,
+};
+
+/// Writes chosen parts of a world to a folder. A clone is a handle to the same recording, and is the
+/// step that records: `workload![.., recorder.clone()]`. It changes nothing in the world.
+///
+/// Each table is a folder of Parquet files that read as one. An archetype's has a row for each entity
+/// and tick, with the columns `tick` and `id`; `totals` has a row for each tick.
+///
+/// | a value | arrives as |
+/// |---|---|
+/// | a number, a `bool`, a string | that; a 128-bit number as its digits |
+/// | an `Option`, a payload's field | the same, or null |
+/// | an enum without fields | a dictionary of the variants' names |
+/// | another enum | a struct of that, as `variant`, and a field for each variant's content |
+/// | an array or a vector, a `Vec`; a map | a list; a list of `key` and `value` |
+/// | a struct, a tuple | a struct |
+/// | an `Id`, a link | its [`to_bits`](Id::to_bits), as the column `id` has it |
+/// | an `AnyId`, a family | a struct of `archetype` and `id` |
+///
+/// # Panics
+/// A method that adds a column panics if its table has one of that name.
+pub struct Recorder<W: World>(Arc<Mutex<Recording<W>>>);
+
+impl<W: HasResource<Clock>> Recorder<W> {
+    /// Begins a recording in a folder, which it makes if need be.
+    ///
+    /// # Errors
+    /// If that fails, or the folder is not empty.
+    pub fn create(folder: impl AsRef<Path>) -> io::Result<Self> {
+        Ok(Self(Arc::new(Mutex::new(Recording::create(folder.as_ref())?))))
+    }
+
+    /// Makes the step record only where the [`Clock`]'s tick is a multiple of this.
+    ///
+    /// # Panics
+    /// If `ticks` is zero.
+    #[must_use]
+    #[track_caller]
+    pub fn every(self, ticks: u64) -> Self {
+        assert!(ticks != 0, "`every(0)` would never record: give at least 1");
+        self.lock().every = ticks;
+        self
+    }
+
+    /// Sets after how many recorded ticks it [flushes](Self::flush) by itself. The default is 100. It
+    /// also does once it holds 16 MiB.
+    #[must_use]
+    pub fn flush_every(self, records: u32) -> Self {
+        self.lock().flush_every = records;
+        self
+    }
+
+    /// Adds a field to its archetype's table: `column::<field!(Sheep.energy)>()`. That of a payload
+    /// is called `Asleep.until`.
+    #[must_use]
+    #[track_caller]
+    pub fn column<F: ColumnIn<W, Kind: RecordedKind>>(self) -> Self {
+        let name = F::SUBSCRIPTION.map(|it| it.name() + ".").unwrap_or_default() + F::INFO.name;
+        self.add(Some(F::TABLE), name, Source::field::<F>())
+    }
+
+    /// Adds whether each entity is in a subscription or a state, under the name of that.
+    #[must_use]
+    #[track_caller]
+    pub fn membership<A: Archetype, S: Subscription>(self) -> Self
+    where
+        W: HasSubscription<A, S>,
+    {
+        let is_member = |world: &W, slot| {
+            W::state(world).tables[W::TABLE].members[W::POSITION].set.contains(slot)
+        };
+        self.add(Some(W::TABLE), S::LABEL.name(), Source::by_slot(is_member))
+    }
+
+    /// Adds any value of each entity, such as its cell in a lattice or its state.
+    #[must_use]
+    #[track_caller]
+    pub fn each<A: Archetype, T: Recorded>(
+        self,
+        name: &str,
+        value: impl Fn(&W, Id<A>) -> T + Send + 'static,
+    ) -> Self
+    where
+        W: HasArchetype<A>,
+    {
+        let by_slot =
+            move |world: &W, slot| value(world, Id::new(W::state(world).rows::<A>().id_at(slot)));
+        self.add(Some(W::TABLE), name.to_owned(), Source::by_slot(by_slot))
+    }
+
+    /// Adds the number of a query's rows to the table `totals`.
+    #[must_use]
+    #[track_caller]
+    pub fn count<Q: ReadOnly + QueryIn<W>>(self, name: &str) -> Self {
+        let count: fn(&W) -> i64 = |world| world.query::<Q>().len() as i64;
+        self.total(name, count)
+    }
+
+    /// Adds any value of the world to the table `totals`.
+    #[must_use]
+    #[track_caller]
+    pub fn total<T: Recorded>(self, name: &str, value: impl Fn(&W) -> T + Send + 'static) -> Self {
+        self.add(None, name.to_owned(), Source::by_slot(move |world, _| value(world)))
+    }
+
+    /// Records a world now, whatever its tick: before the first, say.
+    ///
+    /// # Errors
+    /// If a value cannot be recorded, in which case nothing of this tick is, or a flush that is due
+    /// fails. Until one succeeds, it records no more.
+    pub fn record(&self, world: &W) -> io::Result<()> {
+        self.lock().record(world)
+    }
+
+    /// Writes all that it holds. A file appears whole or not at all, so what was flushed can be read
+    /// however the program ends. The last handle flushes as it is dropped, but cannot report an error.
+    ///
+    /// # Errors
+    /// If a file cannot be written, as on a full disk. It keeps what it has not written, for another try.
+    pub fn flush(&self) -> io::Result<()> {
+        self.lock().flush()
+    }
+
+    #[track_caller]
+    fn add(self, table: Option<usize>, name: String, source: Source<W>) -> Self {
+        self.lock().add(table, name, source);
+        self
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Recording<W>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<W: World> Clone for Recorder<W> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<W: World> IntoStep<()> for Recorder<W> {
+    type Step = Self;
+
+    fn into_step(self) -> Self {
+        self
+    }
+}
+
+impl<W: HasResource<Clock>> StepIn<W> for Recorder<W> {
+    fn add_to(self, steps: &mut Steps<W>) {
+        steps.add_passive("record", move |world| {
+            let is_due = world.resource::<Clock>().tick().is_multiple_of(self.lock().every);
+            Ok(if is_due { self.record(world) } else { Ok(()) }?)
+        });
+    }
+}
+
+impl<W: World> fmt::Debug for Recorder<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder").finish_non_exhaustive()
+    }
+}

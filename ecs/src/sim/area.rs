@@ -1,0 +1,233 @@
+//! A rectangle of cells.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use super::Dice;
+
+const MAX_CELLS: u64 = 1 << 28;
+
+/// A column and a row, counted from zero.
+pub(super) type Cell = [u32; 2];
+
+/// The shape of a [`Lattice`](super::Lattice) or a [`Field`](super::Field). A cell is `[x, y]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "persist",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(try_from = "Unchecked")
+)]
+pub struct Area {
+    width: u32,
+    height: u32,
+    wraps: bool,
+}
+
+#[cfg(feature = "persist")]
+#[derive(serde::Deserialize)]
+#[serde(rename = "Area")]
+struct Unchecked {
+    width: u32,
+    height: u32,
+    wraps: bool,
+}
+
+#[cfg(feature = "persist")]
+impl TryFrom<Unchecked> for Area {
+    type Error = AreaError;
+
+    fn try_from(Unchecked { width, height, wraps }: Unchecked) -> Result<Self, AreaError> {
+        Ok(Self { wraps, ..Self::bounded(width, height)? })
+    }
+}
+
+/// An area would have no cells, or more than 2²⁸.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AreaError([u32; 2]);
+
+impl fmt::Display for AreaError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "an area has from 1 to {MAX_CELLS} cells, not {} by {}", self.0[0], self.0[1])
+    }
+}
+
+impl std::error::Error for AreaError {}
+
+/// The cells around one, up to a radius. That one is not among them, and none is there twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Neighbourhood {
+    /// A square: so many steps along each axis. `Moore(1)` is eight cells.
+    Moore(u32),
+    /// A diamond: so many steps along both axes together. `VonNeumann(1)` is four cells.
+    VonNeumann(u32),
+}
+
+impl Neighbourhood {
+    /// How far it reaches along one axis, so many steps along the other.
+    #[inline]
+    fn reach(self, steps: i32) -> Option<u32> {
+        match self {
+            Self::Moore(radius) => Some(radius),
+            Self::VonNeumann(radius) => radius.checked_sub(steps.unsigned_abs()),
+        }
+    }
+}
+
+impl Area {
+    /// An area with edges.
+    ///
+    /// # Errors
+    /// If it has no cells, or more than 2²⁸.
+    pub fn bounded(width: u32, height: u32) -> Result<Self, AreaError> {
+        let is_sound = (1..=MAX_CELLS).contains(&(u64::from(width) * u64::from(height)));
+        is_sound.then_some(Self { width, height, wraps: false }).ok_or(AreaError([width, height]))
+    }
+
+    /// An area in which each edge joins the opposite one.
+    ///
+    /// # Errors
+    /// As for [`bounded`](Self::bounded).
+    pub fn wrapping(width: u32, height: u32) -> Result<Self, AreaError> {
+        Ok(Self { wraps: true, ..Self::bounded(width, height)? })
+    }
+
+    /// Its width and its height.
+    #[inline]
+    pub fn size(self) -> [u32; 2] {
+        [self.width, self.height]
+    }
+
+    /// Whether its edges join.
+    pub fn wraps(self) -> bool {
+        self.wraps
+    }
+
+    /// Every cell, row by row.
+    pub fn cells(self) -> impl ExactSizeIterator<Item = [u32; 2]> + Clone {
+        (0..self.len()).map(move |index| self.cell(index))
+    }
+
+    /// The cell some steps from another, or `None` past an edge.
+    #[inline]
+    pub fn step(self, from: [u32; 2], steps: [i32; 2]) -> Option<[u32; 2]> {
+        let along = |axis: usize| {
+            let (at, len) =
+                (i64::from(from[axis]) + i64::from(steps[axis]), i64::from(self.size()[axis]));
+            if (0..len).contains(&at) {
+                Some(at as u32)
+            } else {
+                self.wraps.then(|| at.rem_euclid(len) as u32)
+            }
+        };
+        Some([along(0)?, along(1)?])
+    }
+
+    /// The cell that holds a position, where `[x, y]` reaches from there to `[x + 1, y + 1]`. There is
+    /// none past an edge, or for a position that is not finite.
+    #[inline]
+    pub fn cell_at(self, position: [impl Into<f64> + Copy; 2]) -> Option<[u32; 2]> {
+        let along = |axis: usize| {
+            let (at, len) = (position[axis].into().floor(), f64::from(self.size()[axis]));
+            let at = if self.wraps && !(0.0..len).contains(&at) { at.rem_euclid(len) } else { at };
+            (0.0..len).contains(&at).then_some(at as u32)
+        };
+        Some([along(0)?, along(1)?])
+    }
+
+    /// The cells around one, row by row.
+    ///
+    /// # Panics
+    /// If that is outside the area, as all that takes a cell does.
+    #[track_caller]
+    pub fn around(
+        self,
+        cell: [u32; 2],
+        neighbourhood: Neighbourhood,
+    ) -> impl Iterator<Item = [u32; 2]> + Clone {
+        let steps = self
+            .rows_around(cell, neighbourhood)
+            .flat_map(|(down, across)| across.map(move |it| [it, down]));
+        steps.filter(|&steps| steps != [0; 2]).filter_map(move |steps| self.step(cell, steps))
+    }
+
+    /// Any cell, each as likely as any other.
+    #[inline]
+    pub fn random_cell(self, dice: &mut Dice) -> [u32; 2] {
+        self.cell(dice.range(0..self.len()))
+    }
+
+    /// One of the cells [`around`](Self::around) one, each as likely as any other, in constant time.
+    #[inline]
+    #[track_caller]
+    pub fn random_neighbour(
+        self,
+        cell: [u32; 2],
+        neighbourhood: Neighbourhood,
+        dice: &mut Dice,
+    ) -> Option<[u32; 2]> {
+        self.index(cell);
+        let radius = neighbourhood.reach(0)?;
+        let [(left, right), (up, down)] =
+            [0, 1].map(|axis| self.span(axis, cell[axis], radius).into_inner());
+        let (width, height) = ((right - left + 1) as u32, (down - up + 1) as u32);
+        let (others, centre) =
+            (width * height - 1, up.unsigned_abs() * width + left.unsigned_abs());
+        // At least half of the box around a diamond is in it.
+        loop {
+            let nth = dice.range(0..=others.checked_sub(1)?);
+            let nth = nth + u32::from(nth >= centre);
+            let steps = [left + (nth % width) as i32, up + (nth / width) as i32];
+            if Some(steps[0].unsigned_abs()) <= neighbourhood.reach(steps[1]) {
+                return self.step(cell, steps);
+            }
+        }
+    }
+
+    /// The steps along an axis that lead to different cells, each by the shorter way.
+    #[inline]
+    fn span(self, axis: usize, at: u32, radius: u32) -> RangeInclusive<i32> {
+        let len = self.size()[axis];
+        let (back, forth) = if self.wraps { ((len - 1) / 2, len / 2) } else { (at, len - 1 - at) };
+        -(back.min(radius) as i32)..=forth.min(radius) as i32
+    }
+
+    /// The steps to each row of a neighbourhood, and along it. The centre is among them.
+    #[inline]
+    #[track_caller]
+    pub(super) fn rows_around(
+        self,
+        cell: Cell,
+        neighbourhood: Neighbourhood,
+    ) -> impl Iterator<Item = (i32, RangeInclusive<i32>)> + Clone {
+        self.index(cell);
+        let reach = move |steps| neighbourhood.reach(steps).unwrap_or(0);
+        let (up, down) = self.span(1, cell[1], reach(0)).into_inner();
+        (up..down + 1).map(move |down| (down, self.span(0, cell[0], reach(down))))
+    }
+
+    #[inline]
+    pub(super) fn len(self) -> usize {
+        (self.width * self.height) as usize
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn index(self, [x, y]: Cell) -> usize {
+        if x >= self.width || y >= self.height {
+            outside(self, [x, y]);
+        }
+        (y * self.width + x) as usize
+    }
+
+    #[inline]
+    pub(super) fn cell(self, index: usize) -> Cell {
+        [index as u32 % self.width, index as u32 / self.width]
+    }
+}
+
+#[cold]
+#[track_caller]
+fn outside(Area { width, height, .. }: Area, cell: Cell) -> ! {
+    panic!("the cell {cell:?} is outside an area of {width} by {height}");
+}

@@ -1,0 +1,56 @@
+//! The tick and the seed.
+
+use crate::ResMut;
+
+/// A resource with the number of the tick, and the seed from which all [`Dice`](super::Dice) follow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+pub struct Clock {
+    seed: u64,
+    tick: u64,
+    /// How often each system that takes dice has run in this tick.
+    runs: Vec<(u64, u64)>,
+}
+
+impl Clock {
+    /// Makes a clock at tick zero.
+    pub fn new(seed: u64) -> Self {
+        Self { seed, tick: 0, runs: Vec::new() }
+    }
+
+    /// How often it has advanced.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The seed that it was given.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// Changes the seed and keeps the tick, so that a saved world can take several courses.
+    pub fn reseed(&mut self, seed: u64) {
+        self.seed = seed;
+    }
+
+    /// Begins the next tick.
+    pub fn advance(&mut self) {
+        self.tick = self.tick.wrapping_add(1);
+        self.runs.clear();
+    }
+
+    /// Counts a run of a system, and returns how many came before it in this tick.
+    pub(super) fn count_run(&mut self, system: u64) -> u64 {
+        let Some((_, runs)) = self.runs.iter_mut().find(|it| it.0 == system) else {
+            self.runs.push((system, 0));
+            return 0;
+        };
+        *runs = runs.wrapping_add(1);
+        *runs
+    }
+}
+
+/// The step that advances the [`Clock`]. List it first in the tick's workload.
+pub fn next_tick(mut clock: ResMut<Clock>) {
+    clock.advance();
+}

@@ -1,0 +1,140 @@
+//! Random numbers that follow from who asks, and when.
+
+mod key;
+mod param;
+mod range;
+
+use std::convert::Infallible;
+
+use rand_xoshiro::Xoroshiro128PlusPlus;
+use rand_xoshiro::rand_core::{Rng, SeedableRng, TryRng};
+
+pub use self::key::DiceKey;
+pub use self::range::DiceRange;
+
+/// A stream of random numbers. As a system parameter it is that of this system and this run, and
+/// needs a [`Clock`](super::Clock) in the world.
+///
+/// Streams of different seeds, ticks, systems, instances of a generic system and [keys](Self::of)
+/// are independent. A system is known by its module and name, so no other system's coming, going or
+/// place changes its numbers. Where one runs several times in a tick, each run has a stream of its own.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # use ecs::sim::Dice;
+/// # #[derive(Archetype)] struct Mote { x: f32 }
+/// #[system]
+/// fn jitter(mut motes: query!(Mote { @id, mut x }), dice: Dice) {
+///     motes.par_for_each(|(id, x)| *x += dice.of(id).range(-1.0..1.0));
+/// }
+/// ```
+///
+/// The generator is xoroshiro128++, and its state is an XXH3 hash of all that the stream follows from.
+/// It has `rand_core` 0.10's traits, for `rand` and `rand_distr`. It is not for secrets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+pub struct Dice {
+    /// The generator's first state.
+    origin: u128,
+    generator: Xoroshiro128PlusPlus,
+}
+
+impl Dice {
+    /// The stream of a seed, for use outside systems.
+    pub fn new(seed: u64) -> Self {
+        Self::from_origin(seed.fork(0))
+    }
+
+    #[inline]
+    fn from_origin(origin: u128) -> Self {
+        Self { origin, generator: Xoroshiro128PlusPlus::from_seed(origin.to_le_bytes()) }
+    }
+
+    /// A stream of its own for an entity, a cell or any other key, as a `par_` loop needs. The same
+    /// key gives the same stream again, whatever has been drawn from this one.
+    #[must_use]
+    #[inline]
+    pub fn of(&self, key: impl DiceKey) -> Self {
+        Self::from_origin(key.fork(self.origin))
+    }
+
+    /// A uniform number in a range of integers or floats: `range(1..=6)`, `range(-1.0..1.0)`.
+    ///
+    /// # Panics
+    /// If the range is empty, or is not finite.
+    #[inline]
+    #[track_caller]
+    pub fn range<T>(&mut self, range: impl DiceRange<T>) -> T {
+        range.draw(self)
+    }
+
+    /// `true` with this probability: never for zero or less, and always for one or more.
+    ///
+    /// # Panics
+    /// If it is NaN.
+    #[inline]
+    #[track_caller]
+    pub fn chance(&mut self, probability: f64) -> bool {
+        assert!(!probability.is_nan(), "a chance cannot be NaN");
+        self.range(0.0..1.0) < probability
+    }
+
+    /// One of the items, each as likely as any other, or `None` if there are none.
+    #[inline]
+    pub fn choose<I: IntoIterator<IntoIter: Clone>>(&mut self, items: I) -> Option<I::Item> {
+        let mut items = items.into_iter();
+        let len = match items.size_hint() {
+            (least, Some(most)) if least == most => least,
+            _ => items.clone().count(),
+        };
+        items.nth(self.up_to(len.checked_sub(1)? as u64) as usize)
+    }
+
+    /// Puts the items in an order, each as likely as any other.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).rev().for_each(|last| items.swap(last, self.up_to(last as u64) as usize));
+    }
+
+    /// From zero to `last`, by Lemire's method, which has no bias and seldom divides.
+    #[inline]
+    fn up_to(&mut self, last: u64) -> u64 {
+        let Some(count) = last.checked_add(1) else { return self.next_u64() };
+        loop {
+            let product = u128::from(self.next_u64()) * u128::from(count);
+            if product as u64 >= count || product as u64 >= count.wrapping_neg() % count {
+                return (product >> 64) as u64;
+            }
+        }
+    }
+}
+
+impl TryRng for Dice {
+    type Error = Infallible;
+
+    #[inline]
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        self.generator.try_next_u32()
+    }
+
+    #[inline]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        self.generator.try_next_u64()
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        self.generator.try_fill_bytes(bytes)
+    }
+}
+
+impl SeedableRng for Dice {
+    /// The generator's state.
+    type Seed = [u8; 16];
+
+    fn from_seed(seed: [u8; 16]) -> Self {
+        Self::from_origin(u128::from_le_bytes(seed))
+    }
+
+    fn seed_from_u64(seed: u64) -> Self {
+        Self::new(seed)
+    }
+}

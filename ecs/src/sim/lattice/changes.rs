@@ -1,0 +1,172 @@
+//! Putting entities into a lattice, moving them and taking them out.
+
+use super::{Lattice, Seat};
+use crate::Key;
+use crate::sealed::Sealed;
+use crate::sim::Live;
+use crate::sim::live::{IdOf, pack};
+use crate::table::{ArchetypeOrFamily, NONE};
+use crate::world::Roster;
+
+impl<A: ArchetypeOrFamily> Live<'_, Lattice<A>> {
+    /// Puts an entity into a cell, or moves it there. Returns `false`, and changes nothing, if it is
+    /// dead, the cell is `None`, or there is no room in that.
+    #[inline]
+    #[track_caller]
+    pub fn insert(&mut self, entity: impl Key<A>, cell: impl Into<Option<[u32; 2]>>) -> bool {
+        self.insert_with(entity, cell, ())
+    }
+}
+
+impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
+    /// Like [`insert`](Self::insert), with the value that it carries from now on.
+    #[inline]
+    #[track_caller]
+    pub fn insert_with(
+        &mut self,
+        entity: impl Key<A>,
+        cell: impl Into<Option<[u32; 2]>>,
+        value: T,
+    ) -> bool {
+        let (Some(entity), Some(cell)) = (self.id(entity), cell.into()) else { return false };
+        let cell = self.area.index(cell);
+        self.is_alive(entity) && self.roster.put(entity, cell, value)
+    }
+
+    /// Moves an entity with its value. Returns `false`, and changes nothing, if it is not in the
+    /// lattice, the cell is `None`, or there is no room in that.
+    #[inline]
+    #[track_caller]
+    pub fn move_to(&mut self, entity: impl Key<A>, cell: impl Into<Option<[u32; 2]>>) -> bool {
+        let (Some(position), Some(cell)) = (self.find(entity), cell.into()) else { return false };
+        let cell = self.area.index(cell);
+        let has_room = self.has_room(position, cell);
+        if has_room {
+            self.roster.shift(position, cell);
+        }
+        has_room
+    }
+
+    /// Lets two entities trade cells, and returns whether both are in the lattice.
+    pub fn swap(&mut self, a: impl Key<A>, b: impl Key<A>) -> bool {
+        let (Some(a), Some(b)) = (self.find(a), self.find(b)) else { return false };
+        if a != b {
+            let [first, second] = [a, b]
+                .map(|position| (self.seats[position].cell as usize, self.roster.lift(position)));
+            self.roster.lower(a, second.0, first.1);
+            self.roster.lower(b, first.0, second.1);
+        }
+        true
+    }
+
+    /// Takes an entity out at once, and returns its value if it was there. Do that to one that you
+    /// despawn, where the rest of the system must not find it.
+    #[inline]
+    pub fn remove(&mut self, entity: impl Key<A>) -> Option<T> {
+        let position = self.find(entity)?;
+        self.roster.vacate(position)
+    }
+
+    #[inline]
+    fn find(&self, entity: impl Key<A>) -> Option<usize> {
+        self.position(self.id(entity)?)
+    }
+}
+
+impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
+    #[inline]
+    fn has_room(&self, position: usize, cell: usize) -> bool {
+        self.is_shared || self.vacancies.contains(cell) || self.heads[cell] as usize == position
+    }
+
+    /// Returns whether there was room.
+    #[inline]
+    pub(super) fn put(&mut self, entity: IdOf<A>, cell: usize, value: T) -> bool {
+        let (position, generation) = pack(entity);
+        if !self.has_room(position, cell) {
+            return false;
+        }
+        if position >= self.seats.len() {
+            self.seats.resize(position + 1, Seat::default());
+            self.values.resize(if self.is_shared { position + 1 } else { self.area.len() }, None);
+        } else if self.seats[position].generation != 0 {
+            self.vacate(position);
+        }
+        (self.seats[position].generation, self.len) = (generation, self.len + 1);
+        self.lower(position, cell, Some(value));
+        true
+    }
+
+    #[inline]
+    fn vacate(&mut self, position: usize) -> Option<T> {
+        (self.seats[position].generation, self.len) = (0, self.len - 1);
+        self.lift(position)
+    }
+
+    #[inline]
+    fn shift(&mut self, position: usize, cell: usize) {
+        if self.is_shared {
+            self.unlink(position);
+            self.link(position, cell);
+        } else {
+            let value = self.lift(position);
+            self.lower(position, cell, value);
+        }
+    }
+
+    #[inline]
+    fn lift(&mut self, position: usize) -> Option<T> {
+        self.unlink(position);
+        let at = self.value_at(position);
+        self.values[at].take()
+    }
+
+    #[inline]
+    fn lower(&mut self, position: usize, cell: usize, value: Option<T>) {
+        self.link(position, cell);
+        let at = self.value_at(position);
+        self.values[at] = value;
+    }
+
+    #[inline]
+    fn unlink(&mut self, position: usize) {
+        let Seat { cell, previous, next, .. } = self.seats[position];
+        match previous {
+            NONE => self.heads[cell as usize] = next,
+            _ => self.seats[previous as usize].next = next,
+        }
+        if next != NONE {
+            self.seats[next as usize].previous = previous;
+        }
+        self.vacancies.set(cell as usize, previous & next == NONE);
+    }
+
+    #[inline]
+    fn link(&mut self, position: usize, cell: usize) {
+        let next = if self.vacancies.contains(cell) { NONE } else { self.heads[cell] };
+        if next != NONE {
+            self.seats[next as usize].previous = position as u32;
+        }
+        self.heads[cell] = position as u32;
+        let seat = &mut self.seats[position];
+        (seat.cell, seat.previous, seat.next) = (cell as u32, NONE, next);
+        self.vacancies.set(cell, false);
+    }
+}
+
+impl<A, T> Sealed for Lattice<A, T> {}
+
+impl<A: ArchetypeOrFamily, T: Copy + 'static> Roster for Lattice<A, T> {
+    type Of = A;
+
+    #[inline]
+    fn strike(&mut self, entity: IdOf<A>) {
+        if let Some(position) = self.position(entity) {
+            self.vacate(position);
+        }
+    }
+
+    fn listed(&self) -> Vec<IdOf<A>> {
+        self.iter().map(|it| it.0).collect()
+    }
+}

@@ -1,0 +1,215 @@
+//! Entities in the cells of an area.
+
+mod changes;
+#[cfg(feature = "persist")]
+mod saving;
+mod vacancies;
+
+use std::marker::PhantomData;
+use std::{fmt, iter};
+
+use self::vacancies::Vacancies;
+use super::live::{IdOf, pack, unpack};
+use super::{Area, Dice, Neighbourhood};
+use crate::table::{ArchetypeOrFamily, NONE};
+
+/// An entity's place. The occupants of a cell are a list, the latest first.
+#[derive(Clone, Copy, Default)]
+struct Seat {
+    /// Zero if no entity with this index is in the lattice.
+    generation: u32,
+    cell: u32,
+    previous: u32,
+    next: u32,
+}
+
+/// A resource that says which entities of the archetype or family `A` are in which cell. Change it
+/// through [`Live`](super::Live). Unlike a grid it shows each change at once, and an entity that
+/// dies leaves it.
+///
+/// Each occupant can carry a small `T`, such as its group, by which [`count_around`](Self::count_around)
+/// needs to look no entity up.
+///
+/// # Panics
+/// Whatever takes a cell panics if that is outside the area.
+pub struct Lattice<A, T = ()> {
+    area: Area,
+    is_shared: bool,
+    len: usize,
+    /// By cell: the position of the first seat.
+    heads: Vec<u32>,
+    vacancies: Vacancies,
+    /// By packed id index.
+    seats: Vec<Seat>,
+    /// Like the seats where cells are shared, and else by cell.
+    values: Vec<Option<T>>,
+    of: PhantomData<fn() -> A>,
+}
+
+impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
+    /// Makes an empty lattice with room for one entity in each cell.
+    pub fn single(area: Area) -> Self {
+        Self { is_shared: false, values: vec![None; area.len()], ..Self::shared(area) }
+    }
+
+    /// Makes an empty lattice with room for any number in each cell.
+    pub fn shared(area: Area) -> Self {
+        let (heads, vacancies) = (vec![NONE; area.len()], Vacancies::all(area.len()));
+        Self {
+            area,
+            is_shared: true,
+            len: 0,
+            heads,
+            vacancies,
+            seats: Vec::new(),
+            values: Vec::new(),
+            of: PhantomData,
+        }
+    }
+
+    /// Its shape.
+    #[inline]
+    pub fn area(&self) -> Area {
+        self.area
+    }
+
+    /// The number of entities in it.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether no entity is in it.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The number of cells without an occupant.
+    pub fn empty_cells(&self) -> usize {
+        self.vacancies.len()
+    }
+
+    /// Where an entity is, if it is in the lattice.
+    #[inline]
+    pub fn cell_of(&self, entity: impl Into<IdOf<A>>) -> Option<[u32; 2]> {
+        Some(self.area.cell(self.seats[self.position(entity.into())?].cell as usize))
+    }
+
+    /// What an entity carries, if it is in the lattice.
+    #[inline]
+    pub fn value_of(&self, entity: impl Into<IdOf<A>>) -> Option<T> {
+        self.values[self.value_at(self.position(entity.into())?)]
+    }
+
+    /// The entities in a cell, the latest to have come first.
+    #[inline]
+    #[track_caller]
+    pub fn occupants(&self, cell: [u32; 2]) -> impl Iterator<Item = IdOf<A>> + Clone {
+        self.positions_in(self.area.index(cell)).map(|position| self.id(position))
+    }
+
+    /// The entities in the cells [around](Area::around) one.
+    #[track_caller]
+    pub fn neighbours(
+        &self,
+        cell: [u32; 2],
+        neighbourhood: Neighbourhood,
+    ) -> impl Iterator<Item = IdOf<A>> + Clone {
+        self.area.around(cell, neighbourhood).flat_map(|cell| self.occupants(cell))
+    }
+
+    /// How many of the [`neighbours`](Self::neighbours) carry a value that `is_it`. It may be asked
+    /// about others too.
+    #[inline]
+    #[track_caller]
+    pub fn count_around(
+        &self,
+        cell: [u32; 2],
+        neighbourhood: Neighbourhood,
+        is_it: impl Fn(T) -> bool,
+    ) -> usize {
+        let count = |value: &Option<T>| usize::from(value.is_some_and(&is_it));
+        if self.is_shared {
+            let cells = self.area.around(cell, neighbourhood).map(|cell| self.area.index(cell));
+            return cells
+                .flat_map(|cell| self.positions_in(cell))
+                .map(|at| count(&self.values[at]))
+                .sum();
+        }
+        let (mut all, width) = (0, self.area.size()[0] as usize);
+        for (down, across) in self.area.rows_around(cell, neighbourhood) {
+            let Some(first) = self.area.step(cell, [*across.start(), down]) else { continue };
+            let (row, len) = (
+                &self.values[first[1] as usize * width..][..width],
+                (across.end() - across.start()) as usize + 1,
+            );
+            let to_the_edge = &row[first[0] as usize..];
+            all += match to_the_edge.get(..len) {
+                Some(values) => values.iter().map(count).sum::<usize>(),
+                None => to_the_edge.iter().chain(row).take(len).map(count).sum(),
+            };
+        }
+        all - count(&self.values[self.area.index(cell)])
+    }
+
+    /// A cell without an occupant, each as likely as any other, in constant time however few there are.
+    #[inline]
+    pub fn random_empty(&self, dice: &mut Dice) -> Option<[u32; 2]> {
+        Some(self.area.cell(self.vacancies.draw(dice)?))
+    }
+
+    /// Every entity with its cell, row by row.
+    pub fn iter(&self) -> impl Iterator<Item = (IdOf<A>, [u32; 2])> {
+        (0..self.area.len()).flat_map(move |cell| {
+            self.positions_in(cell).map(move |at| (self.id(at), self.area.cell(cell)))
+        })
+    }
+
+    #[inline]
+    fn position(&self, entity: IdOf<A>) -> Option<usize> {
+        let (position, generation) = pack(entity);
+        (self.seats.get(position)?.generation == generation).then_some(position)
+    }
+
+    #[inline]
+    fn id(&self, position: usize) -> IdOf<A> {
+        unpack(position as u32, self.seats[position].generation)
+    }
+
+    #[inline]
+    fn value_at(&self, position: usize) -> usize {
+        if self.is_shared { position } else { self.seats[position].cell as usize }
+    }
+
+    #[inline]
+    fn positions_in(&self, cell: usize) -> impl Iterator<Item = usize> + Clone {
+        let some = |position: u32| (position != NONE).then_some(position as usize);
+        // The bits stay in the cache where the heads do not.
+        let first = if self.vacancies.contains(cell) { None } else { some(self.heads[cell]) };
+        iter::successors(first, move |&position| some(self.seats[position].next))
+    }
+}
+
+impl<A, T: Copy> Clone for Lattice<A, T> {
+    fn clone(&self) -> Self {
+        let (heads, vacancies, seats, values) =
+            (self.heads.clone(), self.vacancies.clone(), self.seats.clone(), self.values.clone());
+        Self { heads, vacancies, seats, values, ..*self }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        (self.area, self.is_shared, self.len) = (source.area, source.is_shared, source.len);
+        self.heads.clone_from(&source.heads);
+        self.vacancies.clone_from(&source.vacancies);
+        self.seats.clone_from(&source.seats);
+        self.values.clone_from(&source.values);
+    }
+}
+
+impl<A, T> fmt::Debug for Lattice<A, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Lattice")
+            .field("area", &self.area)
+            .field("len", &self.len)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,65 @@
+//! The empty cells of a lattice. Which one is drawn does not depend on how they came to be empty.
+
+use crate::bits::{BLOCK, WORD, bit, bits_within, ones};
+use crate::macros::reusing_clone;
+use crate::sim::Dice;
+
+/// Cells to a region.
+const REGION: usize = BLOCK * WORD;
+/// After so many guesses the lattice is probably nearly full, and counting is quicker.
+const GUESSES: usize = 16;
+
+pub(super) struct Vacancies {
+    cells: usize,
+    words: Vec<u64>,
+    by_block: Vec<u32>,
+    by_region: Vec<u32>,
+}
+
+reusing_clone!(Vacancies { cells, words, by_block, by_region });
+
+impl Vacancies {
+    pub(super) fn all(cells: usize) -> Self {
+        let counts = |size: usize| {
+            (0..cells).step_by(size).map(|first| size.min(cells - first) as u32).collect()
+        };
+        let words = (0..cells).step_by(WORD).map(|first| bits_within(&(0..cells), first)).collect();
+        Self { cells, words, by_block: counts(BLOCK), by_region: counts(REGION) }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.by_region.iter().sum::<u32>() as usize
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, cell: usize) -> bool {
+        self.words[cell / WORD] & bit(cell) != 0
+    }
+
+    /// It has no branch, since whether a cell empties is hard to predict.
+    #[inline]
+    pub(super) fn set(&mut self, cell: usize, is_empty: bool) {
+        let gain = u32::from(is_empty).wrapping_sub(self.contains(cell).into());
+        self.words[cell / WORD] ^= u64::from(gain & 1) << (cell % WORD);
+        for count in [&mut self.by_block[cell / BLOCK], &mut self.by_region[cell / REGION]] {
+            *count = count.wrapping_add(gain);
+        }
+    }
+
+    #[inline]
+    pub(super) fn draw(&self, dice: &mut Dice) -> Option<usize> {
+        let guess =
+            (0..GUESSES).map(|_| dice.range(0..self.cells)).find(|&cell| self.contains(cell));
+        guess.or_else(|| self.count_to_one(dice))
+    }
+
+    #[cold]
+    fn count_to_one(&self, dice: &mut Dice) -> Option<usize> {
+        let mut nth = dice.range(0..=self.len().checked_sub(1)? as u32);
+        let mut is_in = |count: u32| nth.checked_sub(count).map(|rest| nth = rest).is_none();
+        let region = self.by_region.iter().position(|&count| is_in(count))?;
+        let block = (region * WORD..).find(|&block| is_in(self.by_block[block]))?;
+        let word = (block * WORD..).find(|&word| is_in(self.words[word].count_ones()))?;
+        ones(word, self.words[word]).nth(nth as usize)
+    }
+}

@@ -1,0 +1,128 @@
+//! Writing a resource that lists entities, which takes knowing who is alive.
+
+use std::fmt;
+use std::ops::Deref;
+
+use crate::access::{Access, Accesses, Mode, Part};
+use crate::id::RawId;
+use crate::label::TypeLabel;
+use crate::system::{Param, ParamIn};
+use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Scope};
+use crate::world::{Lender, ListedIn, Roster};
+use crate::{HasResource, Key};
+
+pub(super) type IdOf<A> = <A as ArchetypeOrFamily>::Id;
+
+/// The system parameter that changes a [`Lattice`](super::Lattice) or [`Timers`](super::Timers), at
+/// once. It dereferences to that for reading.
+///
+/// Its methods take an id or a slot. An entity that this system has spawned counts as alive, and
+/// one that it has despawned does until the system returns.
+pub struct Live<'w, R> {
+    pub(super) roster: &'w mut R,
+    tables: Scope<'w>,
+}
+
+impl<'w, R: Roster> Live<'w, R> {
+    /// Borrows a world's resource outside systems: `Live::<Lattice<Ant>>::of(&mut world)`.
+    pub fn of<W: HasResource<R>>(world: &'w mut W) -> Self
+    where
+        R::Of: ListedIn<W>,
+    {
+        world.resource_mut::<R>();
+        let state = W::state_mut(world);
+        Self {
+            roster: W::stored_mut(&mut state.store),
+            tables: Scope::new(&state.tables, R::Of::TABLES),
+        }
+    }
+
+    /// The id that a key stands for, which may be dead. That takes no look-up for an id.
+    #[inline]
+    pub(super) fn id(&self, entity: impl Key<R::Of>) -> Option<IdOf<R::Of>> {
+        let entity = entity.handle()?;
+        let rows = self.tables.rows(IdOf::<R::Of>::PACKING, entity.member)?;
+        Some(Identifier::from_parts(entity.member, entity.raw_id(rows)?))
+    }
+
+    #[inline]
+    pub(super) fn is_alive(&self, entity: IdOf<R::Of>) -> bool {
+        let (member, id) = entity.parts();
+        self.tables
+            .rows(IdOf::<R::Of>::PACKING, member)
+            .is_some_and(|rows| rows.link_slot_of(id).is_some())
+    }
+}
+
+/// An entity's position in a list by id, and its generation.
+#[inline]
+pub(super) fn pack<I: Identifier>(entity: I) -> (usize, u32) {
+    let (member, id) = entity.parts();
+    // An index that does not fit is no entity's, and no list is that long.
+    let position = if (id.index as usize) < I::PACKING.limit() {
+        I::PACKING.pack(member, id.index as usize)
+    } else {
+        u32::MAX
+    };
+    (position as usize, id.generation.get())
+}
+
+#[inline]
+pub(super) fn unpack<I: Identifier>(position: u32, generation: u32) -> I {
+    let (member, index) = I::PACKING.unpack(position);
+    I::from_parts(
+        member,
+        RawId {
+            index: index as u32,
+            generation: generation.try_into().unwrap_or(std::num::NonZeroU32::MAX),
+        },
+    )
+}
+
+/// For a list by id that is read from a file, which can name any.
+#[cfg(feature = "persist")]
+pub(super) fn make_room<T, E: serde::de::Error>(
+    list: &mut Vec<T>,
+    positions: impl Iterator<Item = usize>,
+) -> Result<(), E> {
+    let len = positions.max().map_or(0, |last| last.saturating_add(1));
+    let fits = len < u32::MAX as usize && list.try_reserve_exact(len).is_ok();
+    fits.then_some(()).ok_or_else(|| E::custom("an id is too great for this machine's memory"))
+}
+
+impl<R> Deref for Live<'_, R> {
+    type Target = R;
+
+    #[inline]
+    fn deref(&self) -> &R {
+        self.roster
+    }
+}
+
+impl<R: fmt::Debug> fmt::Debug for Live<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Live").field(&self.roster).finish()
+    }
+}
+
+impl<R: Roster> Param for Live<'_, R> {
+    type Item<'w> = Live<'w, R>;
+    type Kept = ();
+
+    const ACCESSES: &'static Accesses = &Accesses::All(&[
+        <<R::Of as ArchetypeOrFamily>::Members as Archetypes>::ROWS,
+        &Accesses::One(Access::new(Mode::Write, Part::Resource, TypeLabel::of::<R>())),
+    ]);
+}
+
+impl<W: HasResource<R>, C, R: Roster<Of: ListedIn<W>>> ParamIn<W, C> for Live<'_, R> {
+    fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Live<'w, R> {
+        if let Some(at) = W::TRACKED {
+            lender.shared.resource_writes[at].fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        }
+        Live {
+            roster: W::stored_loan(lender.loans()).take(),
+            tables: Scope::new(lender.shared.tables, R::Of::TABLES),
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! Waking an entity at a later tick.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::Live;
+use super::live::{IdOf, pack, unpack};
+use crate::Key;
+use crate::sealed::Sealed;
+use crate::table::ArchetypeOrFamily;
+use crate::world::Roster;
+
+/// A resource with at most one timer for each entity of the archetype or family `A`, which holds
+/// an `E`. Change it through [`Live`]. A death cancels the entity's timer, and those that are not
+/// due cost nothing. For a second timer, list a second resource with another `E`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # use ecs::sim::{Clock, Live, Timers};
+/// # #[derive(Archetype)] struct Hen { eggs: u32 }
+/// #[system]
+/// fn lay(mut hens: query!(Hen { mut eggs }), mut timers: Live<Timers<Hen>>, clock: Res<Clock>) {
+///     while let Some((hen, ())) = timers.next_due(clock.tick()) {
+///         *hens.get_mut(hen).unwrap() += 1;
+///         timers.set(hen, clock.tick() + 24, ());
+///     }
+/// }
+/// ```
+pub struct Timers<A, E = ()> {
+    /// None is without a timer.
+    ticks: BTreeMap<u64, Queue<E>>,
+    /// By packed id index.
+    tickets: Vec<Ticket>,
+    len: usize,
+    of: PhantomData<fn() -> A>,
+}
+
+/// Where an entity's timer is.
+#[derive(Clone, Copy, Default)]
+struct Ticket {
+    tick: u64,
+    /// Zero if it has none.
+    generation: u32,
+    /// Counted from the first that its queue ever had. It wraps.
+    number: u32,
+}
+
+#[derive(Clone)]
+struct Timer<E> {
+    position: u32,
+    /// As in its ticket, which then need not be read.
+    generation: u32,
+    /// Nothing once it is cancelled.
+    value: Option<E>,
+}
+
+/// The timers of one tick, in the order in which they were set.
+#[derive(Clone)]
+struct Queue<E> {
+    timers: VecDeque<Timer<E>>,
+    /// The number of the front.
+    first: u32,
+    /// How many are not cancelled.
+    live: usize,
+}
+
+impl<A: ArchetypeOrFamily, E> Timers<A, E> {
+    /// Makes one without timers.
+    pub fn new() -> Self {
+        Self { ticks: BTreeMap::new(), tickets: Vec::new(), len: 0, of: PhantomData }
+    }
+
+    /// The number of timers.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there is no timer.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The tick and the value of an entity's timer.
+    pub fn get(&self, entity: impl Into<IdOf<A>>) -> Option<(u64, &E)> {
+        let Ticket { tick, number, .. } = self.ticket(entity.into())?;
+        let queue = &self.ticks[&tick];
+        Some((tick, queue.timers[number.wrapping_sub(queue.first) as usize].value.as_ref()?))
+    }
+
+    /// Every timer with its tick, in the order in which they fall due.
+    pub fn iter(&self) -> impl Iterator<Item = (IdOf<A>, u64, &E)> {
+        let timers = self
+            .ticks
+            .iter()
+            .flat_map(|(&tick, queue)| queue.timers.iter().map(move |it| (tick, it)));
+        timers.filter_map(|(tick, it)| {
+            Some((unpack(it.position, it.generation), tick, it.value.as_ref()?))
+        })
+    }
+
+    #[inline]
+    fn ticket(&self, entity: IdOf<A>) -> Option<Ticket> {
+        let (position, generation) = pack(entity);
+        self.tickets.get(position).copied().filter(|it| it.generation == generation)
+    }
+
+    /// The entity has no timer.
+    #[inline]
+    fn push(&mut self, entity: IdOf<A>, tick: u64, value: E) {
+        let (position, generation) = pack(entity);
+        let queue = self.ticks.entry(tick).or_insert_with(|| Queue {
+            timers: VecDeque::new(),
+            first: 0,
+            live: 0,
+        });
+        if position >= self.tickets.len() {
+            self.tickets.resize(position + 1, Ticket::default());
+        }
+        self.tickets[position] = Ticket {
+            tick,
+            generation,
+            number: queue.first.wrapping_add(queue.timers.len() as u32),
+        };
+        queue.timers.push_back(Timer { position: position as u32, generation, value: Some(value) });
+        (queue.live, self.len) = (queue.live + 1, self.len + 1);
+    }
+
+    #[inline]
+    fn take(&mut self, entity: IdOf<A>) -> Option<E> {
+        let Ticket { tick, number, .. } = self.ticket(entity)?;
+        let queue = self.ticks.get_mut(&tick)?;
+        let timer = &mut queue.timers[number.wrapping_sub(queue.first) as usize];
+        self.tickets[timer.position as usize] = Ticket::default();
+        let value = timer.value.take();
+        (queue.live, self.len) = (queue.live - 1, self.len - 1);
+        if queue.live == 0 {
+            self.ticks.remove(&tick);
+        } else if queue.timers.len() > 2 * queue.live + 16 {
+            queue.timers.retain(|timer| timer.value.is_some());
+            queue.first = 0;
+            (0..)
+                .zip(&queue.timers)
+                .for_each(|(number, it)| self.tickets[it.position as usize].number = number);
+        }
+        value
+    }
+}
+
+impl<A: ArchetypeOrFamily, E: 'static> Live<'_, Timers<A, E>> {
+    /// Sets an entity's timer for a tick, in place of any that it had. Returns whether it is alive.
+    #[inline]
+    pub fn set(&mut self, entity: impl Key<A>, tick: u64, value: E) -> bool {
+        let Some(entity) = self.id(entity).filter(|&id| self.is_alive(id)) else { return false };
+        let _replaced = self.roster.take(entity);
+        self.roster.push(entity, tick, value);
+        true
+    }
+
+    /// Cancels an entity's timer, and returns its value if it had one.
+    pub fn cancel(&mut self, entity: impl Key<A>) -> Option<E> {
+        let entity = self.id(entity)?;
+        self.roster.take(entity)
+    }
+
+    /// Takes the next timer that is set for `now` or before: the earliest, and then the first to
+    /// have been set.
+    #[inline]
+    pub fn next_due(&mut self, now: u64) -> Option<(IdOf<A>, E)> {
+        let Timers { ticks, tickets, len, .. } = &mut *self.roster;
+        let mut earliest = ticks.first_entry().filter(|it| *it.key() <= now)?;
+        loop {
+            let queue = earliest.get_mut();
+            queue.first = queue.first.wrapping_add(1);
+            if let Timer { position, generation, value: Some(value) } = queue.timers.pop_front()? {
+                tickets[position as usize] = Ticket::default();
+                (queue.live, *len) = (queue.live - 1, *len - 1);
+                if queue.live == 0 {
+                    earliest.remove();
+                }
+                return Some((unpack(position, generation), value));
+            }
+        }
+    }
+}
+
+impl<A, E> Sealed for Timers<A, E> {}
+
+impl<A: ArchetypeOrFamily, E: 'static> Roster for Timers<A, E> {
+    type Of = A;
+
+    #[inline]
+    fn strike(&mut self, entity: IdOf<A>) {
+        self.take(entity);
+    }
+
+    fn listed(&self) -> Vec<IdOf<A>> {
+        self.iter().map(|it| it.0).collect()
+    }
+}
+
+impl<A: ArchetypeOrFamily, E> Default for Timers<A, E> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<A, E: Clone> Clone for Timers<A, E> {
+    fn clone(&self) -> Self {
+        Self { ticks: self.ticks.clone(), tickets: self.tickets.clone(), ..*self }
+    }
+}
+
+impl<A, E> fmt::Debug for Timers<A, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Timers").field("len", &self.len).finish_non_exhaustive()
+    }
+}
+
+/// A file has what `iter` yields.
+#[cfg(feature = "persist")]
+const _: () = {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    impl<A: ArchetypeOrFamily<Id: Serialize>, E: Serialize> Serialize for Timers<A, E> {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            Vec::from_iter(self.iter()).serialize(serializer)
+        }
+    }
+
+    impl<'de, A: ArchetypeOrFamily<Id: Deserialize<'de>>, E: Deserialize<'de>> Deserialize<'de>
+        for Timers<A, E>
+    {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let (saved, mut timers) =
+                (Vec::<(IdOf<A>, u64, E)>::deserialize(deserializer)?, Self::new());
+            super::live::make_room(&mut timers.tickets, saved.iter().map(|it| pack(it.0).0))?;
+            for (entity, tick, value) in saved {
+                if timers.tickets.get(pack(entity).0).is_some_and(|it| it.generation != 0) {
+                    return Err(D::Error::custom("an entity has two timers"));
+                }
+                timers.push(entity, tick, value);
+            }
+            Ok(timers)
+        }
+    }
+};
