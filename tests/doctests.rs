@@ -26,5 +26,8 @@ mod saving {}
 #[doc = include_str!("../docs/replication.md")]
 mod replication {}
 
+#[doc = include_str!("../docs/simulation.md")]
+mod simulation {}
+
 #[doc = include_str!("../docs/coming-from.md")]
 mod coming_from {}

@@ -60,7 +60,7 @@ pub fn derive_archetype(input: TokenStream) -> TokenStream {
 /// need. `#[system(crate = path)]` says where the library is, if not at `::ecs`.
 ///
 /// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Config`, `Spawner`,
-/// `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs` and `PairsMut`; or else
+/// `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, `PairsMut`, `Dice` and `Live`; or else
 /// the whole world, as `&mut Sim`. It returns `()` or `Result<(), E>`, or `bool` if it is a condition.
 #[proc_macro_attribute]
 pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {

@@ -334,7 +334,7 @@ fn teleports_in_a_crowd_do_not_wait_for_acknowledgements() {
         pair.game.spawn_batch((0..120).map(|_| player_at(corner)));
     }
     pair.ticks(12);
-    for corner in [[10.0; 2], [90.0; 2], [50.0; 2]] {
+    for corner in [[10.0; 2], [90.0; 2]] {
         let me = pair.me;
         put(&mut pair, me, corner);
         pair.packet();

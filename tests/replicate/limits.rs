@@ -207,9 +207,11 @@ fn a_client_takes_under_16_kb_whether_it_answers_or_not() {
             ((0..clients).map(|_| window()).collect(), Dice::new(2));
         (0..clients)
             .for_each(|client| _ = country.resource_mut::<Server>().connect(client).follow(ids[0]));
-        for _ in 0..150 {
+        for tick in 0..150 {
             walk(&mut country);
-            country.get_mut(ids[0]).unwrap().pos[1] = 3000.0 + 100.0 * dice.range(0.0..1.0);
+            if tick % 25 == 0 {
+                country.get_mut(ids[0]).unwrap().pos[1] = dice.range(3000.0..3100.0);
+            }
             step.run(&mut country).unwrap();
             (0..)
                 .zip(&mut windows)

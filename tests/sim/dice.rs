@@ -39,7 +39,7 @@ fn the_streams_are_these() {
     let mut dice = Dice::new(1).of(("a", [2, 3]));
     let drawn =
         (dice.range(0..1000), dice.range(0.0..1.0_f64), draws(1, workload![roll::<Ant>])[1].1);
-    assert_eq!(format!("{drawn:?}"), "GOLDEN");
+    assert_eq!(format!("{drawn:?}"), "(854, 0.2810580798656761, 6604105900486571306)");
 }
 
 #[test]

@@ -28,7 +28,9 @@ impl Outcome {
     }
 
     pub fn checksums_agree(&self) -> bool {
-        self.runs.iter().flatten().all(|finish| finish.checksum == self.runs[0][0].checksum)
+        let first = self.runs[0][0].checksum;
+        let leeway = (first as f64 * self.workload.tolerance) as u64;
+        self.runs.iter().flatten().all(|finish| finish.checksum.abs_diff(first) <= leeway)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'static str> {

@@ -151,7 +151,8 @@ pub trait Persist: World {
     }
 
     /// Writes the live entities as an `.npz` for `numpy.load`, and returns the names of the columns
-    /// that it left out because they are transient or not numeric.
+    /// that it left out: those that are transient, and enums, options, strings and all else that is not
+    /// plain numbers. The feature `record` writes those too, as Parquet.
     ///
     /// | array | holds |
     /// |---|---|

@@ -48,7 +48,8 @@ const fn advice(part: Part) -> &'static str {
         Part::Values => {
             "Filters do not keep two queries apart. Keep the column in one query and reach its \
              other rows with `get`, `get_mut` or `get_disjoint_mut`; a second query can supply \
-             their `@slot`s."
+             their `@slot`s. For turns in which each row reads the others, loop over \
+             `query.shuffled(&mut dice)`, of the feature `sim`."
         }
         Part::Members => {
             "An `entry` borrows the whole subscription. Use the entry to read it too (it has \

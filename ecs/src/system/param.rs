@@ -11,8 +11,8 @@ use crate::world::{Commit, Layout, Lender, State};
     message = "`{Self}` cannot be a parameter of a system",
     label = "not a system parameter",
     note = "a system takes `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Config`, \
-            `Spawner`, `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs` and \
-            `PairsMut`, or else the world alone as `&mut Sim`"
+            `Spawner`, `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, \
+            `PairsMut`, `Dice` and `Live`, or else the world alone as `&mut Sim`"
 )]
 #[doc(hidden)]
 pub trait Param {

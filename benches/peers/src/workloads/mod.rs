@@ -9,18 +9,22 @@ mod layout;
 mod link;
 mod loops;
 mod modelling;
+mod models;
 mod parallel;
+mod record;
 mod replicate;
 mod scaling;
 #[cfg(feature = "many-systems")]
 mod schedule;
 mod space;
 mod tick;
+mod timers;
 
 use rivals::creature::MILLION;
 use rivals::race::Race;
 use rivals::workloads::churn;
 use rivals::workloads::gather::{nearest_town, town, uniform};
+use rivals::workloads::models::Size::{Huge, Large};
 use rivals::workloads::spawn::{self, Calls};
 use rivals::workloads::tick::{with_flag, with_markers};
 
@@ -36,16 +40,30 @@ pub struct Workload {
     pub targets: &'static [Target],
     /// Whether it races other ECS libraries. These can be scaled, and are the ones in the chart.
     pub has_peers: bool,
+    /// For contenders that report a statistic in place of a checksum: the share by which those may differ.
+    pub tolerance: f64,
     pub(crate) set_up: SetUp,
 }
 
 const fn peers(name: &'static str, targets: &'static [Target], set_up: SetUp) -> Workload {
-    Workload { name, targets, has_peers: true, set_up }
+    Workload { name, targets, has_peers: true, tolerance: 0.0, set_up }
 }
 
 const fn fixed(name: &'static str, targets: &'static [Target], set_up: SetUp) -> Workload {
-    Workload { name, targets, has_peers: false, set_up }
+    Workload { name, targets, has_peers: false, tolerance: 0.0, set_up }
 }
+
+const fn model(
+    name: &'static str,
+    targets: &'static [Target],
+    tolerance: f64,
+    set_up: SetUp,
+) -> Workload {
+    Workload { tolerance, ..fixed(name, targets, set_up) }
+}
+
+const NEAR_HAND: &[Target] = &[within(1.5).against("hand")];
+const AHEAD_OF_KRABMAGA: &[Target] = &[faster(1.0).against("krabmaga")];
 
 const PEERS: &[Workload] = &[
     peers("tick_1m", &[faster(3.5), within(1.15).against(TUNED)], |race| {
@@ -99,6 +117,14 @@ const OTHERS: &[Workload] = &[
     }),
     fixed("replicate_town", &[faster(6.0).against("umwelt")], replicate::town),
     fixed("replicate_country", &[faster(6.0).against("umwelt")], replicate::country),
+    model("model_schelling", NEAR_HAND, 0.001, |race| models::schelling(race, Huge)),
+    model("model_flocking", NEAR_HAND, 0.25, |race| models::flocking(race, Huge)),
+    model("model_wolf_sheep", NEAR_HAND, 0.03, |race| models::wolf_sheep(race, Huge)),
+    model("model_schelling_large", AHEAD_OF_KRABMAGA, 0.003, |race| models::schelling(race, Large)),
+    model("model_flocking_large", AHEAD_OF_KRABMAGA, 0.25, |race| models::flocking(race, Large)),
+    model("model_wolf_sheep_large", AHEAD_OF_KRABMAGA, 0.1, |race| models::wolf_sheep(race, Large)),
+    fixed("timers_1m", &[faster(1.0).against("hand")], timers::race),
+    fixed("record_1m", NEAR_HAND, record::race),
     fixed("book_insert", &[], book::insert),
     fixed("book_remove", &[], book::remove),
     fixed("book_iter_100", &[], |race| book::iterate(race, 100, 20)),

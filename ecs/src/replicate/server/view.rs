@@ -88,7 +88,7 @@ pub(super) struct View {
 
 /// Whether arrivals must wait, which bounds the places of a client that acknowledges no departures.
 fn is_congested(places: &Places, settings: &Settings) -> bool {
-    places.count(|block| block.leaving) > 2 * settings.max_known.max(WORD)
+    places.count(|block| block.leaving) > settings.max_known.max(WORD)
 }
 
 impl View {

@@ -9,6 +9,7 @@ pub mod iter;
 pub mod join;
 pub mod link;
 pub mod meadow;
+pub mod models;
 pub mod payload;
 pub mod replicate;
 pub mod schedule;

@@ -1,0 +1,248 @@
+//! The outcome is the number of sheep at the end.
+
+use krabmaga::engine::agent::Agent;
+use krabmaga::engine::fields::dense_object_grid_2d::DenseGrid2D;
+use krabmaga::engine::location::Int2D;
+use krabmaga::engine::schedule::Schedule;
+use krabmaga::engine::state::State;
+
+use super::framework::{self, Model, Rules, rules};
+use super::{Size, runs, shuffle};
+use crate::race::Race;
+use crate::rng::Rng;
+
+pub const TICKS: usize = 100;
+pub const REGROW: u8 = 10;
+/// For a sheep and for a wolf.
+pub const BREEDS: [f32; 2] = [0.4, 0.2];
+const GAINS: [usize; 2] = [5, 13];
+const NOBODY: u32 = u32::MAX;
+
+/// The side, and the numbers of sheep and of wolves.
+pub fn scene(size: Size) -> (usize, [usize; 2]) {
+    if size == Size::Huge { (1000, [100_000, 50_000]) } else { (100, [1000, 500]) }
+}
+
+#[derive(Clone, Copy)]
+struct Animal {
+    x: u16,
+    y: u16,
+    energy: f64,
+}
+
+struct Land {
+    side: usize,
+    grass: Vec<u8>,
+    rng: Rng,
+}
+
+impl Land {
+    fn new((side, counts): (usize, [usize; 2]), seed: u64) -> (Self, [Vec<Animal>; 2]) {
+        let mut rng = Rng(seed);
+        let grass = (0..side * side)
+            .map(|_| (rng.below(2) * (1 + rng.below(REGROW.into()))) as u8)
+            .collect();
+        let mut animal = |kind: usize| Animal {
+            x: rng.below(side) as u16,
+            y: rng.below(side) as u16,
+            energy: (1 + rng.below(2 * GAINS[kind])) as f64,
+        };
+        let animals = [0, 1].map(|kind| (0..counts[kind]).map(|_| animal(kind)).collect());
+        (Self { side, grass, rng }, animals)
+    }
+
+    /// Returns the animal's new cell.
+    #[inline]
+    fn walk(&mut self, animal: &mut Animal) -> usize {
+        const STEPS: [[i16; 2]; 8] =
+            [[-1, -1], [0, -1], [1, -1], [-1, 0], [1, 0], [-1, 1], [0, 1], [1, 1]];
+        loop {
+            let [across, down] = STEPS[self.rng.below(8)];
+            let (x, y) = (animal.x.wrapping_add_signed(across), animal.y.wrapping_add_signed(down));
+            if usize::from(x.max(y)) < self.side {
+                *animal = Animal { x, y, energy: animal.energy - 1.0 };
+                return self.cell(animal);
+            }
+        }
+    }
+
+    #[inline]
+    fn cell(&self, animal: &Animal) -> usize {
+        usize::from(animal.y) * self.side + usize::from(animal.x)
+    }
+
+    #[inline]
+    fn graze(&mut self, sheep: &mut Animal) {
+        let cell = self.walk(sheep);
+        if self.grass[cell] == 0 {
+            (self.grass[cell], sheep.energy) = (REGROW, sheep.energy + GAINS[0] as f64);
+        }
+    }
+
+    #[inline]
+    fn breed(&mut self, animal: &mut Animal, kind: usize) -> Option<Animal> {
+        (animal.energy >= 0.0 && self.rng.unit() < BREEDS[kind]).then(|| {
+            animal.energy /= 2.0;
+            *animal
+        })
+    }
+
+    fn regrow(&mut self) {
+        self.grass.iter_mut().for_each(|countdown| *countdown = countdown.saturating_sub(1));
+    }
+}
+
+/// The animals themselves are shuffled, and the sheep are listed by cell only once they have moved.
+struct Hand {
+    land: Land,
+    animals: [Vec<Animal>; 2],
+    young: Vec<Animal>,
+    heads: Vec<u32>,
+    next: Vec<u32>,
+}
+
+impl Hand {
+    fn tick(&mut self) {
+        let Self { land, animals: [sheep, wolves], young, heads, next } = self;
+        shuffle(sheep, &mut land.rng);
+        sheep.retain_mut(|sheep| {
+            land.graze(sheep);
+            young.extend(land.breed(sheep, 0));
+            sheep.energy >= 0.0
+        });
+        sheep.append(young);
+
+        heads.clear();
+        heads.resize(land.grass.len(), NOBODY);
+        next.clear();
+        next.extend(
+            (0..).zip(&*sheep).map(|(nth, it)| std::mem::replace(&mut heads[land.cell(it)], nth)),
+        );
+        shuffle(wolves, &mut land.rng);
+        wolves.retain_mut(|wolf| {
+            let some = |nth: u32| (nth != NOBODY).then_some(nth as usize);
+            let here = std::iter::successors(some(heads[land.walk(wolf)]), |&nth| some(next[nth]));
+            let mut alive = here.filter(|&nth| sheep[nth].energy >= 0.0);
+            let count = alive.clone().count();
+            if let Some(prey) = alive.nth(land.rng.below(count)) {
+                (sheep[prey].energy, wolf.energy) = (-1.0, wolf.energy + GAINS[1] as f64);
+            }
+            young.extend(land.breed(wolf, 1));
+            wolf.energy >= 0.0
+        });
+        wolves.append(young);
+        sheep.retain(|sheep| sheep.energy >= 0.0);
+        land.regrow();
+    }
+}
+
+struct Meadow {
+    land: Land,
+    flock: DenseGrid2D<usize>,
+    /// By id, for sheep.
+    is_alive: Vec<bool>,
+    young: Vec<Creature>,
+}
+
+#[derive(Clone)]
+struct Creature {
+    animal: Animal,
+    /// A wolf has none.
+    id: Option<usize>,
+}
+
+fn location(animal: &Animal) -> Int2D {
+    Int2D { x: animal.x.into(), y: animal.y.into() }
+}
+
+impl Meadow {
+    fn bear(&mut self, animal: Animal, kind: usize) {
+        let id = (kind == 0).then_some(self.is_alive.len());
+        self.is_alive.extend(id.map(|_| true));
+        id.inspect(|&id| self.flock.set_object_location(id, &location(&animal)));
+        self.young.push(Creature { animal, id });
+    }
+}
+
+impl Rules for Meadow {
+    fn after_step(&mut self, schedule: &mut Schedule) {
+        self.land.regrow();
+        for creature in self.young.drain(..) {
+            let turn = creature.id.is_none().into();
+            schedule.schedule_repeating(Box::new(creature), schedule.time + 1.0, turn);
+        }
+    }
+}
+
+impl Agent for Creature {
+    fn step(&mut self, state: &mut dyn State) {
+        let (meadow, Self { animal, id }) = (rules::<Meadow>(state), self);
+        match *id {
+            Some(id) if !meadow.is_alive[id] => animal.energy = -1.0,
+            Some(id) => {
+                meadow.flock.remove_object_location(id, &location(animal));
+                meadow.land.graze(animal);
+                meadow.is_alive[id] = animal.energy >= 0.0;
+                if meadow.is_alive[id] {
+                    meadow.flock.set_object_location(id, &location(animal));
+                }
+            }
+            None => {
+                meadow.land.walk(animal);
+                if let Some(here) = meadow.flock.get_objects_unbuffered(&location(animal)) {
+                    let prey = here[meadow.land.rng.below(here.len())];
+                    meadow.flock.remove_object_location(prey, &location(animal));
+                    (meadow.is_alive[prey], animal.energy) =
+                        (false, animal.energy + GAINS[1] as f64);
+                }
+            }
+        }
+        let kind = id.is_none().into();
+        meadow.land.breed(animal, kind).inspect(|&young| meadow.bear(young, kind));
+    }
+
+    fn is_stopped(&mut self, _: &mut dyn State) -> bool {
+        self.animal.energy < 0.0
+    }
+}
+
+fn meadow(scene: (usize, [usize; 2]), seed: u64) -> (Model<Meadow>, Schedule) {
+    let ((land, animals), mut schedule) = (Land::new(scene, seed), Schedule::new());
+    let mut meadow = Meadow {
+        land,
+        flock: DenseGrid2D::new(scene.0 as i32, scene.0 as i32),
+        is_alive: Vec::new(),
+        young: Vec::new(),
+    };
+    for (kind, animals) in animals.into_iter().enumerate() {
+        animals.into_iter().for_each(|animal| meadow.bear(animal, kind));
+        meadow
+            .young
+            .drain(..)
+            .for_each(|it| _ = schedule.schedule_repeating(Box::new(it), 0.0, kind as i32));
+    }
+    (Model(meadow), schedule)
+}
+
+pub fn race(race: Race, size: Size) -> Race {
+    let scene = scene(size);
+    let start = move |seed| {
+        let (land, animals) = Land::new(scene, seed);
+        Hand { land, animals, young: Vec::new(), heads: Vec::new(), next: Vec::new() }
+    };
+    let race = size.length(race).enter("hand", || {
+        runs(start, |hand| {
+            (0..TICKS).for_each(|_| hand.tick());
+            hand.animals[0].len() as f64
+        })
+    });
+    if size == Size::Huge {
+        return race;
+    }
+    race.enter("krabmaga", || {
+        runs(
+            move |seed| meadow(scene, seed),
+            |model| framework::run(model, TICKS).is_alive.iter().filter(|&&it| it).count() as f64,
+        )
+    })
+}
