@@ -63,9 +63,11 @@ fn agents_settle_and_birds_align() {
     assert_eq!((header.as_str(), rows.len(), rows[0][1]), ("tick,happy", 21, 0.0));
     assert!(rows.is_sorted_by_key(|row| row[1]) && rows[20][1] > 980.0, "{rows:?}");
 
-    let (header, rows) = totals("flocking", "--size large");
-    assert_eq!(header, "tick,alignment");
-    assert!(rows[0][1] < 0.15 && rows[100][1] > 0.3, "{rows:?}");
+    let (header, rows) = totals("flocking", "--size small --replicates 8");
+    let mean_at =
+        |tick| rows.iter().filter(|row| row[0] == tick).map(|row| row[1]).sum::<f64>() / 8.0;
+    assert_eq!(header, "tick,alignment,seed");
+    assert!(mean_at(100.0) > 3.0 * mean_at(0.0));
 }
 
 #[test]

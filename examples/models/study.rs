@@ -8,7 +8,7 @@ mod series;
 use std::io::{self, Write};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::{Parser, ValueEnum, value_parser};
 use ecs::persist::CanSave;
@@ -18,7 +18,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use self::series::Course;
-use crate::support::{Outcome, flags, median, thread_pool};
+use crate::support::{Outcome, flags, thread_pool};
 
 /// The ground, and then a colour for each series.
 const PALETTE: [[u8; 3]; 4] = [[24, 26, 32], [86, 180, 233], [213, 94, 0], [0, 158, 115]];
@@ -147,7 +147,7 @@ type Recording<M> = (Workload<M>, Box<dyn FnOnce() -> io::Result<()>>);
 
 struct Run {
     course: Course,
-    tick_ms: Vec<f64>,
+    time: Duration,
     checksum: u64,
 }
 
@@ -163,12 +163,12 @@ fn run_one<M: Study>(flags: &Flags, seed: u64, progress: &ProgressBar) -> Outcom
     };
     let mut course =
         Course { seed, first_tick: model.resource::<Clock>().tick(), rows: vec![model.measure()] };
-    let (mut tick, mut tick_ms, mut frames) =
-        (M::tick(), Vec::new(), Vec::from_iter(flags.gif.as_ref().map(|_| Canvas::of(&model))));
+    let (mut tick, mut time, mut frames) =
+        (M::tick(), Duration::ZERO, Vec::from_iter(flags.gif.as_ref().map(|_| Canvas::of(&model))));
     for done in 0..flags.ticks.unwrap_or(M::TICKS) {
         let start = Instant::now();
         tick.try_run(&mut model)?;
-        tick_ms.push(start.elapsed().as_secs_f64() * 1e3);
+        time += start.elapsed();
         record.try_observe(&mut model)?;
         course.rows.push(model.measure());
         frames.extend((flags.gif.is_some() && done < FILMED_TICKS).then(|| Canvas::of(&model)));
@@ -177,7 +177,7 @@ fn run_one<M: Study>(flags: &Flags, seed: u64, progress: &ProgressBar) -> Outcom
     flush()?;
     flags.save.as_ref().map_or(Ok(()), |path| model.save_file(path))?;
     output::write(&flags.gif, || Ok(output::gif(PIXELS, PALETTE.as_flattened(), frames)?))?;
-    Ok(Run { course, tick_ms, checksum: model.checksum()? })
+    Ok(Run { course, time, checksum: model.checksum()? })
 }
 
 pub fn run<M: Study>() -> Outcome {
@@ -216,6 +216,7 @@ pub fn run<M: Study>() -> Outcome {
         .iter()
         .map(|run| run.checksum)
         .reduce(|all, next| Dice::new(all).of(next).range(0..=u64::MAX));
-    writeln!(out, "ms/tick {:.3}", median(runs.into_iter().flat_map(|run| run.tick_ms).collect()))?;
+    let seconds: f64 = runs.iter().map(|run| run.time.as_secs_f64()).sum();
+    writeln!(out, "ms/tick {:.3}", 1e3 * seconds / (runs.len() * last).max(1) as f64)?;
     Ok(writeln!(out, "checksum {:016x}", checksum.unwrap_or_default())?)
 }

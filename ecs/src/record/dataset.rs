@@ -2,12 +2,14 @@
 //!
 //! A file can only be read once its footer is written, so each flush makes one of its own.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use arrow_array::RecordBatch;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
+use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
 pub(super) struct Dataset {
@@ -24,11 +26,18 @@ pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
     }
 }
 
-fn encode(batches: &[RecordBatch]) -> parquet::errors::Result<Vec<u8>> {
+fn encode(batches: &[RecordBatch], file: File) -> parquet::errors::Result<()> {
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-    let mut writer = ArrowWriter::try_new(Vec::new(), batches[0].schema(), Some(properties))?;
+    let mut writer = ArrowWriter::try_new(file, batches[0].schema(), Some(properties))?;
     batches.iter().try_for_each(|batch| writer.write(batch))?;
-    writer.into_inner()
+    writer.close().map(drop)
+}
+
+fn unwrap_io(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |it| *it),
+        other => io::Error::other(other),
+    }
 }
 
 impl Dataset {
@@ -51,21 +60,19 @@ impl Dataset {
         {
             let (path, len) =
                 (self.folder.join(format!("part-{:06}.parquet", self.files)), alike.len());
-            encode(alike)
-                .map_err(io::Error::other)
-                .and_then(|bytes| self.write(&path, &bytes))
-                .map_err(at(&path))?;
+            self.write(&path, alike).map_err(at(&path))?;
             self.batches.drain(..len);
             self.files += 1;
         }
         Ok(())
     }
 
-    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fn write(&self, path: &Path, batches: &[RecordBatch]) -> io::Result<()> {
         // Readers skip a name that starts with a dot.
         let draft = self.folder.join(".draft");
         fs::create_dir_all(&self.folder)?;
-        fs::write(&draft, bytes)
+        encode(batches, File::create(&draft)?)
+            .map_err(unwrap_io)
             .and_then(|()| fs::rename(&draft, path))
             .inspect_err(|_| _ = fs::remove_file(&draft))
     }

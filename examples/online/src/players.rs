@@ -32,10 +32,8 @@ pub fn seat(
 
 /// A client may name any id, so this checks that it can see that one. Returns whether it could.
 pub fn attack(arena: &mut Arena, connection: u64, player: Id<Player>, victim: Fighter) -> bool {
-    let (since, is_seen) = (
-        arena.resource::<Clock>().tick(),
-        arena.resource::<Server>().sees(connection, victim),
-    );
+    let (since, is_seen) =
+        (arena.resource::<Clock>().tick(), arena.resource::<Server>().sees(connection, victim));
     is_seen
         && arena.get_mut(player).is_some_and(|mut row| row.target.set(victim))
         && arena.subscribe(player, Chasing { since })
