@@ -1,7 +1,7 @@
 //! The only place that knows whether there are threads.
 
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Work is only shared if that should save about this much: several times the cost of waking a
 /// thread. No result depends on the choice, so it may read a clock.
@@ -38,10 +38,17 @@ pub(crate) fn available() -> bool {
     false
 }
 
-/// Without threads nothing needs the time, and not every target has a clock.
+/// The time, if it is wanted and there is a clock: on bare WebAssembly, reading one panics.
+#[inline]
+pub(crate) fn now_if(is_wanted: bool) -> Option<Instant> {
+    let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+    (has_clock && is_wanted).then(Instant::now)
+}
+
+/// Without threads nothing needs the time.
 #[inline]
 pub(crate) fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = cfg!(feature = "parallel").then(std::time::Instant::now);
+    let start = now_if(cfg!(feature = "parallel"));
     (work(), start.map_or(Duration::ZERO, |start| start.elapsed()))
 }
 

@@ -47,4 +47,6 @@ pub(crate) use self::{
     term::stepped,
 };
 #[cfg(feature = "spatial")]
-pub(crate) use self::{either::EitherView, term::word_of};
+pub(crate) use either::EitherView;
+#[cfg(any(feature = "spatial", feature = "sim"))]
+pub(crate) use term::word_of;

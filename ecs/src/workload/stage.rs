@@ -1,7 +1,7 @@
 //! Running one stage: borrow the world once, lend it out, then commit in declared order.
 
 use std::slice;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::error::Cause;
 use super::node::{Action, Info, Node, Status};
@@ -185,7 +185,7 @@ impl Stage {
         for &at in &self.nodes {
             let Node { action, info, status } = &mut nodes[at];
             if let (Action::System(system), true) = (action, status.active && info.commits) {
-                let start = settings.timed.then(Instant::now);
+                let start = threads::now_if(settings.timed);
                 let first = Commit {
                     phase: Phase::Settle,
                     workload: settings.workload,
@@ -265,7 +265,7 @@ fn execute(
 ) {
     #[cfg(feature = "tracing")]
     let _span = tracing::info_span!("system", name = info.name).entered();
-    let start = timed.then(Instant::now);
+    let start = threads::now_if(timed);
     match catch(job) {
         Ok(Ok(open)) => status.open = open,
         Ok(Err(error)) => status.failure = Some(Cause::Error(error)),

@@ -158,7 +158,6 @@ impl<W: Layout> Steps<W> {
         Workload::new(self.0)
     }
 
-    #[track_caller]
     /// Adds an exclusive step that changes nothing but transient resources and grids.
     #[cfg(any(feature = "record", feature = "replicate"))]
     pub(crate) fn add_passive(
@@ -167,18 +166,23 @@ impl<W: Layout> Steps<W> {
         mut step: impl FnMut(&mut W) -> Result<(), SystemError> + Send + 'static,
     ) {
         let action = Action::Exclusive(Box::new(move |world| step(world).into_result()));
-        self.0
-            .push_mut(Node::new(Name::plain(name.to_owned()), action, Vec::new()))
-            .info
-            .is_passive = true;
+        self.push(Node::new(Name::plain(name.to_owned()), action, Vec::new())).info.is_passive =
+            true;
     }
 
+    #[track_caller]
     fn add_system(&mut self, name: Name, system: Box<dyn System<W>>) -> &mut Node<W> {
         let node = Node::system(name, system);
         if let Some(message) = aliasing_at_run_time(&node.info.name, &node.info.accesses) {
             panic!("{message}");
         }
-        self.0.push_mut(node)
+        self.push(node)
+    }
+
+    fn push(&mut self, node: Node<W>) -> &mut Node<W> {
+        let at = self.0.len();
+        self.0.push(node);
+        &mut self.0[at]
     }
 }
 

@@ -62,7 +62,9 @@ pub(crate) use relations::MAX_PAIRS;
 #[cfg(any(feature = "relation", feature = "persist"))]
 pub use relations::Pair;
 pub use relations::RelationEntry;
-pub use roster::{NoRoster, Roster, RosterProbe};
+#[cfg(feature = "sim")]
+pub use roster::Roster;
+pub use roster::{NoRoster, RosterProbe};
 pub use schema::{
     ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,
 };

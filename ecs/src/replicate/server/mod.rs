@@ -96,8 +96,10 @@ impl Server {
         self.disconnect(client);
 
         let client = Client::new(client, self.next_session());
-        self.directory.extend([client.listing(self.clients.len())]);
-        self.clients.push_mut(client)
+        let at = self.clients.len();
+        self.directory.extend([client.listing(at)]);
+        self.clients.push(client);
+        &mut self.clients[at]
     }
 
     /// Forgets a client, and returns whether it was connected. Its entities stay in the world.
