@@ -186,10 +186,10 @@ impl<'a> Decoder<'a> {
         match tag {
             Tag::UnitStruct => visitor.visit_unit(),
             Tag::Newtype if name == ARCHETYPE_HASH => visitor.visit_u64(self.archetype_tag()?),
-            Tag::Newtype if is_readable && let Some(id) = self.archetypes.loaded_id(name) => {
-                self.single_entry(&id, visitor)
-            }
-            Tag::Newtype => self.nested(|this| this.deserialize_any(visitor)),
+            Tag::Newtype => match is_readable.then(|| self.archetypes.loaded_id(name)).flatten() {
+                Some(id) => self.single_entry(&id, visitor),
+                None => self.nested(|this| this.deserialize_any(visitor)),
+            },
             Tag::TupleStruct => self.elements(visitor),
             Tag::Struct => self.entries(Owner { names: [name; 2], fields: &[] }, visitor),
             _ => {
