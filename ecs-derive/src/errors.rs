@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 
 #[derive(Default)]
 pub struct Errors(Vec<syn::Error>);
@@ -31,4 +31,10 @@ impl ToTokens for Errors {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         tokens.extend(self.0.iter().map(syn::Error::to_compile_error));
     }
+}
+
+/// An error in a type's place. rustc would take a bare one for `()`, and go on to complain of that.
+pub fn as_type(error: syn::Error) -> TokenStream {
+    let error = error.into_compile_error();
+    quote!([(); { #error }])
 }

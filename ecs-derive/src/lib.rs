@@ -24,7 +24,7 @@ use crate::record::Role;
 
 /// Makes a struct an archetype: a kind of entity, stored as one column for each field.
 ///
-/// The struct needs named fields and cannot implement `Drop` or borrow. Its fields can have any
+/// The struct cannot implement `Drop` or borrow. Its fields can have any
 /// type, and are as visible in queries as they are in the struct.
 ///
 /// | on a field | meaning |
@@ -95,6 +95,12 @@ pub fn world(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn query(input: TokenStream) -> TokenStream {
     query::expand(input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn grid_source(input: TokenStream) -> TokenStream {
+    query::expand_grid_source(input.into()).into()
 }
 
 #[doc(hidden)]

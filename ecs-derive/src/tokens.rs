@@ -66,6 +66,11 @@ pub fn field_key(name: &Ident) -> Literal {
     Literal::u64_unsuffixed(name.unraw().to_string().bytes().fold(0xcbf2_9ce4_8422_2325, step))
 }
 
+/// What a tuple struct's field is called wherever it needs a name.
+pub fn positional(position: usize, span: Span) -> Ident {
+    Ident::new(&format!("_{position}"), span)
+}
+
 /// Pairs up `leaves` into a balanced tree, which stays far below rustc's recursion limit.
 pub fn tree(
     leaves: &[TokenStream],

@@ -25,11 +25,14 @@ pub fn expand(input: TokenStream) -> TokenStream {
         let steps = input.parse_terminated(Step::parse, Token![,])?;
         let (private, list) = (library.private(), Ident::new("steps", Span::mixed_site()));
         let steps = steps.iter().map(|Step { attrs, expr }| {
-            let check = instance(expr).map(|instance| check(&library, instance));
+            let add = match instance(expr).map(|instance| check(&library, instance)) {
+                Some(check) => quote!(#private::Steps::checked::<{ #check 0 }>(&mut #list)),
+                None => quote!(#list),
+            };
             // The parentheses that mark a generic instance would be linted as unused.
             let expr = if let Expr::Paren(inner) = expr { &inner.expr } else { expr };
-            let add = quote_spanned!(generated(expr.span())=> #list.add(#expr););
-            quote!(#(#attrs)* { #check #add })
+            let add = quote_spanned!(generated(expr.span())=> #add.add(#expr););
+            quote!(#(#attrs)* { #add })
         });
         Ok(quote!({
             let mut #list = #private::Steps::new();
@@ -59,11 +62,10 @@ fn instance(step: &Expr) -> Option<&Expr> {
     }
 }
 
-/// An item, because `cargo check` does not evaluate an inline `const` block.
+/// It goes in a generic argument, because `cargo check` does not evaluate an inline `const` block.
 fn check(library: &Library, instance: &Expr) -> TokenStream {
     let (private, name) = (library.private_at(instance.span()), text(instance));
     let found =
         quote_spanned!(generated(instance.span())=> #private::step_aliasing(#name, &#instance));
-    let refusal = refuse(&found, instance.span());
-    quote!(const _: () = { #refusal };)
+    refuse(&found, instance.span())
 }

@@ -60,6 +60,7 @@
 //! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
 
 #![warn(missing_docs)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Each layer uses only those before it.
 mod access;
@@ -90,6 +91,8 @@ mod rollback;
 // These reach through the layers from `table` to `query`.
 pub mod family;
 mod states;
+
+mod declared;
 
 #[cfg(feature = "index")]
 pub mod index;

@@ -1,10 +1,13 @@
 //! What the macros expand to. It is not part of the API, and changes without notice.
 
-pub use ecs_derive::{Family, Subscription, field, query, workload, world};
+pub use ecs_derive::{Family, Subscription, field, grid_source, query, workload, world};
 
 #[cfg(feature = "persist")]
 pub use {crate::persist::read_family, serde};
 
+pub use crate::declared::{
+    Checked, DeclaredStates, DeclaredSubscription, DerivesArchetype, KindOf,
+};
 pub use crate::family::{Across, AllList, FieldOver, SelectOver};
 pub use crate::id::RawId;
 pub use crate::label::TypeLabel;
@@ -20,8 +23,8 @@ pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{Differ, Named, Param, Same, aliasing, resource_aliasing};
 pub use crate::table::sharing;
 pub use crate::table::{
-    Archetypes, AsDebug, At, Column, ColumnLoan, Field, FieldInfo, Fields, First, IndexedField,
-    KeyedField, Kind, Lasting, Link, Member, Overlaps, Pinned, Plain, Record,
+    Archetypes, AsDebug, At, Column, ColumnLoan, Field, FieldInfo, Fields, First, HasColumn,
+    IndexedField, KeyedField, Kind, Lasting, Link, Member, Overlaps, Pinned, Plain, Record,
     RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown, Tracked, TrackedField,
     Transient, UniqueField, Unshown,
 };

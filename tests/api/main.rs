@@ -32,6 +32,7 @@ mod states;
 mod systems;
 mod threads;
 mod tracking;
+mod tuple_structs;
 mod upkeep;
 mod workloads;
 mod worlds;

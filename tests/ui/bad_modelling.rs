@@ -15,10 +15,6 @@ struct Guild {}
 
 ecs::family! { enum Nobody {} }
 
-subscription! {
-    enum Mode { Idle, Chasing(u32) }
-}
-
 ecs::relation! { struct Leads(Npc <-> Guild); }
 ecs::relation! { struct Knows(Npc, Npc); }
 

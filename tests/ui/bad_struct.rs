@@ -4,9 +4,6 @@ use ecs::prelude::*;
 enum Kind {}
 
 #[derive(Archetype)]
-struct Unnamed(f32);
-
-#[derive(Archetype)]
 struct Borrows<'a> {
     name: &'a str,
 }
@@ -29,10 +26,6 @@ struct Guard {
 
 impl Drop for Guard {
     fn drop(&mut self) {}
-}
-
-subscription! {
-    struct Timer(f32);
 }
 
 fn main() {}

@@ -73,7 +73,7 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
             }
             Term::Changed(named, name) => {
                 let payload = query.owner_of(named.as_ref(), name);
-                let field = owner(payload).field(name, declaration(query, payload, name));
+                let field = owner(payload).tracked(name, declaration(query, payload, name));
                 filters.push(quote!(#private::Changed<#field>));
                 if let Some(path) = payload.filter(|path| !is_fused(path)) {
                     filters.push(quote!(#private::With<#archetype, #path>));
@@ -86,7 +86,14 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
         let filters = tuple_tree(filters);
         terms = quote!(#private::Filtered<#terms, #filters>);
     }
-    quote!(#private::SelectOver<#archetype, #terms>)
+    // A column without a type shows that the archetype is no parameter, so a constant can name it.
+    let untyped =
+        query.columns.iter().find(|it| matches!(it, Column::Field { declared: None, .. }));
+    let checked = untyped.map(|column| {
+        let key = owner(None).key(column.ident());
+        quote!(#private::Checked<{ #key }, #archetype, #archetype>)
+    });
+    quote!(#private::SelectOver<#archetype, #terms, #checked>)
 }
 
 /// The column's attributes and type, if the query gives them, as generic code must.
@@ -116,7 +123,10 @@ impl Owner<'_> {
             &Column::Slot(_) => quote!(#private::SlotOf<#archetype>),
             Column::Id(_) if query.archetypes.len() > 1 => quote!(#private::AnyIdOf<#archetype>),
             Column::Id(_) => quote!(#private::IdOf<#archetype>),
-            Column::Tick(name) => wrap(&private, "Tick", &field(name)),
+            Column::Tick(name) => {
+                let field = self.tracked(name, declaration(query, self.subscription, name));
+                wrap(&private, "Tick", &field)
+            }
             Column::Field { mutable: true, name, .. } => wrap(&private, "Write", &field(name)),
             Column::Field { name, .. } => wrap(&private, "Read", &field(name)),
         };
@@ -126,6 +136,21 @@ impl Owner<'_> {
     fn field(&self, name: &Ident, declared: Option<&Declaration>) -> TokenStream {
         let (private, arguments) = (self.library.private(), self.field_arguments(name, declared));
         quote!(#private::FieldOf<#arguments>)
+    }
+
+    /// A field that must be tracked. Unlike the bound that says so too, this can name it.
+    fn tracked(&self, name: &Ident, declared: Option<&Declaration>) -> TokenStream {
+        let field = self.field(name, declared);
+        if declared.is_some() {
+            return field;
+        }
+        let (private, record, key) = (self.library.private(), self.record(), self.key(name));
+        let owner = text(self.subscription.unwrap_or(self.archetype));
+        let message =
+            format!("`{name}` is not tracked: put `#[ecs(tracked)]` on that field of `{owner}`");
+        let refusal = quote_spanned!(name.span()=> ::core::panic!("{}", #message));
+        let is_tracked = quote!(<#record as #private::Field<{ #key }>>::INFO.tracked);
+        quote!(#private::Checked<{ if #is_tracked { 0 } else { #refusal } }, #field, #record>)
     }
 
     /// For `field!`, where the archetype may be a family.
@@ -140,22 +165,33 @@ impl Owner<'_> {
     fn field_arguments(&self, name: &Ident, declared: Option<&Declaration>) -> TokenStream {
         let Self { library, archetype, subscription } = self;
         let private = library.private();
-        let (owner, record) = match subscription {
-            Some(path) => (quote!(#private::PayloadOf<#archetype, #path>), path),
-            None => (quote!(#private::Own<#archetype>), archetype),
+        let owner = match subscription {
+            Some(path) => quote!(#private::PayloadOf<#archetype, #path>),
+            None => quote!(#private::Own<#archetype>),
         };
         if let Some((options, ty)) = declared {
             let (key, kind) = (field_key(name), options.kind(library, ty, ty.span()));
             return quote!(#owner, #key, #kind);
         }
-        let (here, span) = (library.private_at(record.span()), generated(record.span()));
-        let record = if subscription.is_some() {
-            quote!(#record)
-        } else {
-            quote_spanned!(span=> #here::First<#record>)
+        let key = self.key(name);
+        let kind = match subscription {
+            Some(path) => quote!(<#path as #private::Field<{ #key }>>::Kind),
+            None => quote!(#private::KindOf<#archetype, { #key }>),
         };
-        let key = quote_spanned!(span=> { <#record as #here::Record>::INDEX.#name });
-        quote!(#owner, #key, <#record as #private::Field<#key>>::Kind)
+        quote!(#owner, { #key }, #kind)
+    }
+
+    fn record(&self) -> TokenStream {
+        let Self { library, archetype, subscription } = self;
+        let (here, span) = (library.private_at(archetype.span()), generated(archetype.span()));
+        subscription
+            .map_or_else(|| quote_spanned!(span=> #here::First<#archetype>), Path::to_token_stream)
+    }
+
+    fn key(&self, name: &Ident) -> TokenStream {
+        let (span, record) = (self.subscription.unwrap_or(self.archetype).span(), self.record());
+        let here = self.library.private_at(span);
+        quote_spanned!(generated(span)=> <#record as #here::Record>::INDEX.#name)
     }
 }
 

@@ -1,4 +1,4 @@
-//! `query!` and `field!`.
+//! `query!`, `field!` and the inside of `grid!`.
 
 mod expand;
 mod parse;
@@ -6,17 +6,26 @@ mod validate;
 
 use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
-use syn::{Ident, Path, Token, parenthesized, token};
+use syn::{Path, Token, parenthesized, token};
 
 pub use self::parse::{Column, Query, Term};
+use crate::errors::as_type;
 use crate::tokens::Library;
 
 pub fn expand(input: TokenStream) -> TokenStream {
+    expand_checked(input, validate::query)
+}
+
+pub fn expand_grid_source(input: TokenStream) -> TokenStream {
+    expand_checked(input, validate::grid_source)
+}
+
+fn expand_checked(input: TokenStream, validate: fn(&Query) -> Option<syn::Error>) -> TokenStream {
     let parse = |input: ParseStream| {
         let (library, query): (Library, Query) = (input.parse()?, input.parse()?);
-        validate::query(&query).map_or_else(|| Ok(expand::query(&library, &query)), Err)
+        validate(&query).map_or_else(|| Ok(expand::query(&library, &query)), Err)
     };
-    parse.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
+    parse.parse2(input).unwrap_or_else(as_type)
 }
 
 pub fn expand_field(input: TokenStream) -> TokenStream {
@@ -36,7 +45,7 @@ pub fn expand_field(input: TokenStream) -> TokenStream {
             archetype: &archetype,
             subscription: subscription.as_ref(),
         };
-        Ok(owner.field_over(&input.parse::<Ident>()?))
+        Ok(owner.field_over(&parse::column_name(input)?))
     };
-    parse.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
+    parse.parse2(input).unwrap_or_else(as_type)
 }

@@ -3,10 +3,11 @@
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Ident, Lifetime, Path, Token, Type, braced, parenthesized, token};
+use syn::{Attribute, Ident, Lifetime, LitInt, Path, Token, Type, braced, parenthesized, token};
 
 use crate::attr::FieldOptions;
 use crate::errors::Errors;
+use crate::tokens::positional;
 
 pub struct Query {
     pub lifetime: Option<Lifetime>,
@@ -66,6 +67,15 @@ fn columns(input: ParseStream) -> syn::Result<Option<Vec<Column>>> {
     Ok(Some(content.parse_terminated(Column::parse, Token![,])?.into_iter().collect()))
 }
 
+/// A field's name, or its position in a tuple struct.
+pub fn column_name(input: ParseStream) -> syn::Result<Ident> {
+    if !input.peek(LitInt) {
+        return input.parse();
+    }
+    let position: syn::Index = input.parse()?;
+    Ok(positional(position.index as usize, position.span))
+}
+
 impl Parse for Column {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         if input.parse::<Option<Token![@]>>()?.is_some() {
@@ -76,7 +86,7 @@ impl Parse for Column {
                 "tick" if input.peek(token::Paren) => {
                     let content;
                     parenthesized!(content in input);
-                    content.parse().map(Self::Tick)
+                    column_name(&content).map(Self::Tick)
                 }
                 _ => {
                     Err(syn::Error::new(name.span(), "expected `@slot`, `@id` or `@tick(column)`"))
@@ -90,7 +100,7 @@ impl Parse for Column {
         }
         let attrs = input.call(Attribute::parse_outer)?;
         let mutable = input.parse::<Option<Token![mut]>>()?.is_some();
-        let name = input.parse()?;
+        let name = column_name(input)?;
         let mut errors = Errors::default();
         let mut declared = None;
         if input.parse::<Option<Token![:]>>()?.is_some() {
@@ -117,10 +127,11 @@ impl Parse for Term {
             "without" => Self::Without(input.parse()?),
             "entry" => Self::Entry(input.parse()?),
             "maybe" => Self::Maybe(input.parse()?, columns(input)?.unwrap_or_default()),
+            "changed" if input.peek(LitInt) => Self::Changed(None, column_name(input)?),
             "changed" => {
                 let path: Path = input.parse()?;
                 match input.parse::<Option<Token![.]>>()? {
-                    Some(_) => Self::Changed(Some(path), input.parse()?),
+                    Some(_) => Self::Changed(Some(path), column_name(input)?),
                     None => Self::Changed(None, path.require_ident()?.clone()),
                 }
             }

@@ -16,6 +16,13 @@ pub fn query(query: &Query) -> Option<syn::Error> {
     errors.into_first()
 }
 
+pub fn grid_source(source: &Query) -> Option<syn::Error> {
+    let mut columns = source.column_lists().flat_map(|(_, columns)| columns);
+    let written = columns.find(|it| matches!(it, Column::Field { mutable: true, .. }));
+    let message = "a grid only reads: leave out the `mut`, and write the column in a `query!`";
+    written.map(|column| syn::Error::new_spanned(column.ident(), message)).or_else(|| query(source))
+}
+
 fn archetypes_differ(query: &Query, errors: &mut Errors) {
     for (i, path) in query.archetypes.iter().enumerate() {
         if query.archetypes[..i].iter().any(|earlier| text(earlier) == text(path)) {

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Generics, Ident, parse_quote};
+use syn::{Generics, Ident, Member, parse_quote};
 
 use super::Role;
 use super::parse::{Field, Record, State};
@@ -69,6 +69,14 @@ fn structs(record: &Record, names: &Names) -> TokenStream {
         keys.map(|key| quote!(<#own_type as #private::Field<#key>>::Kind)).collect();
     // A tag has no field to use the lifetime.
     let marker = quote!(__row: ::core::marker::PhantomData<&'__a ()>);
+    let [shared, exclusive] = [quote!(Ref<'__a>), quote!(ItemMut<'__a, '__a>)].map(|item| {
+        let types = kinds.iter().map(|kind| quote!(<#kind as #private::Kind>::#item));
+        if record.is_tuple {
+            quote!((#(#field_vis #types,)* ::core::marker::PhantomData<&'__a ()>) #clause;)
+        } else {
+            quote!(#clause { #(#field_vis #idents: #types,)* #marker })
+        }
+    });
     quote! {
         #vis struct #index { #(#field_vis #idents: ::core::primitive::u64,)* }
         #vis struct #columns #generics #clause {
@@ -77,12 +85,8 @@ fn structs(record: &Record, names: &Names) -> TokenStream {
         #vis struct #loans #borrowed #clause {
             #(#idents: #private::ColumnLoan<'__a, #stored, #storage>,)* #marker
         }
-        #vis struct #row #borrowed #clause {
-            #(#field_vis #idents: <#kinds as #private::Kind>::Ref<'__a>,)* #marker
-        }
-        #vis struct #row_mut #borrowed #clause {
-            #(#field_vis #idents: <#kinds as #private::Kind>::ItemMut<'__a, '__a>,)* #marker
-        }
+        #vis struct #row #borrowed #shared
+        #vis struct #row_mut #borrowed #exclusive
     }
 }
 
@@ -92,7 +96,11 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
     let (params, arguments, clause) = generics.split_for_impl();
     let (borrowed_params, borrowed, _) = borrowed.split_for_impl();
     let types = fields.iter().map(|field| &field.ty);
-    let shown = fields.iter().map(Field::shown);
+    let members: Vec<_> = (0..=fields.len()).map(|position| member(record, position)).collect();
+    let (members, row_marker) = (&members[..fields.len()], &members[fields.len()]);
+    let shown = fields.iter().zip(members).map(|(field, member)| {
+        if field.options.link { quote!(&self.#member) } else { quote!(self.#member) }
+    });
     let names = fields.iter().map(|field| field.ident.unraw().to_string());
     let predicates = clause.into_iter().flat_map(|clause| &clause.predicates);
 
@@ -110,6 +118,10 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
         _ if !generics.params.is_empty() => quote!(None),
         Some(name) => quote!(Some(#name)),
         None => quote!(Some(::core::concat!(::core::module_path!(), "::", #name))),
+    };
+    let debug = match record.is_tuple {
+        true => quote!(debug_tuple(#name)#(.field(#shown))*),
+        false => quote!(debug_struct(#name)#(.field(#names, #shown))*),
     };
     let library = &options.library.0;
     let given_name = options.name.as_ref().map_or(quote!(None), |name| quote!(Some(#name)));
@@ -149,7 +161,7 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
             #(#predicates,)*
         {
             fn fmt(&self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                __f.debug_struct(#name)#(.field(#names, #shown))*.finish()
+                __f.#debug.finish()
             }
         }
 
@@ -194,25 +206,34 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
 
             #[inline(always)]
             fn into_values(self) -> #as_fields::Values {
-                let Self { #(#idents: #locals,)* } = self;
+                let Self { #(#members: #locals,)* } = self;
                 #values
             }
 
             #[inline(always)]
             fn from_values(#values: #as_fields::Values) -> Self {
-                Self { #(#idents: #locals,)* }
+                Self { #(#members: #locals,)* }
             }
 
             #[inline(always)]
             fn from_refs(#values: #as_fields::Refs<'_>) -> Self::Ref<'_> {
-                #row { #(#idents: #locals,)* #marker }
+                #row { #(#members: #locals,)* #row_marker: ::core::marker::PhantomData }
             }
 
             #[inline(always)]
             fn from_muts(#values: #as_fields::Muts<'_>) -> Self::Mut<'_> {
-                #row_mut { #(#idents: #locals,)* #marker }
+                #row_mut { #(#members: #locals,)* #row_marker: ::core::marker::PhantomData }
             }
         }
+    }
+}
+
+/// How the struct and its rows name a field. After the last one, a row has a marker.
+fn member(record: &Record, position: usize) -> Member {
+    match record.fields.get(position) {
+        _ if record.is_tuple => position.into(),
+        Some(field) => field.generated_ident().into(),
+        None => format_ident!("__row").into(),
     }
 }
 
@@ -301,12 +322,6 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
 }
 
 impl Field {
-    /// A reference to the value in the row `self`.
-    fn shown(&self) -> TokenStream {
-        let ident = self.generated_ident();
-        if self.options.link { quote!(&self.#ident) } else { quote!(self.#ident) }
-    }
-
     fn generated_ident(&self) -> Ident {
         let mut ident = self.ident.clone();
         ident.set_span(generated(ident.span()));

@@ -8,7 +8,7 @@ use syn::{Data, DeriveInput, Fields, Generics, Ident, Type, Visibility};
 use super::Role;
 use crate::attr::{FieldOptions, StructOptions};
 use crate::errors::Errors;
-use crate::tokens::{allowances, replace_idents, text};
+use crate::tokens::{allowances, positional, replace_idents, text};
 
 pub struct Record {
     pub role: Role,
@@ -18,6 +18,7 @@ pub struct Record {
     pub vis: Visibility,
     pub ident: Ident,
     pub generics: Generics,
+    pub is_tuple: bool,
     pub fields: Vec<Field>,
     pub state: Option<State>,
 }
@@ -48,10 +49,6 @@ impl Record {
                 .at(&ident, format!("{what} must be a struct, since each field becomes a column"));
             return None;
         };
-        if let Fields::Unnamed(fields) = &data.fields {
-            errors.at(fields, format!("the fields of {what} need names, which queries refer to"));
-            return None;
-        }
         if let Some(lifetime) = generics.lifetimes().next() {
             errors.at(lifetime, format!("{what} cannot borrow, since the world owns its values"));
             return None;
@@ -78,8 +75,9 @@ impl Record {
         let without_self = |tokens: TokenStream| {
             replace_idents(tokens, &|ident, _| (ident == "Self").then(|| own_type.clone()))
         };
-        let fields = (data.fields.into_iter())
-            .filter_map(|field| Field::new(field, &options, &without_self, errors))
+        let is_tuple = matches!(data.fields, Fields::Unnamed(_));
+        let fields = (data.fields.into_iter().enumerate())
+            .map(|(position, field)| Field::new(field, position, &options, &without_self, errors))
             .collect();
         if let Some(clause) = &mut generics.where_clause {
             *clause = errors.keep(syn::parse2(without_self(clause.to_token_stream())))?;
@@ -88,17 +86,28 @@ impl Record {
         for param in params {
             generics.make_where_clause().predicates.push(syn::parse_quote!(#param: 'static));
         }
-        Some(Self { role, options, allowances, vis, ident, generics, fields, state: None })
+        Some(Self {
+            role,
+            options,
+            allowances,
+            vis,
+            ident,
+            generics,
+            is_tuple,
+            fields,
+            state: None,
+        })
     }
 }
 
 impl Field {
     fn new(
         field: syn::Field,
+        position: usize,
         record: &StructOptions,
         without_self: &impl Fn(TokenStream) -> TokenStream,
         errors: &mut Errors,
-    ) -> Option<Self> {
+    ) -> Self {
         let mut options = FieldOptions::parse(&field.attrs, errors);
         errors.keep(field.modifiers.require_empty());
         if options.link && is_surely_no_link(&field.ty) {
@@ -110,7 +119,8 @@ impl Field {
         }
         let ty = without_self(field.ty.to_token_stream());
         let kind = options.kind(&record.library, &ty, field.ty.span());
-        Some(Self { vis: field.vis, ident: field.ident?, options, ty, kind })
+        let ident = field.ident.unwrap_or_else(|| positional(position, field.ty.span()));
+        Self { vis: field.vis, ident, options, ty, kind }
     }
 }
 

@@ -1,7 +1,7 @@
 //! An enum in `subscription!`: a subscription for each variant, and what ties them together.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, Fields, ItemEnum, Variant};
 
@@ -28,10 +28,6 @@ pub fn derive(states: &ItemEnum, errors: &mut Errors) -> Option<TokenStream> {
         errors.at(ident, "an enum of states needs at least one");
         return None;
     }
-    if let Some(variant) = variants.iter().find(|it| matches!(it.fields, Fields::Unnamed(_))) {
-        errors.at(&variant.fields, "the fields of a state need names, which queries refer to");
-        return None;
-    }
 
     let (library, private) = (&options.library.0, options.library.private());
     let name = ident.unraw().to_string();
@@ -55,8 +51,9 @@ pub fn derive(states: &ItemEnum, errors: &mut Errors) -> Option<TokenStream> {
     let names: Vec<_> = variants.iter().map(|variant| &variant.ident).collect();
     let fields: Vec<_> = (variants.iter())
         .map(|variant| {
-            let fields = variant.fields.iter().map(|field| &field.ident);
-            quote!({ #(#fields),* })
+            let members = variant.fields.members();
+            let locals = (0..variant.fields.len()).map(|i| format_ident!("__{i}"));
+            quote!({ #(#members: #locals),* })
         })
         .collect();
     let sets = tuple_tree(names.iter().map(|name| quote!(#private::Set<#name>)));
@@ -113,11 +110,16 @@ fn declaration(states: &ItemEnum, variant: &Variant, keep: fn(&Attribute) -> boo
         quote!(#(#attrs)* #allowances)
     };
     let (vis, name, attrs) = (&states.vis, &variant.ident, kept(&variant.attrs));
-    let fields = variant.fields.iter().map(|syn::Field { attrs, ident, ty, .. }| {
-        let attrs = kept(attrs);
-        quote!(#attrs #vis #ident: #ty)
-    });
-    let body = if let Fields::Unit = variant.fields { quote!(;) } else { quote!({ #(#fields,)* }) };
+    let fields =
+        variant.fields.iter().map(|syn::Field { attrs, ident, colon_token, ty, .. }| {
+            let attrs = kept(attrs);
+            quote!(#attrs #vis #ident #colon_token #ty)
+        });
+    let body = match variant.fields {
+        Fields::Named(_) => quote!({ #(#fields,)* }),
+        Fields::Unnamed(_) => quote!((#(#fields,)*);),
+        Fields::Unit => quote!(;),
+    };
     let allowances = allowances(&states.attrs);
     quote!(#attrs #allowances #vis struct #name #body)
 }

@@ -78,7 +78,7 @@ impl Finder<'_> {
         };
         let (private, span) = (self.library.private_at(name.span()), generated(name.span()));
         let (key, kind) = (field_key(name), options.kind(self.library, ty, ty.span()));
-        self.bounds.push(quote_spanned!(span=> #record: #private::Field<#key, Kind = #kind>));
+        self.bounds.push(quote_spanned!(span=> #record: #private::HasColumn<#key, #kind>));
         if options.tracked {
             self.bounds.push(quote_spanned!(span=> #record: #private::TrackedField<#key>));
         }

@@ -23,7 +23,7 @@ struct Part {
     accessor: &'static str,
 }
 
-pub fn world(library: &Library, world: &World) -> TokenStream {
+pub fn world(library: &Library, world: &World, aliases: &TokenStream) -> TokenStream {
     let World { attrs, vis, ident, .. } = world;
     let private = library.private();
     let name = |suffix| format_ident!("{}{suffix}", ident.unraw(), span = generated(ident.span()));
@@ -48,13 +48,15 @@ pub fn world(library: &Library, world: &World) -> TokenStream {
     });
 
     let watched = world.archetypes.iter().flat_map(|entry| {
-let own = |it: &Path| quote!(<<#it as #private::Record>::Fields as #private::Fields<#it>>::WATCHED);
-let listed = entry.subscriptions.iter().map(|Listed { is_enum, path }| match is_enum {
-true => quote!(<#private::SetsOf<#path> as #private::Sets>::WATCHED),
-false => own(path),
-});
-listed.chain([own(&entry.path)]).collect::<Vec<_>>()
-});
+        let own = |it: &Path| {
+            quote!(<<#it as #private::Record>::Fields as #private::Fields<#it>>::WATCHED)
+        };
+        let listed = entry.subscriptions.iter().map(|Listed { is_enum, path }| match is_enum {
+            true => quote!(<#private::SetsOf<#path> as #private::Sets>::WATCHED),
+            false => own(path),
+        });
+        listed.chain([own(&entry.path)]).collect::<Vec<_>>()
+    });
     let rosters = world
         .resources
         .iter()
@@ -83,6 +85,7 @@ listed.chain([own(&entry.path)]).collect::<Vec<_>>()
         #cfgs
         #[allow(dead_code, non_camel_case_types, private_bounds, private_interfaces)]
         const _: () = {
+            #aliases
             #vis struct #store { #(#fields: #stored,)* }
             #vis struct #loans<'__w> { #(#fields: #loan,)* world: ::core::marker::PhantomData<&'__w ()> }
 

@@ -39,6 +39,7 @@ fn parse_and_expand(input: ParseStream) -> syn::Result<TokenStream> {
     }
     let mut errors = Errors::default();
     validate::world(&mut world, &mut errors);
-    let expansion = expand::world(&library, &world);
+    let aliases = validate::check_roles(&library, &mut world);
+    let expansion = expand::world(&library, &world, &aliases);
     Ok(quote!(#errors #expansion))
 }

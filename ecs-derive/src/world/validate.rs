@@ -1,11 +1,13 @@
 //! The mistakes that show in a world's own tokens. What is at fault is left out of the expansion.
 
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, format_ident, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Ident, Path};
 
 use super::parse::{Group, World};
 use crate::errors::Errors;
-use crate::tokens::text;
+use crate::tokens::{Library, generated, text};
 
 /// For one archetype. The library has the same limit.
 const MAX_GROUPS: usize = 16;
@@ -31,6 +33,31 @@ pub fn world(world: &mut World, errors: &mut Errors) {
         drop_repeats(&mut group.members, ToTokens::to_token_stream, twice, errors);
     }
     groups(&mut world.groups, errors);
+}
+
+/// Replaces each listed archetype and subscription with an alias that checks its role, and returns
+/// those aliases.
+pub fn check_roles(library: &Library, world: &mut World) -> TokenStream {
+    let (mut aliases, local) = (Vec::new(), &world.ident);
+    let mut check = |path: &mut Path, role| {
+        let (private, span) = (library.private_at(path.span()), generated(path.span()));
+        let (alias, role) =
+            (format_ident!("__Listed{}", aliases.len(), span = span), Ident::new(role, span));
+        aliases.push(quote_spanned! {span=>
+            type #alias = #private::Checked<{ <#path as #private::#role>::CHECK }, #path, #local>;
+        });
+        *path = alias.into();
+    };
+    for entry in &mut world.archetypes {
+        check(&mut entry.path, "DerivesArchetype");
+        for listed in &mut entry.subscriptions {
+            check(
+                &mut listed.path,
+                if listed.is_enum { "DeclaredStates" } else { "DeclaredSubscription" },
+            );
+        }
+    }
+    aliases.into_iter().collect()
 }
 
 fn drop_repeats<T>(

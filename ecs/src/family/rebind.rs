@@ -32,7 +32,7 @@ impl<Members: Spread<Template>, Template> Over<Template> for Across<Members> {
 type Last<X, Template> = <<X as ArchetypeOrFamily>::Form as Over<Template>>::Last;
 
 #[doc(hidden)]
-pub type SelectOver<X, T> = Select<X, T, Last<X, Select<X, T>>>;
+pub type SelectOver<X, T, Checked = X> = Select<X, T, Last<Checked, Select<X, T>>>;
 
 #[doc(hidden)]
 pub type FieldOver<X, O, const KEY: u64, K> = FieldOf<O, KEY, K, Last<X, FieldOf<O, KEY, K>>>;

@@ -68,6 +68,7 @@ impl<W: Layout, L: IndexedIn<W>, R: IndexedIn<W, Kind: Kind<Value = Value<L>>>> 
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<O: Owner, const KEY: u64, K: 'static, T: Indexed> Indexed for FieldOf<O, KEY, K, Across<T>> {}
 
 impl<O: Owner, const KEY: u64, K: 'static, T: Unique> Unique for FieldOf<O, KEY, K, Across<T>> {}

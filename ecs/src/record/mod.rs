@@ -196,6 +196,7 @@ impl<W: World> Clone for Recorder<W> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: World> IntoStep<()> for Recorder<W> {
     type Step = Self;
 

@@ -40,8 +40,7 @@ pub trait Relation: Sized + 'static {
 /// The bound for "this world lists the relation `R`".
 #[diagnostic::on_unimplemented(
     message = "the world `{Self}` does not list the relation `{R}`",
-    label = "this needs `{R}`",
-    note = "add `{R}` to `relations: [..]` in the `world!` that declares `{Self}`"
+    label = "add `{R}` to `relations: [..]` in `world!`"
 )]
 pub trait HasRelation<R: Relation>: World {
     /// The tables of each end.

@@ -112,6 +112,6 @@ pub(crate) mod bounds {
 #[macro_export]
 macro_rules! __grid {
     ($($source:tt)*) => {
-        $crate::spatial::Grid<$crate::query!('static, $($source)*)>
+        $crate::spatial::Grid<$crate::__private::grid_source!([$crate] 'static, $($source)*)>
     };
 }

@@ -8,8 +8,7 @@ use crate::{Archetype, HasArchetype, HasSubscription, Subscription};
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "the world `{Self}` does not list `{L}` under `{A}`",
-    label = "this needs `{L}` on `{A}`",
-    note = "add it to `{A}(..)` in the `world!` that declares `{Self}`, after `enum` if it is one"
+    label = "add it to `{A}(..)` in `world!`, after `enum` if it is one"
 )]
 pub trait Lists<A: Archetype, L: Listed>: HasArchetype<A> {
     /// That of its first set.

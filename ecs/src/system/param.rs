@@ -9,7 +9,7 @@ use crate::world::{Commit, Layout, Lender, State};
 /// A parameter of a system, or a tuple of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a system",
-    label = "not a system parameter",
+    label = "for a resource, write `Res<{Self}>` or `ResMut<{Self}>`",
     note = "a system takes `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Config`, \
             `Spawner`, `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, \
             `PairsMut`, `Dice` and `Live`, or else the world alone as `&mut Sim`"
@@ -77,6 +77,7 @@ macro_rules! tuple {
                 }
             }
 
+            #[diagnostic::do_not_recommend]
             impl<$($part: Param),*> Param for ($($part,)*) {
                 type Item<'w> = ($($part::Item<'w>,)*);
                 type Kept = Kept<($($part::Kept,)*)>;

@@ -38,9 +38,10 @@ pub(crate) use order::Order;
 pub use payload::{ClonePayload, Movable, Payload, Taken};
 pub use pinned::{Pinned, StableMut};
 pub use record::{
-    Archetype, AsDebug, Field, FieldInfo, HasField, HasTrackedField, IndexedField, KeyedField,
-    Lasting, Record, Row, RowMut, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown,
-    Subscription, Tag, TrackedField, Transient, UniqueField, Unshown,
+    Archetype, AsDebug, Field, FieldInfo, HasColumn, HasField, HasTrackedField, IndexedField,
+    KeyedField, Lasting, Record, Row, RowMut,
+    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown, Subscription, Tag,
+    TrackedField, Transient, UniqueField, Unshown,
 };
 pub use remap::Remap;
 pub(crate) use rows::NONE;

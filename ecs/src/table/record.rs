@@ -128,8 +128,7 @@ pub struct Transient;
 /// A record that has the field with this key.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` lacks a column that is asked of it here",
-    note = "a generic system needs each column that its queries name, with the type given there",
-    note = "a query over a family needs each of its columns in every member"
+    label = "a query over a family needs each of its columns in every member"
 )]
 #[doc(hidden)]
 pub trait Field<const KEY: u64>: Record {
@@ -146,6 +145,18 @@ pub trait Field<const KEY: u64>: Record {
         loans: &'a mut Self::Loans<'w>,
     ) -> &'a mut ColumnLoan<'w, Self::Kind, Self::Storage>;
 }
+
+/// What `#[system]` asks of a type parameter for a column. The derive's own impl stays out of the error.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no column like the one that this system declares",
+    label = "its field needs the same name, type and `#[ecs(..)]`",
+    note = "a query repeats a field's attribute, as in `#[ecs(tracked)] mut hp: u32`"
+)]
+#[doc(hidden)]
+pub trait HasColumn<const KEY: u64, K>: Field<KEY, Kind = K> {}
+
+#[diagnostic::do_not_recommend]
+impl<R: Field<KEY, Kind = K>, const KEY: u64, K> HasColumn<KEY, K> for R {}
 
 /// The bound for "has a plain field of this name and type": `E: HasField<{ field_key("hp") }, f32>`.
 ///

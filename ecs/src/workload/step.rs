@@ -7,6 +7,7 @@ use std::num::NonZeroU64;
 use super::Workload;
 use super::node::{Action, Node};
 use crate::access::{Access, Accesses, Mode, Part};
+use crate::declared::Checked;
 use crate::label::TypeLabel;
 use crate::system::{
     FnSystem, Given, Message, NotGiven, Outcome, System, SystemError, SystemFn,
@@ -21,8 +22,8 @@ use crate::world::{Layout, Name};
 #[diagnostic::on_unimplemented(
     message = "this cannot be a step of a workload",
     label = "expected a system, a `fn(&mut Sim)` or a workload",
-    note = "if it is a function, `#[system]` on it reports which parameter is at fault",
-    note = "a closure's parameters need their types, and it must own what it captures and be `Send`"
+    note = "`#[system]` on a function reports the parameter at fault; a closure must give its \
+            parameters' types, own what it captures and be `Send`"
 )]
 pub trait IntoStep<M>: Sized {
     #[doc(hidden)]
@@ -73,6 +74,7 @@ pub const fn step_aliasing<S: IntoStep<M>, M>(system: &str, _: &S) -> Option<Mes
 #[must_use = "a step does nothing until it is listed in a workload"]
 pub struct Step<S>(S);
 
+#[diagnostic::do_not_recommend]
 impl<S> IntoStep<()> for Step<S> {
     type Step = S;
 
@@ -81,6 +83,7 @@ impl<S> IntoStep<()> for Step<S> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: Layout> IntoStep<()> for Workload<W> {
     type Step = Self;
 
@@ -147,6 +150,11 @@ impl<W: Layout> Steps<W> {
     #[expect(clippy::new_without_default, reason = "only `workload!` makes one")]
     pub fn new() -> Self {
         Self(Vec::new())
+    }
+
+    /// If the constant fails to compile, rustc says no more about the step.
+    pub fn checked<const CHECK: u64>(&mut self) -> Checked<CHECK, &mut Self> {
+        self
     }
 
     #[track_caller]

@@ -24,8 +24,7 @@ pub trait Layout: Sized + 'static {
 /// The bound for "this world lists the archetype `A`".
 #[diagnostic::on_unimplemented(
     message = "the world `{Self}` does not list the archetype `{A}`",
-    label = "this needs `{A}`",
-    note = "add `{A}` to `archetypes: [..]` in the `world!` that declares `{Self}`"
+    label = "add `{A}` to `archetypes: [..]` in `world!`"
 )]
 pub trait HasArchetype<A: Archetype>: World {
     #[doc(hidden)]
@@ -43,8 +42,7 @@ pub trait HasArchetype<A: Archetype>: World {
 /// The bound for "the world `W` lists this archetype, or every member of this family".
 #[diagnostic::on_unimplemented(
     message = "the world `{W}` does not list `{Self}`",
-    label = "this needs that archetype, or every member of that family",
-    note = "add what is missing to `archetypes: [..]` in the `world!` that declares `{W}`"
+    label = "add what is missing to `archetypes: [..]` in `world!`"
 )]
 pub trait ListedIn<W: Layout>: ArchetypeOrFamily {
     /// By member.
@@ -59,8 +57,7 @@ impl<W: HasArchetype<A>, A: Archetype> ListedIn<W> for A {
 /// The bound for "this world lists the subscription `S` under the archetype `A`".
 #[diagnostic::on_unimplemented(
     message = "the world `{Self}` does not list the subscription `{S}` under `{A}`",
-    label = "this needs `{S}` on `{A}`",
-    note = "write `{A}({S}, ..)` in `archetypes: [..]` in the `world!` that declares `{Self}`"
+    label = "write `{A}({S}, ..)` in `archetypes: [..]` in `world!`"
 )]
 pub trait HasSubscription<A: Archetype, S: Subscription>: HasArchetype<A> {
     #[doc(hidden)]
@@ -78,8 +75,7 @@ pub trait HasSubscription<A: Archetype, S: Subscription>: HasArchetype<A> {
 /// The bound for "this world lists the resource `R`".
 #[diagnostic::on_unimplemented(
     message = "the world `{Self}` does not list the resource `{R}`",
-    label = "this needs `{R}`",
-    note = "add `name: {R}` to `resources: {{ .. }}` in the `world!` that declares `{Self}`"
+    label = "add `name: {R}` to `resources: {{ .. }}` in `world!`"
 )]
 pub trait HasResource<R: 'static>: World {
     /// Its position among the resources, if it is tracked.
@@ -97,16 +93,14 @@ pub trait HasResource<R: 'static>: World {
 /// The bound for "this world lists the resource `R` as `#[ecs(tracked)]`".
 #[diagnostic::on_unimplemented(
     message = "the world `{Self}` does not track the resource `{R}`",
-    label = "this needs `{R}` to be tracked",
-    note = "write `#[ecs(tracked)] name: {R}` in `resources: {{ .. }}` in the `world!` that declares `{Self}`"
+    label = "write `#[ecs(tracked)] name: {R}` in `resources: {{ .. }}` in `world!`"
 )]
 pub trait HasTrackedResource<R: 'static>: HasResource<R> {}
 
 /// The bound for "this world lists the event `E`".
 #[diagnostic::on_unimplemented(
     message = "the world `{Self}` does not list the event `{E}`",
-    label = "this needs `{E}`",
-    note = "add `{E}` to `events: [..]` in the `world!` that declares `{Self}`"
+    label = "add `{E}` to `events: [..]` in `world!`"
 )]
 pub trait HasEvent<E: 'static>: World {
     #[doc(hidden)]

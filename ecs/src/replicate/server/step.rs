@@ -179,6 +179,7 @@ impl<W: CanServe + HasResource<Server>> Default for Replicate<W> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: World> IntoStep<()> for Replicate<W> {
     type Step = Self;
 

@@ -1,29 +1,29 @@
-//! Catching `|(vel, pos)|` over `query!(Creature { pos, vel })`, which would often compile.
-
-use std::rc::Rc;
+//! The mistakes that show in a system's body: `|(vel, pos)|` over `query!(Creature { pos, vel })`,
+//! which would often compile, and those for which rustc knows no remedy.
 
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
-use syn::{Expr, GenericArgument, Ident, ItemFn, Pat};
+use syn::{Expr, GenericArgument, Ident, ItemFn, Pat, PatIdent};
 
+use super::known::{Items, Known, bundle_type, written_variable};
 use super::{as_query, params};
 use crate::errors::Errors;
+use crate::tokens::{cfgs, mentions};
 
 pub fn check(function: &ItemFn, errors: &mut Errors) {
-    let mut checker = Checker { scope: Vec::new(), errors };
+    let mut checker = Checker { scope: Vec::new(), read_only: Vec::new(), errors };
     for param in params(&function.sig) {
-        let items = as_query(&param.ty).map(|query| query.item_names().into());
-        checker.bind(&param.pat, items);
+        let is_certain = cfgs(&param.attrs).next().is_none();
+        checker.bind(&param.pat, Known::of_param(&param.ty).filter(|_| is_certain));
     }
     checker.visit_block(&function.block);
 }
 
-/// The names of a query's items, in order.
-type Items = Rc<[String]>;
-
 struct Checker<'a> {
-    /// The variables in scope, innermost last. Those that yield a query's items have its names.
-    scope: Vec<(Ident, Option<Items>)>,
+    /// The variables in scope, innermost last.
+    scope: Vec<(Ident, Option<Known>)>,
+    /// The bindings that will hold a column that cannot be written, each with the remedy.
+    read_only: Vec<(*const PatIdent, String)>,
     errors: &'a mut Errors,
 }
 
@@ -66,9 +66,12 @@ impl Checker<'_> {
     /// The query whose items an expression yields: by iteration, or as an `Option`.
     fn source(&self, expr: &Expr) -> Option<Items> {
         match expr {
-            Expr::Path(path) => {
-                let name = path.path.get_ident()?;
-                self.scope.iter().rfind(|(bound, _)| bound == name)?.1.clone()
+            Expr::Path(_) => match self.known(expr)? {
+                Known::Yields(items) => Some(items.clone()),
+                _ => None,
+            },
+            Expr::Reference(inner) if inner.mutability.is_none() => {
+                Some(self.source(&inner.expr)?.shared("`&`", "`&mut`"))
             }
             Expr::Reference(inner) => self.source(&inner.expr),
             Expr::Paren(inner) => self.source(&inner.expr),
@@ -77,13 +80,24 @@ impl Checker<'_> {
                 let GenericArgument::Type(ty) = call.turbofish.as_ref()?.args.first()? else {
                     return None;
                 };
-                Some(as_query(ty)?.item_names().into())
+                Some(Items::of(&as_query(ty)?))
             }
             Expr::MethodCall(call) if KEEPS_ITEMS.iter().any(|name| call.method == name) => {
-                self.source(&call.receiver)
+                let items = self.source(&call.receiver)?;
+                Some(match call.method.to_string().as_str() {
+                    "iter" => items.shared("`iter`", "`iter_mut`"),
+                    "get" => items.shared("`get`", "`get_mut`"),
+                    _ => items,
+                })
             }
             _ => None,
         }
+    }
+
+    fn known(&self, variable: &Expr) -> Option<&Known> {
+        let Expr::Path(path) = variable else { return None };
+        let name = path.path.get_ident()?;
+        self.scope.iter().rfind(|(bound, _)| bound == name)?.1.as_ref()
     }
 
     /// Checks `Some((a, b)) = query.get(..)` and `(a, b) = query.get(..)?`.
@@ -100,9 +114,18 @@ impl Checker<'_> {
     }
 
     fn check(&mut self, pat: &Pat, source: &Expr) {
-        let (Some(items), Pat::Tuple(tuple)) = (self.source(source), peel(pat)) else { return };
+        let Some(Items { names: items, remedies }) = self.source(source) else { return };
+        let mut note = |pat: &Pat, position: usize| {
+            if let (Pat::Ident(binding), Some(Some(remedy))) = (pat, remedies.get(position)) {
+                self.read_only.push((binding, remedy.clone()));
+            }
+        };
         if items.len() < 2 {
-            return;
+            return note(pat, 0);
+        }
+        let Pat::Tuple(tuple) = peel(pat) else { return };
+        if tuple.elems.len() == items.len() {
+            tuple.elems.iter().enumerate().for_each(|(position, pat)| note(pat, position));
         }
         let rest = tuple.elems.iter().position(|pat| matches!(pat, Pat::Rest(_)));
         for (i, pat) in tuple.elems.iter().enumerate() {
@@ -127,9 +150,9 @@ impl Checker<'_> {
         }
     }
 
-    fn bind(&mut self, pat: &Pat, items: Option<Items>) {
+    fn bind(&mut self, pat: &Pat, known: Option<Known>) {
         match peel(pat) {
-            Pat::Ident(binding) => self.scope.push((binding.ident.clone(), items)),
+            Pat::Ident(binding) => self.scope.push((binding.ident.clone(), known)),
             _ => self.visit_pat(pat),
         }
     }
@@ -151,8 +174,9 @@ fn peel(pat: &Pat) -> &Pat {
 }
 
 impl<'ast> Visit<'ast> for Checker<'_> {
-    fn visit_pat_ident(&mut self, binding: &'ast syn::PatIdent) {
-        self.scope.push((binding.ident.clone(), None));
+    fn visit_pat_ident(&mut self, binding: &'ast PatIdent) {
+        let remedy = self.read_only.iter().find(|(noted, _)| std::ptr::eq(*noted, binding));
+        self.scope.push((binding.ident.clone(), remedy.map(|(_, it)| Known::ReadOnly(it.clone()))));
         visit::visit_pat_ident(self, binding);
     }
 
@@ -163,7 +187,10 @@ impl<'ast> Visit<'ast> for Checker<'_> {
             self.check_binding(&local.pat, &init.expr);
             items = self.source(&init.expr);
         }
-        self.bind(&local.pat, items);
+        match items {
+            Some(items) => self.bind(&local.pat, Some(Known::Yields(items))),
+            None => self.visit_pat(&local.pat),
+        }
     }
 
     fn visit_expr_let(&mut self, binding: &'ast syn::ExprLet) {
@@ -188,12 +215,34 @@ impl<'ast> Visit<'ast> for Checker<'_> {
         {
             self.check(pat, &call.receiver);
         }
+        if call.method == "spawn_with"
+            && let Some(Known::PlainSpawner(archetype)) = self.known(&call.receiver)
+            && let Some(bundle) = call.args.iter().nth(1)
+            && let Some(name) = bundle_type(bundle)
+        {
+            let message = format!(
+                "a spawner names what it subscribes to: take a `Spawner<{archetype}, {name}>`"
+            );
+            self.errors.at(bundle, message);
+        }
         visit::visit_expr_method_call(self, call);
     }
 
     fn visit_expr(&mut self, expr: &'ast Expr) {
+        if let Some(variable) = written_variable(expr)
+            && let Some(Known::ReadOnly(remedy)) = self.known(variable)
+        {
+            self.errors.at(variable, remedy.clone());
+        }
         match expr {
-            Expr::Closure(_) | Expr::If(_) | Expr::While(_) => {
+            Expr::If(branch) => {
+                self.scoped(|checker| {
+                    checker.visit_expr(&branch.cond);
+                    checker.visit_block(&branch.then_branch);
+                });
+                branch.else_branch.iter().for_each(|(_, other)| self.visit_expr(other));
+            }
+            Expr::Closure(_) | Expr::While(_) => {
                 self.scoped(|checker| visit::visit_expr(checker, expr));
             }
             _ => visit::visit_expr(self, expr),
@@ -206,6 +255,17 @@ impl<'ast> Visit<'ast> for Checker<'_> {
 
     fn visit_arm(&mut self, arm: &'ast syn::Arm) {
         self.scoped(|checker| visit::visit_arm(checker, arm));
+    }
+
+    /// It may declare a variable under any name that it is given.
+    fn visit_stmt_macro(&mut self, call: &'ast syn::StmtMacro) {
+        for (name, known) in &mut self.scope {
+            if !matches!(known, Some(Known::Yields(_)))
+                && mentions(call.mac.tokens.clone(), &|it| it == name)
+            {
+                *known = None;
+            }
+        }
     }
 
     /// An inner item cannot see the function's variables.

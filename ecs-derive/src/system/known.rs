@@ -1,0 +1,104 @@
+//! What the tokens of a system tell about its variables.
+
+use syn::{BinOp, Expr, PathArguments, Type, UnOp};
+
+use super::{as_query, bare};
+use crate::query::{Column, Query};
+use crate::tokens::text;
+
+pub enum Known {
+    Yields(Items),
+    /// It cannot be written through, and this is what to do instead.
+    ReadOnly(String),
+    /// A `Spawner` of this archetype, with no subscriptions.
+    PlainSpawner(String),
+}
+
+impl Known {
+    pub fn of_param(ty: &Type) -> Option<Self> {
+        if let Some(query) = as_query(ty) {
+            return Some(Self::Yields(Items::of(&query)));
+        }
+        let Type::Path(ty) = bare(ty) else { return None };
+        let last = ty.path.segments.last()?;
+        let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+        let only = text(arguments.args.first().filter(|_| arguments.args.len() == 1)?);
+        match last.ident.to_string().as_str() {
+            "Res" => Some(Self::ReadOnly(format!("a `Res` only reads: take a `ResMut<{only}>`"))),
+            "Spawner" => Some(Self::PlainSpawner(only)),
+            _ => None,
+        }
+    }
+}
+
+/// A query's items, in order.
+#[derive(Clone)]
+pub struct Items {
+    pub names: Vec<String>,
+    /// For each of the archetype's columns that cannot be written here, what to do instead.
+    pub remedies: Vec<Option<String>>,
+}
+
+impl Items {
+    pub fn of(query: &Query) -> Self {
+        let remedy = |column: &Column| match column {
+            Column::Field { mutable: false, name, .. } => {
+                Some(format!("the query only reads `{name}`: write `mut {name}` in it"))
+            }
+            _ => None,
+        };
+        Self { names: query.item_names(), remedies: query.columns.iter().map(remedy).collect() }
+    }
+
+    /// The same, as lent by something that only reads.
+    pub fn shared(mut self, reads: &str, writes: &str) -> Self {
+        for remedy in &mut self.remedies {
+            remedy.get_or_insert_with(|| {
+                format!("{reads} lends the query's rows to read: use {writes}")
+            });
+        }
+        self
+    }
+}
+
+/// The `pos` in `*pos += ..`, `pos.x = ..` or `pos[0] = ..`.
+pub fn written_variable(expr: &Expr) -> Option<&Expr> {
+    use BinOp::{AddAssign, DivAssign, MulAssign, RemAssign, SubAssign};
+
+    let mut place = match expr {
+        Expr::Assign(assign) => &*assign.left,
+        Expr::Binary(it)
+            if matches!(
+                it.op,
+                AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_)
+            ) =>
+        {
+            &*it.left
+        }
+        _ => return None,
+    };
+    loop {
+        let inner = match place {
+            Expr::Field(field) => &*field.base,
+            Expr::Index(index) => &*index.expr,
+            // Past a second `*`, or one on a field, there may be a raw pointer.
+            Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => return Some(&it.expr),
+            _ => return None,
+        };
+        if let Expr::Path(_) = inner {
+            return Some(inner);
+        }
+        place = inner;
+    }
+}
+
+/// The `Hurt` in `Hurt { left: 3 }`, or the name of a unit struct.
+pub fn bundle_type(bundle: &Expr) -> Option<String> {
+    let name = match bundle {
+        Expr::Struct(value) => text(&value.path),
+        Expr::Path(value) => text(&value.path),
+        _ => return None,
+    };
+    // A variable or a constant may well be `()`.
+    (name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)).then_some(name)
+}

@@ -1,0 +1,61 @@
+//! Checks that the macros put inside types, so that one mistake gives one error.
+//!
+//! rustc repeats an unmet bound wherever a type is used. But once a constant in a type has failed
+//! to compile, it says no more about that type.
+
+use crate::table::{ArchetypeOrFamily, Field, First};
+use crate::{Archetype, States, Subscription};
+
+/// `T`, if the constant compiles. In an impl's header, `Local` must be a type of that crate, or
+/// rustc cannot tell two such impls apart.
+pub type Checked<const CHECK: u64, T, Local = ()> = <Local as Pass<CHECK>>::Same<T>;
+
+pub trait Pass<const CHECK: u64> {
+    type Same<T>;
+}
+
+impl<Local, const CHECK: u64> Pass<CHECK> for Local {
+    type Same<T> = T;
+}
+
+/// The kind of an archetype's or a family's column, if the key compiles.
+pub type KindOf<X, const KEY: u64> = <X as Lookup<KEY>>::Kind;
+
+pub trait Lookup<const KEY: u64> {
+    type Kind;
+}
+
+impl<X: ArchetypeOrFamily, const KEY: u64> Lookup<KEY> for X
+where
+    First<X>: Field<KEY>,
+{
+    type Kind = <First<X> as Field<KEY>>::Kind;
+}
+
+macro_rules! roles {
+    ($($name:ident: $role:ident, $message:literal, $label:literal, $note:literal;)*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, label = $label, note = $note)]
+        #[doc(hidden)]
+        pub trait $name {
+            const CHECK: u64 = 0;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: $role> $name for T {}
+    )*};
+}
+
+roles! {
+    DerivesArchetype: Archetype,
+        "`{Self}` is not an archetype",
+        "add `#[derive(Archetype)]` to this type",
+        "a family is listed by its members, and a subscription after its archetype: `Wolf(Asleep)`";
+    DeclaredSubscription: Subscription,
+        "`{Self}` is not a subscription",
+        "declare this type inside `subscription! {{ .. }}`, with no derive of ours",
+        "an enum of states is listed as `enum {Self}`";
+    DeclaredStates: States,
+        "`{Self}` is not an enum of states",
+        "declare it as an `enum` inside `subscription! {{ .. }}`",
+        "a subscription that is a struct is listed without `enum`";
+}

@@ -1,0 +1,22 @@
+#![allow(unused)]
+
+use ecs::prelude::*;
+
+#[derive(Archetype)]
+struct Wolf {
+    pos: f32,
+    hp: u32,
+}
+
+#[derive(Archetype)]
+struct Asleep;
+
+world! {
+    struct Game { archetypes: [Wolf(Asleep)] }
+}
+
+fn main() {
+    let mut game = Game::new();
+    let wolf = game.spawn(Wolf { pos: 0.0, hp: 1 });
+    game.subscribe(wolf, Asleep);
+}

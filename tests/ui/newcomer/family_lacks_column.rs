@@ -1,0 +1,27 @@
+#![allow(unused)]
+
+use ecs::prelude::*;
+
+#[derive(Archetype)]
+struct Wolf {
+    pos: f32,
+    hp: u32,
+}
+
+#[derive(Archetype)]
+struct Fox {
+    pos: f32,
+}
+
+ecs::family! { enum Beast { Wolf, Fox } }
+
+world! {
+    struct Game { archetypes: [Wolf, Fox] }
+}
+
+#[system]
+fn act(_all: query!(Beast { hp })) {}
+
+fn main() {
+    workload![act].run(&mut Game::new());
+}

@@ -1,0 +1,20 @@
+#![allow(unused)]
+
+use ecs::prelude::*;
+
+#[derive(Archetype)]
+struct Wolf {
+    pos: f32,
+    hp: u32,
+}
+
+world! {
+    struct Game { archetypes: [Wolf] }
+}
+
+#[system]
+fn act(_by_hp: ecs::index::Index<field!(Wolf.hp)>) {}
+
+fn main() {
+    workload![act].run(&mut Game::new());
+}

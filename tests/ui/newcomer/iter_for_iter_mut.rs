@@ -1,0 +1,24 @@
+#![allow(unused)]
+
+use ecs::prelude::*;
+
+#[derive(Archetype)]
+struct Wolf {
+    pos: f32,
+    hp: u32,
+}
+
+world! {
+    struct Game { archetypes: [Wolf] }
+}
+
+#[system]
+fn act(mut wolves: query!(Wolf { mut pos })) {
+    for pos in wolves.iter() {
+        *pos += 1.0;
+    }
+}
+
+fn main() {
+    workload![act].run(&mut Game::new());
+}

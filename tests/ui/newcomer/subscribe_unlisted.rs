@@ -1,0 +1,24 @@
+#![allow(unused)]
+
+use ecs::prelude::*;
+
+#[derive(Archetype)]
+struct Wolf {
+    pos: f32,
+    hp: u32,
+}
+
+subscription! {
+    struct Asleep;
+    struct Hurt { left: u8 }
+}
+
+world! {
+    struct Game { archetypes: [Wolf] }
+}
+
+fn main() {
+    let mut game = Game::new();
+    let wolf = game.spawn(Wolf { pos: 0.0, hp: 1 });
+    game.subscribe(wolf, Asleep);
+}
