@@ -1,6 +1,5 @@
 //! The same game with the features that need files. `.ci/installed` runs it outside the checkout.
 
-#[expect(dead_code, reason = "there is no client here")]
 mod game;
 
 use ecs::inspect::Inspect;

@@ -64,36 +64,22 @@ pub(super) struct Block {
 
 impl Block {
     fn empty() -> Self {
-        let (
-            known,
-            owned,
-            pinned,
-            fringe,
-            arriving,
-            told,
-            leaving,
-            unannounced,
-            relinked,
-            large,
-            written,
-        ) = Default::default();
-        let (keys, acked, urgency, weights) = ([NO_KEY; WORD], [0; WORD], [0; WORD], [0; WORD]);
         Self {
-            keys,
-            acked,
-            urgency,
-            weights,
-            known,
-            owned,
-            pinned,
-            fringe,
-            arriving,
-            told,
-            leaving,
-            unannounced,
-            relinked,
-            large,
-            written,
+            keys: [NO_KEY; WORD],
+            acked: [0; WORD],
+            urgency: [0; WORD],
+            weights: [0; WORD],
+            known: 0,
+            owned: 0,
+            pinned: 0,
+            fringe: 0,
+            arriving: 0,
+            told: 0,
+            leaving: 0,
+            unannounced: 0,
+            relinked: 0,
+            large: 0,
+            written: 0,
         }
     }
 
