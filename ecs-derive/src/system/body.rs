@@ -13,8 +13,15 @@ use crate::tokens::{cfgs, mentions};
 pub fn check(function: &ItemFn, errors: &mut Errors) {
     let mut checker = Checker { scope: Vec::new(), read_only: Vec::new(), errors };
     for param in params(&function.sig) {
-        let is_certain = cfgs(&param.attrs).next().is_none();
-        checker.bind(&param.pat, Known::of_param(&param.ty).filter(|_| is_certain));
+        let known = match Known::of_param(&param.ty) {
+            known if cfgs(&param.attrs).next().is_none() => known,
+            // Under another `cfg` a parameter of that name may write, so only the order is checked.
+            Some(Known::Yields(items)) => {
+                Some(Known::Yields(Items { remedies: Vec::new(), ..items }))
+            }
+            _ => None,
+        };
+        checker.bind(&param.pat, known);
     }
     checker.visit_block(&function.block);
 }
