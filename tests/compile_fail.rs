@@ -19,7 +19,5 @@ fn a_newcomers_mistake_fits_a_screen() {
             too_long.push(path.file_stem().unwrap().to_str().unwrap().to_owned());
         }
     }
-    too_long.sort();
-    // Each of these may be generic code, so no constant in the query's type can check it.
-    assert_eq!(too_long, ["entry_of_state", "family_lacks_column", "with_enum"]);
+    assert!(too_long.is_empty(), "{too_long:?}");
 }

@@ -31,7 +31,9 @@ pub fn expand(input: TokenStream) -> TokenStream {
             };
             // The parentheses that mark a generic instance would be linted as unused.
             let expr = if let Expr::Paren(inner) = expr { &inner.expr } else { expr };
-            let add = quote_spanned!(generated(expr.span())=> #add.add(#expr););
+            // With the step's own span, an error has no second label for this call.
+            let method = Ident::new("add", expr.span());
+            let add = quote_spanned!(generated(expr.span())=> #add.#method(#expr););
             quote!(#(#attrs)* { #add })
         });
         Ok(quote!({

@@ -3,8 +3,11 @@
 //! rustc repeats an unmet bound wherever a type is used. But once a constant in a type has failed
 //! to compile, it says no more about that type.
 
-use crate::table::{ArchetypeOrFamily, Field, First};
-use crate::{Archetype, States, Subscription};
+use crate::query::ENTRY_OF_STATE;
+use crate::states::Listed;
+use crate::system::Message;
+use crate::table::{ArchetypeOrFamily, Archetypes, Field, Fields, First, Record};
+use crate::{Archetype, States, Subscription, field_key};
 
 /// `T`, if the constant compiles. In an impl's header, `Local` must be a type of that crate, or
 /// rustc cannot tell two such impls apart.
@@ -54,8 +57,46 @@ roles! {
         "`{Self}` is not a subscription",
         "declare this type inside `subscription! {{ .. }}`, with no derive of ours",
         "an enum of states is listed as `enum {Self}`";
+    QueriedSubscription: Subscription,
+        "`{Self}` is not a subscription",
+        "declare this type inside `subscription! {{ .. }}`",
+        "if it is an enum of states, name one of them, or take `entry {Self}` and call its `get`";
     DeclaredStates: States,
         "`{Self}` is not an enum of states",
         "declare it as an `enum` inside `subscription! {{ .. }}`",
         "a subscription that is a struct is listed without `enum`";
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a subscription nor an enum of states",
+    label = "declare this type inside `subscription! {{ .. }}`"
+)]
+#[doc(hidden)]
+pub trait Enterable {
+    const REFUSAL: Option<Message>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: Listed> Enterable for L {
+    const REFUSAL: Option<Message> =
+        if L::IS_STATE { Some(Message::new(&[ENTRY_OF_STATE])) } else { None };
+}
+
+/// The first of the columns that one member of a family lacks. rustc reports those that the first lacks.
+#[must_use]
+#[doc(hidden)]
+pub const fn lacking<X: ArchetypeOrFamily>(mut columns: &[&str]) -> Option<Message> {
+    while let [column, rest @ ..] = columns
+        && X::Members::LEN > 1
+    {
+        let key = field_key(column);
+        if <First<X> as Record>::Fields::KEYS.contains(key)
+            && let Some(member) = X::Members::KEYS.member_without(key)
+        {
+            let advice = "`, which a query over its family needs: add that field, or name only the members that have it";
+            return Some(Message::new(&["`", member, "` has no column `", column, advice]));
+        }
+        columns = rest;
+    }
+    None
 }

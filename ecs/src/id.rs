@@ -43,6 +43,7 @@ impl fmt::Debug for RawId {
 ///
 /// An id belongs to the world value that made it. In another world it is memory-safe, but may
 /// name an unrelated entity.
+#[doc(alias = "Entity")]
 pub struct Id<A> {
     pub(crate) raw: RawId,
     archetype: PhantomData<fn() -> A>,

@@ -19,6 +19,37 @@ pub(crate) const fn hash(text: &str) -> u64 {
     hash
 }
 
+/// The keys of a record's fields, or of those of a family's members.
+#[doc(hidden)]
+pub enum Keys {
+    None,
+    One(u64),
+    Member(&'static str, &'static Self),
+    Both(&'static Self, &'static Self),
+}
+
+impl Keys {
+    pub(crate) const fn contains(&self, key: u64) -> bool {
+        match *self {
+            Self::None => false,
+            Self::One(own) => own == key,
+            Self::Member(_, fields) => fields.contains(key),
+            Self::Both(left, right) => left.contains(key) || right.contains(key),
+        }
+    }
+
+    pub(crate) const fn member_without(&self, key: u64) -> Option<&'static str> {
+        match *self {
+            Self::Member(name, fields) if !fields.contains(key) => Some(name),
+            Self::Both(left, right) => match left.member_without(key) {
+                None => right.member_without(key),
+                found => found,
+            },
+            _ => None,
+        }
+    }
+}
+
 /// Identifies a type at run time and, where it can, during constant evaluation.
 #[derive(Clone, Copy)]
 #[doc(hidden)]

@@ -217,4 +217,20 @@ macro_rules! reusing_clone {
     };
 }
 
+/// Gives a resource the names of the methods that only its own parameter has, under a bound that never
+/// holds. rustc then prints the bound's name, which is the advice, in place of "no method".
+#[cfg(any(feature = "sim", feature = "spatial"))]
+macro_rules! advise {
+    (impl[$($generics:tt)*] $resource:ty: $advice:ident, $($method:ident)*) => {
+        pub trait $advice {}
+
+        #[doc(hidden)]
+        impl<$($generics)*> $resource where Self: $advice {
+            $(pub fn $method(&self) {})*
+        }
+    };
+}
+
+#[cfg(any(feature = "sim", feature = "spatial"))]
+pub(crate) use advise;
 pub(crate) use {for_tuples, reusing_clone};

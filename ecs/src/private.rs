@@ -6,7 +6,8 @@ pub use ecs_derive::{Family, Subscription, field, grid_source, query, workload, 
 pub use {crate::persist::read_family, serde};
 
 pub use crate::declared::{
-    Checked, DeclaredStates, DeclaredSubscription, DerivesArchetype, KindOf,
+    Checked, DeclaredStates, DeclaredSubscription, DerivesArchetype, Enterable, KindOf,
+    QueriedSubscription, lacking,
 };
 pub use crate::family::{Across, AllList, FieldOver, SelectOver};
 pub use crate::id::RawId;

@@ -57,15 +57,16 @@ fn rally<S: Subscription>(
 /// Everyone wanders, and whoever has fallen behind turns towards the leader.
 #[system]
 fn steer<S: Subscription>(
-    mut animals: query!(Creature { @id, @slot, pos, mut vel, leader }, with S),
+    mut animals: query!(Creature { @slot, pos, mut vel, leader }, with S),
     dice: Dice,
     places: query!(Creature { pos }),
     land: Res<Land>,
     habits: Config<Habits>,
 ) {
-    animals.par_for_each(|(id, slot, &pos, vel, leader)| {
+    animals.par_for_each(|(slot, &pos, vel, leader)| {
         let to_leader = places.get(leader).map_or(Vec2::ZERO, |&there| land.way(pos, there));
-        let whim = offset(&mut dice.of(id));
+        // The rows are in Z-order, so each id would be a cache miss.
+        let whim = offset(&mut dice.of(slot.index()));
         let pull = to_leader * to_leader.abs() / HERD_RADIUS.powi(2);
         let pace = if leader == Some(slot) { 0.7 } else { 1.0 };
         let heading = *vel + 0.2 * habits.speed * (whim + pull);

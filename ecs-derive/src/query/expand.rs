@@ -2,11 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+
 use syn::spanned::Spanned;
 use syn::{Ident, Path};
 
 use super::parse::Declaration;
-use super::{Column, Query, Term};
+use super::{Column, Query, Term, checks};
 use crate::tokens::{Library, field_key, generated, text, tree, tuple_tree};
 
 pub fn query(library: &Library, query: &Query) -> TokenStream {
@@ -86,13 +87,7 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
         let filters = tuple_tree(filters);
         terms = quote!(#private::Filtered<#terms, #filters>);
     }
-    // A column without a type shows that the archetype is no parameter, so a constant can name it.
-    let untyped =
-        query.columns.iter().find(|it| matches!(it, Column::Field { declared: None, .. }));
-    let checked = untyped.map(|column| {
-        let key = owner(None).key(column.ident());
-        quote!(#private::Checked<{ #key }, #archetype, #archetype>)
-    });
+    let checked = checks::checked_archetype(library, query, archetype);
     quote!(#private::SelectOver<#archetype, #terms, #checked>)
 }
 
@@ -188,7 +183,7 @@ impl Owner<'_> {
             .map_or_else(|| quote_spanned!(span=> #here::First<#archetype>), Path::to_token_stream)
     }
 
-    fn key(&self, name: &Ident) -> TokenStream {
+    pub fn key(&self, name: &Ident) -> TokenStream {
         let (span, record) = (self.subscription.unwrap_or(self.archetype).span(), self.record());
         let here = self.library.private_at(span);
         quote_spanned!(generated(span)=> <#record as #here::Record>::INDEX.#name)

@@ -1,5 +1,6 @@
 //! `query!`, `field!` and the inside of `grid!`.
 
+mod checks;
 mod expand;
 mod parse;
 mod validate;

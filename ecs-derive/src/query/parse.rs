@@ -10,6 +10,8 @@ use crate::errors::Errors;
 use crate::tokens::positional;
 
 pub struct Query {
+    /// Whether `#[system]` has seen that it names no type parameter.
+    pub is_concrete: bool,
     pub lifetime: Option<Lifetime>,
     pub archetypes: Vec<Path>,
     pub columns: Vec<Column>,
@@ -34,11 +36,20 @@ pub enum Term {
     Changed(Option<Path>, Ident),
 }
 
+mod keyword {
+    syn::custom_keyword!(concrete);
+}
+
 const TERMS: &str = "expected a term: `with X`, `without X`, `X { columns }`, `maybe X { columns }`, \
                      `entry X` or `changed column`";
 
 impl Parse for Query {
     fn parse(input: ParseStream) -> syn::Result<Self> {
+        let is_concrete = input.peek(Token![@]) && input.peek2(keyword::concrete);
+        if is_concrete {
+            input.parse::<Token![@]>()?;
+            input.parse::<keyword::concrete>()?;
+        }
         let lifetime: Option<Lifetime> = input.parse()?;
         if lifetime.is_some() {
             input.parse::<Token![,]>()?;
@@ -54,7 +65,13 @@ impl Parse for Query {
                 terms.push(input.parse()?);
             }
         }
-        Ok(Self { lifetime, archetypes: archetypes.into_iter().collect(), columns, terms })
+        Ok(Self {
+            is_concrete,
+            lifetime,
+            archetypes: archetypes.into_iter().collect(),
+            columns,
+            terms,
+        })
     }
 }
 
@@ -210,4 +227,14 @@ fn snake_case(path: &Path) -> String {
         snake.extend(letter.to_lowercase());
     }
     snake
+}
+
+impl Term {
+    pub fn subscription(&self) -> Option<&Path> {
+        match self {
+            Self::With(path) | Self::Without(path) | Self::Entry(path) => Some(path),
+            Self::Payload(path, _) | Self::Maybe(path, _) => Some(path),
+            Self::Changed(path, _) => path.as_ref(),
+        }
+    }
 }

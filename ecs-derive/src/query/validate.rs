@@ -1,7 +1,5 @@
 //! The mistakes that show in a query's own tokens.
 
-use syn::Path;
-
 use super::{Column, Query, Term};
 use crate::errors::Errors;
 use crate::tokens::{MAX_TUPLE, text};
@@ -64,21 +62,13 @@ fn identity_is_in_place(query: &Query, errors: &mut Errors) {
     }
 }
 
-fn subscription(term: &Term) -> Option<&Path> {
-    match term {
-        Term::With(path) | Term::Without(path) | Term::Entry(path) => Some(path),
-        Term::Payload(path, _) | Term::Maybe(path, _) => Some(path),
-        Term::Changed(path, _) => path.as_ref(),
-    }
-}
-
 fn terms_agree(query: &Query, errors: &mut Errors) {
     use Term::{Changed, Entry, Maybe, Payload, With, Without};
 
     for (i, term) in query.terms.iter().enumerate() {
-        let Some(path) = subscription(term) else { continue };
+        let Some(path) = term.subscription() else { continue };
         let name = text(path);
-        let same = |other: &&Term| subscription(other).map(text).as_ref() == Some(&name);
+        let same = |other: &&Term| other.subscription().map(text).as_ref() == Some(&name);
         for earlier in query.terms[..i].iter().filter(same) {
             let problem = match (earlier, term) {
                 (Without(_), With(_) | Payload(..) | Changed(..))

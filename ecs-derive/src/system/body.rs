@@ -8,10 +8,11 @@ use syn::{Expr, GenericArgument, Ident, ItemFn, Pat, PatIdent};
 use super::known::{Items, Known, bundle_type, written_variable};
 use super::{as_query, params};
 use crate::errors::Errors;
-use crate::tokens::{cfgs, mentions};
+use crate::tokens::{cfgs, mentions, text};
 
 pub fn check(function: &ItemFn, errors: &mut Errors) {
-    let mut checker = Checker { scope: Vec::new(), read_only: Vec::new(), errors };
+    let mut checker =
+        Checker { scope: Vec::new(), read_only: Vec::new(), is_parallel: false, errors };
     for param in params(&function.sig) {
         let known = match Known::of_param(&param.ty) {
             known if cfgs(&param.attrs).next().is_none() => known,
@@ -31,6 +32,8 @@ struct Checker<'a> {
     scope: Vec<(Ident, Option<Known>)>,
     /// The bindings that will hold a column that cannot be written, each with the remedy.
     read_only: Vec<(*const PatIdent, String)>,
+    /// Whether this is in the closure of a query's `par_` loop.
+    is_parallel: bool,
     errors: &'a mut Errors,
 }
 
@@ -223,7 +226,7 @@ impl<'ast> Visit<'ast> for Checker<'_> {
             self.check(pat, &call.receiver);
         }
         if call.method == "spawn_with"
-            && let Some(Known::PlainSpawner(archetype)) = self.known(&call.receiver)
+            && let Some(Known::Spawner(Some(archetype))) = self.known(&call.receiver)
             && let Some(bundle) = call.args.iter().nth(1)
             && let Some(name) = bundle_type(bundle)
         {
@@ -232,7 +235,21 @@ impl<'ast> Visit<'ast> for Checker<'_> {
             );
             self.errors.at(bundle, message);
         }
-        visit::visit_expr_method_call(self, call);
+        let method = call.method.to_string();
+        if self.is_parallel
+            && let Some(known) = self.known(&call.receiver)
+            && let Some(remedy) = known.remedy_in_parallel(&text(&call.receiver), &method)
+        {
+            self.errors.at(&call.receiver, remedy);
+        }
+        self.visit_expr(&call.receiver);
+        let is_parallel = method.starts_with("par_") && self.source(&call.receiver).is_some();
+        for argument in &call.args {
+            let outer = self.is_parallel;
+            self.is_parallel |= is_parallel && matches!(argument, Expr::Closure(_));
+            self.visit_expr(argument);
+            self.is_parallel = outer;
+        }
     }
 
     fn visit_expr(&mut self, expr: &'ast Expr) {

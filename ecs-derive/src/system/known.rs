@@ -10,8 +10,11 @@ pub enum Known {
     Yields(Items),
     /// It cannot be written through, and this is what to do instead.
     ReadOnly(String),
-    /// A `Spawner` of this archetype, with no subscriptions.
-    PlainSpawner(String),
+    /// With its archetype, if it names no subscriptions.
+    Spawner(Option<String>),
+    Despawner,
+    EventWriter,
+    Dice,
 }
 
 impl Known {
@@ -21,11 +24,33 @@ impl Known {
         }
         let Type::Path(ty) = bare(ty) else { return None };
         let last = ty.path.segments.last()?;
-        let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
-        let only = text(arguments.args.first().filter(|_| arguments.args.len() == 1)?);
+        let only = match &last.arguments {
+            PathArguments::AngleBracketed(list) if list.args.len() == 1 => Some(text(&list.args)),
+            _ => None,
+        };
         match last.ident.to_string().as_str() {
-            "Res" => Some(Self::ReadOnly(format!("a `Res` only reads: take a `ResMut<{only}>`"))),
-            "Spawner" => Some(Self::PlainSpawner(only)),
+            "Res" => {
+                Some(Self::ReadOnly(format!("a `Res` only reads: take a `ResMut<{}>`", only?)))
+            }
+            "Spawner" => Some(Self::Spawner(only)),
+            "Despawner" => Some(Self::Despawner),
+            "EventWriter" => Some(Self::EventWriter),
+            "Dice" => Some(Self::Dice),
+            _ => None,
+        }
+    }
+
+    /// What to do instead, if threads cannot share this method of the variable `name`.
+    pub fn remedy_in_parallel(&self, name: &str, method: &str) -> Option<String> {
+        match (self, method) {
+            (Self::Dice, "range" | "chance" | "choose" | "shuffle" | "sample") => Some(format!(
+                "threads cannot share one stream: ask the query for `@id`, and write `{name}.of(id).{method}(..)`"
+            )),
+            (Self::Spawner(_), "spawn" | "spawn_with")
+            | (Self::Despawner, "despawn")
+            | (Self::EventWriter, "send") => Some(format!(
+                "threads would `{method}` in no fixed order: gather the values with `par_collect`, and `{method}` in a loop over its result"
+            )),
             _ => None,
         }
     }

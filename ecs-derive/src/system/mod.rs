@@ -5,6 +5,7 @@ mod body;
 mod bounds;
 mod inlining;
 mod known;
+mod types;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -13,7 +14,7 @@ use syn::{FnArg, ItemFn, Macro, PatType, Signature, Stmt, Type};
 
 use crate::errors::Errors;
 use crate::query::Query;
-use crate::tokens::{Library, MAX_TUPLE, text};
+use crate::tokens::{Library, MAX_TUPLE};
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -35,11 +36,13 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     };
 
     validate(&function.sig, &mut errors);
-    refuse_references(&mut function.sig);
+    types::refuse_foreign(&mut function.sig);
     aliasing::check_generic_records(&function.sig, &mut errors);
     bounds::add(&library, &mut function.sig, &mut errors);
-    let checks = errors.is_empty().then(|| aliasing::checks(&library, &function.sig));
+    let is_well_formed = errors.is_empty();
     body::check(&function, &mut errors);
+    types::mark_concrete_queries(&mut function.sig);
+    let checks = is_well_formed.then(|| aliasing::checks(&library, &function.sig));
     inlining::mark_loop_closures(&mut function.block);
     // Inside the body they share the function's `cfg`, and work in an `impl` block too.
     let checks = checks.map(|checks| Stmt::Item(syn::Item::Verbatim(checks)));
@@ -68,28 +71,6 @@ fn validate(signature: &Signature, errors: &mut Errors) {
             extra,
             format!("a system has at most {MAX_TUPLE} parameters; a tuple of them counts as one"),
         );
-    }
-}
-
-/// The error takes the type's place, which keeps rustc from adding its own where the system is used.
-fn refuse_references(signature: &mut Signature) {
-    let is_alone = signature.inputs.len() == 1;
-    for input in &mut signature.inputs {
-        let FnArg::Typed(param) = input else { continue };
-        let Type::Reference(reference) = bare(&param.ty) else { continue };
-        let ty = text(&reference.elem);
-        let advice = match reference.mutability {
-            Some(_) if is_alone => continue,
-            Some(_) => {
-                format!("for a resource write `ResMut<{ty}>`; the world must be the only parameter")
-            }
-            None => format!("for a resource write `Res<{ty}>`, and for columns a `query!`"),
-        };
-        let error = syn::Error::new_spanned(
-            reference,
-            format!("a system cannot take this reference: {advice}"),
-        );
-        *param.ty = Type::Verbatim(error.into_compile_error());
     }
 }
 

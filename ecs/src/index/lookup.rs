@@ -159,6 +159,7 @@ fn refresh<W: Layout, F: IndexedIn<W>>(state: &mut State<W>) -> usize {
     position
 }
 
+#[diagnostic::do_not_recommend]
 impl<F: Indexed> Param for Index<'_, F> {
     type Item<'w> = Index<'w, F>;
     /// Its position among the followers.

@@ -168,6 +168,9 @@ impl<S: Subscription> fmt::Debug for Entry<'_, S> {
 #[doc(hidden)]
 pub struct EntryOf<A, S, M, X = ()>(PhantomData<(Has<A, S>, M, X)>);
 
+pub(crate) const ENTRY_OF_STATE: &str =
+    "one state has no `entry`, since entering it leaves the others: name its enum";
+
 /// How the entry of one set came into a query: by its own name, or as part of its enum's.
 pub trait Origin: 'static {
     const IS_NAMED: bool;
@@ -199,9 +202,7 @@ where
     type View<'w, 'q> = EntryView<'w, 'q, S>;
     type Run<'w, 'q> = EntryRun<'q, S>;
     const ACCESSES: &'static Accesses = &Accesses::One(match M::ACCESSES {
-        _ if X::IS_NAMED && S::STATE_OF.is_some() => {
-            panic!("one state has no `entry`, since entering it leaves the others: name its enum")
-        }
+        _ if X::IS_NAMED && S::STATE_OF.is_some() => panic!("{}", ENTRY_OF_STATE),
         Accesses::One(members) => Access { mode: Mode::Write, ..*members },
         Accesses::All(_) => unreachable!(),
     });

@@ -27,6 +27,7 @@ mod walk;
 pub use changed::Changed;
 pub use column::{Read, Write};
 pub use either::Either;
+pub(crate) use entry::ENTRY_OF_STATE;
 pub use entry::{Entry, EntryOf, Origin};
 pub use identity::{AnyIdOf, IdOf, SlotOf};
 pub use iter::{Iter, Runs};

@@ -139,6 +139,7 @@ macro_rules! parallel_loops {
         /// Without the `parallel` feature this and the other `par_` loops run in order, with the
         /// same results. A panic ends only its own chunk of rows, whatever the threads, and the
         /// first in slot order passes on when the other chunks have run.
+        #[doc(alias("par_iter", "par_iter_mut"))]
         pub fn par_for_each<'q>(
             $this: $receiver,
             f: impl Fn(<$source as Term>::Item<'w, '_>) + Sync,

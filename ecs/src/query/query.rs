@@ -161,6 +161,7 @@ impl<'w, S: Source> Query<'w, S, true> {
     ///
     /// # Errors
     /// If one of them is dead or does not match, or two keys name the same entity.
+    #[doc(alias = "get_many_mut")]
     pub fn get_disjoint_mut<const N: usize>(
         &mut self,
         keys: [impl QueryKey<S::Of>; N],

@@ -105,6 +105,7 @@ impl<R: fmt::Debug> fmt::Debug for Live<'_, R> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<R: Roster> Param for Live<'_, R> {
     type Item<'w> = Live<'w, R>;
     type Kept = ();

@@ -184,6 +184,11 @@ impl<A: ArchetypeOrFamily, E: 'static> Live<'_, Timers<A, E>> {
     }
 }
 
+crate::macros::advise! {
+    impl[A, E] Timers<A, E>: TakeLiveInPlaceOfResMut,
+    set cancel next_due
+}
+
 impl<A, E> Sealed for Timers<A, E> {}
 
 impl<A: ArchetypeOrFamily, E: 'static> Roster for Timers<A, E> {

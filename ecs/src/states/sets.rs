@@ -22,6 +22,8 @@ pub trait Listed: Sized + 'static {
     /// What its states have as their `STATE_OF`.
     #[doc(hidden)]
     const KEY: Option<u64> = None;
+    #[doc(hidden)]
+    const IS_STATE: bool = false;
 
     #[doc(hidden)]
     fn into_choice(self) -> <Self::Sets as Sets>::Choice;
@@ -31,6 +33,8 @@ pub trait Listed: Sized + 'static {
 impl<S: Subscription> Listed for S {
     type Sets = Set<S>;
     type Form = ();
+
+    const IS_STATE: bool = S::STATE_OF.is_some();
 
     #[inline(always)]
     fn into_choice(self) -> S {

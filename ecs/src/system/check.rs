@@ -16,7 +16,7 @@ pub struct Message {
 }
 
 impl Message {
-    const fn new(parts: &[&str]) -> Self {
+    pub(crate) const fn new(parts: &[&str]) -> Self {
         let mut message = Self { bytes: [0; 1024], len: 0 };
         message.push(parts);
         message

@@ -14,11 +14,13 @@ use crate::world::{AnyQueue, Commit, Events, Lender, Phase, State};
 /// Sends events of type `E`, which join their queue when the system returns. [`EventReader`] has an
 /// example.
 #[derive(Debug)]
+#[doc(alias = "MessageWriter")]
 pub struct EventWriter<'w, E>(&'w mut Vec<E>);
 
 impl<E> EventWriter<'_, E> {
     /// Sends one event. To send many, use `extend`.
     #[inline]
+    #[doc(alias = "write")]
     pub fn send(&mut self, event: E) {
         self.0.push(event);
     }
@@ -30,6 +32,7 @@ impl<E> Extend<E> for EventWriter<'_, E> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<E: Send + 'static> Param for EventWriter<'_, E> {
     type Item<'w> = EventWriter<'w, E>;
     type Kept = Vec<E>;
@@ -86,6 +89,7 @@ impl<W: HasEvent<E>, C, E: Send + 'static> ParamIn<W, C> for EventWriter<'_, E> 
 /// that a stalled reader cannot fill the memory, at most 2²⁰ such events are kept (see
 /// [`set_event_backlog`](crate::World::set_event_backlog)); [`missed`](Self::missed) counts the
 /// rest. A reader stops counting when its workload is dropped.
+#[doc(alias = "MessageReader")]
 pub struct EventReader<'w, E> {
     events: &'w Events<E>,
     next: &'w mut u64,
@@ -140,6 +144,7 @@ impl<E> fmt::Debug for EventReader<'_, E> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<E: 'static> Param for EventReader<'_, E> {
     type Item<'w> = EventReader<'w, E>;
     type Kept = Progress;

@@ -44,6 +44,7 @@ pub struct Prerequisite<W: Layout> {
     pub(crate) rebuild: fn() -> Box<dyn System<W>>,
 }
 
+#[diagnostic::do_not_recommend]
 impl<S: Source, const MUT: bool> Param for Query<'_, S, MUT> {
     type Item<'w> = Query<'w, S, MUT>;
     type Kept = ();

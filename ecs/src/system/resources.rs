@@ -131,6 +131,7 @@ impl<'w, T> From<&'w T> for Config<'w, T> {
 
 macro_rules! resource_param {
     ($name:ident, $mode:ident, $lend:ident $(, $writes:ident)?) => {
+        #[diagnostic::do_not_recommend]
         impl<R: 'static> Param for $name<'_, R> {
             type Item<'w> = $name<'w, R>;
             type Kept = ();
@@ -150,6 +151,7 @@ macro_rules! resource_param {
 resource_param!(Res, Read, share);
 resource_param!(ResMut, Write, take, resource_writes);
 
+#[diagnostic::do_not_recommend]
 impl<R: 'static> Param for ResChanged<R> {
     type Item<'w> = Self;
     type Kept = ();
@@ -178,6 +180,7 @@ fn count_writes<W: HasTrackedResource<R>, R: 'static>(all: &[AtomicU64]) -> u64 
     all[W::TRACKED.expect("the resource is tracked")].load(Relaxed)
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Default + Send + 'static> Param for Local<'_, T> {
     type Item<'w> = Local<'w, T>;
     type Kept = T;
@@ -209,6 +212,7 @@ impl<T> Provides<T> for Given<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: 'static> Param for Config<'_, T> {
     type Item<'w> = Config<'w, T>;
     type Kept = ();

@@ -25,6 +25,7 @@ use crate::{Archetype, HasArchetype, Id};
 ///     });
 /// }
 /// ```
+#[doc(alias("Commands", "CommandBuffer"))]
 pub struct Spawner<'w, A, B = ()> {
     rows: &'w Rows,
     newborn: &'w mut Newborn<A, B>,
@@ -73,6 +74,7 @@ impl<A, B> fmt::Debug for Spawner<'_, A, B> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<A: Archetype + Send, B: Send + 'static> Param for Spawner<'_, A, B> {
     type Item<'w> = Spawner<'w, A, B>;
     type Kept = Newborn<A, B>;

@@ -1,6 +1,7 @@
 //! What is done to every column of a record, by recursion over its tree of fields.
 
 use super::{CloneKind, Field, Kind, Record, Table};
+use crate::label::Keys;
 
 /// A leaf of the tree: the field with this key.
 #[doc(hidden)]
@@ -13,6 +14,7 @@ pub trait Fields<R: Record>: 'static {
     type Refs<'a>;
     type Muts<'a>;
     const WATCHED: bool;
+    const KEYS: &'static Keys;
 
     fn put<const GROWS: bool>(
         values: Self::Values,
@@ -31,6 +33,7 @@ impl<R: Record> Fields<R> for () {
     type Refs<'a> = ();
     type Muts<'a> = ();
     const WATCHED: bool = false;
+    const KEYS: &'static Keys = &Keys::None;
 
     #[inline(always)]
     fn put<const GROWS: bool>((): (), _: &mut R::Columns, _: usize, _: &[Table]) {}
@@ -46,6 +49,7 @@ impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
     type Refs<'a> = <R::Kind as Kind>::Ref<'a>;
     type Muts<'a> = <R::Kind as Kind>::ItemMut<'a, 'a>;
     const WATCHED: bool = R::Kind::WATCHED;
+    const KEYS: &'static Keys = &Keys::One(KEY);
 
     #[inline(always)]
     fn put<const GROWS: bool>(
@@ -78,6 +82,7 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
     type Refs<'a> = (A::Refs<'a>, B::Refs<'a>);
     type Muts<'a> = (A::Muts<'a>, B::Muts<'a>);
     const WATCHED: bool = A::WATCHED || B::WATCHED;
+    const KEYS: &'static Keys = &Keys::Both(A::KEYS, B::KEYS);
 
     #[inline(always)]
     fn put<const GROWS: bool>(

@@ -3,10 +3,10 @@
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use super::{Archetype, Handle, NONE, Rows, Table};
+use super::{Archetype, Fields, Handle, NONE, Rows, Table};
 use crate::access::{Access, Accesses, Mode, Part};
 use crate::id::RawId;
-use crate::label::TypeLabel;
+use crate::label::{Keys, TypeLabel};
 use crate::{Id, Slot};
 
 /// An archetype, or a [`family!`](crate::family!) of them.
@@ -92,6 +92,7 @@ pub trait Archetypes: 'static {
     const ROWS: &'static Accesses;
     /// The accesses of a despawner.
     const DEATHS: &'static Accesses;
+    const KEYS: &'static Keys;
 
     fn label(member: usize) -> TypeLabel;
     fn position(is_it: &impl Fn(TypeLabel) -> bool) -> Option<usize>;
@@ -103,6 +104,7 @@ impl<A: Archetype> Archetypes for Member<A> {
     const LEN: usize = 1;
     const ROWS: &'static Accesses = &Accesses::One(Access::new(Mode::Read, Part::Rows, A::LABEL));
     const DEATHS: &'static Accesses = crate::access::structural!(Part::Deaths);
+    const KEYS: &'static Keys = &Keys::Member(A::LABEL.ident, A::Fields::KEYS);
 
     #[inline(always)]
     fn label(_: usize) -> TypeLabel {
@@ -121,6 +123,7 @@ impl<L: Archetypes, R: Archetypes> Archetypes for (L, R) {
     const LEN: usize = L::LEN + R::LEN;
     const ROWS: &'static Accesses = &Accesses::All(&[L::ROWS, R::ROWS]);
     const DEATHS: &'static Accesses = &Accesses::All(&[L::DEATHS, R::DEATHS]);
+    const KEYS: &'static Keys = &Keys::Both(L::KEYS, R::KEYS);
 
     #[inline(always)]
     fn label(member: usize) -> TypeLabel {

@@ -141,6 +141,11 @@ pub trait StepIn<W: Layout> {
     fn add_to(self, steps: &mut Steps<W>);
 }
 
+/// With `StepIn` itself as the bound, an error would end with one of its impls.
+pub trait Listable<W: Layout>: StepIn<W> {}
+
+impl<W: Layout, S: StepIn<W>> Listable<W> for S {}
+
 /// The nodes that `workload!` has gathered so far.
 #[doc(hidden)]
 pub struct Steps<W: Layout>(pub(super) Vec<Node<W>>);
@@ -158,7 +163,7 @@ impl<W: Layout> Steps<W> {
     }
 
     #[track_caller]
-    pub fn add<S: IntoStep<M, Step: StepIn<W>>, M>(&mut self, step: S) {
+    pub fn add<S: IntoStep<M, Step: Listable<W>>, M>(&mut self, step: S) {
         step.into_step().add_to(self);
     }
 

@@ -39,6 +39,7 @@ use crate::world::{Role, State, WorkloadId};
 /// assert_eq!(*sea.get(ship).unwrap().fuel, 6);
 /// ```
 #[must_use = "a workload does nothing until it is run"]
+#[doc(alias = "Schedule")]
 pub struct Workload<W: World> {
     pub(super) nodes: Vec<Node<W>>,
     /// The last is the inserted cleanup.

@@ -35,7 +35,8 @@ pub trait World: Layout {
     /// # Panics
     /// If the archetype already has 2³² − 1 rows.
     #[inline]
-    fn spawn<A: Archetype>(&mut self, row: A) -> Id<A>
+    #[rustfmt::skip] // rustc quotes the next line when the argument is of another type.
+    fn spawn<A: Archetype>(&mut self, row: A) -> Id<A> // with subscriptions, `spawn_with(row, (..))`
     where
         Self: HasArchetype<A>,
     {
@@ -115,7 +116,9 @@ pub trait World: Layout {
 
     /// Borrows an entity's row.
     #[inline]
-    fn get<A: Archetype>(&self, id: Id<A>) -> Option<Row<'_, A>>
+    #[doc(alias = "entity")]
+    #[rustfmt::skip] // rustc quotes the next line when the argument is of another type.
+    fn get<A: Archetype>(&self, id: Id<A>) -> Option<Row<'_, A>> // for an `AnyId`, `id.downcast::<A>()?`
     where
         Self: HasArchetype<A>,
     {
@@ -126,7 +129,9 @@ pub trait World: Layout {
 
     /// Borrows an entity's row for writing.
     #[inline]
-    fn get_mut<A: Archetype>(&mut self, id: Id<A>) -> Option<RowMut<'_, A>>
+    #[doc(alias = "entity_mut")]
+    #[rustfmt::skip]
+    fn get_mut<A: Archetype>(&mut self, id: Id<A>) -> Option<RowMut<'_, A>> // for an `AnyId`, `id.downcast::<A>()?`
     where
         Self: HasArchetype<A>,
     {
@@ -149,6 +154,7 @@ pub trait World: Layout {
     ///
     /// Returns whether the entity is alive, and for an `AnyId` whether its archetype lists `S` too.
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[doc(alias("insert", "insert_one"))]
     fn subscribe<A, S: Listed>(
         &mut self,
         id: impl Joins<Self, S, Of = A>,
@@ -174,6 +180,7 @@ pub trait World: Layout {
     /// Takes an entity out of a subscription in constant time, and returns its payload if it was
     /// a member: `unsubscribe::<Asleep>(id)`.
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[doc(alias("remove", "remove_one"))]
     fn unsubscribe<S: Movable>(&mut self, id: impl MemberIn<Self, S>) -> Option<S> {
         Self::state_mut(self).unsubscribe_id(id).map(S::unpack)
     }
@@ -258,6 +265,7 @@ pub trait World: Layout {
 
     /// Borrows a resource for writing. If it is tracked, that counts as a change.
     #[inline]
+    #[doc(alias = "insert_resource")]
     fn resource_mut<R: 'static>(&mut self) -> &mut R
     where
         Self: HasResource<R>,
@@ -270,6 +278,7 @@ pub trait World: Layout {
     }
 
     /// Sends an event from outside a system.
+    #[doc(alias = "write_message")]
     fn send<E: 'static>(&mut self, event: E)
     where
         Self: HasEvent<E>,

@@ -154,6 +154,11 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     }
 }
 
+crate::macros::advise! {
+    impl[A, T] Lattice<A, T>: TakeLiveInPlaceOfResMut,
+    insert insert_with move_to swap remove
+}
+
 impl<A, T> Sealed for Lattice<A, T> {}
 
 impl<A: ArchetypeOrFamily, T: Copy + 'static> Roster for Lattice<A, T> {

@@ -48,6 +48,11 @@ impl<Q: GridQuery> Grid<Q> {
     }
 }
 
+crate::macros::advise! {
+    impl[Q: GridQuery] Grid<Q>: TakeNearInPlaceOfRes,
+    gather gather_box nearest nearest_k nearest_where first_along occupants keyed_by par_neighbours
+}
+
 /// A clone has the layout, and is built when it is first read.
 impl<Q: GridQuery> Clone for Grid<Q> {
     fn clone(&self) -> Self {
@@ -166,6 +171,7 @@ fn describe<Q: GridQuery>() -> String {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<G: GridType> Param for Near<'_, G> {
     type Item<'w> = Near<'w, G>;
     type Kept = ();
