@@ -226,3 +226,13 @@ fn a_value_that_changes_its_type_is_named_and_spoils_no_other_tick() {
         io::ErrorKind::DirectoryNotEmpty
     );
 }
+
+#[test]
+fn a_forgotten_next_tick_is_an_error() {
+    let recorder = Recorder::create(folder("stuck")).unwrap().count::<query!(Sheep)>("sheep");
+    let ([mut farm, mut other], mut tick) = ([farm(), farm()], workload![recorder]);
+    tick.run(&mut other);
+    tick.run(&mut farm);
+    let error = tick.try_run(&mut farm).unwrap_err().to_string();
+    assert!(error.contains("still at tick 0: list `next_tick`"), "{error}");
+}

@@ -4,9 +4,11 @@
 //! to compile, it says no more about that type.
 
 use crate::query::ENTRY_OF_STATE;
+#[cfg(feature = "spatial")]
+use crate::spatial::FirstColumn;
 use crate::states::Listed;
 use crate::system::Message;
-use crate::table::{ArchetypeOrFamily, Archetypes, Field, Fields, First, Record};
+use crate::table::{ArchetypeOrFamily, Archetypes, Field, Fields, First, Kind, Member, Record};
 use crate::{Archetype, States, Subscription, field_key};
 
 /// `T`, if the constant compiles. In an impl's header, `Local` must be a type of that crate, or
@@ -35,6 +37,38 @@ where
     type Kind = <First<X> as Field<KEY>>::Kind;
 }
 
+/// The type of that column.
+pub type ValueOf<X, const KEY: u64> = <KindOf<X, KEY> as Kind>::Value;
+
+/// That type again, if all members of a family agree on it.
+pub type CommonValue<X, const KEY: u64> = <<X as ArchetypeOrFamily>::Members as Agree<KEY>>::Value;
+
+pub trait Agree<const KEY: u64> {
+    type Value;
+}
+
+impl<A: Field<KEY>, const KEY: u64> Agree<KEY> for Member<A> {
+    type Value = <A::Kind as Kind>::Value;
+}
+
+impl<L: Agree<KEY>, R: Agree<KEY, Value: SameType<L::Value>>, const KEY: u64> Agree<KEY>
+    for (L, R)
+{
+    type Value = L::Value;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this column is a `{V}` in one archetype and a `{Self}` in another",
+    label = "give it one type in all of them"
+)]
+#[doc(hidden)]
+pub trait SameType<V> {
+    const CHECK: u64 = 0;
+}
+
+#[diagnostic::do_not_recommend]
+impl<V> SameType<V> for V {}
+
 macro_rules! roles {
     ($($name:ident: $role:ident, $message:literal, $label:literal, $note:literal;)*) => {$(
         #[diagnostic::on_unimplemented(message = $message, label = $label, note = $note)]
@@ -55,16 +89,24 @@ roles! {
         "a family is listed by its members, and a subscription after its archetype: `Wolf(Asleep)`";
     DeclaredSubscription: Subscription,
         "`{Self}` is not a subscription",
-        "declare this type inside `subscription! {{ .. }}`, with no derive of ours",
-        "an enum of states is listed as `enum {Self}`";
+        "declare it inside `subscription! {{ .. }}`; if it is an enum there, write `enum {Self}`",
+"a subscription needs no derive of ours";
     QueriedSubscription: Subscription,
         "`{Self}` is not a subscription",
-        "declare this type inside `subscription! {{ .. }}`",
-        "if it is an enum of states, name one of them, or take `entry {Self}` and call its `get`";
+        "expected a struct in `subscription!`, or one state of an enum there",
+        "a whole enum is read through `entry {Self}`, and an archetype is left out by not naming it";
     DeclaredStates: States,
         "`{Self}` is not an enum of states",
         "declare it as an `enum` inside `subscription! {{ .. }}`",
         "a subscription that is a struct is listed without `enum`";
+}
+
+#[cfg(feature = "spatial")]
+roles! {
+    GridColumn: FirstColumn,
+        "`{Self}` is not a position",
+        "use `[f32; 2]` or `[f32; 3]`, or implement `ecs::spatial::Position` for it",
+        "`f64` and `i32` do too, as does a column for each axis; glam's vectors need the feature `glam`";
 }
 
 #[diagnostic::on_unimplemented(

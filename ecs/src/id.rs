@@ -83,6 +83,19 @@ impl<A> fmt::Debug for Id<A> {
 ///
 /// It tells archetypes apart by a hash of their path. Before you store one or send it to another
 /// program, pin that hash with `#[ecs(name = "..")]` on the archetype.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Archetype)]
+/// struct Wolf { hp: u32 }
+/// world! { struct Wood { archetypes: [Wolf] } }
+///
+/// let mut wood = Wood::new();
+/// let target = AnyId::from(wood.spawn(Wolf { hp: 3 }));
+/// let wolf = target.downcast::<Wolf>().and_then(|id| wood.get(id));
+/// assert_eq!(wolf.map(|wolf| *wolf.hp), Some(3));
+/// assert!(wood.despawn(target));
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AnyId {
     pub(crate) archetype: u64,

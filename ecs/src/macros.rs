@@ -143,6 +143,18 @@ macro_rules! query {
 ///
 /// [`Children`](crate::Children), [`LinkBroken`](crate::LinkBroken) and
 /// [`World::children`](crate::World::children) take one. A family's field is that of all its members.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Archetype)]
+/// struct Node { #[ecs(link(index))] parent: Option<Id<Node>> }
+/// world! { struct Tree { archetypes: [Node] } }
+///
+/// let mut tree = Tree::new();
+/// let root = tree.spawn(Node { parent: None });
+/// let leaf = tree.spawn(Node { parent: Some(root) });
+/// assert!(tree.children::<field!(Node.parent)>(root).eq([leaf]));
+/// ```
 #[macro_export]
 macro_rules! field {
     ($($input:tt)*) => {

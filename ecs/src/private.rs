@@ -5,9 +5,11 @@ pub use ecs_derive::{Family, Subscription, field, grid_source, query, workload, 
 #[cfg(feature = "persist")]
 pub use {crate::persist::read_family, serde};
 
+#[cfg(feature = "spatial")]
+pub use crate::declared::GridColumn;
 pub use crate::declared::{
-    Checked, DeclaredStates, DeclaredSubscription, DerivesArchetype, Enterable, KindOf,
-    QueriedSubscription, lacking,
+    Checked, CommonValue, DeclaredStates, DeclaredSubscription, DerivesArchetype, Enterable,
+    KindOf, QueriedSubscription, SameType, ValueOf, lacking,
 };
 pub use crate::family::{Across, AllList, FieldOver, SelectOver};
 pub use crate::id::RawId;

@@ -173,3 +173,17 @@ fn after_a_panic_the_rest_of_its_stage_has_run_however_that_is_run() {
         assert_eq!((sim.count::<Ball>(), sim.resource::<String>().as_str()), (1, ""));
     }
 }
+
+#[test]
+fn a_function_can_return_a_condition_in_a_box() {
+    world! { struct Counter { resources: { count: u32 } } }
+
+    fn below(limit: u32) -> Box<impl FnMut(Res<u32>) -> bool> {
+        Box::new(move |count: Res<u32>| *count < limit)
+    }
+
+    let mut counter = Counter::new(CounterResources { count: 0 });
+    let mut tick = workload![(|mut count: ResMut<u32>| *count += 1).run_if(below(3))];
+    (0..5).for_each(|_| tick.run(&mut counter));
+    assert_eq!(*counter.resource::<u32>(), 3);
+}

@@ -68,7 +68,7 @@ fn an_acknowledgement_of_what_was_never_sent_is_refused() {
     let error = pair.server().acknowledge(CLIENT, &lie).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "the message is damaged: it acknowledges a packet that was never made"
+        "the message is damaged: it acknowledges a packet that was never made; if the server has started again, it needs a greater epoch"
     );
     assert_eq!(pair.server().acknowledge(9, &lie).unwrap_err().kind(), ErrorKind::UnknownClient);
 

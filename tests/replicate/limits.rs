@@ -235,6 +235,12 @@ fn a_budget_that_is_too_small_is_refused() {
 }
 
 #[test]
+#[should_panic = "clients see through one grid"]
+fn a_second_grid_is_refused() {
+    _ = replicate().near::<Map>(10.0);
+}
+
+#[test]
 fn what_is_owned_goes_first_among_large_records() {
     let mut pair = Pair::new(replicate());
     pair.game.spawn_batch((0..15).map(|_| player_at([55.0; 2])));

@@ -108,7 +108,10 @@ fn another_schema_is_refused_with_where_to_look() {
         (Mirror::apply(&mut retyped::both(), &sample()), "`Unit.hp`"),
         (Mirror::apply(&mut finer::both(), &sample()), "`Unit.pos`"),
         (Mirror::apply(&mut deep::both(), &sample()), "`Unit.order`"),
-        (Mirror::apply(&mut fewer::both(), &sample()), "what only the server has"),
+        (
+            Mirror::apply(&mut fewer::both(), &sample()),
+            "a field or type that only the server marks",
+        ),
         (
             Mirror::apply(
                 &mut named_otherwise::both(),

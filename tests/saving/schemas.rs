@@ -232,3 +232,69 @@ fn parts_that_share_a_name_are_refused_before_anything_is_written() {
     refused(game().save(&mut file), ErrorKind::Unsupported, "`Hero.gold`: two fields");
     assert!(file.is_empty());
 }
+
+mod twins {
+    use ecs::persist::Migration;
+    use ecs::prelude::*;
+
+    #[derive(Archetype)]
+    #[ecs(name = "Npc")]
+    struct Plain {
+        hp: u32,
+    }
+
+    #[derive(Archetype)]
+    #[ecs(name = "Npc")]
+    struct Mage {
+        hp: u32,
+        #[ecs(default = 100)]
+        mana: u32,
+        #[ecs(transient)]
+        combo: u32,
+    }
+
+    #[derive(Archetype)]
+    #[ecs(name = "Npc")]
+    struct Giant {
+        hp: u64,
+    }
+
+    world! { struct Old { archetypes: [Plain] } }
+    world! { struct Mages { archetypes: [Mage] } }
+    world! { struct Giants { archetypes: [Giant] } }
+
+    fn file() -> Vec<u8> {
+        let (mut old, mut file) = (Old::new(), Vec::new());
+        old.spawn(Plain { hp: 7 });
+        old.save(&mut file).unwrap();
+        file
+    }
+
+    #[test]
+    fn a_field_with_a_default_can_have_the_type_of_another() {
+        let mut mages = Mages::new();
+        mages.load(&file()[..]).unwrap();
+        assert!(mages.query::<query!(Mage { hp, mana, combo })>().iter().eq([(&7, &100, &0)]));
+    }
+
+    #[test]
+    fn a_conversion_that_does_not_fit_is_told_why() {
+        for (migration, why) in [
+            (
+                Migration::new().convert("Npc.hq", |hp: u32| u64::from(hp)),
+                "no conversion has its name",
+            ),
+            (
+                Migration::new().convert("Npc.hp", |hp: u16| u64::from(hp)),
+                "must take the type that the file has",
+            ),
+            (
+                Migration::new().convert("Npc.hp", |hp: u32| i64::from(hp)),
+                "`i64`, which is not its type `u64`",
+            ),
+        ] {
+            let error = migration.load(&mut Giants::new(), &file()[..]).unwrap_err().to_string();
+            assert!(error.contains(why), "{error}");
+        }
+    }
+}

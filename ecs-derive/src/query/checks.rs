@@ -2,9 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::Path;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::{Ident, Path};
 
 use super::expand::Owner;
 use super::{Column, Query, Term};
@@ -16,22 +16,50 @@ pub fn checked_archetype(
     query: &Query,
     archetype: &Path,
 ) -> Option<TokenStream> {
-    let terms = query.terms.iter().filter(|_| query.is_concrete);
-    let subscriptions = terms.filter_map(|term| subscription(library, term));
-    let checks: TokenStream =
-        columns(library, query, archetype).into_iter().chain(subscriptions).collect();
+    // A column without a type shows that the archetype is no parameter.
+    let is_untyped = |it: &&Column| matches!(it, Column::Field { declared: None, .. });
+    let untyped: Vec<_> = query.columns.iter().filter(is_untyped).map(Column::ident).collect();
+    let mut checks = TokenStream::from_iter(presence(library, archetype, &untyped));
+    if query.is_grid || query.archetypes.len() > 1 {
+        checks.extend(untyped.iter().map(|name| agreement(library, query, archetype, name)));
+    }
+    if let Some(first) = query.columns.first().filter(|it| query.is_grid && is_untyped(it)) {
+        checks.extend(position(library, archetype, first.ident()));
+    }
+    if query.is_concrete {
+        checks.extend(query.terms.iter().filter_map(|term| subscription(library, term)));
+    }
     let private = library.private();
     (!checks.is_empty()).then(|| quote!(#private::Checked<{ #checks 0 }, #archetype, #archetype>))
 }
 
-/// That every member of a family has them. A column without a type shows that the archetype is no parameter.
-fn columns(library: &Library, query: &Query, archetype: &Path) -> Option<TokenStream> {
-    let is_untyped = |it: &&Column| matches!(it, Column::Field { declared: None, .. });
-    let untyped: Vec<_> = query.columns.iter().filter(is_untyped).map(Column::ident).collect();
-    let key = Owner { library, archetype, subscription: None }.key(untyped.first()?);
-    let (private, names) = (library.private(), untyped.iter().map(|it| it.unraw().to_string()));
+fn key(library: &Library, archetype: &Path, column: &Ident) -> TokenStream {
+    Owner { library, archetype, subscription: None }.key(column)
+}
+
+/// That every member of a family has the columns.
+fn presence(library: &Library, archetype: &Path, columns: &[&Ident]) -> Option<TokenStream> {
+    let (private, key) = (library.private(), key(library, archetype, columns.first()?));
+    let names = columns.iter().map(|it| it.unraw().to_string());
     let archetype_if_any = quote!(#private::Checked<{ #key }, #archetype, #archetype>);
     Some(refuse(&quote!(#private::lacking::<#archetype_if_any>(&[#(#names),*])), archetype.span()))
+}
+
+/// That a column has the type that it has in the first archetype.
+fn agreement(library: &Library, query: &Query, archetype: &Path, column: &Ident) -> TokenStream {
+    let (private, first) = (library.private_at(column.span()), &query.archetypes[0]);
+    let [own_key, first_key] = [archetype, first].map(|it| key(library, it, column));
+    quote_spanned! {generated(column.span())=>
+        let _ = <#private::CommonValue<#archetype, { #own_key }>
+            as #private::SameType<#private::ValueOf<#first, { #first_key }>>>::CHECK;
+    }
+}
+
+fn position(library: &Library, archetype: &Path, column: &Ident) -> TokenStream {
+    let (private, key) = (library.private_at(column.span()), key(library, archetype, column));
+    quote_spanned! {generated(column.span())=>
+        let _ = <#private::ValueOf<#archetype, { #key }> as #private::GridColumn>::CHECK;
+    }
 }
 
 fn subscription(library: &Library, term: &Term) -> Option<TokenStream> {

@@ -104,6 +104,11 @@ fn declaration<'a>(
     })
 }
 
+pub enum Mark {
+    Tracked,
+    Index,
+}
+
 pub struct Owner<'a> {
     pub library: &'a Library,
     pub archetype: &'a Path,
@@ -133,19 +138,24 @@ impl Owner<'_> {
         quote!(#private::FieldOf<#arguments>)
     }
 
-    /// A field that must be tracked. Unlike the bound that says so too, this can name it.
     fn tracked(&self, name: &Ident, declared: Option<&Declaration>) -> TokenStream {
         let field = self.field(name, declared);
-        if declared.is_some() {
-            return field;
-        }
+        if declared.is_some() { field } else { self.marked(name, Mark::Tracked, &field) }
+    }
+
+    /// The field, if it has a mark. Unlike the bound that says so too, this can name it.
+    pub fn marked(&self, name: &Ident, mark: Mark, field: &TokenStream) -> TokenStream {
         let (private, record, key) = (self.library.private(), self.record(), self.key(name));
+        let (test, lack, attribute) = match mark {
+            Mark::Tracked => (quote!(__info.tracked), "is not tracked", "tracked"),
+            Mark::Index => (quote!(__info.keyed || __info.indexed), "has no index", "index"),
+        };
         let owner = text(self.subscription.unwrap_or(self.archetype));
         let message =
-            format!("`{name}` is not tracked: put `#[ecs(tracked)]` on that field of `{owner}`");
+            format!("`{name}` {lack}: put `#[ecs({attribute})]` on that field of `{owner}`");
         let refusal = quote_spanned!(name.span()=> ::core::panic!("{}", #message));
-        let is_tracked = quote!(<#record as #private::Field<{ #key }>>::INFO.tracked);
-        quote!(#private::Checked<{ if #is_tracked { 0 } else { #refusal } }, #field, #record>)
+        let info = quote!(let __info = <#record as #private::Field<{ #key }>>::INFO;);
+        quote!(#private::Checked<{ #info if #test { 0 } else { #refusal } }, #field, #record>)
     }
 
     /// For `field!`, where the archetype may be a family.

@@ -9,29 +9,31 @@ use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
 use syn::{Path, Token, parenthesized, token};
 
+use self::expand::Mark;
 pub use self::parse::{Column, Query, Term};
 use crate::errors::as_type;
 use crate::tokens::Library;
 
 pub fn expand(input: TokenStream) -> TokenStream {
-    expand_checked(input, validate::query)
+    expand_checked(input, false)
 }
 
 pub fn expand_grid_source(input: TokenStream) -> TokenStream {
-    expand_checked(input, validate::grid_source)
+    expand_checked(input, true)
 }
 
-fn expand_checked(input: TokenStream, validate: fn(&Query) -> Option<syn::Error>) -> TokenStream {
+fn expand_checked(input: TokenStream, is_grid: bool) -> TokenStream {
     let parse = |input: ParseStream| {
-        let (library, query): (Library, Query) = (input.parse()?, input.parse()?);
-        validate(&query).map_or_else(|| Ok(expand::query(&library, &query)), Err)
+        let (library, query): (Library, _) = (input.parse()?, Query { is_grid, ..input.parse()? });
+        validate::query(&query).map_or_else(|| Ok(expand::query(&library, &query)), Err)
     };
     parse.parse2(input).unwrap_or_else(as_type)
 }
 
 pub fn expand_field(input: TokenStream) -> TokenStream {
     let parse = |input: ParseStream| {
-        let (library, archetype): (Library, Path) = (input.parse()?, input.parse()?);
+        let library: Library = input.parse()?;
+        let (needs_index, archetype): (_, Path) = (parse::marker(input, "indexed"), input.parse()?);
         let mut subscription = None;
         if input.peek(token::Paren) {
             let content;
@@ -46,7 +48,9 @@ pub fn expand_field(input: TokenStream) -> TokenStream {
             archetype: &archetype,
             subscription: subscription.as_ref(),
         };
-        Ok(owner.field_over(&parse::column_name(input)?))
+        let name = parse::column_name(input)?;
+        let field = owner.field_over(&name);
+        Ok(if needs_index { owner.marked(&name, Mark::Index, &field) } else { field })
     };
     parse.parse2(input).unwrap_or_else(as_type)
 }

@@ -1,6 +1,7 @@
 //! The grammar of `query!`.
 
 use syn::ext::IdentExt;
+use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Ident, Lifetime, LitInt, Path, Token, Type, braced, parenthesized, token};
@@ -12,6 +13,7 @@ use crate::tokens::positional;
 pub struct Query {
     /// Whether `#[system]` has seen that it names no type parameter.
     pub is_concrete: bool,
+    pub is_grid: bool,
     pub lifetime: Option<Lifetime>,
     pub archetypes: Vec<Path>,
     pub columns: Vec<Column>,
@@ -36,8 +38,15 @@ pub enum Term {
     Changed(Option<Path>, Ident),
 }
 
-mod keyword {
-    syn::custom_keyword!(concrete);
+/// Takes a `@word` that `#[system]` has put first.
+pub fn marker(input: ParseStream, word: &str) -> bool {
+    let ahead = input.fork();
+    let is_there =
+        ahead.parse::<Token![@]>().is_ok() && ahead.parse::<Ident>().is_ok_and(|it| it == word);
+    if is_there {
+        input.advance_to(&ahead);
+    }
+    is_there
 }
 
 const TERMS: &str = "expected a term: `with X`, `without X`, `X { columns }`, `maybe X { columns }`, \
@@ -45,11 +54,7 @@ const TERMS: &str = "expected a term: `with X`, `without X`, `X { columns }`, `m
 
 impl Parse for Query {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        let is_concrete = input.peek(Token![@]) && input.peek2(keyword::concrete);
-        if is_concrete {
-            input.parse::<Token![@]>()?;
-            input.parse::<keyword::concrete>()?;
-        }
+        let is_concrete = marker(input, "concrete");
         let lifetime: Option<Lifetime> = input.parse()?;
         if lifetime.is_some() {
             input.parse::<Token![,]>()?;
@@ -67,6 +72,7 @@ impl Parse for Query {
         }
         Ok(Self {
             is_concrete,
+            is_grid: false,
             lifetime,
             archetypes: archetypes.into_iter().collect(),
             columns,
@@ -76,6 +82,10 @@ impl Parse for Query {
 }
 
 fn columns(input: ParseStream) -> syn::Result<Option<Vec<Column>>> {
+    if input.peek(token::Paren) {
+        return Err(input
+            .error("columns go in braces, those of a tuple struct by position: `{ mut 0, 1 }`"));
+    }
     if !input.peek(token::Brace) {
         return Ok(None);
     }

@@ -6,6 +6,7 @@ use crate::tokens::{MAX_TUPLE, text};
 
 pub fn query(query: &Query) -> Option<syn::Error> {
     let mut errors = Errors::default();
+    grid_only_reads(query, &mut errors);
     archetypes_differ(query, &mut errors);
     columns_differ(query, &mut errors);
     identity_is_in_place(query, &mut errors);
@@ -14,11 +15,16 @@ pub fn query(query: &Query) -> Option<syn::Error> {
     errors.into_first()
 }
 
-pub fn grid_source(source: &Query) -> Option<syn::Error> {
-    let mut columns = source.column_lists().flat_map(|(_, columns)| columns);
-    let written = columns.find(|it| matches!(it, Column::Field { mutable: true, .. }));
-    let message = "a grid only reads: leave out the `mut`, and write the column in a `query!`";
-    written.map(|column| syn::Error::new_spanned(column.ident(), message)).or_else(|| query(source))
+fn grid_only_reads(query: &Query, errors: &mut Errors) {
+    let mut columns = query.column_lists().flat_map(|(_, columns)| columns);
+    if let Some(written) =
+        columns.find(|it| query.is_grid && matches!(it, Column::Field { mutable: true, .. }))
+    {
+        errors.at(
+            written.ident(),
+            "a grid only reads: leave out the `mut`, and write the column in a `query!`",
+        );
+    }
 }
 
 fn archetypes_differ(query: &Query, errors: &mut Errors) {

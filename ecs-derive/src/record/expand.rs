@@ -260,13 +260,14 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
         field.options;
     let keeping = field.options.keeping.marker(&record.options.library);
     let aliases = &field.options.keeping.aliases;
-    let default = field.options.default.as_ref().map(|value| {
-        let (ty, option) = (&field.ty, quote!(::core::option::Option));
-        let bound = quote!(__K: #private::Kind<Value = #ty>,);
-        (bound, quote!(const DEFAULT: #option<fn() -> #ty> = #option::Some(|| #value);))
-    });
-    let debug = as_debug(&record.options.library, &field.ty);
-    let (value_bound, default) = default.unzip();
+    let (ty, option) = (&field.ty, quote!(::core::option::Option));
+    let default = field.options.default.as_ref();
+    let default = default
+        .map(|value| quote!(const DEFAULT: #option<fn() -> #ty> = #option::Some(|| #value);));
+    // Inside this impl a field of the same kind is `__K` too, so one default makes all need the bound.
+    let has_default = record.fields.iter().any(|field| field.options.default.is_some());
+    let value_bound = has_default.then(|| quote!(__K: #private::Kind<Value = #ty>,));
+    let debug = as_debug(&record.options.library, ty);
 
     let (params, _, clause) = record.generics.split_for_impl();
     let markers = [

@@ -41,7 +41,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     bounds::add(&library, &mut function.sig, &mut errors);
     let is_well_formed = errors.is_empty();
     body::check(&function, &mut errors);
-    types::mark_concrete_queries(&mut function.sig);
+    types::inform_macros(&mut function.sig);
     let checks = is_well_formed.then(|| aliasing::checks(&library, &function.sig));
     inlining::mark_loop_closures(&mut function.block);
     // Inside the body they share the function's `cfg`, and work in an `impl` block too.

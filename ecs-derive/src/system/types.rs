@@ -2,8 +2,9 @@
 //! adding its own wherever the system is used.
 
 use quote::quote;
-use syn::{FnArg, GenericArgument, Macro, PathArguments, Signature, Type, TypeMacro};
+use syn::{FnArg, GenericArgument, Macro, PathArguments, PathSegment, Signature, Type, TypeMacro};
 
+use super::known::Known;
 use super::{as_query, bare, is_generic};
 use crate::tokens::text;
 
@@ -26,10 +27,16 @@ fn objection(ty: &Type, is_alone: bool) -> Option<String> {
     let ty = text(&reference.elem);
     let advice = match reference.mutability {
         Some(_) if is_alone => return None,
-        Some(_) => {
-            format!("for a resource write `ResMut<{ty}>`; the world must be the only parameter")
+        _ if Known::of_param(&reference.elem).is_some() => {
+            "leave out the `&`, and to write through the parameter put `mut` before its name"
+                .to_owned()
         }
-        None => format!("for a resource write `Res<{ty}>`, and for columns a `query!`"),
+        Some(_) => {
+            format!("a resource is `ResMut<{ty}>`, and the world must be the only parameter")
+        }
+        None => format!(
+            "a resource is `Res<{ty}>`, columns are a `query!`, and the world is `&mut` and alone"
+        ),
     };
     Some(format!("a system cannot take this reference: {advice}"))
 }
@@ -47,13 +54,31 @@ fn is_query_of_references(ty: &Type) -> bool {
     }
 }
 
-/// Tells each `query!` that names no type parameter so, which lets it check its subscriptions in a constant.
-pub fn mark_concrete_queries(signature: &mut Signature) {
+/// Tells the macros in the parameters what only the signature shows, so that they can check it in a
+/// constant: that a `query!` names no type parameter, and that a `field!` needs an index.
+pub fn inform_macros(signature: &mut Signature) {
     let generics = signature.clone();
-    for ty in types(signature).filter(|ty| as_query(ty).is_some() && !is_generic(ty, &generics)) {
-        if let Type::Macro(TypeMacro { mac: Macro { tokens, .. }, .. }) = ty {
-            *tokens = quote!(@concrete #tokens);
+    for ty in types(signature).filter(|ty| !is_generic(ty, &generics)) {
+        let is_query = as_query(ty).is_some();
+        match ty {
+            Type::Macro(TypeMacro { mac: Macro { tokens, .. }, .. }) if is_query => {
+                *tokens = quote!(@concrete #tokens)
+            }
+            Type::Path(ty) => ty.path.segments.last_mut().into_iter().for_each(inform_field),
+            _ => {}
         }
+    }
+}
+
+fn inform_field(param: &mut PathSegment) {
+    if param.ident == "Index"
+        && let PathArguments::AngleBracketed(list) = &mut param.arguments
+        && let Some(GenericArgument::Type(Type::Macro(TypeMacro { mac, .. }))) =
+            list.args.last_mut()
+        && mac.path.is_ident("field")
+    {
+        let tokens = &mac.tokens;
+        mac.tokens = quote!(@indexed #tokens);
     }
 }
 

@@ -160,6 +160,10 @@ impl World {
             "groups" => self.groups = cfg.bracketed_list(input, without_options)?,
             "relations" => self.relations = cfg.bracketed_list(input, without_options)?,
             "events" => self.events = cfg.bracketed_list(input, Event::parse)?,
+            "resources" if !input.peek(token::Brace) => {
+                return Err(input
+                    .error("resources have names, and go in braces: `resources: { time: Time }`"));
+            }
             "resources" => {
                 let content;
                 braced!(content in input);

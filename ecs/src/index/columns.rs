@@ -26,6 +26,10 @@ pub trait Indexed: Columns<Kind: Kind<Value: IndexValue>> {}
 pub trait Unique: Indexed {}
 
 /// An [`Indexed`] field whose tables the world `W` lists.
+#[diagnostic::on_unimplemented(
+    message = "this field has no index",
+    label = "mark it `#[ecs(index)]`"
+)]
 pub trait IndexedIn<W: Layout>: Indexed + ColumnsIn<W> {
     #[doc(hidden)]
     fn value(store: &W::Store, member: usize, slot: usize) -> Option<&Value<Self>>;

@@ -24,6 +24,8 @@ type IdOf<F> = <<F as Columns>::Holder as ArchetypeOrFamily>::Id;
 ///
 /// It shows the values as they were when the system started, also to a system that writes them. Given
 /// a family's field, it covers all members.
+///
+/// [The module](crate::index) has an example.
 pub struct Index<'w, F: Indexed> {
     holders: &'w Holders<Value<F>>,
 }
@@ -159,7 +161,6 @@ fn refresh<W: Layout, F: IndexedIn<W>>(state: &mut State<W>) -> usize {
     position
 }
 
-#[diagnostic::do_not_recommend]
 impl<F: Indexed> Param for Index<'_, F> {
     type Item<'w> = Index<'w, F>;
     /// Its position among the followers.

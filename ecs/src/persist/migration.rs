@@ -117,9 +117,9 @@ impl Migration {
             |conversion: &&Conversion| names.iter().any(|it| it.to_string() == conversion.part);
         let conversions: Vec<_> = self.conversions.iter().filter(is_ours).collect();
         if let Some(wrong) = conversions.iter().find(|it| it.new.0 != reading.type_id) {
-            let found = without_paths(wrong.new.1);
+            let [found, wanted] = [wrong.new.1, reading.type_name].map(without_paths);
             return Err(Error::mismatch(format_args!(
-                "its conversion returns `{found}`, which is not its type"
+                "its conversion returns `{found}`, which is not its type `{wanted}`"
             )));
         }
         let is_dropped = self.drops(names);
@@ -136,7 +136,15 @@ impl Migration {
                 result => return result.map(Some),
             }
         }
-        let advice = "read it with `Migration::convert`, or discard it with `Migration::drop`";
+        let advice = match (conversions.is_empty(), self.conversions.is_empty()) {
+            (false, _) => "its conversion must take the type that the file has",
+            (true, false) => {
+                "no conversion has its name: read it with `Migration::convert`, or discard it with `Migration::drop`"
+            }
+            (true, true) => {
+                "read it with `Migration::convert`, or discard it with `Migration::drop`"
+            }
+        };
         mismatch.filter(|_| !is_dropped).map_or(Ok(None), |error| Err(error.advise(advice)))
     }
 }

@@ -70,6 +70,22 @@ impl Migration {
 }
 
 /// Entities outside any world, as bytes in the format of a file. It is checked when it is adopted.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # use ecs::persist::Parcel;
+/// #[derive(Archetype)]
+/// struct Hero { gold: u32 }
+/// world! { struct Zone { archetypes: [Hero] } }
+///
+/// let (mut town, mut cave) = (Zone::new(), Zone::new());
+/// let hero = town.spawn(Hero { gold: 5 });
+/// let bytes = town.take([hero])?.as_bytes().to_vec();
+///
+/// let arrived = cave.adopt(&Parcel::from_bytes(bytes))?.get(hero).unwrap();
+/// assert_eq!(*cave.get(arrived).unwrap().gold, 5);
+/// # Ok::<(), ecs::persist::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 #[must_use = "a parcel that is dropped loses its entities"]
 pub struct Parcel(Vec<u8>);

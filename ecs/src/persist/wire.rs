@@ -25,6 +25,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Serde for T {}
 #[derive(Clone, Copy)]
 pub(super) struct Reading {
     pub(super) type_id: TypeId,
+    pub(super) type_name: &'static str,
     pub(super) read: fn(&mut Section) -> Result<Box<dyn Any>, Error>,
 }
 
@@ -32,7 +33,7 @@ impl Reading {
     pub(super) fn of<T: Serde>() -> Self {
         let read =
             |section: &mut Section| Ok(Box::new(section.values::<T>(TypeNames::Checked)?) as _);
-        Self { type_id: TypeId::of::<T>(), read }
+        Self { type_id: TypeId::of::<T>(), type_name: std::any::type_name::<T>(), read }
     }
 }
 

@@ -44,7 +44,7 @@ mod recording;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fmt, io};
+use std::{fmt, io, mem};
 
 use self::recording::Recording;
 use self::source::Source;
@@ -59,7 +59,8 @@ use crate::{
 };
 
 /// Writes chosen parts of a world to a folder. A clone is a handle to the same recording, and is the
-/// step that records: `workload![.., recorder.clone()]`. It changes nothing in the world.
+/// step that records: `workload![.., recorder.clone()]`. It changes nothing in the world, and
+/// fails if the clock has not moved since it last ran.
 ///
 /// Each table is a folder of Parquet files that read as one. An archetype's has a row for each entity
 /// and tick, with the columns `tick` and `id`; `totals` has a row for each tick.
@@ -75,16 +76,21 @@ use crate::{
 /// | an `Id`, a link | its [`to_bits`](Id::to_bits), as the column `id` has it |
 /// | an `AnyId`, a family | a struct of `archetype` and `id` |
 ///
+/// [The module](crate::record) has an example.
+///
 /// # Panics
 /// A method that adds a column panics if its table has one of that name.
 pub struct Recorder<W: World>(Arc<Mutex<Recording<W>>>);
 
-impl<W: HasResource<Clock>> Recorder<W> {
+impl<W: World> Recorder<W> {
     /// Begins a recording in a folder, which it makes if need be.
     ///
     /// # Errors
     /// If that fails, or the folder is not empty.
-    pub fn create(folder: impl AsRef<Path>) -> io::Result<Self> {
+    pub fn create(folder: impl AsRef<Path>) -> io::Result<Self>
+    where
+        W: HasResource<Clock>,
+    {
         Ok(Self(Arc::new(Mutex::new(Recording::create(folder.as_ref())?))))
     }
 
@@ -166,7 +172,10 @@ impl<W: HasResource<Clock>> Recorder<W> {
     /// # Errors
     /// If a value cannot be recorded, in which case nothing of this tick is, or a flush that is due
     /// fails. Until one succeeds, it records no more.
-    pub fn record(&self, world: &W) -> io::Result<()> {
+    pub fn record(&self, world: &W) -> io::Result<()>
+    where
+        W: HasResource<Clock>,
+    {
         self.lock().record(world)
     }
 
@@ -207,8 +216,17 @@ impl<W: World> IntoStep<()> for Recorder<W> {
 
 impl<W: HasResource<Clock>> StepIn<W> for Recorder<W> {
     fn add_to(self, steps: &mut Steps<W>) {
+        let mut last = None;
         steps.add_passive("record", move |world| {
-            let is_due = world.resource::<Clock>().tick().is_multiple_of(self.lock().every);
+            let tick = world.resource::<Clock>().tick();
+            let now = Some((W::state(world).serial, tick));
+            if mem::replace(&mut last, now) == now {
+                return Err(format!(
+                    "the clock is still at tick {tick}: list `next_tick` before the recorder"
+                )
+                .into());
+            }
+            let is_due = tick.is_multiple_of(self.lock().every);
             Ok(if is_due { self.record(world) } else { Ok(()) }?)
         });
     }

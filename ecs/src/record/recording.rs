@@ -86,7 +86,7 @@ impl<W: Layout> Recording<W> {
             || columns.iter().any(|it| it.0 == name);
         assert!(
             !is_taken,
-            "the table `{table}` has a column `{name}` already; `each` can give it another name"
+            "the table `{table}` has a column `{name}` already; give this one another name, for a field with `each`"
         );
         columns.push((name, source));
     }

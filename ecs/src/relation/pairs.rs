@@ -185,7 +185,6 @@ impl<R: Relation, S: Deref<Target = Stored<R>>> fmt::Debug for Pairs<'_, R, S> {
 
 macro_rules! param {
     ($name:ident, $mode:ident, $lend:ident) => {
-        #[diagnostic::do_not_recommend]
         impl<R: Relation> Param for $name<'_, R> {
             type Item<'w> = $name<'w, R>;
             type Kept = ();

@@ -206,8 +206,8 @@ impl Schema {
         Err(Error::new(
             ErrorKind::Mismatch,
             format_args!(
-                "the server replicates another schema than this client has: look at {suspects}{or}what \
-             only the server has"
+                "the server replicates another schema than this client has: look at {suspects}{or}a \
+                 field or type that only the server marks `replicate`"
             ),
         ))
     }

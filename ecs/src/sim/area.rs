@@ -11,6 +11,14 @@ const MAX_CELLS: u64 = 1 << 28;
 pub(super) type Cell = [u32; 2];
 
 /// The shape of a [`Lattice`](super::Lattice) or a [`Field`](super::Field). A cell is `[x, y]`.
+///
+/// ```
+/// use ecs::sim::{Area, Moore};
+///
+/// assert_eq!(Area::bounded(10, 10)?.around([0, 0], Moore(1)).count(), 3);
+/// assert_eq!(Area::wrapping(10, 10)?.step([0, 0], [-1, 2]), Some([9, 2]));
+/// # Ok::<(), ecs::sim::AreaError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(
     feature = "persist",

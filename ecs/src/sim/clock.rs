@@ -3,6 +3,8 @@
 use crate::ResMut;
 
 /// A resource with the number of the tick, and the seed from which all [`Dice`](super::Dice) follow.
+///
+/// [The module](crate::sim) has an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 pub struct Clock {

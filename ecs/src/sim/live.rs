@@ -18,6 +18,8 @@ pub(super) type IdOf<A> = <A as ArchetypeOrFamily>::Id;
 ///
 /// Its methods take an id or a slot. An entity that this system has spawned counts as alive, and
 /// one that it has despawned does until the system returns.
+///
+/// [The module](crate::sim) has an example.
 pub struct Live<'w, R> {
     pub(super) roster: &'w mut R,
     tables: Scope<'w>,
@@ -105,7 +107,6 @@ impl<R: fmt::Debug> fmt::Debug for Live<'_, R> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<R: Roster> Param for Live<'_, R> {
     type Item<'w> = Live<'w, R>;
     type Kept = ();

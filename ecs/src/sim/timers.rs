@@ -185,7 +185,7 @@ impl<A: ArchetypeOrFamily, E: 'static> Live<'_, Timers<A, E>> {
 }
 
 crate::macros::advise! {
-    impl[A, E] Timers<A, E>: TakeLiveInPlaceOfResMut,
+    impl[A, E] Timers<A, E>: TakeLiveInASystemOrCallLiveOf,
     set cancel next_due
 }
 

@@ -75,6 +75,7 @@ mod saving;
 pub use self::geometry::coord::Coord;
 pub use self::geometry::error::LayoutError;
 pub use self::geometry::layout::{Cell, GridLayout, MAX_CELLS};
+pub(crate) use self::geometry::position::FirstColumn;
 pub use self::geometry::position::{Point, Position};
 pub use self::grid::any_slot::AnySlot;
 pub use self::grid::per_entity::PerEntity;

@@ -62,6 +62,19 @@ impl<T> Drop for Lease<T> {
 ///
 /// The `T` keeps its address through growth, cleanup, regroup, compaction, moving the world, and
 /// replacing a payload, for as long as its entity lives or its membership lasts.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Archetype)]
+/// struct Crate { #[ecs(stable)] mass: f32 }
+/// world! { struct Yard { archetypes: [Crate] } }
+///
+/// let mut yard = Yard::new();
+/// let first = yard.spawn(Crate { mass: 1.0 });
+/// let address = yard.get(first).unwrap().mass.as_ptr();
+/// yard.spawn_batch((0..1000).map(|_| Crate { mass: 2.0 }));
+/// assert_eq!(yard.get(first).unwrap().mass.as_ptr(), address);
+/// ```
 pub struct Stable<T> {
     /// Points at a pinned value that this owns, unless `is_moved_out`.
     value: NonNull<T>,

@@ -135,7 +135,6 @@ impl<F> fmt::Debug for Children<'_, F> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<F: IndexedLink> Param for Children<'_, F> {
     type Item<'w> = Children<'w, F>;
     type Kept = (Vec<Binding>, Descent);

@@ -102,7 +102,6 @@ impl<A> fmt::Debug for Despawner<'_, A> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<A: ArchetypeOrFamily> Param for Despawner<'_, A> {
     type Item<'w> = Despawner<'w, A>;
     type Kept = Vec<Doomed>;

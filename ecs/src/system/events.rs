@@ -32,7 +32,6 @@ impl<E> Extend<E> for EventWriter<'_, E> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<E: Send + 'static> Param for EventWriter<'_, E> {
     type Item<'w> = EventWriter<'w, E>;
     type Kept = Vec<E>;
@@ -144,7 +143,6 @@ impl<E> fmt::Debug for EventReader<'_, E> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<E: 'static> Param for EventReader<'_, E> {
     type Item<'w> = EventReader<'w, E>;
     type Kept = Progress;

@@ -44,7 +44,7 @@ impl<E: Into<SystemError>> Outcome for Result<(), E> {
 /// A function of system parameters. `M` is its signature, which only keeps the impls apart.
 #[diagnostic::on_unimplemented(
     message = "this is not a system",
-    label = "expected a function of at most 16 system parameters",
+    label = "expected a function or closure of at most 16 system parameters; an `impl FnMut` must be in a `Box`",
     note = "put `#[system]` on the function to see which parameter is at fault"
 )]
 pub trait SystemFn<M>: Send + 'static {

@@ -9,10 +9,10 @@ use crate::world::{Commit, Layout, Lender, State};
 /// A parameter of a system, or a tuple of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a system",
-    label = "for a resource, write `Res<{Self}>` or `ResMut<{Self}>`",
+    label = "a resource goes in a `Res<..>` or `ResMut<..>`, and several parameters in a tuple",
     note = "a system takes `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Config`, \
             `Spawner`, `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, \
-            `PairsMut`, `Dice` and `Live`, or else the world alone as `&mut Sim`"
+            `PairsMut`, `Dice` and `Live`, or else only `&mut` the world"
 )]
 #[doc(hidden)]
 pub trait Param {
@@ -44,7 +44,6 @@ pub struct Prerequisite<W: Layout> {
     pub(crate) rebuild: fn() -> Box<dyn System<W>>,
 }
 
-#[diagnostic::do_not_recommend]
 impl<S: Source, const MUT: bool> Param for Query<'_, S, MUT> {
     type Item<'w> = Query<'w, S, MUT>;
     type Kept = ();

@@ -13,10 +13,28 @@ use crate::label::TypeLabel;
 use crate::world::{Commit, HasTrackedResource, Layout, Lender, Phase, State};
 
 /// Reads a resource of the world.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// struct Wage(u32);
+/// struct Purse(u32);
+/// world! { struct Town { resources: { wage: Wage, purse: Purse } } }
+///
+/// #[system]
+/// fn pay(wage: Res<Wage>, mut purse: ResMut<Purse>) {
+///     purse.0 += wage.0;
+/// }
+///
+/// let mut town = Town::new(TownResources { wage: Wage(5), purse: Purse(1) });
+/// workload![pay].run(&mut town);
+/// assert_eq!(town.resource::<Purse>().0, 6);
+/// ```
 #[derive(Debug)]
 pub struct Res<'w, R>(&'w R);
 
 /// Writes a resource of the world. If that is tracked, a mutable dereference counts as a change.
+///
+/// [`Res`] has an example.
 pub struct ResMut<'w, R>(&'w mut R, Option<&'w AtomicU64>);
 
 /// Tells whether the resource `R`, which is `#[ecs(tracked)]` in `world!`, has changed.
@@ -45,10 +63,26 @@ pub struct ResChanged<R>(bool, PhantomData<fn() -> R>);
 
 /// A value that belongs to one step of one workload and lasts from run to run. It starts as
 /// `T::default()`.
+///
+/// Snapshots and files do not hold it, so it is for scratch memory and not for state.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Runner { time: u32 }
+/// #[system]
+/// fn print_median(runners: query!(Runner { time }), mut times: Local<Vec<u32>>) {
+///     times.clear();
+///     times.extend(&runners);
+///     times.sort_unstable();
+///     println!("{:?}", times.get(times.len() / 2));
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Local<'w, T>(&'w mut T);
 
 /// The value that this instance of a system was given by [`with`](crate::IntoStep::with).
+///
+/// [`workload!`](crate::workload) has an example.
 #[derive(Debug)]
 pub struct Config<'w, T>(&'w T);
 
@@ -131,7 +165,6 @@ impl<'w, T> From<&'w T> for Config<'w, T> {
 
 macro_rules! resource_param {
     ($name:ident, $mode:ident, $lend:ident $(, $writes:ident)?) => {
-        #[diagnostic::do_not_recommend]
         impl<R: 'static> Param for $name<'_, R> {
             type Item<'w> = $name<'w, R>;
             type Kept = ();
@@ -151,7 +184,6 @@ macro_rules! resource_param {
 resource_param!(Res, Read, share);
 resource_param!(ResMut, Write, take, resource_writes);
 
-#[diagnostic::do_not_recommend]
 impl<R: 'static> Param for ResChanged<R> {
     type Item<'w> = Self;
     type Kept = ();
@@ -180,7 +212,6 @@ fn count_writes<W: HasTrackedResource<R>, R: 'static>(all: &[AtomicU64]) -> u64 
     all[W::TRACKED.expect("the resource is tracked")].load(Relaxed)
 }
 
-#[diagnostic::do_not_recommend]
 impl<T: Default + Send + 'static> Param for Local<'_, T> {
     type Item<'w> = Local<'w, T>;
     type Kept = T;
@@ -212,7 +243,6 @@ impl<T> Provides<T> for Given<T> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<T: 'static> Param for Config<'_, T> {
     type Item<'w> = Config<'w, T>;
     type Kept = ();

@@ -74,7 +74,6 @@ impl<A, B> fmt::Debug for Spawner<'_, A, B> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<A: Archetype + Send, B: Send + 'static> Param for Spawner<'_, A, B> {
     type Item<'w> = Spawner<'w, A, B>;
     type Kept = Newborn<A, B>;

@@ -42,15 +42,15 @@ pub trait Record: Sized + 'static {
 /// A kind of entity, stored as a column per field. See [the derive](macro@crate::Archetype).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an archetype",
-    label = "add `#[derive(Archetype)]` to this type"
+    label = "add `#[derive(Archetype)]` to this type; a subscription goes to `spawn_with` or `payload`"
 )]
 pub trait Archetype: Record<Storage = Dense> {}
 
 /// A set of entities, with a value of this type for each. See [`subscription!`](crate::subscription).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a subscription",
-    label = "declare this type inside `subscription! {{ .. }}`",
-    note = "if it is an enum of states, `world!` lists it as `enum {Self}`, and a query takes `entry {Self}` or names one state"
+    label = "expected a struct in `subscription!`, or one state of an enum there",
+    note = "a whole enum of states is listed as `enum {Self}`, and read by `entry {Self}` or `state_of`"
 )]
 pub trait Subscription: Record<Storage = Paged, Fields: Payload<Self>> {
     /// What `world!` lists for it: itself, or the enum that it is a state of.

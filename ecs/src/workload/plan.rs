@@ -7,6 +7,24 @@ use super::stage::Stage;
 use crate::world::Layout;
 
 /// The steps of a workload in the order in which they run. Print it with `{}`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Ball { pos: f32, vel: f32 }
+/// # world! { struct Table { archetypes: [Ball] } }
+/// #[system]
+/// fn roll(mut balls: query!(Ball { mut pos, vel })) {
+///     balls.for_each(|(pos, vel)| *pos += vel);
+/// }
+///
+/// #[system]
+/// fn drag(mut balls: query!(Ball { mut vel })) {
+///     balls.for_each(|vel| *vel *= 0.9);
+/// }
+///
+/// let tick: Workload<Table> = workload![roll, drag];
+/// assert!(tick.plan().to_string().contains("waits for roll: it reads Ball.vel"));
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plan {

@@ -21,7 +21,7 @@ use crate::world::{Layout, Name};
 /// `M` is inferred; it only keeps those cases apart.
 #[diagnostic::on_unimplemented(
     message = "this cannot be a step of a workload",
-    label = "expected a system, a `fn(&mut Sim)` or a workload",
+    label = "expected a system, a function that takes only `&mut` the world, or a workload",
     note = "`#[system]` on a function reports the parameter at fault; a closure must give its \
             parameters' types, own what it captures and be `Send`"
 )]
@@ -126,12 +126,13 @@ impl<F: FnMut(&mut W) -> Out + Send + 'static, W: Layout, Out> IntoStep<(W, Out)
 /// What a step that is no condition can return.
 #[diagnostic::on_unimplemented(
     message = "a step cannot return `{Self}`",
-    label = "expected `()` or `Result<(), E>`",
+    label = "expected `()`, or `Result<(), E>` with an error that is `Send + Sync`",
     note = "a function that returns `bool` is a condition: `step.run_if(condition)`"
 )]
 pub trait StepOutput: Outcome {}
 
 impl StepOutput for () {}
+#[diagnostic::do_not_recommend]
 impl<E: Into<SystemError>> StepOutput for Result<(), E> {}
 
 /// A step that the world `W` can serve. It is apart from `IntoStep`, whose many impls would keep

@@ -12,6 +12,19 @@ use crate::table::{ArchetypeOrFamily, CloneFields, Identifier};
 use crate::{Archetype, Id, Subscription};
 
 /// An entity of `A` was spawned.
+///
+/// As with the other lifecycle events, a world sends it if it lists it:
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Archetype)]
+/// struct Orc;
+/// world! { struct Cave { archetypes: [Orc], events: [Spawned<Orc>] } }
+///
+/// let mut cave = Cave::new();
+/// let orc = cave.spawn(Orc);
+/// assert!(cave.read_events::<Spawned<Orc>>().map(|born| born.id).eq([orc]));
+/// ```
 #[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 #[non_exhaustive]
 pub struct Spawned<A> {

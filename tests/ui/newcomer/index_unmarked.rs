@@ -1,5 +1,3 @@
-#![allow(unused)]
-
 use ecs::prelude::*;
 
 #[derive(Archetype)]
@@ -13,7 +11,9 @@ world! {
 }
 
 #[system]
-fn act(_by_hp: ecs::index::Index<field!(Wolf.hp)>) {}
+fn act(by_hp: ecs::index::Index<field!(Wolf.hp)>) {
+    by_hp.get(&7);
+}
 
 fn main() {
     workload![act].run(&mut Game::new());

@@ -26,6 +26,8 @@ use crate::{AnyId, HasResource};
 /// The world is an ordinary one, with the same replicated archetypes, subscriptions and resources
 /// as the server's, and anything else besides. Its systems see the usual lifecycle events, and
 /// `changed` for the values that did.
+///
+/// [The module](crate::replicate) has an example.
 #[derive(Default)]
 pub struct Mirror {
     /// The `Writers` of its world.

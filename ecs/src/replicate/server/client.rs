@@ -40,7 +40,7 @@ pub struct Client {
 
 impl Client {
     /// Makes it see what is near an entity of the grid. If that dies or leaves the grid, the client
-    /// goes on looking from where it last was.
+    /// goes on looking from where it last was. While it has never been in the grid, nothing is near.
     pub fn follow(&mut self, entity: impl Into<AnyId>) -> &mut Self {
         self.view.focus = Some(Focus::Entity(entity.into()));
         self

@@ -43,6 +43,8 @@ use crate::threads::Pool;
 /// and put a [`Replicate`] step into the workload.
 ///
 /// A client's id is any number that you choose, such as the one that your transport gives it.
+///
+/// [The module](crate::replicate) has an example.
 pub struct Server {
     epoch: u32,
     tick: u32,
@@ -136,7 +138,9 @@ impl Server {
         if receipt.session > (Session { epoch, start })
             || (receipt.session.epoch, receipt.newest) > (epoch, self.tick)
         {
-            return Err(Error::damaged("it acknowledges a packet that was never made"));
+            return Err(Error::damaged(
+                "it acknowledges a packet that was never made; if the server has started again, it needs a greater epoch",
+            ));
         }
         self.inbox.push((position as usize, receipt));
         if self.inbox.len() > self.clients.len() {

@@ -20,10 +20,12 @@ use crate::{AnyId, HasResource, IntoStep, World};
 type Rule<W> = Box<dyn Fn(&W, &mut dyn FnMut(&HideFn)) + Send>;
 
 /// The step that makes a packet for each client of the world's [`Server`]. List it last in the
-/// tick's workload, or call [`run`](Self::run).
+/// tick's workload and only once, or call [`run`](Self::run).
 ///
 /// A client's *view* is what it owns, what is always relevant, and the nearest entities of a grid.
 /// The step changes nothing but the `Server`, and shares the clients among the threads.
+///
+/// [The module](crate::replicate) has an example.
 #[must_use = "a step does nothing until it is listed in a workload, or run"]
 pub struct Replicate<W: World> {
     settings: Settings,
@@ -41,7 +43,7 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
     /// Lets each client know the entities of the grid `G` that are within `radius` of it.
     ///
     /// # Panics
-    /// If the radius is negative or NaN.
+    /// If the radius is negative or NaN, or the step has a grid already.
     #[track_caller]
     pub fn near<G: GridType>(mut self, radius: CoordOf<G>) -> Self
     where
@@ -50,6 +52,10 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
         CoordOf<G>: Quantise,
     {
         assert!(radius.into() >= 0.0, "a radius is zero or more, not {radius:?}");
+        assert!(
+            self.sight.is_none(),
+            "clients see through one grid: give it all the archetypes, as in `grid!(Player | Npc {{ pos }})`"
+        );
         self.settings.radius = radius.into();
         self.sight = Some(Box::new(Within::<G>::new(radius)));
         self

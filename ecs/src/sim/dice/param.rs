@@ -23,7 +23,6 @@ fn portable_name(function: &str) -> String {
     path.split_once("::").map_or(path, |it| it.1).to_owned() + &without_paths(arguments)
 }
 
-#[diagnostic::do_not_recommend]
 impl Param for Dice {
     type Item<'w> = Self;
     type Kept = Kept;

@@ -155,7 +155,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
 }
 
 crate::macros::advise! {
-    impl[A, T] Lattice<A, T>: TakeLiveInPlaceOfResMut,
+    impl[A, T] Lattice<A, T>: TakeLiveInASystemOrCallLiveOf,
     insert insert_with move_to swap remove
 }
 

@@ -30,6 +30,8 @@ struct Seat {
 /// Each occupant can carry a small `T`, such as its group, by which [`count_around`](Self::count_around)
 /// needs to look no entity up.
 ///
+/// [The module](crate::sim) has an example.
+///
 /// # Panics
 /// Whatever takes a cell panics if that is outside the area.
 pub struct Lattice<A, T = ()> {

@@ -25,6 +25,15 @@ pub const MAX_CELLS: usize = 1 << 26;
 /// along an axis may be cut short.
 ///
 /// Cells about as wide as a typical search radius, or half that, are a good start.
+///
+/// ```
+/// use ecs::spatial::GridLayout;
+///
+/// let torus = GridLayout::wrapping([0.0_f32; 2], [100.0; 2], 10.0)?;
+/// assert_eq!(torus.cell_counts(), [10, 10]);
+/// assert_eq!(torus.offset([95.0, 0.0], [5.0, 0.0]), [10.0, 0.0]);
+/// # Ok::<(), ecs::spatial::LayoutError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GridLayout<C> {
     pub(crate) min: [C; 3],

@@ -30,6 +30,8 @@ type CarriedOf<Q> = <<Q as QueryType>::Source as GridSource>::Carried;
 /// It is never stale. A workload updates it before a reader whenever a column, a filter or the rows
 /// may have changed, and its plan shows where. The cost follows the changes while those are few. To
 /// change the layout, assign a new grid.
+///
+/// [The module](crate::spatial) has an example.
 pub struct Grid<Q: GridQuery> {
     index: Index<PointOf<Q>, CarriedOf<Q>>,
 }
@@ -49,7 +51,7 @@ impl<Q: GridQuery> Grid<Q> {
 }
 
 crate::macros::advise! {
-    impl[Q: GridQuery] Grid<Q>: TakeNearInPlaceOfRes,
+    impl[Q: GridQuery] Grid<Q>: TakeNearInASystemOrCallNear,
     gather gather_box nearest nearest_k nearest_where first_along occupants keyed_by par_neighbours
 }
 
@@ -90,6 +92,8 @@ pub(crate) type SourceOf<G> = <<G as GridType>::Query as QueryType>::Source;
 /// The system parameter that searches the grid `G`, with the methods of [`Search`].
 ///
 /// It shows the world as of the system's start, also to a system that moves things.
+///
+/// [The module](crate::spatial) has an example.
 pub struct Near<'w, G: GridType> {
     index: &'w Index<PointOf<G::Query>, CarriedOf<G::Query>>,
     pub(super) tables: <SourceOf<G> as GridSource>::Tables<'w>,
@@ -171,7 +175,6 @@ fn describe<Q: GridQuery>() -> String {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<G: GridType> Param for Near<'_, G> {
     type Item<'w> = Near<'w, G>;
     type Kept = ();
@@ -238,6 +241,22 @@ where
 }
 
 /// Searching a world's grids outside systems.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// use ecs::spatial::{Grid, GridLayout, Search, Spatial, grid};
+///
+/// #[derive(Archetype)]
+/// struct Tree { pos: [f32; 2] }
+/// type Map = grid!(Tree { pos });
+/// world! { struct Wood { archetypes: [Tree], resources: { map: Map } } }
+///
+/// let map = Grid::new(GridLayout::bounded([0.0; 2], [100.0; 2], 10.0)?);
+/// let mut wood = Wood::new(WoodResources { map });
+/// let oak = wood.spawn(Tree { pos: [3.0, 4.0] });
+/// assert_eq!(wood.near::<Map>().nearest([0.0, 0.0], 5.0).map(|hit| hit.id), Some(oak));
+/// # Ok::<(), ecs::spatial::LayoutError>(())
+/// ```
 pub trait Spatial: World {
     /// Brings the grid `G` up to date, if it is not, and borrows it.
     fn near<G: GridType>(&mut self) -> Near<'_, G>

@@ -56,6 +56,20 @@ pub(crate) struct Known<Id> {
 /// Each tick a known entity gains priority: four if it is at the viewer, down to one if it is the
 /// farthest known. Those with the most are updated and start again from zero. So nearer ones are
 /// updated more often, and none waits longer than `5 · ⌈max_known / budget⌉` ticks.
+///
+/// ```
+/// use ecs::spatial::{CellSnapshot, GridLayout, ViewScratch, Viewer};
+///
+/// let mut places = CellSnapshot::new(GridLayout::bounded([0.0_f32; 2], [1000.0; 2], 50.0)?);
+/// places.rebuild([(1, [10.0, 0.0]), (2, [500.0, 0.0])]);
+///
+/// let (mut viewer, mut scratch) = (Viewer::default(), ViewScratch::default());
+/// viewer.update(&places, [0.0, 0.0], 100.0, &mut scratch);
+/// let moved = viewer.update(&places, [450.0, 0.0], 100.0, &mut scratch);
+/// assert!(moved.entered().map(|hit| hit.id).eq([2]));
+/// assert_eq!(moved.left(), [1]);
+/// # Ok::<(), ecs::spatial::LayoutError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "persist", derive(serde::Serialize))]
 pub struct Viewer<Id> {

@@ -1,0 +1,18 @@
+use ecs::prelude::*;
+
+#[derive(Archetype)]
+struct Wolf {
+    pos: f32,
+    hp: u32,
+}
+
+world! {
+    struct Game { archetypes: [Wolf] }
+}
+
+#[system]
+fn act(_commands: Commands) {}
+
+fn main() {
+    workload![act].run(&mut Game::new());
+}
