@@ -90,7 +90,7 @@ roles! {
     DeclaredSubscription: Subscription,
         "`{Self}` is not a subscription",
         "declare it inside `subscription! {{ .. }}`; if it is an enum there, write `enum {Self}`",
-"a subscription needs no derive of ours";
+        "a subscription needs no derive of ours";
     QueriedSubscription: Subscription,
         "`{Self}` is not a subscription",
         "expected a struct in `subscription!`, or one state of an enum there",

@@ -2,7 +2,6 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-
 use syn::spanned::Spanned;
 use syn::{Ident, Path};
 
