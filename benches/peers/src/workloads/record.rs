@@ -10,7 +10,7 @@ use arrow_array::{
 use arrow_schema::{DataType, Field};
 use ecs::prelude::*;
 use ecs::record::Recorder;
-use ecs::sim::Clock;
+use ecs::sim::{Clock, next_tick};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use parquet::basic::Compression;
@@ -68,7 +68,7 @@ fn direct() -> Contender {
     let floats = |values: Vec<f32>| Arc::new(Float32Array::from(values));
     let item = Arc::new(Field::new("item", DataType::Float32, true));
     let arrays: [(&str, ArrayRef); 5] = [
-        ("tick", Arc::new(Int64Array::from_value(0, MILLION))),
+        ("tick", Arc::new(Int64Array::from_value(1, MILLION))),
         ("id", Arc::new(UInt64Array::from_iter_values((1 << 32..).take(MILLION)))),
         (
             "pos",
@@ -109,6 +109,7 @@ fn recorded() -> Contender {
     farm.spawn_batch_with(flock().map(|(sheep, is_hungry)| (sheep, is_hungry.then_some(Hungry))));
     let recorder = Recorder::create(&folder.0).unwrap().flush_every(1);
     let mut tick = workload![
+        next_tick,
         recorder
             .column::<field!(Sheep.pos)>()
             .column::<field!(Sheep.energy)>()
