@@ -40,7 +40,10 @@ where
 /// The type of that column.
 pub type ValueOf<X, const KEY: u64> = <KindOf<X, KEY> as Kind>::Value;
 
-/// That type again, if all members of a family agree on it.
+/// The type of a subscription's column.
+pub type PayloadValue<S, const KEY: u64> = <<S as Field<KEY>>::Kind as Kind>::Value;
+
+/// The type of an archetype's or a family's column, if all members of a family agree on it.
 pub type CommonValue<X, const KEY: u64> = <<X as ArchetypeOrFamily>::Members as Agree<KEY>>::Value;
 
 pub trait Agree<const KEY: u64> {
@@ -102,11 +105,20 @@ roles! {
 }
 
 #[cfg(feature = "spatial")]
-roles! {
-    GridColumn: FirstColumn,
-        "`{Self}` is not a position",
-        "use `[f32; 2]` or `[f32; 3]`, or implement `ecs::spatial::Position` for it",
-        "`f64` and `i32` do too, as does a column for each axis; glam's vectors need the feature `glam`";
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a position",
+    label = "use `[f32; 2]` or `[f32; 3]`, or implement `ecs::spatial::Position` for it",
+    note = "`f64` and `i32` do too, as do columns of one such type: `[x, y]`; glam's vectors need the feature `glam`"
+)]
+#[doc(hidden)]
+pub trait GridColumn {
+    const IS_AXIS: bool;
+}
+
+#[cfg(feature = "spatial")]
+#[diagnostic::do_not_recommend]
+impl<T: FirstColumn> GridColumn for T {
+    const IS_AXIS: bool = T::IS_AXIS;
 }
 
 #[diagnostic::on_unimplemented(

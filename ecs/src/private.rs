@@ -9,7 +9,7 @@ pub use {crate::persist::read_family, serde};
 pub use crate::declared::GridColumn;
 pub use crate::declared::{
     Checked, CommonValue, DeclaredStates, DeclaredSubscription, DerivesArchetype, Enterable,
-    KindOf, QueriedSubscription, SameType, ValueOf, lacking,
+    KindOf, PayloadValue, QueriedSubscription, SameType, ValueOf, lacking,
 };
 pub use crate::family::{Across, AllList, FieldOver, SelectOver};
 pub use crate::id::RawId;

@@ -1,5 +1,6 @@
 //! `ecs::spatial`: searches against brute force, the rules for edge cases, grids and viewers.
 
+mod axes;
 mod brute_force;
 mod grids;
 mod keys;

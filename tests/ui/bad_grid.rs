@@ -14,7 +14,10 @@ struct Unit {
 
 fn not_copy(_: &grid!(Unit { pos, name })) {}
 fn a_link(_: &grid!(Unit { pos, target })) {}
-fn after_axes(_: &grid!(Unit { x, y, team })) {}
+fn axes_of_two_types(_: &grid!(Unit { [x, y, team] })) {}
+fn axes_not_first(_: &grid!(Unit { team, [x, y] })) {}
+fn one_axis(_: &grid!(Unit { [x], y })) {}
+fn axes_in_a_query(_: query!(Unit { [x, y] })) {}
 fn position_not_first(_: &grid!(Unit { team, pos })) {}
 
 fn main() {}

@@ -23,8 +23,8 @@ pub fn checked_archetype(
     if query.is_grid || query.archetypes.len() > 1 {
         checks.extend(untyped.iter().map(|name| agreement(library, query, archetype, name)));
     }
-    if let Some(first) = query.columns.first().filter(|it| query.is_grid && is_untyped(it)) {
-        checks.extend(position(library, archetype, first.ident()));
+    if query.is_grid {
+        checks.extend(position(library, query, archetype));
     }
     if query.is_concrete {
         checks.extend(query.terms.iter().filter_map(|term| subscription(library, term)));
@@ -55,11 +55,32 @@ fn agreement(library: &Library, query: &Query, archetype: &Path, column: &Ident)
     }
 }
 
-fn position(library: &Library, archetype: &Path, column: &Ident) -> TokenStream {
-    let (private, key) = (library.private_at(column.span()), key(library, archetype, column));
-    quote_spanned! {generated(column.span())=>
-        let _ = <#private::ValueOf<#archetype, { #key }> as #private::GridColumn>::CHECK;
-    }
+/// That a grid starts with a position, and that no column could be either an axis or carried.
+fn position(library: &Library, query: &Query, archetype: &Path) -> Option<TokenStream> {
+    let columns: Vec<_> = query.all_columns().collect();
+    let span = columns.first()?.1.ident().span();
+    let private = library.private_at(span);
+    let value = |&(subscription, column): &(Option<&Path>, &Column)| {
+        let Column::Field { name, declared: None, .. } = column else { return None };
+        let key = Owner { library, archetype, subscription }.key(name);
+        Some(match subscription {
+            Some(path) => quote_spanned!(generated(span)=> #private::PayloadValue<#path, { #key }>),
+            None => quote_spanned!(generated(span)=> #private::ValueOf<#archetype, { #key }>),
+        })
+    };
+    let axes = columns[..query.axes()].iter().map(value).collect::<Option<Vec<_>>>()?;
+    let position = match axes[..] {
+        [] => value(&columns[0])?,
+        _ => quote_spanned!(generated(span)=> (#(&#axes,)*)),
+    };
+    let is_axis = quote_spanned!(generated(span)=> <#position as #private::GridColumn>::IS_AXIS);
+    let names: Vec<_> = columns.iter().map(|(_, column)| column.ident()).collect();
+    let [x, y, third, ..] = names[..] else { return Some(quote!(let _ = #is_axis;)) };
+    let message = format!(
+        "is `{third}` an axis? Write `[{x}, {y}], {third}` to carry it, or `[{x}, {y}, {third}]` if it is the height"
+    );
+    let refusal = quote_spanned!(third.span()=> ::core::panic!("{}", #message));
+    Some(quote!(if #is_axis { #refusal }))
 }
 
 fn subscription(library: &Library, term: &Term) -> Option<TokenStream> {

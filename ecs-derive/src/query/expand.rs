@@ -81,6 +81,10 @@ fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {
             }
         }
     }
+    if query.axes() > 0 {
+        let axes: Vec<_> = items.drain(..query.axes()).collect();
+        items.insert(0, quote!((#(#axes,)*)));
+    }
     let mut terms = quote!((#(#items,)*));
     if !filters.is_empty() {
         let filters = tuple_tree(filters);

@@ -24,7 +24,8 @@ pub fn expand_grid_source(input: TokenStream) -> TokenStream {
 
 fn expand_checked(input: TokenStream, is_grid: bool) -> TokenStream {
     let parse = |input: ParseStream| {
-        let (library, query): (Library, _) = (input.parse()?, Query { is_grid, ..input.parse()? });
+        let (library, query): (Library, Query) = (input.parse()?, input.parse()?);
+        let query = if is_grid { query.into_grid() } else { query };
         validate::query(&query).map_or_else(|| Ok(expand::query(&library, &query)), Err)
     };
     parse.parse2(input).unwrap_or_else(as_type)

@@ -4,7 +4,8 @@ use syn::ext::IdentExt;
 use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Ident, Lifetime, LitInt, Path, Token, Type, braced, parenthesized, token};
+use syn::{Attribute, Ident, Lifetime, LitInt, Path, Token, Type};
+use syn::{braced, bracketed, parenthesized, token};
 
 use crate::attr::FieldOptions;
 use crate::errors::Errors;
@@ -26,7 +27,7 @@ pub enum Column {
     Slot(Ident),
     Id(Ident),
     Tick(Ident),
-    Field { mutable: bool, name: Ident, declared: Option<Box<Declaration>> },
+    Field { mutable: bool, is_axis: bool, name: Ident, declared: Option<Box<Declaration>> },
 }
 
 pub enum Term {
@@ -91,7 +92,25 @@ fn columns(input: ParseStream) -> syn::Result<Option<Vec<Column>>> {
     }
     let content;
     braced!(content in input);
-    Ok(Some(content.parse_terminated(Column::parse, Token![,])?.into_iter().collect()))
+    Ok(Some(content.parse_terminated(column_or_axes, Token![,])?.into_iter().flatten().collect()))
+}
+
+pub const AXES: &str = "brackets hold the two or three axes of a `grid!`, and come first: \
+                        `grid!(Fish { [x, y], mass })`";
+
+fn column_or_axes(input: ParseStream) -> syn::Result<Vec<Column>> {
+    if !input.peek(token::Bracket) {
+        return Ok(vec![input.parse()?]);
+    }
+    let content;
+    let brackets = bracketed!(content in input);
+    let mut axes = Vec::from_iter(content.parse_terminated(Column::parse, Token![,])?);
+    axes.iter_mut().for_each(Column::make_axis);
+    if matches!(axes.len(), 2 | 3) && axes.iter().all(Column::is_axis) {
+        Ok(axes)
+    } else {
+        Err(syn::Error::new(brackets.span.join(), AXES))
+    }
 }
 
 /// A field's name, or its position in a tuple struct.
@@ -138,7 +157,7 @@ impl Parse for Column {
         {
             errors.at(stray, "a column only takes `#[ecs(..)]`, and only along with its type");
         }
-        errors.into_first().map_or(Ok(Self::Field { mutable, name, declared }), Err)
+        errors.into_first().map_or(Ok(Self::Field { mutable, is_axis: false, name, declared }), Err)
     }
 }
 
@@ -187,9 +206,40 @@ impl Column {
     pub fn is_field(&self, wanted: &Ident) -> bool {
         matches!(self, Self::Field { name, .. } if name.unraw() == wanted.unraw())
     }
+
+    pub fn is_axis(&self) -> bool {
+        matches!(self, Self::Field { is_axis: true, .. })
+    }
+
+    fn make_axis(&mut self) {
+        if let Self::Field { is_axis, .. } = self {
+            *is_axis = true;
+        }
+    }
 }
 
 impl Query {
+    /// Three columns whose names say that they are axes need no brackets.
+    pub fn into_grid(mut self) -> Self {
+        if matches!(&*self.item_names().join(" "), "x y z" | "x y height")
+            && self.columns.len() == 3
+            && !self.columns[0].is_axis()
+        {
+            self.columns.iter_mut().for_each(Column::make_axis);
+        }
+        Self { is_grid: true, ..self }
+    }
+
+    /// The columns of all lists, each with its subscription if it is not the archetype's own.
+    pub fn all_columns(&self) -> impl Iterator<Item = (Option<&Path>, &Column)> {
+        self.column_lists().flat_map(|(owner, columns)| columns.iter().map(move |it| (owner, it)))
+    }
+
+    /// How many columns at the start are in brackets.
+    pub fn axes(&self) -> usize {
+        self.all_columns().take_while(|(_, column)| column.is_axis()).count()
+    }
+
     /// Each list of columns, with its subscription if it is not the archetype's own.
     pub fn column_lists(&self) -> impl Iterator<Item = (Option<&Path>, &[Column])> {
         let payloads = self.terms.iter().filter_map(|term| match term {

@@ -1,5 +1,6 @@
 //! The mistakes that show in a query's own tokens.
 
+use super::parse::AXES;
 use super::{Column, Query, Term};
 use crate::errors::Errors;
 use crate::tokens::{MAX_TUPLE, text};
@@ -7,6 +8,7 @@ use crate::tokens::{MAX_TUPLE, text};
 pub fn query(query: &Query) -> Option<syn::Error> {
     let mut errors = Errors::default();
     grid_only_reads(query, &mut errors);
+    axes_come_first(query, &mut errors);
     archetypes_differ(query, &mut errors);
     columns_differ(query, &mut errors);
     identity_is_in_place(query, &mut errors);
@@ -24,6 +26,13 @@ fn grid_only_reads(query: &Query, errors: &mut Errors) {
             written.ident(),
             "a grid only reads: leave out the `mut`, and write the column in a `query!`",
         );
+    }
+}
+
+fn axes_come_first(query: &Query, errors: &mut Errors) {
+    let allowed = if query.is_grid { query.axes().min(3) } else { 0 };
+    if let Some((_, stray)) = query.all_columns().skip(allowed).find(|(_, it)| it.is_axis()) {
+        errors.at(stray.ident(), AXES);
     }
 }
 

@@ -106,7 +106,9 @@ pub(crate) mod bounds {
 /// |---|---|
 /// | `grid!(Creature { pos })` | one column of a [`Position`] type |
 /// | `grid!(Boid { pos, vel, mass })` | that, and up to eight `Copy` columns that the grid [carries](Found::carried) |
-/// | `grid!(Unit { x, y, height })` | a column for each axis |
+/// | `grid!(Unit { [x, y, depth] })` | a column for each axis |
+/// | `grid!(Fish { [x, y], mass })` | two axes, and a carried column |
+/// | `grid!(Unit { x, y })` | axes alone need no brackets if they are two, or are called `x, y, z` or `x, y, height` |
 /// | `grid!(Creature { pos }, with Grass, without Burnt)` | only some rows |
 /// | `grid!(Player \| Npc { pos })` | several archetypes; hits have an `AnyId` and an [`AnySlot`] |
 #[doc(hidden)]

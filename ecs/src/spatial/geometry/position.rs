@@ -93,9 +93,11 @@ impl<P: Position> Position for &mut P {
 pub trait FirstColumn {
     #[doc(hidden)]
     type Form;
+    #[doc(hidden)]
+    const IS_AXIS: bool = true;
 }
 
-/// The other columns are the other axes.
+/// The one other column is the second axis.
 pub struct Axis;
 /// The other columns are carried.
 pub struct Whole;
@@ -103,6 +105,7 @@ pub struct Whole;
 #[diagnostic::do_not_recommend]
 impl<P: Position> FirstColumn for P {
     type Form = Whole;
+    const IS_AXIS: bool = false;
 }
 
 impl FirstColumn for f32 {

@@ -10,7 +10,7 @@ use crate::world::ColumnName;
 /// Terms that yield a position. `Form` is that of their first column, or `()` for either.
 #[diagnostic::on_unimplemented(
     message = "a grid cannot be built from this query",
-    label = "expected a position column and up to eight to carry, or one for each axis, none of them `mut`"
+    label = "expected a position and up to eight columns to carry, as in `{{ pos, mass }}` or `{{ [x, y], mass }}`"
 )]
 pub trait Positions<Form = ()>: Term {
     type Point: Point;
@@ -32,6 +32,27 @@ pub trait CarriedKind: Kind<Stored: Copy + Send + Sync> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Copy + Send + Sync, K: Kind<Value = T, Stored = T>> CarriedKind for K {}
+
+/// `grid!` writes the axes in brackets as a tuple of their own.
+macro_rules! after_axes {
+    ($count:literal: $($axis:ident $a:tt)*; $($other:ident $i:tt)*) => {
+        impl<X: ColumnName<Kind: Kind<Stored: Coord>>, $($axis,)* $($other),*> Positions
+            for ((Read<X>, $(Read<$axis>),*), $(Read<$other>),*)
+        where
+            $($axis: ColumnName<Kind: Kind<Stored = Stored<X>>>,)*
+            $($other: ColumnName<Kind: CarriedKind>,)*
+        {
+            type Point = [Stored<X>; $count];
+            type Carried = ($(Stored<$other>,)*);
+
+            #[inline(always)]
+            fn read(view: &Self::View<'_, '_>, slot: usize) -> (Self::Point, Self::Carried) {
+                let axes = &view.0;
+                ([*axes.0.stored(slot), $(*axes.$a.stored(slot)),*], ($(*view.$i.stored(slot),)*))
+            }
+        }
+    };
+}
 
 macro_rules! after_the_first {
     ($($other:ident $i:tt)*) => {
@@ -62,31 +83,28 @@ macro_rules! after_the_first {
                 (view.0.stored(slot).point(), ($(*view.$i.stored(slot),)*))
             }
         }
+
+        after_axes!(2: Y 1; $($other $i)*);
+        after_axes!(3: Y 1 Z 2; $($other $i)*);
     };
 }
 
 after_the_first!();
 crate::macros::for_tuples!(after_the_first [] T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8);
 
-macro_rules! axes {
-    ($count:literal: $($other:ident $i:tt)*) => {
-        impl<X: ColumnName<Kind: Kind<Stored: Coord>>, $($other),*> Positions<Axis> for (Read<X>, $(Read<$other>),*)
-        where
-            $($other: ColumnName<Kind: Kind<Stored = Stored<X>>>,)*
-        {
-            type Point = [Stored<X>; $count];
-            type Carried = ();
+/// Two numbers can only be axes, so they need no brackets.
+impl<X: ColumnName<Kind: Kind<Stored: Coord>>, Y> Positions<Axis> for (Read<X>, Read<Y>)
+where
+    Y: ColumnName<Kind: Kind<Stored = Stored<X>>>,
+{
+    type Point = [Stored<X>; 2];
+    type Carried = ();
 
-            #[inline(always)]
-            fn read(view: &Self::View<'_, '_>, slot: usize) -> ([Stored<X>; $count], ()) {
-                ([*view.0.stored(slot), $(*view.$i.stored(slot)),*], ())
-            }
-        }
-    };
+    #[inline(always)]
+    fn read((x, y): &Self::View<'_, '_>, slot: usize) -> ([Stored<X>; 2], ()) {
+        ([*x.stored(slot), *y.stored(slot)], ())
+    }
 }
-
-axes!(2: Y 1);
-axes!(3: Y 1 Z 2);
 
 impl<T: Positions, F: Term> Positions for Filtered<T, F> {
     type Point = T::Point;
