@@ -68,6 +68,57 @@ fn a_sample_blends_the_nearest_cells() {
 }
 
 #[test]
+fn a_cell_that_is_not_finite_counts_only_in_the_samples_that_it_has_a_share_in() {
+    for area in [Area::bounded, Area::wrapping].map(|area| area(3, 3).unwrap()) {
+        for wall in [f64::INFINITY, f64::NEG_INFINITY, f64::NAN] {
+            let is_wall = |value: f64| value == wall || value.is_nan() && wall.is_nan();
+            let mut field = Field::from_fn(area, |[x, y]| f64::from(x + 10 * y));
+            field[[1, 1]] = wall;
+            for cell in area.cells().filter(|&cell| cell != [1, 1]) {
+                assert_eq!(field.sample(cell.map(|it| f64::from(it) + 0.5)), field[cell]);
+            }
+            assert_eq!([[1.0, 0.5], [0.5, 2.0]].map(|at| field.sample(at)), [0.5, 15.0]);
+            let touching = [[1.5, 1.5], [1.0, 1.5], [2.0, 1.5], [0.6, 0.6], [2.4, 2.4]];
+            assert!(touching.map(|at| field.sample(at)).into_iter().all(is_wall));
+        }
+    }
+}
+
+#[test]
+fn an_infinity_diffuses_as_an_infinity() {
+    const INF: f32 = f32::INFINITY;
+    let diffused = |share| {
+        let row = [1.0, 1.0, INF, 1.0, 1.0];
+        let mut field = Field::from_fn(Area::bounded(5, 1).unwrap(), |[x, _]| row[x as usize]);
+        field.diffuse(share);
+        field.values().to_vec()
+    };
+    assert_eq!(diffused(0.0), [1.0, 1.0, INF, 1.0, 1.0]);
+    assert_eq!(diffused(0.5), [1.0, INF, INF, INF, 1.0]);
+    assert_eq!(diffused(1.0), [1.0, INF, INF, INF, 1.0]);
+}
+
+#[test]
+fn the_largest_finite_values_blend_and_diffuse_without_overflow() {
+    let area = Area::wrapping(4, 4).unwrap();
+    let mut board = Field::from_fn(area, |[x, y]| [f64::MAX, f64::MIN][(x + y) as usize % 2]);
+    assert_eq!(
+        [[0.5, 0.5], [1.0, 0.5], [1.0, 1.0]].map(|at| board.sample(at)),
+        [f64::MAX, 0.0, 0.0]
+    );
+    board.diffuse(0.25);
+    assert!(board.values().iter().all(|it| (it.abs() / f64::MAX - 0.5).abs() < 1e-12));
+
+    for share in (0..=20_u8).map(|it| f32::from(it) / 20.0) {
+        let (mut single, mut double) = (Field::new(area, f32::MAX), Field::new(area, f64::MAX));
+        single.diffuse(share);
+        double.diffuse(share.into());
+        assert!(single.values() == [f32::MAX; 16]);
+        assert!(double.values().iter().all(|it| (it / f64::MAX - 1.0).abs() < 1e-12));
+    }
+}
+
+#[test]
 fn a_file_keeps_a_field_and_refuses_one_of_the_wrong_length() {
     let text =
         serde_json::to_string(&Field::from_fn(Area::bounded(2, 1).unwrap(), |[x, _]| x)).unwrap();

@@ -149,12 +149,19 @@ pub trait Real:
 {
     #[doc(hidden)]
     fn near(value: f64) -> Self;
+    #[doc(hidden)]
+    fn is_finite(self) -> bool;
 }
 
 impl Real for f32 {
     #[inline]
     fn near(value: f64) -> Self {
         value as Self
+    }
+
+    #[inline]
+    fn is_finite(self) -> bool {
+        self.is_finite()
     }
 }
 
@@ -163,11 +170,29 @@ impl Real for f64 {
     fn near(value: f64) -> Self {
         value
     }
+
+    #[inline]
+    fn is_finite(self) -> bool {
+        self.is_finite()
+    }
+}
+
+/// The mean of some values whose weights add up to one. It is for where the quick formulas fail:
+/// they subtract values, which can overflow, and makes NaN of an infinity.
+#[cold]
+fn weighted_mean<T: Real>(parts: &[(T, f64)]) -> T {
+    let (mut sum, mut least, mut greatest) = (0.0, f64::INFINITY, f64::NEG_INFINITY);
+    for &(value, weight) in parts.iter().filter(|part| part.1 != 0.0) {
+        let value: f64 = value.into();
+        (sum, least, greatest) = (sum + weight * value, least.min(value), greatest.max(value));
+    }
+    // Rounding can carry the sum past the largest finite number.
+    T::near(if sum.is_nan() { sum } else { sum.clamp(least, greatest) })
 }
 
 impl<T: Real> Field<T> {
     /// Lets each cell give a share of its value to the four beside it, in equal parts. A part that
-    /// would cross an edge stays, so the sum is kept.
+    /// would cross an edge stays, so the sum is kept. A part of an infinity is infinite.
     ///
     /// # Panics
     /// If the share is not from zero to one.
@@ -187,21 +212,36 @@ impl<T: Real> Field<T> {
                 let beside = |x, steps| area.step([x, y], steps).unwrap_or([x, y]);
                 let [up, row, down] = [-1, 0, 1]
                     .map(|it| &before.values[area.index(beside(0, [0, it]))..][..next.len()]);
+                let around = |x: usize| {
+                    let [left, right] = [-1, 1].map(|it| before[beside(x as u32, [it, 0])]);
+                    [left, right, up[x], down[x]]
+                };
                 let inner =
                     next.iter_mut().zip(up.iter().zip(down)).skip(1).zip(row.array_windows());
+                let mut is_finite = true;
                 inner.for_each(|((next, (&up, &down)), &[left, own, right])| {
-                    *next = spread(own, [left, right, up, down])
+                    *next = spread(own, [left, right, up, down]);
+                    is_finite &= next.is_finite();
                 });
                 for x in [0, next.len() - 1] {
-                    let [left, right] = [-1, 1].map(|it| before[beside(x as u32, [it, 0])]);
-                    next[x] = spread(row[x], [left, right, up[x], down[x]]);
+                    next[x] = spread(row[x], around(x));
+                    is_finite &= next[x].is_finite();
+                }
+                if !is_finite {
+                    for (x, next) in next.iter_mut().enumerate().filter(|it| !it.1.is_finite()) {
+                        let [a, b, c, d] = around(x).map(|it| (it, part.into()));
+                        *next = weighted_mean(&[(row[x], 1.0 - share.into()), a, b, c, d]);
+                    }
                 }
             },
         );
     }
 
     /// The value at a position, blended from the four nearest cells. That of `[x, y]` is at
-    /// `[x + 0.5, y + 0.5]`, and past an edge it is that of the edge. A NaN gives NaN.
+    /// `[x + 0.5, y + 0.5]`, and past an edge it is that of the edge. A position with a NaN gives NaN.
+    ///
+    /// An infinite cell makes every sample infinite that it has a share in. It has none in the centre of
+    /// another cell.
     pub fn sample(&self, position: [T; 2]) -> T {
         let [([left, right], across), ([up, down], along)] = [0, 1].map(|axis| {
             let (at, len) = (position[axis].into() - 0.5, self.area.size()[axis]);
@@ -217,7 +257,10 @@ impl<T: Real> Field<T> {
                 T::near(at - f64::from(first)),
             )
         });
-        let blend = |a: T, b: T, share: T| a + (b - a) * share;
+        let blend = |a: T, b: T, share: T| match a + (b - a) * share {
+            quick if quick.is_finite() => quick,
+            _ => weighted_mean(&[(a, 1.0 - share.into()), (b, share.into())]),
+        };
         let [upper, lower] = [up, down].map(|y| blend(self[[left, y]], self[[right, y]], across));
         blend(upper, lower, along)
     }
