@@ -149,3 +149,22 @@ fn deaths_in_different_tables_commit_in_declared_order_whatever_the_plan() {
         );
     }
 }
+
+#[test]
+fn a_hub_that_keeps_changing_takes_memory_by_the_pairs_and_keeps_their_order() {
+    const PEOPLE: usize = 1_000;
+
+    let (mut town, ..) = town();
+    let people = town.spawn_batch((0..PEOPLE).map(|_| Person { age: 0 }));
+    // One borrow for all the changes, so that nothing is tidied in between.
+    let mut friends = town.pairs_mut::<Friends>();
+    for &hub in &people[..200] {
+        friends.retain(|_, _| false);
+        people.iter().for_each(|&person| assert!(friends.insert(person, hub, Friends)));
+        assert!(people.iter().all(|&person| friends.contains(hub, person)));
+    }
+    let friends = town.pairs::<Friends>();
+    assert!(friends.of(people[199]).map(|(who, _)| town.id_of(who).unwrap()).eq(people));
+    let bytes = town.schema().relations[1].bytes;
+    assert!(bytes < 250 * PEOPLE, "{bytes}");
+}

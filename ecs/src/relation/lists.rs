@@ -18,6 +18,11 @@ impl Span {
     }
 }
 
+/// The capacity that packing leaves a list of this length.
+fn with_room(len: u32) -> u32 {
+    if len == 0 { 0 } else { len + len / 8 + 1 }
+}
+
 /// An entity is a packed slot. No result depends on where a list lies.
 #[derive(Default)]
 pub(super) struct Lists {
@@ -28,9 +33,13 @@ pub(super) struct Lists {
     halves: Vec<u32>,
     /// How often a list has left its place in the order of the entities.
     strays: usize,
+    /// The sum of the lists' lengths.
+    entries: usize,
+    /// The most entries that there were when a list had to grow, since the last packing.
+    peak: usize,
 }
 
-reusing_clone!(Lists { spans, partners, halves, strays });
+reusing_clone!(Lists { spans, partners, halves, strays, entries, peak });
 
 impl Lists {
     /// An entity's partners, and its half of each pair.
@@ -48,6 +57,7 @@ impl Lists {
         }
         let span = &mut self.spans[entity as usize];
         (self.partners[span.used().end], self.halves[span.used().end]) = (partner, half);
+        self.entries += 1;
         span.len += 1;
         span.len - 1
     }
@@ -55,6 +65,11 @@ impl Lists {
     /// Moves a full list to the end of the array. It doubles, so less is left behind than is in use.
     #[cold]
     fn make_room(&mut self, entity: usize) {
+        // Doubling takes at most four places for an entry. Any more belong to lists that have shrunk.
+        self.peak = self.peak.max(self.entries);
+        if self.partners.len() / 4 > self.peak + self.spans.len() / 4 + 16 {
+            self.pack(with_room);
+        }
         self.spans.resize(self.spans.len().max(entity + 1), Span::default());
         let (old, start) = (self.spans[entity], self.partners.len());
         let capacity = old.capacity.saturating_mul(2).max(2);
@@ -70,6 +85,7 @@ impl Lists {
     #[inline]
     pub(super) fn swap_remove(&mut self, entity: u32, place: u32) -> Option<u32> {
         let span = &mut self.spans[entity as usize];
+        self.entries -= 1;
         span.len -= 1;
         let (hole, last) = (span.start + place as usize, span.used().end);
         (self.partners[hole], self.halves[hole]) = (self.partners[last], self.halves[last]);
@@ -98,7 +114,7 @@ impl Lists {
     #[inline]
     pub(super) fn tidy(&mut self) {
         if self.strays > (self.spans.len() + self.partners.len() / 16) / 16 + 64 {
-            self.pack(|len| if len == 0 { 0 } else { len + len / 8 + 1 });
+            self.pack(with_room);
         }
     }
 
@@ -114,7 +130,8 @@ impl Lists {
             halves[packed.used()].copy_from_slice(&self.halves[span.used()]);
             (*span, start) = (packed, start + packed.capacity as usize);
         }
-        (self.partners, self.halves, self.strays) = (partners, halves, 0);
+        (self.partners, self.halves) = (partners, halves);
+        (self.strays, self.peak) = (0, self.entries);
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
