@@ -111,7 +111,8 @@ impl<T> Stable<T> {
     /// Unlike a pointer cast from a reference, it stays valid when the value is borrowed again.
     /// Whoever uses it must:
     ///
-    /// - stop when the entity is despawned, its membership ends, or the world is dropped;
+    /// - stop when the entity is despawned, its membership ends, or the world is restored, loaded or
+    ///   dropped;
     /// - not read while the value is borrowed mutably, nor write while it is borrowed at all, which
     ///   includes the whole call of any system that names the column;
     /// - always leave a valid `T` there, and unless that is `Unpin`, neither move it nor overwrite
