@@ -43,6 +43,28 @@ fn an_entity_that_changes_cell_within_view_stays_visible() {
     );
 }
 
+/// Shows a viewer two entities with one key, after it has known so many of them.
+fn see_namesakes(known: u32) {
+    let (mut snapshot, mut viewer, mut scratch) =
+        (snapshot(), Viewer::default(), ViewScratch::default());
+    for count in [known, 2] {
+        snapshot.rebuild((0..count).map(|id| (id, [50.0, 50.0])));
+        _ = viewer.update(&snapshot.keyed_by(|_, ()| "Ann"), [50.0, 50.0], 8.0, &mut scratch);
+    }
+}
+
+#[test]
+#[should_panic = "have the same id or key"]
+fn two_that_enter_with_one_key_are_refused() {
+    see_namesakes(0);
+}
+
+#[test]
+#[should_panic = "have the same id or key"]
+fn one_that_enters_with_a_known_key_is_refused() {
+    see_namesakes(1);
+}
+
 #[test]
 fn nearer_entities_are_updated_more_often() {
     let (mut snapshot, mut scratch) = (snapshot(), ViewScratch::default());

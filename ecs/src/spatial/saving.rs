@@ -151,7 +151,7 @@ impl<'de> Deserialize<'de> for CellSubscription {
     }
 }
 
-/// Any limits are sound, and an id can be known twice, as a snapshot can hold it twice.
+/// Any limits are sound, and so is an id that is known twice, which older files can have.
 #[derive(Deserialize)]
 #[serde(rename = "Viewer")]
 struct UncheckedViewer<Id> {

@@ -9,16 +9,24 @@ pub(super) struct IdTable(Vec<u16>);
 impl IdTable {
     const VACANT: u16 = u16::MAX;
 
-    pub(super) fn fill<Id: Hash>(&mut self, ids: impl ExactSizeIterator<Item = Id>) {
+    /// Returns whether the ids all differ.
+    pub(super) fn fill<T, Id: Hash + Eq>(
+        &mut self,
+        entries: &[T],
+        id_of: impl Fn(&T) -> Id,
+    ) -> bool {
         self.0.clear();
-        self.0.resize((16 * ids.len()).next_power_of_two(), Self::VACANT);
-        for (id, at) in ids.zip(0..Self::VACANT) {
+        self.0.resize((16 * entries.len()).next_power_of_two(), Self::VACANT);
+        let mut all_differ = true;
+        for (id, at) in entries.iter().map(&id_of).zip(0..Self::VACANT) {
             let mut bucket = self.home(&id);
-            while self.0[bucket] != Self::VACANT {
+            while let Some(other) = entries.get(usize::from(self.0[bucket])) {
+                all_differ &= id_of(other) != id;
                 bucket = (bucket + 1) & (self.0.len() - 1);
             }
             self.0[bucket] = at;
         }
+        all_differ
     }
 
     #[inline(always)]

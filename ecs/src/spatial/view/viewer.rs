@@ -107,6 +107,9 @@ impl<Id: Copy + Ord + Hash> Viewer<Id> {
     /// Moves the view to `center` and works out what to tell the client. Call it once a tick.
     ///
     /// A viewer that is itself in `search` sees itself.
+    ///
+    /// # Panics
+    /// If two of the entities that it would know have the same id or [key](Search::keyed_by).
     pub fn update<'a, S: Search<Id = Id>>(
         &mut self,
         search: &'a S,
@@ -134,7 +137,7 @@ impl<Id: Copy + Ord + Hash> Viewer<Id> {
         self.known.clear();
         // A pass of its own, so that the cache misses of finding the ids overlap.
         self.known.extend(keys.iter().map(|&key| Known { id: search.id(key), priority: 0.0 }));
-        table.fill(before.iter().map(|known| known.id));
+        table.fill(before, |known| known.id);
         entered.clear();
         due.make_room(hits.len);
 
@@ -143,12 +146,11 @@ impl<Id: Copy + Ord + Hash> Viewer<Id> {
             (&mut before[..], &mut due.ids[..], &mut due.dists[..]);
         let mut stayed = 0;
         for ((at, known), dist) in (0..).zip(&mut self.known).zip(dists) {
-            let Some(old) =
-                table.find(before, |known| known.id, known.id).filter(|old| old.priority != STAYED)
-            else {
+            let Some(old) = table.find(before, |known| known.id, known.id) else {
                 entered.push(at);
                 continue;
             };
+            assert!(old.priority != STAYED, "{SHARED_ID}");
             // If all are at the viewer, or infinitely far, the product is NaN and they gain one.
             let weight = NEAREST_WEIGHT - (dist.approximate() * slope) as f32;
             known.priority =
@@ -156,6 +158,7 @@ impl<Id: Copy + Ord + Hash> Viewer<Id> {
             (positions[stayed], priorities[stayed]) = (at, known.priority);
             stayed += 1;
         }
+        assert!(table.fill(entered, |&at| self.known[at as usize].id), "{SHARED_ID}");
         due.len = stayed;
         left.clear();
         let gone = before.iter().filter(|old| old.priority != STAYED).take(before.len() - stayed);
@@ -174,6 +177,9 @@ impl<Id: Copy + Ord + Hash> Viewer<Id> {
 
 /// In place of the priority of an old entry that is still known.
 const STAYED: f32 = -1.0;
+
+const SHARED_ID: &str =
+    "two entities in a viewer's range have the same id or key: give each its own";
 
 /// The reusable memory of [`Viewer::update`]. Keep one for each worker.
 pub struct ViewScratch<Id, C: Coord> {
