@@ -7,6 +7,9 @@ mod destructors;
 mod differences;
 mod farm;
 mod files;
+#[cfg(target_os = "linux")]
+#[path = "../support/folder_sync.rs"]
+mod folder_sync;
 mod forge;
 mod impossible_values;
 mod modelling;

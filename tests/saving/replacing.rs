@@ -61,3 +61,24 @@ fn an_examples_export_that_fails_halfway_leaves_the_old_file() {
     assert!(link.is_symlink() && fs::read(&file).unwrap() == b"old");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_folder_that_fails_to_sync_is_an_error_unless_its_file_system_has_no_such_call() {
+    use crate::folder_sync::{EIO, failing_with};
+    const EINVAL: i32 = 22;
+
+    if let Some(path) = env::var_os("SAVE_AND_TELL") {
+        return println!("{:?}", Farm::empty().save_file(path).map_err(|error| error.to_string()));
+    }
+    let folder = folder("unsynced");
+    for (errno, outcome) in [(EIO, "its folder cannot be synced"), (EINVAL, "Ok(())")] {
+        let child = Command::new(env::current_exe().unwrap())
+            .args(["--nocapture", "replacing::a_folder_that_fails_to_sync"])
+            .env("LD_PRELOAD", failing_with(errno, &folder))
+            .env("SAVE_AND_TELL", folder.join("farm"))
+            .output()
+            .unwrap();
+        assert!(String::from_utf8_lossy(&child.stdout).contains(outcome), "{child:?}");
+    }
+}

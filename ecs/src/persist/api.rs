@@ -30,13 +30,14 @@ pub trait Persist: World {
 
     /// Saves to a path, so that whatever happens it holds either the old file or the new one.
     ///
-    /// It writes a hidden `.slotwise-*.tmp` in the same folder, syncs it and renames it. Only a
-    /// process that is killed leaves that behind. A symbolic link is followed, even to a file that
-    /// is not there yet. The file keeps its permissions, and its owner and group as far as the
-    /// process may give them.
+    /// It writes a hidden `.slotwise-*.tmp` in the same folder, syncs it, renames it and syncs the
+    /// folder. Only a process that is killed leaves that file behind. A symbolic link is followed, even
+    /// to a file that is not there yet. The file keeps its permissions, and its owner and group as far
+    /// as the process may give them.
     ///
     /// # Errors
-    /// As for [`save`](Self::save). An earlier file at the path is then untouched.
+    /// As for [`save`](Self::save); an earlier file at the path is then untouched. Or if the folder
+    /// cannot be synced: the new file is then in place, but a power cut could bring the old one back.
     fn save_file(&self, path: impl AsRef<Path>) -> Result<(), Error>
     where
         Self: CanSave,

@@ -43,9 +43,25 @@ pub(super) fn replace(
     drop(file);
     fs::rename(draft_path, &path)?;
     draft.0 = None;
-    // The new file is in place by now, and not every system can sync a folder.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
+    Ok(sync_folder(folder).map_err(|error| {
+        let problem =
+            "it is written, but may not outlast a power cut, since its folder cannot be synced";
+        io::Error::new(error.kind(), format!("{problem}: {error}"))
+    })?)
+}
+
+/// Puts a folder's names on the disk, on a system that has a way to.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, Unsupported};
+
+    if !cfg!(unix) {
+        return Ok(());
+    }
+    match File::open(folder)?.sync_all() {
+        // Some network and user-space file systems have no such call.
+        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 /// Where a path leads, whether or not a file is there, so that a symbolic link stays one.

@@ -94,7 +94,8 @@ impl Exchange {
     /// after a tick's workload.
     ///
     /// # Errors
-    /// If the file cannot be written, or the broker is missing for too long.
+    /// If the file cannot be written and synced, in which case the inbox keeps its letters, or the
+    /// broker is missing for too long.
     ///
     /// # Panics
     /// If a swap failed or was cancelled, since the save would lack entities.

@@ -3,6 +3,9 @@
 mod borders;
 mod credentials;
 mod faults;
+#[cfg(target_os = "linux")]
+#[path = "../../../../tests/support/folder_sync.rs"]
+mod folder_sync;
 mod inbox_limit;
 mod recovery;
 mod site;

@@ -64,6 +64,25 @@ async fn an_inbox_holds_only_what_came_since_the_last_save() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_save_whose_folder_fails_to_sync_deletes_no_letter() {
+    use crate::folder_sync::{EIO, failing_with};
+
+    let site = Site::new();
+    site.run_both("--ticks 5");
+    let synced = fs::read(site.save_of("0-0")).unwrap();
+    let (disk, east) = (failing_with(EIO, &site.folder), site.run("1-0 --ticks 20"));
+    site.run_with("0-0 --ticks 10", &[("LD_PRELOAD", disk.to_str().unwrap())])
+        .fails_with("its folder cannot be synced");
+
+    // A power cut brings the old save back.
+    fs::write(site.save_of("0-0"), synced).unwrap();
+    site.run("0-0 --ticks 20").succeeds();
+    east.succeeds();
+    site.verify(20).succeeds();
+}
+
+#[test]
 fn a_full_inbox_loses_nothing() {
     let mut site = Site::new();
     site.map += " --cargo 1500000";

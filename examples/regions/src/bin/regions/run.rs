@@ -1,8 +1,9 @@
 //! The life of one region's process.
 
-use std::fs;
 use std::num::NonZeroU64;
+use std::path::Path;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use anyhow::{Context, ensure};
 use clap::value_parser;
@@ -39,7 +40,7 @@ impl Run {
         let Job { saves, ticks, settings } = &self.job;
         let options = self.options()?;
         let mut world = settings.populate([self.region])?;
-        fs::create_dir_all(saves).with_context(|| format!("cannot make {}", saves.display()))?;
+        make_folder(saves).with_context(|| format!("cannot make {}", saves.display()))?;
         let client = self.login.connect(options.timeout).await?;
         let mut exchange = Exchange::open(client, options, &mut world).await?;
         let first = exchange.tick();
@@ -82,6 +83,15 @@ impl Run {
         options.check()?;
         Ok(options)
     }
+}
+
+/// Syncs the name of each folder that it makes, or a power cut could take it with all the saves in it.
+fn make_folder(folder: &Path) -> io::Result<()> {
+    let folder = std::path::absolute(folder)?;
+    let missing = folder.ancestors().take_while(|it| !it.exists()).count();
+    fs::create_dir_all(&folder)?;
+    let mut parents = folder.ancestors().skip(1).take(if cfg!(unix) { missing } else { 0 });
+    parents.try_for_each(|parent| fs::File::open(parent)?.sync_all())
 }
 
 #[derive(Default)]
