@@ -36,12 +36,38 @@ fn a_token_logs_in() {
     site.run(&format!("0-0 --server nats://sesame@{}", site.address())).succeeds();
 }
 
+/// The site's own broker, by a short form of 127.0.0.1 that the program takes for a host's name.
+fn as_if_elsewhere(site: &Site) -> String {
+    site.address().replace("127.0.0.1", "127.1")
+}
+
+#[test]
+fn no_secret_is_sent_in_clear_text_to_a_broker_that_may_be_elsewhere() {
+    // It would let each of these in.
+    let mut site = Site::new();
+    site.map = "--columns 1 --rows 1 --creatures 10 --ticks 2".into();
+    let (here, elsewhere) = (site.address(), as_if_elsewhere(&site));
+    site.run(&format!("0-0 --server {elsewhere}")).succeeds();
+    for login in [
+        format!("{elsewhere} --user ann --password sesame"),
+        format!("{elsewhere} --token sesame"),
+        format!("nats://ann:sesame@{elsewhere}"),
+        format!("nats://sesame@{elsewhere}"),
+        format!("{here},{elsewhere} --token sesame"),
+    ] {
+        let log = site.run(&format!("0-0 --server {login}")).fails_with("sent only over TLS");
+        assert!(!log.contains("sesame"), "{log}");
+    }
+    site.run(&format!("0-0 --server wss://sesame@{here}")).fails_with("give a `nats://` or");
+}
+
 #[test]
 fn an_nkey_logs_in() {
     let user = KeyPair::new_user();
     let site = guarded(&format!("authorization {{ users: [{{ nkey: {} }}] }}", user.public_key()));
     fs::write(site.folder.join("user.nk"), user.seed().unwrap() + "\n").unwrap();
     site.run("0-0 --nkey user.nk").succeeds();
+    site.run(&format!("0-0 --nkey user.nk --server {}", as_if_elsewhere(&site))).succeeds();
     site.run("0-0 --nkey nowhere.nk").fails_with("cannot read nowhere.nk");
     site.run("0-0 --nkey user.nk --tlsca nowhere.pem").fails_with("cannot read nowhere.pem");
 }
@@ -78,5 +104,7 @@ fn a_credentials_file_logs_in() {
         + &section("USER NKEY SEED", user.seed().unwrap());
     fs::write(site.folder.join("user.creds"), file).unwrap();
     site.run_with("0-0", &[("NATS_CREDS", "user.creds")]).succeeds();
+    site.run(&format!("0-0 --creds user.creds --server {}", as_if_elsewhere(&site)))
+        .fails_with("sent only over TLS");
     site.run("0-0 --creds broker.conf").fails_with("broker.conf is not a credentials file");
 }
