@@ -63,6 +63,8 @@ mod write;
 
 pub use api::Persist;
 #[cfg(feature = "record")]
+pub(crate) use atomic::sync_folder;
+#[cfg(feature = "record")]
 pub(crate) use codec::ARCHETYPE_HASH;
 pub use error::{Error, ErrorKind};
 #[doc(hidden)]

@@ -5,20 +5,32 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::de::value::{Error, StrDeserializer, U32Deserializer};
+use serde::de::value::{Error, StrDeserializer, U32Deserializer, U64Deserializer};
 use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
     VariantAccess, Visitor,
 };
 
+use super::codec::ARCHETYPE_HASH;
+
 const MAX_DEPTH: usize = 64;
 
 /// A line for each number or text in a `T`, with the way to it. The samples that it makes on the way
 /// have every variant between them, and something in each option and collection.
-pub(crate) fn trace<T: DeserializeOwned>(
+pub(crate) fn trace<T: DeserializeOwned>(sample: impl FnMut(T)) -> Result<String, &'static str> {
+    run(Trace::default(), sample)
+}
+
+/// Makes the samples of [`trace`], with this archetype's tag in each `AnyId` and each family's id.
+#[cfg(feature = "record")]
+pub(crate) fn sample_with_ids_of<T: DeserializeOwned>(tag: u64, sample: impl FnMut(T)) {
+    _ = run(Trace { tag: Some(tag), ..Trace::default() }, sample);
+}
+
+fn run<T: DeserializeOwned>(
+    mut trace: Trace,
     mut sample: impl FnMut(T),
 ) -> Result<String, &'static str> {
-    let mut trace = Trace::default();
     loop {
         trace.has_more = false;
 
@@ -45,6 +57,8 @@ struct Trace {
     /// How much has been asked for that takes a byte or more.
     bytes: usize,
     refusal: Option<&'static str>,
+    /// What to give as the tag of an id's archetype.
+    tag: Option<u64>,
 }
 
 impl Trace {
@@ -154,9 +168,12 @@ impl<'de> Deserializer<'de> for &mut Trace {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: &str,
+        name: &str,
         visitor: V,
     ) -> Result<V::Value, Error> {
+        if let Some(tag) = self.tag.filter(|_| name == ARCHETYPE_HASH) {
+            return visitor.visit_newtype_struct(U64Deserializer::new(tag));
+        }
         self.within("0".to_owned(), |trace| visitor.visit_newtype_struct(trace))
     }
 

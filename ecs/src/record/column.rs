@@ -18,12 +18,15 @@ use arrow_schema::Field;
 /// The tag and the name of each archetype.
 pub(super) type Archetypes = [(u64, String)];
 
+/// The field that names an enum's variant, beside those with the variants' contents.
+pub(super) const VARIANT: &str = "variant";
+
 #[derive(Default)]
 pub(super) struct Column {
     pub(super) data: Data,
     /// Whether its numbers are the tags of archetypes.
     pub(super) is_archetype: bool,
-    /// Whether it has been given an `Option`.
+    /// Whether it has been given an `Option`, or is a payload's.
     pub(super) is_optional: bool,
 }
 
@@ -160,8 +163,12 @@ impl Nested {
                     nulls,
                 ));
             }
-            (Nesting::Tuple, [(first, Column { is_archetype: true, .. }), (second, _)]) => {
-                (*first, *second) = ("archetype".to_owned(), "id".to_owned());
+            (Nesting::Tuple, [(_, tags @ Column { is_archetype: true, .. }), (_, ids)]) => {
+                let (tags, ids) = (tags.finish(len, archetypes), ids.finish(len, archetypes));
+                // If the id could be null by itself, pandas would round it to a float.
+                let id = Arc::new(Field::new("id", ids.data_type().clone(), false));
+                let fields = [field("archetype", &tags), id];
+                return Arc::new(StructArray::new(fields.into(), vec![tags, ids], nulls));
             }
             (Nesting::Enum, parts) => {
                 numbers.resize(len, 0);
@@ -172,7 +179,7 @@ impl Nested {
                 if parts.iter().all(|it| matches!(it.1.data, Data::Unknown(_))) {
                     return variants;
                 }
-                fields.push((field("variant", &variants), variants));
+                fields.push((field(VARIANT, &variants), variants));
             }
             _ => {}
         }

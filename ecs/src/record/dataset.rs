@@ -1,35 +1,43 @@
-//! One table on disk: a folder of Parquet files.
+//! One table on disk: a folder of Parquet files that all have one schema.
 //!
 //! A file can only be read once its footer is written, so each flush makes one of its own.
 
 use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::sync::Arc;
 
 use arrow_array::RecordBatch;
+use arrow_schema::{ArrowError, SchemaRef};
 use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
+use super::folder::{Folder, at};
+use super::widen::widen;
+
+/// Rows to a batch, which keeps the offsets of its strings and lists within 32 bits.
+pub(super) const BATCH: usize = 1 << 16;
+
 pub(super) struct Dataset {
-    folder: PathBuf,
-    files: u32,
+    path: PathBuf,
+    parts: u32,
+    /// That of the parts, once there is one.
+    schema: Option<SchemaRef>,
     /// What is not written yet.
     pub(super) batches: Vec<RecordBatch>,
 }
 
-/// Keeps the kind of an error, and adds where it was.
-pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
-    move |error| {
-        io::Error::new(error.kind(), format!("cannot record to {}: {error}", path.display()))
-    }
-}
-
-fn encode(batches: &[RecordBatch], file: File) -> parquet::errors::Result<()> {
+fn encode(
+    batches: impl IntoIterator<Item = Result<RecordBatch, ArrowError>>,
+    schema: &SchemaRef,
+    file: &mut File,
+) -> Result<(), ParquetError> {
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-    let mut writer = ArrowWriter::try_new(file, batches[0].schema(), Some(properties))?;
-    batches.iter().try_for_each(|batch| writer.write(batch))?;
+    let mut writer = ArrowWriter::try_new(file, Arc::clone(schema), Some(properties))?;
+    batches.into_iter().try_for_each(|batch| writer.write(&widen(&batch?, schema)?))?;
     writer.close().map(drop)
 }
 
@@ -41,39 +49,47 @@ fn unwrap_io(error: ParquetError) -> io::Error {
 }
 
 impl Dataset {
-    pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, files: 0, batches: Vec::new() }
+    pub(super) fn new(path: PathBuf) -> Self {
+        Self { path, parts: 0, schema: None, batches: Vec::new() }
     }
 
-    pub(super) fn folder(&self) -> &Path {
-        &self.folder
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn is_begun(&self) -> bool {
+        self.parts > 0 || !self.batches.is_empty()
     }
 
     pub(super) fn bytes(&self) -> usize {
         self.batches.iter().map(RecordBatch::get_array_memory_size).sum()
     }
 
-    pub(super) fn flush(&mut self) -> io::Result<()> {
-        // A type that gives no samples may show more of itself from one batch to the next.
-        while let Some(alike) =
-            self.batches.chunk_by(|a, b| a.schema_ref() == b.schema_ref()).next()
-        {
-            let (path, len) =
-                (self.folder.join(format!("part-{:06}.parquet", self.files)), alike.len());
-            self.write(&path, alike).map_err(at(&path))?;
-            self.batches.drain(..len);
-            self.files += 1;
+    pub(super) fn flush(&mut self, folder: &Folder) -> io::Result<()> {
+        // A column only ever adds to its type, so the last batch has all of it.
+        let Some(schema) = self.batches.last().map(RecordBatch::schema) else { return Ok(()) };
+        if self.schema.as_ref() != Some(&schema) {
+            // Readers go by the first part's schema, and drop what it lacks. So the first part is
+            // widened first, and the rows that need the wider schema are written last.
+            for path in (0..self.parts).map(|nth| self.part(nth)) {
+                let rewrite = |file: &mut File| {
+                    let rows = ParquetRecordBatchReader::try_new(File::open(&path)?, BATCH)?;
+                    encode(rows, &schema, file).map_err(unwrap_io)
+                };
+                folder.put(&path, rewrite).map_err(at(&path))?;
+            }
+            self.schema = Some(Arc::clone(&schema));
         }
+        let (path, rows) = (self.part(self.parts), self.batches.iter().cloned().map(Ok));
+        folder
+            .put(&path, |file| encode(rows, &schema, file).map_err(unwrap_io))
+            .map_err(at(&path))?;
+        self.batches.clear();
+        self.parts += 1;
         Ok(())
     }
 
-    fn write(&self, path: &Path, batches: &[RecordBatch]) -> io::Result<()> {
-        // Readers skip a name that starts with a dot.
-        let draft = self.folder.join(".draft");
-        fs::create_dir_all(&self.folder)?;
-        encode(batches, File::create(&draft)?)
-            .map_err(unwrap_io)
-            .and_then(|()| fs::rename(&draft, path))
-            .inspect_err(|_| _ = fs::remove_file(&draft))
+    fn part(&self, nth: u32) -> PathBuf {
+        self.path.join(format!("part-{nth:06}.parquet"))
     }
 }

@@ -34,19 +34,23 @@
 
 // Each uses only those before it.
 mod column;
-mod dataset;
+mod folder;
 
 mod serializer;
+mod widen;
 
+mod dataset;
 mod source;
+
+mod table;
 
 mod recording;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fmt, io, mem};
+use std::{fmt, io};
 
-use self::recording::Recording;
+use self::recording::{Caller, Recording};
 use self::source::Source;
 pub use self::source::{Recorded, RecordedKind};
 use crate::query::{QueryIn, ReadOnly};
@@ -59,8 +63,10 @@ use crate::{
 };
 
 /// Writes chosen parts of a world to a folder. A clone is a handle to the same recording, and is the
-/// step that records: `workload![.., recorder.clone()]`. It changes nothing in the world, and
-/// fails if the clock has not moved since it last ran.
+/// step that records: `workload![.., recorder.clone()]`. It changes no value in the world.
+///
+/// A tick is recorded at most once, and ticks only go forward. So the step fails if the clock has not
+/// moved since it last ran, or a restore or a load has taken it back behind a recorded tick.
 ///
 /// Each table is a folder of Parquet files that read as one. An archetype's has a row for each entity
 /// and tick, with the columns `tick` and `id`; `totals` has a row for each tick.
@@ -76,34 +82,45 @@ use crate::{
 /// | an `Id`, a link | its [`to_bits`](Id::to_bits), as the column `id` has it |
 /// | an `AnyId`, a family | a struct of `archetype` and `id` |
 ///
+/// All files of a table have one schema. Most types are known before the first row. One that only its
+/// values reveal, such as an enum with serde's `tag`, has the fields that have been seen: when another
+/// appears, the table's earlier files are written again, with nulls for it.
+///
 /// [The module](crate::record) has an example.
 ///
 /// # Panics
-/// A method that adds a column panics if its table has one of that name.
-pub struct Recorder<W: World>(Arc<Mutex<Recording<W>>>);
+/// A method that adds a column panics if its table has one of that name, or has been recorded already.
+///
+/// The last handle [flushes](Self::flush) as it is dropped. It panics if that fails, unless an error
+/// has already said that those ticks are not written.
+pub struct Recorder<W: World> {
+    recording: Arc<Mutex<Recording<W>>>,
+    every: Option<u64>,
+}
 
 impl<W: World> Recorder<W> {
     /// Begins a recording in a folder, which it makes if need be.
     ///
     /// # Errors
-    /// If that fails, or the folder is not empty.
+    /// If that fails, or the folder is not empty, or another recorder has it.
     pub fn create(folder: impl AsRef<Path>) -> io::Result<Self>
     where
         W: HasResource<Clock>,
     {
-        Ok(Self(Arc::new(Mutex::new(Recording::create(folder.as_ref())?))))
+        let recording = Arc::new(Mutex::new(Recording::create(folder.as_ref())?));
+        Ok(Self { recording, every: None })
     }
 
-    /// Makes the step record only where the [`Clock`]'s tick is a multiple of this.
+    /// Makes this handle and its clones, as steps, record the first time that they are reached and then
+    /// every `runs`th time. That is [any step's `every`](IntoStep::every), so the two are in phase.
     ///
     /// # Panics
-    /// If `ticks` is zero.
+    /// If `runs` is zero.
     #[must_use]
     #[track_caller]
-    pub fn every(self, ticks: u64) -> Self {
-        assert!(ticks != 0, "`every(0)` would never record: give at least 1");
-        self.lock().every = ticks;
-        self
+    pub fn every(self, runs: u64) -> Self {
+        assert!(runs != 0, "`every(0)` would never record: give at least 1");
+        Self { every: Some(runs), ..self }
     }
 
     /// Sets after how many recorded ticks it [flushes](Self::flush) by itself. The default is 100. It
@@ -167,20 +184,22 @@ impl<W: World> Recorder<W> {
         self.add(None, name.to_owned(), Source::by_slot(move |world, _| value(world)))
     }
 
-    /// Records a world now, whatever its tick: before the first, say.
+    /// Records a world now: before the first tick, say, or after the last. It does nothing if the step
+    /// has recorded this tick, and the step does nothing if this has.
     ///
     /// # Errors
-    /// If a value cannot be recorded, in which case nothing of this tick is, or a flush that is due
-    /// fails. Until one succeeds, it records no more.
+    /// If it was called in this tick before, or a later tick is recorded. If a value cannot be recorded,
+    /// in which case nothing of this tick is. If a flush that is due fails; until one succeeds, it
+    /// records no more.
     pub fn record(&self, world: &W) -> io::Result<()>
     where
         W: HasResource<Clock>,
     {
-        self.lock().record(world)
+        self.lock().record(world, Caller::Method)
     }
 
-    /// Writes all that it holds. A file appears whole or not at all, so what was flushed can be read
-    /// however the program ends. The last handle flushes as it is dropped, but cannot report an error.
+    /// Writes all that it holds, and syncs it to the disk. A file appears whole or not at all, so what
+    /// was flushed can be read however the program ends.
     ///
     /// # Errors
     /// If a file cannot be written, as on a full disk. It keeps what it has not written, for another try.
@@ -195,13 +214,13 @@ impl<W: World> Recorder<W> {
     }
 
     fn lock(&self) -> MutexGuard<'_, Recording<W>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.recording.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl<W: World> Clone for Recorder<W> {
     fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
+        Self { recording: Arc::clone(&self.recording), every: self.every }
     }
 }
 
@@ -215,20 +234,12 @@ impl<W: World> IntoStep<()> for Recorder<W> {
 }
 
 impl<W: HasResource<Clock>> StepIn<W> for Recorder<W> {
-    fn add_to(self, steps: &mut Steps<W>) {
-        let mut last = None;
-        steps.add_passive("record", move |world| {
-            let tick = world.resource::<Clock>().tick();
-            let now = Some((W::state(world).serial, tick));
-            if mem::replace(&mut last, now) == now {
-                return Err(format!(
-                    "the clock is still at tick {tick}: list `next_tick` before the recorder"
-                )
-                .into());
-            }
-            let is_due = tick.is_multiple_of(self.lock().every);
-            Ok(if is_due { self.record(world) } else { Ok(()) }?)
-        });
+    fn add_to(mut self, steps: &mut Steps<W>) {
+        match self.every.take() {
+            Some(runs) => IntoStep::every(self, runs).into_step().add_to(steps),
+            None => steps
+                .add_passive("record", move |world| Ok(self.lock().record(world, Caller::Step)?)),
+        }
     }
 }
 

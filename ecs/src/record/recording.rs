@@ -1,85 +1,81 @@
-//! The tables of one recording, and when they are written.
+//! The tables of one recording: which ticks they get, and when they are written.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::{fs, io};
+use std::path::Path;
+use std::{io, mem, thread};
 
-use arrow_array::{ArrayRef, Int64Array, RecordBatch, UInt64Array};
-use arrow_schema::Schema;
-
-use super::column::{Archetypes, field};
-use super::dataset::{Dataset, at};
+use super::dataset::Dataset;
+use super::folder::{Folder, at};
 use super::source::Source;
+use super::table::Table;
 use crate::HasResource;
-use crate::bits::{WORD, ones};
 use crate::sim::Clock;
 use crate::world::{Layout, Registry};
 
-/// Rows to a batch, which keeps the offsets of its strings and lists within 32 bits.
-const BATCH: usize = 1 << 16;
 /// The bytes from which it flushes.
 const MAX_HELD: usize = 16 << 20;
 
-struct Table<W> {
-    /// Nothing for the totals.
-    archetype: Option<usize>,
-    columns: Vec<(String, Source<W>)>,
-    dataset: Dataset,
+/// What asks for a tick to be recorded.
+#[derive(Clone, Copy)]
+pub(super) enum Caller {
+    Step,
+    Method,
+}
+
+/// The tick that was recorded last.
+struct Latest {
+    tick: u64,
+    /// That of the world's contents, which a load or a restore changes.
+    serial: u64,
+    /// Whether each `Caller` has asked for it.
+    was_asked_by: [bool; 2],
 }
 
 pub(super) struct Recording<W: Layout> {
-    pub(super) every: u64,
     pub(super) flush_every: u32,
-    folder: PathBuf,
+    folder: Folder,
     archetypes: Vec<(u64, String)>,
     tables: Vec<Table<W>>,
+    latest: Option<Latest>,
     /// The ticks since the last flush.
     held: u32,
+    /// Whether an error has said that all that it holds is not written.
+    is_failure_reported: bool,
 }
 
 impl<W: Layout> Recording<W> {
     pub(super) fn create(folder: &Path) -> io::Result<Self> {
-        if fs::create_dir_all(folder)
-            .and_then(|()| fs::read_dir(folder))
-            .map_err(at(folder))?
-            .next()
-            .is_some()
-        {
-            return Err(at(folder)(io::Error::new(
-                io::ErrorKind::DirectoryNotEmpty,
-                "it is not empty; remove it, or name another folder",
-            )));
-        }
         let archetypes =
             Registry::<W>::new().tables.iter().map(|it| (it.tag, it.record.saved_name())).collect();
         Ok(Self {
-            every: 1,
             flush_every: 100,
-            folder: folder.to_owned(),
+            folder: Folder::claim(folder).map_err(at(folder))?,
             archetypes,
             tables: Vec::new(),
+            latest: None,
             held: 0,
+            is_failure_reported: false,
         })
     }
 
     #[track_caller]
     pub(super) fn add(&mut self, archetype: Option<usize>, name: String, source: Source<W>) {
         let table = archetype.map_or("totals", |at| &self.archetypes[at].1);
-        let folder =
-            self.folder.join(table.replace(|it: char| !it.is_alphanumeric() && it != '.', "_"));
-        let at =
-            self.tables.iter().position(|it| it.dataset.folder() == folder).unwrap_or_else(|| {
-                self.tables.push(Table {
-                    archetype,
-                    columns: Vec::new(),
-                    dataset: Dataset::new(folder),
-                });
-                self.tables.len() - 1
-            });
-        let Table { archetype: its, columns, .. } = &mut self.tables[at];
+        let path = table.replace(|it: char| !it.is_alphanumeric() && it != '.', "_");
+        let path = self.folder.path().join(path);
+        // Some file systems take `Totals` and `totals` for one folder.
+        let is_there = |it: &Table<W>| it.dataset.path().as_os_str().eq_ignore_ascii_case(&path);
+        let at = self.tables.iter().position(is_there).unwrap_or_else(|| {
+            self.tables.push(Table { archetype, columns: Vec::new(), dataset: Dataset::new(path) });
+            self.tables.len() - 1
+        });
+        let Table { archetype: its, columns, dataset } = &mut self.tables[at];
         assert!(
             *its == archetype,
             "two recorded tables are called `{table}`: rename one with `#[ecs(name = \"..\")]`"
+        );
+        assert!(
+            !dataset.is_begun(),
+            "the table `{table}` has been recorded without `{name}`: add all its columns before the first tick"
         );
         let is_taken = name == "tick"
             || name == "id" && archetype.is_some()
@@ -91,13 +87,16 @@ impl<W: Layout> Recording<W> {
         columns.push((name, source));
     }
 
-    pub(super) fn record(&mut self, world: &W) -> io::Result<()>
+    pub(super) fn record(&mut self, world: &W, caller: Caller) -> io::Result<()>
     where
         W: HasResource<Clock>,
     {
+        let (tick, serial) = (world.resource::<Clock>().tick(), W::state(world).serial);
+        if let Some(latest) = self.latest.as_mut().filter(|latest| tick <= latest.tick) {
+            return latest.ask_again(tick, serial, caller);
+        }
         // If the last flush failed, this keeps what is held from growing.
         self.flush_if_due()?;
-        let tick = world.resource::<Clock>().tick();
         let batches =
             self.tables.iter_mut().map(|table| table.batches(world, tick, &self.archetypes));
         let batches = batches.collect::<io::Result<Vec<_>>>()?;
@@ -105,7 +104,10 @@ impl<W: Layout> Recording<W> {
             .iter_mut()
             .zip(batches)
             .for_each(|(table, batches)| table.dataset.batches.extend(batches));
+        let latest = self.latest.insert(Latest { tick, serial, was_asked_by: [false; 2] });
+        latest.was_asked_by[caller as usize] = true;
         self.held += 1;
+        self.is_failure_reported = false;
         self.flush_if_due()
     }
 
@@ -115,58 +117,42 @@ impl<W: Layout> Recording<W> {
     }
 
     pub(super) fn flush(&mut self) -> io::Result<()> {
-        self.tables.iter_mut().try_for_each(|table| table.dataset.flush())?;
-        self.held = 0;
-        Ok(())
+        let outcome = self.tables.iter_mut().try_for_each(|it| it.dataset.flush(&self.folder));
+        self.is_failure_reported = outcome.is_err();
+        outcome.map(|()| self.held = 0)
+    }
+}
+
+impl Latest {
+    /// The step and the method may meet at one tick. Any other repeat means that rows would be lost.
+    fn ask_again(&mut self, tick: u64, serial: u64, caller: Caller) -> io::Result<()> {
+        let problem = if (tick, serial) != (self.tick, self.serial) {
+            format!(
+                "the clock is at tick {tick}, but tick {} is recorded already: make a new recorder \
+                 for another world, or for one that a restore or a load has taken back",
+                self.tick
+            )
+        } else if mem::replace(&mut self.was_asked_by[caller as usize], true) {
+            format!("the clock is still at tick {tick}: list `next_tick` before the recorder")
+        } else {
+            return Ok(());
+        };
+        Err(io::Error::new(io::ErrorKind::InvalidInput, problem))
     }
 }
 
 impl<W: Layout> Drop for Recording<W> {
     fn drop(&mut self) {
-        _ = self.flush();
-    }
-}
-
-impl<W: Layout> Table<W> {
-    /// There is one even without rows, so that the table can be read.
-    fn batches(
-        &mut self,
-        world: &W,
-        tick: u64,
-        archetypes: &Archetypes,
-    ) -> io::Result<Vec<RecordBatch>> {
-        let rows = self.archetype.map(|at| &W::state(world).tables[at].rows);
-        let slots: Vec<_> = rows.map_or(vec![0], |rows| {
-            (0..rows.len().div_ceil(WORD))
-                .flat_map(|word| ones(word, rows.live_word(word)))
-                .map(|it| it as u32)
-                .collect()
-        });
-        let batch = |slots: &[u32]| {
-            let mut arrays: Vec<(&str, ArrayRef)> =
-                vec![("tick", Arc::new(Int64Array::from_value(tick as i64, slots.len())))];
-            if let Some(rows) = rows {
-                let ids = slots.iter().map(|&slot| rows.id_at(slot as usize).to_bits());
-                arrays.push(("id", Arc::new(UInt64Array::from_iter_values(ids))));
-            }
-            for (name, Source { column, fill }) in &mut self.columns {
-                // An error or a panic may have left rows.
-                if column.len() != 0 {
-                    column.finish(0, archetypes);
-                }
-                let refusal = |why| {
-                    io::Error::new(
-                        io::ErrorKind::InvalidData,
-                        format!("`{name}` cannot be recorded: {why}"),
-                    )
-                };
-                fill(world, slots, column).map_err(refusal)?;
-                arrays.push((name, column.finish(slots.len(), archetypes)));
-            }
-            let (fields, arrays): (Vec<_>, _) =
-                arrays.into_iter().map(|(name, it)| (field(name, &it), it)).unzip();
-            RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays).map_err(io::Error::other)
-        };
-        slots.chunks(BATCH).chain(slots.is_empty().then_some(&[][..])).map(batch).collect()
+        let was_reported = self.is_failure_reported;
+        if let Err(error) = self.flush()
+            && !was_reported
+        {
+            let message = format!(
+                "a recorder was dropped, and its last ticks are lost: {error}; call `flush` to get this as an error"
+            );
+            // A second panic would abort the process.
+            assert!(thread::panicking(), "{message}");
+            eprintln!("{message}");
+        }
     }
 }

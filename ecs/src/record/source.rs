@@ -8,7 +8,7 @@ use super::column::Column;
 use crate::id::RawId;
 use crate::persist::shape;
 use crate::table::{Identifier, Kind, Link, LinkValue, Pinned, Plain, Tracked};
-use crate::world::{ColumnIn, Layout};
+use crate::world::{ColumnIn, Layout, Registry};
 
 /// A value with serde's traits.
 #[diagnostic::on_unimplemented(
@@ -21,9 +21,17 @@ pub trait Recorded: Serialize + DeserializeOwned {}
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned> Recorded for T {}
 
-/// A type that cannot be traced is learnt from its real values.
-fn add_samples<T: Recorded>(column: &mut Column) {
-    _ = shape::trace::<T>(|sample| _ = sample.serialize(&mut *column));
+/// Makes values that show all of a type. What they miss, a column learns from its real values.
+fn samples_of<T: Recorded>(archetypes: &[u64], mut each: impl FnMut(T)) {
+    // A family accepts only the ids of its members, so each archetype has a turn.
+    for &tag in archetypes {
+        shape::sample_with_ids_of(tag, &mut each);
+    }
+    _ = shape::trace(each);
+}
+
+fn tags<W: Layout>() -> Vec<u64> {
+    Registry::<W>::new().tables.iter().map(|table| table.tag).collect()
 }
 
 /// A kind of column whose values can be recorded.
@@ -35,7 +43,7 @@ pub trait RecordedKind: Kind {
     fn shown<'a>(stored: &'a Self::Stored, target: Self::Target<'_>) -> Self::Shown<'a>;
 
     #[doc(hidden)]
-    fn samples(each: &mut dyn FnMut(Self::Shown<'_>));
+    fn samples(archetypes: &[u64], each: &mut dyn FnMut(Self::Shown<'_>));
 }
 
 macro_rules! value_kinds {
@@ -48,8 +56,8 @@ macro_rules! value_kinds {
                 stored
             }
 
-            fn samples(each: &mut dyn FnMut(&T)) {
-                _ = shape::trace(|sample| each(&sample));
+            fn samples(archetypes: &[u64], each: &mut dyn FnMut(&T)) {
+                samples_of(archetypes, |sample| each(&sample));
             }
         }
     )*};
@@ -65,7 +73,7 @@ impl<V: LinkValue + Serialize, const WATCHED: bool> RecordedKind for Link<V, WAT
         Self::show(stored, target)
     }
 
-    fn samples(each: &mut dyn FnMut(V)) {
+    fn samples(_: &[u64], each: &mut dyn FnMut(V)) {
         each(V::from_id(RawId::from_bits(1 << 32).map(|id| V::Id::from_parts(0, id))));
     }
 }
@@ -81,7 +89,7 @@ pub(super) struct Source<W> {
 impl<W: Layout> Source<W> {
     pub(super) fn by_slot<T: Recorded>(value: impl Fn(&W, usize) -> T + Send + 'static) -> Self {
         let mut column = Column::default();
-        add_samples::<T>(&mut column);
+        samples_of(&tags::<W>(), |sample: T| _ = sample.serialize(&mut column));
         column.settle(false);
         let fill = move |world: &W, slots: &[u32], column: &mut Column| {
             slots.iter().try_for_each(|&slot| value(world, slot as usize).serialize(&mut *column))
@@ -91,8 +99,9 @@ impl<W: Layout> Source<W> {
 
     pub(super) fn field<F: ColumnIn<W, Kind: RecordedKind>>() -> Self {
         let mut column = Column::default();
-        F::Kind::samples(&mut |sample| _ = sample.serialize(&mut column));
-        column.settle(F::SUBSCRIPTION.is_some());
+        F::Kind::samples(&tags::<W>(), &mut |sample| _ = sample.serialize(&mut column));
+        column.is_optional |= F::SUBSCRIPTION.is_some();
+        column.settle(false);
         let fill = |world: &W, slots: &[u32], column: &mut Column| {
             let (tables, source) = (&W::state(world).tables, F::column(&W::state(world).store));
             let (values, target) = (source.read(tables), F::Kind::target(&source.binding, tables));

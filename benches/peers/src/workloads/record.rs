@@ -93,7 +93,7 @@ fn direct() -> Contender {
         )
         .unwrap();
         writer.write(&batch).unwrap();
-        writer.close().unwrap();
+        writer.into_inner().unwrap().sync_all().unwrap();
     };
     Contender::prepared(
         folder,
