@@ -76,6 +76,18 @@ fn each_recorder_has_its_own_turns() {
 }
 
 #[test]
+fn a_recorder_keeps_its_turns_as_an_observer() {
+    let (folder, mut farm) = (folder("observed"), farm());
+    let (mut tick, mut record) = (workload![next_tick], workload![dog_counter(&folder).every(2)]);
+    for _ in 0..4 {
+        tick.run(&mut farm);
+        record.observe(&mut farm);
+    }
+    drop(record);
+    assert_eq!(ticks_in(&folder), "[1, 3]");
+}
+
+#[test]
 fn a_tick_that_both_the_step_and_a_call_ask_for_is_recorded_once() {
     let (folder, mut farm) = (folder("once"), farm());
     let recorder = dog_counter(&folder);
