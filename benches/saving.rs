@@ -1,5 +1,7 @@
 //! Snapshots beside a memcpy, and files beside raw I/O, of the same bytes.
 
+mod size;
+
 use std::fs::{self, File};
 use std::hint::black_box;
 use std::io::Write;
@@ -8,7 +10,9 @@ use std::path::Path;
 use criterion::{Criterion, criterion_group, criterion_main};
 use ecs::prelude::*;
 
-const ROWS: usize = 1_000_000;
+use crate::size::sized;
+
+const ROWS: usize = sized(1_000_000, 10_000);
 /// What a world holds for each entity beside its fields.
 const ID_BYTES: usize = 12;
 

@@ -1,10 +1,14 @@
 //! A gather's cost at each cell size, and a rebuild's at each scale. Throughput is per entity.
 
+mod size;
+
 use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use ecs::spatial::{CellSnapshot, GridLayout, Hits, Search};
+
+use crate::size::sized;
 
 fn scatter(count: usize, side: f32, mut state: u64) -> Vec<[f32; 3]> {
     let mut unit = || {
@@ -21,7 +25,7 @@ fn snapshot(side: f32, cell_size: f32) -> CellSnapshot<[f32; 3]> {
 /// An element is an occupant of a cell that the viewer subscribes to.
 fn cell_sizes(criterion: &mut Criterion) {
     const RADIUS: f32 = 256.0;
-    let (entities, viewers) = (scatter(8192, 4096.0, 1), scatter(10_000, 4096.0, 2));
+    let (entities, viewers) = (scatter(8192, 4096.0, 1), scatter(sized(10_000, 100), 4096.0, 2));
     let mut group = criterion.benchmark_group("gather_at_cell_size");
     for cell_size in [64.0, 128.0, 256.0, 512.0] {
         let (mut snapshot, mut hits) = (snapshot(4096.0, cell_size), Hits::new());
@@ -45,7 +49,7 @@ fn cell_sizes(criterion: &mut Criterion) {
 /// Eight entities to a cell, in random order and as a Z-order compaction leaves them.
 fn rebuilds(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("rebuild");
-    for count in [100_000, 1_000_000, 10_000_000] {
+    for count in sized([100_000, 1_000_000, 10_000_000], [100, 1000, 10_000]) {
         let side = (count as f32 / 8.0).sqrt() * 128.0;
         let (mut entities, mut snapshot) = (scatter(count, side, 3), snapshot(side, 128.0));
         group.throughput(Throughput::Elements(count as u64));

@@ -1,13 +1,17 @@
 //! The published claims about subscription tables, through the public API: a million rows, a tenth
 //! of them subscribed. `docs/performance.md` has the ratios.
 
+mod size;
+
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use ecs::prelude::*;
 
-const ROWS: u32 = 1_000_000;
+use crate::size::sized;
+
+const ROWS: u32 = sized(1_000_000, 10_000);
 
 #[derive(Archetype)]
 struct Creature {

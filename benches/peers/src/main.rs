@@ -12,7 +12,7 @@ use slotwise_peers::workloads::{self, Workload};
 use slotwise_peers::{PLAIN, chart};
 
 /// Prints tab-separated `workload, contender, median_ns, checksum`, and fails if checksums differ.
-/// Whether each target is met goes to stderr.
+/// Whether each target is met goes to stderr. A debug build runs tiny sizes, and judges no target.
 #[derive(Parser)]
 struct Args {
     /// The workloads to run [default: all]
@@ -87,7 +87,11 @@ fn run(args: &Args) -> Result<(), String> {
     if !unequal.is_empty() {
         return Err(format!("the contenders did not do the same work in {}", unequal.join(", ")));
     }
-    outcomes.iter().flat_map(Outcome::summaries).for_each(|summary| eprintln!("{summary}"));
+    if cfg!(debug_assertions) {
+        eprintln!("note: these sizes are tiny; measure with --release");
+    } else {
+        outcomes.iter().flat_map(Outcome::summaries).for_each(|summary| eprintln!("{summary}"));
+    }
     if !args.only.is_empty() {
         eprintln!("note: contenders that --only left out count for no target");
     }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use crate::rng::{Rng, hash};
+use crate::size::sized;
 
-pub const MILLION: usize = 1_000_000;
+pub const MILLION: usize = sized(1_000_000, 10_000);
 pub const DT: f32 = 1.0 / 60.0;
 
 #[derive(Clone, Copy)]

@@ -7,4 +7,6 @@ pub mod contenders;
 pub mod creature;
 pub mod race;
 pub mod rng;
+#[path = "../../../size.rs"]
+pub mod size;
 pub mod workloads;

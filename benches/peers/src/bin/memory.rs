@@ -38,6 +38,9 @@ fn main() {
         weigh("gecs", &all, gecs::Gecs::new),
     ];
     assert!(others.iter().all(|it| it.checksum == ours.checksum), "the worlds' creatures differ");
+    if cfg!(debug_assertions) {
+        return eprintln!("note: this size is tiny; measure with --release");
+    }
     let bytes = ours.bytes_per_creature;
     let verdict = verdict(bytes <= TARGET_BYTES);
     eprintln!("{verdict}  memory_1m  {bytes:.2} bytes a creature  target: at most {TARGET_BYTES}");

@@ -22,6 +22,7 @@ mod timers;
 
 use rivals::creature::MILLION;
 use rivals::race::Race;
+use rivals::size::sized;
 use rivals::workloads::churn;
 use rivals::workloads::gather::{nearest_town, town, uniform};
 use rivals::workloads::models::Size::{Huge, Large};
@@ -82,7 +83,7 @@ const PEERS: &[Workload] = &[
         calls::population(spawn::race(race, 10_000, Calls::Batch))
     }),
     peers("spawn_each_100k", &[within(1.15)], |race| {
-        calls::population(spawn::race(race, 100_000, Calls::Each))
+        calls::population(spawn::race(race, MILLION / 10, Calls::Each))
     }),
     peers("link_follow_1m", &[within(1.5).against("hand")], link::race),
     peers("subset_1m", &[within(1.1)], loops::subset_grouped),
@@ -119,7 +120,7 @@ const OTHERS: &[Workload] = &[
     fixed("replicate_country", &[faster(6.0).against("umwelt")], replicate::country),
     model("model_schelling", NEAR_HAND, 0.001, |race| models::schelling(race, Huge)),
     model("model_flocking", NEAR_HAND, 0.25, |race| models::flocking(race, Huge)),
-    model("model_wolf_sheep", NEAR_HAND, 0.03, |race| models::wolf_sheep(race, Huge)),
+    model("model_wolf_sheep", NEAR_HAND, sized(0.03, 0.1), |race| models::wolf_sheep(race, Huge)),
     model("model_schelling_large", AHEAD_OF_KRABMAGA, 0.003, |race| models::schelling(race, Large)),
     model("model_flocking_large", AHEAD_OF_KRABMAGA, 0.25, |race| models::flocking(race, Large)),
     model("model_wolf_sheep_large", AHEAD_OF_KRABMAGA, 0.1, |race| models::wolf_sheep(race, Large)),

@@ -4,6 +4,7 @@ use ecs::prelude::*;
 use rayon::ThreadPoolBuilder;
 use rivals::race::{Contender, Race};
 use rivals::rng::{Rng, unordered};
+use rivals::size::sized;
 
 use crate::PLAIN;
 
@@ -23,7 +24,7 @@ fn stir(mut cells: query!(Cell { mut state })) {
 
 fn contender(threads: usize) -> Contender {
     let mut sim = Sim::new();
-    sim.spawn_batch((0..20_000).map(|state| Cell { state }));
+    sim.spawn_batch((0..sized(20_000, 5000)).map(|state| Cell { state }));
     let pool =
         ThreadPoolBuilder::new().num_threads(threads).build().expect("threads can be started");
     let mut tick = workload![stir];

@@ -4,8 +4,9 @@
 
 use crate::race::{Contender, Race};
 use crate::rng::{Rng, hash, unordered};
+use crate::size::sized;
 
-pub const EDGE: f32 = 100.0;
+pub const EDGE: f32 = sized(100.0, 20.0);
 pub const RADIUS: f32 = 2.0;
 const CELLS: usize = (EDGE / RADIUS) as usize;
 
@@ -13,7 +14,7 @@ pub type Point = [f32; 3];
 
 pub fn points() -> impl Iterator<Item = Point> {
     let mut rng = Rng(8);
-    (0..1_000_000).map(move |_| [(); 3].map(|()| rng.unit() * EDGE))
+    (0..sized(1_000_000, 8000)).map(move |_| [(); 3].map(|()| rng.unit() * EDGE))
 }
 
 #[inline(always)]

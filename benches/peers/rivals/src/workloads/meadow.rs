@@ -3,11 +3,12 @@
 
 use crate::race::{Contender, Race};
 use crate::rng::{Rng, hash, unordered};
+use crate::size::sized;
 
-pub const TUFTS: usize = 750_000;
-pub const SIDE: f32 = 1000.0;
+pub const TUFTS: usize = sized(750_000, 7500);
+pub const SIDE: f32 = sized(1000.0, 100.0);
 pub const CELL: f32 = 2.0;
-pub const SEARCHES: usize = 3000;
+pub const SEARCHES: usize = sized(3000, 30);
 pub const RADIUS: f32 = 1.0;
 const CELLS: usize = (SIDE / CELL) as usize;
 

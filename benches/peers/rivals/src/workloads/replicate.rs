@@ -4,6 +4,7 @@ use umwelt::{ClientLimits, EntityId, Fixed, Game, Pos3, Step, WorldConfig, World
 
 use crate::race::{Contender, Race};
 use crate::rng::{Rng, hash, unordered};
+use crate::size::sized;
 
 /// Positions are whole numbers of these to a metre, which an `f32` holds exactly too.
 pub const METRE: i32 = 1024;
@@ -38,11 +39,11 @@ impl Scene {
     }
 
     pub fn town() -> Self {
-        Self::new(8192, 8192, [2048, 2176])
+        Self::new(sized(8192, 512), sized(8192, 16), [2048, 2176])
     }
 
     pub fn country() -> Self {
-        Self::new(50_000, 10_000, [0, 4096])
+        Self::new(sized(50_000, 500), sized(10_000, 16), [0, sized(4096, 400)])
     }
 }
 

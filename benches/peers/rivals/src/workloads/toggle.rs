@@ -7,6 +7,7 @@ use crate::contenders::{Attach, bevy, sparsey};
 use crate::creature::{Boost, Creature, Hungry, MILLION, Optional, creatures};
 use crate::race::{Contender, Race};
 use crate::rng::{Lottery, hash};
+use crate::size::sized;
 
 pub struct Scene {
     creatures: Vec<Creature>,
@@ -56,10 +57,10 @@ fn race<C: Carried + shipyard::Component>(
 
 /// [`Hungry`] on 10,000 of a million.
 pub fn marker(empty: Race) -> (Race, Scene) {
-    race::<Hungry>(empty, MILLION, 10_000)
+    race::<Hungry>(empty, MILLION, MILLION / 100)
 }
 
 /// A [`Boost`] on all of 10,000, in random order.
 pub fn payload(empty: Race) -> (Race, Scene) {
-    race::<Boost>(empty, 10_000, 10_000)
+    race::<Boost>(empty, sized(10_000, 1000), sized(10_000, 1000))
 }

@@ -7,13 +7,14 @@ use std::hint::black_box;
 use ecs::Book;
 use rivals::race::{Contender, Race};
 use rivals::rng::Rng;
+use rivals::size::sized;
 use slab::Slab;
 use slotmap::{DefaultKey, SlotMap};
 
 use self::containers::{Boxes, Chained, Container};
 use crate::PLAIN;
 
-const COUNT: usize = 100_000;
+const COUNT: usize = sized(100_000, 2000);
 
 type Value = [u64; 4];
 

@@ -46,7 +46,7 @@ impl Scene {
             *new = account(*nth, rng.below(MILLION));
             accounts[*nth] = *new;
         }
-        *wanted = (0..100_000).map(|_| accounts[rng.below(MILLION)]).collect();
+        *wanted = (0..MILLION / 10).map(|_| accounts[rng.below(MILLION)]).collect();
     }
 }
 

@@ -8,7 +8,7 @@ use rivals::rng::{Rng, hash};
 
 use crate::PLAIN;
 
-const ALTERNATIONS: usize = 10_000;
+const ALTERNATIONS: usize = MILLION / 100;
 const MEMBERS: usize = 100;
 
 #[derive(Archetype)]

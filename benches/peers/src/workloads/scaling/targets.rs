@@ -64,5 +64,5 @@ pub fn race(race: Race) -> Race {
         .turns(8, 1)
         .by_mean()
         .enter(PLAIN, || contender(200))
-        .enter("targets_100k", || contender(100_000))
+        .enter("targets_100k", || contender(MILLION / 10))
 }

@@ -11,12 +11,13 @@ pub use self::indexes::Index;
 use self::indexes::{Hand, Kiddo, Rstar};
 use crate::race::{Contender, Race};
 use crate::rng::{Rng, hash, unordered};
+use crate::size::sized;
 
 pub const ZONE: f32 = 4096.0;
 pub const CELL: f32 = 128.0;
 pub const RADIUS: f32 = 256.0;
 const LATTICE: f32 = 8.0;
-const ENTITIES: usize = 8192;
+const ENTITIES: usize = sized(8192, 512);
 pub const NEAREST: usize = 58;
 
 pub type Point = [f32; 3];
@@ -77,8 +78,10 @@ impl Scene {
 }
 
 pub fn uniform(race: Race) -> (Race, Scene) {
-    let (entities, viewers) =
-        (scatter(4, ENTITIES, 0.0, ZONE, 1024.0), scatter(5, 10_000, 0.0, ZONE, 1024.0));
+    let (entities, viewers) = (
+        scatter(4, ENTITIES, 0.0, ZONE, 1024.0),
+        scatter(5, sized(10_000, 500), 0.0, ZONE, 1024.0),
+    );
     Scene { entities, viewers, only_nearest: false }.race(race, 41)
 }
 

@@ -13,13 +13,14 @@ use super::framework::{self, Model, Rules, rules};
 use super::{Size, runs, shuffle};
 use crate::race::Race;
 use crate::rng::Rng;
+use crate::size::sized;
 
-pub const TICKS: usize = 100;
+pub const TICKS: usize = sized(100, 5);
 pub const SIGHT: f64 = 15.0;
 
 /// The side, and the number of birds.
 pub fn scene(size: Size) -> (f64, usize) {
-    if size == Size::Huge { (1500.0, 40_000) } else { (150.0, 400) }
+    if size == Size::Huge { sized((1500.0, 40_000), (150.0, 400)) } else { (150.0, 400) }
 }
 
 /// It samples 50 birds, so that it adds little to a run.

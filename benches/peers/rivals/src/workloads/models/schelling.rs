@@ -10,6 +10,7 @@ use super::framework::{self, Model, Rules, rules};
 use super::{Size, runs, shuffle};
 use crate::race::Race;
 use crate::rng::Rng;
+use crate::size::sized;
 
 pub const TICKS: usize = 20;
 pub const RADIUS: usize = 2;
@@ -17,7 +18,7 @@ pub const NEED: usize = 8;
 
 /// The side, and the number of agents.
 pub fn scene(size: Size) -> (usize, usize) {
-    if size == Size::Huge { (1000, 800_000) } else { (100, 8000) }
+    if size == Size::Huge { sized((1000, 800_000), (100, 8000)) } else { (100, 8000) }
 }
 
 /// A byte for each cell, with a margin, and lists of the unhappy's cells and of the empty ones.

@@ -10,8 +10,9 @@ use super::framework::{self, Model, Rules, rules};
 use super::{Size, runs, shuffle};
 use crate::race::Race;
 use crate::rng::Rng;
+use crate::size::sized;
 
-pub const TICKS: usize = 100;
+pub const TICKS: usize = sized(100, 10);
 pub const REGROW: u8 = 10;
 /// For a sheep and for a wolf.
 pub const BREEDS: [f32; 2] = [0.4, 0.2];
@@ -20,7 +21,11 @@ const NOBODY: u32 = u32::MAX;
 
 /// The side, and the numbers of sheep and of wolves.
 pub fn scene(size: Size) -> (usize, [usize; 2]) {
-    if size == Size::Huge { (1000, [100_000, 50_000]) } else { (100, [1000, 500]) }
+    if size == Size::Huge {
+        sized((1000, [100_000, 50_000]), (200, [4000, 2000]))
+    } else {
+        (100, [1000, 500])
+    }
 }
 
 #[derive(Clone, Copy)]

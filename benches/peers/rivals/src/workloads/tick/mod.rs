@@ -18,8 +18,9 @@ use std::ops::Range;
 use crate::creature::{BirthT, Energy, Key, MILLION, Pos, Vel, creature_and_key};
 use crate::race::{Contender, Race};
 use crate::rng::{Rng, hash};
+use crate::size::sized;
 
-const BIRTHS: usize = 1000;
+const BIRTHS: usize = MILLION / 1000;
 pub const FED: f32 = 85.0;
 
 /// The tick's number, and what is drawn from it.
@@ -96,7 +97,7 @@ pub fn with_hunger(fingerprint: u64, is_hungry: bool) -> u64 {
 fn start(race: Race) -> (Race, Dice) {
     let dice = Dice::new(race.scale(), 0);
     // Hunger takes about 200 ticks to reach its steady state.
-    (race.warm_up(200).turns(15, 4).enter("hand", || hand::contender(dice)), dice)
+    (race.warm_up(sized(200, 10)).turns(15, 4).enter("hand", || hand::contender(dice)), dice)
 }
 
 pub fn with_markers(race: Race) -> (Race, Dice) {
