@@ -23,7 +23,6 @@ mod lints;
 mod panic_of;
 mod panics;
 mod payloads;
-mod queries;
 mod relations;
 #[path = "../support/seeded.rs"]
 mod seeded;
