@@ -1,5 +1,5 @@
-//! `cargo +nightly fuzz run acknowledgement`: one that is refused changes no later packet, and after
-//! any other the server still serves a client that connects again.
+//! An acknowledgement that is refused changes no later packet, and after any other the server still
+//! serves a client that connects again.
 
 #![no_main]
 
@@ -9,18 +9,17 @@ mod forge;
 #[allow(dead_code, reason = "it is shared with the tests")]
 #[path = "../replicate/game.rs"]
 mod game;
-
-use std::fs;
+mod seeds;
 
 use crate::forge::{busy, sealed};
 use crate::game::CLIENT;
 
 fn write_seed() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/acknowledgement");
     let (mut pair, packet) = busy();
     pair.deliver(&packet);
-    fs::create_dir_all(folder).unwrap();
-    fs::write(format!("{folder}/busy"), pair.mirror().acknowledgement().unwrap()).unwrap();
+    let seed = pair.mirror().acknowledgement().unwrap();
+    busy().0.server().acknowledge(CLIENT, &sealed(seed.clone())).expect("the seed is valid");
+    seeds::write("busy", &seed);
 }
 
 libfuzzer_sys::fuzz_target!(init: write_seed(), |bytes: &[u8]| {

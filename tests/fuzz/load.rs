@@ -1,4 +1,4 @@
-//! `cargo +nightly fuzz run load`: any bytes are refused, or give a world that works.
+//! Any bytes, as a file or a parcel, are refused and change nothing, or give a world that works.
 
 #![no_main]
 
@@ -7,41 +7,75 @@
 mod farm;
 #[path = "../saving/forge.rs"]
 mod forge;
+mod realm;
+mod seeds;
 
-use std::fs;
-
-use ecs::persist::Parcel;
+use ecs::persist::{CanSave, Parcel};
 use ecs::prelude::*;
 
-use crate::farm::{Barn, Cow, Farm, Herd, run, tick};
+use crate::farm::{Barn, Farm, Herd};
 use crate::forge::Forgery;
+use crate::realm::{Being, Realm};
 
-/// Starts the corpus with a world and a parcel.
+fn saved(world: &impl CanSave) -> Vec<u8> {
+    let mut file = Vec::new();
+    world.save(&mut file).unwrap();
+    file
+}
+
+/// Returns whether the world took the bytes.
+fn offer<W: CanSave + World>(bytes: &[u8], mut world: W, run: fn(&mut W)) -> bool {
+    let before = world.checksum().unwrap();
+    if world.load(bytes).is_err() && world.adopt(&Parcel::from_bytes(bytes.to_vec())).is_err() {
+        assert_eq!(world.checksum().unwrap(), before, "a refusal changed the world");
+        return false;
+    }
+    run(&mut world);
+    world.regroup();
+    let again = saved(&world);
+    world.clear();
+    world.load(&again[..]).unwrap();
+    true
+}
+
+fn run_farm(farm: &mut Farm) {
+    // A layout can rightly ask for millions of cells, which would only slow the search.
+    if farm.resource::<Herd>().layout().cell_counts().iter().product::<u32>() < 10_000 {
+        farm::run(farm, &mut farm::tick(), 2);
+    }
+}
+
+fn run_realm(realm: &mut Realm) {
+    let mut tick = realm::tick();
+    (0..2).for_each(|_| tick.run(realm));
+}
+
+fn is_taken(bytes: &[u8]) -> bool {
+    // With its checksums put right, a mutation gets past the first check.
+    let bytes = Forgery::of(bytes).sealed();
+    offer(&bytes, Farm::with_cows(1), run_farm) || offer(&bytes, Realm::peopled(), run_realm)
+}
+
 fn write_seeds() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/load");
-    let mut farm = Farm::with_cows(4);
-    let mut tick = tick();
-    run(&mut farm, &mut tick, 3);
+    let (mut farm, mut realm) = (Farm::with_cows(4), Realm::peopled());
+    let barns = farm.pack(farm.query::<query!(Barn { @id })>().iter()).unwrap();
+    let beings = realm.pack(realm.query::<query!(Being { @id })>().iter()).unwrap();
+    run_farm(&mut farm);
     farm.meddle();
-    let parcel = farm.pack(farm.query::<query!(Barn { @id })>().iter()).unwrap();
-    fs::create_dir_all(folder).unwrap();
-    farm.save_file(format!("{folder}/world")).unwrap();
-    fs::write(format!("{folder}/parcel"), parcel.as_bytes()).unwrap();
+    run_realm(&mut realm);
+    for (name, bytes) in [
+        ("farm.world", &saved(&farm)[..]),
+        ("farm.parcel", barns.as_bytes()),
+        ("realm.world", &saved(&realm)),
+        ("realm.parcel", beings.as_bytes()),
+        ("version_1.world", include_bytes!("../saving/version_1_modelling.world")),
+        ("version_1.parcel", include_bytes!("../saving/version_1_modelling.parcel")),
+    ] {
+        assert!(is_taken(bytes), "the seed {name} is refused");
+        seeds::write(name, bytes);
+    }
 }
 
 libfuzzer_sys::fuzz_target!(init: write_seeds(), |bytes: &[u8]| {
-    // With its checksums put right, a mutation gets past the first check.
-    let (file, mut farm) = (Forgery::of(bytes).sealed(), Farm::with_cows(1));
-    if farm.load(&file[..]).is_err() && farm.adopt(&Parcel::from_bytes(file)).is_err() {
-        return assert_eq!(farm.count::<Cow>(), 1);
-    }
-    // A layout can rightly ask for millions of cells, which would only slow the search.
-    if farm.resource::<Herd>().layout().cell_counts().iter().product::<u32>() < 10_000 {
-        run(&mut farm, &mut tick(), 2);
-    }
-    farm.regroup();
-    let mut again = Vec::new();
-    farm.save(&mut again).unwrap();
-    farm.clear();
-    farm.load(&again[..]).unwrap();
+    is_taken(bytes);
 });

@@ -1,4 +1,4 @@
-//! `cargo +nightly fuzz run packet`: any packet is applied, or is refused and changes nothing.
+//! Any packet is applied, or is refused and changes nothing.
 
 #![no_main]
 
@@ -8,8 +8,7 @@ mod forge;
 #[allow(dead_code, reason = "it is shared with the tests")]
 #[path = "../replicate/game.rs"]
 mod game;
-
-use std::fs;
+mod seeds;
 
 use ecs::replicate::Mirror;
 
@@ -18,19 +17,27 @@ use crate::forge::{busy, sealed, state};
 /// Between the packets of one input.
 const SEPARATOR: u8 = 0xee;
 
+/// Returns how many of the packets were applied.
+fn deliver(bytes: &[u8]) -> usize {
+    let (mut pair, _) = busy();
+    let is_applied = |packet: &&[u8]| {
+        let before = state(&pair);
+        let outcome = Mirror::apply(&mut pair.screen, &sealed(packet.to_vec()));
+        assert!(outcome.is_ok() || state(&pair) == before, "a refusal changed the mirror");
+        matches!(outcome, Ok(true))
+    };
+    bytes.split(|&byte| byte == SEPARATOR).filter(is_applied).count()
+}
+
 fn write_seed() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/packet");
     let (mut pair, packet) = busy();
-    fs::create_dir_all(folder).unwrap();
-    fs::write(format!("{folder}/busy"), [packet, pair.packet()].join(&SEPARATOR)).unwrap();
+    // A checksum might hold the separator, and is put right anyway.
+    let blank = |packet: Vec<u8>| [&packet[..packet.len() - 4], &[0; 4]].concat();
+    let seed = [packet, pair.packet()].map(blank).join(&SEPARATOR);
+    assert_eq!(deliver(&seed), 2, "the seed is refused, or a packet holds the separator");
+    seeds::write("busy", &seed);
 }
 
 libfuzzer_sys::fuzz_target!(init: write_seed(), |bytes: &[u8]| {
-    let (mut pair, _) = busy();
-    for packet in bytes.split(|&byte| byte == SEPARATOR) {
-        let before = state(&pair);
-        if Mirror::apply(&mut pair.screen, &sealed(packet.to_vec())).is_err() {
-            assert_eq!(state(&pair), before);
-        }
-    }
+    deliver(bytes);
 });
