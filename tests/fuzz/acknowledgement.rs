@@ -11,25 +11,42 @@ mod forge;
 mod game;
 mod seeds;
 
+use std::sync::LazyLock;
+
+use ecs::prelude::*;
+
 use crate::forge::{busy, sealed};
-use crate::game::CLIENT;
+use crate::game::{CLIENT, Pair};
+
+/// An update holds all that changed since the last acknowledged one, so these show what the server believes.
+fn next_packets(pair: &mut Pair) -> [Vec<u8>; 3] {
+    *pair.game.get_mut(pair.me).unwrap().hp += 1;
+    [(); 3].map(|()| pair.packet())
+}
+
+static UNDISTURBED: LazyLock<[Vec<u8>; 3]> = LazyLock::new(|| next_packets(&mut busy().0));
+
+/// Returns whether it changed a packet.
+fn acknowledge(bytes: &[u8]) -> bool {
+    let (mut pair, _) = busy();
+    let outcome = pair.server().acknowledge(CLIENT, &sealed(bytes.to_vec()));
+    let is_changed = next_packets(&mut pair) != *UNDISTURBED;
+    assert!(outcome.is_ok() || !is_changed, "a refusal changed a packet");
+    let me = pair.me;
+    pair.server().connect(CLIENT).follow(me);
+    pair.ticks(6);
+    assert!(pair.server().is_synchronised(CLIENT) && pair.local(me).is_some());
+    is_changed
+}
 
 fn write_seed() {
     let (mut pair, packet) = busy();
     pair.deliver(&packet);
     let seed = pair.mirror().acknowledgement().unwrap();
-    busy().0.server().acknowledge(CLIENT, &sealed(seed.clone())).expect("the seed is valid");
+    assert!(acknowledge(&seed), "the seed changes no packet");
     seeds::write("busy", &seed);
 }
 
 libfuzzer_sys::fuzz_target!(init: write_seed(), |bytes: &[u8]| {
-    let [(mut pair, _), (mut undisturbed, _)] = [busy(), busy()];
-    let is_refused = pair.server().acknowledge(CLIENT, &sealed(bytes.to_vec())).is_err();
-    for _ in 0..3 {
-        assert!(pair.packet() == undisturbed.packet() || !is_refused);
-    }
-    let me = pair.me;
-    pair.server().connect(CLIENT).follow(me);
-    pair.ticks(6);
-    assert!(pair.server().is_synchronised(CLIENT) && pair.local(me).is_some());
+    acknowledge(bytes);
 });
