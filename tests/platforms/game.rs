@@ -76,7 +76,7 @@ pub fn new() -> Result<Hive, Box<dyn Error>> {
 }
 
 pub fn tick() -> Workload<Hive> {
-    workload![next_tick, hatch_and_die, fly, meet, gather, Replicate::new().near::<Air>(64.0)]
+    workload![next_tick, hatch_and_die, fly, sip, meet, gather, Replicate::new().near::<Air>(64.0)]
 }
 
 #[system]
@@ -103,6 +103,12 @@ fn fly(mut bees: query!(Bee { @id, mut pos, mut nectar }), scent: Res<Scent>, di
         *pos = pos.map(|at| (at + dice.range(-2.0..2.0)).rem_euclid(SIDE));
         *nectar += f64::from(scent.sample(*pos)).sqrt();
     });
+}
+
+/// Plain columns, so that the loop takes long runs, and is vectorised.
+#[system]
+fn sip(mut bees: query!(Bee { pos, mut nectar })) {
+    bees.for_each(|(pos, nectar)| *nectar = *nectar * 0.99 + f64::from(pos[0]) * 1e-4);
 }
 
 #[system]
