@@ -43,7 +43,7 @@ impl StructOptions {
             } else if option.path.is_ident("alias") {
                 options.aliases.push(option.value()?.parse()?);
             } else if option.path.is_ident("replicate") {
-                options.sharing = Some(RecordSharing::parse(&option)?);
+                options.sharing.get_or_insert_default().add(&option)?;
             } else {
                 return Err(option
                     .error("a struct takes `name = \"..\"`, `alias = \"..\"`, `replicate` and `crate = path`"));
@@ -159,7 +159,7 @@ impl FieldOptions {
             } else if option.path.is_ident("rewrite_ids") {
                 options.rewrites_ids = true;
             } else if option.path.is_ident("replicate") {
-                options.sharing = Some(FieldSharing::parse(&option)?);
+                options.sharing.get_or_insert_default().add(&option)?;
             } else if option.path.is_ident("default") {
                 options.default = Some(match option.input.peek(Token![=]) {
                     true => option.value()?.parse::<syn::Expr>()?.into_token_stream(),

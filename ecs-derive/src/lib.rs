@@ -46,7 +46,7 @@ use crate::record::Role;
 /// |---|---|
 /// | `#[ecs(name = "game.creature")]` | What an `AnyId` and a file know the archetype by. |
 /// | `#[ecs(alias = "OldName")]` | A former name, which a file may still use. |
-/// | `#[ecs(replicate)]` | Clients get its entities, even with no field marked. It takes `always` (wherever they are), `owner` (only to those that own them) and `priority = 1` to `16`. |
+/// | `#[ecs(replicate)]` | Clients get its entities, even with no field marked. It takes `always` (wherever they are), `owner` (only to those that own them) and `priority = 1` to `16`. Without it, they go to whoever gets one of their fields. |
 /// | `#[ecs(crate = path)]` | Where the library is, if not at `::ecs`. |
 #[proc_macro_derive(Archetype, attributes(ecs))]
 pub fn derive_archetype(input: TokenStream) -> TokenStream {

@@ -11,7 +11,7 @@ use crate::tokens::{Library, generated};
 
 const MAX_PRIORITY: u8 = 16;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct RecordSharing {
     pub always: bool,
     pub owner: bool,
@@ -19,12 +19,18 @@ pub struct RecordSharing {
 }
 
 impl RecordSharing {
-    pub fn parse(option: &ParseNestedMeta) -> syn::Result<Self> {
-        let mut sharing = Self { always: false, owner: false, priority: None };
+    /// Adds one more mark.
+    pub fn add(&mut self, option: &ParseNestedMeta) -> syn::Result<()> {
         if option.input.peek(token::Paren) {
-            option.parse_nested_meta(|detail| sharing.read(&detail))?;
+            option.parse_nested_meta(|detail| self.read(&detail))?;
         }
-        Ok(sharing)
+        Ok(())
+    }
+
+    /// Adds the mark of a state's enum. An `owner` on either outweighs an `always`.
+    pub fn inherit(&mut self, outer: &Self) {
+        self.owner |= outer.owner;
+        self.always = (self.always || outer.always) && !self.owner;
     }
 
     fn read(&mut self, detail: &ParseNestedMeta) -> syn::Result<()> {
@@ -37,7 +43,9 @@ impl RecordSharing {
             if !matches!(priority.base10_parse(), Ok(1..=MAX_PRIORITY)) {
                 return Err(detail.error(format!("a priority is from 1 to {MAX_PRIORITY}")));
             }
-            self.priority = Some(priority);
+            if self.priority.replace(priority).is_some() {
+                return Err(detail.error("it has a `priority` already"));
+            }
         } else {
             return Err(
                 detail.error("on a struct, `replicate` takes `always`, `owner` and `priority = n`")
@@ -51,12 +59,16 @@ impl RecordSharing {
         }
     }
 
+    /// What a record with no mark of its own gets from its fields: it goes to whoever gets one.
+    pub fn implied_by<'a>(fields: impl Iterator<Item = &'a FieldSharing>) -> Option<Self> {
+        let owner = fields.map(|field| field.owner).reduce(|all, next| all && next)?;
+        Some(Self { owner, ..Self::default() })
+    }
+
     /// The record's `Wire`, given the tree of its fields.
-    pub fn marker(this: Option<&Self>, library: &Library, fields: &TokenStream) -> TokenStream {
-        let (private, (always, owner)) =
-            (library.private(), this.map_or((false, false), |it| (it.always, it.owner)));
-        let priority: u8 =
-            this.and_then(|it| it.priority.as_ref()?.base10_parse().ok()).unwrap_or(1);
+    pub fn marker(&self, library: &Library, fields: &TokenStream) -> TokenStream {
+        let (private, Self { always, owner, priority }) = (library.private(), self);
+        let priority: u8 = priority.as_ref().and_then(|it| it.base10_parse().ok()).unwrap_or(1);
         quote!(#private::sharing::Replicated<#fields, #always, #owner, #priority>)
     }
 }
@@ -68,14 +80,16 @@ pub struct FieldSharing {
 }
 
 impl FieldSharing {
-    pub fn parse(option: &ParseNestedMeta) -> syn::Result<Self> {
-        let mut sharing = Self::default();
+    /// Adds one more mark.
+    pub fn add(&mut self, option: &ParseNestedMeta) -> syn::Result<()> {
         if option.input.peek(token::Paren) {
             option.parse_nested_meta(|detail| {
                 if detail.path.is_ident("step") {
-                    sharing.step = Some(detail.value()?.parse()?);
+                    if self.step.replace(detail.value()?.parse()?).is_some() {
+                        return Err(detail.error("it has a `step` already"));
+                    }
                 } else if detail.path.is_ident("owner") {
-                    sharing.owner = true;
+                    self.owner = true;
                 } else {
                     return Err(
                         detail.error("on a field, `replicate` takes `step = size` and `owner`")
@@ -84,7 +98,7 @@ impl FieldSharing {
                 Ok(())
             })?;
         }
-        Ok(sharing)
+        Ok(())
     }
 
     /// A leaf of the record's `Wire`.

@@ -16,6 +16,8 @@ struct Fields {
     stepless: f32,
     #[ecs(link, replicate(step = 1))]
     link: Option<Id<Fields>>,
+    #[ecs(replicate(step = 1), replicate(step = 2))]
+    twice: f32,
 }
 
 subscription! {

@@ -239,17 +239,15 @@ fn member(record: &Record, position: usize) -> Member {
 
 /// A marked field is enough to replicate its record.
 fn wire(Record { options, fields, .. }: &Record) -> TokenStream {
-    if options.sharing.is_none() && fields.iter().all(|field| field.options.sharing.is_none()) {
+    let marked = fields.iter().filter_map(|field| field.options.sharing.as_ref());
+    let Some(sharing) = options.sharing.clone().or_else(|| RecordSharing::implied_by(marked))
+    else {
         return quote!(());
-    }
+    };
     let marker = |field: &Field| {
         FieldSharing::marker(&options.library, &field_key(&field.ident), &field.options)
     };
-    RecordSharing::marker(
-        options.sharing.as_ref(),
-        &options.library,
-        &tuple_tree(fields.iter().map(marker)),
-    )
+    sharing.marker(&options.library, &tuple_tree(fields.iter().map(marker)))
 }
 
 fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {

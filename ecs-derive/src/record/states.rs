@@ -39,7 +39,9 @@ pub fn derive(states: &ItemEnum, errors: &mut Errors) -> Option<TokenStream> {
             let declared = declaration(states, variant, |_| true);
             let input = syn::parse2(quote!(#[ecs(crate = #library)] #declared));
             let mut record = Record::new(errors.keep(input)?, Role::Subscription, errors)?;
-            record.options.sharing = record.options.sharing.or(options.sharing.clone());
+            if let Some(outer) = &options.sharing {
+                record.options.sharing.get_or_insert_default().inherit(outer);
+            }
             let path = path(&private, position, variants.len());
             record.state = Some(State { of: ident.clone(), path, key: key.clone() });
             Some(expand::record(&record))
