@@ -68,7 +68,7 @@ fn an_acknowledgement_of_what_was_never_sent_is_refused() {
     let error = pair.server().acknowledge(CLIENT, &lie).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "the message is damaged: it acknowledges a packet that was never made; if the server has started again, it needs a greater epoch"
+        "the message is damaged: it acknowledges a packet that was never made"
     );
     assert_eq!(pair.server().acknowledge(9, &lie).unwrap_err().kind(), ErrorKind::UnknownClient);
 
@@ -83,8 +83,8 @@ fn an_acknowledgement_of_what_was_never_sent_is_refused() {
 #[test]
 fn another_version_is_named() {
     let (mut pair, mut packet) = busy();
-    packet[0] = 2;
+    packet[0] = 1;
     let error = Mirror::apply(&mut pair.screen, &sealed(packet)).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Mismatch);
-    assert_eq!(error.to_string(), "the other side has wire format 2, and this one 1");
+    assert_eq!(error.to_string(), "the other side has wire format 1, and this one 2");
 }

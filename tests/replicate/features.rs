@@ -29,7 +29,7 @@ fn births_deaths_teleports_and_hiding_do_not_wait_for_a_search() {
     assert!(!is_seen(&mut pair));
     put(&mut pair, other, [79.0, 50.0]);
     assert!(is_seen(&mut pair));
-    put(&mut pair, other, [80.5, 50.0]);
+    put(&mut pair, other, [82.0, 50.0]);
     assert!(!is_seen(&mut pair), "it has walked out");
     let me = pair.me;
     put(&mut pair, me, [90.0, 50.0]);
@@ -139,32 +139,23 @@ fn a_clients_systems_see_events_and_only_real_changes() {
 }
 
 #[test]
-fn what_a_client_may_not_know_changes_none_of_its_bytes() {
-    let packets = |secret: u8| {
-        let mut pair = Pair::new(replicate().max_known(2));
-        let sneak = pair.game.spawn_with(player_at([51.0, 50.0]), Stealthy);
-        let (other, far) =
-            (pair.game.spawn(player_at([55.0, 50.0])), pair.game.spawn(player_at([1.0; 2])));
-        pair.game.get_mut(other).unwrap().target.set(if secret == 0 { sneak } else { far });
-        let mut all = Vec::new();
-        for tick in 0..12 {
-            let mark = [tick * secret; 8];
-            (*pair.game.get_mut(sneak).unwrap().name, *pair.game.get_mut(far).unwrap().name) =
-                (mark, mark);
-            (*pair.game.get_mut(other).unwrap().purse, *pair.game.get_mut(pair.me).unwrap().plan) =
-                (mark, mark);
-            if secret * tick % 2 == 1 {
-                pair.game.subscribe(other, Quest { goal: mark });
-                pair.game.spawn(Item { name: mark });
-                pair.game.spawn(Trap { pos: [50.0, 50.5] });
-            }
-            all.push(pair.packet());
-            pair.deliver(all.last().unwrap());
-        }
-        assert_eq!(pair.screen.count::<Player>(), 2);
-        all
+fn one_that_sways_at_the_edge_of_the_radius_or_of_a_full_view_arrives_once() {
+    let arrivals = |step: Replicate<Game>, edge: f32| {
+        let mut pair = Pair::new(step);
+        let swaying = pair.game.spawn(player_at([50.0 + edge - 0.1, 50.0]));
+        pair.game.spawn(Npc { pos: [50.0, 50.0 - edge], ..Npc::default() });
+        let sway = |tick| {
+            let off = if tick / 10 % 2 == 0 { -0.1 } else { 0.1 };
+            put(&mut pair, swaying, [50.0 + edge + off, 50.0]);
+            pair.tick();
+            pair.screen.read_events::<Spawned<Player>>().count()
+        };
+        (0..100).map(sway).sum::<usize>() - 1
     };
-    assert_eq!(packets(0), packets(1));
+    assert_eq!(arrivals(replicate(), RADIUS), 1);
+    assert_eq!(arrivals(replicate().max_known(2), 10.0), 1);
+    assert_eq!(arrivals(replicate().margin(0.0), RADIUS), 5);
+    assert_eq!(arrivals(replicate().margin(0.0).max_known(2), 10.0), 5);
 }
 
 #[test]
@@ -250,49 +241,6 @@ fn replicating_and_observing_leave_the_checksum_alone() {
 }
 
 #[test]
-fn a_server_that_loads_a_save_or_starts_again_resynchronises() {
-    let mut pair = rare_searches();
-    let (me, doomed) = (pair.me, pair.game.spawn(player_at([55.0; 2])));
-    let mut save = Vec::new();
-    pair.game.save(&mut save).unwrap();
-    pair.game.despawn(doomed);
-    pair.game.spawn(Npc { pos: [45.0; 2], ..Npc::default() });
-    *pair.game.get_mut(me).unwrap().hp = 3;
-    pair.ticks(3);
-    let old = pair.packet();
-
-    pair.game.load(&save[..]).unwrap();
-    pair.tick();
-    assert_eq!(
-        (*pair.seen(me).hp, pair.local(doomed).is_some(), pair.screen.count::<Npc>()),
-        (0, true, 0)
-    );
-
-    pair.game.despawn(doomed);
-    *pair.server() = Server::new(2);
-    pair.server().connect(CLIENT).follow(me);
-    pair.tick();
-    assert!(!Mirror::apply(&mut pair.screen, &old).unwrap());
-    assert_eq!((pair.mirror().tick(), pair.screen.count::<Player>()), (Some(1), 1));
-}
-
-#[test]
-fn a_mirror_that_is_reset_or_restored_is_filled_again() {
-    let mut pair = rare_searches();
-    let before = pair.screen.snapshot();
-    *pair.game.get_mut(pair.me).unwrap().hp = 3;
-    pair.ticks(2);
-    pair.screen.restore(&before);
-    pair.ticks(2);
-    assert_eq!((*pair.seen(pair.me).hp, pair.screen.count::<Player>()), (3, 1));
-
-    Mirror::reset(&mut pair.screen);
-    assert_eq!(pair.screen.count::<Player>(), 0);
-    pair.ticks(2);
-    assert_eq!((*pair.seen(pair.me).hp, pair.screen.count::<Player>()), (3, 1));
-}
-
-#[test]
 fn a_clients_grid_follows_its_mirror() {
     world! { struct Radar { archetypes: [Player(enum Mode, Famous, Quest), Npc(Famous), Trap, Item, Guild], resources: {
         map: Map, #[ecs(transient)] mirror: Mirror, #[ecs(replicate)] weather: Weather,
@@ -344,35 +292,39 @@ fn teleports_in_a_crowd_do_not_wait_for_acknowledgements() {
 }
 
 #[test]
-fn a_restored_mirror_keeps_no_ghosts() {
-    let mut pair = rare_searches();
-    let doomed = pair.game.spawn(player_at([55.0; 2]));
-    pair.tick();
-    let before = pair.screen.snapshot();
-    pair.game.despawn(doomed);
-    pair.ticks(2);
-    pair.screen.restore(&before);
-    pair.ticks(2);
-    assert_eq!(pair.screen.count::<Player>(), 1);
+fn a_second_step_in_a_workload_is_refused_before_either_runs() {
+    let twice = [
+        workload![replicate(), replicate().budget(300)],
+        workload![replicate(), workload![replicate().every(2)]],
+    ];
+    for mut tick in twice {
+        let Pair { mut game, .. } = Pair::new(replicate());
+        let error = tick.try_run(&mut game).unwrap_err().to_string();
+        assert!(error.contains("a workload has one `Replicate` step"), "{error}");
+        assert_eq!(game.resource::<Server>().tick(), 0);
+    }
 }
 
 #[test]
-fn a_late_packet_misleads_no_mirror_that_was_reset() {
-    let mut pair = Pair::new(replicate());
-    let first = pair.packet();
-    pair.deliver(&first);
-    pair.game.spawn(player_at([55.0; 2]));
-    pair.ticks(3);
-    Mirror::reset(&mut pair.screen);
-    pair.deliver(&first);
-    pair.ticks(3);
-    assert_eq!(pair.screen.count::<Player>(), 2);
+fn an_archetype_that_no_client_would_get_is_refused() {
+    #[derive(Archetype)]
+    struct Chest {
+        #[ecs(replicate)]
+        pos: [f32; 2],
+    }
+    type Floor = ecs::spatial::grid!(Chest { pos });
+    world! { struct Vault { archetypes: [Chest], resources: { floor: Floor, server: Server } } }
 
-    let (late, me) = (pair.packet(), pair.me);
-    *pair.server() = Server::new(0);
-    pair.server().connect(CLIENT).follow(me);
-    Mirror::reset(&mut pair.screen);
-    assert!(!Mirror::apply(&mut pair.screen, &late).unwrap());
-    pair.tick();
-    assert_eq!(pair.screen.count::<Player>(), 2);
+    let floor = Floor::new(*game(false).resource::<Map>().layout());
+    let mut vault = Vault::new(VaultResources { floor, server: Server::default() });
+    let error = Replicate::new().run(&mut vault).unwrap_err().to_string();
+    assert!(
+        error.starts_with("`Chest` is replicated, but no client would ever get one"),
+        "{error}"
+    );
+    Replicate::new().near::<Floor>(5.0).run(&mut vault).unwrap();
+
+    let chest = vault.spawn(Chest { pos: [0.0; 2] });
+    vault.resource_mut::<Server>().connect(CLIENT).own(chest);
+    Replicate::new().run(&mut vault).unwrap();
 }

@@ -1,5 +1,7 @@
 //! A game that uses every way of marking, with a client world that lists things differently.
 
+use std::collections::HashMap;
+
 use ecs::family;
 use ecs::prelude::*;
 use ecs::replicate::{Mirror, Replicate, Server};
@@ -9,9 +11,29 @@ use serde::{Deserialize, Serialize};
 pub const STEP: f32 = 0.0625;
 pub const SIDE: f32 = 100.0;
 pub const RADIUS: f32 = 30.0;
+/// With the default margin.
+pub const OUTER_RADIUS: f32 = RADIUS * 17.0 / 16.0;
 
 /// Bytes that can be looked for in a packet.
 pub type Mark = [u8; 8];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Grip {
+    #[default]
+    Loose,
+    #[serde(skip)]
+    Unsendable,
+    Firm,
+    Desperate,
+}
+
+/// It has what a format can get wrong if it goes by positions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Gear {
+    #[serde(default, skip_serializing_if = "HashMap::is_empty")]
+    pub pouch: HashMap<u8, u8>,
+    pub grip: Grip,
+}
 
 #[derive(Archetype, Clone, Default)]
 #[ecs(replicate(priority = 4))]
@@ -23,7 +45,12 @@ pub struct Player {
     #[ecs(replicate)]
     pub name: Mark,
     #[ecs(replicate(owner))]
+    #[ecs(replicate)]
     pub purse: Mark,
+    #[ecs(replicate)]
+    pub gear: Gear,
+    #[ecs(replicate)]
+    pub friends: Vec<Body>,
     #[ecs(link(index), replicate)]
     pub target: Option<Body>,
     #[ecs(replicate, stable)]
@@ -76,8 +103,7 @@ subscription! {
     #[ecs(replicate(always))]
     pub struct Famous;
 
-    #[ecs(replicate(owner))]
-    pub struct Quest { #[ecs(replicate)] pub goal: Mark }
+    pub struct Quest { #[ecs(replicate(owner))] pub goal: Mark }
 
     pub struct Stealthy;
 }
@@ -182,6 +208,13 @@ impl Pair {
 
     pub fn ticks(&mut self, count: usize) {
         (0..count).for_each(|_| _ = self.tick());
+    }
+
+    /// Another run of the server, in which the client has the same entity.
+    pub fn restart(&mut self, epoch: u32) {
+        let me = self.me;
+        *self.server() = Server::new(epoch);
+        self.server().connect(CLIENT).follow(me).own(me);
     }
 
     pub fn local<A: Archetype>(&self, servers: Id<A>) -> Option<Id<A>> {

@@ -6,6 +6,7 @@ use ecs::sim::Dice;
 use ecs::spatial::{Grid, GridLayout, grid};
 
 use crate::game::*;
+use crate::network::Link;
 
 #[derive(Archetype)]
 struct Walker {
@@ -126,6 +127,48 @@ fn more_owned_than_fit_take_turns_with_the_rest() {
 }
 
 #[test]
+fn an_avatar_goes_before_all_else_that_is_owned() {
+    let ((mut country, mut step, ids), mut window) = (country(400), window());
+    let client = country.resource_mut::<Server>().connect(1).follow(ids[250]);
+    ids.iter().for_each(|&id| _ = client.own(id));
+    for tick in 1..30 {
+        walk(&mut country);
+        step.run(&mut country).unwrap();
+        exchange(&mut country, 1, &mut window);
+        let mirror = window.resource::<Mirror>();
+        assert_eq!(mirror.updated_at(mirror.local_id(ids[250]).unwrap()), Some(tick));
+    }
+}
+
+#[test]
+fn an_avatars_small_fields_overtake_its_large_one() {
+    let (mut pair, mut link) = (Pair::new(replicate()), Link::perfect(2));
+    let me = pair.me;
+    link.ticks(&mut pair, 8);
+    for tick in 0..120 {
+        let mut row = pair.game.get_mut(me).unwrap();
+        *row.hp = tick + 2;
+        if tick % 40 == 0 {
+            *row.diary = vec![tick as u8; 20_000];
+        }
+        link.tick(&mut pair);
+        assert_eq!(*pair.seen(me).hp, if tick < 2 { 0 } else { tick });
+    }
+    assert!(**pair.seen(me).diary == vec![80; 20_000]);
+}
+
+#[test]
+fn a_large_avatar_does_not_wait_for_another_large_entity() {
+    let mut pair = Pair::new(replicate());
+    pair.game.spawn(Player { diary: vec![1; 200_000], ..player_at([55.0; 2]) });
+    pair.ticks(5);
+    let reborn = pair.game.spawn(Player { diary: vec![2; 2000], ..player_at([50.0; 2]) });
+    pair.server().client_mut(CLIENT).unwrap().follow(reborn).own(reborn);
+    pair.ticks(3);
+    assert_eq!(pair.seen(reborn).diary.len(), 2000);
+}
+
+#[test]
 fn a_large_value_arrives_whole_beside_the_small_ones() {
     let mut pair = Pair::new(replicate());
     let diary: Vec<u8> = (0..255 << 10).map(|nth: u32| (nth % 251) as u8).collect();
@@ -178,6 +221,20 @@ fn too_many_that_are_always_relevant_are_an_error() {
         error.kind() == ErrorKind::Limit
             && error.to_string().starts_with("client 1 has more than 16384")
     );
+}
+
+#[test]
+fn only_what_a_client_may_see_counts_against_that_limit_and_only_once() {
+    let is_stealthy = |game: &Game, _, id: AnyId| {
+        id.downcast::<Guild>().is_some_and(|id| *game.get(id).unwrap().name == [1; 8])
+    };
+    let mut pair = Pair::new(replicate().hide(is_stealthy));
+    pair.game.spawn_batch((0..17_000).map(|_| Guild { name: [1; 8], leader: None }));
+    let shown = pair.game.spawn_batch((0..9_000).map(|_| Guild { name: [0; 8], leader: None }));
+    let client = pair.server().client_mut(CLIENT).unwrap();
+    shown[..8_900].iter().for_each(|&id| _ = client.own(id));
+    pair.tick();
+    assert_eq!(pair.server().view(CLIENT).count(), 9_001);
 }
 
 #[test]

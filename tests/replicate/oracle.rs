@@ -15,7 +15,9 @@ pub struct Facts {
     pub name: Mark,
     pub purse: Mark,
     pub diary: Vec<u8>,
+    pub gear: Gear,
     pub link: Option<AnyId>,
+    pub friends: Vec<Option<AnyId>>,
     pub mode: Option<Mode>,
     pub is_famous: bool,
     pub quest: Option<Mark>,
@@ -34,6 +36,8 @@ macro_rules! census {
                 name: *row.name,
                 purse: *row.purse,
                 diary: row.diary.to_vec(),
+                gear: row.gear.clone(),
+                friends: row.friends.iter().map(|&it| Some(it.into())).collect(),
                 link: row.target.map(AnyId::from),
                 mode: $world.state_of(id),
                 is_famous: $world.is_subscribed::<Famous>(id),
@@ -63,10 +67,12 @@ pub fn of_server(game: &Game) -> Census {
 /// Under the server's ids.
 pub fn of_mirror(screen: &Screen) -> Census {
     let servers = |id| screen.resource::<Mirror>().server_id(id).expect("it came from the server");
-    census!(screen)
-        .into_iter()
-        .map(|(id, facts)| (servers(id), Facts { link: facts.link.map(servers), ..facts }))
-        .collect()
+    let translated = |facts: Facts| {
+        let friend = |id: &Option<AnyId>| id.filter(|&id| screen.contains(id)).map(servers);
+        let friends = facts.friends.iter().map(friend).collect();
+        Facts { link: facts.link.map(servers), friends, ..facts }
+    };
+    census!(screen).into_iter().map(|(id, facts)| (servers(id), translated(facts))).collect()
 }
 
 impl Facts {
@@ -78,6 +84,7 @@ impl Facts {
             purse: if is_owned { self.purse } else { Mark::default() },
             quest: self.quest.filter(|_| is_owned),
             link: self.link.filter(|&target| has(target)),
+            friends: self.friends.iter().map(|it| it.filter(|&target| has(target))).collect(),
             mode: self.mode.map(|mode| match mode {
                 Mode::Chasing { since, .. } => Mode::Chasing { since, patience: 7 },
                 Mode::Idle => mode,
@@ -87,33 +94,46 @@ impl Facts {
     }
 }
 
+/// An entity that a client owns or follows, and how many restores and loads came before that.
+pub type Grant = (AnyId, u32);
+
 /// Where one client looks from, and what it owns.
 #[derive(Clone, Default)]
 pub struct Outlook {
     pub client: u64,
     pub centre: Option<[f32; 2]>,
-    pub owned: BTreeSet<AnyId>,
+    pub follows: Option<Grant>,
+    pub owned: BTreeMap<AnyId, u32>,
 }
 
 impl Outlook {
-    /// What it knows wherever that is, and what is within the radius, nearest first.
-    pub fn candidates(
-        &self,
-        game: &Game,
-        all: &Census,
-        radius: f32,
-    ) -> (BTreeSet<AnyId>, Vec<AnyId>) {
-        let is_shown = |id: AnyId| self.owned.contains(&id) || !is_hidden(game, self.client, id);
-        let is_pinned = |id: AnyId| {
-            self.owned.contains(&id) || id.downcast::<Guild>().is_some() || all[&id].is_famous
-        };
-        let distance_sq = |id: AnyId| {
+    /// What it knows wherever that is, and the distance of all that it may know otherwise.
+    pub fn candidates(&self, game: &Game, all: &Census) -> (BTreeSet<AnyId>, BTreeMap<AnyId, f32>) {
+        let owns = |id| self.owned.contains_key(&id);
+        let is_pinned = |id| owns(id) || id.downcast::<Guild>().is_some() || all[&id].is_famous;
+        let distance = |id: AnyId| {
             let [x, y] = game.resource::<Map>().layout().offset(self.centre?, all[&id].pos?);
-            Some(x * x + y * y).filter(|&it| it <= radius * radius)
+            Some((id, x.hypot(y))).filter(|it| it.1 <= OUTER_RADIUS * 1.001)
         };
-        let shown = || all.keys().copied().filter(|&id| is_shown(id));
-        let mut near: Vec<_> = shown().filter_map(|id| Some((distance_sq(id)?, id))).collect();
-        near.sort_by(|a, b| a.partial_cmp(b).unwrap());
-        (shown().filter(|&id| is_pinned(id)).collect(), near.into_iter().map(|it| it.1).collect())
+        let shown =
+            || all.keys().copied().filter(|&id| owns(id) || !is_hidden(game, self.client, id));
+        (shown().filter(|&id| is_pinned(id)).collect(), shown().filter_map(distance).collect())
+    }
+
+    /// A view at rest lacks nothing within the radius, unless it is full of entities that are no
+    /// more than the margin's share farther.
+    pub fn check_view(&self, game: &Game, all: &Census, view: &BTreeSet<AnyId>, max_known: usize) {
+        let (pinned, near) = self.candidates(game, all);
+        assert!(pinned.is_subset(view));
+        let lacking = near.iter().filter(|it| !view.contains(it.0)).map(|it| *it.1);
+        let nearest = lacking.fold(f32::INFINITY, f32::min);
+        if nearest < RADIUS * 0.999 {
+            let limit = nearest * OUTER_RADIUS / RADIUS * 1.001;
+            assert!(view.difference(&pinned).all(|id| near[id] <= limit));
+            assert!(
+                view.iter().filter(|id| near.get(id).is_some_and(|&it| it <= limit)).count()
+                    >= max_known
+            );
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Which schemas go together, which types can be sent, and the bytes of version 1.
+//! Which schemas go together, which types can be sent, and the bytes of version 2.
 
 use std::collections::BTreeMap;
 
@@ -74,7 +74,20 @@ pub struct Named<T> {
     content: T,
 }
 
+#[derive(Archetype)]
+pub struct Cat {}
+
+ecs::family! { pub enum Animal { Cat } }
+
 schemas! {
+    picky_pair { #[ecs(replicate)] it: (Picky, u8) }
+    picky_pair_otherwise { #[ecs(replicate)] it: (Picky, String) }
+    lenient { #[ecs(replicate)] pub it: Option<u8> }
+    strict { #[ecs(replicate)] it: Option<std::num::NonZeroU8> }
+    family_pair { #[ecs(replicate)] it: Option<(Animal, u8)> }
+    family_pair_otherwise { #[ecs(replicate)] it: Option<(Animal, String)> }
+    id { #[ecs(replicate)] it: Option<Id<Unit>> }
+    id_otherwise { #[ecs(replicate)] it: Option<Id<Cat>> }
     named { #[ecs(replicate)] it: Named<u32> }
     named_otherwise { #[ecs(replicate)] it: Named<i32> }
     named_recursive { #[ecs(replicate)] it: Named<Tree> }
@@ -120,7 +133,22 @@ fn another_schema_is_refused_with_where_to_look() {
             "`Unit.it`",
         ),
     ];
-    for (result, suspect) in refusals {
+    let less_plain = [
+        Mirror::apply(
+            &mut strict::both(),
+            &lenient::packet(lenient::Unit { it: Some(0) }).unwrap(),
+        ),
+        Mirror::apply(
+            &mut picky_pair_otherwise::both(),
+            &picky_pair::packet(Default::default()).unwrap(),
+        ),
+        Mirror::apply(
+            &mut family_pair_otherwise::both(),
+            &family_pair::packet(Default::default()).unwrap(),
+        ),
+        Mirror::apply(&mut id_otherwise::both(), &id::packet(Default::default()).unwrap()),
+    ];
+    for (result, suspect) in refusals.into_iter().chain(less_plain.map(|it| (it, "`Unit.it`"))) {
         let error = result.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Mismatch);
         assert!(error.to_string().contains(&format!("look at {suspect}")), "{error}");
@@ -158,16 +186,16 @@ fn a_type_that_cannot_be_decoded_safely_is_refused_at_once() {
 
 /// Programs of different releases must go on understanding each other, or the version must rise.
 #[test]
-fn version_1_has_these_bytes() {
+fn version_2_has_these_bytes() {
     let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
     let mut world = base::both();
     Mirror::apply(&mut world, &sample()).unwrap();
     assert_eq!(
         hex(&sample()),
-        "0101000000010000c0157a878a925e4a0000000000009f000000000019eb0087000100000107c7f004ac0201010104010161010e752719"
+        "0201000000010000c2441edc2ed41d3000000000000073000000000019eb0087000100000107c7f004ac020201010401016101346ba7a7"
     );
     assert_eq!(
         hex(&world.resource::<Mirror>().acknowledgement().unwrap()),
-        "8101000000010000010000000000000000ab3873d6"
+        "820100000001000001000000000000000000b73b5679"
     );
 }

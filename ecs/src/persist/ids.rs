@@ -10,7 +10,11 @@ use super::codec::{ARCHETYPE_HASH, Fault, is_encoder};
 use crate::family::Family;
 use crate::id::RawId;
 use crate::label::{short_name, without_paths};
+use crate::table::NONE;
 use crate::{AnyId, Id};
+
+/// The archetype of an `AnyId` that names nothing, and that every family accepts.
+pub(crate) const NO_ARCHETYPE: u64 = 0;
 
 /// A binary format is told what the number is. Some text formats would refuse such a name.
 #[inline]
@@ -133,7 +137,11 @@ impl<'de> Deserialize<'de> for AnyId {
 /// A family is saved as an `AnyId`, which depends neither on its other members nor on their order.
 #[doc(hidden)]
 pub fn read_family<'de, F: Family, D: Deserializer<'de>>(deserializer: D) -> Result<F, D::Error> {
-    AnyId::deserialize(deserializer)?.in_family().ok_or_else(|| {
+    let id = AnyId::deserialize(deserializer)?;
+    if id.archetype == NO_ARCHETYPE {
+        return Ok(F::join(0, RawId { index: NONE, ..id.raw }));
+    }
+    id.in_family().ok_or_else(|| {
         D::Error::custom(format_args!(
             "an id is of an archetype that is not in the family `{}`",
             short_name::<F>()

@@ -64,9 +64,13 @@ mod write;
 pub use api::Persist;
 #[cfg(feature = "record")]
 pub(crate) use atomic::sync_folder;
-#[cfg(feature = "record")]
+#[cfg(any(feature = "record", feature = "replicate"))]
 pub(crate) use codec::ARCHETYPE_HASH;
+#[cfg(feature = "replicate")]
+pub(crate) use codec::is_hash_iterator;
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "replicate")]
+pub(crate) use ids::NO_ARCHETYPE;
 #[doc(hidden)]
 pub use ids::read_family;
 pub use migration::Migration;

@@ -5,48 +5,68 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::de::value::{Error, StrDeserializer, U32Deserializer, U64Deserializer};
+use serde::de::value::{Error, StrDeserializer, U64Deserializer};
 use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
     VariantAccess, Visitor,
 };
 
 use super::codec::ARCHETYPE_HASH;
+use super::ids::NO_ARCHETYPE;
 
 const MAX_DEPTH: usize = 64;
 
-/// A line for each number or text in a `T`, with the way to it. The samples that it makes on the way
-/// have every variant between them, and something in each option and collection.
-pub(crate) fn trace<T: DeserializeOwned>(sample: impl FnMut(T)) -> Result<String, &'static str> {
-    run(Trace::default(), sample)
+pub(crate) type Names = &'static [&'static str];
+
+/// What has fields or variants, by the names that serde has for it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Holder {
+    Struct(&'static str),
+    Enum(&'static str),
+    Variant(&'static str, &'static str),
+}
+
+#[derive(Default)]
+pub(crate) struct Shape {
+    /// One for each number or text, with the way to it.
+    pub(crate) lines: BTreeSet<String>,
+    /// The way to each newtype, and its name.
+    pub(crate) newtypes: BTreeSet<(String, &'static str)>,
+    /// The names that each reads, with their aliases.
+    pub(crate) holders: BTreeSet<(Holder, Names)>,
+    /// Whether a value rejected its sample, and so hid what follows it.
+    pub(crate) is_partial: bool,
+}
+
+/// The samples that it makes on the way have every variant between them, and something in each
+/// option and collection.
+pub(crate) fn trace<T: DeserializeOwned>(sample: impl FnMut(T)) -> Result<Shape, &'static str> {
+    run(NO_ARCHETYPE, sample)
 }
 
 /// Makes the samples of [`trace`], with this archetype's tag in each `AnyId` and each family's id.
 #[cfg(feature = "record")]
 pub(crate) fn sample_with_ids_of<T: DeserializeOwned>(tag: u64, sample: impl FnMut(T)) {
-    _ = run(Trace { tag: Some(tag), ..Trace::default() }, sample);
+    _ = run(tag, sample);
 }
 
-fn run<T: DeserializeOwned>(
-    mut trace: Trace,
-    mut sample: impl FnMut(T),
-) -> Result<String, &'static str> {
+fn run<T: DeserializeOwned>(tag: u64, mut sample: impl FnMut(T)) -> Result<Shape, &'static str> {
+    let mut trace = Trace { tag, ..Trace::default() };
     loop {
         trace.has_more = false;
-
         T::deserialize(&mut trace).into_iter().for_each(&mut sample);
         if let Some(refusal) = trace.refusal {
             return Err(refusal);
         }
         if !trace.has_more {
-            return Ok(Vec::from_iter(trace.lines).join("\n"));
+            return Ok(trace.shape);
         }
     }
 }
 
 #[derive(Default)]
 struct Trace {
-    lines: BTreeSet<String>,
+    shape: Shape,
     path: Vec<String>,
     /// For the enum at each path: how many of its variants are finished.
     variants: BTreeMap<Vec<String>, usize>,
@@ -58,12 +78,12 @@ struct Trace {
     bytes: usize,
     refusal: Option<&'static str>,
     /// What to give as the tag of an id's archetype.
-    tag: Option<u64>,
+    tag: u64,
 }
 
 impl Trace {
     fn note(&mut self, what: &str) {
-        self.lines.insert(format!("{}: {what}", self.path.join("/")));
+        self.shape.lines.insert(format!("{}: {what}", self.path.join("/")));
         self.bytes += 1;
     }
 
@@ -100,6 +120,32 @@ impl Trace {
             return self.refuse("it has a collection of items that hold nothing");
         }
         Ok(value)
+    }
+
+    /// Once a field has rejected its sample, later passes go on from the next, as a map can.
+    fn fields<'de, V: Visitor<'de>>(
+        &mut self,
+        holder: Holder,
+        names: Names,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.shape.holders.insert((holder, names));
+        if !names.is_empty() {
+            self.note(&format!("all of {names:?}"));
+        }
+        let first = self.rejected.get(&self.path).copied().unwrap_or(0);
+        let before = std::mem::take(&mut self.has_more);
+        let mut items = Items { trace: self, names, next: first, len: names.len() };
+        let value =
+            if first == 0 { visitor.visit_seq(&mut items) } else { visitor.visit_map(&mut items) };
+        let (is_stuck, next) = (items.next == first, items.next.max(first + 1));
+        self.shape.is_partial |= is_stuck && value.is_err();
+        if value.is_err() && !self.has_more && next < names.len() {
+            self.rejected.insert(self.path.clone(), next);
+            self.has_more = true;
+        }
+        self.has_more |= before;
+        value
     }
 }
 
@@ -168,11 +214,12 @@ impl<'de> Deserializer<'de> for &mut Trace {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        name: &str,
+        name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        if let Some(tag) = self.tag.filter(|_| name == ARCHETYPE_HASH) {
-            return visitor.visit_newtype_struct(U64Deserializer::new(tag));
+        self.shape.newtypes.insert((self.path.join("/"), name));
+        if name == ARCHETYPE_HASH {
+            return visitor.visit_newtype_struct(U64Deserializer::new(self.tag));
         }
         self.within("0".to_owned(), |trace| visitor.visit_newtype_struct(trace))
     }
@@ -200,39 +247,30 @@ impl<'de> Deserializer<'de> for &mut Trace {
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        _: &str,
-        names: &'static [&'static str],
+        name: &'static str,
+        names: Names,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        // Once a field has rejected its sample, later passes go on from the next, as a map can.
-        let first = self.rejected.get(&self.path).copied().unwrap_or(0);
-        let before = std::mem::take(&mut self.has_more);
-        let mut items = Items { trace: self, names, next: first, len: names.len() };
-        let value =
-            if first == 0 { visitor.visit_seq(&mut items) } else { visitor.visit_map(&mut items) };
-        let next = items.next.max(first + 1);
-        if value.is_err() && !self.has_more && next < names.len() {
-            self.rejected.insert(self.path.clone(), next);
-            self.has_more = true;
-        }
-        self.has_more |= before;
-        value
+        self.fields(Holder::Struct(name), names, visitor)
     }
 
     /// Each pass takes one variant, and goes on to the next once that has none left inside it.
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &str,
-        names: &'static [&'static str],
+        name: &'static str,
+        names: Names,
         visitor: V,
     ) -> Result<V::Value, Error> {
+        self.shape.holders.insert((Holder::Enum(name), names));
         self.note(&format!("one of {names:?}"));
         let finished = self.variants.get(&self.path).copied().unwrap_or(0);
-        // Aliases are among the names, so the last may be no variant. Later passes take the first.
+        // Once all are finished, later passes take the first.
         let nth = if finished < names.len() { finished } else { 0 };
         let before = std::mem::take(&mut self.has_more);
-        let value =
-            self.within(format!("variant {nth}"), |trace| visitor.visit_enum(Variant(trace, nth)));
+        let variant = names.get(nth).copied().unwrap_or_default();
+        let value = self.within(format!("variant {nth}"), |trace| {
+            visitor.visit_enum(Variant { trace, name, variant })
+        });
         if !self.has_more && finished < names.len() {
             self.variants.insert(self.path.clone(), finished + 1);
             self.has_more = finished + 1 < names.len() || value.is_err();
@@ -244,7 +282,7 @@ impl<'de> Deserializer<'de> for &mut Trace {
 
 struct Items<'a> {
     trace: &'a mut Trace,
-    names: &'static [&'static str],
+    names: Names,
     next: usize,
     len: usize,
 }
@@ -276,18 +314,25 @@ impl<'de> MapAccess<'de> for Items<'_> {
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
         let step = format!("{}{}", self.next, self.names.get(self.next).unwrap_or(&""));
         self.next += 1;
-        self.trace.within(step, |trace| seed.deserialize(trace))
+        let value = self.trace.within(step, |trace| seed.deserialize(trace));
+        self.trace.shape.is_partial |=
+            value.is_err() && self.names.is_empty() && self.next < self.len;
+        value
     }
 }
 
-struct Variant<'a>(&'a mut Trace, usize);
+struct Variant<'a> {
+    trace: &'a mut Trace,
+    name: &'static str,
+    variant: &'static str,
+}
 
 impl<'de> EnumAccess<'de> for Variant<'_> {
     type Error = Error;
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Error> {
-        Ok((seed.deserialize(U32Deserializer::new(self.1 as u32))?, self))
+        Ok((seed.deserialize(StrDeserializer::new(self.variant))?, self))
     }
 }
 
@@ -299,18 +344,14 @@ impl<'de> VariantAccess<'de> for Variant<'_> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        seed.deserialize(self.0)
+        seed.deserialize(self.trace)
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
-        self.0.deserialize_tuple(len, visitor)
+        self.trace.deserialize_tuple(len, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        names: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        self.0.deserialize_struct("", names, visitor)
+    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
+        self.trace.fields(Holder::Variant(self.name, self.variant), names, visitor)
     }
 }

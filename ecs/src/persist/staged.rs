@@ -99,6 +99,7 @@ impl Staged {
             old.push((entry.format.replace)(&mut state.store, values, marks));
         }
         state.cursors.load(self.cursors);
+        state.mend_id_holders();
         state.rewind_observers();
         state.mend_rosters(false);
 

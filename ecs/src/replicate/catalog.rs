@@ -1,8 +1,8 @@
 //! From a world's marked types to its schema, and to the functions that read its values.
 
-use super::schema::{Form, Kind, Measure, Part, Schema};
-use super::values::{Codec, Fault};
-use super::{Error, ErrorKind};
+use super::Error;
+use super::schema::{Form, Kind, Part, Schema};
+use super::values::{Codec, Encoded, Fault, Format};
 use crate::label::TypeLabel;
 use crate::persist::SavedKind;
 use crate::table::sharing::{Exact, Linked, Marked, Replicated, Withheld};
@@ -11,7 +11,7 @@ use crate::world::{
     ColumnIn, FieldOf, Inventory, Layout, Own, Parts, PayloadOf, RecordEntry, Registry, ResourceOf,
     State,
 };
-use crate::{Archetype, HasArchetype, HasResource, HasSubscription, Subscription};
+use crate::{AnyId, Archetype, HasArchetype, HasResource, HasSubscription, Subscription};
 
 /// The bound for "all that this world marks `#[ecs(replicate)]` can be sent".
 pub trait CanServe: Inventory {
@@ -28,8 +28,13 @@ where
     }
 }
 
-/// Writes the value in a slot to an empty buffer. A link is its target's table and id, if it has one.
-pub(super) type Encode<W> = fn(&State<W>, usize, &mut Vec<u8>) -> Result<(), Fault>;
+/// [`Codec::encode`] and [`Codec::check`] for the value in a slot. A link has no bytes, and one id.
+pub struct Reading<W: Layout> {
+    pub(super) encode: fn(&State<W>, usize, &Format, &mut Encoded) -> Result<(), Fault>,
+    pub(super) check: Option<Check<W>>,
+}
+
+type Check<W> = fn(&State<W>, usize, &Format, &Encoded, &mut Encoded) -> Result<(), Fault>;
 
 /// Something for each part that is a field or a resource, by its kind, subscription and key.
 pub(super) type Addressed<T> = Vec<((usize, Option<usize>, Option<u64>), T)>;
@@ -37,8 +42,9 @@ pub(super) type Addressed<T> = Vec<((usize, Option<usize>, Option<u64>), T)>;
 /// The same by kind and part.
 pub(super) type ByPart<T> = Vec<Vec<Option<T>>>;
 
-pub(super) fn by_part<T: Clone>(schema: &Schema, all: Addressed<T>) -> ByPart<T> {
-    let mut parts: Vec<_> = schema.kinds.iter().map(|kind| vec![None; kind.parts.len()]).collect();
+pub(super) fn by_part<T>(schema: &Schema, all: Addressed<T>) -> ByPart<T> {
+    let empty = |kind: &Kind| Vec::from_iter(kind.parts.iter().map(|_| None));
+    let mut parts: Vec<_> = schema.kinds.iter().map(empty).collect();
     for ((kind, under, key), value) in all {
         if let Some(part) = schema.kinds[kind].part(under, key) {
             parts[kind][part] = Some(value);
@@ -49,7 +55,7 @@ pub(super) fn by_part<T: Clone>(schema: &Schema, all: Addressed<T>) -> ByPart<T>
 
 pub(super) struct Catalog<W: Layout> {
     pub(super) schema: Schema,
-    pub(super) encoders: ByPart<Encode<W>>,
+    pub(super) readings: ByPart<Reading<W>>,
 }
 
 impl<W: CanServe> Catalog<W> {
@@ -60,20 +66,21 @@ impl<W: CanServe> Catalog<W> {
             ..Kind::default()
         };
         let kinds = registry.tables.iter().map(|table| kind(&table.record, table.tag)).collect();
-        let (record, encoders, error) = Default::default();
-        let mut listing = Listing { registry, kinds, record, encoders, error };
+        let paths = registry.tables.iter().map(|it| ((it.record.label.full_name)(), it.tag));
+        let (archetypes, record, readings) = (paths.collect(), Current::default(), Vec::new());
+        let mut listing = Listing { registry, archetypes, kinds, record, readings };
         W::list(&mut listing);
-        let schema = listing.error.map_or(Schema::new(listing.kinds), Err)?;
-        Ok(Self { encoders: by_part(&schema, listing.encoders), schema })
+        let schema = Schema::new(listing.kinds)?;
+        Ok(Self { readings: by_part(&schema, listing.readings), schema })
     }
 }
 
 pub struct Listing<'a, W: Layout> {
     registry: &'a Registry<W>,
+    archetypes: Vec<(&'static str, u64)>,
     kinds: Vec<Kind>,
     record: Current,
-    encoders: Addressed<Encode<W>>,
-    error: Option<Error>,
+    readings: Addressed<Reading<W>>,
 }
 
 /// Whose fields are being listed.
@@ -86,32 +93,20 @@ struct Current {
 }
 
 impl<W: Layout> Listing<'_, W> {
-    fn add(
-        &mut self,
-        field: Option<(&str, u64)>,
-        is_private: bool,
-        form: Form,
-        shape: Result<String, &str>,
-    ) {
+    fn add(&mut self, field: Option<(&str, u64)>, is_private: bool, form: Form, format: Format) {
         let Current { kind, under, ref name, .. } = self.record;
         let name = field.map_or(name.clone(), |(field, _)| format!("{name}.{field}"));
-        let shape = shape.unwrap_or_else(|why| {
-            let message = format_args!("`{name}` cannot be replicated: {why}");
-            self.error.get_or_insert(Error::new(ErrorKind::Unsupported, message));
-            String::new()
-        });
         let (key, is_private) = (field.map(|it| it.1), is_private || self.record.is_private);
-        self.kinds[kind].parts.push(Part { name, under, key, is_private, form, shape });
+        self.kinds[kind].parts.push(Part { name, under, key, is_private, form, format });
     }
 
-    fn add_encoder(&mut self, key: Option<u64>, encode: Encode<W>) {
-        self.encoders.push(((self.record.kind, self.record.under, key), encode));
+    fn add_reading(&mut self, key: Option<u64>, reading: Reading<W>) {
+        self.readings.push(((self.record.kind, self.record.under, key), reading));
     }
 }
 
 fn form<C: Codec<T>, T>() -> Form {
-    let measure: Measure = |bytes| Some(C::decode(bytes)?.1);
-    if C::IS_STEPPED { Form::Stepped(measure) } else { Form::Exact(measure) }
+    if C::IS_STEPPED { Form::Stepped(C::measure) } else { Form::Exact(C::measure) }
 }
 
 /// The [`Record::Wire`](table::Record::Wire) of the record `R` with the owner `O`, or some of its fields.
@@ -144,7 +139,7 @@ impl<W: Layout, O, R, T: Lists<W, O, R>, const ALWAYS: bool, const OWNER: bool, 
             Some(position) => {
                 kind.beacons.extend(ALWAYS.then_some(position));
                 listing.record.is_private = OWNER;
-                listing.add(None, false, Form::Membership, Ok("subscription".to_owned()));
+                listing.add(None, false, Form::Membership, Format::plain("subscription"));
             }
         }
         T::list(listing);
@@ -157,22 +152,22 @@ where
     C: Sends<W, FieldOf<O, KEY, R::Kind>>,
 {
     fn list(listing: &mut Listing<W>) {
-        if let Some((form, shape, encode)) = C::sending(listing.registry) {
-            listing.add(Some((R::INFO.name, KEY)), OWNER, form, shape);
-            listing.add_encoder(Some(KEY), encode);
+        if let Some((form, format, reading)) = C::sending(listing) {
+            listing.add(Some((R::INFO.name, KEY)), OWNER, form, format);
+            listing.add_reading(Some(KEY), reading);
         }
     }
 }
 
-type Sending<W> = (Form, Result<String, &'static str>, Encode<W>);
+type Sending<W> = (Form, Format, Reading<W>);
 
 /// How the column `F` is sent, if it is.
 pub trait Sends<W: Layout, F> {
-    fn sending(registry: &Registry<W>) -> Option<Sending<W>>;
+    fn sending(listing: &Listing<W>) -> Option<Sending<W>>;
 }
 
 impl<W: Layout, F> Sends<W, F> for Withheld {
-    fn sending(_: &Registry<W>) -> Option<Sending<W>> {
+    fn sending(_: &Listing<W>) -> Option<Sending<W>> {
         None
     }
 }
@@ -183,11 +178,19 @@ macro_rules! by_value {
         where
             Self: Codec<<F::Kind as SavedKind>::Wire>,
         {
-            fn sending(_: &Registry<W>) -> Option<Sending<W>> {
-                Some((form::<Self, <F::Kind as SavedKind>::Wire>(), Self::shape(), |state, slot, out| {
+            fn sending(listing: &Listing<W>) -> Option<Sending<W>> {
+                let check: Check<W> = |state, slot, format, sent, echo| {
                     let column = F::column(&state.store).read(&state.tables);
-                    Self::encode(F::Kind::wire(column.stored(slot)), out)
-                }))
+                    Self::check(F::Kind::wire(column.stored(slot)), format, sent, echo)
+                };
+                let reading = Reading {
+                    encode: |state, slot, format, out| {
+                        let column = F::column(&state.store).read(&state.tables);
+                        Self::encode(F::Kind::wire(column.stored(slot)), format, out)
+                    },
+                    check: (!Self::IS_STEPPED).then_some(check),
+                };
+                Some((form::<Self, <F::Kind as SavedKind>::Wire>(), Self::format(&listing.archetypes), reading))
             }
         }
     )*};
@@ -198,20 +201,18 @@ by_value!([] Exact, [const STEP: u64] table::sharing::Stepped<STEP>);
 impl<W: Layout, F: ColumnIn<W, Kind = Link<V, WATCHED>>, V: LinkValue, const WATCHED: bool>
     Sends<W, F> for Linked
 {
-    fn sending(registry: &Registry<W>) -> Option<Sending<W>> {
+    fn sending(Listing { registry, .. }: &Listing<W>) -> Option<Sending<W>> {
         let columns = &registry.columns
             [registry.columns_of(<F::Table as table::Record>::LABEL, F::SUBSCRIPTION)];
         let targets = columns.iter().find(|column| column.info.name == F::INFO.name)?.at.targets;
-        Some((Form::Link(targets), Ok("link".to_owned()), |state, slot, out| {
+        let encode = |state: &State<W>, slot, _: &Format, out: &mut Encoded| {
             let column = F::column(&state.store);
-            if let Some((member, id)) =
-                column.read(&state.tables).show(slot).into_id().map(V::Id::parts)
-            {
-                let table = column.binding.targets[member] as u128;
-                out.extend((table << 64 | u128::from(id.to_bits())).to_le_bytes());
-            }
+            let target = column.read(&state.tables).show(slot).into_id().map(V::Id::parts);
+            let tag = |member: usize| state.registry.tables[column.binding.targets[member]].tag;
+            out.ids.push(target.map(|(member, raw)| AnyId { archetype: tag(member), raw }));
             Ok(())
-        }))
+        };
+        Some((Form::Link(targets), Format::plain("link"), Reading { encode, check: None }))
     }
 }
 
@@ -252,7 +253,14 @@ where
             priority: 1,
             ..Kind::default()
         });
-        listing.add(None, false, form::<Exact, R>(), <Exact as Codec<R>>::shape());
-        listing.add_encoder(None, |state, _, out| Exact::encode(W::stored(&state.store), out));
+        let format = <Exact as Codec<R>>::format(&listing.archetypes);
+        listing.add(None, false, form::<Exact, R>(), format);
+        let reading = Reading {
+            encode: |state, _, format, out| Exact::encode(W::stored(&state.store), format, out),
+            check: Some(|state, _, format, sent, echo| {
+                Exact::check(W::stored(&state.store), format, sent, echo)
+            }),
+        };
+        listing.add_reading(None, reading);
     }
 }

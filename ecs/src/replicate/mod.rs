@@ -20,7 +20,7 @@
 //! world! { struct Screen { archetypes: [Player], resources: { #[ecs(transient)] mirror: Mirror } } }
 //!
 //! let map = Grid::new(GridLayout::bounded([0.0; 2], [1000.0; 2], 50.0)?);
-//! let mut game = Game::new(GameResources { map, server: Server::new(1) });
+//! let mut game = Game::new(GameResources { map, server: Server::default() });
 //! let ours = game.spawn(Player { pos: [5.0, 5.0], gold: 10 });
 //! game.spawn(Player { pos: [9.0, 5.0], gold: 99 });
 //! game.resource_mut::<Server>().connect(7).follow(ours).own(ours);

@@ -4,6 +4,7 @@ use std::iter;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::values::{Extent, Fault, Format};
 use super::wire::Fingerprint;
 use super::{Error, ErrorKind};
 
@@ -19,8 +20,8 @@ pub(super) fn parts_in(mut mask: Mask) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The length of the value that some bytes begin with, if they hold one.
-pub(super) type Measure = fn(&[u8]) -> Option<usize>;
+/// Checks the value that some bytes begin with.
+pub(super) type Measure = fn(&[u8], &Format) -> Result<Extent, Fault>;
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -41,7 +42,7 @@ pub(super) struct Part {
     pub(super) key: Option<u64>,
     pub(super) is_private: bool,
     pub(super) form: Form,
-    pub(super) shape: String,
+    pub(super) format: Format,
 }
 
 /// A replicated subscription.
@@ -72,6 +73,7 @@ pub(super) struct Kind {
     /// The parts that are under no subscription.
     pub(super) own: Mask,
     pub(super) private: Mask,
+    /// The links, and the values that may hold ids.
     pub(super) links: Mask,
     pub(super) memberships: Mask,
 }
@@ -84,6 +86,12 @@ impl Kind {
 
     pub(super) fn part(&self, under: Option<usize>, key: Option<u64>) -> Option<usize> {
         self.parts.iter().position(|part| (part.under, part.key) == (under, key))
+    }
+
+    /// How many of its `links` come before a part.
+    #[inline]
+    pub(super) fn links_before(&self, part: usize) -> usize {
+        (self.links & ((1 << part) - 1)).count_ones() as usize
     }
 
     pub(super) fn visible(&self, is_owned: bool) -> Mask {
@@ -114,7 +122,7 @@ impl Kind {
         self.parts.sort_by_cached_key(|it| (!matches!(it.form, Form::Stepped(_)), it.name.clone()));
         self.own = self.mask(|part| part.under.is_none());
         self.private = self.mask(|part| part.is_private);
-        self.links = self.mask(|part| matches!(part.form, Form::Link(_)));
+        self.links = self.mask(|it| matches!(it.form, Form::Link(_)) || it.format.may_hold_ids());
         self.memberships = self.mask(|part| matches!(part.form, Form::Membership));
         let set = |part: usize| {
             let (under, membership) = (self.parts[part].under, 1 << part);
@@ -183,7 +191,11 @@ impl Schema {
             lines.extend(kind.tag.map(|_| (kind.name.as_str(), "archetype".to_owned())));
             for part in &kind.parts {
                 let mut shape =
-                    format!("{}{}", if part.is_private { "owner " } else { "" }, part.shape);
+                    format!("{}{}", if part.is_private { "owner " } else { "" }, part.format.shape);
+                for (path, tag) in &part.format.ids {
+                    let target = tag.map_or("any", |tag| self.replicated_name(tag));
+                    shape += &format!("\n{path}: an id of {target}");
+                }
                 if let Form::Link(targets) = part.form {
                     let targets = self.numbered.iter().filter(|at| targets.contains(at));
                     shape.extend(targets.flat_map(|&at| [" ", &self.kinds[at].name]));
@@ -192,6 +204,20 @@ impl Schema {
             }
         }
         lines
+    }
+
+    /// The other side need not have an archetype that is not replicated.
+    fn replicated_name(&self, tag: u64) -> &str {
+        let kind = self.table_with(tag).map(|at| &self.kinds[at]);
+        kind.filter(|it| it.is_replicated).map_or("nothing", |it| &it.name)
+    }
+
+    /// The error for the first type of which no value can be sent.
+    pub(super) fn refusal(&self) -> Option<Error> {
+        self.kinds.iter().flat_map(|kind| &kind.parts).find_map(|Part { name, format, .. }| {
+            let message = format!("`{name}` cannot be replicated: {}", format.refusal?);
+            Some(Error::new(ErrorKind::Unsupported, message))
+        })
     }
 
     pub(super) fn compare(&self, servers: &Fingerprint) -> Result<(), Error> {

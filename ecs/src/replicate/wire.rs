@@ -3,17 +3,19 @@
 use super::{Error, ErrorKind};
 use crate::bits::low_bits;
 
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 /// In the first byte of an acknowledgement.
 const FROM_CLIENT: u8 = 0x80;
 
 pub(super) const CHECKSUM: usize = 4;
 /// The longest header, which is a greeting.
-pub(super) const MAX_HEADER: usize = 40;
+pub(super) const MAX_HEADER: usize = 44;
 pub(super) const MAX_PACKET: usize = u16::MAX as usize;
 /// The bytes of one entity's values.
 pub(super) const MAX_ENTITY: usize = 256 << 10;
-/// Those, with a record's tag, id and mask, and with links at their longest.
+/// The bytes that name the target of a link or an id.
+pub(super) const MAX_TARGET: usize = 3;
+/// An entity's values, with a record's tag, id and mask.
 pub(super) const MAX_RECORD: usize = MAX_ENTITY + 64;
 /// The ticks before its newest that an acknowledgement tells of.
 pub(super) const HISTORY: u32 = u64::BITS;
@@ -49,14 +51,17 @@ pub(super) fn unzigzag(number: u32) -> i32 {
 pub(super) struct Reader<'a>(pub(super) &'a [u8]);
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub(super) fn take(&mut self, len: usize) -> Result<&'a [u8], Error> {
         self.0.split_off(..len).ok_or_else(|| Error::damaged("it ends too early"))
     }
 
-    fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
+    #[inline]
+    pub(super) fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
         Ok(self.take(N)?.try_into().expect("it has that length"))
     }
 
+    #[inline]
     pub(super) fn number<T: TryFrom<u128>>(&mut self) -> Result<T, Error> {
         let mut number = 0;
         for shift in (0..u128::BITS).step_by(7) {
@@ -103,8 +108,13 @@ pub(super) fn checksum(bytes: &[u8]) -> [u8; CHECKSUM] {
     crc32fast::hash(bytes).to_le_bytes()
 }
 
-/// One attempt to keep one mirror. A later one is the greater.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// What a packet adds to a [proof](Stage::Joined).
+pub(super) fn checksum_in(packet: &[u8]) -> u32 {
+    packet.last_chunk().copied().map_or(0, u32::from_le_bytes)
+}
+
+/// One attempt to keep one mirror.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Session {
     pub(super) epoch: u32,
     /// The tick of its first packet.
@@ -135,9 +145,19 @@ pub(super) struct Fingerprint {
 
 pub(super) enum Stage {
     /// The server has not heard from the mirror.
-    Greeting(Fingerprint),
-    /// It writes for the mirror whose first packet had this tick.
-    Joined(u32),
+    Greeting {
+        schema: Fingerprint,
+        /// The [digest](Receipt::digest) of a mirror that is to take this, however early its tick.
+        ousts: Option<u32>,
+    },
+    /// It writes for one mirror.
+    Joined {
+        /// The tick of that mirror's first packet.
+        at: u32,
+        /// The sum of the checksums of the greetings that the mirror first acknowledged. By that
+        /// the mirror can tell that they were this server's, and not those of an earlier run.
+        proof: Option<u32>,
+    },
 }
 
 pub(super) struct Header {
@@ -149,21 +169,30 @@ pub(super) struct Header {
 impl Header {
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         self.session.begin(out, 0, self.tick);
-        match &self.stage {
-            Stage::Joined(tick) => push_number(out, tick - self.session.start + 1),
-            Stage::Greeting(schema) => {
-                out.extend([0].iter().chain(&schema.whole).chain(&schema.shares))
-            }
+        let (joined, check) = match self.stage {
+            Stage::Greeting { ousts, .. } => (0, ousts),
+            Stage::Joined { at, proof } => (at - self.session.start + 1, proof),
+        };
+        push_number(out, u64::from(joined) << 1 | u64::from(check.is_some()));
+        if let Some(check) = check {
+            out.extend(check.to_le_bytes());
+        }
+        if let Stage::Greeting { schema, .. } = &self.stage {
+            out.extend(schema.whole.iter().chain(&schema.shares));
         }
     }
 
     /// The header of a packet, and its records.
     pub(super) fn read(packet: &[u8]) -> Result<(Self, Reader<'_>), Error> {
         let (mut reader, session, tick) = Reader::open(packet, 0)?;
-        let stage = match reader.number::<u32>()?.checked_sub(1) {
-            Some(nth) => Stage::Joined(session.nth_tick(nth, tick)?),
+        let number: u64 = reader.number()?;
+        let check =
+            (number & 1 != 0).then(|| reader.array().map(u32::from_le_bytes)).transpose()?;
+        let stage = match u32::try_from(number >> 1).unwrap_or(u32::MAX).checked_sub(1) {
+            Some(nth) => Stage::Joined { at: session.nth_tick(nth, tick)?, proof: check },
             None => {
-                Stage::Greeting(Fingerprint { whole: reader.array()?, shares: reader.array()? })
+                let schema = Fingerprint { whole: reader.array()?, shares: reader.array()? };
+                Stage::Greeting { schema, ousts: check }
             }
         };
         Ok((Self { session, tick, stage }, reader))
@@ -181,21 +210,35 @@ pub(super) struct Receipt {
     history: u64,
     /// How many in all.
     count: u32,
+    /// The session of a packet that it has dropped since, which was late or from a server that has
+    /// started again. Only that server can tell which.
+    pub(super) dropped: Option<Session>,
 }
 
 impl Receipt {
     pub(super) fn first(session: Session, tick: u32) -> Self {
-        Self { session, joined: tick, newest: tick, history: 0, count: 1 }
+        Self { session, joined: tick, newest: tick, history: 0, count: 1, dropped: None }
     }
 
     pub(super) fn and(self, later: u32) -> Self {
         let history = (self.history << 1 | 1).unbounded_shl(later - self.newest - 1);
-        Self { newest: later, history, count: self.count + 1, ..self }
+        Self { newest: later, history, count: self.count + 1, dropped: None, ..self }
     }
 
     /// For a tick up to the newest. One that is too old counts as lost.
     pub(super) fn has(&self, tick: u32) -> bool {
         tick == self.newest || self.history.unbounded_shr(self.newest - tick - 1) & 1 != 0
+    }
+
+    /// The ticks of all that the mirror has applied, unless its history does not reach that far.
+    pub(super) fn all(&self) -> Option<impl Iterator<Item = u32>> {
+        let ticks = self.newest.saturating_sub(HISTORY).max(self.joined)..=self.newest;
+        (self.count == self.history.count_ones() + 1).then(|| ticks.filter(|&tick| self.has(tick)))
+    }
+
+    /// What a server calls the mirror that made it.
+    pub(super) fn digest(self) -> u32 {
+        checksum_in(&Self { dropped: None, ..self }.to_bytes())
     }
 
     /// Whether one mirror can have made both. Another can have begun with a copy of the same packet.
@@ -212,6 +255,8 @@ impl Receipt {
         self.session.begin(&mut out, FROM_CLIENT, self.newest);
         push_number(&mut out, self.joined - self.session.start);
         push_number(&mut out, self.count);
+        push_number(&mut out, self.dropped.map_or(0, |it| it.start));
+        out.extend(self.dropped.iter().flat_map(|it| it.epoch.to_le_bytes()));
         out.extend(self.history.to_le_bytes());
         out.extend(checksum(&out));
         out
@@ -220,13 +265,16 @@ impl Receipt {
     pub(super) fn read(bytes: &[u8]) -> Result<Self, Error> {
         let (mut reader, session, newest) = Reader::open(bytes, FROM_CLIENT)?;
         let joined = session.nth_tick(reader.number()?, newest)?;
-        let (count, history) = (reader.number()?, u64::from_le_bytes(reader.array()?));
+        let (count, start) = (reader.number()?, reader.number()?);
+        let epoch = (start != 0).then(|| reader.array().map(u32::from_le_bytes)).transpose()?;
+        let dropped = epoch.map(|epoch| Session { epoch, start });
+        let history = u64::from_le_bytes(reader.array()?);
         if !reader.0.is_empty() {
             return Err(Error::damaged("it goes on past its end"));
         }
         if history.unbounded_shr(newest - joined) != 0 {
             return Err(Error::damaged("it acknowledges a packet from before its first"));
         }
-        Ok(Self { session, joined, newest, history, count })
+        Ok(Self { session, joined, newest, history, count, dropped })
     }
 }

@@ -90,6 +90,7 @@ pub trait Rollback: World {
         if !is_whole {
             structure::empty(state, &mut panic);
         }
+        state.mend_id_holders();
         state.rewind_observers();
         panic.insist(|| state.mend_rosters(is_whole));
         panic.resume();

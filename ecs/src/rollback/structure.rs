@@ -13,6 +13,8 @@ pub(super) struct Structure {
     clock: u64,
     is_unsettled: bool,
     resource_writes: Vec<u64>,
+    /// The first serial of the world that it was taken from, and its serial then.
+    origin: (u64, u64),
 }
 
 impl Structure {
@@ -27,10 +29,12 @@ impl Structure {
                 followers: _,
             store: _,
             registry: _,
-            serial: _,
+            serial,
+            lineage,
             has_untidy_payloads: _,
             scratch: _,
         } = state;
+        self.origin = (lineage.first, *serial);
         self.resource_writes.clear();
         self.resource_writes.extend(resource_writes.iter().map(|count| count.load(Relaxed)));
         self.tables.clone_from(tables);
@@ -39,8 +43,9 @@ impl Structure {
     }
 
     pub(super) fn put_into<W: Layout>(&self, state: &mut State<W>) {
-        let Self { tables, cursors, clock, is_unsettled, resource_writes } = self;
+        let Self { tables, cursors, clock, is_unsettled, resource_writes, origin } = self;
         state.forget_derived();
+        state.lineage.restored = (origin.0 == state.lineage.first).then_some(origin.1);
         state
             .resource_writes
             .iter_mut()

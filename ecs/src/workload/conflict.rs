@@ -144,7 +144,11 @@ fn shared_effects<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Vec
     let rosters = (registry.rosters.iter())
         .filter(|it| changes(&Subject { tables: it.tables, subscription: None }))
         .map(|it| Access::new(Mode::Deferred, Part::Resource, it.label));
-    relations.chain(rosters).chain(queues).collect()
+    let changes_rows = accesses.iter().any(|it| it.mode == Mode::Deferred && it.part == Part::Rows);
+    let holders = (registry.id_holders.iter())
+        .filter(|it| it.hears_deaths && changes_rows)
+        .map(|it| Access::new(Mode::Deferred, Part::Resource, it.label));
+    relations.chain(rosters).chain(holders).chain(queues).collect()
 }
 
 /// Whether an access can write a tracked column.

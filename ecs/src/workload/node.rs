@@ -33,6 +33,8 @@ pub(super) struct Info {
     pub(super) fallible: bool,
     /// Whether it is exclusive, and yet leaves the simulation as it was.
     pub(super) is_passive: bool,
+    /// For a step that a workload can have only once: the error if it has more.
+    pub(super) if_repeated: Option<&'static str>,
     /// Whether a loop of the system can raise flags, or something must be made ready for it.
     pub(super) prepares: bool,
     /// Whether anything is left to do when the system returns.

@@ -168,8 +168,21 @@ impl<W: Layout> Steps<W> {
         step.into_step().add_to(self);
     }
 
-    pub fn finish(self) -> Workload<W> {
+    pub fn finish(mut self) -> Workload<W> {
+        let single: Vec<_> = self.0.iter().filter_map(|node| node.info.if_repeated).collect();
+        let is_repeated = |error: &&str| single.iter().filter(|it| *it == error).count() > 1;
+        for node in &mut self.0 {
+            if let Some(error) = node.info.if_repeated.filter(is_repeated) {
+                node.action = Action::Exclusive(Box::new(move |_| Err(error.into())));
+            }
+        }
         Workload::new(self.0)
+    }
+
+    /// Makes the last step fail with `error` in a workload that has another like it.
+    #[cfg(feature = "replicate")]
+    pub(crate) fn allow_once(&mut self, error: &'static str) {
+        self.0.last_mut().expect("a step was added").info.if_repeated = Some(error);
     }
 
     /// Adds an exclusive step that changes nothing but transient resources and grids.

@@ -10,6 +10,7 @@ mod events;
 mod field;
 #[cfg(feature = "index")]
 mod followers;
+mod id_holders;
 mod inventory;
 mod layout;
 mod lender;

@@ -60,7 +60,9 @@ kinds! {
 impl<W: Layout> Registry<W> {
     pub(crate) fn new() -> Self {
         let (tables, columns, indexed, relations, resources, rosters, queues) = Default::default();
-        let mut registry = Self { tables, columns, indexed, relations, resources, rosters, queues };
+        let id_holders = Vec::new();
+        let mut registry =
+            Self { tables, columns, indexed, relations, resources, rosters, queues, id_holders };
         W::register(&mut registry);
         for ColumnEntry { at, info, .. } in &registry.columns {
             // A `Despawned` names the targets of its links, so those must not die before it is sent.

@@ -26,6 +26,7 @@ pub struct Registry<W: Layout> {
     pub(crate) resources: Vec<ValueEntry>,
     pub(crate) rosters: Vec<super::roster::RosterEntry<W>>,
     pub(crate) queues: Vec<QueueEntry<W>>,
+    pub(crate) id_holders: Vec<super::id_holders::IdHolder<W>>,
 }
 
 /// An archetype, or a subscription under one.

@@ -27,7 +27,20 @@ pub struct State<W: Layout> {
     pub(crate) registry: Registry<W>,
     /// Different for every world value, since their edit counts cannot be compared.
     pub(crate) serial: u64,
+    pub(crate) lineage: Lineage,
     pub(crate) scratch: Scratch,
+}
+
+/// Where a world's contents came from, in serials. Within one serial no id is given out twice.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(not(feature = "replicate"), allow(dead_code))]
+pub(crate) struct Lineage {
+    /// The serial that the world was made with.
+    pub(crate) first: u64,
+    /// The one before the latest restore or load.
+    pub(crate) previous: u64,
+    /// That of the snapshot, if the latest was a restore of one of this world's own.
+    pub(crate) restored: Option<u64>,
 }
 
 /// Kept so that a steady tick allocates nothing.
@@ -46,7 +59,7 @@ fn new_serial() -> u64 {
 
 impl<W: Layout> State<W> {
     pub fn new(mut store: W::Store) -> Self {
-        let registry = Registry::<W>::new();
+        let (registry, serial) = (Registry::<W>::new(), new_serial());
         registry.columns.iter().for_each(|entry| (entry.get_mut)(&mut store).bind(entry.at));
         Self {
             store,
@@ -60,13 +73,15 @@ impl<W: Layout> State<W> {
             #[cfg(feature = "index")]
             followers: Default::default(),
             registry,
-            serial: new_serial(),
+            serial,
+            lineage: Lineage { first: serial, previous: serial, restored: None },
             scratch: Scratch::default(),
         }
     }
 
     /// Invalidates what was worked out from the contents, which are about to be replaced.
     pub(crate) fn forget_derived(&mut self) {
+        (self.lineage.previous, self.lineage.restored) = (self.serial, None);
         self.serial = new_serial();
         self.has_untidy_payloads = true;
         #[cfg(feature = "index")]

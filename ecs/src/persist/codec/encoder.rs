@@ -155,15 +155,37 @@ impl<S: Sink> Encoder<'_, S> {
     }
 }
 
+/// Whether an iterator is that of a hash map or set, or is made from one.
+///
+/// serde shows them as any other collection, and Rust cannot ask whether a type is an instance of a generic
+/// one. So this compares how the compiler at hand prints the two, and depends on no spelling.
+#[inline]
+pub(crate) fn is_hash_iterator<I>() -> bool {
+    use std::collections::{hash_map, hash_set};
+
+    let generic = |name: &'static str| name.split_inclusive('<').next().unwrap_or(name);
+    let known = || {
+        [
+            type_name::<hash_map::Iter<(), ()>>(),
+            type_name::<hash_map::Keys<(), ()>>(),
+            type_name::<hash_map::Values<(), ()>>(),
+            type_name::<hash_set::Iter<()>>(),
+            "hashbrown::map::Iter<",
+            "hashbrown::set::Iter<",
+        ]
+    };
+    // That of a `Vec` is smaller, which spares it the search.
+    size_of::<I>() > 2 * size_of::<usize>()
+        && known().iter().any(|name| type_name::<I>().contains(generic(name)))
+}
+
 /// The items of a hash map or set in an order that does not depend on its random seed.
 fn in_fixed_order<I: IntoIterator, K: Serialize>(
     items: I,
     key: impl Fn(&I::Item) -> &K,
 ) -> impl Iterator<Item = I::Item> {
-    let is_hashed =
-        ["&std::collections::hash", "&hashbrown::"].map(|it| type_name::<I>().starts_with(it));
     let (mut rest, mut sorted) = (items.into_iter().fuse(), Vec::new());
-    if is_hashed.contains(&true) {
+    if is_hash_iterator::<I::IntoIter>() {
         sorted.extend(&mut rest);
         let archetypes = Archetypes::default();
         sorted.sort_by_cached_key(|item| {

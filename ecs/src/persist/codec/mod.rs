@@ -30,6 +30,8 @@ pub(super) use block::{BlockWriter, read_block};
 pub(super) use bytes::{Bytes, push_number, push_text};
 pub(super) use decoder::TypeNames;
 pub(super) use encoder::is_encoder;
+#[cfg(feature = "replicate")]
+pub(crate) use encoder::is_hash_iterator;
 pub(super) use fault::Fault;
 pub(super) use raw::{Raw, RawBlock};
 #[cfg(any(feature = "npz", feature = "inspect"))]

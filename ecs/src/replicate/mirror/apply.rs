@@ -1,11 +1,14 @@
 //! Writing checked records into a world.
 
+use std::mem;
+
 use super::known::{Known, Mirrored, Value};
-use super::read::{Records, Update, link_in};
+use super::read::{Records, Sent, Update, target_in};
 use super::writers::{Given, Writers};
 use crate::AnyId;
 use crate::id::RawId;
 use crate::replicate::schema::{Form, Kind, Mask, Schema, parts_in};
+use crate::replicate::values::Ids;
 use crate::replicate::wire::Reader;
 use crate::world::{Layout, State};
 
@@ -28,7 +31,7 @@ pub(super) fn apply<W: Layout>(
                 .tag
                 .and_then(|archetype| known.place_of(AnyId { archetype, raw: update.servers }));
             gone.extend(earlier.and_then(|place| known.remove(place, now)));
-            known.put(update.place, arrive(update, writers, world));
+            known.put(arrive(update, writers, world));
         }
     }
     gone.sort_unstable();
@@ -37,10 +40,16 @@ pub(super) fn apply<W: Layout>(
     }
     if !gone.is_empty() {
         W::state_mut(world).despawn_all(&gone);
+        // The client's own links can cascade, and the mirror is out of its world and not told.
+        let tables = &W::state(world).tables;
+        let is_dead =
+            |it: &&Mirrored| it.tag.is_some() && tables[it.kind].rows.slot_of(it.local).is_none();
+        let dead: Vec<_> = known.all().filter(is_dead).map(|it| (it.kind, it.local)).collect();
+        dead.into_iter().for_each(|(table, id)| known.note_death(table, id));
     }
 }
 
-/// For a world that was loaded or restored, in which any of them may be one that has left since.
+/// For a world whose entities the mirror knows nothing of. Any may be a copy of one of the server's.
 pub(super) fn despawn_replicated<W: Layout>(schema: &Schema, state: &mut State<W>) {
     let tables =
         state.tables.iter().enumerate().filter(|&(kind, _)| schema.kinds[kind].is_replicated);
@@ -55,25 +64,41 @@ impl Mirrored {
     fn merge(&mut self, update: &Update, kind: &Kind) -> Mask {
         let mut changed = self.present ^ update.present;
         parts_in(changed).for_each(|part| self.values[part] = Value::default());
-        for &(part, bytes) in &update.values {
+        for &Sent { part, bytes, targets } in &update.values {
             let value = &mut self.values[part];
-            if kind.links >> part & 1 != 0 {
-                value.target =
-                    link_in(&mut Reader(bytes)).ok().flatten().map(|place| (place, update.as_of));
-            } else if kind.memberships >> part & 1 == 0 && value.bytes != bytes {
+            // An avatar's small fields overtake a record in fragments.
+            if value.as_of > update.as_of {
+                continue;
+            }
+            value.as_of = update.as_of;
+            if kind.memberships >> part & 1 == 0 && value.bytes != bytes {
                 bytes.clone_into(&mut value.bytes);
+                value.resolved.clear();
                 changed |= 1 << part;
             }
+            let mut targets = Reader(targets);
+            value.targets.clear();
+            while !targets.0.is_empty() {
+                value.targets.push(target_in(&mut targets).expect("it was read before"));
+            }
+            value.resolved.resize(value.targets.len(), None);
         }
-        (self.present, self.is_owned, self.updated_at) =
-            (update.present, update.is_owned, update.as_of);
+        (self.present, self.is_owned) = (update.present, update.is_owned);
+        self.updated_at = self.updated_at.max(update.as_of);
         changed
     }
 
     /// A link is resolved later.
-    fn given(&self, part: Option<usize>, kind: &Kind) -> Given<'_> {
-        let part = part.filter(|part| (self.present & !kind.links) >> part & 1 != 0);
-        part.map_or(Given::Nothing, |part| Given::Bytes(&self.values[part].bytes))
+    fn given<'a>(&'a self, part: Option<usize>, kind: &'a Kind) -> Given<'a> {
+        let Some(part) = part.filter(|part| self.present >> part & 1 != 0) else {
+            return Given::Nothing;
+        };
+        let (Value { bytes, resolved, .. }, about) = (&self.values[part], &kind.parts[part]);
+        let ids = Ids { first_unseen: u32::from(self.place) << 16, ..Ids::of(resolved) };
+        match about.form {
+            Form::Link(_) => Given::Nothing,
+            _ => Given::Bytes(bytes, &about.format, ids),
+        }
     }
 }
 
@@ -81,10 +106,12 @@ fn arrive<W: Layout>(update: &Update, writers: &Writers<W>, world: &mut W) -> Mi
     let (kind, servers) = (&writers.schema.kinds[update.kind], update.servers);
     let values = vec![Value::default(); kind.parts.len()];
     let mut entity = Mirrored {
+        place: update.place,
         kind: update.kind,
         tag: kind.tag,
         servers,
         local: servers,
+        is_alive: true,
         is_owned: false,
         updated_at: 0,
         present: 0,
@@ -122,7 +149,7 @@ fn write<W: Layout>(entity: &Mirrored, mut changed: Mask, writers: &Writers<W>, 
     }
 }
 
-/// Points each link of an entity at what its place holds now. `gone` is in order.
+/// Points each link and id of an entity at what its place holds now. `gone` is in order.
 fn resolve_links<W: Layout>(
     place: u16,
     known: &mut Known,
@@ -131,30 +158,28 @@ fn resolve_links<W: Layout>(
     world: &mut W,
 ) {
     let Some(&Mirrored { kind, local, present, .. }) = known.at(place) else { return };
-    let about = &writers.schema.kinds[kind];
+    let (schema, about) = (&writers.schema, &writers.schema.kinds[kind]);
+    let split = |id: Option<AnyId>| Some((schema.table_with(id?.archetype)?, id?.raw));
     for part in parts_in(about.links & present) {
-        let (Form::Link(tables), Some(entity)) = (about.parts[part].form, known.at(place)) else {
-            continue;
-        };
-        let Value { target, resolved, .. } = entity.values[part];
-        let target = target
-            .and_then(|it| known.target(it))
-            .filter(|it| tables.contains(&it.kind))
-            .map(|it| (it.kind, it.local));
-        if target == resolved {
+        let Some(value) = known.at(place).map(|entity| &entity.values[part]) else { return };
+        let ids = value.targets.iter().map(|&it| known.target((it?, value.as_of))?.local_id());
+        if ids.clone().eq(value.resolved.iter().copied()) {
             continue;
         }
-        known.at_mut(place).into_iter().for_each(|it| it.values[part].resolved = target);
+        let (ids, Some(entity)) = (Vec::from_iter(ids), known.at_mut(place)) else { return };
+        let before = mem::replace(&mut entity.values[part].resolved, ids);
+        let Form::Link(tables) = about.parts[part].form else {
+            writers.assign(kind, part)(world, local, entity.given(Some(part), about));
+            continue;
+        };
+        let member =
+            |(table, id)| Some(Given::Link(tables.iter().position(|&it| it == table)?, id));
+        let target = split(entity.values[part].resolved[0]).and_then(member);
         // The world breaks a link whose target goes, and says so. But it must not cascade.
-        let breaks = target.is_none() && resolved.is_some_and(|it| gone.binary_search(&it).is_ok());
+        let breaks =
+            target.is_none() && split(before[0]).is_some_and(|it| gone.binary_search(&it).is_ok());
         if !breaks || writers.cascades(kind, part) {
-            let member =
-                |(table, id)| Some(Given::Link(tables.iter().position(|&it| it == table)?, id));
-            writers.assign(kind, part)(
-                world,
-                local,
-                target.and_then(member).unwrap_or(Given::Nothing),
-            );
+            writers.assign(kind, part)(world, local, target.unwrap_or(Given::Nothing));
         }
     }
 }

@@ -11,19 +11,24 @@ use crate::world::{Layout, State};
 #[derive(Clone, Default)]
 pub(super) struct Value {
     pub(super) bytes: Vec<u8>,
-    /// For a link: the place that it points at, and the tick as of which it does.
-    pub(super) target: Option<(u16, u32)>,
-    /// For a link: the table and the id that the world was given.
-    pub(super) resolved: Option<(usize, RawId)>,
+    /// The server's tick at which it was so.
+    pub(super) as_of: u32,
+    /// The place that a link points at, or each id in the value.
+    pub(super) targets: Vec<Option<u16>>,
+    /// What the world was given for each of those.
+    pub(super) resolved: Vec<Option<AnyId>>,
 }
 
 /// An entity or a resource.
 pub(super) struct Mirrored {
+    pub(super) place: u16,
     pub(super) kind: usize,
     pub(super) tag: Option<u64>,
     pub(super) servers: RawId,
     /// For a resource it is the server's.
     pub(super) local: RawId,
+    /// Not so once the client has despawned it.
+    pub(super) is_alive: bool,
     pub(super) is_owned: bool,
     pub(super) updated_at: u32,
     pub(super) present: Mask,
@@ -36,7 +41,7 @@ impl Mirrored {
     }
 
     pub(super) fn local_id(&self) -> Option<AnyId> {
-        Some(AnyId { archetype: self.tag?, raw: self.local })
+        self.is_alive.then_some(AnyId { archetype: self.tag?, raw: self.local })
     }
 }
 
@@ -51,7 +56,10 @@ struct Place {
 pub(super) struct Known {
     places: Vec<Place>,
     by_server_id: HashMap<AnyId, u16>,
-    by_local_id: HashMap<AnyId, u16>,
+    /// By table.
+    by_local_id: HashMap<(usize, RawId), u16>,
+    /// The table of each archetype that it has had.
+    tables: HashMap<u64, usize>,
 }
 
 impl Known {
@@ -80,10 +88,10 @@ impl Known {
     }
 
     pub(super) fn with_local_id(&self, id: AnyId) -> Option<&Mirrored> {
-        self.at(*self.by_local_id.get(&id)?)
+        self.at(*self.by_local_id.get(&(*self.tables.get(&id.archetype)?, id.raw))?)
     }
 
-    /// The entity that a link means, if it has come and has not gone.
+    /// The entity that a link or an id means, if it has come and has not gone.
     pub(super) fn target(&self, (place, as_of): (u16, u32)) -> Option<&Mirrored> {
         self.places.get(usize::from(place)).filter(|it| it.emptied_at <= as_of)?.entity.as_deref()
     }
@@ -93,9 +101,11 @@ impl Known {
         &mut self.places[usize::from(place)]
     }
 
-    pub(super) fn put(&mut self, place: u16, entity: Mirrored) {
+    pub(super) fn put(&mut self, entity: Mirrored) {
+        let place = entity.place;
         self.by_server_id.extend(entity.server_id().map(|id| (id, place)));
-        self.by_local_id.extend(entity.local_id().map(|id| (id, place)));
+        self.by_local_id.extend(entity.tag.map(|_| ((entity.kind, entity.local), place)));
+        self.tables.extend(entity.tag.map(|tag| (tag, entity.kind)));
         self.place(place).entity = Some(Box::new(entity));
     }
 
@@ -104,8 +114,15 @@ impl Known {
         let gone =
             std::mem::replace(self.place(place), Place { entity: None, emptied_at: now }).entity?;
         self.by_server_id.remove(&gone.server_id()?);
-        self.by_local_id.remove(&gone.local_id()?);
+        self.by_local_id.remove(&(gone.kind, gone.local));
         Some((gone.kind, gone.local))
+    }
+
+    /// Its place stays, since the server goes on sending updates.
+    pub(super) fn note_death(&mut self, table: usize, id: RawId) {
+        if let Some(entity) = self.by_local_id.remove(&(table, id)).and_then(|at| self.at_mut(at)) {
+            entity.is_alive = false;
+        }
     }
 
     pub(super) fn despawn_all<W: Layout>(self, state: &mut State<W>) {

@@ -2,6 +2,7 @@
 
 // Each uses only those before it.
 mod known;
+mod session;
 mod writers;
 
 mod read;
@@ -14,11 +15,13 @@ use std::{fmt, mem, panic};
 
 use self::known::Known;
 use self::read::Assembly;
+use self::session::{Standing, Verdict};
 pub use self::writers::CanMirror;
 use self::writers::Writers;
 use super::Error;
-use super::wire::{Header, Receipt, Stage};
+use super::wire::{Header, Receipt, Stage, checksum_in};
 use crate::unwind::catch;
+use crate::world::{Registry, RosterProbe, State};
 use crate::{AnyId, HasResource};
 
 /// What a client's world has from a server. List it as an `#[ecs(transient)]` resource.
@@ -32,13 +35,9 @@ use crate::{AnyId, HasResource};
 pub struct Mirror {
     /// The `Writers` of its world.
     writers: Option<Arc<dyn Any + Send + Sync>>,
-    /// The serial of the world's contents, which a load or a restore changes.
-    world: u64,
-    /// Whether `known` is what the receipt says.
-    is_intact: bool,
-    receipt: Option<Receipt>,
-    /// The epoch and the tick of the last packet that was applied.
-    last: Option<(u32, u32)>,
+    /// The serial of the world's contents when it was last filled. A load or a restore changes that.
+    world: Option<u64>,
+    standing: Standing,
     known: Known,
     assembly: Option<Assembly>,
 }
@@ -47,9 +46,11 @@ impl Mirror {
     /// Applies a packet to the world, and returns `true`. It returns `false` for one that is late or
     /// repeated, or that the server wrote for another mirror; it then starts again by itself.
     ///
+    /// The first packet, and the first after a load or a restore, despawns every entity of a
+    /// replicated archetype that the world had.
+    ///
     /// # Errors
-    /// If the packet is damaged, the server has another schema or wire format, or a replicated type
-    /// cannot be sent. Nothing changes then.
+    /// If the packet is damaged, or the server has another schema or wire format. Nothing changes then.
     pub fn apply<W: CanMirror + HasResource<Self>>(
         world: &mut W,
         packet: &[u8],
@@ -57,23 +58,24 @@ impl Mirror {
         Self::apart(world, |mirror, world| mirror.receive(world, packet))
     }
 
-    /// Despawns all that came from the server and forgets it, as before a connection to another.
+    /// Despawns all that came from the server and forgets it, as when the client leaves the game.
     /// Replicated resources keep their values.
     pub fn reset<W: HasResource<Self>>(world: &mut W) {
         Self::apart(world, |mirror, world| {
-            mem::take(mirror).known.despawn_all(W::state_mut(world))
+            mirror.standing = Standing::default();
+            mirror.empty(W::state_mut(world));
         });
     }
 
     /// The bytes for [`Server::acknowledge`](super::Server::acknowledge), once a packet has come.
     /// Send them in every tick, over an unreliable channel.
     pub fn acknowledgement(&self) -> Option<Vec<u8>> {
-        self.receipt.map(Receipt::to_bytes)
+        self.standing.receipt.map(Receipt::to_bytes)
     }
 
     /// The server's tick in the latest packet that was applied.
     pub fn tick(&self) -> Option<u64> {
-        self.last.map(|(_, tick)| tick.into())
+        self.standing.tick().map(u64::from)
     }
 
     /// The server's tick at which an entity had the values that it has here, for interpolation.
@@ -86,7 +88,7 @@ impl Mirror {
         self.known.with_local_id(entity.into())?.server_id()
     }
 
-    /// What this world calls one of the server's entities, while it is in view.
+    /// What this world calls one of the server's entities, while it is in view and alive here.
     pub fn local_id(&self, servers: impl Into<AnyId>) -> Option<AnyId> {
         self.known.with_server_id(servers.into())?.local_id()
     }
@@ -116,42 +118,62 @@ impl Mirror {
         Ok(writers)
     }
 
-    fn receive<W: CanMirror>(&mut self, world: &mut W, packet: &[u8]) -> Result<bool, Error> {
-        let (writers, serial) = (self.writers(world)?, W::state(world).serial);
-        let (Header { session, tick, stage }, body) = Header::read(packet)?;
-        if let Stage::Greeting(servers) = &stage {
-            writers.schema.compare(servers)?;
+    fn empty<W: HasResource<Self>>(&mut self, state: &mut State<W>) {
+        let (known, is_current) = (mem::take(&mut self.known), self.world == Some(state.serial));
+        self.assembly = None;
+        match self.writers.as_ref().and_then(|it| it.downcast_ref::<Writers<W>>()) {
+            _ if is_current => known.despawn_all(state),
+            Some(writers) => apply::despawn_replicated(&writers.schema, state),
+            None => return,
         }
-        if self.last >= Some((session.epoch, tick)) {
-            return Ok(false);
-        }
-        let is_intact = self.is_intact && self.world == serial;
-        let before = self.receipt.filter(|it| it.session == session && is_intact);
-        if matches!(stage, Stage::Joined(joined) if before.is_none_or(|it| it.joined != joined)) {
-            // The server will see that this is not the mirror that it writes for.
-            self.receipt = Some(Receipt::first(session, tick));
-            self.is_intact = false;
-            return Ok(false);
-        }
-        let (nothing, assembly) =
-            (Known::default(), self.assembly.as_ref().filter(|_| before.is_some()));
-        let known = if before.is_some() { &self.known } else { &nothing };
-        let mut whole = Vec::new();
-        let records = read::records(body, tick, (&writers.schema, known, assembly), &mut whole)?;
+        self.world = Some(state.serial);
+    }
 
-        if self.last.is_some() && self.world != serial {
-            apply::despawn_replicated(&writers.schema, W::state_mut(world));
+    fn receive<W: CanMirror + HasResource<Self>>(
+        &mut self,
+        world: &mut W,
+        packet: &[u8],
+    ) -> Result<bool, Error> {
+        let (writers, (header, body)) = (self.writers(world)?, Header::read(packet)?);
+        if let Stage::Greeting { schema, .. } = &header.stage {
+            writers.schema.compare(schema)?;
         }
-        (self.is_intact, self.world) = (false, serial);
-        if before.is_none() {
-            self.assembly = None;
-            mem::take(&mut self.known).despawn_all(W::state_mut(world));
+        let verdict = self.standing.judge(&header, self.world == Some(W::state(world).serial));
+        let (nothing, mut whole) = (Known::default(), Vec::new());
+        let (known, assembly) = match verdict {
+            Verdict::Continues => (&self.known, self.assembly.as_ref()),
+            Verdict::Begins => (&nothing, None),
+            Verdict::Late | Verdict::ForAnother => {
+                self.standing.refuse(&header, verdict);
+                return Ok(false);
+            }
+        };
+        let context = (&writers.schema, known, assembly);
+        let records = read::records(body, header.tick, context, &mut whole)?;
+
+        // So it stays, if user code panics below.
+        self.standing.is_intact = false;
+        if verdict == Verdict::Begins {
+            self.empty(W::state_mut(world));
         }
         records.update_assembly(&mut self.assembly);
-        apply::apply(&records, tick, &mut self.known, &writers, world);
-        self.receipt = Some(before.map_or(Receipt::first(session, tick), |it| it.and(tick)));
-        (self.is_intact, self.last) = (true, Some((session.epoch, tick)));
+        apply::apply(&records, header.tick, &mut self.known, &writers, world);
+        self.standing.accept(&header, verdict, checksum_in(packet));
         Ok(true)
+    }
+}
+
+/// `world!` finds these, so that the mirror never hands out an id that has died or is another's.
+impl RosterProbe<Mirror> {
+    pub const IS_ROSTER: bool = true;
+
+    pub fn register<W: HasResource<Mirror>>(registry: &mut Registry<W>) {
+        registry.add_id_holder::<Mirror>(
+            |state| W::stored_mut(&mut state.store).known = Known::default(),
+            Some(|store, tables, table, slot| {
+                W::stored_mut(store).known.note_death(table, tables[table].rows.id_at(slot));
+            }),
+        );
     }
 }
 

@@ -4,9 +4,10 @@ use fixedbitset::FixedBitSet;
 
 use super::known::Known;
 use crate::id::RawId;
-use crate::replicate::Error;
-use crate::replicate::schema::{Form, Mask, Schema, parts_in};
+use crate::replicate::schema::{Form, Mask, Part, Schema, parts_in};
+use crate::replicate::values::Fault;
 use crate::replicate::wire::{MAX_RECORD, Reader, tag, unzigzag};
+use crate::replicate::{Error, ErrorKind};
 
 /// An arrival or an update.
 pub(super) struct Update<'a> {
@@ -19,7 +20,15 @@ pub(super) struct Update<'a> {
     pub(super) is_owned: bool,
     /// The parts that the entity has after it.
     pub(super) present: Mask,
-    pub(super) values: Vec<(usize, &'a [u8])>,
+    pub(super) values: Vec<Sent<'a>>,
+}
+
+/// One part of a record.
+pub(super) struct Sent<'a> {
+    pub(super) part: usize,
+    pub(super) bytes: &'a [u8],
+    /// A [target](target_in) for each id.
+    pub(super) targets: &'a [u8],
 }
 
 /// What the fragments of one record share.
@@ -31,7 +40,7 @@ struct Outline {
     fragment_len: usize,
 }
 
-/// A record of which some fragments have come.
+/// A record of which some fragments have come. Once all have, it only tells repeats from news.
 #[derive(Clone)]
 pub(super) struct Assembly {
     outline: Outline,
@@ -57,10 +66,9 @@ impl Assembly {
 pub(super) struct Records<'a> {
     pub(super) leaves: Vec<u16>,
     pub(super) updates: Vec<Update<'a>>,
-    /// A packet has fragments of one record at most, each with its number, in order.
+    /// A packet has fragments of one record at most, each with its number.
     outline: Option<Outline>,
     fragments: Vec<(usize, &'a [u8])>,
-    is_assembled: bool,
 }
 
 /// `whole` is room for a record that this packet completes.
@@ -80,23 +88,30 @@ pub(super) fn records<'a>(
             tag => records.updates.push(update(&mut reader, (place, tag, now), schema, known)?),
         }
     }
-    let mut places: Vec<_> = records
-        .updates
-        .iter()
-        .map(|it| it.place)
-        .chain(records.outline.map(|it| it.place))
-        .collect();
-    places.extend(&records.leaves);
+    // Beside fragments, an entity can have an update of fields that it always has.
+    let overtakes = |it: &Update| {
+        let own = schema.kinds[it.kind].own;
+        !it.is_arrival && it.values.iter().all(|value| own >> value.part & 1 != 0)
+    };
+    let in_fragments = records.outline.map(|it| it.place);
+    let overtaken =
+        records.updates.iter().any(|it| Some(it.place) == in_fragments && overtakes(it));
+    let mut places: Vec<_> = records.updates.iter().map(|it| it.place).collect();
+    places.extend(in_fragments.filter(|_| !overtaken).iter().chain(&records.leaves));
     places.sort_unstable();
-    if places.array_windows().any(|[a, b]| a == b) {
+    records.fragments.sort_unstable_by_key(|it| it.0);
+    if places.array_windows().any(|[a, b]| a == b)
+        || records.fragments.array_windows().any(|[a, b]| a.0 == b.0)
+    {
         return Err(Error::damaged("it has two records for one place"));
     }
     let Some(outline) = records.outline else { return Ok(records) };
     let so_far = assembly.filter(|it| it.outline == outline);
-    let new =
-        records.fragments.iter().filter(|(nth, _)| so_far.is_none_or(|it| !it.has[*nth])).count();
-    if new + so_far.map_or(0, |it| it.has.count_ones(..))
-        == outline.len.div_ceil(outline.fragment_len)
+    records.fragments.retain(|(nth, _)| so_far.is_none_or(|it| !it.has[*nth]));
+    let new = records.fragments.len();
+    if new != 0
+        && new + so_far.map_or(0, |it| it.has.count_ones(..))
+            == outline.len.div_ceil(outline.fragment_len)
     {
         let mut assembly = so_far.cloned().unwrap_or_else(|| Assembly::new(outline));
         assembly.add(&records.fragments);
@@ -109,7 +124,6 @@ pub(super) fn records<'a>(
             schema,
             known,
         )?);
-        records.is_assembled = true;
         if !reader.0.is_empty() {
             return Err(Error::damaged("a record goes on past its end"));
         }
@@ -135,9 +149,8 @@ impl<'a> Records<'a> {
             .len
             .saturating_sub(nth.saturating_mul(outline.fragment_len))
             .min(outline.fragment_len);
-        let is_next = *self.outline.get_or_insert(outline) == outline
-            && self.fragments.last().is_none_or(|last| last.0 < nth);
-        if outline.len > MAX_RECORD || left == 0 || !is_next {
+        let is_alike = *self.outline.get_or_insert(outline) == outline;
+        if outline.len > MAX_RECORD || left == 0 || !is_alike {
             return Err(Error::damaged("a fragment does not fit its record"));
         }
         self.fragments.push((nth, reader.take(left)?));
@@ -146,20 +159,48 @@ impl<'a> Records<'a> {
 
     pub(super) fn update_assembly(&self, assembly: &mut Option<Assembly>) {
         let is_over = |it: &mut Assembly| {
-            self.is_assembled
-                || self.leaves.contains(&it.outline.place)
+            self.leaves.contains(&it.outline.place)
                 || self.outline.is_some_and(|new| new != it.outline)
         };
         assembly.take_if(is_over);
-        if let Some(outline) = self.outline.filter(|_| !self.is_assembled) {
-            assembly.get_or_insert_with(|| Assembly::new(outline)).add(&self.fragments);
+        if let Some(outline) = self.outline {
+            let assembly = assembly.get_or_insert_with(|| Assembly::new(outline));
+            assembly.add(&self.fragments);
+            if assembly.has.is_full() {
+                assembly.bytes = Vec::new();
+            }
         }
     }
 }
 
-/// The place that a link's bytes name.
-pub(super) fn link_in(reader: &mut Reader) -> Result<Option<u16>, Error> {
+/// The place that a link or an id names.
+pub(super) fn target_in(reader: &mut Reader) -> Result<Option<u16>, Error> {
     Ok(reader.number::<u16>()?.checked_sub(1))
+}
+
+fn value<'a>(reader: &mut Reader<'a>, part: usize, about: &Part) -> Result<Sent<'a>, Fault> {
+    let (len, ids) = match about.form {
+        Form::Stepped(measure) | Form::Exact(measure) => {
+            measure(reader.0, &about.format).map(|extent| (extent.bytes, extent.ids))?
+        }
+        Form::Membership if reader.0.first() > Some(&1) => {
+            return Err(Fault::damaged("a flag is neither 0 nor 1"));
+        }
+        Form::Membership => (1, 0),
+        Form::Link(_) => (0, 1),
+    };
+    let (bytes, rest) = (reader.take(len)?, reader.0);
+    (0..ids).try_for_each(|_| target_in(reader).map(drop))?;
+    Ok(Sent { part, bytes, targets: &rest[..rest.len() - reader.0.len()] })
+}
+
+#[cold]
+fn invalid(Part { name, .. }: &Part, fault: &Fault) -> Error {
+    if fault.kind() != ErrorKind::Mismatch {
+        return Error::damaged(format_args!("it has no valid `{name}`"));
+    }
+    let message = "the server replicates another schema than this client has";
+    Error::new(ErrorKind::Mismatch, format_args!("{message}: look at `{name}`: {fault}"))
 }
 
 fn update<'a>(
@@ -212,32 +253,19 @@ fn update<'a>(
         }
         _ => return Err(Error::damaged("it updates an entity that has not arrived")),
     };
-    if there.is_some_and(|it| {
-        (it.kind, it.servers) != (update.kind, update.servers) || it.updated_at > as_of
-    }) {
-        return Err(Error::damaged(
-            "a record is for another entity, or an earlier tick, than its place has",
-        ));
+    if there.is_some_and(|it| (it.kind, it.servers) != (update.kind, update.servers)) {
+        return Err(Error::damaged("a record is for another entity than its place has"));
     }
     let kind = &schema.kinds[update.kind];
     let mut memberships = update.present & !mask;
     for part in parts_in(mask) {
         let about =
             kind.parts.get(part).ok_or_else(|| Error::damaged("a record has too many parts"))?;
-        let len = match about.form {
-            Form::Stepped(measure) | Form::Exact(measure) => measure(reader.0),
-            Form::Membership => reader.0.first().filter(|&&it| it <= 1).map(|&it| {
-                memberships |= Mask::from(it) << part;
-                1
-            }),
-            Form::Link(_) => {
-                let mut rest = Reader(reader.0);
-                link_in(&mut rest).ok().map(|_| reader.0.len() - rest.0.len())
-            }
-        };
-        let len =
-            len.ok_or_else(|| Error::damaged(format_args!("it has no valid `{}`", about.name)))?;
-        update.values.push((part, reader.take(len)?));
+        let sent = value(reader, part, about).map_err(|fault| invalid(about, &fault))?;
+        if let Form::Membership = about.form {
+            memberships |= Mask::from(sent.bytes[0]) << part;
+        }
+        update.values.push(sent);
     }
     let (visible, before) = (kind.visible(update.is_owned), update.present);
     update.present = kind.present(memberships) & visible;

@@ -3,7 +3,7 @@
 use crate::id::RawId;
 use crate::replicate::catalog::{Addressed, ByPart, Catalog, by_part};
 use crate::replicate::schema::{Schema, Set};
-use crate::replicate::values::Codec;
+use crate::replicate::values::{Codec, Format, Ids};
 use crate::replicate::{CanServe, Error};
 use crate::table::sharing::{
     Declared, Exact, Linked, Marked, OfType, Replicated, Required, Stepped, Withheld,
@@ -31,7 +31,7 @@ where
 /// What a field gets.
 pub enum Given<'a> {
     /// They have been decoded once already.
-    Bytes(&'a [u8]),
+    Bytes(&'a [u8], &'a Format, Ids<'a>),
     /// A member of the link's target, and an id.
     Link(usize, RawId),
     Nothing,
@@ -155,8 +155,10 @@ macro_rules! by_value {
             Self: Codec<T>,
         {
             fn receive(given: Given) -> Option<T> {
-                let Given::Bytes(bytes) = given else { return None };
-                Some(Self::decode(bytes)?.0)
+                let Given::Bytes(bytes, format, ids) = given else { return None };
+                // A type may be choosy about its ids, but it has taken those that name nothing.
+                let unseen = |_| Self::decode(bytes, format, Ids::unseen(ids.limit));
+                Some(Self::decode(bytes, format, ids).or_else(unseen).ok()?.0)
             }
         }
     )*};

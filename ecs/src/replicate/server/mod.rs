@@ -1,7 +1,7 @@
 //! The server's side. A tick has these phases:
 //!
-//! 1. The [`Tracker`] finds who has jumped. The [`Store`] finds who has died, and encodes all that
-//!    are in some view, once.
+//! 1. The tracker finds who has jumped. The store finds who has died, and encodes all that are in
+//!    some view, once.
 //! 2. Each client updates its view, on any thread.
 //! 3. The store takes in what has come into a view.
 //! 4. Each client reads its acknowledgement and writes its packet, on any thread.
@@ -11,33 +11,39 @@ mod settings;
 mod store;
 mod tracker;
 
+mod block;
+mod client;
+mod handshake;
 mod packet;
 mod transfer;
 
 mod places;
+mod survey;
 
+mod records;
 mod view;
 mod writer;
 
-mod client;
+mod connection;
 
 mod tick;
 
+mod roll;
 mod sight;
 mod step;
 
-use std::collections::HashMap;
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 
 pub use self::client::Client;
-use self::client::Listing;
+use self::connection::Connection;
+use self::roll::Roll;
 pub use self::step::Replicate;
-use self::store::{Entity, Store};
-use self::tracker::Tracker;
+use self::tick::Engine;
 use super::wire::{Receipt, Session};
 use super::{Error, ErrorKind};
-use crate::AnyId;
-use crate::threads::Pool;
+use crate::world::{Registry, RosterProbe, State};
+use crate::{AnyId, HasResource};
 
 /// The clients of a world, and what each of them knows. List it as an `#[ecs(transient)]` resource,
 /// and put a [`Replicate`] step into the workload.
@@ -46,49 +52,28 @@ use crate::threads::Pool;
 ///
 /// [The module](crate::replicate) has an example.
 pub struct Server {
-    epoch: u32,
-    tick: u32,
-    clients: Vec<Client>,
-    directory: HashMap<u64, Listing>,
-    /// Receipts that are checked, each with its client's position.
-    inbox: Vec<(usize, Receipt)>,
+    roll: Roll,
+    /// `None` while the step runs.
+    engine: Option<Box<Engine>>,
+}
 
-    /// The latest packets, each in a room of its own.
-    bytes: Vec<u8>,
-    store: Store,
-    tracker: Tracker,
-    /// What every client knows, in order.
-    always: Vec<Entity>,
-    /// The world's contents at the last tick.
-    serial: Option<u64>,
-    /// Whether a panic has ended a tick early.
-    is_torn: bool,
-    scratch: Pool<tick::Scratch>,
+const AT_WORK: &str = "a `hide` rule decides the views, so it cannot ask the `Server` about them or \
+                       their packets: it can ask `clients`, `owns` and `tick`";
+
+/// A server with a random epoch.
+impl Default for Server {
+    fn default() -> Self {
+        Self::new(RandomState::new().hash_one(()) as u32)
+    }
 }
 
 impl Server {
-    /// Makes a server without clients.
+    /// Makes a server whose packets are the same in every run, as a test may need.
     ///
-    /// A mirror tells a server that has started again from a late packet by its `epoch`, so give
-    /// each start a greater one, such as the time in seconds.
+    /// A mirror knows a server that has started again at once by another `epoch`, which
+    /// [`default`](Self::default) draws at random. With the same one, that takes a round trip.
     pub fn new(epoch: u32) -> Self {
-        let (clients, directory, inbox, bytes, store, tracker, always, scratch) =
-            Default::default();
-        Self {
-            epoch,
-            tick: 0,
-            clients,
-            directory,
-            inbox,
-
-            bytes,
-            store,
-            tracker,
-            always,
-            serial: None,
-            is_torn: false,
-            scratch,
-        }
+        Self { roll: Roll::new(epoch), engine: Some(Box::default()) }
     }
 
     /// Adds a client, which knows only what is always relevant until it is given a place to look
@@ -96,29 +81,18 @@ impl Server {
     /// and owns and follows nothing.
     pub fn connect(&mut self, client: u64) -> &mut Client {
         self.disconnect(client);
-
-        let client = Client::new(client, self.next_session());
-        let at = self.clients.len();
-        self.directory.extend([client.listing(at)]);
-        self.clients.push(client);
-        &mut self.clients[at]
+        self.roll.add(client, self.engine.as_mut().expect(AT_WORK))
     }
 
     /// Forgets a client, and returns whether it was connected. Its entities stay in the world.
     pub fn disconnect(&mut self, client: u64) -> bool {
-        let Some(at) = self.directory.get(&client).map(|it| it.position as usize) else {
-            return false;
-        };
-        self.read_inbox();
-        self.directory.remove(&client);
-        self.clients.swap_remove(at).release(&mut self.store);
-        self.directory.extend(self.clients.get(at).map(|moved| moved.listing(at)));
-        true
+        self.roll.remove(client, self.engine.as_mut().expect(AT_WORK))
     }
 
     /// Borrows a client, to change where it looks from or what it owns.
     pub fn client_mut(&mut self, client: u64) -> Option<&mut Client> {
-        Some(&mut self.clients[self.directory.get(&client)?.position as usize])
+        let at = self.roll.position(client)?;
+        Some(&mut self.roll.clients[at])
     }
 
     /// Takes what [`Mirror::acknowledgement`](super::Mirror::acknowledgement) gave the client. One
@@ -128,23 +102,22 @@ impl Server {
     /// If the client is not connected, or the bytes are damaged or tell of a packet that was never
     /// made. Nothing changes then.
     pub fn acknowledge(&mut self, client: u64, acknowledgement: &[u8]) -> Result<(), Error> {
-        let Some(&Listing { position, start }) = self.directory.get(&client) else {
-            return Err(Error::new(
-                ErrorKind::UnknownClient,
-                format_args!("client {client} is not connected"),
-            ));
+        let Some((at, session)) = self.roll.session(client) else {
+            let message = format_args!("client {client} is not connected");
+            return Err(Error::new(ErrorKind::UnknownClient, message));
         };
-        let (receipt, epoch) = (Receipt::read(acknowledgement)?, self.epoch);
-        if receipt.session > (Session { epoch, start })
-            || (receipt.session.epoch, receipt.newest) > (epoch, self.tick)
-        {
-            return Err(Error::damaged(
-                "it acknowledges a packet that was never made; if the server has started again, it needs a greater epoch",
-            ));
+        let receipt = Receipt::read(acknowledgement)?;
+        let Session { epoch, start } = receipt.session;
+        let is_ahead =
+            epoch == session.epoch && (start > session.start || receipt.newest > self.roll.tick);
+        // A mirror that has the packets of an earlier run says that it drops this one's.
+        if is_ahead && receipt.dropped != Some(session) {
+            return Err(Error::damaged("it acknowledges a packet that was never made"));
         }
-        self.inbox.push((position as usize, receipt));
-        if self.inbox.len() > self.clients.len() {
-            self.read_inbox();
+        let engine = self.engine.as_mut().expect(AT_WORK);
+        engine.inbox.push((at, receipt));
+        if engine.inbox.len() > engine.connections.len() {
+            self.roll.read_inbox(engine);
         }
         Ok(())
     }
@@ -152,74 +125,79 @@ impl Server {
     /// Each client's id and its packet from the latest tick. Send every one, and over an
     /// unreliable channel.
     pub fn packets(&self) -> impl Iterator<Item = (u64, &[u8])> {
-        self.clients.iter().filter_map(|client| Some((client.id, self.packet_of(client)?)))
+        let all = self.roll.clients.iter().zip(&self.engine().connections);
+        all.filter_map(|(client, connection)| Some((client.id, self.packet_of(connection)?)))
     }
 
     /// One client's packet from the latest tick, if it was connected by then.
     pub fn packet(&self, client: u64) -> Option<&[u8]> {
-        self.packet_of(self.find(client)?)
+        self.packet_of(self.connection(client)?)
     }
 
     /// How often the [`Replicate`] step has run. A load or a restore does not take it back.
     pub fn tick(&self) -> u64 {
-        self.tick.into()
+        self.roll.tick.into()
     }
 
     /// The entities in a client's view at the latest tick, whether or not they have reached it.
     pub fn view(&self, client: u64) -> impl Iterator<Item = AnyId> {
-        let keys = self.find(client).into_iter().flat_map(|client| client.places.keys());
-        keys.filter_map(|key| self.store.id(key))
+        let keys = self.connection(client).into_iter().flat_map(|it| it.places.keys());
+        keys.filter_map(|key| self.engine().store.id(key))
     }
 
     /// Whether an entity is in that [`view`](Self::view). Refuse an input about one that is not.
     pub fn sees(&self, client: u64, entity: impl Into<AnyId>) -> bool {
-        let key = self.store.key_of_id(entity.into());
-        self.find(client).is_some_and(|client| client.places.keys().any(|known| Some(known) == key))
+        let key = self.engine().store.key_of_id(entity.into());
+        self.connection(client).is_some_and(|it| it.places.keys().any(|known| Some(known) == key))
     }
 
     /// Whether a client [owns](Client::own) an entity.
     pub fn owns(&self, client: u64, entity: impl Into<AnyId>) -> bool {
-        self.find(client)
-            .is_some_and(|client| client.view.owned.binary_search(&entity.into()).is_ok())
+        self.roll.position(client).is_some_and(|at| self.roll.clients[at].owns(entity.into()))
     }
 
     /// The ids of the clients, in no fixed order.
     pub fn clients(&self) -> impl ExactSizeIterator<Item = u64> {
-        self.clients.iter().map(|client| client.id)
+        self.roll.clients.iter().map(|client| client.id)
     }
 
     /// Whether, at the latest tick, a client had acknowledged all of its [`view`](Self::view).
     pub fn is_synchronised(&self, client: u64) -> bool {
-        self.find(client).is_some_and(Client::is_synchronised)
+        let Engine { connections, store, .. } = self.engine();
+        self.roll.position(client).is_some_and(|at| {
+            !self.roll.clients[at].has_changed && connections[at].is_synchronised(store)
+        })
     }
 
-    fn find(&self, client: u64) -> Option<&Client> {
-        Some(&self.clients[self.directory.get(&client)?.position as usize])
+    fn engine(&self) -> &Engine {
+        self.engine.as_ref().expect(AT_WORK)
     }
 
-    fn packet_of(&self, client: &Client) -> Option<&[u8]> {
-        self.bytes.get(client.packet.clone()).filter(|packet| !packet.is_empty())
+    fn connection(&self, client: u64) -> Option<&Connection> {
+        self.engine().connections.get(self.roll.position(client)?)
     }
 
-    fn read_inbox(&mut self) {
-        for nth in 0..self.inbox.len() {
-            let (at, receipt) = self.inbox[nth];
-            if !self.clients[at].take(receipt) {
-                self.clients[at].release(&mut self.store);
-                self.restart(at);
-            }
-        }
-        self.inbox.clear();
+    fn packet_of(&self, connection: &Connection) -> Option<&[u8]> {
+        self.engine().bytes.get(connection.packet.clone()).filter(|packet| !packet.is_empty())
     }
+}
 
-    fn restart(&mut self, at: usize) {
-        let session = self.next_session();
-        self.clients[at].restart(session);
-        self.directory.extend([self.clients[at].listing(at)]);
-    }
-
-    fn next_session(&self) -> Session {
-        Session { epoch: self.epoch, start: self.tick + 1 }
+/// `world!` finds this, so that no restore or load passes a client's entities on to others.
+impl RosterProbe<Server> {
+    pub fn register<W: HasResource<Server>>(registry: &mut Registry<W>) {
+        let mend = |State { store, tables, registry, serial, lineage, .. }: &mut State<W>| {
+            let Server { roll, engine } = W::stored_mut(store);
+            let is_alive = |id: AnyId| {
+                let table = registry.tables.iter().position(|it| it.tag == id.archetype);
+                table.is_some_and(|table| tables[table].rows.slot_of(id.raw).is_some())
+            };
+            // An id has named one entity ever since it was granted, so also in a snapshot from then.
+            let is_same = |id, since| lineage.restored >= Some(since) && is_alive(id);
+            roll.enter(lineage.previous);
+            roll.carry_over(*serial, is_same);
+            engine.iter_mut().for_each(|engine| engine.store.forget_the_dead(tables));
+        };
+        registry.add_id_holder::<Server>(mend, None);
     }
 }
 
@@ -227,8 +205,8 @@ impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Server");
         fields
-            .field("tick", &self.tick)
-            .field("clients", &self.clients.len())
+            .field("tick", &self.roll.tick)
+            .field("clients", &self.roll.clients.len())
             .finish_non_exhaustive()
     }
 }

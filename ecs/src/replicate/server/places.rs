@@ -3,122 +3,20 @@
 //! Each entity in a view has a *place*, a small number by which packets name it. A place is used
 //! again only once the client has acknowledged that it is empty.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
+use super::block::{Block, Interest};
 use super::store::{Key, NO_KEY};
 use super::transfer::Transfer;
 use crate::bits::{WORD, bit, ones};
-use crate::replicate::wire::{HISTORY, Receipt};
+use crate::replicate::schema::Mask;
+use crate::replicate::wire::Receipt;
 use crate::simd::prefetch;
 
 /// The urgency that an entity arrives with: more than any update gains in a tick.
 const ARRIVING: u8 = 64;
-
-/// How an entity is in a view.
-#[derive(Clone, Copy)]
-pub(super) struct Interest {
-    /// What its urgency gains in each tick that it waits.
-    pub(super) weight: u8,
-    pub(super) reason: Reason,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reason {
-    Owned,
-    Always,
-    Near,
-    /// Near, and close to the radius.
-    Fringe,
-}
-
-/// 64 places. Each `u64` has a bit for each.
-#[repr(C, align(64))]
-pub(super) struct Block {
-    pub(super) keys: [Key; WORD],
-
-    /// The tick of its last record that was acknowledged, or zero.
-    pub(super) acked: [u32; WORD],
-    /// Zero if it has nothing to send.
-    pub(super) urgency: [u8; WORD],
-    pub(super) weights: [u8; WORD],
-    pub(super) known: u64,
-    pub(super) owned: u64,
-    /// Those that are owned or always relevant.
-    pub(super) pinned: u64,
-    pub(super) fringe: u64,
-    /// Those with no acknowledged record.
-    pub(super) arriving: u64,
-    /// Those that the client may have heard of.
-    pub(super) told: u64,
-    /// Those that are empty, unless the client does not know yet.
-    pub(super) leaving: u64,
-    /// Those of them for which no word of that is on its way.
-    pub(super) unannounced: u64,
-    /// Those with a link whose target has come or gone since their last acknowledged record.
-    pub(super) relinked: u64,
-    /// Those that wait for a transfer, or are in one.
-    pub(super) large: u64,
-    /// Those in the packet that is being written.
-    pub(super) written: u64,
-}
-
-impl Block {
-    fn empty() -> Self {
-        Self {
-            keys: [NO_KEY; WORD],
-            acked: [0; WORD],
-            urgency: [0; WORD],
-            weights: [0; WORD],
-            known: 0,
-            owned: 0,
-            pinned: 0,
-            fringe: 0,
-            arriving: 0,
-            told: 0,
-            leaving: 0,
-            unannounced: 0,
-            relinked: 0,
-            large: 0,
-            written: 0,
-        }
-    }
-
-    /// Thousands of clients do not stay in the cache from one tick to the next.
-    #[inline]
-    pub(super) fn prefetch(&self) {
-        [0, 16, 32, 48]
-            .into_iter()
-            .flat_map(|at| [&self.keys[at], &self.acked[at]])
-            .for_each(prefetch);
-        [&self.urgency, &self.weights].into_iter().for_each(prefetch);
-        [&self.known, &self.written].into_iter().for_each(prefetch);
-    }
-
-    /// They may turn out to have nothing new.
-    fn make_due(&mut self, places: u64) {
-        ones(0, places & self.known).for_each(|at| self.urgency[at] = self.urgency[at].max(1));
-    }
-
-    #[inline]
-    pub(super) fn describe(&mut self, place: usize, interest: Interest) {
-        self.weights[place % WORD] = interest.weight;
-        match interest.reason {
-            Reason::Near => {}
-            Reason::Fringe => self.fringe |= bit(place),
-            Reason::Always => self.pinned |= bit(place),
-            Reason::Owned => {
-                (self.pinned, self.owned) = (self.pinned | bit(place), self.owned | bit(place))
-            }
-        }
-    }
-
-    /// Takes back why these places are in the view.
-    pub(super) fn undescribe(&mut self, places: u64) {
-        [&mut self.owned, &mut self.pinned, &mut self.fringe]
-            .into_iter()
-            .for_each(|mask| *mask &= !places);
-    }
-}
+/// The most packets with records that can be on their way, which is the longest round trip in ticks.
+const MAX_FLIGHTS: usize = 1024;
 
 /// A packet with records, whose fate is not known yet.
 struct Flight {
@@ -134,6 +32,9 @@ pub(super) struct Places {
     /// For each flight and block, the places that it has records for.
     flown: VecDeque<u64>,
     pub(super) transfer: Option<Box<Transfer>>,
+    /// By place: the parts whose links or ids have come to name something else, and the last tick
+    /// in which one did.
+    relinks: HashMap<usize, (Mask, u32)>,
 }
 
 impl Places {
@@ -145,6 +46,11 @@ impl Places {
     #[inline]
     pub(super) fn key(&self, place: usize) -> Key {
         self.blocks.get(place / WORD).map_or(NO_KEY, |block| block.keys[place % WORD])
+    }
+
+    #[inline]
+    pub(super) fn acked(&self, place: usize) -> u32 {
+        self.blocks[place / WORD].acked[place % WORD]
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
@@ -196,76 +102,112 @@ impl Places {
         block.undescribe(bit(place));
         block.known &= !bit(place);
         block.arriving &= !bit(place);
+        block.put_to_rest(bit(place));
         block.leaving |= block.told & bit(place);
         block.unannounced |= block.told & bit(place);
         (block.urgency[place % WORD], block.weights[place % WORD]) = (0, 0);
         std::mem::replace(&mut block.keys[place % WORD], NO_KEY)
     }
 
-    /// Makes the next record of a place a whole one.
+    /// Makes the next record of a place a whole one. Those that are on their way count for nothing.
     pub(super) fn start_over(&mut self, place: usize) {
-        self.recall(place);
+        self.recall(place / WORD, bit(place));
         self.transfer.take_if(|transfer| transfer.place == place);
+        self.forget_relinks(place);
         let block = &mut self.blocks[place / WORD];
+        block.make_due(bit(place));
         block.acked[place % WORD] = 0;
         block.arriving |= bit(place);
         block.large &= !bit(place);
-        block.relinked &= !bit(place);
     }
 
-    /// Makes a record due, and those that are on their way count for nothing.
-    pub(super) fn recall(&mut self, place: usize) {
-        self.blocks[place / WORD].make_due(bit(place));
+    /// Takes some places of a block out of the packets that are on their way.
+    pub(super) fn recall(&mut self, nth: usize, places: u64) {
         let mut first = 0;
         for flight in &self.flights {
-            if place / WORD < flight.blocks as usize {
-                self.flown[first + place / WORD] &= !bit(place);
+            if nth < flight.blocks as usize {
+                self.flown[first + nth] &= !places;
             }
             first += flight.blocks as usize;
         }
     }
 
-    /// Whether so many packets are unanswered that no more records are sent.
+    pub(super) fn relink(&mut self, place: usize, parts: Mask, now: u32) {
+        let parts = parts | self.relinked(place);
+        self.relinks.insert(place, (parts, now));
+        self.blocks[place / WORD].relinked |= bit(place);
+        self.blocks[place / WORD].make_due(bit(place));
+    }
+
+    /// The parts that were relinked, unless the client has acknowledged that.
+    #[inline]
+    pub(super) fn relinked(&mut self, place: usize) -> Mask {
+        if self.blocks[place / WORD].relinked & bit(place) == 0 {
+            return 0;
+        }
+        let (parts, tick) = self.relinks[&place];
+        if tick > self.acked(place) {
+            return parts;
+        }
+        self.forget_relinks(place);
+        0
+    }
+
+    fn forget_relinks(&mut self, place: usize) {
+        if self.blocks[place / WORD].relinked & bit(place) != 0 {
+            self.blocks[place / WORD].relinked &= !bit(place);
+            self.relinks.remove(&place);
+        }
+    }
+
+    /// Whether so many packets are on their way that no more records are sent.
     pub(super) fn is_stalled(&self) -> bool {
-        self.flights.len() >= HISTORY as usize
+        self.flights.len() >= MAX_FLIGHTS
     }
 
     /// Remembers the records that were written.
     pub(super) fn launch(&mut self, tick: u32) {
+        // Doubling would add kilobytes for a client that is slow to answer.
+        if self.flown.capacity() - self.flown.len() < self.blocks.len() {
+            self.flown.reserve_exact(self.blocks.len() + self.flown.len() / 8);
+            self.flights.reserve_exact(1 + self.flights.len() / 8);
+        }
         self.flights.push_back(Flight { tick, blocks: self.blocks.len() as u32 });
         for block in &mut self.blocks {
             block.told |= block.written;
+            block.pending |= block.written & block.known;
             self.flown.push_back(std::mem::take(&mut block.written));
         }
     }
 
     /// Settles every packet up to the receipt's newest.
     pub(super) fn land(&mut self, receipt: &Receipt) {
-        while let Some(Flight { tick, blocks }) =
-            self.flights.pop_front_if(|it| it.tick <= receipt.newest)
+        while let Some(&Flight { tick, blocks }) =
+            self.flights.front().filter(|it| it.tick <= receipt.newest)
         {
-            let was_delivered = receipt.has(tick);
-            for (block, flown) in self.blocks.iter_mut().zip(self.flown.drain(..blocks as usize)) {
+            let (was_delivered, blocks) = (receipt.has(tick), blocks as usize);
+            for nth in 0..blocks {
+                let (block, flown) = (&mut self.blocks[nth], self.flown[nth]);
+                block.note_outcome(flown & (block.pending | block.leaving), was_delivered);
+                let left = flown & block.leaving;
                 if was_delivered {
                     ones(0, flown).for_each(|at| block.acked[at % WORD] = tick);
                     block.arriving &= !flown;
-                    block.relinked &= !flown;
-                    block.told &= !(flown & block.leaving);
-                    block.leaving &= !flown;
+                    block.told &= !left;
+                    block.leaving &= !left;
+                    block.unannounced &= !left;
+                    // Repeats of a departure say nothing about the place's next entity.
+                    if left != 0 {
+                        self.recall(nth, left);
+                    }
                 } else {
-                    block.make_due(flown);
-                    block.unannounced |= flown & block.leaving;
+                    block.make_due(flown & block.pending);
+                    block.unannounced |= left;
                 }
             }
-            if let Some(done) =
-                self.transfer.take_if(|transfer| transfer.settle(tick, was_delivered))
-            {
-                let block = &mut self.blocks[done.place / WORD];
-                block.acked[done.place % WORD] = done.as_of;
-                block.arriving &= !bit(done.place);
-                block.large &= !bit(done.place);
-                block.make_due(bit(done.place));
-            }
+            self.flights.pop_front();
+            self.flown.drain(..blocks);
+            self.land_fragments(tick, was_delivered);
         }
         // A teleport doubles the places for a moment.
         while self.flights.is_empty()
@@ -273,12 +215,28 @@ impl Places {
         {}
     }
 
+    fn land_fragments(&mut self, tick: u32, was_delivered: bool) {
+        let Some(transfer) = &mut self.transfer else { return };
+        if !transfer.settle(tick, was_delivered) {
+            return;
+        }
+        let (place, block) = (transfer.place, &mut self.blocks[transfer.place / WORD]);
+        block.note_outcome(bit(place), was_delivered);
+        if transfer.is_delivered() {
+            block.acked[place % WORD] = transfer.as_of;
+            block.arriving &= !bit(place);
+            block.large &= !bit(place);
+            block.make_due(bit(place));
+            self.transfer = None;
+        }
+    }
+
     /// Whether the client has acknowledged all that there was to send.
     pub(super) fn are_settled(&self) -> bool {
-        let is_settled = |block: &Block| {
-            block.arriving | block.leaving | block.large == 0 && block.urgency == [0; WORD]
-        };
-        self.flights.is_empty() && self.blocks.iter().all(is_settled)
+        self.blocks.iter().all(|block| {
+            block.arriving | block.leaving | block.large | block.pending == 0
+                && block.urgency == [0; WORD]
+        })
     }
 }
 

@@ -8,6 +8,7 @@ pub(super) const MIN_BUDGET: usize = 128;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Settings {
     pub(super) radius: f64,
+    pub(super) margin: Option<f64>,
     pub(super) teleport: Option<f64>,
     pub(super) max_known: usize,
     pub(super) budget: usize,
@@ -15,8 +16,19 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub(super) const DEFAULT: Self =
-        Self { radius: 0.0, teleport: None, max_known: 256, budget: 1200, search_every: 8 };
+    pub(super) const DEFAULT: Self = Self {
+        radius: 0.0,
+        margin: None,
+        teleport: None,
+        max_known: 256,
+        budget: 1198,
+        search_every: 8,
+    };
+
+    /// How far an entity that is known can go before it is forgotten.
+    pub(super) fn outer_radius(&self) -> f64 {
+        self.radius + self.margin.unwrap_or(self.radius / 16.0)
+    }
 
     /// The longest move in one tick that is no teleport.
     pub(super) fn longest_walk(&self) -> f64 {

@@ -3,9 +3,10 @@
 use std::marker::PhantomData;
 
 use super::store::Entity;
+use super::survey::{Hit, SearchFn};
 use super::tracker::{Space, Tracker};
-use super::view::{Hit, SearchFn};
 use crate::bits::{WORD, ones};
+use crate::label::TypeLabel;
 use crate::query::{Lend, Source, word_of};
 use crate::replicate::Quantise;
 use crate::replicate::schema::Schema;
@@ -18,6 +19,8 @@ use crate::{AnyId, HasResource, World};
 pub(super) trait Sight<W>: Send {
     /// Brings the grid up to date.
     fn refresh(&self, world: &mut W);
+
+    fn has_archetype(&self, archetype: TypeLabel) -> bool;
 
     fn track(&self, world: &W, schema: &Schema, tracker: &mut Tracker);
 
@@ -53,6 +56,10 @@ where
         world.near::<G>();
     }
 
+    fn has_archetype(&self, archetype: TypeLabel) -> bool {
+        SourceOf::<G>::ROWS.to_vec().iter().any(|access| access.owner == archetype)
+    }
+
     fn track(&self, world: &W, schema: &Schema, tracker: &mut Tracker) {
         let (state, layout) = (W::state(world), world.resource::<Grid<G::Query>>().layout());
         tracker.space = Space {
@@ -80,11 +87,12 @@ where
 
     fn with_search(&self, world: &W, schema: &Schema, then: &mut dyn FnMut(&SearchFn)) {
         let near = Near::<G>::as_it_is(W::state(world));
-        then(&|centre, count, found| {
+        then(&|centre, count, in_order, found| {
             let centre = PointOf::<G>::from_xyz(centre.map(|axis| Quantise::from_numbers(&[axis])));
             found.clear();
             self.hits.with(|hits| {
                 let hits = near.nearest_k(centre, self.radius, count, hits);
+                let hits = if in_order { hits.sorted() } else { hits };
                 found.extend(hits.iter().map(|hit| Hit {
                     entity: entity(hit.id, schema),
                     distance_sq: hit.dist_sq.approximate(),

@@ -1,19 +1,21 @@
 //! The step that makes the packets.
 
-use std::{fmt, mem, panic};
+use std::{fmt, panic};
 
 use super::Server;
 use super::settings::{MAX_KNOWN, MIN_BUDGET, Settings};
 use super::sight::{CoordOf, Sight, Within};
-use super::tick::Tick;
-use super::view::{HideFn, SearchFn};
+use super::survey::{HideFn, SearchFn};
+use super::tick::{Engine, Tick};
 use crate::replicate::catalog::Catalog;
+use crate::replicate::schema::Schema;
 use crate::replicate::wire::MAX_PACKET;
-use crate::replicate::{CanServe, Error, Quantise};
+use crate::replicate::{CanServe, Error, ErrorKind, Quantise};
 use crate::spatial::bounds::{GridSourceIn, GridType};
 use crate::spatial::{Grid, SourceOf};
 use crate::unwind::catch;
 use crate::workload::{StepIn, Steps};
+use crate::world::{Registry, State};
 use crate::{AnyId, HasResource, IntoStep, World};
 
 /// Lends the rule with the world in it, since only `hide` knows that the world is `Sync`.
@@ -31,13 +33,13 @@ pub struct Replicate<W: World> {
     settings: Settings,
     sight: Option<Box<dyn Sight<W>>>,
     rule: Option<Rule<W>>,
-    catalog: Option<Result<Catalog<W>, Error>>,
+    plan: Option<Result<Plan<W>, Error>>,
 }
 
 impl<W: CanServe + HasResource<Server>> Replicate<W> {
     /// A step by which clients know what they own and what is always relevant, and no more.
     pub fn new() -> Self {
-        Self { settings: Settings::DEFAULT, sight: None, rule: None, catalog: None }
+        Self { settings: Settings::DEFAULT, sight: None, rule: None, plan: None }
     }
 
     /// Lets each client know the entities of the grid `G` that are within `radius` of it.
@@ -61,6 +63,23 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
         self
     }
 
+    /// Sets how far beyond the radius an entity stays known, so that one that sways at the edge does
+    /// not come and go. The default is a sixteenth of the radius. In a full view, a new entity has to
+    /// be nearer than a known one by the same share to take its place.
+    ///
+    /// # Panics
+    /// If the distance is negative, infinite or NaN.
+    #[track_caller]
+    pub fn margin(mut self, distance: impl Into<f64>) -> Self {
+        let distance = distance.into();
+        assert!(
+            distance >= 0.0 && distance.is_finite(),
+            "a margin is finite and zero or more, not {distance}"
+        );
+        self.settings.margin = Some(distance);
+        self
+    }
+
     /// Sets how many of the nearest a client knows. The default is 256.
     ///
     /// # Panics
@@ -72,7 +91,8 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
         self
     }
 
-    /// Sets the most bytes of a packet. The default is 1,200.
+    /// Sets the most bytes of a packet. The default is 1,198, the most that renet puts into one datagram
+    /// of its own.
     ///
     /// # Panics
     /// If that is not from 128 to 65,535.
@@ -114,8 +134,9 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
     /// Keeps an entity from a client while `is_hidden(world, client, entity)` says so, unless the
     /// client owns it. Of several rules, any can hide.
     ///
-    /// The rule is asked in every tick about all that each client knows, on any thread. The
-    /// world's `Server` is empty meanwhile.
+    /// The rule is asked in every tick about all that each client knows, on any thread. It can
+    /// ask the world's `Server` for [`clients`](Server::clients), [`owns`](Server::owns) and
+    /// [`tick`](Server::tick). The views are being decided, so a question about those panics.
     pub fn hide(
         mut self,
         is_hidden: impl Fn(&W, u64, AnyId) -> bool + Send + Sync + 'static,
@@ -136,46 +157,88 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
     /// Runs one tick outside a workload.
     ///
     /// # Errors
-    /// Before anything is done, if a replicated type cannot be sent. After every packet is made, if
-    /// an entity is over 256 KiB or its `Serialize` fails, in which case clients keep what they had
-    /// of it, or if a client has too many that are its own or always relevant.
+    /// Before anything is done, if the schema is too large or has a name twice. Otherwise every packet
+    /// is made all the same:
+    ///
+    /// - if a type or a value would not arrive as it is, or an entity is over 256 KiB, in which case
+    ///   clients keep what they had of the entity;
+    /// - if an archetype is replicated, and nothing would bring its entities into a view;
+    /// - if a client has too many entities that are its own or always relevant.
     pub fn run(&mut self, world: &mut W) -> Result<(), Error> {
         self.sight.iter().for_each(|sight| sight.refresh(world));
-        let mut server =
-            mem::replace(W::stored_mut(&mut W::state_mut(world).store), Server::new(0));
-        let outcome = catch(|| self.serve(&mut server, world));
-        *W::stored_mut(&mut W::state_mut(world).store) = server;
+        let server = W::stored_mut(&mut W::state_mut(world).store);
+        let mut engine = server.engine.take().expect("it is put back after each tick");
+        let outcome = catch(|| self.serve(&mut engine, world));
+        W::stored_mut(&mut W::state_mut(world).store).engine = Some(engine);
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
-    fn serve(&mut self, server: &mut Server, world: &W) -> Result<(), Error> {
-        let state = W::state(world);
-        let catalog = self
-            .catalog
-            .get_or_insert_with(|| Catalog::of(&state.registry))
-            .as_ref()
-            .map_err(Error::clone)?;
-        let tick = Tick {
-            settings: &self.settings,
-            schema: &catalog.schema,
-            tables: &state.tables,
-            serial: state.serial,
-        };
-        server.begin(tick)?;
-        let sight = self.sight.as_ref().filter(|_| !server.clients.is_empty());
-        sight.inspect(|sight| sight.track(world, tick.schema, &mut server.tracker));
+    fn serve(&mut self, engine: &mut Engine, world: &mut W) -> Result<(), Error> {
+        let State { store, tables, registry, serial, .. } = W::state_mut(world);
+        let plan = self.plan.get_or_insert_with(|| Plan::of(registry, self.sight.as_deref()));
+        let plan = plan.as_ref().map_err(Error::clone)?;
+        let (catalog, schema) = (&plan.catalog, &plan.catalog.schema);
+        let now = W::stored_mut(store).roll.begin(engine, schema, *serial)?;
+        let tick = Tick { now, settings: &self.settings, schema };
+        engine.tracker.begin(tables.len(), self.settings.longest_walk());
 
-        let encoded = server.store.encode_all(catalog, state, &server.tracker, server.tick);
+        let state = W::state(world);
+        let seen = (&W::stored(&state.store).roll.clients[..], &state.tables[..]);
+        let sight = self.sight.as_ref().filter(|_| !seen.0.is_empty());
+        sight.inspect(|sight| sight.track(world, schema, &mut engine.tracker));
+        let encoded = engine.store.encode_all(catalog, state, &engine.tracker, now);
         let mut look = |search: Option<&SearchFn>| match &self.rule {
-            Some(rule) => rule(world, &mut |hides| server.look(tick, search, Some(hides))),
-            None => server.look(tick, search, None),
+            Some(rule) => rule(world, &mut |hides| engine.look(tick, seen, search, Some(hides))),
+            None => engine.look(tick, seen, search, None),
         };
         match sight {
-            Some(sight) => sight.with_search(world, tick.schema, &mut |search| look(Some(search))),
+            Some(sight) => sight.with_search(world, schema, &mut |search| look(Some(search))),
             None => look(None),
         }
-        let encoded = encoded.and(server.store.encode_new(catalog, state, server.tick));
-        encoded.and(server.write(tick))
+
+        let state = W::state_mut(world);
+        W::stored_mut(&mut state.store).roll.admit(engine, tick, &state.tables);
+        let encoded = encoded.and(engine.store.encode_new(catalog, state, now));
+        let written = engine.write(tick, &W::stored(&state.store).roll.clients);
+        plan.check(&engine.ever_owned).and(encoded).and(written)
+    }
+}
+
+/// What a step works out once.
+struct Plan<W: World> {
+    catalog: Catalog<W>,
+    refusal: Option<Error>,
+    /// The kinds that are for everyone, and that only owning brings into a view.
+    stranded: Vec<usize>,
+}
+
+impl<W: CanServe + World> Plan<W> {
+    fn of(registry: &Registry<W>, sight: Option<&dyn Sight<W>>) -> Result<Self, Error> {
+        let catalog = Catalog::of(registry)?;
+        let Schema { kinds, .. } = &catalog.schema;
+        let is_stranded = |&at: &usize| {
+            let is_in_grid =
+                sight.is_some_and(|it| it.has_archetype(registry.tables[at].record.label));
+            let is_always = kinds[at].is_always_relevant || !kinds[at].beacons.is_empty();
+            kinds[at].is_public() && !is_in_grid && !is_always
+        };
+        let stranded = (0..registry.tables.len()).filter(is_stranded).collect();
+        Ok(Self { refusal: catalog.schema.refusal(), stranded, catalog })
+    }
+
+    fn check(&self, ever_owned: &[bool]) -> Result<(), Error> {
+        self.refusal.clone().map_or(Ok(()), Err)?;
+        let Some(&kind) = self.stranded.iter().find(|&&kind| !ever_owned[kind]) else {
+            return Ok(());
+        };
+        let name = &self.catalog.schema.kinds[kind].name;
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            format_args!(
+                "`{name}` is replicated, but no client would ever get one: put it into the grid that \
+                 `near` is given, or mark it `replicate(always)` or `replicate(owner)`"
+            ),
+        ))
     }
 }
 
@@ -197,6 +260,10 @@ impl<W: World> IntoStep<()> for Replicate<W> {
 impl<W: CanServe + HasResource<Server>> StepIn<W> for Replicate<W> {
     fn add_to(mut self, steps: &mut Steps<W>) {
         steps.add_passive("replicate", move |world| Ok(self.run(world)?));
+        steps.allow_once(
+            "a workload has one `Replicate` step, since each would replace the packets of the last: \
+             give one grid all the archetypes, as in `grid!(Player | Npc { pos })`",
+        );
     }
 }
 

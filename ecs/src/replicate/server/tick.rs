@@ -1,29 +1,30 @@
-//! The phases of a tick that need no types.
+//! The phases of a tick that need no types, and all that they work on.
 
 use std::hint::black_box;
 use std::mem;
 
+use super::client::Client;
+use super::connection::Connection;
 use super::packet::room_for;
 use super::places::Finder;
+use super::records::Source;
 use super::settings::{MAX_KNOWN, Settings};
 use super::store::{Entity, Store};
-use super::view::{self, HideFn, SearchFn, Survey};
-use super::writer::Source;
-use super::{Client, Server};
+use super::survey::{HideFn, SearchFn, Survey};
+use super::tracker::Tracker;
+use super::view;
 use crate::bits::{WORD, ones};
 use crate::replicate::schema::Schema;
+use crate::replicate::wire::Receipt;
 use crate::replicate::{Error, ErrorKind};
 use crate::table::Table;
 use crate::threads::{self, Pool};
 
-/// The clients that a thread takes at once, which is work for some tens of microseconds. They
-/// search in the same ticks.
+/// The clients that a thread takes at once, which is work for some tens of microseconds.
 const PIECE: usize = 32;
-/// Neighbours are served in turn, so that what they all see is in the cache.
-const SORT_EVERY: u32 = 64;
 
 #[derive(Default)]
-pub(super) struct Scratch {
+struct Scratch {
     finder: Finder,
     view: view::Scratch,
     buffer: Vec<u8>,
@@ -32,19 +33,40 @@ pub(super) struct Scratch {
 /// What one tick is served with.
 #[derive(Clone, Copy)]
 pub(super) struct Tick<'a> {
+    pub(super) now: u32,
     pub(super) settings: &'a Settings,
     pub(super) schema: &'a Schema,
-    pub(super) tables: &'a [Table],
-    pub(super) serial: u64,
 }
 
-fn is_worth_threads(clients: &[Client]) -> bool {
+/// The part of a server that a tick changes while it reads the world. It is taken out for that.
+#[derive(Default)]
+pub(super) struct Engine {
+    /// One for each of the server's clients.
+    pub(super) connections: Vec<Connection>,
+    /// Receipts that are checked, each with its client's position.
+    pub(super) inbox: Vec<(usize, Receipt)>,
+    /// The latest packets, each in a room of its own.
+    pub(super) bytes: Vec<u8>,
+    pub(super) store: Store,
+    pub(super) tracker: Tracker,
+    /// What every client knows, in order.
+    always: Vec<Entity>,
+    /// The same of the last tick, and then those that were not among them.
+    newly_always: Vec<Entity>,
+    /// The kinds of which a client has owned one.
+    pub(super) ever_owned: Vec<bool>,
+    /// Whether a panic has ended a tick early.
+    pub(super) is_torn: bool,
+    scratch: Pool<Scratch>,
+}
+
+fn is_worth_threads(clients: &[Connection]) -> bool {
     clients.len() > PIECE && threads::available()
 }
 
 /// `out` has a room for each client, and starts at `first` among the server's bytes.
 fn write_all(
-    clients: &mut [Client],
+    clients: &mut [Connection],
     (out, first): (&mut [u8], usize),
     source: &Source,
     pool: &Pool<Scratch>,
@@ -69,34 +91,14 @@ fn write_all(
     });
 }
 
-impl Server {
-    pub(super) fn begin(
-        &mut self,
-        Tick { settings, schema, tables, .. }: Tick,
-    ) -> Result<(), Error> {
-        if self.tick == u32::MAX - 1 {
-            let message =
-                "this server has run 2³² − 2 ticks: replace it with one of a greater epoch";
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
-        if mem::replace(&mut self.is_torn, true) {
-            (0..self.clients.len()).for_each(|at| self.restart(at));
-            self.store = Store::default();
-        }
-        self.read_inbox();
-        self.tick += 1;
-        self.store.prepare(schema);
-        self.tracker.begin(tables.len(), settings.longest_walk());
-        Ok(())
-    }
-
-    /// Returns whether the list has changed.
-    fn list_always(&mut self, Tick { schema, tables, .. }: Tick) -> bool {
-        // Behind the old list, so that a steady tick does not allocate.
-        let before = self.always.len();
+impl Engine {
+    fn list_always(&mut self, schema: &Schema, tables: &[Table]) {
+        let Self { always, newly_always: other, store, .. } = self;
+        mem::swap(always, other);
+        always.clear();
         for (kind, about) in schema.kinds.iter().enumerate().filter(|it| it.1.is_public()) {
             let Some(Table { rows, members, .. }) = tables.get(kind) else {
-                self.always.push(Entity::resource(kind));
+                always.push(Entity::resource(kind));
                 continue;
             };
             if about.is_always_relevant || !about.beacons.is_empty() {
@@ -106,62 +108,66 @@ impl Server {
                 };
                 let slots = (0..rows.len().div_ceil(WORD))
                     .flat_map(|word| ones(word, rows.live_word(word) & lit(word)));
-                self.always.extend(
-                    slots.take(MAX_KNOWN + 1).map(|slot| Entity { kind, id: rows.id_at(slot) }),
-                );
+                always.extend(slots.map(|slot| Entity { kind, id: rows.id_at(slot) }));
             }
         }
-        let (old, new) = self.always.split_at_mut(before);
-        new.sort_unstable();
-        let has_changed = old != new;
-        self.always.drain(..before);
-        has_changed
+        always.sort_unstable();
+        if always == other {
+            return other.clear();
+        }
+        other.iter().filter(|it| always.binary_search(it).is_err()).for_each(|&it| store.unpin(it));
+        *other = always.iter().filter(|it| other.binary_search(it).is_err()).copied().collect();
     }
 
-    /// Brings every view up to date, once the tracker has seen the grid.
-    pub(super) fn look(&mut self, tick: Tick, search: Option<&SearchFn>, hides: Option<&HideFn>) {
-        let Tick { settings, schema, tables, serial } = tick;
-        let is_upheaval = self.list_always(tick) | (self.serial.replace(serial) != Some(serial));
-        let Self { tick: now, clients, directory, store, tracker, always, scratch, .. } = self;
+    /// Brings every view up to date, once the tracker has seen the grid and the store the fates.
+    pub(super) fn look(
+        &mut self,
+        Tick { now, settings, schema }: Tick,
+        (clients, tables): (&[Client], &[Table]),
+        search: Option<&SearchFn>,
+        hides: Option<&HideFn>,
+    ) {
+        self.list_always(schema, tables);
+        let Self { connections, store, tracker, always, newly_always, scratch, .. } = self;
         tracker.finish();
         let survey = Survey {
-            now: *now,
+            now,
             settings,
             schema,
             tables,
             store,
             tracker,
             always,
-            is_upheaval,
+            newly_always,
             search,
             hides,
         };
-        threads::for_pieces(is_worth_threads(clients), (clients, 0), PIECE, &|clients, first| {
+        let is_parallel = is_worth_threads(connections);
+        threads::for_pieces(is_parallel, (connections, 0), PIECE, &|connections, first| {
+            let clients = &clients[first..][..connections.len()];
             // A pass of its own, so that its cache misses overlap.
-            clients.iter().for_each(|client| _ = black_box(client.view.focus_now(&survey)));
+            clients.iter().for_each(|client| _ = black_box(survey.focus_of(client)));
             scratch.with(|Scratch { finder, view, .. }| {
-                clients.iter_mut().for_each(|it| {
-                    it.view.look((first / PIECE) as u32, &mut it.places, &survey, finder, view)
-                });
+                for (it, client) in connections.iter_mut().zip(clients) {
+                    it.view.look(client, &mut it.places, &survey, finder, view);
+                }
             });
         });
-        if *now % SORT_EVERY == 1 {
-            clients.sort_by_cached_key(|client| client.view.district(settings.radius));
-            directory.extend(clients.iter().enumerate().map(|(at, client)| client.listing(at)));
-        }
-        clients.iter_mut().for_each(|client| client.admit(store, schema));
     }
 
     /// Makes every packet, once the store is encoded.
-    pub(super) fn write(&mut self, Tick { settings, schema, .. }: Tick) -> Result<(), Error> {
-        let source = Source { now: self.tick, budget: settings.budget, schema, store: &self.store };
-        self.bytes.resize(self.clients.len() * room_for(settings.budget), 0);
-        write_all(&mut self.clients, (&mut self.bytes, 0), &source, &self.scratch);
+    pub(super) fn write(&mut self, tick: Tick, clients: &[Client]) -> Result<(), Error> {
+        let Tick { now, settings, schema } = tick;
+        let source = Source { now, budget: settings.budget, schema, store: &self.store };
+        self.bytes.resize(clients.len() * room_for(settings.budget), 0);
+        write_all(&mut self.connections, (&mut self.bytes, 0), &source, &self.scratch);
         let mut overfull = None;
-        for Client { id, view, .. } in &mut self.clients {
+        for (Connection { view, .. }, client) in self.connections.iter_mut().zip(clients) {
             view.departures.drain(..).for_each(|key| self.store.release(key));
             view.departures.shrink_to(64);
-            overfull = overfull.or(view.is_overfull.then_some(*id));
+            if view.is_overfull {
+                overfull.get_or_insert(client.id);
+            }
         }
         self.is_torn = false;
         overfull.map_or(Ok(()), |client| {

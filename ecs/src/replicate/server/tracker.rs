@@ -52,8 +52,8 @@ pub(super) struct Tracker {
     longest_walk_sq: f64,
     /// The square of the longest move in this tick that was no jump.
     stride_sq: f64,
-    /// Where something was born or has teleported to in this tick, by the first axis.
-    landings: Vec<Spot>,
+    /// What was born or has teleported in this tick, and where to, by the first axis.
+    landings: Vec<(Spot, Entity)>,
 }
 
 impl Tracker {
@@ -79,14 +79,14 @@ impl Tracker {
         let has_jumped = !was_here || step_sq > self.longest_walk_sq;
         all[index] = Seen { spot, generation, stamp: self.now + u32::from(has_jumped) };
         if is_public && has_jumped {
-            self.landings.push(spot);
+            self.landings.push((spot, Entity { kind, id }));
         } else if is_public && step_sq > self.stride_sq {
             self.stride_sq = step_sq;
         }
     }
 
     pub(super) fn finish(&mut self) {
-        self.landings.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
+        self.landings.sort_unstable_by(|a, b| a.0[0].total_cmp(&b.0[0]));
     }
 
     #[inline]
@@ -115,11 +115,18 @@ impl Tracker {
         self.stride_sq.sqrt()
     }
 
-    pub(super) fn has_landing_near(&self, centre: Spot, reach: f64) -> bool {
+    pub(super) fn has_landing_near(
+        &self,
+        centre: Spot,
+        reach: f64,
+        counts: impl Fn(Entity) -> bool,
+    ) -> bool {
         let is_near_at = |x: f64| {
-            let first = self.landings.partition_point(|spot| spot[0] < x - reach);
-            let mut band = self.landings[first..].iter().take_while(|spot| spot[0] <= x + reach);
-            band.any(|&spot| self.space.distance_sq(spot, centre) <= reach * reach)
+            let first = self.landings.partition_point(|it| it.0[0] < x - reach);
+            let mut band = self.landings[first..].iter().take_while(|it| it.0[0] <= x + reach);
+            band.any(|&(spot, entity)| {
+                self.space.distance_sq(spot, centre) <= reach * reach && counts(entity)
+            })
         };
         let is_near_an_image = |[min, max]: [f64; 2]| {
             is_near_at(centre[0] - (max - min)) || is_near_at(centre[0] + (max - min))

@@ -1,5 +1,7 @@
 //! A record that is too long for a packet, on its way in fragments.
 
+use std::collections::VecDeque;
+
 use super::packet::{Packet, longest_record};
 use crate::replicate::wire::{push_number, tag};
 
@@ -8,9 +10,20 @@ const MAX_OVERHEAD: usize = 15;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
-    Unsent,
+    /// It was never sent, or its last copy was lost.
+    Due,
     SentAt(u32),
     Delivered,
+}
+
+/// Which fragment to send.
+#[derive(Clone, Copy)]
+pub(super) enum Pick {
+    Due,
+    /// The one that is on its way, and has waited longest for another copy.
+    Repeat,
+    /// The first that has not arrived, so the same one until it has.
+    First,
 }
 
 pub(super) struct Transfer {
@@ -20,13 +33,15 @@ pub(super) struct Transfer {
     record: Vec<u8>,
     fragment_len: usize,
     fragments: Vec<Progress>,
+    /// The tick and the number of each copy whose fate is not known yet.
+    copies: VecDeque<(u32, usize)>,
 }
 
 impl Transfer {
     pub(super) fn new(place: usize, as_of: u32, record: Vec<u8>, budget: usize) -> Self {
         let fragment_len = longest_record(budget) - MAX_OVERHEAD;
-        let fragments = vec![Progress::Unsent; record.len().div_ceil(fragment_len)];
-        Self { place, as_of, record, fragment_len, fragments }
+        let fragments = vec![Progress::Due; record.len().div_ceil(fragment_len)];
+        Self { place, as_of, record, fragment_len, fragments, copies: VecDeque::new() }
     }
 
     /// Whether its fragments are short enough for a packet of this size.
@@ -34,11 +49,31 @@ impl Transfer {
         self.fragment_len + MAX_OVERHEAD <= longest_record(budget)
     }
 
-    /// Adds the first fragment that is due, and returns whether there was one and it fitted.
-    pub(super) fn send(&mut self, packet: &mut Packet, now: u32, buffer: &mut Vec<u8>) -> bool {
-        let Some(nth) = self.fragments.iter().position(|&it| it == Progress::Unsent) else {
-            return false;
-        };
+    fn pick(&self, pick: Pick, now: u32) -> Option<usize> {
+        let mut all = self.fragments.iter();
+        match pick {
+            Pick::Due => all.position(|&it| it == Progress::Due),
+            Pick::First => all.position(|&it| it != Progress::Delivered),
+            Pick::Repeat => {
+                let sent = all.enumerate().filter_map(|(nth, progress)| match *progress {
+                    Progress::SentAt(tick) => Some((tick, nth)),
+                    _ => None,
+                });
+                sent.min().map(|(_, nth)| nth)
+            }
+        }
+        .filter(|&nth| self.fragments[nth] != Progress::SentAt(now))
+    }
+
+    /// Adds a fragment, and returns whether there was one and it fitted.
+    pub(super) fn send(
+        &mut self,
+        pick: Pick,
+        packet: &mut Packet,
+        now: u32,
+        buffer: &mut Vec<u8>,
+    ) -> bool {
+        let Some(nth) = self.pick(pick, now) else { return false };
         buffer.clear();
         push_number(buffer, tag::FRAGMENT);
         push_number(buffer, now - self.as_of);
@@ -49,17 +84,27 @@ impl Transfer {
         let fits = packet.push(self.place, buffer);
         if fits {
             self.fragments[nth] = Progress::SentAt(now);
+            self.copies.push_back((now, nth));
         }
         fits
     }
 
-    /// Learns what became of a packet, and returns whether the client has the whole record.
+    /// Learns what became of a packet, and returns whether that had a fragment that was missing.
     pub(super) fn settle(&mut self, tick: u32, was_delivered: bool) -> bool {
-        let outcome = if was_delivered { Progress::Delivered } else { Progress::Unsent };
-        self.fragments
-            .iter_mut()
-            .filter(|it| **it == Progress::SentAt(tick))
-            .for_each(|it| *it = outcome);
+        let mut mattered = false;
+        while let Some((_, nth)) = self.copies.pop_front_if(|copy| copy.0 == tick) {
+            let progress = &mut self.fragments[nth];
+            mattered |= *progress != Progress::Delivered;
+            if was_delivered {
+                *progress = Progress::Delivered;
+            } else if *progress == Progress::SentAt(tick) {
+                *progress = Progress::Due;
+            }
+        }
+        mattered
+    }
+
+    pub(super) fn is_delivered(&self) -> bool {
         self.fragments.iter().all(|&it| it == Progress::Delivered)
     }
 }

@@ -1,32 +1,24 @@
-//! Filling one client's packet: departures first, and then the most urgent records.
-//!
-//! A record has every part that changed since the last one that the client acknowledged. So
-//! whichever records arrive, the entity is as it was in one tick.
+//! Filling one client's packet: its avatar, departures, the most urgent records, and in the room
+//! that is left whatever it has not acknowledged.
 
 use std::slice;
 
+use super::block::Block;
 use super::packet::{Packet, longest_record};
-use super::places::{Block, Finder, Places};
-use super::store::{Key, Store};
-use super::transfer::Transfer;
+use super::places::Places;
+use super::records::{Composer, Record, Source};
+use super::transfer::{Pick, Transfer};
 use crate::bits::{WORD, bit, low_bits, ones};
-use crate::replicate::schema::{Schema, parts_in};
-use crate::replicate::wire::{push_number, tag};
+use crate::replicate::wire::tag;
 use crate::simd::prefetch;
-
-/// What all clients' packets of one tick are made from.
-pub(super) struct Source<'a> {
-    pub(super) now: u32,
-    pub(super) budget: usize,
-    pub(super) schema: &'a Schema,
-    pub(super) store: &'a Store,
-}
 
 /// What one packet leaves for the next.
 #[derive(Default)]
 pub(super) struct Pace {
     /// The first place that did not fit. Among equals it goes first, so that none starves.
     resume_at: usize,
+    /// The same for repeats.
+    repeat_at: usize,
     /// The place after that of the last transfer.
     next_large: usize,
     /// How many records a whole packet held.
@@ -35,62 +27,49 @@ pub(super) struct Pace {
 
 pub(super) struct Writer<'a> {
     pub(super) source: &'a Source<'a>,
+    pub(super) composer: Composer<'a>,
     pub(super) places: &'a mut Places,
     pub(super) packet: Packet<'a>,
     pub(super) pace: &'a mut Pace,
     /// The blocks of the client that comes next.
     pub(super) next: slice::Iter<'a, Block>,
-    /// Only for a schema with links.
-    pub(super) finder: &'a Finder,
-    pub(super) buffer: &'a mut Vec<u8>,
 }
 
-/// What a place has to send.
-enum Record {
-    Nothing,
-    InBuffer,
-    TooLong,
+/// Half of the ticks, by the golden ratio, so that no regular loss falls on all of them.
+fn is_for_fragments(tick: u32) -> bool {
+    tick.wrapping_mul(0x9e37_79b9) >> 31 != 0
 }
 
 impl Writer<'_> {
-    /// Makes a record due for whatever links to one of these, which have come or gone.
-    pub(super) fn relink(&mut self, turned: &[Key]) {
-        let Source { schema, store, .. } = *self.source;
-        for nth in 0..self.places.blocks.len() {
-            let block = &self.places.blocks[nth];
-            for place in ones(nth, block.known & block.told) {
-                let entry = &store.entries[self.places.key(place) as usize];
-                let (kind, is_owned) = (
-                    &schema.kinds[entry.entity.kind],
-                    self.places.blocks[nth].owned & bit(place) != 0,
-                );
-                let mut links = parts_in(kind.links & kind.visible(is_owned));
-                if links.any(|part| turned.binary_search(&store.cells(entry)[part].target).is_ok())
-                {
-                    self.places.recall(place);
-                    self.places.blocks[nth].relinked |= bit(place);
-                }
-            }
-        }
-    }
-
-    pub(super) fn fill(&mut self) {
+    /// Returns whether the packet has any records.
+    pub(super) fn fill(&mut self, is_silent: bool) -> bool {
         let (room, now) = (self.packet.room(), self.source.now);
         self.raise_urgencies();
-        if self.places.is_stalled() {
-            return;
+        if is_silent || self.places.is_stalled() {
+            return false;
         }
-
-        self.write_departures();
+        self.write_avatar();
         self.begin_transfer();
-        if now % 2 == 1 {
-            self.write_fragment();
+        self.write_insisted();
+        self.write_departures(|block| block.unannounced);
+        if is_for_fragments(now) {
+            self.write_fragment(Pick::Due);
         }
         self.write_records();
-        while self.write_fragment() {}
-        if self.packet.room() != room {
+        while self.write_fragment(Pick::Due) {}
+
+        self.write_departures(|block| block.leaving & !block.written);
+        let unacknowledged = |block: &Block| block.pending & !(block.written | block.large);
+        if let Err(place) = self.write_all(self.pace.repeat_at, unacknowledged) {
+            self.pace.repeat_at = place;
+        }
+        while self.write_fragment(Pick::Repeat) {}
+
+        let has_records = self.packet.room() != room;
+        if has_records {
             self.places.launch(now);
         }
+        has_records
     }
 
     fn raise_urgencies(&mut self) {
@@ -122,12 +101,64 @@ impl Writer<'_> {
         }
     }
 
-    fn write_departures(&mut self) {
-        for (nth, block) in self.places.blocks.iter_mut().enumerate() {
-            let fitting = ones(nth, block.unannounced)
-                .take_while(|&place| self.packet.push(place, &[tag::LEAVE as u8]));
-            block.written = fitting.fold(0, |all, place| all | bit(place));
-            block.unannounced &= !block.written;
+    /// While its record is in fragments, its small fields go ahead. They are not counted as sent.
+    fn write_avatar(&mut self) {
+        let Some(place) = self.places.each(|block| block.avatar).next() else { return };
+        let block = &self.places.blocks[place / WORD];
+        let has_news = block.urgency[place % WORD] != 0 || block.pending & bit(place) != 0;
+        if has_news
+            && block.large & bit(place) == 0
+            && self.write_latest(place / WORD, bit(place)) != 0
+        {
+            self.write_any(place);
+        }
+        if self.places.blocks[place / WORD].large & bit(place) != 0
+            && let Record::InBuffer = self.composer.compose_small(self.places, place)
+        {
+            self.packet.push(place, self.composer.buffer);
+        }
+    }
+
+    /// Full packets have no room for repeats, and every resend could fall on a lost one. So of
+    /// the places that were lost twice, the same ones get a quarter of each packet until they arrive.
+    fn write_insisted(&mut self) {
+        if self.places.blocks.iter().all(|block| block.insisted == 0) {
+            self.places.blocks.iter_mut().for_each(|block| block.insisted = block.starved);
+            return;
+        }
+        let floor = self.packet.room().saturating_sub(self.source.budget / 4);
+        for nth in 0..self.places.blocks.len() {
+            let block = &self.places.blocks[nth];
+            for place in ones(nth, block.insisted & !block.written) {
+                if self.packet.room() <= floor {
+                    return;
+                }
+                let block = &mut self.places.blocks[nth];
+                if block.leaving & bit(place) != 0 {
+                    self.write_departure(place);
+                } else if block.large & bit(place) == 0 {
+                    self.write_any(place);
+                } else if self.places.transfer.as_ref().is_some_and(|it| it.place == place) {
+                    self.write_fragment(Pick::First);
+                } else {
+                    block.put_to_rest(bit(place));
+                }
+            }
+        }
+    }
+
+    fn write_departures(&mut self, which: impl Fn(&Block) -> u64) {
+        for nth in 0..self.places.blocks.len() {
+            ones(nth, which(&self.places.blocks[nth]))
+                .for_each(|place| self.write_departure(place));
+        }
+    }
+
+    fn write_departure(&mut self, place: usize) {
+        if self.packet.push(place, &[tag::LEAVE as u8]) {
+            let block = &mut self.places.blocks[place / WORD];
+            block.written |= bit(place);
+            block.unannounced &= !bit(place);
         }
     }
 
@@ -157,23 +188,28 @@ impl Writer<'_> {
 
     /// Writes all that are at least this urgent, and returns whether they fitted.
     fn write_from(&mut self, level: u8) -> bool {
-        let (count, first) = (self.places.blocks.len(), self.pace.resume_at / WORD);
+        let outcome = self.write_all(self.pace.resume_at, |block| mask_from(block, level));
+        outcome.map_err(|place| self.pace.resume_at = place).is_ok()
+    }
+
+    /// Writes some places of each block, in a round from `start`. An error is the first that did not fit.
+    #[inline]
+    fn write_all(&mut self, start: usize, which: impl Fn(&Block) -> u64) -> Result<(), usize> {
+        let (count, first) = (self.places.blocks.len(), start / WORD);
         let order = (first..count).chain(0..count.min(first + 1));
         for (turn, nth) in order.enumerate() {
-            let passed =
-                if turn == 0 && nth == first { low_bits(self.pace.resume_at % WORD) } else { 0 };
-            let mut due = mask_from(&self.places.blocks[nth], level) & !passed;
+            let passed = if turn == 0 && nth == first { low_bits(start % WORD) } else { 0 };
+            let mut due = which(&self.places.blocks[nth]) & !passed;
             loop {
                 due = self.write_latest(nth, due);
                 let Some(place) = ones(nth, due).next() else { break };
                 if !self.write_any(place) {
-                    self.pace.resume_at = place;
-                    return false;
+                    return Err(place);
                 }
                 due &= !bit(place);
             }
         }
-        true
+        Ok(())
     }
 
     /// Copies ready records up to the first place that needs another or does not fit, and returns
@@ -203,89 +239,47 @@ impl Writer<'_> {
 
     /// Returns `false` if the place's record has to wait for room.
     fn write_any(&mut self, place: usize) -> bool {
-        let record = self.compose(place, longest_record(self.source.budget));
+        let record = self.composer.compose(self.places, place, longest_record(self.source.budget));
         let block = &mut self.places.blocks[place / WORD];
         match record {
-            Record::Nothing => {}
+            Record::Nothing => block.put_to_rest(bit(place)),
             Record::TooLong => block.large |= bit(place),
-            Record::InBuffer if self.packet.push(place, self.buffer) => block.written |= bit(place),
+            Record::InBuffer if self.packet.push(place, self.composer.buffer) => {
+                block.written |= bit(place)
+            }
             Record::InBuffer => return false,
         }
         block.urgency[place % WORD] = 0;
         true
     }
 
-    fn compose(&mut self, place: usize, longest: usize) -> Record {
-        let Source { schema, store, .. } = *self.source;
-        let block = &self.places.blocks[place / WORD];
-        let (entry, acked) =
-            (&store.entries[block.keys[place % WORD] as usize], block.acked[place % WORD]);
-        let (kind, cells, is_owned) =
-            (&schema.kinds[entry.entity.kind], store.cells(entry), block.owned & bit(place) != 0);
-        let mut mask = entry.present & kind.visible(is_owned);
-        self.buffer.clear();
-        if acked == 0 {
-            push_number(self.buffer, tag::ARRIVAL);
-            let id = entry.entity.id;
-            for number in [kind.number << 1 | u32::from(is_owned), id.index, id.generation.get()] {
-                push_number(self.buffer, number);
-            }
-            push_number(self.buffer, mask);
-        } else {
-            let relinked = if block.relinked & bit(place) != 0 { mask & kind.links } else { 0 };
-            let parts = parts_in(mask | kind.memberships & kind.visible(is_owned));
-            mask = parts
-                .filter(|&part| cells[part].changed > acked)
-                .fold(relinked, |mask, part| mask | 1 << part);
-            push_number(self.buffer, mask << 1);
-        }
-        if entry.is_faulty || acked != 0 && mask == 0 {
-            return Record::Nothing;
-        }
-        for part in parts_in(mask) {
-            if kind.links >> part & 1 != 0 {
-                let target = self.finder.place(self.places, cells[part].target);
-                push_number(self.buffer, target.map_or(0, |place| place as u32 + 1));
-                // The client must hear when that place is emptied, even if its entity never gets there.
-                target.inspect(|&place| self.places.blocks[place / WORD].told |= bit(place));
-            } else if self.buffer.len() + cells[part].bytes().len() > longest {
-                return Record::TooLong;
-            } else {
-                cells[part].write(self.buffer);
-            }
-        }
-        if self.buffer.len() > longest { Record::TooLong } else { Record::InBuffer }
-    }
-
-    /// Large places take turns.
+    /// Large places take turns, but an avatar that has yet to arrive interrupts them.
     fn begin_transfer(&mut self) {
         let Source { now, budget, .. } = *self.source;
-        match &self.places.transfer {
-            Some(transfer) if transfer.suits(budget) => return,
-            Some(transfer) => self.places.start_over(transfer.place),
-            None => {}
+        let avatar = self.places.each(|block| block.large & block.avatar & block.arriving).next();
+        let goes_on =
+            |it: &Transfer| it.suits(budget) && avatar.is_none_or(|place| place == it.place);
+        if self.places.transfer.as_deref().is_some_and(goes_on) {
+            return;
         }
+        self.places.transfer = None;
         let turn = |&place: &usize| (place < self.pace.next_large, place);
-        let Some(place) = self.places.each(|block| block.large).min_by_key(turn) else { return };
+        let next = avatar.or_else(|| self.places.each(|block| block.large).min_by_key(turn));
+        let Some(place) = next else { return };
         self.pace.next_large = place + 1;
-        let Record::InBuffer = self.compose(place, usize::MAX) else {
+        let Record::InBuffer = self.composer.compose(self.places, place, usize::MAX) else {
             self.places.blocks[place / WORD].large &= !bit(place);
             return;
         };
-        self.places.recall(place);
-        self.places.transfer =
-            Some(Box::new(Transfer::new(place, now, self.buffer.clone(), budget)));
-        let block = &mut self.places.blocks[place / WORD];
-
-        block.urgency[place % WORD] = 0;
-        block.told |= bit(place);
-        block.relinked &= !bit(place);
+        self.places.recall(place / WORD, bit(place));
+        self.places.blocks[place / WORD].told |= bit(place);
+        let record = self.composer.buffer.clone();
+        self.places.transfer = Some(Box::new(Transfer::new(place, now, record, budget)));
     }
 
-    fn write_fragment(&mut self) -> bool {
-        let transfer = self.places.transfer.as_mut();
-        transfer
-            .is_some_and(|transfer| transfer.send(&mut self.packet, self.source.now, self.buffer))
+    fn write_fragment(&mut self, pick: Pick) -> bool {
+        let (transfer, buffer) = (self.places.transfer.as_mut(), &mut *self.composer.buffer);
+        transfer.is_some_and(|it| it.send(pick, &mut self.packet, self.source.now, buffer))
     }
 }
 

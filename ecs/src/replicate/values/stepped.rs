@@ -1,7 +1,7 @@
 //! Numbers as whole steps, in as few bits as the largest of them needs.
 
-use super::{Codec, Fault};
-use crate::replicate::wire::{unzigzag, zigzag};
+use super::{Archetypes, Codec, Encoded, Extent, Fault, Format, Ids};
+use crate::replicate::wire::{Reader, unzigzag, zigzag};
 use crate::table::sharing::Stepped;
 
 const MAX_LEN: usize = 4;
@@ -111,14 +111,14 @@ fn packed_len(numbers: usize, width: u32) -> usize {
 impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
     const IS_STEPPED: bool = true;
 
-    fn shape() -> Result<String, &'static str> {
+    fn format(_: &Archetypes) -> Format {
         const { assert!(T::LEN >= 1 && T::LEN <= MAX_LEN, "`Quantise::LEN` is from 1 to 4") };
-        Ok(format!("{} in steps of {STEP:016x}", T::LEN))
+        Format::plain(format!("{} in steps of {STEP:016x}", T::LEN))
     }
 
     #[inline]
-    fn encode(value: &T, out: &mut Vec<u8>) -> Result<(), Fault> {
-        let mut steps = [0; MAX_LEN];
+    fn encode(value: &T, _: &Format, out: &mut Encoded) -> Result<(), Fault> {
+        let (out, mut steps) = (&mut out.bytes, [0; MAX_LEN]);
         for (nth, whole) in steps[..T::LEN].iter_mut().enumerate() {
             let steps = value.number(nth) / f64::from_bits(STEP);
             if steps.is_nan() || steps.abs() > RANGE {
@@ -135,10 +135,11 @@ impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
         Ok(())
     }
 
-    fn decode(bytes: &[u8]) -> Option<(T, usize)> {
-        let (width, mut numbers) = (u32::from(*bytes.first()?) & EXACT, [0.0; MAX_LEN]);
+    fn decode(bytes: &[u8], _: &Format, _: Ids) -> Result<(T, Extent), Fault> {
+        let [first] = Reader(bytes).array()?;
+        let (width, mut numbers) = (u32::from(first) & EXACT, [0.0; MAX_LEN]);
         let len = if width == EXACT { 1 + 8 * T::LEN } else { packed_len(T::LEN, width) };
-        let bytes = bytes.get(..len)?;
+        let bytes = Reader(bytes).take(len)?;
         if width == EXACT {
             let exact = bytes[1..].as_chunks().0;
             numbers.iter_mut().zip(exact).for_each(|(it, bytes)| *it = f64::from_le_bytes(*bytes));
@@ -150,6 +151,6 @@ impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
                 (*number, packed) = (f64::from(steps) * f64::from_bits(STEP), packed >> width);
             }
         }
-        Some((T::from_numbers(&numbers[..T::LEN]), len))
+        Ok((T::from_numbers(&numbers[..T::LEN]), Extent { bytes: len, ids: 0 }))
     }
 }

@@ -1,7 +1,5 @@
 //! One part of one entity.
 
-use super::{Key, NO_KEY};
-
 /// What fits beside a length where a `Vec` would be.
 const SHORT: usize = 22;
 
@@ -17,13 +15,10 @@ pub struct Cell {
     bytes: Bytes,
     /// Zero if it has no value.
     pub changed: u32,
-    /// For a link.
-    pub target: Key,
 }
 
 impl Cell {
-    pub(super) const EMPTY: Self =
-        Self { bytes: Bytes::Short(0, [0; SHORT]), changed: 0, target: NO_KEY };
+    pub(super) const EMPTY: Self = Self { bytes: Bytes::Short(0, [0; SHORT]), changed: 0 };
 
     #[inline]
     pub fn bytes(&self) -> &[u8] {
@@ -45,13 +40,14 @@ impl Cell {
         }
     }
 
-    /// Takes the value in `buffer`, which it may pad, and returns whether that is another.
+    /// Takes the value in `buffer`, and returns whether that is another.
     #[inline]
     pub(super) fn take_over(&mut self, buffer: &mut Vec<u8>, now: u32) -> bool {
         let len = buffer.len();
         if len <= SHORT {
             buffer.extend_from_slice(&[0; SHORT]);
             let new = *buffer.first_chunk().expect("it is padded");
+            buffer.truncate(len);
             if self.changed != 0
                 && matches!(&self.bytes, Bytes::Short(old_len, old) if usize::from(*old_len) == len && *old == new)
             {

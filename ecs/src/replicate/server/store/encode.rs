@@ -2,14 +2,14 @@
 
 use std::mem;
 
-use super::{Cell, Entity, Fate, Latest, NO_KEY, Store};
-use crate::id::RawId;
+use super::{Cell, Entity, Fate, Latest, NO_KEY, Store, Target};
+use crate::AnyId;
+use crate::replicate::Error;
 use crate::replicate::catalog::Catalog;
-use crate::replicate::schema::{Kind, Mask, Schema, parts_in};
+use crate::replicate::schema::{Kind, Schema, parts_in};
 use crate::replicate::server::tracker::Tracker;
 use crate::replicate::values::Fault;
 use crate::replicate::wire::{MAX_ENTITY, push_number};
-use crate::replicate::{Error, ErrorKind};
 use crate::simd::prefetch;
 use crate::world::{Layout, State};
 
@@ -91,61 +91,73 @@ impl Store {
         state: &State<W>,
         now: u32,
     ) -> Result<(), Error> {
-        let entity = self.entries[key].entity;
-        let (kind, encoders) = (&catalog.schema.kinds[entity.kind], &catalog.encoders[entity.kind]);
+        let Self { entries, cells, targets, buffer, echo, .. } = self;
+        let entry = &mut entries[key];
+        let entity = entry.entity;
+        let (kind, readings) = (&catalog.schema.kinds[entity.kind], &catalog.readings[entity.kind]);
         let joined = kind
             .sets
             .iter()
             .filter(|set| state.tables[entity.kind].members[set.position].set.contains(slot));
-        let present = kind.present(joined.fold(0, |all, set| all | set.membership));
-        let outcome = self.take_over(key, kind, present, now, |part, out| match encoders[part] {
-            Some(encode) => encode(state, slot, out),
-            None => {
-                out.push((present >> part & 1) as u8);
-                Ok(())
-            }
-        });
-        let entry = &mut self.entries[key];
-        entry.present = present;
-        // What changed while it was faulty has yet to be sent.
-        if mem::replace(&mut entry.is_faulty, outcome.is_err()) || !matches!(outcome, Ok(false)) {
-            self.renew_latest(key, kind, now);
-        }
-        outcome.map(drop).map_err(|(part, fault)| {
-            refusal(kind, part, entity, &fault).about(entity.any_id(&catalog.schema))
-        })
-    }
+        entry.present = kind.present(joined.fold(0, |all, set| all | set.membership));
 
-    /// Returns whether a part that anyone may see has changed. An error has the part that is at fault.
-    #[inline]
-    fn take_over(
-        &mut self,
-        key: usize,
-        kind: &Kind,
-        present: Mask,
-        now: u32,
-        encode: impl Fn(usize, &mut Vec<u8>) -> Result<(), Fault>,
-    ) -> Result<bool, (usize, Fault)> {
-        let (entry, mut total, mut has_changed) = (&mut self.entries[key], 0, false);
-        let cells = &mut self.cells[entry.first_cell..][..kind.parts.len()];
-        for (part, (cell, about)) in cells.iter_mut().zip(&kind.parts).enumerate() {
-            if about.under.is_some() && (present | kind.memberships) >> part & 1 == 0 {
+        // Each pair is for what anyone gets, and for what only an owner gets.
+        let (mut sizes, mut has_changed, mut faults) = ([0; 2], [false; 2], [None, None]);
+        let cells = &mut cells[entry.first_cell..][..kind.parts.len()];
+        let mut targets = targets[entry.first_targets..].iter_mut();
+        for (part, ((cell, about), reading)) in
+            cells.iter_mut().zip(&kind.parts).zip(readings).enumerate()
+        {
+            let targets = if kind.links >> part & 1 != 0 { targets.next() } else { None };
+            let side = usize::from(about.is_private);
+            if about.under.is_some() && (entry.present | kind.memberships) >> part & 1 == 0 {
                 *cell = Cell::EMPTY;
                 continue;
             }
-            self.buffer.clear();
-            encode(part, &mut self.buffer).map_err(|fault| (part, fault))?;
-            total += self.buffer.len();
-            match cell.take_over(&mut self.buffer, now) {
-                true if about.is_private => entry.private_changed = now,
-                is_another => has_changed |= is_another,
+            buffer.clear();
+            let Some(reading) = reading else {
+                buffer.bytes.push((entry.present >> part & 1) as u8);
+                sizes[side] += 1;
+                has_changed[side] |= cell.take_over(&mut buffer.bytes, now);
+                continue;
+            };
+            let outcome = (reading.encode)(state, slot, &about.format, buffer).and_then(|()| {
+                let is_another = cell.take_over(&mut buffer.bytes, now);
+                let has_other_ids = targets.is_some_and(|it| take_over_ids(it, &buffer.ids));
+                sizes[side] += buffer.size();
+                has_changed[side] |= is_another;
+                match reading.check {
+                    Some(check) if is_another || has_other_ids || buffer.has_two_forms => {
+                        check(state, slot, &about.format, buffer, echo)
+                    }
+                    _ => Ok(()),
+                }
+            });
+            if let Err(fault) = outcome {
+                // So the next tick checks it again.
+                *cell = Cell::EMPTY;
+                faults[side].get_or_insert((part, fault));
             }
         }
-        if total > MAX_ENTITY {
+        if sizes[0] + sizes[1] > MAX_ENTITY {
             let largest = (0..cells.len()).max_by_key(|&part| cells[part].bytes().len());
-            return Err((largest.unwrap_or(0), Fault::SerializeBufferFull));
+            let side = usize::from(sizes[0] <= MAX_ENTITY);
+            faults[side].get_or_insert((largest.unwrap_or(0), Fault::too_large()));
         }
-        Ok(has_changed)
+
+        let [public, private] = faults;
+        let is_faulty = [public.is_some(), public.is_some() || private.is_some()];
+        // What changed while it was faulty has yet to be sent.
+        let was_faulty = mem::replace(&mut entry.is_faulty, is_faulty);
+        if has_changed[1] || was_faulty[1] {
+            entry.private_changed = now;
+        }
+        if has_changed[0] || was_faulty[0] || is_faulty[0] {
+            self.renew_latest(key, kind, now);
+        }
+        public.or(private).map_or(Ok(()), |(part, fault)| {
+            Err(refusal(kind, part, entity, &fault).about(entity.any_id(&catalog.schema)))
+        })
     }
 
     /// Makes an update of what changed in this tick, if that is the same for every client, and short.
@@ -161,47 +173,51 @@ impl Store {
             }
         }
         (latest.since, latest.changed) = (Latest::UNUSABLE.since, now);
-        if entry.is_faulty || mask == 0 || mask & kind.links != 0 || len > latest.bytes.len() {
+        if entry.is_faulty[0] || mask == 0 || mask & kind.links != 0 || len > latest.bytes.len() {
             return;
         }
-        self.buffer.clear();
-        push_number(&mut self.buffer, mask << 1);
-        parts_in(mask).for_each(|part| cells[part].write(&mut self.buffer));
-        let len = self.buffer.len();
+        let buffer = &mut self.buffer.bytes;
+        buffer.clear();
+        push_number(buffer, mask << 1);
+        parts_in(mask).for_each(|part| cells[part].write(buffer));
+        let len = buffer.len();
         if len <= latest.bytes.len() {
-            self.buffer.extend_from_slice(&Latest::UNUSABLE.bytes);
+            buffer.extend_from_slice(&Latest::UNUSABLE.bytes);
             (latest.since, latest.len, latest.bytes) =
-                (since, len as u8, *self.buffer.first_chunk().expect("it is padded"));
+                (since, len as u8, *buffer.first_chunk().expect("it is padded"));
         }
     }
 
     fn find_targets(&mut self, schema: &Schema) {
-        for entry in self.entries.iter().filter(|entry| entry.watchers != 0) {
-            for cell in
-                parts_in(schema.kinds[entry.entity.kind].links).map(|part| entry.first_cell + part)
-            {
-                self.cells[cell].target =
-                    target_in(self.cells[cell].bytes()).map_or(NO_KEY, |it| self.key_of(it));
+        let mut targets = mem::take(&mut self.targets);
+        self.retargeted.fill(false);
+        for (key, entry) in self.entries.iter().enumerate().filter(|it| it.1.watchers != 0) {
+            let links = schema.kinds[entry.entity.kind].links.count_ones() as usize;
+            for target in targets[entry.first_targets..][..links].iter_mut().flatten() {
+                let entity = target.id.and_then(|id| Entity::of(id, schema));
+                (target.before, target.key) =
+                    (target.key, entity.map_or(NO_KEY, |it| self.key_of(it)));
+                self.retargeted[key] |= target.before != target.key;
             }
         }
+        (self.targets, self.has_retargeted) = (targets, self.retargeted.contains(&true));
     }
 }
 
-/// Reads what an [`Encode`](crate::replicate::catalog::Encode) wrote for a link.
-fn target_in(bytes: &[u8]) -> Option<Entity> {
-    let bits = u128::from_le_bytes(bytes.try_into().ok()?);
-    Some(Entity { kind: (bits >> 64) as usize, id: RawId::from_bits(bits as u64)? })
+/// Returns whether they are others.
+#[inline]
+fn take_over_ids(targets: &mut Vec<Target>, ids: &[Option<AnyId>]) -> bool {
+    let mut differ = targets.len() != ids.len();
+    targets.resize(ids.len(), Target::default());
+    for (target, &id) in targets.iter_mut().zip(ids) {
+        differ |= mem::replace(&mut target.id, id) != id;
+    }
+    differ
 }
 
 #[cold]
 fn refusal(kind: &Kind, part: usize, entity: Entity, fault: &Fault) -> Error {
     let of = kind.tag.map(|_| format!(" of {}#{:?}", kind.name, entity.id)).unwrap_or_default();
-    let (kind_of_error, why) = match fault {
-        Fault::SerializeBufferFull => (
-            ErrorKind::Limit,
-            format!("an entity or a resource replicates at most {} KiB", MAX_ENTITY >> 10),
-        ),
-        _ => (ErrorKind::Unsupported, fault.to_string()),
-    };
-    Error::new(kind_of_error, format_args!("`{}`{of} cannot be sent: {why}", kind.parts[part].name))
+    let name = &kind.parts[part].name;
+    Error::new(fault.kind(), format_args!("`{name}`{of} cannot be sent: {fault}"))
 }

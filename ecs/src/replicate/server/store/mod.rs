@@ -8,6 +8,7 @@ use self::cell::Cell;
 use crate::AnyId;
 use crate::id::RawId;
 use crate::replicate::schema::{Kind, Mask, Schema};
+use crate::replicate::values::Encoded;
 use crate::table::Table;
 
 /// An entity, or a resource.
@@ -49,6 +50,8 @@ pub(super) enum Fate {
     Stayed,
     /// It has teleported, or left the grid.
     Jumped,
+    /// It has stopped being always relevant.
+    Unpinned,
     Died,
 }
 
@@ -71,16 +74,33 @@ impl Latest {
 #[repr(align(64))]
 pub(super) struct Entry {
     pub(super) entity: Entity,
-
     /// Its parts' first. A key stays with one kind.
     first_cell: usize,
+    first_targets: usize,
     watchers: u32,
     /// The parts that have a value.
     pub(super) present: Mask,
     /// Like [`Latest::changed`], for the parts that only an owner gets.
     pub(super) private_changed: u32,
-    /// Whether a value could not be encoded. Nothing of it is sent then.
-    pub(super) is_faulty: bool,
+    /// Whether a value could not be encoded: one that anyone gets, and one that an owner gets.
+    is_faulty: [bool; 2],
+}
+
+impl Entry {
+    /// Nothing of it is sent to such a client then.
+    #[inline]
+    pub(super) fn is_faulty_for(&self, is_owner: bool) -> bool {
+        self.is_faulty[usize::from(is_owner)]
+    }
+}
+
+/// What a link, or an id in a value, names.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Target {
+    id: Option<AnyId>,
+    pub(super) key: Key,
+    /// The key that it had in the last tick.
+    pub(super) before: Key,
 }
 
 #[derive(Default)]
@@ -91,19 +111,25 @@ struct OfKind {
     free: Vec<Key>,
 }
 
-/// The first three lists are by key.
+/// The first four lists are by key.
 #[derive(Default)]
 pub(super) struct Store {
     pub(super) latest: Vec<Latest>,
     pub(super) fates: Vec<Fate>,
     pub(super) entries: Vec<Entry>,
+    /// Whether one of its targets has another key than in the last tick.
+    pub(super) retargeted: Vec<bool>,
+    pub(super) has_retargeted: bool,
     /// Whether any has not stayed.
     pub(super) is_disturbed: bool,
     cells: Vec<Cell>,
+    /// For each cell that can have some.
+    targets: Vec<Vec<Target>>,
     kinds: Vec<OfKind>,
     /// Those that have come in this tick.
     unencoded: Vec<Key>,
-    buffer: Vec<u8>,
+    buffer: Encoded,
+    echo: Encoded,
 }
 
 impl Store {
@@ -119,19 +145,20 @@ impl Store {
     }
 
     fn add_key(&mut self, entity: Entity, kind: &Kind) -> Key {
-        let first_cell = self.cells.len();
+        let (first_cell, first_targets) = (self.cells.len(), self.targets.len());
         self.cells.resize(first_cell + kind.parts.len(), Cell::EMPTY);
-
+        self.targets.resize(first_targets + kind.links.count_ones() as usize, Vec::new());
+        self.retargeted.push(false);
         self.latest.push(Latest::UNUSABLE);
         self.fates.push(Fate::Stayed);
         self.entries.push(Entry {
             entity,
-
             first_cell,
+            first_targets,
             watchers: 0,
             present: 0,
             private_changed: 0,
-            is_faulty: false,
+            is_faulty: [false; 2],
         });
         (self.entries.len() - 1) as Key
     }
@@ -162,6 +189,30 @@ impl Store {
         &self.cells[entry.first_cell..]
     }
 
+    #[inline]
+    pub(super) fn targets(&self, entry: &Entry, kind: &Kind, part: usize) -> &[Target] {
+        match kind.links >> part & 1 {
+            0 => &[],
+            _ => &self.targets[entry.first_targets + kind.links_before(part)],
+        }
+    }
+
+    pub(super) fn unpin(&mut self, entity: Entity) {
+        let key = self.key_of(entity) as usize;
+        if key != NO_KEY as usize && self.fates[key] != Fate::Died {
+            (self.fates[key], self.is_disturbed) = (Fate::Unpinned, true);
+        }
+    }
+
+    /// After a restore or a load: an entity that gets the id of one that is gone gets another key.
+    pub(super) fn forget_the_dead(&mut self, tables: &[Table]) {
+        for listed in self.kinds.iter_mut().flat_map(|kind| &mut kind.keys) {
+            if listed.1 != NO_KEY && self.entries[listed.1 as usize].entity.slot(tables).is_none() {
+                *listed = (0, NO_KEY);
+            }
+        }
+    }
+
     /// Counts one more client that knows an entity.
     pub(super) fn acquire(&mut self, entity: Entity, schema: &Schema) -> Key {
         let mut key = self.key_of(entity);
@@ -173,6 +224,8 @@ impl Store {
             keys[index] = (entity.id.generation.get(), key);
             let entry = &mut self.entries[key as usize];
             self.cells[entry.first_cell..][..kind.parts.len()].fill(Cell::EMPTY);
+            self.targets[entry.first_targets..][..kind.links.count_ones() as usize]
+                .fill(Vec::new());
             (entry.entity, self.latest[key as usize]) = (entity, Latest::UNUSABLE);
             self.unencoded.push(key);
         }

@@ -1,0 +1,167 @@
+//! The part of a server that stays in the world during a tick: its clients, and what they are granted.
+
+use std::collections::HashMap;
+use std::mem;
+
+use super::client::Client;
+use super::connection::Connection;
+use super::handshake::Restart;
+use super::store::{Entity, Store};
+use super::tick::{Engine, Tick};
+use crate::AnyId;
+use crate::replicate::schema::Schema;
+use crate::replicate::wire::Session;
+use crate::replicate::{Error, ErrorKind};
+use crate::table::Table;
+
+/// Neighbours are served in turn, so that what they all see is in the cache.
+const SORT_EVERY: u32 = 64;
+
+/// All that it takes to check an acknowledgement, which is apart so that it stays in the cache.
+#[derive(Clone, Copy)]
+struct Listing {
+    position: u32,
+    /// That of its session.
+    start: u32,
+}
+
+pub(super) struct Roll {
+    epoch: u32,
+    pub(super) tick: u32,
+    /// In the order of the engine's connections.
+    pub(super) clients: Vec<Client>,
+    directory: HashMap<u64, Listing>,
+    /// That of the world's contents, when it last saw those.
+    serial: Option<u64>,
+}
+
+impl Roll {
+    pub(super) fn new(epoch: u32) -> Self {
+        Self { epoch, tick: 0, clients: Vec::new(), directory: HashMap::new(), serial: None }
+    }
+
+    pub(super) fn position(&self, client: u64) -> Option<usize> {
+        Some(self.directory.get(&client)?.position as usize)
+    }
+
+    /// A client's position and its session.
+    pub(super) fn session(&self, client: u64) -> Option<(usize, Session)> {
+        let &Listing { position, start } = self.directory.get(&client)?;
+        Some((position as usize, Session { epoch: self.epoch, start }))
+    }
+
+    fn next_session(&self) -> Session {
+        Session { epoch: self.epoch, start: self.tick + 1 }
+    }
+
+    fn list(&mut self, at: usize, engine: &Engine) {
+        let start = engine.connections[at].handshake.session.start;
+        self.directory.insert(self.clients[at].id, Listing { position: at as u32, start });
+    }
+
+    pub(super) fn add(&mut self, client: u64, engine: &mut Engine) -> &mut Client {
+        let at = self.clients.len();
+        self.clients.push(Client::new(client));
+        engine.connections.push(Connection::new(self.next_session()));
+        self.list(at, engine);
+        &mut self.clients[at]
+    }
+
+    pub(super) fn remove(&mut self, client: u64, engine: &mut Engine) -> bool {
+        let Some(at) = self.position(client) else { return false };
+        self.read_inbox(engine);
+        self.directory.remove(&client);
+        self.clients.swap_remove(at);
+        engine.connections.swap_remove(at).release(&mut engine.store);
+        if at < self.clients.len() {
+            self.list(at, engine);
+        }
+        true
+    }
+
+    pub(super) fn read_inbox(&mut self, engine: &mut Engine) {
+        for nth in 0..engine.inbox.len() {
+            let (at, receipt) = engine.inbox[nth];
+            if let Err(cause) = engine.connections[at].handshake.take(receipt, self.tick) {
+                engine.connections[at].release(&mut engine.store);
+                self.restart(at, cause, engine);
+            }
+        }
+        engine.inbox.clear();
+    }
+
+    fn restart(&mut self, at: usize, cause: Restart, engine: &mut Engine) {
+        engine.connections[at].restart(self.next_session(), cause);
+        self.list(at, engine);
+    }
+
+    /// Notes which contents the world has. If the server was moved there from another world, only
+    /// what was granted since its last tick can be about this one.
+    pub(super) fn enter(&mut self, serial: u64) {
+        if self.serial.replace(serial).is_some_and(|before| before != serial) {
+            self.clients.iter_mut().for_each(|it| it.review(serial, |_, since| since == serial));
+        }
+    }
+
+    /// Follows a restore or a load, with the grants whose entities are the same after it.
+    pub(super) fn carry_over(&mut self, serial: u64, is_same: impl Fn(AnyId, u64) -> bool) {
+        if let Some(before) = self.serial.replace(serial) {
+            self.clients.iter_mut().for_each(|client| client.review(before, &is_same));
+        }
+    }
+
+    /// Starts a tick with what has come in since the last one, and returns its number.
+    pub(super) fn begin(
+        &mut self,
+        engine: &mut Engine,
+        schema: &Schema,
+        serial: u64,
+    ) -> Result<u32, Error> {
+        if self.tick == u32::MAX - 1 {
+            let message = "this server has run 2³² − 2 ticks: replace it with a new one";
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        if mem::replace(&mut engine.is_torn, true) {
+            (0..self.clients.len())
+                .for_each(|at| self.restart(at, Restart { ousts: None }, engine));
+            engine.store = Store::default();
+        }
+        self.read_inbox(engine);
+        self.enter(serial);
+        engine.store.prepare(schema);
+        engine.ever_owned.resize(schema.kinds.len(), false);
+        let all = self.clients.iter_mut().zip(&mut engine.connections);
+        for (client, Connection { view, .. }) in all.filter(|it| it.0.has_changed) {
+            client.review(serial, |_, _| true);
+            let owned = client.owned.iter().filter_map(|grant| Entity::of(grant.id, schema));
+            owned.for_each(|entity| engine.ever_owned[entity.kind] = true);
+            (client.has_changed, view.is_current) = (false, false);
+            if mem::take(&mut client.has_turned) {
+                view.centre = None;
+            }
+        }
+        self.tick += 1;
+        Ok(self.tick)
+    }
+
+    /// Gives places to what has come into the views, once those are up to date.
+    pub(super) fn admit(&mut self, engine: &mut Engine, tick: Tick, tables: &[Table]) {
+        if tick.now % SORT_EVERY == 1 {
+            self.sort(engine, tick.settings.radius);
+        }
+        let is_alive = |id| Entity::of(id, tick.schema).is_some_and(|it| it.slot(tables).is_some());
+        for (client, connection) in self.clients.iter_mut().zip(&mut engine.connections) {
+            connection.admit(&mut engine.store, tick.schema);
+            if mem::take(&mut connection.view.has_dead_grants) {
+                client.owned.retain(|grant| is_alive(grant.id));
+            }
+        }
+    }
+
+    fn sort(&mut self, engine: &mut Engine, radius: f64) {
+        let mut all = Vec::from_iter(self.clients.drain(..).zip(engine.connections.drain(..)));
+        all.sort_by_cached_key(|(_, connection)| connection.view.district(radius));
+        (self.clients, engine.connections) = all.into_iter().unzip();
+        (0..self.clients.len()).for_each(|at| self.list(at, engine));
+    }
+}

@@ -1,0 +1,56 @@
+//! What the views of one tick are made from.
+
+use super::client::{Client, Focus};
+use super::settings::Settings;
+use super::store::{Entity, Store};
+use super::tracker::{Spot, Tracker};
+use crate::AnyId;
+use crate::replicate::schema::Schema;
+use crate::table::Table;
+
+#[derive(Clone, Copy)]
+pub(super) struct Hit {
+    pub(super) entity: Entity,
+    pub(super) distance_sq: f64,
+}
+
+/// Lists so many of the nearest within the radius, and if it is asked to, the nearest first.
+pub(super) type SearchFn<'a> = dyn Fn(Spot, usize, bool, &mut Vec<Hit>) + Sync + 'a;
+pub(super) type HideFn<'a> = dyn Fn(u64, AnyId) -> bool + Sync + 'a;
+
+pub(super) struct Survey<'a> {
+    pub(super) now: u32,
+    pub(super) settings: &'a Settings,
+    pub(super) schema: &'a Schema,
+    pub(super) tables: &'a [Table],
+    pub(super) store: &'a Store,
+    pub(super) tracker: &'a Tracker,
+    pub(super) always: &'a [Entity],
+    /// Those of them that were not in the last tick.
+    pub(super) newly_always: &'a [Entity],
+    pub(super) search: Option<&'a SearchFn<'a>>,
+    pub(super) hides: Option<&'a HideFn<'a>>,
+}
+
+impl Survey<'_> {
+    /// Where a client's focus is, if that is anywhere.
+    #[inline]
+    pub(super) fn focus_of(&self, client: &Client) -> Option<Spot> {
+        match client.focus? {
+            Focus::Entity(grant) => self.tracker.spot(Entity::of(grant.id, self.schema)?),
+            Focus::Point(spot) => Some(self.tracker.space.wrap(spot)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_hidden(&self, client: &Client, entity: Entity) -> bool {
+        self.hides.is_some_and(|hides| {
+            entity.any_id(self.schema).is_some_and(|id| hides(client.id, id) && !client.owns(id))
+        })
+    }
+
+    /// The square of the outer radius. What a search has found at the very edge must stay.
+    pub(super) fn limit_sq(&self) -> f64 {
+        (self.settings.outer_radius() * (1.0 + 1e-6) + self.tracker.space.rounding).powi(2)
+    }
+}

@@ -1,0 +1,92 @@
+//! Values as serde has them. The server reads each new one back, so that no client is sent what it
+//! would reject, or take for another value.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::decoder::decode;
+use super::encoder::{Style, encode};
+use super::{Archetypes, Codec, Encoded, Extent, Fault, Format, Ids};
+use crate::persist::shape::trace;
+use crate::table::sharing::Exact;
+use crate::unwind::catch;
+
+/// serde's traits, with an error that says why they are needed.
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` is marked `#[ecs(replicate)]`, and cannot be sent",
+    label = "this needs every replicated field and resource to have serde's traits",
+    note = "add `#[derive(Serialize, Deserialize)]` to it"
+)]
+pub trait Sendable: Serialize + DeserializeOwned {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned> Sendable for T {}
+
+impl<T: Sendable> Codec<T> for Exact {
+    fn format(archetypes: &Archetypes) -> Format {
+        Format::new(trace::<T>(discard), archetypes)
+    }
+
+    #[inline]
+    fn encode(value: &T, format: &Format, out: &mut Encoded) -> Result<(), Fault> {
+        format.refusal.map_or(Ok(()), |why| Err(Fault::unsupported(why)))?;
+        encode(value, format, Style::Wire, out)
+    }
+
+    fn check(value: &T, format: &Format, sent: &Encoded, echo: &mut Encoded) -> Result<(), Fault> {
+        let rejected = |fault| Fault::unsupported(format_args!("it cannot be read back: {fault}"));
+        if !sent.ids.is_empty() {
+            if !format.may_hold_ids() {
+                return Err(Fault::unsupported("it has an id where its type showed none"));
+            }
+            // A client that sees none of them must be able to read it too.
+            discard(
+                decode::<T>(&sent.bytes, format, Ids::unseen(sent.ids.len())).map_err(rejected)?,
+            );
+        }
+        let (copy, extent) =
+            decode::<T>(&sent.bytes, format, Ids::of(&sent.ids)).map_err(rejected)?;
+        let is_same = (extent.bytes, extent.ids) == (sent.bytes.len(), sent.ids.len())
+            && (writes(&copy, format, Style::Wire, sent, echo)
+                || are_alike(value, &copy, format, Style::Sorted))
+            && (!sent.has_two_forms || are_alike(value, &copy, format, Style::Readable));
+        discard(copy);
+        if is_same { Ok(()) } else { Err(Fault::unsupported("it would arrive as another value")) }
+    }
+
+    #[inline]
+    fn decode(bytes: &[u8], format: &Format, ids: Ids) -> Result<(T, Extent), Fault> {
+        format.refusal.map_or(Ok(()), |why| Err(Fault::unsupported(why)))?;
+        decode(bytes, format, ids)
+    }
+}
+
+#[inline]
+fn writes(
+    value: &impl Serialize,
+    format: &Format,
+    style: Style,
+    expected: &Encoded,
+    echo: &mut Encoded,
+) -> bool {
+    echo.clear();
+    encode(value, format, style, echo).is_ok()
+        && (&echo.bytes, &echo.ids) == (&expected.bytes, &expected.ids)
+}
+
+/// A value that has no readable form, or too long a one, shows no difference there.
+fn are_alike<T: Serialize>(value: &T, copy: &T, format: &Format, style: Style) -> bool {
+    let (mut original, mut echo) = Default::default();
+    match encode(value, format, style, &mut original) {
+        Ok(()) => writes(copy, format, style, &original, &mut echo),
+        Err(_) => style == Style::Readable,
+    }
+}
+
+/// Drops a copy that the program never asked for, even one that objects to being dropped unused.
+#[inline]
+pub(super) fn discard<T>(copy: T) {
+    if std::mem::needs_drop::<T>() {
+        _ = catch(|| drop(copy));
+    }
+}
