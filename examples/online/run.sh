@@ -10,9 +10,10 @@ Runs the arena's server and a bot for each client, each in a process of its own,
 
   --loss    The share of datagrams that are lost both ways, such as 0.1. The rest are then delayed
             by up to 120 ms, which reorders them.
-  --verify  Also kills and restarts a client, brings the world to rest, and compares every mirror
-            with the server. Fails on any difference.
-  --listen  Where the server listens, if not on a free port of 127.0.0.1. It checks no passwords.
+  --verify  Also kills and restarts a client, tries two tokens that must not get in, brings the world
+            to rest, and compares every mirror with the server. Fails on any difference.
+  --listen  Where the server listens, if not on a free port of 127.0.0.1. It takes only clients with
+            a token, and its key lasts for this run.
   --debug   Uses a debug build. Its times mean little.
 END
 }
@@ -55,11 +56,12 @@ cd "$(dirname "$0")"
 cargo build --locked --profile "$profile" --target-dir "${CARGO_TARGET_DIR:=target}"
 program=$CARGO_TARGET_DIR/${profile/dev/debug}/online
 
-log=$(mktemp)
+folder=$(mktemp -d)
+log=$folder/log tokens=0
 clean_up() {
     # shellcheck disable=SC2046 # One word for each process.
     { kill -KILL $(jobs -pr) || true; wait; } 2>/dev/null
-    rm -f "$log"
+    rm -rf "$folder"
 }
 trap clean_up EXIT
 trap 'exit 130' INT
@@ -75,25 +77,43 @@ await_line() {
     done
 }
 
+# Makes a token for the account $2 with the key $1, as a login service would, and names it in $token.
+log_in() {
+    token=$folder/token$((++tokens))
+    "$program" token --key "$folder/$1" --server "$address" --account "$2" --out "$token"
+}
+
 start_bot() {
-    "$program" bot --server "$address" --account "$1" --loss "$loss" --seed "$seed" &
+    log_in key "$1"
+    "$program" bot --token "$token" --loss "$loss" --seed "$seed" &
     bots[$1]=$!
 }
 
-"$program" server --clients "$clients" --seed "$seed" ${settings[@]+"${settings[@]}"} >"$log" &
-server=$! bots=()
+# Starts a bot that must end with an error that matches $3.
+start_intruder() {
+    log_in "$1" "$2"
+    (! "$program" bot --token "$token" 2>"$token.error" && grep -q "$3" "$token.error") &
+    intruders+=($!)
+}
+
+"$program" key --out "$folder/key"
+touch "$log"
+"$program" server --key "$folder/key" --clients "$clients" --seed "$seed" ${settings[@]+"${settings[@]}"} >"$log" &
+server=$! bots=() intruders=()
 await_line "^listening on"
 address=$(sed -n 's/^listening on //p' "$log")
-# A server that listens everywhere is reached on loopback.
-address=${address/#0.0.0.0:/127.0.0.1:}
-address=${address/#\[::\]:/[::1]:}
 echo "running $clients clients against $address"
 for ((account = 0; account < clients; account++)); do
     start_bot "$account"
 done
 
 if $verify; then
+    head -c 32 /dev/zero >"$folder/zeros"
+    ! log_in zeros 0 2>/dev/null || fail "a key of zeros was taken"
+    "$program" key --out "$folder/another"
+    start_intruder another 0 "timed out during request"
     await_line "^the battle begins"
+    start_intruder key "$clients" "terminated by server"
     sleep 1
     status=0
     { kill -KILL "${bots[0]}" && wait "${bots[0]}"; } 2>/dev/null || status=$?
@@ -106,7 +126,11 @@ status=0
 wait "$server" || status=$?
 sed 1d "$log"
 [ "$status" = 0 ] || fail "the server stopped with an error"
-# A bot that is still there has lost the server's goodbye.
 for bot in "${bots[@]}"; do
-    kill -0 "$bot" 2>/dev/null || wait "$bot" || fail "a client stopped with an error"
+    wait "$bot" || fail "a client stopped with an error"
 done
+if $verify; then
+    wait "${intruders[0]}" || fail "a token of another key was not ignored"
+    wait "${intruders[1]}" || fail "a client without an account did not end with an error"
+    echo "a token of another key and one without an account did not get in"
+fi

@@ -1,17 +1,18 @@
 //! A client without a screen.
 
-use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ecs::prelude::*;
-use ecs::replicate::Mirror;
+use ecs::replicate::{ErrorKind, Mirror};
 use ecs::sim::Dice;
 use renet::{ConnectionConfig, RenetClient};
-use renet_netcode::{ClientAuthentication, NetcodeClientTransport, NetcodeDisconnectReason};
+use renet_netcode::{ClientAuthentication, NetcodeClientTransport};
 
 use crate::bad_link::{BadLink, socket_towards};
 use crate::census::Census;
+use crate::login::read_token;
 use crate::messages::*;
 use crate::recruiting::FULL_HP;
 use crate::schema::*;
@@ -20,15 +21,14 @@ use crate::world::Screen;
 
 /// The server's ticks between two inputs.
 const THINKS_EVERY: u64 = 10;
+/// How long it repeats its goodbye, if it does not hear the server hang up.
+const LINGER: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The server's address
+    /// The file with its connect token, which says where the server is and which player to be
     #[arg(long)]
-    server: SocketAddr,
-    /// Which player to be
-    #[arg(long)]
-    account: u32,
+    token: PathBuf,
     /// The share of datagrams to lose, both ways; the rest are delayed and reordered
     #[arg(long, default_value_t = 0.0, value_parser = share)]
     loss: f64,
@@ -58,51 +58,59 @@ fn decide(screen: &Screen) -> Option<Input> {
     Some(Input::Attack(mirror.server_id(weakest)?.in_family()?))
 }
 
-pub fn run(&Flags { server, account, loss, seed }: &Flags) -> Outcome {
-    let (mut link, socket, server_addr) = if loss > 0.0 {
-        let (link, socket) = BadLink::to(server, loss, Dice::new(seed).of(account))?;
-        let address = link.near_end.local_addr()?;
-        (Some(link), socket, address)
+pub fn run(Flags { token, loss, seed }: &Flags) -> Outcome {
+    let mut connect_token = read_token(token)?;
+    let server = connect_token.server_addresses[0].ok_or("the token names no server")?;
+    let (mut link, socket) = if *loss > 0.0 {
+        let dice = Dice::new(*seed).of(account_of(connect_token.client_id));
+        let (link, socket) = BadLink::to(server, *loss, dice)?;
+        // The server checks its own copy of the address, which is encrypted.
+        connect_token.server_addresses[0] = Some(link.near_end.local_addr()?);
+        (Some(link), socket)
     } else {
-        (None, socket_towards(server)?, server)
+        (None, socket_towards(server)?)
     };
-    let login = ClientAuthentication::Unsecure {
-        protocol_id: PROTOCOL,
-        client_id: connection_id(account),
-        server_addr,
-        user_data: None,
-    };
+    let login = ClientAuthentication::Secure { connect_token };
     let mut transport = NetcodeClientTransport::new(unix_time(), login, socket)?;
     let (mut renet, mut screen) =
         (RenetClient::new(ConnectionConfig::default()), Screen::default());
     renet.send_message(MESSAGES, HELLO);
-    let (mut last_frame, mut next_thought) = (Instant::now(), 0);
-    loop {
+    let (mut last_frame, mut next_thought, mut ordered_out_at) = (Instant::now(), 0, None);
+    while ordered_out_at.is_none_or(|since: Instant| since.elapsed() < LINGER) {
         thread::sleep(TICK / 2);
         link.iter_mut().for_each(BadLink::pump);
         let elapsed = last_frame.elapsed();
         last_frame += elapsed;
         renet.update(elapsed);
-        let updated = transport.update(elapsed, &mut renet);
-        if transport.disconnect_reason() == Some(NetcodeDisconnectReason::DisconnectedByServer) {
-            return Ok(());
+        match transport.update(elapsed, &mut renet) {
+            Err(_) if ordered_out_at.is_some() => break,
+            updated => updated?,
         }
-        updated?;
         if !renet.is_connected() {
             continue;
         }
 
         while let Some(packet) = renet.receive_message(REPLICATION) {
-            Mirror::apply(&mut screen, &packet)?;
+            match Mirror::apply(&mut screen, &packet) {
+                Err(error) if error.kind() == ErrorKind::Damaged => eprintln!("{error}"),
+                applied => _ = applied?,
+            }
         }
         let mirror = screen.resource::<Mirror>();
         if let Some(acknowledgement) = mirror.acknowledgement() {
             renet.send_message(REPLICATION, acknowledgement);
         }
 
-        let mut inputs = Vec::from_iter(
-            renet.receive_message(MESSAGES).map(|_| Input::Mirror(Census::of(&screen))),
-        );
+        let mut inputs = Vec::new();
+        while let Some(order) = renet.receive_message(MESSAGES) {
+            match postcard::from_bytes(&order)? {
+                Order::ShowYourMirror => inputs.push(Input::Mirror(Census::of(&screen))),
+                Order::Leave => {
+                    inputs.push(Input::Goodbye);
+                    ordered_out_at = Some(Instant::now());
+                }
+            }
+        }
         if let Some(tick) = mirror.tick().filter(|&tick| tick >= next_thought) {
             next_thought = tick + THINKS_EVERY;
             inputs.extend(decide(&screen));
@@ -110,6 +118,9 @@ pub fn run(&Flags { server, account, loss, seed }: &Flags) -> Outcome {
         for input in inputs {
             renet.send_message(MESSAGES, postcard::to_stdvec(&input)?);
         }
-        transport.send_packets(&mut renet)?;
+        if transport.disconnect_reason().is_none() {
+            transport.send_packets(&mut renet)?;
+        }
     }
+    Ok(())
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use ecs::prelude::*;
-use ecs::replicate::Mirror;
+use ecs::replicate::{Mirror, Server};
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use crate::schema::*;
-use crate::world::{Arena, MAX_KNOWN, Screen, VIEW_RADIUS, is_hidden};
+use crate::world::{Arena, MARGIN, MAX_KNOWN, Screen, VIEW_RADIUS, is_hidden};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Facts {
@@ -64,17 +64,25 @@ impl Census {
         Self { damage: screen.resource::<Rules>().damage, entities: entities.collect() }
     }
 
-    /// What the client that plays a living `player` should have.
-    pub fn expected(arena: &Arena, connection: u64, player: Id<Player>) -> Self {
+    /// What the client that plays a living `player` should have. What is in the margin depends on
+    /// the past, so the server says which of that is in view.
+    pub fn expected(arena: &Arena, connection: u64, player: Id<Player>) -> Result<Self, String> {
         let (all, own) = (facts_of!(arena), AnyId::from(player));
-        let (guilds, fighters): (Vec<AnyId>, Vec<_>) =
+        let (guilds, mut fighters): (Vec<AnyId>, Vec<_>) =
             all.keys().partition(|id| id.downcast::<Guild>().is_some());
-        let distance_sq = |id: &AnyId| all[id].pos.distance_squared(all[&own].pos);
-        let is_near = |id: &AnyId| distance_sq(id) <= VIEW_RADIUS * VIEW_RADIUS;
-        let mut view = Vec::from_iter(fighters.into_iter().filter(is_near));
-        view.retain(|&id| id == own || !is_hidden(arena, connection, id));
-        view.sort_by(|a, b| distance_sq(a).total_cmp(&distance_sq(b)));
-        view.truncate(MAX_KNOWN);
+        let distance = |id: &AnyId| all[id].pos.distance(all[&own].pos);
+        fighters.retain(|id| *id == own || !is_hidden(arena, connection, *id));
+        fighters.retain(|id| distance(id) <= VIEW_RADIUS + MARGIN + STEP);
+        let (mut view, unseen): (Vec<_>, Vec<_>) =
+            fighters.into_iter().partition(|&id| arena.resource::<Server>().sees(connection, id));
+        let farthest = view.iter().map(distance).fold(0.0, f32::max);
+        let reach = match view.len() {
+            MAX_KNOWN => farthest * VIEW_RADIUS / (VIEW_RADIUS + MARGIN),
+            _ => VIEW_RADIUS,
+        };
+        if let Some(id) = unseen.iter().find(|id| distance(id) < reach - STEP) {
+            return Err(format!("{id:?} is near, and not in view"));
+        }
         view.extend(guilds.into_iter().chain([own]));
         let mirrored = |&id: &AnyId| {
             let Facts { pos, account, link, .. } = all[&id];
@@ -83,10 +91,10 @@ impl Census {
                 (if id == own { account } else { 0 }, link.filter(|it| view.contains(it)));
             (id, Facts { pos, account, link, ..all[&id] })
         };
-        Self {
+        Ok(Self {
             damage: arena.resource::<Rules>().damage,
             entities: view.iter().map(mirrored).collect(),
-        }
+        })
     }
 
     /// The number of entities, if the two are the same.

@@ -3,6 +3,7 @@
 mod bad_link;
 mod bot;
 mod census;
+mod login;
 mod messages;
 mod players;
 #[path = "../../arena/recruiting.rs"]
@@ -25,11 +26,17 @@ enum Role {
     Server(server::Flags),
     /// Plays one account from what its mirror shows
     Bot(bot::Flags),
+    /// Makes a private key for a server
+    Key(login::KeyFlags),
+    /// Makes a connect token for one account, which is good for five minutes
+    Token(login::TokenFlags),
 }
 
 fn main() -> std::process::ExitCode {
     support::exit_code(support::flags().and_then(|role| match role {
         Role::Server(flags) => server::run(&flags),
         Role::Bot(flags) => bot::run(&flags),
+        Role::Key(flags) => login::make_key(&flags),
+        Role::Token(flags) => login::make_token(&flags),
     }))
 }

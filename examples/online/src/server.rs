@@ -1,7 +1,8 @@
 //! The arena, with a connection for each account.
 
 use std::collections::BTreeMap;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -16,18 +17,24 @@ use crate::messages::*;
 use crate::schema::Player;
 use crate::support::{Outcome, median};
 use crate::world::{Arena, SEARCH_EVERY, replicate};
-use crate::{players, recruiting, rules};
+use crate::{login, players, recruiting, rules};
 
 /// How long the server waits for its clients to do a thing.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Where to listen. Anyone who can reach it can connect, as any account
+    /// The file with the private key that its clients' tokens are made with
+    #[arg(long)]
+    key: PathBuf,
+    /// Where to listen
     #[arg(long, default_value = "127.0.0.1:0")]
     listen: SocketAddr,
+    /// The address in the tokens, if clients do not reach it at the one that it listens on
+    #[arg(long)]
+    public: Option<SocketAddr>,
     /// How many accounts there are. The battle begins when all are connected
-    #[arg(long, default_value_t = 8, value_parser = value_parser!(u32).range(1..=256))]
+    #[arg(long, default_value_t = 8, value_parser = value_parser!(u32).range(1..=i64::from(MAX_ACCOUNTS)))]
     clients: u32,
     /// How many other fighters there are
     #[arg(long, default_value_t = 20_000, value_parser = value_parser!(u32).range(20..=2_000_000))]
@@ -77,7 +84,13 @@ impl Host {
         self.receive();
 
         let start = Instant::now();
-        workload.try_run(&mut self.arena)?;
+        // The replication step has made its packets even then, for all but the entity at fault.
+        if let Err(error) = workload.try_run(&mut self.arena) {
+            match error.error().and_then(|it| it.downcast_ref::<ecs::replicate::Error>()) {
+                Some(cause) if cause.entity().is_some() => eprintln!("{cause}"),
+                _ => return Err(error.into()),
+            }
+        }
         let time = start.elapsed();
 
         for (connection, packet) in self.arena.resource::<Server>().packets() {
@@ -119,7 +132,7 @@ impl Host {
         }
     }
 
-    /// A client that sends nonsense is dropped.
+    /// A bad acknowledgement is passed over, but a client whose input is nonsense is dropped.
     fn receive(&mut self) {
         let Self { arena, renet, .. } = self;
         for (&number, account) in &mut self.accounts {
@@ -132,13 +145,13 @@ impl Host {
                 if let Err(error) =
                     arena.resource_mut::<Server>().acknowledge(connection, &acknowledgement)
                 {
-                    eprintln!("dropping account {number}: {error}");
-                    renet.disconnect(connection);
+                    eprintln!("account {number}: {error}");
                 }
             }
             while let Some(input) = renet.receive_message(connection, MESSAGES) {
                 match postcard::from_bytes(&input) {
                     Ok(Input::Mirror(census)) => account.mirror = Some(census),
+                    Ok(Input::Goodbye) => renet.disconnect(connection),
                     Ok(_) if self.is_at_rest => {}
                     Ok(Input::Attack(victim)) => {
                         account.inputs_obeyed +=
@@ -184,7 +197,7 @@ impl Host {
             let server = host.arena.resource::<Server>();
             server.tick() > searched && host.connections().all(|it| server.is_synchronised(it))
         })?;
-        self.renet.broadcast_message(MESSAGES, SHOW_YOUR_MIRROR);
+        self.renet.broadcast_message(MESSAGES, postcard::to_stdvec(&Order::ShowYourMirror)?);
         self.rest_until("the mirrors", |host| {
             host.accounts.values().all(|it| it.mirror.is_some())
         })?;
@@ -199,7 +212,8 @@ impl Host {
             else {
                 return Err(format!("account {number} has no player").into());
             };
-            let compared = mirror.compare(&Census::expected(&self.arena, *connection, *player));
+            let expected = Census::expected(&self.arena, *connection, *player);
+            let compared = expected.and_then(|expected| mirror.compare(&expected));
             entities += compared
                 .map_err(|difference| format!("in the mirror of account {number}, {difference}"))?;
         }
@@ -212,19 +226,28 @@ impl Host {
 }
 
 pub fn run(flags: &Flags) -> Outcome {
+    let private_key = login::read_key(&flags.key)?;
     let socket = UdpSocket::bind(flags.listen)
         .map_err(|error| format!("cannot listen on {}: {error}", flags.listen))?;
-    let (address, now) = (socket.local_addr()?, unix_time());
+    let mut address = socket.local_addr()?;
+    // Without a public address, a server that listens everywhere has clients on its own machine.
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    let address = flags.public.unwrap_or(address);
     let config = ServerConfig {
-        current_time: now,
-        // With room for connections that have died and not timed out.
+        current_time: unix_time(),
         max_clients: 2 * flags.clients as usize,
         protocol_id: PROTOCOL,
         public_addresses: vec![address],
-        authentication: ServerAuthentication::Unsecure,
+        authentication: ServerAuthentication::Secure { private_key },
     };
     let mut host = Host {
-        arena: Arena::empty(flags.fighters, flags.seed, Server::new(now.as_secs() as u32))?,
+        arena: Arena::empty(flags.fighters, flags.seed, Server::default())?,
         accounts: (0..flags.clients).map(|number| (number, Account::default())).collect(),
         renet: RenetServer::new(ConnectionConfig::default()),
         transport: NetcodeServerTransport::new(config, socket)?,
@@ -260,6 +283,6 @@ pub fn run(flags: &Flags) -> Outcome {
     if flags.verify {
         host.verify()?;
     }
-    host.transport.disconnect_all(&mut host.renet);
-    Ok(())
+    host.renet.broadcast_message(MESSAGES, postcard::to_stdvec(&Order::Leave)?);
+    host.rest_until("the clients to leave", |host| host.transport.connected_clients() == 0)
 }

@@ -9,6 +9,7 @@ use crate::schema::*;
 use crate::support::Outcome;
 
 pub const VIEW_RADIUS: f32 = 40.0;
+pub const MARGIN: f32 = 2.5;
 pub const MAX_KNOWN: usize = 256;
 pub const SEARCH_EVERY: u32 = 8;
 
@@ -64,6 +65,7 @@ pub fn is_hidden(arena: &Arena, _client: u64, fighter: AnyId) -> bool {
 pub fn replicate() -> Replicate<Arena> {
     Replicate::new()
         .near::<Battlefield>(VIEW_RADIUS)
+        .margin(MARGIN)
         .max_known(MAX_KNOWN)
         .search_every(SEARCH_EVERY)
         .hide(is_hidden)
