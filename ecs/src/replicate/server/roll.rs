@@ -160,7 +160,7 @@ impl Roll {
 
     fn sort(&mut self, engine: &mut Engine, radius: f64) {
         let mut all = Vec::from_iter(self.clients.drain(..).zip(engine.connections.drain(..)));
-        all.sort_by_cached_key(|(_, connection)| connection.view.district(radius));
+        all.sort_by_cached_key(|(_, connection)| connection.view.district(radius / 16.0));
         (self.clients, engine.connections) = all.into_iter().unzip();
         (0..self.clients.len()).for_each(|at| self.list(at, engine));
     }

@@ -9,8 +9,12 @@ use super::places::Places;
 use super::records::{Composer, Record, Source};
 use super::transfer::{Pick, Transfer};
 use crate::bits::{WORD, bit, low_bits, ones};
+use crate::replicate::schema::Schema;
 use crate::replicate::wire::tag;
 use crate::simd::prefetch;
+
+/// Less than this is what a full packet has left.
+const MIN_ROOM_FOR_REPEATS: usize = 12;
 
 /// What one packet leaves for the next.
 #[derive(Default)]
@@ -57,14 +61,9 @@ impl Writer<'_> {
         }
         self.write_records();
         while self.write_fragment(Pick::Due) {}
-
-        self.write_departures(|block| block.leaving & !block.written);
-        let unacknowledged = |block: &Block| block.pending & !(block.written | block.large);
-        if let Err(place) = self.write_all(self.pace.repeat_at, unacknowledged) {
-            self.pace.repeat_at = place;
+        if self.packet.room() >= MIN_ROOM_FOR_REPEATS {
+            self.write_repeats();
         }
-        while self.write_fragment(Pick::Repeat) {}
-
         let has_records = self.packet.room() != room;
         if has_records {
             self.places.launch(now);
@@ -147,6 +146,23 @@ impl Writer<'_> {
         }
     }
 
+    fn write_repeats(&mut self) {
+        let Source { schema, store, .. } = *self.source;
+        for block in &mut self.places.blocks {
+            let plain = block.pending
+                & !(block.written | block.arriving | block.large | special(block, schema));
+            let is_acked =
+                |&at: &usize| block.acked[at] >= store.latest[block.keys[at] as usize].changed;
+            block.put_to_rest(ones(0, plain).filter(is_acked).fold(0, |all, at| all | bit(at)));
+        }
+        self.write_departures(|block| block.leaving & !block.written);
+        let unacknowledged = |block: &Block| block.pending & !(block.written | block.large);
+        if let Err(place) = self.write_all(self.pace.repeat_at, unacknowledged) {
+            self.pace.repeat_at = place;
+        }
+        while self.write_fragment(Pick::Repeat) {}
+    }
+
     fn write_departures(&mut self, which: impl Fn(&Block) -> u64) {
         for nth in 0..self.places.blocks.len() {
             ones(nth, which(&self.places.blocks[nth]))
@@ -214,25 +230,28 @@ impl Writer<'_> {
 
     /// Copies ready records up to the first place that needs another or does not fit, and returns
     /// the places that are left.
-    #[inline]
+    #[inline(always)]
     fn write_latest(&mut self, nth: usize, all: u64) -> u64 {
         let Source { schema, store, .. } = *self.source;
         let (block, latest, mut due) = (&mut self.places.blocks[nth], store.latest.as_slice(), all);
-        let special = block.relinked | if schema.has_private_parts { block.owned } else { 0 };
-        self.packet.in_registers(|packet| {
-            while due != 0 {
-                let at = due.trailing_zeros() as usize;
-                let latest = &latest[block.keys[at] as usize];
-                if special & bit(at) != 0
-                    || !(latest.since..latest.changed).contains(&block.acked[at])
-                    || !packet.push_latest(nth * WORD + at, latest)
-                {
-                    break;
+        let special = special(block, schema);
+        self.packet.in_registers(
+            #[inline(always)]
+            |packet| {
+                while due != 0 {
+                    let at = due.trailing_zeros() as usize;
+                    let latest = &latest[block.keys[at] as usize];
+                    if special & bit(at) != 0
+                        || !(latest.since..latest.changed).contains(&block.acked[at])
+                        || !packet.push_latest(nth * WORD + at, latest)
+                    {
+                        break;
+                    }
+                    block.urgency[at] = 0;
+                    due &= due - 1;
                 }
-                block.urgency[at] = 0;
-                due &= due - 1;
-            }
-        });
+            },
+        );
         block.written |= all & !due;
         due
     }
@@ -281,6 +300,12 @@ impl Writer<'_> {
         let (transfer, buffer) = (self.places.transfer.as_mut(), &mut *self.composer.buffer);
         transfer.is_some_and(|it| it.send(pick, &mut self.packet, self.source.now, buffer))
     }
+}
+
+/// The places that an entity's latest update may not serve.
+#[inline]
+fn special(block: &Block, schema: &Schema) -> u64 {
+    block.relinked | if schema.has_private_parts { block.owned } else { 0 }
 }
 
 #[inline]

@@ -41,7 +41,7 @@ impl Cell {
     }
 
     /// Takes the value in `buffer`, and returns whether that is another.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_over(&mut self, buffer: &mut Vec<u8>, now: u32) -> bool {
         let len = buffer.len();
         if len <= SHORT {

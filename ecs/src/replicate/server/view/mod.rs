@@ -23,6 +23,8 @@ pub(super) struct View {
     /// Whether the last search still stands.
     pub(super) is_current: bool,
     searched_at: u32,
+    /// Which of the ticks it searches in.
+    turn: u32,
     pub(super) centre: Option<Spot>,
     /// Whatever lands within this would have been found.
     reach: f64,
@@ -69,9 +71,8 @@ impl View {
         };
         self.centre = centre.or(self.centre);
         let has_jumped = moved > settings.longest_walk() || moved.is_infinite();
-        let is_due =
-            survey.now.wrapping_add(self.turn(settings)).is_multiple_of(settings.search_every)
-                || survey.now - self.searched_at >= settings.search_every;
+        let is_due = survey.now.wrapping_add(self.turn).is_multiple_of(settings.search_every)
+            || survey.now - self.searched_at >= settings.search_every;
         let is_shown = |entity| !survey.is_hidden(client, entity);
         let must_search = !self.is_current
             || has_jumped
@@ -82,22 +83,26 @@ impl View {
             || store.is_disturbed && self.follow_fates(client, places, survey);
         if must_search {
             self.search(client, places, survey, finder, scratch);
+            self.choose_turn(client);
         } else {
             self.slack -= moved + tracker.stride();
             self.trim(client, places, survey);
         }
     }
 
-    /// Spreads the searches over the ticks. Neighbours search together, which is good for the cache.
-    fn turn(&self, settings: &Settings) -> u32 {
-        (self.district(settings.radius).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+    /// A key by which clients that see much the same come together, for squares of this side.
+    pub(super) fn district(&self, side: f64) -> u64 {
+        let [x, y, _] = self.centre.unwrap_or_default().map(|axis| (axis / side) as i64 as u32);
+        z_order::of_square([x, y])
     }
 
-    /// A key by which clients that see much the same come together.
-    pub(super) fn district(&self, radius: f64) -> u64 {
-        let [x, y, _] =
-            self.centre.unwrap_or_default().map(|axis| (axis / radius * 16.0) as i64 as u32);
-        z_order::of_square([x, y])
+    /// Spreads the searches over the ticks. Those whose views overlap search together, which is good
+    /// for the cache.
+    fn choose_turn(&mut self, client: &Client) {
+        let power_of_two = f64::from_bits(self.reach.to_bits() >> 52 << 52);
+        let has_neighbours = self.centre.is_some() && self.reach > 0.0;
+        let group = if has_neighbours { self.district(2.0 * power_of_two) } else { client.id };
+        self.turn = (group.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
     }
 
     /// The square of an entity's distance, if that is within the margin.
