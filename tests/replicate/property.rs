@@ -41,6 +41,8 @@ struct Remote {
     shown_at: BTreeMap<AnyId, u64>,
     /// The stamp of the last packet that was applied.
     stamp: u64,
+    /// The latest tick of any packet that was applied.
+    newest: u64,
     /// Whether its mirror may not have noticed yet that the server has started again with its epoch.
     is_misled: bool,
     saved_screen: Option<ecs::Snapshot<Screen>>,
@@ -458,7 +460,9 @@ impl Remote {
             *shown_at =
                 self.past.range(*shown_at..=now).find(was_out).map_or(*shown_at, |it| *it.0);
         }
-        assert!(past[..=now as usize].iter().any(|it| it.1 == *screen.resource()));
+        // A resource keeps its value while the mirror is emptied.
+        self.newest = self.newest.max(now);
+        assert!(past[..=self.newest as usize].iter().any(|it| it.1 == *screen.resource()));
     }
 }
 
