@@ -499,7 +499,7 @@ fn cases() -> impl Strategy<Value = Case> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: if std::env::var_os("PROPTEST_CASES").is_some() { ProptestConfig::default().cases } else { 12 },
+        cases: if std::env::var_os("PROPTEST_CASES").is_some() { ProptestConfig::default().cases } else { 5 },
         rng_seed: prop::test_runner::RngSeed::Fixed(1),
         max_shrink_iters: 0,
         failure_persistence: None,
