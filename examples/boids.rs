@@ -74,7 +74,7 @@ fn steer(
     places: query!(Boid { pos }),
     flock: Near<Flock>,
     neighbours: Config<usize>,
-    mut workers: Local<Workers<(), Hits<f32>>>,
+    mut workers: Scratch<Workers<(), Hits<f32>>>,
 ) {
     boids.par_collect(&mut workers, |(slot, &pos, steering), hits, _| {
         // One more, because the search also finds the boid itself.
@@ -91,7 +91,7 @@ fn steer(
 fn steer_by_all(
     mut boids: query!(Boid { @slot, mut steering }),
     flock: Near<Flock>,
-    mut scratch: Local<NeighbourScratch<Vec2>>,
+    mut scratch: Scratch<NeighbourScratch<Vec2>>,
 ) {
     let sums = flock.par_neighbours(SIGHT, &mut scratch, |around| {
         around.map(|other| influence(other.offset.into(), other.carried)).sum()

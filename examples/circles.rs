@@ -65,7 +65,7 @@ world! {
 fn jostle(
     mut particles: query!(Particle { @slot, mut pos }),
     space: Near<Space>,
-    mut scratch: Local<NeighbourScratch<Vec3>>,
+    mut scratch: Scratch<NeighbourScratch<Vec3>>,
 ) {
     let steps = space.par_neighbours(RADIUS, &mut scratch, |around| {
         let pushes = around.map(|other| Vec3::from(other.offset) * pull(other.dist_sq.sqrt()));

@@ -121,7 +121,8 @@ pub struct FieldOptions {
     /// Whether it has a value index.
     pub keyed: bool,
     pub unique: bool,
-    pub rewrites_ids: bool,
+    /// From `rewrite_ids = false`.
+    pub keeps_ids: bool,
     pub sharing: Option<FieldSharing>,
     pub keeping: Keeping,
     /// An expression for the value that a file or a snapshot lacks.
@@ -157,7 +158,8 @@ impl FieldOptions {
                     })?;
                 }
             } else if option.path.is_ident("rewrite_ids") {
-                options.rewrites_ids = true;
+                options.keeps_ids =
+                    option.input.peek(Token![=]) && !option.value()?.parse::<syn::LitBool>()?.value;
             } else if option.path.is_ident("replicate") {
                 options.sharing.get_or_insert_default().add(&option)?;
             } else if option.path.is_ident("default") {
@@ -168,7 +170,7 @@ impl FieldOptions {
             } else if !options.keeping.read(&option)? {
                 return Err(option.error(
                     "a field takes `link`, `link(index)`, `link(cascade)`, `tracked`, `index`, \
-                     `index(unique)`, `stable`, `cold`, `transient`, `rewrite_ids`, `replicate`, \
+                     `index(unique)`, `stable`, `cold`, `transient`, `rewrite_ids = false`, `replicate`, \
                      `default`, `default = value` and `alias = \"..\"`",
                 ));
             }
@@ -191,7 +193,7 @@ impl FieldOptions {
                     "a `stable` field cannot have an `index`, which keeps copies of the values",
                 ));
             }
-            if options.rewrites_ids && options.link {
+            if options.keeps_ids && options.link {
                 return Err(option.error("a link is always rewritten: leave out `rewrite_ids`"));
             }
             if options.link && options.sharing.as_ref().is_some_and(|it| it.step.is_some()) {

@@ -37,7 +37,7 @@ use crate::record::Role;
 /// | `#[ecs(stable)]` | The value is pinned at one address for its whole life, and is lent as a `Stable<T>`. |
 /// | `#[ecs(cold)]` | No system should touch it in every tick, which `Workload::audit` checks. |
 /// | `#[ecs(transient)]` | Snapshots, files and parcels leave it out, and it comes back as its default. |
-/// | `#[ecs(rewrite_ids)]` | The ids anywhere in its value are rewritten when a parcel is adopted. |
+/// | `#[ecs(rewrite_ids = false)]` | The ids in its value stay as they are when a parcel is adopted, for ids of the world that the entity will go back to. |
 /// | `#[ecs(replicate)]` | Clients get it, with `ecs::replicate`. `replicate(step = 0.25)` rounds it, and `replicate(owner)` sends it only to a client that owns the entity. |
 /// | `#[ecs(default)]`, `#[ecs(default = 1.0)]` | Its value where a file or a mirror lacks it, or where it is transient. |
 /// | `#[ecs(alias = "old_name")]` | A former name, which a file may still use. |
@@ -59,7 +59,10 @@ pub fn derive_archetype(input: TokenStream) -> TokenStream {
 /// another order than the query does. For a generic system it adds the bounds that its queries
 /// need. `#[system(crate = path)]` says where the library is, if not at `::ecs`.
 ///
-/// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Config`, `Spawner`,
+/// `#[system(name = "graze")]` pins the name that its dice follow from and that a save knows it by, so that
+/// the function can be renamed. Called directly, it then returns a wrapper that dereferences to its result.
+///
+/// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Scratch`, `Config`, `Spawner`,
 /// `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, `PairsMut`, `Dice` and `Live`; or else
 /// the whole world, as `&mut Sim`. It returns `()` or `Result<(), E>`, or `bool` if it is a condition.
 #[proc_macro_attribute]

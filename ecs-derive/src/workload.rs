@@ -2,9 +2,10 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, Ident, Token};
+use syn::{Attribute, Expr, GenericArgument, Ident, PathArguments, Token};
 
 use crate::tokens::{Library, generated, mentions, refuse, text};
 
@@ -25,6 +26,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
         let steps = input.parse_terminated(Step::parse, Token![,])?;
         let (private, list) = (library.private(), Ident::new("steps", Span::mixed_site()));
         let steps = steps.iter().map(|Step { attrs, expr }| {
+            let listing = listing(&library, expr);
             let add = match instance(expr).map(|instance| check(&library, instance)) {
                 Some(check) => quote!(#private::Steps::checked::<{ #check 0 }>(&mut #list)),
                 None => quote!(#list),
@@ -34,7 +36,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
             // With the step's own span, an error has no second label for this call.
             let method = Ident::new("add", expr.span());
             let add = quote_spanned!(generated(expr.span())=> #add.#method(#expr););
-            quote!(#(#attrs)* { #add })
+            quote!(#(#attrs)* { #add #list.spelled(#listing); })
         });
         Ok(quote!({
             let mut #list = #private::Steps::new();
@@ -45,11 +47,55 @@ pub fn expand(input: TokenStream) -> TokenStream {
     parse.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
 }
 
+/// The names in a step, which stay the same whichever compiler builds it.
+fn listing(library: &Library, mut step: &Expr) -> TokenStream {
+    let (mut conditions, mut is_open) = (Vec::new(), false);
+    loop {
+        step = match step {
+            Expr::MethodCall(call) => {
+                let condition = call.args.first().filter(|_| call.method == "run_if");
+                conditions.extend(condition.map(|it| spelling(library, it, true)));
+                &call.receiver
+            }
+            Expr::Group(group) => &group.expr,
+            Expr::Paren(inner) => {
+                is_open = true;
+                &inner.expr
+            }
+            _ => break,
+        };
+    }
+    let (private, step) = (library.private(), spelling(library, step, is_open));
+    quote!(#private::Listing { step: #step, conditions: &[#(#conditions),*] })
+}
+
+fn spelling(library: &Library, function: &Expr, is_open: bool) -> TokenStream {
+    let segments: Vec<_> = match function {
+        Expr::Group(group) => return spelling(library, &group.expr, is_open),
+        Expr::Paren(inner) => return spelling(library, &inner.expr, true),
+        Expr::Call(call) => return spelling(library, &call.func, true),
+        Expr::Path(path) => path.path.segments.iter().collect(),
+        _ => Vec::new(),
+    };
+    let idents: Vec<_> = segments.iter().map(|it| it.ident.unraw().to_string()).collect();
+    // The type in `Sheep::graze` is part of the name, and the module in `herd::graze` is not.
+    let first = idents.iter().rposition(|it| it.starts_with(char::is_uppercase));
+    let first = first.unwrap_or(idents.len().saturating_sub(1));
+    let (name, path) = (idents[first..].join("::"), idents.join("::"));
+    let arguments = segments.iter().flat_map(|segment| match &segment.arguments {
+        PathArguments::AngleBracketed(list) => Vec::from_iter(&list.args),
+        _ => Vec::new(),
+    });
+    let arguments = arguments.filter(|it| !matches!(it, GenericArgument::Lifetime(_))).map(text);
+    let private = library.private();
+    quote!(#private::Spelling { name: #name, path: #path, arguments: &[#(#arguments),*], is_open: #is_open })
+}
+
 /// The `forage::<Wolf, Sheep>` in `forage::<Wolf, Sheep>.with(config)`.
 fn instance(step: &Expr) -> Option<&Expr> {
     match step {
         Expr::MethodCall(call)
-            if ["with", "every", "run_if"].iter().any(|it| call.method == it) =>
+            if ["with", "every", "run_if", "named"].iter().any(|it| call.method == it) =>
         {
             instance(&call.receiver)
         }

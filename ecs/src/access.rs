@@ -38,9 +38,9 @@ pub(crate) enum Part {
     Pairs,
     Resource,
     Events,
-    /// Not in the world: the value given by `with`, and the count of `every`.
+    /// Not in the world: the value given by `with`, and that of a `Local`.
     Config,
-    Counter,
+    Local,
 }
 
 #[derive(Clone, Copy)]
@@ -136,9 +136,13 @@ impl Access {
 
     /// The part as a user would write it.
     pub(crate) fn name(&self) -> String {
-        let mut name = self.owner.name();
-        if let Some(subscription) = self.subscription {
-            name = format!("{name}({})", subscription.name());
+        self.name_by(TypeLabel::name)
+    }
+
+    pub(crate) fn name_by(&self, name_of: impl Fn(&TypeLabel) -> String) -> String {
+        let mut name = name_of(&self.owner);
+        if let Some(subscription) = &self.subscription {
+            name = format!("{name}({})", name_of(subscription));
         }
         if !self.column.is_empty() {
             name = format!("{name}.{}", self.column);

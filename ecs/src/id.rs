@@ -41,8 +41,8 @@ impl fmt::Debug for RawId {
 /// An id can be kept anywhere: in a resource, a file or a packet. Once its entity is despawned it
 /// never names anything again. It takes 8 bytes, also as an `Option`.
 ///
-/// An id belongs to the world value that made it. In another world it is memory-safe, but may
-/// name an unrelated entity.
+/// An id belongs to the world that made it, and to the copies of that world. To bring entities into
+/// another one, use a parcel, whose ids are all rewritten.
 #[doc(alias = "Entity")]
 pub struct Id<A> {
     pub(crate) raw: RawId,
@@ -81,8 +81,8 @@ impl<A> fmt::Debug for Id<A> {
 
 /// An [`Id`] of any archetype, as a query over several archetypes yields it.
 ///
-/// It tells archetypes apart by a hash of their path. Before you store one or send it to another
-/// program, pin that hash with `#[ecs(name = "..")]` on the archetype.
+/// It tells archetypes apart by a hash of the name that a file has for them: the struct's name without
+/// its path, or its `#[ecs(name = "..")]`.
 ///
 /// ```
 /// # use ecs::prelude::*;

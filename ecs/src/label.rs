@@ -10,11 +10,30 @@ pub const fn field_key(name: &str) -> u64 {
 
 /// FNV-1a. `ecs-derive` computes the same value, and `AnyId::to_bits` exposes it.
 pub(crate) const fn hash(text: &str) -> u64 {
-    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    let mut hash = EMPTY_HASH;
     let mut i = 0;
     while i < text.len() {
-        hash = (hash ^ text.as_bytes()[i] as u64).wrapping_mul(0x0100_0000_01b3);
+        hash = hash_byte(hash, text.as_bytes()[i]);
         i += 1;
+    }
+    hash
+}
+
+const EMPTY_HASH: u64 = 0xcbf2_9ce4_8422_2325;
+
+const fn hash_byte(hash: u64, byte: u8) -> u64 {
+    (hash ^ byte as u64).wrapping_mul(0x0100_0000_01b3)
+}
+
+/// The hash of a type's name [`without_paths`], with no allocation.
+#[inline]
+fn hash_without_paths(name: &str) -> u64 {
+    let (mut hash, mut before_path) = (EMPTY_HASH, EMPTY_HASH);
+    for byte in name.bytes() {
+        hash = if byte == b':' { before_path } else { hash_byte(hash, byte) };
+        if byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"_{}:".contains(&byte) {
+            before_path = hash;
+        }
     }
     hash
 }
@@ -59,6 +78,8 @@ pub struct TypeLabel {
     pub(crate) key: Option<u64>,
     /// The declared name without arguments, for compile errors. Empty if no macro saw the type.
     pub(crate) ident: &'static str,
+    /// What it is called outside the program, with the hash of that. Only a type with a key has it.
+    saved: Option<(&'static str, u64)>,
     pub(crate) full_name: fn() -> &'static str,
     short_name: fn() -> String,
 }
@@ -69,25 +90,36 @@ impl TypeLabel {
     }
 
     pub(crate) const fn named<T: 'static>(short_name: fn() -> String) -> Self {
-        Self { id: TypeId::of::<T>(), key: None, ident: "", full_name: type_name::<T>, short_name }
+        let (id, full_name) = (TypeId::of::<T>(), type_name::<T>);
+        Self { id, key: None, ident: "", saved: None, full_name, short_name }
     }
 
     /// `path` is unique to the type, which a generic type cannot offer.
     #[must_use]
     pub const fn declared<T: 'static>(ident: &'static str, path: Option<&str>) -> Self {
-        let key = match path {
-            Some(path) => Some(hash(path)),
-            None => None,
-        };
-        Self { key, ident, ..Self::of::<T>() }
+        let Some(path) = path else { return Self { ident, ..Self::of::<T>() } };
+        Self { key: Some(hash(path)), ident, ..Self::of::<T>() }.saved_as(Some(ident))
     }
 
-    /// What an `AnyId` stores to tell archetypes apart.
+    /// Gives it another saved name, if there is one.
+    #[must_use]
+    pub const fn saved_as(self, name: Option<&'static str>) -> Self {
+        let Some(name) = name else { return self };
+        Self { saved: Some((name, hash(name))), ..self }
+    }
+
+    /// What a file calls it. No macro sees the arguments of a generic type, so those are the compiler's.
+    pub(crate) fn saved_name(&self) -> String {
+        self.saved.map_or_else(|| self.name(), |(name, _)| name.to_owned())
+    }
+
+    /// What an `AnyId` stores to tell archetypes apart: the hash of the saved name.
     #[inline]
     pub(crate) fn tag(&self) -> u64 {
-        self.key.unwrap_or_else(|| hash((self.full_name)()))
+        self.saved.map_or_else(|| hash_without_paths((self.full_name)()), |(_, tag)| tag)
     }
 
+    /// For messages.
     pub(crate) fn name(&self) -> String {
         (self.short_name)()
     }
@@ -136,5 +168,8 @@ mod tests {
     #[test]
     fn the_hash_is_fnv_1a() {
         assert_eq!(hash("foobar"), 0x8594_4171_f739_67e8);
+        for name in ["a::Ant<a::b::Wolf, [f32; 2]>", "a::main::{{closure}}::Ant<é::Été>"] {
+            assert_eq!(hash_without_paths(name), hash(&without_paths(name)));
+        }
     }
 }

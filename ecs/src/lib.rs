@@ -153,7 +153,8 @@ pub use crate::rollback::{CanRestore, Rollback, Snapshot};
 pub use crate::states::{StateEntry, States};
 pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{
-    Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResChanged, ResMut, Spawner,
+    Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResChanged, ResMut, Scratch,
+    Spawner,
 };
 pub use crate::table::{
     Archetype, HasField, HasTrackedField, Key, LinkMut, Movable, Mut, Row, RowMut, StableMut,
@@ -164,7 +165,7 @@ pub use crate::workload::{
     SystemAudit, Timings, Workload,
 };
 pub use crate::world::{
-    Bundle, ColumnSchema, Despawned, GroupSchema, HasArchetype, HasEvent, HasResource,
+    Bundle, ColumnSchema, Departed, Despawned, GroupSchema, HasArchetype, HasEvent, HasResource,
     HasSubscription, Inherit, LinkBroken, QueueSchema, RelationSchema, Schema, Spawned, Subscribed,
     SubscriptionSchema, TableSchema, Unsubscribed, World,
 };
@@ -174,10 +175,10 @@ pub mod prelude {
     #[cfg(feature = "persist")]
     pub use crate::persist::Persist;
     pub use crate::{
-        AnyId, Archetype, Children, Config, Despawned, Despawner, EventReader, EventWriter,
-        HasArchetype, HasEvent, HasResource, HasSubscription, Id, Inherit, IntoStep, LinkBroken,
-        Local, Queryable, Res, ResMut, Rollback, Row, RowMut, Slot, Spawned, Spawner, Subscribed,
-        Subscription, Tag, Unsubscribed, Workers, Workload, World,
+        AnyId, Archetype, Children, Config, Departed, Despawned, Despawner, EventReader,
+        EventWriter, HasArchetype, HasEvent, HasResource, HasSubscription, Id, Inherit, IntoStep,
+        LinkBroken, Local, Queryable, Res, ResMut, Rollback, Row, RowMut, Scratch, Slot, Spawned,
+        Spawner, Subscribed, Subscription, Tag, Unsubscribed, Workers, Workload, World,
     };
     pub use crate::{field, query, subscription, system, workload, world};
 }

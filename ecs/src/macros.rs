@@ -182,8 +182,9 @@ macro_rules! field {
 /// tick.run(&mut Sim::new(SimResources { night: true }));
 /// ```
 ///
-/// A workload that is listed in another keeps its `Local`s, but is new to every world: its event
-/// readers, `changed` terms and `every` counts start afresh.
+/// A system's *name* is the one that it is listed by, without its module: `burn<Sheep>`. Its dice follow
+/// from that, and a loaded world finds by it how far the system had read. `#[system(name = "..")]` pins a
+/// function's name, and [`named`](crate::IntoStep::named) that of one step.
 ///
 /// An instance such as `burn::<Wolf>` is checked for aliasing in a constant, and a constant cannot
 /// use the type parameters of a function around it. There, put the instance in parentheses:

@@ -23,7 +23,9 @@ pub use crate::states::{
     Attach, Entered, Holds, Left, Listed, Lists, OfStates, RecordsOf, Right, Set, Sets, SetsOf,
 };
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
-pub use crate::system::{Differ, Named, Param, Same, aliasing, resource_aliasing};
+pub use crate::system::{
+    Differ, Letters, Named, Param, Same, WithName, aliasing, resource_aliasing,
+};
 pub use crate::table::sharing;
 pub use crate::table::{
     Archetypes, AsDebug, At, Column, ColumnLoan, Field, FieldInfo, Fields, First, HasColumn,
@@ -31,7 +33,7 @@ pub use crate::table::{
     RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown, Tracked, TrackedField,
     Transient, UniqueField, Unshown,
 };
-pub use crate::workload::{Steps, step_aliasing};
+pub use crate::workload::{Listing, Spelling, Steps, step_aliasing};
 pub use crate::world::{
     EventProbe, Events, FieldOf, Inventory, Layout, NoRoster, Own, PayloadOf, Place, PlainEvent,
     QueueOf, Registry, ResourceOf, RosterProbe, State, SubscriptionList, ValueInfo,

@@ -97,7 +97,7 @@ fn forage<S: Subscription, F: Subscription>(
     food: Near<Food<F>>,
     habits: Config<Habits>,
     mut eaten: Despawner<Creature>,
-    mut workers: Local<Workers<[Id<Creature>; 2]>>,
+    mut workers: Scratch<Workers<[Id<Creature>; 2]>>,
 ) {
     let finds = hungry.par_collect(&mut workers, |(slot, pos, _), (), finds| {
         if let Some(bite) = food.nearest(pos, habits.reach) {

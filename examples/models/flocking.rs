@@ -42,7 +42,7 @@ pub fn tick() -> Workload<Model> {
 #[system]
 fn fly(
     mut birds: query!(Bird { mut pos, mut vel }),
-    (sky, mut hits, mut dice, rules): (Near<Sky>, Local<Hits<f64>>, Dice, Res<Rules>),
+    (sky, mut hits, mut dice, rules): (Near<Sky>, Scratch<Hits<f64>>, Dice, Res<Rules>),
 ) {
     for bird in birds.shuffled(&mut dice) {
         let (Some((&here, _)), mut pull, mut seen) = (birds.get(bird), DVec2::ZERO, 0.0_f64) else {

@@ -39,7 +39,7 @@ pub fn tick() -> Workload<Model> {
 #[system]
 fn populate(mut born: Spawner<Agent>, mut town: Live<Town>, mut dice: Dice, rules: Res<Rules>) {
     for group in (0..rules.agents).map(|nth| (nth % 2) as u8) {
-        town.insert_with(born.spawn(Agent { group }), town.random_empty(&mut dice), group);
+        assert!(town.insert_with(born.spawn(Agent { group }), town.random_empty(&mut dice), group));
     }
 }
 

@@ -51,7 +51,7 @@ pub fn new(rules: Rules, seed: u64) -> Result<Model, AreaError> {
     });
     for _ in 0..rules.sheep {
         let sheep = model.spawn(Sheep { energy: dice.range(1..=2 * SHEEP_GAIN).into() });
-        Live::<Flock>::of(&mut model).insert(sheep, area.random_cell(&mut dice));
+        assert!(Live::<Flock>::of(&mut model).insert(sheep, area.random_cell(&mut dice)));
     }
     for _ in 0..rules.wolves {
         model.spawn(Wolf {
@@ -84,7 +84,7 @@ fn graze(
             dead.despawn(id);
         } else if dice.chance(rules.sheep_breeds) {
             *energy /= 2.0;
-            flock.insert(born.spawn(Sheep { energy: *energy }), cell);
+            assert!(flock.insert(born.spawn(Sheep { energy: *energy }), cell));
         }
     });
 }
@@ -92,14 +92,13 @@ fn graze(
 #[system]
 fn hunt(
     mut wolves: query!(Wolf { @slot, mut cell, mut energy }),
-    (mut flock, mut dice, rules): (Live<Flock>, Dice, Res<Rules>),
+    (flock, mut dice, rules): (Live<Flock>, Dice, Res<Rules>),
     (mut born, mut dead, mut eaten): (Spawner<Wolf>, Despawner<Wolf>, Despawner<Sheep>),
 ) {
     wolves.for_each_shuffled(&mut dice, |(slot, cell, energy), dice| {
         *cell = flock.area().random_neighbour(*cell, Moore(1), dice).unwrap_or(*cell);
         *energy -= 1.0;
         if let Some(prey) = dice.choose(flock.occupants(*cell)) {
-            flock.remove(prey);
             eaten.despawn(prey);
             *energy += f64::from(WOLF_GAIN);
         }

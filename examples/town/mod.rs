@@ -101,7 +101,7 @@ pub fn serve(
     mut players: query!(Player { pos, mut viewer, mut packet }),
     places: query!(Player | Npc { pos }),
     everyone: Near<Everyone>,
-    mut workers: Local<Workers<(), ViewScratch<AnyId, f32>>>,
+    mut workers: Scratch<Workers<(), ViewScratch<AnyId, f32>>>,
 ) {
     let place = |slot| *places.get(slot).expect("the grid is never stale");
     players.par_collect(&mut workers, |(pos, viewer, packet), scratch, _| {

@@ -2,6 +2,8 @@
 
 use ecs::prelude::*;
 
+use crate::panic_of;
+
 #[derive(Archetype)]
 struct Lamp {
     name: String,
@@ -66,23 +68,84 @@ fn what_a_reader_leaves_comes_again() {
 
 #[test]
 fn memory_is_bounded_without_readers_and_with_a_stalled_one() {
-    assert_eq!(after(1000, workload![ping], sim()).2, 2);
-    let mut limited = sim();
-    limited.set_event_backlog::<Ping>(10);
-    let (heard, missed, _) = after(101, workload![ping, listen.every(100)], limited);
+    let limited = || {
+        let mut sim = sim();
+        sim.set_event_backlog::<Ping>(10);
+        sim
+    };
+    assert_eq!([6, 7, 1000].map(|runs| after(runs, workload![ping], limited()).2), [12, 2, 2]);
+    let (heard, missed, _) = after(101, workload![ping, listen.every(100)], limited());
     assert_eq!((&heard[..3], heard.len(), missed), (&[0, 1, 188][..], 16, 186));
 }
 
 #[test]
-fn events_wait_for_a_reader_in_another_workload_until_that_is_dropped() {
-    let (mut sim, mut talk, mut hear) = (sim(), workload![ping], workload![listen]);
+fn events_wait_for_a_reader_whose_workload_is_gone_until_the_backlog_is_full() {
+    let (mut sim, mut talk) = (sim(), workload![ping]);
+    sim.set_event_backlog::<Ping>(20);
     sim.send(Ping(99));
-    hear.run(&mut sim);
+    workload![listen].run(&mut sim);
     (0..3).for_each(|_| talk.run(&mut sim));
-    hear.run(&mut sim);
+    (0..3).for_each(|_| workload![listen].run(&mut sim));
     assert_eq!(*sim.resource::<Vec<u32>>(), [99, 0, 1, 2, 3, 4, 5]);
-    drop(hear);
     assert_eq!(after(50, talk, sim).2, 2);
+}
+
+#[system]
+fn hear(mut pings: EventReader<Ping>, mut heard: ResMut<Vec<u32>>) {
+    heard.extend(pings.read().map(|ping| ping.0));
+}
+
+#[test]
+fn a_reader_that_loses_events_to_the_backlog_fails_once() {
+    let (mut sim, mut tick) = (sim(), workload![ping, hear.every(20)]);
+    sim.set_event_backlog::<Ping>(10);
+    sim.read_events::<Ping>().count();
+    let errors = Vec::from_iter((0..22).filter_map(|_| tick.try_run(&mut sim).err()));
+    let wanted =
+        "system `hear` failed: it has missed 26 events of `Ping`, since more than the backlog";
+    assert!(errors.len() == 1 && errors[0].to_string().starts_with(wanted), "{errors:?}");
+
+    assert!(
+        panic_of(|| _ = sim.read_events::<Ping>().count())
+            .contains("has missed 32 events of `Ping`")
+    );
+    assert!(sim.read_events::<Ping>().map(|ping| ping.0).eq(32..44));
+    (0..20).for_each(|_| workload![ping].run(&mut sim));
+    assert_eq!((sim.missed_events::<Ping>(), sim.read_events::<Ping>().len()), (28, 12));
+}
+
+#[test]
+fn workloads_share_a_system_unless_it_is_named_or_has_values_of_its_own() {
+    #[system]
+    fn note(mut pings: EventReader<Ping>, mut heard: ResMut<Vec<u32>>, own: Config<u32>) {
+        heard.extend(pings.read().map(|_| *own));
+    }
+
+    let heard = |mut workloads: [Workload<Sim>; 2]| {
+        let mut sim = sim();
+        sim.send(Ping(7));
+        workloads.iter_mut().for_each(|workload| workload.run(&mut sim));
+        sim.resource::<Vec<u32>>().clone()
+    };
+    let alias = hear;
+    assert_eq!(heard([workload![hear], workload![alias]]), [7]);
+    assert_eq!(heard([workload![hear], workload![hear.named("again")]]), [7, 7]);
+    assert_eq!(heard([workload![note.with(1_u32)], workload![note.with(2_u32)]]), [1, 2]);
+}
+
+#[test]
+fn a_workload_that_is_made_anew_keeps_its_turn_and_two_count_their_own() {
+    fn count(mut runs: ResMut<u64>) {
+        *runs += 1;
+    }
+
+    let (mut anew, mut twins) = (sim(), sim());
+    let mut both = [(); 2].map(|()| workload![count.every(2)]);
+    for _ in 0..5 {
+        workload![count.every(2)].run(&mut anew);
+        both.iter_mut().for_each(|workload| workload.run(&mut twins));
+    }
+    assert_eq!([anew, twins].map(|sim| *sim.resource::<u64>()), [3, 6]);
 }
 
 #[test]
@@ -198,14 +261,27 @@ fn one_that_does_not_look_has_not() {
 }
 
 #[test]
-fn a_late_reader_misses_nothing_once_attached_and_else_is_told() {
-    for (attaches, wanted) in [(true, (Vec::from_iter(0..10), 0)), (false, (vec![8, 9], 8))] {
-        let (mut sim, mut talk, mut hear) = (sim(), workload![ping], workload![listen]);
-        if attaches {
-            hear.attach(&mut sim);
-        }
+fn a_late_reader_gets_every_event_or_is_told() {
+    let five_runs = |mut talk: Workload<Sim>, early: Option<&mut Workload<Sim>>| {
+        let mut sim = sim();
+        early.into_iter().for_each(|workload| workload.attach(&mut sim));
         (0..5).for_each(|_| talk.run(&mut sim));
-        let (heard, missed, _) = after(2, hear, sim);
-        assert_eq!((heard, missed), wanted);
-    }
+        sim
+    };
+    let busy = || workload![ping, |mut pings: EventReader<Ping>| _ = pings.read().count()];
+    let (all, mut attached) = (Vec::from_iter(0..10), workload![hear]);
+    assert_eq!(after(2, workload![hear], five_runs(workload![ping], None)).0, all);
+    let sim = five_runs(busy(), Some(&mut attached));
+    assert_eq!(after(2, attached, sim).0, all);
+
+    let (heard, missed, _) = after(2, workload![listen], five_runs(busy(), None));
+    assert_eq!((heard, missed), (vec![8, 9], 8));
+    let error = workload![hear].try_run(&mut five_runs(busy(), None)).unwrap_err().to_string();
+    assert!(
+        error.contains("missed 8 events of `Ping`, which were gone before it first ran"),
+        "{error}"
+    );
+    let (mut sim, mut content) = (five_runs(busy(), None), workload![hear]);
+    content.attach(&mut sim);
+    assert_eq!(after(1, content, sim).0, [8, 9]);
 }

@@ -14,6 +14,7 @@ mod shadowed {
     mod std {}
 
     #[derive(ecs::Archetype)]
+    #[ecs(name = "OwnUnit")]
     pub struct Unit {
         pub health: u8,
     }

@@ -95,3 +95,16 @@ fn a_panic_in_hash_fails_the_reader_and_leaves_the_index_right() {
     tick.run(&mut club);
     assert_eq!(*club.resource::<Vec<usize>>(), [3, 2]);
 }
+
+#[test]
+fn a_look_up_does_no_work_on_the_events_that_a_loop_has_left() {
+    subscription! { struct Fit; }
+    world! { struct Team { archetypes: [Player(Fit)], events: [Subscribed<Player, Fit>] } }
+
+    let mut team = Team::new();
+    let ids = team.spawn_batch((0..1000).map(|n| Player { name: n.to_string(), shirt: Number(1) }));
+    team.query_mut::<query!(Player, entry Fit)>().for_each(|mut fit| fit.set(true));
+    assert_eq!(team.index::<field!(Player.name)>().get("7"), Ok(Some(ids[7])));
+    assert_eq!(team.schema().events[0].bytes, 0);
+    assert!(team.read_events::<Subscribed<Player, Fit>>().map(|it| it.id).eq(ids));
+}

@@ -117,7 +117,7 @@ fn workload(steps: &[Step], name: usize, parallelism: Parallelism) -> Workload<H
         }
     };
     let all = steps.iter().fold(workload![], |all, next| workload![all, step(next)]);
-    // Nothing but a name can tell two workloads with nearly the same steps apart in a new process.
+    // Nothing but a name can tell two workloads with the same steps apart in a new process.
     let mut all = all.named(name.to_string());
     all.set_parallelism(parallelism);
     all
@@ -145,6 +145,7 @@ fn course(
     heath.spawn(Fox { speed: 0.0 });
     let (mut observer, mut heard_up_to) = (workload![spy], 0);
     observer.observe(&mut heath);
+    workloads.iter_mut().for_each(|workload| workload.attach(&mut heath));
 
     let turn = |&(which, interlude): &(usize, Interlude)| {
         let failed = workloads[which].try_run(&mut heath).err().map(|it| it.step().to_owned());

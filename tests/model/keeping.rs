@@ -97,6 +97,7 @@ impl Run {
         if take {
             self.model.nests.retain(|id, _| !packed.nests.contains_key(id));
             self.model.remove_ants(|id, _| packed.ants.contains_key(&id));
+            self.model.unread.despawned.retain(|(id, _)| !packed.ants.contains_key(id));
             self.call(|world| assert_eq!(world.take(roots()).unwrap(), parcel));
         }
         self.kept.parcel = Some((parcel, packed));

@@ -10,12 +10,14 @@ mod model;
 mod operations;
 #[path = "../support/panic_of.rs"]
 mod panic_of;
+mod readers;
 mod run;
 mod schema;
 #[path = "../support/seeded.rs"]
 mod seeded;
 mod swarm;
 mod token;
+mod turns;
 mod workloads;
 
 use proptest::collection::vec;

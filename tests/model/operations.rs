@@ -21,6 +21,8 @@ pub enum Operation {
         friend: usize,
         nest: usize,
     },
+    /// Three ants, of which the second is in this nest, which may be dead.
+    SpawnInNest(usize),
     SpawnNest {
         queen: usize,
         red: bool,
@@ -89,6 +91,7 @@ fn operation() -> impl Strategy<Value = Operation> {
         12 => (count, 0..1000_u32, pick(), pick())
             .prop_map(|(count, seed, friend, nest)| SpawnAnts { count, seed, friend, nest }),
         8 => (pick(), prop::bool::ANY).prop_map(|(queen, red)| SpawnNest { queen, red }),
+        3 => pick().prop_map(SpawnInNest),
         8 => pick().prop_map(DespawnAnt),
         2 => pick().prop_map(DespawnNest),
         8 => (pick(), 0..1000_u32, pick(), pick())

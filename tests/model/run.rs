@@ -87,6 +87,21 @@ impl Run {
             Operation::SpawnAnts { count, seed, friend, nest } => {
                 self.spawn_ants(count, seed, friend, nest)
             }
+            Operation::SpawnInNest(pick) => {
+                ledger.arm(None);
+                let nests = [None, model.nest(pick), None];
+                let ids = world.spawn_batch(nests.map(|nest| Ant {
+                    value: 0,
+                    token: ledger.token(),
+                    friend: None,
+                    nest,
+                }));
+                for (id, nest) in ids.into_iter().zip(nests) {
+                    model.add_ant(id, AntModel { nest, ..AntModel::default() });
+                }
+                let dead = nests[1].filter(|id| !model.nests.contains_key(id));
+                model.remove_ants(|_, ant| dead.is_some() && ant.nest == dead);
+            }
             Operation::SpawnNest { queen, red } => {
                 let (value, queen) = (queen as u32, model.ant(queen));
                 let row = Nest { value, token: ledger.token(), queen };
@@ -187,7 +202,9 @@ impl Run {
             .map(|n| AntModel {
                 value: (seed + n).wrapping_mul(2_654_435_761) >> 20,
                 friend: model.ant(friend + 7 * n as usize),
-                nest: model.nest(nest + n as usize).filter(|_| n % 3 == 0),
+                nest: model
+                    .nest(nest + n as usize)
+                    .filter(|id| n % 3 == 0 && model.nests.contains_key(id)),
                 red: seed % 4 == 1 && n % 3 != 0,
                 big: seed % 2 == 1 && n > count / 3,
                 load: (seed % 2 == 1 && n % 50 != 9).then_some((n, model.ant(friend))),

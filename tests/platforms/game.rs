@@ -86,10 +86,13 @@ fn hatch_and_die(
     (clock, mut dice): (Res<Clock>, Dice),
 ) {
     for _ in 0..60 {
-        let pos = [dice.range(0.0..SIDE), dice.range(0.0..SIDE)];
+        let spread = dice.log_normal(0.0, 1.0) + dice.gamma(0.5, 2.0) + dice.exponential(2.0);
+        let pos = [dice.range(0.0..SIDE), spread as f32 % SIDE];
         let bee = born.spawn(Bee { pos, ..Bee::default() });
-        comb.insert(bee, comb.random_empty(&mut dice));
-        lifespans.set(bee, clock.tick() + dice.range(5..30), ());
+        if !comb.insert(bee, comb.random_empty(&mut dice)) {
+            dead.despawn(bee);
+        }
+        lifespans.set(bee, clock.tick() + 5 + dice.poisson(12.0) + dice.binomial(4, 0.5), ());
     }
     while let Some((old, ())) = lifespans.next_due(clock.tick()) {
         dead.despawn(old);
@@ -114,7 +117,7 @@ fn sip(mut bees: query!(Bee { pos, mut nectar })) {
 #[system]
 fn meet(
     mut bees: query!(Bee { @id, pos, mut crowd, mut leader }),
-    (air, mut hits): (Near<Air>, Local<Hits<f32>>),
+    (air, mut hits): (Near<Air>, Scratch<Hits<f32>>),
     (mut met, clock, mut dice): (PairsMut<Met>, Res<Clock>, Dice),
 ) {
     bees.for_each_shuffled(&mut dice, |(id, &pos, mut crowd, mut leader), _| {

@@ -44,8 +44,8 @@ fn other_files_are_told_apart() {
     );
     let parcel = farm.pack(None::<AnyId>).unwrap();
     refused(load(farm, parcel.as_bytes()), ErrorKind::Foreign, "a parcel, not a saved world");
-    newer[8] = 2;
-    refused(load(farm, &newer), ErrorKind::Newer, "version 2");
+    newer[8] = 3;
+    refused(load(farm, &newer), ErrorKind::Newer, "version 3");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Which workload gets which cursors in a loaded world, and when those that none claims expire.
+//! Which system gets which cursors in a loaded world.
 
 use ecs::prelude::*;
 
@@ -43,8 +43,11 @@ macro_rules! clerks {
 clerks!(north 'n', south 's');
 
 fn sort() {}
-fn stamp() {}
-fn weigh() {}
+
+#[system]
+fn collect(mut letters: EventReader<u32>, mut got: ResMut<Vec<(char, u32)>>) {
+    got.push(('c', letters.read().count() as u32));
+}
 
 fn deliver(post: &mut Post, runs: u32, count: u32) {
     let mut tick = workload![send.with(count)];
@@ -64,50 +67,84 @@ fn first_run(post: &mut Post, mut workload: Workload<Post>) -> Vec<(char, u32)> 
     got(post)
 }
 
-#[test]
-fn a_name_decides_whatever_the_steps_are() {
-    let mut post = with_letters_for(workload![sort, stamp, weigh, north::fetch].named("day"));
-    assert_eq!(first_run(&mut post, workload![sort, stamp, weigh, north::fetch]), [('n', 1)]);
-    let night = workload![sort, stamp, weigh, north::fetch].named("night");
-    assert_eq!(first_run(&mut post, night), [('n', 0)]);
-    assert_eq!(first_run(&mut post, workload![north::fetch].named("day")), [('n', 10)]);
+fn waiting(post: &Post) -> usize {
+    post.schema().events[0].len
 }
 
 #[test]
-fn a_workload_that_has_gained_a_name_keeps_its_cursors() {
+fn a_system_finds_its_events_in_any_workload_and_module_however_late() {
+    for later in [workload![sort, north::fetch].named("day"), workload![south::fetch]] {
+        let mut post = with_letters_for(workload![north::fetch, sort, sort]);
+        deliver(&mut post, 20_000, 1);
+        assert_eq!(first_run(&mut reloaded(&post), later)[0].1, 20_010);
+    }
+}
+
+#[test]
+fn a_renamed_system_carries_on_where_the_old_name_stopped() {
     let mut post = with_letters_for(workload![north::fetch]);
-    assert_eq!(first_run(&mut post, workload![north::fetch].named("day")), [('n', 10)]);
+    assert_eq!(first_run(&mut post, workload![collect]), [('c', 10)]);
+    assert_eq!(
+        first_run(&mut post, workload![north::fetch]),
+        [('n', 10)],
+        "it may be another, after all"
+    );
+
+    let mut post = with_letters_for(workload![north::fetch]);
+    workload![collect].run(&mut post);
+    deliver(&mut post, 3, 1);
+    got(&mut post);
+    let renamed_again = workload![collect.named("gather")];
+    assert_eq!(first_run(&mut reloaded(&post), renamed_again), [('c', 3)]);
 }
 
 #[test]
-fn a_guess_leaves_the_cursors_for_their_owner() {
-    let all = || workload![sort, stamp, weigh, || {}, north::fetch];
-    let mut post = with_letters_for(all());
-    assert_eq!(first_run(&mut post, workload![sort, stamp, north::fetch]), [('n', 1)]);
-    assert_eq!(first_run(&mut post, workload![sort, stamp, weigh, north::fetch]), [('n', 10)]);
-    assert_eq!(first_run(&mut post, all()), [('n', 10)]);
+fn one_that_could_be_either_of_two_is_refused_unless_its_name_or_its_workload_tells() {
+    #[system(name = "fetch")]
+    fn bring(mut letters: EventReader<u32>, mut got: ResMut<Vec<(char, u32)>>) {
+        got.push(('b', letters.read().count() as u32));
+    }
+
+    let mut post = with_letters_for(workload![north::fetch].named("night"));
+    workload![north::fetch].named("night").attach(&mut post);
+    workload![collect].named("day").attach(&mut post);
+    workload![collect].named("day").run(&mut post);
+    got(&mut post);
+    let other = || workload![south::fetch.named("other")];
+
+    let error = other().try_run(&mut reloaded(&post)).unwrap_err().to_string();
+    assert!(error.starts_with("system `other` failed: the save does not know it"), "{error}");
+    assert_eq!(first_run(&mut reloaded(&post), workload![bring]), [('b', 10)]);
+    assert_eq!(first_run(&mut reloaded(&post), other().named("night")), [('s', 10)]);
+    assert_eq!(first_run(&mut reloaded(&post), other().named("day")), [('s', 0)]);
+    let (mut post, mut new) = (reloaded(&post), other());
+    new.attach(&mut post);
+    assert_eq!(first_run(&mut post, new), [('s', 0)]);
 }
 
 #[test]
-fn a_workload_that_ran_here_has_the_first_claim_for_as_long_as_it_lives() {
-    let (mut post, mut owner) = (post(), workload![sort, north::fetch]);
-    owner.attach(&mut post);
-    deliver(&mut post, 10, 1);
-    let file = saved(&post);
-    post.load(&file[..]).unwrap();
-    assert_eq!(first_run(&mut post, workload![sort, north::fetch]), [('n', 1)]);
-    assert_eq!(first_run(&mut post, workload![sort, stamp, north::fetch]), [('n', 0)]);
-    deliver(&mut post, 200, 10);
-    owner.run(&mut post);
-    assert_eq!(got(&mut post), [('n', 2010)]);
-
-    post.load(&file[..]).unwrap();
-    drop(owner);
-    assert_eq!(first_run(&mut post, workload![sort, north::fetch]), [('n', 10)]);
+fn nothing_is_kept_for_a_system_that_its_named_workload_has_lost() {
+    let mut post = with_letters_for(workload![north::fetch, collect].named("tick"));
+    let mut tick = workload![send.with(1_u32), collect].named("tick");
+    (0..5).for_each(|_| tick.run(&mut post));
+    assert_eq!(waiting(&post), 1);
 }
 
 #[test]
-fn systems_of_one_name_are_told_apart_by_their_modules() {
+fn a_renamed_step_of_a_named_workload_keeps_its_turn() {
+    let mut post = post();
+    workload![north::fetch.every(3)].named("tick").run(&mut post);
+    let (mut post, mut tick) = (reloaded(&post), workload![collect.every(3)].named("tick"));
+    got(&mut post);
+    let runs = [(); 3].map(|()| {
+        tick.run(&mut post);
+        got(&mut post).len()
+    });
+    assert_eq!(runs, [0, 0, 1]);
+}
+
+#[test]
+fn systems_of_one_name_are_told_apart_by_how_they_are_listed() {
     let (mut post, mut first, mut second) =
         (post(), workload![north::fetch], workload![south::fetch]);
     first.attach(&mut post);
@@ -120,34 +157,11 @@ fn systems_of_one_name_are_told_apart_by_their_modules() {
 
     let (mut post, mut both) =
         (self::post(), workload![north::fetch.run_if(|| false), south::fetch]);
-    both.attach(&mut post);
     deliver(&mut post, 10, 1);
     both.run(&mut post);
     got(&mut post);
     let swapped = workload![south::fetch, north::fetch.run_if(|| true)];
     assert_eq!(first_run(&mut reloaded(&post), swapped), [('s', 0), ('n', 10)]);
-}
-
-#[test]
-fn unclaimed_cursors_expire_by_the_stated_rule_across_saves() {
-    for (runs, count, is_kept) in
-        [(100, 50, true), (101, 50, false), (900, 1, true), (10_000, 0, true), (10_001, 0, false)]
-    {
-        let mut post = with_letters_for(workload![north::fetch]);
-        deliver(&mut post, runs / 2, count);
-        let mut post = reloaded(&post);
-        deliver(&mut post, runs - runs / 2, count);
-        let wanted = if is_kept { 10 + runs * count } else { count };
-        assert_eq!(first_run(&mut post, workload![north::fetch]), [('n', wanted)], "{runs} runs");
-    }
-}
-
-#[test]
-fn attaching_claims_them_in_time() {
-    let (mut post, mut rare) = (with_letters_for(workload![north::fetch]), workload![north::fetch]);
-    rare.attach(&mut post);
-    deliver(&mut post, 200, 50);
-    assert_eq!(first_run(&mut post, rare), [('n', 10_010)]);
 }
 
 #[test]
@@ -157,10 +171,46 @@ fn what_a_reader_missed_before_its_first_run_is_saved() {
     };
     let late = || workload![report.run_if(|sent: Res<u32>| *sent > 10)];
     let (mut post, mut tick) = (post(), late());
-    deliver(&mut post, 10, 1);
+    (0..10).for_each(|_| workload![send.with(1_u32), collect].run(&mut post));
     tick.run(&mut post);
     deliver(&mut post, 1, 1);
+    got(&mut post);
     assert_eq!(first_run(&mut reloaded(&post), late()), [('m', 9)]);
+}
+
+#[test]
+fn transient_events_that_a_restore_drops_fail_nobody() {
+    world! { struct Hall { resources: { got: Vec<(char, u32)> }, events: [#[ecs(transient)] u32] } }
+
+    let (mut hall, mut tick) = (Hall::new(HallResources { got: Vec::new() }), workload![collect]);
+    tick.run(&mut hall);
+    hall.send(1);
+    hall.restore(&hall.snapshot());
+    tick.run(&mut hall);
+    assert_eq!(*hall.resource::<Vec<(char, u32)>>(), [('c', 0); 2]);
+}
+
+#[test]
+fn state_in_a_local_is_refused_after_a_restore_or_a_load() {
+    #[system]
+    fn count(mut runs: Local<u32>, mut sent: ResMut<u32>) {
+        *runs += 1;
+        *sent = *runs;
+    }
+    fn buffer(_: Scratch<Vec<u8>>, _: Local<Workers<u8>>) {}
+
+    let (level, mut tick) = (post(), workload![buffer, count]);
+    let mut post = reloaded(&level);
+    (0..2).for_each(|_| tick.run(&mut post));
+    let mut later = reloaded(&post);
+    post.restore(&level.snapshot());
+    for (world, mut tick, sent) in [(&mut post, tick, 0), (&mut later, workload![buffer, count], 2)]
+    {
+        let error = tick.try_run(world).unwrap_err().to_string();
+        assert!(error.starts_with("system `count` failed: it keeps state in a `Local`"), "{error}");
+        assert_eq!(*world.resource::<u32>(), sent);
+        workload![buffer].run(world);
+    }
 }
 
 #[test]

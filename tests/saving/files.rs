@@ -24,7 +24,11 @@ fn a_world_that_is_saved_and_loaded_every_tick_runs_like_one_that_is_not() {
         }
         file = saved(&farm);
     }
-    assert!(file == saved(&unbroken));
+    // A loaded world keeps its events a little longer, for readers that the program may have gained.
+    let mut farm = Farm::empty();
+    farm.load(&file[..]).unwrap();
+    assert_eq!(run(&mut farm, &mut tick(), 20), run(&mut unbroken, &mut its_tick, 20));
+    assert!(saved(&farm) == saved(&unbroken));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod attributes;
 mod bad_files;
 mod cursors;
+mod departures;
 mod destructors;
 mod differences;
 mod farm;
@@ -12,6 +13,7 @@ mod files;
 mod folder_sync;
 mod forge;
 mod impossible_values;
+mod last_values;
 mod modelling;
 mod numpy;
 mod observers;
@@ -28,7 +30,7 @@ mod round_trip;
 mod schemas;
 mod std_types;
 mod values;
-mod version_1;
+mod versions;
 
 use std::path::{Path, PathBuf};
 

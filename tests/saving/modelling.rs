@@ -10,8 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{refused, saved};
 
-const WORLD: &[u8] = include_bytes!("version_1_modelling.world");
-const PARCEL: &[u8] = include_bytes!("version_1_modelling.parcel");
+/// In each format version.
+const WORLDS: [&[u8]; 2] = [include_bytes!("version_1_modelling.world"), WORLD];
+const PARCELS: [&[u8]; 2] = [include_bytes!("version_1_modelling.parcel"), PARCEL];
+const WORLD: &[u8] = include_bytes!("version_2_modelling.world");
+const PARCEL: &[u8] = include_bytes!("version_2_modelling.parcel");
 
 /// A schema whose family, states and relation vary. An `Imp` is only in the world if it is listed.
 macro_rules! schema {
@@ -26,7 +29,7 @@ macro_rules! schema {
                 #[ecs(link(index))]
                 pub foe: Option<Being>,
                 pub slain: Vec<Being>,
-                #[ecs(rewrite_ids)]
+
                 pub debts: BTreeMap<Id<Hero>, Vec<Being>>,
             }
 
@@ -105,9 +108,13 @@ fn this_release_writes_the_samples() {
 
 #[test]
 fn a_file_opens_whole_with_more_members_in_another_order() {
+    WORLDS.into_iter().for_each(check_world);
+}
+
+fn check_world(file: &[u8]) {
     use grown::*;
     let mut realm = realm();
-    realm.load(WORLD).unwrap();
+    realm.load(file).unwrap();
     let (ann, bo, orc, imp) = (id::<Hero>(0), id::<Hero>(1), Being::Orc(id(0)), Being::Imp(id(0)));
     assert_eq!(realm.index::<field!(Hero.name)>().get("Bo"), Ok(Some(bo)));
     assert_eq!((realm.get(bo).unwrap().foe, realm.get(bo).unwrap().slain), (Some(imp), &vec![orc]));
@@ -142,11 +149,15 @@ fn pairs_that_a_symmetric_relation_would_merge_are_refused() {
 }
 
 #[test]
-fn a_parcel_brings_its_inner_pairs_and_rewrites_the_ids_that_opt_in() {
+fn a_parcel_brings_its_inner_pairs_and_rewrites_its_ids() {
+    PARCELS.into_iter().for_each(check_parcel);
+}
+
+fn check_parcel(parcel: &[u8]) {
     use grown::*;
     let mut realm = realm();
     realm.load(WORLD).unwrap();
-    let ids = realm.adopt(&Parcel::from_bytes(PARCEL.to_vec())).unwrap();
+    let ids = realm.adopt(&Parcel::from_bytes(parcel.to_vec())).unwrap();
     let [ann, bo] = [0, 1].map(|index| ids.get(id::<Hero>(index)).unwrap());
     let orc = Being::from(ids.get(id::<Orc>(0)).unwrap());
     assert_eq!([ann, bo].map(|hero| realm.get(hero).unwrap().foe), [Some(orc), None]);
@@ -157,7 +168,7 @@ fn a_parcel_brings_its_inner_pairs_and_rewrites_the_ids_that_opt_in() {
     );
 
     let row = realm.get(ann).unwrap();
-    assert_eq!(*row.slain, [Being::Orc(id(0))], "it has not opted in");
+    assert_eq!(*row.slain, [orc]);
     let debts: Vec<_> = row
         .debts
         .iter()
@@ -211,7 +222,7 @@ fn no_change_of_one_byte_panics_or_leaves_a_relation_broken() {
     use ecs::inspect::Inspect;
 
     let mut loaded = 0;
-    for (sample, is_parcel) in [(WORLD, false), (PARCEL, true)] {
+    for (sample, is_parcel) in [(WORLDS[0], false), (WORLD, false), (PARCEL, true)] {
         for (at, flip) in (16..sample.len()).flat_map(|at| [(at, 1), (at, 0x86)]) {
             let (mut bytes, mut realm) = (sample.to_vec(), old::realm());
             bytes[at] ^= flip;

@@ -85,7 +85,8 @@ fn files_and_snapshots_are_the_same_with_and_without_an_observer() {
 
 #[test]
 fn an_observer_sees_each_event_once_however_rarely_it_looks() {
-    let ((mut bay, _), mut tick, mut watch) = (bay(0), workload![sound], workload![listen]);
+    let ignore = |mut horns: EventReader<Horn>| _ = horns.read().count();
+    let ((mut bay, _), mut tick, mut watch) = (bay(0), workload![sound, ignore], workload![listen]);
     watch.attach(&mut bay);
     for runs in [9, 0, 1, 20] {
         (0..runs).for_each(|_| tick.run(&mut bay));

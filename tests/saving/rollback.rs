@@ -40,7 +40,7 @@ fn another_world_and_workload_can_take_over() {
 }
 
 #[test]
-fn a_workload_does_not_take_the_cursors_of_a_like_one_that_goes_on() {
+fn a_system_in_two_workloads_is_one_reader_across_restores() {
     world! { struct Inbox { resources: { read: Vec<u8> }, events: [u8] } }
 
     #[system]
@@ -56,7 +56,7 @@ fn a_workload_does_not_take_the_cursors_of_a_like_one_that_goes_on() {
     for _ in 0..3 {
         late.run(&mut inbox);
         early.run(&mut inbox);
-        assert_eq!(*inbox.resource::<Vec<u8>>(), [7, 0, 7, 0, 0]);
+        assert_eq!(*inbox.resource::<Vec<u8>>(), [7, 0, 0, 0]);
         inbox.restore(&snapshot);
     }
 }

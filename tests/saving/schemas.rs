@@ -169,7 +169,7 @@ fn a_changed_type_must_be_converted_or_dropped() {
     assert_eq!(gold, [-10, -20]);
     assert_eq!(gold_after(rules().drop("Hero.gold"), &new_file).unwrap().0, gold);
     let double = Migration::new().convert("Hero.gold", |gold: i16| 2 * gold);
-    assert_eq!(gold_after(double, &new_file).unwrap().0, [-20, -40]);
+    refused(gold_after(double, &new_file), ErrorKind::Mismatch, "its conversion keeps its type");
 }
 
 #[test]

@@ -140,3 +140,31 @@ fn a_borrowed_cow_is_no_other_variant() {
     let column = [Cow::Borrowed(&Internal::Holds { inner: 1 })];
     assert_eq!(load!(Borrowed, save!(Borrowed, column.clone()).unwrap()).unwrap(), column);
 }
+
+#[test]
+fn no_hash_map_gives_a_checksum_its_order() {
+    use std::collections::HashMap;
+
+    use serde::{Deserialize, Serialize};
+
+    #[derive(Serialize, Deserialize)]
+    struct Tags {
+        #[serde(flatten)]
+        flat: HashMap<String, u8>,
+        #[serde(serialize_with = "as_list")]
+        listed: HashMap<String, u8>,
+    }
+    fn as_list<S: serde::Serializer>(map: &HashMap<String, u8>, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(map.iter().map(|(key, value)| (value, key)))
+    }
+    #[derive(Serialize, Deserialize)]
+    struct Listed(#[serde(serialize_with = "as_list")] HashMap<String, u8>);
+    world! { struct Shelf { resources: { tags: Tags, listed: Listed } } }
+
+    let checksum = |count| {
+        let map = || (0..count).map(|n: u8| (n.to_string(), n)).collect();
+        let tags = Tags { flat: map(), listed: map() };
+        Shelf::new(ShelfResources { tags, listed: Listed(map()) }).checksum().unwrap()
+    };
+    assert!(checksum(50) == checksum(50) && checksum(50) != checksum(51));
+}

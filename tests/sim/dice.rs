@@ -39,13 +39,20 @@ fn the_streams_are_these() {
     let mut dice = Dice::new(1).of(("a", [2, 3]));
     let drawn =
         (dice.range(0..1000), dice.range(0.0..1.0_f64), draws(1, workload![roll::<Ant>])[1].1);
-    assert_eq!(format!("{drawn:?}"), "(854, 0.2810580798656761, 6604105900486571306)");
+    assert_eq!(format!("{drawn:?}"), "(854, 0.2810580798656761, 9360861529028862176)");
 }
 
 #[test]
 fn no_two_seeds_ticks_systems_instances_or_listings_share_a_stream() {
-    let tick =
-        || workload![next_tick, roll::<Ant>, roll::<Ant>, roll::<Bee>, elsewhere::roll::<Ant>];
+    let tick = || {
+        workload![
+            next_tick,
+            roll::<Ant>,
+            roll::<Ant>,
+            roll::<Bee>,
+            elsewhere::roll::<Ant>.named("other")
+        ]
+    };
     let all = [draws(1, tick()), draws(2, tick()), draws(3, workload![roll::<Ant>])].concat();
     assert_eq!(BTreeSet::from_iter(all.iter().map(|it| it.1)).len(), 45);
 }
@@ -53,8 +60,15 @@ fn no_two_seeds_ticks_systems_instances_or_listings_share_a_stream() {
 #[test]
 fn other_systems_and_a_new_workload_change_no_draw() {
     let alone = draws(1, workload![next_tick, roll::<Ant>]);
-    let mut crowded =
-        draws(1, workload![next_tick, elsewhere::roll::<Ant>, (roll::<Bee>).every(2), roll::<Ant>]);
+    let mut crowded = draws(
+        1,
+        workload![
+            next_tick,
+            elsewhere::roll::<Ant>.named("other"),
+            (roll::<Bee>).every(2),
+            roll::<Ant>
+        ],
+    );
     crowded.retain(|it| it.0.ends_with("Ant"));
     assert_eq!(crowded, alone);
 
@@ -64,6 +78,90 @@ fn other_systems_and_a_new_workload_change_no_draw() {
         garden = reloaded(&garden);
     }
     assert_eq!(*garden.resource::<Draws>(), alone);
+}
+
+fn numbers(tick: Workload<Garden>) -> Vec<u64> {
+    draws(1, workload![next_tick, tick]).into_iter().map(|it| it.1).collect()
+}
+
+#[test]
+fn a_stream_follows_from_the_bare_name_or_the_one_that_is_pinned() {
+    #[system(name = "roll")]
+    fn cast<A: 'static>(mut dice: Dice, mut draws: ResMut<Draws>) -> Result<(), String> {
+        draws.push((String::new(), dice.next_u64()));
+        Ok(())
+    }
+
+    let wanted = numbers(workload![roll::<Ant>]);
+    assert_eq!(numbers(workload![elsewhere::roll::<crate::Ant>]), wanted);
+    assert_eq!(numbers(workload![cast::<Ant>.run_if(|| true)]), wanted);
+    assert_ne!(numbers(workload![roll::<Ant>.named("again")]), wanted);
+}
+
+#[test]
+fn instances_in_generic_code_and_conditions_of_other_steps_have_streams_of_their_own() {
+    #[system]
+    fn visit<A: Archetype>(_: query!(A), mut dice: Dice, mut draws: ResMut<Draws>) {
+        draws.push((String::new(), dice.next_u64()));
+    }
+    fn generic<A: Archetype>() -> Workload<Garden>
+    where
+        Garden: HasArchetype<A>,
+    {
+        workload![(visit::<A>)]
+    }
+    let both = numbers(workload![generic::<Bee>(), generic::<Ant>()]);
+    assert!(both.iter().skip(1).step_by(2).eq(&numbers(generic::<Ant>())));
+
+    fn idle() {}
+    let alone = numbers(workload![roll::<Ant>.run_if(|mut dice: Dice| dice.chance(0.5))]);
+    let tick = workload![
+        idle.run_if(|mut dice: Dice| dice.chance(0.5)),
+        roll::<Ant>.run_if(|mut dice: Dice| dice.chance(0.5))
+    ];
+    assert_eq!(numbers(tick), alone);
+}
+
+#[test]
+fn two_systems_that_would_share_a_stream_are_refused() {
+    let mut garden = small_garden(1);
+    let (mut first, mut second) = (workload![roll::<Ant>], workload![elsewhere::roll::<Ant>]);
+    let together = workload![next_tick, roll::<Ant>, elsewhere::roll::<Ant>].try_run(&mut garden);
+    let closures = workload![|_: Dice| {}, |_: Dice| {}].try_run(&mut garden);
+    assert_eq!(garden.resource::<Clock>().tick(), 0, "no step has run");
+    first.run(&mut garden);
+    for error in [together, closures, second.try_run(&mut garden)] {
+        assert!(
+            error.unwrap_err().to_string().contains("would share one stream: give one of them")
+        );
+    }
+    assert_eq!(garden.resource::<Draws>().len(), 1);
+}
+
+#[test]
+fn an_ids_stream_follows_from_its_archetypes_saved_name() {
+    #[derive(Archetype)]
+    #[ecs(name = "Ant")]
+    struct Emmet;
+    mod other {
+        #[derive(ecs::Archetype)]
+        pub struct Ant;
+    }
+    fn draw<A: Archetype>() -> u64 {
+        Dice::new(1).of(Id::<A>::from_bits(1 << 32).unwrap()).next_u64()
+    }
+
+    assert_eq!([draw::<Emmet>(), draw::<other::Ant>()], [draw::<Ant>(); 2]);
+    assert_ne!(draw::<Bee>(), draw::<Ant>());
+}
+
+#[test]
+fn saved_dice_have_these_fields_and_go_on() {
+    let mut dice = Dice::from_seed((2_u128 << 64 | 1).to_le_bytes());
+    let text = serde_json::to_string(&dice).unwrap();
+    assert_eq!(text, r#"{"origin":36893488147419103233,"generator":{"s0":1,"s1":2}}"#);
+    dice.next_u64();
+    assert_eq!(serde_json::from_str::<Dice>(&serde_json::to_string(&dice).unwrap()).unwrap(), dice);
 }
 
 #[test]

@@ -187,7 +187,7 @@ fn entities_that_a_load_leaves_out_leave_the_lattice_and_the_timers() {
 
     let (mut garden, mut file) = (small_garden(1), Vec::new());
     let ant = garden.spawn(Ant { load: 0 });
-    Live::<Ground>::of(&mut garden).insert_with(ant, [1, 1], 0);
+    assert!(Live::<Ground>::of(&mut garden).insert_with(ant, [1, 1], 0));
     Live::<Alarms>::of(&mut garden).set(ant, 5, String::new());
     Before::new(BeforeResources { clock: Clock::new(1) }).save(&mut file).unwrap();
     Migration::new().load(&mut garden, &file[..]).unwrap();

@@ -1,10 +1,16 @@
 //! The tools for agent-based models.
 
+mod deaths;
 mod dice;
+mod distributions;
 mod field;
 mod lattice;
 mod order;
+#[path = "../support/panic_of.rs"]
+mod panic_of;
+mod saving;
 mod timers;
+mod versions;
 
 use ecs::family;
 use ecs::prelude::*;

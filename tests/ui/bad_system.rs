@@ -20,6 +20,9 @@ fn condition() -> bool {
     true
 }
 
+#[system(name = "")]
+fn nameless() {}
+
 fn main() {
     let _: Workload<Sim> = workload![configured];
     let _: Workload<Sim> = workload![condition];

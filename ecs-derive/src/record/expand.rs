@@ -194,7 +194,8 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
             type Wire = #wire;
             const INDEX: #index = #index { #(#idents: #keys,)* };
             const LABEL: #private::TypeLabel =
-                #private::TypeLabel::declared::<Self>(#name, ::core::option::Option::#path);
+                #private::TypeLabel::declared::<Self>(#name, ::core::option::Option::#path)
+                    .saved_as(<Self as #private::Record>::NAME);
             const NAME: ::core::option::Option<&'static ::core::primitive::str> =
                 ::core::option::Option::#given_name;
             const ALIASES: &'static [&'static ::core::primitive::str] = &[#(#aliases),*];
@@ -254,7 +255,7 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
     let Names { private, storage, own_type, .. } = names;
     let (ident, kind, key) = (field.generated_ident(), &field.kind, field_key(&field.ident));
     let name = ident.unraw().to_string();
-    let FieldOptions { tracked, indexed, cascade, cold, keyed, unique, rewrites_ids, .. } =
+    let FieldOptions { tracked, indexed, cascade, cold, keyed, unique, keeps_ids, .. } =
         field.options;
     let keeping = field.options.keeping.marker(&record.options.library);
     let aliases = &field.options.keeping.aliases;
@@ -296,7 +297,7 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
             #default
             const INFO: #private::FieldInfo = #private::FieldInfo {
                 name: #name, tracked: #tracked, indexed: #indexed, cascade: #cascade, cold: #cold,
-                keyed: #keyed, rewrites_ids: #rewrites_ids, debug: #debug,
+                keyed: #keyed, rewrites_ids: !#keeps_ids, debug: #debug,
                 aliases: &[#(#aliases),*],
             };
 

@@ -43,7 +43,11 @@ impl Known {
     /// What to do instead, if threads cannot share this method of the variable `name`.
     pub fn remedy_in_parallel(&self, name: &str, method: &str) -> Option<String> {
         match (self, method) {
-            (Self::Dice, "range" | "chance" | "choose" | "shuffle" | "sample") => Some(format!(
+            (
+                Self::Dice,
+                "range" | "chance" | "choose" | "choose_weighted" | "shuffle" | "sample" | "normal"
+                | "log_normal" | "exponential" | "gamma" | "poisson" | "binomial",
+            ) => Some(format!(
                 "threads cannot share one stream: ask the query for `@id`, and write `{name}.of(id).{method}(..)`"
             )),
             (Self::Spawner(_), "spawn" | "spawn_with")

@@ -5,6 +5,7 @@ mod body;
 mod bounds;
 mod inlining;
 mod known;
+mod name;
 mod types;
 
 use proc_macro2::TokenStream;
@@ -18,12 +19,15 @@ use crate::tokens::{Library, MAX_TUPLE};
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let mut library = Library::default();
+    let (mut library, mut name) = (Library::default(), None);
     let options = syn::meta::parser(|option| {
-        if !option.path.is_ident("crate") {
-            return Err(option.error("the only option is `#[system(crate = path)]`"));
+        if option.path.is_ident("crate") {
+            library = crate::attr::library(&option)?;
+        } else if option.path.is_ident("name") {
+            name = Some(name::parse(&option)?);
+        } else {
+            return Err(option.error("`#[system]` takes `name = \"..\"` and `crate = path`"));
         }
-        library = crate::attr::library(&option)?;
         Ok(())
     });
     errors.keep(options.parse2(arguments));
@@ -44,6 +48,9 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     types::inform_macros(&mut function.sig);
     let checks = is_well_formed.then(|| aliasing::checks(&library, &function.sig));
     inlining::mark_loop_closures(&mut function.block);
+    if let Some(name) = name {
+        name::pin(&library, &mut function, &name);
+    }
     // Inside the body they share the function's `cfg`, and work in an `impl` block too.
     let checks = checks.map(|checks| Stmt::Item(syn::Item::Verbatim(checks)));
     function.block.stmts.splice(..0, checks);
@@ -63,8 +70,7 @@ fn validate(signature: &Signature, errors: &mut Errors) {
         errors.at(keyword, "a system cannot be `async`: it borrows the world for one call");
     }
     if let Some(receiver) = signature.receiver() {
-        errors
-            .at(receiver, "a system cannot take `self`; keep its state in a `Local` or a resource");
+        errors.at(receiver, "a system cannot take `self`; keep its state in a resource");
     }
     if let Some(extra) = signature.inputs.iter().nth(MAX_TUPLE) {
         errors.at(

@@ -287,7 +287,8 @@ fn registration(library: &Library, world: &World) -> TokenStream {
     for Resource { name, ty, keeping, .. } in world.resources.iter().flatten() {
         let info = info(name.unraw().to_string(), keeping);
         let register = roster_probe(library, ty, &quote!(register(__registry)));
-        calls.extend(quote!(__registry.resource::<#ty>(#info); #register;));
+        let values = roster_probe(library, ty, &quote!(register_values(__registry)));
+        calls.extend(quote!(__registry.resource::<#ty>(#info); #register; #values;));
     }
     for Event { ty: event, keeping } in &world.events {
         let (private, info) = (library.private_at(event.span()), info(text(event), keeping));

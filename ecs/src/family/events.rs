@@ -13,7 +13,7 @@ fn id_at<W: Layout, F: ListedIn<W>>(tables: &[Table], table: usize, slot: usize)
 }
 
 macro_rules! of_entities {
-    ($($(#[$doc:meta])* $event:ident => $hooks:ident,)*) => {$(
+    ($($(#[$doc:meta])* $event:ident { $($(#[$about:meta])* $flag:ident)? } => $hooks:ident,)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         #[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
@@ -21,6 +21,11 @@ macro_rules! of_entities {
         pub struct $event<F> {
             /// The entity.
             pub id: F,
+            $(
+                $(#[$about])*
+                #[cfg_attr(feature = "persist", serde(default))]
+                pub $flag: bool,
+            )?
         }
 
         impl<F> EventProbe<$event<F>> {
@@ -30,8 +35,9 @@ macro_rules! of_entities {
             {
                 registry.event(info, Some(Subject { tables: F::TABLES, subscription: None }));
                 for &table in F::TABLES {
-                    registry.tables[table].$hooks.push(|store, tables, table, slot| {
-                        W::queue_mut(store).send($event { id: id_at::<W, F>(tables, table, slot) });
+                    registry.tables[table].$hooks.push(|store, tables, table, slot $(, $flag)?| {
+                        let id = id_at::<W, F>(tables, table, slot);
+                        W::queue_mut(store).send($event { id $(, $flag)? });
                     });
                 }
             }
@@ -41,9 +47,14 @@ macro_rules! of_entities {
 
 of_entities! {
     /// Like [`ecs::Spawned`](crate::Spawned), for every member of `F`.
-    Spawned => on_spawn,
+    Spawned {
+        /// Whether it came in a parcel, and so has lived before.
+        is_adopted
+    } => on_spawn,
     /// Like [`ecs::Despawned`](crate::Despawned), for every member of `F`. It has no row.
-    Despawned => on_despawn,
+    Despawned {} => on_despawn,
+    /// Like [`ecs::Departed`](crate::Departed), for every member of `F`.
+    Departed {} => on_depart,
 }
 
 macro_rules! of_members {

@@ -10,7 +10,7 @@ mod select;
 
 #[cfg(feature = "index")]
 pub(crate) use self::columns::Owner;
-pub use self::events::{Despawned, Spawned, Subscribed, Unsubscribed};
+pub use self::events::{Departed, Despawned, Spawned, Subscribed, Unsubscribed};
 #[doc(hidden)]
 pub use self::keys::AllList;
 pub use self::keys::Slot;

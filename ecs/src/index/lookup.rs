@@ -122,7 +122,7 @@ impl<Id: fmt::Debug> fmt::Display for Duplicate<Id> {
 
 impl<Id: fmt::Debug> Error for Duplicate<Id> {}
 
-/// Returns the index's position among the followers. The world is settled.
+/// Returns the index's position among the followers. The world's columns are settled.
 fn refresh<W: Layout, F: IndexedIn<W>>(state: &mut State<W>) -> usize {
     let position = state.followers.position(TypeId::of::<F>()).unwrap_or_else(|| {
         let columns = (0..F::LEN).map(|member| *F::binding(&mut Lender::read_only(state), member));
@@ -190,8 +190,7 @@ pub trait Indexes: World {
     fn index<F: IndexedIn<Self>>(&mut self) -> Index<'_, F> {
         let state = Self::state_mut(self);
         // Reading must not change the world's checksum, as sending lifecycle events would.
-        let unreported = state.begin_observing();
-        state.end_observing(unreported);
+        state.settle_quietly();
         let position = refresh::<Self, F>(state);
         Index::new(&state.followers, position)
     }

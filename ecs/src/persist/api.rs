@@ -87,8 +87,8 @@ pub trait Persist: World {
         checksum(self)
     }
 
-    /// Copies entities, given by `Id` or `AnyId`, with their subscriptions and all that cascades
-    /// from them. Dead ids are passed over. A link to an entity outside the parcel is cleared, and
+    /// Copies entities, given by `Id` or `AnyId`, with their subscriptions, their timers, their cells in
+    /// lattices and all that cascades from them. Dead ids are passed over. A link to an entity outside the parcel is cleared, and
     /// a pair of a relation is copied if both its entities are.
     ///
     /// # Errors
@@ -101,7 +101,8 @@ pub trait Persist: World {
         pack(state, &ids.into_iter().filter_map(|id| id.find(state)).collect::<Vec<_>>())
     }
 
-    /// Like [`pack`](Self::pack), and then despawns them. A stable value is dropped where it is.
+    /// Like [`pack`](Self::pack), and then removes them. They have not died, so the world sends
+    /// [`Departed`](crate::Departed) for them, and no `Despawned`. A stable value is dropped where it is.
     ///
     /// # Errors
     /// As for `pack`. Nothing is despawned then.
@@ -132,18 +133,18 @@ pub trait Persist: World {
         let state = Self::state_mut(self);
         let roots: Vec<_> = ids.into_iter().filter_map(|id| id.find(state)).collect();
         let parcel = pack(state, &roots)?;
-        state.despawn_all(&roots);
+        state.depart(&roots);
         Ok(parcel)
     }
 
-    /// Spawns a parcel's entities, with new ids and with their links rewritten to those. So is every
-    /// id in a field that is `#[ecs(rewrite_ids)]`, where one from outside the parcel becomes a dead id. Any
-    /// other stays as it was; the map tells its successor.
+    /// Spawns a parcel's entities with new ids, and rewrites their links and every id in their values to
+    /// those. One from outside the parcel becomes a dead id.
     ///
     /// The parcel can come from another type of world, under the same rules as a file.
     ///
     /// # Errors
-    /// If the parcel is foreign, newer, damaged or for another schema. The world is then untouched.
+    /// If the parcel is foreign, newer, damaged or for another schema, or if a lattice has no room in an
+    /// entity's cell. The world is then untouched.
     fn adopt(&mut self, parcel: &Parcel) -> Result<IdMap, Error>
     where
         Self: CanTransfer,

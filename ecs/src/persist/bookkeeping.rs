@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Error;
+use crate::world::Marks;
 
 /// How far a table's cleanup and regroup rules have counted.
 #[derive(Serialize, Deserialize)]
@@ -17,6 +18,56 @@ pub(super) struct Group {
     pub(super) subscriptions: Vec<String>,
     /// Its members at the last scan.
     pub(super) scanned: Vec<u64>,
+}
+
+/// The numbers of a queue's events.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Marks")]
+pub(super) struct Numbering {
+    pub(super) first: u64,
+    pub(super) first_recent: u64,
+    next_recent: u64,
+    backlog: u64,
+    outside_reader: Option<u64>,
+    /// Where a reader begins that the file does not know. Version 1 has neither this nor the next.
+    #[serde(default)]
+    origin: Option<u64>,
+    #[serde(default)]
+    discarded: u64,
+}
+
+impl From<Marks> for Numbering {
+    fn from(marks: Marks) -> Self {
+        let Marks { first, first_recent, next_recent, backlog, outside_reader, discarded, .. } =
+            marks;
+        let origin = Some(if marks.awaits_readers { marks.origin } else { first_recent });
+        Self { first, first_recent, next_recent, backlog, outside_reader, origin, discarded }
+    }
+}
+
+impl From<Numbering> for Marks {
+    fn from(saved: Numbering) -> Self {
+        let Numbering {
+            first,
+            first_recent,
+            next_recent,
+            backlog,
+            outside_reader,
+            origin,
+            discarded,
+        } = saved;
+        let origin = origin.unwrap_or(first_recent);
+        Self {
+            first,
+            first_recent,
+            next_recent,
+            backlog,
+            outside_reader,
+            origin,
+            awaits_readers: true,
+            discarded,
+        }
+    }
 }
 
 /// Refuses a count that no run reaches, and that could overflow as it goes on.

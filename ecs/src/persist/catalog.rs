@@ -41,7 +41,7 @@ pub(super) struct Catalog<W: Layout> {
 fn record_names(record: &RecordEntry) -> Names {
     [record.saved_name()]
         .into_iter()
-        .chain(record.names.1.iter().map(|&alias| alias.to_owned()))
+        .chain(record.aliases.iter().map(|&alias| alias.to_owned()))
         .collect()
 }
 
@@ -127,6 +127,18 @@ impl<W: Layout> Catalog<W> {
             (at.table, at.subscription) == record
                 && (info.name == name || info.aliases.contains(&name))
         })
+    }
+
+    /// The names that a migration may use for a part and for what it is in: old, and then new.
+    pub(super) fn names(&self, address: &Address) -> Vec<Address> {
+        let mut names = vec![address.clone()];
+        if let Some(table) = self.table(&address.table) {
+            let part = self.record(address).map(|(table, at)| self.address(table, at));
+            let subscription = part.map_or(address.subscription.clone(), |it| it.subscription);
+            let table = self.address(table, None).table;
+            names.push(Address { table, subscription, ..address.clone() });
+        }
+        names
     }
 
     pub(super) fn relation(&self, name: &str) -> Option<usize> {

@@ -7,10 +7,12 @@ use std::any::Any;
 use std::mem;
 
 use super::Error;
+use super::codec::blank;
 use super::relations::RelationFormat;
 use super::section::{Address, SectionWriter, Topic};
 use super::slots::Slots;
 use super::wire::{Reading, SavedKind, Serde};
+use crate::id::RawId;
 use crate::storage::Storage;
 use crate::table::{AnyColumn, Lasting, Transient};
 use crate::unwind::Disposal;
@@ -18,6 +20,9 @@ use crate::world::{
     ColumnIn, ColumnName, ColumnOf, Events, HasEvent, HasResource, Layout, Marks, Parts, QueueOf,
     ResourceOf, State,
 };
+
+/// The member of the family that a link points at, and the id.
+pub(super) type SavedLink = Option<(usize, RawId)>;
 
 /// In the order of the registry.
 pub struct Formats<W: Layout> {
@@ -31,6 +36,8 @@ pub(super) struct ColumnFormat<W: Layout> {
     /// Nothing if it is transient.
     pub(super) codec: Option<ColumnCodec<W>>,
     pub(super) defaults: fn(usize) -> Option<Box<dyn Any>>,
+    /// For a link: the field's values, from members and ids.
+    pub(super) from_links: fn(Vec<SavedLink>) -> Box<dyn Any>,
     /// Empties the column, and drops nothing yet.
     pub(super) vacate: fn(&mut W::Store) -> Disposal,
     pub(super) fill: fn(&mut W::Store, &Slots, Box<dyn Any>),
@@ -42,6 +49,8 @@ pub(super) type Write<W, Which> =
 pub(super) struct ColumnCodec<W: Layout> {
     pub(super) write: Write<W, Slots>,
     pub(super) reading: Reading,
+    /// Values for dead rows.
+    pub(super) blanks: fn(usize) -> Option<Box<dyn Any>>,
     #[cfg(feature = "npz")]
     pub(super) numbers: fn(&State<W>, &Slots) -> Option<super::codec::Numbers>,
 }
@@ -70,6 +79,7 @@ fn column<W: Layout, F: ColumnIn<W, Kind: SavedKind>>(
             let default = F::DEFAULT?;
             Some(Box::new((0..count).map(|_| F::Kind::from_default(default())).collect::<Vec<_>>()))
         },
+        from_links: F::Kind::from_links,
         vacate: |store| {
             let mut old = F::column_mut(store).vacate();
             Box::new(move || old.truncate(0))
@@ -102,6 +112,9 @@ where
                 }
             },
             reading: Reading::of::<Wire<F>>(),
+            blanks: |count| {
+                Some(Box::new((0..count).map(|_| blank::<Wire<F>>()).collect::<Option<Vec<_>>>()?))
+            },
             #[cfg(feature = "npz")]
             numbers: |state, slots| {
                 let column = F::column(&state.store).read(&state.tables);

@@ -7,7 +7,7 @@ use crc32fast::Hasher;
 use super::{Error, ErrorKind};
 
 const MAGIC: &[u8; 8] = b"SLOTWISE";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// A frame's length is not trusted: room for it grows from here as its bytes arrive.
 const FIRST_READ: usize = 1 << 12;
 
@@ -17,8 +17,8 @@ pub(super) enum Content {
     Parcel = 2,
 }
 
-fn header(content: Content) -> Vec<u8> {
-    [&MAGIC[..], &VERSION.to_le_bytes(), &(content as u32).to_le_bytes()].concat()
+fn header(version: u32, content: Content) -> Vec<u8> {
+    [&MAGIC[..], &version.to_le_bytes(), &(content as u32).to_le_bytes()].concat()
 }
 
 pub(super) struct FrameWriter<'a> {
@@ -29,7 +29,7 @@ pub(super) struct FrameWriter<'a> {
 impl<'a> FrameWriter<'a> {
     pub(super) fn new(out: &'a mut dyn Write, content: Content) -> io::Result<Self> {
         let mut writer = Self { out: BufWriter::new(out), crc: Hasher::new() };
-        writer.checked(&header(content))?;
+        writer.checked(&header(VERSION, content))?;
         Ok(writer)
     }
 
@@ -70,9 +70,10 @@ fn fill(input: &mut dyn Read, bytes: &mut [u8]) -> Result<(), Error> {
 
 impl<'a> FrameReader<'a> {
     pub(super) fn new(input: &'a mut dyn Read, content: Content) -> Result<Self, Error> {
-        let (wanted, mut found) = (header(content), Vec::new());
-        input.take(wanted.len() as u64).read_to_end(&mut found)?;
-        if found != wanted {
+        let mut found = Vec::new();
+        input.take(header(VERSION, content).len() as u64).read_to_end(&mut found)?;
+        // Each version only adds sections, and forms that say what they are.
+        if !(1..=VERSION).any(|version| found == header(version, content)) {
             return Err(refuse_header(&found));
         }
         let mut crc = Hasher::new();
@@ -121,8 +122,8 @@ fn refuse_header(found: &[u8]) -> Error {
             format!("it has format version {version}, and this release reads up to {VERSION}"),
         ),
         (_, None) => cut_short(),
-        (Some(VERSION), Some(1)) => foreign("it is a saved world, not a parcel"),
-        (Some(VERSION), Some(2)) => foreign("it is a parcel, not a saved world"),
+        (Some(1..=VERSION), Some(1)) => foreign("it is a saved world, not a parcel"),
+        (Some(1..=VERSION), Some(2)) => foreign("it is a parcel, not a saved world"),
         _ => Error::damaged("its header is not valid"),
     }
 }

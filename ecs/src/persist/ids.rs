@@ -141,7 +141,8 @@ pub fn read_family<'de, F: Family, D: Deserializer<'de>>(deserializer: D) -> Res
     if id.archetype == NO_ARCHETYPE {
         return Ok(F::join(0, RawId { index: NONE, ..id.raw }));
     }
-    id.in_family().ok_or_else(|| {
+    let dead = || Some(F::join(0, super::loading::dead_id(id.archetype, id.raw)?));
+    id.in_family().or_else(dead).ok_or_else(|| {
         D::Error::custom(format_args!(
             "an id is of an archetype that is not in the family `{}`",
             short_name::<F>()

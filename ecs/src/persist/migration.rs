@@ -76,7 +76,9 @@ impl Migration {
     /// names of the structs and enums in `Old` need not be the saved ones. A part can have a
     /// conversion for each of its former types; the first that fits is used.
     ///
-    /// If `Old` and `New` are one type, the conversion applies to every file.
+    /// Where `Old` and `New` are one type, as for a change of unit, only a name can tell an old file from a
+    /// new one. Rename the part, give it the old name as its `#[ecs(alias = "..")]`, and convert that name.
+    /// Under the present name a load fails.
     pub fn convert<Old, New>(
         mut self,
         part: &str,
@@ -98,6 +100,11 @@ impl Migration {
         self
     }
 
+    /// Whether a rule may apply to values that fit as they are.
+    pub(super) fn converts_within_a_type(&self) -> bool {
+        self.conversions.iter().any(|it| it.old == it.new.0)
+    }
+
     pub(super) fn drops(&self, names: &[Address]) -> bool {
         let mut wholes = names.iter().flat_map(|part| {
             let record = Address { name: String::new(), ..part.clone() };
@@ -106,7 +113,8 @@ impl Migration {
         wholes.any(|name| !name.is_empty() && self.dropped.contains(&name))
     }
 
-    /// A section's values as the type of `reading`, or nothing if they are dropped.
+    /// A section's values as the type of `reading`, or nothing if they are dropped. The last of `names` is the
+    /// part's present one.
     pub(super) fn read(
         &self,
         section: &mut Section,
@@ -122,6 +130,13 @@ impl Migration {
                 "its conversion returns `{found}`, which is not its type `{wanted}`"
             )));
         }
+        let present = names.last().map(Address::to_string);
+        if conversions.iter().any(|it| it.old == it.new.0 && Some(&it.part) == present.as_ref()) {
+            return Err(Error::mismatch("its conversion keeps its type, and so would also change files that it has changed before")
+                .advise("rename it, give it the old name as an `#[ecs(alias = \"..\")]`, and convert that name"));
+        }
+        // A conversion may want the ids of an archetype that is gone.
+        super::loading::with(|it| it.buries_strangers = conversions.is_empty());
         let is_dropped = self.drops(names);
         if is_dropped || !conversions.is_empty() {
             section.hold()?;

@@ -38,19 +38,23 @@ mod catalog;
 mod codec;
 #[cfg(feature = "inspect")]
 pub(crate) mod compare;
+mod cursors;
 mod error;
 mod formats;
 mod frames;
 mod ids;
+mod last_values;
 mod links;
+pub(crate) mod loading;
 mod migration;
 #[cfg(feature = "npz")]
 mod npz;
 mod parcel;
 mod read;
-mod readers;
+
 mod relations;
 mod rewrite;
+mod rosters;
 mod save;
 mod section;
 mod selection;
@@ -58,6 +62,7 @@ mod selection;
 pub(crate) mod shape;
 mod slots;
 mod staged;
+mod version_1;
 mod wire;
 mod write;
 
@@ -75,6 +80,7 @@ pub(crate) use ids::NO_ARCHETYPE;
 pub use ids::read_family;
 pub use migration::Migration;
 pub use parcel::{CanTransfer, IdMap, Parcel};
+pub(crate) use rosters::RosterFormat;
 pub use save::CanSave;
 #[cfg(feature = "replicate")]
 pub(crate) use wire::SavedKind;

@@ -46,6 +46,7 @@ impl Migration {
     /// As for that.
     pub fn adopt<W: CanTransfer>(&self, world: &mut W, parcel: &Parcel) -> Result<IdMap, Error> {
         let (state, mut bytes) = (W::state_mut(world), parcel.as_bytes());
+        state.mend_rosters(false);
         let (catalog, mut frames) = (
             Catalog::of::<W::Columns>(&state.registry)?,
             FrameReader::new(&mut bytes, Content::Parcel)?,

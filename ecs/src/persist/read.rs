@@ -3,13 +3,15 @@
 use std::any::Any;
 use std::collections::HashSet;
 
-use super::bookkeeping::{Regrouping, check_count};
+use super::bookkeeping::{Numbering, Regrouping, check_count};
 use super::catalog::Catalog;
 use super::frames::{Content, FrameReader};
+use super::loading::{self, Allowance, Loading, SPARE_CELLS};
 use super::rewrite::NewIds;
-use super::section::{Address, Section, Topic};
+use super::section::{Section, Topic};
 use super::staged::{Staged, StagedTable};
-use super::{Error, ErrorKind, Migration, links, readers};
+use super::{Error, ErrorKind, Migration, cursors, last_values, links, rosters, version_1};
+use crate::AnyId;
 use crate::bits::{ALL_WORDS, SlotSet, WORD, bits_within};
 use crate::table::{NONE, Rows};
 use crate::world::{Layout, Marks, State};
@@ -31,8 +33,20 @@ pub(super) fn read<W: Layout>(
         columns: defaults(catalog.columns.len()),
         values: defaults(catalog.values.len()),
         relations: defaults(catalog.relations.len()),
+        rosters: defaults(state.registry.rosters.len()),
         cursors: Default::default(),
+        vanished: Vec::new(),
     };
+    let cells: usize =
+        state.registry.rosters.iter().map(|it| (it.saving.cells)(&state.store)).sum();
+    let indices = (state.registry.tables.iter().zip(&state.tables)).map(|(entry, table)| {
+        (entry.tag, if content == Content::Parcel { table.rows.index_count() } else { 0 })
+    });
+    let _loading = Loading::begin(Allowance {
+        indices: indices.collect(),
+        cells: SPARE_CELLS + cells,
+        buries_strangers: true,
+    });
     let mut loader = Loader {
         state,
         catalog,
@@ -77,13 +91,19 @@ impl<W: Layout> Loader<'_, W> {
         use Topic::*;
 
         let (topic, address) = (section.topic, &section.address);
-        if self.content == Content::Parcel
-            && !matches!(
-                topic,
-                Ids | Members | Values | Links | Children | Starts | Targets | Payloads
-            )
-        {
-            return Err(Error::damaged("a parcel holds a section that only a world has"));
+        let is_in_parcels = matches!(
+            topic,
+            Ids | Members | Values | Links | Children | Starts | Targets | Payloads
+        );
+        let is_entry = matches!(topic, Entries | EntryValues);
+        match self.content {
+            Content::Parcel if !is_in_parcels && !is_entry => {
+                return Err(Error::damaged("a parcel holds a section that only a world has"));
+            }
+            Content::World if is_entry => {
+                return Err(Error::damaged("a world holds a section that only a parcel has"));
+            }
+            _ => {}
         }
         if self.has_columns && matches!(topic, Ids | Members) {
             return Err(Error::damaged("its rows come after a column"));
@@ -103,16 +123,24 @@ impl<W: Layout> Loader<'_, W> {
             Starts | Targets | Payloads => {
                 self.catalog.relation(&address.name).map(|nth| (nth, None))
             }
-            Readers | End => Some((0, None)),
+            Entries | EntryValues => {
+                rosters::find(&self.state.registry, &address.name).map(|nth| (nth, None))
+            }
+            Readers | Cursors | End => Some((0, None)),
         };
         let Some((nth, subscription)) = part else { return self.leftover(section) };
         if !self.seen.insert((if topic == Links { Values } else { topic }, nth, subscription)) {
             return Err(Error::damaged("it is there twice, perhaps under an alias"));
         }
-        self.has_columns |= matches!(topic, Values | Links | Ticks | Children | Starts | Targets);
+        self.has_columns |=
+            matches!(topic, Values | Links | Ticks | Children | Starts | Targets | Payloads)
+                || is_entry;
         match (topic, subscription) {
-            (Ids, _) => self.staged.tables[nth].ids = section.own_values()?,
-            (Vacant, _) => self.staged.tables[nth].vacant = section.own_values()?,
+            (Ids | Vacant, _) => {
+                let StagedTable { ids, vacant, .. } = &mut self.staged.tables[nth];
+                *if topic == Ids { ids } else { vacant } = section.own_values()?;
+                loading::with(|allowance| allowance.indices[nth].1 += section.count);
+            }
             (Regrouping, _) => self.regrouping(nth, section.own_value()?)?,
             (Members, Some(at)) => {
                 self.staged.tables[nth].table.members[at].set = self.set(nth, section)?
@@ -130,34 +158,29 @@ impl<W: Layout> Loader<'_, W> {
                 check_count(count, u64::MAX)?;
                 self.staged.values[nth].writes = Some(count);
             }
-            (Queue, _) => self.staged.values[nth].marks = section.own_value()?,
-            _ => section.own_values()?.into_iter().try_for_each(|reader| {
-                readers::from_file(reader, self.catalog, &mut self.staged.cursors)
-            })?,
+            (Queue, _) => self.staged.values[nth].marks = section.own_value::<Numbering>()?.into(),
+            (Entries | EntryValues, _) => self.roster(nth, section)?,
+            (Readers, _) => {
+                let saved = version_1::upgrade(section.own_values()?, &self.state.registry);
+                self.staged.cursors = cursors::from_file(saved, self.catalog)?;
+            }
+            _ => self.staged.cursors = cursors::from_file(section.own_values()?, self.catalog)?,
         }
         Ok(())
-    }
-
-    /// The names that a migration may use for a part and for what it is in: old, and then new.
-    fn names(&self, address: &Address) -> Vec<Address> {
-        let mut names = vec![address.clone()];
-        if let Some(table) = self.catalog.table(&address.table) {
-            let part =
-                self.catalog.record(address).map(|(table, at)| self.catalog.address(table, at));
-            let subscription = part.map_or(address.subscription.clone(), |it| it.subscription);
-            let table = self.catalog.address(table, None).table;
-            names.push(Address { table, subscription, ..address.clone() });
-        }
-        names
     }
 
     /// A section for which the world has nothing.
     fn leftover(&self, section: &Section) -> Result<(), Error> {
         use Topic::*;
 
-        let is_data =
-            matches!(section.topic, Ids | Members | Values | Links | Resource | Events | Payloads);
-        if !is_data || section.count == 0 || self.migration.drops(&self.names(&section.address)) {
+        let is_data = matches!(
+            section.topic,
+            Ids | Members | Values | Links | Resource | Events | Payloads | Entries
+        );
+        if !is_data
+            || section.count == 0
+            || self.migration.drops(&self.catalog.names(&section.address))
+        {
             return Ok(());
         }
         Err(Error::mismatch("the file has it, and the program does not")
@@ -196,18 +219,18 @@ impl<W: Layout> Loader<'_, W> {
     }
 
     fn column(&mut self, nth: usize, section: &mut Section) -> Result<Option<Box<dyn Any>>, Error> {
-        let entry = &self.catalog.columns[nth];
-        section.expect_count(self.staged.count(&entry.at))?;
+        let catalog = self.catalog;
+        let entry = &catalog.columns[nth];
+        if section.count > 0 || self.staged.has_live_rows(entry.at.table) {
+            section.expect_count(self.staged.count(&entry.at))?;
+        }
         let Some(format) = entry.format.codec.as_ref().filter(|_| section.count > 0) else {
             return Ok(None);
         };
-        let mut names = self.names(&section.address);
+        let mut names = self.catalog.names(&section.address);
         names.push(entry.address.clone());
-        if entry.info.rewrites_ids && self.content == Content::Parcel {
-            let new_ids = self
-                .new_ids
-                .get_or_insert_with(|| NewIds::new(&self.staged.tables, &self.state.tables));
-            new_ids.rewrite(section)?;
+        if entry.info.rewrites_ids && !entry.at.is_link() {
+            self.rewrite_ids(section)?;
         }
         let saved = section.address.target.clone();
         match (section.topic, self.catalog.targets(&saved, entry.at.targets)) {
@@ -239,6 +262,45 @@ impl<W: Layout> Loader<'_, W> {
         }
     }
 
+    fn new_ids(&mut self) -> &mut NewIds {
+        self.new_ids.get_or_insert_with(|| NewIds::new(&self.staged.tables, &self.state.tables))
+    }
+
+    /// In a parcel, gives the ids in a section's values those that they have here.
+    fn rewrite_ids(&mut self, section: &mut Section) -> Result<(), Error> {
+        if self.content == Content::Parcel { self.new_ids().rewrite(section) } else { Ok(()) }
+    }
+
+    fn roster(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
+        let registry = &self.state.registry;
+        let names = [section.address.clone(), rosters::address(registry, nth)];
+        if rosters::is_transient(registry, nth) || self.migration.drops(&names) {
+            return Ok(());
+        }
+        if section.topic == Topic::EntryValues {
+            let format =
+                registry.rosters[nth].saving.values.as_ref().ok_or_else(rosters::lacks_serde)?;
+            self.rewrite_ids(section)?;
+            let staged = &mut self.staged.rosters[nth];
+            (staged.values, staged.len) =
+                (self.migration.read(section, format.reading, &names)?, section.count);
+            return Ok(());
+        }
+        let (saved, new_ids) = (section.own_values::<(AnyId, u64)>()?, self.new_ids());
+        let entries = saved.into_iter().map(|(entity, place)| {
+            let Some(table) = registry.tables.iter().position(|it| it.tag == entity.archetype)
+            else {
+                return Ok(None);
+            };
+            let id = new_ids
+                .get(table, entity.raw)
+                .ok_or_else(|| Error::damaged("an entry is of no entity in the parcel"))?;
+            Ok(Some(((table, id), place)))
+        });
+        self.staged.rosters[nth].entries = entries.collect::<Result<_, Error>>()?;
+        Ok(())
+    }
+
     fn links(&self, mut links: Vec<u32>, targets: &links::Targets) -> Result<Vec<u32>, Error> {
         let is_appended = self.content == Content::Parcel;
         let rows_before =
@@ -248,11 +310,10 @@ impl<W: Layout> Loader<'_, W> {
     }
 
     fn relation(&mut self, nth: usize, section: &mut Section) -> Result<(), Error> {
-        let (saved, names) = (
-            &self.catalog.relations[nth],
-            [section.address.clone(), self.catalog.relations[nth].address()],
-        );
+        let saved = &self.catalog.relations[nth];
+        let names = [section.address.clone(), saved.address()];
         if section.topic == Topic::Payloads {
+            self.rewrite_ids(section)?;
             let payloads = self.migration.read(section, saved.format.reading, &names)?;
             let staged = &mut self.staged.relations[nth];
             staged.is_dropped |= payloads.is_none();
@@ -314,10 +375,24 @@ impl<W: Layout> Loader<'_, W> {
         }
         let entry = &self.catalog.values[nth];
         let names = [section.address.clone(), entry.address.clone()];
-        let reading = entry.format.codec.as_ref().map(|codec| codec.1);
-        let values = reading.map(|reading| self.migration.read(section, reading, &names));
-        self.staged.values[nth].values = values.transpose()?.flatten();
         self.staged.values[nth].len = section.count;
+        let Some((_, reading)) = entry.format.codec else { return Ok(()) };
+        let Some(last_values) =
+            entry.queue.and_then(|at| self.state.registry.queues[at].last_values)
+        else {
+            self.staged.values[nth].values = self.migration.read(section, reading, &names)?;
+            return Ok(());
+        };
+        section.hold()?;
+        let whole = self.migration.read(section, reading, &names);
+        let fits = !whole.as_ref().is_err_and(|error| error.kind() == ErrorKind::Mismatch);
+        let by_fields = match fits && !self.migration.converts_within_a_type()
+            || self.migration.drops(&names)
+        {
+            true => None,
+            false => last_values::read(section, last_values, self.catalog, self.migration)?,
+        };
+        self.staged.values[nth].values = if by_fields.is_some() { by_fields } else { whole? };
         Ok(())
     }
 
@@ -348,15 +423,30 @@ impl<W: Layout> Loader<'_, W> {
         for (entry, staged) in self.catalog.values.iter().zip(&self.staged.values) {
             check_marks(&staged.marks, staged.len).map_err(|error| error.about(&entry.address))?;
         }
+        for (nth, staged) in self.staged.rosters.iter().enumerate() {
+            staged
+                .check(nth, self.state)
+                .map_err(|error| error.about(rosters::address(&self.state.registry, nth)))?;
+        }
         for (nth, entry) in self.catalog.columns.iter().enumerate() {
-            let count = self.staged.count(&entry.at);
-            let values = &mut self.staged.columns[nth].values;
-            if values.is_none() && count > 0 {
-                *values = Some((entry.format.defaults)(count).ok_or_else(|| {
-                    let advice = "give the field an `#[ecs(default)]`, or if it was renamed an `#[ecs(alias = \"..\")]`";
-                    Error::mismatch("the file has no values for it").advise(advice).about(&entry.address)
-                })?);
+            let (count, table) = (self.staged.count(&entry.at), entry.at.table);
+            if self.staged.columns[nth].values.is_some() || count == 0 {
+                continue;
             }
+            let values = (entry.format.defaults)(count);
+            self.staged.columns[nth].values = if self.staged.has_live_rows(table) {
+                let advice = "give the field an `#[ecs(default)]`, or if it was renamed an `#[ecs(alias = \"..\")]`";
+                Some(values.ok_or_else(|| {
+                    Error::mismatch("the file has no values for it")
+                        .advise(advice)
+                        .about(&entry.address)
+                })?)
+            } else {
+                loading::with(|allowance| allowance.buries_strangers = true);
+                let values = values.or_else(|| (entry.format.codec.as_ref()?.blanks)(count));
+                self.staged.vanished.extend(values.is_none().then_some(table));
+                values
+            };
         }
         Ok(self.staged)
     }
@@ -413,7 +503,10 @@ impl<W: Layout> Loader<'_, W> {
 fn check_marks(marks: &Marks, len: usize) -> Result<(), Error> {
     check_count(marks.first, u64::MAX)?;
     check_count(len as u64, u64::MAX)?;
-    match [marks.first, marks.first_recent, marks.next_recent, marks.first + len as u64].is_sorted()
+    let end = marks.first + len as u64;
+    let has_origin = (marks.first..=end).contains(&marks.origin);
+    match has_origin
+        && [marks.discarded, marks.first, marks.first_recent, marks.next_recent, end].is_sorted()
     {
         true => Ok(()),
         false => Err(Error::damaged("its events are numbered out of order")),

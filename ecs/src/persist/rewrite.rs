@@ -10,6 +10,7 @@ use super::Error;
 use super::codec::{Archetypes, Raw, RawBlock};
 use super::section::{BLOCK, Section};
 use super::staged::StagedTable;
+use crate::id::RawId;
 use crate::table::{NONE, Table};
 
 pub(super) struct NewIds {
@@ -43,9 +44,17 @@ impl NewIds {
         })
     }
 
+    /// The id that an entity of the parcel is about to get.
+    pub(super) fn get(&self, table: usize, old: RawId) -> Option<RawId> {
+        RawId::from_bits(*self.ids.get(&(table, old.to_bits()))?).filter(|id| id.index != NONE)
+    }
+
     pub(super) fn rewrite(&mut self, section: &mut Section) -> Result<(), Error> {
         section.hold()?;
         for (nth, bytes) in section.held.iter_mut().enumerate() {
+            if !RawBlock::may_hold_ids(bytes)? {
+                continue;
+            }
             let count = BLOCK.min(section.count - nth * BLOCK);
             let (block, mut found) = (RawBlock::open(bytes, count)?, Vec::new());
             (0..count).for_each(|nth| find_ids(&block.value(nth), section.archetypes, &mut found));

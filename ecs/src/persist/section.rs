@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 
 use super::Error;
 use super::codec::{
-    Archetypes, BlockWriter, Bytes, Fault, TypeNames, push_number, push_text, read_block,
+    Archetypes, BlockWriter, Bytes, Fault, Raw, RawBlock, TypeNames, push_number, push_text,
+    read_block,
 };
 use super::frames::{Content, FrameReader, FrameWriter};
 
@@ -31,18 +32,41 @@ pub(super) enum Topic {
     Resource = 10,
     Events = 11,
     Queue = 12,
+    /// Version 1's, in place of `Cursors`.
     Readers = 13,
     Starts = 14,
     Targets = 15,
     Payloads = 16,
     Writes = 17,
+    Cursors = 18,
+    Entries = 19,
+    EntryValues = 20,
 }
 
-const TOPICS: [Topic; 18] = {
+const TOPICS: [Topic; 21] = {
     use Topic::*;
     [
-        End, Ids, Vacant, Regrouping, Members, Unreported, Values, Links, Ticks, Children,
-        Resource, Events, Queue, Readers, Starts, Targets, Payloads, Writes,
+        End,
+        Ids,
+        Vacant,
+        Regrouping,
+        Members,
+        Unreported,
+        Values,
+        Links,
+        Ticks,
+        Children,
+        Resource,
+        Events,
+        Queue,
+        Readers,
+        Starts,
+        Targets,
+        Payloads,
+        Writes,
+        Cursors,
+        Entries,
+        EntryValues,
     ]
 };
 
@@ -89,9 +113,10 @@ impl<'a> SectionWriter<'a> {
         })
     }
 
-    /// Output that nothing will load need not be read back.
-    pub(super) fn reading_back(self, reads_back: bool) -> Self {
-        Self { reads_back, ..self }
+    /// Nothing will load the output, so it need not be read back, and must not depend on a map's order.
+    pub(super) fn only_for_comparing(&mut self) {
+        self.reads_back = false;
+        self.blocks.sort_open_maps();
     }
 
     fn heading(&mut self, topic: Topic, address: &Address, count: usize) -> Result<(), Error> {
@@ -199,6 +224,23 @@ impl<'s, 'a> Section<'s, 'a> {
             self.held.push(self.frames.frame()?.to_vec());
         }
         Ok(())
+    }
+
+    /// The values of the blocks that are held, whatever their types.
+    pub(super) fn raw_values(&self) -> Result<Vec<Raw<'_>>, Error> {
+        let mut values = Vec::new();
+        for bytes in &self.held {
+            let count = BLOCK.min(self.count - values.len());
+            let block = RawBlock::open(bytes, count)?;
+            values.extend((0..count).map(|nth| block.value(nth)));
+        }
+        Ok(values)
+    }
+
+    /// A section of the same file with other blocks, which hold as many values.
+    pub(super) fn with_blocks(&mut self, address: Address, held: Vec<Vec<u8>>) -> Section<'_, 'a> {
+        let Self { topic, count, archetypes, .. } = *self;
+        Section { topic, address, count, frames: self.frames, archetypes, blocks_left: 0, held }
     }
 
     /// Passes over the blocks that nothing has read.

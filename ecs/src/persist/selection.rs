@@ -50,8 +50,9 @@ impl Selection {
     }
 }
 
-/// Those of `rows` that have a value in a column.
+/// Those of `rows` that a file has a value for in a column. A dead row is in no subscription there.
 pub(super) fn with_values(rows: &Slots, column: &Binding, tables: &[Table]) -> Slots {
-    let members = column.subscription.map(|at| &tables[column.table].members[at].set);
-    members.map_or_else(|| rows.clone(), |members| rows.within(members))
+    let table = &tables[column.table];
+    let members = column.subscription.map(|at| &table.members[at].set);
+    members.map_or_else(|| rows.clone(), |members| rows.within(members, &table.rows))
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::bits::SlotSet;
+use crate::table::Rows;
 
 #[derive(Clone)]
 pub enum Slots {
@@ -34,10 +35,15 @@ impl Slots {
         (0..self.len()).map(|nth| self.nth(nth))
     }
 
-    pub(super) fn within(&self, set: &SlotSet) -> Self {
+    /// Those that are alive and in a set.
+    pub(super) fn within(&self, set: &SlotSet, rows: &Rows) -> Self {
         match self {
-            Self::Run(run) => Self::list(set.iter().filter(|slot| run.contains(slot))),
-            Self::List(_) => Self::list(self.iter().filter(|&slot| set.contains(slot))),
+            Self::Run(run) => {
+                Self::list(set.iter().filter(|&slot| run.contains(&slot) && rows.is_live(slot)))
+            }
+            Self::List(_) => {
+                Self::list(self.iter().filter(|&slot| set.contains(slot) && rows.is_live(slot)))
+            }
         }
     }
 }

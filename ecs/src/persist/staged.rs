@@ -5,11 +5,12 @@ use std::any::Any;
 use super::catalog::Catalog;
 use super::links::relocate;
 use super::relations::StagedRelation;
+use super::rosters::StagedRoster;
 use super::slots::Slots;
 use crate::bits::{ALL_WORDS, SlotSet, WORD, bit, words_of};
 use crate::table::{Binding, History, Table, Watch};
 use crate::unwind::HeldPanic;
-use crate::world::{Cursors, Layout, Marks, State};
+use crate::world::{CursorBook, Layout, Marks, State};
 
 pub(super) struct Staged {
     pub(super) tables: Vec<StagedTable>,
@@ -17,7 +18,10 @@ pub(super) struct Staged {
     pub(super) columns: Vec<StagedColumn>,
     pub(super) values: Vec<StagedValue>,
     pub(super) relations: Vec<StagedRelation>,
-    pub(super) cursors: Cursors,
+    pub(super) rosters: Vec<StagedRoster>,
+    pub(super) cursors: CursorBook,
+    /// The tables whose rows are all dead, and have a column that no value can be made up for.
+    pub(super) vanished: Vec<usize>,
 }
 
 pub(super) struct StagedTable {
@@ -52,6 +56,10 @@ impl Staged {
     pub(super) fn count(&self, column: &Binding) -> usize {
         let StagedTable { ids, table, .. } = &self.tables[column.table];
         column.subscription.map_or(ids.len(), |at| table.members[at].set.iter().count())
+    }
+
+    pub(super) fn has_live_rows(&self, table: usize) -> bool {
+        self.tables[table].ids.iter().any(|&id| id != 0)
     }
 
     /// The slots of a column's values, if its table's rows start at `base`.
@@ -98,12 +106,13 @@ impl Staged {
             let marks = if values.is_some() { marks } else { marks.past(marks.first + len as u64) };
             old.push((entry.format.replace)(&mut state.store, values, marks));
         }
-        state.cursors.load(self.cursors);
+        state.cursors.running = self.cursors;
         state.mend_id_holders();
         state.rewind_observers();
-        state.mend_rosters(false);
 
         let mut panic = HeldPanic::default();
+        self.vanished.iter().for_each(|&table| panic.merge(state.cleanup_table(table)));
+        panic.insist(|| state.mend_rosters(true));
         old.into_iter().for_each(|dispose| panic.insist(dispose));
         state.drop_broken_pairs(&mut panic);
         panic.resume();
@@ -126,10 +135,11 @@ impl Staged {
                 members.edits.note();
                 state.report_members(at, position, words_of(new.clone()));
             }
-            state.send_spawn_events(at, new);
+            state.send_spawn_events(at, new, true);
         }
         let slots = catalog.columns.iter().map(|it| self.slots(&it.at, bases[it.at.table]));
         self.fill_columns(state, catalog, &slots.collect::<Vec<_>>(), &bases);
+        self.rosters.drain(..).enumerate().for_each(|(nth, staged)| staged.enter(nth, state));
         bases
     }
 

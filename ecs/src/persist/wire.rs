@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 use super::Error;
 use super::codec::TypeNames;
 use super::section::Section;
-use crate::table::{Kind, Link, LinkValue, NONE, Pinned, Plain, Tracked};
+use crate::id::RawId;
+use crate::table::{Identifier, Kind, Link, LinkValue, NONE, Pinned, Plain, Tracked};
 
 /// serde's traits, with an error that says why they are needed.
 #[diagnostic::on_unimplemented(
@@ -44,6 +45,11 @@ pub trait SavedKind: Kind {
     fn wire(stored: &Self::Stored) -> &Self::Wire;
     fn from_wire(wire: Self::Wire, home: &Self::Home) -> Self::Stored;
     fn from_default(value: Self::Value) -> Self::Wire;
+
+    /// For a link: a boxed `Vec` of the field's values, from members and ids.
+    fn from_links(_: Vec<Option<(usize, RawId)>>) -> Box<dyn Any> {
+        unreachable!("it is no link")
+    }
 }
 
 macro_rules! value_kinds {
@@ -89,5 +95,11 @@ impl<V: LinkValue, const WATCHED: bool> SavedKind for Link<V, WATCHED> {
 
     fn from_default(_: V) -> u32 {
         NONE
+    }
+
+    fn from_links(links: Vec<Option<(usize, RawId)>>) -> Box<dyn Any> {
+        let ids =
+            links.into_iter().map(|link| link.map(|(member, id)| V::Id::from_parts(member, id)));
+        Box::new(Vec::from_iter(ids.map(V::from_id)))
     }
 }

@@ -1,19 +1,20 @@
 //! Writing a world, or some of its entities, section by section.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::sync::atomic::Ordering::Relaxed;
 
 use fixedbitset::FixedBitSet;
 
-use super::bookkeeping::{Group, Regrouping, without_trailing_zeros};
+use super::bookkeeping::{Group, Numbering, Regrouping, without_trailing_zeros};
 use super::catalog::{Catalog, SavedColumn, SavedValue};
 use super::frames::Content;
 use super::section::{Address, SectionWriter, Topic};
 use super::selection::{Selection, with_values};
 use super::slots::Slots;
-use super::{Error, readers, relations};
+use super::{Error, cursors, relations, rosters};
 use crate::bits::{SlotSet, WORD, fixed_word};
-use crate::table::{Binding, Handle, Members, NONE, Order, Table, Watch};
+use crate::table::{Binding, Handle, Members, NONE, Order, Rows, Table, Watch};
 use crate::world::{Layout, Marks, State};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,8 +33,10 @@ pub(super) fn write<W: Layout>(
     out: &mut dyn Write,
 ) -> Result<(), Error> {
     let content = if purpose == Purpose::Parcel { Content::Parcel } else { Content::World };
-    let out = SectionWriter::new(out, content, &catalog.archetypes)?;
-    let out = out.reading_back(purpose != Purpose::Checksum);
+    let mut out = SectionWriter::new(out, content, &catalog.archetypes)?;
+    if purpose == Purpose::Checksum {
+        out.only_for_comparing();
+    }
     let mut writer = Writer { state, catalog, selection, purpose, out };
     let is_written = |table: usize| purpose != Purpose::Parcel || selection.rows[table].len() > 0;
     for table in (0..state.tables.len()).filter(|&table| is_written(table)) {
@@ -43,12 +46,15 @@ pub(super) fn write<W: Layout>(
         writer.column(entry)?;
     }
     relations::write(state, catalog, selection, &mut writer.out)?;
-    if purpose != Purpose::Parcel {
+    if purpose == Purpose::Parcel {
+        rosters::write(state, selection, &mut writer.out)?;
+    } else {
         catalog.values.iter().try_for_each(|entry| writer.value(entry))?;
         writer.resource_writes()?;
     }
     if purpose == Purpose::File {
-        writer.readers()?;
+        let cursors = cursors::to_file(&state.cursors.running, catalog);
+        writer.out.write_all(Topic::Cursors, &Address::default(), &cursors)?;
     }
     writer.out.finish()
 }
@@ -61,15 +67,29 @@ struct Writer<'a, W: Layout> {
     out: SectionWriter<'a>,
 }
 
-/// The words of a bit for each of `slots` that is in `set`.
-fn mask(set: &SlotSet, slots: &Slots) -> Vec<u64> {
+/// The words of a bit for each of `slots` that is alive and in `set`.
+fn mask(set: &SlotSet, slots: &Slots, rows: &Rows) -> Vec<u64> {
     let words = 0..slots.len().div_ceil(WORD);
     if let Slots::Run(_) = slots {
-        return words.map(|word| set.word(word)).collect();
+        return words.map(|word| set.word(word) & rows.live_word(word)).collect();
     }
     let members: FixedBitSet =
         (0..slots.len()).filter(|&nth| set.contains(slots.nth(nth))).collect();
     words.map(|word| fixed_word(&members, word)).collect()
+}
+
+/// The slots whose values are written for those of a column. A dead row keeps its place, so that the loaded
+/// world goes on exactly as this one. But its values must not be in the file, so a live row's stand in.
+/// If there is none, nothing is written.
+fn without_the_dead<'a>(slots: &'a Slots, rows: &Rows) -> Cow<'a, Slots> {
+    if rows.dead_count() == 0 {
+        return Cow::Borrowed(slots);
+    }
+    let mut stand_ins = slots.iter().filter(|&slot| rows.is_live(slot)).cycle();
+    let slots = slots
+        .iter()
+        .map_while(|slot| if rows.is_live(slot) { Some(slot) } else { stand_ins.next() });
+    Cow::Owned(Slots::list(slots))
 }
 
 impl<W: Layout> Writer<'_, W> {
@@ -84,10 +104,12 @@ impl<W: Layout> Writer<'_, W> {
             self.out.write_all(Topic::Regrouping, &address, &[self.regrouping(table, order)])?;
         }
         for (at, Members { set, reported, edits: _, is_lent: _ }) in members.iter().enumerate() {
-            let (words, address) = (mask(set, slots), self.catalog.address(table, Some(at)));
+            let (words, address) = (mask(set, slots, rows), self.catalog.address(table, Some(at)));
             self.out.write_all(Topic::Members, &address, &without_trailing_zeros(words.clone()))?;
             if let Some(reported) = reported.as_ref().filter(|_| self.purpose != Purpose::Parcel) {
-                let changed = (0..).zip(words).map(|(word, mask)| mask ^ reported.word(word));
+                let changed = (0..)
+                    .zip(words)
+                    .map(|(word, mask)| mask ^ reported.word(word) & rows.live_word(word));
                 let changed = without_trailing_zeros(changed.collect());
                 self.out.write_all(Topic::Unreported, &address, &changed)?;
             }
@@ -113,13 +135,16 @@ impl<W: Layout> Writer<'_, W> {
     ) -> Result<(), Error> {
         let Some(codec) = &format.codec else { return Ok(()) };
         let slots = with_values(&self.selection.rows[at.table], at, &self.state.tables);
+        let rows = &self.state.tables[at.table].rows;
         if at.is_link() {
             let links = self.state.links(at.number);
-            let links = slots.iter().filter_map(|slot| links.get(slot));
+            let links = slots
+                .iter()
+                .map(|slot| links.get(slot).filter(|_| rows.is_live(slot)).unwrap_or(NONE));
             let links: Vec<_> = links.map(|link| self.selection.link(link, at.targets)).collect();
             self.out.write_all(Topic::Links, address, &links)?;
         } else {
-            (codec.write)(self.state, &slots, address, &mut self.out)?;
+            (codec.write)(self.state, &without_the_dead(&slots, rows), address, &mut self.out)?;
         }
         if at.watch.is_none() {
             return Ok(());
@@ -166,7 +191,7 @@ impl<W: Layout> Writer<'_, W> {
         let Some(queue) = queue.filter(|_| self.purpose == Purpose::File) else { return Ok(()) };
         let marks = queue.marks();
         let marks = if format.codec.is_some() { marks } else { marks.past(queue.end()) };
-        self.out.write_all(Topic::Queue, address, &[marks])
+        self.out.write_all(Topic::Queue, address, &[Numbering::from(marks)])
     }
 
     fn resource_writes(&mut self) -> Result<(), Error> {
@@ -177,10 +202,5 @@ impl<W: Layout> Writer<'_, W> {
             self.out.write_all(Topic::Writes, &self.catalog.values[at].address, &[count])?;
         }
         Ok(())
-    }
-
-    fn readers(&mut self) -> Result<(), Error> {
-        let readers = readers::to_file(&self.state.cursors, self.catalog);
-        self.out.write_all(Topic::Readers, &Address::default(), &readers)
     }
 }

@@ -17,7 +17,7 @@ use crate::threads::Pool;
 /// # subscription! { struct Docked; }
 /// # world! { struct Sea { archetypes: [Ship(Docked)], events: [u32] } }
 /// #[system]
-/// fn report(ships: query!(Ship { fuel }), mut workers: Local<Workers<u32>>, mut low: EventWriter<u32>) {
+/// fn report(ships: query!(Ship { fuel }), mut workers: Scratch<Workers<u32>>, mut low: EventWriter<u32>) {
 ///     low.extend(ships.par_collect(&mut workers, |&fuel, _scratch, out| {
 ///         out.extend((fuel < 10).then_some(fuel));
 ///     }));

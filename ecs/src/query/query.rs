@@ -7,6 +7,8 @@ use std::{array, fmt};
 use super::walk::Walk;
 use super::{Iter, QueryKey, Runs, Select, Source, Term};
 use crate::simd::vectorized;
+use crate::table::Table;
+use crate::world::{Dying, Shared};
 use crate::{Archetype, Id, Key};
 
 pub(super) type SharedItem<'w, 'q, S> = <<S as Term>::Shared as Term>::Item<'w, 'q>;
@@ -31,9 +33,17 @@ pub(super) type SharedItem<'w, 'q, S> = <<S as Term>::Shared as Term>::Item<'w, 
 /// ```
 pub struct Query<'w, S: Source, const MUT: bool> {
     pub(crate) view: S::View<'w, 'w>,
+    /// What its system despawns, and the tables that those marks are about.
+    #[cfg_attr(not(feature = "sim"), expect(dead_code, reason = "only a shuffled loop looks"))]
+    pub(crate) dying: Option<(&'w Dying, &'w [Table])>,
 }
 
 impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
+    #[inline(always)]
+    pub(crate) fn new(view: S::View<'w, 'w>, shared: Shared<'w>) -> Self {
+        Self { view, dying: shared.dying.map(|dying| (dying, shared.tables)) }
+    }
+
     /// The number of rows. With a filter this counts them, 64 at a time.
     #[must_use]
     pub fn len(&self) -> usize {

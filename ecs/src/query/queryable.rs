@@ -67,7 +67,8 @@ pub trait Queryable: World {
     /// Makes a read-only query. Any number of them can exist at once.
     #[inline(always)]
     fn query<Q: ReadOnly + QueryIn<Self>>(&self) -> Query<'_, Q::Source, false> {
-        Query { view: Q::Source::lend(&mut Lender::read_only(Self::state(self))) }
+        let mut lender = Lender::read_only(Self::state(self));
+        Query::new(Q::Source::lend(&mut lender), lender.shared)
     }
 
     /// Makes a query that writes.
@@ -86,7 +87,7 @@ pub trait Queryable: World {
         Q::Source::commit(state, &mut { Commit::PREPARE });
         Q::Source::commit(state, &mut Commit { phase: Phase::LetGo, ..Commit::PREPARE });
         let (mut loans, shared) = state.lend(CursorsAt::NONE);
-        Query { view: Q::Source::lend(&mut Lender::new(&mut loans, shared)) }
+        Query::new(Q::Source::lend(&mut Lender::new(&mut loans, shared)), shared)
     }
 }
 

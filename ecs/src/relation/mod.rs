@@ -2,6 +2,7 @@
 
 mod graph;
 mod lists;
+mod living;
 mod pairs;
 mod stored;
 

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::graph::pair_of;
+use super::living::{Broken, Living, Mortality};
 use super::stored::{FromId, ToId};
 use super::{HasRelation, Relation, Stored};
 use crate::access::{Access, Accesses, Mode, Part};
@@ -15,7 +16,7 @@ use crate::{Key, World};
 
 /// The system parameter that reads the relation `R`. [`relation!`](crate::relation!) has an example.
 ///
-/// Both entities of a pair are alive, or were spawned by the running system. A symmetric relation takes
+/// Both entities of a pair are alive, or were spawned by the running system: a despawn ends its pairs at once. A symmetric relation takes
 /// them in either order.
 ///
 /// The order of the pairs follows from the calls and the deaths so far: a new pair comes last, and the
@@ -23,6 +24,8 @@ use crate::{Key, World};
 pub struct Pairs<'w, R, S = &'w Stored<R>> {
     stored: S,
     ends: [Scope<'w>; 2],
+    /// In a system with a despawner.
+    mortality: Option<Mortality<'w>>,
     relation: PhantomData<fn() -> R>,
 }
 
@@ -44,9 +47,14 @@ fn slots<'w, R: Relation>(pair: &Pair) -> Slots<'w, R> {
 
 impl<'w, R: Relation, S: Deref<Target = Stored<R>>> Pairs<'w, R, S> {
     #[inline]
-    fn new<W: HasRelation<R>>(stored: S, tables: &'w [Table]) -> Self {
+    fn new<W: HasRelation<R>>(
+        stored: S,
+        tables: &'w [Table],
+        mortality: Option<Mortality<'w>>,
+    ) -> Self {
         Self {
             stored,
+            mortality,
             ends: W::ENDS.map(|members| Scope::new(tables, members)),
             relation: PhantomData,
         }
@@ -55,7 +63,7 @@ impl<'w, R: Relation, S: Deref<Target = Stored<R>>> Pairs<'w, R, S> {
     /// The number of pairs.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.stored.payloads.len()
+        self.stored.payloads.len() - self.mortality.map_or(0, |it| it.broken(&self.stored.graph))
     }
 
     /// Whether there is no pair.
@@ -101,7 +109,9 @@ impl<'w, R: Relation, S: Deref<Target = Stored<R>>> Pairs<'w, R, S> {
 
     /// Every pair once, with its payload.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Slots<'w, R>, &R)> {
-        self.stored.graph.pairs.iter().map(slots::<R>).zip(&self.stored.payloads)
+        let pairs = self.stored.graph.pairs.iter().zip(&self.stored.payloads);
+        let pairs = Living::new(pairs, self.mortality, |(pair, _)| pair.ends.map(Some));
+        pairs.map(|(pair, payload)| (slots::<R>(pair), payload))
     }
 
     #[inline(always)]
@@ -113,17 +123,28 @@ impl<'w, R: Relation, S: Deref<Target = Stored<R>>> Pairs<'w, R, S> {
         let Stored { graph, payloads, .. } = &*self.stored;
         let (partners, halves) = entity.map(|entity| graph.of(end, entity)).unwrap_or_default();
         let (payloads, first) = (payloads.as_slice(), payloads.first());
-        partners.iter().zip(halves).map(move |(&partner, &half)| {
-            // No panic depends on the half, so a walk that needs no payload does not read it.
-            let first = first.expect("a pair has a payload");
-            (slot::<I>(partner), payloads.get(pair_of(half)).unwrap_or(first))
-        })
+        let ends = move |&(&partner, _): &(&u32, _)| {
+            if end == 0 { [entity, Some(partner)] } else { [Some(partner), entity] }
+        };
+        Living::new(partners.iter().zip(halves), self.mortality, ends).map(
+            move |(&partner, &half)| {
+                // No panic depends on the half, so a walk that needs no payload does not read it.
+                let first = first.expect("a pair has a payload");
+                (slot::<I>(partner), payloads.get(pair_of(half)).unwrap_or(first))
+            },
+        )
     }
 
     #[inline]
     fn packed(&self, from: impl Key<R::From>, to: impl Key<R::To>) -> Option<[u32; 2]> {
         let from = self.ends[0].link_to(FromId::<R>::PACKING, from.handle())?;
-        Some([from, self.ends[1].link_to(ToId::<R>::PACKING, to.handle())?])
+        let ends = [from, self.ends[1].link_to(ToId::<R>::PACKING, to.handle())?];
+        (!self.is_broken(ends)).then_some(ends)
+    }
+
+    #[inline]
+    fn is_broken(&self, ends: [u32; 2]) -> bool {
+        self.mortality.is_some_and(|it| it.breaks(ends.map(Some)))
     }
 
     #[inline]
@@ -168,7 +189,8 @@ impl<'w, R: Relation> PairsMut<'w, R> {
     pub fn retain(&mut self, mut keep: impl FnMut(Slots<'w, R>, &mut R) -> bool) {
         let mut next = 0;
         while let Some(pair) = self.stored.graph.pairs.get(next) {
-            if keep(slots::<R>(pair), &mut self.stored.payloads[next]) {
+            if self.is_broken(pair.ends) || keep(slots::<R>(pair), &mut self.stored.payloads[next])
+            {
                 next += 1;
             } else {
                 self.stored.swap_remove(next);
@@ -187,7 +209,7 @@ macro_rules! param {
     ($name:ident, $mode:ident, $lend:ident) => {
         impl<R: Relation> Param for $name<'_, R> {
             type Item<'w> = $name<'w, R>;
-            type Kept = ();
+            type Kept = Broken;
 
             const ACCESSES: &'static Accesses = &Accesses::All(&[
                 <<R::From as ArchetypeOrFamily>::Members as Archetypes>::ROWS,
@@ -198,11 +220,21 @@ macro_rules! param {
 
         impl<W: HasRelation<R>, C, R: Relation> ParamIn<W, C> for $name<'_, R> {
             #[inline]
-            fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> $name<'w, R> {
-                Pairs::new::<W>(W::related_loan(lender.loans()).$lend(), lender.shared.tables)
+            fn lend<'w>(
+                broken: &'w mut Broken,
+                _: &'w C,
+                lender: &mut Lender<'_, 'w, W>,
+            ) -> $name<'w, R> {
+                let mortality =
+                    lender.shared.dying.map(|dying| Mortality::new(dying, W::ENDS, broken));
+                Pairs::new::<W>(
+                    W::related_loan(lender.loans()).$lend(),
+                    lender.shared.tables,
+                    mortality,
+                )
             }
 
-            fn commit((): &mut (), state: &mut State<W>, commit: &mut Commit) {
+            fn commit(_: &mut Broken, state: &mut State<W>, commit: &mut Commit) {
                 if commit.phase == Phase::Prepare {
                     W::related_mut(&mut state.store).graph.tidy();
                 }
@@ -222,7 +254,7 @@ pub trait Relations: World {
         Self: HasRelation<R>,
     {
         let state = Self::state(self);
-        Pairs::new::<Self>(Self::related(&state.store), &state.tables)
+        Pairs::new::<Self>(Self::related(&state.store), &state.tables, None)
     }
 
     /// Borrows a relation for writing.
@@ -234,7 +266,7 @@ pub trait Relations: World {
         let state = Self::state_mut(self);
         let stored = Self::related_mut(&mut state.store);
         stored.graph.tidy();
-        Pairs::new::<Self>(stored, &state.tables)
+        Pairs::new::<Self>(stored, &state.tables, None)
     }
 }
 

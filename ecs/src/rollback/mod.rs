@@ -70,7 +70,7 @@ pub trait Rollback: World {
     /// Goes back to a snapshot of this or another world of the type. From there the run continues
     /// bit for bit: with the same ids, row order, events, change marks and `every` counts.
     ///
-    /// - A `Local` belongs to its workload, and is not rolled back.
+    /// - A workload that has kept state in a [`Local`](crate::Local) refuses to go on.
     /// - The values of stable fields are replaced, so their addresses end here.
     /// - Transient fields get their defaults, transient events are dropped, and transient
     ///   resources stay as they are.
@@ -92,7 +92,8 @@ pub trait Rollback: World {
         }
         state.mend_id_holders();
         state.rewind_observers();
-        panic.insist(|| state.mend_rosters(is_whole));
+        state.suspect_transient_rosters();
+        panic.insist(|| state.mend_rosters(!is_whole));
         panic.resume();
     }
 }

@@ -4,12 +4,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::table::{Remap, Table, Watch};
 use crate::unwind::HeldPanic;
-use crate::world::{Cursors, Layout, State};
+use crate::world::{CursorBook, Layout, State};
 
 #[derive(Default)]
 pub(super) struct Structure {
     tables: Box<[Table]>,
-    cursors: Cursors,
+    cursors: CursorBook,
     clock: u64,
     is_unsettled: bool,
     resource_writes: Vec<u64>,
@@ -38,7 +38,7 @@ impl Structure {
         self.resource_writes.clear();
         self.resource_writes.extend(resource_writes.iter().map(|count| count.load(Relaxed)));
         self.tables.clone_from(tables);
-        self.cursors.copy_from(cursors);
+        self.cursors.clone_from(&cursors.running);
         (self.clock, self.is_unsettled) = (*clock, *is_unsettled);
     }
 
@@ -52,7 +52,10 @@ impl Structure {
             .zip(resource_writes)
             .for_each(|(ours, &theirs)| *ours.get_mut() = theirs);
         state.tables.clone_from(tables);
-        state.cursors.copy_from(cursors);
+        state.cursors.running.clone_from(cursors);
+        if state.lineage.restored.is_none() {
+            state.cursors.running.release();
+        }
         (state.clock, state.is_unsettled) = (*clock, *is_unsettled);
     }
 }
@@ -73,6 +76,7 @@ pub(super) fn empty<W: Layout>(state: &mut State<W>, panic: &mut HeldPanic) {
     }
     state.remove_all_pairs();
     state.drop_broken_pairs(panic);
-    state.cursors.forget_running();
+    state.cursors.running = CursorBook::default();
+    state.restart_queues();
     state.is_unsettled = false;
 }

@@ -1,23 +1,35 @@
 //! The tick and the seed.
 
 use crate::ResMut;
+use crate::world::Stream;
 
 /// A resource with the number of the tick, and the seed from which all [`Dice`](super::Dice) follow.
 ///
 /// [The module](crate::sim) has an example.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 #[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 pub struct Clock {
     seed: u64,
     tick: u64,
     /// How often each system that takes dice has run in this tick.
     runs: Vec<(u64, u64)>,
+    /// Which functions those are, as far as they ran in this process.
+    #[cfg_attr(feature = "persist", serde(skip))]
+    streams: Vec<Stream>,
 }
+
+impl PartialEq for Clock {
+    fn eq(&self, other: &Self) -> bool {
+        (self.seed, self.tick, &self.runs) == (other.seed, other.tick, &other.runs)
+    }
+}
+
+impl Eq for Clock {}
 
 impl Clock {
     /// Makes a clock at tick zero.
     pub fn new(seed: u64) -> Self {
-        Self { seed, tick: 0, runs: Vec::new() }
+        Self { seed, tick: 0, runs: Vec::new(), streams: Vec::new() }
     }
 
     /// How often it has advanced.
@@ -39,16 +51,23 @@ impl Clock {
     pub fn advance(&mut self) {
         self.tick = self.tick.wrapping_add(1);
         self.runs.clear();
+        self.streams.clear();
     }
 
-    /// Counts a run of a system, and returns how many came before it in this tick.
-    pub(super) fn count_run(&mut self, system: u64) -> u64 {
-        let Some((_, runs)) = self.runs.iter_mut().find(|it| it.0 == system) else {
-            self.runs.push((system, 0));
-            return 0;
+    /// Counts a run of a system, and returns how many came before it in this tick. Nothing if another
+    /// function has run under its name.
+    pub(super) fn count_run(&mut self, stream: Stream) -> Option<u64> {
+        match self.streams.iter().find(|it| it.name == stream.name) {
+            Some(known) if *known != stream => return None,
+            Some(_) => {}
+            None => self.streams.push(stream),
+        }
+        let Some((_, runs)) = self.runs.iter_mut().find(|it| it.0 == stream.name) else {
+            self.runs.push((stream.name, 0));
+            return Some(0);
         };
         *runs = runs.wrapping_add(1);
-        *runs
+        Some(*runs)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Writing a resource that lists entities, which takes knowing who is alive.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Deref;
 
@@ -8,7 +9,7 @@ use crate::id::RawId;
 use crate::label::TypeLabel;
 use crate::system::{Param, ParamIn};
 use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Scope};
-use crate::world::{Lender, ListedIn, Roster};
+use crate::world::{Commit, DeathWatch, Lender, ListedIn, Phase, Roster, State};
 use crate::{HasResource, Key};
 
 pub(super) type IdOf<A> = <A as ArchetypeOrFamily>::Id;
@@ -16,14 +17,20 @@ pub(super) type IdOf<A> = <A as ArchetypeOrFamily>::Id;
 /// The system parameter that changes a [`Lattice`](super::Lattice) or [`Timers`](super::Timers), at
 /// once. It dereferences to that for reading.
 ///
-/// Its methods take an id or a slot. An entity that this system has spawned counts as alive, and
-/// one that it has despawned does until the system returns.
+/// Its methods take an id or a slot. An entity that this system has spawned is alive, and one that it
+/// has despawned is gone at once.
 ///
 /// [The module](crate::sim) has an example.
 pub struct Live<'w, R> {
     pub(super) roster: &'w mut R,
     tables: Scope<'w>,
+    /// In a system.
+    pub(super) unplaced: Option<&'w mut Unplaced>,
 }
+
+/// The newborns for which a lattice had no room, each with its member.
+#[derive(Default)]
+pub struct Unplaced(pub(super) BTreeSet<(usize, RawId)>);
 
 impl<'w, R: Roster> Live<'w, R> {
     /// Borrows a world's resource outside systems: `Live::<Lattice<Ant>>::of(&mut world)`.
@@ -33,26 +40,42 @@ impl<'w, R: Roster> Live<'w, R> {
     {
         world.resource_mut::<R>();
         let state = W::state_mut(world);
+        state.mend_rosters(false);
         Self {
+            unplaced: None,
             roster: W::stored_mut(&mut state.store),
             tables: Scope::new(&state.tables, R::Of::TABLES),
         }
     }
 
-    /// The id that a key stands for, which may be dead. That takes no look-up for an id.
+    /// The id that a key stands for, which may be dead. That takes no look-up for an id. The roster has no
+    /// dead entries afterwards.
     #[inline]
-    pub(super) fn id(&self, entity: impl Key<R::Of>) -> Option<IdOf<R::Of>> {
+    pub(super) fn id(&mut self, entity: impl Key<R::Of>) -> Option<IdOf<R::Of>> {
+        DeathWatch::catch_up(self.roster);
         let entity = entity.handle()?;
         let rows = self.tables.rows(IdOf::<R::Of>::PACKING, entity.member)?;
         Some(Identifier::from_parts(entity.member, entity.raw_id(rows)?))
     }
 
     #[inline]
-    pub(super) fn is_alive(&self, entity: IdOf<R::Of>) -> bool {
+    pub(super) fn is_alive(&mut self, entity: IdOf<R::Of>) -> bool {
         let (member, id) = entity.parts();
-        self.tables
-            .rows(IdOf::<R::Of>::PACKING, member)
-            .is_some_and(|rows| rows.link_slot_of(id).is_some())
+        let rows = self.tables.rows(IdOf::<R::Of>::PACKING, member);
+        rows.is_some_and(|rows| rows.link_slot_of(id).is_some())
+            && !self.roster.death_watch().hides::<IdOf<R::Of>>(pack(entity).0)
+    }
+
+    /// Notes that a live entity found no place, which the commit looks into if it is a newborn.
+    #[cold]
+    pub(super) fn note_unplaced(&mut self, entity: IdOf<R::Of>) {
+        let (member, id) = entity.parts();
+        let rows = self.tables.rows(IdOf::<R::Of>::PACKING, member);
+        if let Some(unplaced) =
+            self.unplaced.as_mut().filter(|_| rows.is_some_and(|it| it.slot_of(id).is_none()))
+        {
+            unplaced.0.insert((member, id));
+        }
     }
 }
 
@@ -81,7 +104,15 @@ pub(super) fn unpack<I: Identifier>(position: u32, generation: u32) -> I {
     )
 }
 
-/// For a list by id that is read from a file, which can name any.
+/// Whether the world that is being loaded can have an entity. A list by id must have no room made for one
+/// that it cannot, since a file can name any.
+#[cfg(feature = "persist")]
+pub(super) fn can_exist<A: ArchetypeOrFamily>(entity: IdOf<A>) -> bool {
+    let (member, id) = entity.parts();
+    crate::persist::loading::can_exist(A::Members::label(member).tag(), id)
+}
+
+/// For a list by id that is being deserialized.
 #[cfg(feature = "persist")]
 pub(super) fn make_room<T, E: serde::de::Error>(
     list: &mut Vec<T>,
@@ -109,7 +140,7 @@ impl<R: fmt::Debug> fmt::Debug for Live<'_, R> {
 
 impl<R: Roster> Param for Live<'_, R> {
     type Item<'w> = Live<'w, R>;
-    type Kept = ();
+    type Kept = Unplaced;
 
     const ACCESSES: &'static Accesses = &Accesses::All(&[
         <<R::Of as ArchetypeOrFamily>::Members as Archetypes>::ROWS,
@@ -118,13 +149,39 @@ impl<R: Roster> Param for Live<'_, R> {
 }
 
 impl<W: HasResource<R>, C, R: Roster<Of: ListedIn<W>>> ParamIn<W, C> for Live<'_, R> {
-    fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Live<'w, R> {
+    fn lend<'w>(
+        unplaced: &'w mut Unplaced,
+        _: &'w C,
+        lender: &mut Lender<'_, 'w, W>,
+    ) -> Live<'w, R> {
         if let Some(at) = W::TRACKED {
             lender.shared.resource_writes[at].fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         }
         Live {
             roster: W::stored_loan(lender.loans()).take(),
             tables: Scope::new(lender.shared.tables, R::Of::TABLES),
+            unplaced: Some(unplaced),
+        }
+    }
+
+    fn commit(unplaced: &mut Unplaced, state: &mut State<W>, commit: &mut Commit) {
+        if commit.phase != Phase::Check || unplaced.0.is_empty() {
+            return;
+        }
+        let mut homeless =
+            std::mem::take(&mut unplaced.0).into_iter().filter_map(|(member, id)| {
+                state.tables[R::Of::TABLES[member]].rows.slot_of(id)?;
+                let entity = IdOf::<R::Of>::from_parts(member, id);
+                W::stored(&state.store).entry(entity).is_none().then_some(entity)
+            });
+        if let Some(first) = homeless.next() {
+            state.scratch.complaint = Some(format!(
+                "it has left {} of its newborns without a cell, such as {first:?}, since `insert` found no \
+                 room in the `{}`: spawn only where there is room, or where `insert` returns `false`, \
+                 despawn the entity, or `remove` it to let it live outside",
+                1 + homeless.count(),
+                TypeLabel::of::<R>().name(),
+            ));
         }
     }
 }

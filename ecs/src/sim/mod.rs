@@ -12,7 +12,9 @@
 //!
 //! #[system]
 //! fn hatch(mut born: Spawner<Ant>, mut ground: Live<Lattice<Ant>>, mut dice: Dice) {
-//!     ground.insert(born.spawn(Ant), ground.random_empty(&mut dice));
+//!     if let Some(cell) = ground.random_empty(&mut dice) {
+//!         assert!(ground.insert(born.spawn(Ant), cell));
+//!     }
 //! }
 //!
 //! #[system]

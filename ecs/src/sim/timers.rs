@@ -9,7 +9,7 @@ use super::live::{IdOf, pack, unpack};
 use crate::Key;
 use crate::sealed::Sealed;
 use crate::table::ArchetypeOrFamily;
-use crate::world::Roster;
+use crate::world::{DeathWatch, Roster};
 
 /// A resource with at most one timer for each entity of the archetype or family `A`, which holds
 /// an `E`. Change it through [`Live`]. A death cancels the entity's timer, and those that are not
@@ -33,6 +33,7 @@ pub struct Timers<A, E = ()> {
     /// By packed id index.
     tickets: Vec<Ticket>,
     len: usize,
+    deaths: DeathWatch,
     of: PhantomData<fn() -> A>,
 }
 
@@ -68,24 +69,44 @@ struct Queue<E> {
 impl<A: ArchetypeOrFamily, E> Timers<A, E> {
     /// Makes one without timers.
     pub fn new() -> Self {
-        Self { ticks: BTreeMap::new(), tickets: Vec::new(), len: 0, of: PhantomData }
+        Self {
+            ticks: BTreeMap::new(),
+            tickets: Vec::new(),
+            len: 0,
+            deaths: DeathWatch::default(),
+            of: PhantomData,
+        }
     }
 
     /// The number of timers.
     pub fn len(&self) -> usize {
+        if !self.deaths.is_pending() {
+            return self.len;
+        }
         self.len
+            - self
+                .deaths
+                .hidden(|hidden, entity| hidden.len += usize::from(self.ticket(entity).is_some()))
+                .len
     }
 
     /// Whether there is no timer.
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len() == 0
     }
 
     /// The tick and the value of an entity's timer.
     pub fn get(&self, entity: impl Into<IdOf<A>>) -> Option<(u64, &E)> {
-        let Ticket { tick, number, .. } = self.ticket(entity.into())?;
+        self.find(entity.into()).map(|(tick, _, value)| (tick, value))
+    }
+
+    /// The same, with its place among those of that tick.
+    fn find(&self, entity: IdOf<A>) -> Option<(u64, u32, &E)> {
+        let Ticket { tick, number, .. } =
+            self.ticket(entity).filter(|_| !self.deaths.hides::<IdOf<A>>(pack(entity).0))?;
         let queue = &self.ticks[&tick];
-        Some((tick, queue.timers[number.wrapping_sub(queue.first) as usize].value.as_ref()?))
+        let place = number.wrapping_sub(queue.first);
+        Some((tick, place, queue.timers[place as usize].value.as_ref()?))
     }
 
     /// Every timer with its tick, in the order in which they fall due.
@@ -94,6 +115,7 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
             .ticks
             .iter()
             .flat_map(|(&tick, queue)| queue.timers.iter().map(move |it| (tick, it)));
+        let timers = timers.filter(|(_, it)| !self.deaths.hides::<IdOf<A>>(it.position as usize));
         timers.filter_map(|(tick, it)| {
             Some((unpack(it.position, it.generation), tick, it.value.as_ref()?))
         })
@@ -105,10 +127,12 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
         self.tickets.get(position).copied().filter(|it| it.generation == generation)
     }
 
-    /// The entity has no timer.
+    /// Returns the value of any timer that the entity had, or an earlier one with its index.
     #[inline]
-    fn push(&mut self, entity: IdOf<A>, tick: u64, value: E) {
+    fn put(&mut self, entity: IdOf<A>, tick: u64, value: E) -> Option<E> {
         let (position, generation) = pack(entity);
+        let old = self.tickets.get(position).copied().filter(|it| it.generation != 0);
+        let replaced = old.and_then(|ticket| self.redeem(ticket));
         let queue = self.ticks.entry(tick).or_insert_with(|| Queue {
             timers: VecDeque::new(),
             first: 0,
@@ -124,11 +148,16 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
         };
         queue.timers.push_back(Timer { position: position as u32, generation, value: Some(value) });
         (queue.live, self.len) = (queue.live + 1, self.len + 1);
+        replaced
     }
 
     #[inline]
     fn take(&mut self, entity: IdOf<A>) -> Option<E> {
-        let Ticket { tick, number, .. } = self.ticket(entity)?;
+        self.redeem(self.ticket(entity)?)
+    }
+
+    #[inline]
+    fn redeem(&mut self, Ticket { tick, number, .. }: Ticket) -> Option<E> {
         let queue = self.ticks.get_mut(&tick)?;
         let timer = &mut queue.timers[number.wrapping_sub(queue.first) as usize];
         self.tickets[timer.position as usize] = Ticket::default();
@@ -152,8 +181,7 @@ impl<A: ArchetypeOrFamily, E: 'static> Live<'_, Timers<A, E>> {
     #[inline]
     pub fn set(&mut self, entity: impl Key<A>, tick: u64, value: E) -> bool {
         let Some(entity) = self.id(entity).filter(|&id| self.is_alive(id)) else { return false };
-        let _replaced = self.roster.take(entity);
-        self.roster.push(entity, tick, value);
+        self.roster.put(entity, tick, value);
         true
     }
 
@@ -167,6 +195,7 @@ impl<A: ArchetypeOrFamily, E: 'static> Live<'_, Timers<A, E>> {
     /// have been set.
     #[inline]
     pub fn next_due(&mut self, now: u64) -> Option<(IdOf<A>, E)> {
+        DeathWatch::catch_up(self.roster);
         let Timers { ticks, tickets, len, .. } = &mut *self.roster;
         let mut earliest = ticks.first_entry().filter(|it| *it.key() <= now)?;
         loop {
@@ -193,6 +222,7 @@ impl<A, E> Sealed for Timers<A, E> {}
 
 impl<A: ArchetypeOrFamily, E: 'static> Roster for Timers<A, E> {
     type Of = A;
+    type Value = E;
 
     #[inline]
     fn strike(&mut self, entity: IdOf<A>) {
@@ -201,6 +231,23 @@ impl<A: ArchetypeOrFamily, E: 'static> Roster for Timers<A, E> {
 
     fn listed(&self) -> Vec<IdOf<A>> {
         self.iter().map(|it| it.0).collect()
+    }
+
+    #[inline]
+    fn death_watch(&mut self) -> &mut DeathWatch {
+        &mut self.deaths
+    }
+
+    fn entry(&self, entity: IdOf<A>) -> Option<(u64, u32, &E)> {
+        self.find(entity)
+    }
+
+    fn refusal(&self, _: &[u64]) -> Option<String> {
+        None
+    }
+
+    fn enter(&mut self, entity: IdOf<A>, tick: u64, value: E) {
+        self.put(entity, tick, value);
     }
 }
 
@@ -212,7 +259,12 @@ impl<A: ArchetypeOrFamily, E> Default for Timers<A, E> {
 
 impl<A, E: Clone> Clone for Timers<A, E> {
     fn clone(&self) -> Self {
-        Self { ticks: self.ticks.clone(), tickets: self.tickets.clone(), ..*self }
+        Self {
+            ticks: self.ticks.clone(),
+            tickets: self.tickets.clone(),
+            deaths: self.deaths.clone(),
+            ..*self
+        }
     }
 }
 
@@ -238,14 +290,14 @@ const _: () = {
         for Timers<A, E>
     {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            let (saved, mut timers) =
-                (Vec::<(IdOf<A>, u64, E)>::deserialize(deserializer)?, Self::new());
+            let mut saved = Vec::<(IdOf<A>, u64, E)>::deserialize(deserializer)?;
+            saved.retain(|it| super::live::can_exist::<A>(it.0));
+            let mut timers = Self { deaths: DeathWatch::out_of_step(), ..Self::new() };
             super::live::make_room(&mut timers.tickets, saved.iter().map(|it| pack(it.0).0))?;
             for (entity, tick, value) in saved {
-                if timers.tickets.get(pack(entity).0).is_some_and(|it| it.generation != 0) {
+                if timers.put(entity, tick, value).is_some() {
                     return Err(D::Error::custom("an entity has two timers"));
                 }
-                timers.push(entity, tick, value);
             }
             Ok(timers)
         }

@@ -4,18 +4,21 @@ use std::fmt;
 use std::hint::black_box;
 use std::marker::PhantomData;
 
-use fixedbitset::FixedBitSet;
-
 use super::{Param, ParamIn};
 use crate::Key;
 use crate::access::Accesses;
-use crate::table::{ArchetypeOrFamily, Archetypes, Scope};
-use crate::world::{Commit, Layout, Lender, ListedIn, Phase, State};
+use crate::table::{ArchetypeOrFamily, Archetypes, Table};
+use crate::world::{Commit, Dying, Layout, Lender, ListedIn, Phase, State};
 
 /// The ids that a commit looks up before it kills any of them.
 const AHEAD: usize = 256;
 
-/// Despawns entities of the archetype or family `A`, which go when the system returns.
+/// Despawns entities of the archetype or family `A`.
+///
+/// The system's shuffled loops, lattices, timers and pairs lose the entity at once, with all that
+/// cascades from it. Its row goes when the system returns, so a plain loop still has it, and `get` still
+/// reads its last values. If the system writes a link that cascades, the holders of that link live until
+/// then too, and can be handed to another owner.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -30,81 +33,81 @@ const AHEAD: usize = 256;
 /// }
 /// ```
 pub struct Despawner<'w, A> {
-    tables: Scope<'w>,
-    /// By member.
-    doomed: &'w mut [Doomed],
+    tables: &'w [Table],
+    /// The table of each member.
+    members: &'static [usize],
+    dying: &'w Dying,
+    doomed: &'w mut Doomed,
     archetype: PhantomData<fn(A)>,
 }
 
-/// The slots that a system has despawned, as a list too, so that its commit need not scan the set.
+/// What a system has despawned, as lists, so that its commit need not scan the marks.
 #[derive(Default)]
 pub struct Doomed {
-    set: FixedBitSet,
-    list: Vec<u32>,
+    /// By member.
+    slots: Vec<Vec<u32>>,
+    /// Scratch for following cascades.
+    stack: Vec<(usize, usize)>,
 }
 
-impl Doomed {
-    /// Most rows of a loop live on, and it is faster with this out of its way.
-    #[cold]
-    fn insert(&mut self, slot: usize) -> bool {
-        let is_new = !self.set.put(slot);
-        self.list.extend(is_new.then_some(slot as u32));
-        is_new
+fn commit_slots<W: Layout>(doomed: &mut Vec<u32>, state: &mut State<W>, table: usize) {
+    doomed.sort_unstable();
+    for slots in doomed.chunks(AHEAD) {
+        // A pass of its own, so that the cache misses of finding the ids overlap.
+        let rows = &state.tables[table].rows;
+        slots.iter().for_each(|&slot| _ = black_box(rows.id_at(slot as usize)));
+        slots.iter().for_each(|&slot| state.doom_slot(table, slot as usize));
     }
-
-    fn commit<W: Layout>(&mut self, state: &mut State<W>, table: usize) {
-        self.list.sort_unstable();
-        for slots in self.list.chunks(AHEAD) {
-            // A pass of its own, so that the cache misses of finding the ids overlap.
-            let rows = &state.tables[table].rows;
-            slots.iter().for_each(|&slot| _ = black_box(rows.id_at(slot as usize)));
-            for &slot in slots {
-                self.set.remove(slot as usize);
-                state.doom_slot(table, slot as usize);
-            }
-        }
-        self.list.clear();
-    }
+    doomed.clear();
 }
 
 impl<A> Despawner<'_, A> {
-    /// Despawns an entity, given its slot or id.
+    /// Despawns an entity, given its slot or id. That may be one which this system has spawned.
     ///
-    /// Returns `true` for the first caller only, so of two hunters just one gets the prey. It
-    /// returns `false` for an entity that is already dead, or that this same system spawned.
+    /// Returns whether it was alive, so of two hunters just the first gets the prey.
     #[inline]
     pub fn despawn(&mut self, entity: impl Key<A>) -> bool {
-        self.find(entity).is_some_and(|(member, slot)| self.doomed[member].insert(slot))
+        self.find(entity).is_some_and(|(member, slot)| self.doom(member, slot))
     }
 
-    /// Whether an entity is alive and this system has not despawned it. The system's queries go on
-    /// showing those that it has.
+    /// Whether an entity is alive or newborn, and this system has not despawned it.
     #[must_use]
     #[inline]
     pub fn is_alive(&self, entity: impl Key<A>) -> bool {
-        self.find(entity).is_some_and(|(member, slot)| !self.doomed[member].set.contains(slot))
+        self.find(entity)
+            .is_some_and(|(member, slot)| !self.dying.slots(self.members[member]).contains(slot))
     }
 
     #[inline(always)]
     fn find(&self, entity: impl Key<A>) -> Option<(usize, usize)> {
         let entity = entity.handle()?;
-        Some((
-            entity.member,
-            entity.live_slot(self.tables.rows(self.tables.packing(), entity.member)?)?,
-        ))
+        let table = *self.members.get(entity.member)?;
+        let rows = &self.tables[table].rows;
+        // Without a spawner of its own, the ids that are being handed out are another system's.
+        let newborn = || self.dying.has_newborns(table).then(|| entity.link_slot(rows))?;
+        Some((entity.member, entity.live_slot(rows).or_else(newborn)?))
+    }
+
+    /// Most rows of a loop live on, and it is faster with this out of its way.
+    #[cold]
+    fn doom(&mut self, member: usize, slot: usize) -> bool {
+        let is_new =
+            self.dying.mark(self.members[member], slot, self.tables, &mut self.doomed.stack);
+        self.doomed.slots[member].extend(is_new.then_some(slot as u32));
+        is_new
     }
 }
 
 impl<A> fmt::Debug for Despawner<'_, A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let despawned: usize = self.doomed.iter().map(|doomed| doomed.list.len()).sum();
+        let despawned: usize = self.doomed.slots.iter().map(Vec::len).sum();
         f.debug_struct("Despawner").field("despawned", &despawned).finish()
     }
 }
 
 impl<A: ArchetypeOrFamily> Param for Despawner<'_, A> {
     type Item<'w> = Despawner<'w, A>;
-    type Kept = Vec<Doomed>;
+    type Kept = Doomed;
 
     const ACCESSES: &'static Accesses = A::Members::DEATHS;
 }
@@ -112,27 +115,24 @@ impl<A: ArchetypeOrFamily> Param for Despawner<'_, A> {
 impl<W: Layout, C, A: ListedIn<W>> ParamIn<W, C> for Despawner<'_, A> {
     #[inline]
     fn lend<'w>(
-        doomed: &'w mut Vec<Doomed>,
+        doomed: &'w mut Doomed,
         _: &'w C,
         lender: &mut Lender<'_, 'w, W>,
     ) -> Despawner<'w, A> {
-        doomed.resize_with(A::TABLES.len(), Doomed::default);
-        for (doomed, &table) in doomed.iter_mut().zip(A::TABLES) {
-            doomed.set.grow(lender.table(table).rows.len());
-        }
+        doomed.slots.resize_with(A::TABLES.len(), Vec::new);
         Despawner {
-            tables: Scope::new(lender.shared.tables, A::TABLES),
+            tables: lender.shared.tables,
+            members: A::TABLES,
+            dying: lender.shared.dying.expect("the planner has seen the despawner"),
             doomed,
             archetype: PhantomData,
         }
     }
 
-    fn commit(doomed: &mut Vec<Doomed>, state: &mut State<W>, commit: &mut Commit) {
+    fn commit(doomed: &mut Doomed, state: &mut State<W>, commit: &mut Commit) {
         if commit.phase == Phase::Despawn {
-            doomed
-                .iter_mut()
-                .zip(A::TABLES)
-                .for_each(|(doomed, &table)| doomed.commit(state, table));
+            let members = doomed.slots.iter_mut().zip(A::TABLES);
+            members.for_each(|(slots, &table)| commit_slots(slots, state, table));
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{Param, ParamIn};
 use crate::HasEvent;
 use crate::access::{Access, Accesses, Mode, Part};
 use crate::label::TypeLabel;
-use crate::world::{AnyQueue, Commit, Events, Lender, Phase, State};
+use crate::world::{AnyQueue, Commit, Events, Lender, Loss, Phase, Position, State};
 
 /// Sends events of type `E`, which join their queue when the system returns. [`EventReader`] has an
 /// example.
@@ -78,22 +78,28 @@ impl<W: HasEvent<E>, C, E: Send + 'static> ParamIn<W, C> for EventWriter<'_, E> 
 /// A condition of [`run_if`](crate::IntoStep::run_if) that calls any method of a reader has seen all
 /// of its events, so `|bells: EventReader<Bell>| !bells.is_empty()` opens once for each batch.
 ///
-/// # How long events are kept
+/// # Each event once
 ///
-/// A queue *ages* at the end of every workload run, and in `cleanup` and `read_events`. An event is
-/// *recent* until its queue has aged twice. A reader starts at the oldest recent event when its
-/// workload is [attached](crate::Workload::attach) to a world, or else first runs on it.
+/// A system sees every event from the world's first on, and the world remembers how far it has read,
+/// whatever becomes of its workload. In a loaded world, a system that the save does not know carries on
+/// where the save's readers stopped.
 ///
-/// After that an event is kept until every reader has seen it, however rarely a reader runs. So
-/// that a stalled reader cannot fill the memory, at most 2²⁰ such events are kept (see
-/// [`set_event_backlog`](crate::World::set_event_backlog)); [`missed`](Self::missed) counts the
-/// rest. A reader stops counting when its workload is dropped.
+/// A system that cannot be given every event fails, unless it asks [`missed`](Self::missed). That happens
+/// if more than [the backlog](crate::World::set_event_backlog) waits for it, or if it first runs long
+/// after the queue's other readers and its workload was not [attached](crate::Workload::attach).
 #[doc(alias = "MessageReader")]
 pub struct EventReader<'w, E> {
     events: &'w Events<E>,
     next: &'w mut u64,
-    has_looked: &'w AtomicBool,
+    notes: &'w Notes,
     missed: u64,
+}
+
+/// What a system has done with its reader.
+#[derive(Default)]
+struct Notes {
+    has_looked: AtomicBool,
+    has_asked_for_missed: AtomicBool,
 }
 
 /// What a reader leaves for its commit.
@@ -101,7 +107,9 @@ pub struct EventReader<'w, E> {
 pub struct Progress {
     next: u64,
     end: u64,
-    has_looked: AtomicBool,
+    /// The events that it has lost to the backlog.
+    overflow: u64,
+    notes: Notes,
 }
 
 impl<'w, E> EventReader<'w, E> {
@@ -122,17 +130,17 @@ impl<'w, E> EventReader<'w, E> {
         self.len() == 0
     }
 
-    /// How many events were dropped unread since this system last ran, because it lagged by more
-    /// than the backlog. In its first run, unless its workload was attached, those that were gone
-    /// before it count too.
+    /// How many events this reader will never see, of those since it last looked. A system that asks this
+    /// does not fail for them.
     #[must_use]
     pub fn missed(&self) -> u64 {
-        self.has_looked.store(true, Relaxed);
+        self.notes.has_looked.store(true, Relaxed);
+        self.notes.has_asked_for_missed.store(true, Relaxed);
         self.missed
     }
 
     fn unseen(&self) -> vec_deque::Iter<'w, E> {
-        self.has_looked.store(true, Relaxed);
+        self.notes.has_looked.store(true, Relaxed);
         self.events.since(*self.next)
     }
 }
@@ -158,15 +166,49 @@ impl<W: HasEvent<E>, C, E: 'static> ParamIn<W, C> for EventReader<'_, E> {
     ) -> EventReader<'w, E> {
         let (events, cursor) = (W::queue_loan(lender.loans()).share(), lender.next_cursor());
         let next = cursor.at.max(events.first());
-        *progress = Progress { next, end: events.end(), has_looked: AtomicBool::new(false) };
+        let (end, overflow) = (events.end(), events.overflow(cursor.at));
+        *progress = Progress { next, end, overflow, notes: Notes::default() };
         let missed = cursor.missed + next - cursor.at;
-        EventReader { events, next: &mut progress.next, has_looked: &progress.has_looked, missed }
+        EventReader { events, next: &mut progress.next, notes: &progress.notes, missed }
     }
 
     fn commit(progress: &mut Progress, state: &mut State<W>, commit: &mut Commit) {
-        if commit.phase == Phase::Cursors {
-            let has_seen_all = commit.is_condition && *progress.has_looked.get_mut();
-            commit.save_cursor(state, if has_seen_all { progress.end } else { progress.next });
+        if commit.phase != Phase::Cursors {
+            return;
         }
+        let cursor = commit.cursor(state);
+        let before = *cursor;
+        if *progress.notes.has_looked.get_mut() {
+            let at = if commit.is_condition { progress.end } else { progress.next };
+            *cursor = Position { at, ..Position::default() };
+            let is_loss =
+                progress.overflow > 0 || before.missed > 0 && before.loss != Loss::Accepted;
+            if is_loss && !*progress.notes.has_asked_for_missed.get_mut() {
+                state.scratch.complaint =
+                    Some(complaint(TypeLabel::of::<E>(), progress.overflow, before));
+            }
+        }
+        if !commit.workload.observes {
+            W::queue_mut(&mut state.store).marks.note_reading(before.at);
+        }
+    }
+}
+
+#[cold]
+fn complaint(event: TypeLabel, overflow: u64, Position { missed, loss, .. }: Position) -> String {
+    let event = event.name();
+    match loss {
+        _ if overflow > 0 => format!(
+            "it has missed {overflow} events of `{event}`, since more than the backlog waited for it: \
+             run it more often, raise `set_event_backlog`, or ask `missed()` to go on without them"
+        ),
+        Loss::Unknown => format!(
+            "the save does not know it, so it may have missed {missed} events of `{event}`: if it was \
+             renamed, give it `#[system(name = \"old name\")]`, and if it is new, `attach` its workload"
+        ),
+        _ => format!(
+            "it has missed {missed} events of `{event}`, which were gone before it first ran: `attach` \
+             its workload before they are sent, or just before its first run to go on without them"
+        ),
     }
 }

@@ -17,6 +17,11 @@ pub type Job<'a> = &'a mut (dyn FnMut() -> Result<bool, SystemError> + Send);
 pub trait Outcome {
     const FALLIBLE: bool = false;
 
+    /// The name that `#[system(name = "..")]` gave to the function that returns this.
+    fn system_name() -> Option<String> {
+        None
+    }
+
     fn into_result(self) -> Result<bool, SystemError>;
 }
 
@@ -96,7 +101,7 @@ pub trait System<W: Layout>: Send {
     fn prerequisites(&self) -> Vec<Prerequisite<W>>;
 
     /// Runs `Phase::Prepare`.
-    fn prepare(&mut self, _state: &mut State<W>) {}
+    fn prepare(&mut self, _state: &mut State<W>, _commit: Commit) {}
 
     /// Borrows the parameters and passes the job on. It lives in this call's frame, so a stage
     /// gathers its jobs by nesting such calls and allocates nothing.
@@ -139,12 +144,8 @@ where
         list
     }
 
-    fn prepare(&mut self, state: &mut State<W>) {
-        F::Params::commit(
-            &mut self.kept,
-            state,
-            &mut Commit { system: std::any::type_name::<F>(), ..Commit::PREPARE },
-        );
+    fn prepare(&mut self, state: &mut State<W>, mut commit: Commit) {
+        F::Params::commit(&mut self.kept, state, &mut commit);
     }
 
     fn with_job<'w>(
@@ -167,6 +168,7 @@ where
             panic.insist(|| F::Params::commit(&mut self.kept, state, &mut commit));
         }
         panic.merge(state.finish_despawns());
+        F::Params::commit(&mut self.kept, state, &mut Commit { phase: Phase::Check, ..start });
         panic
     }
 }

@@ -7,6 +7,7 @@ mod despawner;
 mod events;
 mod function;
 mod param;
+mod pinned_name;
 mod resources;
 mod spawner;
 
@@ -19,5 +20,6 @@ pub use events::{EventReader, EventWriter};
 pub(crate) use function::Job;
 pub use function::{FnSystem, Outcome, System, SystemError, SystemFn};
 pub use param::{Param, ParamIn, Prerequisite};
-pub use resources::{Config, Given, Local, NotGiven, Res, ResChanged, ResMut};
+pub use pinned_name::{Letters, WithName};
+pub use resources::{Config, Given, Local, NotGiven, Res, ResChanged, ResMut, Scratch};
 pub use spawner::Spawner;

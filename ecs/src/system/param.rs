@@ -10,7 +10,7 @@ use crate::world::{Commit, Layout, Lender, State};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a system",
     label = "a resource goes in a `Res<..>` or `ResMut<..>`, and several parameters in a tuple",
-    note = "a system takes `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Config`, \
+    note = "a system takes `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Scratch`, `Config`, \
             `Spawner`, `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, \
             `PairsMut`, `Dice` and `Live`, or else only `&mut` the world"
 )]
@@ -55,7 +55,7 @@ impl<W: Layout, C, S: Source + Lend<W, InSystem>, const MUT: bool> ParamIn<W, C>
 {
     #[inline(always)]
     fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Query<'w, S, MUT> {
-        Query { view: S::lend(lender) }
+        Query::new(S::lend(lender), lender.shared)
     }
 
     #[inline(always)]

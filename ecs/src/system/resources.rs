@@ -1,4 +1,4 @@
-//! The parameters that borrow one value: `Res`, `ResMut`, `ResChanged`, `Local` and `Config`.
+//! The parameters that borrow one value: `Res`, `ResMut`, `ResChanged`, `Local`, `Scratch` and `Config`.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -61,16 +61,31 @@ pub struct ResMut<'w, R>(&'w mut R, Option<&'w AtomicU64>);
 #[derive(Debug)]
 pub struct ResChanged<R>(bool, PhantomData<fn() -> R>);
 
-/// A value that belongs to one step of one workload and lasts from run to run. It starts as
-/// `T::default()`.
+/// State that belongs to one step of one workload and lasts from run to run. It starts as `T::default()`.
 ///
-/// Snapshots and files do not hold it, so it is for scratch memory and not for state.
+/// No snapshot or file holds it. So once the system has run, its workload refuses a world that is restored
+/// or loaded. Keep state that must go back in time in a resource, and buffers in a [`Scratch`].
+/// The library's own buffers, such as [`Workers`](crate::Workers), are known to hold none.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[system]
+/// fn count_frames(mut frames: Local<u64>) {
+///     *frames += 1;
+///     println!("frame {}", *frames);
+/// }
+/// ```
+#[derive(Debug)]
+pub struct Local<'w, T>(&'w mut T);
+
+/// Memory that a step reuses from run to run, and whose contents mean nothing to the next run. It starts
+/// as `T::default()`.
 ///
 /// ```
 /// # use ecs::prelude::*;
 /// # #[derive(Archetype)] struct Runner { time: u32 }
 /// #[system]
-/// fn print_median(runners: query!(Runner { time }), mut times: Local<Vec<u32>>) {
+/// fn print_median(runners: query!(Runner { time }), mut times: Scratch<Vec<u32>>) {
 ///     times.clear();
 ///     times.extend(&runners);
 ///     times.sort_unstable();
@@ -78,7 +93,7 @@ pub struct ResChanged<R>(bool, PhantomData<fn() -> R>);
 /// }
 /// ```
 #[derive(Debug)]
-pub struct Local<'w, T>(&'w mut T);
+pub struct Scratch<'w, T>(&'w mut T);
 
 /// The value that this instance of a system was given by [`with`](crate::IntoStep::with).
 ///
@@ -99,14 +114,7 @@ macro_rules! pointer {
     )*};
 }
 
-pointer!(Res ResMut Local Config);
-
-impl<T> DerefMut for Local<'_, T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut T {
-        self.0
-    }
-}
+pointer!(Res ResMut Local Scratch Config);
 
 impl<T> DerefMut for ResMut<'_, T> {
     #[inline(always)]
@@ -139,13 +147,6 @@ impl<R> ResChanged<R> {
 impl<'w, T> From<&'w mut T> for ResMut<'w, T> {
     fn from(value: &'w mut T) -> Self {
         Self(value, None)
-    }
-}
-
-/// So that a test can call a system as the plain function that it is.
-impl<'w, T> From<&'w mut T> for Local<'w, T> {
-    fn from(value: &'w mut T) -> Self {
-        Self(value)
     }
 }
 
@@ -212,18 +213,39 @@ fn count_writes<W: HasTrackedResource<R>, R: 'static>(all: &[AtomicU64]) -> u64 
     all[W::TRACKED.expect("the resource is tracked")].load(Relaxed)
 }
 
-impl<T: Default + Send + 'static> Param for Local<'_, T> {
-    type Item<'w> = Local<'w, T>;
-    type Kept = T;
-    const ACCESSES: &'static Accesses = Accesses::NONE;
+macro_rules! kept_param {
+    ($name:ident, $accesses:expr) => {
+        impl<T> DerefMut for $name<'_, T> {
+            #[inline(always)]
+            fn deref_mut(&mut self) -> &mut T {
+                self.0
+            }
+        }
+
+        /// So that a test can call a system as the plain function that it is.
+        impl<'w, T> From<&'w mut T> for $name<'w, T> {
+            fn from(value: &'w mut T) -> Self {
+                Self(value)
+            }
+        }
+
+        impl<T: Default + Send + 'static> Param for $name<'_, T> {
+            type Item<'w> = $name<'w, T>;
+            type Kept = T;
+            const ACCESSES: &'static Accesses = $accesses;
+        }
+
+        impl<W: Layout, C, T: Default + Send + 'static> ParamIn<W, C> for $name<'_, T> {
+            #[inline(always)]
+            fn lend<'w>(kept: &'w mut T, _: &'w C, _: &mut Lender<'_, 'w, W>) -> $name<'w, T> {
+                $name(kept)
+            }
+        }
+    };
 }
 
-impl<W: Layout, C, T: Default + Send + 'static> ParamIn<W, C> for Local<'_, T> {
-    #[inline(always)]
-    fn lend<'w>(kept: &'w mut T, _: &'w C, _: &mut Lender<'_, 'w, W>) -> Local<'w, T> {
-        Local(kept)
-    }
-}
+kept_param!(Local, &Accesses::One(Access::new(Mode::Read, Part::Local, TypeLabel::of::<T>())));
+kept_param!(Scratch, Accesses::NONE);
 
 pub struct Given<T>(pub(crate) T);
 pub struct NotGiven;

@@ -46,8 +46,8 @@ impl<A, B> Default for Newborn<A, B> {
 impl<A, B> Spawner<'_, A, B> {
     /// Spawns an entity without subscriptions.
     ///
-    /// The id is final at once, and links can point at it. Until the system returns, queries and
-    /// despawners do not find it.
+    /// The id is final at once: links, pairs, lattices, timers and despawners take it. Queries find the
+    /// entity once the system returns. If a link that cascades has a dead target, it dies then.
     ///
     /// # Panics
     /// If the archetype already has 2³² − 1 rows.

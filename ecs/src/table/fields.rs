@@ -1,5 +1,8 @@
 //! What is done to every column of a record, by recursion over its tree of fields.
 
+use std::any::Any;
+use std::slice::IterMut;
+
 use super::{CloneKind, Field, Kind, Record, Table};
 use crate::label::Keys;
 
@@ -14,8 +17,12 @@ pub trait Fields<R: Record>: 'static {
     type Refs<'a>;
     type Muts<'a>;
     const WATCHED: bool;
+    /// Whether one of them is a link that cascades.
+    const CASCADES: bool;
     const KEYS: &'static Keys;
 
+    /// Whether such a link has a dead target.
+    fn has_dead_owner(values: &Self::Values, columns: &R::Columns, tables: &[Table]) -> bool;
     fn put<const GROWS: bool>(
         values: Self::Values,
         columns: &mut R::Columns,
@@ -33,7 +40,13 @@ impl<R: Record> Fields<R> for () {
     type Refs<'a> = ();
     type Muts<'a> = ();
     const WATCHED: bool = false;
+    const CASCADES: bool = false;
     const KEYS: &'static Keys = &Keys::None;
+
+    #[inline(always)]
+    fn has_dead_owner((): &(), _: &R::Columns, _: &[Table]) -> bool {
+        false
+    }
 
     #[inline(always)]
     fn put<const GROWS: bool>((): (), _: &mut R::Columns, _: usize, _: &[Table]) {}
@@ -49,7 +62,14 @@ impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
     type Refs<'a> = <R::Kind as Kind>::Ref<'a>;
     type Muts<'a> = <R::Kind as Kind>::ItemMut<'a, 'a>;
     const WATCHED: bool = R::Kind::WATCHED;
+    const CASCADES: bool = R::INFO.cascade;
     const KEYS: &'static Keys = &Keys::One(KEY);
+
+    #[inline(always)]
+    fn has_dead_owner(value: &Self::Values, columns: &R::Columns, tables: &[Table]) -> bool {
+        R::INFO.cascade
+            && R::Kind::is_broken(value, R::Kind::target(&R::column(columns).binding, tables))
+    }
 
     #[inline(always)]
     fn put<const GROWS: bool>(
@@ -82,7 +102,13 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
     type Refs<'a> = (A::Refs<'a>, B::Refs<'a>);
     type Muts<'a> = (A::Muts<'a>, B::Muts<'a>);
     const WATCHED: bool = A::WATCHED || B::WATCHED;
+    const CASCADES: bool = A::CASCADES || B::CASCADES;
     const KEYS: &'static Keys = &Keys::Both(A::KEYS, B::KEYS);
+
+    #[inline(always)]
+    fn has_dead_owner((a, b): &Self::Values, columns: &R::Columns, tables: &[Table]) -> bool {
+        A::has_dead_owner(a, columns, tables) || B::has_dead_owner(b, columns, tables)
+    }
 
     #[inline(always)]
     fn put<const GROWS: bool>(
@@ -114,20 +140,35 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
 /// Holds where every field is `Clone`, whether or not the struct is.
 pub trait CloneFields<R: Record>: Fields<R> {
     fn cloned(columns: &R::Columns, slot: usize, tables: &[Table]) -> Self::Values;
+
+    /// Takes the last value from each field's boxed `Vec`.
+    fn pop(columns: &mut IterMut<Box<dyn Any>>) -> Option<Self::Values>;
 }
 
 impl<R: Record> CloneFields<R> for () {
     fn cloned(_: &R::Columns, _: usize, _: &[Table]) {}
+
+    fn pop(_: &mut IterMut<Box<dyn Any>>) -> Option<()> {
+        Some(())
+    }
 }
 
 impl<R: Field<KEY, Kind: CloneKind>, const KEY: u64> CloneFields<R> for At<KEY> {
     fn cloned(columns: &R::Columns, slot: usize, tables: &[Table]) -> Self::Values {
         R::column(columns).read(tables).cloned(slot)
     }
+
+    fn pop(columns: &mut IterMut<Box<dyn Any>>) -> Option<Self::Values> {
+        columns.next()?.downcast_mut::<Vec<Self::Values>>()?.pop()
+    }
 }
 
 impl<R: Record, A: CloneFields<R>, B: CloneFields<R>> CloneFields<R> for (A, B) {
     fn cloned(columns: &R::Columns, slot: usize, tables: &[Table]) -> Self::Values {
         (A::cloned(columns, slot, tables), B::cloned(columns, slot, tables))
+    }
+
+    fn pop(columns: &mut IterMut<Box<dyn Any>>) -> Option<Self::Values> {
+        Some((A::pop(columns)?, B::pop(columns)?))
     }
 }

@@ -57,7 +57,7 @@ impl Handle {
     pub(crate) fn raw_id(self, rows: &Rows) -> Option<RawId> {
         match self.row {
             Row::Id(id) => Some(id),
-            Row::Slot(slot) => rows.is_live(slot).then(|| rows.id_at(slot)),
+            Row::Slot(slot) => rows.link_id_at(slot),
         }
     }
 
@@ -66,7 +66,9 @@ impl Handle {
     pub(crate) fn link_slot(self, rows: &Rows) -> Option<usize> {
         match self.row {
             Row::Id(id) => rows.link_slot_of(id),
-            Row::Slot(_) => self.live_slot(rows),
+            Row::Slot(slot) => {
+                (rows.is_live(slot) || rows.link_id_at(slot).is_some()).then_some(slot)
+            }
         }
     }
 }

@@ -51,6 +51,12 @@ pub trait Kind: Sealed + Sized + 'static {
         run: WriteRun<'q, Self::Stored, Self::Target<'w>>,
     ) -> Self::SliceMut<'w, 'q>;
 
+    /// Whether the value is a link to an entity that is dead.
+    #[inline(always)]
+    fn is_broken(_value: &Self::Value, _target: Self::Target<'_>) -> bool {
+        false
+    }
+
     /// The field's value, unless it is a link.
     #[cfg(feature = "inspect")]
     fn value(stored: &Self::Stored) -> &dyn std::any::Any {

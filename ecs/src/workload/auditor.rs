@@ -75,10 +75,7 @@ pub(super) fn audit<W: Layout>(nodes: &[Node<W>], state: &State<W>) -> Audit {
 fn audit_columns<W: Layout>(audit: &mut Audit, systems: &[AuditedSystem], state: &State<W>) {
     let mut bytes_per_row = vec![None; systems.len()];
     for field in &state.registry.columns {
-        let table = &state.registry.tables[field.at.table];
-        let subscription = field.at.subscription.map(|at| table.subscriptions[at].record.label);
-        let whole = Access::new(Mode::Read, Part::Values, table.record.label);
-        let access = Access { subscription, column: field.info.name, ..whole };
+        let access = state.registry.access_to(field.at.number);
         let (name, cold, bytes) = (access.name(), field.info.cold, field.bytes);
         let mut column =
             ColumnAudit { name, cold, bytes, readers: Vec::new(), writers: Vec::new() };

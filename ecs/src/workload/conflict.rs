@@ -5,7 +5,7 @@ use fixedbitset::FixedBitSet;
 use super::node::{Action, Node};
 use crate::access::{Access, Conflict, Mode, Part};
 use crate::label::TypeLabel;
-use crate::world::{Layout, Registry, Subject};
+use crate::world::{DeathPlan, Layout, Registry, Subject};
 
 /// How a step must be placed against an earlier one.
 pub(super) enum Order {
@@ -117,6 +117,15 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
             }
             _ => {}
         }
+    }
+    if let Some(plan) = DeathPlan::of(&node.info.accesses, registry) {
+        for link in plan.cascades() {
+            let column = registry.access_to(link.number);
+            all.push(Access { part: Part::Watch, ..column });
+            all.extend(column.subscription.map(|it| Access::members(Mode::Read, column.owner, it)));
+        }
+        let rosters = plan.rosters().iter().map(|&at| registry.rosters[at].label);
+        all.extend(rosters.map(|label| Access::new(Mode::Write, Part::Resource, label)));
     }
     all.extend(shared_effects(&all, registry));
     all

@@ -10,6 +10,8 @@ use crate::unwind::Panic;
 pub(super) enum Cause {
     Error(SystemError),
     Panic(String),
+    /// One of its parameters has found a fault. Nothing was planned for that, so it ends the run as a panic does.
+    Complaint(SystemError),
     /// Why it cannot be a step of an observer.
     Refusal(SystemError),
 }
@@ -23,7 +25,7 @@ impl Cause {
     }
 }
 
-/// A step returned an error, panicked, or may not observe. See [`Workload::try_run`](crate::Workload::try_run).
+/// A step returned an error, panicked, or was refused. See [`Workload::try_run`](crate::Workload::try_run).
 #[derive(Debug)]
 pub struct RunError {
     pub(super) step: String,
@@ -37,12 +39,12 @@ impl RunError {
         &self.step
     }
 
-    /// The error that the step returned, for downcasting, or why it may not observe. `None` means that
+    /// The error that the step returned, for downcasting, or why it was refused. `None` means that
     /// it panicked.
     #[must_use]
     pub fn error(&self) -> Option<&(dyn Error + Send + Sync + 'static)> {
         match &self.cause {
-            Cause::Error(error) | Cause::Refusal(error) => Some(&**error),
+            Cause::Error(error) | Cause::Complaint(error) | Cause::Refusal(error) => Some(&**error),
             Cause::Panic(_) => None,
         }
     }
@@ -51,7 +53,9 @@ impl RunError {
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.cause {
-            Cause::Error(error) => write!(f, "system `{}` failed: {error}", self.step),
+            Cause::Error(error) | Cause::Complaint(error) => {
+                write!(f, "system `{}` failed: {error}", self.step)
+            }
             Cause::Refusal(why) => write!(f, "system `{}` cannot observe: {why}", self.step),
             Cause::Panic(text) => write!(f, "system `{}` panicked: {text}", self.step),
         }

@@ -4,8 +4,10 @@ mod audit;
 mod auditor;
 mod conflict;
 mod error;
+mod names;
 mod node;
 mod observer;
+mod outline;
 mod plan;
 mod planner;
 mod stage;
@@ -16,6 +18,7 @@ mod workload;
 
 pub use audit::{Audit, ColumnAudit, Finding, SystemAudit};
 pub use error::RunError;
+pub use names::{Listing, Spelling};
 pub use plan::{Plan, PlannedStep};
 pub use stage::Parallelism;
 #[cfg(any(feature = "record", feature = "replicate"))]

@@ -1,12 +1,16 @@
 //! One step of a workload, declared or inserted.
 
+use std::any::TypeId;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::error::Cause;
+use super::names::StepName;
 use crate::access::{Access, Mode, Part};
-use crate::system::{System, SystemError};
-use crate::world::{Layout, Name, Position};
+use crate::label::{TypeLabel, short_name};
+use crate::system::{Outcome, System, SystemError};
+use crate::world::{Dying, Layout, Position, Stream};
 
 pub(super) type ExclusiveFn<W> = dyn FnMut(&mut W) -> Result<bool, SystemError> + Send;
 
@@ -26,9 +30,16 @@ pub struct Node<W: Layout> {
 
 #[derive(Default)]
 pub(super) struct Info {
+    /// For messages.
     pub(super) name: String,
-    /// Tells it from a step of the same name in another module.
-    pub(super) path: u64,
+    /// For dice and cursors.
+    pub(super) known_as: StepName,
+    pub(super) function: Option<TypeId>,
+    /// Whether it has values of its own: a `Config`, a `Local`, or what a closure has captured.
+    pub(super) is_instance: bool,
+    /// Whether it has a `Local` that is no mere buffer.
+    pub(super) has_state: bool,
+    pub(super) is_condition: bool,
     pub(super) accesses: Vec<Access>,
     pub(super) fallible: bool,
     /// Whether it is exclusive, and yet leaves the simulation as it was.
@@ -47,6 +58,12 @@ pub(super) struct Info {
     pub(super) gate: Option<usize>,
     /// Among the workload's.
     pub(super) cursors: Range<usize>,
+    /// If it takes dice.
+    pub(super) stream: Option<Stream>,
+    /// If it has a despawner.
+    pub(super) dying: Option<Arc<Dying>>,
+    /// Whether it borrows a lattice or timers.
+    pub(super) has_rosters: bool,
     /// The node that keeps this one out of an earlier stage, and why.
     pub(super) waits_for: Option<(usize, String)>,
 }
@@ -61,6 +78,8 @@ pub(super) struct Status {
     pub(super) open: bool,
     /// For a gate that was reached: its cursors before that.
     pub(super) cursors_before: Vec<Position>,
+    /// For a node with state: the `serial` of the world that it last ran on.
+    pub(super) last_world: Option<u64>,
     pub(super) failure: Option<Cause>,
     pub(super) time: Duration,
     pub(super) total_time: Duration,
@@ -68,11 +87,7 @@ pub(super) struct Status {
 }
 
 impl<W: Layout> Node<W> {
-    pub(super) fn new(
-        Name { text: name, path }: Name,
-        action: Action<W>,
-        accesses: Vec<Access>,
-    ) -> Self {
+    pub(super) fn new(name: String, action: Action<W>, accesses: Vec<Access>) -> Self {
         let raises_flags = accesses.iter().any(|access| {
             matches!(
                 (access.mode, access.part),
@@ -80,14 +95,34 @@ impl<W: Layout> Node<W> {
             )
         });
         let prepares = raises_flags
-            || accesses.iter().any(|it| matches!(it.part, Part::Index | Part::Pairs | Part::Rolls));
+            || accesses.iter().any(|it| {
+                matches!(it.part, Part::Index | Part::Pairs | Part::Rolls | Part::Deaths)
+            });
         let commits =
             raises_flags || accesses.iter().any(|it| it.cursor || it.mode == Mode::Deferred);
-        let info = Info { name, path, accesses, prepares, commits, ..Info::default() };
+        let has_state = accesses.iter().any(|it| it.part == Part::Local && !is_buffer(it.owner));
+        let is_instance = has_state || accesses.iter().any(|it| it.part == Part::Config);
+        let info =
+            Info { name, accesses, prepares, commits, has_state, is_instance, ..Info::default() };
         Self { action, info, status: Status::default() }
     }
 
-    pub(super) fn system(name: Name, system: Box<dyn System<W>>) -> Self {
+    /// Notes that it calls an `F`, which returns an `Out`.
+    pub(super) fn calling<F: 'static, Out: Outcome>(mut self) -> Self {
+        self.info.known_as.pinned = Out::system_name();
+        self.info.name = Out::system_name().unwrap_or_else(short_name::<F>);
+        self.info.function = Some(TypeId::of::<F>());
+        self.info.is_instance |= size_of::<F>() > 0;
+        self
+    }
+
+    /// Makes it one of the library's own steps, which go by what messages call them.
+    pub(super) fn built_in(mut self) -> Self {
+        self.info.known_as.pinned = Some(self.info.name.clone());
+        self
+    }
+
+    pub(super) fn system(name: String, system: Box<dyn System<W>>) -> Self {
         let accesses = system.accesses();
         Self::new(name, Action::System(system), accesses)
     }
@@ -100,6 +135,15 @@ impl<W: Layout> Node<W> {
     pub(super) fn is_opaque(&self) -> bool {
         self.is_exclusive() && !self.info.is_passive
     }
+}
+
+/// Whether a type is one of this library's buffers, which hold no state wherever they are kept. If a
+/// compiler spelled them otherwise, a `Local` of one would be refused, and no result would change.
+fn is_buffer(label: TypeLabel) -> bool {
+    let (name, library) = ((label.full_name)(), module_path!().split("::").next());
+    let mut path = name.split('<').next().unwrap_or(name).split("::");
+    path.next() == library
+        && matches!(path.last(), Some("Workers" | "Hits" | "NeighbourScratch" | "ViewScratch"))
 }
 
 /// The gates around a node, innermost first.

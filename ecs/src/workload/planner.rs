@@ -1,13 +1,14 @@
 //! Inserting the steps that keep a world in shape, and sorting all steps into stages.
 
 use std::iter;
+use std::sync::Arc;
 
 use super::conflict::{self, Order};
 use super::node::{Action, Node};
 use super::stage::Stage;
 use crate::access::{Access, Mode, Part};
 use crate::label::TypeLabel;
-use crate::world::{Cursor, Layout, Name, Outline, Registry};
+use crate::world::{DeathPlan, Dying, Layout, Registry};
 
 /// A derived resource that is up to date, provided that `gate` is open.
 struct Fresh {
@@ -24,13 +25,13 @@ pub(super) struct Planner<W: Layout> {
 }
 
 impl<W: Layout> Planner<W> {
-    pub(super) fn plan(declared: Vec<Node<W>>) -> (Vec<Node<W>>, Vec<Stage>, Outline) {
+    pub(super) fn plan(declared: Vec<Node<W>>) -> (Vec<Node<W>>, Vec<Stage>) {
         let registry = Registry::new();
         let mut planner =
             Self { registry, nodes: Vec::new(), footprints: Vec::new(), fresh: Vec::new() };
         planner.insert_steps(declared);
-        let (stages, cursors) = (planner.assign_stages(), planner.assign_cursors());
-        (planner.nodes, stages, cursors)
+        let stages = planner.assign_stages();
+        (planner.nodes, stages)
     }
 
     fn insert_steps(&mut self, declared: Vec<Node<W>>) {
@@ -73,7 +74,14 @@ impl<W: Layout> Planner<W> {
     }
 
     fn push(&mut self, mut node: Node<W>, gate: Option<usize>, inserted: bool) {
-        (node.info.gate, node.info.inserted) = (gate, inserted);
+        let info = &mut node.info;
+        (info.gate, info.inserted) = (gate, inserted);
+        info.dying =
+            DeathPlan::of(&info.accesses, &self.registry).map(|plan| Arc::new(Dying::new(plan)));
+        let borrows =
+            |label| info.accesses.iter().any(|it| it.part == Part::Resource && it.owner == label);
+        info.has_rosters = self.registry.rosters.iter().any(|roster| borrows(roster.label));
+
         let footprint = conflict::footprint(&node, &self.registry);
         self.fresh.retain(|fresh| {
             let order = conflict::order_of_accesses(&footprint, &fresh.sources);
@@ -88,7 +96,7 @@ impl<W: Layout> Planner<W> {
             work(world);
             Ok(true)
         }));
-        self.push(Node::new(Name::plain(name), action, Vec::new()), None, true);
+        self.push(Node::new(name, action, Vec::new()), None, true);
     }
 
     fn push_regroup(&mut self, table: usize, counts_run: bool) {
@@ -107,10 +115,8 @@ impl<W: Layout> Planner<W> {
             if self.fresh.iter().any(|fresh| fresh.resource == needed.resource && serves(fresh)) {
                 continue;
             }
-            let node = Node::system(
-                Name::plain(format!("rebuild {}", needed.resource.name())),
-                (needed.rebuild)(),
-            );
+            let node =
+                Node::system(format!("rebuild {}", needed.resource.name()), (needed.rebuild)());
             let sources = node.info.accesses.clone();
             self.push(node, gate, true);
             let sources = sources.into_iter().map(|access| Access { mode: Mode::Read, ..access });
@@ -144,34 +150,5 @@ impl<W: Layout> Planner<W> {
             stages[stage].nodes.push(later);
         }
         stages
-    }
-
-    fn assign_cursors(&mut self) -> Outline {
-        let mut cursors = Vec::new();
-        for at in 0..self.nodes.len() {
-            let (info, first) = (&self.nodes[at].info, cursors.len());
-            for access in info.accesses.iter().filter(|access| access.cursor) {
-                let subject = match access.part {
-                    Part::Events => Name { text: "events".to_owned(), path: info.path },
-                    Part::Counter => self.declared_names(at + 1).next().unwrap_or_default(),
-                    _ => Name { text: access.name(), path: info.path },
-                };
-                cursors.push(Cursor {
-                    name: Name { text: format!("{}: {}", info.name, subject.text), ..subject },
-                    queue: self
-                        .registry
-                        .queue(access.owner)
-                        .filter(|_| access.part == Part::Events),
-                    follows_changes: access.part == Part::Watch,
-                });
-            }
-            self.nodes[at].info.cursors = first..cursors.len();
-        }
-        Outline { name: None, steps: self.declared_names(0).collect(), cursors }
-    }
-
-    fn declared_names(&self, from: usize) -> impl Iterator<Item = Name> {
-        let declared = self.nodes[from..].iter().filter(|node| !node.info.inserted);
-        declared.map(|node| Name { text: node.info.name.clone(), path: node.info.path })
     }
 }

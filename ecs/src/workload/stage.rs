@@ -8,7 +8,7 @@ use super::node::{Action, Info, Node, Status};
 use crate::system::{System, SystemError};
 use crate::threads::{self, WORTH_A_THREAD};
 use crate::unwind::catch;
-use crate::world::{Commit, CursorsAt, Layout, Phase, Shared, State};
+use crate::world::{Commit, CursorsAt, Dying, Layout, Phase, Shared, State};
 
 /// The systems that go to threads together. Each takes a few frames of the stack.
 const MAX_AT_ONCE: usize = 64;
@@ -93,20 +93,22 @@ impl Stage {
             let Node { action, info, status } = &mut nodes[at];
             (status.reached, status.active, status.open) = (reached, active, false);
             if info.covers > 0 {
-                let cursors = &state.cursors.of(settings.workload)[info.cursors.clone()];
-                cursors.clone_into(&mut status.cursors_before);
+                let cursors = state.cursors.of(settings.workload).starting_at(info.cursors.start);
+                status.cursors_before.clear();
+                status.cursors_before.extend(cursors.take(info.cursors.len()));
             }
             match action {
                 Action::Every(period) if active => {
-                    let turn = &mut state.cursors.of_mut(settings.workload)[info.cursors.start].at;
+                    let turn =
+                        &mut state.cursors.position_mut(settings.workload, info.cursors.start).at;
                     (status.active, status.open) = (false, *turn == 0);
                     *turn = (*turn + 1) % *period;
                 }
-                // Updating an index runs a user's `Hash` and `Clone`.
-                Action::System(system) if active && info.prepares => {
-                    if let Err(panic) = catch(|| system.prepare(state)) {
-                        (status.active, status.failure) = (false, Some(Cause::from_panic(&panic)));
-                    }
+                Action::System(system)
+                    if active && (info.prepares | info.has_rosters | info.has_state) =>
+                {
+                    status.failure = prepare(&mut **system, info, state, settings.workload);
+                    status.active = status.failure.is_none();
                 }
                 _ => {}
             }
@@ -186,22 +188,51 @@ impl Stage {
             let Node { action, info, status } = &mut nodes[at];
             if let (Action::System(system), true) = (action, status.active && info.commits) {
                 let start = threads::now_if(settings.timed);
+                info.dying.iter().for_each(|dying| dying.close(state));
                 let first = Commit {
                     phase: Phase::Settle,
                     workload: settings.workload,
                     next_cursor: info.cursors.start,
-                    is_condition: info.covers > 0,
+                    is_condition: info.is_condition,
                     ..Commit::PREPARE
                 };
-                if let Err(panic) = catch(|| system.commit(state, first).resume()) {
-                    status.failure.get_or_insert(Cause::from_panic(&panic));
-                }
+                let failure = attempt(state, |state| system.commit(state, first).resume());
+                status.failure = status.failure.take().or(failure);
                 status.time += start.map_or(Duration::ZERO, |start| start.elapsed());
             }
             failed |= status.failure.is_some();
         }
         failed
     }
+}
+
+/// Does work on a system's behalf, and returns why that failed.
+#[inline]
+fn attempt<W: Layout>(state: &mut State<W>, work: impl FnOnce(&mut State<W>)) -> Option<Cause> {
+    let panic = catch(|| work(state)).err().map(|panic| Cause::from_panic(&panic));
+    panic.or(state.scratch.complaint.take().map(|why| Cause::Complaint(why.into())))
+}
+
+fn prepare<W: Layout>(
+    system: &mut dyn System<W>,
+    info: &mut Info,
+    state: &mut State<W>,
+    workload: CursorsAt,
+) -> Option<Cause> {
+    // Updating an index runs a user's `Hash` and `Clone`, and mending a roster a destructor.
+    let failure = attempt(state, |state| {
+        if info.has_rosters {
+            state.mend_rosters(false);
+        }
+        system.prepare(state, Commit { stream: info.stream, ..Commit::PREPARE });
+    });
+    if failure.is_none() {
+        info.dying.iter_mut().for_each(|dying| Dying::open(dying, state));
+        if info.has_state {
+            state.cursors.position_mut(workload, info.cursors.end - 1).at = 1;
+        }
+    }
+    failure
 }
 
 fn is_let_through<W: Layout>(gate: Option<usize>, nodes: &[Node<W>]) -> bool {
@@ -229,8 +260,14 @@ impl<'w, W: Layout> Iterator for Ready<'w, W> {
             let Node { action, info, status } = self.nodes.nth(at - self.passed)?;
             self.passed = at + 1;
             if let (Action::System(system), true) = (action, status.active) {
-                let cursors = &self.shared.cursors[info.cursors.start..];
-                return Some((&mut **system, Shared { cursors, ..self.shared }, info, status));
+                let (cursors, dying) =
+                    (self.shared.cursors.starting_at(info.cursors.start), info.dying.as_deref());
+                return Some((
+                    &mut **system,
+                    Shared { cursors, dying, ..self.shared },
+                    info,
+                    status,
+                ));
             }
         }
     }

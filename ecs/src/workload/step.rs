@@ -4,16 +4,16 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
-use super::Workload;
 use super::node::{Action, Node};
-use crate::access::{Access, Accesses, Mode, Part};
+use super::{Listing, Workload};
+use crate::access::{Accesses, Part};
 use crate::declared::Checked;
-use crate::label::TypeLabel;
+
 use crate::system::{
-    FnSystem, Given, Message, NotGiven, Outcome, System, SystemError, SystemFn,
+    FnSystem, Given, Message, NotGiven, Outcome, System, SystemError, SystemFn, WithName,
     aliasing_at_run_time, instance_aliasing,
 };
-use crate::world::{Layout, Name};
+use crate::world::Layout;
 
 /// What [`workload!`](crate::workload) can list: a system, a closure with the same parameters, an
 /// exclusive `fn(&mut Sim)`, another [`Workload`], or one of those with the methods below applied.
@@ -45,7 +45,7 @@ pub trait IntoStep<M>: Sized {
     ///
     /// The condition is asked once, also for a whole nested workload, and sees all that earlier
     /// steps did. If it looks at an [`EventReader`](crate::EventReader), it has seen those events.
-    fn run_if<C: SystemFn<N, Output = bool>, N>(
+    fn run_if<C: SystemFn<N, Output: Verdict>, N>(
         self,
         condition: C,
     ) -> Step<Gated<Condition<C, N>, Self::Step>> {
@@ -61,7 +61,24 @@ pub trait IntoStep<M>: Sized {
         let gate = NonZeroU64::new(runs).expect("`every(0)` would never run: give at least 1");
         Step(Gated { gate, inner: self.into_step() })
     }
+
+    /// Gives this instance a name of its own, and with that its own dice and its own place in each queue
+    /// of events. Use it for a closure, or where one function plays two parts.
+    fn named(self, name: impl Into<String>) -> Step<Renamed<Self::Step>> {
+        Step(Renamed(name.into(), self.into_step()))
+    }
 }
+
+/// What a condition can return.
+#[diagnostic::on_unimplemented(
+    message = "a condition cannot return `{Self}`",
+    label = "expected a system that returns `bool`"
+)]
+pub trait Verdict: Outcome {}
+
+impl Verdict for bool {}
+#[diagnostic::do_not_recommend]
+impl<N> Verdict for WithName<N, bool> where Self: Outcome {}
 
 /// Checks an instance of a generic system.
 #[must_use]
@@ -134,6 +151,8 @@ pub trait StepOutput: Outcome {}
 impl StepOutput for () {}
 #[diagnostic::do_not_recommend]
 impl<E: Into<SystemError>> StepOutput for Result<(), E> {}
+#[diagnostic::do_not_recommend]
+impl<N, T: StepOutput> StepOutput for WithName<N, T> where Self: Outcome {}
 
 /// A step that the world `W` can serve. It is apart from `IntoStep`, whose many impls would keep
 /// rustc from saying what the world lacks.
@@ -168,6 +187,18 @@ impl<W: Layout> Steps<W> {
         step.into_step().add_to(self);
     }
 
+    /// Names the nodes that the last `add` has made. Those of a nested workload have their names.
+    pub fn spelled(&mut self, Listing { step, conditions }: Listing) {
+        let mut conditions = conditions.iter().copied();
+        for Node { info, action, .. } in
+            self.0.iter_mut().filter(|it| it.info.known_as.spelling.is_none())
+        {
+            let own = if info.is_condition { conditions.next() } else { Some(step) };
+            let own = own.filter(|_| !matches!(action, Action::Every(_)));
+            info.known_as.spelling = Some(own.unwrap_or_default());
+        }
+    }
+
     pub fn finish(mut self) -> Workload<W> {
         let single: Vec<_> = self.0.iter().filter_map(|node| node.info.if_repeated).collect();
         let is_repeated = |error: &&str| single.iter().filter(|it| *it == error).count() > 1;
@@ -193,13 +224,11 @@ impl<W: Layout> Steps<W> {
         mut step: impl FnMut(&mut W) -> Result<(), SystemError> + Send + 'static,
     ) {
         let action = Action::Exclusive(Box::new(move |world| step(world).into_result()));
-        self.push(Node::new(Name::plain(name.to_owned()), action, Vec::new())).info.is_passive =
-            true;
+        self.push(Node::new(name.to_owned(), action, Vec::new()).built_in()).info.is_passive = true;
     }
 
     #[track_caller]
-    fn add_system(&mut self, name: Name, system: Box<dyn System<W>>) -> &mut Node<W> {
-        let node = Node::system(name, system);
+    fn add_system(&mut self, node: Node<W>) -> &mut Node<W> {
         if let Some(message) = aliasing_at_run_time(&node.info.name, &node.info.accesses) {
             panic!("{message}");
         }
@@ -219,7 +248,8 @@ where
 {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
-        let info = &mut steps.add_system(Name::of::<F>(), Box::new(self)).info;
+        let node = Node::system(String::new(), Box::new(self)).calling::<F, F::Output>();
+        let info = &mut steps.add_system(node).info;
         info.fallible = F::Output::FALLIBLE;
         assert!(
             TypeId::of::<C>() == TypeId::of::<NotGiven>()
@@ -237,7 +267,7 @@ where
     fn add_to(self, steps: &mut Steps<W>) {
         let mut function = self.0;
         let action = Action::Exclusive(Box::new(move |world| function(world).into_result()));
-        steps.0.push(Node::new(Name::of::<F>(), action, Vec::new()));
+        steps.0.push(Node::new(String::new(), action, Vec::new()).calling::<F, Out>());
     }
 }
 
@@ -254,24 +284,37 @@ pub struct Gated<G, S> {
 
 pub struct Condition<F: SystemFn<M>, M>(FnSystem<F, M, NotGiven>);
 
-impl<W: Layout, F: SystemFn<M>, M> StepIn<W> for Condition<F, M>
+impl<W: Layout, F: SystemFn<M, Output: Outcome>, M> StepIn<W> for Condition<F, M>
 where
     FnSystem<F, M, NotGiven>: System<W> + 'static,
 {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
-        steps.add_system(Name::of::<F>(), Box::new(self.0));
+        let node = Node::system(String::new(), Box::new(self.0)).calling::<F, F::Output>();
+        steps.add_system(node).info.is_condition = true;
     }
 }
 
 impl<W: Layout> StepIn<W> for NonZeroU64 {
     fn add_to(self, steps: &mut Steps<W>) {
-        let counter = Access::new(Mode::Read, Part::Counter, TypeLabel::of::<Self>()).with_cursor();
-        steps.0.push(Node::new(
-            Name::plain(format!("every {self}")),
-            Action::Every(self.get()),
-            vec![counter],
-        ));
+        steps.0.push(
+            Node::new(format!("every {self}"), Action::Every(self.get()), Vec::new()).built_in(),
+        );
+    }
+}
+
+pub struct Renamed<S>(String, S);
+
+impl<W: Layout, S: StepIn<W>> StepIn<W> for Renamed<S> {
+    #[track_caller]
+    fn add_to(self, steps: &mut Steps<W>) {
+        self.1.add_to(steps);
+        // The innermost: the system, or the gate around a nested workload.
+        if let Some(Node { info, .. }) =
+            steps.0.iter_mut().rfind(|it| it.info.known_as.spelling.is_none())
+        {
+            (info.name, info.known_as.given) = (self.0.clone(), Some(self.0));
+        }
     }
 }
 

@@ -1,16 +1,16 @@
 //! The value behind `workload!`.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::error::Cause;
 use super::node::{Node, gates};
 use super::planner::Planner;
 use super::stage::{Settings, Stage};
-use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings, observer};
+use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings, observer, outline};
 use crate::World;
-use crate::world::{Role, State, WorkloadId};
+use crate::world::{CursorsAt, Outline, Role, State, Stream};
 
 /// Steps that run in their declared order on a world of type `W`. Make one with
 /// [`workload!`](crate::workload).
@@ -44,7 +44,11 @@ pub struct Workload<W: World> {
     pub(super) nodes: Vec<Node<W>>,
     /// The last is the inserted cleanup.
     stages: Vec<Stage>,
-    id: WorkloadId,
+    name: Option<String>,
+    /// Drawn up when it first meets a world, with the first step that would share another's dice.
+    outline: Option<(Outline, Option<usize>)>,
+    /// Whether a step has a `Local` with state.
+    has_state: bool,
     /// Why it cannot observe, once that has been asked.
     refusal: OnceLock<Option<(usize, String)>>,
     parallelism: Parallelism,
@@ -53,33 +57,79 @@ pub struct Workload<W: World> {
 
 impl<W: World> Workload<W> {
     pub(super) fn new(declared: Vec<Node<W>>) -> Self {
-        let (nodes, stages, outline) = Planner::plan(declared);
-        let id = WorkloadId::new(outline);
+        let (nodes, stages) = Planner::plan(declared);
         Self {
+            has_state: nodes.iter().any(|node| node.info.has_state),
             nodes,
             stages,
-            id,
+            name: None,
+            outline: None,
             refusal: OnceLock::new(),
             parallelism: Parallelism::Auto,
             timed: false,
         }
     }
 
-    /// Gives it a name, by which it finds its event readers, `changed` terms and `every` counts in a
-    /// loaded world, however its steps have changed. Without a name it goes by its steps.
+    /// Gives it a name, by which a loaded world knows it however its steps have changed. A system that has
+    /// been renamed then surely finds its events, and none are kept for one that has been removed.
     ///
     /// A workload that is listed in another goes by that one's name.
-    pub fn named(mut self, name: impl Into<String>) -> Self {
-        Arc::make_mut(&mut self.id.outline).name = Some(name.into());
-        self
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), outline: None, ..self }
     }
 
-    /// Makes its event readers count from now, so that events are kept for them until it first runs
-    /// or observes. In a loaded world it claims its cursors, which would otherwise expire.
+    /// Makes its event readers count from now, so that events are kept for them until it first runs or
+    /// observes. They go without those that are gone already. It runs no step.
     ///
-    /// It runs no step. Call it for a workload that starts later, or runs more rarely, than another.
+    /// Call it for a workload that first runs long after another which reads the same events.
     pub fn attach(&mut self, world: &mut W) {
-        W::state_mut(world).find_cursors(&self.id, Role::Attach);
+        self.find_cursors(W::state_mut(world), Role::Attach);
+    }
+
+    #[inline]
+    fn outline(&mut self, state: &State<W>) -> &(Outline, Option<usize>) {
+        self.outline.get_or_insert_with(|| {
+            let outline = outline::draw_up(&mut self.nodes, self.name.as_deref(), &state.registry);
+            (outline, outline::shared_stream(&self.nodes))
+        })
+    }
+
+    #[inline]
+    fn find_cursors(&mut self, state: &mut State<W>, role: Role) -> CursorsAt {
+        state.find_cursors(&self.outline(state).0, role)
+    }
+
+    /// Fails the first step that must not run on this world, and returns whether there is one.
+    #[inline]
+    fn refuses(&mut self, state: &mut State<W>) -> bool {
+        let shared = self.outline(state).1.map(|at| (at, Stream::SHARED));
+        let refusal = shared.or_else(|| self.has_state.then(|| self.lost_state(state))?);
+        let Some((at, why)) = refusal else { return false };
+        self.nodes[at].status.failure = Some(Cause::Complaint(why.into()));
+        true
+    }
+
+    /// The first step whose `Local` is not of the time that the world has been put back to.
+    fn lost_state(&mut self, state: &mut State<W>) -> Option<(usize, &'static str)> {
+        let workload = self.find_cursors(state, Role::Run);
+        let has_run = |node: &Node<W>| {
+            let mut cursors = state.cursors.of(workload).starting_at(node.info.cursors.end - 1);
+            cursors.next().is_some_and(|it| it.at != 0)
+        };
+        let is_lost = |node: &Node<W>| {
+            node.info.has_state
+                && node
+                    .status
+                    .last_world
+                    .map_or_else(|| has_run(node), |serial| serial != state.serial)
+        };
+        if let Some(at) = self.nodes.iter().position(is_lost).filter(|_| state.was_replaced()) {
+            let why = "it keeps state in a `Local`, which the snapshot or file that this world comes from \
+                       does not hold: keep that in a resource, or take a `Scratch` if it is only a buffer";
+            return Some((at, why));
+        }
+        self.nodes.iter_mut().for_each(|node| node.status.last_world = Some(state.serial));
+        None
     }
 
     /// Runs every step once.
@@ -103,6 +153,10 @@ impl<W: World> Workload<W> {
     /// so have the later ones in its own and in earlier stages (see [`plan`](Self::plan)), at any
     /// thread count. A step that the run did not reach keeps its `every` turn, and the events that
     /// its condition looked at.
+    ///
+    /// A system that has [missed events](crate::EventReader#each-event-once), or left a newborn without its
+    /// cell, fails as if it had panicked at its end. No step runs if two systems would share their dice, or
+    /// if the world was restored or loaded without the state in a [`Local`](crate::Local).
     pub fn try_run(&mut self, world: &mut W) -> Result<(), RunError> {
         if self.run_until(world, |_| true) { self.first_failure() } else { Ok(()) }
     }
@@ -118,6 +172,9 @@ impl<W: World> Workload<W> {
 
     /// Returns whether a step failed.
     fn run_until(&mut self, world: &mut W, stops: fn(&Cause) -> bool) -> bool {
+        if self.refuses(W::state_mut(world)) {
+            return true;
+        }
         W::state_mut(world).settle();
         W::state_mut(world).tidy_payloads();
         let failed = self.run_steps(world, Role::Run, stops);
@@ -126,7 +183,7 @@ impl<W: World> Workload<W> {
 
     /// Runs every step once, and leaves the simulation as it was: for drawing, logging and the like.
     ///
-    /// Its systems may write only their `Local`s and transient resources. It does no cleanup and
+    /// Its systems may write only their own values and transient resources. It does no cleanup and
     /// ages no events, and how far it has read is in no checksum, snapshot or file. It sees each
     /// event once. After a restore or a load, its `changed` terms yield every row.
     ///
@@ -195,14 +252,15 @@ impl<W: World> Workload<W> {
     /// A gate can be planned before a step that is declared before it. If that one fails, the gate
     /// has used up a turn, or events, for steps that were never reached.
     #[cold]
-    fn take_back_gates(&self, failed: usize, state: &mut State<W>, role: Role) {
-        let workload = state.find_cursors(&self.id, role);
+    fn take_back_gates(&mut self, failed: usize, state: &mut State<W>, role: Role) {
+        let workload = self.find_cursors(state, role);
         let unreached = (0..self.nodes.len()).filter(|&at| !self.nodes[at].status.reached);
         for gate in unreached.flat_map(|at| gates(&self.nodes, at)).filter(|&gate| gate > failed) {
             let Node { info, status, .. } = &self.nodes[gate];
             if status.reached {
-                let cursors = &mut state.cursors.of_mut(workload)[info.cursors.clone()];
-                cursors.copy_from_slice(&status.cursors_before);
+                for (nth, &before) in info.cursors.clone().zip(&status.cursors_before) {
+                    *state.cursors.position_mut(workload, nth) = before;
+                }
             }
         }
     }
@@ -220,7 +278,7 @@ impl<W: World> Workload<W> {
     /// Returns whether a step failed.
     fn run_stage(&mut self, stage: usize, world: &mut W, role: Role, stop: usize) -> bool {
         // Asked for each stage, since an exclusive step may have replaced the world.
-        let workload = W::state_mut(world).find_cursors(&self.id, role);
+        let workload = self.find_cursors(W::state_mut(world), role);
         let settings =
             Settings { parallelism: self.parallelism, timed: self.timed, workload, stop };
         let stage = &mut self.stages[stage];

@@ -30,7 +30,8 @@ use crate::{Archetype, Id, Key, Movable, Row, RowMut, Slot, Subscription};
 /// assert!(sea.get(ship).is_none());
 /// ```
 pub trait World: Layout {
-    /// Adds an entity. A link in `row` whose target is dead becomes `None`, also one that cascades.
+    /// Adds an entity. A link in `row` whose target is dead becomes `None`, and if that link cascades, the
+    /// entity dies at once.
     ///
     /// # Panics
     /// If the archetype already has 2³² − 1 rows.
@@ -288,17 +289,40 @@ pub trait World: Layout {
 
     /// The events of a type that were sent since the previous call.
     ///
-    /// The first call yields the recent ones and makes the caller a reader, for which events are
-    /// kept as for any [`EventReader`](crate::EventReader).
+    /// The first call makes the caller a reader, for which events are kept as for any
+    /// [`EventReader`](crate::EventReader).
+    ///
+    /// # Panics
+    /// If events were dropped since the previous call, because more than the backlog waited, unless
+    /// [`missed_events`](Self::missed_events) was asked. The next call goes on with the rest.
+    #[track_caller]
     fn read_events<E: 'static>(&mut self) -> impl ExactSizeIterator<Item = &E>
     where
         Self: HasEvent<E>,
     {
+        let lost = self.missed_events::<E>();
+        assert!(
+            lost == 0,
+            "`read_events` has missed {lost} events of `{}`, since more than the backlog waited for it: \
+             read more often, raise `set_event_backlog`, or ask `missed_events` first",
+            TypeLabel::of::<E>().name(),
+        );
         let state = Self::state_mut(self);
         state.settle();
         Self::queue_mut(&mut state.store).start_reading_outside();
-        state.age_queue(state.registry.queue(TypeLabel::of::<E>()).expect("the event is listed"));
+        state.age_queue(
+            state.registry.queue(TypeLabel::of::<E>()).expect("the event is listed"),
+            true,
+        );
         Self::queue_mut(&mut state.store).read_outside()
+    }
+
+    /// How many events [`read_events`](Self::read_events) has lost to the backlog since either was called.
+    fn missed_events<E: 'static>(&mut self) -> u64
+    where
+        Self: HasEvent<E>,
+    {
+        Self::queue_mut(&mut Self::state_mut(self).store).skip_lost_outside()
     }
 
     /// Sets how many events of a type are kept for a reader that lags. The default is 2²⁰.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{HasArchetype, HasSubscription, Layout, Parts, PayloadOf, Place, State};
-use crate::table::{CloneFields, Table};
+use crate::table::{CloneFields, Fields, Table};
 use crate::{Archetype, Id, Subscription};
 
 /// The subscriptions that an entity of archetype `A` is spawned with in the world `W`.
@@ -21,7 +21,14 @@ pub trait Bundle<W: Layout, A> {
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> Bundle<W, A> for S {
     #[inline(always)]
-    fn attach(self, state: &mut State<W>, slot: usize) {
+    fn attach(mut self, state: &mut State<W>, slot: usize) {
+        if const { S::Fields::CASCADES } {
+            let values = self.into_values();
+            if S::Fields::has_dead_owner(&values, W::payloads(&state.store), &state.tables) {
+                state.doom_slot(W::TABLE, slot);
+            }
+            self = S::from_values(values);
+        }
         state.subscribe(Place::of::<A>(), slot, self);
     }
 }

@@ -61,20 +61,33 @@ impl<W: Layout> State<W> {
         true
     }
 
-    /// At once, so that no link among them counts as broken.
+    /// Like `despawn_all`, for those that went into a parcel.
     #[cfg(feature = "persist")]
+    pub(crate) fn depart(&mut self, entities: &[(usize, RawId)]) {
+        self.doom_all(entities);
+        self.scratch.are_departing = !self.scratch.doomed.list.is_empty();
+        self.finish_outside(0..self.tables.len());
+    }
+
+    /// At once, so that no link among them counts as broken.
+    #[cfg(feature = "replicate")]
     pub(crate) fn despawn_all(&mut self, entities: &[(usize, RawId)]) {
+        self.doom_all(entities);
+        self.finish_outside(0..self.tables.len());
+    }
+
+    #[cfg(feature = "persist")]
+    fn doom_all(&mut self, entities: &[(usize, RawId)]) {
         self.settle();
         for &(table, id) in entities {
             if self.tables[table].rows.slot_of(id).is_some() {
                 self.doom(table, id);
             }
         }
-        self.finish_outside(0..self.tables.len());
     }
 
     #[inline(always)]
-    fn finish_outside(&mut self, affected_tables: std::ops::Range<usize>) {
+    pub(super) fn finish_outside(&mut self, affected_tables: std::ops::Range<usize>) {
         self.finish_despawns().resume();
         for table in affected_tables {
             if self.is_overdue(table) {
@@ -137,7 +150,8 @@ impl<W: Layout> State<W> {
 
     /// All of them are still alive here, so the links in their last values still have targets.
     fn send_despawn_events(&mut self, doomed: &[(usize, RawId)]) -> HeldPanic {
-        let mut panic = HeldPanic::default();
+        let (mut panic, are_departing) =
+            (HeldPanic::default(), mem::take(&mut self.scratch.are_departing));
         for &(table, id) in doomed {
             let (entry, Table { rows, members, .. }) =
                 (&self.registry.tables[table], &self.tables[table]);
@@ -147,7 +161,8 @@ impl<W: Layout> State<W> {
             for send in joined.flat_map(|(subscription, _)| &subscription.on_leave) {
                 send(&mut self.store, &self.tables, table, slot);
             }
-            for send in &entry.on_despawn {
+            let events = if are_departing { &entry.on_depart } else { &entry.on_despawn };
+            for send in events.iter().chain(&entry.on_removal) {
                 panic.attempt(|| send(&mut self.store, &self.tables, table, slot));
             }
         }

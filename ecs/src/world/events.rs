@@ -2,7 +2,7 @@
 
 use std::collections::{VecDeque, vec_deque};
 
-use super::{CursorsAt, Layout, Role, State, WorkloadId};
+use super::{CursorsAt, Layout, Loss, Outline, Position, Role, State};
 use crate::unwind::HeldPanic;
 
 const DEFAULT_BACKLOG: u64 = 1 << 20;
@@ -17,7 +17,6 @@ pub struct Events<E> {
 }
 
 #[derive(Clone, Copy)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 pub struct Marks {
     /// The number of the oldest event that is part of the world's state.
     pub(crate) first: u64,
@@ -29,19 +28,51 @@ pub struct Marks {
     pub(crate) backlog: u64,
     /// `World::read_events` as a reader, from its first call on.
     pub(crate) outside_reader: Option<u64>,
+    /// The event from which a new reader is to see all: the first ever, or the first after a load.
+    pub(crate) origin: u64,
+    /// Whether events are kept for readers that have yet to come. That ends once one has gone round twice.
+    pub(crate) awaits_readers: bool,
+    /// The events before this one were left out of a snapshot or a file, as the program asked.
+    pub(crate) discarded: u64,
 }
 
 impl Default for Marks {
     fn default() -> Self {
-        let backlog = DEFAULT_BACKLOG;
-        Self { first: 0, first_recent: 0, next_recent: 0, backlog, outside_reader: None }
+        Self {
+            first: 0,
+            first_recent: 0,
+            next_recent: 0,
+            backlog: DEFAULT_BACKLOG,
+            outside_reader: None,
+            origin: 0,
+            awaits_readers: true,
+            discarded: 0,
+        }
     }
 }
 
 impl Marks {
-    /// The marks that are left once all events before `end` are dropped.
+    /// The marks that are left once all events before `end` are discarded.
     pub(crate) fn past(self, end: u64) -> Self {
-        Self { first: end, first_recent: end, next_recent: end, ..self }
+        Self {
+            first: end,
+            first_recent: end,
+            next_recent: end,
+            origin: end,
+            discarded: end,
+            ..self
+        }
+    }
+
+    /// Where a new reader begins.
+    pub(crate) fn start(&self) -> Position {
+        let at = if self.origin >= self.first { self.origin } else { self.first_recent };
+        Position { at, missed: at - self.origin, loss: Loss::Late }
+    }
+
+    /// A reader has run that began at this event.
+    pub(crate) fn note_reading(&mut self, from: u64) {
+        self.awaits_readers &= from <= self.origin;
     }
 }
 
@@ -71,13 +102,26 @@ impl<E> Events<E> {
         self.queue.range((from.clamp(self.first(), self.end()) - self.first()) as usize..)
     }
 
+    /// How many of the events that are gone a reader at `at` has lost to the backlog.
+    pub(crate) fn overflow(&self, at: u64) -> u64 {
+        self.first().saturating_sub(at.max(self.marks.discarded))
+    }
+
     pub(super) fn start_reading_outside(&mut self) {
-        self.marks.outside_reader.get_or_insert(self.marks.first_recent);
+        self.marks.outside_reader.get_or_insert(self.marks.start().at);
+    }
+
+    /// Moves the outside reader past the events that are gone, and counts those that it has lost.
+    pub(super) fn skip_lost_outside(&mut self) -> u64 {
+        let Some(at) = self.marks.outside_reader else { return 0 };
+        self.marks.outside_reader = Some(at.max(self.marks.first));
+        self.marks.first.saturating_sub(at.max(self.marks.discarded))
     }
 
     pub(super) fn read_outside(&mut self) -> vec_deque::Iter<'_, E> {
-        let from = self.marks.outside_reader.replace(self.end());
-        self.since(from.unwrap_or(self.marks.first_recent))
+        let from = self.marks.outside_reader.replace(self.end()).unwrap_or(self.marks.first_recent);
+        self.marks.note_reading(from);
+        self.since(from.max(self.marks.first))
     }
 }
 
@@ -88,8 +132,10 @@ pub(crate) trait AnyQueue {
     fn end(&self) -> u64;
     /// Removes the events from number `end` on.
     fn take_back(&mut self, end: u64);
-    /// Ages the events, and drops those that are not recent and that no reader still needs.
-    fn age(&mut self, slowest: [u64; 2]) -> HeldPanic;
+    fn marks_mut(&mut self) -> &mut Marks;
+    /// Ages the events, and drops those that are not recent and that no reader still needs. `slowest` is
+    /// given the oldest event that may be kept. If it `is_being_read` outside, none of those events go.
+    fn age(&mut self, slowest: &dyn Fn(u64) -> [u64; 2], is_being_read: bool) -> HeldPanic;
     fn len(&self) -> usize;
     fn bytes(&self) -> usize;
     fn shrink_to_fit(&mut self);
@@ -108,10 +154,24 @@ impl<E> AnyQueue for Events<E> {
         self.queue.truncate((end - self.first()) as usize);
     }
 
-    fn age(&mut self, [slowest_reader, slowest_observer]: [u64; 2]) -> HeldPanic {
+    fn marks_mut(&mut self) -> &mut Marks {
+        &mut self.marks
+    }
+
+    fn age(&mut self, slowest: &dyn Fn(u64) -> [u64; 2], is_being_read: bool) -> HeldPanic {
         (self.marks.first_recent, self.marks.next_recent) = (self.marks.next_recent, self.end());
-        let wanted = slowest_reader.min(self.marks.outside_reader.unwrap_or(u64::MAX));
-        let limit = self.marks.first_recent.saturating_sub(self.marks.backlog);
+        let unread = self.marks.outside_reader.filter(|_| is_being_read).unwrap_or(u64::MAX);
+        let (limit, len) = (
+            self.marks.first_recent.saturating_sub(self.marks.backlog).min(unread),
+            self.queue.len(),
+        );
+        let [slowest_reader, slowest_observer] = slowest(limit.max(self.first()));
+        self.marks.awaits_readers &= self.marks.origin >= limit;
+        let newcomer = self.marks.awaits_readers.then_some(self.marks.origin);
+        let wanted = [newcomer, self.marks.outside_reader]
+            .into_iter()
+            .flatten()
+            .fold(slowest_reader, u64::min);
         let first = wanted.clamp(limit, self.marks.first_recent).max(self.marks.first);
         self.lingering += (first - self.marks.first) as usize;
         self.marks.first = first;
@@ -123,6 +183,12 @@ impl<E> AnyQueue for Events<E> {
                 self.queue.pop_front();
             }
         });
+        // A whole backlog was kept for a reader that never came.
+        if (len - self.queue.len()) as u64 >= self.marks.backlog.max(1 << 10)
+            && len > 8 * self.queue.len()
+        {
+            self.queue.shrink_to(2 * self.queue.len());
+        }
         panic
     }
 
@@ -145,28 +211,35 @@ impl<W: Layout> State<W> {
     }
 
     #[inline]
-    pub(crate) fn find_cursors(&mut self, id: &WorkloadId, role: Role) -> CursorsAt {
-        // Where a new reader starts does not depend on which other readers there are.
-        let start =
-            |queue: usize| (self.registry.queues[queue].get)(&self.store).marks().first_recent;
-        self.cursors.find(id, role, start)
-    }
-
-    pub(super) fn expire_cursors(&mut self) {
-        self.cursors.expire_unclaimed(|queue| (self.registry.queues[queue].get)(&self.store).end());
+    pub(crate) fn find_cursors(&mut self, outline: &Outline, role: Role) -> CursorsAt {
+        let start = |queue: usize| (self.registry.queues[queue].get)(&self.store).marks().start();
+        self.cursors.find(outline, role, start)
     }
 
     /// Follows a restore or a load.
     pub(crate) fn rewind_observers(&mut self) {
-        self.cursors.rewind_observers(|queue| (self.registry.queues[queue].get)(&self.store).end());
+        self.cursors.rewind_observers(|queue| {
+            let queue = (self.registry.queues[queue].get)(&self.store);
+            queue.marks().first..queue.end()
+        });
+    }
+
+    /// Lets every reader begin anew, with the recent events.
+    pub(crate) fn restart_queues(&mut self) {
+        for entry in &self.registry.queues {
+            let marks = (entry.get_mut)(&mut self.store).marks_mut();
+            (marks.origin, marks.awaits_readers) = (marks.first_recent, true);
+        }
     }
 
     pub(super) fn age_events(&mut self) {
-        (0..self.registry.queues.len()).for_each(|queue| self.age_queue(queue));
+        (0..self.registry.queues.len()).for_each(|queue| self.age_queue(queue, false));
     }
 
-    pub(super) fn age_queue(&mut self, queue: usize) {
-        let slowest = self.cursors.slowest_readers(queue);
-        (self.registry.queues[queue].get_mut)(&mut self.store).age(slowest).resume();
+    pub(super) fn age_queue(&mut self, queue: usize, is_being_read: bool) {
+        let slowest = |limit| self.cursors.slowest_readers(queue, limit);
+        (self.registry.queues[queue].get_mut)(&mut self.store)
+            .age(&slowest, is_being_read)
+            .resume();
     }
 }

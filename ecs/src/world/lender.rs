@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use super::{ColumnIn, CursorsAt, Layout, Position, State};
+use super::{ColumnIn, CursorsAt, Dying, Layout, Position, Positions, State};
 use crate::table::{Binding, ColumnRead, Table};
 
 /// What every borrower shares.
@@ -16,7 +16,9 @@ pub struct Shared<'w> {
     pub(crate) followers: &'w super::Followers,
     pub(crate) resource_writes: &'w [AtomicU64],
     /// The system's cursors that have not been handed out yet.
-    pub(crate) cursors: &'w [Position],
+    pub(crate) cursors: Positions<'w>,
+    /// For a system with a despawner.
+    pub(crate) dying: Option<&'w Dying>,
 }
 
 /// One borrow of a world, from which parameters and terms take what they need.
@@ -46,7 +48,8 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
             #[cfg(feature = "index")]
             followers: &state.followers,
             resource_writes: &state.resource_writes,
-            cursors: &[],
+            cursors: Positions::default(),
+            dying: None,
         };
         Self { store: Store::ReadOnly(&state.store), shared }
     }
@@ -86,7 +89,7 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
     }
 
     pub(crate) fn next_cursor(&mut self) -> Position {
-        *self.shared.cursors.split_off_first().expect("a cursor for each access that has one")
+        self.shared.cursors.next().expect("a cursor for each access that has one")
     }
 }
 
@@ -104,6 +107,8 @@ pub enum Phase {
     /// After all of `Spawn`, since a payload may link to another spawner's newborn.
     Subscribe,
     Despawn,
+    /// Once the despawned are dead.
+    Check,
 }
 
 /// A phase of one system.
@@ -115,9 +120,23 @@ pub struct Commit {
     pub(crate) next_cursor: usize,
     /// Whether the system is the condition of a `run_if`.
     pub(crate) is_condition: bool,
-    /// In `Prepare`: the type name of its function.
+    /// In `Prepare`, for a system that takes dice.
     #[cfg_attr(not(feature = "sim"), expect(dead_code))]
-    pub(crate) system: &'static str,
+    pub(crate) stream: Option<Stream>,
+}
+
+/// What a system's dice follow from.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub(crate) struct Stream {
+    /// The hash of its name.
+    pub(crate) name: u64,
+    /// Tells it from another system of that name, within this process.
+    pub(crate) function: u64,
+}
+
+impl Stream {
+    pub(crate) const SHARED: &str = "another system of the same name takes dice too, and the two would \
+        share one stream: give one of them `#[system(name = \"..\")]`, or list it as `step.named(\"..\")`";
 }
 
 impl Commit {
@@ -126,12 +145,17 @@ impl Commit {
         workload: CursorsAt::NONE,
         next_cursor: 0,
         is_condition: false,
-        system: "",
+        stream: None,
     };
 
-    pub(crate) fn save_cursor<W: Layout>(&mut self, state: &mut State<W>, value: u64) {
-        state.cursors.of_mut(self.workload)[self.next_cursor] = Position { at: value, missed: 0 };
+    /// The system's next cursor.
+    pub(crate) fn cursor<'s, W: Layout>(&mut self, state: &'s mut State<W>) -> &'s mut Position {
         self.next_cursor += 1;
+        state.cursors.position_mut(self.workload, self.next_cursor - 1)
+    }
+
+    pub(crate) fn save_cursor<W: Layout>(&mut self, state: &mut State<W>, value: u64) {
+        self.cursor(state).at = value;
     }
 }
 
@@ -150,6 +174,7 @@ impl<W: Layout> State<W> {
                 followers: &self.followers,
                 resource_writes: &self.resource_writes,
                 cursors,
+                dying: None,
             },
         )
     }

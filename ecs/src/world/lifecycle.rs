@@ -4,8 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{
-    ColumnsIn, HasArchetype, HasEvent, HasSubscription, IndexedLink, Layout, ListedIn, Registry,
-    Subject, Target, ValueInfo,
+    ColumnsIn, HasArchetype, HasEvent, HasSubscription, IndexedLink, LastValues, Layout, ListedIn,
+    Registry, Subject, Target, ValueInfo,
 };
 use crate::id::RawId;
 use crate::table::{ArchetypeOrFamily, CloneFields, Identifier};
@@ -30,9 +30,13 @@ use crate::{Archetype, Id, Subscription};
 pub struct Spawned<A> {
     /// The new entity. It may have died since.
     pub id: Id<A>,
+    /// Whether it came in a parcel, and so has lived before.
+    #[cfg_attr(feature = "persist", serde(default))]
+    pub is_adopted: bool,
 }
 
-/// An entity of `A` was despawned: directly, by a cascade, or by `clear`.
+/// An entity of `A` was despawned: directly, by a cascade, or by `clear`. One that leaves in a parcel
+/// has not died, and is [`Departed`].
 ///
 /// Listing it needs every field of `A` to be `Clone`. Unless it is transient, a snapshot needs `A`
 /// itself to be `Clone`, and a file needs serde's traits on it.
@@ -44,6 +48,14 @@ pub struct Despawned<A> {
     pub id: Id<A>,
     /// Its last values. A link still names a target that died along with it.
     pub row: A,
+}
+
+/// An entity of `A` left the world in a parcel, by `take`.
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
+#[non_exhaustive]
+pub struct Departed<A> {
+    /// The id that it had.
+    pub id: Id<A>,
 }
 
 /// An entity of `A` joined the subscription `S`, also by being spawned with it.
@@ -106,7 +118,8 @@ macro_rules! copy_and_debug {
 }
 
 copy_and_debug! {
-    Spawned<A> { id }
+    Spawned<A> { id, is_adopted }
+    Departed<A> { id }
     Subscribed<A, S> { id }
     Unsubscribed<A, S> { id }
     LinkBroken<F: IndexedLink> { id, target }
@@ -136,8 +149,24 @@ impl<A> EventProbe<Spawned<A>> {
     {
         registry
             .event(info, Some(Subject { tables: <A as ListedIn<W>>::TABLES, subscription: None }));
-        registry.tables[W::TABLE].on_spawn.push(|store, tables, _, slot| {
-            W::queue_mut(store).send(Spawned { id: Id::new(tables[W::TABLE].rows.id_at(slot)) });
+        registry.tables[W::TABLE].on_spawn.push(|store, tables, _, slot, is_adopted| {
+            let id = Id::new(tables[W::TABLE].rows.id_at(slot));
+            W::queue_mut(store).send(Spawned { id, is_adopted });
+        });
+    }
+}
+
+impl<A> EventProbe<Departed<A>> {
+    pub fn register<W: HasEvent<Departed<A>> + HasArchetype<A>>(
+        registry: &mut Registry<W>,
+        info: ValueInfo,
+    ) where
+        A: Archetype,
+    {
+        registry
+            .event(info, Some(Subject { tables: <A as ListedIn<W>>::TABLES, subscription: None }));
+        registry.tables[W::TABLE].on_depart.push(|store, tables, _, slot| {
+            W::queue_mut(store).send(Departed { id: Id::new(tables[W::TABLE].rows.id_at(slot)) });
         });
     }
 }
@@ -151,6 +180,19 @@ impl<A> EventProbe<Despawned<A>> {
     {
         registry
             .event(info, Some(Subject { tables: <A as ListedIn<W>>::TABLES, subscription: None }));
+        registry.queues.last_mut().expect("it was just added").last_values = Some(LastValues {
+            table: W::TABLE,
+            assemble: |ids, mut columns| {
+                let events = ids.into_iter().rev().map(|id| {
+                    let values =
+                        A::Fields::pop(&mut columns.iter_mut()).expect("each field was read");
+                    Despawned { id: Id::new(id), row: A::from_values(values) }
+                });
+                let mut events = Vec::from_iter(events);
+                events.reverse();
+                Box::new(events)
+            },
+        });
         registry.tables[W::TABLE].on_despawn.push(|store, tables, _, slot| {
             let row = A::from_values(A::Fields::cloned(W::columns(store), slot, tables));
             W::queue_mut(store)

@@ -5,6 +5,7 @@ mod batch;
 mod bundle;
 mod cursors;
 mod despawn;
+mod dying;
 mod entities;
 mod events;
 mod field;
@@ -31,9 +32,20 @@ mod state;
 
 pub use api::World;
 pub use bundle::{Bundle, Group, Inherit, SubscriptionList};
-pub(crate) use cursors::{Cursor, Cursors, Name, Outline, Role, WorkloadId};
+#[cfg(feature = "persist")]
+pub(crate) use cursors::{Cursor, Standing};
+pub(crate) use cursors::{
+    CursorBook, CursorName, Cursors, Kind as CursorKind, Loss, Outline, Positions, Role, Wanted,
+    WorkloadName,
+};
 pub use cursors::{CursorsAt, Position};
 pub use despawn::EntityIn;
+pub(crate) use dying::DeathPlan;
+pub use dying::Dying;
+#[cfg(feature = "sim")]
+pub(crate) use dying::SharedSet;
+#[cfg(any(feature = "sim", feature = "relation"))]
+pub(crate) use dying::lock;
 pub(crate) use entities::EntitySet;
 pub use events::Events;
 pub(crate) use events::{AnyQueue, Marks};
@@ -48,13 +60,14 @@ pub use inventory::{ColumnOf, ColumnsOf, Expand, Inventory, Parts, QueueOf, Reso
 pub use layout::{
     HasArchetype, HasEvent, HasResource, HasSubscription, HasTrackedResource, Layout, ListedIn,
 };
+pub(crate) use lender::Stream;
 pub use lender::{Commit, Lender, Phase, Shared};
 pub(crate) use lifecycle::id_in;
 pub use lifecycle::{
-    Despawned, EventProbe, LinkBroken, PlainEvent, Spawned, Subscribed, Unsubscribed,
+    Departed, Despawned, EventProbe, LinkBroken, PlainEvent, Spawned, Subscribed, Unsubscribed,
 };
 pub use membership::{MemberIn, Place};
-pub(crate) use registry::{RecordEntry, Subject};
+pub(crate) use registry::{LastValues, RecordEntry, Subject};
 pub use registry::{Registry, ValueInfo};
 #[cfg(feature = "relation")]
 pub use relations::AnyRelation;
@@ -64,6 +77,10 @@ pub(crate) use relations::MAX_PAIRS;
 pub use relations::Pair;
 pub use relations::RelationEntry;
 #[cfg(feature = "sim")]
+pub use roster::DeathWatch;
+#[cfg(feature = "sim")]
+pub(crate) use roster::Hidden;
+#[cfg(any(feature = "sim", feature = "persist"))]
 pub use roster::Roster;
 pub use roster::{NoRoster, RosterProbe};
 pub use schema::{

@@ -11,6 +11,15 @@ pub(crate) struct Unreported {
 }
 
 impl<W: Layout> State<W> {
+    /// Settles the writes to columns, which no checksum shows, and leaves the lifecycle events unsent.
+    #[cfg(feature = "index")]
+    #[inline]
+    pub(crate) fn settle_quietly(&mut self) {
+        if W::WATCHED && self.is_unsettled {
+            self.settle_watches();
+        }
+    }
+
     /// Settles, so that an observer sees the events of the last loop outside a workload.
     pub(crate) fn begin_observing(&mut self) -> Unreported {
         let mut before = Unreported::default();

@@ -79,7 +79,7 @@ impl<W: Layout> Registry<W> {
     /// An entry whose columns are the next to be listed.
     fn record<R: Record>(&self, watches: usize) -> RecordEntry {
         let (columns, watches) = (self.columns.len()..self.columns.len(), watches..watches);
-        RecordEntry { label: R::LABEL, names: (R::NAME, R::ALIASES), columns, watches }
+        RecordEntry { label: R::LABEL, aliases: R::ALIASES, columns, watches }
     }
 
     /// Adds a column to the last record.
@@ -129,6 +129,8 @@ impl<W: Layout> Registry<W> {
             observed: false,
             on_spawn: Vec::new(),
             on_despawn: Vec::new(),
+            on_depart: Vec::new(),
+            on_removal: Vec::new(),
         });
         <Own<A> as Expand>::Columns::visit(self);
     }
@@ -194,6 +196,7 @@ impl<W: Layout> Registry<W> {
             get: |store| W::queue(store),
             get_mut: |store| W::queue_mut(store),
             subjects,
+            last_values: None,
         });
     }
 }

@@ -6,12 +6,15 @@ use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 
 use super::{AnyQueue, Layout, RelationEntry, State};
+use crate::access::{Access, Mode, Part};
 use crate::id::RawId;
 use crate::label::TypeLabel;
 use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, Watch};
 
 /// Sends a lifecycle event about the live row in a table and a slot.
 pub(crate) type Hook<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize);
+/// Like a [`Hook`], and is told whether the entity came in a parcel.
+pub(crate) type SpawnHook<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize, bool);
 /// Sends a `LinkBroken` for a holder with its table, and its target with its member.
 pub(crate) type LinkHook<W> = fn(&mut <W as Layout>::Store, (usize, RawId), (usize, RawId));
 
@@ -32,9 +35,8 @@ pub struct Registry<W: Layout> {
 /// An archetype, or a subscription under one.
 pub(crate) struct RecordEntry {
     pub(crate) label: TypeLabel,
-    /// What a file calls it if not its identifier, and its aliases.
     #[cfg_attr(not(feature = "persist"), expect(dead_code))]
-    pub(crate) names: (Option<&'static str>, &'static [&'static str]),
+    pub(crate) aliases: &'static [&'static str],
     pub(crate) columns: Range<usize>,
     /// Among its table's.
     pub(crate) watches: Range<usize>,
@@ -44,7 +46,7 @@ pub(crate) struct RecordEntry {
 impl RecordEntry {
     /// What it is called outside the program.
     pub(crate) fn saved_name(&self) -> String {
-        self.names.0.map_or_else(|| self.label.name(), str::to_owned)
+        self.label.saved_name()
     }
 }
 
@@ -60,8 +62,12 @@ pub(crate) struct TableEntry<W: Layout> {
     pub(crate) linked_from: Vec<usize>,
     /// Whether a despawn has events to send or indexes to update.
     pub(crate) observed: bool,
-    pub(crate) on_spawn: Vec<Hook<W>>,
+    pub(crate) on_spawn: Vec<SpawnHook<W>>,
     pub(crate) on_despawn: Vec<Hook<W>>,
+    /// In place of those, for an entity that leaves in a parcel.
+    pub(crate) on_depart: Vec<Hook<W>>,
+    /// After either.
+    pub(crate) on_removal: Vec<Hook<W>>,
 }
 
 pub(crate) struct SubscriptionEntry<W: Layout> {
@@ -106,7 +112,20 @@ pub(crate) struct QueueEntry<W: Layout> {
     pub(crate) get: fn(&W::Store) -> &dyn AnyQueue,
     pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyQueue,
     pub(crate) subjects: Vec<Subject>,
+    /// For `Despawned`.
+    pub(crate) last_values: Option<LastValues>,
 }
+
+/// How to put the `Despawned` events of a table together.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "persist"), expect(dead_code))]
+pub(crate) struct LastValues {
+    pub(crate) table: usize,
+    /// From their ids and a boxed `Vec` for each field, to a boxed `Vec` of the events.
+    pub(crate) assemble: fn(Vec<RawId>, Vec<Values>) -> Values,
+}
+
+type Values = Box<dyn Any>;
 
 /// What a lifecycle event is about. Its readers wait for the systems that change that.
 #[derive(Clone, Copy)]
@@ -153,6 +172,18 @@ impl<W: Layout> Registry<W> {
     pub(crate) fn columns_of(&self, table: TypeLabel, under: Option<TypeLabel>) -> Range<usize> {
         let table = &self.tables[self.table(table)];
         table.record(under.map(|it| table.position(it))).columns.clone()
+    }
+
+    /// A read of a column's values.
+    pub(crate) fn access_to(&self, column: usize) -> Access {
+        let ColumnEntry { at, info, .. } = &self.columns[column];
+        let table = &self.tables[at.table];
+        let subscription = at.subscription.map(|at| table.subscriptions[at].record.label);
+        Access {
+            subscription,
+            column: info.name,
+            ..Access::new(Mode::Read, Part::Values, table.record.label)
+        }
     }
 
     pub(crate) fn each_column(

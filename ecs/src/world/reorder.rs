@@ -63,7 +63,7 @@ impl<W: Layout> State<W> {
         tables.map(|at| self.tables[at].rows.len()).max().unwrap_or(0)
     }
 
-    pub(super) fn cleanup_table(&mut self, table: usize) -> HeldPanic {
+    pub(crate) fn cleanup_table(&mut self, table: usize) -> HeldPanic {
         if self.tables[table].rows.dead_count() == 0 {
             return HeldPanic::default();
         }
@@ -81,6 +81,7 @@ impl<W: Layout> State<W> {
     pub(super) fn cleanup(&mut self) {
         self.each_table(Self::cleanup_table);
         self.tidy_payloads();
+        self.mend_rosters(false);
         self.age_events();
     }
 
@@ -103,7 +104,7 @@ impl<W: Layout> State<W> {
             let is_due = rows.dead_count() >= enough || order.runs_with_dead >= LINKED_MAX_WAIT;
             if is_due { state.cleanup_table(table) } else { HeldPanic::default() }
         });
-        self.expire_cursors();
+        self.mend_rosters(false);
         self.age_events();
     }
 

@@ -19,12 +19,18 @@ impl<W: Layout> State<W> {
 
     fn settle_now(&mut self) {
         self.is_unsettled = false;
+        self.settle_watches();
+        for table in 0..self.tables.len() {
+            (0..self.tables[table].members.len()).for_each(|at| self.settle_members(table, at));
+        }
+    }
+
+    pub(super) fn settle_watches(&mut self) {
         // One tick for all, so that a shared borrow can tell what it will be.
         let now = self.clock + 1;
         for table in 0..self.tables.len() {
             (0..self.tables[table].watches.len())
                 .for_each(|watch| self.settle_watch_at(table, watch, now));
-            (0..self.tables[table].members.len()).for_each(|at| self.settle_members(table, at));
         }
     }
 

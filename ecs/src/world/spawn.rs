@@ -3,7 +3,7 @@
 use std::iter;
 use std::ops::Range;
 
-use super::{Bundle, HasArchetype, Layout, State};
+use super::{Bundle, EntitySet, HasArchetype, Layout, State};
 use crate::table::{Fields, Table};
 use crate::unwind::HeldPanic;
 use crate::{Archetype, Id};
@@ -17,16 +17,26 @@ impl<W: Layout> State<W> {
         self.settle();
         self.rows::<A>().check_room_for_one();
         let slot = self.rows::<A>().len();
-        A::Fields::put::<true>(
-            row.into_values(),
-            W::columns_mut(&mut self.store),
-            slot,
-            &self.tables,
-        );
+        let (values, columns) = (row.into_values(), W::columns_mut(&mut self.store));
+        let is_orphan = const { A::Fields::CASCADES }
+            && A::Fields::has_dead_owner(&values, columns, &self.tables);
+        A::Fields::put::<true>(values, columns, slot, &self.tables);
         let id = self.tables[W::TABLE].rows.push();
         self.announce::<A>(slot..slot + 1);
         bundle.attach(self, slot);
+        if is_orphan {
+            self.scratch.doomed.insert(W::TABLE, id);
+        }
+        self.bury_orphans();
         Id::new(id)
+    }
+
+    /// Kills the newborns whose owners were dead already.
+    #[inline(always)]
+    fn bury_orphans(&mut self) {
+        if W::WATCHED && !self.scratch.doomed.list.is_empty() {
+            self.finish_outside(0..self.tables.len());
+        }
     }
 
     pub(super) fn spawn_batch<A: Archetype>(&mut self, rows: impl Iterator<Item = A>) -> Vec<Id<A>>
@@ -39,11 +49,13 @@ impl<W: Layout> State<W> {
         panic.attempt(|| self.fill_columns(rows, &mut count));
         let ids = self.rows::<A>().coming_ids(count).map(Id::new).collect();
         self.admit::<A>(count);
+        panic.attempt(|| self.bury_orphans());
         panic.resume();
         ids
     }
 
-    /// Appends values that have no ids yet, and counts them even if `rows` panics.
+    /// Appends values that have no ids yet, and counts them even if `rows` panics. It dooms the rows whose
+    /// owners are dead.
     #[inline]
     pub(crate) fn fill_columns<A: Archetype>(
         &mut self,
@@ -52,16 +64,18 @@ impl<W: Layout> State<W> {
     ) where
         W: HasArchetype<A>,
     {
-        let (first, room) = (self.rows::<A>().len(), self.rows::<A>().room());
+        let room = self.rows::<A>().room();
         let mut rows = rows.fuse();
         loop {
             let columns = W::columns_mut(&mut self.store);
             let spare = A::Fields::spare(columns).min(room - *count);
-            append(rows.by_ref().take(spare), columns, &self.tables, first, count);
+            let orphans = &mut self.scratch.doomed;
+            append(rows.by_ref().take(spare), columns, &self.tables, W::TABLE, count, orphans);
             let Some(row) = rows.next() else { return };
             self.rows::<A>().check_room(*count + 1);
             self.reserve_columns(W::TABLE, rows.size_hint().0.min(room).saturating_add(1));
-            append(iter::once(row), W::columns_mut(&mut self.store), &self.tables, first, count);
+            let (columns, orphans) = (W::columns_mut(&mut self.store), &mut self.scratch.doomed);
+            append(iter::once(row), columns, &self.tables, W::TABLE, count, orphans);
         }
     }
 
@@ -84,14 +98,21 @@ impl<W: Layout> State<W> {
             self.settle_as_written(W::TABLE, self.watches_of(W::TABLE, None), slots.clone());
         }
         if W::WATCHED {
-            self.send_spawn_events(W::TABLE, slots);
+            self.send_spawn_events(W::TABLE, slots, false);
         }
     }
 
     #[inline]
-    pub(crate) fn send_spawn_events(&mut self, table: usize, slots: Range<usize>) {
+    pub(crate) fn send_spawn_events(
+        &mut self,
+        table: usize,
+        slots: Range<usize>,
+        is_adopted: bool,
+    ) {
         for send in &self.registry.tables[table].on_spawn {
-            slots.clone().for_each(|slot| send(&mut self.store, &self.tables, table, slot));
+            slots
+                .clone()
+                .for_each(|slot| send(&mut self.store, &self.tables, table, slot, is_adopted));
         }
     }
 
@@ -112,11 +133,17 @@ fn append<A: Archetype>(
     rows: impl Iterator<Item = A>,
     columns: &mut A::Columns,
     tables: &[Table],
-    first: usize,
+    table: usize,
     count: &mut usize,
+    orphans: &mut EntitySet,
 ) {
+    let first = tables[table].rows.len();
     for row in rows {
-        A::Fields::put::<false>(row.into_values(), columns, first + *count, tables);
+        let values = row.into_values();
+        if const { A::Fields::CASCADES } && A::Fields::has_dead_owner(&values, columns, tables) {
+            orphans.insert(table, tables[table].rows.coming_id(*count));
+        }
+        A::Fields::put::<false>(values, columns, first + *count, tables);
         *count += 1;
     }
 }

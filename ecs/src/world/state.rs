@@ -50,6 +50,10 @@ pub(crate) struct Scratch {
     pub(super) link_map: LinkMap,
     /// The entities that the despawn under way has yet to kill.
     pub(super) doomed: EntitySet,
+    /// Whether those leave in a parcel.
+    pub(super) are_departing: bool,
+    /// Why a parameter fails the system that is being prepared or committed.
+    pub(crate) complaint: Option<String>,
 }
 
 fn new_serial() -> u64 {
@@ -79,10 +83,16 @@ impl<W: Layout> State<W> {
         }
     }
 
+    /// Whether a restore or a load has ever replaced the contents.
+    pub(crate) fn was_replaced(&self) -> bool {
+        self.serial != self.lineage.first
+    }
+
     /// Invalidates what was worked out from the contents, which are about to be replaced.
     pub(crate) fn forget_derived(&mut self) {
         (self.lineage.previous, self.lineage.restored) = (self.serial, None);
         self.serial = new_serial();
+        self.scratch.doomed.clear();
         self.has_untidy_payloads = true;
         #[cfg(feature = "index")]
         self.followers.forget();

@@ -48,7 +48,7 @@ fn graze(
 fn jostle(
     mut all: query!(Particle { @slot, mut pos }),
     particles: Near<Particles>,
-    mut scratch: Local<NeighbourScratch<circles::Point>>,
+    mut scratch: Scratch<NeighbourScratch<circles::Point>>,
 ) {
     let steps = particles.par_neighbours(circles::RADIUS, &mut scratch, |around| {
         mean(

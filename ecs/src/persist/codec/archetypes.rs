@@ -33,10 +33,7 @@ impl Archetypes {
         Some(format!("Id<{}>", known.map_or(table, |known| known.path)))
     }
 
-    pub(super) fn saved_tag(&self, tag: u64) -> u64 {
-        self.0.iter().find(|known| known.tag == tag).map_or(tag, |known| hash(&known.names[0]))
-    }
-
+    /// The tag of the archetype that a file knows by an alias.
     pub(super) fn loaded_tag(&self, saved: u64) -> u64 {
         let is_it = |known: &&KnownArchetype| known.names.iter().any(|name| hash(name) == saved);
         self.0.iter().find(is_it).map_or(saved, |known| known.tag)

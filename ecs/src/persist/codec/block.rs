@@ -42,6 +42,11 @@ impl<'a> BlockWriter<'a> {
         }
     }
 
+    /// For a checksum.
+    pub(crate) fn sort_open_maps(&mut self) {
+        self.streams.sorts_open_maps = true;
+    }
+
     fn restart(&mut self) {
         self.streams.names.clear();
         self.streams.tags.clear();

@@ -7,21 +7,23 @@ use serde::ser::{self, Serialize, Serializer};
 
 use super::bytes::{leb128, push_number};
 use super::tag::{Tag, for_numbers};
-use super::{ARCHETYPE_HASH, Archetypes, Fault, Form, MAX_DEPTH, READABLE};
+use super::tree::Node;
+use super::{Archetypes, Fault, Form, MAX_DEPTH, READABLE};
 use crate::persist::ErrorKind;
 
-/// Where the encoder puts the pieces of a value.
 /// Where a value's tags and data go.
 pub(super) trait Sink {
     fn tag(&mut self, tag: Tag);
     fn name(&mut self, name: &'static str);
     fn data(&mut self, bytes: &[u8]);
-    /// The last eight bytes of data are an `AnyId`'s archetype.
-    fn wrote_archetype(&mut self);
 
     /// A struct has left out a field for its `skip_serializing_if`.
     #[inline(always)]
     fn omitted(&mut self, _: &'static str) {}
+
+    /// A map begins whose length is not known, as for a struct with a flattened field.
+    #[inline(always)]
+    fn open_map(&mut self) {}
 
     #[inline(always)]
     fn form(&self) -> Form {
@@ -38,12 +40,25 @@ pub(super) struct Streams<'a> {
     form: Form,
     /// Whether the last value asked which form to take.
     pub(super) has_two_forms: Cell<bool>,
+    /// Whether a value with an open map is written with the entries of its maps sorted. A flattened hash map
+    /// gives them in a random order, which must not reach a checksum.
+    pub(super) sorts_open_maps: bool,
+    has_open_map: bool,
 }
 
 impl<'a> Streams<'a> {
     pub(super) fn new(archetypes: &'a Archetypes) -> Self {
         let (names, tags, data, has_two_forms) = Default::default();
-        Self { archetypes, names, tags, data, form: Form::Compact, has_two_forms }
+        Self {
+            archetypes,
+            names,
+            tags,
+            data,
+            form: Form::Compact,
+            has_two_forms,
+            sorts_open_maps: false,
+            has_open_map: false,
+        }
     }
 
     /// Starts a value of a block.
@@ -59,8 +74,23 @@ impl<'a> Streams<'a> {
 
     #[inline]
     pub(super) fn push(&mut self, value: &impl Serialize, form: Form) -> Result<(), Fault> {
+        let lens = [self.names.len(), self.tags.len(), self.data.len()];
         self.begin(form);
-        encode(value, self)
+        encode(value, self)?;
+        if self.has_open_map {
+            self.write_again(&Node::of(value, form)?, lens);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn write_again(&mut self, sorted: &Node, [names, tags, data]: [usize; 3]) {
+        self.names.truncate(names);
+        self.tags.truncate(tags);
+        self.data.truncate(data);
+        self.has_open_map = false;
+        self.begin(self.form);
+        sorted.write(self);
     }
 
     /// Leaves this value alone in the streams. The names keep their numbers.
@@ -90,10 +120,8 @@ impl Sink for Streams<'_> {
         self.data.extend_from_slice(bytes);
     }
 
-    fn wrote_archetype(&mut self) {
-        if let Some(tag) = self.data.last_chunk_mut() {
-            *tag = self.archetypes.saved_tag(u64::from_le_bytes(*tag)).to_le_bytes();
-        }
+    fn open_map(&mut self) {
+        self.has_open_map = self.sorts_open_maps;
     }
 
     #[inline]
@@ -270,12 +298,7 @@ impl<S: Sink> Serializer for Encoder<'_, S> {
         name: Name,
         value: &T,
     ) -> Result<(), Fault> {
-        let mut this = self.begin(Tag::Newtype, &[name]);
-        this.inner(value)?;
-        if name == ARCHETYPE_HASH {
-            this.sink.wrote_archetype();
-        }
-        Ok(())
+        self.begin(Tag::Newtype, &[name]).inner(value)
     }
 
     fn serialize_unit_variant(self, name: Name, _: u32, variant: Name) -> Result<(), Fault> {
@@ -326,7 +349,10 @@ impl<S: Sink> Serializer for Encoder<'_, S> {
         Ok(self.begin(Tag::TupleStruct, &[name]))
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Self, Fault> {
+    fn serialize_map(self, len: Option<usize>) -> Result<Self, Fault> {
+        if len.is_none() {
+            self.sink.open_map();
+        }
         Ok(self.begin(Tag::Map, &[]))
     }
 

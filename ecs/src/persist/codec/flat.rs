@@ -48,10 +48,6 @@ impl Sink for FlatSink<'_> {
             None => self.is_flat = false,
         }
     }
-
-    fn wrote_archetype(&mut self) {
-        self.is_flat = false;
-    }
 }
 
 /// Fills `data` with a value for every `stride` bytes. Returns whether they all had one shape.
@@ -85,10 +81,6 @@ impl Sink for Echo<'_> {
     #[inline(always)]
     fn data(&mut self, bytes: &[u8]) {
         self.0 = self.0.and_then(|rest| rest.strip_prefix(bytes));
-    }
-
-    fn wrote_archetype(&mut self) {
-        self.0 = None;
     }
 }
 

@@ -8,6 +8,7 @@
 //! `Some(None)` into `None` without a word. Either would let a changed type load.
 
 mod archetypes;
+mod blank;
 mod block;
 mod bytes;
 mod decoder;
@@ -24,6 +25,7 @@ mod unread;
 
 pub(crate) use archetypes::ARCHETYPE_HASH;
 pub(super) use archetypes::{Archetypes, KnownArchetype};
+pub(super) use blank::blank;
 #[cfg(feature = "npz")]
 pub(super) use block::Numbers;
 pub(super) use block::{BlockWriter, read_block};
@@ -34,7 +36,6 @@ pub(super) use encoder::is_encoder;
 pub(crate) use encoder::is_hash_iterator;
 pub(super) use fault::Fault;
 pub(super) use raw::{Raw, RawBlock};
-#[cfg(any(feature = "npz", feature = "inspect"))]
 pub(super) use tag::Tag;
 
 /// How deeply values can nest, so that no file can overflow the stack.

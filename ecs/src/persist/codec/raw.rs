@@ -2,7 +2,9 @@
 
 use super::block::may_share;
 use super::tag::Tag;
-use super::{ARCHETYPE_HASH, Archetypes, Bytes, Fault, MAX_DEPTH};
+use super::{
+    ARCHETYPE_HASH, Archetypes, Bytes, Fault, MAX_DEPTH, READABLE, push_number, push_text,
+};
 use crate::label::hash;
 
 /// A value as its tags describe it. A map's children are keys and values in turn.
@@ -28,6 +30,30 @@ struct Reader<'a> {
 }
 
 impl<'a> RawBlock<'a> {
+    /// Whether a block names a type of id. That takes no look at its values.
+    pub(crate) fn may_hold_ids(block: &[u8]) -> Result<bool, Fault> {
+        let mut head = Bytes(block);
+        head.take(1)?;
+        for _ in 0..head.number()? {
+            let name = head.text()?;
+            if name.starts_with("Id<") || name == ARCHETYPE_HASH {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Makes a block of values that come from other blocks.
+    pub(crate) fn write(values: &[Raw<'a>]) -> Vec<u8> {
+        let mut writer = Writer::default();
+        values.iter().for_each(|value| writer.value(value));
+        let mut block = vec![0];
+        push_number(&mut block, writer.names.len());
+        writer.names.iter().for_each(|name| push_text(&mut block, name));
+        push_number(&mut block, writer.tags.len());
+        [block, writer.tags, writer.data].concat()
+    }
+
     pub(crate) fn open(block: &'a [u8], count: usize) -> Result<Self, Fault> {
         let mut data = Bytes(block);
         let [shared] = data.array()?;
@@ -62,12 +88,7 @@ impl<'a> Reader<'a> {
         let tag = tag
             .ok_or_else(|| Fault::damaged("a value is of an unknown type, or nests too deeply"))?;
         let mut raw = Raw { tag, names: [""; 2], data: &[], children: Vec::new() };
-        let named = match tag {
-            Variant => 2,
-            UnitStruct | Newtype | TupleStruct | Struct | Field => 1,
-            _ => 0,
-        };
-        for name in &mut raw.names[..named] {
+        for name in &mut raw.names[..name_count(tag)] {
             *name = known
                 .get(self.tags.number()?)
                 .ok_or_else(|| Fault::damaged("a name is missing"))?;
@@ -92,7 +113,73 @@ impl<'a> Reader<'a> {
     }
 }
 
+fn name_count(tag: Tag) -> usize {
+    match tag {
+        Tag::Variant => 2,
+        Tag::UnitStruct | Tag::Newtype | Tag::TupleStruct | Tag::Struct | Tag::Field => 1,
+        _ => 0,
+    }
+}
+
+#[derive(Default)]
+struct Writer<'a> {
+    names: Vec<&'a str>,
+    numbers: std::collections::HashMap<&'a str, usize>,
+    tags: Vec<u8>,
+    data: Vec<u8>,
+}
+
+impl<'a> Writer<'a> {
+    fn value(&mut self, Raw { tag, names, data, children }: &Raw<'a>) {
+        use Tag::*;
+
+        self.tags.push(*tag as u8);
+        for &name in &names[..name_count(*tag)] {
+            let number = self.numbers.entry(name).or_insert_with(|| {
+                self.names.push(name);
+                self.names.len() - 1
+            });
+            push_number(&mut self.tags, *number);
+        }
+        if matches!(tag, Text | Bytes) {
+            push_number(&mut self.data, data.len());
+        }
+        self.data.extend_from_slice(data);
+        children.iter().for_each(|child| self.value(child));
+        self.tags.extend(
+            matches!(tag, Tuple | TupleStruct | Struct | Sequence | Map).then_some(End as u8),
+        );
+    }
+}
+
 impl<'a> Raw<'a> {
+    /// The fields of a struct of any form, each with its name. Those of a tuple struct are `_0` and so on.
+    /// If the struct is in the readable form, each of them is.
+    pub(crate) fn into_fields(mut self) -> Option<Vec<(String, Self)>> {
+        if (self.tag, self.names[0]) == (Tag::Newtype, READABLE) {
+            let mut fields = self.children.pop()?.into_fields()?;
+            for (_, field) in &mut fields {
+                *field = Self { children: vec![field.clone()], ..self.clone() };
+            }
+            return Some(fields);
+        }
+        let fields =
+            self.children.into_iter().enumerate().map(|(nth, mut child)| match child.tag {
+                Tag::Field => Some((child.names[0].to_owned(), child.children.pop()?)),
+                _ => Some((format!("_{nth}"), child)),
+            });
+        matches!(self.tag, Tag::Struct | Tag::TupleStruct | Tag::Newtype | Tag::UnitStruct)
+            .then(|| fields.collect())?
+    }
+
+    /// The same value, if it is not wrapped for the readable form.
+    pub(crate) fn bare(&self) -> &Self {
+        self.children
+            .first()
+            .filter(|_| (self.tag, self.names[0]) == (Tag::Newtype, READABLE))
+            .unwrap_or(self)
+    }
+
     /// The `u64` in a newtype.
     fn wrapped(&self) -> Option<&'a [u8; 8]> {
         let [number @ Raw { tag: Tag::U64, .. }] = &self.children[..] else { return None };

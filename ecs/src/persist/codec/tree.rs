@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::encoder::{Sink, encode};
 use super::tag::Tag;
-use super::{ARCHETYPE_HASH, Fault, Form};
+use super::{Fault, Form};
 
 /// A map's children are `Field`s without a name, which hold a key and a value, sorted by key.
 /// A field that `skip_serializing_if` left out holds an `End`.
@@ -36,8 +36,6 @@ impl Sink for Recorder {
     fn data(&mut self, bytes: &[u8]) {
         self.nodes.last_mut().expect("a tag comes first").data.extend_from_slice(bytes);
     }
-
-    fn wrote_archetype(&mut self) {}
 
     fn omitted(&mut self, field: &'static str) {
         self.tag(Tag::Field);
@@ -91,12 +89,11 @@ impl Node {
         self.names.iter().for_each(|name| sink.name(name));
         sink.data(&self.data);
         self.children.iter().for_each(|child| child.write(sink));
-        match self.tag {
-            Tag::Newtype if self.names == [ARCHETYPE_HASH] => sink.wrote_archetype(),
-            Tag::Tuple | Tag::TupleStruct | Tag::Struct | Tag::Sequence | Tag::Map => {
-                sink.tag(Tag::End);
-            }
-            _ => {}
+        if matches!(
+            self.tag,
+            Tag::Tuple | Tag::TupleStruct | Tag::Struct | Tag::Sequence | Tag::Map
+        ) {
+            sink.tag(Tag::End);
         }
     }
 

@@ -11,13 +11,13 @@ use std::fmt;
 use std::io::Read;
 
 use self::file::{File, Part};
+use super::bookkeeping::Numbering;
 use super::catalog::Catalog;
 use super::codec::{Archetypes, Raw};
 use super::save::write_world;
 use super::section::{Address, Topic};
 use super::write::Purpose;
 use super::{CanSave, Error};
-use crate::world::Marks;
 
 /// One way in which two worlds differ. It prints as a line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -210,8 +210,11 @@ impl<'a> Comparison<'a> {
             });
         }
         let parts = self.find(topic, address);
-        for (part, positions) in parts.iter().zip(&positions) {
-            if part.is_some_and(|part| part.count != positions.iter().flatten().count()) {
+        for (side, (part, positions)) in parts.iter().zip(&positions).enumerate() {
+            let has_live_rows = self.files[side].ids(&address.table).iter().any(|&id| id != 0);
+            if has_live_rows
+                && part.is_some_and(|part| part.count != positions.iter().flatten().count())
+            {
                 return Err(Error::damaged("it has not one value for each row").about(address));
             }
         }
@@ -279,7 +282,8 @@ impl<'a> Comparison<'a> {
         // Older events are only there for a reader that lags.
         let skipped = |file: &File| {
             let queue = file.part(Topic::Queue, address).filter(|_| topic == Topic::Events);
-            let marks = queue.map(Part::own::<Marks>).transpose()?.and_then(|mut all| all.pop());
+            let marks =
+                queue.map(Part::own::<Numbering>).transpose()?.and_then(|mut all| all.pop());
             Ok(marks.map_or(0, |it| it.first_recent.saturating_sub(it.first) as usize))
         };
         let skipped = both(self.files.map(skipped))?;
@@ -305,14 +309,13 @@ impl<'a> Comparison<'a> {
             Topic::Ids => "the rows of",
             Topic::Vacant => "the ids to reuse of",
             Topic::Regrouping => "the upkeep of",
-            Topic::Members | Topic::Values | Topic::Links => "the rows, dead ones too, of",
+            Topic::Members | Topic::Values | Topic::Links => "the order of the rows of",
             Topic::Unreported => "the unsent events of",
             Topic::Ticks | Topic::Writes => "the changes of",
             Topic::Children => "the order of the children of",
             Topic::Starts | Topic::Targets | Topic::Payloads => "the order of the pairs of",
-            Topic::Resource | Topic::Events | Topic::Queue | Topic::Readers | Topic::End => {
-                return Ok(());
-            }
+            Topic::Resource | Topic::Events | Topic::Queue | Topic::End => return Ok(()),
+            Topic::Readers | Topic::Cursors | Topic::Entries | Topic::EntryValues => return Ok(()),
         };
         if self.are_equal(topic, address) {
             Ok(())

@@ -1,8 +1,11 @@
 //! Random numbers that follow from who asks, and when.
 
+mod distributions;
 mod key;
 mod param;
 mod range;
+#[cfg(feature = "persist")]
+mod saving;
 
 use std::convert::Infallible;
 
@@ -16,8 +19,9 @@ pub use self::range::DiceRange;
 /// needs a [`Clock`](super::Clock) in the world.
 ///
 /// Streams of different seeds, ticks, systems, instances of a generic system and [keys](Self::of)
-/// are independent. A system is known by its module and name, so no other system's coming, going or
-/// place changes its numbers. Where one runs several times in a tick, each run has a stream of its own.
+/// are independent. A system is known by [its name](crate::workload!) without its module, so no other
+/// system's coming, going or place changes its numbers. Where one runs several times in a tick, each run
+/// has a stream of its own. Two different systems of one name are refused.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -30,9 +34,14 @@ pub use self::range::DiceRange;
 /// ```
 ///
 /// The generator is xoroshiro128++, and its state is an XXH3 hash of all that the stream follows from.
-/// It has `rand_core` 0.10's traits, for `rand` and `rand_distr`. It is not for secrets.
+/// Its own methods give the same bits in every build. It has `rand_core` 0.10's traits too, for crates that
+/// take a generator. It is not for secrets.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "persist",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(from = "saving::Saved", into = "saving::Saved")
+)]
 pub struct Dice {
     /// The generator's first state.
     origin: u128,

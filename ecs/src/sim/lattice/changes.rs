@@ -5,14 +5,18 @@ use crate::Key;
 use crate::sealed::Sealed;
 use crate::sim::Live;
 use crate::sim::live::{IdOf, pack};
-use crate::table::{ArchetypeOrFamily, NONE};
-use crate::world::Roster;
+use crate::table::{ArchetypeOrFamily, Identifier, NONE};
+use crate::world::{DeathWatch, Roster};
 
 impl<A: ArchetypeOrFamily> Live<'_, Lattice<A>> {
     /// Puts an entity into a cell, or moves it there. Returns `false`, and changes nothing, if it is
     /// dead, the cell is `None`, or there is no room in that.
+    ///
+    /// A system fails if that happens to one of its newborns, unless it then finds another cell for the
+    /// entity, despawns it, or calls [`remove`](Self::remove) to let it live without one.
     #[inline]
     #[track_caller]
+    #[must_use = "without room, the entity is left without a cell"]
     pub fn insert(&mut self, entity: impl Key<A>, cell: impl Into<Option<[u32; 2]>>) -> bool {
         self.insert_with(entity, cell, ())
     }
@@ -22,15 +26,23 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
     /// Like [`insert`](Self::insert), with the value that it carries from now on.
     #[inline]
     #[track_caller]
+    #[must_use = "without room, the entity is left without a cell"]
     pub fn insert_with(
         &mut self,
         entity: impl Key<A>,
         cell: impl Into<Option<[u32; 2]>>,
         value: T,
     ) -> bool {
-        let (Some(entity), Some(cell)) = (self.id(entity), cell.into()) else { return false };
-        let cell = self.area.index(cell);
-        self.is_alive(entity) && self.roster.put(entity, cell, value)
+        let Some(entity) = self.id(entity) else { return false };
+        let cell = if let Some(cell) = cell.into() { Some(self.area.index(cell)) } else { None };
+        if !self.is_alive(entity) {
+            return false;
+        }
+        let is_placed = cell.is_some_and(|cell| self.roster.put(entity, cell, value));
+        if !is_placed {
+            self.note_unplaced(entity);
+        }
+        is_placed
     }
 
     /// Moves an entity with its value. Returns `false`, and changes nothing, if it is not in the
@@ -59,17 +71,21 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
         true
     }
 
-    /// Takes an entity out at once, and returns its value if it was there. Do that to one that you
-    /// despawn, where the rest of the system must not find it.
+    /// Takes an entity out, and returns its value if it was there. One that dies leaves by itself.
     #[inline]
     pub fn remove(&mut self, entity: impl Key<A>) -> Option<T> {
-        let position = self.find(entity)?;
+        let entity = self.id(entity)?;
+        let Some(position) = self.seat_of(entity) else {
+            self.unplaced.as_mut()?.0.remove(&entity.parts());
+            return None;
+        };
         self.roster.vacate(position)
     }
 
     #[inline]
-    fn find(&self, entity: impl Key<A>) -> Option<usize> {
-        self.position(self.id(entity)?)
+    fn find(&mut self, entity: impl Key<A>) -> Option<usize> {
+        let entity = self.id(entity)?;
+        self.seat_of(entity)
     }
 }
 
@@ -163,10 +179,11 @@ impl<A, T> Sealed for Lattice<A, T> {}
 
 impl<A: ArchetypeOrFamily, T: Copy + 'static> Roster for Lattice<A, T> {
     type Of = A;
+    type Value = T;
 
     #[inline]
     fn strike(&mut self, entity: IdOf<A>) {
-        if let Some(position) = self.position(entity) {
+        if let Some(position) = self.seat_of(entity) {
             self.vacate(position);
         }
     }
@@ -174,4 +191,40 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Roster for Lattice<A, T> {
     fn listed(&self) -> Vec<IdOf<A>> {
         self.iter().map(|it| it.0).collect()
     }
+
+    #[inline]
+    fn death_watch(&mut self) -> &mut DeathWatch {
+        &mut self.deaths
+    }
+
+    fn entry(&self, entity: IdOf<A>) -> Option<(u64, u32, &T)> {
+        let (position, [x, y]) = (self.position(entity)?, self.cell_of(entity)?);
+        Some((u64::from(y) << 32 | u64::from(x), 0, self.values[self.value_at(position)].as_ref()?))
+    }
+
+    fn refusal(&self, places: &[u64]) -> Option<String> {
+        let ([width, height], mut taken) = (self.area.size(), std::collections::BTreeSet::new());
+        places.iter().map(|&place| cell_at(place)).find_map(|cell @ [x, y]| {
+            if x >= width || y >= height {
+                return Some(format!(
+                    "an entity's cell {cell:?} is outside an area of {width} by {height}"
+                ));
+            }
+            let is_free = self.is_shared
+                || self.vacancies.contains(self.area.index(cell)) && taken.insert(cell);
+            (!is_free).then(|| format!("an entity's cell {cell:?} is taken"))
+        })
+    }
+
+    fn enter(&mut self, entity: IdOf<A>, place: u64, value: T) {
+        self.put(entity, self.area.index(cell_at(place)), value);
+    }
+
+    fn cells(&self) -> usize {
+        self.area.len()
+    }
+}
+
+fn cell_at(place: u64) -> [u32; 2] {
+    [place as u32, (place >> 32) as u32]
 }

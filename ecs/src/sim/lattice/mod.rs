@@ -6,12 +6,14 @@ mod saving;
 mod vacancies;
 
 use std::marker::PhantomData;
+use std::sync::MutexGuard;
 use std::{fmt, iter};
 
 use self::vacancies::Vacancies;
 use super::live::{IdOf, pack, unpack};
 use super::{Area, Dice, Neighbourhood};
 use crate::table::{ArchetypeOrFamily, NONE};
+use crate::world::{DeathWatch, Hidden};
 
 /// An entity's place. The occupants of a cell are a list, the latest first.
 #[derive(Clone, Copy, Default)]
@@ -45,6 +47,7 @@ pub struct Lattice<A, T = ()> {
     seats: Vec<Seat>,
     /// Like the seats where cells are shared, and else by cell.
     values: Vec<Option<T>>,
+    deaths: DeathWatch,
     of: PhantomData<fn() -> A>,
 }
 
@@ -65,6 +68,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
             vacancies,
             seats: Vec::new(),
             values: Vec::new(),
+            deaths: DeathWatch::default(),
             of: PhantomData,
         }
     }
@@ -77,17 +81,17 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
 
     /// The number of entities in it.
     pub fn len(&self) -> usize {
-        self.len
+        self.len - self.hidden().map_or(0, |it| it.len)
     }
 
     /// Whether no entity is in it.
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len() == 0
     }
 
     /// The number of cells without an occupant.
     pub fn empty_cells(&self) -> usize {
-        self.vacancies.len()
+        self.vacancies.len() + self.hidden().map_or(0, |it| it.emptied.len())
     }
 
     /// Where an entity is, if it is in the lattice.
@@ -130,11 +134,11 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         is_it: impl Fn(T) -> bool,
     ) -> usize {
         let count = |value: &Option<T>| usize::from(value.is_some_and(&is_it));
-        if self.is_shared {
+        if self.is_shared || self.deaths.is_pending() {
             let cells = self.area.around(cell, neighbourhood).map(|cell| self.area.index(cell));
             return cells
                 .flat_map(|cell| self.positions_in(cell))
-                .map(|at| count(&self.values[at]))
+                .map(|at| count(&self.values[self.value_at(at)]))
                 .sum();
         }
         let (mut all, width) = (0, self.area.size()[0] as usize);
@@ -156,7 +160,13 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     /// A cell without an occupant, each as likely as any other, in constant time however few there are.
     #[inline]
     pub fn random_empty(&self, dice: &mut Dice) -> Option<[u32; 2]> {
-        Some(self.area.cell(self.vacancies.draw(dice)?))
+        let emptied = self.hidden().filter(|it| !it.emptied.is_empty()).and_then(|hidden| {
+            hidden.emptied.get(dice.range(0..hidden.emptied.len() + self.vacancies.len())).copied()
+        });
+        Some(
+            self.area
+                .cell(emptied.map(|cell| cell as usize).or_else(|| self.vacancies.draw(dice))?),
+        )
     }
 
     /// Every entity with its cell, row by row.
@@ -166,8 +176,35 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         })
     }
 
+    /// What the deaths in the running system have yet to take out.
+    #[inline]
+    fn hidden(&self) -> Option<MutexGuard<'_, Hidden>> {
+        let note = |hidden: &mut Hidden, entity| {
+            let Some(position) = self.seat_of(entity) else { return };
+            let cell = self.seats[position].cell;
+            let survivors = hidden
+                .survivors
+                .entry(cell)
+                .or_insert_with(|| self.seats_in(cell as usize).count());
+            (*survivors, hidden.len) = (*survivors - 1, hidden.len + 1);
+            hidden.emptied.extend((*survivors == 0).then_some(cell));
+        };
+        self.deaths.is_pending().then(|| self.deaths.hidden(note))
+    }
+
+    #[inline]
+    fn is_shown(&self, position: usize) -> bool {
+        !(self.deaths.is_pending() && self.deaths.hides::<IdOf<A>>(position))
+    }
+
     #[inline]
     fn position(&self, entity: IdOf<A>) -> Option<usize> {
+        self.seat_of(entity).filter(|&position| self.is_shown(position))
+    }
+
+    /// Like `position`, also for one that is hidden.
+    #[inline]
+    fn seat_of(&self, entity: IdOf<A>) -> Option<usize> {
         let (position, generation) = pack(entity);
         (self.seats.get(position)?.generation == generation).then_some(position)
     }
@@ -184,6 +221,12 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
 
     #[inline]
     fn positions_in(&self, cell: usize) -> impl Iterator<Item = usize> + Clone {
+        self.seats_in(cell).filter(|&position| self.is_shown(position))
+    }
+
+    /// Like `positions_in`, with those that are hidden.
+    #[inline]
+    fn seats_in(&self, cell: usize) -> impl Iterator<Item = usize> + Clone {
         let some = |position: u32| (position != NONE).then_some(position as usize);
         // The bits stay in the cache where the heads do not.
         let first = if self.vacancies.contains(cell) { None } else { some(self.heads[cell]) };
@@ -195,7 +238,7 @@ impl<A, T: Copy> Clone for Lattice<A, T> {
     fn clone(&self) -> Self {
         let (heads, vacancies, seats, values) =
             (self.heads.clone(), self.vacancies.clone(), self.seats.clone(), self.values.clone());
-        Self { heads, vacancies, seats, values, ..*self }
+        Self { heads, vacancies, seats, values, deaths: self.deaths.clone(), ..*self }
     }
 
     fn clone_from(&mut self, source: &Self) {
@@ -204,6 +247,7 @@ impl<A, T: Copy> Clone for Lattice<A, T> {
         self.vacancies.clone_from(&source.vacancies);
         self.seats.clone_from(&source.seats);
         self.values.clone_from(&source.values);
+        self.deaths.clone_from(&source.deaths);
     }
 }
 

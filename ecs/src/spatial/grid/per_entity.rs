@@ -27,7 +27,7 @@ impl<'w, G: GridType> Near<'w, G> {
     /// fn weigh(
     ///     mut drops: query!(Drop { @slot, mut density }),
     ///     fluid: Near<Fluid>,
-    ///     mut scratch: Local<NeighbourScratch<f32>>,
+    ///     mut scratch: Scratch<NeighbourScratch<f32>>,
     /// ) {
     ///     let densities = fluid.par_neighbours(2.0, &mut scratch, |around| {
     ///         around.map(|other| other.carried * (4.0 - other.dist_sq)).sum()

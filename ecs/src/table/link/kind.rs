@@ -87,6 +87,11 @@ impl<V: LinkValue, const WATCHED: bool> Kind for Link<V, WATCHED> {
         target.link_to(V::Id::PACKING, entity).unwrap_or(NONE)
     }
 
+    #[inline]
+    fn is_broken(value: &V, target: Scope<'_>) -> bool {
+        value.into_id().is_some() && Self::store(*value, target, &()) == NONE
+    }
+
     fn assign(stored: &mut u32, value: V, target: Scope<'_>) {
         *stored = Self::store(value, target, &());
     }

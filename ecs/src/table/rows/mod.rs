@@ -33,6 +33,8 @@ pub struct Rows {
     free: Vec<RawId>,
     dead: SlotSet,
     dead_count: usize,
+    /// How many have ever died, counted from the last load.
+    pub(crate) deaths: u64,
     /// The number of rows if none is dead, and else zero: one comparison shows that a slot is live.
     intact_len: usize,
     /// How many of the coming ids a running system has handed out.
@@ -102,6 +104,11 @@ impl Rows {
         RawId { index, generation: NonZeroU32::new(generation).unwrap_or(NonZeroU32::MAX) }
     }
 
+    /// No id has had an index from this one on.
+    pub(crate) fn index_count(&self) -> usize {
+        self.entries.len()
+    }
+
     /// The slot of the live id with this index.
     pub(crate) fn slot_with_index(&self, index: u32) -> usize {
         self.entries[index as usize].slot as usize
@@ -122,7 +129,7 @@ impl Rows {
 
     /// The id that the `nth` push from now will give out.
     #[inline]
-    fn coming_id(&self, nth: usize) -> RawId {
+    pub(crate) fn coming_id(&self, nth: usize) -> RawId {
         match nth.checked_sub(self.free.len()) {
             None => self.free[self.free.len() - 1 - nth],
             Some(fresh) => {
@@ -235,6 +242,7 @@ impl Rows {
             self.free.push(RawId { generation, ..id });
         }
         self.dead_count += 1;
+        self.deaths += 1;
         self.note_edit();
         // Last, since what follows it may have to wait for the slot to arrive from memory.
         self.dead.insert(slot);
@@ -304,6 +312,7 @@ impl Clone for Rows {
             free,
             dead,
             dead_count,
+            deaths,
             intact_len,
             promised: _,
             edits,
@@ -313,6 +322,7 @@ impl Clone for Rows {
         self.indices.clone_from(indices);
         self.free.clone_from(free);
         self.dead.clone_from(dead);
+        self.deaths = *deaths;
         (self.dead_count, self.intact_len, self.edits) = (*dead_count, *intact_len, *edits);
     }
 }

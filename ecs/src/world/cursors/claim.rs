@@ -1,107 +1,227 @@
-//! Which cursors a workload gets, and what becomes of those that none claims.
+//! Which cursors a workload gets when it first comes to a world.
 
-use std::sync::{Arc, Weak};
+use std::cmp::Reverse;
+use std::sync::Arc;
 
-use super::outline::Fit;
-use super::{Claim, Cursors, CursorsAt, Entry, Position, Role, WorkloadId};
-
-/// Unclaimed cursors are kept for this many runs ..
-const GRACE_RUNS: u64 = 100;
-/// .. and then for as long as no more than this many events wait for one of them ..
-const MAX_WAITING_EVENTS: u64 = 1000;
-/// .. up to this many runs in all.
-const MAX_RUNS: u64 = 10_000;
+use super::{
+    Binding, Cursor, CursorBook, Cursors, CursorsAt, Kind, Loss, Outline, Position, Role, Standing,
+    Wanted, WorkloadName,
+};
 
 impl Cursors {
-    /// Finds a workload's cursors, and makes them if it is new to this world. `start` gives the
-    /// event at which a new reader of a queue begins.
+    /// Finds a workload's cursors, and claims or makes them if it is new to this world. `start` gives the
+    /// position of a new reader of a queue.
     #[inline]
     pub(crate) fn find(
         &mut self,
-        id: &WorkloadId,
+        outline: &Outline,
         role: Role,
-        start: impl Fn(usize) -> u64,
+        start: impl Fn(usize) -> Position,
     ) -> CursorsAt {
-        if id.outline.cursors.is_empty() {
+        if outline.cursors.is_empty() {
             return CursorsAt::NONE;
         }
         let observes = role == Role::Observe;
-        // Until now nothing said that it was attached in order to observe.
-        let attached =
-            self.running.iter_mut().find(|it| observes && it.is_owned_by(id) && !it.has_run);
-        let attached = attached.map(Entry::release);
-        let entries = if observes { &mut self.observing } else { &mut self.running };
-        let known = entries.iter().position(|entry| entry.is_owned_by(id));
-        let at = known.unwrap_or_else(|| admit(entries, id, role, attached, &start));
-        let entry = &mut entries[at];
-        (entry.claim, entry.has_run) = (Claim::Held, entry.has_run || role != Role::Attach);
-        if !Arc::ptr_eq(&entry.outline, &id.outline) {
-            entry.outline = Arc::clone(&id.outline);
+        let known = if observes { &self.observing } else { &self.running }.binding_of(outline);
+        let binding = known.unwrap_or_else(|| self.admit(outline, role, &start));
+        if role == Role::Run && !self.running.bindings[binding].has_run {
+            self.running.note_first_run(binding);
         }
-        CursorsAt { observes, at }
+        CursorsAt { observes, binding }
     }
 
-    /// Counts one run against the unclaimed. `end` gives the number of a queue's next event.
-    pub(crate) fn expire_unclaimed(&mut self, end: impl Fn(usize) -> u64) {
-        for entry in self.running.iter_mut().filter(|it| it.counts() && !it.is_spoken_for()) {
-            let runs = entry.unclaimed_runs() + 1;
-            let waiting = entry.readers().map(|(queue, at)| end(queue).saturating_sub(at)).max();
-            entry.claim = Claim::Open(runs);
-            if runs > MAX_RUNS || runs > GRACE_RUNS && waiting > Some(MAX_WAITING_EVENTS) {
-                entry.release();
+    #[cold]
+    fn admit(&mut self, outline: &Outline, role: Role, start: &dyn Fn(usize) -> Position) -> usize {
+        // Until now nothing said that it was attached in order to observe.
+        let attached = (role == Role::Observe).then(|| self.running.withdraw(outline)).flatten();
+        let book = if role == Role::Observe { &mut self.observing } else { &mut self.running };
+        let mut claims = Claims { book, outline, found: Vec::new() };
+        claims.by_identity();
+        claims.by_name();
+        claims.make_the_rest(|nth, heirloom| {
+            let fresh = || match outline.cursors[nth].name.kind {
+                Kind::Events(queue) => start(queue),
+                _ => Position::default(),
+            };
+            let position = attached.as_ref().map(|all| all[nth]).or(heirloom).unwrap_or_else(fresh);
+            Position {
+                loss: if role == Role::Run { position.loss } else { Loss::Accepted },
+                ..position
+            }
+        });
+        if role == Role::Attach {
+            claims.accept_losses();
+        }
+        claims.bind()
+    }
+}
+
+impl CursorBook {
+    #[inline]
+    fn binding_of(&self, outline: &Outline) -> Option<usize> {
+        self.bindings.iter().position(|it| it.owner.as_ptr() == Arc::as_ptr(&outline.owner))
+    }
+
+    fn note_first_run(&mut self, binding: usize) {
+        self.bindings[binding].has_run = true;
+        for &at in &self.bindings[binding].cursors {
+            if let Standing::Claimed { has_run, .. } = &mut self.cursors[at].standing {
+                *has_run = true;
             }
         }
     }
-}
 
-impl Entry {
-    /// Makes it count no longer.
-    fn release(&mut self) -> Vec<Position> {
-        (self.owner, self.claim) = (Weak::new(), Claim::Held);
-        std::mem::take(&mut self.positions)
+    /// Undoes an `attach` that no run has followed, and returns the positions.
+    fn withdraw(&mut self, outline: &Outline) -> Option<Vec<Position>> {
+        let binding = self.binding_of(outline).filter(|&at| !self.bindings[at].has_run)?;
+        self.bindings[binding].owner = Default::default();
+        let ours = std::mem::take(&mut self.bindings[binding].cursors);
+        for &at in &ours {
+            let is_unused =
+                matches!(self.cursors[at].standing, Standing::Claimed { has_run: false, .. });
+            if is_unused && !self.is_attended(at) {
+                self.cursors[at].standing = Standing::Replaced;
+            }
+        }
+        Some(ours.iter().map(|&at| self.cursors[at].position).collect())
     }
 }
 
-/// Makes an entry for a workload that has none, and returns its position.
-#[cold]
-fn admit(
-    entries: &mut Vec<Entry>,
-    WorkloadId { outline, identity }: &WorkloadId,
-    role: Role,
-    attached: Option<Vec<Position>>,
-    start: &dyn Fn(usize) -> u64,
-) -> usize {
-    let fit = |at: usize| {
-        let entry: &Entry = &entries[at];
-        let fit = entry.outline.fit(outline).filter(|_| entry.counts())?;
-        let is_free = match fit {
-            Fit::Named => entry.claim != Claim::Held,
-            Fit::Exact => !entry.is_spoken_for(),
-            Fit::Guess(..) => !entry.has_owner(),
+struct Claims<'a> {
+    book: &'a mut CursorBook,
+    outline: &'a Outline,
+    /// For each cursor that the workload wants: its position in the book.
+    found: Vec<Option<usize>>,
+}
+
+impl Claims<'_> {
+    /// A system that has been here in this process.
+    fn by_identity(&mut self) {
+        let Self { book, outline, .. } = self;
+        let find = |wanted: &Wanted| {
+            let own = book.cursors.iter().enumerate().filter(|&(at, cursor)| {
+                matches!(cursor.standing, Standing::Claimed { identity, .. } if identity == wanted.identity)
+                    && !(wanted.is_instance && book.is_attended(at))
+            });
+            own.min_by_key(|(_, cursor)| cursor.workload != outline.name).map(|(at, _)| at)
         };
-        is_free.then_some((fit, at))
-    };
-    let best = (0..entries.len()).filter_map(fit).rev().max_by_key(|&(fit, _)| fit);
-    let saved = best.map(|(_, at)| (&entries[at], entries[at].outline.pair(outline)));
-    let positions = outline.cursors.iter().enumerate().map(|(nth, cursor)| {
-        let inherited =
-            saved.as_ref().and_then(|(saved, pairs)| Some(saved.positions[pairs[nth]?]));
-        let at = cursor.queue.map_or(0, start);
-        inherited.unwrap_or(Position { at, missed: if role == Role::Attach { 0 } else { at } })
-    });
-    let entry = Entry {
-        positions: attached.unwrap_or_else(|| positions.collect()),
-        outline: Arc::clone(outline),
-        owner: Arc::downgrade(identity),
-        claim: Claim::Held,
-        has_run: false,
-    };
-    // A guess only copies, since the workload that they belong to may still come.
-    let taken = best.filter(|&(fit, _)| fit >= Fit::Exact).map(|(_, at)| at);
-    let Some(at) = taken.or_else(|| entries.iter().position(|it| !it.counts())) else {
-        entries.push(entry);
-        return entries.len() - 1;
-    };
-    entries[at] = entry;
-    at
+        self.found = outline.cursors.iter().map(find).collect();
+    }
+
+    /// A system that a file knows. Among namesakes the best fits are paired first.
+    fn by_name(&mut self) {
+        let mut fits = Vec::new();
+        for (nth, Wanted { name, .. }) in self.outline.cursors.iter().enumerate() {
+            for (at, saved) in self.book.cursors.iter().enumerate() {
+                if self.found[nth].is_some() || !saved.name.is_namesake(name) {
+                    continue;
+                }
+                let fit = [
+                    saved.name.gated == name.gated,
+                    saved.name.spelling == name.spelling,
+                    saved.workload == self.outline.name,
+                    saved.name.nth == name.nth,
+                ];
+                match saved.standing {
+                    Standing::Loaded { .. } => fits.push((Reverse(fit), nth, at)),
+                    Standing::Replaced if fit == [true; 4] => fits.push((Reverse(fit), nth, at)),
+                    _ => {}
+                }
+            }
+        }
+        fits.sort_unstable();
+        let mut taken = Vec::new();
+        for (Reverse(fit), nth, at) in fits {
+            if self.found[nth].is_none() && !taken.contains(&at) {
+                taken.push(at);
+                let position = self.book.cursors[at].position;
+                // After a loose fit the saved one stays, in case a namesake that fits exactly comes later.
+                self.book.cursors[at].standing = Standing::Replaced;
+                self.claim(nth, position, (fit == [true; 4]).then_some(at), true);
+            }
+        }
+    }
+
+    fn claim(&mut self, nth: usize, position: Position, place: Option<usize>, has_run: bool) {
+        let (Wanted { name, identity, .. }, cursors) =
+            (&self.outline.cursors[nth], &mut self.book.cursors);
+        let standing = Standing::Claimed { identity: *identity, has_run };
+        let cursor =
+            Cursor { name: Arc::clone(name), workload: self.outline.name, position, standing };
+        self.found[nth] = Some(place.unwrap_or(cursors.len()));
+        match place {
+            Some(at) => cursors[at] = cursor,
+            None => cursors.push(cursor),
+        }
+    }
+
+    /// `position` is given the number of a cursor that is new, and what that may inherit.
+    fn make_the_rest(&mut self, position: impl Fn(usize, Option<Position>) -> Position) {
+        let name = self.outline.name;
+        let is_named = matches!(name, WorkloadName::Given(_));
+        let is_known = is_named && self.book.cursors.iter().any(|it| it.workload == name);
+        for nth in 0..self.found.len() {
+            if self.found[nth].is_none() {
+                let heirloom = self.heirloom(&self.outline.cursors[nth], is_known);
+                self.claim(nth, position(nth, heirloom), None, false);
+            }
+        }
+        for cursor in &mut self.book.cursors {
+            if let Standing::Loaded { is_absent, .. } = &mut cursor.standing {
+                *is_absent = true;
+                // The workload of that name has come, and no longer has the system.
+                if is_named && cursor.workload == name {
+                    cursor.standing = Standing::Replaced;
+                }
+            }
+        }
+    }
+
+    /// A system that a file does not know may have had another name, so it carries on where the file's
+    /// unclaimed ones stopped. `is_known` says that those of its own workload can be told from the others.
+    fn heirloom(&self, Wanted { name, .. }: &Wanted, is_known: bool) -> Option<Position> {
+        let unclaimed = self.book.cursors.iter().filter(|it| {
+            matches!(it.standing, Standing::Loaded { was_absent: false, .. })
+                && it.name.kind == name.kind
+                && (name.kind != Kind::Every || it.name.system == name.system)
+        });
+        let own = unclaimed.clone().filter(|it| !is_known || it.workload == self.outline.name);
+        let places = own.map(|it| it.position.at);
+        match (name.kind, places.clone().min().zip(places.max())) {
+            // It may also have moved here from another workload.
+            (Kind::Events(_), None) => Some(Position {
+                at: unclaimed.map(|it| it.position.at).max()?,
+                ..Position::default()
+            }),
+            (Kind::Events(_), Some((least, at))) => {
+                Some(Position { at, missed: at - least, loss: Loss::Unknown })
+            }
+            (Kind::Every | Kind::Local, Some((least, at))) if is_known && least == at => {
+                Some(Position { at, ..Position::default() })
+            }
+            _ => None,
+        }
+    }
+
+    fn accept_losses(&mut self) {
+        for &at in self.found.iter().flatten() {
+            if matches!(self.book.cursors[at].standing, Standing::Claimed { has_run: false, .. }) {
+                self.book.cursors[at].position.missed = 0;
+            }
+        }
+    }
+
+    /// Returns the binding's position.
+    fn bind(self) -> usize {
+        let Self { book, outline, found } = self;
+        let cursors: Vec<_> = found.into_iter().flatten().collect();
+        cursors.iter().for_each(|&at| book.cursors[at].workload = outline.name);
+        let binding = Binding { owner: Arc::downgrade(&outline.owner), cursors, has_run: false };
+        let Some(vacant) = book.bindings.iter().position(|it| it.owner.strong_count() == 0) else {
+            book.bindings.push(binding);
+            return book.bindings.len() - 1;
+        };
+        book.bindings[vacant] = binding;
+        vacant
+    }
 }

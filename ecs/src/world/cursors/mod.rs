@@ -1,33 +1,35 @@
 //! How far each system has read in this world's event queues and tracked columns.
 //!
-//! The cursors are the world's state, not the workload's: one workload can serve many worlds, and
-//! a queue must know its slowest reader.
+//! A cursor is the world's state, and belongs to a system and not to its workload. So it outlives that
+//! workload, one workload can serve many worlds, and a queue knows its slowest reader.
 
 mod claim;
-mod outline;
+mod names;
 
 use std::sync::{Arc, Weak};
 
-pub(crate) use self::outline::{Cursor, Name, Outline};
+pub(crate) use self::names::{CursorName, Kind, Outline, Wanted, WorkloadName};
 use crate::macros::reusing_clone;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Position {
     pub(crate) at: u64,
-    /// For a reader that has not run yet: the events that were gone before it began to count.
+    /// For a reader: the events before `at` that it has not seen, and has yet to be told of.
     pub(crate) missed: u64,
+    pub(crate) loss: Loss,
 }
 
-/// What a workload shows to a world. The allocation of `identity` is unique to it.
-pub(crate) struct WorkloadId {
-    pub(crate) outline: Arc<Outline>,
-    identity: Arc<()>,
-}
-
-impl WorkloadId {
-    pub(crate) fn new(outline: Outline) -> Self {
-        Self { outline: Arc::new(outline), identity: Arc::new(()) }
-    }
+/// Why a reader has missed events.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Loss {
+    /// The program has asked for it.
+    #[default]
+    Accepted,
+    /// They were gone before it first ran.
+    Late,
+    /// A save does not know it, and its readers that it may have been stopped at different events.
+    Unknown,
 }
 
 /// Why a workload comes to a world.
@@ -41,148 +43,154 @@ pub(crate) enum Role {
 /// Which of a world's cursors are a workload's.
 #[derive(Clone, Copy)]
 pub struct CursorsAt {
-    observes: bool,
-    at: usize,
+    pub(crate) observes: bool,
+    binding: usize,
 }
 
 impl CursorsAt {
-    pub(crate) const NONE: Self = Self { observes: false, at: usize::MAX };
+    pub(crate) const NONE: Self = Self { observes: false, binding: usize::MAX };
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Claim {
-    /// They end with their workload.
-    Held,
-    /// Restored or loaded, and kept for a workload that ran here before, for as long as it lives.
-    Reserved,
-    /// Restored or loaded, and unclaimed for this many runs.
-    Open(u64),
+#[cfg_attr(not(feature = "persist"), allow(dead_code))]
+pub(crate) enum Standing {
+    /// It is that of the system with this [`Wanted::identity`].
+    Claimed { identity: u64, has_run: bool },
+    /// A file had it, and no system has claimed it.
+    Loaded {
+        /// Whether its system did not run in the program that wrote the file either.
+        was_absent: bool,
+        /// Whether some workload has come to this world since.
+        is_absent: bool,
+    },
+    /// Another has taken its place, so it keeps no events and is not saved.
+    Replaced,
+}
+
+#[derive(Clone)]
+pub(crate) struct Cursor {
+    pub(crate) name: Arc<CursorName>,
+    /// The latest to have claimed it.
+    pub(crate) workload: WorkloadName,
+    pub(crate) position: Position,
+    pub(crate) standing: Standing,
 }
 
 /// The cursors of one workload.
-pub(crate) struct Entry {
-    pub(crate) outline: Arc<Outline>,
-    pub(crate) positions: Vec<Position>,
+struct Binding {
     owner: Weak<()>,
-    claim: Claim,
+    /// Positions in the book.
+    cursors: Vec<usize>,
     /// Not so if it was only attached.
     has_run: bool,
 }
 
-reusing_clone!(Entry { outline, positions, owner, claim, has_run });
+reusing_clone!(Binding { owner, cursors, has_run });
 
-impl Entry {
-    fn has_owner(&self) -> bool {
-        self.owner.strong_count() > 0
+#[derive(Default)]
+pub(crate) struct CursorBook {
+    cursors: Vec<Cursor>,
+    bindings: Vec<Binding>,
+}
+
+reusing_clone!(CursorBook { cursors, bindings });
+
+impl CursorBook {
+    #[cfg(feature = "persist")]
+    pub(crate) fn of(cursors: Vec<Cursor>) -> Self {
+        Self { cursors, bindings: Vec::new() }
     }
 
-    fn is_owned_by(&self, id: &WorkloadId) -> bool {
-        self.owner.as_ptr() == Arc::as_ptr(&id.identity)
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Cursor> {
+        self.cursors.iter().filter(|cursor| cursor.standing != Standing::Replaced)
     }
 
-    fn counts(&self) -> bool {
-        self.claim != Claim::Held || self.has_owner()
+    /// For a copy of another world's book: the workloads that run there have no claim here.
+    pub(crate) fn release(&mut self) {
+        self.bindings.clear();
     }
 
-    /// Whether its workload lives, and has been to this world.
-    fn is_spoken_for(&self) -> bool {
-        !matches!(self.claim, Claim::Open(_)) && self.has_owner()
+    /// Whether a workload that still exists has the cursor.
+    fn is_attended(&self, cursor: usize) -> bool {
+        self.bindings.iter().any(|it| it.owner.strong_count() > 0 && it.cursors.contains(&cursor))
     }
 
-    pub(crate) fn unclaimed_runs(&self) -> u64 {
-        if let Claim::Open(runs) = self.claim { runs } else { 0 }
-    }
-
-    fn readers(&self) -> impl Iterator<Item = (usize, u64)> {
-        let cursors = self.outline.cursors.iter().zip(&self.positions);
-        cursors.filter_map(|(cursor, position)| Some((cursor.queue?, position.at)))
+    /// The next event that the slowest reader of a queue needs. One whose workload is gone counts until
+    /// it falls behind `limit`.
+    fn slowest_reader(&self, queue: usize, limit: u64) -> u64 {
+        let readers = self.cursors.iter().enumerate().filter(|(at, cursor)| {
+            cursor.name.kind == Kind::Events(queue)
+                && cursor.standing != Standing::Replaced
+                && (cursor.position.at >= limit || self.is_attended(*at))
+        });
+        readers.fold(u64::MAX, |slowest, (_, cursor)| slowest.min(cursor.position.at))
     }
 }
 
-/// An entry's position is only reused once it no longer counts.
+/// The cursors of a workload, from one of them on.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Positions<'w> {
+    book: &'w [Cursor],
+    ours: &'w [usize],
+}
+
+impl Positions<'_> {
+    #[inline]
+    pub(crate) fn starting_at(self, first: usize) -> Self {
+        Self { ours: &self.ours[first..], ..self }
+    }
+}
+
+impl Iterator for Positions<'_> {
+    type Item = Position;
+
+    #[inline]
+    fn next(&mut self) -> Option<Position> {
+        Some(self.book[*self.ours.split_off_first()?].position)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Cursors {
-    running: Vec<Entry>,
+    pub(crate) running: CursorBook,
     /// These are no part of the world's state.
-    observing: Vec<Entry>,
+    observing: CursorBook,
 }
 
 impl Cursors {
-    pub(crate) fn of(&self, CursorsAt { observes, at }: CursorsAt) -> &[Position] {
-        let entries = if observes { &self.observing } else { &self.running };
-        entries.get(at).map_or(&[], |entry| &entry.positions)
+    #[inline]
+    pub(crate) fn of(&self, CursorsAt { observes, binding }: CursorsAt) -> Positions<'_> {
+        let book = if observes { &self.observing } else { &self.running };
+        Positions {
+            book: &book.cursors,
+            ours: book.bindings.get(binding).map_or(&[], |it| &it.cursors),
+        }
     }
 
-    pub(crate) fn of_mut(&mut self, CursorsAt { observes, at }: CursorsAt) -> &mut [Position] {
-        let entries = if observes { &mut self.observing } else { &mut self.running };
-        entries.get_mut(at).map_or(&mut [], |entry| &mut entry.positions)
+    #[inline]
+    pub(crate) fn position_mut(&mut self, workload: CursorsAt, nth: usize) -> &mut Position {
+        let book = if workload.observes { &mut self.observing } else { &mut self.running };
+        &mut book.cursors[book.bindings[workload.binding].cursors[nth]].position
     }
 
     /// The next event that a workload has yet to read, and the next that an observer has.
-    pub(super) fn slowest_readers(&self, queue: usize) -> [u64; 2] {
-        [&self.running, &self.observing].map(|entries| {
-            let readers = entries.iter().filter(|entry| entry.counts()).flat_map(Entry::readers);
-            readers.filter(|reader| reader.0 == queue).fold(u64::MAX, |min, it| min.min(it.1))
-        })
+    pub(super) fn slowest_readers(&self, queue: usize, limit: u64) -> [u64; 2] {
+        [&self.running, &self.observing].map(|book| book.slowest_reader(queue, limit))
     }
 
-    /// Those that a file holds.
-    #[cfg(feature = "persist")]
-    pub(crate) fn lasting(&self) -> impl Iterator<Item = &Entry> + Clone {
-        self.running.iter().filter(|entry| entry.counts())
-    }
-
-    #[cfg(feature = "persist")]
-    pub(crate) fn add_unclaimed(&mut self, outline: Outline, positions: Vec<Position>, runs: u64) {
-        let (outline, owner, claim) = (Arc::new(outline), Weak::new(), Claim::Open(runs));
-        self.running.push(Entry { outline, positions, owner, claim, has_run: true });
-    }
-
-    /// Takes the cursors of a file. The workloads that run here have the first claim to their own.
-    #[cfg(feature = "persist")]
-    pub(crate) fn load(&mut self, loaded: Self) {
-        let before = std::mem::replace(&mut self.running, loaded.running);
-        for old in before.into_iter().filter(Entry::is_spoken_for) {
-            let is_its = |new: &&mut Entry| {
-                !new.has_owner()
-                    && new.outline.name == old.outline.name
-                    && new.outline.is_same(&old.outline)
-            };
-            if let Some(new) = self.running.iter_mut().find(is_its) {
-                *new = Entry { positions: std::mem::take(&mut new.positions), ..old };
-                new.claim = Claim::Reserved;
+    /// The world's contents were replaced: any row may differ from what an observer saw, and a queue has
+    /// only the `events` with these numbers.
+    pub(crate) fn rewind_observers(&mut self, events: impl Fn(usize) -> std::ops::Range<u64>) {
+        for Cursor { name, position, .. } in &mut self.observing.cursors {
+            match name.kind {
+                Kind::Changes => position.at = 0,
+                Kind::Events(queue) => {
+                    let at = position.at.clamp(events(queue).start, events(queue).end);
+                    (position.missed, position.at) =
+                        (position.missed + at.saturating_sub(position.at), at);
+                }
+                Kind::Every | Kind::Local => {}
             }
         }
-    }
-
-    /// Copies all but the observers', for a snapshot or from one.
-    pub(crate) fn copy_from(&mut self, source: &Self) {
-        let kept = self.running.len().min(source.running.len());
-        self.running.truncate(kept);
-        self.running.extend_from_slice(&source.running[kept..]);
-        for (at, (ours, theirs)) in self.running.iter_mut().zip(&source.running).enumerate() {
-            let is_here = at < kept && ours.is_spoken_for() && ours.owner.ptr_eq(&theirs.owner);
-            ours.clone_from(theirs);
-            if is_here {
-                ours.claim = Claim::Reserved;
-            } else if theirs.counts() {
-                ours.claim = Claim::Open(theirs.unclaimed_runs());
-            }
-        }
-    }
-
-    /// The world's contents were replaced: any row may differ from what an observer saw, and the
-    /// events from `end(queue)` on are yet to be sent.
-    pub(crate) fn rewind_observers(&mut self, end: impl Fn(usize) -> u64) {
-        for Entry { outline, positions, .. } in &mut self.observing {
-            for (cursor, position) in outline.cursors.iter().zip(positions) {
-                let limit = if cursor.follows_changes { 0 } else { u64::MAX };
-                position.at = position.at.min(cursor.queue.map_or(limit, &end));
-            }
-        }
-    }
-
-    pub(crate) fn forget_running(&mut self) {
-        self.running.clear();
     }
 }

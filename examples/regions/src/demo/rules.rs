@@ -22,7 +22,7 @@ fn watch(
     mut scouts: query!(Creature { pos }, Scout { mut viewer, mut news, mut diary }),
     others: query!(Creature | Ghost { key, pos }),
     everyone: Near<Everyone>,
-    mut scratch: Local<ViewScratch<Key, i32>>,
+    mut scratch: Scratch<ViewScratch<Key, i32>>,
 ) {
     let other = |slot| others.get(slot).expect("the grid is never stale");
     let everyone = everyone.keyed_by(|_, slot| *other(slot).0);
@@ -43,7 +43,7 @@ fn meet(
     mut creatures: query!(Creature { key, pos, mut vel, energy, mut gain }),
     others: query!(Creature | Ghost { key, pos, energy }),
     everyone: Near<Everyone>,
-    mut hits: Local<Hits<i32>>,
+    mut hits: Scratch<Hits<i32>>,
 ) {
     let other = |slot| others.get(slot).expect("the grid is never stale");
     let everyone = everyone.keyed_by(|_, slot| *other(slot).0);

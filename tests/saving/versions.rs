@@ -1,12 +1,13 @@
-//! Files in format version 1. Every release must open them, so neither they nor this schema change.
+//! Files in each format version. Every release must open them, so neither they nor this schema change.
 
 use ecs::persist::Parcel;
 use ecs::prelude::*;
 use ecs::spatial::{CellSnapshot, Grid, GridLayout, ViewScratch, Viewer, grid};
 use serde::{Deserialize, Serialize};
 
-const WORLD: &[u8] = include_bytes!("version_1.world");
-const PARCEL: &[u8] = include_bytes!("version_1.parcel");
+const WORLDS: [&[u8]; 2] = [include_bytes!("version_1.world"), include_bytes!("version_2.world")];
+const PARCELS: [&[u8]; 2] =
+    [include_bytes!("version_1.parcel"), include_bytes!("version_2.parcel")];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Cargo {
@@ -82,15 +83,19 @@ fn check_entities(harbour: &Harbour, port: Id<Port>, ships: [Id<Ship>; 3]) {
     }
     assert_eq!(ships.map(|id| harbour.is_subscribed::<Docked>(id)), [false, true, true]);
     let chase = harbour.payload::<Chasing>(ships[0]).unwrap();
-    assert_eq!((chase.prey.downcast::<Ship>(), *chase.since), (Some(id(2, 1)), 0.25));
+    assert_eq!((chase.prey.downcast::<Ship>(), *chase.since), (Some(ships[2]), 0.25));
     assert!(harbour.children::<field!(Ship.port)>(port).eq([ships[1], ships[2], ships[0]]));
     assert!(harbour.get(port).unwrap().radar.known().eq(&[7]));
 }
 
 #[test]
 fn the_world_opens_whole() {
+    WORLDS.into_iter().for_each(check_world);
+}
+
+fn check_world(file: &[u8]) {
     let mut harbour = harbour();
-    harbour.load(WORLD).unwrap();
+    harbour.load(file).unwrap();
     let ships = [id(0, 1), id(1, 1), id(2, 1)];
     check_entities(&harbour, id(0, 1), ships);
     assert!(harbour.query::<query!(Ship { @id })>().iter().eq([ships[1], ships[0], ships[2]]));
@@ -115,18 +120,17 @@ fn the_world_opens_whole() {
 
 #[test]
 fn the_parcel_opens_whole() {
-    let mut harbour = harbour();
-    let ids = harbour.adopt(&Parcel::from_bytes(PARCEL.to_vec())).unwrap();
-    check_entities(
-        &harbour,
-        ids.get(id(0, 1)).unwrap(),
-        [0, 1, 2].map(|n| ids.get(id(n, 1)).unwrap()),
-    );
+    for parcel in PARCELS {
+        let mut harbour = harbour();
+        let ids = harbour.adopt(&Parcel::from_bytes(parcel.to_vec())).unwrap();
+        let ships = [0, 1, 2].map(|n| ids.get(id(n, 1)).unwrap());
+        check_entities(&harbour, ids.get(id(0, 1)).unwrap(), ships);
+    }
 }
 
 /// A writer that changes its bytes needs a new version.
 #[test]
-fn this_release_writes_version_1() {
+fn this_release_writes_version_2() {
     let (mut harbour, mut tick) = (harbour(), tick());
     *harbour.resource_mut() = Sea::new(layout(8.0));
     let (mut radar, mut contacts) = (Viewer::default(), CellSnapshot::new(layout(8.0)));
@@ -153,6 +157,6 @@ fn this_release_writes_version_1() {
     link.set(port);
     all.get_mut(ships[2]).unwrap().2.set(true);
 
-    assert!(crate::saved(&harbour) == WORLD);
-    assert!(harbour.pack([port]).unwrap().as_bytes() == PARCEL);
+    assert!(crate::saved(&harbour) == WORLDS[1]);
+    assert!(harbour.pack([port]).unwrap().as_bytes() == PARCELS[1]);
 }

@@ -1,0 +1,88 @@
+//! The systems' cursors in a file.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+use super::bookkeeping::check_count;
+use super::catalog::Catalog;
+use crate::world::{
+    self, CursorBook, CursorKind, CursorName, Layout, Loss, Position, Standing, WorkloadName,
+};
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Counts {
+    Events(String),
+    Changes(String),
+    Every,
+    Local,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Cursor {
+    pub(super) system: String,
+    pub(super) counts: Counts,
+    pub(super) at: u64,
+    pub(super) missed: u64,
+    pub(super) loss: Loss,
+    pub(super) workload: WorkloadName,
+    pub(super) spelling: String,
+    pub(super) gated: String,
+    pub(super) nth: u32,
+    /// Whether an earlier file had it, and the program that wrote this one ran without its system.
+    pub(super) is_absent: bool,
+}
+
+pub(super) fn to_file<W: Layout>(book: &CursorBook, catalog: &Catalog<W>) -> Vec<Cursor> {
+    let events: Vec<_> = catalog.values.iter().filter(|it| it.queue.is_some()).collect();
+    let cursors = book.iter().map(|world::Cursor { name, workload, position, standing }| Cursor {
+        system: name.system.clone(),
+        counts: match name.kind {
+            CursorKind::Events(queue) => Counts::Events(events[queue].address.name.clone()),
+            CursorKind::Changes => Counts::Changes(name.subject.clone()),
+            CursorKind::Every => Counts::Every,
+            CursorKind::Local => Counts::Local,
+        },
+        at: position.at,
+        missed: position.missed,
+        loss: position.loss,
+        workload: *workload,
+        spelling: name.spelling.clone(),
+        gated: name.gated.clone(),
+        nth: name.nth,
+        is_absent: matches!(standing, Standing::Loaded { is_absent: true, .. }),
+    });
+    cursors.collect()
+}
+
+/// It leaves out the readers of events that the world no longer has.
+pub(super) fn from_file<W: Layout>(
+    saved: Vec<Cursor>,
+    catalog: &Catalog<W>,
+) -> Result<CursorBook, Error> {
+    let mut cursors = Vec::new();
+    for Cursor { system, counts, at, missed, loss, workload, spelling, gated, nth, is_absent } in
+        saved
+    {
+        check_count(at.max(missed), u64::MAX)?;
+        let (kind, subject) = match counts {
+            Counts::Events(name) => {
+                match catalog.value(&name, true).and_then(|at| catalog.values[at].queue) {
+                    Some(queue) => (CursorKind::Events(queue), String::new()),
+                    None => continue,
+                }
+            }
+            Counts::Changes(subject) => (CursorKind::Changes, subject),
+            Counts::Every => (CursorKind::Every, String::new()),
+            Counts::Local => (CursorKind::Local, String::new()),
+        };
+        cursors.push(world::Cursor {
+            name: Arc::new(CursorName { kind, system, subject, spelling, gated, nth }),
+            workload,
+            position: Position { at, missed, loss },
+            standing: Standing::Loaded { was_absent: is_absent, is_absent },
+        });
+    }
+    Ok(CursorBook::of(cursors))
+}

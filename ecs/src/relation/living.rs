@@ -1,0 +1,113 @@
+//! Hiding the pairs of the entities that the running system has despawned, until its commit removes them.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use super::graph::{Graph, pair_of};
+use crate::table::Packing;
+use crate::world::{Dying, lock};
+
+/// The hidden pairs, as far as they have been counted.
+#[derive(Default)]
+pub struct Broken(Mutex<(usize, BTreeSet<[u32; 2]>)>);
+
+#[derive(Clone, Copy)]
+pub(super) struct Mortality<'w> {
+    dying: &'w Dying,
+    /// The tables of each end.
+    ends: [&'static [usize]; 2],
+    broken: &'w Broken,
+}
+
+impl<'w> Mortality<'w> {
+    pub(super) fn new(
+        dying: &'w Dying,
+        ends: [&'static [usize]; 2],
+        broken: &'w mut Broken,
+    ) -> Self {
+        *broken = Broken::default();
+        Self { dying, ends, broken }
+    }
+
+    /// Whether one of a pair's packed slots has been despawned.
+    #[inline]
+    pub(super) fn breaks(self, entities: [Option<u32>; 2]) -> bool {
+        let is_dying = |(entity, tables): (Option<u32>, &[usize])| {
+            entity.is_some_and(|entity| {
+                let (member, slot) = Packing::of(tables.len()).unpack(entity);
+                self.dying.slots(tables[member]).contains(slot)
+            })
+        };
+        self.dying.count() > 0 && entities.into_iter().zip(self.ends).any(is_dying)
+    }
+
+    /// How many pairs are hidden. No call can add or remove such a pair, so each death is counted once.
+    pub(super) fn broken(self, graph: &Graph) -> usize {
+        let (read, pairs) = &mut *lock(&self.broken.0);
+        while let Some(death) = self.dying.next_death(read) {
+            for (end, tables) in self.ends.into_iter().enumerate() {
+                let Some(member) = tables.iter().position(|&it| it == death.table) else {
+                    continue;
+                };
+                let halves = graph.of(end, Packing::of(tables.len()).pack(member, death.slot)).1;
+                pairs.extend(halves.iter().map(|&half| graph.pairs[pair_of(half)].ends));
+            }
+        }
+        pairs.len()
+    }
+}
+
+/// The items of `I` whose `ends` both live.
+#[derive(Clone)]
+pub(super) struct Living<'w, I, F> {
+    items: I,
+    mortality: Option<Mortality<'w>>,
+    ends: F,
+}
+
+impl<'w, I: Iterator, F: Fn(&I::Item) -> [Option<u32>; 2]> Living<'w, I, F> {
+    #[inline(always)]
+    pub(super) fn new(items: I, mortality: Option<Mortality<'w>>, ends: F) -> Self {
+        Self { items, mortality, ends }
+    }
+}
+
+impl<I: ExactSizeIterator + Clone, F: Fn(&I::Item) -> [Option<u32>; 2]> Iterator
+    for Living<'_, I, F>
+{
+    type Item = I::Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<I::Item> {
+        match self.mortality {
+            None => self.items.next(),
+            Some(mortality) => self.items.find(|item| !mortality.breaks((self.ends)(item))),
+        }
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = match self.mortality.filter(|it| it.dying.count() > 0) {
+            None => self.items.len(),
+            Some(mortality) => {
+                self.items.clone().filter(|item| !mortality.breaks((self.ends)(item))).count()
+            }
+        };
+        (len, Some(len))
+    }
+
+    #[inline(always)]
+    fn fold<B, G: FnMut(B, I::Item) -> B>(self, init: B, f: G) -> B {
+        match self.mortality {
+            None => self.items.fold(init, f),
+            Some(mortality) => {
+                self.items.filter(|item| !mortality.breaks((self.ends)(item))).fold(init, f)
+            }
+        }
+    }
+}
+
+impl<I: ExactSizeIterator + Clone, F: Fn(&I::Item) -> [Option<u32>; 2]> ExactSizeIterator
+    for Living<'_, I, F>
+{
+}

@@ -1,0 +1,110 @@
+//! What follows from the names of a workload's steps: their cursors, and their streams of dice.
+
+use std::any::TypeId;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::node::{Action, Node};
+use crate::access::{Access, Part};
+use crate::label::hash;
+use crate::world::{
+    CursorKind, CursorName, Layout, Outline, Registry, Stream, Wanted, WorkloadName,
+};
+
+fn fingerprint(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// What a file calls the column or the resource whose changes an access follows.
+fn subject<W: Layout>(access: &Access, registry: &Registry<W>) -> String {
+    if !access.column.is_empty() {
+        return access.name_by(|label| label.saved_name());
+    }
+    let resource = registry.resources.iter().find(|it| it.label == access.owner);
+    resource.expect("the world lists the resource").info.names[0].to_owned()
+}
+
+/// The declared nodes that a gate covers.
+fn covered<W: Layout>(nodes: &[Node<W>], gate: usize) -> impl Iterator<Item = &Node<W>> + Clone {
+    let declared = nodes[gate + 1..].iter().filter(|node| !node.info.inserted);
+    declared.take(nodes[gate].info.covers)
+}
+
+/// Gives each node its cursors and its stream. `name` is from `Workload::named`.
+pub(super) fn draw_up<W: Layout>(
+    nodes: &mut [Node<W>],
+    name: Option<&str>,
+    registry: &Registry<W>,
+) -> Outline {
+    let full = |node: &Node<W>| node.info.known_as.full(&node.info.accesses);
+    let steps = Vec::from_iter(nodes.iter().filter(|node| !node.info.inserted).map(full));
+    let name = name.map_or_else(
+        || WorkloadName::of_steps(steps.iter().map(String::as_str)),
+        WorkloadName::given,
+    );
+
+    let (mut cursors, mut firsts) = (Vec::<Wanted>::new(), Vec::new());
+    for at in 0..nodes.len() {
+        let (Node { info, action, .. }, first) = (&nodes[at], cursors.len());
+        let is_every = matches!(action, Action::Every(_));
+        let followed = info.accesses.iter().filter(|access| access.cursor).map(|access| {
+            match registry.queue(access.owner).filter(|_| access.part == Part::Events) {
+                Some(queue) => (CursorKind::Events(queue), String::new()),
+                None => (CursorKind::Changes, subject(access, registry)),
+            }
+        });
+        let own =
+            [is_every.then_some(CursorKind::Every), info.has_state.then_some(CursorKind::Local)];
+        let subjects: Vec<_> =
+            followed.chain(own.into_iter().flatten().map(|it| (it, String::new()))).collect();
+        let takes_dice = info.accesses.iter().any(|access| access.part == Part::Rolls);
+        if subjects.is_empty() && !takes_dice {
+            continue;
+        }
+
+        let (system, gated) =
+            (full(&nodes[at]), covered(nodes, at).next().map(full).unwrap_or_default());
+        let members = || std::iter::once(&nodes[at]).chain(covered(nodes, at));
+        let functions: Vec<(Option<TypeId>, _)> =
+            members().map(|it| (it.info.function, &it.info.known_as.given)).collect();
+        // Two workloads each count their own runs.
+        let function = fingerprint((&functions, is_every.then_some((&system, name))));
+        for (kind, subject) in subjects {
+            let original = fingerprint((function, kind, &subject));
+            let repeats = firsts.iter().filter(|&&it| it == original).count();
+            firsts.push(original);
+            let (system, gated, spelling) =
+                (system.clone(), gated.clone(), info.known_as.path().to_owned());
+            let mut name = CursorName { kind, system, subject, spelling, gated, nth: 0 };
+            name.nth = cursors.iter().filter(|it| it.name.is_twin(&name)).count() as u32;
+            let is_instance = is_every || members().any(|it| it.info.is_instance);
+            cursors.push(Wanted {
+                name: Arc::new(name),
+                identity: fingerprint((original, repeats)),
+                is_instance,
+            });
+        }
+        let stream = Stream {
+            name: hash(&match covered(nodes, at).find(|it| it.info.covers == 0) {
+                Some(step) => format!("{system} for {}", full(step)),
+                None => system,
+            }),
+            function: fingerprint(info.function),
+        };
+        (nodes[at].info.cursors, nodes[at].info.stream) =
+            (first..cursors.len(), takes_dice.then_some(stream));
+    }
+    Outline { name, cursors, owner: Arc::new(()) }
+}
+
+/// The first step whose dice would be those of another function.
+pub(super) fn shared_stream<W: Layout>(nodes: &[Node<W>]) -> Option<usize> {
+    let streams = nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.info.stream?)));
+    let clashes = |(at, ours): &(usize, Stream)| {
+        let mut earlier = streams.clone().take_while(|it| it.0 < *at);
+        earlier.any(|(_, theirs)| theirs.name == ours.name && theirs.function != ours.function)
+    };
+    streams.clone().find(clashes).map(|(at, _)| at)
+}

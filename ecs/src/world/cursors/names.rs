@@ -1,0 +1,79 @@
+//! The names by which a system finds its cursors, in this process and in a later one.
+
+use std::sync::Arc;
+
+/// What a cursor counts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    /// The next event of the queue with this position.
+    Events(usize),
+    /// The last change of a tracked column or resource that was seen.
+    Changes,
+    /// The runs since an `every` last opened.
+    Every,
+    /// One if a system that has a `Local` has run, and else zero.
+    Local,
+}
+
+pub(crate) struct CursorName {
+    pub(crate) kind: Kind,
+    /// The system's name, which is empty for a closure.
+    pub(crate) system: String,
+    /// The column or resource whose changes it follows.
+    pub(crate) subject: String,
+    // The rest tells apart the cursors that share those.
+    /// The system as `workload!` spells it, with its path.
+    pub(crate) spelling: String,
+    /// For a gate: the step or the gate that comes next.
+    pub(crate) gated: String,
+    /// How many of its twins come before it in its workload.
+    pub(crate) nth: u32,
+}
+
+impl CursorName {
+    pub(crate) fn is_namesake(&self, other: &Self) -> bool {
+        (self.kind, &self.system, &self.subject) == (other.kind, &other.system, &other.subject)
+            && (self.kind != Kind::Every || self.gated == other.gated)
+    }
+
+    /// Whether only their order tells the two apart.
+    pub(crate) fn is_twin(&self, other: &Self) -> bool {
+        self.is_namesake(other) && (&self.spelling, &self.gated) == (&other.spelling, &other.gated)
+    }
+}
+
+/// The hash of a workload's name, or else of the names of its steps.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum WorkloadName {
+    Given(u64),
+    Steps(u64),
+}
+
+impl WorkloadName {
+    pub(crate) fn given(name: &str) -> Self {
+        Self::Given(crate::label::hash(name))
+    }
+
+    pub(crate) fn of_steps<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+        Self::Steps(crate::label::hash(&Vec::from_iter(names).join("\n")))
+    }
+}
+
+/// A cursor that a workload needs.
+pub(crate) struct Wanted {
+    pub(crate) name: Arc<CursorName>,
+    /// Equal for the same cursor of the same function, whatever that is called. It means nothing outside
+    /// this process.
+    pub(crate) identity: u64,
+    /// Whether the step has values of its own, so that its twin in another workload is another system.
+    pub(crate) is_instance: bool,
+}
+
+/// What a workload shows to a world.
+pub(crate) struct Outline {
+    pub(crate) name: WorkloadName,
+    pub(crate) cursors: Vec<Wanted>,
+    /// Its allocation is unique to the workload, and ends with it.
+    pub(crate) owner: Arc<()>,
+}
