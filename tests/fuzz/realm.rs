@@ -10,7 +10,7 @@ use ecs::family;
 use ecs::index::Index;
 use ecs::prelude::*;
 use ecs::relation::{PairsMut, Relations};
-use ecs::sim::{Area, Clock, Dice, Field};
+use ecs::sim::{Area, Clock, Dice, Field, Lattice, Live, Timers};
 use serde::{Deserialize, Serialize};
 
 #[derive(Archetype)]
@@ -42,11 +42,21 @@ ecs::relation! {
     pub struct Knows(Hero <-> Hero) { through: Being }
 }
 
+type Ground = Lattice<Being, u8>;
+type Alarms = Timers<Being, String>;
+
 world! {
     pub struct Realm {
         archetypes: [Orc, Imp, Hero(enum Mood)],
         relations: [Fears, Knows],
-        resources: { #[ecs(tracked)] year: u16, clock: Clock, dice: Dice, grass: Field<f32> },
+        resources: {
+            #[ecs(tracked)] year: u16,
+            clock: Clock,
+            dice: Dice,
+            grass: Field<f32>,
+            ground: Ground,
+            alarms: Alarms,
+        },
         events: [family::Despawned<Being>],
     }
 }
@@ -59,6 +69,8 @@ impl Realm {
             clock: Clock::new(1),
             dice: Dice::new(2),
             grass: Field::new(area, 0.5),
+            ground: Ground::single(area),
+            alarms: Alarms::new(),
         })
     }
 
@@ -75,6 +87,10 @@ impl Realm {
             realm.pairs_mut().insert(bo, other, Fears { much });
         }
         realm.pairs_mut().insert(ann, cy, Knows { through: imp });
+        for (x, being) in (0..).zip([imp, ann.into(), bo.into()]) {
+            _ = Live::<Ground>::of(&mut realm).insert_with(being, [x, 1], 7);
+            Live::<Alarms>::of(&mut realm).set(being, 3 * u64::from(x), "wake".into());
+        }
         realm
     }
 }
@@ -105,11 +121,21 @@ fn meet(
 }
 
 #[system]
+fn roam(mut ground: Live<Ground>, mut alarms: Live<Alarms>, mut dice: Dice) {
+    if let Some((being, why)) = alarms.next_due(3) {
+        let cell = ground.random_empty(&mut dice);
+        black_box(ground.move_to(being, cell));
+        alarms.set(being, 9, why);
+    }
+    assert_eq!((ground.iter().count(), alarms.iter().count()), (ground.len(), alarms.len()));
+}
+
+#[system]
 fn turn_over(all: query!(Being { @id }), mut dead: Despawner<Being>, mut born: Spawner<Imp>) {
     dead.despawn(all.iter().next());
     born.spawn(Imp {});
 }
 
 pub fn tick() -> Workload<Realm> {
-    workload![look, meet, turn_over]
+    workload![look, meet, roam, turn_over]
 }
