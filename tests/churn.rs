@@ -96,7 +96,7 @@ fn assert_flat(ticks: usize) {
         for nth in 0..ticks {
             tick.run(&mut pond);
             if nth % 50 == 0 {
-                workload![|_: EventReader<Buzz>| {}].run(&mut pond);
+                workload![|mut buzzes: EventReader<Buzz>| _ = buzzes.read().count()].run(&mut pond);
             }
         }
     };

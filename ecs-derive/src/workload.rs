@@ -49,12 +49,15 @@ pub fn expand(input: TokenStream) -> TokenStream {
 
 /// The names in a step, which stay the same whichever compiler builds it.
 fn listing(library: &Library, mut step: &Expr) -> TokenStream {
-    let (mut conditions, mut is_open) = (Vec::new(), false);
+    let (mut conditions, mut config, mut is_open) = (Vec::new(), String::new(), false);
     loop {
         step = match step {
             Expr::MethodCall(call) => {
                 let condition = call.args.first().filter(|_| call.method == "run_if");
                 conditions.extend(condition.map(|it| spelling(library, it, true)));
+                if call.method == "with" {
+                    config = text(&call.args).split_whitespace().collect();
+                }
                 &call.receiver
             }
             Expr::Group(group) => &group.expr,
@@ -66,7 +69,7 @@ fn listing(library: &Library, mut step: &Expr) -> TokenStream {
         };
     }
     let (private, step) = (library.private(), spelling(library, step, is_open));
-    quote!(#private::Listing { step: #step, conditions: &[#(#conditions),*] })
+    quote!(#private::Listing { step: #step, conditions: &[#(#conditions),*], config: #config, module: ::core::module_path!() })
 }
 
 fn spelling(library: &Library, function: &Expr, is_open: bool) -> TokenStream {

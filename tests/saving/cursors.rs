@@ -242,3 +242,88 @@ fn a_parallel_sum_of_the_changed_rows_goes_on_bit_for_bit() {
         assert_eq!(*world.resource::<u32>(), 2);
     }
 }
+
+#[system]
+fn count_for(
+    mut letters: EventReader<u32>,
+    mut got: ResMut<Vec<(char, u32)>>,
+    initial: Config<char>,
+) {
+    got.push((*initial, letters.read().count() as u32));
+}
+
+/// A loaded world in which the first has read all of three letters, and the second none.
+fn with_uneven_readers(mut both: [Workload<Post>; 2]) -> Post {
+    let mut post = post();
+    both.iter_mut().for_each(|it| it.attach(&mut post));
+    deliver(&mut post, 3, 1);
+    both[0].run(&mut post);
+    got(&mut post);
+    reloaded(&post)
+}
+
+#[test]
+fn namesakes_are_told_apart_by_their_configs_and_by_who_lists_them() {
+    mod east {
+        pub fn plugin() -> ecs::Workload<super::Post> {
+            use super::north::fetch;
+            ecs::workload![fetch]
+        }
+    }
+    use south::fetch;
+
+    let configured = || [workload![count_for.with('n')], workload![count_for.with('s')]];
+    for both in [configured, || [east::plugin(), workload![fetch]]] {
+        let (mut post, [first, second]) = (with_uneven_readers(both()), both());
+        assert_eq!([second, first].map(|it| first_run(&mut post, it)), [[('s', 3)], [('n', 0)]]);
+    }
+}
+
+#[test]
+fn namesakes_that_nothing_tells_apart_fail_unless_they_are_attached() {
+    let both = || ['n', 's'].map(|initial| workload![count_for.with(initial)]);
+    let error = both()[1].try_run(&mut with_uneven_readers(both())).unwrap_err();
+    assert!(error.to_string().contains("cannot tell it from a namesake"), "{error}");
+
+    let (mut post, mut both) = (with_uneven_readers(both()), both());
+    both.iter_mut().for_each(|it| it.attach(&mut post));
+    both.iter_mut().rev().for_each(|it| it.run(&mut post));
+    assert_eq!(got(&mut post), [('s', 3), ('n', 0)]);
+}
+
+#[test]
+fn a_system_that_is_added_gets_no_event_that_was_handled_before_the_save() {
+    let (mut post, mut tick) = (post(), workload![send.with(1), north::fetch].named("tick"));
+    workload![count_for.with('1')].run(&mut post);
+    (0..5).for_each(|_| tick.run(&mut post));
+    got(&mut post);
+    let grown = workload![send.with(1), north::fetch, collect].named("tick");
+    assert_eq!(first_run(&mut reloaded(&post), grown), [('n', 1), ('c', 1)]);
+}
+
+#[test]
+fn a_group_keeps_its_count_when_its_steps_change() {
+    let mut post = post();
+    workload![workload![north::fetch, sort].every(2)].run(&mut post);
+    got(&mut post);
+    let (mut post, mut tick) =
+        (reloaded(&post), workload![workload![collect, sort, north::fetch].every(2)]);
+    let counts = [(); 2].map(|()| {
+        tick.run(&mut post);
+        got(&mut post).len()
+    });
+    assert_eq!(counts, [0, 2]);
+}
+
+#[test]
+fn events_are_not_kept_for_a_detached_workload_or_for_long_without_any_reader() {
+    let (mut post, mut start_up) = (post(), workload![collect]);
+    start_up.run(&mut post);
+    deliver(&mut post, 300, 1);
+    assert_eq!(waiting(&post), 300);
+    start_up.detach(&mut post);
+    deliver(&mut post, 1, 1);
+    assert_eq!(waiting(&post), 1);
+    let error = workload![north::fetch].try_run(&mut post).unwrap_err();
+    assert!(error.to_string().contains("gone before it first ran"), "{error}");
+}

@@ -129,3 +129,40 @@ fn leaving_is_no_death_and_arriving_no_birth() {
     assert!(zone.read_events::<Departed<Hero>>().map(|it| it.id).eq([leaves]));
     assert!(zone.read_events::<Spawned<Hero>>().map(|it| it.is_adopted).eq([false, false, true]));
 }
+
+#[test]
+fn a_saved_death_has_no_transient_field() {
+    #[derive(Archetype, Serialize, Deserialize)]
+    struct User {
+        name: String,
+        #[ecs(transient)]
+        password: String,
+    }
+    world! { struct Site { archetypes: [User], events: [Despawned<User>] } }
+
+    let (mut site, mut loaded) = (Site::new(), Site::new());
+    let user = site.spawn(User { name: "ann".into(), password: "swordfish".into() });
+    site.despawn(user);
+    assert!(!holds(&saved(&site), "swordfish"));
+    loaded.load(&saved(&site)[..]).unwrap();
+    assert_eq!(loaded.checksum().unwrap(), site.checksum().unwrap());
+    let rows = loaded.read_events::<Despawned<User>>().map(|it| [&it.row.name, &it.row.password]);
+    assert_eq!(Vec::from_iter(rows), [["ann", ""]]);
+}
+
+#[test]
+fn only_a_pair_that_is_left_behind_breaks() {
+    use ecs::relation::PairBroken;
+
+    #[derive(Archetype)]
+    struct Cat;
+    ecs::relation! { #[derive(Serialize, Deserialize)] struct Likes(Cat -> Cat); }
+    world! { struct Yard { archetypes: [Cat], relations: [Likes], events: [PairBroken<Likes>] } }
+
+    let mut yard = Yard::new();
+    let [a, b, c] = [(); 3].map(|()| yard.spawn(Cat));
+    yard.pairs_mut().insert(a, b, Likes);
+    yard.pairs_mut().insert(c, a, Likes);
+    _ = yard.take([a, b]).unwrap();
+    assert!(yard.read_events::<PairBroken<Likes>>().map(|it| (it.from, it.to)).eq([(c, a)]));
+}

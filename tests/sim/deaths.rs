@@ -136,3 +136,31 @@ fn timers_that_a_system_puts_back_have_no_dead_in_them() {
     let resume = move |mut alarms: ResMut<Alarms>| *alarms = paused.take().unwrap();
     workload![resume, |alarms: Res<Alarms>| assert_eq!(alarms.len(), 2)].run(&mut garden);
 }
+
+#[test]
+fn a_newborn_dies_at_once_with_its_owner() {
+    #[system]
+    fn hatch(mut born: Spawner<Bee>, mut ground: Live<Ground>, gone: Config<Id<Ant>>) {
+        let orphan = born.spawn(Bee { load: 0, host: Some(*gone) });
+        assert!(!ground.insert_with(orphan, [0, 0], 0));
+    }
+    #[system]
+    fn breed(
+        (mut ants, mut bees): (Spawner<Ant>, Spawner<Bee>),
+        (mut dead, mut ground): (Despawner<Bug>, Live<Ground>),
+        old: Config<Id<Ant>>,
+    ) {
+        for host in [Some(*old), Some(ants.spawn(Ant { load: 0 }))] {
+            let early = [(); 2].map(|()| bees.spawn(Bee { load: 0, host }));
+            assert!(early.iter().all(|&bee| ground.insert_with(bee, [0, 0], 0)));
+            dead.despawn(host.unwrap());
+            let late = bees.spawn(Bee { load: 0, host });
+            assert!([early[0], early[1], late].into_iter().all(|bee| !dead.is_alive(bee)));
+            assert_eq!(ground.len(), 1);
+        }
+    }
+    let (mut garden, ants) = crowded();
+    garden.despawn(ants[0]);
+    workload![hatch.with(ants[0]), breed.with(ants[1])].run(&mut garden);
+    assert_eq!((garden.count::<Ant>(), garden.count::<Bee>()), (1, 0));
+}

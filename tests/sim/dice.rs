@@ -111,7 +111,9 @@ fn instances_in_generic_code_and_conditions_of_other_steps_have_streams_of_their
         workload![(visit::<A>)]
     }
     let both = numbers(workload![generic::<Bee>(), generic::<Ant>()]);
-    assert!(both.iter().skip(1).step_by(2).eq(&numbers(generic::<Ant>())));
+    assert!(both.iter().skip(1).step_by(2).eq(&numbers(workload![visit::<Ant>])));
+    type Emmet = Ant;
+    assert_eq!(numbers(workload![roll::<Emmet>]), numbers(workload![roll::<Ant>]));
 
     fn idle() {}
     let alone = numbers(workload![roll::<Ant>.run_if(|mut dice: Dice| dice.chance(0.5))]);

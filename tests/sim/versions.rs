@@ -44,7 +44,10 @@ fn sample() -> (Marsh, Vec<Id<Frog>>) {
 
 fn check_frogs(marsh: &mut Marsh, [first, last]: [Id<Frog>; 2]) {
     let pond = Live::<Pond>::of(marsh);
-    assert_eq!(Vec::from_iter(pond.iter()), [(first, [1, 1]), (last, [1, 1])]);
+    assert_eq!(
+        (pond.len(), pond.cell_of(first), pond.cell_of(last)),
+        (2, Some([1, 1]), Some([1, 1]))
+    );
     assert_eq!([first, last].map(|frog| pond.value_of(frog)), [Some(0), Some(2)]);
 
     let mut calls = Live::<Calls>::of(marsh);
@@ -57,6 +60,7 @@ fn the_world_opens_whole() {
     for file in WORLDS {
         let (mut marsh, frogs) = (marsh(0, 1), sample().1);
         marsh.load(file).unwrap();
+        assert!(marsh.resource::<Pond>().occupants([1, 1]).eq([frogs[0], frogs[2]]));
         check_frogs(&mut marsh, [frogs[0], frogs[2]]);
         assert_eq!(
             marsh.resource_mut::<Dice>().range(0..u64::MAX),

@@ -29,43 +29,42 @@ pub(super) struct Numbering {
     next_recent: u64,
     backlog: u64,
     outside_reader: Option<u64>,
-    /// Where a reader begins that the file does not know. Version 1 has neither this nor the next.
+    /// Where a reader begins that the file does not know. Version 1 has none of the rest.
     #[serde(default)]
     origin: Option<u64>,
+    #[serde(default)]
+    batches_kept: u16,
     #[serde(default)]
     discarded: u64,
 }
 
 impl From<Marks> for Numbering {
     fn from(marks: Marks) -> Self {
-        let Marks { first, first_recent, next_recent, backlog, outside_reader, discarded, .. } =
-            marks;
-        let origin = Some(if marks.awaits_readers { marks.origin } else { first_recent });
-        Self { first, first_recent, next_recent, backlog, outside_reader, origin, discarded }
+        Self {
+            first: marks.first,
+            first_recent: marks.first_recent,
+            next_recent: marks.next_recent,
+            backlog: marks.backlog,
+            outside_reader: marks.outside_reader,
+            origin: Some(marks.origin),
+            batches_kept: if marks.awaits_readers { marks.batches_kept } else { 0 },
+            discarded: marks.discarded,
+        }
     }
 }
 
 impl From<Numbering> for Marks {
     fn from(saved: Numbering) -> Self {
-        let Numbering {
-            first,
-            first_recent,
-            next_recent,
-            backlog,
-            outside_reader,
-            origin,
-            discarded,
-        } = saved;
-        let origin = origin.unwrap_or(first_recent);
         Self {
-            first,
-            first_recent,
-            next_recent,
-            backlog,
-            outside_reader,
-            origin,
+            first: saved.first,
+            first_recent: saved.first_recent,
+            next_recent: saved.next_recent,
+            backlog: saved.backlog,
+            outside_reader: saved.outside_reader,
+            origin: saved.origin.unwrap_or(saved.first_recent),
             awaits_readers: true,
-            discarded,
+            batches_kept: saved.batches_kept,
+            discarded: saved.discarded,
         }
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Cursor {
     pub(super) missed: u64,
     pub(super) loss: Loss,
     pub(super) workload: WorkloadName,
-    pub(super) spelling: String,
+    pub(super) spelling: [u64; 3],
     pub(super) gated: String,
     pub(super) nth: u32,
     /// Whether an earlier file had it, and the program that wrote this one ran without its system.
@@ -48,7 +48,7 @@ pub(super) fn to_file<W: Layout>(book: &CursorBook, catalog: &Catalog<W>) -> Vec
         missed: position.missed,
         loss: position.loss,
         workload: *workload,
-        spelling: name.spelling.clone(),
+        spelling: name.spelling,
         gated: name.gated.clone(),
         nth: name.nth,
         is_absent: matches!(standing, Standing::Loaded { is_absent: true, .. }),

@@ -1,7 +1,7 @@
-//! The rows in saved `Despawned` events, where their archetype has changed since.
+//! The rows in saved `Despawned` events.
 //!
 //! Such an event is written with serde's traits on the whole struct, which know nothing of `#[ecs(default)]`,
-//! aliases or a migration. So it is taken apart, and each field is read as its column would be.
+//! `transient`, aliases or a migration. So it is taken apart, and each field is treated as its column would be.
 
 use std::any::Any;
 use std::collections::BTreeMap;

@@ -51,6 +51,7 @@ mod migration;
 mod npz;
 mod parcel;
 mod read;
+mod redaction;
 
 mod relations;
 mod rewrite;

@@ -12,6 +12,7 @@ use super::codec::{
     read_block,
 };
 use super::frames::{Content, FrameReader, FrameWriter};
+use super::redaction::Redaction;
 
 /// The values in every block of a section but its last.
 pub(super) const BLOCK: usize = 1 << 14;
@@ -98,6 +99,8 @@ pub struct SectionWriter<'a> {
     frames: FrameWriter<'a>,
     blocks: BlockWriter<'a>,
     reads_back: bool,
+    /// For the section that is being written.
+    pub(super) redaction: Option<Redaction>,
 }
 
 impl<'a> SectionWriter<'a> {
@@ -110,6 +113,7 @@ impl<'a> SectionWriter<'a> {
             frames: FrameWriter::new(out, content)?,
             blocks: BlockWriter::new(archetypes),
             reads_back: true,
+            redaction: None,
         })
     }
 
@@ -136,9 +140,15 @@ impl<'a> SectionWriter<'a> {
     ) -> Result<(), Error> {
         self.heading(topic, address, count)?;
         for start in (0..count).step_by(BLOCK) {
-            write_block(&mut self.blocks, start, BLOCK.min(count - start))
+            let len = BLOCK.min(count - start);
+            write_block(&mut self.blocks, start, len)
                 .map_err(|fault| Error::from(fault).about(address))?;
-            self.frames.frame(&self.blocks.bytes())?;
+            match &self.redaction {
+                Some(redaction) => {
+                    self.frames.frame(&[&redaction.apply(&self.blocks.bytes().concat(), len)?])?
+                }
+                None => self.frames.frame(&self.blocks.bytes())?,
+            }
         }
         Ok(())
     }

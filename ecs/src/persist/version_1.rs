@@ -69,7 +69,7 @@ pub(super) fn upgrade<W: Layout>(
                 missed: notes.get(format!("@missed {position}").as_str()).copied().unwrap_or(0),
                 loss: Loss::Accepted,
                 workload,
-                spelling: String::new(),
+                spelling: [0; 3],
                 gated: gated.to_owned(),
                 nth: *nth,
                 is_absent: false,

@@ -9,6 +9,7 @@ use fixedbitset::FixedBitSet;
 use super::bookkeeping::{Group, Numbering, Regrouping, without_trailing_zeros};
 use super::catalog::{Catalog, SavedColumn, SavedValue};
 use super::frames::Content;
+use super::redaction::Redaction;
 use super::section::{Address, SectionWriter, Topic};
 use super::selection::{Selection, with_values};
 use super::slots::Slots;
@@ -182,16 +183,34 @@ impl<W: Layout> Writer<'_, W> {
         &mut self,
         SavedValue { queue, format, address, .. }: &SavedValue<W>,
     ) -> Result<(), Error> {
-        let queue = queue.map(|at| self.state.queue(at));
         if let Some((write, _)) = &format.codec {
             let only_recent = self.purpose == Purpose::Checksum;
             let first = |marks: Marks| if only_recent { marks.first_recent } else { marks.first };
-            write(self.state, &queue.map_or(0, |it| first(it.marks())), address, &mut self.out)?;
+            let first = queue.map_or(0, |at| first(self.state.queue(at).marks()));
+            let dead = queue.and_then(|at| self.state.registry.queues[at].last_values);
+            self.out.redaction = dead.and_then(|it| self.redaction(it.table));
+            write(self.state, &first, address, &mut self.out)?;
+            self.out.redaction = None;
         }
-        let Some(queue) = queue.filter(|_| self.purpose == Purpose::File) else { return Ok(()) };
-        let marks = queue.marks();
-        let marks = if format.codec.is_some() { marks } else { marks.past(queue.end()) };
+        let Some(at) = queue.filter(|_| self.purpose == Purpose::File) else { return Ok(()) };
+        let (queue, readers) = (self.state.queue(at), &self.state.cursors.running);
+        let mut marks =
+            if format.codec.is_some() { queue.marks() } else { queue.marks().past(queue.end()) };
+        if !marks.awaits_readers {
+            // A system that is added later may have been split off from one of these.
+            let furthest = readers.furthest_reader(at).max(marks.outside_reader);
+            marks.origin = furthest.unwrap_or(0).max(marks.first_recent);
+        }
         self.out.write_all(Topic::Queue, address, &[Numbering::from(marks)])
+    }
+
+    fn redaction(&self, table: usize) -> Option<Redaction> {
+        let own = self
+            .catalog
+            .columns
+            .iter()
+            .filter(|it| (it.at.table, it.at.subscription) == (table, None));
+        Redaction::of(own.map(|it| (it.info.name, it.format.codec.is_none())).collect())
     }
 
     fn resource_writes(&mut self) -> Result<(), Error> {

@@ -136,7 +136,7 @@ impl<R: Clone + 'static> Stored<R> {
     }
 }
 
-/// A death has removed a pair of the relation `R`. A world sends it once `world!` lists it.
+/// A pair of the relation `R` has lost an end, which died or left in a parcel without the other. A world sends it once `world!` lists it.
 #[cfg_attr(
     feature = "persist",
     derive(serde::Serialize, serde::Deserialize),

@@ -86,7 +86,7 @@ impl<W: HasEvent<E>, C, E: Send + 'static> ParamIn<W, C> for EventWriter<'_, E> 
 ///
 /// A system that cannot be given every event fails, unless it asks [`missed`](Self::missed). That happens
 /// if more than [the backlog](crate::World::set_event_backlog) waits for it, or if it first runs long
-/// after the queue's other readers and its workload was not [attached](crate::Workload::attach).
+/// after the events began and its workload was not [attached](crate::Workload::attach).
 #[doc(alias = "MessageReader")]
 pub struct EventReader<'w, E> {
     events: &'w Events<E>,
@@ -205,6 +205,10 @@ fn complaint(event: TypeLabel, overflow: u64, Position { missed, loss, .. }: Pos
         Loss::Unknown => format!(
             "the save does not know it, so it may have missed {missed} events of `{event}`: if it was \
              renamed, give it `#[system(name = \"old name\")]`, and if it is new, `attach` its workload"
+        ),
+        Loss::Ambiguous => format!(
+            "the save cannot tell it from a namesake that stopped {missed} events of `{event}` apart: tell \
+             them apart with `named`, and to load this save, `attach` their workloads in their old order"
         ),
         _ => format!(
             "it has missed {missed} events of `{event}`, which were gone before it first ran: `attach` \

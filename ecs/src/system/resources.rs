@@ -214,7 +214,7 @@ fn count_writes<W: HasTrackedResource<R>, R: 'static>(all: &[AtomicU64]) -> u64 
 }
 
 macro_rules! kept_param {
-    ($name:ident, $accesses:expr) => {
+    ($name:ident) => {
         impl<T> DerefMut for $name<'_, T> {
             #[inline(always)]
             fn deref_mut(&mut self) -> &mut T {
@@ -229,12 +229,6 @@ macro_rules! kept_param {
             }
         }
 
-        impl<T: Default + Send + 'static> Param for $name<'_, T> {
-            type Item<'w> = $name<'w, T>;
-            type Kept = T;
-            const ACCESSES: &'static Accesses = $accesses;
-        }
-
         impl<W: Layout, C, T: Default + Send + 'static> ParamIn<W, C> for $name<'_, T> {
             #[inline(always)]
             fn lend<'w>(kept: &'w mut T, _: &'w C, _: &mut Lender<'_, 'w, W>) -> $name<'w, T> {
@@ -244,8 +238,22 @@ macro_rules! kept_param {
     };
 }
 
-kept_param!(Local, &Accesses::One(Access::new(Mode::Read, Part::Local, TypeLabel::of::<T>())));
-kept_param!(Scratch, Accesses::NONE);
+kept_param!(Local);
+kept_param!(Scratch);
+
+// Not in the macro, since a compile error quotes these.
+impl<T: Default + Send + 'static> Param for Local<'_, T> {
+    type Item<'w> = Local<'w, T>;
+    type Kept = T;
+    const ACCESSES: &'static Accesses =
+        &Accesses::One(Access::new(Mode::Read, Part::Local, TypeLabel::of::<T>()));
+}
+
+impl<T: Default + Send + 'static> Param for Scratch<'_, T> {
+    type Item<'w> = Scratch<'w, T>;
+    type Kept = T;
+    const ACCESSES: &'static Accesses = Accesses::NONE;
+}
 
 pub struct Given<T>(pub(crate) T);
 pub struct NotGiven;

@@ -5,8 +5,8 @@ use std::fmt;
 
 use super::{Param, ParamIn};
 use crate::access::{Access, Accesses, Mode, Part, structural};
-use crate::table::Rows;
-use crate::world::{Bundle, Commit, Lender, Phase, State};
+use crate::table::{Fields, Rows, Table};
+use crate::world::{Bundle, Commit, Dying, Lender, Phase, State};
 use crate::{Archetype, HasArchetype, Id};
 
 /// Spawns entities of archetype `A`, which appear when the system returns.
@@ -29,6 +29,8 @@ use crate::{Archetype, HasArchetype, Id};
 pub struct Spawner<'w, A, B = ()> {
     rows: &'w Rows,
     newborn: &'w mut Newborn<A, B>,
+    /// For a system that can see deaths: those, all tables, and which of them is `A`'s.
+    dying: Option<(&'w Dying, &'w [Table], usize)>,
 }
 
 pub struct Newborn<A, B> {
@@ -43,17 +45,29 @@ impl<A, B> Default for Newborn<A, B> {
     }
 }
 
-impl<A, B> Spawner<'_, A, B> {
+impl<A: Archetype, B> Spawner<'_, A, B> {
     /// Spawns an entity without subscriptions.
     ///
     /// The id is final at once: links, pairs, lattices, timers and despawners take it. Queries find the
-    /// entity once the system returns. If a link that cascades has a dead target, it dies then.
+    /// entity once the system returns. With a link that cascades it lives only as long as the target does.
     ///
     /// # Panics
     /// If the archetype already has 2³² − 1 rows.
     #[inline]
-    pub fn spawn(&mut self, row: A) -> Id<A> {
+    pub fn spawn(&mut self, mut row: A) -> Id<A> {
         let id = self.rows.promise();
+        if const { A::Fields::CASCADES }
+            && let Some((dying, tables, table)) = self.dying
+        {
+            let (values, slot) = (row.into_values(), self.rows.len() + self.newborn.rows.len());
+            let mut links = dying.owner_tables(table).iter();
+            A::Fields::each_owner(&values, &mut |owner| {
+                if let Some((targets, (member, id))) = links.next().zip(owner) {
+                    dying.bind_newborn((table, slot), (targets[member], id), tables);
+                }
+            });
+            row = A::from_values(values);
+        }
         self.newborn.rows.push(row);
         Id::new(id)
     }
@@ -90,7 +104,8 @@ where
         _: &'w C,
         lender: &mut Lender<'_, 'w, W>,
     ) -> Spawner<'w, A, B> {
-        Spawner { rows: &lender.table(W::TABLE).rows, newborn }
+        let dying = lender.shared.dying.map(|dying| (dying, lender.shared.tables, W::TABLE));
+        Spawner { rows: &lender.table(W::TABLE).rows, newborn, dying }
     }
 
     fn commit(newborn: &mut Newborn<A, B>, state: &mut State<W>, commit: &mut Commit) {

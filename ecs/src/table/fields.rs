@@ -4,6 +4,7 @@ use std::any::Any;
 use std::slice::IterMut;
 
 use super::{CloneKind, Field, Kind, Record, Table};
+use crate::id::RawId;
 use crate::label::Keys;
 
 /// A leaf of the tree: the field with this key.
@@ -23,6 +24,8 @@ pub trait Fields<R: Record>: 'static {
 
     /// Whether such a link has a dead target.
     fn has_dead_owner(values: &Self::Values, columns: &R::Columns, tables: &[Table]) -> bool;
+    /// Visits each such link, with its target's member and id if it is set.
+    fn each_owner(values: &Self::Values, visit: &mut impl FnMut(Option<(usize, RawId)>));
     fn put<const GROWS: bool>(
         values: Self::Values,
         columns: &mut R::Columns,
@@ -48,6 +51,8 @@ impl<R: Record> Fields<R> for () {
         false
     }
 
+    fn each_owner((): &(), _: &mut impl FnMut(Option<(usize, RawId)>)) {}
+
     #[inline(always)]
     fn put<const GROWS: bool>((): (), _: &mut R::Columns, _: usize, _: &[Table]) {}
     fn spare(_: &R::Columns) -> usize {
@@ -68,7 +73,16 @@ impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
     #[inline(always)]
     fn has_dead_owner(value: &Self::Values, columns: &R::Columns, tables: &[Table]) -> bool {
         R::INFO.cascade
-            && R::Kind::is_broken(value, R::Kind::target(&R::column(columns).binding, tables))
+            && R::Kind::linked(value).is_some_and(|(member, id)| {
+                tables[R::column(columns).binding.targets[member]].rows.link_slot_of(id).is_none()
+            })
+    }
+
+    #[inline(always)]
+    fn each_owner(value: &Self::Values, visit: &mut impl FnMut(Option<(usize, RawId)>)) {
+        if R::INFO.cascade {
+            visit(R::Kind::linked(value));
+        }
     }
 
     #[inline(always)]
@@ -108,6 +122,12 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
     #[inline(always)]
     fn has_dead_owner((a, b): &Self::Values, columns: &R::Columns, tables: &[Table]) -> bool {
         A::has_dead_owner(a, columns, tables) || B::has_dead_owner(b, columns, tables)
+    }
+
+    #[inline(always)]
+    fn each_owner((a, b): &Self::Values, visit: &mut impl FnMut(Option<(usize, RawId)>)) {
+        A::each_owner(a, visit);
+        B::each_owner(b, visit);
     }
 
     #[inline(always)]

@@ -51,10 +51,10 @@ pub trait Kind: Sealed + Sized + 'static {
         run: WriteRun<'q, Self::Stored, Self::Target<'w>>,
     ) -> Self::SliceMut<'w, 'q>;
 
-    /// Whether the value is a link to an entity that is dead.
+    /// For a link that is set: its target's member and id.
     #[inline(always)]
-    fn is_broken(_value: &Self::Value, _target: Self::Target<'_>) -> bool {
-        false
+    fn linked(_value: &Self::Value) -> Option<(usize, crate::id::RawId)> {
+        None
     }
 
     /// The field's value, unless it is a link.

@@ -1,8 +1,8 @@
-//! What steps are called. Dice and cursors follow from these names, so they come from the program's text:
-//! what the compiler calls a type is only for messages.
+//! What steps are called. Dice and cursors follow from these names, so they come from the program's text,
+//! and never contain what the compiler calls a type.
 
 use crate::access::Access;
-use crate::label::without_paths;
+use crate::label::{TypeLabel, hash, without_paths};
 
 /// A function as `workload!` lists it. For a closure all of it is empty.
 #[doc(hidden)]
@@ -24,6 +24,10 @@ pub struct Listing {
     pub step: Spelling,
     /// Those of its `run_if`s, the outermost first.
     pub conditions: &'static [Spelling],
+    /// The argument of its `with`.
+    pub config: &'static str,
+    /// Where the `workload!` stands.
+    pub module: &'static str,
 }
 
 #[derive(Default)]
@@ -33,41 +37,72 @@ pub(super) struct StepName {
     /// From `named`. It stands for the whole name, with the arguments.
     pub(super) given: Option<String>,
     /// Nothing until `workload!` has seen the step.
-    pub(super) spelling: Option<Spelling>,
+    pub(super) listed: Option<(Spelling, Listing)>,
+    /// What this compiler calls the function.
+    pub(super) type_name: &'static str,
+}
+
+/// The generic arguments in a type's name.
+fn arguments_in(type_name: &str) -> Vec<&str> {
+    let (mut arguments, mut depth, mut start) = (Vec::new(), 0_usize, 0);
+    for (at, letter) in type_name.match_indices(['<', '(', ',', ')', '>']) {
+        if type_name[..=at].ends_with("->") {
+            continue;
+        }
+        if depth == 1 && matches!(letter, "," | ">") {
+            arguments.push(type_name[start..at].trim());
+        }
+        match letter {
+            "<" | "(" => depth += 1,
+            ">" | ")" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth == 1 && matches!(letter, "," | "<") {
+            start = at + 1;
+        }
+    }
+    arguments.retain(|it| !it.starts_with('\''));
+    arguments
 }
 
 impl StepName {
-    /// `graze<Sheep>`. An argument that is an archetype or a subscription goes by its saved name.
-    pub(super) fn full(&self, accesses: &[Access]) -> String {
+    /// `graze<Sheep>`. An argument that is one of the world's `records` goes by its saved name, also where
+    /// it is written as an alias or a type parameter.
+    pub(super) fn full(&self, accesses: &[Access], records: &[TypeLabel]) -> String {
         if let Some(given) = &self.given {
             return given.clone();
         }
-        let Spelling { name, arguments, is_open, .. } = self.spelling.unwrap_or_default();
+        let Spelling { name, arguments, is_open, .. } = self.listed.unwrap_or_default().0;
         let name = self.pinned.as_deref().unwrap_or(name);
         if arguments.is_empty() {
             return name.to_owned();
         }
-        let records = accesses.iter().flat_map(|it| [Some(it.owner), it.subscription]).flatten();
-        let records = records.filter(|label| !label.ident.is_empty());
-        let mut are_all_known = true;
-        let argument = |text: &&str| {
-            let text = without_paths(text);
-            let record = records.clone().find(|it| it.key.is_some() && it.ident == text);
+        let (types, mut are_all_known) = (arguments_in(self.type_name), true);
+        let argument = |(nth, text): (usize, &&str)| {
+            let found = types.get(nth).filter(|_| types.len() == arguments.len());
+            let record = records.iter().find(|it| found == Some(&(it.full_name)()));
             are_all_known &= record.is_some();
-            record.map_or(text, |it| it.saved_name())
+            record.map_or_else(|| without_paths(text), |it| it.saved_name())
         };
-        let mut full =
-            format!("{name}<{}>", Vec::from_iter(arguments.iter().map(argument)).join(", "));
-        // A type parameter reads the same in every instance, but what the instances borrow differs.
+        let arguments = Vec::from_iter(arguments.iter().enumerate().map(argument));
+        let mut full = format!("{name}<{}>", arguments.join(", "));
+        // Any other type parameter reads the same in every instance, but what the instances borrow differs.
         if is_open && !are_all_known {
-            let names = std::collections::BTreeSet::from_iter(records.map(|it| it.saved_name()));
+            let borrowed =
+                accesses.iter().flat_map(|it| [Some(it.owner), it.subscription]).flatten();
+            let borrowed = borrowed.filter(|label| !label.ident.is_empty());
+            let names = std::collections::BTreeSet::from_iter(borrowed.map(|it| it.saved_name()));
             names.iter().for_each(|name| full += &format!(" {name}"));
         }
         full
     }
 
-    pub(super) fn path(&self) -> &'static str {
+    /// What tells it from a namesake: its `with`, its path, and the module that lists it, without the crate.
+    pub(super) fn spelling(&self) -> [u64; 3] {
+        let (Spelling { path, .. }, Listing { config, module, .. }) =
+            self.listed.unwrap_or_default();
         let is_spelled = self.pinned.is_none() && self.given.is_none();
-        self.spelling.filter(|_| is_spelled).map_or("", |it| it.path)
+        let module = module.split_once("::").unwrap_or_default().1;
+        [config, if is_spelled { path } else { "" }, module].map(hash)
     }
 }

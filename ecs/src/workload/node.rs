@@ -112,6 +112,7 @@ impl<W: Layout> Node<W> {
         self.info.known_as.pinned = Out::system_name();
         self.info.name = Out::system_name().unwrap_or_else(short_name::<F>);
         self.info.function = Some(TypeId::of::<F>());
+        self.info.known_as.type_name = std::any::type_name::<F>();
         self.info.is_instance |= size_of::<F>() > 0;
         self
     }

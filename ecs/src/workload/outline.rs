@@ -38,7 +38,11 @@ pub(super) fn draw_up<W: Layout>(
     name: Option<&str>,
     registry: &Registry<W>,
 ) -> Outline {
-    let full = |node: &Node<W>| node.info.known_as.full(&node.info.accesses);
+    let records = registry.tables.iter().flat_map(|table| {
+        table.subscriptions.iter().map(|it| it.record.label).chain([table.record.label])
+    });
+    let records = Vec::from_iter(records);
+    let full = |node: &Node<W>| node.info.known_as.full(&node.info.accesses, &records);
     let steps = Vec::from_iter(nodes.iter().filter(|node| !node.info.inserted).map(full));
     let name = name.map_or_else(
         || WorkloadName::of_steps(steps.iter().map(String::as_str)),
@@ -65,7 +69,7 @@ pub(super) fn draw_up<W: Layout>(
         }
 
         let (system, gated) =
-            (full(&nodes[at]), covered(nodes, at).next().map(full).unwrap_or_default());
+            (full(&nodes[at]), Vec::from_iter(covered(nodes, at).map(full)).join("\n"));
         let members = || std::iter::once(&nodes[at]).chain(covered(nodes, at));
         let functions: Vec<(Option<TypeId>, _)> =
             members().map(|it| (it.info.function, &it.info.known_as.given)).collect();
@@ -76,7 +80,7 @@ pub(super) fn draw_up<W: Layout>(
             let repeats = firsts.iter().filter(|&&it| it == original).count();
             firsts.push(original);
             let (system, gated, spelling) =
-                (system.clone(), gated.clone(), info.known_as.path().to_owned());
+                (system.clone(), gated.clone(), info.known_as.spelling());
             let mut name = CursorName { kind, system, subject, spelling, gated, nth: 0 };
             name.nth = cursors.iter().filter(|it| it.name.is_twin(&name)).count() as u32;
             let is_instance = is_every || members().any(|it| it.info.is_instance);

@@ -188,14 +188,14 @@ impl<W: Layout> Steps<W> {
     }
 
     /// Names the nodes that the last `add` has made. Those of a nested workload have their names.
-    pub fn spelled(&mut self, Listing { step, conditions }: Listing) {
-        let mut conditions = conditions.iter().copied();
+    pub fn spelled(&mut self, listing: Listing) {
+        let mut conditions = listing.conditions.iter().copied();
         for Node { info, action, .. } in
-            self.0.iter_mut().filter(|it| it.info.known_as.spelling.is_none())
+            self.0.iter_mut().filter(|it| it.info.known_as.listed.is_none())
         {
-            let own = if info.is_condition { conditions.next() } else { Some(step) };
+            let own = if info.is_condition { conditions.next() } else { Some(listing.step) };
             let own = own.filter(|_| !matches!(action, Action::Every(_)));
-            info.known_as.spelling = Some(own.unwrap_or_default());
+            info.known_as.listed = Some((own.unwrap_or_default(), listing));
         }
     }
 
@@ -311,7 +311,7 @@ impl<W: Layout, S: StepIn<W>> StepIn<W> for Renamed<S> {
         self.1.add_to(steps);
         // The innermost: the system, or the gate around a nested workload.
         if let Some(Node { info, .. }) =
-            steps.0.iter_mut().rfind(|it| it.info.known_as.spelling.is_none())
+            steps.0.iter_mut().rfind(|it| it.info.known_as.listed.is_none())
         {
             (info.name, info.known_as.given) = (self.0.clone(), Some(self.0));
         }

@@ -86,6 +86,15 @@ impl<W: World> Workload<W> {
         self.find_cursors(W::state_mut(world), Role::Attach);
     }
 
+    /// Tells the world that it will not run there again, so that no more events are kept for its systems,
+    /// unless another workload has those too.
+    pub fn detach(&mut self, world: &mut W) {
+        let state = W::state_mut(world);
+        self.find_cursors(state, Role::Attach);
+        let outline = &self.outline(state).0;
+        state.cursors.running.dismiss(outline);
+    }
+
     #[inline]
     fn outline(&mut self, state: &State<W>) -> &(Outline, Option<usize>) {
         self.outline.get_or_insert_with(|| {

@@ -134,9 +134,10 @@ impl<W: Layout> State<W> {
     fn kill_doomed(&mut self) -> HeldPanic {
         let mut doomed = mem::take(&mut self.scratch.doomed);
         self.add_cascades(&mut doomed);
-        let mut panic = self.send_despawn_events(&doomed.list);
+        let are_departing = mem::take(&mut self.scratch.are_departing);
+        let mut panic = self.send_despawn_events(&doomed.list, are_departing);
         self.break_links(&doomed.list);
-        self.break_pairs(&doomed.list);
+        self.break_pairs(&doomed, are_departing);
         for &(table, id) in &doomed.list {
             #[cfg(feature = "index")]
             self.followers.note(|column| column.table == table, || [id.index].into_iter());
@@ -149,9 +150,8 @@ impl<W: Layout> State<W> {
     }
 
     /// All of them are still alive here, so the links in their last values still have targets.
-    fn send_despawn_events(&mut self, doomed: &[(usize, RawId)]) -> HeldPanic {
-        let (mut panic, are_departing) =
-            (HeldPanic::default(), mem::take(&mut self.scratch.are_departing));
+    fn send_despawn_events(&mut self, doomed: &[(usize, RawId)], are_departing: bool) -> HeldPanic {
+        let mut panic = HeldPanic::default();
         for &(table, id) in doomed {
             let (entry, Table { rows, members, .. }) =
                 (&self.registry.tables[table], &self.tables[table]);

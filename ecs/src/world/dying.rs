@@ -3,6 +3,7 @@
 //! Their rows go when the system returns. Until then its shuffled loops, lattices, timers and pairs hide
 //! them. The marks are the system's own, since others in its stage may be declared before it.
 
+use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -72,6 +73,10 @@ struct Reach {
     has_newborns: bool,
     /// The links into it along which a death is passed on at once.
     cascades: Vec<Binding>,
+    /// If it has newborns: the tables that each of its links that cascade points into.
+    owners: Vec<&'static [usize]>,
+    /// Whether it is among those of some table.
+    owns_newborns: bool,
 }
 
 /// What follows from a system's parameters for the deaths in it.
@@ -86,13 +91,19 @@ pub(crate) struct DeathPlan {
 }
 
 impl DeathPlan {
-    /// Nothing for a system without a despawner.
+    /// Nothing for a system in which no death can be seen.
     pub(crate) fn of<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Option<Self> {
         let has = |part, owner| accesses.iter().any(|it| it.part == part && it.owner == owner);
         let tables = |part| {
             accesses.iter().filter(move |it| it.part == part).map(|it| registry.table(it.owner))
         };
+        let owners = |table: usize| {
+            let own = registry.columns[registry.tables[table].record.columns.clone()].iter();
+            own.filter(|it| it.info.cascade).map(|it| it.at.targets)
+        };
         let mut mortal: Vec<_> = tables(Part::Deaths).collect();
+        let has_despawner = !mortal.is_empty();
+        mortal.extend(tables(Part::Births).filter(|&table| owners(table).next().is_some()));
         if mortal.is_empty() {
             return None;
         }
@@ -116,7 +127,10 @@ impl DeathPlan {
                 mortal.extend(reaches[table].cascades.iter().map(|link| link.table));
             }
         }
-        tables(Part::Births).for_each(|table| reaches[table].has_newborns = true);
+        for table in tables(Part::Births) {
+            (reaches[table].has_newborns, reaches[table].owners) = (true, owners(table).collect());
+            owners(table).flatten().for_each(|&owner| reaches[owner].owns_newborns = true);
+        }
 
         let dies = |tables: &[usize]| tables.iter().any(|&table| reaches[table].is_mortal);
         let rosters = registry.rosters.iter().enumerate();
@@ -136,7 +150,7 @@ impl DeathPlan {
             is_seen[table] = true;
         }
         reaches.iter_mut().for_each(|reach| reach.cascades.retain(|link| is_seen[link.table]));
-        Some(Self { reaches, rosters, is_logged })
+        (has_despawner || is_logged).then_some(Self { reaches, rosters, is_logged })
     }
 
     /// The link columns whose indexes the system reads.
@@ -158,6 +172,34 @@ pub(crate) struct Death {
     pub(crate) id: RawId,
 }
 
+/// A table and a slot.
+type Row = (usize, usize);
+
+/// The newborns that die with an owner, which no link's index has yet.
+#[derive(Default)]
+struct Dependants {
+    /// By owner: the position of its latest in `all`.
+    latest: HashMap<Row, usize>,
+    /// Each with the position of the one before it that has the same owner.
+    all: Vec<(Row, Option<usize>)>,
+}
+
+impl Dependants {
+    fn add(&mut self, owner: Row, newborn: Row) {
+        self.all.push((newborn, self.latest.insert(owner, self.all.len())));
+    }
+
+    fn of(&self, owner: Row) -> impl Iterator<Item = Row> {
+        std::iter::successors(self.latest.get(&owner).copied(), |&at| self.all[at].1)
+            .map(|at| self.all[at].0)
+    }
+
+    fn clear(&mut self) {
+        self.latest.clear();
+        self.all.clear();
+    }
+}
+
 #[doc(hidden)]
 pub struct Dying {
     plan: DeathPlan,
@@ -167,6 +209,7 @@ pub struct Dying {
     indices: Vec<SharedSet>,
     log: Mutex<Vec<Death>>,
     count: AtomicUsize,
+    dependants: Mutex<Dependants>,
 }
 
 impl Dying {
@@ -177,6 +220,7 @@ impl Dying {
             indices: sets(),
             log: Mutex::default(),
             count: AtomicUsize::new(0),
+            dependants: Mutex::default(),
             plan,
         }
     }
@@ -187,7 +231,7 @@ impl Dying {
         if Arc::get_mut(this).is_none() {
             *this = Arc::new(Self::new(this.plan.clone()));
         }
-        let Self { plan, slots, indices, log, count } =
+        let Self { plan, slots, indices, log, count, dependants } =
             Arc::get_mut(this).expect("it is not shared");
         for (table, _) in plan.reaches.iter().enumerate().filter(|(_, it)| it.is_mortal) {
             let rows = &state.tables[table].rows;
@@ -199,6 +243,7 @@ impl Dying {
         if std::mem::take(count.get_mut()) > 0 {
             lock(log).clear();
         }
+        dependants.get_mut().unwrap_or_else(PoisonError::into_inner).clear();
         for &roster in &this.plan.rosters {
             state.watch_deaths(roster, Some(Arc::clone(this)));
         }
@@ -219,6 +264,22 @@ impl Dying {
         self.plan.reaches[table].has_newborns
     }
 
+    #[inline]
+    pub(crate) fn owner_tables(&self, table: usize) -> &[&'static [usize]] {
+        &self.plan.reaches[table].owners
+    }
+
+    /// Lets a newborn die with the target of one of its links, which may be dead already.
+    pub(crate) fn bind_newborn(&self, newborn: Row, (table, id): (usize, RawId), tables: &[Table]) {
+        let is_mortal = self.plan.reaches[table].is_mortal;
+        let owner = tables[table].rows.link_slot_of(id);
+        match owner.filter(|&slot| !(is_mortal && self.slots[table].contains(slot))) {
+            None => _ = self.mark(newborn.0, newborn.1, tables, &mut Vec::new()),
+            Some(slot) if is_mortal => lock(&self.dependants).add((table, slot), newborn),
+            Some(_) => {}
+        }
+    }
+
     /// Marks a row and all that cascades from it, and returns whether the row was unmarked.
     #[inline]
     pub(crate) fn mark(
@@ -226,17 +287,17 @@ impl Dying {
         table: usize,
         slot: usize,
         tables: &[Table],
-        stack: &mut Vec<(usize, usize)>,
+        stack: &mut Vec<Row>,
     ) -> bool {
-        let is_new = self.slots[table].insert(slot);
-        if is_new && (self.plan.is_logged || !self.plan.reaches[table].cascades.is_empty()) {
+        let (is_new, reach) = (self.slots[table].insert(slot), &self.plan.reaches[table]);
+        if is_new && (self.plan.is_logged || reach.owns_newborns || !reach.cascades.is_empty()) {
             stack.push((table, slot));
             self.pass_on(tables, stack);
         }
         is_new
     }
 
-    fn pass_on(&self, tables: &[Table], marked: &mut Vec<(usize, usize)>) {
+    fn pass_on(&self, tables: &[Table], marked: &mut Vec<Row>) {
         while let Some((table, slot)) = marked.pop() {
             let id = tables[table].rows.link_id_at(slot).expect("a marked row is alive or newborn");
             if self.plan.is_logged {
@@ -244,6 +305,14 @@ impl Dying {
                 let mut log = lock(&self.log);
                 log.push(Death { table, slot, id });
                 self.count.store(log.len(), Relaxed);
+            }
+            if self.plan.reaches[table].owns_newborns {
+                let dependants = lock(&self.dependants);
+                marked.extend(
+                    dependants
+                        .of((table, slot))
+                        .filter(|&(table, slot)| self.slots[table].insert(slot)),
+                );
             }
             for link in &self.plan.reaches[table].cascades {
                 let member = link.member(table).expect("it links into this table");

@@ -21,6 +21,10 @@ impl EntitySet {
         }
     }
 
+    pub(crate) fn contains(&self, table: usize, id: RawId) -> bool {
+        self.indices.get(table).is_some_and(|indices| indices.contains(id.index as usize))
+    }
+
     /// Its cost follows the entities in the set, not those in their tables.
     pub(crate) fn clear(&mut self) {
         self.list.drain(..).for_each(|(table, id)| self.indices[table].remove(id.index as usize));

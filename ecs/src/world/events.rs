@@ -16,6 +16,10 @@ pub struct Events<E> {
     pub(crate) lingering: usize,
 }
 
+/// Events that are sent in more runs than this with no reader are no start-up events. Keeping them would
+/// only swell every snapshot.
+const START_UP_BATCHES: u16 = 256;
+
 #[derive(Clone, Copy)]
 pub struct Marks {
     /// The number of the oldest event that is part of the world's state.
@@ -32,6 +36,8 @@ pub struct Marks {
     pub(crate) origin: u64,
     /// Whether events are kept for readers that have yet to come. That ends once one has gone round twice.
     pub(crate) awaits_readers: bool,
+    /// In how many runs events were sent meanwhile.
+    pub(crate) batches_kept: u16,
     /// The events before this one were left out of a snapshot or a file, as the program asked.
     pub(crate) discarded: u64,
 }
@@ -46,6 +52,7 @@ impl Default for Marks {
             outside_reader: None,
             origin: 0,
             awaits_readers: true,
+            batches_kept: 0,
             discarded: 0,
         }
     }
@@ -166,7 +173,13 @@ impl<E> AnyQueue for Events<E> {
             self.queue.len(),
         );
         let [slowest_reader, slowest_observer] = slowest(limit.max(self.first()));
-        self.marks.awaits_readers &= self.marks.origin >= limit;
+        let has_awaited = self.marks.awaits_readers;
+        if has_awaited {
+            let is_batch = self.marks.next_recent > self.marks.first_recent;
+            self.marks.batches_kept = self.marks.batches_kept.saturating_add(is_batch.into());
+            self.marks.awaits_readers =
+                self.marks.origin >= limit && self.marks.batches_kept <= START_UP_BATCHES;
+        }
         let newcomer = self.marks.awaits_readers.then_some(self.marks.origin);
         let wanted = [newcomer, self.marks.outside_reader]
             .into_iter()
@@ -183,9 +196,9 @@ impl<E> AnyQueue for Events<E> {
                 self.queue.pop_front();
             }
         });
-        // A whole backlog was kept for a reader that never came.
-        if (len - self.queue.len()) as u64 >= self.marks.backlog.max(1 << 10)
-            && len > 8 * self.queue.len()
+        // All that was kept for a reader that never came.
+        let was_backlog = (len - self.queue.len()) as u64 >= self.marks.backlog.max(1 << 10);
+        if (was_backlog || has_awaited && !self.marks.awaits_readers) && len > 8 * self.queue.len()
         {
             self.queue.shrink_to(2 * self.queue.len());
         }
@@ -228,7 +241,8 @@ impl<W: Layout> State<W> {
     pub(crate) fn restart_queues(&mut self) {
         for entry in &self.registry.queues {
             let marks = (entry.get_mut)(&mut self.store).marks_mut();
-            (marks.origin, marks.awaits_readers) = (marks.first_recent, true);
+            (marks.origin, marks.awaits_readers, marks.batches_kept) =
+                (marks.first_recent, true, 0);
         }
     }
 

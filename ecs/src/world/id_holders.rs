@@ -21,7 +21,7 @@ impl<W: Layout> super::Registry<W> {
     ) {
         for table in &mut self.tables {
             table.observed |= on_death.is_some();
-            table.on_despawn.extend(on_death);
+            table.on_removal.extend(on_death);
         }
         let (label, hears_deaths) = (TypeLabel::of::<R>(), on_death.is_some());
         self.id_holders.push(IdHolder { label, hears_deaths, mend });

@@ -17,7 +17,7 @@ pub struct Shared<'w> {
     pub(crate) resource_writes: &'w [AtomicU64],
     /// The system's cursors that have not been handed out yet.
     pub(crate) cursors: Positions<'w>,
-    /// For a system with a despawner.
+    /// For a system in which a death can be seen.
     pub(crate) dying: Option<&'w Dying>,
 }
 

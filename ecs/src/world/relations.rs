@@ -7,7 +7,7 @@
 use std::fmt;
 
 use super::{Layout, State};
-use crate::id::RawId;
+
 use crate::label::TypeLabel;
 use crate::table::{Packing, Remap, Table};
 use crate::unwind::HeldPanic;
@@ -77,19 +77,25 @@ impl<W: Layout> RelationEntry<W> {
 }
 
 impl<W: Layout> State<W> {
-    /// They are all still alive.
-    pub(super) fn break_pairs(&mut self, doomed: &[(usize, RawId)]) {
+    /// They are all still alive. A pair that leaves in their parcel does not count as broken.
+    pub(super) fn break_pairs(&mut self, doomed: &super::EntitySet, are_departing: bool) {
         for entry in &self.registry.relations {
-            for &(table, id) in doomed {
+            let is_doomed = |(entity, tables): (u32, &[usize])| {
+                let (member, slot) = Packing::of(tables.len()).unpack(entity);
+                doomed.contains(tables[member], self.tables[tables[member]].rows.id_at(slot))
+            };
+            for &(table, id) in &doomed.list {
                 for (end, entity) in
                     entry.ends_of(table, self.tables[table].rows.slot_with_index(id.index))
                 {
                     while let Some(pair) =
                         (entry.get_mut)(&mut self.store).remove_one_at(end, entity)
                     {
-                        entry
-                            .on_break
-                            .inspect(|send| send(&mut self.store, &self.tables, pair.ends));
+                        let travels =
+                            are_departing && pair.ends.into_iter().zip(entry.ends).all(is_doomed);
+                        if let Some(send) = entry.on_break.filter(|_| !travels) {
+                            send(&mut self.store, &self.tables, pair.ends);
+                        }
                     }
                 }
             }

@@ -253,6 +253,8 @@ impl Run {
                 .add(new(id).unwrap(), InsectModel { rival: insect.rival.and_then(new), ..insect });
         }
         let moved = |([a, b], much): ([Insect; 2], u32)| Some(([new(a)?, new(b)?], much));
+        // A pair that travels does not break.
+        self.model.fears.retain(|pair, _| pair.iter().any(|&end| new(end).is_none()));
         self.model.fears.extend(old.fears.into_iter().filter_map(moved));
         self.model.knows.extend(
             old.knows

@@ -180,6 +180,11 @@ impl<'a> Raw<'a> {
             .unwrap_or(self)
     }
 
+    pub(crate) fn bare_mut(&mut self) -> &mut Self {
+        let is_wrapped = (self.tag, self.names[0]) == (Tag::Newtype, READABLE);
+        if is_wrapped { &mut self.children[0] } else { self }
+    }
+
     /// The `u64` in a newtype.
     fn wrapped(&self) -> Option<&'a [u8; 8]> {
         let [number @ Raw { tag: Tag::U64, .. }] = &self.children[..] else { return None };

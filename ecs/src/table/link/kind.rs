@@ -88,8 +88,8 @@ impl<V: LinkValue, const WATCHED: bool> Kind for Link<V, WATCHED> {
     }
 
     #[inline]
-    fn is_broken(value: &V, target: Scope<'_>) -> bool {
-        value.into_id().is_some() && Self::store(*value, target, &()) == NONE
+    fn linked(value: &V) -> Option<(usize, crate::id::RawId)> {
+        value.into_id().map(Identifier::parts)
     }
 
     fn assign(stored: &mut u32, value: V, target: Scope<'_>) {

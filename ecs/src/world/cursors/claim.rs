@@ -35,9 +35,9 @@ impl Cursors {
         // Until now nothing said that it was attached in order to observe.
         let attached = (role == Role::Observe).then(|| self.running.withdraw(outline)).flatten();
         let book = if role == Role::Observe { &mut self.observing } else { &mut self.running };
-        let mut claims = Claims { book, outline, found: Vec::new() };
+        let mut claims = Claims { book, outline, found: Vec::new(), kin: Vec::new() };
         claims.by_identity();
-        claims.by_name();
+        claims.by_name(role);
         claims.make_the_rest(|nth, heirloom| {
             let fresh = || match outline.cursors[nth].name.kind {
                 Kind::Events(queue) => start(queue),
@@ -71,6 +71,17 @@ impl CursorBook {
         }
     }
 
+    /// Ends a workload's binding, and the cursors that only it has.
+    pub(crate) fn dismiss(&mut self, outline: &Outline) {
+        let Some(binding) = self.binding_of(outline) else { return };
+        self.bindings[binding].owner = Default::default();
+        for at in std::mem::take(&mut self.bindings[binding].cursors) {
+            if !self.is_attended(at) {
+                self.cursors[at].standing = Standing::Replaced;
+            }
+        }
+    }
+
     /// Undoes an `attach` that no run has followed, and returns the positions.
     fn withdraw(&mut self, outline: &Outline) -> Option<Vec<Position>> {
         let binding = self.binding_of(outline).filter(|&at| !self.bindings[at].has_run)?;
@@ -92,6 +103,8 @@ struct Claims<'a> {
     outline: &'a Outline,
     /// For each cursor that the workload wants: its position in the book.
     found: Vec<Option<usize>>,
+    /// For each that a file knows: the workload that it was in there, and its kind.
+    kin: Vec<(WorkloadName, Kind)>,
 }
 
 impl Claims<'_> {
@@ -109,7 +122,7 @@ impl Claims<'_> {
     }
 
     /// A system that a file knows. Among namesakes the best fits are paired first.
-    fn by_name(&mut self) {
+    fn by_name(&mut self, role: Role) {
         let mut fits = Vec::new();
         for (nth, Wanted { name, .. }) in self.outline.cursors.iter().enumerate() {
             for (at, saved) in self.book.cursors.iter().enumerate() {
@@ -118,26 +131,37 @@ impl Claims<'_> {
                 }
                 let fit = [
                     saved.name.gated == name.gated,
-                    saved.name.spelling == name.spelling,
+                    saved.name.spelling[0] == name.spelling[0],
+                    saved.name.spelling[1] == name.spelling[1],
+                    saved.name.spelling[2] == name.spelling[2],
                     saved.workload == self.outline.name,
                     saved.name.nth == name.nth,
                 ];
                 match saved.standing {
                     Standing::Loaded { .. } => fits.push((Reverse(fit), nth, at)),
-                    Standing::Replaced if fit == [true; 4] => fits.push((Reverse(fit), nth, at)),
+                    Standing::Replaced if fit == [true; 6] => fits.push((Reverse(fit), nth, at)),
                     _ => {}
                 }
             }
         }
         fits.sort_unstable();
         let mut taken = Vec::new();
-        for (Reverse(fit), nth, at) in fits {
+        for (rank, &(Reverse(fit), nth, at)) in fits.iter().enumerate() {
             if self.found[nth].is_none() && !taken.contains(&at) {
                 taken.push(at);
-                let position = self.book.cursors[at].position;
+                let Cursor { mut position, workload, ref name, .. } = self.book.cursors[at];
+                self.kin.push((workload, name.kind));
+                let rivals = fits[rank..].iter().take_while(|it| (it.0.0, it.1) == (fit, nth));
+                let rivals = rivals.filter(|it| !taken.contains(&it.2));
+                let gap = rivals
+                    .map(|it| self.book.cursors[it.2].position.at.abs_diff(position.at))
+                    .max();
+                if let (Kind::Events(_), Role::Run, Some(missed @ 1..)) = (name.kind, role, gap) {
+                    position = Position { missed, loss: Loss::Ambiguous, ..position };
+                }
                 // After a loose fit the saved one stays, in case a namesake that fits exactly comes later.
                 self.book.cursors[at].standing = Standing::Replaced;
-                self.claim(nth, position, (fit == [true; 4]).then_some(at), true);
+                self.claim(nth, position, (fit == [true; 6]).then_some(at), true);
             }
         }
     }
@@ -159,10 +183,13 @@ impl Claims<'_> {
     fn make_the_rest(&mut self, position: impl Fn(usize, Option<Position>) -> Position) {
         let name = self.outline.name;
         let is_named = matches!(name, WorkloadName::Given(_));
-        let is_known = is_named && self.book.cursors.iter().any(|it| it.workload == name);
+        let mut former = Vec::from_iter(self.kin.iter().map(|it| it.0));
+        former.extend(
+            (is_named && self.book.cursors.iter().any(|it| it.workload == name)).then_some(name),
+        );
         for nth in 0..self.found.len() {
             if self.found[nth].is_none() {
-                let heirloom = self.heirloom(&self.outline.cursors[nth], is_known);
+                let heirloom = self.heirloom(&self.outline.cursors[nth], &former);
                 self.claim(nth, position(nth, heirloom), None, false);
             }
         }
@@ -178,16 +205,24 @@ impl Claims<'_> {
     }
 
     /// A system that a file does not know may have had another name, so it carries on where the file's
-    /// unclaimed ones stopped. `is_known` says that those of its own workload can be told from the others.
-    fn heirloom(&self, Wanted { name, .. }: &Wanted, is_known: bool) -> Option<Position> {
+    /// unclaimed ones stopped. `former` is what the file calls its workload, as far as that is known.
+    fn heirloom(&self, Wanted { name, .. }: &Wanted, former: &[WorkloadName]) -> Option<Position> {
+        let (is_known, is_named) =
+            (!former.is_empty(), matches!(self.outline.name, WorkloadName::Given(_)));
         let unclaimed = self.book.cursors.iter().filter(|it| {
             matches!(it.standing, Standing::Loaded { was_absent: false, .. })
                 && it.name.kind == name.kind
                 && (name.kind != Kind::Every || it.name.system == name.system)
         });
-        let own = unclaimed.clone().filter(|it| !is_known || it.workload == self.outline.name);
+        let own = unclaimed.clone().filter(|it| !is_known || former.contains(&it.workload));
         let places = own.map(|it| it.position.at);
         match (name.kind, places.clone().min().zip(places.max())) {
+            // The readers of these events in the workload of this name are all accounted for, so it is new.
+            (Kind::Events(_), None)
+                if is_named && self.kin.contains(&(self.outline.name, name.kind)) =>
+            {
+                None
+            }
             // It may also have moved here from another workload.
             (Kind::Events(_), None) => Some(Position {
                 at: unclaimed.map(|it| it.position.at).max()?,
@@ -213,7 +248,7 @@ impl Claims<'_> {
 
     /// Returns the binding's position.
     fn bind(self) -> usize {
-        let Self { book, outline, found } = self;
+        let Self { book, outline, found, .. } = self;
         let cursors: Vec<_> = found.into_iter().flatten().collect();
         cursors.iter().for_each(|&at| book.cursors[at].workload = outline.name);
         let binding = Binding { owner: Arc::downgrade(&outline.owner), cursors, has_run: false };

@@ -30,6 +30,8 @@ pub(crate) enum Loss {
     Late,
     /// A save does not know it, and its readers that it may have been stopped at different events.
     Unknown,
+    /// A save has namesakes that fit it equally well, and that stopped at different events.
+    Ambiguous,
 }
 
 /// Why a workload comes to a world.
@@ -113,6 +115,12 @@ impl CursorBook {
     /// Whether a workload that still exists has the cursor.
     fn is_attended(&self, cursor: usize) -> bool {
         self.bindings.iter().any(|it| it.owner.strong_count() > 0 && it.cursors.contains(&cursor))
+    }
+
+    /// The next event that the furthest reader of a queue needs.
+    #[cfg(feature = "persist")]
+    pub(crate) fn furthest_reader(&self, queue: usize) -> Option<u64> {
+        self.iter().filter(|it| it.name.kind == Kind::Events(queue)).map(|it| it.position.at).max()
     }
 
     /// The next event that the slowest reader of a queue needs. One whose workload is gone counts until

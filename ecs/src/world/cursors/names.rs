@@ -22,9 +22,9 @@ pub(crate) struct CursorName {
     /// The column or resource whose changes it follows.
     pub(crate) subject: String,
     // The rest tells apart the cursors that share those.
-    /// The system as `workload!` spells it, with its path.
-    pub(crate) spelling: String,
-    /// For a gate: the step or the gate that comes next.
+    /// The hashes of the text of its `with`, of its path, and of the module that lists it.
+    pub(crate) spelling: [u64; 3],
+    /// For a gate: a line for each step and gate that it covers.
     pub(crate) gated: String,
     /// How many of its twins come before it in its workload.
     pub(crate) nth: u32,
@@ -32,8 +32,10 @@ pub(crate) struct CursorName {
 
 impl CursorName {
     pub(crate) fn is_namesake(&self, other: &Self) -> bool {
+        let shares_a_step =
+            || self.gated.split('\n').any(|step| other.gated.split('\n').any(|it| it == step));
         (self.kind, &self.system, &self.subject) == (other.kind, &other.system, &other.subject)
-            && (self.kind != Kind::Every || self.gated == other.gated)
+            && (self.kind != Kind::Every || shares_a_step())
     }
 
     /// Whether only their order tells the two apart.
