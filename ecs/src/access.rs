@@ -32,7 +32,6 @@ pub(crate) enum Part {
     #[cfg_attr(not(feature = "index"), expect(dead_code))]
     Index,
     /// The count of a system's runs in this tick, from which its dice follow.
-    #[cfg_attr(not(feature = "sim"), expect(dead_code))]
     Rolls,
     /// A relation.
     Pairs,

@@ -28,6 +28,10 @@ fn ids_in_a_value_go_and_come_back_with_their_targets() {
 struct Ship {
     #[ecs(replicate)]
     number: u8,
+    #[ecs(replicate)]
+    escorts: Vec<Id<Ship>>,
+    #[ecs(replicate)]
+    rival: Option<Id<Ship>>,
     #[ecs(link(cascade))]
     towed_by: Option<Id<Ship>>,
 }
@@ -52,7 +56,7 @@ fn fleet() -> (Sea, Sea, Vec<Id<Ship>>) {
         Sea::new(SeaResources { scores, server, mirror })
     };
     let (mut game, screen) = (sea(), sea());
-    let ships = game.spawn_batch((0..5).map(|number| Ship { number, towed_by: None }));
+    let ships = game.spawn_batch((0..5).map(|number| Ship { number, ..Ship::default() }));
     game.resource_mut::<Server>().connect(1).own(ships[2]).own(ships[3]).own(ships[4]);
     (game, screen, ships)
 }
@@ -106,4 +110,15 @@ fn the_mirror_hands_out_no_id_that_has_died() {
             exchange(&mut game, &mut screen);
         }
     }
+}
+
+#[test]
+fn unseen_entities_in_two_fields_are_not_taken_for_one() {
+    let (mut game, mut screen, ships) = fleet();
+    let ship = game.get_mut(ships[2]).unwrap();
+    (*ship.escorts, *ship.rival) = (vec![ships[0]], Some(ships[1]));
+    exchange(&mut game, &mut screen);
+    let local = screen.resource::<Mirror>().local_id(ships[2]).unwrap().downcast::<Ship>().unwrap();
+    let ship = screen.get(local).unwrap();
+    assert_ne!(ship.escorts[0], ship.rival.unwrap());
 }

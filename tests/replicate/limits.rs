@@ -127,6 +127,20 @@ fn more_owned_than_fit_take_turns_with_the_rest() {
 }
 
 #[test]
+fn an_army_that_fills_the_packet_leaves_room_for_others() {
+    let ((mut country, mut step, ids), mut window) = (country(201), window());
+    let client = country.resource_mut::<Server>().connect(1).follow(ids[0]);
+    ids[..200].iter().for_each(|&id| _ = client.own(id));
+    for _ in 0..100 {
+        walk(&mut country);
+        step.run(&mut country).unwrap();
+        exchange(&mut country, 1, &mut window);
+        assert!(ages(&window).into_iter().all(|age| age <= 40));
+    }
+    assert_eq!(window.count::<Walker>(), 201);
+}
+
+#[test]
 fn an_avatar_goes_before_all_else_that_is_owned() {
     let ((mut country, mut step, ids), mut window) = (country(400), window());
     let client = country.resource_mut::<Server>().connect(1).follow(ids[250]);

@@ -94,7 +94,7 @@ impl Facts {
     }
 }
 
-/// An entity that a client owns or follows, and how many restores and loads came before that.
+/// An entity that a client owns or follows, and how many saves came before that.
 pub type Grant = (AnyId, u32);
 
 /// Where one client looks from, and what it owns.

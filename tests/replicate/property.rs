@@ -65,7 +65,7 @@ struct Run {
     dice: Dice,
     marks: u32,
     save: Option<Save>,
-    /// How many restores and loads there have been.
+    /// How many saves there have been.
     timeline: u32,
     epoch: u32,
     bytes: DefaultHasher,
@@ -159,7 +159,9 @@ impl Run {
             }
         } else if let Some(item) = item {
             client.follow(item);
-            (outlook.follows, outlook.centre) = (Some((item.into(), self.timeline)), None);
+            if outlook.follows.is_none_or(|it| it.0 != item.into()) {
+                (outlook.follows, outlook.centre) = (Some((item.into(), self.timeline)), None);
+            }
         } else {
             client.look_from(spot);
             (outlook.follows, outlook.centre) = (None, Some(spot));
@@ -174,12 +176,13 @@ impl Run {
             true => self.game.load(&save.file[..]).unwrap(),
             false => self.game.restore(&save.snapshot),
         }
-        self.timeline += 1;
         let (after, server) = (oracle::of_server(&self.game), self.game.resource::<Server>());
         let stays = |id, since| !by_file && since <= save.timeline && self.game.contains(id);
         for Remote { outlook, .. } in &mut self.remotes {
             outlook.owned.retain(|&id, &mut since| stays(id, since));
-            outlook.follows.take_if(|&mut (id, since)| !stays(id, since));
+            if outlook.follows.take_if(|&mut (id, since)| !stays(id, since)).is_some() {
+                outlook.centre = None;
+            }
             for id in after.keys().filter(|&&id| server.owns(outlook.client, id)) {
                 assert!(before.get(id).is_none_or(|it| it.name == after[id].name));
             }
@@ -298,6 +301,7 @@ impl Run {
                 let (snapshot, mut file) = (self.game.snapshot(), Vec::new());
                 self.game.save(&mut file).unwrap();
                 self.save = Some(Save { snapshot, file, timeline: self.timeline });
+                self.timeline += 1;
             }
             159..162 => {
                 let by_file = self.dice.chance(0.3);

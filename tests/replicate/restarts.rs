@@ -53,7 +53,7 @@ fn a_new_epoch_is_taken_at_once_and_the_old_one_is_late() {
 }
 
 #[test]
-fn a_server_that_loads_a_save_sends_the_differences() {
+fn a_server_that_loads_a_save_refills_its_mirrors() {
     let mut pair = Pair::new(replicate().search_every(1000));
     let (me, doomed, mut save) = (pair.me, pair.game.spawn(player_at([55.0; 2])), Vec::new());
     pair.game.save(&mut save).unwrap();
@@ -67,7 +67,7 @@ fn a_server_that_loads_a_save_sends_the_differences() {
     pair.server().client_mut(CLIENT).unwrap().follow(me).own(me);
     pair.tick();
     assert_agree(&pair);
-    assert_eq!(pair.local(me), copy);
+    assert_ne!(pair.local(me), copy, "what the client wrote to it may be about another entity");
 }
 
 #[test]

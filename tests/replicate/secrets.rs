@@ -248,3 +248,19 @@ fn a_rule_learns_who_owns_what_and_cannot_ask_about_views() {
     let panic = catch_unwind(AssertUnwindSafe(|| pair.tick())).unwrap_err();
     assert!(panic.downcast_ref::<String>().unwrap().starts_with("a `hide` rule decides the views"));
 }
+
+#[test]
+fn a_restore_takes_back_what_was_given_since_the_snapshot() {
+    let mut pair = Pair::new(replicate());
+    let far = pair.game.spawn(Player { purse: [1; 8], ..player_at([5.0; 2]) });
+    let neighbour = pair.game.spawn(player_at([6.0; 2]));
+    let snapshot = pair.game.snapshot();
+    pair.server().client_mut(CLIENT).unwrap().own(far).follow(far);
+    pair.ticks(2);
+    assert!(pair.local(neighbour).is_some());
+    pair.game.restore(&snapshot);
+    pair.ticks(2);
+    assert_eq!([far, neighbour].map(|id| pair.local(id)), [None; 2]);
+    let me = pair.me;
+    assert!(pair.server().owns(CLIENT, me));
+}

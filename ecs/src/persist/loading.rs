@@ -13,6 +13,7 @@ pub(super) const SPARE_CELLS: usize = 1 << 24;
 pub(super) struct Allowance {
     /// The tag of each archetype, and how many id indices it has.
     pub(super) indices: Vec<(u64, usize)>,
+    #[cfg_attr(not(feature = "sim"), expect(dead_code))]
     pub(super) cells: usize,
     /// Whether the id of an archetype that the world lacks can stand for a dead member of a family.
     pub(super) buries_strangers: bool,

@@ -30,15 +30,20 @@ impl<'w> Mortality<'w> {
     }
 
     /// Whether one of a pair's packed slots has been despawned.
-    #[inline]
+    #[inline(always)]
     pub(super) fn breaks(self, entities: [Option<u32>; 2]) -> bool {
+        self.dying.count() > 0 && Self::has_dying(self.dying, self.ends, entities)
+    }
+
+    #[inline(never)]
+    fn has_dying(dying: &Dying, ends: [&[usize]; 2], entities: [Option<u32>; 2]) -> bool {
         let is_dying = |(entity, tables): (Option<u32>, &[usize])| {
             entity.is_some_and(|entity| {
                 let (member, slot) = Packing::of(tables.len()).unpack(entity);
-                self.dying.slots(tables[member]).contains(slot)
+                dying.slots(tables[member]).contains(slot)
             })
         };
-        self.dying.count() > 0 && entities.into_iter().zip(self.ends).any(is_dying)
+        entities.into_iter().zip(ends).any(is_dying)
     }
 
     /// How many pairs are hidden. No call can add or remove such a pair, so each death is counted once.
@@ -97,13 +102,16 @@ impl<I: ExactSizeIterator + Clone, F: Fn(&I::Item) -> [Option<u32>; 2]> Iterator
     }
 
     #[inline(always)]
-    fn fold<B, G: FnMut(B, I::Item) -> B>(self, init: B, f: G) -> B {
-        match self.mortality {
-            None => self.items.fold(init, f),
-            Some(mortality) => {
-                self.items.filter(|item| !mortality.breaks((self.ends)(item))).fold(init, f)
-            }
-        }
+    fn fold<B, G: FnMut(B, I::Item) -> B>(self, init: B, mut f: G) -> B {
+        // With one call of `f`, it is inlined as it would be in a plain loop.
+        self.items.fold(
+            init,
+            #[inline(always)]
+            |all, item| match self.mortality {
+                Some(mortality) if mortality.breaks((self.ends)(&item)) => all,
+                _ => f(all, item),
+            },
+        )
     }
 }
 

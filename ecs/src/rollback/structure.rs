@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::table::{Remap, Table, Watch};
 use crate::unwind::HeldPanic;
-use crate::world::{CursorBook, Layout, State};
+use crate::world::{CursorBook, Layout, State, new_serial};
 
 #[derive(Default)]
 pub(super) struct Structure {
@@ -13,7 +13,7 @@ pub(super) struct Structure {
     clock: u64,
     is_unsettled: bool,
     resource_writes: Vec<u64>,
-    /// The first serial of the world that it was taken from, and its serial then.
+    /// The first serial of the world that it was taken from, and one from that moment.
     origin: (u64, u64),
 }
 
@@ -29,12 +29,12 @@ impl Structure {
                 followers: _,
             store: _,
             registry: _,
-            serial,
+            serial: _,
             lineage,
             has_untidy_payloads: _,
             scratch: _,
         } = state;
-        self.origin = (lineage.first, *serial);
+        self.origin = (lineage.first, new_serial());
         self.resource_writes.clear();
         self.resource_writes.extend(resource_writes.iter().map(|count| count.load(Relaxed)));
         self.tables.clone_from(tables);

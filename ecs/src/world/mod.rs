@@ -87,3 +87,4 @@ pub use schema::{
     ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,
 };
 pub use state::State;
+pub(crate) use state::new_serial;

@@ -39,7 +39,7 @@ pub(crate) struct Lineage {
     pub(crate) first: u64,
     /// The one before the latest restore or load.
     pub(crate) previous: u64,
-    /// That of the snapshot, if the latest was a restore of one of this world's own.
+    /// When the snapshot was taken, if the latest was a restore of one of this world's own.
     pub(crate) restored: Option<u64>,
 }
 
@@ -56,7 +56,8 @@ pub(crate) struct Scratch {
     pub(crate) complaint: Option<String>,
 }
 
-fn new_serial() -> u64 {
+/// Greater than any before it in this process.
+pub(crate) fn new_serial() -> u64 {
     static MADE: AtomicU64 = AtomicU64::new(0);
     MADE.fetch_add(1, Ordering::Relaxed)
 }

@@ -21,19 +21,22 @@ pub(super) fn apply<W: Layout>(
 ) {
     let mut gone: Vec<_> =
         records.leaves.iter().filter_map(|&place| known.remove(place, now)).collect();
+    let mut unseen = known.next_unseen;
     for update in &records.updates {
         let kind = &writers.schema.kinds[update.kind];
         if let Some(entity) = known.at_mut(update.place) {
-            change(entity, update, writers, world);
+            let changed = entity.merge(update, kind, &mut unseen);
+            write(entity, changed, writers, world);
         } else if update.is_arrival {
             // It may have left and come back, and word of the leaving is still to come.
             let earlier = kind
                 .tag
                 .and_then(|archetype| known.place_of(AnyId { archetype, raw: update.servers }));
             gone.extend(earlier.and_then(|place| known.remove(place, now)));
-            known.put(arrive(update, writers, world));
+            known.put(arrive(update, &mut unseen, writers, world));
         }
     }
+    known.next_unseen = unseen;
     gone.sort_unstable();
     if writers.schema.has_links && records.updates.len() + gone.len() > 0 {
         known.places().for_each(|place| resolve_links(place, known, &gone, writers, world));
@@ -61,7 +64,7 @@ pub(super) fn despawn_replicated<W: Layout>(schema: &Schema, state: &mut State<W
 
 impl Mirrored {
     /// Takes over an update's values, and returns the parts that came, went or differ.
-    fn merge(&mut self, update: &Update, kind: &Kind) -> Mask {
+    fn merge(&mut self, update: &Update, kind: &Kind, next_unseen: &mut u32) -> Mask {
         let mut changed = self.present ^ update.present;
         parts_in(changed).for_each(|part| self.values[part] = Value::default());
         for &Sent { part, bytes, targets } in &update.values {
@@ -82,6 +85,11 @@ impl Mirrored {
                 value.targets.push(target_in(&mut targets).expect("it was read before"));
             }
             value.resolved.resize(value.targets.len(), None);
+            if value.targets.len() > value.unseen.len() {
+                let first = *next_unseen;
+                *next_unseen = first.wrapping_add(value.targets.len().next_power_of_two() as u32);
+                value.unseen = first..*next_unseen;
+            }
         }
         (self.present, self.is_owned) = (update.present, update.is_owned);
         self.updated_at = self.updated_at.max(update.as_of);
@@ -93,8 +101,9 @@ impl Mirrored {
         let Some(part) = part.filter(|part| self.present >> part & 1 != 0) else {
             return Given::Nothing;
         };
-        let (Value { bytes, resolved, .. }, about) = (&self.values[part], &kind.parts[part]);
-        let ids = Ids { first_unseen: u32::from(self.place) << 16, ..Ids::of(resolved) };
+        let (Value { bytes, resolved, unseen, .. }, about) =
+            (&self.values[part], &kind.parts[part]);
+        let ids = Ids { first_unseen: unseen.start, ..Ids::of(resolved) };
         match about.form {
             Form::Link(_) => Given::Nothing,
             _ => Given::Bytes(bytes, &about.format, ids),
@@ -102,7 +111,12 @@ impl Mirrored {
     }
 }
 
-fn arrive<W: Layout>(update: &Update, writers: &Writers<W>, world: &mut W) -> Mirrored {
+fn arrive<W: Layout>(
+    update: &Update,
+    next_unseen: &mut u32,
+    writers: &Writers<W>,
+    world: &mut W,
+) -> Mirrored {
     let (kind, servers) = (&writers.schema.kinds[update.kind], update.servers);
     let values = vec![Value::default(); kind.parts.len()];
     let mut entity = Mirrored {
@@ -117,18 +131,13 @@ fn arrive<W: Layout>(update: &Update, writers: &Writers<W>, world: &mut W) -> Mi
         present: 0,
         values,
     };
-    let mut changed = entity.merge(update, kind);
+    let mut changed = entity.merge(update, kind, next_unseen);
     if let Some(spawn) = writers.spawn[update.kind] {
         entity.local = spawn(world, &|key| entity.given(kind.part(None, Some(key)), kind));
         changed &= !kind.own;
     }
     write(&entity, changed, writers, world);
     entity
-}
-
-fn change<W: Layout>(entity: &mut Mirrored, update: &Update, writers: &Writers<W>, world: &mut W) {
-    let changed = entity.merge(update, &writers.schema.kinds[update.kind]);
-    write(entity, changed, writers, world);
 }
 
 fn write<W: Layout>(entity: &Mirrored, mut changed: Mask, writers: &Writers<W>, world: &mut W) {

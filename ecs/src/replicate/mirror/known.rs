@@ -17,6 +17,8 @@ pub(super) struct Value {
     pub(super) targets: Vec<Option<u16>>,
     /// What the world was given for each of those.
     pub(super) resolved: Vec<Option<AnyId>>,
+    /// The numbers of its ids that name nothing, which no other value has.
+    pub(super) unseen: std::ops::Range<u32>,
 }
 
 /// An entity or a resource.
@@ -60,6 +62,8 @@ pub(super) struct Known {
     by_local_id: HashMap<(usize, RawId), u16>,
     /// The table of each archetype that it has had.
     tables: HashMap<u64, usize>,
+    /// The first number that no [`Value::unseen`] has had.
+    pub(super) next_unseen: u32,
 }
 
 impl Known {

@@ -12,6 +12,14 @@ pub(super) struct Grant {
     pub(super) id: AnyId,
     /// The serial of the world's contents in which it was given, once the server has seen those.
     pub(super) since: Option<u64>,
+    /// A serial from that moment, to compare with a snapshot's.
+    pub(super) given_at: u64,
+}
+
+impl Grant {
+    fn new(id: AnyId) -> Self {
+        Self { id, since: None, given_at: crate::world::new_serial() }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -23,8 +31,8 @@ pub(super) enum Focus {
 /// Where a client looks from and what it owns, from [`Server::connect`](super::Server::connect) and
 /// [`Server::client_mut`](super::Server::client_mut). A change takes effect in the next tick.
 ///
-/// A load gives out ids anew, so it ends all owning and following as the entities' deaths would.
-/// A restore keeps them for the entities that are sure to be the same in the snapshot.
+/// A load gives out ids anew, so it ends all owning and following. A restore ends what was given since
+/// the snapshot.
 pub struct Client {
     pub(super) id: u64,
     pub(super) focus: Option<Focus>,
@@ -32,7 +40,7 @@ pub struct Client {
     pub(super) owned: Vec<Grant>,
     /// Whether its grants have changed since the last tick.
     pub(super) has_changed: bool,
-    /// Whether it has begun to follow another entity since then.
+    /// Whether it has since then begun to follow another entity, or lost its own to a restore or a load.
     pub(super) has_turned: bool,
 }
 
@@ -44,7 +52,7 @@ impl Client {
     pub fn follow(&mut self, entity: impl Into<AnyId>) -> &mut Self {
         let id = entity.into();
         if self.followed() != Some(id) {
-            self.focus = Some(Focus::Entity(Grant { id, since: None }));
+            self.focus = Some(Focus::Entity(Grant::new(id)));
             (self.has_changed, self.has_turned) = (true, true);
         }
         self
@@ -58,11 +66,11 @@ impl Client {
     }
 
     /// Gives it an entity, until that dies. It knows the entity wherever that is and whatever hides
-    /// it, hears of it first, and gets what is marked `replicate(owner)`. Several can own one.
+    /// it, hears of it most often, and gets what is marked `replicate(owner)`. Several can own one.
     pub fn own(&mut self, entity: impl Into<AnyId>) -> &mut Self {
         let id = entity.into();
         if let Err(at) = self.find(id) {
-            self.owned.insert(at, Grant { id, since: None });
+            self.owned.insert(at, Grant::new(id));
             self.has_changed = true;
         }
         self
@@ -95,13 +103,17 @@ impl Client {
     }
 
     /// Dates the new grants, and keeps those that `keep` agrees to.
-    pub(super) fn review(&mut self, serial: u64, keep: impl Fn(AnyId, u64) -> bool) {
-        let stays = |grant: &mut Grant| keep(grant.id, *grant.since.get_or_insert(serial));
+    pub(super) fn review(&mut self, serial: u64, keep: impl Fn(&Grant) -> bool) {
+        let stays = |grant: &mut Grant| {
+            grant.since.get_or_insert(serial);
+            keep(grant)
+        };
         self.owned.retain_mut(stays);
-        self.focus.take_if(|focus| match focus {
+        let lost = self.focus.take_if(|focus| match focus {
             Focus::Entity(grant) => !stays(grant),
             Focus::Point(_) => false,
         });
+        self.has_turned |= lost.is_some();
         self.has_changed = true;
     }
 }

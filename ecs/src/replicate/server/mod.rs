@@ -191,11 +191,16 @@ impl RosterProbe<Server> {
                 let table = registry.tables.iter().position(|it| it.tag == id.archetype);
                 table.is_some_and(|table| tables[table].rows.slot_of(id.raw).is_some())
             };
-            // An id has named one entity ever since it was granted, so also in a snapshot from then.
-            let is_same = |id, since| lineage.restored >= Some(since) && is_alive(id);
+            // One that is older than the snapshot was in force then, for the very same entity.
+            let holds =
+                |it: &client::Grant| lineage.restored > Some(it.given_at) && is_alive(it.id);
             roll.enter(lineage.previous);
-            roll.carry_over(*serial, is_same);
-            engine.iter_mut().for_each(|engine| engine.store.forget_the_dead(tables));
+            roll.carry_over(*serial, holds);
+            if let Some(engine) = engine {
+                engine.store.forget_the_dead(tables);
+                // Any id may name another entity now, so the mirrors start again.
+                engine.is_torn |= lineage.restored.is_none() && roll.tick > 0;
+            }
         };
         registry.add_id_holder::<Server>(mend, None);
     }

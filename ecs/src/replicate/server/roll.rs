@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::mem;
 
-use super::client::Client;
+use super::client::{Client, Grant};
 use super::connection::Connection;
 use super::handshake::Restart;
 use super::store::{Entity, Store};
 use super::tick::{Engine, Tick};
-use crate::AnyId;
+
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::Session;
 use crate::replicate::{Error, ErrorKind};
@@ -99,14 +99,16 @@ impl Roll {
     /// what was granted since its last tick can be about this one.
     pub(super) fn enter(&mut self, serial: u64) {
         if self.serial.replace(serial).is_some_and(|before| before != serial) {
-            self.clients.iter_mut().for_each(|it| it.review(serial, |_, since| since == serial));
+            self.clients
+                .iter_mut()
+                .for_each(|it| it.review(serial, |grant| grant.since == Some(serial)));
         }
     }
 
-    /// Follows a restore or a load, with the grants whose entities are the same after it.
-    pub(super) fn carry_over(&mut self, serial: u64, is_same: impl Fn(AnyId, u64) -> bool) {
+    /// Follows a restore or a load, with the grants that still hold after it.
+    pub(super) fn carry_over(&mut self, serial: u64, holds: impl Fn(&Grant) -> bool) {
         if let Some(before) = self.serial.replace(serial) {
-            self.clients.iter_mut().for_each(|client| client.review(before, &is_same));
+            self.clients.iter_mut().for_each(|client| client.review(before, &holds));
         }
     }
 
@@ -132,7 +134,7 @@ impl Roll {
         engine.ever_owned.resize(schema.kinds.len(), false);
         let all = self.clients.iter_mut().zip(&mut engine.connections);
         for (client, Connection { view, .. }) in all.filter(|it| it.0.has_changed) {
-            client.review(serial, |_, _| true);
+            client.review(serial, |_| true);
             let owned = client.owned.iter().filter_map(|grant| Entity::of(grant.id, schema));
             owned.for_each(|entity| engine.ever_owned[entity.kind] = true);
             (client.has_changed, view.is_current) = (false, false);

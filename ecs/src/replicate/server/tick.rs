@@ -55,7 +55,7 @@ pub(super) struct Engine {
     newly_always: Vec<Entity>,
     /// The kinds of which a client has owned one.
     pub(super) ever_owned: Vec<bool>,
-    /// Whether a panic has ended a tick early.
+    /// Whether a panic has ended a tick early, or a load has replaced the entities.
     pub(super) is_torn: bool,
     scratch: Pool<Scratch>,
 }

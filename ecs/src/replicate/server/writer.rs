@@ -183,7 +183,7 @@ impl Writer<'_> {
     fn write_records(&mut self) {
         let (budget, room) = (self.source.budget, self.packet.room());
         let before = self.places.count(|block| block.written);
-        // However wrong the guess, what is owned or has waited longest goes first.
+        // However wrong the guess, what has waited longest goes first.
         let mut has_room = self.write_from(u8::MAX);
         while has_room {
             let wanted = self.pace.records * self.packet.room() / budget + 1;

@@ -103,6 +103,7 @@ impl CursorBook {
         Self { cursors, bindings: Vec::new() }
     }
 
+    #[cfg(feature = "persist")]
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Cursor> {
         self.cursors.iter().filter(|cursor| cursor.standing != Standing::Replaced)
     }

@@ -169,7 +169,10 @@ impl View {
             let reason = if client.followed() == Some(id) { Reason::Avatar } else { Reason::Owned };
             self.has_dead_grants |= entity.is_none();
             let entity = entity.filter(|it| schema.kinds[it.kind].is_replicated);
-            pinned.extend(entity.map(|entity| (entity, Interest { weight: u8::MAX, reason })));
+            // Not the most that there is, or an army would leave no room for anything else.
+            let weight = |it: Entity| (schema.kinds[it.kind].priority * CLOSEST).saturating_mul(4);
+            pinned
+                .extend(entity.map(|entity| (entity, Interest { weight: weight(entity), reason })));
         }
         let always = survey.always.iter().filter(|&&entity| {
             !entity.any_id(schema).is_some_and(|id| client.owns(id))
