@@ -7,15 +7,18 @@ use super::graph::{Graph, pair_of};
 use crate::table::Packing;
 use crate::world::{Dying, lock};
 
-/// The hidden pairs, as far as they have been counted.
+/// What a system keeps for [`Mortality`], which must be small.
 #[derive(Default)]
-pub struct Broken(Mutex<(usize, BTreeSet<[u32; 2]>)>);
+pub struct Broken {
+    /// The tables of each end.
+    ends: [&'static [usize]; 2],
+    /// How many deaths have been read, and the pairs that those hide.
+    counted: Mutex<(usize, BTreeSet<[u32; 2]>)>,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Mortality<'w> {
     dying: &'w Dying,
-    /// The tables of each end.
-    ends: [&'static [usize]; 2],
     broken: &'w Broken,
 }
 
@@ -25,32 +28,44 @@ impl<'w> Mortality<'w> {
         ends: [&'static [usize]; 2],
         broken: &'w mut Broken,
     ) -> Self {
-        *broken = Broken::default();
-        Self { dying, ends, broken }
+        *broken = Broken { ends, ..Broken::default() };
+        Self { dying, broken }
+    }
+
+    /// Out of line, so that a walk in a system without a despawner stays small enough to be inlined.
+    #[inline(never)]
+    fn fold<I: Iterator, B>(
+        self,
+        items: I,
+        ends: impl Fn(&I::Item) -> [Option<u32>; 2],
+        init: B,
+        f: impl FnMut(B, I::Item) -> B,
+    ) -> B {
+        items.filter(|item| !self.breaks(ends(item))).fold(init, f)
     }
 
     /// Whether one of a pair's packed slots has been despawned.
     #[inline(always)]
     pub(super) fn breaks(self, entities: [Option<u32>; 2]) -> bool {
-        self.dying.count() > 0 && Self::has_dying(self.dying, self.ends, entities)
+        self.dying.count() > 0 && self.has_dying(entities)
     }
 
     #[inline(never)]
-    fn has_dying(dying: &Dying, ends: [&[usize]; 2], entities: [Option<u32>; 2]) -> bool {
+    fn has_dying(self, entities: [Option<u32>; 2]) -> bool {
         let is_dying = |(entity, tables): (Option<u32>, &[usize])| {
             entity.is_some_and(|entity| {
                 let (member, slot) = Packing::of(tables.len()).unpack(entity);
-                dying.slots(tables[member]).contains(slot)
+                self.dying.slots(tables[member]).contains(slot)
             })
         };
-        entities.into_iter().zip(ends).any(is_dying)
+        entities.into_iter().zip(self.broken.ends).any(is_dying)
     }
 
     /// How many pairs are hidden. No call can add or remove such a pair, so each death is counted once.
     pub(super) fn broken(self, graph: &Graph) -> usize {
-        let (read, pairs) = &mut *lock(&self.broken.0);
+        let (read, pairs) = &mut *lock(&self.broken.counted);
         while let Some(death) = self.dying.next_death(read) {
-            for (end, tables) in self.ends.into_iter().enumerate() {
+            for (end, tables) in self.broken.ends.into_iter().enumerate() {
                 let Some(member) = tables.iter().position(|&it| it == death.table) else {
                     continue;
                 };
@@ -102,16 +117,11 @@ impl<I: ExactSizeIterator + Clone, F: Fn(&I::Item) -> [Option<u32>; 2]> Iterator
     }
 
     #[inline(always)]
-    fn fold<B, G: FnMut(B, I::Item) -> B>(self, init: B, mut f: G) -> B {
-        // With one call of `f`, it is inlined as it would be in a plain loop.
-        self.items.fold(
-            init,
-            #[inline(always)]
-            |all, item| match self.mortality {
-                Some(mortality) if mortality.breaks((self.ends)(&item)) => all,
-                _ => f(all, item),
-            },
-        )
+    fn fold<B, G: FnMut(B, I::Item) -> B>(self, init: B, f: G) -> B {
+        match self.mortality {
+            None => self.items.fold(init, f),
+            Some(mortality) => mortality.fold(self.items, self.ends, init, f),
+        }
     }
 }
 

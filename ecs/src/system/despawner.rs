@@ -67,7 +67,7 @@ impl<A> Despawner<'_, A> {
     /// Returns whether it was alive, so of two hunters just the first gets the prey.
     #[inline]
     pub fn despawn(&mut self, entity: impl Key<A>) -> bool {
-        self.find(entity).is_some_and(|(member, slot)| self.doom(member, slot))
+        self.doom(entity)
     }
 
     /// Whether an entity is alive or newborn, and this system has not despawned it.
@@ -90,7 +90,9 @@ impl<A> Despawner<'_, A> {
 
     /// Most rows of a loop live on, and it is faster with this out of its way.
     #[cold]
-    fn doom(&mut self, member: usize, slot: usize) -> bool {
+    #[inline(never)]
+    fn doom(&mut self, entity: impl Key<A>) -> bool {
+        let Some((member, slot)) = self.find(entity) else { return false };
         let is_new =
             self.dying.mark(self.members[member], slot, self.tables, &mut self.doomed.stack);
         self.doomed.slots[member].extend(is_new.then_some(slot as u32));

@@ -102,8 +102,25 @@ impl DeathPlan {
             own.filter(|it| it.info.cascade).map(|it| it.at.targets)
         };
         let mut mortal: Vec<_> = tables(Part::Deaths).collect();
-        let has_despawner = !mortal.is_empty();
-        mortal.extend(tables(Part::Births).filter(|&table| owners(table).next().is_some()));
+
+        let has_pairs = accesses.iter().any(|it| it.part == Part::Pairs);
+        let borrowed =
+            registry.rosters.iter().enumerate().filter(|(_, it)| has(Part::Resource, it.label));
+
+        // No query has a newborn, so only these can show that one has died with its owner.
+        let is_shown = |table: &usize| {
+            has_pairs
+                || mortal.contains(table)
+                || borrowed.clone().any(|(_, it)| it.tables.contains(table))
+        };
+        let bound = if tables(Part::Births)
+            .any(|table| is_shown(&table) && owners(table).next().is_some())
+        {
+            Vec::from_iter(tables(Part::Births).filter(|&table| owners(table).next().is_some()))
+        } else {
+            Vec::new()
+        };
+        mortal.extend(&bound);
         if mortal.is_empty() {
             return None;
         }
@@ -127,21 +144,28 @@ impl DeathPlan {
                 mortal.extend(reaches[table].cascades.iter().map(|link| link.table));
             }
         }
-        for table in tables(Part::Births) {
-            (reaches[table].has_newborns, reaches[table].owners) = (true, owners(table).collect());
+        tables(Part::Births).for_each(|table| reaches[table].has_newborns = true);
+        for table in bound {
+            reaches[table].owners = owners(table).collect();
             owners(table).flatten().for_each(|&owner| reaches[owner].owns_newborns = true);
         }
 
         let dies = |tables: &[usize]| tables.iter().any(|&table| reaches[table].is_mortal);
-        let rosters = registry.rosters.iter().enumerate();
-        let rosters = rosters.filter(|(_, it)| has(Part::Resource, it.label) && dies(it.tables));
-        let rosters: Vec<_> = rosters.map(|(at, _)| at).collect();
-        let is_logged = !rosters.is_empty() || accesses.iter().any(|it| it.part == Part::Pairs);
+        let rosters = Vec::from_iter(borrowed.filter(|(_, it)| dies(it.tables)).map(|(at, _)| at));
+        let is_logged = !rosters.is_empty() || has_pairs;
 
-        // Following a cascade is wasted where the system looks at nobody that it leads to.
+        // Following a cascade is wasted where the system looks at nobody that it leads to. A spawner
+        // borrows the rows, but does not look.
         let mut is_seen = vec![false; reaches.len()];
         let listed = rosters.iter().flat_map(|&at| registry.rosters[at].tables).copied();
-        tables(Part::Rows).chain(listed).for_each(|table| is_seen[table] = true);
+        let borrows =
+            accesses.iter().filter(|it| it.part == Part::Rows && it.mode != Mode::Deferred);
+        let borrows = borrows.map(|it| registry.table(it.owner));
+        let looked_at = borrows.clone().filter(|table| {
+            borrows.clone().filter(|it| it == table).count()
+                > tables(Part::Births).filter(|it| it == table).count()
+        });
+        looked_at.chain(listed).for_each(|table| is_seen[table] = true);
         let leads_on =
             |at: usize, is_seen: &[bool]| reaches[at].cascades.iter().any(|it| is_seen[it.table]);
         while let Some(table) =
@@ -150,7 +174,7 @@ impl DeathPlan {
             is_seen[table] = true;
         }
         reaches.iter_mut().for_each(|reach| reach.cascades.retain(|link| is_seen[link.table]));
-        (has_despawner || is_logged).then_some(Self { reaches, rosters, is_logged })
+        Some(Self { reaches, rosters, is_logged })
     }
 
     /// The link columns whose indexes the system reads.
@@ -281,7 +305,7 @@ impl Dying {
     }
 
     /// Marks a row and all that cascades from it, and returns whether the row was unmarked.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mark(
         &self,
         table: usize,
