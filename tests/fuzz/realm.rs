@@ -69,7 +69,7 @@ impl Realm {
             clock: Clock::new(1),
             dice: Dice::new(2),
             grass: Field::new(area, 0.5),
-            ground: Ground::single(area),
+            ground: Ground::shared(area),
             alarms: Alarms::new(),
         })
     }
