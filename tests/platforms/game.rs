@@ -87,7 +87,7 @@ fn hatch_and_die(
 ) {
     for _ in 0..60 {
         let spread = dice.log_normal(0.0, 1.0) + dice.gamma(0.5, 2.0) + dice.exponential(2.0);
-        let pos = [dice.range(0.0..SIDE), spread as f32 % SIDE];
+        let pos = [dice.range(0.0..SIDE), (dice.range(0.0..SIDE) + spread as f32) % SIDE];
         let bee = born.spawn(Bee { pos, ..Bee::default() });
         if !comb.insert(bee, comb.random_empty(&mut dice)) {
             dead.despawn(bee);
