@@ -166,3 +166,52 @@ fn only_a_pair_that_is_left_behind_breaks() {
     _ = yard.take([a, b]).unwrap();
     assert!(yard.read_events::<PairBroken<Likes>>().map(|it| (it.from, it.to)).eq([(c, a)]));
 }
+
+#[test]
+fn a_death_whose_transient_field_cannot_be_left_out_is_not_saved() {
+    #[derive(Archetype, Serialize, Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Renamed {
+        full_name: String,
+        #[ecs(transient)]
+        one_time_code: String,
+    }
+    #[derive(Archetype, Serialize, Deserialize)]
+    struct Tuple(String, #[ecs(transient)] String);
+    #[derive(Archetype, Serialize, Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Mended {
+        full_name: String,
+        #[ecs(transient)]
+        #[serde(skip)]
+        one_time_code: String,
+    }
+    world! {
+        struct Site {
+            archetypes: [Renamed, Tuple, Mended],
+            events: [Despawned<Renamed>, Despawned<Tuple>, Despawned<Mended>],
+        }
+    }
+
+    let save_after_death = |spawn: fn(&mut Site, String, String) -> AnyId| {
+        let (mut site, mut file) = (Site::new(), Vec::new());
+        let user = spawn(&mut site, "ann".into(), "swordfish".into());
+        site.despawn(user);
+        site.checksum().unwrap();
+        let outcome = site.save(&mut file);
+        assert!(!holds(&file, "swordfish"));
+        outcome
+    };
+    for outcome in [
+        save_after_death(|site, full_name, one_time_code| {
+            site.spawn(Renamed { full_name, one_time_code }).into()
+        }),
+        save_after_death(|site, name, code| site.spawn(Tuple(name, code)).into()),
+    ] {
+        crate::refused(outcome, ecs::persist::ErrorKind::Unsupported, "`#[serde(skip)]`");
+    }
+    save_after_death(|site, full_name, one_time_code| {
+        site.spawn(Mended { full_name, one_time_code }).into()
+    })
+    .unwrap();
+}

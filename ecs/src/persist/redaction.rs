@@ -1,6 +1,7 @@
 //! Keeping an archetype's transient fields out of saved `Despawned` events, where serde writes the whole row.
 
-use super::Error;
+use super::{Error, ErrorKind};
+
 use super::codec::{Raw, RawBlock, Tag};
 
 pub(super) struct Redaction {
@@ -13,24 +14,49 @@ impl Redaction {
         fields.iter().any(|it| it.1).then_some(Self { fields })
     }
 
-    pub(super) fn apply(&self, block: &[u8], count: usize) -> Result<Vec<u8>, Error> {
+    /// A block that is only compared may keep a field that cannot be left out.
+    pub(super) fn apply(
+        &self,
+        block: &[u8],
+        count: usize,
+        is_stored: bool,
+    ) -> Result<Vec<u8>, Error> {
         let block = RawBlock::open(block, count)?;
         let mut events = Vec::from_iter((0..count).map(|nth| block.value(nth)));
         let rows = events
             .iter_mut()
             .filter_map(|it| it.bare_mut().children.last_mut()?.children.first_mut());
-        for row in rows.filter(|row| row.tag == Tag::Struct) {
-            let is_transient =
-                |field: &Raw| self.fields.iter().find(|it| it.0 == field.names[0]).map(|it| it.1);
-            // A load puts a row together only if serde has the names of its columns.
-            let has_all = self
-                .fields
-                .iter()
-                .all(|it| it.1 || row.children.iter().any(|field| field.names[0] == it.0));
-            if has_all && row.children.iter().all(|field| is_transient(field).is_some()) {
-                row.children.retain(|field| is_transient(field) == Some(false));
+        for row in rows {
+            if self.has_plain_names(row) {
+                row.children.retain(|field| self.is_transient(field) == Some(false));
+            } else if is_stored && self.may_have_transient(row) {
+                return Err(Error::new(
+                    ErrorKind::Unsupported,
+                    "its row would put a transient field into the file: mark that field \
+                     `#[serde(skip)]`, or the event `#[ecs(transient)]`",
+                ));
             }
         }
         Ok(RawBlock::write(&events))
+    }
+
+    /// Nothing if serde's name for it is no column's.
+    fn is_transient(&self, field: &Raw) -> Option<bool> {
+        self.fields.iter().find(|it| it.0 == field.names[0]).map(|it| it.1)
+    }
+
+    /// A load puts a row together only if serde has the names of its columns.
+    fn has_plain_names(&self, row: &Raw) -> bool {
+        let is_written = |name| row.children.iter().any(|field| field.names[0] == name);
+        row.tag == Tag::Struct
+            && self.fields.iter().all(|it| it.1 || is_written(it.0))
+            && row.children.iter().all(|field| self.is_transient(field).is_some())
+    }
+
+    fn may_have_transient(&self, row: &Raw) -> bool {
+        let lasting = self.fields.iter().filter(|it| !it.1).count();
+        !matches!(row.tag, Tag::Struct | Tag::TupleStruct | Tag::Newtype | Tag::UnitStruct)
+            || row.children.len() > lasting
+            || row.children.iter().any(|field| self.is_transient(field) == Some(true))
     }
 }

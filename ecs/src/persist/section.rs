@@ -145,7 +145,9 @@ impl<'a> SectionWriter<'a> {
                 .map_err(|fault| Error::from(fault).about(address))?;
             match &self.redaction {
                 Some(redaction) => {
-                    self.frames.frame(&[&redaction.apply(&self.blocks.bytes().concat(), len)?])?
+                    let block =
+                        redaction.apply(&self.blocks.bytes().concat(), len, self.reads_back);
+                    self.frames.frame(&[&block.map_err(|error| error.about(address))?])?
                 }
                 None => self.frames.frame(&self.blocks.bytes())?,
             }

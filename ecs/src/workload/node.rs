@@ -60,7 +60,7 @@ pub(super) struct Info {
     pub(super) cursors: Range<usize>,
     /// If it takes dice.
     pub(super) stream: Option<Stream>,
-    /// If it has a despawner.
+    /// If a death can be seen in it.
     pub(super) dying: Option<Arc<Dying>>,
     /// Whether it borrows a lattice or timers.
     pub(super) has_rosters: bool,
