@@ -49,7 +49,8 @@ pub fn expand(input: TokenStream) -> TokenStream {
 
 /// The names in a step, which stay the same whichever compiler builds it.
 fn listing(library: &Library, mut step: &Expr) -> TokenStream {
-    let (mut conditions, mut config, mut is_open) = (Vec::new(), String::new(), false);
+    let (mut conditions, mut config) = (Vec::new(), String::new());
+    let (mut is_open, mut is_constant) = (false, false);
     loop {
         step = match step {
             Expr::MethodCall(call) => {
@@ -57,6 +58,7 @@ fn listing(library: &Library, mut step: &Expr) -> TokenStream {
                 conditions.extend(condition.map(|it| spelling(library, it, true)));
                 if call.method == "with" {
                     config = text(&call.args).split_whitespace().collect();
+                    is_constant = call.args.iter().all(has_one_value);
                 }
                 &call.receiver
             }
@@ -69,7 +71,33 @@ fn listing(library: &Library, mut step: &Expr) -> TokenStream {
         };
     }
     let (private, step) = (library.private(), spelling(library, step, is_open));
-    quote!(#private::Listing { step: #step, conditions: &[#(#conditions),*], config: #config, module: ::core::module_path!() })
+    quote!(#private::Listing {
+        step: #step,
+        conditions: &[#(#conditions),*],
+        config: #config,
+        is_constant: #is_constant,
+        module: ::core::module_path!(),
+    })
+}
+
+/// Whether the text alone gives the value: it has only literals, and names that are spelled as
+/// constants, variants and types are.
+fn has_one_value(expr: &Expr) -> bool {
+    match expr {
+        Expr::Lit(_) => true,
+        Expr::Path(it) => it
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| last.ident.to_string().starts_with(char::is_uppercase)),
+        Expr::Group(it) => has_one_value(&it.expr),
+        Expr::Unary(it) => has_one_value(&it.expr),
+        Expr::Tuple(it) => it.elems.iter().all(has_one_value),
+        Expr::Array(it) => it.elems.iter().all(has_one_value),
+        Expr::Call(it) => has_one_value(&it.func) && it.args.iter().all(has_one_value),
+        Expr::Struct(it) => it.rest.is_none() && it.fields.iter().all(|it| has_one_value(&it.expr)),
+        _ => false,
+    }
 }
 
 fn spelling(library: &Library, function: &Expr, is_open: bool) -> TokenStream {

@@ -13,6 +13,7 @@ struct Lamp {
 
 subscription! { struct Lit; }
 
+#[derive(Clone)]
 struct Ping(u32);
 
 world! {
@@ -284,4 +285,50 @@ fn a_late_reader_gets_every_event_or_is_told() {
     let (mut sim, mut content) = (five_runs(busy(), None), workload![hear]);
     content.attach(&mut sim);
     assert_eq!(after(1, content, sim).0, [8, 9]);
+}
+
+#[system]
+fn score(mut pings: EventReader<Ping>, mut heard: ResMut<Vec<u32>>, team: Config<u32>) {
+    heard.extend(pings.read().map(|_| *team));
+}
+
+#[test]
+fn a_step_that_is_made_anew_with_other_values_needs_a_name() {
+    let ways: [fn(u32) -> Workload<Sim>; 4] = [
+        |team| workload![score.with(team)],
+        |team| if team == 1 { workload![score.with(1_u32)] } else { workload![score.with(2_u32)] },
+        |team| workload![move |mut pings: EventReader<Ping>| _ = pings.read().nth(team as usize)],
+        |team| workload![(move |mut runs: ResMut<u64>| *runs += u64::from(team)).every(2)],
+    ];
+    for made_for in ways {
+        let mut sim = sim();
+        sim.send(Ping(7));
+        made_for(1).run(&mut sim);
+        let error = made_for(2).try_run(&mut sim).unwrap_err().to_string();
+        assert!(error.contains("list both as `step.named"), "{error}");
+    }
+
+    let mut sim = sim();
+    for _ in 0..3 {
+        sim.send(Ping(7));
+        for team in [1_u32, 2] {
+            workload![score.with(team).named(format!("team {team}"))].run(&mut sim);
+        }
+        workload![score.with(3_u32)].run(&mut sim);
+    }
+    assert_eq!(*sim.resource::<Vec<u32>>(), [1, 2, 3].repeat(3));
+}
+
+#[test]
+fn a_restored_world_can_go_on_with_another_setting() {
+    let mut sim = sim();
+    sim.send(Ping(7));
+    workload![score.with(0_u32)].run(&mut sim);
+    sim.send(Ping(8));
+    let start = sim.snapshot();
+    for team in [1_u32, 2] {
+        sim.restore(&start);
+        workload![score.with(team)].run(&mut sim);
+        assert_eq!(*sim.resource::<Vec<u32>>(), [0, team]);
+    }
 }

@@ -273,5 +273,17 @@ fn a_collection_that_is_written_in_a_random_order_arrives() {
     serde_types! {
         struct Bag(#[serde(serialize_with = "as_pairs", deserialize_with = "from_pairs")] HashMap<u8, u8>);
     }
-    arrives!(Bag, [Bag((0..40).map(|key| (key, !key)).collect())]);
+    arrives!(Bag, [40, 2, 2, 2].map(|len| Bag((0..len).map(|key| (key, !key)).collect())));
+}
+
+#[test]
+fn a_list_that_would_arrive_in_another_order_fails_on_the_server() {
+    fn sorted<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<u8>, D::Error> {
+        BTreeSet::deserialize(input).map(Vec::from_iter)
+    }
+    serde_types! {
+        struct Queue(#[serde(deserialize_with = "sorted")] Vec<u8>);
+    }
+    arrives!(Queue, [Queue(vec![1, 2, 3])]);
+    refused(send!(Queue, [Queue(vec![3, 1, 2])]), "another value");
 }

@@ -52,10 +52,7 @@ impl Structure {
             .zip(resource_writes)
             .for_each(|(ours, &theirs)| *ours.get_mut() = theirs);
         state.tables.clone_from(tables);
-        state.cursors.running.clone_from(cursors);
-        if state.lineage.restored.is_none() {
-            state.cursors.running.release();
-        }
+        state.cursors.running.restore(cursors, state.lineage.restored.is_some());
         (state.clock, state.is_unsettled) = (*clock, *is_unsettled);
     }
 }

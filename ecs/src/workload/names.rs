@@ -26,6 +26,8 @@ pub struct Listing {
     pub conditions: &'static [Spelling],
     /// The argument of its `with`.
     pub config: &'static str,
+    /// Whether that text always has the same value.
+    pub is_constant: bool,
     /// Where the `workload!` stands.
     pub module: &'static str,
 }

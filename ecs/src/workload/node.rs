@@ -35,8 +35,9 @@ pub(super) struct Info {
     /// For dice and cursors.
     pub(super) known_as: StepName,
     pub(super) function: Option<TypeId>,
-    /// Whether it has values of its own: a `Config`, a `Local`, or what a closure has captured.
-    pub(super) is_instance: bool,
+    /// Whether it is a closure that has captured something.
+    pub(super) has_captures: bool,
+    pub(super) has_config: bool,
     /// Whether it has a `Local` that is no mere buffer.
     pub(super) has_state: bool,
     pub(super) is_condition: bool,
@@ -101,9 +102,9 @@ impl<W: Layout> Node<W> {
         let commits =
             raises_flags || accesses.iter().any(|it| it.cursor || it.mode == Mode::Deferred);
         let has_state = accesses.iter().any(|it| it.part == Part::Local && !is_buffer(it.owner));
-        let is_instance = has_state || accesses.iter().any(|it| it.part == Part::Config);
+        let has_config = accesses.iter().any(|it| it.part == Part::Config);
         let info =
-            Info { name, accesses, prepares, commits, has_state, is_instance, ..Info::default() };
+            Info { name, accesses, prepares, commits, has_state, has_config, ..Info::default() };
         Self { action, info, status: Status::default() }
     }
 
@@ -113,7 +114,7 @@ impl<W: Layout> Node<W> {
         self.info.name = Out::system_name().unwrap_or_else(short_name::<F>);
         self.info.function = Some(TypeId::of::<F>());
         self.info.known_as.type_name = std::any::type_name::<F>();
-        self.info.is_instance |= size_of::<F>() > 0;
+        self.info.has_captures = size_of::<F>() > 0;
         self
     }
 

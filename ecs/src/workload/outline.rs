@@ -4,11 +4,11 @@ use std::any::TypeId;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::node::{Action, Node};
+use super::node::{Action, Info, Node};
 use crate::access::{Access, Part};
 use crate::label::hash;
 use crate::world::{
-    CursorKind, CursorName, Layout, Outline, Registry, Stream, Wanted, WorkloadName,
+    CursorKind, CursorName, Layout, Outline, Registry, Stream, Wanted, WorkloadName, new_serial,
 };
 
 fn fingerprint(value: impl Hash) -> u64 {
@@ -30,6 +30,17 @@ fn subject<W: Layout>(access: &Access, registry: &Registry<W>) -> String {
 fn covered<W: Layout>(nodes: &[Node<W>], gate: usize) -> impl Iterator<Item = &Node<W>> + Clone {
     let declared = nodes[gate + 1..].iter().filter(|node| !node.info.inserted);
     declared.take(nodes[gate].info.covers)
+}
+
+/// What is known of the values that a step was made with. `None` means that they can be any.
+fn values_of(info: &Info) -> Option<&'static str> {
+    let listing = info.known_as.listed.unwrap_or_default().1;
+    match info {
+        _ if info.known_as.given.is_some() => Some(""),
+        Info { has_captures: true, .. } => None,
+        Info { has_config: true, .. } => listing.is_constant.then_some(listing.config),
+        _ => Some(""),
+    }
 }
 
 /// Gives each node its cursors and its stream. `name` is from `Workload::named`.
@@ -75,6 +86,10 @@ pub(super) fn draw_up<W: Layout>(
             members().map(|it| (it.info.function, &it.info.known_as.given)).collect();
         // Two workloads each count their own runs.
         let function = fingerprint((&functions, is_every.then_some((&system, name))));
+        let values: Option<Vec<_>> = members().map(|it| values_of(&it.info)).collect();
+        let values = values.map_or_else(new_serial, fingerprint);
+        let is_instance = is_every
+            || members().any(|it| it.info.has_state | it.info.has_config | it.info.has_captures);
         for (kind, subject) in subjects {
             let original = fingerprint((function, kind, &subject));
             let repeats = firsts.iter().filter(|&&it| it == original).count();
@@ -83,10 +98,11 @@ pub(super) fn draw_up<W: Layout>(
                 (system.clone(), gated.clone(), info.known_as.spelling());
             let mut name = CursorName { kind, system, subject, spelling, gated, nth: 0 };
             name.nth = cursors.iter().filter(|it| it.name.is_twin(&name)).count() as u32;
-            let is_instance = is_every || members().any(|it| it.info.is_instance);
+
             cursors.push(Wanted {
                 name: Arc::new(name),
                 identity: fingerprint((original, repeats)),
+                values,
                 is_instance,
             });
         }

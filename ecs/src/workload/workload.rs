@@ -112,10 +112,22 @@ impl<W: World> Workload<W> {
     #[inline]
     fn refuses(&mut self, state: &mut State<W>) -> bool {
         let shared = self.outline(state).1.map(|at| (at, Stream::SHARED));
-        let refusal = shared.or_else(|| self.has_state.then(|| self.lost_state(state))?);
+        let refusal = shared.or_else(|| self.doubtful_step(state, Role::Run));
+        let refusal = refusal.or_else(|| self.has_state.then(|| self.lost_state(state))?);
         let Some((at, why)) = refusal else { return false };
         self.nodes[at].status.failure = Some(Cause::Complaint(why.into()));
         true
+    }
+
+    /// The first step that may or may not be one of an earlier workload.
+    #[inline]
+    fn doubtful_step(&mut self, state: &mut State<W>, role: Role) -> Option<(usize, &'static str)> {
+        let workload = self.find_cursors(state, role);
+        let cursor = state.cursors.doubt(workload)?;
+        let why = "an earlier workload had this step with values that may differ, from `with` or a closure's \
+                   captures, so it is unclear whether to carry on where that stopped: list both as \
+                   `step.named(\"..\")`, with one name if they are one system, and else with two";
+        Some((self.nodes.iter().position(|it| it.info.cursors.contains(&cursor))?, why))
     }
 
     /// The first step whose `Local` is not of the time that the world has been put back to.
@@ -164,7 +176,8 @@ impl<W: World> Workload<W> {
     /// its condition looked at.
     ///
     /// A system that has [missed events](crate::EventReader#each-event-once), or left a newborn without its
-    /// cell, fails as if it had panicked at its end. No step runs if two systems would share their dice, or
+    /// cell, fails as if it had panicked at its end. No step runs if two systems would share their dice, if
+    /// a step with other values than an earlier workload's needs a [name](crate::IntoStep::named), or
     /// if the world was restored or loaded without the state in a [`Local`](crate::Local).
     pub fn try_run(&mut self, world: &mut W) -> Result<(), RunError> {
         if self.run_until(world, |_| true) { self.first_failure() } else { Ok(()) }
@@ -235,6 +248,10 @@ impl<W: World> Workload<W> {
         {
             let cause = Cause::Refusal(why.as_str().into());
             return Err(RunError { step: self.nodes[*at].info.name.clone(), cause });
+        }
+        if let Some((at, why)) = self.doubtful_step(W::state_mut(world), Role::Observe) {
+            let cause = Cause::Complaint(why.into());
+            return Err(RunError { step: self.nodes[at].info.name.clone(), cause });
         }
         let unreported = W::state_mut(world).begin_observing();
         self.run_steps(world, Role::Observe, |_| true);

@@ -48,7 +48,8 @@ impl<T: Sendable> Codec<T> for Exact {
             decode::<T>(&sent.bytes, format, Ids::of(&sent.ids)).map_err(rejected)?;
         let is_same = (extent.bytes, extent.ids) == (sent.bytes.len(), sent.ids.len())
             && (writes(&copy, format, Style::Wire, sent, echo)
-                || are_alike(value, &copy, format, Style::Sorted))
+                || are_alike(value, &copy, format, Style::Sorted)
+                    && has_random_order(&copy, format, sent, echo))
             && (!sent.has_two_forms || are_alike(value, &copy, format, Style::Readable));
         discard(copy);
         if is_same { Ok(()) } else { Err(Fault::unsupported("it would arrive as another value")) }
@@ -72,6 +73,31 @@ fn writes(
     echo.clear();
     encode(value, format, style, echo).is_ok()
         && (&echo.bytes, &echo.ids) == (&expected.bytes, &expected.ids)
+}
+
+/// Whether copies of a value differ among themselves, as those of a hash map that is written as a list do.
+/// Otherwise a new order is the work of its `Deserialize`.
+#[cold]
+fn has_random_order<T: Sendable>(
+    copy: &T,
+    format: &Format,
+    sent: &Encoded,
+    echo: &mut Encoded,
+) -> bool {
+    // Even two items fall in one order that often with odds of under one in 2⁴⁰.
+    const TRIES: usize = 64;
+    let mut first = Encoded::default();
+    if encode(copy, format, Style::Wire, &mut first).is_err() {
+        return false;
+    }
+    let differs = |_| {
+        decode::<T>(&sent.bytes, format, Ids::of(&sent.ids)).is_ok_and(|(other, _)| {
+            let is_same = writes(&other, format, Style::Wire, &first, echo);
+            discard(other);
+            !is_same
+        })
+    };
+    (0..TRIES).any(differs)
 }
 
 /// A value that has no readable form, or too long a one, shows no difference there.

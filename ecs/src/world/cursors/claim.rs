@@ -35,7 +35,7 @@ impl Cursors {
         // Until now nothing said that it was attached in order to observe.
         let attached = (role == Role::Observe).then(|| self.running.withdraw(outline)).flatten();
         let book = if role == Role::Observe { &mut self.observing } else { &mut self.running };
-        let mut claims = Claims { book, outline, found: Vec::new(), kin: Vec::new() };
+        let mut claims = Claims { book, outline, found: Vec::new(), kin: Vec::new(), doubt: None };
         claims.by_identity();
         claims.by_name(role);
         claims.make_the_rest(|nth, heirloom| {
@@ -105,20 +105,51 @@ struct Claims<'a> {
     found: Vec<Option<usize>>,
     /// For each that a file knows: the workload that it was in there, and its kind.
     kin: Vec<(WorkloadName, Kind)>,
+    doubt: Option<usize>,
 }
 
 impl Claims<'_> {
     /// A system that has been here in this process.
+    ///
+    /// A step with other values than the last one's may be that one with a new setting, or a second
+    /// player of the same function. Either guess can lose events or repeat them, so it gets a doubt.
     fn by_identity(&mut self) {
-        let Self { book, outline, .. } = self;
-        let find = |wanted: &Wanted| {
-            let own = book.cursors.iter().enumerate().filter(|&(at, cursor)| {
-                matches!(cursor.standing, Standing::Claimed { identity, .. } if identity == wanted.identity)
-                    && !(wanted.is_instance && book.is_attended(at))
+        let name = self.outline.name;
+        for (nth, wanted) in self.outline.cursors.iter().enumerate() {
+            let book = &*self.book;
+            let own = book.cursors.iter().enumerate().filter_map(|(at, cursor)| {
+                let Standing::Claimed { identity, values, is_restored, .. } = cursor.standing
+                else {
+                    return None;
+                };
+                if identity != wanted.identity || wanted.is_instance && book.is_attended(at) {
+                    return None;
+                }
+                let is_same_workload = cursor.workload == name;
+                let is_sure = values == wanted.values
+                    || is_same_workload && matches!(name, WorkloadName::Given(_));
+                Some(((!is_sure, !is_same_workload), at, is_restored))
             });
-            own.min_by_key(|(_, cursor)| cursor.workload != outline.name).map(|(at, _)| at)
-        };
-        self.found = outline.cursors.iter().map(find).collect();
+            let best = own.clone().min();
+            self.found.push(best.map(|it| it.1));
+            let Some(((is_unsure, _), at, is_restored)) = best else { continue };
+            // A restored world starts a new history, as a loaded one does.
+            let is_heir = is_restored
+                && own.clone().all(|it| book.cursors[it.1].position == book.cursors[at].position);
+            let cursor = &mut self.book.cursors[at];
+            match wanted.name.kind {
+                _ if !is_unsure || is_heir => {}
+                Kind::Events(_) | Kind::Every => {
+                    self.doubt.get_or_insert(nth);
+                    continue;
+                }
+                Kind::Changes => cursor.position = Position::default(),
+                Kind::Local => {}
+            }
+            if let Standing::Claimed { values, is_restored, .. } = &mut cursor.standing {
+                (*values, *is_restored) = (wanted.values, false);
+            }
+        }
     }
 
     /// A system that a file knows. Among namesakes the best fits are paired first.
@@ -167,9 +198,9 @@ impl Claims<'_> {
     }
 
     fn claim(&mut self, nth: usize, position: Position, place: Option<usize>, has_run: bool) {
-        let (Wanted { name, identity, .. }, cursors) =
+        let (&Wanted { ref name, identity, values, .. }, cursors) =
             (&self.outline.cursors[nth], &mut self.book.cursors);
-        let standing = Standing::Claimed { identity: *identity, has_run };
+        let standing = Standing::Claimed { identity, values, is_restored: false, has_run };
         let cursor =
             Cursor { name: Arc::clone(name), workload: self.outline.name, position, standing };
         self.found[nth] = Some(place.unwrap_or(cursors.len()));
@@ -248,10 +279,11 @@ impl Claims<'_> {
 
     /// Returns the binding's position.
     fn bind(self) -> usize {
-        let Self { book, outline, found, .. } = self;
+        let Self { book, outline, found, doubt, .. } = self;
         let cursors: Vec<_> = found.into_iter().flatten().collect();
         cursors.iter().for_each(|&at| book.cursors[at].workload = outline.name);
-        let binding = Binding { owner: Arc::downgrade(&outline.owner), cursors, has_run: false };
+        let binding =
+            Binding { owner: Arc::downgrade(&outline.owner), cursors, has_run: false, doubt };
         let Some(vacant) = book.bindings.iter().position(|it| it.owner.strong_count() == 0) else {
             book.bindings.push(binding);
             return book.bindings.len() - 1;

@@ -57,7 +57,14 @@ impl CursorsAt {
 #[cfg_attr(not(feature = "persist"), allow(dead_code))]
 pub(crate) enum Standing {
     /// It is that of the system with this [`Wanted::identity`].
-    Claimed { identity: u64, has_run: bool },
+    Claimed {
+        identity: u64,
+        /// The [`Wanted::values`] of the latest step to have claimed it.
+        values: u64,
+        /// Whether the world has been restored since.
+        is_restored: bool,
+        has_run: bool,
+    },
     /// A file had it, and no system has claimed it.
     Loaded {
         /// Whether its system did not run in the program that wrote the file either.
@@ -85,9 +92,11 @@ struct Binding {
     cursors: Vec<usize>,
     /// Not so if it was only attached.
     has_run: bool,
+    /// The first of its cursors that may be another step's.
+    doubt: Option<usize>,
 }
 
-reusing_clone!(Binding { owner, cursors, has_run });
+reusing_clone!(Binding { owner, cursors, has_run, doubt });
 
 #[derive(Default)]
 pub(crate) struct CursorBook {
@@ -108,9 +117,17 @@ impl CursorBook {
         self.cursors.iter().filter(|cursor| cursor.standing != Standing::Replaced)
     }
 
-    /// For a copy of another world's book: the workloads that run there have no claim here.
-    pub(crate) fn release(&mut self) {
-        self.bindings.clear();
+    /// Becomes a snapshot's book. The workloads that run in another world have no claim here.
+    pub(crate) fn restore(&mut self, saved: &Self, is_same_world: bool) {
+        self.clone_from(saved);
+        if !is_same_world {
+            self.bindings.clear();
+        }
+        for cursor in &mut self.cursors {
+            if let Standing::Claimed { is_restored, .. } = &mut cursor.standing {
+                *is_restored = true;
+            }
+        }
     }
 
     /// Whether a workload that still exists has the cursor.
@@ -174,6 +191,12 @@ impl Cursors {
             book: &book.cursors,
             ours: book.bindings.get(binding).map_or(&[], |it| &it.cursors),
         }
+    }
+
+    /// The first of a workload's cursors that may belong to another step of the same function.
+    #[inline]
+    pub(crate) fn doubt(&self, CursorsAt { observes, binding }: CursorsAt) -> Option<usize> {
+        if observes { &self.observing } else { &self.running }.bindings.get(binding)?.doubt
     }
 
     #[inline]

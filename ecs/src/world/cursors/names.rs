@@ -68,6 +68,8 @@ pub(crate) struct Wanted {
     /// Equal for the same cursor of the same function, whatever that is called. It means nothing outside
     /// this process.
     pub(crate) identity: u64,
+    /// Equal for steps that surely have the same `with` and captures, or that a name makes one.
+    pub(crate) values: u64,
     /// Whether the step has values of its own, so that its twin in another workload is another system.
     pub(crate) is_instance: bool,
 }
