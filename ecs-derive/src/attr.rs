@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, LitStr, Path, Token, token};
 
 use crate::errors::Errors;
-use crate::sharing::{FieldSharing, RecordSharing};
+use crate::replication::{FieldReplication, RecordReplication};
 use crate::tokens::{Library, generated};
 
 fn each_option(
@@ -27,7 +27,7 @@ pub fn library(option: &ParseNestedMeta) -> syn::Result<Library> {
 #[derive(Default)]
 pub struct StructOptions {
     pub library: Library,
-    pub sharing: Option<RecordSharing>,
+    pub replication: Option<RecordReplication>,
     pub name: Option<LitStr>,
     pub aliases: Vec<LitStr>,
 }
@@ -43,7 +43,7 @@ impl StructOptions {
             } else if option.path.is_ident("alias") {
                 options.aliases.push(option.value()?.parse()?);
             } else if option.path.is_ident("replicate") {
-                options.sharing.get_or_insert_default().add(&option)?;
+                options.replication.get_or_insert_default().add(&option)?;
             } else {
                 return Err(option
                     .error("a struct takes `name = \"..\"`, `alias = \"..\"`, `replicate` and `crate = path`"));
@@ -105,7 +105,7 @@ false => Ok(()),
         let (private, span) = (library.private(), Span::call_site());
         match self.transient {
             true => quote_spanned!(span=> #private::Transient),
-            false => quote_spanned!(span=> #private::Lasting),
+            false => quote_spanned!(span=> #private::Persistent),
         }
     }
 }
@@ -123,7 +123,7 @@ pub struct FieldOptions {
     pub unique: bool,
     /// From `rewrite_ids = false`.
     pub keeps_ids: bool,
-    pub sharing: Option<FieldSharing>,
+    pub replication: Option<FieldReplication>,
     pub keeping: Keeping,
     /// An expression for the value that a file or a snapshot lacks.
     pub default: Option<TokenStream>,
@@ -161,7 +161,7 @@ impl FieldOptions {
                 options.keeps_ids =
                     option.input.peek(Token![=]) && !option.value()?.parse::<syn::LitBool>()?.value;
             } else if option.path.is_ident("replicate") {
-                options.sharing.get_or_insert_default().add(&option)?;
+                options.replication.get_or_insert_default().add(&option)?;
             } else if option.path.is_ident("default") {
                 options.default = Some(match option.input.peek(Token![=]) {
                     true => option.value()?.parse::<syn::Expr>()?.into_token_stream(),
@@ -196,7 +196,7 @@ impl FieldOptions {
             if options.keeps_ids && options.link {
                 return Err(option.error("a link is always rewritten: leave out `rewrite_ids`"));
             }
-            if options.link && options.sharing.as_ref().is_some_and(|it| it.step.is_some()) {
+            if options.link && options.replication.as_ref().is_some_and(|it| it.step.is_some()) {
                 return Err(option.error("a link is no number, so it has no `step`"));
             }
             if options.link && options.stable {

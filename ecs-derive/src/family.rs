@@ -11,8 +11,9 @@ use crate::tokens::{Library, tuple_tree};
 pub fn derive(input: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let Some(family) = errors.keep(syn::parse2::<ItemEnum>(input)) else { return quote!(#errors) };
-    let StructOptions { library, sharing, .. } = StructOptions::parse(&family.attrs, &mut errors);
-    if sharing.is_some() {
+    let StructOptions { library, replication, .. } =
+        StructOptions::parse(&family.attrs, &mut errors);
+    if replication.is_some() {
         errors.at(&family.ident, "a family is not replicated as one: mark each of its members");
     }
     if family.variants.is_empty() {
@@ -75,7 +76,7 @@ fn expand(library: &Library, family: &ItemEnum) -> TokenStream {
             where Self: #path::bounds::ListedIn<__W>, #tree: #private::AllList<__W, __S>
             {
                 #[inline]
-                fn place(self, _: &#private::State<__W>) -> #option<#private::Place<__W, __S>> {
+                fn place(self, _: &#private::State<__W>) -> #option<#private::SubscriptionAt<__W, __S>> {
                     let (__member, _) = #path::family::Family::to_parts(self);
                     #option::Some(<#tree as #private::AllList<__W, __S>>::place(__member))
                 }

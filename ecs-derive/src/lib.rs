@@ -9,7 +9,7 @@ mod family;
 mod query;
 mod record;
 mod relation;
-mod sharing;
+mod replication;
 mod system;
 mod tokens;
 mod workload;

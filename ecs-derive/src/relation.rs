@@ -65,8 +65,9 @@ pub fn expand(input: TokenStream) -> TokenStream {
 fn relation(library: &Library, relation: Relation) -> TokenStream {
     let Relation { mut attrs, vis, ident, ends: [from, to], is_symmetric, mut fields } = relation;
     let mut errors = Errors::default();
-    let StructOptions { name, aliases, sharing, .. } = StructOptions::parse(&attrs, &mut errors);
-    if sharing.is_some() {
+    let StructOptions { name, aliases, replication, .. } =
+        StructOptions::parse(&attrs, &mut errors);
+    if replication.is_some() {
         errors.at(
             &ident,
             "a relation cannot be replicated: give clients a link, or a field with what they need",

@@ -63,16 +63,16 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Each layer uses only those before it.
-mod access;
-mod bits;
-mod id;
-mod label;
-mod macros;
-mod marks;
-mod sealed;
-mod simd;
-mod threads;
-mod unwind;
+mod names;
+mod runtime;
+
+mod sealed {
+    /// A supertrait that no other crate can name, and so implement.
+    pub trait Sealed {}
+
+    impl Sealed for f32 {}
+    impl Sealed for f64 {}
+}
 
 mod storage;
 
@@ -92,7 +92,7 @@ mod rollback;
 pub mod family;
 mod states;
 
-mod declared;
+mod macros;
 
 #[cfg(feature = "index")]
 pub mod index;
@@ -114,7 +114,7 @@ pub mod spatial;
 pub mod bounds;
 
 #[doc(hidden)]
-#[path = "private.rs"]
+#[path = "macros/private.rs"]
 pub mod __private;
 
 /// # Example
@@ -144,8 +144,8 @@ pub use ecs_derive::Archetype;
 ///
 pub use ecs_derive::system;
 
-pub use crate::id::{AnyId, Id, Slot};
-pub use crate::label::field_key;
+pub use crate::names::id::{AnyId, Id, Slot};
+pub use crate::names::label::field_key;
 pub use crate::query::{
     Collected, DisjointError, Entry, Iter, Query, QueryItem, Queryable, Runs, Workers,
 };

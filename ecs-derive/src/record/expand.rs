@@ -8,7 +8,7 @@ use syn::{Generics, Ident, Member, parse_quote};
 use super::Role;
 use super::parse::{Field, Record, State};
 use crate::attr::FieldOptions;
-use crate::sharing::{FieldSharing, RecordSharing};
+use crate::replication::{FieldReplication, RecordReplication};
 use crate::tokens::{as_debug, field_key, generated, tuple_tree};
 
 /// What both halves of the expansion refer to.
@@ -240,15 +240,16 @@ fn member(record: &Record, position: usize) -> Member {
 
 /// A marked field is enough to replicate its record.
 fn wire(Record { options, fields, .. }: &Record) -> TokenStream {
-    let marked = fields.iter().filter_map(|field| field.options.sharing.as_ref());
-    let Some(sharing) = options.sharing.clone().or_else(|| RecordSharing::implied_by(marked))
+    let marked = fields.iter().filter_map(|field| field.options.replication.as_ref());
+    let Some(replication) =
+        options.replication.clone().or_else(|| RecordReplication::implied_by(marked))
     else {
         return quote!(());
     };
     let marker = |field: &Field| {
-        FieldSharing::marker(&options.library, &field_key(&field.ident), &field.options)
+        FieldReplication::marker(&options.library, &field_key(&field.ident), &field.options)
     };
-    sharing.marker(&options.library, &tuple_tree(fields.iter().map(marker)))
+    replication.marker(&options.library, &tuple_tree(fields.iter().map(marker)))
 }
 
 fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {

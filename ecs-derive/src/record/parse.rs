@@ -61,7 +61,7 @@ impl Record {
         }
 
         if let Some(priority) = options
-            .sharing
+            .replication
             .iter()
             .find_map(|it| it.priority.as_ref())
             .filter(|_| role == Role::Subscription)

@@ -17,7 +17,7 @@ pub fn derive(states: &ItemEnum, errors: &mut Errors) -> Option<TokenStream> {
     if let Some(name) = options.name.as_ref().or(options.aliases.first()) {
         errors.at(name, "a file names each state and not their enum: put this on a variant");
     }
-    if let Some(priority) = options.sharing.iter().find_map(|it| it.priority.as_ref()) {
+    if let Some(priority) = options.replication.iter().find_map(|it| it.priority.as_ref()) {
         errors.at(priority, "a priority is for a whole entity: put it on the archetype");
     }
     if !states.generics.params.is_empty() {
@@ -39,8 +39,8 @@ pub fn derive(states: &ItemEnum, errors: &mut Errors) -> Option<TokenStream> {
             let declared = declaration(states, variant, |_| true);
             let input = syn::parse2(quote!(#[ecs(crate = #library)] #declared));
             let mut record = Record::new(errors.keep(input)?, Role::Subscription, errors)?;
-            if let Some(outer) = &options.sharing {
-                record.options.sharing.get_or_insert_default().inherit(outer);
+            if let Some(outer) = &options.replication {
+                record.options.replication.get_or_insert_default().inherit(outer);
             }
             let path = path(&private, position, variants.len());
             record.state = Some(State { of: ident.clone(), path, key: key.clone() });

@@ -33,10 +33,9 @@ pub fn inventory(library: &Library, world: &World) -> TokenStream {
     });
     let values = tuple_tree(resources.chain(events));
     let replicated = world.resources.iter().flatten().filter(|it| it.keeping.replicated);
-    let replicated = tuple_tree(
-        replicated
-            .map(|Resource { ty, .. }| quote!(#private::ResourceOf<#ty, #private::sharing::Exact>)),
-    );
+    let replicated = tuple_tree(replicated.map(
+        |Resource { ty, .. }| quote!(#private::ResourceOf<#ty, #private::replication::Exact>),
+    ));
     let relations = tuple_tree(world.relations.iter().map(|it| quote!(#private::RelationOf<#it>)));
     quote! {
         #[automatically_derived]

@@ -1,8 +1,8 @@
 //! A `field!` of a family: that column in each of its members.
 
 use super::{Across, Family};
-use crate::access::Accesses;
-use crate::label::TypeLabel;
+use crate::names::access::Accesses;
+use crate::names::label::TypeLabel;
 use crate::query::Either;
 use crate::sealed::Sealed;
 use crate::table::{Binding, Kind};

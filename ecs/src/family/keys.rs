@@ -4,11 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Family;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::query::{Locate, QueryKey, Several};
 use crate::sealed::Sealed;
 use crate::table::{Archetypes, Handle, Identifier, Member, Overlaps, Packing};
-use crate::world::{Layout, Place};
+use crate::world::{Layout, SubscriptionAt};
 use crate::{AnyId, Archetype, HasSubscription, Key, Subscription};
 
 /// A [`Slot`](crate::Slot) in any member of the family `F`. It is a [`Key`] for the family and for
@@ -114,19 +114,19 @@ impl<F: Family> QueryKey<Several> for Slot<'_, F> {
 /// Archetypes that all have the subscription `S` in the world `W`.
 #[doc(hidden)]
 pub trait AllList<W: Layout, S: Subscription>: Archetypes {
-    fn place(member: usize) -> Place<W, S>;
+    fn place(member: usize) -> SubscriptionAt<W, S>;
 }
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> AllList<W, S> for Member<A> {
     #[inline]
-    fn place(_: usize) -> Place<W, S> {
-        Place::of::<A>()
+    fn place(_: usize) -> SubscriptionAt<W, S> {
+        SubscriptionAt::of::<A>()
     }
 }
 
 impl<W: Layout, S: Subscription, L: AllList<W, S>, R: AllList<W, S>> AllList<W, S> for (L, R) {
     #[inline]
-    fn place(member: usize) -> Place<W, S> {
+    fn place(member: usize) -> SubscriptionAt<W, S> {
         member.checked_sub(L::LEN).map_or_else(|| L::place(member), R::place)
     }
 }

@@ -16,7 +16,7 @@ pub use self::keys::AllList;
 pub use self::keys::Slot;
 #[doc(hidden)]
 pub use self::rebind::{Across, FieldOver, SelectOver};
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::table::ArchetypeOrFamily;
 
 /// An enum that [`family!`](crate::family!) declares.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::{Across, Family};
-use crate::access::Accesses;
+use crate::names::access::Accesses;
 use crate::query::{Alike, Either, Lend, Locate, Query, Select, Shape, SharedView, Source, Term};
 use crate::storage::FlagBuffers;
 use crate::table::Rows;

@@ -8,7 +8,7 @@ use std::num::NonZeroU32;
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
-use crate::id::RawId;
+use crate::names::id::RawId;
 
 /// A packed id index, and the generation of its id.
 pub(super) type Holder = (u32, NonZeroU32);

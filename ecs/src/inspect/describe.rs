@@ -1,6 +1,6 @@
 //! One entity as text.
 
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::table::Scope;
 use crate::world::{Layout, RecordEntry, State};
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use crate::world::Marks;
+use crate::world::QueueCounts;
 
 /// How far a table's cleanup and regroup rules have counted.
 #[derive(Serialize, Deserialize)]
@@ -22,7 +22,7 @@ pub(super) struct Group {
 
 /// The numbers of a queue's events.
 #[derive(Serialize, Deserialize)]
-#[serde(rename = "Marks")]
+#[serde(rename = "QueueCounts")]
 pub(super) struct Numbering {
     pub(super) first: u64,
     pub(super) first_recent: u64,
@@ -38,22 +38,22 @@ pub(super) struct Numbering {
     discarded: u64,
 }
 
-impl From<Marks> for Numbering {
-    fn from(marks: Marks) -> Self {
+impl From<QueueCounts> for Numbering {
+    fn from(counts: QueueCounts) -> Self {
         Self {
-            first: marks.first,
-            first_recent: marks.first_recent,
-            next_recent: marks.next_recent,
-            backlog: marks.backlog,
-            outside_reader: marks.outside_reader,
-            origin: Some(marks.origin),
-            batches_kept: if marks.awaits_readers { marks.batches_kept } else { 0 },
-            discarded: marks.discarded,
+            first: counts.first,
+            first_recent: counts.first_recent,
+            next_recent: counts.next_recent,
+            backlog: counts.backlog,
+            outside_reader: counts.outside_reader,
+            origin: Some(counts.origin),
+            batches_kept: if counts.awaits_readers { counts.batches_kept } else { 0 },
+            discarded: counts.discarded,
         }
     }
 }
 
-impl From<Numbering> for Marks {
+impl From<Numbering> for QueueCounts {
     fn from(saved: Numbering) -> Self {
         Self {
             first: saved.first,

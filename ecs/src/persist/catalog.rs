@@ -7,7 +7,7 @@ use super::formats::{ColumnFormat, Formats, ValueFormat};
 use super::relations::SavedRelation;
 use super::section::Address;
 use super::{Error, ErrorKind};
-use crate::label::without_paths;
+use crate::names::label::without_paths;
 use crate::table::{Binding, FieldInfo};
 use crate::world::{Layout, Parts, RecordEntry, Registry};
 

@@ -12,13 +12,13 @@ use super::relations::RelationFormat;
 use super::section::{Address, SectionWriter, Topic};
 use super::slots::Slots;
 use super::wire::{Reading, SavedKind, Serde};
-use crate::id::RawId;
+use crate::names::id::RawId;
+use crate::runtime::unwind::Disposal;
 use crate::storage::Storage;
-use crate::table::{AnyColumn, Lasting, Transient};
-use crate::unwind::Disposal;
+use crate::table::{AnyColumn, Persistent, Transient};
 use crate::world::{
-    ColumnIn, ColumnName, ColumnOf, Events, HasEvent, HasResource, Layout, Marks, Parts, QueueOf,
-    ResourceOf, State,
+    ColumnIn, ColumnName, ColumnOf, Events, HasEvent, HasResource, Layout, Parts, QueueCounts,
+    QueueOf, ResourceOf, State,
 };
 
 /// The member of the family that a link points at, and the id.
@@ -56,7 +56,7 @@ pub(super) struct ColumnCodec<W: Layout> {
 }
 
 /// Puts in what was read, if anything, and drops nothing yet.
-type Replace<W> = fn(&mut <W as Layout>::Store, Option<Box<dyn Any>>, Marks) -> Disposal;
+type Replace<W> = fn(&mut <W as Layout>::Store, Option<Box<dyn Any>>, QueueCounts) -> Disposal;
 
 pub(super) struct ValueFormat<W: Layout> {
     /// Nothing if it is transient. The `u64` is the number of the first event to write.
@@ -91,7 +91,7 @@ fn column<W: Layout, F: ColumnIn<W, Kind: SavedKind>>(
     }
 }
 
-impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>> Parts<Formats<W>> for ColumnOf<F, Lasting>
+impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>> Parts<Formats<W>> for ColumnOf<F, Persistent>
 where
     Wire<F>: Serde,
 {
@@ -131,7 +131,7 @@ impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>> Parts<Formats<W>> for ColumnOf<
     }
 }
 
-impl<W: HasResource<R>, R: Serde> Parts<Formats<W>> for ResourceOf<R, Lasting> {
+impl<W: HasResource<R>, R: Serde> Parts<Formats<W>> for ResourceOf<R, Persistent> {
     fn visit(formats: &mut Formats<W>) {
         let write: Write<W, u64> = |state, _, address, out| {
             out.write(Topic::Resource, address, 1, |_| W::stored(&state.store))
@@ -156,15 +156,15 @@ impl<W: Layout, R> Parts<Formats<W>> for ResourceOf<R, Transient> {
 fn replace_queue<W: HasEvent<E>, E: 'static>(
     store: &mut W::Store,
     read: Option<Box<dyn Any>>,
-    marks: Marks,
+    counts: QueueCounts,
 ) -> Disposal {
     let events =
-        Events { queue: read.map(unpack::<E>).unwrap_or_default().into(), marks, lingering: 0 };
+        Events { queue: read.map(unpack::<E>).unwrap_or_default().into(), counts, lingering: 0 };
     let mut old = mem::replace(W::queue_mut(store), events).queue;
     Box::new(move || while old.pop_front().is_some() {})
 }
 
-impl<W: HasEvent<E>, E: Serde> Parts<Formats<W>> for QueueOf<E, Lasting> {
+impl<W: HasEvent<E>, E: Serde> Parts<Formats<W>> for QueueOf<E, Persistent> {
     fn visit(formats: &mut Formats<W>) {
         let write: Write<W, u64> = |state, &first, address, out| {
             let queue = W::queue(&state.store);

@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::codec::{ARCHETYPE_HASH, Fault, is_encoder};
 use crate::family::Family;
-use crate::id::RawId;
-use crate::label::{short_name, without_paths};
+use crate::names::id::RawId;
+use crate::names::label::{short_name, without_paths};
 use crate::table::NONE;
 use crate::{AnyId, Id};
 

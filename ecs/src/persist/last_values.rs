@@ -11,7 +11,7 @@ use super::codec::{Raw, RawBlock, Tag};
 use super::formats::SavedLink;
 use super::section::{Address, BLOCK, Section};
 use super::{Error, Migration};
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::world::{LastValues, Layout};
 
 /// An entity's table, if the world has that, and its id.

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 
-use crate::id::RawId;
+use crate::names::id::RawId;
 
 /// The cells that lattices of format version 1 may have beyond what their occupants, or the lattices of the
 /// world that loads them, account for.

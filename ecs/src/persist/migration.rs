@@ -10,7 +10,7 @@ use super::codec::TypeNames;
 use super::section::{Address, Section};
 use super::wire::Reading;
 use super::{Error, ErrorKind};
-use crate::label::without_paths;
+use crate::names::label::without_paths;
 
 type Convert = dyn Fn(&mut Section) -> Result<Box<dyn Any>, Error> + Send + Sync;
 

@@ -10,7 +10,7 @@ use super::catalog::{Catalog, SavedColumn};
 use super::codec::{Numbers, Tag};
 use super::selection::with_values;
 use super::slots::Slots;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::table::Table;
 use crate::world::{Layout, State};
 

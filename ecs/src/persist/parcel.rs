@@ -11,8 +11,8 @@ use super::frames::{Content, FrameReader};
 use super::selection::Selection;
 use super::write::{Purpose, write};
 use super::{Error, Migration};
-use crate::id::RawId;
-use crate::unwind::HeldPanic;
+use crate::names::id::RawId;
+use crate::runtime::unwind::HeldPanic;
 use crate::world::{ColumnsOf, Expand, Inventory, Parts, State};
 use crate::{AnyId, Archetype, Id};
 

@@ -12,9 +12,9 @@ use super::section::{Section, Topic};
 use super::staged::{Staged, StagedTable};
 use super::{Error, ErrorKind, Migration, cursors, last_values, links, rosters, version_1};
 use crate::AnyId;
-use crate::bits::{ALL_WORDS, SlotSet, WORD, bits_within};
+use crate::storage::bits::{ALL_WORDS, SlotSet, WORD, bits_within};
 use crate::table::{NONE, Rows};
-use crate::world::{Layout, Marks, State};
+use crate::world::{Layout, QueueCounts, State};
 
 pub(super) fn read<W: Layout>(
     state: &State<W>,
@@ -158,7 +158,7 @@ impl<W: Layout> Loader<'_, W> {
                 check_count(count, u64::MAX)?;
                 self.staged.values[nth].writes = Some(count);
             }
-            (Queue, _) => self.staged.values[nth].marks = section.own_value::<Numbering>()?.into(),
+            (Queue, _) => self.staged.values[nth].counts = section.own_value::<Numbering>()?.into(),
             (Entries | EntryValues, _) => self.roster(nth, section)?,
             (Readers, _) => {
                 let saved = version_1::upgrade(section.own_values()?, &self.state.registry);
@@ -421,7 +421,8 @@ impl<W: Layout> Loader<'_, W> {
             }
         }
         for (entry, staged) in self.catalog.values.iter().zip(&self.staged.values) {
-            check_marks(&staged.marks, staged.len).map_err(|error| error.about(&entry.address))?;
+            check_counts(&staged.counts, staged.len)
+                .map_err(|error| error.about(&entry.address))?;
         }
         for (nth, staged) in self.staged.rosters.iter().enumerate() {
             staged
@@ -500,13 +501,14 @@ impl<W: Layout> Loader<'_, W> {
     }
 }
 
-fn check_marks(marks: &Marks, len: usize) -> Result<(), Error> {
-    check_count(marks.first, u64::MAX)?;
+fn check_counts(counts: &QueueCounts, len: usize) -> Result<(), Error> {
+    check_count(counts.first, u64::MAX)?;
     check_count(len as u64, u64::MAX)?;
-    let end = marks.first + len as u64;
-    let has_origin = (marks.first..=end).contains(&marks.origin);
+    let end = counts.first + len as u64;
+    let has_origin = (counts.first..=end).contains(&counts.origin);
     match has_origin
-        && [marks.discarded, marks.first, marks.first_recent, marks.next_recent, end].is_sorted()
+        && [counts.discarded, counts.first, counts.first_recent, counts.next_recent, end]
+            .is_sorted()
     {
         true => Ok(()),
         false => Err(Error::damaged("its events are numbered out of order")),

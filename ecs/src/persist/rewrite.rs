@@ -10,7 +10,7 @@ use super::Error;
 use super::codec::{Archetypes, Raw, RawBlock};
 use super::section::{BLOCK, Section};
 use super::staged::StagedTable;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::table::{NONE, Table};
 
 pub(super) struct NewIds {

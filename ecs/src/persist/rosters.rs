@@ -8,7 +8,7 @@ use super::selection::Selection;
 use super::wire::Reading;
 use super::{Error, ErrorKind, Serde};
 use crate::AnyId;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::world::{HasResource, Layout, ListedIn, Registry, Roster, RosterProbe, State, id_in};
 
 /// An entity, with its table.

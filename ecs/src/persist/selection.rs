@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::links::relocate;
 use super::slots::Slots;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::table::{Binding, NONE, Table};
 use crate::world::{EntitySet, Layout, State};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::bits::SlotSet;
+use crate::storage::bits::SlotSet;
 use crate::table::Rows;
 
 #[derive(Clone)]

@@ -7,10 +7,10 @@ use super::links::relocate;
 use super::relations::StagedRelation;
 use super::rosters::StagedRoster;
 use super::slots::Slots;
-use crate::bits::{ALL_WORDS, SlotSet, WORD, bit, words_of};
+use crate::runtime::unwind::HeldPanic;
+use crate::storage::bits::{ALL_WORDS, SlotSet, WORD, bit, words_of};
 use crate::table::{Binding, History, Table, Watch};
-use crate::unwind::HeldPanic;
-use crate::world::{CursorBook, Layout, Marks, State};
+use crate::world::{CursorBook, Layout, QueueCounts, State};
 
 pub(super) struct Staged {
     pub(super) tables: Vec<StagedTable>,
@@ -46,7 +46,7 @@ pub(super) struct StagedValue {
     pub(super) values: Option<Box<dyn Any>>,
     /// The events that the file has, whether or not they are kept.
     pub(super) len: usize,
-    pub(super) marks: Marks,
+    pub(super) counts: QueueCounts,
     /// For a resource that was saved as tracked.
     pub(super) writes: Option<u64>,
 }
@@ -100,11 +100,12 @@ impl Staged {
         for (count, staged) in state.resource_writes.iter_mut().zip(&self.values) {
             *count.get_mut() = staged.writes.unwrap_or(1);
         }
-        for (entry, StagedValue { values, len, marks, writes: _ }) in
+        for (entry, StagedValue { values, len, counts, writes: _ }) in
             catalog.values.iter().zip(self.values)
         {
-            let marks = if values.is_some() { marks } else { marks.past(marks.first + len as u64) };
-            old.push((entry.format.replace)(&mut state.store, values, marks));
+            let counts =
+                if values.is_some() { counts } else { counts.past(counts.first + len as u64) };
+            old.push((entry.format.replace)(&mut state.store, values, counts));
         }
         state.cursors.running = self.cursors;
         state.mend_id_holders();

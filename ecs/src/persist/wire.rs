@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::Error;
 use super::codec::TypeNames;
 use super::section::Section;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::table::{Identifier, Kind, Link, LinkValue, NONE, Pinned, Plain, Tracked};
 
 /// serde's traits, with an error that says why they are needed.

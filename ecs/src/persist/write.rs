@@ -14,9 +14,9 @@ use super::section::{Address, SectionWriter, Topic};
 use super::selection::{Selection, with_values};
 use super::slots::Slots;
 use super::{Error, cursors, relations, rosters};
-use crate::bits::{SlotSet, WORD, fixed_word};
+use crate::storage::bits::{SlotSet, WORD, fixed_word};
 use crate::table::{Binding, Handle, Members, NONE, Order, Rows, Table, Watch};
-use crate::world::{Layout, Marks, State};
+use crate::world::{Layout, QueueCounts, State};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -185,8 +185,9 @@ impl<W: Layout> Writer<'_, W> {
     ) -> Result<(), Error> {
         if let Some((write, _)) = &format.codec {
             let only_recent = self.purpose == Purpose::Checksum;
-            let first = |marks: Marks| if only_recent { marks.first_recent } else { marks.first };
-            let first = queue.map_or(0, |at| first(self.state.queue(at).marks()));
+            let first =
+                |counts: QueueCounts| if only_recent { counts.first_recent } else { counts.first };
+            let first = queue.map_or(0, |at| first(self.state.queue(at).counts()));
             let dead = queue.and_then(|at| self.state.registry.queues[at].last_values);
             self.out.redaction = dead.and_then(|it| self.redaction(it.table));
             write(self.state, &first, address, &mut self.out)?;
@@ -194,14 +195,14 @@ impl<W: Layout> Writer<'_, W> {
         }
         let Some(at) = queue.filter(|_| self.purpose == Purpose::File) else { return Ok(()) };
         let (queue, readers) = (self.state.queue(at), &self.state.cursors.running);
-        let mut marks =
-            if format.codec.is_some() { queue.marks() } else { queue.marks().past(queue.end()) };
-        if !marks.awaits_readers {
+        let mut counts =
+            if format.codec.is_some() { queue.counts() } else { queue.counts().past(queue.end()) };
+        if !counts.awaits_readers {
             // A system that is added later may have been split off from one of these.
-            let furthest = readers.furthest_reader(at).max(marks.outside_reader);
-            marks.origin = furthest.unwrap_or(0).max(marks.first_recent);
+            let furthest = readers.furthest_reader(at).max(counts.outside_reader);
+            counts.origin = furthest.unwrap_or(0).max(counts.first_recent);
         }
-        self.out.write_all(Topic::Queue, address, &[Numbering::from(marks)])
+        self.out.write_all(Topic::Queue, address, &[Numbering::from(counts)])
     }
 
     fn redaction(&self, table: usize) -> Option<Redaction> {

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::term::read_only;
 use super::{InSystem, Lend, Shape, Term};
-use crate::access::{Accesses, Mode, Part};
+use crate::names::access::{Accesses, Mode, Part};
 use crate::table::History;
 use crate::world::{ColumnIn, Commit, Layout, Lender, Phase, State, TrackedColumn, column_access};
 

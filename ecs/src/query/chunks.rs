@@ -8,9 +8,9 @@ use std::panic::resume_unwind;
 use super::Source;
 use super::term::word_of;
 use super::walk::Walk;
-use crate::bits::{WORD, ones};
-use crate::threads::{self, WORTH_A_THREAD};
-use crate::unwind::{Panic, catch};
+use crate::runtime::threads::{self, WORTH_A_THREAD};
+use crate::runtime::unwind::{Panic, catch};
+use crate::storage::bits::{WORD, ones};
 
 /// The most chunks in a loop. A chunk is whole words, since the flags of a word have one writer.
 pub(super) const MAX_CHUNKS: usize = 256;

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::{Lend, Shape, Term};
-use crate::access::{Accesses, Mode, Part};
-use crate::bits::{SlotSet, WORD};
+use crate::names::access::{Accesses, Mode, Part};
+use crate::storage::bits::{SlotSet, WORD};
 use crate::storage::{FlagBuffers, Storage};
 use crate::table::{ColumnRead, ColumnWrite, Journal, Kind, ReadRun, Table, WriteRun};
 use crate::world::{ColumnIn, ColumnName, Commit, Layout, Lender, Phase, State, column_access};

@@ -8,8 +8,8 @@ use fearless_simd::Simd;
 use super::source::{Locate, Several};
 use super::term::stepped;
 use super::{Lend, Shape, SharedView, Source, Term};
-use crate::access::Accesses;
-use crate::bits::{BLOCK, WORD};
+use crate::names::access::Accesses;
+use crate::storage::bits::{BLOCK, WORD};
 use crate::world::{Commit, Layout, Lender, State};
 
 #[doc(hidden)]

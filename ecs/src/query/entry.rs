@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use super::term::stepped;
 use super::{Has, Lend, Shape, Term};
-use crate::access::{Access, Accesses, Mode};
-use crate::bits::SlotSet;
+use crate::names::access::{Access, Accesses, Mode};
+use crate::runtime::unwind::HeldPanic;
+use crate::storage::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun};
 use crate::table::{Field, Kind, Payload, Record, Table, Taken};
-use crate::unwind::HeldPanic;
 use crate::world::{Commit, Lender, Phase, State};
 use crate::{Archetype, HasSubscription, Movable, Row, RowMut, Subscription, Tag};
 

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::term::read_only;
 use super::{Lend, Term};
-use crate::access::Accesses;
+use crate::names::access::Accesses;
 use crate::table::{ArchetypeOrFamily, Identifier, Overlaps, Rows, SlotIn};
 use crate::world::Lender;
 use crate::{AnyId, Archetype, HasArchetype, Id};

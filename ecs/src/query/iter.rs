@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use super::Source;
 use super::loops::{ALL_ROWS, fold_run};
 use super::walk::Walk;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 
 /// The items of a [`Query`](crate::Query), in slot order.
 ///

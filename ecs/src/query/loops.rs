@@ -9,7 +9,7 @@ use fearless_simd::Simd;
 use super::walk::{Piece, Walk};
 use super::{Select, Source, Term};
 use crate::Archetype;
-use crate::bits::{Ones, SlotSet, WORD, ones};
+use crate::storage::bits::{Ones, SlotSet, WORD, ones};
 use crate::storage::{FlagBuffers, FlagBytes, from_bytes, to_bytes};
 use crate::table::Rows;
 

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use super::term::stepped;
 use super::{Has, Lend, Shape, SharedView, Term};
-use crate::access::Accesses;
-use crate::bits::SlotSet;
+use crate::names::access::Accesses;
+use crate::storage::bits::SlotSet;
 use crate::table::Journal;
 use crate::world::{Commit, Lender, State};
 use crate::{Archetype, HasSubscription, Subscription};

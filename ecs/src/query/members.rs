@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use super::term::read_only;
 use super::{Lend, Shape, Term};
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::bits::SlotSet;
+use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::states::Covers;
+use crate::storage::bits::SlotSet;
 use crate::world::Lender;
 use crate::{Archetype, HasSubscription, Subscription};
 

@@ -5,8 +5,8 @@ use std::{fmt, mem, slice, vec};
 
 use super::chunks::{self, MAX_CHUNKS};
 use super::{Query, Source, Term};
-use crate::simd::vectorized;
-use crate::threads::Pool;
+use crate::runtime::simd::vectorized;
+use crate::runtime::threads::Pool;
 
 /// The reusable memory of [`Query::par_collect`]: scratch space of type `S` for each worker, and
 /// outputs of type `T`. Keep one in a [`Local`](crate::Local), and a steady loop allocates nothing.

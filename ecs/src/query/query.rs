@@ -6,7 +6,7 @@ use std::{array, fmt};
 
 use super::walk::Walk;
 use super::{Iter, QueryKey, Runs, Select, Source, Term};
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 use crate::table::Table;
 use crate::world::{Dying, Shared};
 use crate::{Archetype, Id, Key};

@@ -2,7 +2,7 @@
 
 use super::{Lend, Outside, Query, Source, Term};
 use crate::World;
-use crate::access::{Evidence, first_alias};
+use crate::names::access::{Evidence, first_alias};
 use crate::sealed::Sealed;
 use crate::world::{Commit, CursorsAt, Lender, Phase};
 

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use super::term::read_only;
 use super::{Lend, Term};
-use crate::access::{Accesses, Mode, Part};
-use crate::bits::SlotSet;
+use crate::names::access::{Accesses, Mode, Part};
+use crate::storage::bits::SlotSet;
 use crate::table::History;
 use crate::world::{ColumnIn, Layout, Lender, TrackedColumn, column_access};
 

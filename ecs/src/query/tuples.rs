@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::term::both;
 use super::{Lend, Shape, SharedView, Term};
-use crate::access::Accesses;
-use crate::bits::SlotSet;
+use crate::names::access::Accesses;
 use crate::storage::FlagBuffers;
+use crate::storage::bits::SlotSet;
 use crate::table::Journal;
 use crate::world::{Commit, Layout, Lender, State};
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::term::word_of;
 use super::{Source, Term};
-use crate::bits::{LINE, Ones, WORD, bits_within, low_bits, ones, run_len};
 use crate::storage::FlagBuffers;
+use crate::storage::bits::{LINE, Ones, WORD, bits_within, low_bits, ones, run_len};
 
 /// A word is taken as runs if they average this many rows, and bit by bit if not.
 const WORTHWHILE_RUN: u32 = 12;

@@ -201,7 +201,7 @@ impl Nested {
 impl Column {
     /// Drops the samples, and makes a list of each tuple whose parts are alike. Its length is part of
     /// its type only where it cannot be null, since pyarrow could not read that.
-    pub(super) fn settle(&mut self, is_nullable: bool) {
+    pub(super) fn finish_learning(&mut self, is_nullable: bool) {
         self.finish(0, &[]);
         let Data::Nested(nested) = &mut self.data else { return };
         let is_nullable = is_nullable || self.is_optional || nested.nesting == Nesting::Enum;
@@ -214,6 +214,6 @@ impl Column {
             nested.nesting = if is_nullable { Nesting::List } else { Nesting::Array(types.len()) };
             nested.parts.truncate(1);
         }
-        nested.parts.iter_mut().for_each(|(_, part)| part.settle(is_nullable));
+        nested.parts.iter_mut().for_each(|(_, part)| part.finish_learning(is_nullable));
     }
 }

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::de::value::Error;
 
 use super::column::Column;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::persist::shape;
 use crate::table::{Identifier, Kind, Link, LinkValue, Pinned, Plain, Tracked};
 use crate::world::{ColumnIn, Layout, Registry};
@@ -90,7 +90,7 @@ impl<W: Layout> Source<W> {
     pub(super) fn by_slot<T: Recorded>(value: impl Fn(&W, usize) -> T + Send + 'static) -> Self {
         let mut column = Column::default();
         samples_of(&tags::<W>(), |sample: T| _ = sample.serialize(&mut column));
-        column.settle(false);
+        column.finish_learning(false);
         let fill = move |world: &W, slots: &[u32], column: &mut Column| {
             slots.iter().try_for_each(|&slot| value(world, slot as usize).serialize(&mut *column))
         };
@@ -101,7 +101,7 @@ impl<W: Layout> Source<W> {
         let mut column = Column::default();
         F::Kind::samples(&tags::<W>(), &mut |sample| _ = sample.serialize(&mut column));
         column.is_optional |= F::SUBSCRIPTION.is_some();
-        column.settle(false);
+        column.finish_learning(false);
         let fill = |world: &W, slots: &[u32], column: &mut Column| {
             let (tables, source) = (&W::state(world).tables, F::column(&W::state(world).store));
             let (values, target) = (source.read(tables), F::Kind::target(&source.binding, tables));

@@ -10,7 +10,7 @@ use arrow_schema::Schema;
 use super::column::{Archetypes, Data, field};
 use super::dataset::{BATCH, Dataset};
 use super::source::Source;
-use crate::bits::{WORD, ones};
+use crate::storage::bits::{WORD, ones};
 use crate::world::Layout;
 
 pub(super) struct Table<W> {

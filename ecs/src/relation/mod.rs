@@ -11,7 +11,7 @@ pub use self::stored::PairBroken;
 #[doc(hidden)]
 pub use self::stored::{RelationOf, Stored};
 use crate::World;
-use crate::label::TypeLabel;
+use crate::names::label::TypeLabel;
 use crate::storage::Loan;
 use crate::table::{ArchetypeOrFamily, AsDebug};
 use crate::world::ListedIn;

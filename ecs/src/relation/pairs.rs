@@ -8,7 +8,7 @@ use super::graph::pair_of;
 use super::living::{Broken, Living, Mortality};
 use super::stored::{FromId, ToId};
 use super::{HasRelation, Relation, Stored};
-use crate::access::{Access, Accesses, Mode, Part};
+use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::system::{Param, ParamIn};
 use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Scope, SlotIn, Table};
 use crate::world::{Commit, Lender, Pair, Phase, State};

@@ -3,9 +3,9 @@
 use super::Error;
 use super::schema::{Form, Kind, Part, Schema};
 use super::values::{Codec, Encoded, Fault, Format};
-use crate::label::TypeLabel;
+use crate::names::label::TypeLabel;
 use crate::persist::SavedKind;
-use crate::table::sharing::{Exact, Linked, Marked, Replicated, Withheld};
+use crate::table::replication::{Exact, Linked, Marked, Replicated, Withheld};
 use crate::table::{self, Field, Identifier, Link, LinkValue};
 use crate::world::{
     ColumnIn, FieldOf, Inventory, Layout, Own, Parts, PayloadOf, RecordEntry, Registry, ResourceOf,
@@ -137,7 +137,7 @@ impl<W: Layout, O, R, T: Lists<W, O, R>, const ALWAYS: bool, const OWNER: bool, 
             }
             Some(_) if !kind.is_replicated => return,
             Some(position) => {
-                kind.beacons.extend(ALWAYS.then_some(position));
+                kind.always_relevant.extend(ALWAYS.then_some(position));
                 listing.record.is_private = OWNER;
                 listing.add(None, false, Form::Membership, Format::plain("subscription"));
             }
@@ -196,7 +196,7 @@ macro_rules! by_value {
     )*};
 }
 
-by_value!([] Exact, [const STEP: u64] table::sharing::Stepped<STEP>);
+by_value!([] Exact, [const STEP: u64] table::replication::Stepped<STEP>);
 
 impl<W: Layout, F: ColumnIn<W, Kind = Link<V, WATCHED>>, V: LinkValue, const WATCHED: bool>
     Sends<W, F> for Linked

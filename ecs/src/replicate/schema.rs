@@ -64,7 +64,7 @@ pub(super) struct Kind {
     pub(super) is_private: bool,
     pub(super) priority: u8,
     /// The subscriptions whose members are always relevant.
-    pub(super) beacons: Vec<usize>,
+    pub(super) always_relevant: Vec<usize>,
     pub(super) parts: Vec<Part>,
     // `Schema::new` sets the rest.
     /// What a packet calls it.

@@ -1,7 +1,7 @@
 //! The frames of packets and acknowledgements. `docs/wire.md` has the bytes.
 
 use super::{Error, ErrorKind};
-use crate::bits::low_bits;
+use crate::storage::bits::low_bits;
 
 const VERSION: u8 = 2;
 /// In the first byte of an acknowledgement.

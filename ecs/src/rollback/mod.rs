@@ -10,7 +10,7 @@ pub(crate) use self::parts::Cloneable;
 pub(crate) use self::parts::Copied;
 use self::structure::Structure;
 use crate::World;
-use crate::unwind::HeldPanic;
+use crate::runtime::unwind::HeldPanic;
 use crate::world::{ColumnsOf, Expand, Inventory};
 
 /// A world's state at one moment. See [`Rollback`].

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use crate::table::{AnyColumn, CloneKind, Column, Kind, Lasting, Table, Transient};
+use crate::table::{AnyColumn, CloneKind, Column, Kind, Persistent, Table, Transient};
 use crate::world::{
-    AnyQueue, ColumnIn, ColumnOf, Events, HasEvent, HasResource, Layout, Marks, QueueOf,
+    AnyQueue, ColumnIn, ColumnOf, Events, HasEvent, HasResource, Layout, QueueCounts, QueueOf,
     ResourceOf, State,
 };
 
@@ -51,7 +51,7 @@ pub trait Cloneable: Clone + 'static {}
 #[diagnostic::do_not_recommend]
 impl<T: Clone + 'static> Cloneable for T {}
 
-impl<W: Layout, F: ColumnIn<W>> Copied<W> for ColumnOf<F, Lasting>
+impl<W: Layout, F: ColumnIn<W>> Copied<W> for ColumnOf<F, Persistent>
 where
     F::Kind: Kind<Value: Cloneable> + CloneKind,
 {
@@ -83,7 +83,7 @@ impl<W: Layout, F: ColumnIn<W>> Copied<W> for ColumnOf<F, Transient> {
     }
 }
 
-impl<W: HasResource<R>, R: Cloneable> Copied<W> for ResourceOf<R, Lasting> {
+impl<W: HasResource<R>, R: Cloneable> Copied<W> for ResourceOf<R, Persistent> {
     type Copy = Option<R>;
 
     fn take(copy: &mut Option<R>, state: &State<W>) {
@@ -114,16 +114,16 @@ fn truncate<E>(queue: &mut VecDeque<E>, len: usize) {
 }
 
 fn copy_queue<E: Clone>(to: &mut Events<E>, from: &Events<E>) {
-    // Marks that fit an empty queue, in case a `Clone` panics.
-    (to.marks, to.lingering) = (Marks::default().past(from.marks.first), 0);
-    let mut events = from.since(from.marks.first);
+    // QueueCounts that fit an empty queue, in case a `Clone` panics.
+    (to.counts, to.lingering) = (QueueCounts::default().past(from.counts.first), 0);
+    let mut events = from.since(from.counts.first);
     truncate(&mut to.queue, events.len());
     to.queue.iter_mut().zip(&mut events).for_each(|(ours, theirs)| ours.clone_from(theirs));
     to.queue.extend(events.cloned());
-    to.marks = from.marks;
+    to.counts = from.counts;
 }
 
-impl<W: HasEvent<E>, E: Cloneable> Copied<W> for QueueOf<E, Lasting> {
+impl<W: HasEvent<E>, E: Cloneable> Copied<W> for QueueOf<E, Persistent> {
     type Copy = Events<E>;
 
     fn take(copy: &mut Events<E>, state: &State<W>) {
@@ -137,16 +137,16 @@ impl<W: HasEvent<E>, E: Cloneable> Copied<W> for QueueOf<E, Lasting> {
 
 impl<W: HasEvent<E>, E: 'static> Copied<W> for QueueOf<E, Transient> {
     /// The readers' cursors are restored, so the numbering must be too.
-    type Copy = Marks;
+    type Copy = QueueCounts;
 
-    fn take(copy: &mut Marks, state: &State<W>) {
+    fn take(copy: &mut QueueCounts, state: &State<W>) {
         let events = W::queue(&state.store);
-        *copy = events.marks.past(events.end());
+        *copy = events.counts.past(events.end());
     }
 
-    fn put(copy: &Marks, state: &mut State<W>) {
+    fn put(copy: &QueueCounts, state: &mut State<W>) {
         let events = W::queue_mut(&mut state.store);
-        (events.marks, events.lingering) = (*copy, 0);
+        (events.counts, events.lingering) = (*copy, 0);
         truncate(&mut events.queue, 0);
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::runtime::unwind::HeldPanic;
 use crate::table::{Remap, Table, Watch};
-use crate::unwind::HeldPanic;
 use crate::world::{CursorBook, Layout, State, new_serial};
 
 #[derive(Default)]

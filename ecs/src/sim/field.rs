@@ -4,9 +4,9 @@ use std::ops::{Add, Index, IndexMut, Mul, Sub};
 use std::{fmt, mem};
 
 use super::Area;
+use crate::runtime::simd::vectorized;
+use crate::runtime::threads;
 use crate::sealed::Sealed;
-use crate::simd::vectorized;
-use crate::threads;
 
 /// The cells that a thread takes at once, rounded up to whole rows.
 const PIECE: usize = 1 << 14;

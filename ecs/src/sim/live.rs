@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Deref;
 
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::id::RawId;
-use crate::label::TypeLabel;
+use crate::names::access::{Access, Accesses, Mode, Part};
+use crate::names::id::RawId;
+use crate::names::label::TypeLabel;
 use crate::system::{Param, ParamIn};
 use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Scope};
 use crate::world::{Commit, DeathWatch, Lender, ListedIn, Phase, Roster, State};

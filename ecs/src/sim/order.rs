@@ -3,9 +3,9 @@
 use std::hint::black_box;
 
 use super::Dice;
-use crate::bits::{WORD, ones};
 use crate::family::{Across, Family};
 use crate::query::{Alike, Either, Select, Source, Term, word_of};
+use crate::storage::bits::{WORD, ones};
 use crate::table::{ArchetypeOrFamily, Identifier, Rows, SlotIn};
 use crate::world::SharedSet;
 use crate::{Archetype, Query};

@@ -4,10 +4,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Holds, Listed, Set, Sets, States};
-use crate::access::Accesses;
+use crate::names::access::Accesses;
 use crate::query::{EntryOf, Has, Lend, Origin, Shape, SharedView, Term, stepped};
+use crate::runtime::unwind::HeldPanic;
 use crate::table::ClonePayload;
-use crate::unwind::HeldPanic;
 use crate::world::{Commit, Layout, Lender, State};
 use crate::{Archetype, Entry, Row, RowMut, Subscription};
 

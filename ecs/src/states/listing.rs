@@ -1,7 +1,7 @@
 //! Finding a state in a world that lists its enum.
 
 use super::{Listed, Set, Sets, SetsOf, States};
-use crate::world::{Expand, Layout, Parts, PayloadOf, Place, Registry};
+use crate::world::{Expand, Layout, Parts, PayloadOf, Registry, SubscriptionAt};
 use crate::{Archetype, HasArchetype, HasSubscription, Subscription};
 
 /// What `world!` implements in place of `HasSubscription`, for an archetype that has an enum.
@@ -86,7 +86,7 @@ where
     fn visit(registry: &mut Registry<W>) {
         registry.set::<A, S>();
         registry.tables[W::TABLE].subscriptions[W::POSITION].leave =
-            Some(|state, slot| _ = state.unsubscribe(Place::<W, S>::of::<A>(), slot));
+            Some(|state, slot| _ = state.unsubscribe(SubscriptionAt::<W, S>::of::<A>(), slot));
     }
 }
 

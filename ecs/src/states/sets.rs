@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
+use crate::runtime::unwind::HeldPanic;
 use crate::storage::LazyLoan;
 use crate::table::Fields;
-use crate::unwind::HeldPanic;
 use crate::{Entry, Subscription};
 
 /// What `world!` lists under an archetype: a subscription, or an enum of states.

@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::Storage;
-use crate::bits::{WORD, run_len};
+use crate::storage::bits::{WORD, run_len};
 
 #[doc(hidden)]
 pub struct Dense;

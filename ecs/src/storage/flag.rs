@@ -7,7 +7,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
 
-use crate::bits::{SlotSet, WORD, bit, run_len};
+use crate::storage::bits::{SlotSet, WORD, bit, run_len};
 
 enum Cell<'q> {
     Bit(&'q SlotSet, usize),

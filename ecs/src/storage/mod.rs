@@ -1,10 +1,12 @@
 //! Values indexed by slot: a `Vec` for an archetype's column, blocks for a payload. A book holds
 //! the values of a stable column.
 
+pub(crate) mod bits;
 mod book;
 mod dense;
 mod flag;
 mod loan;
+mod ordered_set;
 mod paged;
 #[allow(unsafe_code)]
 mod pages;
@@ -19,6 +21,7 @@ pub use flag::{Flag, FlagBuffers, FlagRun};
 pub(crate) use flag::{FlagBytes, from_bytes, pop_mut, to_bytes};
 pub(crate) use loan::aliased;
 pub use loan::{LazyLoan, Loan};
+pub use ordered_set::OrderedSet;
 pub use paged::Paged;
 pub(crate) use pages::Pages;
 pub use stable::{Home, Stable};

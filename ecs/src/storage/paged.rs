@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Storage;
 use super::pages::{Pages, PagesMut, PagesRef};
-use crate::bits::{WORD, run_len, words_of};
+use crate::storage::bits::{WORD, run_len, words_of};
 
 const ADJACENT: &str = "a run is only longer than a word where those are full and adjacent";
 

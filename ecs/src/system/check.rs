@@ -4,7 +4,7 @@
 
 use std::marker::PhantomData;
 
-use crate::access::{Access, Accesses, Evidence, Part, first_alias};
+use crate::names::access::{Access, Accesses, Evidence, Part, first_alias};
 
 /// A parameter's name and accesses.
 #[doc(hidden)]

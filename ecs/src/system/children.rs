@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::descent::Descent;
 use super::{Param, ParamIn};
 use crate::Key;
-use crate::access::Accesses;
+use crate::names::access::Accesses;
 use crate::table::{ArchetypeOrFamily, Binding, Identifier, LinkIndex, LinkKind, SlotIn, Table};
 use crate::world::{ColumnsIn, IndexedLink, Layout, Lender, Target};
 

@@ -3,7 +3,7 @@
 use std::iter;
 
 use super::children::Links;
-use crate::marks::Marks;
+use crate::storage::OrderedSet;
 use crate::table::Packing;
 
 /// A member and an id index.
@@ -12,14 +12,14 @@ type Node = (usize, u32);
 /// The memory of a walk. Entities are packed id indices.
 #[derive(Default)]
 pub struct Descent {
-    given: Marks,
+    given: OrderedSet,
     /// The given and their ancestors.
-    climbed: Marks,
+    climbed: OrderedSet,
     /// The given that have no other above them, and one for each cycle that has some.
     tops: Vec<u32>,
     /// Those of `climbed` that the walk will come to.
-    covered: Marks,
-    visited: Marks,
+    covered: OrderedSet,
+    visited: OrderedSet,
     stack: Vec<u32>,
 }
 

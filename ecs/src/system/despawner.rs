@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::{Param, ParamIn};
 use crate::Key;
-use crate::access::Accesses;
+use crate::names::access::Accesses;
 use crate::table::{ArchetypeOrFamily, Archetypes, Table};
 use crate::world::{Commit, Dying, Layout, Lender, ListedIn, Phase, State};
 

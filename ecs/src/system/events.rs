@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Param, ParamIn};
 use crate::HasEvent;
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::label::TypeLabel;
+use crate::names::access::{Access, Accesses, Mode, Part};
+use crate::names::label::TypeLabel;
 use crate::world::{AnyQueue, Commit, Events, Lender, Loss, Phase, Position, State};
 
 /// Sends events of type `E`, which join their queue when the system returns. [`EventReader`] has an
@@ -189,7 +189,7 @@ impl<W: HasEvent<E>, C, E: 'static> ParamIn<W, C> for EventReader<'_, E> {
             }
         }
         if !commit.workload.observes {
-            W::queue_mut(&mut state.store).marks.note_reading(before.at);
+            W::queue_mut(&mut state.store).counts.note_reading(before.at);
         }
     }
 }

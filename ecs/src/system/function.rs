@@ -4,8 +4,8 @@ use std::error::Error;
 use std::marker::PhantomData;
 
 use super::{Param, ParamIn, Prerequisite};
-use crate::access::{Access, Accesses};
-use crate::unwind::HeldPanic;
+use crate::names::access::{Access, Accesses};
+use crate::runtime::unwind::HeldPanic;
 use crate::world::{Commit, Layout, Lender, Phase, Shared, State};
 
 pub type SystemError = Box<dyn Error + Send + Sync>;

@@ -1,8 +1,8 @@
 //! The traits of a system parameter, and their impls for queries and tuples.
 
 use super::System;
-use crate::access::Accesses;
-use crate::label::TypeLabel;
+use crate::names::access::Accesses;
+use crate::names::label::TypeLabel;
 use crate::query::{InSystem, Lend, Query, Source};
 use crate::world::{Commit, Layout, Lender, State};
 

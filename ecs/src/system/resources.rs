@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Param, ParamIn};
 use crate::HasResource;
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::label::TypeLabel;
+use crate::names::access::{Access, Accesses, Mode, Part};
+use crate::names::label::TypeLabel;
 use crate::world::{Commit, HasTrackedResource, Layout, Lender, Phase, State};
 
 /// Reads a resource of the world.
@@ -121,7 +121,7 @@ impl<T> DerefMut for ResMut<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
         // Only the first write counts, so a loop of them has one test to make.
         if let Some(writes) = self.1 {
-            crate::simd::unlikely();
+            crate::runtime::simd::unlikely();
             writes.fetch_add(1, Relaxed);
             self.1 = None;
         }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use super::{Param, ParamIn};
-use crate::access::{Access, Accesses, Mode, Part, structural};
+use crate::names::access::{Access, Accesses, Mode, Part, structural};
 use crate::table::{Fields, Rows, Table};
 use crate::world::{Bundle, Commit, Dying, Lender, Phase, State};
 use crate::{Archetype, HasArchetype, Id};

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::{CloneKind, ColumnRead, ColumnWrite, Journal, Kind, Remap, Scope, Table, Watch};
-use crate::bits::SlotSet;
+use crate::storage::bits::SlotSet;
 use crate::storage::{Loan, Paged, Pages, Storage};
 
 #[doc(hidden)]

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::slice::IterMut;
 
 use super::{CloneKind, Field, Kind, Record, Table};
-use crate::id::RawId;
-use crate::label::Keys;
+use crate::names::id::RawId;
+use crate::names::label::Keys;
 
 /// A leaf of the tree: the field with this key.
 #[doc(hidden)]

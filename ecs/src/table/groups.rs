@@ -9,8 +9,8 @@ use std::mem;
 use fixedbitset::FixedBitSet;
 
 use super::{Remap, Rows};
-use crate::bits::{SlotSet, WORD, bits_within, fixed_word, ones};
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
+use crate::storage::bits::{SlotSet, WORD, bits_within, fixed_word, ones};
 
 /// Per archetype. Each further group can double the number of classes.
 pub(crate) const MAX_GROUPS: usize = 16;

@@ -1,7 +1,7 @@
 //! When each row of a tracked column last changed.
 
-use crate::bits::{BLOCK, WORD, bit, is_oversized, ones};
 use crate::macros::reusing_clone;
+use crate::storage::bits::{BLOCK, WORD, bit, is_oversized, ones};
 
 #[derive(Clone, Copy, Default)]
 struct WordHistory {

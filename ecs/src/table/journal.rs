@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicUsize;
 
-use crate::bits::{WORD, bit, ones};
+use crate::storage::bits::{WORD, bit, ones};
 
 /// The latest rows that were moved or handed out for writing. It notes nothing until it has been
 /// read, and it is no part of a world's state: a reader that finds a gap looks at every row.

@@ -1,7 +1,7 @@
 //! Finding a row from whatever names it.
 
 use super::{ArchetypeOrFamily, Archetypes, Rows};
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::{AnyId, Id, Slot};
 
 /// Something that names an entity of the archetype or family `A`: an [`Id`], a [`Slot`], an

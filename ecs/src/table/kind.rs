@@ -53,7 +53,7 @@ pub trait Kind: Sealed + Sized + 'static {
 
     /// For a link that is set: its target's member and id.
     #[inline(always)]
-    fn linked(_value: &Self::Value) -> Option<(usize, crate::id::RawId)> {
+    fn linked(_value: &Self::Value) -> Option<(usize, crate::names::id::RawId)> {
         None
     }
 

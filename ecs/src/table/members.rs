@@ -1,8 +1,8 @@
 //! Which rows are in a subscription.
 
 use super::{Edits, Remap};
-use crate::bits::SlotSet;
 use crate::macros::reusing_clone;
+use crate::storage::bits::SlotSet;
 
 /// Every member has a value in each payload column, and nothing else has one.
 #[derive(Default)]

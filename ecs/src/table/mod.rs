@@ -15,9 +15,9 @@ mod payload;
 mod pinned;
 mod record;
 mod remap;
+pub mod replication;
 mod rows;
 mod scope;
-pub mod sharing;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
 mod table;
 mod view;
@@ -39,7 +39,7 @@ pub use payload::{ClonePayload, Movable, Payload, Taken};
 pub use pinned::{Pinned, StableMut};
 pub use record::{
     Archetype, AsDebug, Field, FieldInfo, HasColumn, HasField, HasTrackedField, IndexedField,
-    KeyedField, Lasting, Record, Row, RowMut,
+    KeyedField, Persistent, Record, Row, RowMut,
     RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown, Subscription, Tag,
     TrackedField, Transient, UniqueField, Unshown,
 };

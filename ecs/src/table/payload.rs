@@ -4,8 +4,8 @@ use std::any::Any;
 
 use super::kind::MovableKind;
 use super::{At, CloneKind, ColumnWrite, Field, Fields, Kind, Record, Subscription, Table};
+use crate::runtime::unwind::HeldPanic;
 use crate::storage::{Flag, Paged};
-use crate::unwind::HeldPanic;
 
 /// The fields of the subscription `S`, or some of them.
 pub trait Payload<S: Record>: Fields<S> {

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::marker::PhantomData;
 
 use super::{Column, ColumnLoan, Fields, Kind, Payload, Plain, Tracked};
-use crate::label::TypeLabel;
+use crate::names::label::TypeLabel;
 use crate::storage::{Dense, Paged, Storage};
 
 /// A struct that is stored as a column per field.
@@ -24,7 +24,7 @@ pub trait Record: Sized + 'static {
     /// A struct with each field's key under its name and visibility, so that rustc resolves the
     /// names in a query.
     type Index;
-    /// [`Replicated`](super::sharing::Replicated), or `()` if it is not.
+    /// [`Replicated`](super::replication::Replicated), or `()` if it is not.
     type Wire;
     const INDEX: Self::Index;
     const LABEL: TypeLabel;
@@ -119,7 +119,7 @@ pub struct FieldInfo {
 
 /// Marks a field, resource or event that snapshots and files hold.
 #[doc(hidden)]
-pub struct Lasting;
+pub struct Persistent;
 
 /// Marks one that they leave out.
 #[doc(hidden)]
@@ -133,7 +133,7 @@ pub struct Transient;
 #[doc(hidden)]
 pub trait Field<const KEY: u64>: Record {
     type Kind: Kind;
-    /// [`Lasting`] or [`Transient`].
+    /// [`Persistent`] or [`Transient`].
     type Keeping;
     const INFO: FieldInfo;
     /// Every transient field has one.

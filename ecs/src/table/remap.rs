@@ -1,7 +1,7 @@
 //! The one way in which rows move.
 
 use super::{Journal, Rows};
-use crate::bits::{WORD, bits_within, words_of};
+use crate::storage::bits::{WORD, bits_within, words_of};
 
 /// Swaps to make in order, after which the live rows are the first `len` and the rest is dropped.
 #[derive(Default)]

@@ -4,9 +4,9 @@ use std::fmt::Debug;
 use std::hash::Hash;
 
 use super::{Archetype, Fields, Handle, NONE, Rows, Table};
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::id::RawId;
-use crate::label::{Keys, TypeLabel};
+use crate::names::access::{Access, Accesses, Mode, Part};
+use crate::names::id::RawId;
+use crate::names::label::{Keys, TypeLabel};
 use crate::{Id, Slot};
 
 /// An archetype, or a [`family!`](crate::family!) of them.
@@ -103,7 +103,7 @@ impl<A: Archetype> Archetypes for Member<A> {
 
     const LEN: usize = 1;
     const ROWS: &'static Accesses = &Accesses::One(Access::new(Mode::Read, Part::Rows, A::LABEL));
-    const DEATHS: &'static Accesses = crate::access::structural!(Part::Deaths);
+    const DEATHS: &'static Accesses = crate::names::access::structural!(Part::Deaths);
     const KEYS: &'static Keys = &Keys::Member(A::LABEL.ident, A::Fields::KEYS);
 
     #[inline(always)]

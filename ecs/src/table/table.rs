@@ -3,8 +3,8 @@
 use fixedbitset::FixedBitSet;
 
 use super::{Members, Order, Remap, Rows, Scan, Watch};
-use crate::bits::{WORD, to_fixed};
 use crate::macros::reusing_clone;
+use crate::storage::bits::{WORD, to_fixed};
 
 /// A table's durable state. A snapshot is a clone of it, a save takes it apart field by field, and
 /// a load builds a new one, so none of them compiles until it deals with a field that is added.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::kind::CloneKind;
 use super::{Journal, Kind};
-use crate::bits::SlotSet;
+use crate::storage::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun, Paged, Storage, pop_mut};
 
 const PACKED: &str = "`packed_len` has found them";

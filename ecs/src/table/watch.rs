@@ -4,8 +4,8 @@ use std::mem;
 use std::ops::Range;
 
 use super::{FieldInfo, History, LinkIndex, Remap};
-use crate::bits::{SlotSet, words_of};
 use crate::macros::reusing_clone;
+use crate::storage::bits::{SlotSet, words_of};
 
 /// Only `written` changes while a system runs, so anyone may read the rest beside a writer.
 pub struct Watch {

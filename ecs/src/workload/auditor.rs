@@ -4,7 +4,7 @@ use std::iter;
 
 use super::audit::{Audit, ColumnAudit, Finding, SystemAudit};
 use super::node::{Action, Node, gates};
-use crate::access::{Access, Mode, Part};
+use crate::names::access::{Access, Mode, Part};
 use crate::world::{Layout, State};
 
 const NEARLY_EVERYONE_PERCENT: usize = 95;

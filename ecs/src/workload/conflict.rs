@@ -3,8 +3,8 @@
 use fixedbitset::FixedBitSet;
 
 use super::node::{Action, Node};
-use crate::access::{Access, Conflict, Mode, Part};
-use crate::label::TypeLabel;
+use crate::names::access::{Access, Conflict, Mode, Part};
+use crate::names::label::TypeLabel;
 use crate::world::{DeathPlan, Layout, Registry, Subject};
 
 /// How a step must be placed against an earlier one.

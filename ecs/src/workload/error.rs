@@ -3,8 +3,8 @@
 use std::error::Error;
 use std::fmt;
 
+use crate::runtime::unwind::Panic;
 use crate::system::SystemError;
-use crate::unwind::Panic;
 
 #[derive(Debug)]
 pub(super) enum Cause {

@@ -1,8 +1,8 @@
 //! What steps are called. Dice and cursors follow from these names, so they come from the program's text,
 //! and never contain what the compiler calls a type.
 
-use crate::access::Access;
-use crate::label::{TypeLabel, hash, without_paths};
+use crate::names::access::Access;
+use crate::names::label::{TypeLabel, hash, without_paths};
 
 /// A function as `workload!` lists it. For a closure all of it is empty.
 #[doc(hidden)]

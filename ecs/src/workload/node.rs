@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::error::Cause;
 use super::names::StepName;
-use crate::access::{Access, Mode, Part};
-use crate::label::{TypeLabel, short_name};
+use crate::names::access::{Access, Mode, Part};
+use crate::names::label::{TypeLabel, short_name};
 use crate::system::{Outcome, System, SystemError};
 use crate::world::{Dying, Layout, Position, Stream};
 

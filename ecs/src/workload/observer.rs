@@ -1,7 +1,7 @@
 //! What a workload that only observes may not do.
 
 use super::node::Node;
-use crate::access::{Access, Mode, Part};
+use crate::names::access::{Access, Mode, Part};
 use crate::world::{Layout, Registry};
 
 /// The first declared step that could change the simulation, and how.

@@ -5,8 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::node::{Action, Info, Node};
-use crate::access::{Access, Part};
-use crate::label::hash;
+use crate::names::access::{Access, Part};
+use crate::names::label::hash;
 use crate::world::{
     CursorKind, CursorName, Layout, Outline, Registry, Stream, Wanted, WorkloadName, new_serial,
 };

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::conflict::{self, Order};
 use super::node::{Action, Node};
 use super::stage::Stage;
-use crate::access::{Access, Mode, Part};
-use crate::label::TypeLabel;
+use crate::names::access::{Access, Mode, Part};
+use crate::names::label::TypeLabel;
 use crate::world::{DeathPlan, Dying, Layout, Registry};
 
 /// A derived resource that is up to date, provided that `gate` is open.

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::error::Cause;
 use super::node::{Action, Info, Node, Status};
+use crate::runtime::threads::{self, WORTH_A_THREAD};
+use crate::runtime::unwind::catch;
 use crate::system::{System, SystemError};
-use crate::threads::{self, WORTH_A_THREAD};
-use crate::unwind::catch;
 use crate::world::{Commit, CursorsAt, Dying, Layout, Phase, Shared, State};
 
 /// The systems that go to threads together. Each takes a few frames of the stack.

@@ -6,8 +6,8 @@ use std::num::NonZeroU64;
 
 use super::node::{Action, Node};
 use super::{Listing, Workload};
-use crate::access::{Accesses, Part};
-use crate::declared::Checked;
+use crate::macros::declared::Checked;
+use crate::names::access::{Accesses, Part};
 
 use crate::system::{
     FnSystem, Given, Message, NotGiven, Outcome, System, SystemError, SystemFn, WithName,

@@ -4,9 +4,9 @@ use super::{
     Bundle, ColumnsIn, EntityIn, Group, HasArchetype, HasEvent, HasResource, HasSubscription,
     IndexedLink, Layout, Lender, MemberIn, Schema, Target,
 };
-use crate::bits::WORD;
-use crate::label::TypeLabel;
+use crate::names::label::TypeLabel;
 use crate::states::{HasState, Joins, Listed, States};
+use crate::storage::bits::WORD;
 use crate::table::{ArchetypeOrFamily, Identifier};
 use crate::{Archetype, Id, Key, Movable, Row, RowMut, Slot, Subscription};
 
@@ -330,7 +330,7 @@ pub trait World: Layout {
     where
         Self: HasEvent<E>,
     {
-        Self::queue_mut(&mut Self::state_mut(self).store).marks.backlog = events as u64;
+        Self::queue_mut(&mut Self::state_mut(self).store).counts.backlog = events as u64;
     }
 
     /// Drops the rows of the dead, and fills their holes with rows from the end of each table.

@@ -3,7 +3,7 @@
 //! A write to a place that a look-up has yet to find holds back the look-ups after it. So these
 //! look up a few hundred ids first, whose cache misses then overlap.
 
-use super::{HasArchetype, HasSubscription, Layout, Place, State};
+use super::{HasArchetype, HasSubscription, Layout, State, SubscriptionAt};
 use crate::table::NONE;
 use crate::{Archetype, Id, Subscription};
 
@@ -57,7 +57,7 @@ impl<W: Layout> State<W> {
         W: HasSubscription<A, S>,
     {
         self.for_live(ids, |state, id, slot| {
-            state.subscribe(Place::of::<A>(), slot, payload(id));
+            state.subscribe(SubscriptionAt::of::<A>(), slot, payload(id));
             true
         })
     }
@@ -71,7 +71,7 @@ impl<W: Layout> State<W> {
         W: HasSubscription<A, S>,
     {
         self.for_live(ids, |state, _, slot| {
-            state.unsubscribe(Place::<W, S>::of::<A>(), slot).is_some()
+            state.unsubscribe(SubscriptionAt::<W, S>::of::<A>(), slot).is_some()
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{HasArchetype, HasSubscription, Layout, Parts, PayloadOf, Place, State};
+use super::{HasArchetype, HasSubscription, Layout, Parts, PayloadOf, State, SubscriptionAt};
 use crate::table::{CloneFields, Fields, Table};
 use crate::{Archetype, Id, Subscription};
 
@@ -29,7 +29,7 @@ impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> Bundle<W, A> for S
             }
             self = S::from_values(values);
         }
-        state.subscribe(Place::of::<A>(), slot, self);
+        state.subscribe(SubscriptionAt::of::<A>(), slot, self);
     }
 }
 
@@ -98,7 +98,7 @@ where
         if state.tables[W::TABLE].members[W::POSITION].set.contains(parent) {
             let columns = W::payloads(&state.store);
             let payload = S::from_values(S::Fields::cloned(columns, parent, &state.tables));
-            state.subscribe(Place::of::<A>(), child, payload);
+            state.subscribe(SubscriptionAt::of::<A>(), child, payload);
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::mem;
 
 use super::{HasArchetype, Layout, State};
-use crate::id::RawId;
+use crate::names::id::RawId;
+use crate::runtime::unwind::HeldPanic;
 use crate::sealed::Sealed;
 use crate::table::{Packing, Table};
-use crate::unwind::HeldPanic;
 use crate::{AnyId, Archetype, Id};
 
 /// An id that `W` can look up: an `AnyId`, or the id of an archetype or a family that it lists.

@@ -11,9 +11,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use fixedbitset::FixedBitSet;
 
 use super::{Layout, Registry, State};
-use crate::access::{Access, Mode, Part};
-use crate::bits::{SlotSet, WORD, bit};
-use crate::id::RawId;
+use crate::names::access::{Access, Mode, Part};
+use crate::names::id::RawId;
+use crate::storage::bits::{SlotSet, WORD, bit};
 use crate::table::{Binding, Packing, Table};
 
 /// What these locks guard is whole after a panic too.

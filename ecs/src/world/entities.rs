@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use crate::id::RawId;
+use crate::names::id::RawId;
 
 #[derive(Default)]
 pub(crate) struct EntitySet {

@@ -3,7 +3,7 @@
 use std::collections::{VecDeque, vec_deque};
 
 use super::{CursorsAt, Layout, Loss, Outline, Position, Role, State};
-use crate::unwind::HeldPanic;
+use crate::runtime::unwind::HeldPanic;
 
 const DEFAULT_BACKLOG: u64 = 1 << 20;
 
@@ -11,7 +11,7 @@ const DEFAULT_BACKLOG: u64 = 1 << 20;
 #[doc(hidden)]
 pub struct Events<E> {
     pub(crate) queue: VecDeque<E>,
-    pub(crate) marks: Marks,
+    pub(crate) counts: QueueCounts,
     /// How many at the queue's front are only kept for observers. They come before `marks.first`.
     pub(crate) lingering: usize,
 }
@@ -21,7 +21,7 @@ pub struct Events<E> {
 const START_UP_BATCHES: u16 = 256;
 
 #[derive(Clone, Copy)]
-pub struct Marks {
+pub struct QueueCounts {
     /// The number of the oldest event that is part of the world's state.
     pub(crate) first: u64,
     /// Events from this one on are *recent*: they are kept whether or not anyone wants them.
@@ -42,7 +42,7 @@ pub struct Marks {
     pub(crate) discarded: u64,
 }
 
-impl Default for Marks {
+impl Default for QueueCounts {
     fn default() -> Self {
         Self {
             first: 0,
@@ -58,7 +58,7 @@ impl Default for Marks {
     }
 }
 
-impl Marks {
+impl QueueCounts {
     /// The marks that are left once all events before `end` are discarded.
     pub(crate) fn past(self, end: u64) -> Self {
         Self {
@@ -85,7 +85,7 @@ impl Marks {
 
 impl<E> Default for Events<E> {
     fn default() -> Self {
-        Self { queue: VecDeque::new(), marks: Marks::default(), lingering: 0 }
+        Self { queue: VecDeque::new(), counts: QueueCounts::default(), lingering: 0 }
     }
 }
 
@@ -101,7 +101,7 @@ impl<E> Events<E> {
 
     /// The number of the queue's front.
     pub(crate) fn first(&self) -> u64 {
-        self.marks.first - self.lingering as u64
+        self.counts.first - self.lingering as u64
     }
 
     /// The events from number `from` on that are still there.
@@ -111,35 +111,36 @@ impl<E> Events<E> {
 
     /// How many of the events that are gone a reader at `at` has lost to the backlog.
     pub(crate) fn overflow(&self, at: u64) -> u64 {
-        self.first().saturating_sub(at.max(self.marks.discarded))
+        self.first().saturating_sub(at.max(self.counts.discarded))
     }
 
     pub(super) fn start_reading_outside(&mut self) {
-        self.marks.outside_reader.get_or_insert(self.marks.start().at);
+        self.counts.outside_reader.get_or_insert(self.counts.start().at);
     }
 
     /// Moves the outside reader past the events that are gone, and counts those that it has lost.
     pub(super) fn skip_lost_outside(&mut self) -> u64 {
-        let Some(at) = self.marks.outside_reader else { return 0 };
-        self.marks.outside_reader = Some(at.max(self.marks.first));
-        self.marks.first.saturating_sub(at.max(self.marks.discarded))
+        let Some(at) = self.counts.outside_reader else { return 0 };
+        self.counts.outside_reader = Some(at.max(self.counts.first));
+        self.counts.first.saturating_sub(at.max(self.counts.discarded))
     }
 
     pub(super) fn read_outside(&mut self) -> vec_deque::Iter<'_, E> {
-        let from = self.marks.outside_reader.replace(self.end()).unwrap_or(self.marks.first_recent);
-        self.marks.note_reading(from);
-        self.since(from.max(self.marks.first))
+        let from =
+            self.counts.outside_reader.replace(self.end()).unwrap_or(self.counts.first_recent);
+        self.counts.note_reading(from);
+        self.since(from.max(self.counts.first))
     }
 }
 
 /// A queue with its type erased.
 pub(crate) trait AnyQueue {
-    fn marks(&self) -> Marks;
+    fn counts(&self) -> QueueCounts;
     /// The number that the next event will have.
     fn end(&self) -> u64;
     /// Removes the events from number `end` on.
     fn take_back(&mut self, end: u64);
-    fn marks_mut(&mut self) -> &mut Marks;
+    fn counts_mut(&mut self) -> &mut QueueCounts;
     /// Ages the events, and drops those that are not recent and that no reader still needs. `slowest` is
     /// given the oldest event that may be kept. If it `is_being_read` outside, none of those events go.
     fn age(&mut self, slowest: &dyn Fn(u64) -> [u64; 2], is_being_read: bool) -> HeldPanic;
@@ -149,8 +150,8 @@ pub(crate) trait AnyQueue {
 }
 
 impl<E> AnyQueue for Events<E> {
-    fn marks(&self) -> Marks {
-        self.marks
+    fn counts(&self) -> QueueCounts {
+        self.counts
     }
 
     fn end(&self) -> u64 {
@@ -161,33 +162,33 @@ impl<E> AnyQueue for Events<E> {
         self.queue.truncate((end - self.first()) as usize);
     }
 
-    fn marks_mut(&mut self) -> &mut Marks {
-        &mut self.marks
+    fn counts_mut(&mut self) -> &mut QueueCounts {
+        &mut self.counts
     }
 
     fn age(&mut self, slowest: &dyn Fn(u64) -> [u64; 2], is_being_read: bool) -> HeldPanic {
-        (self.marks.first_recent, self.marks.next_recent) = (self.marks.next_recent, self.end());
-        let unread = self.marks.outside_reader.filter(|_| is_being_read).unwrap_or(u64::MAX);
+        (self.counts.first_recent, self.counts.next_recent) = (self.counts.next_recent, self.end());
+        let unread = self.counts.outside_reader.filter(|_| is_being_read).unwrap_or(u64::MAX);
         let (limit, len) = (
-            self.marks.first_recent.saturating_sub(self.marks.backlog).min(unread),
+            self.counts.first_recent.saturating_sub(self.counts.backlog).min(unread),
             self.queue.len(),
         );
         let [slowest_reader, slowest_observer] = slowest(limit.max(self.first()));
-        let has_awaited = self.marks.awaits_readers;
+        let has_awaited = self.counts.awaits_readers;
         if has_awaited {
-            let is_batch = self.marks.next_recent > self.marks.first_recent;
-            self.marks.batches_kept = self.marks.batches_kept.saturating_add(is_batch.into());
-            self.marks.awaits_readers =
-                self.marks.origin >= limit && self.marks.batches_kept <= START_UP_BATCHES;
+            let is_batch = self.counts.next_recent > self.counts.first_recent;
+            self.counts.batches_kept = self.counts.batches_kept.saturating_add(is_batch.into());
+            self.counts.awaits_readers =
+                self.counts.origin >= limit && self.counts.batches_kept <= START_UP_BATCHES;
         }
-        let newcomer = self.marks.awaits_readers.then_some(self.marks.origin);
-        let wanted = [newcomer, self.marks.outside_reader]
+        let newcomer = self.counts.awaits_readers.then_some(self.counts.origin);
+        let wanted = [newcomer, self.counts.outside_reader]
             .into_iter()
             .flatten()
             .fold(slowest_reader, u64::min);
-        let first = wanted.clamp(limit, self.marks.first_recent).max(self.marks.first);
-        self.lingering += (first - self.marks.first) as usize;
-        self.marks.first = first;
+        let first = wanted.clamp(limit, self.counts.first_recent).max(self.counts.first);
+        self.lingering += (first - self.counts.first) as usize;
+        self.counts.first = first;
         let keep_from = slowest_observer.clamp(limit, first);
         let mut panic = HeldPanic::default();
         panic.insist(|| {
@@ -197,8 +198,8 @@ impl<E> AnyQueue for Events<E> {
             }
         });
         // All that was kept for a reader that never came.
-        let was_backlog = (len - self.queue.len()) as u64 >= self.marks.backlog.max(1 << 10);
-        if (was_backlog || has_awaited && !self.marks.awaits_readers) && len > 8 * self.queue.len()
+        let was_backlog = (len - self.queue.len()) as u64 >= self.counts.backlog.max(1 << 10);
+        if (was_backlog || has_awaited && !self.counts.awaits_readers) && len > 8 * self.queue.len()
         {
             self.queue.shrink_to(2 * self.queue.len());
         }
@@ -225,7 +226,7 @@ impl<W: Layout> State<W> {
 
     #[inline]
     pub(crate) fn find_cursors(&mut self, outline: &Outline, role: Role) -> CursorsAt {
-        let start = |queue: usize| (self.registry.queues[queue].get)(&self.store).marks().start();
+        let start = |queue: usize| (self.registry.queues[queue].get)(&self.store).counts().start();
         self.cursors.find(outline, role, start)
     }
 
@@ -233,16 +234,16 @@ impl<W: Layout> State<W> {
     pub(crate) fn rewind_observers(&mut self) {
         self.cursors.rewind_observers(|queue| {
             let queue = (self.registry.queues[queue].get)(&self.store);
-            queue.marks().first..queue.end()
+            queue.counts().first..queue.end()
         });
     }
 
     /// Lets every reader begin anew, with the recent events.
     pub(crate) fn restart_queues(&mut self) {
         for entry in &self.registry.queues {
-            let marks = (entry.get_mut)(&mut self.store).marks_mut();
-            (marks.origin, marks.awaits_readers, marks.batches_kept) =
-                (marks.first_recent, true, 0);
+            let counts = (entry.get_mut)(&mut self.store).counts_mut();
+            (counts.origin, counts.awaits_readers, counts.batches_kept) =
+                (counts.first_recent, true, 0);
         }
     }
 

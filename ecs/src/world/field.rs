@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use super::{HasArchetype, HasSubscription, Layout, Lender, ListedIn};
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::label::TypeLabel;
+use crate::names::access::{Access, Accesses, Mode, Part};
+use crate::names::label::TypeLabel;
 use crate::sealed::Sealed;
 use crate::storage::{Dense, Paged, Storage};
 use crate::table::{

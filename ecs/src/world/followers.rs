@@ -5,7 +5,7 @@
 use std::any::{Any, TypeId};
 use std::panic::AssertUnwindSafe;
 
-use crate::marks::Marks;
+use crate::storage::OrderedSet;
 use crate::table::{Binding, Packing};
 
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub(crate) struct Follower {
     /// By member.
     pub(crate) columns: Vec<Binding>,
     /// The packed id indices of those that were written, spawned or despawned.
-    pub(crate) changed: Marks,
+    pub(crate) changed: OrderedSet,
     /// If so, `changed` says nothing: it is new, the world was replaced, or user code panicked.
     pub(crate) is_stale: bool,
     /// Those of `derived`.
@@ -35,7 +35,7 @@ impl Followers {
         columns: Vec<Binding>,
         derived: Box<dyn Any + Send + Sync>,
     ) -> usize {
-        let (changed, derived) = (Marks::default(), AssertUnwindSafe(derived));
+        let (changed, derived) = (OrderedSet::default(), AssertUnwindSafe(derived));
         self.0.push(Follower { name, columns, changed, is_stale: true, bytes: 0, derived });
         self.0.len() - 1
     }

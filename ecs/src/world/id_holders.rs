@@ -1,7 +1,7 @@
 //! Resources that hold ids of any archetype and are never saved: replication's server and mirror.
 
 use super::{Layout, State};
-use crate::label::TypeLabel;
+use crate::names::label::TypeLabel;
 
 #[cfg_attr(not(feature = "replicate"), allow(dead_code))]
 pub(crate) struct IdHolder<W: Layout> {

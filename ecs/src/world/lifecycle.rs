@@ -7,7 +7,7 @@ use super::{
     ColumnsIn, HasArchetype, HasEvent, HasSubscription, IndexedLink, LastValues, Layout, ListedIn,
     Registry, Subject, Target, ValueInfo,
 };
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::table::{ArchetypeOrFamily, CloneFields, Identifier};
 use crate::{Archetype, Id, Subscription};
 

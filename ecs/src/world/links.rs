@@ -1,8 +1,8 @@
 //! Following links backwards, through their reverse indexes.
 
 use super::{EntitySet, Layout, State};
-use crate::bits::ones;
-use crate::id::RawId;
+use crate::names::id::RawId;
+use crate::storage::bits::ones;
 use crate::table::{Binding, Handle, LinkCells};
 
 impl<W: Layout> State<W> {

@@ -1,29 +1,29 @@
 //! Joining and leaving subscriptions, one entity at a time.
 
 use super::{EntityIn, HasSubscription, Layout, State};
-use crate::bits::WORD;
+use crate::runtime::unwind::HeldPanic;
+use crate::storage::bits::WORD;
 use crate::table::{Fields, Payload, Taken};
-use crate::unwind::HeldPanic;
 use crate::{AnyId, Archetype, Id, Subscription};
 
 /// Where the subscription `S` of one archetype is in a world. Given an `Id`, it is a constant.
 #[doc(hidden)]
-pub struct Place<W: Layout, S: Subscription> {
+pub struct SubscriptionAt<W: Layout, S: Subscription> {
     pub(crate) table: usize,
     pub(crate) position: usize,
     pub(crate) columns: fn(&W::Store) -> &S::Columns,
     pub(crate) columns_mut: fn(&mut W::Store) -> &mut S::Columns,
 }
 
-impl<W: Layout, S: Subscription> Clone for Place<W, S> {
+impl<W: Layout, S: Subscription> Clone for SubscriptionAt<W, S> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<W: Layout, S: Subscription> Copy for Place<W, S> {}
+impl<W: Layout, S: Subscription> Copy for SubscriptionAt<W, S> {}
 
-impl<W: Layout, S: Subscription> Place<W, S> {
+impl<W: Layout, S: Subscription> SubscriptionAt<W, S> {
     #[inline(always)]
     pub(crate) const fn of<A: Archetype>() -> Self
     where
@@ -45,7 +45,7 @@ impl<W: Layout, S: Subscription> Place<W, S> {
 )]
 pub trait MemberIn<W: Layout, S: Subscription>: EntityIn<W> {
     #[doc(hidden)]
-    fn place(self, state: &State<W>) -> Option<Place<W, S>>;
+    fn place(self, state: &State<W>) -> Option<SubscriptionAt<W, S>>;
 
     #[doc(hidden)]
     fn discard_batch(ids: impl Iterator<Item = Self>, state: &mut State<W>) -> usize {
@@ -55,8 +55,8 @@ pub trait MemberIn<W: Layout, S: Subscription>: EntityIn<W> {
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for Id<A> {
     #[inline(always)]
-    fn place(self, _: &State<W>) -> Option<Place<W, S>> {
-        Some(Place::of::<A>())
+    fn place(self, _: &State<W>) -> Option<SubscriptionAt<W, S>> {
+        Some(SubscriptionAt::of::<A>())
     }
 
     #[inline]
@@ -66,7 +66,7 @@ impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for
 }
 
 impl<W: Layout, S: Subscription> MemberIn<W, S> for AnyId {
-    fn place(self, state: &State<W>) -> Option<Place<W, S>> {
+    fn place(self, state: &State<W>) -> Option<SubscriptionAt<W, S>> {
         let listed = &state.registry.tables[self.split(state)?.0].subscriptions;
         listed.iter().find_map(|it| it.place.downcast_ref().copied())
     }
@@ -77,7 +77,7 @@ impl<W: Layout> State<W> {
     pub(crate) fn place_and_slot<S: Subscription>(
         &self,
         id: impl MemberIn<W, S>,
-    ) -> Option<(Place<W, S>, usize)> {
+    ) -> Option<(SubscriptionAt<W, S>, usize)> {
         let (place, (_, raw)) = (id.place(self)?, id.split(self)?);
         Some((place, self.tables[place.table].rows.slot_of(raw)?))
     }
@@ -87,7 +87,7 @@ impl<W: Layout> State<W> {
     pub(crate) fn find_member<S: Subscription>(
         &self,
         id: impl MemberIn<W, S>,
-    ) -> Option<(Place<W, S>, usize)> {
+    ) -> Option<(SubscriptionAt<W, S>, usize)> {
         let (place, slot) = self.place_and_slot(id)?;
         self.tables[place.table].members[place.position].set.contains(slot).then_some((place, slot))
     }
@@ -105,7 +105,7 @@ impl<W: Layout> State<W> {
     #[inline(always)]
     pub(crate) fn subscribe<S: Subscription>(
         &mut self,
-        place: Place<W, S>,
+        place: SubscriptionAt<W, S>,
         slot: usize,
         payload: S,
     ) {
@@ -138,7 +138,7 @@ impl<W: Layout> State<W> {
     #[inline(always)]
     pub(crate) fn unsubscribe<S: Subscription>(
         &mut self,
-        place: Place<W, S>,
+        place: SubscriptionAt<W, S>,
         slot: usize,
     ) -> Option<Taken<S>> {
         let members = &mut self.tables[place.table].members[place.position];
@@ -170,7 +170,7 @@ impl<W: Layout> State<W> {
     }
 
     #[inline(always)]
-    fn settle_member<S: Subscription>(&mut self, place: Place<W, S>, slot: usize) {
+    fn settle_member<S: Subscription>(&mut self, place: SubscriptionAt<W, S>, slot: usize) {
         if S::Fields::WATCHED {
             let watches = self.watches_of(place.table, Some(place.position));
             self.settle_as_written(place.table, watches, slot..slot + 1);

@@ -35,7 +35,7 @@ pub use bundle::{Bundle, Group, Inherit, SubscriptionList};
 #[cfg(feature = "persist")]
 pub(crate) use cursors::{Cursor, Standing};
 pub(crate) use cursors::{
-    CursorBook, CursorName, Cursors, Kind as CursorKind, Loss, Outline, Positions, Role, Wanted,
+    CursorBook, CursorKind, CursorName, Cursors, Loss, Outline, Positions, Role, Wanted,
     WorkloadName,
 };
 pub use cursors::{CursorsAt, Position};
@@ -48,7 +48,7 @@ pub(crate) use dying::SharedSet;
 pub(crate) use dying::lock;
 pub(crate) use entities::EntitySet;
 pub use events::Events;
-pub(crate) use events::{AnyQueue, Marks};
+pub(crate) use events::{AnyQueue, QueueCounts};
 pub(crate) use field::column_access;
 pub use field::{
     ColumnIn, ColumnName, Columns, ColumnsIn, FieldOf, IndexedLink, Own, PayloadOf, Target,
@@ -66,7 +66,7 @@ pub(crate) use lifecycle::id_in;
 pub use lifecycle::{
     Departed, Despawned, EventProbe, LinkBroken, PlainEvent, Spawned, Subscribed, Unsubscribed,
 };
-pub use membership::{MemberIn, Place};
+pub use membership::{MemberIn, SubscriptionAt};
 pub(crate) use registry::{LastValues, RecordEntry, Subject};
 pub use registry::{Registry, ValueInfo};
 #[cfg(feature = "relation")]

@@ -3,9 +3,9 @@
 use super::registry::{ColumnEntry, QueueEntry, SubscriptionEntry, TableEntry, ValueEntry};
 use super::{
     ColumnIn, ColumnOf, Expand, FieldOf, HasEvent, HasSubscription, Layout, ListedIn, MemberIn,
-    Own, Parts, PayloadOf, Place, RecordEntry, Registry, Subject, ValueInfo,
+    Own, Parts, PayloadOf, RecordEntry, Registry, Subject, SubscriptionAt, ValueInfo,
 };
-use crate::label::{TypeLabel, short_name};
+use crate::names::label::{TypeLabel, short_name};
 use crate::table::{
     ArchetypeOrFamily, Binding, Identifier, Kind, Link, LinkValue, MAX_GROUPS, Pinned, Plain,
     Record, Tracked,
@@ -150,7 +150,7 @@ impl<W: Layout> Registry<W> {
     {
         let record = self.record::<S>(self.tables[W::TABLE].watched.len());
         let (on_join, on_leave, states, leave) = Default::default();
-        let place = std::panic::AssertUnwindSafe(const { &Place::<W, S>::of::<A>() } as _);
+        let place = std::panic::AssertUnwindSafe(const { &SubscriptionAt::<W, S>::of::<A>() } as _);
         let entry = SubscriptionEntry { record, on_join, on_leave, place, states, leave };
         self.tables[W::TABLE].subscriptions.push(entry);
         <PayloadOf<A, S> as Expand>::Columns::visit(self);

@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 
 use super::{AnyQueue, Layout, RelationEntry, State};
-use crate::access::{Access, Mode, Part};
-use crate::id::RawId;
-use crate::label::TypeLabel;
+use crate::names::access::{Access, Mode, Part};
+use crate::names::id::RawId;
+use crate::names::label::TypeLabel;
 use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, Watch};
 
 /// Sends a lifecycle event about the live row in a table and a slot.
@@ -74,7 +74,7 @@ pub(crate) struct SubscriptionEntry<W: Layout> {
     pub(crate) record: RecordEntry,
     pub(crate) on_join: Vec<Hook<W>>,
     pub(crate) on_leave: Vec<Hook<W>>,
-    /// Its [`Place`](super::Place), for an `AnyId` to find.
+    /// Its [`SubscriptionAt`](super::SubscriptionAt), for an `AnyId` to find.
     pub(crate) place: AssertUnwindSafe<&'static (dyn Any + Send + Sync)>,
     /// For a state: the positions of all states of its enum.
     pub(crate) states: Range<usize>,

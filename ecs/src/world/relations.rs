@@ -8,9 +8,9 @@ use std::fmt;
 
 use super::{Layout, State};
 
-use crate::label::TypeLabel;
+use crate::names::label::TypeLabel;
+use crate::runtime::unwind::HeldPanic;
 use crate::table::{Packing, Remap, Table};
-use crate::unwind::HeldPanic;
 
 /// Half of a pair has one bit less for the number of that.
 pub(crate) const MAX_PAIRS: usize = (u32::MAX / 2) as usize;

@@ -7,8 +7,8 @@ use fixedbitset::FixedBitSet;
 use super::state::Scratch;
 use super::{HasArchetype, Layout, State};
 use crate::Archetype;
+use crate::runtime::unwind::HeldPanic;
 use crate::table::{LinkCells, Order, Packing, Remap, Row, Scan, Table};
-use crate::unwind::HeldPanic;
 
 /// Where links point at a table, a workload cleans it up once it has a dead row for this many that
 /// the link pass would visit ..

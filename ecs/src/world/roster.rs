@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::{Dying, HasResource, Layout, ListedIn, Registry, State, id_in};
-use crate::label::TypeLabel;
+use crate::names::label::TypeLabel;
 use crate::table::{ArchetypeOrFamily, Identifier, Table};
 
 type IdOf<R> = <<R as Roster>::Of as ArchetypeOrFamily>::Id;

@@ -32,7 +32,7 @@ impl<W: Layout> State<W> {
     #[cfg(feature = "replicate")]
     pub(crate) fn assign<F: super::ColumnIn<W>>(
         &mut self,
-        id: crate::id::RawId,
+        id: crate::names::id::RawId,
         value: <F::Kind as crate::table::Kind>::Value,
     ) {
         let (at, table) = (F::column(&self.store).binding, &self.tables[F::TABLE]);

@@ -7,7 +7,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::{Layout, State};
-use crate::bits::{ALL_WORDS, WORD, bits_within, ones, words_of};
+use crate::storage::bits::{ALL_WORDS, WORD, bits_within, ones, words_of};
 
 impl<W: Layout> State<W> {
     #[inline(always)]

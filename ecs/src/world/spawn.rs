@@ -4,8 +4,8 @@ use std::iter;
 use std::ops::Range;
 
 use super::{Bundle, EntitySet, HasArchetype, Layout, State};
+use crate::runtime::unwind::HeldPanic;
 use crate::table::{Fields, Table};
-use crate::unwind::HeldPanic;
 use crate::{Archetype, Id};
 
 impl<W: Layout> State<W> {

@@ -1,6 +1,6 @@
 //! Ids name their archetype by its path in the program. A file names it as it names the table.
 
-use crate::label::{hash, without_paths};
+use crate::names::label::{hash, without_paths};
 
 /// The newtype around the first half of an `AnyId`.
 pub(crate) const ARCHETYPE_HASH: &str = "ArchetypeHash";

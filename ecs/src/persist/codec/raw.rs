@@ -5,7 +5,7 @@ use super::tag::Tag;
 use super::{
     ARCHETYPE_HASH, Archetypes, Bytes, Fault, MAX_DEPTH, READABLE, push_number, push_text,
 };
-use crate::label::hash;
+use crate::names::label::hash;
 
 /// A value as its tags describe it. A map's children are keys and values in turn.
 #[derive(Clone, PartialEq)]

@@ -6,11 +6,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::text;
-use crate::bits::ones;
 use crate::persist::Error;
 use crate::persist::codec::{Archetypes, Raw, RawBlock, TypeNames, read_block};
 use crate::persist::frames::{Content, FrameReader};
 use crate::persist::section::{Address, BLOCK, Section, Topic};
+use crate::storage::bits::ones;
 use crate::table::{NONE, Packing};
 
 pub(super) struct Part {

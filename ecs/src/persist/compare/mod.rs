@@ -282,9 +282,9 @@ impl<'a> Comparison<'a> {
         // Older events are only there for a reader that lags.
         let skipped = |file: &File| {
             let queue = file.part(Topic::Queue, address).filter(|_| topic == Topic::Events);
-            let marks =
+            let counts =
                 queue.map(Part::own::<Numbering>).transpose()?.and_then(|mut all| all.pop());
-            Ok(marks.map_or(0, |it| it.first_recent.saturating_sub(it.first) as usize))
+            Ok(counts.map_or(0, |it| it.first_recent.saturating_sub(it.first) as usize))
         };
         let skipped = both(self.files.map(skipped))?;
         let lens =

@@ -1,6 +1,6 @@
 //! Saved values as text, and the first place at which two differ.
 
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::persist::codec::{Archetypes, Raw, Tag};
 
 /// A longer value is cut short.

@@ -6,7 +6,7 @@ use super::known::{Known, Mirrored, Value};
 use super::read::{Records, Sent, Update, target_in};
 use super::writers::{Given, Writers};
 use crate::AnyId;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::replicate::schema::{Form, Kind, Mask, Schema, parts_in};
 use crate::replicate::values::Ids;
 use crate::replicate::wire::Reader;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::AnyId;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::replicate::schema::Mask;
 use crate::world::{Layout, State};
 

@@ -20,7 +20,7 @@ pub use self::writers::CanMirror;
 use self::writers::Writers;
 use super::Error;
 use super::wire::{Header, Receipt, Stage, checksum_in};
-use crate::unwind::catch;
+use crate::runtime::unwind::catch;
 use crate::world::{Registry, RosterProbe, State};
 use crate::{AnyId, HasResource};
 

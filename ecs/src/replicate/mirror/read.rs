@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 
 use super::known::Known;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::replicate::schema::{Form, Mask, Part, Schema, parts_in};
 use crate::replicate::values::Fault;
 use crate::replicate::wire::{MAX_RECORD, Reader, tag, unzigzag};

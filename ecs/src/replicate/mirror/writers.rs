@@ -1,11 +1,11 @@
 //! From a world's marked types to the functions that put received values into it.
 
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::replicate::catalog::{Addressed, ByPart, Catalog, by_part};
 use crate::replicate::schema::{Schema, Set};
 use crate::replicate::values::{Codec, Format, Ids};
 use crate::replicate::{CanServe, Error};
-use crate::table::sharing::{
+use crate::table::replication::{
     Declared, Exact, Linked, Marked, OfType, Replicated, Required, Stepped, Withheld,
 };
 use crate::table::{Field, Fields, Identifier, Kind, LinkValue, Record};

@@ -1,8 +1,8 @@
 //! The state of a client's places, laid out so that a packet is chosen with few cache misses.
 
 use super::store::{Key, NO_KEY};
-use crate::bits::{WORD, bit, ones};
-use crate::simd::prefetch;
+use crate::runtime::simd::prefetch;
+use crate::storage::bits::{WORD, bit, ones};
 
 /// How an entity is in a view.
 #[derive(Clone, Copy)]

@@ -9,10 +9,10 @@ use super::records::{Composer, Source};
 use super::store::{Key, Store};
 use super::view::View;
 use super::writer::{Pace, Writer};
-use crate::bits::{WORD, bit};
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::{Header, Session, checksum_in};
-use crate::simd::prefetch;
+use crate::runtime::simd::prefetch;
+use crate::storage::bits::{WORD, bit};
 
 pub(super) struct Connection {
     pub(super) handshake: Handshake,

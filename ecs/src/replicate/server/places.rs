@@ -8,10 +8,10 @@ use std::collections::{HashMap, VecDeque};
 use super::block::{Block, Interest};
 use super::store::{Key, NO_KEY};
 use super::transfer::Transfer;
-use crate::bits::{WORD, bit, ones};
 use crate::replicate::schema::Mask;
 use crate::replicate::wire::Receipt;
-use crate::simd::prefetch;
+use crate::runtime::simd::prefetch;
+use crate::storage::bits::{WORD, bit, ones};
 
 /// The urgency that an entity arrives with: more than any update gains in a tick.
 const ARRIVING: u8 = 64;

@@ -6,9 +6,9 @@
 use super::packet::longest_record;
 use super::places::{Finder, Places};
 use super::store::{Entry, Key, Store, Target};
-use crate::bits::{WORD, bit, ones};
 use crate::replicate::schema::{Kind, Mask, Schema, parts_in};
 use crate::replicate::wire::{MAX_TARGET, push_number, tag};
+use crate::storage::bits::{WORD, bit, ones};
 
 /// The most bytes of an update's mask.
 const MAX_MASK: usize = 19;

@@ -5,14 +5,14 @@ use std::marker::PhantomData;
 use super::store::Entity;
 use super::survey::{Hit, SearchFn};
 use super::tracker::{Space, Tracker};
-use crate::bits::{WORD, ones};
-use crate::label::TypeLabel;
+use crate::names::label::TypeLabel;
 use crate::query::{Lend, Source, word_of};
 use crate::replicate::Quantise;
 use crate::replicate::schema::Schema;
+use crate::runtime::threads::Pool;
 use crate::spatial::bounds::{Distance, GridSource, GridSourceIn, GridType};
 use crate::spatial::{Grid, Hits, Near, Point, Search, SourceOf, Spatial};
-use crate::threads::Pool;
+use crate::storage::bits::{WORD, ones};
 use crate::world::Lender;
 use crate::{AnyId, HasResource, World};
 

@@ -11,9 +11,9 @@ use crate::replicate::catalog::Catalog;
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::MAX_PACKET;
 use crate::replicate::{CanServe, Error, ErrorKind, Quantise};
+use crate::runtime::unwind::catch;
 use crate::spatial::bounds::{GridSourceIn, GridType};
 use crate::spatial::{Grid, SourceOf};
-use crate::unwind::catch;
 use crate::workload::{StepIn, Steps};
 use crate::world::{Registry, State};
 use crate::{AnyId, HasResource, IntoStep, World};
@@ -219,7 +219,7 @@ impl<W: CanServe + World> Plan<W> {
         let is_stranded = |&at: &usize| {
             let is_in_grid =
                 sight.is_some_and(|it| it.has_archetype(registry.tables[at].record.label));
-            let is_always = kinds[at].is_always_relevant || !kinds[at].beacons.is_empty();
+            let is_always = kinds[at].is_always_relevant || !kinds[at].always_relevant.is_empty();
             kinds[at].is_public() && !is_in_grid && !is_always
         };
         let stranded = (0..registry.tables.len()).filter(is_stranded).collect();

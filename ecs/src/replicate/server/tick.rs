@@ -13,12 +13,12 @@ use super::store::{Entity, Store};
 use super::survey::{HideFn, SearchFn, Survey};
 use super::tracker::Tracker;
 use super::view;
-use crate::bits::{WORD, ones};
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::Receipt;
 use crate::replicate::{Error, ErrorKind};
+use crate::runtime::threads::{self, Pool};
+use crate::storage::bits::{WORD, ones};
 use crate::table::Table;
-use crate::threads::{self, Pool};
 
 /// The clients that a thread takes at once, which is work for some tens of microseconds.
 const PIECE: usize = 32;
@@ -101,10 +101,13 @@ impl Engine {
                 always.push(Entity::resource(kind));
                 continue;
             };
-            if about.is_always_relevant || !about.beacons.is_empty() {
+            if about.is_always_relevant || !about.always_relevant.is_empty() {
                 let all = if about.is_always_relevant { u64::MAX } else { 0 };
                 let lit = |word| {
-                    about.beacons.iter().fold(all, |lit, &at| lit | members[at].set.word(word))
+                    about
+                        .always_relevant
+                        .iter()
+                        .fold(all, |lit, &at| lit | members[at].set.word(word))
                 };
                 let slots = (0..rows.len().div_ceil(WORD))
                     .flat_map(|word| ones(word, rows.live_word(word) & lit(word)));

@@ -8,10 +8,10 @@ use super::packet::{Packet, longest_record};
 use super::places::Places;
 use super::records::{Composer, Record, Source};
 use super::transfer::{Pick, Transfer};
-use crate::bits::{WORD, bit, low_bits, ones};
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::tag;
-use crate::simd::prefetch;
+use crate::runtime::simd::prefetch;
+use crate::storage::bits::{WORD, bit, low_bits, ones};
 
 /// Less than this is what a full packet has left.
 const MIN_ROOM_FOR_REPEATS: usize = 12;

@@ -11,7 +11,7 @@ use serde::de::{
 use super::format::{MAX_DEPTH, Type, too_deep};
 use super::{Fault, Format};
 use crate::AnyId;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::persist::shape::Names;
 use crate::persist::{ARCHETYPE_HASH, NO_ARCHETYPE};
 use crate::replicate::ErrorKind;

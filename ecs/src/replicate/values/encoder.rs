@@ -8,7 +8,7 @@ use serde::ser::{self, Serialize, Serializer};
 use super::format::{MAX_DEPTH, Type, too_deep, unread};
 use super::{Fault, Format};
 use crate::AnyId;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::persist::shape::{Holder, Names};
 use crate::persist::{ARCHETYPE_HASH, is_hash_iterator};
 use crate::replicate::wire::{MAX_ENTITY, MAX_TARGET, push_number};

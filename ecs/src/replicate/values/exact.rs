@@ -8,8 +8,8 @@ use super::decoder::decode;
 use super::encoder::{Style, encode};
 use super::{Archetypes, Codec, Encoded, Extent, Fault, Format, Ids};
 use crate::persist::shape::trace;
-use crate::table::sharing::Exact;
-use crate::unwind::catch;
+use crate::runtime::unwind::catch;
+use crate::table::replication::Exact;
 
 /// serde's traits, with an error that says why they are needed.
 #[diagnostic::on_unimplemented(

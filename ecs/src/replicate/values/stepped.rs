@@ -2,7 +2,7 @@
 
 use super::{Archetypes, Codec, Encoded, Extent, Fault, Format, Ids};
 use crate::replicate::wire::{Reader, unzigzag, zigzag};
-use crate::table::sharing::Stepped;
+use crate::table::replication::Stepped;
 
 const MAX_LEN: usize = 4;
 const WIDTH_BITS: u32 = 5;

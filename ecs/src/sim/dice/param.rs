@@ -2,8 +2,8 @@
 
 use super::Dice;
 use crate::HasResource;
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::label::TypeLabel;
+use crate::names::access::{Access, Accesses, Mode, Part};
+use crate::names::label::TypeLabel;
 use crate::sim::Clock;
 use crate::system::{Param, ParamIn};
 use crate::world::{Commit, Lender, Phase, State, Stream};

@@ -4,10 +4,10 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Lattice;
-use crate::bits::{WORD, bit};
 use crate::persist::loading;
 use crate::sim::Area;
 use crate::sim::live::{IdOf, can_exist, make_room, pack};
+use crate::storage::bits::{WORD, bit};
 use crate::table::ArchetypeOrFamily;
 use crate::world::DeathWatch;
 

@@ -1,8 +1,8 @@
 //! The empty cells of a lattice. Which one is drawn does not depend on how they came to be empty.
 
-use crate::bits::{BLOCK, WORD, bit, bits_within, ones};
 use crate::macros::reusing_clone;
 use crate::sim::Dice;
+use crate::storage::bits::{BLOCK, WORD, bit, bits_within, ones};
 
 /// Cells to a region.
 const REGION: usize = BLOCK * WORD;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::number::{Arithmetic, Distance};
-use crate::bits::{low_bits, ones};
+use crate::storage::bits::{low_bits, ones};
 
 /// Elements past the end of every list, so that a whole vector can be loaded or stored there.
 pub(crate) const PADDING: usize = 16;

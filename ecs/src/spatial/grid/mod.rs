@@ -2,7 +2,7 @@
 
 pub(super) mod any_slot;
 mod columns;
-mod notice;
+mod pending;
 pub(super) mod per_entity;
 pub(super) mod resource;
 pub(super) mod source;

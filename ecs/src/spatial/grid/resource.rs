@@ -5,14 +5,14 @@ use std::marker::PhantomData;
 
 use super::source::{GridSource, GridSourceIn};
 use super::upkeep::Index;
-use crate::access::{Access, Accesses, Mode, Part};
-use crate::label::TypeLabel;
+use crate::names::access::{Access, Accesses, Mode, Part};
+use crate::names::label::TypeLabel;
 use crate::query::{Lend, QueryType, ReadOnly, Term};
+use crate::runtime::unwind::HeldPanic;
 use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{CellSnapshot, GridLayout, Point, Search};
 use crate::system::{Job, Param, ParamIn, Prerequisite, System};
-use crate::unwind::HeldPanic;
 use crate::world::{Commit, CursorsAt, Lender, Shared, State};
 use crate::{HasResource, World};
 
@@ -227,7 +227,7 @@ where
     ) {
         let index = &mut W::stored_loan(loans).take().index;
         let mut lender = Lender::new(loans, shared);
-        index.notice.take_in::<W, Q::Source>(&mut lender);
+        index.pending.take_in::<W, Q::Source>(&mut lender);
         let view = Q::Source::lend(&mut lender);
         then(loans, &mut move || {
             index.refresh::<Q::Source>(&view);
@@ -267,7 +267,7 @@ pub trait Spatial: World {
         let (mut loans, shared) = Self::state_mut(self).lend(CursorsAt::NONE);
         let index = &mut Self::stored_loan(&mut loans).take().index;
         let mut lender = Lender::new(&mut loans, shared);
-        index.notice.take_in::<Self, SourceOf<G>>(&mut lender);
+        index.pending.take_in::<Self, SourceOf<G>>(&mut lender);
         index.refresh::<SourceOf<G>>(&SourceOf::<G>::lend(&mut lender));
         Near { index, tables: SourceOf::<G>::tables(shared.tables) }
     }

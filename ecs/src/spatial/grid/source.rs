@@ -3,9 +3,9 @@
 //! A grid knows an entity by the query's slot, which over several archetypes runs through them all.
 
 use super::columns::Positions;
-use super::notice::Followed;
-use crate::access::Accesses;
+use super::pending::Followed;
 use crate::family::{self, Across, Family};
+use crate::names::access::Accesses;
 use crate::query::{Alike, Either, EitherView, InSystem, Lend, Locate, Select, Source, Term};
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{AnySlot, Point};

@@ -4,23 +4,23 @@ use std::hint::black_box;
 use std::mem;
 use std::ops::Range;
 
-use super::notice::Notice;
+use super::pending::PendingChanges;
 use super::source::GridSource;
-use crate::bits::{ALL_WORDS, BLOCK, SlotSet, WORD, bit, ones};
 use crate::query::word_of;
+use crate::runtime::threads::{self, Pool};
 use crate::spatial::index::carried::Carried;
 use crate::spatial::index::chunk::{CHUNK, Chunk, Intake};
 use crate::spatial::index::edit::{AHEAD, Alongside, Change};
 use crate::spatial::index::sort::is_worth_threads;
 use crate::spatial::{CellSnapshot, GridLayout, Point};
-use crate::threads::{self, Pool};
+use crate::storage::bits::{ALL_WORDS, BLOCK, SlotSet, WORD, bit, ones};
 
 /// A snapshot of a query's rows, whose ids are their slots, and what it takes to keep it fresh.
 pub(super) struct Index<P: Point, X: Carried> {
     pub(super) snapshot: CellSnapshot<P>,
     /// Aligned with the snapshot's entries.
     pub(super) columns: X::Columns,
-    pub(super) notice: Notice,
+    pub(super) pending: PendingChanges,
     /// The rows as the snapshot has them, by slot. Only a member's values mean anything.
     members: SlotSet,
     points: Vec<P>,
@@ -52,9 +52,9 @@ impl<P: Point, X: Carried> Index<P, X> {
     pub(super) fn new(layout: GridLayout<P::Coord>) -> Self {
         let (touched, changes, cuts, intakes) = Default::default();
         let scratch = Scratch { touched, changes, cuts, intakes };
-        let (columns, notice, members, points, carried) = Default::default();
+        let (columns, pending, members, points, carried) = Default::default();
         let snapshot = CellSnapshot::unbuilt(layout);
-        Self { snapshot, columns, notice, members, points, carried, is_built: false, scratch }
+        Self { snapshot, columns, pending, members, points, carried, is_built: false, scratch }
     }
 
     pub(super) fn refresh<S: GridSource<Point = P, Carried = X>>(
@@ -68,7 +68,7 @@ impl<P: Point, X: Carried> Index<P, X> {
             u32::MAX
         );
         let was_built = mem::take(&mut self.is_built);
-        self.notice.suspects_all |= !was_built;
+        self.pending.suspects_all |= !was_built;
         self.find_touched::<S>(view, end);
 
         let budget = self.snapshot.change_budget();
@@ -78,13 +78,13 @@ impl<P: Point, X: Carried> Index<P, X> {
         let (budget, edits_unmoved) = (was_built.then_some(budget), !X::IS_EMPTY && !gathers_all);
         let are_few = self.take_over(&|slot| S::read(view, slot), budget, edits_unmoved);
         self.apply(are_few, gathers_all);
-        self.notice.clear();
+        self.pending.clear();
         self.is_built = true;
     }
 
     /// Brings the members up to date, and lists the words that may differ in any way.
     fn find_touched<S: GridSource>(&mut self, view: &S::View<'_, '_>, end: usize) {
-        let Self { notice, members, scratch: Scratch { touched, .. }, .. } = self;
+        let Self { pending, members, scratch: Scratch { touched, .. }, .. } = self;
         touched.clear();
         members.grow(end);
         let mut touch = |word: usize, before: u64, now: u64, suspects: u64| {
@@ -94,17 +94,17 @@ impl<P: Point, X: Carried> Index<P, X> {
                 members.store_word(word, now);
             }
         };
-        if !notice.has_other_rows && !notice.suspects_all {
-            for (word, suspects) in notice.suspects.words_in(ALL_WORDS) {
+        if !pending.has_other_rows && !pending.suspects_all {
+            for (word, suspects) in pending.suspects.words_in(ALL_WORDS) {
                 touch(word, members.word(word), members.word(word), suspects);
             }
             return;
         }
-        let all = if notice.suspects_all { u64::MAX } else { 0 };
+        let all = if pending.suspects_all { u64::MAX } else { 0 };
         for block in 0..members.reach().div_ceil(BLOCK) {
             for word in ones(block, S::summary(view, block) | members.summary(block)) {
                 let now = word_of::<S>(view, word);
-                touch(word, members.word(word), now, all | notice.suspects.word(word));
+                touch(word, members.word(word), now, all | pending.suspects.word(word));
             }
         }
         members.trim(end);

@@ -6,7 +6,7 @@ use std::panic::AssertUnwindSafe;
 
 use super::chunk::CHUNK;
 use super::sort::is_worth_threads;
-use crate::threads;
+use crate::runtime::threads;
 
 /// The types of the columns that a [`grid!`](crate::spatial::grid) carries, as a tuple.
 pub trait Carried: Copy + Send + Sync + Sealed + 'static {

@@ -7,7 +7,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::lists::Item;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 use crate::spatial::{GridLayout, Point};
 
 /// The most entries in a chunk.

@@ -7,7 +7,7 @@ use super::lists::{Item, Lists};
 use super::node::Node;
 use super::sort::Destination;
 use super::tree::{CROWDED, Tree};
-use crate::simd::unlikely;
+use crate::runtime::simd::unlikely;
 use crate::spatial::geometry::kernel::Entries;
 use crate::spatial::{GridLayout, Point, Position};
 

@@ -4,9 +4,9 @@ use std::mem;
 
 use super::chunk::{CHUNK, Chunk, Intake, band_shift};
 use super::lists::Item;
+use crate::runtime::threads;
 use crate::spatial::Point;
 use crate::spatial::geometry::kernel::EntriesMut;
-use crate::threads;
 
 /// Where some consecutive cells and their entries go.
 pub(super) struct Destination<'a, C> {

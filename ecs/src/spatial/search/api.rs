@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
+use crate::runtime::simd;
 use crate::sealed::Sealed;
-use crate::simd;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{
     Cell, CellSnapshot, Coord, Found, GridLayout, Hit, Hits, Keyed, Point, Position,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::iter::FusedIterator;
 
 use super::api::{CoordOf, DistSq, SlicesOf, ValuesOf};
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{Point, Search};
 

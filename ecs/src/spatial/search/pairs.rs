@@ -13,14 +13,14 @@ use fearless_simd::Simd;
 
 use super::api::CoordOf;
 use super::neighbours::Neighbours;
-use crate::simd::vectorized;
+use crate::runtime::simd::vectorized;
+use crate::runtime::threads::{self, Pool, WORTH_A_THREAD};
 use crate::spatial::geometry::kernel::{Kernel, PADDING, Probe};
 use crate::spatial::index::carried::{Carried, Picked};
 use crate::spatial::index::cells::Cells;
 use crate::spatial::index::lists::Lists;
 use crate::spatial::index::node::Region;
 use crate::spatial::{Coord, Search};
-use crate::threads::{self, Pool, WORTH_A_THREAD};
 
 /// The most entities that share a list. More of a crowd would make its box too large.
 const GROUP: usize = 32;

@@ -6,7 +6,7 @@ use std::{fmt, mem};
 use fearless_simd::dispatch;
 
 use super::id_table::IdTable;
-use crate::simd;
+use crate::runtime::simd;
 use crate::spatial::geometry::number::Distance;
 use crate::spatial::search::api::{CoordOf, HitOf, hit};
 use crate::spatial::search::select::{greatest, keep_nearest};

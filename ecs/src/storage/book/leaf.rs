@@ -9,8 +9,8 @@ use std::pin::Pin;
 use std::ptr::{self, NonNull};
 use std::slice;
 
-use crate::bits::{Ones, WORD, bit, ones};
-use crate::unwind::HeldPanic;
+use crate::runtime::unwind::HeldPanic;
+use crate::storage::bits::{Ones, WORD, bit, ones};
 
 pub(super) struct Leaf<T, const PAGE: usize> {
     /// `PAGE` places. Not a `Box`, whose moves would invalidate the pointers that were handed out.

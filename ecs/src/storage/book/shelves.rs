@@ -1,6 +1,6 @@
 //! Finding the fullest page that has room, in constant time.
 
-use crate::bits::{WORD, bit};
+use crate::storage::bits::{WORD, bit};
 
 /// A list of pages for each number of values that a page with room can have.
 pub(super) struct Shelves {

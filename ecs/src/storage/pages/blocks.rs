@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::{mem, slice};
 
 use super::block::Block;
-use crate::simd::unlikely;
+use crate::runtime::simd::unlikely;
 
 #[repr(u8)]
 pub(super) enum Blocks<T> {

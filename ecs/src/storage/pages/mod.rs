@@ -19,7 +19,7 @@ use self::blocks::Blocks;
 use self::places::SparePages;
 use self::view::Window;
 pub use self::view::{PagesMut, PagesRef};
-use crate::bits::{BLOCK, WORD, bits_within, is_oversized, ones};
+use crate::storage::bits::{BLOCK, WORD, bits_within, is_oversized, ones};
 
 pub struct Pages<T> {
     blocks: Blocks<T>,

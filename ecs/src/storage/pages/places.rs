@@ -7,8 +7,8 @@ use std::panic::RefUnwindSafe;
 use std::sync::{Mutex, PoisonError};
 use std::{iter, ptr};
 
-use crate::bits::{WORD, bit, low_bits, run_len};
-use crate::simd::unlikely;
+use crate::runtime::simd::unlikely;
+use crate::storage::bits::{WORD, bit, low_bits, run_len};
 
 #[repr(transparent)]
 pub(super) struct Place<T>(UnsafeCell<MaybeUninit<T>>);

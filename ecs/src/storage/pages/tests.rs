@@ -3,7 +3,7 @@ use std::rc::Rc;
 use std::thread;
 
 use super::*;
-use crate::unwind::catch;
+use crate::runtime::unwind::catch;
 
 #[test]
 fn every_value_is_dropped_once() {

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Common;
 use super::block::Block;
 use super::places::Stretch;
-use crate::bits::{BLOCK, WORD, bit};
+use crate::storage::bits::{BLOCK, WORD, bit};
 
 const OUTSIDE: &str = "the slot is outside this view";
 const MISSING: &str = "a member has a payload";

@@ -88,7 +88,7 @@ impl<V: LinkValue, const WATCHED: bool> Kind for Link<V, WATCHED> {
     }
 
     #[inline]
-    fn linked(value: &V) -> Option<(usize, crate::id::RawId)> {
+    fn linked(value: &V) -> Option<(usize, crate::names::id::RawId)> {
         value.into_id().map(Identifier::parts)
     }
 

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use crate::bits::is_oversized;
+use crate::storage::bits::is_oversized;
 use crate::table::{NONE, Packing, Remap, Rows};
 
 #[derive(Default)]

@@ -8,9 +8,9 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Edits, Journal, Remap};
-use crate::bits::{SlotSet, WORD, low_bits};
-use crate::id::RawId;
-use crate::simd::unlikely;
+use crate::names::id::RawId;
+use crate::runtime::simd::unlikely;
+use crate::storage::bits::{SlotSet, WORD, low_bits};
 
 /// No slot and no index. It is also the most rows that a table can have.
 pub(crate) const NONE: u32 = u32::MAX;

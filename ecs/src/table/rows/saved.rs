@@ -1,8 +1,8 @@
 //! A table's ids as the numbers of a file: `RawId::to_bits`, and zero for a dead row.
 
 use super::{Entry, NONE, Rows};
-use crate::bits::SlotSet;
-use crate::id::RawId;
+use crate::names::id::RawId;
+use crate::storage::bits::SlotSet;
 
 impl Rows {
     #[inline]

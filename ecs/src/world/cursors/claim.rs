@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::{
-    Binding, Cursor, CursorBook, Cursors, CursorsAt, Kind, Loss, Outline, Position, Role, Standing,
-    Wanted, WorkloadName,
+    Binding, Cursor, CursorBook, CursorKind, Cursors, CursorsAt, Loss, Outline, Position, Role,
+    Standing, Wanted, WorkloadName,
 };
 
 impl Cursors {
@@ -40,7 +40,7 @@ impl Cursors {
         claims.by_name(role);
         claims.make_the_rest(|nth, heirloom| {
             let fresh = || match outline.cursors[nth].name.kind {
-                Kind::Events(queue) => start(queue),
+                CursorKind::Events(queue) => start(queue),
                 _ => Position::default(),
             };
             let position = attached.as_ref().map(|all| all[nth]).or(heirloom).unwrap_or_else(fresh);
@@ -104,7 +104,7 @@ struct Claims<'a> {
     /// For each cursor that the workload wants: its position in the book.
     found: Vec<Option<usize>>,
     /// For each that a file knows: the workload that it was in there, and its kind.
-    kin: Vec<(WorkloadName, Kind)>,
+    kin: Vec<(WorkloadName, CursorKind)>,
     doubt: Option<usize>,
 }
 
@@ -139,12 +139,12 @@ impl Claims<'_> {
             let cursor = &mut self.book.cursors[at];
             match wanted.name.kind {
                 _ if !is_unsure || is_heir => {}
-                Kind::Events(_) | Kind::Every => {
+                CursorKind::Events(_) | CursorKind::Every => {
                     self.doubt.get_or_insert(nth);
                     continue;
                 }
-                Kind::Changes => cursor.position = Position::default(),
-                Kind::Local => {}
+                CursorKind::Changes => cursor.position = Position::default(),
+                CursorKind::Local => {}
             }
             if let Standing::Claimed { values, is_restored, .. } = &mut cursor.standing {
                 (*values, *is_restored) = (wanted.values, false);
@@ -187,7 +187,9 @@ impl Claims<'_> {
                 let gap = rivals
                     .map(|it| self.book.cursors[it.2].position.at.abs_diff(position.at))
                     .max();
-                if let (Kind::Events(_), Role::Run, Some(missed @ 1..)) = (name.kind, role, gap) {
+                if let (CursorKind::Events(_), Role::Run, Some(missed @ 1..)) =
+                    (name.kind, role, gap)
+                {
                     position = Position { missed, loss: Loss::Ambiguous, ..position };
                 }
                 // After a loose fit the saved one stays, in case a namesake that fits exactly comes later.
@@ -243,26 +245,28 @@ impl Claims<'_> {
         let unclaimed = self.book.cursors.iter().filter(|it| {
             matches!(it.standing, Standing::Loaded { was_absent: false, .. })
                 && it.name.kind == name.kind
-                && (name.kind != Kind::Every || it.name.system == name.system)
+                && (name.kind != CursorKind::Every || it.name.system == name.system)
         });
         let own = unclaimed.clone().filter(|it| !is_known || former.contains(&it.workload));
         let places = own.map(|it| it.position.at);
         match (name.kind, places.clone().min().zip(places.max())) {
             // The readers of these events in the workload of this name are all accounted for, so it is new.
-            (Kind::Events(_), None)
+            (CursorKind::Events(_), None)
                 if is_named && self.kin.contains(&(self.outline.name, name.kind)) =>
             {
                 None
             }
             // It may also have moved here from another workload.
-            (Kind::Events(_), None) => Some(Position {
+            (CursorKind::Events(_), None) => Some(Position {
                 at: unclaimed.map(|it| it.position.at).max()?,
                 ..Position::default()
             }),
-            (Kind::Events(_), Some((least, at))) => {
+            (CursorKind::Events(_), Some((least, at))) => {
                 Some(Position { at, missed: at - least, loss: Loss::Unknown })
             }
-            (Kind::Every | Kind::Local, Some((least, at))) if is_known && least == at => {
+            (CursorKind::Every | CursorKind::Local, Some((least, at)))
+                if is_known && least == at =>
+            {
                 Some(Position { at, ..Position::default() })
             }
             _ => None,

@@ -8,7 +8,7 @@ mod names;
 
 use std::sync::{Arc, Weak};
 
-pub(crate) use self::names::{CursorName, Kind, Outline, Wanted, WorkloadName};
+pub(crate) use self::names::{CursorKind, CursorName, Outline, Wanted, WorkloadName};
 use crate::macros::reusing_clone;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -138,14 +138,17 @@ impl CursorBook {
     /// The next event that the furthest reader of a queue needs.
     #[cfg(feature = "persist")]
     pub(crate) fn furthest_reader(&self, queue: usize) -> Option<u64> {
-        self.iter().filter(|it| it.name.kind == Kind::Events(queue)).map(|it| it.position.at).max()
+        self.iter()
+            .filter(|it| it.name.kind == CursorKind::Events(queue))
+            .map(|it| it.position.at)
+            .max()
     }
 
     /// The next event that the slowest reader of a queue needs. One whose workload is gone counts until
     /// it falls behind `limit`.
     fn slowest_reader(&self, queue: usize, limit: u64) -> u64 {
         let readers = self.cursors.iter().enumerate().filter(|(at, cursor)| {
-            cursor.name.kind == Kind::Events(queue)
+            cursor.name.kind == CursorKind::Events(queue)
                 && cursor.standing != Standing::Replaced
                 && (cursor.position.at >= limit || self.is_attended(*at))
         });
@@ -215,13 +218,13 @@ impl Cursors {
     pub(crate) fn rewind_observers(&mut self, events: impl Fn(usize) -> std::ops::Range<u64>) {
         for Cursor { name, position, .. } in &mut self.observing.cursors {
             match name.kind {
-                Kind::Changes => position.at = 0,
-                Kind::Events(queue) => {
+                CursorKind::Changes => position.at = 0,
+                CursorKind::Events(queue) => {
                     let at = position.at.clamp(events(queue).start, events(queue).end);
                     (position.missed, position.at) =
                         (position.missed + at.saturating_sub(position.at), at);
                 }
-                Kind::Every | Kind::Local => {}
+                CursorKind::Every | CursorKind::Local => {}
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 /// What a cursor counts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Kind {
+pub(crate) enum CursorKind {
     /// The next event of the queue with this position.
     Events(usize),
     /// The last change of a tracked column or resource that was seen.
@@ -16,7 +16,7 @@ pub(crate) enum Kind {
 }
 
 pub(crate) struct CursorName {
-    pub(crate) kind: Kind,
+    pub(crate) kind: CursorKind,
     /// The system's name, which is empty for a closure.
     pub(crate) system: String,
     /// The column or resource whose changes it follows.
@@ -35,7 +35,7 @@ impl CursorName {
         let shares_a_step =
             || self.gated.split('\n').any(|step| other.gated.split('\n').any(|it| it == step));
         (self.kind, &self.system, &self.subject) == (other.kind, &other.system, &other.subject)
-            && (self.kind != Kind::Every || shares_a_step())
+            && (self.kind != CursorKind::Every || shares_a_step())
     }
 
     /// Whether only their order tells the two apart.
@@ -54,11 +54,11 @@ pub(crate) enum WorkloadName {
 
 impl WorkloadName {
     pub(crate) fn given(name: &str) -> Self {
-        Self::Given(crate::label::hash(name))
+        Self::Given(crate::names::label::hash(name))
     }
 
     pub(crate) fn of_steps<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        Self::Steps(crate::label::hash(&Vec::from_iter(names).join("\n")))
+        Self::Steps(crate::names::label::hash(&Vec::from_iter(names).join("\n")))
     }
 }
 

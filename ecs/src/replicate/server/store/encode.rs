@@ -10,7 +10,7 @@ use crate::replicate::schema::{Kind, Schema, parts_in};
 use crate::replicate::server::tracker::Tracker;
 use crate::replicate::values::Fault;
 use crate::replicate::wire::{MAX_ENTITY, push_number};
-use crate::simd::prefetch;
+use crate::runtime::simd::prefetch;
 use crate::world::{Layout, State};
 
 /// By how many entities a prefetch leads.

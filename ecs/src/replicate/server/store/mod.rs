@@ -6,7 +6,7 @@ mod encode;
 
 use self::cell::Cell;
 use crate::AnyId;
-use crate::id::RawId;
+use crate::names::id::RawId;
 use crate::replicate::schema::{Kind, Mask, Schema};
 use crate::replicate::values::Encoded;
 use crate::table::Table;

@@ -15,8 +15,8 @@ use super::settings::Settings;
 use super::store::{Entity, Fate, Key};
 use super::survey::Survey;
 use super::tracker::{Spot, Tracker};
-use crate::bits::{WORD, bit, ones};
 use crate::spatial::z_order;
+use crate::storage::bits::{WORD, bit, ones};
 
 #[derive(Default)]
 pub(super) struct View {

@@ -1,13 +1,13 @@
 //! Finding a view anew.
 
 use super::{View, is_congested};
-use crate::bits::{WORD, bit, ones};
 use crate::replicate::server::block::{Block, Interest, Reason};
 use crate::replicate::server::client::{Client, Grant};
 use crate::replicate::server::places::{Finder, Places};
 use crate::replicate::server::settings::MAX_KNOWN;
 use crate::replicate::server::store::{Entity, Key};
 use crate::replicate::server::survey::{Hit, Survey};
+use crate::storage::bits::{WORD, bit, ones};
 
 /// The share of the outer radius beyond which an entity is measured in every tick.
 const FRINGE: f64 = 0.875;

@@ -6,7 +6,7 @@
 //!   keep packed, and for those that a view adds, since a view must not move any.
 
 use super::Block;
-use crate::bits::{BLOCK, WORD, bit, ones};
+use crate::storage::bits::{BLOCK, WORD, bit, ones};
 use crate::storage::pages::places::{Place, SparePages};
 
 /// With more values than this a block is dense.

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::{array, mem, ptr};
 
 use super::places::{Page, Place, SparePages, Stretch};
-use crate::bits::{BLOCK, WORD, bit, ones};
-use crate::unwind::HeldPanic;
+use crate::runtime::unwind::HeldPanic;
+use crate::storage::bits::{BLOCK, WORD, bit, ones};
 
 const TAKEN: &str = "the slot already has a payload";
 

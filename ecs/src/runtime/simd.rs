@@ -31,7 +31,7 @@ pub(crate) fn level() -> Level {
 #[cfg(target_arch = "x86_64")]
 macro_rules! vectorized {
     ($simd:pat => $body:expr) => {{
-        let level = $crate::simd::level();
+        let level = $crate::runtime::simd::level();
         match (level.as_avx2(), level.as_sse2()) {
             (Some(token), _) => vectorized!(@with token, $simd => $body),
             (_, Some(token)) => vectorized!(@with token, $simd => $body),
@@ -49,7 +49,7 @@ macro_rules! vectorized {
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! vectorized {
     ($simd:pat => $body:expr) => {
-        fearless_simd::dispatch!($crate::simd::level(), $simd => $body)
+        fearless_simd::dispatch!($crate::runtime::simd::level(), $simd => $body)
     };
 }
 

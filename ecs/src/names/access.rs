@@ -1,7 +1,7 @@
 //! What a system touches, as constants, and the one rule by which two accesses conflict. The
 //! aliasing checks, the planner and the audit all ask that rule.
 
-use crate::label::{TypeLabel, hash};
+use crate::names::label::{TypeLabel, hash};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {

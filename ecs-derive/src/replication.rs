@@ -12,13 +12,13 @@ use crate::tokens::{Library, generated};
 const MAX_PRIORITY: u8 = 16;
 
 #[derive(Clone, Default)]
-pub struct RecordSharing {
+pub struct RecordReplication {
     pub always: bool,
     pub owner: bool,
     pub priority: Option<LitInt>,
 }
 
-impl RecordSharing {
+impl RecordReplication {
     /// Adds one more mark.
     pub fn add(&mut self, option: &ParseNestedMeta) -> syn::Result<()> {
         if option.input.peek(token::Paren) {
@@ -60,7 +60,7 @@ impl RecordSharing {
     }
 
     /// What a record with no mark of its own gets from its fields: it goes to whoever gets one.
-    pub fn implied_by<'a>(fields: impl Iterator<Item = &'a FieldSharing>) -> Option<Self> {
+    pub fn implied_by<'a>(fields: impl Iterator<Item = &'a FieldReplication>) -> Option<Self> {
         let owner = fields.map(|field| field.owner).reduce(|all, next| all && next)?;
         Some(Self { owner, ..Self::default() })
     }
@@ -69,17 +69,17 @@ impl RecordSharing {
     pub fn marker(&self, library: &Library, fields: &TokenStream) -> TokenStream {
         let (private, Self { always, owner, priority }) = (library.private(), self);
         let priority: u8 = priority.as_ref().and_then(|it| it.base10_parse().ok()).unwrap_or(1);
-        quote!(#private::sharing::Replicated<#fields, #always, #owner, #priority>)
+        quote!(#private::replication::Replicated<#fields, #always, #owner, #priority>)
     }
 }
 
 #[derive(Clone, Default)]
-pub struct FieldSharing {
+pub struct FieldReplication {
     pub step: Option<Expr>,
     pub owner: bool,
 }
 
-impl FieldSharing {
+impl FieldReplication {
     /// Adds one more mark.
     pub fn add(&mut self, option: &ParseNestedMeta) -> syn::Result<()> {
         if option.input.peek(token::Paren) {
@@ -108,21 +108,21 @@ impl FieldSharing {
         options: &FieldOptions,
     ) -> TokenStream {
         let private = library.private();
-        let coding = match &options.sharing {
+        let coding = match &options.replication {
             None => quote!(Withheld),
             Some(_) if options.link => quote!(Linked),
             Some(Self { step: None, .. }) => quote!(Exact),
             Some(Self { step: Some(step), .. }) => {
                 let private = library.private_at(step.span());
-                quote_spanned!(generated(step.span())=> Stepped<{ #private::sharing::step((#step) as ::core::primitive::f64) }>)
+                quote_spanned!(generated(step.span())=> Stepped<{ #private::replication::step((#step) as ::core::primitive::f64) }>)
             }
         };
-        let owner = options.sharing.as_ref().is_some_and(|it| it.owner);
+        let owner = options.replication.as_ref().is_some_and(|it| it.owner);
         let fallback = match options.default {
-            _ if options.sharing.is_some() && !owner => quote!(Required),
+            _ if options.replication.is_some() && !owner => quote!(Required),
             Some(_) => quote!(Declared),
             None => quote!(OfType),
         };
-        quote!(#private::sharing::Marked<#key, #private::sharing::#coding, #private::sharing::#fallback, #owner>)
+        quote!(#private::replication::Marked<#key, #private::replication::#coding, #private::replication::#fallback, #owner>)
     }
 }

@@ -3,12 +3,12 @@
 use fixedbitset::FixedBitSet;
 
 #[derive(Default)]
-pub struct Marks {
+pub struct OrderedSet {
     set: FixedBitSet,
     pub(crate) list: Vec<u32>,
 }
 
-impl Marks {
+impl OrderedSet {
     /// Returns whether it is new.
     #[inline]
     pub(crate) fn insert(&mut self, number: u32) -> bool {

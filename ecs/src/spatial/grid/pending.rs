@@ -2,16 +2,16 @@
 
 use std::mem;
 
-use crate::bits::{SlotSet, WORD};
 use crate::family::Across;
 use crate::query::{Either, EitherView, Filtered, Read, Select, With, Without};
+use crate::storage::bits::{SlotSet, WORD};
 use crate::table::{Edits, Journal};
 use crate::world::{ColumnIn, Layout, Lender};
 use crate::{Archetype, HasArchetype, HasSubscription, Subscription};
 
 /// What a grid has yet to look at. Slots are those of its query.
 #[derive(Default)]
-pub struct Notice {
+pub struct PendingChanges {
     /// Whether other rows may match now.
     pub(super) has_other_rows: bool,
     /// The rows that may have other values.
@@ -29,7 +29,7 @@ pub struct Notice {
     table: Option<(usize, usize)>,
 }
 
-impl Notice {
+impl PendingChanges {
     /// Adds what has happened since the last call.
     pub(super) fn take_in<W: Layout, S: Followed<W>>(&mut self, lender: &mut Lender<'_, '_, W>) {
         let serial = Some(lender.shared.serial);
@@ -81,42 +81,42 @@ impl Notice {
     label = "a grid's only filters are `with` and `without`"
 )]
 pub trait Followed<W: Layout> {
-    fn report(lender: &mut Lender<'_, '_, W>, notice: &mut Notice);
+    fn report(lender: &mut Lender<'_, '_, W>, pending: &mut PendingChanges);
 }
 
 impl<W: Layout, F: ColumnIn<W>> Followed<W> for Read<F> {
-    fn report(lender: &mut Lender<'_, '_, W>, notice: &mut Notice) {
-        notice.read(F::loan(lender.loans()).journal());
+    fn report(lender: &mut Lender<'_, '_, W>, pending: &mut PendingChanges) {
+        pending.read(F::loan(lender.loans()).journal());
     }
 }
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> Followed<W> for With<A, S> {
-    fn report(lender: &mut Lender<'_, '_, W>, notice: &mut Notice) {
-        notice.edits = notice.edits + lender.table(W::TABLE).members[W::POSITION].edits;
+    fn report(lender: &mut Lender<'_, '_, W>, pending: &mut PendingChanges) {
+        pending.edits = pending.edits + lender.table(W::TABLE).members[W::POSITION].edits;
     }
 }
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> Followed<W> for Without<A, S> {
-    fn report(lender: &mut Lender<'_, '_, W>, notice: &mut Notice) {
-        <With<A, S> as Followed<W>>::report(lender, notice);
+    fn report(lender: &mut Lender<'_, '_, W>, pending: &mut PendingChanges) {
+        <With<A, S> as Followed<W>>::report(lender, pending);
     }
 }
 
 impl<W: HasArchetype<A>, A: Archetype, T: Followed<W>> Followed<W> for Select<A, T> {
-    fn report(lender: &mut Lender<'_, '_, W>, notice: &mut Notice) {
+    fn report(lender: &mut Lender<'_, '_, W>, pending: &mut PendingChanges) {
         let rows = &lender.table(W::TABLE).rows;
-        notice.begin_table(rows.len());
-        notice.edits = notice.edits + rows.edits;
-        notice.read(&rows.journal);
-        T::report(lender, notice);
+        pending.begin_table(rows.len());
+        pending.edits = pending.edits + rows.edits;
+        pending.read(&rows.journal);
+        T::report(lender, pending);
     }
 }
 
 macro_rules! in_turn {
     ($name:ty: $($part:ident)*) => {
         impl<W: Layout, $($part: Followed<W>),*> Followed<W> for $name {
-            fn report(lender: &mut Lender<'_, '_, W>, notice: &mut Notice) {
-                $($part::report(lender, notice);)*
+            fn report(lender: &mut Lender<'_, '_, W>, pending: &mut PendingChanges) {
+                $($part::report(lender, pending);)*
             }
         }
     };
@@ -133,7 +133,7 @@ in_turn!(Filtered<X, Y>: X Y);
 in_turn!(Either<X, Y>: X Y);
 
 impl<W: Layout, F, T, S: Followed<W>> Followed<W> for Select<F, T, Across<S>> {
-    fn report(lender: &mut Lender<'_, '_, W>, notice: &mut Notice) {
-        S::report(lender, notice);
+    fn report(lender: &mut Lender<'_, '_, W>, pending: &mut PendingChanges) {
+        S::report(lender, pending);
     }
 }

@@ -5,20 +5,20 @@ pub use ecs_derive::{Family, Subscription, field, grid_source, query, workload, 
 #[cfg(feature = "persist")]
 pub use {crate::persist::read_family, serde};
 
+pub use crate::family::{Across, AllList, FieldOver, SelectOver};
 #[cfg(feature = "spatial")]
-pub use crate::declared::GridColumn;
-pub use crate::declared::{
+pub use crate::macros::declared::GridColumn;
+pub use crate::macros::declared::{
     Checked, CommonValue, DeclaredStates, DeclaredSubscription, DerivesArchetype, Enterable,
     KindOf, PayloadValue, QueriedSubscription, SameType, ValueOf, lacking,
 };
-pub use crate::family::{Across, AllList, FieldOver, SelectOver};
-pub use crate::id::RawId;
-pub use crate::label::TypeLabel;
+pub use crate::names::id::RawId;
+pub use crate::names::label::TypeLabel;
 pub use crate::query::{
     AnyIdOf, Changed, Either, EntryOf, Filtered, Has, IdOf, Maybe, Read, Select, SlotOf, Tick,
     With, Without, Write,
 };
-pub use crate::simd::narrow_simd;
+pub use crate::runtime::simd::narrow_simd;
 pub use crate::states::{
     Attach, Entered, Holds, Left, Listed, Lists, OfStates, RecordsOf, Right, Set, Sets, SetsOf,
 };
@@ -26,17 +26,17 @@ pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{
     Differ, Letters, Named, Param, Same, WithName, aliasing, resource_aliasing,
 };
-pub use crate::table::sharing;
+pub use crate::table::replication;
 pub use crate::table::{
     Archetypes, AsDebug, At, Column, ColumnLoan, Field, FieldInfo, Fields, First, HasColumn,
-    IndexedField, KeyedField, Kind, Lasting, Link, Member, Overlaps, Pinned, Plain, Record,
+    IndexedField, KeyedField, Kind, Link, Member, Overlaps, Persistent, Pinned, Plain, Record,
     RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown, Tracked, TrackedField,
     Transient, UniqueField, Unshown,
 };
 pub use crate::workload::{Listing, Spelling, Steps, step_aliasing};
 pub use crate::world::{
-    EventProbe, Events, FieldOf, Inventory, Layout, NoRoster, Own, PayloadOf, Place, PlainEvent,
-    QueueOf, Registry, ResourceOf, RosterProbe, State, SubscriptionList, ValueInfo,
+    EventProbe, Events, FieldOf, Inventory, Layout, NoRoster, Own, PayloadOf, PlainEvent, QueueOf,
+    Registry, ResourceOf, RosterProbe, State, SubscriptionAt, SubscriptionList, ValueInfo,
 };
 #[cfg(feature = "relation")]
 pub use {

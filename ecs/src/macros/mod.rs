@@ -1,6 +1,8 @@
 //! The function-like macros. Each hands `$crate` to its procedural half, so it works under any name
 //! of this crate.
 
+pub(crate) mod declared;
+
 /// Declares subscriptions: sets of entities, each with a payload column per field.
 ///
 /// ```

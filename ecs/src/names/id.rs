@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::num::NonZeroU32;
 
 use crate::Archetype;
-use crate::label::short_name;
+use crate::names::label::short_name;
 use crate::sealed::Sealed;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,0 +1,5 @@
+//! How entities, types and the parts of a world are named.
+
+pub(crate) mod access;
+pub(crate) mod id;
+pub(crate) mod label;
