@@ -94,6 +94,8 @@ mod states;
 
 mod macros;
 
+#[cfg(feature = "persist")]
+mod codec;
 #[cfg(feature = "index")]
 pub mod index;
 #[cfg(feature = "inspect")]

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::codec::{Archetypes, KnownArchetype};
 use super::formats::{ColumnFormat, Formats, ValueFormat};
 use super::relations::SavedRelation;
 use super::section::Address;
 use super::{Error, ErrorKind};
+use crate::codec::{Archetypes, KnownArchetype};
 use crate::names::label::without_paths;
 use crate::table::{Binding, FieldInfo};
 use crate::world::{Layout, Parts, RecordEntry, Registry};

@@ -7,11 +7,11 @@ use std::any::Any;
 use std::mem;
 
 use super::Error;
-use super::codec::blank;
 use super::relations::RelationFormat;
 use super::section::{Address, SectionWriter, Topic};
 use super::slots::Slots;
 use super::wire::{Reading, SavedKind, Serde};
+use crate::codec::blank;
 use crate::names::id::RawId;
 use crate::runtime::unwind::Disposal;
 use crate::storage::Storage;
@@ -52,7 +52,7 @@ pub(super) struct ColumnCodec<W: Layout> {
     /// Values for dead rows.
     pub(super) blanks: fn(usize) -> Option<Box<dyn Any>>,
     #[cfg(feature = "npz")]
-    pub(super) numbers: fn(&State<W>, &Slots) -> Option<super::codec::Numbers>,
+    pub(super) numbers: fn(&State<W>, &Slots) -> Option<crate::codec::Numbers>,
 }
 
 /// Puts in what was read, if anything, and drops nothing yet.
@@ -119,7 +119,7 @@ where
             numbers: |state, slots| {
                 let column = F::column(&state.store).read(&state.tables);
                 let get = |nth| F::Kind::wire(column.stored(slots.nth(nth)));
-                super::codec::Numbers::of(slots.len(), get)
+                crate::codec::Numbers::of(slots.len(), get)
             },
         })));
     }

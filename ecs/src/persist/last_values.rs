@@ -7,10 +7,10 @@ use std::any::Any;
 use std::collections::BTreeMap;
 
 use super::catalog::Catalog;
-use super::codec::{Raw, RawBlock, Tag};
 use super::formats::SavedLink;
 use super::section::{Address, BLOCK, Section};
 use super::{Error, Migration};
+use crate::codec::{Raw, RawBlock, Tag};
 use crate::names::id::RawId;
 use crate::world::{LastValues, Layout};
 

@@ -6,10 +6,10 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::codec::TypeNames;
 use super::section::{Address, Section};
 use super::wire::Reading;
 use super::{Error, ErrorKind};
+use crate::codec::TypeNames;
 use crate::names::label::without_paths;
 
 type Convert = dyn Fn(&mut Section) -> Result<Box<dyn Any>, Error> + Send + Sync;

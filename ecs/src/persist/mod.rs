@@ -35,14 +35,13 @@ mod api;
 mod atomic;
 mod bookkeeping;
 mod catalog;
-mod codec;
 #[cfg(feature = "inspect")]
 pub(crate) mod compare;
 mod cursors;
 mod error;
+mod family_ids;
 mod formats;
 mod frames;
-mod ids;
 mod last_values;
 mod links;
 pub(crate) mod loading;
@@ -52,15 +51,12 @@ mod npz;
 mod parcel;
 mod read;
 mod redaction;
-
 mod relations;
 mod rewrite;
 mod rosters;
 mod save;
 mod section;
 mod selection;
-#[cfg(any(feature = "record", feature = "replicate"))]
-pub(crate) mod shape;
 mod slots;
 mod staged;
 mod version_1;
@@ -70,15 +66,9 @@ mod write;
 pub use api::Persist;
 #[cfg(feature = "record")]
 pub(crate) use atomic::sync_folder;
-#[cfg(any(feature = "record", feature = "replicate"))]
-pub(crate) use codec::ARCHETYPE_HASH;
-#[cfg(feature = "replicate")]
-pub(crate) use codec::is_hash_iterator;
-pub use error::{Error, ErrorKind};
-#[cfg(feature = "replicate")]
-pub(crate) use ids::NO_ARCHETYPE;
+pub use error::Error;
 #[doc(hidden)]
-pub use ids::read_family;
+pub use family_ids::read_family;
 pub use migration::Migration;
 pub use parcel::{CanTransfer, IdMap, Parcel};
 pub(crate) use rosters::RosterFormat;
@@ -86,3 +76,5 @@ pub use save::CanSave;
 #[cfg(feature = "replicate")]
 pub(crate) use wire::SavedKind;
 pub(crate) use wire::Serde;
+
+pub use crate::codec::ErrorKind;

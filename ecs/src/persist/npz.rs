@@ -7,9 +7,9 @@ use zip::write::{SimpleFileOptions, StreamWriter};
 
 use super::Error;
 use super::catalog::{Catalog, SavedColumn};
-use super::codec::{Numbers, Tag};
 use super::selection::with_values;
 use super::slots::Slots;
+use crate::codec::{Numbers, Tag};
 use crate::names::id::RawId;
 use crate::table::Table;
 use crate::world::{Layout, State};

@@ -2,7 +2,7 @@
 
 use super::{Error, ErrorKind};
 
-use super::codec::{Raw, RawBlock, Tag};
+use crate::codec::{Raw, RawBlock, Tag};
 
 pub(super) struct Redaction {
     /// Each of its fields, and whether that is transient.

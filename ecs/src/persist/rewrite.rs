@@ -7,9 +7,9 @@ use std::collections::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Error;
-use super::codec::{Archetypes, Raw, RawBlock};
 use super::section::{BLOCK, Section};
 use super::staged::StagedTable;
+use crate::codec::{Archetypes, Raw, RawBlock};
 use crate::names::id::RawId;
 use crate::table::{NONE, Table};
 

@@ -7,12 +7,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Error;
-use super::codec::{
+use super::frames::{Content, FrameReader, FrameWriter};
+use super::redaction::Redaction;
+use crate::codec::{
     Archetypes, BlockWriter, Bytes, Fault, Raw, RawBlock, TypeNames, push_number, push_text,
     read_block,
 };
-use super::frames::{Content, FrameReader, FrameWriter};
-use super::redaction::Redaction;
 
 /// The values in every block of a section but its last.
 pub(super) const BLOCK: usize = 1 << 14;

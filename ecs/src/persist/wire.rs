@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Error;
-use super::codec::TypeNames;
 use super::section::Section;
+use crate::codec::TypeNames;
 use crate::names::id::RawId;
 use crate::table::{Identifier, Kind, Link, LinkValue, NONE, Pinned, Plain, Tracked};
 

@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 use serde::de::value::Error;
 
 use super::column::Column;
+use crate::codec::shape;
 use crate::names::id::RawId;
-use crate::persist::shape;
 use crate::table::{Identifier, Kind, Link, LinkValue, Pinned, Plain, Tracked};
 use crate::world::{ColumnIn, Layout, Registry};
 

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::text;
+use crate::codec::{Archetypes, Raw, RawBlock, TypeNames, read_block};
 use crate::persist::Error;
-use crate::persist::codec::{Archetypes, Raw, RawBlock, TypeNames, read_block};
 use crate::persist::frames::{Content, FrameReader};
 use crate::persist::section::{Address, BLOCK, Section, Topic};
 use crate::storage::bits::ones;

@@ -13,11 +13,11 @@ use std::io::Read;
 use self::file::{File, Part};
 use super::bookkeeping::Numbering;
 use super::catalog::Catalog;
-use super::codec::{Archetypes, Raw};
 use super::save::write_world;
 use super::section::{Address, Topic};
 use super::write::Purpose;
 use super::{CanSave, Error};
+use crate::codec::{Archetypes, Raw};
 
 /// One way in which two worlds differ. It prints as a line.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Saved values as text, and the first place at which two differ.
 
+use crate::codec::{Archetypes, Raw, Tag};
 use crate::names::id::RawId;
-use crate::persist::codec::{Archetypes, Raw, Tag};
 
 /// A longer value is cut short.
 const MAX_CHARS: usize = 120;

@@ -11,9 +11,9 @@ use serde::de::{
 use super::format::{MAX_DEPTH, Type, too_deep};
 use super::{Fault, Format};
 use crate::AnyId;
+use crate::codec::shape::Names;
+use crate::codec::{ARCHETYPE_HASH, NO_ARCHETYPE};
 use crate::names::id::RawId;
-use crate::persist::shape::Names;
-use crate::persist::{ARCHETYPE_HASH, NO_ARCHETYPE};
 use crate::replicate::ErrorKind;
 use crate::replicate::wire::Reader;
 use crate::table::NONE;

@@ -8,9 +8,9 @@ use serde::ser::{self, Serialize, Serializer};
 use super::format::{MAX_DEPTH, Type, too_deep, unread};
 use super::{Fault, Format};
 use crate::AnyId;
+use crate::codec::shape::{Holder, Names};
+use crate::codec::{ARCHETYPE_HASH, is_hash_iterator};
 use crate::names::id::RawId;
-use crate::persist::shape::{Holder, Names};
-use crate::persist::{ARCHETYPE_HASH, is_hash_iterator};
 use crate::replicate::wire::{MAX_ENTITY, MAX_TARGET, push_number};
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::decoder::decode;
 use super::encoder::{Style, encode};
 use super::{Archetypes, Codec, Encoded, Extent, Fault, Format, Ids};
-use crate::persist::shape::trace;
+use crate::codec::shape::trace;
 use crate::runtime::unwind::catch;
 use crate::table::replication::Exact;
 

@@ -1,8 +1,8 @@
 //! What the encoder and the decoder know about a type.
 
 use super::Fault;
-use crate::persist::shape::{Holder, Names, Shape};
-use crate::persist::{ARCHETYPE_HASH, NO_ARCHETYPE};
+use crate::codec::shape::{Holder, Names, Shape};
+use crate::codec::{ARCHETYPE_HASH, NO_ARCHETYPE};
 
 /// How deeply a value can nest, so that no packet can overflow the stack.
 pub(super) const MAX_DEPTH: u32 = 128;

@@ -6,10 +6,10 @@ use std::cell::Cell;
 use serde::ser::{self, Serialize, Serializer};
 
 use super::bytes::{leb128, push_number};
+use super::fault::ErrorKind;
 use super::tag::{Tag, for_numbers};
 use super::tree::Node;
 use super::{Archetypes, Fault, Form, MAX_DEPTH, READABLE};
-use crate::persist::ErrorKind;
 
 /// Where a value's tags and data go.
 pub(super) trait Sink {

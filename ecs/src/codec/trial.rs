@@ -9,12 +9,12 @@ use serde::de::{DeserializeOwned, Error};
 use super::block::{open, write_head};
 use super::decoder::{Decoder, TypeNames};
 use super::encoder::Streams;
+use super::fault::ErrorKind;
 use super::read_back::is_other_variant;
 use super::scratch::Scratch;
 use super::tree::Node;
 use super::unread::Unread;
 use super::{Archetypes, Bytes, Fault, Form};
-use crate::persist::ErrorKind;
 
 /// The form in which a value loads as it is.
 pub(super) fn form_for<T: Serialize + DeserializeOwned>(

@@ -6,11 +6,11 @@ use serde::Serialize;
 use serde::de::value::{MapDeserializer, StrDeserializer, U64Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
+use super::fault::ErrorKind;
 use super::tag::{Tag, for_numbers};
 use super::tree::Node;
 use super::unread::{MAX_UNREAD, Owner, Unread};
 use super::{ARCHETYPE_HASH, Archetypes, Bytes, Fault, Form, MAX_DEPTH, READABLE};
-use crate::persist::ErrorKind;
 
 /// Whether a struct or enum must have the name that it was saved with.
 #[derive(Clone, Copy, PartialEq)]

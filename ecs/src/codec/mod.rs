@@ -15,28 +15,33 @@ mod decoder;
 mod encoder;
 mod fault;
 mod flat;
+mod ids;
 mod raw;
 mod read_back;
 mod scratch;
+#[cfg(any(feature = "record", feature = "replicate"))]
+pub(crate) mod shape;
 mod tag;
 mod tree;
 mod trial;
 mod unread;
 
+#[cfg(any(feature = "record", feature = "replicate"))]
 pub(crate) use archetypes::ARCHETYPE_HASH;
-pub(super) use archetypes::{Archetypes, KnownArchetype};
-pub(super) use blank::blank;
+pub(crate) use archetypes::{Archetypes, KnownArchetype};
+pub(crate) use blank::blank;
 #[cfg(feature = "npz")]
-pub(super) use block::Numbers;
-pub(super) use block::{BlockWriter, read_block};
-pub(super) use bytes::{Bytes, push_number, push_text};
-pub(super) use decoder::TypeNames;
-pub(super) use encoder::is_encoder;
+pub(crate) use block::Numbers;
+pub(crate) use block::{BlockWriter, read_block};
+pub(crate) use bytes::{Bytes, push_number, push_text};
+pub(crate) use decoder::TypeNames;
 #[cfg(feature = "replicate")]
 pub(crate) use encoder::is_hash_iterator;
-pub(super) use fault::Fault;
-pub(super) use raw::{Raw, RawBlock};
-pub(super) use tag::Tag;
+pub use fault::ErrorKind;
+pub(crate) use fault::Fault;
+pub(crate) use ids::NO_ARCHETYPE;
+pub(crate) use raw::{Raw, RawBlock};
+pub(crate) use tag::Tag;
 
 /// How deeply values can nest, so that no file can overflow the stack.
 const MAX_DEPTH: u32 = 128;

@@ -11,7 +11,7 @@ use serde::de::{
     VariantAccess, Visitor,
 };
 
-use super::codec::ARCHETYPE_HASH;
+use super::archetypes::ARCHETYPE_HASH;
 use super::ids::NO_ARCHETYPE;
 
 const MAX_DEPTH: usize = 64;

@@ -6,11 +6,11 @@ use std::fmt;
 use serde::de::{Error, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::codec::{ARCHETYPE_HASH, Fault, is_encoder};
-use crate::family::Family;
+use super::archetypes::ARCHETYPE_HASH;
+use super::encoder::is_encoder;
+use super::fault::Fault;
 use crate::names::id::RawId;
-use crate::names::label::{short_name, without_paths};
-use crate::table::NONE;
+use crate::names::label::without_paths;
 use crate::{AnyId, Id};
 
 /// The archetype of an `AnyId` that names nothing, and that every family accepts.
@@ -132,20 +132,4 @@ impl<'de> Deserialize<'de> for AnyId {
         let (ArchetypeHash(archetype), bits) = Deserialize::deserialize(deserializer)?;
         Ok(Self { archetype, raw: raw_id(bits)? })
     }
-}
-
-/// A family is saved as an `AnyId`, which depends neither on its other members nor on their order.
-#[doc(hidden)]
-pub fn read_family<'de, F: Family, D: Deserializer<'de>>(deserializer: D) -> Result<F, D::Error> {
-    let id = AnyId::deserialize(deserializer)?;
-    if id.archetype == NO_ARCHETYPE {
-        return Ok(F::join(0, RawId { index: NONE, ..id.raw }));
-    }
-    let dead = || Some(F::join(0, super::loading::dead_id(id.archetype, id.raw)?));
-    id.in_family().or_else(dead).ok_or_else(|| {
-        D::Error::custom(format_args!(
-            "an id is of an archetype that is not in the family `{}`",
-            short_name::<F>()
-        ))
-    })
 }

@@ -5,10 +5,10 @@ use serde::de::DeserializeOwned;
 
 use super::decoder::{Decoder, SavedName, TypeNames};
 use super::encoder::Streams;
+use super::fault::ErrorKind;
 use super::flat::{read_flat, write_flat};
 use super::read_back::needing_readable_form;
 use super::{Archetypes, Bytes, Fault, Form, MAX_NAME, push_number, push_text};
-use crate::persist::ErrorKind;
 
 /// Whether `count` values may share their tags. The bound keeps a few bytes of a file from standing
 /// for any amount of memory.

@@ -4,7 +4,26 @@ use std::error::Error;
 use std::fmt;
 
 use super::tag::Tag;
-use crate::persist::ErrorKind;
+
+/// What went wrong, in broad terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The reader, writer or file system failed.
+    Io,
+    /// The data is empty, not Slotwise's, or a parcel in place of a world or the reverse.
+    Foreign,
+    /// A later release wrote it, in a format that this one does not know.
+    Newer,
+    /// It is cut short, fails a checksum, or has impossible contents.
+    Damaged,
+    /// It is whole, but does not fit the program's schema. A [`Migration`](crate::persist::Migration) or an
+    /// attribute can bridge that.
+    Mismatch,
+    /// The world cannot be written: a value refused, would not load as it is, or nests too deeply,
+    /// or two parts share a name.
+    Unsupported,
+}
 
 #[derive(Debug)]
 pub struct Fault(pub(crate) Box<(ErrorKind, String)>);
@@ -40,13 +59,6 @@ impl Fault {
             self.0.1 = format!("in `{field}`: {}", self.0.1);
         }
         self
-    }
-}
-
-#[doc(hidden)]
-impl From<Fault> for crate::persist::Error {
-    fn from(fault: Fault) -> Self {
-        Self::new(fault.0.0, fault)
     }
 }
 
