@@ -187,3 +187,41 @@ fn a_function_can_return_a_condition_in_a_box() {
     (0..5).for_each(|_| tick.run(&mut counter));
     assert_eq!(*counter.resource::<u32>(), 3);
 }
+
+#[test]
+fn a_step_that_takes_the_world_by_reference_only_observes() {
+    #[system]
+    fn expect_silence(sim: &Sim) -> Result<(), String> {
+        let log = sim.resource::<String>();
+        if log.is_empty() { Ok(()) } else { Err(format!("heard {log}")) }
+    }
+
+    let mut sim = sim();
+    workload![expect_silence, |_: &Sim| ()].observe(&mut sim);
+    let mut tick = workload![say.with('a'), expect_silence.run_if(is_open).named("ear")];
+    assert_eq!(tick.try_run(&mut sim).unwrap_err().to_string(), "system `ear` failed: heard a");
+}
+
+#[test]
+fn another_crate_makes_its_own_type_a_step() {
+    struct Probe<W>(fn(&W) -> usize, std::sync::mpsc::Sender<usize>);
+
+    impl<W: World> IntoStep<()> for Probe<W> {
+        type Step = Workload<W>;
+
+        fn into_step(self) -> Workload<W> {
+            workload![(move |world: &W| self.1.send(self.0(world))).named("probe")]
+        }
+    }
+
+    let (sender, lengths) = std::sync::mpsc::channel();
+    let probe = || Probe(|sim: &Sim| sim.resource::<String>().len(), sender.clone());
+    let mut sim = sim();
+    // A workload that is made anew carries on with the count of its `every`.
+    (0..5).for_each(|_| workload![say.with('a'), probe().every(2)].run(&mut sim));
+    assert_eq!(Vec::from_iter(lengths.try_iter()), [1, 3, 5]);
+
+    let plan = workload![probe(), probe().named("a"), probe().every(2).named("b")].plan();
+    let names = plan.stages.iter().flatten().map(|step| step.name.as_str());
+    assert_eq!(Vec::from_iter(names), ["probe", "a", "b", "cleanup"]);
+}

@@ -14,7 +14,7 @@ use crate::tokens::{Library, cfgs, generated, refuse, replace_idents, text};
 pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
     let all: Vec<_> = params(signature).collect();
     if let [only] = all[..]
-        && matches!(bare(&only.ty), Type::Reference(ty) if ty.mutability.is_some())
+        && matches!(bare(&only.ty), Type::Reference(_))
     {
         return TokenStream::new();
     }

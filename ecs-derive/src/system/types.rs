@@ -1,12 +1,16 @@
 //! Mistakes in a parameter's type. Each error becomes part of that type, which keeps rustc from
 //! adding its own wherever the system is used.
 
-use quote::quote;
-use syn::{FnArg, GenericArgument, Macro, PathArguments, PathSegment, Signature, Type, TypeMacro};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{
+    FnArg, GenericArgument, Macro, PathArguments, PathSegment, Signature, Type, TypeMacro,
+    TypeReference,
+};
 
 use super::known::Known;
 use super::{as_query, bare, is_generic};
-use crate::tokens::text;
+use crate::tokens::{Library, generated, text};
 
 /// Refuses what other libraries would take.
 pub fn refuse_foreign(signature: &mut Signature) {
@@ -15,6 +19,20 @@ pub fn refuse_foreign(signature: &mut Signature) {
         if let Some(message) = objection(bare(ty), is_alone) {
             *ty = Type::Verbatim(syn::Error::new_spanned(&ty, message).into_compile_error());
         }
+    }
+}
+
+/// Checks that a lone `&T` is a world, since a newcomer may mean a resource by it.
+pub fn check_observed(library: &Library, signature: &mut Signature) {
+    let generics = signature.clone();
+    if generics.inputs.len() == 1
+        && let Some(Type::Reference(TypeReference { mutability: None, elem, .. })) =
+            types(signature).next()
+        && !is_generic(&elem, &generics)
+    {
+        let private = library.private_at(elem.span());
+        let check = quote_spanned!(generated(elem.span())=> <#elem as #private::Layout>::WATCHED);
+        **elem = Type::Verbatim(quote!(#private::Checked<{ #check as u64 }, #elem>));
     }
 }
 
@@ -31,11 +49,12 @@ fn objection(ty: &Type, is_alone: bool) -> Option<String> {
             "leave out the `&`, and to write through the parameter put `mut` before its name"
                 .to_owned()
         }
+        None if is_alone => return None,
         Some(_) => {
             format!("a resource is `ResMut<{ty}>`, and the world must be the only parameter")
         }
         None => format!(
-            "a resource is `Res<{ty}>`, columns are a `query!`, and the world is `&mut` and alone"
+            "a resource is `Res<{ty}>`, columns are a `query!`, and the world must be the only parameter"
         ),
     };
     Some(format!("a system cannot take this reference: {advice}"))

@@ -47,7 +47,5 @@ pub(crate) use self::{
     source::{Locate, Several},
     term::stepped,
 };
-#[cfg(feature = "spatial")]
 pub(crate) use either::EitherView;
-#[cfg(any(feature = "spatial", feature = "sim"))]
 pub(crate) use term::word_of;

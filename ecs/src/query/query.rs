@@ -34,7 +34,6 @@ pub(super) type SharedItem<'w, 'q, S> = <<S as Term>::Shared as Term>::Item<'w, 
 pub struct Query<'w, S: Source, const MUT: bool> {
     pub(crate) view: S::View<'w, 'w>,
     /// What its system despawns, and the tables that those marks are about.
-    #[cfg_attr(not(feature = "sim"), expect(dead_code, reason = "only a shuffled loop looks"))]
     pub(crate) dying: Option<(&'w Dying, &'w [Table])>,
 }
 

@@ -61,7 +61,6 @@ pub(crate) use vectorized;
 pub(crate) fn unlikely() {}
 
 /// Starts to load the cache line in which a value begins. Unlike a read, it holds nothing back.
-#[cfg(feature = "replicate")]
 #[inline(always)]
 pub(crate) fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]

@@ -62,7 +62,6 @@ pub(crate) fn join_if<A: Send, B: Send>(
 }
 
 /// Calls `work` with each piece of `size` values, and the place of its first, counted from `first`.
-#[cfg(any(feature = "sim", feature = "spatial"))]
 pub(crate) fn for_pieces<T: Send>(
     is_parallel: bool,
     (values, first): (&mut [T], usize),

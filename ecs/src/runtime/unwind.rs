@@ -7,7 +7,6 @@ pub(crate) type Panic = Box<dyn Any + Send>;
 
 /// Drops replaced values one by one, since a second panic within one drop would abort the process.
 /// After a panic, another call carries on.
-#[cfg(feature = "persist")]
 pub(crate) type Disposal = Box<dyn FnMut()>;
 
 #[inline]

@@ -21,7 +21,6 @@ pub use error::RunError;
 pub use names::{Listing, Spelling};
 pub use plan::{Plan, PlannedStep};
 pub use stage::Parallelism;
-#[cfg(any(feature = "record", feature = "replicate"))]
 pub(crate) use step::StepIn;
 pub use step::{IntoStep, Steps, step_aliasing};
 pub use timings::{StepTiming, Timings};

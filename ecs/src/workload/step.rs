@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
+use super::names::StepName;
 use super::node::{Action, Node};
 use super::{Listing, Workload};
 use crate::macros::declared::Checked;
@@ -16,21 +17,47 @@ use crate::system::{
 use crate::world::Layout;
 
 /// What [`workload!`](crate::workload) can list: a system, a closure with the same parameters, an
-/// exclusive `fn(&mut Sim)`, another [`Workload`], or one of those with the methods below applied.
+/// exclusive `fn(&mut Sim)`, an observing `fn(&Sim)`, another [`Workload`], or one of those with the
+/// methods below applied.
 ///
 /// `M` is inferred; it only keeps those cases apart.
+///
+/// # A type of your own as a step
+/// Implement `IntoStep<()>`, and return a workload of one named step. [`named`](Self::named) on your
+/// type replaces that name.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # use std::sync::mpsc::{Sender, channel};
+/// struct Probe<W> { measure: fn(&W) -> usize, results: Sender<usize> }
+///
+/// impl<W: World> IntoStep<()> for Probe<W> {
+///     type Step = Workload<W>;
+///
+///     fn into_step(self) -> Workload<W> {
+///         workload![(move |world: &W| self.results.send((self.measure)(world))).named("probe")]
+///     }
+/// }
+/// # #[derive(Archetype)] struct Ant { age: u32 }
+/// # world! { struct Nest { archetypes: [Ant] } }
+///
+/// let (results, counts) = channel();
+/// workload![Probe { measure: Nest::count::<Ant>, results }.every(10)].run(&mut Nest::new());
+/// assert_eq!(counts.try_recv(), Ok(0));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "this cannot be a step of a workload",
-    label = "expected a system, a function that takes only `&mut` the world, or a workload",
+    label = "expected a system, a function that takes only the world, or a workload",
     note = "`#[system]` on a function reports the parameter at fault; a closure must give its \
             parameters' types, own what it captures and be `Send`"
 )]
 pub trait IntoStep<M>: Sized {
-    #[doc(hidden)]
+    /// What is listed in place of `self`. For a type of your own, that is a [`Workload`].
     type Step;
     #[doc(hidden)]
     const PARAMS: &'static [&'static Accesses] = &[];
-    #[doc(hidden)]
+
+    /// Called once, when `workload!` lists the step or a method below is applied to it.
     fn into_step(self) -> Self::Step;
 
     /// Gives this instance of a system the value of its [`Config`](crate::Config) parameter.
@@ -100,12 +127,15 @@ impl<S> IntoStep<()> for Step<S> {
     }
 }
 
+/// A workload that is listed in another. Its steps keep their names.
+pub struct Nested<W: Layout>(Workload<W>);
+
 #[diagnostic::do_not_recommend]
 impl<W: Layout> IntoStep<()> for Workload<W> {
-    type Step = Self;
+    type Step = Nested<W>;
 
-    fn into_step(self) -> Self {
-        self
+    fn into_step(self) -> Nested<W> {
+        Nested(self)
     }
 }
 
@@ -137,6 +167,17 @@ impl<F: FnMut(&mut W) -> Out + Send + 'static, W: Layout, Out> IntoStep<(W, Out)
 
     fn into_step(self) -> Self::Step {
         Exclusive(self, PhantomData)
+    }
+}
+
+pub struct Observing<F, W, Out>(F, PhantomData<fn(&W) -> Out>);
+
+#[diagnostic::do_not_recommend]
+impl<F: FnMut(&W) -> Out + Send + 'static, W: Layout, Out> IntoStep<(W, Out, ())> for F {
+    type Step = Observing<F, W, Out>;
+
+    fn into_step(self) -> Self::Step {
+        Observing(self, PhantomData)
     }
 }
 
@@ -211,13 +252,11 @@ impl<W: Layout> Steps<W> {
     }
 
     /// Makes the last step fail with `error` in a workload that has another like it.
-    #[cfg(feature = "replicate")]
     pub(crate) fn allow_once(&mut self, error: &'static str) {
         self.0.last_mut().expect("a step was added").info.if_repeated = Some(error);
     }
 
     /// Adds an exclusive step that changes nothing but transient resources and grids.
-    #[cfg(any(feature = "record", feature = "replicate"))]
     pub(crate) fn add_passive(
         &mut self,
         name: &str,
@@ -271,9 +310,39 @@ where
     }
 }
 
+impl<F, W: Layout, Out: StepOutput> StepIn<W> for Observing<F, W, Out>
+where
+    F: FnMut(&W) -> Out + Send + 'static,
+{
+    fn add_to(self, steps: &mut Steps<W>) {
+        let mut function = self.0;
+        let action = Action::Exclusive(Box::new(move |world| function(world).into_result()));
+        let node = Node::new(String::new(), action, Vec::new()).calling::<F, Out>();
+        steps.push(node).info.is_passive = true;
+    }
+}
+
+impl<W: Layout> StepIn<W> for Nested<W> {
+    fn add_to(self, steps: &mut Steps<W>) {
+        steps.0.extend(self.0.nodes.into_iter().filter(|node| !node.info.inserted));
+    }
+}
+
+/// What a type of another crate has turned into. Its last step, if that has a name, and the `every`s
+/// around that step count as listed where the type is.
 impl<W: Layout> StepIn<W> for Workload<W> {
     fn add_to(self, steps: &mut Steps<W>) {
-        steps.0.extend(self.nodes.into_iter().filter(|node| !node.info.inserted));
+        let first = steps.0.len();
+        Nested(self).add_to(steps);
+        let Some((Node { info, .. }, before)) = steps.0[first..].split_last_mut() else { return };
+        let Some(name) = info.known_as.given.take() else { return };
+        info.known_as = StepName { pinned: Some(name), ..StepName::default() };
+        (info.has_captures, info.has_config) = (false, false);
+        for (distance, gate) in (1..).zip(before.iter_mut().rev()) {
+            if gate.info.covers == distance && matches!(gate.action, Action::Every(_)) {
+                gate.info.known_as.listed = None;
+            }
+        }
     }
 }
 
@@ -308,11 +377,13 @@ pub struct Renamed<S>(String, S);
 impl<W: Layout, S: StepIn<W>> StepIn<W> for Renamed<S> {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
+        let first = steps.0.len();
         self.1.add_to(steps);
         // The innermost: the system, or the gate around a nested workload.
-        if let Some(Node { info, .. }) =
-            steps.0.iter_mut().rfind(|it| it.info.known_as.listed.is_none())
-        {
+        let added = &mut steps.0[first..];
+        let innermost = added.iter().rposition(|it| it.info.known_as.listed.is_none());
+        if let Some(at) = innermost.or(added.len().checked_sub(1)) {
+            let info = &mut added[at].info;
             (info.name, info.known_as.given) = (self.0.clone(), Some(self.0));
         }
     }

@@ -6,6 +6,10 @@ use crate::table::ArchetypeOrFamily;
 use crate::{Archetype, Subscription, World};
 
 /// A struct that `world!` declares.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a world",
+    note = "a system takes a resource as `Res<{Self}>`, and columns as a `query!`"
+)]
 #[doc(hidden)]
 pub trait Layout: Sized + 'static {
     /// A struct with a field for each archetype, subscription, resource and event type.
