@@ -4,7 +4,7 @@ use ecs::prelude::*;
 
 use crate::panic_of;
 
-#[derive(Archetype)]
+#[derive(Archetype, Clone)]
 struct Lamp {
     name: String,
     #[ecs(link(index))]

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use ecs::__private::{
-    At, Column, ColumnLoan, Dense, Field, FieldInfo, Fields, IndexedField, Lasting, Layout, Paged,
-    Plain, Record, State, TypeLabel,
+    At, Column, ColumnLoan, Dense, Field, FieldInfo, Fields, IndexedField, Layout, Paged,
+    Persistent, Plain, Record, State, TypeLabel,
 };
 use ecs::prelude::*;
 use ecs::{Bundle, field_key};
@@ -68,7 +68,7 @@ macro_rules! two_faced {
 
         impl<const KEY: u64> Field<KEY> for $name {
             type Kind = Plain<Token>;
-            type Keeping = Lasting;
+            type Keeping = Persistent;
             const INFO: FieldInfo = FieldInfo {
                 name: if KEY == LEFT { "left" } else { "right" },
                 ..<Owl as Field<{ field_key("token") }>>::INFO
