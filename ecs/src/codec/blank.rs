@@ -73,9 +73,13 @@ impl<'de> Deserializer<'de> for Blank {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: Name,
+        name: Name,
         visitor: V,
     ) -> Result<V::Value, Error> {
+        if name == super::archetypes::ARCHETYPE_HASH {
+            let tag = serde::de::value::U64Deserializer::new(super::NO_ARCHETYPE);
+            return visitor.visit_newtype_struct(tag);
+        }
         visitor.visit_newtype_struct(self.deeper()?)
     }
 

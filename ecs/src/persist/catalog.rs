@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::formats::{ColumnFormat, Formats, ValueFormat};
-use super::relations::SavedRelation;
+use super::formats::{ColumnFormat, Formats, RelationFormat, ValueFormat};
 use super::section::Address;
 use super::{Error, ErrorKind};
 use crate::codec::{Archetypes, KnownArchetype};
@@ -29,6 +28,18 @@ pub(super) struct SavedValue<W: Layout> {
     names: Names,
 }
 
+pub(super) struct SavedRelation<W: Layout> {
+    /// The name that is written, and then its aliases.
+    pub(super) names: &'static [&'static str],
+    pub(super) format: RelationFormat<W>,
+}
+
+impl<W: Layout> SavedRelation<W> {
+    pub(super) fn address(&self) -> Address {
+        Address { name: self.names[0].to_owned(), ..Address::default() }
+    }
+}
+
 pub(super) struct Catalog<W: Layout> {
     pub(super) archetypes: Archetypes,
     /// By table.
@@ -36,6 +47,14 @@ pub(super) struct Catalog<W: Layout> {
     pub(super) columns: Vec<SavedColumn<W>>,
     pub(super) values: Vec<SavedValue<W>>,
     pub(super) relations: Vec<SavedRelation<W>>,
+}
+
+/// Separates the names of a family's tables in a heading's target.
+const SEPARATOR: &str = " | ";
+
+/// Splits a heading's target into names of tables. A single table's name may contain the separator.
+pub(super) fn target_tables(target: &str, is_table: impl Fn(&str) -> bool) -> Vec<&str> {
+    if is_table(target) { vec![target] } else { target.split(SEPARATOR).collect() }
 }
 
 fn record_names(record: &RecordEntry) -> Names {
@@ -79,7 +98,6 @@ impl<W: Layout> Catalog<W> {
             relations: relations
                 .map(|(entry, format)| SavedRelation { names: entry.names, format })
                 .collect(),
-
             archetypes: Archetypes(archetypes.collect()),
             subscriptions: subscriptions.collect(),
             columns: Vec::new(),
@@ -102,6 +120,11 @@ impl<W: Layout> Catalog<W> {
         let subscription = subscription.map(|at| self.subscriptions[table][at][0].clone());
         let table = self.archetypes.0[table].names[0].clone();
         Address { table, subscription: subscription.unwrap_or_default(), ..Address::default() }
+    }
+
+    pub(super) fn target_name(&self, targets: &[usize]) -> String {
+        let names: Vec<_> = targets.iter().map(|&table| self.address(table, None).table).collect();
+        names.join(SEPARATOR)
     }
 
     pub(super) fn table(&self, name: &str) -> Option<usize> {

@@ -7,18 +7,19 @@ use std::any::Any;
 use std::mem;
 
 use super::Error;
-use super::relations::RelationFormat;
 use super::section::{Address, SectionWriter, Topic};
 use super::slots::Slots;
 use super::wire::{Reading, SavedKind, Serde};
 use crate::codec::blank;
 use crate::names::id::RawId;
+#[cfg(feature = "relation")]
+use crate::relation::{HasRelation, Relation, RelationOf};
 use crate::runtime::unwind::Disposal;
 use crate::storage::Storage;
 use crate::table::{AnyColumn, Persistent, Transient};
 use crate::world::{
-    ColumnIn, ColumnName, ColumnOf, Events, HasEvent, HasResource, Layout, Parts, QueueCounts,
-    QueueOf, ResourceOf, State,
+    ColumnIn, ColumnName, ColumnOf, Events, HasEvent, HasResource, Layout, Pair, Parts,
+    QueueCounts, QueueOf, ResourceOf, State,
 };
 
 /// The member of the family that a link points at, and the id.
@@ -62,6 +63,13 @@ pub(super) struct ValueFormat<W: Layout> {
     /// Nothing if it is transient. The `u64` is the number of the first event to write.
     pub(super) codec: Option<(Write<W, u64>, Reading)>,
     pub(super) replace: Replace<W>,
+}
+
+pub(super) struct RelationFormat<W: Layout> {
+    /// Writes the payloads of some pairs.
+    pub(super) write: Write<W, Slots>,
+    pub(super) reading: Reading,
+    pub(super) append: fn(&mut W::Store, Vec<Pair>, Box<dyn Any>),
 }
 
 type Wire<F> = <<F as ColumnName>::Kind as SavedKind>::Wire;
@@ -179,5 +187,19 @@ impl<W: HasEvent<E>, E: Serde> Parts<Formats<W>> for QueueOf<E, Persistent> {
 impl<W: HasEvent<E>, E: 'static> Parts<Formats<W>> for QueueOf<E, Transient> {
     fn visit(formats: &mut Formats<W>) {
         formats.values.push(ValueFormat { codec: None, replace: replace_queue::<W, E> });
+    }
+}
+
+#[cfg(feature = "relation")]
+impl<W: HasRelation<R>, R: Relation + Serde> Parts<Formats<W>> for RelationOf<R> {
+    fn visit(formats: &mut Formats<W>) {
+        formats.relations.push(RelationFormat {
+            write: |state, pairs, address, out| {
+                let payloads = &W::related(&state.store).payloads;
+                out.write(Topic::Payloads, address, pairs.len(), |nth| &payloads[pairs.nth(nth)])
+            },
+            reading: Reading::of::<R>(),
+            append: |store, pairs, payloads| W::related_mut(store).append(pairs, unpack(payloads)),
+        });
     }
 }

@@ -1,18 +1,10 @@
 //! Packed slots in a file, whose family may have had other members, or another order.
 
 use super::Error;
-use super::catalog::Catalog;
-use super::staged::StagedTable;
+use super::catalog::{Catalog, target_tables};
+use super::staged_table::StagedTable;
 use crate::table::{NONE, Packing};
 use crate::world::Layout;
-
-/// Between the names of a family's tables.
-const SEPARATOR: &str = " | ";
-
-/// The tables in a heading's target. The name of a lone one may have anything in it.
-pub(super) fn members(target: &str, is_table: impl Fn(&str) -> bool) -> Vec<&str> {
-    if is_table(target) { vec![target] } else { target.split(SEPARATOR).collect() }
-}
 
 /// Gives a link another slot in its table, or `NONE`.
 pub(super) fn relocate(link: u32, targets: &[usize], slot_in: impl Fn(usize, u32) -> u32) -> u32 {
@@ -32,18 +24,13 @@ pub(super) struct Targets<'a> {
 }
 
 impl<W: Layout> Catalog<W> {
-    pub(super) fn target_name(&self, targets: &[usize]) -> String {
-        let names: Vec<_> = targets.iter().map(|&table| self.address(table, None).table).collect();
-        names.join(SEPARATOR)
-    }
-
     /// Nothing if no table is both among the saved and the wanted.
     pub(super) fn targets<'a>(
         &self,
         saved: &'a str,
         wanted: &'static [usize],
     ) -> Option<Targets<'a>> {
-        let saved = members(saved, |name| self.table(name).is_some());
+        let saved = target_tables(saved, |name| self.table(name).is_some());
         let saved: Vec<_> = saved.into_iter().map(|name| (name, self.table(name))).collect();
         saved
             .iter()

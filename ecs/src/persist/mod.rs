@@ -59,6 +59,7 @@ mod section;
 mod selection;
 mod slots;
 mod staged;
+mod staged_table;
 mod version_1;
 mod wire;
 mod write;

@@ -1,7 +1,6 @@
 //! Keeping an archetype's transient fields out of saved `Despawned` events, where serde writes the whole row.
 
 use super::{Error, ErrorKind};
-
 use crate::codec::{Raw, RawBlock, Tag};
 
 pub(super) struct Redaction {

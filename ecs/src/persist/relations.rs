@@ -4,60 +4,13 @@ use std::any::Any;
 
 use super::Error;
 use super::catalog::Catalog;
-use super::formats::Write;
 use super::links::relocate;
 use super::section::{Address, SectionWriter, Topic};
 use super::selection::Selection;
 use super::slots::Slots;
-use super::staged::StagedTable;
-use super::wire::Reading;
+use super::staged_table::StagedTable;
 use crate::table::{NONE, Packing};
 use crate::world::{Layout, MAX_PAIRS, Pair, RelationEntry, State};
-
-pub(super) struct RelationFormat<W: Layout> {
-    /// Writes the payloads of some pairs.
-    pub(super) write: Write<W, Slots>,
-    pub(super) reading: Reading,
-    pub(super) append: fn(&mut W::Store, Vec<Pair>, Box<dyn Any>),
-}
-
-#[cfg(feature = "relation")]
-mod typed {
-    use super::*;
-    use crate::persist::Serde;
-    use crate::persist::formats::{Formats, unpack};
-    use crate::relation::{HasRelation, Relation, RelationOf};
-    use crate::world::Parts;
-
-    impl<W: HasRelation<R>, R: Relation + Serde> Parts<Formats<W>> for RelationOf<R> {
-        fn visit(formats: &mut Formats<W>) {
-            formats.relations.push(RelationFormat {
-                write: |state, pairs, address, out| {
-                    let payloads = &W::related(&state.store).payloads;
-                    out.write(Topic::Payloads, address, pairs.len(), |nth| {
-                        &payloads[pairs.nth(nth)]
-                    })
-                },
-                reading: Reading::of::<R>(),
-                append: |store, pairs, payloads| {
-                    W::related_mut(store).append(pairs, unpack(payloads))
-                },
-            });
-        }
-    }
-}
-
-pub(super) struct SavedRelation<W: Layout> {
-    /// The name that is written, and then its aliases.
-    pub(super) names: &'static [&'static str],
-    pub(super) format: RelationFormat<W>,
-}
-
-impl<W: Layout> SavedRelation<W> {
-    pub(super) fn address(&self) -> Address {
-        Address { name: self.names[0].to_owned(), ..Address::default() }
-    }
-}
 
 /// The pairs that have both their entities in a parcel.
 fn pairs_within<W: Layout>(

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Error;
 use super::section::{BLOCK, Section};
-use super::staged::StagedTable;
+use super::staged_table::StagedTable;
 use crate::codec::{Archetypes, Raw, RawBlock};
 use crate::names::id::RawId;
 use crate::table::{NONE, Table};

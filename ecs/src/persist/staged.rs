@@ -7,8 +7,9 @@ use super::links::relocate;
 use super::relations::StagedRelation;
 use super::rosters::StagedRoster;
 use super::slots::Slots;
+use super::staged_table::StagedTable;
 use crate::runtime::unwind::HeldPanic;
-use crate::storage::bits::{ALL_WORDS, SlotSet, WORD, bit, words_of};
+use crate::storage::bits::{ALL_WORDS, WORD, bit, words_of};
 use crate::table::{Binding, History, Table, Watch};
 use crate::world::{CursorBook, Layout, QueueCounts, State};
 
@@ -22,15 +23,6 @@ pub(super) struct Staged {
     pub(super) cursors: CursorBook,
     /// The tables whose rows are all dead, and have a column that no value can be made up for.
     pub(super) vanished: Vec<usize>,
-}
-
-pub(super) struct StagedTable {
-    pub(super) ids: Vec<u64>,
-    pub(super) vacant: Vec<u64>,
-    /// By subscription: the rows whose joining or leaving is not yet an event.
-    pub(super) unreported: Vec<SlotSet>,
-    /// Its watches are empty. For a parcel it only has the members.
-    pub(super) table: Table,
 }
 
 #[derive(Default)]

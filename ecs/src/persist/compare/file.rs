@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use super::text;
 use crate::codec::{Archetypes, Raw, RawBlock, TypeNames, read_block};
 use crate::persist::Error;
+use crate::persist::catalog::target_tables;
 use crate::persist::frames::{Content, FrameReader};
 use crate::persist::section::{Address, BLOCK, Section, Topic};
 use crate::storage::bits::ones;
@@ -121,9 +122,8 @@ impl File {
 
     /// The entity that each link of a part names, as text.
     pub(super) fn targets(&self, part: &Part, links: impl Iterator<Item = u32>) -> Vec<String> {
-        let names = crate::persist::links::members(&part.address.target, |name| {
-            self.tables.iter().any(|it| it.0 == name)
-        });
+        let names =
+            target_tables(&part.address.target, |name| self.tables.iter().any(|it| it.0 == name));
         let tables: Vec<_> = names.iter().map(|&name| (name, self.ids(name))).collect();
         let target = |link| {
             let (member, row) = Packing::of(tables.len()).unpack(link);
