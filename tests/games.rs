@@ -1,4 +1,4 @@
-//! The `boids` and `dungeon` examples, run as a user runs them.
+//! The `dungeon`, `rollback` and `arena` examples, run as a user runs them.
 
 #[path = "support/examples.rs"]
 mod examples;
@@ -32,37 +32,12 @@ fn assert_in_order(transcript: &str, phrases: &[&str]) {
     }
 }
 
-fn orders(flags: &str) -> Vec<f32> {
-    let report = stdout(run("boids", flags, &[]));
-    report.lines().filter_map(|line| line.split_whitespace().nth(3)?.parse().ok()).collect()
-}
-
-#[test]
-fn boids_flock_only_if_they_heed_their_neighbours() {
-    let flock = orders("--boids 100 --ticks 60");
-    assert!(flock[0] < 0.3 && flock[10] > 0.9, "{flock:?}");
-    let flock = orders("--boids 100 --ticks 60 --all");
-    assert!(flock[0] < 0.3 && flock[10] > 0.9, "{flock:?}");
-    let loners = orders("--boids 100 --ticks 60 --neighbours 0");
-    assert!(loners[10] < 0.3, "{loners:?}");
-}
-
-#[test]
-fn boids_follow_the_seed_and_not_the_threads() {
-    let with = |flags: &str| checksum("boids", &format!("--boids 2000 --ticks 2 {flags}"));
-    let alone = with("--threads 1");
-    assert_eq!(with("--threads 3"), alone);
-    assert_ne!(with("--seed 2"), alone);
-}
-
 #[test]
 fn a_bad_flag_is_one_line() {
-    for (example, flags, cause) in [("boids", "--boids 0", "--boids"), ("dungeon", "-x", "-x")] {
-        let output = run(example, flags, &[]);
-        let error = String::from_utf8(output.stderr).unwrap();
-        assert!(!output.status.success() && output.stdout.is_empty());
-        assert!(error.lines().count() == 1 && error.contains(cause), "{error}");
-    }
+    let output = run("dungeon", "-x", &[]);
+    let error = String::from_utf8(output.stderr).unwrap();
+    assert!(!output.status.success() && output.stdout.is_empty());
+    assert!(error.lines().count() == 1 && error.contains("-x"), "{error}");
 }
 
 #[test]

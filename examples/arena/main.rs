@@ -1,13 +1,9 @@
 //! A headless battle of four teams, with families, states, indexes and relations.
 
-#[path = "../support/output.rs"]
-mod output;
+mod battleground;
 mod recruiting;
 mod rules;
 mod schema;
-#[expect(dead_code, reason = "it has more than this example needs")]
-#[path = "../support/mod.rs"]
-mod support;
 mod verify;
 mod world;
 
@@ -20,10 +16,10 @@ use clap::{Parser, value_parser};
 use ecs::inspect::Inspect;
 use ecs::prelude::*;
 use ecs::relation::Relations;
+use examples::support::{self, Outcome, exit_code, flags, median, output, thread_pool};
 use indicatif::ProgressBar;
 
 use crate::schema::*;
-use crate::support::{Outcome, flags, median, thread_pool};
 use crate::world::Arena;
 
 /// Runs a battle, and prints how it went, its speed and a checksum of its state.
@@ -152,5 +148,5 @@ fn run() -> Outcome {
 }
 
 fn main() -> std::process::ExitCode {
-    support::exit_code(run())
+    exit_code(run())
 }

@@ -6,9 +6,9 @@ use ecs::relation::{PairsMut, Relations};
 use ecs::sim::{Clock, Dice};
 use glam::Vec2;
 
-use crate::schema::*;
+use super::battleground::Battleground;
+use super::schema::*;
 use crate::support::unit_square;
-use crate::world::Arena;
 
 pub const FULL_HP: u16 = 60;
 
@@ -38,7 +38,7 @@ fn turret(team: u8, rules: Rules, dice: &mut Dice) -> Turret {
     Turret { pos: muster(team, rules, dice), hp: 4 * FULL_HP, team, target: None }
 }
 
-pub fn populate(arena: &mut Arena) {
+pub fn populate(arena: &mut impl Battleground) {
     let (rules, mut dice) =
         (*arena.resource::<Rules>(), Dice::new(arena.resource::<Clock>().seed()));
     let mut guilds: Vec<Id<Guild>> = Vec::new();

@@ -1,12 +1,10 @@
 //! What the arena holds. What is marked `replicate` goes to the clients of `examples/online`.
 
 use ecs::prelude::*;
-use ecs::spatial::{Grid, GridLayout, grid};
+use ecs::spatial::{Grid, GridLayout, LayoutError, grid};
 use ecs::{family, relation};
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
-
-use crate::support::Outcome;
 
 pub const TEAMS: u8 = 4;
 /// How far a fighter sees.
@@ -108,7 +106,7 @@ impl Rules {
         4.0 * (self.fighters as f32).sqrt()
     }
 
-    pub fn field(self) -> Outcome<Battlefield> {
+    pub fn field(self) -> Result<Battlefield, LayoutError> {
         Ok(Grid::new(GridLayout::bounded([0.0; 2], [self.side(); 2], SIGHT)?))
     }
 

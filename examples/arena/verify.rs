@@ -7,9 +7,9 @@ use ecs::index::Indexes;
 use ecs::inspect::Inspect;
 use ecs::prelude::*;
 use ecs::relation::Relations;
+use examples::support::Outcome;
 
 use crate::schema::*;
-use crate::support::Outcome;
 use crate::world::Arena;
 
 fn expect<T: PartialEq + Debug>(what: &str, found: T, wanted: T) -> Outcome {

@@ -3,9 +3,10 @@
 use ecs::family;
 use ecs::prelude::*;
 use ecs::sim::Clock;
+use examples::support::Outcome;
 
+use crate::battleground::Battleground;
 use crate::schema::*;
-use crate::support::Outcome;
 
 world! {
     pub struct Arena {
@@ -15,6 +16,8 @@ world! {
         events: [family::Despawned<Fighter>, family::Subscribed<Fighter, Chasing>],
     }
 }
+
+impl Battleground for Arena {}
 
 impl Arena {
     pub fn empty(fighters: u32, seed: u64) -> Outcome<Self> {

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use ecs::persist::ErrorKind;
 use ecs::prelude::*;
+use examples::support::Outcome;
 use glam::IVec2;
 
 use crate::command::Action;
 use crate::schema::{
     Blow, Creature, Dungeon, Hasted, Hero, Holder, Item, ItemKind, News, OnFloor, Poisoned,
 };
-use crate::support::Outcome;
 use crate::{level, rules};
 
 const HASTE_TURNS: u32 = 8;

@@ -7,18 +7,15 @@ mod level;
 mod rules;
 mod schema;
 mod screen;
-#[expect(dead_code, reason = "it has more than this example needs")]
-#[path = "../support/mod.rs"]
-mod support;
 
 use std::io::{self, BufRead, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use examples::support::{Outcome, exit_code, flags};
 
 use crate::command::{Command, HELP};
 use crate::game::Game;
-use crate::support::{Outcome, flags};
 
 const WELCOME: &str = "You are the @. Slay every goblin and spider; `help` lists the commands.";
 
@@ -61,5 +58,5 @@ fn run() -> Outcome {
 }
 
 fn main() -> ExitCode {
-    support::exit_code(run())
+    exit_code(run())
 }

@@ -1,5 +1,12 @@
 //! What the examples share: reading flags, reporting errors, threads and random numbers.
 
+#[cfg(feature = "drivers")]
+pub mod output;
+#[cfg(feature = "drivers")]
+pub mod series;
+#[cfg(feature = "drivers")]
+pub mod study;
+
 use std::error::Error;
 use std::num::NonZeroU16;
 use std::process::ExitCode;
@@ -41,11 +48,13 @@ pub fn median(mut values: Vec<f64>) -> f64 {
 }
 
 /// A point in the square from zero to one.
+#[inline]
 pub fn unit_square(dice: &mut Dice) -> glam::Vec2 {
     glam::vec2(dice.range(0.0..1.0), dice.range(0.0..1.0))
 }
 
 /// A point in the square from -1 to 1.
+#[inline]
 pub fn offset(dice: &mut Dice) -> glam::Vec2 {
     unit_square(dice) * 2.0 - 1.0
 }

@@ -2,7 +2,7 @@
 
 use plotters::prelude::*;
 
-use crate::support::Outcome;
+use super::Outcome;
 
 /// One run: a row of totals for each tick.
 pub struct Course {

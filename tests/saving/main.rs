@@ -19,8 +19,6 @@ mod numpy;
 mod observers;
 #[cfg(unix)]
 #[expect(dead_code, reason = "only replacing is tested here")]
-#[path = "../../examples/support/output.rs"]
-mod output;
 #[path = "../support/panic_of.rs"]
 mod panic_of;
 mod parcels;

@@ -1,4 +1,4 @@
-//! What stays when a file is replaced, by `save_file` or by an example.
+//! What stays when a file is replaced by `save_file`.
 #![cfg(unix)]
 
 use std::os::unix::fs::{MetadataExt, chown, symlink};
@@ -9,7 +9,7 @@ use ecs::persist::ErrorKind;
 use ecs::prelude::*;
 
 use crate::farm::Farm;
-use crate::{folder, output, refused, saved};
+use crate::{folder, refused, saved};
 
 #[test]
 fn links_to_a_file_that_is_not_there_yet_stay_links() {
@@ -36,30 +36,6 @@ fn a_file_keeps_its_owner() {
     let before = owner();
     Farm::with_cows(2).save_file(&path).unwrap();
     assert_eq!(owner(), before);
-}
-
-#[test]
-fn an_examples_export_that_fails_halfway_leaves_the_old_file() {
-    if let Some(path) = env::var_os("EXPORT_TOO_MUCH") {
-        let error = output::replace(path.as_ref(), &[7; 100_000]).unwrap_err();
-        return assert_eq!(error.kind(), std::io::ErrorKind::FileTooLarge);
-    }
-    let folder = folder("export");
-    let (link, file) = (folder.join("latest.npz"), folder.join("land.npz"));
-    symlink(&file, &link).unwrap();
-    assert!(output::probe(&link).unwrap().is_some() && !file.exists());
-    output::replace(&link, b"old").unwrap();
-
-    let child = Command::new("sh")
-        .args(["-c", r#"trap "" XFSZ; ulimit -f 8; exec "$@""#, "sh"])
-        .arg(env::current_exe().unwrap())
-        .args(["--exact", "replacing::an_examples_export_that_fails_halfway_leaves_the_old_file"])
-        .env("EXPORT_TOO_MUCH", &link)
-        .output()
-        .unwrap();
-    assert!(String::from_utf8_lossy(&child.stdout).contains("1 passed"), "{child:?}");
-    assert!(link.is_symlink() && fs::read(&file).unwrap() == b"old");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
 
 #[test]

@@ -9,14 +9,14 @@ use ecs::replicate::{ErrorKind, Mirror};
 use ecs::sim::Dice;
 use renet::{ConnectionConfig, RenetClient};
 use renet_netcode::{ClientAuthentication, NetcodeClientTransport};
+use examples::arena::recruiting::FULL_HP;
+use examples::arena::schema::*;
+use examples::support::Outcome;
 
 use crate::bad_link::{BadLink, socket_towards};
 use crate::census::Census;
 use crate::login::read_token;
 use crate::messages::*;
-use crate::recruiting::FULL_HP;
-use crate::schema::*;
-use crate::support::Outcome;
 use crate::world::Screen;
 
 /// The server's ticks between two inputs.

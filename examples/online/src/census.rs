@@ -6,8 +6,8 @@ use ecs::prelude::*;
 use ecs::replicate::{Mirror, Server};
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
+use examples::arena::schema::*;
 
-use crate::schema::*;
 use crate::world::{Arena, MARGIN, MAX_KNOWN, Screen, VIEW_RADIUS, is_hidden};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -9,9 +9,9 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use renet_netcode::{ConnectToken, NETCODE_KEY_BYTES, generate_random_bytes};
+use examples::support::Outcome;
 
 use crate::messages::{PROTOCOL, connection_id, unix_time};
-use crate::support::Outcome;
 
 /// The seconds for which a token can be used to connect, and after which a silent peer is given up.
 const VALID_FOR: u64 = 300;

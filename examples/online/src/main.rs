@@ -6,19 +6,11 @@ mod census;
 mod login;
 mod messages;
 mod players;
-#[path = "../../arena/recruiting.rs"]
-mod recruiting;
-#[path = "../../arena/rules.rs"]
-mod rules;
-#[path = "../../arena/schema.rs"]
-mod schema;
 mod server;
-#[expect(dead_code, reason = "it has more than this example needs")]
-#[path = "../../support/mod.rs"]
-mod support;
 mod world;
 
 use clap::Parser;
+use examples::support;
 
 #[derive(Parser)]
 enum Role {

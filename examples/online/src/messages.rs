@@ -5,9 +5,9 @@ use std::time::{Duration, SystemTime};
 use renet::DefaultChannel;
 use renet_netcode::generate_random_bytes;
 use serde::{Deserialize, Serialize};
+use examples::arena::schema::Fighter;
 
 use crate::census::Census;
-use crate::schema::Fighter;
 
 pub const PROTOCOL: u64 = 1;
 pub const TICK: Duration = Duration::from_millis(33);

@@ -3,9 +3,9 @@
 use ecs::prelude::*;
 use ecs::replicate::Server;
 use ecs::sim::{Clock, Dice};
+use examples::arena::recruiting;
+use examples::arena::schema::*;
 
-use crate::recruiting;
-use crate::schema::*;
 use crate::world::Arena;
 
 /// Gives a connection its account's player, who is born anew after a death.

@@ -11,13 +11,14 @@ use ecs::prelude::*;
 use ecs::replicate::Server;
 use renet::{ConnectionConfig, RenetServer, ServerEvent};
 use renet_netcode::{NetcodeServerTransport, ServerAuthentication, ServerConfig};
+use examples::arena::schema::Player;
+use examples::support::{Outcome, median};
+use examples::arena::{recruiting, rules};
 
 use crate::census::Census;
 use crate::messages::*;
-use crate::schema::Player;
-use crate::support::{Outcome, median};
 use crate::world::{Arena, SEARCH_EVERY, replicate};
-use crate::{login, players, recruiting, rules};
+use crate::{login, players};
 
 /// How long the server waits for its clients to do a thing.
 const PATIENCE: Duration = Duration::from_secs(60);

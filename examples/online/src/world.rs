@@ -4,9 +4,10 @@ use ecs::family;
 use ecs::prelude::*;
 use ecs::replicate::{Mirror, Replicate, Server};
 use ecs::sim::Clock;
+use examples::arena::schema::*;
+use examples::support::Outcome;
+use examples::arena::battleground::Battleground;
 
-use crate::schema::*;
-use crate::support::Outcome;
 
 pub const VIEW_RADIUS: f32 = 40.0;
 pub const MARGIN: f32 = 2.5;
@@ -34,6 +35,8 @@ world! {
         resources: { #[ecs(replicate)] rules: Rules, #[ecs(transient)] mirror: Mirror },
     }
 }
+
+impl Battleground for Arena {}
 
 impl Arena {
     pub fn empty(fighters: u32, seed: u64, server: Server) -> Outcome<Self> {

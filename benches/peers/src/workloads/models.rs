@@ -1,13 +1,9 @@
 //! The examples' own rules for three agent-based models.
 
-#[path = "../../../../examples/models/flocking.rs"]
-mod birds;
-#[path = "../../../../examples/models/wolf_sheep.rs"]
-mod meadow;
-#[path = "../../../../examples/models/schelling.rs"]
-mod town;
-
 use ecs::prelude::*;
+use examples::flocking::rules as birds;
+use examples::schelling::rules as town;
+use examples::wolf_sheep::rules as meadow;
 use rayon::ThreadPoolBuilder;
 use rivals::race::{Contender, Race};
 use rivals::workloads::models::{Size, flocking, runs, schelling, wolf_sheep};

@@ -1,16 +1,13 @@
 //! Grass, grazers and predators: `cargo run --release --example predator -- --help`.
 //!
-//! The rules are in `biome/systems.rs`. This file only says who lives here.
-
-mod biome;
-mod support;
+//! The rules are in `../ecosystem/systems.rs`. This file only says who lives here.
 
 use ecs::prelude::*;
 use ecs::sim::{Clock, next_tick};
 use ecs::spatial::Grid;
-
-use crate::biome::systems::*;
-use crate::biome::*;
+use examples::ecosystem::systems::*;
+use examples::ecosystem::*;
+use examples::support::exit_code;
 
 subscription! { struct Predator; }
 const PREDATOR: Habits = Habits { share: 0.02, speed: 0.35, reach: 0.5 };
@@ -48,5 +45,5 @@ fn build(clock: Clock, land: Land) -> (Sim, Workload<Sim>, Vec<Species<Sim>>) {
 }
 
 fn main() -> std::process::ExitCode {
-    support::exit_code(biome::run(build))
+    exit_code(run(build))
 }

@@ -2,8 +2,8 @@
 
 use ecs::prelude::*;
 
-use super::{Creature, Land, Species, output};
-use crate::support::Outcome;
+use super::{Creature, Land, Species};
+use crate::support::{Outcome, output};
 
 /// The frame that is being drawn, a palette index to a pixel. It is no part of the simulation.
 #[derive(Default)]

@@ -1,9 +1,6 @@
 //! Two peers play one game over a slow link. Neither waits for the other's input: each guesses it,
 //! and when the guess turns out wrong, restores a snapshot and simulates those ticks again.
 
-#[expect(dead_code, reason = "it has more than this example needs")]
-mod support;
-
 use std::collections::VecDeque;
 
 use clap::{Parser, value_parser};
@@ -11,10 +8,9 @@ use ecs::Snapshot;
 use ecs::inspect::Inspect;
 use ecs::prelude::*;
 use ecs::sim::Dice;
+use examples::support::{Outcome, exit_code, flags, offset};
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
-
-use crate::support::{Outcome, flags, offset};
 
 /// Plays a duel on two peers with late inputs, and compares their checksums at every tick.
 #[derive(Parser)]
@@ -230,5 +226,5 @@ fn play() -> Outcome {
 }
 
 fn main() -> std::process::ExitCode {
-    support::exit_code(play())
+    exit_code(play())
 }

@@ -1,13 +1,10 @@
 //! The zone: its players and NPCs, and the systems of its tick.
 
-pub mod audit;
-
 use ecs::prelude::*;
 use ecs::sim::{Clock, Dice};
 use ecs::spatial::{Grid, GridLayout, LayoutError, Near, ViewScratch, Viewer, grid};
+use examples::support::{offset, unit_square};
 use glam::{Vec2, Vec3, vec2};
-
-use crate::support::{offset, unit_square};
 
 const ZONE: f32 = 4096.0;
 const CELL: f32 = 128.0;

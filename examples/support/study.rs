@@ -1,10 +1,5 @@
 //! What the models share: the flags, replicates, a progress bar, a CSV, a plot, a film and a recording.
 
-#[path = "../support/output.rs"]
-mod output;
-#[path = "../support/series.rs"]
-mod series;
-
 use std::io::{self, Write};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
@@ -17,8 +12,8 @@ use ecs::sim::{Clock, Dice};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use self::series::Course;
-use crate::support::{Outcome, flags, thread_pool};
+use super::series::{self, Course};
+use super::{Outcome, flags, output, thread_pool};
 
 /// The ground, and then a colour for each series.
 const PALETTE: [[u8; 3]; 4] = [[24, 26, 32], [86, 180, 233], [213, 94, 0], [0, 158, 115]];

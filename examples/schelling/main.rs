@@ -1,17 +1,12 @@
-//! `cargo run --release --example schelling -- --help`. The rules are in `models/schelling.rs`.
+//! `cargo run --release --example schelling -- --help`. The rules are in `rules.rs`.
 
-#[path = "models/schelling.rs"]
-mod model;
-#[path = "models/study.rs"]
-mod study;
-#[expect(dead_code, reason = "it has more than this example needs")]
-mod support;
+mod rules;
 
 use ecs::prelude::*;
+use examples::support::study::{self, Canvas, Size, Study};
+use examples::support::{Outcome, exit_code};
 
-use crate::model::*;
-use crate::study::{Canvas, Size, Study};
-use crate::support::Outcome;
+use crate::rules::*;
 
 impl Study for Model {
     const TICKS: u32 = 20;
@@ -47,5 +42,5 @@ impl Study for Model {
 }
 
 fn main() -> std::process::ExitCode {
-    support::exit_code(study::run::<Model>())
+    exit_code(study::run::<Model>())
 }

@@ -1,17 +1,12 @@
-//! `cargo run --release --example epidemic -- --help`. The rules are in `models/epidemic.rs`.
+//! `cargo run --release --example epidemic -- --help`. The rules are in `rules.rs`.
 
-#[path = "models/epidemic.rs"]
-mod model;
-#[path = "models/study.rs"]
-mod study;
-#[expect(dead_code, reason = "it has more than this example needs")]
-mod support;
+mod rules;
 
 use ecs::prelude::*;
+use examples::support::study::{self, Canvas, Size, Study};
+use examples::support::{Outcome, exit_code};
 
-use crate::model::*;
-use crate::study::{Canvas, Size, Study};
-use crate::support::Outcome;
+use crate::rules::*;
 
 impl Study for Model {
     const TICKS: u32 = 200;
@@ -50,5 +45,5 @@ impl Study for Model {
 }
 
 fn main() -> std::process::ExitCode {
-    support::exit_code(study::run::<Model>())
+    exit_code(study::run::<Model>())
 }

@@ -1,11 +1,6 @@
 //! Particles in a cube, which push each other away when close and pull when farther apart, until
 //! they form shells. The output is the same for any `--threads`.
 
-#[path = "support/output.rs"]
-mod output;
-#[expect(dead_code, reason = "it has more than this example needs")]
-mod support;
-
 use std::io::{self, Write};
 use std::num::NonZeroU16;
 use std::path::PathBuf;
@@ -16,10 +11,9 @@ use clap::{Parser, value_parser};
 use ecs::prelude::*;
 use ecs::sim::Dice;
 use ecs::spatial::{Grid, GridLayout, Hits, Near, NeighbourScratch, Search, Spatial, grid};
+use examples::support::{Outcome, exit_code, flags, median, output, thread_pool};
 use glam::Vec3;
 use indicatif::ProgressIterator;
-
-use crate::support::{Outcome, flags, median, thread_pool};
 
 const RADIUS: f32 = 2.0;
 const STRENGTH: f32 = 0.52;
@@ -150,5 +144,5 @@ fn run() -> Outcome {
 }
 
 fn main() -> ExitCode {
-    support::exit_code(run())
+    exit_code(run())
 }

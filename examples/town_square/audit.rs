@@ -7,7 +7,7 @@ use ecs::spatial::ViewLimits;
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::{Message, Npc, Player, VIEW_RADIUS, Zone};
+use crate::zone::{Message, Npc, Player, VIEW_RADIUS, Zone};
 
 /// For each entity that a client knows, the ticks since it was last told where that is.
 type Mirror = BTreeMap<AnyId, u16>;

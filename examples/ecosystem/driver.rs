@@ -11,10 +11,10 @@ use ecs::prelude::*;
 use ecs::sim::{Clock, Dice};
 use indicatif::ProgressBar;
 
-use super::output::{self, write};
 use super::pictures::{Canvas, Film};
-use super::series::{self, Course};
 use super::{Creature, Land, Species};
+use crate::support::output::{self, write};
+use crate::support::series::{self, Course};
 use crate::support::{Outcome, flags, median, thread_pool};
 
 /// Runs an ecosystem, and prints its populations, its speed and a checksum of its state.

@@ -3,8 +3,8 @@
 //! Every player is a viewer. A tick moves everyone, rebuilds the grid, and writes each client's
 //! packet: who entered its view, who left, and a budget of position updates.
 
-mod support;
-mod town;
+mod audit;
+mod zone;
 
 use std::io::{self, Write};
 use std::num::NonZeroU16;
@@ -13,10 +13,10 @@ use std::time::Instant;
 
 use clap::{Parser, value_parser};
 use ecs::prelude::*;
+use examples::support::{Outcome, exit_code, flags, median, thread_pool};
 
-use crate::support::{Outcome, flags, median, thread_pool};
-use crate::town::audit::Audit;
-use crate::town::{Message, Player, serve, stroll};
+use crate::audit::Audit;
+use crate::zone::{Message, Player, serve, stroll};
 
 const BUDGET_MS: f64 = 50.0;
 
@@ -44,8 +44,8 @@ struct Flags {
 fn run() -> Outcome {
     let flags: Flags = flags()?;
     let pool = thread_pool(flags.threads)?;
-    let mut zone = town::populate(flags.crowd, flags.seed)?;
-    let mut tick = workload![ecs::sim::next_tick, town::come_and_go, stroll, serve];
+    let mut zone = zone::populate(flags.crowd, flags.seed)?;
+    let mut tick = workload![ecs::sim::next_tick, zone::come_and_go, stroll, serve];
     tick.record_timings(true);
 
     let mut audit = flags.verify.then(Audit::default);
@@ -93,5 +93,5 @@ fn run() -> Outcome {
 }
 
 fn main() -> ExitCode {
-    support::exit_code(run())
+    exit_code(run())
 }

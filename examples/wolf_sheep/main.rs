@@ -1,17 +1,12 @@
-//! `cargo run --release --example wolf_sheep -- --help`. The rules are in `models/wolf_sheep.rs`.
+//! `cargo run --release --example wolf_sheep -- --help`. The rules are in `rules.rs`.
 
-#[path = "models/wolf_sheep.rs"]
-mod model;
-#[path = "models/study.rs"]
-mod study;
-#[expect(dead_code, reason = "it has more than this example needs")]
-mod support;
+mod rules;
 
 use ecs::prelude::*;
+use examples::support::study::{self, Canvas, Size, Study};
+use examples::support::{Outcome, exit_code};
 
-use crate::model::*;
-use crate::study::{Canvas, Size, Study};
-use crate::support::Outcome;
+use crate::rules::*;
 
 impl Study for Model {
     const TICKS: u32 = 100;
@@ -59,5 +54,5 @@ impl Study for Model {
 }
 
 fn main() -> std::process::ExitCode {
-    support::exit_code(study::run::<Model>())
+    exit_code(study::run::<Model>())
 }

@@ -1,12 +1,8 @@
-//! The ecosystem as a library: its data, its systems and a driver. None of it names a world, so
-//! `ecosystem` and `predator` each list what they want of it.
+//! The ecosystem as a library: its data, its systems and a driver. They name no world, so the
+//! examples `ecosystem` and `predator` each list the parts that they want.
 
 mod driver;
-#[path = "../support/output.rs"]
-mod output;
 mod pictures;
-#[path = "../support/series.rs"]
-mod series;
 mod species;
 pub mod systems;
 
@@ -33,6 +29,7 @@ pub struct Creature {
 }
 
 impl Creature {
+    #[inline]
     pub fn tuft(pos: Vec2) -> Self {
         Self { pos, vel: Vec2::ZERO, energy: 0.0, leader: None }
     }
@@ -75,24 +72,29 @@ impl Land {
         Ok(Self { creatures, side, cells })
     }
 
+    #[inline]
     pub fn area(&self) -> f32 {
         self.creatures as f32
     }
 
+    #[inline]
     pub fn anywhere(&self, dice: &mut Dice) -> Vec2 {
         unit_square(dice) * self.side
     }
 
     /// Brings a point back that is less than one side outside.
+    #[inline]
     pub fn wrap(&self, pos: Vec2) -> Vec2 {
         pos.map(|x| self.turn_into(0.0, x))
     }
 
     /// The shortest step from one point to another, which may cross an edge.
+    #[inline]
     pub fn way(&self, from: Vec2, to: Vec2) -> Vec2 {
         (to - from).map(|x| self.turn_into(-self.side / 2.0, x))
     }
 
+    #[inline]
     fn turn_into(&self, min: f32, x: f32) -> f32 {
         x + self.side * (f32::from(x < min) - f32::from(x >= min + self.side))
     }
