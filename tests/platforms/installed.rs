@@ -1,4 +1,4 @@
-//! The same game with the features that need files. `.ci/installed` runs it outside the checkout.
+//! The same game with the features that need files. `.ci/outside --all` runs it outside the checkout.
 
 mod game;
 
