@@ -75,7 +75,7 @@ fn memory_is_reserved_and_given_back() {
     sim.shrink_to_fit();
     let table = &sim.schema().tables[0];
     assert_eq!(table.columns[0].bytes, 80);
-    assert!(table.subscriptions[0].bytes < 600, "{}", sim.schema());
+    assert!(table.subscriptions[0].bytes < 400, "{}", sim.schema());
 }
 
 #[test]

@@ -32,14 +32,14 @@ pub(crate) const fn bits_within(range: &Range<usize>, base: usize) -> u64 {
 }
 
 /// Every slice of a run must get its length from this one expression. Only then does LLVM see that
-/// they end together, and vectorise the whole loop rather than all but its last iterations.
+/// the slices end together, and vectorise the whole loop rather than all but its last iterations.
 #[inline(always)]
 pub(crate) const fn run_len(slots: &Range<usize>) -> usize {
     slots.end.wrapping_sub(slots.start)
 }
 
 /// Whether something that reaches `reach` slots should follow a table that has shrunk to `len`, so
-/// that scans and copies do not go on paying for its peak. A table that only sways is left alone.
+/// that scans and copies do not go on paying for the table's peak. Small changes of size do not count.
 pub(crate) const fn is_oversized(reach: usize, len: usize) -> bool {
     reach / 2 > len + BLOCK
 }
@@ -91,7 +91,7 @@ pub(crate) fn to_fixed(len: usize, word: impl Fn(usize) -> u64) -> FixedBitSet {
     FixedBitSet::with_capacity_and_blocks(len, (0..len).step_by(BLOCK_BITS).map(block))
 }
 
-/// One word of a plain set. Past its end that is zero.
+/// One word of a plain set. A word past the set's end is zero.
 #[inline]
 pub(crate) fn fixed_word(set: &FixedBitSet, word: usize) -> u64 {
     let blocks = set.as_slice().chunks(WORD / BLOCK_BITS).nth(word).unwrap_or_default();
@@ -134,7 +134,7 @@ impl SlotSet {
         if block < self.summary.len() { self.summary[block].load(Relaxed) } else { 0 }
     }
 
-    /// No slot from this one on is in it.
+    /// No slot from this one on is in the set.
     #[cfg(feature = "spatial")]
     pub(crate) fn reach(&self) -> usize {
         self.words.len() * WORD
@@ -151,7 +151,8 @@ impl SlotSet {
         if slot / WORD >= self.words.len() {
             self.resize(slot + 1);
         }
-        // Both are found before either is written: a look-up may have to wait for earlier writes.
+        // The word and the summary are both found before either is written: a look-up may have to
+        // wait for earlier writes.
         let (word, summary) =
             (self.words[slot / WORD].get_mut(), self.summary[slot / BLOCK].get_mut());
         let (old, others) = (*word, *summary);
@@ -171,8 +172,9 @@ impl SlotSet {
         old & bit(slot) != 0
     }
 
-    /// Inserts or removes a slot, and returns whether that changed the set. It trades their store to
-    /// the summary for a branch, which pays where the caller has a payload to store too.
+    /// Inserts or removes a slot, and returns whether that changed the set. Unlike `insert` and
+    /// `remove` it branches before it stores to the summary, which pays where the caller has a
+    /// payload to store too.
     #[inline(always)]
     pub(crate) fn set(&mut self, slot: usize, is_in: bool) -> bool {
         if is_in && slot / WORD >= self.words.len() {
@@ -229,7 +231,7 @@ impl SlotSet {
         }
     }
 
-    /// Stops describing the slots from `len` on, which must not be in the set, if they are most.
+    /// Drops the words from slot `len` on, if those are most of the words. They must be empty.
     pub(crate) fn trim(&mut self, len: usize) {
         if is_oversized(self.words.len() * WORD, len) {
             self.resize(len);

@@ -23,7 +23,8 @@ impl Storage for Dense {
 
     #[inline(always)]
     fn put<T: 'static>(cells: &mut Vec<T>, slot: usize, value: T) {
-        // Also so that the address does not wait for the length that the last call stored.
+        // This also lets the address come from `slot`, and not wait for the length that the last
+        // call stored.
         assert!(slot == cells.len());
         cells.push(value);
     }

@@ -88,7 +88,7 @@ pub struct FlagRun<'q> {
 }
 
 impl<'q> FlagRun<'q> {
-    /// Takes the first buffer, if there is one. `slots` must then be among those that it holds.
+    /// Takes the first buffer, if there is one. `slots` must then be among the buffer's slots.
     #[inline(always)]
     pub(crate) fn new(
         set: &'q SlotSet,

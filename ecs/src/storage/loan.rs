@@ -39,7 +39,7 @@ impl<'w, T> Loan<'w, T> {
     }
 }
 
-/// A table that is only split into the loans `L` once something asks for one of them.
+/// A table that is only split into the loans `L` once something asks for a loan.
 #[doc(hidden)]
 pub struct LazyLoan<'w, T, L> {
     whole: Loan<'w, T>,

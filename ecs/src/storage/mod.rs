@@ -31,13 +31,13 @@ pub use stable::{Home, Stable};
 /// A `Mut` hands out references that outlive the call, so it only moves forward: taking a slot
 /// gives up all slots before it. Asking for a slot that holds no value panics.
 pub trait Storage: 'static {
-    /// Whether a slice ends at a multiple of 64 slots, unless it is of full words that are `packed`.
+    /// Whether a slice ends at a multiple of 64 slots, unless its words are full and `packed`.
     const PAGED: bool;
     type Cells<T: 'static>: Default + 'static;
     type Ref<'q, T: 'static>: Copy;
     type Mut<'q, T: 'static>;
 
-    /// Fills an empty slot. For dense storage that is the one past the end.
+    /// Fills an empty slot. For dense storage that is the slot past the end.
     fn put<T>(cells: &mut Self::Cells<T>, slot: usize, value: T);
     /// How many more values fit without a `reserve`.
     fn spare<T>(cells: &Self::Cells<T>) -> usize;
@@ -45,7 +45,7 @@ pub trait Storage: 'static {
     fn swap<T>(cells: &mut Self::Cells<T>, swaps: &[(u32, u32)]);
     /// Drops the values from `len` on, one by one, so that a call after a panic carries on.
     fn truncate<T>(cells: &mut Self::Cells<T>, len: usize);
-    /// Makes `to` a copy of `from`, in the memory that it has.
+    /// Makes `to` a copy of `from`, and reuses the memory of `to`.
     fn copy<T: Clone>(to: &mut Self::Cells<T>, from: &Self::Cells<T>);
     fn copy_with<T>(to: &mut Self::Cells<T>, from: &Self::Cells<T>, clone: impl Fn(&T) -> T);
     /// Like `put`, for each pair of a slot and a value.
@@ -78,7 +78,7 @@ pub trait Storage: 'static {
     }
     fn slice<'q, T>(view: Self::Ref<'q, T>, slots: Range<usize>) -> &'q [T];
     fn slice_mut<'q, T>(view: &mut Self::Mut<'q, T>, slots: Range<usize>) -> &'q mut [T];
-    /// Calls `then(values)`. As an argument they are known to overlap nothing else, so a loop in
+    /// Calls `then(values)`. As an argument the values are known to overlap nothing else, so a loop in
     /// `then` need not load what its closure captured again after each write, and can be vectorised.
     ///
     /// Only LLVM may inline this, or that knowledge is lost. So it is not `inline(always)`, and it
@@ -87,7 +87,7 @@ pub trait Storage: 'static {
     fn unaliased<'q, T, R>(values: &'q mut [T], then: impl FnOnce(&'q mut [T]) -> R) -> R {
         then(values)
     }
-    /// All values of some words of one block, where those lie side by side whatever their slots.
+    /// All values of some words of one block, if the values lie side by side whatever their slots.
     #[inline(always)]
     fn packed<'q, T>(_view: Self::Ref<'q, T>, _words: Range<usize>) -> Option<&'q [T]> {
         None

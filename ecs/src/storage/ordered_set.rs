@@ -1,4 +1,4 @@
-//! A set of numbers that remembers their order, and is cleared at the cost of what it holds.
+//! A set of numbers that remembers their order, and takes time to clear only for the numbers in it.
 
 use fixedbitset::FixedBitSet;
 
@@ -9,7 +9,7 @@ pub struct OrderedSet {
 }
 
 impl OrderedSet {
-    /// Returns whether it is new.
+    /// Returns whether the number is new.
     #[inline]
     pub(crate) fn insert(&mut self, number: u32) -> bool {
         self.set.grow(number as usize + 1);

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Book, BookHandle};
 
-/// A stable column's book. It is locked to add and remove, which parallel loops can do.
+/// A stable column's book. It has a lock because parallel loops can add and remove values.
 pub struct Home<T>(Arc<Mutex<Book<MaybeUninit<T>, 64>>>);
 
 impl<T> Default for Home<T> {
@@ -76,9 +76,9 @@ impl<T> Drop for Lease<T> {
 /// assert_eq!(yard.get(first).unwrap().mass.as_ptr(), address);
 /// ```
 pub struct Stable<T> {
-    /// Points at a pinned value that this owns, unless `is_moved_out`.
+    /// Points at a pinned value that this `Stable` owns, unless `is_moved_out`.
     value: NonNull<T>,
-    /// It is dropped after the value, even if that panics.
+    /// Dropped after the value, even if the value's destructor panics.
     #[expect(dead_code, reason = "it is held for its destructor")]
     lease: Lease<T>,
     is_moved_out: bool,

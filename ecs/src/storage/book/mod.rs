@@ -22,7 +22,7 @@ pub struct BookHandle {
 }
 
 struct Page<T, const PAGE: usize> {
-    /// `None` once it has been given back.
+    /// `None` once the page's memory has been given back.
     leaf: Option<Leaf<T, PAGE>>,
     len: u32,
     /// Whether a place has used up its generations. The page then takes no more values.
@@ -35,7 +35,8 @@ struct Page<T, const PAGE: usize> {
 /// together and other pages can empty. Inserting and removing take constant time, however many pages
 /// there are.
 ///
-/// Every value is pinned. What could move one needs `T: Unpin`, and has a counterpart that does not.
+/// Every value is pinned. A method that could move a value needs `T: Unpin`, and has a counterpart
+/// that does not.
 ///
 /// ```
 /// let mut book = ecs::Book::<String, 64>::new();
@@ -50,7 +51,7 @@ struct Page<T, const PAGE: usize> {
 /// ```
 pub struct Book<T, const PAGE: usize = 256> {
     pages: Vec<Page<T, PAGE>>,
-    /// For every place. They outlast its page, to keep old handles dead.
+    /// One for every place. Generations outlast their page, to keep old handles dead.
     generations: Vec<NonZeroU32>,
     shelves: Shelves,
     /// The pages that were given back, and can be made again.
@@ -161,18 +162,19 @@ impl<T, const PAGE: usize> Book<T, PAGE> {
     where
         T: Unpin,
     {
-        self.strike_off(handle).and_then(|(leaf, place)| leaf.take(place))
+        self.unregister(handle).and_then(|(leaf, place)| leaf.take(place))
     }
 
     /// Drops a value where it is, and returns whether it was there.
     #[inline]
     pub fn discard(&mut self, handle: BookHandle) -> bool {
-        self.strike_off(handle).map(|(leaf, place)| leaf.discard(place)).is_some()
+        self.unregister(handle).map(|(leaf, place)| leaf.discard(place)).is_some()
     }
 
-    /// Does all of a removal but emptying the place, so that a destructor's panic finds it done.
+    /// Does all of a removal but emptying the place, so that a destructor's panic leaves the book
+    /// consistent.
     #[inline]
-    fn strike_off(&mut self, handle: BookHandle) -> Option<(&mut Leaf<T, PAGE>, usize)> {
+    fn unregister(&mut self, handle: BookHandle) -> Option<(&mut Leaf<T, PAGE>, usize)> {
         let (number, place) = self.find(handle)?;
         let page = &mut self.pages[number];
         if !page.is_worn {

@@ -29,7 +29,7 @@ impl Shelves {
         self.shelves[0].last().map(|&page| page as usize)
     }
 
-    /// Files a page that holds `len` values. A full one is on no shelf.
+    /// Files a page that holds `len` values. A full page is on no shelf.
     #[inline]
     pub(super) fn add(&mut self, page: usize, len: usize) {
         let Some(shelf) = self.shelves.get_mut(len) else { return };

@@ -4,7 +4,6 @@
 //! places are filled, and each view which slots it may touch; every access checks both.
 
 mod block;
-mod blocks;
 mod places;
 #[cfg(test)]
 mod tests;
@@ -15,32 +14,24 @@ use std::mem;
 use std::sync::atomic::AtomicBool;
 
 use self::block::Block;
-use self::blocks::Blocks;
-use self::places::SparePages;
+use self::places::{Common, SparePages};
 use self::view::Window;
 pub use self::view::{PagesMut, PagesRef};
 use crate::storage::bits::{BLOCK, WORD, bits_within, is_oversized, ones};
 
 pub struct Pages<T> {
-    blocks: Blocks<T>,
-    /// Views can put values into the slots below this.
+    blocks: Vec<Block<T>>,
+    /// Views can put values into the slots below this one.
     reach: usize,
     common: Common<T>,
     /// A block is `Send` and `Sync` whatever it holds.
     owns: PhantomData<T>,
 }
 
-/// What all blocks share.
-struct Common<T> {
-    spare: SparePages<T>,
-    /// Whether any may need a `tidy`.
-    is_untidy: AtomicBool,
-}
-
 impl<T> Default for Pages<T> {
     fn default() -> Self {
         let common = Common { spare: SparePages::new(), is_untidy: AtomicBool::new(false) };
-        Self { blocks: Blocks::One(Block::empty()), reach: 0, common, owns: PhantomData }
+        Self { blocks: Vec::new(), reach: 0, common, owns: PhantomData }
     }
 }
 
@@ -67,11 +58,21 @@ impl<T> Pages<T> {
 
     #[cold]
     fn extend_reach(&mut self, slots: usize) {
-        self.blocks.resize(slots.div_ceil(BLOCK).max(self.blocks.len()));
+        self.add_blocks(slots.div_ceil(BLOCK));
         for at in self.reach / BLOCK..slots.div_ceil(BLOCK) {
             self.blocks[at].grow((slots / WORD - at * WORD).min(WORD));
         }
         self.reach = slots;
+    }
+
+    /// Adds empty blocks until there are at least `len`.
+    #[cold]
+    fn add_blocks(&mut self, len: usize) {
+        if len > self.blocks.len() {
+            // A `Vec` would start with room for four, and most tables need one.
+            self.blocks.reserve_exact(len.next_power_of_two() - self.blocks.len());
+            self.blocks.resize_with(len, Block::empty);
+        }
     }
 
     #[inline(always)]
@@ -79,7 +80,7 @@ impl<T> Pages<T> {
         let block = match self.blocks.get_mut(slot / BLOCK) {
             Some(block) => block,
             None => {
-                self.blocks.resize(slot / BLOCK + 1);
+                self.add_blocks(slot / BLOCK + 1);
                 &mut self.blocks[slot / BLOCK]
             }
         };
@@ -107,7 +108,8 @@ impl<T> Pages<T> {
         }
     }
 
-    /// Keeps consecutive values of a word adjacent whatever views add, where no `tidy` can follow.
+    /// Makes the blocks paged, so that a word's consecutive values stay adjacent whatever views add.
+    /// It is for views after which no `tidy` can follow.
     pub(crate) fn spread(&mut self) {
         *self.common.is_untidy.get_mut() = true;
         self.blocks.iter_mut().for_each(|block| block.make_paged(&mut self.common.spare));
@@ -120,7 +122,7 @@ impl<T> Pages<T> {
             ones(word, beyond).for_each(|slot| drop(self.as_mut().take(slot)));
         }
         if is_oversized(self.blocks.len() * BLOCK, len) {
-            self.blocks.resize(len.div_ceil(BLOCK));
+            self.blocks.truncate(len.div_ceil(BLOCK));
             self.reach = self.reach.min(len);
         }
         self.tidy();
@@ -130,16 +132,16 @@ impl<T> Pages<T> {
         self.blocks.iter_mut().for_each(|block| block.for_each_mut(&mut visit));
     }
 
-    /// Replaces every value with what `clone` makes of those of `source`.
+    /// Replaces all values with what `clone` makes of the values of `source`.
     pub(crate) fn copy_with(&mut self, source: &Self, clone: impl Fn(&T) -> T) {
         if mem::needs_drop::<T>() {
             self.truncate(0);
         }
-        self.blocks.resize(source.blocks.len().max(self.blocks.len()));
+        self.add_blocks(source.blocks.len());
         let Common { spare, is_untidy } = &mut self.common;
         *is_untidy.get_mut() = true;
         self.blocks.iter_mut().for_each(|block| block.forget_all(spare));
-        for (block, from) in self.blocks.iter_mut().zip(source.blocks.iter()) {
+        for (block, from) in self.blocks.iter_mut().zip(&source.blocks) {
             // SAFETY: `source` is shared, so it has no view that writes.
             unsafe { block.copy_with(from, &clone, spare) };
         }
@@ -154,7 +156,7 @@ impl<T> Pages<T> {
     pub(crate) fn shrink_to_fit(&mut self) {
         self.tidy();
         let last = self.blocks.iter().rposition(|block| !block.is_empty());
-        self.blocks.resize(last.unwrap_or(0) + 1);
+        self.blocks.truncate(last.map_or(0, |last| last + 1));
         self.blocks.iter_mut().for_each(|block| block.shrink_to_fit(&mut self.common.spare));
         self.reach = 0;
         self.blocks.shrink_to_fit();
@@ -162,7 +164,7 @@ impl<T> Pages<T> {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.blocks.bytes()
+        self.blocks.capacity() * size_of::<Block<T>>()
             + self.blocks.iter().map(Block::bytes).sum::<usize>()
             + self.common.spare.bytes()
     }

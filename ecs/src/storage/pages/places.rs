@@ -4,6 +4,7 @@ use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::panic::RefUnwindSafe;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, PoisonError};
 use std::{iter, ptr};
 
@@ -31,7 +32,7 @@ impl<T> Place<T> {
     }
 
     /// # Safety
-    /// It holds a value.
+    /// The place holds a value.
     #[inline(always)]
     pub(super) unsafe fn into_value(self) -> T {
         // SAFETY: the caller says so.
@@ -46,6 +47,13 @@ impl<T> Place<T> {
 }
 
 pub(super) type Page<T> = Box<[Place<T>]>;
+
+/// What all blocks of a column share.
+pub(super) struct Common<T> {
+    pub(super) spare: SparePages<T>,
+    /// Whether any block may need a `tidy`.
+    pub(super) is_untidy: AtomicBool,
+}
 
 /// Pages that no block is using, so that a steady tick allocates none.
 pub(super) struct SparePages<T>(Mutex<Vec<Page<T>>>);
@@ -70,11 +78,11 @@ impl<T> SparePages<T> {
     }
 }
 
-/// Those values of a word that lie in one array, as they were read once.
+/// The values of a word that lie in one array, with the word's bits as they were when read.
 pub(super) struct Stretch<T> {
     pub(super) word: usize,
     pub(super) filled: u64,
-    /// The slots that have a place in the array. All that are `filled` do.
+    /// The slots that have a place in the array. Every `filled` slot has one.
     pub(super) placed: u64,
     pub(super) first: *mut T,
 }
@@ -103,7 +111,7 @@ impl<T> Stretch<T> {
         self.first.wrapping_add((self.placed & (bit(slot) - 1)).count_ones() as usize)
     }
 
-    /// The values of `slots`, if there are some and it has them all.
+    /// The values of `slots`, if the range is not empty and the stretch has all its values.
     #[inline(always)]
     pub(super) fn values(self, slots: Range<usize>) -> Option<*mut [T]> {
         let (first, len) = (slots.start % WORD, run_len(&slots));

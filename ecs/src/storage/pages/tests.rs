@@ -80,8 +80,9 @@ fn two_threads_fill_one_word() {
 fn empty_blocks_are_given_back() {
     let mut pages = Pages::default();
     pages.put(1000, 1_u64);
+    let in_use = pages.bytes();
     pages.take(1000);
-    assert!(pages.bytes() > WORD * 8);
+    assert_eq!(pages.bytes(), in_use);
     pages.shrink_to_fit();
     assert_eq!(pages.bytes(), 0);
 }

@@ -4,9 +4,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Common;
 use super::block::Block;
-use super::places::Stretch;
+use super::places::{Common, Stretch};
 use crate::storage::bits::{BLOCK, WORD, bit};
 
 const OUTSIDE: &str = "the slot is outside this view";
@@ -18,8 +17,8 @@ pub(super) struct Window<'q, T> {
     common: &'q Common<T>,
     start: usize,
     end: usize,
-    /// It stays true for the window's slots, since only the window and what is borrowed from it can
-    /// reach those, and with a focus they refuse to put and take.
+    /// The stretch stays true for the window's slots: only the window and views borrowed from it can
+    /// reach those slots, and a view with a focus refuses to put and take.
     focus: Option<Stretch<T>>,
 }
 
@@ -42,7 +41,8 @@ impl<'q, T> Window<'q, T> {
         self.start <= slots.start && slots.end <= self.end
     }
 
-    /// From here on the window reaches only the rest of a word, and need not look it up for each slot.
+    /// From here on the window reaches only the rest of a word, and need not look the word up for
+    /// each slot.
     #[inline(always)]
     fn focus(&mut self, first: usize) {
         let (word, block) = (first / WORD, self.blocks.get(first / BLOCK).expect(MISSING));
@@ -52,7 +52,7 @@ impl<'q, T> Window<'q, T> {
         self.focus = Some(block.stretch(word, block.filled(word)));
     }
 
-    /// The values of `slots`, if those are inside the window, all filled, and adjacent in one word.
+    /// The values of `slots`, if the slots are inside the window, all filled, and adjacent in one word.
     #[inline(always)]
     fn values(self, slots: Range<usize>) -> Option<*mut [T]> {
         let first = slots.start;
@@ -63,7 +63,7 @@ impl<'q, T> Window<'q, T> {
         if self.covers(&slots) { stretch.values(slots) } else { None }
     }
 
-    /// All values of some words of one block, if those are inside the window and packed.
+    /// All values of some words of one block, if the words are inside the window and packed.
     #[inline(always)]
     fn packed(self, words: Range<usize>) -> Option<*mut [T]> {
         let (block, first) = (self.blocks.get(words.start / WORD)?, words.start % WORD);

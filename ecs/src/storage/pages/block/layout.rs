@@ -1,9 +1,9 @@
 //! Moving a block between its three layouts.
 //!
-//! - **Packed**, while there are few: side by side in slot order, so that a loop has one slice.
-//! - **Dense**, from a quarter on: a place for every slot, so that adding a value moves none.
+//! - **Packed**, while there are few values: side by side in slot order, so that a loop has one slice.
+//! - **Dense**, from a quarter of the slots on: a place for every slot, so that adding a value moves none.
 //! - **Paged**: a page of 64 places for each word in use. This is for values that are too large to
-//!   keep packed, and for those that a view adds, since a view must not move any.
+//!   keep packed, and for values that a view adds, since a view must not move any value.
 
 use super::Block;
 use crate::storage::bits::{BLOCK, WORD, bit, ones};
@@ -13,18 +13,14 @@ use crate::storage::pages::places::{Place, SparePages};
 const MAX_SPARSE: usize = BLOCK / 4;
 /// Adding a value to a packed block moves at most this much.
 const MAX_PACKED_BYTES: usize = 32 << 10;
-/// A smaller array would only be grown again and again.
-const MIN_PACKED_BYTES: usize = 512;
 
 impl<T> Block<T> {
-    const MIN_PLACES: usize =
-        MIN_PACKED_BYTES / if size_of::<T>() == 0 { 1 } else { size_of::<T>() };
     const MAX_PACKED: usize = match MAX_PACKED_BYTES.checked_div(size_of::<T>()) {
         Some(fitting) if fitting < MAX_SPARSE => fitting,
         _ => MAX_SPARSE,
     };
 
-    /// For a value in a slot that is not listed.
+    /// Makes a place for a value in a slot that is not listed.
     pub(super) fn make_room(&mut self, slot: usize, spare: &mut SparePages<T>) {
         self.recount();
         if self.is_packed() && self.len < Self::MAX_PACKED {
@@ -42,7 +38,7 @@ impl<T> Block<T> {
         }
     }
 
-    /// The number of listed slots before one.
+    /// The number of listed slots before `slot`.
     fn rank(&self, slot: usize) -> usize {
         let word = slot / WORD % WORD;
         usize::from(self.before[word])
@@ -50,9 +46,6 @@ impl<T> Block<T> {
     }
 
     fn list(&mut self, slot: usize, place: Place<T>) {
-        if self.places.capacity() == 0 {
-            self.places.reserve_exact(Self::MIN_PLACES);
-        }
         self.places.insert(self.rank(slot), place);
         self.flip_listed(slot, 1);
     }
@@ -66,7 +59,7 @@ impl<T> Block<T> {
     fn flip_listed(&mut self, slot: usize, change: i16) {
         let word = slot / WORD % WORD;
         self.words[word].listed ^= bit(slot);
-        // Over all of them, so that it is a few vector instructions and no branch.
+        // Over all words, so that the loop is a few vector instructions and no branch.
         for (later, before) in (0..).zip(&mut self.before) {
             *before = before.wrapping_add_signed(if later > word as i16 { change } else { 0 });
         }
@@ -114,7 +107,7 @@ impl<T> Block<T> {
             self.words.iter_mut().for_each(|word| word.listed = *word.filled.get_mut());
             return self.count_listed();
         }
-        // From the back, so that each moves only the values that stay.
+        // From the back, so that each removal moves only the values that stay.
         for word in (0..WORD).rev() {
             let holes = ones(word, self.listed(word) & !self.filled(word));
             holes.rev().for_each(|slot| _ = self.unlist(slot));
@@ -137,8 +130,8 @@ impl<T> Block<T> {
         self.count_listed();
     }
 
-    /// Puts it into the layout that suits its number of values. A dense block waits until that is
-    /// well below the limit, so that one that sways about it is left alone.
+    /// Puts the block into the layout that suits its number of values. A dense block stays dense until
+    /// that number is well below the limit, so that a block near the limit does not keep switching.
     pub(in super::super) fn tidy(&mut self, spare: &mut SparePages<T>) {
         if self.is_packed() {
             return;
@@ -165,7 +158,7 @@ impl<T> Block<T> {
 
     /// For a tidy block: gives back the places that its values do not need.
     pub(in super::super) fn release_places(&mut self) {
-        self.places.shrink_to(if self.places.is_empty() { 0 } else { Self::MIN_PLACES });
+        self.places.shrink_to_fit();
         if self.places.len() >= self.len {
             return drop(self.pages.take());
         }

@@ -19,24 +19,24 @@ struct Word {
     /// The slots whose place holds a value. Atomic because views of different slots of one word may
     /// be on different threads. Only a slot's own view touches its bit, so they need no ordering.
     filled: AtomicU64,
-    /// The slots whose place is in `Block::places`. That of any other is in the word's page.
+    /// The slots whose place is in `Block::places`. Any other slot's place is in the word's page.
     listed: u64,
 }
 
-/// Methods take a slot or a word as the table numbers it, and ignore which block that lies in.
+/// Methods take a slot or a word as the table numbers it, and ignore which block the number lies in.
 ///
-/// Unless it `is_ragged`, `len` is right and it is in one layout: just the filled slots are listed,
-/// or all are, or none.
+/// Unless the block `is_ragged`, `len` is right and the block has one layout: just the filled slots
+/// are listed, or all are, or none.
 #[repr(C)]
 pub(super) struct Block<T> {
-    /// One for each listed slot, in slot order.
+    /// A place for each listed slot, in slot order.
     places: Vec<Place<T>>,
     len: usize,
     /// Whether values were added or removed through `&self` since the last `tidy`.
     is_ragged: AtomicBool,
     /// For each word, the listed slots of the words before it.
     before: [u16; WORD],
-    /// Those that are missing at the end have no slot filled or listed.
+    /// Words that are missing at the end have no slot filled or listed.
     words: Vec<Word>,
     pages: OnceLock<Box<[OnceLock<Page<T>>; WORD]>>,
 }
@@ -86,7 +86,7 @@ impl<T> Block<T> {
         self.places.len() == self.len && !self.is_ragged.load(Relaxed)
     }
 
-    /// The word's listed values if any of the slots in `mask` is listed, and else the others.
+    /// The word's listed values if any of the slots in `mask` is listed, and else the values in its page.
     #[inline(always)]
     pub(super) fn stretch(&self, word: usize, mask: u64) -> Stretch<T> {
         let (filled, listed) = (self.filled(word), self.listed(word));
@@ -95,12 +95,12 @@ impl<T> Block<T> {
             return Stretch { word, filled: filled & listed, placed: listed, first };
         }
         let page = self.pages.get().and_then(|pages| pages[word % WORD].get());
-        // Not an empty literal: LLVM would take two columns that may both be that for overlapping.
+        // Not an empty literal: LLVM would take two columns that may both be that literal for overlapping.
         let (filled, page) = page.map_or((0, &self.places[..]), |page| (filled & !listed, page));
         Stretch { word, filled, placed: u64::MAX, first: Place::first_of(page) }
     }
 
-    /// All values of some words, which are numbered within the block, if it is packed.
+    /// All values of some words, which are numbered within the block, if the block is packed.
     #[inline(always)]
     pub(super) fn packed(&self, words: Range<usize>) -> Option<*mut [T]> {
         let before = |word| self.before.get(word).map_or(self.places.len(), |&n: &u16| n.into());
@@ -229,7 +229,7 @@ impl<T> Block<T> {
         }
     }
 
-    /// Makes it empty without dropping a value, and keeps its memory.
+    /// Empties the block without dropping a value, and keeps its memory.
     pub(super) fn forget_all(&mut self, spare: &mut SparePages<T>) {
         self.places.clear();
         (self.len, self.before, *self.is_ragged.get_mut()) = (0, [0; WORD], false);
@@ -283,7 +283,7 @@ impl<T> Block<T> {
         self.len == 0
     }
 
-    /// What it has allocated.
+    /// The bytes that the block has allocated.
     pub(super) fn bytes(&self) -> usize {
         let pages = self.pages.get().map_or(0, |pages| {
             let made = pages.iter().filter_map(OnceLock::get).count();
