@@ -147,7 +147,7 @@ fn a_grid_over_several_archetypes_tells_them_apart() {
 
     let rocks = sim.near::<Rocks>();
     assert_eq!(rocks.nearest([1, 0], 2).map(|hit| (hit.id, hit.dist_sq)), Some((rock, 4)));
-    assert!(rocks.occupants(Cell { x: 9, y: 0 }).entities().map(|(id, _)| id).eq([rock]));
+    assert!(rocks.occupants(Cell { x: 9, y: 0, z: 0 }).entities().map(|(id, _)| id).eq([rock]));
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn a_bad_layout_is_an_error_that_names_the_cause() {
         assert!(matches!(error, LayoutError::Bounds { .. }), "{max}: {error}");
     }
     assert_eq!(GridLayout::bounded([0; 2], [1; 2], 0), Err(LayoutError::CellSize(0.0)));
-    assert_eq!(GridLayout::bounded([0; 2], [8192; 2], 1).unwrap().cell_counts(), [8192; 2]);
+    assert_eq!(GridLayout::bounded([0; 2], [8192; 2], 1).unwrap().cell_counts(), [8192, 8192, 1]);
     let error = GridLayout::bounded([0; 2], [8193, 8192], 1).unwrap_err();
     assert!(
         error
@@ -36,12 +36,12 @@ fn edges_belong_to_the_higher_cell_and_the_outside_to_the_nearest() {
         let edge = -30.0 + 3.0 * step as f32;
         assert_eq!(
             square().cell_of([edge, edge - 0.001]),
-            Some(Cell { x: step, y: step.max(1) - 1 })
+            Some(Cell { x: step, y: step.max(1) - 1, z: 0 })
         );
     }
-    assert_eq!(square().cell_of([30.0, -1e30]), Some(Cell { x: 19, y: 0 }));
+    assert_eq!(square().cell_of([30.0, -1e30]), Some(Cell { x: 19, y: 0, z: 0 }));
     let torus = GridLayout::wrapping([-30.0; 2], [30.0; 2], 3.0).unwrap();
-    assert_eq!(torus.cell_of([30.0, -31.0]), Some(Cell { x: 0, y: 19 }));
+    assert_eq!(torus.cell_of([30.0, -31.0]), Some(Cell { x: 0, y: 19, z: 0 }));
     assert_eq!(torus.cell_of([f32::NAN, 0.0]), None);
 }
 
@@ -79,14 +79,14 @@ fn fixed_point_distances_are_exact_at_the_ends_of_the_range() {
 fn a_cell_shows_its_occupants_as_slices() {
     let (xs, ys) = ([1.0, -20.0, 2.0], [1.5, -20.0, 2.5]);
     let mut snapshot = CellSnapshot::new(square());
-    assert_eq!(snapshot.occupants(Cell { x: 10, y: 10 }).ids(), []);
+    assert_eq!(snapshot.occupants(Cell { x: 10, y: 10, z: 0 }).ids(), []);
     snapshot.rebuild((0..).zip(xs.iter().zip(&ys)));
-    let cell = snapshot.occupants(Cell { x: 10, y: 10 });
+    let cell = snapshot.occupants(Cell { x: 10, y: 10, z: 0 });
     assert_eq!(
         (cell.ids(), cell.xs, cell.ys, cell.zs),
         (&[0, 2][..], &[1.0, 2.0][..], &[1.5, 2.5][..], &[][..])
     );
-    assert_eq!(snapshot.occupants(Cell { x: 30, y: 9 }).ids(), []);
+    assert_eq!(snapshot.occupants(Cell { x: 30, y: 9, z: 0 }).ids(), []);
 }
 
 #[test]
@@ -180,19 +180,40 @@ fn a_bad_cubic_layout_is_an_error_that_names_the_cause() {
 }
 
 #[test]
-fn a_cubic_layout_counts_its_rows_on_through_the_layers() {
-    let (cell, layout) = (Cell { x: 3, y: 5 }, cubes());
-    assert_eq!([layout.cell_of([99.0, 25.0, -1.0]), layout.cell([3, 2, 1])], [Some(cell); 2]);
-    assert_eq!((layout.indices(cell), layout.cell_counts()), ([3, 2, 1], [4, 6]));
-    assert_eq!(
-        (layout.cell([0, 3, 0]), layout.cell_of([99.0, 25.0])),
-        (None, layout.cell([3, 2, 0]))
-    );
-    assert_eq!(
-        (layout.layers(), layout.heights(), square().heights()),
-        (2, Some([0.0, 20.0]), None)
-    );
+fn a_cubic_layout_has_cells_along_three_axes() {
+    let (cell, layout) = (Cell { x: 3, y: 2, z: 1 }, cubes());
+    assert_eq!((layout.cell_of([99.0, 25.0, -1.0]), layout.cell_counts()), (Some(cell), [4, 3, 2]));
+    assert_eq!(layout.cell_of([99.0, 25.0]), Some(Cell { z: 0, ..cell }));
+    assert_eq!((layout.heights(), square().heights()), (Some([0.0, 20.0]), None));
     assert_eq!(layout.offset([1.0; 3], [39.0, 1.0, 19.0]), [38.0, 0.0, -2.0]);
+
+    let mut snapshot = CellSnapshot::new(layout);
+    snapshot.rebuild([(7, [99.0, 25.0, -1.0])]);
+    assert_eq!(snapshot.occupants(cell).ids(), [7]);
+    for empty in [Cell { z: 0, ..cell }, Cell { z: 2, ..cell }, Cell { x: 3, y: 5, z: 0 }] {
+        assert_eq!(snapshot.occupants(empty).ids(), []);
+    }
+}
+
+#[test]
+fn a_cell_that_was_saved_without_a_z_is_in_the_lowest_layer() {
+    use ecs::prelude::*;
+
+    mod former {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub struct Cell {
+            pub x: u32,
+            pub y: u32,
+        }
+    }
+    world! { struct Before { resources: { home: former::Cell } } }
+    world! { struct After { resources: { home: Cell } } }
+
+    let mut file = Vec::new();
+    Before::new(BeforeResources { home: former::Cell { x: 3, y: 5 } }).save(&mut file).unwrap();
+    let mut after = After::new(AfterResources { home: Cell { x: 1, y: 1, z: 1 } });
+    after.load(&file[..]).unwrap();
+    assert_eq!(*after.resource::<Cell>(), Cell { x: 3, y: 5, z: 0 });
 }
 
 #[test]
@@ -252,7 +273,7 @@ fn a_large_rebuild_keeps_the_order_within_each_cell() {
         snapshot.rebuild((0..50_000).map(|id| (id, [cell(id) as i32, cell(id) as i32 / 200])));
         let mut ids = Vec::from_iter(0..50_000);
         ids.sort_by_key(|&id| cell(id));
-        let cells = (0..40_000).map(|at| Cell { x: at % 200, y: at / 200 });
+        let cells = (0..40_000).map(|at| Cell { x: at % 200, y: at / 200, z: 0 });
         assert!(cells.flat_map(|cell| snapshot.occupants(cell).ids()).eq(&ids));
     }
 }

@@ -170,9 +170,10 @@ macro_rules! contents {
     ($nest:expr, $grid:ty, $seed:expr) => {{
         let (near, mut hits) = ($nest.near::<$grid>(), Hits::new());
         let mut all = vec![format!("{} {}", near.placed(), near.unplaced())];
-        let [columns, rows] = near.layout().cell_counts();
-        for cell in (0..columns * rows).map(|at| Cell { x: at % columns, y: at / columns }) {
-            let it = near.occupants(cell);
+        let [columns, rows, layers] = near.layout().cell_counts();
+        for at in 0..columns * rows * layers {
+            let (x, y, z) = (at % columns, at / columns % rows, at / columns / rows);
+            let it = near.occupants(Cell { x, y, z });
             all.push(format!(
                 "{:?}",
                 (Vec::from_iter(it.entities()), it.xs, it.ys, it.zs, it.carried())

@@ -15,7 +15,7 @@ fn snapshot() -> CellSnapshot<[f32; 2]> {
 fn cells_are_entered_and_left_across_a_wrapping_edge() {
     let (snapshot, mut viewer, mut scratch) =
         (snapshot(), Viewer::default(), ViewScratch::default());
-    let cells = |xs: &[u32]| Vec::from_iter(xs.iter().map(|&x| Cell { x, y: 5 }));
+    let cells = |xs: &[u32]| Vec::from_iter(xs.iter().map(|&x| Cell { x, y: 5, z: 0 }));
     for (x, entered, left) in
         [(85.0, &[8][..], &[][..]), (88.0, &[9], &[]), (99.0, &[0], &[8]), (99.5, &[], &[])]
     {
@@ -125,7 +125,7 @@ fn a_viewer_among_cubes_sees_a_sphere_and_follows_the_layers() {
     snapshot.rebuild((0..).zip([85.0, 2.0].map(|z| [55.0, 35.0, z])));
     let mut told = |z: f32| {
         let view = viewer.update(&snapshot, [55.0, 35.0, z], 4.0, &mut scratch);
-        let cells = Vec::from_iter(view.cells_entered().map(|cell| layout.indices(cell)));
+        let cells = Vec::from_iter(view.cells_entered().map(|Cell { x, y, z }| [x, y, z]));
         (Vec::from_iter(view.entered().map(|hit| hit.id)), view.left().to_vec(), cells)
     };
     assert_eq!(told(85.0), (vec![0], vec![], vec![[5, 3, 8]]));

@@ -59,7 +59,7 @@
 //! | the order of hits | By cell. It follows from the positions and the order of the rows, and not from earlier updates or from threads. |
 //! | equal distances | The lower id is the nearer, or with [`Search::keyed_by`] the lower key. |
 
-// Each uses only those before it.
+// Each module uses only the modules before it.
 mod geometry;
 
 mod index;
@@ -73,17 +73,16 @@ mod view;
 mod saving;
 
 pub use self::geometry::coord::Coord;
-pub use self::geometry::error::LayoutError;
-pub use self::geometry::layout::{Cell, GridLayout, MAX_CELLS};
-pub(crate) use self::geometry::position::FirstColumn;
+pub use self::geometry::error::{LayoutError, MAX_CELLS};
+pub(crate) use self::geometry::first_column::FirstColumn;
+pub use self::geometry::layout::{Cell, GridLayout};
 pub use self::geometry::position::{Point, Position};
 pub use self::grid::any_slot::AnySlot;
 pub use self::grid::per_entity::PerEntity;
 pub use self::grid::resource::{Grid, Near, Spatial};
 pub use self::index::snapshot::CellSnapshot;
-pub use self::search::api::{Occupants, Search};
-pub use self::search::hits::{Found, Hit, Hits};
-pub use self::search::keyed::Keyed;
+pub use self::search::api::{Found, Keyed, Occupants, Search};
+pub use self::search::hits::{Hit, Hits};
 pub use self::search::neighbours::{Neighbour, Neighbours};
 pub use self::search::pairs::NeighbourScratch;
 pub use self::view::cells::CellSubscription;

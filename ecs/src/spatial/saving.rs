@@ -12,7 +12,7 @@ use super::view::cells::Stretch;
 use super::view::viewer::Known;
 use super::{CellSubscription, Coord, Grid, GridLayout, MAX_CELLS, Point, ViewLimits, Viewer};
 
-/// A flat layout has no `heights`. A cubic one has `min` and `max` the wrong way round, which tells a
+/// A flat layout has no `heights`. A cubic layout has `min` and `max` the wrong way round, which tells a
 /// format without field names to read on, and makes a reader that knows no heights refuse it.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "GridLayout")]

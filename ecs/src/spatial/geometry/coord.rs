@@ -1,8 +1,8 @@
 //! The number types that a position can have.
 
+use super::first_column::{Axis, FirstColumn};
 use super::kernel::{Kernel, Probe};
 use super::number::Distance;
-use super::position::{Axis, FirstColumn};
 
 /// `f32`, `f64`, or `i32` for fixed point in a unit of your choice.
 pub trait Coord: Kernel<Self::DistSq> + FirstColumn<Form = Axis> {

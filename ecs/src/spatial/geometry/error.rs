@@ -3,7 +3,8 @@
 use std::error::Error;
 use std::fmt;
 
-use super::layout::MAX_CELLS;
+/// The most cells that a [`GridLayout`](crate::spatial::GridLayout) can have. A snapshot takes four bytes for each.
+pub const MAX_CELLS: usize = 1 << 26;
 
 /// Why a [`GridLayout`](crate::spatial::GridLayout) was refused.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,7 +12,7 @@ use super::layout::MAX_CELLS;
 pub enum LayoutError {
     /// The cell size is zero, negative, NaN or infinite.
     CellSize(f64),
-    /// The bounds are empty, NaN, or so far apart that the square of that is infinite.
+    /// The bounds are empty, NaN, or so far apart that their squared distance is infinite.
     Bounds {
         /// The lower corner given.
         min: [f64; 2],

@@ -31,7 +31,7 @@ impl<C: Copy + Default> Entries<'_, C> {
 /// Like [`Entries`], to be written.
 pub struct EntriesMut<'a, C> {
     pub(crate) ids: &'a mut [u32],
-    /// The last is empty where there is no height.
+    /// The last axis is empty where there is no height.
     pub(crate) axes: [&'a mut [C]; 3],
 }
 
@@ -97,7 +97,7 @@ impl<C: Arithmetic<D>, D: Distance> Probe<C, D> {
         const LANES: usize = 8;
         let mut start = run.start;
         while start < run.end {
-            // The compiler vectorises this pass, and the exact one is only for its survivors.
+            // The compiler vectorises this pass, and the exact test is only for its survivors.
             let (xs, ys) =
                 (&entries.axes[0][start..start + LANES], &entries.axes[1][start..start + LANES]);
             let mut candidates = 0;
@@ -145,8 +145,9 @@ pub trait Kernel<D: Distance>: Arithmetic<D> {
         len
     }
 
-    /// Copies at least those among `runs` that a probe would hit from some centre in a box, in order
-    /// and with their places for ids, and counts them. The box reaches from its centre to `corner`.
+    /// Copies at least the entries of `runs` that a probe would hit from some centre in a box, in order
+    /// and with their places for ids, and counts them. The box reaches from the probe's centre to
+    /// `corner`.
     #[inline(always)]
     fn shortlist<V: Simd>(
         _: V,

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::kernel::{Entries, EntriesMut, Kernel, Output, PADDING, Probe};
 
-/// Evaluates `$call::<_, WRAPS, AXES>`, so that a search that crosses no edge does not allow for one.
+/// Evaluates `$call::<_, WRAPS, AXES>`, so that a search that crosses no edge skips the wrapping.
 macro_rules! specialised {
     ($probe:expr, $entries:expr, $call:ident($($argument:expr),*)) => {
         match ($probe.crosses_an_edge(), $entries.has_height) {
@@ -222,7 +222,7 @@ fn scan_offsets<V: Simd, const WRAPS: bool, const AXES: usize>(
     packer.push(hit, ids, array::from_fn(|axis| offsets[axis]));
        });
     let len = packer.finish();
-    // Working them out again for the hits is cheaper than packing them for every vector.
+    // Working the distances out again for the hits is cheaper than packing them for every vector.
     let EntriesMut { ids, axes: [xs, ys, zs] } = output;
     let hits = Entries { ids, axes: [xs, ys, zs], has_height: entries.has_height };
     let mut out_dists = out_dists.chunks_exact_mut(V::f32s::LEN);
@@ -237,8 +237,8 @@ type Vector<V, const N: usize> = (<V as Simd>::mask32s, <V as Simd>::u32s, [<V a
 
 /// Appends some lanes of each vector to a list of ids and `N` lists of numbers.
 ///
-/// It runs two vectors behind. Where a vector goes depends on the tests before it, and on some
-/// machines the next loads would wait until that is known.
+/// The stores run two vectors behind. A vector's address depends on the earlier tests, and on some
+/// machines the next loads would wait until that address is known.
 struct Packer<'a, V: Simd, const N: usize> {
     ids: &'a mut [u32],
     lists: [&'a mut [f32]; N],

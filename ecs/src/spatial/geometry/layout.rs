@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::error::LayoutError;
+use super::error::{LayoutError, MAX_CELLS};
 use super::number::Distance;
 use super::z_order;
 use crate::spatial::{Coord, Point, Position};
@@ -13,13 +13,12 @@ use crate::spatial::{Coord, Point, Position};
 pub struct Cell {
     /// Along the first axis.
     pub x: u32,
-    /// Along the second axis. In a [cubic](GridLayout::cubic) layout it counts on through the
-    /// layers, and [`GridLayout::indices`] takes it apart.
+    /// Along the second axis.
     pub y: u32,
+    /// Along the third axis. It is zero unless the layout is [cubic](GridLayout::cubic).
+    #[cfg_attr(feature = "persist", serde(default))]
+    pub z: u32,
 }
-
-/// The most cells that a [`GridLayout`] can have. A snapshot takes four bytes for each.
-pub const MAX_CELLS: usize = 1 << 26;
 
 /// A rectangle of the horizontal plane cut into squares, or a box cut into cubes. The last cell
 /// along an axis may be cut short.
@@ -30,7 +29,7 @@ pub const MAX_CELLS: usize = 1 << 26;
 /// use ecs::spatial::GridLayout;
 ///
 /// let torus = GridLayout::wrapping([0.0_f32; 2], [100.0; 2], 10.0)?;
-/// assert_eq!(torus.cell_counts(), [10, 10]);
+/// assert_eq!(torus.cell_counts(), [10, 10, 1]);
 /// assert_eq!(torus.offset([95.0, 0.0], [5.0, 0.0]), [10.0, 0.0]);
 /// # Ok::<(), ecs::spatial::LayoutError>(())
 /// ```
@@ -41,7 +40,7 @@ pub struct GridLayout<C> {
     pub(crate) cell_size: C,
     pub(crate) cells: [u32; 3],
     pub(crate) wraps: [bool; 3],
-    /// If not, the third axis has one cell, no extent, and does not wrap.
+    /// In a flat layout the third axis has one cell, no extent, and does not wrap.
     pub(crate) is_cubic: bool,
 }
 
@@ -84,10 +83,10 @@ impl<C: Coord> GridLayout<C> {
         Ok(Self { min, max, cell_size, cells, wraps, is_cubic: true })
     }
 
-    /// How many values a [`Cell`]'s `x` and `y` can have.
+    /// The number of cells along each axis. A flat layout has one along the third.
     #[must_use]
-    pub fn cell_counts(&self) -> [u32; 2] {
-        [self.cells[0], self.cells[1] * self.cells[2]]
+    pub fn cell_counts(&self) -> [u32; 3] {
+        self.cells
     }
 
     /// The lower and the upper corner, in the horizontal plane.
@@ -100,12 +99,6 @@ impl<C: Coord> GridLayout<C> {
     #[must_use]
     pub fn heights(&self) -> Option<[C; 2]> {
         self.is_cubic.then_some([self.min[2], self.max[2]])
-    }
-
-    /// The number of cells along the third axis, which is one in a flat layout.
-    #[must_use]
-    pub fn layers(&self) -> u32 {
-        self.cells[2]
     }
 
     /// Where a search takes a position to be: brought within the bounds along the axes that wrap,
@@ -133,22 +126,8 @@ impl<C: Coord> GridLayout<C> {
     #[must_use]
     #[inline]
     pub fn cell_of(&self, position: impl Position<Point: Point<Coord = C>>) -> Option<Cell> {
-        self.cell(self.indices_at(self.place(position.point())?))
-    }
-
-    /// The cell in a column, a row and a layer, if the layout has it.
-    #[must_use]
-    #[inline]
-    pub fn cell(&self, [x, y, z]: [u32; 3]) -> Option<Cell> {
-        let [columns, rows, layers] = self.cells;
-        (x < columns && y < rows && z < layers).then(|| Cell { x, y: z * rows + y })
-    }
-
-    /// A cell's column, row and layer.
-    #[must_use]
-    #[inline]
-    pub fn indices(&self, cell: Cell) -> [u32; 3] {
-        [cell.x, cell.y % self.cells[1], cell.y / self.cells[1]]
+        let [x, y, z] = self.indices_at(self.place(position.point())?);
+        Some(Cell { x, y, z })
     }
 
     /// A key for [`compact_by_key`](crate::World::compact_by_key) that puts rows which are close in
@@ -167,13 +146,13 @@ impl<C: Coord> GridLayout<C> {
         P::HAS_HEIGHT && self.is_cubic
     }
 
-    /// The number of cells that such points can be in.
+    /// The number of cells that points of this type can be in.
     pub(crate) fn cell_count_for<P: Point>(&self) -> usize {
         let axes = 2 + usize::from(P::HAS_HEIGHT);
         self.cells[..axes].iter().map(|&count| count as usize).product()
     }
 
-    /// The bounds of each axis along which such points wrap.
+    /// The bounds of each axis along which points of this type wrap.
     #[inline(always)]
     pub(crate) fn loops<P: Point>(&self) -> [Option<[C; 2]>; 3] {
         let along = |axis: usize| self.wraps[axis].then_some([self.min[axis], self.max[axis]]);
@@ -224,7 +203,8 @@ impl<C: Coord> GridLayout<C> {
         (z * self.cells[1] + y) * self.cells[0] + x
     }
 
-    /// It divides, since a reciprocal would put some points on an edge into the lower cell.
+    /// The index of a coordinate's cell. This divides, since a reciprocal would put some points on
+    /// an edge into the lower cell.
     #[inline(always)]
     pub(crate) fn cell_along(&self, axis: usize, value: f64) -> u32 {
         let cells = (value - self.min[axis].into()) / self.cell_size.into();

@@ -2,6 +2,7 @@
 
 pub(super) mod coord;
 pub(super) mod error;
+pub(super) mod first_column;
 pub(super) mod kernel;
 mod lanes;
 pub(super) mod layout;

@@ -1,5 +1,6 @@
 //! What can be read as a position.
 
+use super::first_column::{FirstColumn, Whole};
 use crate::sealed::Sealed;
 use crate::spatial::Coord;
 
@@ -84,40 +85,10 @@ impl<P: Position> Position for &mut P {
     }
 }
 
-/// What the first column of a grid holds, which decides what those after it mean.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a position",
-    note = "a position is `[C; 2]`, `[C; 3]` or a column for each axis, with `C` one of `f32`, `f64` and `i32`",
-    note = "glam's vectors need the feature `glam`"
-)]
-pub trait FirstColumn {
-    #[doc(hidden)]
-    type Form;
-    #[doc(hidden)]
-    const IS_AXIS: bool = true;
-}
-
-/// The one other column is the second axis.
-pub struct Axis;
-/// The other columns are carried.
-pub struct Whole;
-
 #[diagnostic::do_not_recommend]
 impl<P: Position> FirstColumn for P {
     type Form = Whole;
     const IS_AXIS: bool = false;
-}
-
-impl FirstColumn for f32 {
-    type Form = Axis;
-}
-
-impl FirstColumn for f64 {
-    type Form = Axis;
-}
-
-impl FirstColumn for i32 {
-    type Form = Axis;
 }
 
 macro_rules! positions {

@@ -24,7 +24,7 @@ fn in_twos(value: u32) -> u64 {
     spread(value, steps)
 }
 
-/// Puts two zero bits above each of the lowest sixteen.
+/// Puts two zero bits above each of the lowest sixteen bits.
 #[inline]
 fn in_threes(value: u32) -> u64 {
     let steps =

@@ -1,13 +1,13 @@
 //! The columns in a grid's query: a position, and those that it carries.
 
 use crate::query::{Filtered, Read, Term};
-use crate::spatial::geometry::position::{Axis, FirstColumn, Whole};
+use crate::spatial::geometry::first_column::{Axis, FirstColumn, Whole};
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{Coord, Point, Position};
 use crate::table::Kind;
 use crate::world::ColumnName;
 
-/// Terms that yield a position. `Form` is that of their first column, or `()` for either.
+/// Terms that yield a position. `Form` is the form of their first column, or `()` for either form.
 #[diagnostic::on_unimplemented(
     message = "a grid cannot be built from this query",
     label = "expected a position and up to eight columns to carry, as in `{{ pos, mass }}` or `{{ [x, y], mass }}`"
@@ -19,7 +19,7 @@ pub trait Positions<Form = ()>: Term {
     fn read(view: &Self::View<'_, '_>, slot: usize) -> (Self::Point, Self::Carried);
 }
 
-/// What a column stores, which for a plain or tracked one is the field's type.
+/// What a column stores, which for a plain or tracked column is the field's type.
 type Stored<F> = <<F as ColumnName>::Kind as Kind>::Stored;
 type FormOf<F> = <Stored<F> as FirstColumn>::Form;
 

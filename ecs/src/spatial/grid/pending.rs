@@ -1,4 +1,4 @@
-//! Finding out what may have changed in a grid's source since it last looked.
+//! Finding out what may have changed in a grid's source since the grid last looked.
 
 use std::mem;
 
@@ -9,7 +9,7 @@ use crate::table::{Edits, Journal};
 use crate::world::{ColumnIn, Layout, Lender};
 use crate::{Archetype, HasArchetype, HasSubscription, Subscription};
 
-/// What a grid has yet to look at. Slots are those of its query.
+/// What a grid has yet to look at. Slots are numbered as in the grid's query.
 #[derive(Default)]
 pub struct PendingChanges {
     /// Whether other rows may match now.
@@ -17,13 +17,13 @@ pub struct PendingChanges {
     /// The rows that may have other values.
     pub(super) suspects: SlotSet,
     pub(super) suspects_all: bool,
-    /// The world that `seen` is of.
+    /// The world that `seen` belongs to.
     serial: Option<u64>,
     /// Each count and position that the query reported last time, in order.
     seen: Vec<u64>,
-    /// How many it has reported this time.
+    /// How many values of `seen` the query has reported this time.
     reported: usize,
-    /// The sum for its rows and its filters.
+    /// The sum of the edits of the query's rows and filters.
     edits: Edits,
     /// The first slot and the number of rows of the archetype that is reporting.
     table: Option<(usize, usize)>,
@@ -46,7 +46,7 @@ impl PendingChanges {
         self.suspects.truncate(0);
     }
 
-    /// What was reported last time in the next place.
+    /// Moves on to the next value of `seen`.
     fn next_seen(&mut self) -> &mut u64 {
         self.reported += 1;
         self.seen.resize(self.seen.len().max(self.reported), 0);
@@ -75,7 +75,7 @@ impl PendingChanges {
     }
 }
 
-/// Terms that can tell what of their yield may have changed.
+/// Terms that can tell which of their rows and values may have changed.
 #[diagnostic::on_unimplemented(
     message = "a grid cannot be built from this query",
     label = "a grid's only filters are `with` and `without`"

@@ -28,7 +28,7 @@ type CarriedOf<Q> = <<Q as QueryType>::Source as GridSource>::Carried;
 /// [`grid!`](crate::spatial::grid), and read it through [`Near`].
 ///
 /// It is never stale. A workload updates it before a reader whenever a column, a filter or the rows
-/// may have changed, and its plan shows where. The cost follows the changes while those are few. To
+/// may have changed, and its plan shows where. The cost follows the changes while the changes are few. To
 /// change the layout, assign a new grid.
 ///
 /// [The module](crate::spatial) has an example.
@@ -77,7 +77,7 @@ impl<Q: GridQuery> fmt::Debug for Grid<Q> {
 /// A [`grid!`](crate::spatial::grid).
 #[diagnostic::on_unimplemented(message = "expected a `grid!(..)`, found `{Self}`")]
 pub trait GridType: Sealed + 'static {
-    /// The query in it.
+    /// The grid's query.
     type Query: GridQuery;
 }
 
@@ -100,8 +100,8 @@ pub struct Near<'w, G: GridType> {
 }
 
 impl<G: GridType> Near<'_, G> {
-    /// Where columns are carried, a search knows an entry by its place. It cannot panic, so that it
-    /// costs nothing where it goes unused.
+    /// Where columns are carried, a search knows an entry by its place. This cannot panic, so that an
+    /// unused slot costs nothing.
     #[inline(always)]
     fn slot_of(&self, key: u32) -> usize {
         if CarriedOf::<G::Query>::IS_EMPTY {

@@ -1,6 +1,6 @@
 //! The queries that a grid can be built from.
 //!
-//! A grid knows an entity by the query's slot, which over several archetypes runs through them all.
+//! A grid knows an entity by the query's slot, which counts on from one archetype to the next.
 
 use super::columns::Positions;
 use super::pending::Followed;
@@ -19,16 +19,19 @@ pub trait GridSource: Source {
     type Point: Point;
     /// The types of the columns that it carries.
     type Carried: Carried;
-    /// An `Id` or a family, or over several of those an `AnyId`.
+    /// An `Id` or a family, or over several archetypes or families an `AnyId`.
     type Id: Copy + Ord + Into<AnyId>;
-    /// A `Slot` or a family's, or over several of those an `AnySlot`.
+    /// A `Slot` or a family's slot, or over several archetypes or families an `AnySlot`.
     type Slot<'w>: Copy + Into<AnySlot<'w>>;
     /// The rows of each archetype.
     #[doc(hidden)]
     type Tables<'w>: Copy + Send + Sync;
-    /// A read of those.
+    /// A read of those rows.
     #[doc(hidden)]
     const ROWS: &'static Accesses;
+    /// The number of archetypes.
+    #[doc(hidden)]
+    const TABLES: usize;
 
     #[doc(hidden)]
     fn read(view: &Self::View<'_, '_>, slot: usize) -> (Self::Point, Self::Carried);
@@ -37,6 +40,9 @@ pub trait GridSource: Source {
     /// The slot of a live entity, whether or not it matches.
     #[doc(hidden)]
     fn find(tables: &Self::Tables<'_>, key: impl Locate) -> Option<usize>;
+    /// For a slot of the grid: its archetype's position, that archetype's rows, and its slot there.
+    #[doc(hidden)]
+    fn place<'w>(tables: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize);
     #[doc(hidden)]
     fn id(tables: &Self::Tables<'_>, slot: usize) -> Self::Id;
     #[doc(hidden)]
@@ -56,6 +62,7 @@ impl<A: Archetype, T: Positions> GridSource for Select<A, T> {
     type Slot<'w> = Slot<'w, A>;
     type Tables<'w> = &'w Rows;
     const ROWS: &'static Accesses = Select::<A, ()>::ACCESSES;
+    const TABLES: usize = 1;
 
     #[inline(always)]
     fn read((_, terms): &Self::View<'_, '_>, slot: usize) -> (T::Point, T::Carried) {
@@ -69,6 +76,11 @@ impl<A: Archetype, T: Positions> GridSource for Select<A, T> {
     #[inline(always)]
     fn find(rows: &&Rows, key: impl Locate) -> Option<usize> {
         key.slot_in::<A>(rows)
+    }
+
+    #[inline(always)]
+    fn place<'w>(rows: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize) {
+        (0, rows, slot)
     }
 
     #[inline(always)]
@@ -101,6 +113,7 @@ where
     type Slot<'w> = AnySlot<'w>;
     type Tables<'w> = EitherView<L::Tables<'w>, R::Tables<'w>>;
     const ROWS: &'static Accesses = &Accesses::All(&[L::ROWS, R::ROWS]);
+    const TABLES: usize = L::TABLES + R::TABLES;
 
     #[inline(always)]
     fn read(view: &Self::View<'_, '_>, slot: usize) -> (L::Point, L::Carried) {
@@ -117,6 +130,15 @@ where
     #[inline(always)]
     fn find(tables: &Self::Tables<'_>, key: impl Locate) -> Option<usize> {
         L::find(&tables.left, key).or_else(|| Some(tables.offset + R::find(&tables.right, key)?))
+    }
+
+    #[inline(always)]
+    fn place<'w>(tables: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize) {
+        let Some(slot) = slot.checked_sub(tables.offset) else {
+            return L::place(&tables.left, slot);
+        };
+        let (position, rows, slot) = R::place(&tables.right, slot);
+        (L::TABLES + position, rows, slot)
     }
 
     #[inline(always)]
@@ -146,47 +168,14 @@ where
     }
 }
 
-/// The grid sources of some members of a family.
-pub trait Members: GridSource {
-    const LEN: usize;
-
-    /// The member that a slot of the grid is of, its rows, and the slot among those.
-    fn place<'w>(tables: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize);
-}
-
-impl<A: Archetype, T: Positions> Members for Select<A, T> {
-    const LEN: usize = 1;
-
-    #[inline(always)]
-    fn place<'w>(rows: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize) {
-        (0, rows, slot)
-    }
-}
-
-impl<L: Members, R> Members for Either<L, R>
-where
-    R: Members<Point = L::Point, Carried = L::Carried> + Alike<L, Shared: Alike<L::Shared>>,
-{
-    const LEN: usize = L::LEN + R::LEN;
-
-    #[inline(always)]
-    fn place<'w>(tables: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize) {
-        let Some(slot) = slot.checked_sub(tables.offset) else {
-            return L::place(&tables.left, slot);
-        };
-        let (member, rows, slot) = R::place(&tables.right, slot);
-        (L::LEN + member, rows, slot)
-    }
-}
-
-impl<F: Family, T: 'static, S: Members> GridSource for Select<F, T, Across<S>> {
+impl<F: Family, T: 'static, S: GridSource> GridSource for Select<F, T, Across<S>> {
     type Point = S::Point;
     type Carried = S::Carried;
     type Id = F;
     type Slot<'w> = family::Slot<'w, F>;
     type Tables<'w> = S::Tables<'w>;
-
     const ROWS: &'static Accesses = S::ROWS;
+    const TABLES: usize = S::TABLES;
 
     #[inline(always)]
     fn read(view: &Self::View<'_, '_>, slot: usize) -> (S::Point, S::Carried) {
@@ -203,6 +192,11 @@ impl<F: Family, T: 'static, S: Members> GridSource for Select<F, T, Across<S>> {
     }
 
     #[inline(always)]
+    fn place<'w>(tables: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize) {
+        S::place(tables, slot)
+    }
+
+    #[inline(always)]
     fn id(tables: &Self::Tables<'_>, slot: usize) -> F {
         let (member, rows, slot) = S::place(tables, slot);
         F::from_parts(member, rows.id_at(slot))
@@ -215,7 +209,7 @@ impl<F: Family, T: 'static, S: Members> GridSource for Select<F, T, Across<S>> {
     }
 }
 
-impl<W: Layout, F: Family, T: 'static, S: Members + GridSourceIn<W>> GridSourceIn<W>
+impl<W: Layout, F: Family, T: 'static, S: GridSourceIn<W>> GridSourceIn<W>
     for Select<F, T, Across<S>>
 {
     fn tables<'w>(all: &'w [Table]) -> Self::Tables<'w> {

@@ -2,15 +2,14 @@
 
 use std::hint::black_box;
 use std::mem;
-use std::ops::Range;
 
 use super::pending::PendingChanges;
 use super::source::GridSource;
 use crate::query::word_of;
 use crate::runtime::threads::{self, Pool};
-use crate::spatial::index::carried::Carried;
+use crate::spatial::index::carried::{Carried, Copies};
 use crate::spatial::index::chunk::{CHUNK, Chunk, Intake};
-use crate::spatial::index::edit::{AHEAD, Alongside, Change};
+use crate::spatial::index::edit::{AHEAD, Change};
 use crate::spatial::index::sort::is_worth_threads;
 use crate::spatial::{CellSnapshot, GridLayout, Point};
 use crate::storage::bits::{ALL_WORDS, BLOCK, SlotSet, WORD, bit, ones};
@@ -25,7 +24,7 @@ pub(super) struct Index<P: Point, X: Carried> {
     members: SlotSet,
     points: Vec<P>,
     carried: Vec<X>,
-    /// If not, the snapshot does not match those: it is new, or user code panicked.
+    /// Whether the snapshot matches those rows. It does not if the grid is new, or user code panicked.
     is_built: bool,
     scratch: Scratch<P>,
 }
@@ -42,9 +41,9 @@ struct Scratch<P> {
 struct Touched {
     word: usize,
     before: u64,
-    /// Those that no longer match.
+    /// The rows that no longer match.
     gone: u64,
-    /// Those that are new, or may have new values.
+    /// The rows that are new, or may have new values.
     to_read: u64,
 }
 
@@ -72,7 +71,8 @@ impl<P: Point, X: Carried> Index<P, X> {
         self.find_touched::<S>(view, end);
 
         let budget = self.snapshot.change_budget();
-        // With many carried values to take over, it is quicker to copy all than to edit their cells.
+        // With many carried values to take over, it is quicker to copy all values than to edit
+        // their cells.
         let to_read = self.scratch.touched.iter().map(|it| it.to_read.count_ones() as usize);
         let gathers_all = !X::IS_EMPTY && to_read.sum::<usize>() > budget / 2;
         let (budget, edits_unmoved) = (was_built.then_some(budget), !X::IS_EMPTY && !gathers_all);
@@ -110,8 +110,8 @@ impl<P: Point, X: Carried> Index<P, X> {
         members.trim(end);
     }
 
-    /// Takes over the values of the touched rows. It lists the changes that they make for as long as
-    /// those are within the budget, and returns whether they are.
+    /// Takes over the values of the touched rows. It lists their changes until the budget runs out,
+    /// and returns whether all changes were within the budget.
     #[inline(never)]
     fn take_over(
         &mut self,
@@ -217,26 +217,8 @@ impl<P: Point, X: Carried> Index<P, X> {
     }
 }
 
-/// Unlike the values, these tell the two zeros apart, and a NaN equals itself.
+/// Unlike the coordinates, their bits tell the two zeros apart, and a NaN equals itself.
 #[inline(always)]
 fn bits(point: impl Point) -> [u64; 3] {
     point.xyz().map(|value| Into::<f64>::into(value).to_bits())
-}
-
-struct Copies<'a, X: Carried> {
-    columns: &'a mut X::Columns,
-    /// By slot.
-    rows: &'a [X],
-}
-
-impl<X: Carried> Alongside for Copies<'_, X> {
-    #[inline]
-    fn shift(&mut self, from: Range<usize>, to: usize) {
-        X::shift(self.columns, from, to);
-    }
-
-    #[inline]
-    fn rewrite(&mut self, first: usize, slots: &[u32]) {
-        X::gather(self.columns, first, self.rows, slots);
-    }
 }

@@ -7,6 +7,7 @@ use std::panic::AssertUnwindSafe;
 use super::chunk::CHUNK;
 use super::sort::is_worth_threads;
 use crate::runtime::threads;
+use crate::sealed::Sealed;
 
 /// The types of the columns that a [`grid!`](crate::spatial::grid) carries, as a tuple.
 pub trait Carried: Copy + Send + Sync + Sealed + 'static {
@@ -14,7 +15,7 @@ pub trait Carried: Copy + Send + Sync + Sealed + 'static {
     type Values: Copy;
     /// Likewise, a slice for each column.
     type Slices<'a>: Copy;
-    /// A `Vec` for each.
+    /// A `Vec` for each column.
     #[doc(hidden)]
     type Columns: Default + Send + Sync + 'static;
     #[doc(hidden)]
@@ -24,18 +25,16 @@ pub trait Carried: Copy + Send + Sync + Sealed + 'static {
     fn slices(columns: &Self::Columns, places: Range<usize>) -> Self::Slices<'_>;
     #[doc(hidden)]
     fn values(slices: Self::Slices<'_>, at: usize) -> Self::Values;
-    /// Makes the columns longer if it must.
+    /// Copies some values to another place, and lengthens the columns if needed.
     #[doc(hidden)]
     fn shift(columns: &mut Self::Columns, from: Range<usize>, to: usize);
-    /// Writes the rows with these numbers from `first` on, and makes the columns longer if it must.
+    /// Writes the rows with these numbers from `first` on, and lengthens the columns if needed.
     #[doc(hidden)]
     fn gather(columns: &mut Self::Columns, first: usize, rows: &[Self], numbers: &[u32]);
     /// Replaces the contents of `to` with the values at some places of `from`.
     #[doc(hidden)]
     fn pick(to: &mut Self::Columns, from: &Self::Columns, places: &[u32]);
 }
-
-pub trait Sealed {}
 
 #[inline]
 fn shift<T: Copy>(column: &mut Vec<T>, from: Range<usize>, to: usize) {
@@ -111,7 +110,29 @@ macro_rules! carried {
 carried!();
 crate::macros::for_tuples!(carried [] T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7);
 
-/// The carried values of some hits. One buffer serves grids of all types, and keeps the last one's.
+/// A grid's copies of the carried values, which an edit moves along with the entries.
+pub(crate) struct Copies<'a, X: Carried> {
+    /// By entry.
+    pub(crate) columns: &'a mut X::Columns,
+    /// By slot.
+    pub(crate) rows: &'a [X],
+}
+
+impl<X: Carried> Copies<'_, X> {
+    #[inline]
+    pub(super) fn shift(&mut self, from: Range<usize>, to: usize) {
+        X::shift(self.columns, from, to);
+    }
+
+    /// These slots are now the entries from `first` on.
+    #[inline]
+    pub(super) fn rewrite(&mut self, first: usize, slots: &[u32]) {
+        X::gather(self.columns, first, self.rows, slots);
+    }
+}
+
+/// The carried values of some hits. One buffer serves grids of all types, and keeps the last grid's
+/// columns.
 #[derive(Default)]
 pub(crate) struct Picked(Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>);
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-/// The cells of a loose segment. An edit moves half of one's entries, and a search may be cut in two.
+/// The cells of a loose segment. More would make an edit move more entries, and fewer would cut searches
+/// into more runs.
 const SEGMENT: usize = 8;
 /// A cell's segment is its number shifted right by one of these.
 const LOOSE: u32 = SEGMENT.ilog2();
@@ -12,18 +13,19 @@ type Segment = [u32; SEGMENT + 2];
 
 /// The cells are in *segments*, in each of which the entries follow each other with no gap.
 ///
-/// A rebuild leaves one *tight* segment. For edits it is cut into *loose* ones, which have room to
-/// grow and may lie in any order. Two of those never touch.
+/// A rebuild leaves one *tight* segment. For edits that is cut into *loose* segments, which have room to
+/// grow and may lie in any order. Two loose segments never touch.
 #[derive(Clone, Default)]
 pub(crate) struct Cells {
-    /// For each segment: the start of each cell, the end of the last, and the end of its room.
+    /// For each segment: the start of each cell, the end of the last cell, and the end of the
+    /// segment's room.
     starts: Vec<u32>,
     is_loose: bool,
     count: usize,
 }
 
 impl Cells {
-    /// Makes it tight, and returns the start of each cell for the caller to fill in.
+    /// Makes one tight segment, and returns the start of each cell for the caller to fill in.
     pub(super) fn restart(&mut self, count: usize, entries: usize) -> &mut [u32] {
         (self.count, self.is_loose) = (count, false);
         self.starts.resize(count + 1, 0);
@@ -51,12 +53,6 @@ impl Cells {
         cell >> self.shift()
     }
 
-    /// The first cell after the segment of this one.
-    #[inline(always)]
-    fn segment_end(&self, cell: usize) -> usize {
-        (self.segment_of(cell) + 1) << self.shift()
-    }
-
     /// The entries of some cells of one segment.
     #[inline(always)]
     pub(crate) fn entries(&self, cells: Range<usize>) -> Range<usize> {
@@ -71,15 +67,8 @@ impl Cells {
 
     /// Some cells, cut where their segments end.
     #[inline(always)]
-    pub(crate) fn pieces(&self, mut cells: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        std::iter::from_fn(
-            #[inline(always)]
-            move || {
-                let piece = cells.start..cells.end.min(self.segment_end(cells.start));
-                cells.start = piece.end;
-                (piece.start < piece.end).then_some(piece)
-            },
-        )
+    pub(crate) fn pieces(&self, cells: Range<usize>) -> Pieces {
+        Pieces { cells, shift: self.shift() }
     }
 
     /// The entries of all cells from one on, as a run for each segment.
@@ -99,8 +88,8 @@ impl Cells {
         segments.map(|first| Self::room_for(entries(first).len())).sum()
     }
 
-    /// Cuts a tight segment into loose ones, and says which entries to move where. They go in turn
-    /// from the last, so that none is overwritten.
+    /// Cuts a tight segment into loose ones, and says which entries to move where. The last segment
+    /// moves first, so that no entry is overwritten.
     pub(super) fn loosen(&mut self, mut room: usize, mut shift: impl FnMut(Range<usize>, usize)) {
         let (segments, mut end) = (self.count.div_ceil(SEGMENT), self.starts[self.count]);
         self.starts.truncate(self.count);
@@ -140,7 +129,7 @@ impl Cells {
         segment[SEGMENT + 1] = room.end as u32;
     }
 
-    /// Whether a cell's loose segment can take this many more, and still not touch the next.
+    /// Whether a cell's loose segment can take `more` entries, and still not touch the next segment.
     #[inline(always)]
     pub(super) fn has_room(&mut self, cell: usize, more: usize) -> bool {
         let segment = self.segment_mut(cell);
@@ -151,9 +140,34 @@ impl Cells {
     #[inline(always)]
     pub(super) fn grow(&mut self, cell: usize, by: i32) {
         let nth = (cell % SEGMENT) as u32;
-        // Over all of them, so that it is a few vector instructions and no branch.
+        // Over all cells of the segment, so that the loop is a few vector instructions and no branch.
         for (before, start) in (0..).zip(&mut self.segment_mut(cell)[1..=SEGMENT]) {
             *start = start.wrapping_add_signed(if before >= nth { by } else { 0 });
         }
+    }
+}
+
+/// A range of cells, cut at each multiple of `1 << shift`.
+pub(crate) struct Pieces {
+    cells: Range<usize>,
+    shift: u32,
+}
+
+impl Pieces {
+    /// For cells whose entries follow each other with no gap.
+    #[inline(always)]
+    pub(super) fn tight(cells: Range<usize>) -> Self {
+        Self { cells, shift: TIGHT }
+    }
+}
+
+impl Iterator for Pieces {
+    type Item = Range<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let Range { start, end } = self.cells;
+        self.cells.start = end.min(((start >> self.shift) + 1) << self.shift);
+        (start < self.cells.start).then_some(start..self.cells.start)
     }
 }

@@ -1,6 +1,6 @@
 //! The input of a rebuild, in pieces that fit the cache.
 //!
-//! Entries that come in no order are sorted into a few hundred bands of cells first. Otherwise each
+//! Entries that come in no order are sorted into a few hundred bands of cells first. Otherwise each entry
 //! would miss the cache several times on the way to its cell. Bands can also go to threads.
 
 use std::mem;
@@ -41,7 +41,7 @@ impl<P: Point> Intake<P> {
         self.points.clear();
     }
 
-    /// Wraps the points, drops those that are not finite, and finds the cells of the others.
+    /// Wraps the points, drops those that are not finite, and finds the cells of the other points.
     fn place(&mut self, layout: GridLayout<P::Coord>) {
         let points = &self.points[..];
         if !vectorized!(_ => points.iter().fold(true, |all, &point| all & layout.stands(point))) {
@@ -75,7 +75,7 @@ impl<P: Point> Intake<P> {
     }
 }
 
-/// Some of the input, with its cells. One of its two lists is empty.
+/// Some of the input, with its cells. Either `as_given` or `by_band` is empty.
 #[derive(Clone)]
 pub(crate) struct Chunk<P> {
     as_given: Intake<P>,
@@ -134,7 +134,7 @@ impl<P: Point> Chunk<P> {
         self.as_given.ids.len() + self.by_band.len()
     }
 
-    /// All entries. Those of one cell are in the order in which they came.
+    /// All entries. The entries of one cell are in the order in which they came.
     #[inline(always)]
     pub(super) fn lists(&self) -> (&Intake<P>, &[Item<P>]) {
         (&self.as_given, &self.by_band)

@@ -16,7 +16,7 @@ const ENTRIES_PER_SUBCELL: usize = 12;
 const MAX_DEPTH: u32 = 12;
 
 impl<P: Point> CellSnapshot<P> {
-    /// Gives a cell of the root the nodes that its entries call for, in place of any that it had.
+    /// Gives a cell of the root the nodes that its entries call for, in place of its old nodes.
     /// The entries must be in the order of the input.
     pub(super) fn subdivide(&mut self, cell: usize) {
         let crowd = self.tree.cells.of(cell);
@@ -46,7 +46,7 @@ impl<P: Point> CellSnapshot<P> {
         first..self.tree.nodes.len()
     }
 
-    /// Sorts a cell's entries by a node of their own, if they are a crowd that one can divide.
+    /// Sorts a cell's entries by a node of their own, if they are a crowd that a node can divide.
     #[inline]
     fn sort_crowd(
         &mut self,
@@ -75,7 +75,7 @@ impl<P: Point> CellSnapshot<P> {
         Some(node)
     }
 
-    /// A grid of roughly square or cubic cells over a crowd, unless it all stands on one spot.
+    /// A grid of roughly square or cubic cells over a crowd, unless the whole crowd stands on one spot.
     fn node_for(&self, crowd: Range<usize>) -> Option<Node> {
         let spans: [_; 3] = array::from_fn(|axis| match axis < 2 || self.tree.is_cubic {
             true => bounds(&self.lists.axes[axis][crowd.clone()]),
@@ -91,7 +91,7 @@ impl<P: Point> CellSnapshot<P> {
         if !side.is_normal() {
             return None;
         }
-        // The order of hits follows from this, and a cube root may differ between platforms.
+        // The order of hits follows from `side`, and a cube root may differ between platforms.
         while (width / side) * (depth / side) * (height / side) > wanted {
             side *= 1.125;
         }

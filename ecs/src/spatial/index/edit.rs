@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::carried::{Carried, Copies};
 use super::cells::Cells;
 use super::lists::Item;
 use super::snapshot::CellSnapshot;
@@ -15,22 +16,15 @@ const CHANGE_COST: usize = 12;
 const RESORT_COST: usize = 3;
 /// With more entries than this, places for the loose segments might not fit a `u32`.
 const MAX_EDITED: usize = 1 << 28;
-/// The changes whose cache misses overlap.
+/// How many changes are fetched at once, so that their cache misses overlap.
 pub(crate) const AHEAD: usize = 32;
 
-/// An id leaves a cell, or with a point arrives in it. One that stays in its cell does both.
+/// An id leaves a cell or, if there is a `point`, arrives in the cell. A move within a cell is both.
 #[derive(Clone, Copy)]
 pub(crate) struct Change<P> {
     cell: u32,
     id: u32,
     point: Option<P>,
-}
-
-/// What must move along with the entries.
-pub(crate) trait Alongside {
-    fn shift(&mut self, from: Range<usize>, to: usize);
-    /// These ids are now the entries from `first` on.
-    fn rewrite(&mut self, first: usize, ids: &[u32]);
 }
 
 impl<P: Point> CellSnapshot<P> {
@@ -45,7 +39,8 @@ impl<P: Point> CellSnapshot<P> {
         if is_worn || self.placed > MAX_EDITED { 0 } else { self.rebuild_cost() / CHANGE_COST }
     }
 
-    /// Lists what it takes for an id to go from one position to another. `None` is to be absent.
+    /// Lists what it takes for an id to go from one position to another. `None` means that the id
+    /// is absent.
     #[inline]
     pub(crate) fn plan(
         &mut self,
@@ -71,10 +66,10 @@ impl<P: Point> CellSnapshot<P> {
     pub(crate) fn edit(
         &mut self,
         changes: &mut [Change<P>],
-        alongside: &mut impl Alongside,
+        copies: &mut Copies<impl Carried>,
     ) -> bool {
         if !changes.is_empty() && !self.tree.cells.is_loose() {
-            self.loosen(alongside);
+            self.loosen(copies);
         }
         let mut in_crowds = 0;
         for at in 0..changes.len() {
@@ -82,7 +77,7 @@ impl<P: Point> CellSnapshot<P> {
                 self.fetch(&changes[at..changes.len().min(at + AHEAD)]);
             }
             if self.tree.cells.of(changes[at].cell as usize).len() < CROWDED {
-                self.add_or_remove(&changes[at], alongside);
+                self.add_or_remove(&changes[at], copies);
             } else {
                 changes[in_crowds] = changes[at];
                 in_crowds += 1;
@@ -93,16 +88,16 @@ impl<P: Point> CellSnapshot<P> {
         let crowds = changes.chunk_by(|a, b| a.cell == b.cell);
         let sizes = crowds.clone().map(|crowd| self.tree.cells.of(crowd[0].cell as usize).len());
         let is_worthwhile = RESORT_COST * sizes.sum::<usize>() <= self.rebuild_cost();
-        crowds.take_while(|_| is_worthwhile).for_each(|crowd| self.resort(crowd, alongside));
+        crowds.take_while(|_| is_worthwhile).for_each(|crowd| self.resort(crowd, copies));
         is_worthwhile
     }
 
-    fn loosen(&mut self, alongside: &mut impl Alongside) {
+    fn loosen(&mut self, copies: &mut Copies<impl Carried>) {
         let room = self.tree.cells.loose_room();
         self.lists.resize::<P>(room);
         self.tree.cells.loosen(room, |from, to| {
             self.lists.copy_within::<P>(from.clone(), to);
-            alongside.shift(from, to);
+            copies.shift(from, to);
         });
     }
 
@@ -120,7 +115,7 @@ impl<P: Point> CellSnapshot<P> {
     }
 
     /// Makes all changes to a cell that is crowded, or nearly.
-    fn resort(&mut self, changes: &[Change<P>], alongside: &mut impl Alongside) {
+    fn resort(&mut self, changes: &[Change<P>], copies: &mut Copies<impl Carried>) {
         let cell = changes[0].cell as usize;
         let old = self.tree.cells.of(cell);
         self.items.clear();
@@ -131,14 +126,14 @@ impl<P: Point> CellSnapshot<P> {
         }
         self.items.sort_unstable_by_key(|item| item.id);
 
-        let start = self.splice(cell, 0..old.len(), self.items.len(), alongside);
+        let start = self.splice(cell, 0..old.len(), self.items.len(), copies);
         let new = start..start + self.items.len();
         let mut entries = self.lists.entries_mut();
         for (at, item) in new.clone().zip(&self.items) {
             entries.set(at, item.id, item.point.xyz(), P::HAS_HEIGHT);
         }
         self.subdivide(cell);
-        alongside.rewrite(new.start, &self.lists.ids[new]);
+        copies.rewrite(new.start, &self.lists.ids[new]);
     }
 
     /// For a cell that is in the order of its ids and stays so.
@@ -146,27 +141,28 @@ impl<P: Point> CellSnapshot<P> {
     fn add_or_remove(
         &mut self,
         &Change { cell, id, point }: &Change<P>,
-        alongside: &mut impl Alongside,
+        copies: &mut Copies<impl Carried>,
     ) {
         let ids = &self.lists.ids[self.tree.cells.of(cell as usize)];
         let nth = ids.iter().filter(|&&other| other < id).count();
         let Some(point) = point else {
-            self.splice(cell as usize, nth..nth + 1, 0, alongside);
+            self.splice(cell as usize, nth..nth + 1, 0, copies);
             return;
         };
-        let at = self.splice(cell as usize, nth..nth, 1, alongside);
+        let at = self.splice(cell as usize, nth..nth, 1, copies);
         self.lists.entries_mut().set(at, id, point.xyz(), P::HAS_HEIGHT);
-        alongside.rewrite(at, &[id]);
+        copies.rewrite(at, &[id]);
     }
 
-    /// Puts `len` entries in place of some of a cell's, and returns where to write the first.
+    /// Puts `len` entries in place of the cell's entries `old`, and returns where to write the
+    /// first new entry.
     #[inline(always)]
     fn splice(
         &mut self,
         cell: usize,
         old: Range<usize>,
         len: usize,
-        alongside: &mut impl Alongside,
+        copies: &mut Copies<impl Carried>,
     ) -> usize {
         let (cells, lists) = (&mut self.tree.cells, &mut self.lists);
         if len > old.len() && !cells.has_room(cell, len - old.len()) {
@@ -174,14 +170,14 @@ impl<P: Point> CellSnapshot<P> {
             let room = end..end + Cells::room_for(entries.len() + len - old.len());
             lists.resize::<P>(room.end);
             lists.copy_within::<P>(entries.clone(), room.start);
-            alongside.shift(entries, room.start);
+            copies.shift(entries, room.start);
             cells.move_segment(cell, room);
         }
         let start = cells.of(cell).start + old.start;
         if len != old.len() {
             let rest = start + old.len()..cells.segment_entries(cell).end;
             lists.copy_within::<P>(rest.clone(), start + len);
-            alongside.shift(rest, start + len);
+            copies.shift(rest, start + len);
             cells.grow(cell, len as i32 - old.len() as i32);
             self.placed = self.placed + len - old.len();
         }

@@ -9,13 +9,13 @@ use crate::spatial::{Coord, Point};
 /// One entry, while it is being sorted.
 #[derive(Clone, Copy)]
 pub(crate) struct Item<P> {
-    /// In the node that it is meant for.
+    /// The entry's cell in the node that is being sorted.
     pub(crate) cell: u32,
     pub(crate) id: u32,
     pub(crate) point: P,
 }
 
-/// Each method takes the type of the points, since there are only heights if those have any.
+/// Each method takes the type of the points, since heights are only stored if that type has a height.
 #[derive(Clone, Default)]
 pub(crate) struct Lists<C> {
     pub(crate) ids: Vec<u32>,

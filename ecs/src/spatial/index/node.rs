@@ -1,4 +1,4 @@
-//! A grid of cells, and those of them that a region touches.
+//! A grid of cells, and the cells that a region touches.
 
 use std::array;
 use std::ops::Range;
@@ -26,7 +26,7 @@ impl Region {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
-    pub(super) origin: [f64; 3],
+    origin: [f64; 3],
     pub(super) cell_size: f64,
     cells_per_unit: f64,
     pub(crate) cells: [u32; 3],
@@ -44,6 +44,21 @@ impl Node {
         let cells_per_unit = cell_size.recip();
         let (first_cell, parent_cell, children, depth) = Default::default();
         Self { origin, cell_size, cells_per_unit, cells, first_cell, parent_cell, children, depth }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_root(&self) -> bool {
+        self.depth == 0
+    }
+
+    /// Moves a region's corners to the nearest points of the node's box.
+    #[inline(always)]
+    pub(super) fn pull_inside(&self, region: &Region) -> Region {
+        let end = |axis: usize| self.origin[axis] + self.cell_size * f64::from(self.cells[axis]);
+        let inside = |corner: [f64; 3]| {
+            array::from_fn(|axis| corner[axis].max(self.origin[axis]).min(end(axis)))
+        };
+        Region { low: inside(region.low), high: inside(region.high), ..*region }
     }
 
     pub(super) fn cell_count(&self) -> usize {
@@ -66,26 +81,19 @@ impl Node {
     }
 
     #[inline(always)]
-    pub(super) fn number(&self, [x, y, z]: [usize; 3]) -> usize {
+    pub(crate) fn number(&self, [x, y, z]: [usize; 3]) -> usize {
         (z * self.cells[1] as usize + y) * self.cells[0] as usize + x
     }
 
-    /// The cells along an axis that lie within `reach` of a region's box.
+    /// The cells along an axis that lie within `reach` of a region's box. The root's outer cells also
+    /// hold what lies beyond them, so no region misses the root.
     #[inline(always)]
-    fn span(&self, axis: usize, region: &Region, reach: f64) -> Range<usize> {
+    pub(super) fn span(&self, axis: usize, region: &Region, reach: f64) -> Range<usize> {
         let low = self.in_cells(axis, region.low[axis] - reach) - SLACK;
         let high = self.in_cells(axis, region.high[axis] + reach) + SLACK;
-        if high < 0.0 || low > f64::from(self.cells[axis]) {
+        if !self.is_root() && (high < 0.0 || low > f64::from(self.cells[axis])) {
             return 0..0;
         }
-        self.clamp(axis, low)..self.clamp(axis, high) + 1
-    }
-
-    /// Like `span`, for the root, beyond which there is nothing.
-    #[inline(always)]
-    pub(super) fn outer_span(&self, axis: usize, region: &Region) -> Range<usize> {
-        let low = self.in_cells(axis, region.low[axis] - region.reach) - SLACK;
-        let high = self.in_cells(axis, region.high[axis] + region.reach) + SLACK;
         self.clamp(axis, low)..self.clamp(axis, high) + 1
     }
 

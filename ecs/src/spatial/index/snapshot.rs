@@ -31,7 +31,7 @@ pub struct CellSnapshot<P: Point> {
     pub(crate) layout: GridLayout<P::Coord>,
     pub(crate) tree: Tree,
     pub(crate) lists: Lists<P::Coord>,
-    /// If it is not empty, it counts from zero, and searches report it in place of the ids.
+    /// Empty, or `0, 1, 2, ..`, which searches then report in place of the ids.
     pub(crate) places: Vec<u32>,
     pub(crate) placed: usize,
     pub(crate) unplaced: usize,
@@ -50,7 +50,7 @@ impl<P: Point> CellSnapshot<P> {
         snapshot
     }
 
-    /// It has no memory for its cells, so it must be rebuilt before a search.
+    /// A snapshot without memory for its cells, which must be rebuilt before a search.
     pub(crate) fn unbuilt(layout: GridLayout<P::Coord>) -> Self {
         let ([columns, rows, layers], is_cubic) = (layout.cells, layout.is_cubic_for::<P>());
         let cells = [columns, rows, if is_cubic { layers } else { 1 }];
@@ -89,7 +89,7 @@ impl<P: Point> CellSnapshot<P> {
         self.merge_chunks(count, false);
     }
 
-    /// Replaces the contents with those of the first chunks.
+    /// Replaces the contents with the entries of the first `count` chunks.
     pub(crate) fn merge_chunks(&mut self, count: usize, is_parallel: bool) {
         let Self { tree, lists, .. } = self;
         let chunks = &self.chunks[..count];

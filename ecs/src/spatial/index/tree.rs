@@ -8,7 +8,7 @@ use std::array;
 use std::f64::consts::PI;
 use std::ops::Range;
 
-use super::cells::Cells;
+use super::cells::{Cells, Pieces};
 use super::node::{Node, Region};
 
 /// A cell with more entries than this is subdivided.
@@ -21,14 +21,14 @@ const MAX_BOX_ROWS: usize = 9;
 pub(crate) struct Tree {
     pub(crate) root: Node,
     pub(crate) is_cubic: bool,
-    /// The root's.
+    /// The root's cells.
     pub(crate) cells: Cells,
     /// The root's children, in the order of their `parent_cell`.
     pub(super) crowds: Vec<Node>,
-    /// All further nodes. Those of a crowd that has changed stay behind until the next rebuild.
+    /// All further nodes. The old nodes of a crowd that has changed stay behind until the next rebuild.
     pub(super) nodes: Vec<Node>,
     /// For each node but the root: the first entry of each cell, then the end of its last cell.
-    /// They count from the start of the root's cell, so that the crowd can be moved.
+    /// These entries are counted from the start of the root's cell, so that the crowd can be moved.
     pub(super) starts: Vec<u32>,
 }
 
@@ -50,9 +50,29 @@ impl Tree {
         !self.crowds.is_empty()
     }
 
-    /// The entries of some cells of a node that is not the root. Its crowd starts at `base`.
+    #[inline(always)]
+    fn children(&self, node: &Node) -> &[Node] {
+        if node.is_root() { &self.crowds } else { &self.nodes[node.children.clone()] }
+    }
+
+    /// A node's *base* is the first entry of the root's cell that it lies in. The root has no use for one.
+    #[inline(always)]
+    fn base_of(&self, child: &Node, base_of_parent: usize) -> usize {
+        if child.depth == 1 { self.cells.of(child.parent_cell).start } else { base_of_parent }
+    }
+
+    /// Cuts some cells of a node into pieces whose entries are one run.
+    #[inline(always)]
+    fn pieces(&self, node: &Node, cells: Range<usize>) -> Pieces {
+        if node.is_root() { self.cells.pieces(cells) } else { Pieces::tight(cells) }
+    }
+
+    /// The entries of one such piece.
     #[inline(always)]
     pub(super) fn entries(&self, node: &Node, base: usize, cells: Range<usize>) -> Range<usize> {
+        if node.is_root() {
+            return self.cells.entries(cells);
+        }
         let start = |cell: usize| base + self.starts[node.first_cell + cell] as usize;
         start(cells.start)..start(cells.end)
     }
@@ -67,7 +87,7 @@ impl Tree {
     ) {
         let [columns, rows, layers] = self.rows_around(region, has_height);
         if self.has_crowds() || rows.len() * layers.len() > MAX_BOX_ROWS {
-            return self.runs_by_chords(region, visit);
+            return self.runs_in(&self.root, 0, region, visit);
         }
         self.runs_of([columns, rows, layers], visit);
     }
@@ -75,9 +95,12 @@ impl Tree {
     /// The root's columns, rows and layers in the box around a region.
     #[inline(always)]
     pub(crate) fn rows_around(&self, region: &Region, has_height: bool) -> [Range<usize>; 3] {
-        let layers =
-            if has_height && self.is_cubic { self.root.outer_span(2, region) } else { 0..1 };
-        [self.root.outer_span(0, region), self.root.outer_span(1, region), layers]
+        let layers = if has_height && self.is_cubic {
+            self.root.span(2, region, region.reach)
+        } else {
+            0..1
+        };
+        [self.root.span(0, region, region.reach), self.root.span(1, region, region.reach), layers]
     }
 
     #[inline(always)]
@@ -96,22 +119,25 @@ impl Tree {
         }
     }
 
-    fn runs_by_chords(&self, region: &Region, visit: &mut impl FnMut(Range<usize>)) {
+    /// Like `runs`, for the cells of a node that a region's chords touch, and their subdivisions.
+    fn runs_in(
+        &self,
+        node: &Node,
+        base: usize,
+        region: &Region,
+        visit: &mut impl FnMut(Range<usize>),
+    ) {
         // What lies outside the root is in its outer cells, so measure from inside too.
-        let Node { origin, cell_size, cells, .. } = self.root;
-        let inside = |corner: [f64; 3]| {
-            let end = |axis: usize| origin[axis] + cell_size * f64::from(cells[axis]);
-            array::from_fn(|axis| corner[axis].max(origin[axis]).min(end(axis)))
-        };
-        let inside = Region { low: inside(region.low), high: inside(region.high), ..*region };
-        self.root.rows(&inside, self.is_cubic, |cells| {
-            for piece in self.cells.pieces(cells) {
-                let mut run = self.cells.entries(piece.clone());
+        let measured = if node.is_root() { &node.pull_inside(region) } else { region };
+        node.rows(measured, self.is_cubic, |cells| {
+            for piece in self.pieces(node, cells) {
+                let mut run = self.entries(node, base, piece.clone());
                 if run.len() > CROWDED {
-                    for child in subdividing(&self.crowds, piece) {
-                        let crowd = self.cells.of(child.parent_cell);
+                    for child in subdividing(self.children(node), piece) {
+                        let crowd =
+                            self.entries(node, base, child.parent_cell..child.parent_cell + 1);
                         visit(run.start..crowd.start);
-                        self.runs_in(child, crowd.start, region, visit);
+                        self.runs_in(child, self.base_of(child, base), region, visit);
                         run.start = crowd.end;
                     }
                 }
@@ -120,36 +146,16 @@ impl Tree {
         });
     }
 
-    fn runs_in(
-        &self,
-        node: &Node,
-        base: usize,
-        region: &Region,
-        visit: &mut impl FnMut(Range<usize>),
-    ) {
-        node.rows(region, self.is_cubic, |cells| {
-            let mut run = self.entries(node, base, cells.clone());
-            if run.len() > CROWDED {
-                for child in subdividing(&self.nodes[node.children.clone()], cells) {
-                    let crowd = self.entries(node, base, child.parent_cell..child.parent_cell + 1);
-                    visit(run.start..crowd.start);
-                    self.runs_in(child, base, region, visit);
-                    run.start = crowd.end;
-                }
-            }
-            visit(run);
-        });
-    }
-
     /// The squared radius around a point that should hold `count` entries, judged by the finest cells
     /// there.
     #[inline]
     pub(crate) fn radius_sq_for(&self, point: [f64; 3], count: f64) -> f64 {
-        let (mut node, mut children, mut base) = (&self.root, &self.crowds[..], None);
+        let (mut node, mut base) = (&self.root, 0);
         let mut indices = node.indices_at(point);
-        while let [child] = subdividing(children, node.number(indices)..node.number(indices) + 1) {
-            base = base.or_else(|| Some(self.cells.of(child.parent_cell).start));
-            (node, children) = (child, &self.nodes[child.children.clone()]);
+        while let [child] =
+            subdividing(self.children(node), node.number(indices)..node.number(indices) + 1)
+        {
+            (node, base) = (child, self.base_of(child, base));
             indices = node.indices_at(point);
         }
         let [columns, rows, layers] = array::from_fn(|axis| {
@@ -158,11 +164,9 @@ impl Tree {
         let mut entries = 0;
         for layer in layers.clone() {
             for first in rows.clone().map(|row| node.number([0, row, layer])) {
-                let cells = first + columns.start..first + columns.end;
-                entries += match base {
-                    Some(base) => self.entries(node, base, cells).len(),
-                    None => self.cells.pieces(cells).map(|it| self.cells.entries(it).len()).sum(),
-                };
+                for piece in self.pieces(node, first + columns.start..first + columns.end) {
+                    entries += self.entries(node, base, piece).len();
+                }
             }
         }
         let cells = count * f64::from((columns.len() * rows.len() * layers.len()) as u32)

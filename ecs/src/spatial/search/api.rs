@@ -7,9 +7,8 @@ use fearless_simd::dispatch;
 use crate::runtime::simd;
 use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
-use crate::spatial::{
-    Cell, CellSnapshot, Coord, Found, GridLayout, Hit, Hits, Keyed, Point, Position,
-};
+use crate::spatial::index::tree::Tree;
+use crate::spatial::{Cell, CellSnapshot, Coord, GridLayout, Hit, Hits, Point, Position};
 
 pub(crate) type CoordOf<S> = <<S as Search>::Point as Point>::Coord;
 pub(crate) type DistSq<S> = <CoordOf<S> as Coord>::DistSq;
@@ -118,8 +117,8 @@ pub trait Search: Sealed + Sized {
     /// that `accept` agrees to, and the fraction of the way that the ball has then come.
     ///
     /// The radius is over all axes in any layout, and the way is the shorter one where that wraps.
-    /// The hit's `dist_sq` is from `from`. Of several at once it is the nearest, then the lower id.
-    /// `accept` is not asked about every hit, and may be asked about one twice.
+    /// The hit's `dist_sq` is from `from`. Of entities touched at once the nearest wins, then the
+    /// lower id. `accept` is not asked about every hit, and may be asked about one twice.
     ///
     /// ```
     /// # use ecs::spatial::{CellSnapshot, GridLayout, Search};
@@ -147,11 +146,12 @@ pub trait Search: Sealed + Sized {
     /// What is in a cell. A cell outside the layout is empty.
     #[inline]
     fn occupants(&self, cell: Cell) -> Occupants<'_, Self> {
-        let (snapshot, [width, depth]) = (self.snapshot(), self.layout().cell_counts());
-        let index = cell.y as usize * width as usize + cell.x as usize;
-        let (entries, cells) = (snapshot.entries(), &snapshot.tree.cells);
-        let is_inside = cell.x < width && cell.y < depth && index < cells.count();
-        let run = if is_inside { cells.of(index) } else { 0..0 };
+        let (entries, Tree { root, cells, .. }) =
+            (self.snapshot().entries(), &self.snapshot().tree);
+        let ([columns, rows, layers], Cell { x, y, z }) = (root.cells, cell);
+        let is_inside = x < columns && y < rows && z < layers;
+        let run =
+            if is_inside { cells.of(root.number([x, y, z].map(|it| it as usize))) } else { 0..0 };
         let [xs, ys, zs] = entries.axes.map(|axis| axis.get(run.clone()).unwrap_or_default());
         Occupants { xs, ys, zs, keys: &entries.ids[run.clone()], run, search: self }
     }
@@ -228,6 +228,21 @@ impl<P: Point> Search for CellSnapshot<P> {
     fn slot(&self, _: u32) {}
 }
 
+/// The [`Hit`]s of a search. Their order is the same on every machine, but is not by distance
+/// unless you ask for [`sorted`](Self::sorted).
+#[must_use = "iterators are lazy and do nothing unless consumed"]
+pub struct Found<'a, S: Search> {
+    pub(super) search: &'a S,
+    pub(super) hits: &'a mut Hits<CoordOf<S>>,
+    pub(super) next: usize,
+}
+
+/// A search whose hits have a key in place of their id, from [`Search::keyed_by`].
+pub struct Keyed<'a, S, F> {
+    pub(super) search: &'a S,
+    pub(super) key_of: F,
+}
+
 /// The entities of one cell, as slices in which an index is one entity.
 #[derive(Debug)]
 pub struct Occupants<'a, S: Search> {
@@ -243,7 +258,7 @@ pub struct Occupants<'a, S: Search> {
 }
 
 impl<'a, S: Search> Occupants<'a, S> {
-    /// Each one's id and slot.
+    /// Each occupant's id and slot.
     pub fn entities(&self) -> impl ExactSizeIterator<Item = (S::Id, S::Slot)> + use<'a, S> {
         let search = self.search;
         self.keys.iter().map(|&key| (search.id(key), search.slot(key)))

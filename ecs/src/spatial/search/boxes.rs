@@ -23,7 +23,7 @@ impl<C: Coord> Span<C> {
             return all;
         }
         let (low, high) = (low.wrap(min, max), high.wrap(min, max));
-        // Rounding may have swapped the ends of one that is nearly all.
+        // Rounding may have swapped the ends of a span that covers nearly the whole period.
         if low <= high && wanted - length(low, high) > period / 2.0 {
             all
         } else {

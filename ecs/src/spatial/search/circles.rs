@@ -1,6 +1,6 @@
 //! The circles that a search for the `k` nearest tries, until one holds `k` hits.
 //!
-//! They only decide how much work it is. Any circle with `k` hits gives the exact answer.
+//! The circles only decide how much work the search does. Any circle with `k` hits gives the exact answer.
 
 use std::mem;
 
@@ -16,7 +16,7 @@ pub(crate) struct Circles {
     widest: f64,
     /// The largest circle that held too few hits.
     too_small: f64,
-    /// The smallest that had too many entries to test.
+    /// The smallest circle that had too many entries to test.
     too_large: f64,
     bisections: u32,
     /// How many entries are too many.
@@ -66,7 +66,7 @@ impl Circles {
         true
     }
 
-    /// Widens a circle that held too few hits. Returns `false` if it was the widest.
+    /// Widens a circle that held too few hits. Returns `false` if the circle was the widest already.
     #[inline(always)]
     pub(crate) fn grow(&mut self, entries: usize, hits: usize) -> bool {
         if self.current >= self.widest {

@@ -49,7 +49,7 @@ impl<P: Point> CellSnapshot<P> {
         }
     }
 
-    /// Visits runs that hold all of a probe's hits. They may overlap if it crosses an edge.
+    /// Visits runs that hold all of a probe's hits. The runs may overlap if the probe crosses an edge.
     #[inline(always)]
     fn visit_runs(&self, probe: &ProbeFor<P::Coord>, mut visit: impl FnMut(Range<usize>)) {
         let region = Region::around([probe.center; 2], probe.reach);
@@ -116,7 +116,7 @@ impl<P: Point> CellSnapshot<P> {
         }
     }
 
-    /// The nearest hit that `accept` agrees to, as its distance and what the snapshot knows it by.
+    /// The nearest hit that `accept` agrees to, as its distance and its key in the snapshot.
     #[inline(always)]
     pub(crate) fn find_nearest<I: Ord>(
         &self,
@@ -132,8 +132,8 @@ impl<P: Point> CellSnapshot<P> {
         let (probe, mut nearest) = (Probe { loops: [None; 3], ..probe }, None);
         let rows =
             self.tree.rows_around(&Region::around([probe.center; 2], probe.reach), P::HAS_HEIGHT);
-        // A hit's id would miss the cache after its position has. That is worth a pass of its own
-        // where the circle holds half an entry or more.
+        // A hit's id would miss the cache after its position has. Fetching both in a pass of their own
+        // pays where the circle holds half an entry or more.
         let area = f64::from(self.tree.cells.count() as u32) * cell_size * cell_size;
         if 2.0 * PI * probe.radius_sq.approximate() * f64::from(self.placed as u32) > area {
             let mut fetch = identity(

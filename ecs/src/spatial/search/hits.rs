@@ -1,19 +1,17 @@
 //! What a search finds, and the buffer that it finds it in.
 
 use std::fmt;
-use std::iter::FusedIterator;
 use std::ops::Range;
 
-use super::api::{DistSq, HitOf, SlicesOf};
+use crate::spatial::Coord;
 use crate::spatial::geometry::kernel::{Output, PADDING};
-use crate::spatial::index::carried::{Carried, Picked};
-use crate::spatial::{CellSnapshot, Coord, Point, Search};
+use crate::spatial::index::carried::Picked;
 
 /// One entity that a search found.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hit<Id, Slot, DistSq> {
-    /// Its id. Where this goes unused it costs nothing.
+    /// The entity's id. An id that goes unused costs nothing.
     pub id: Id,
     /// In a world its slot, for a query's `get` with no look-up. Otherwise `()`.
     pub slot: Slot,
@@ -25,12 +23,12 @@ pub struct Hit<Id, Slot, DistSq> {
 #[derive(Clone, Default)]
 pub struct Hits<C: Coord> {
     pub(crate) len: usize,
-    /// What the snapshot knows each hit by: its id, or in a world its slot or its place.
+    /// Each hit's key in the snapshot: its id, or in a world its slot or its place.
     pub(crate) ids: Vec<u32>,
     pub(crate) dists: Vec<C::DistSq>,
     pub(crate) runs: Vec<Range<usize>>,
     pub(crate) pairs: Vec<(C::DistSq, u32)>,
-    picked: Picked,
+    pub(super) picked: Picked,
 }
 
 impl<C: Coord> Hits<C> {
@@ -57,108 +55,5 @@ impl<C: Coord> Hits<C> {
 impl<C: Coord> fmt::Debug for Hits<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Hits").field("len", &self.len).finish()
-    }
-}
-
-/// The [`Hit`]s of a search. Their order is the same on every machine, but is not by distance
-/// unless you ask for [`sorted`](Self::sorted).
-#[must_use = "iterators are lazy and do nothing unless consumed"]
-pub struct Found<'a, S: Search> {
-    search: &'a S,
-    hits: &'a mut Hits<<S::Point as Point>::Coord>,
-    next: usize,
-}
-
-impl<'a, S: Search> Found<'a, S> {
-    #[inline(always)]
-    pub(crate) fn new(search: &'a S, hits: &'a mut Hits<<S::Point as Point>::Coord>) -> Self {
-        Self { search, hits, next: 0 }.with_carried()
-    }
-
-    #[inline(always)]
-    fn with_carried(self) -> Self {
-        if !S::Carried::IS_EMPTY {
-            let Hits { picked, ids, len, .. } = self.hits;
-            S::Carried::pick(
-                picked.columns_mut::<S::Carried>(),
-                self.search.columns(),
-                &ids[..*len],
-            );
-        }
-        self
-    }
-
-    /// The values that the grid carries for the hits that are left: a slice, or for several columns a
-    /// tuple of slices. An index is one hit in each, in [`dists_sq`](Self::dists_sq) and in
-    /// [`iter`](Self::iter).
-    #[must_use]
-    #[inline]
-    pub fn carried(&self) -> SlicesOf<'_, S> {
-        let columns = self.hits.picked.columns::<S::Carried>().unwrap_or(self.search.columns());
-        S::Carried::slices(columns, self.next..self.hits.len)
-    }
-
-    /// The hits that are left, without using them up.
-    #[inline]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = HitOf<S>> {
-        let hits = self.hits.ids[self.next..].iter().zip(self.dists_sq());
-        hits.map(|(&key, &dist_sq)| super::api::hit(self.search, key, dist_sq))
-    }
-
-    /// The squared distances of the hits that are left.
-    #[must_use]
-    pub fn dists_sq(&self) -> &[DistSq<S>] {
-        &self.hits.dists[self.next..self.hits.len]
-    }
-
-    /// Puts the nearest first, and among equals the lower id.
-    pub fn sorted(self) -> Self {
-        let Hits { len, ids, dists, pairs, .. } = self.hits;
-        let (ids, dists) = (&mut ids[self.next..*len], &mut dists[self.next..*len]);
-        pairs.clear();
-        pairs.extend(dists.iter().copied().zip(ids.iter().copied()));
-        pairs.sort_unstable_by(|a, b| super::select::order(a, b, &|id| self.search.id(id)));
-        for (at, &pair) in pairs.iter().enumerate() {
-            (dists[at], ids[at]) = pair;
-        }
-        self.with_carried()
-    }
-}
-
-impl<P: Point> Found<'_, CellSnapshot<P>> {
-    /// The ids of the hits that are left.
-    #[must_use]
-    pub fn ids(&self) -> &[u32] {
-        &self.hits.ids[self.next..self.hits.len]
-    }
-}
-
-impl<S: Search> Iterator for Found<'_, S> {
-    type Item = HitOf<S>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<HitOf<S>> {
-        if self.next == self.hits.len {
-            return None;
-        }
-        self.next += 1;
-        Some(super::api::hit(
-            self.search,
-            self.hits.ids[self.next - 1],
-            self.hits.dists[self.next - 1],
-        ))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.next..self.hits.len).size_hint()
-    }
-}
-
-impl<S: Search> ExactSizeIterator for Found<'_, S> {}
-impl<S: Search> FusedIterator for Found<'_, S> {}
-
-impl<S: Search> fmt::Debug for Found<'_, S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Found").field("len", &self.len()).finish()
     }
 }

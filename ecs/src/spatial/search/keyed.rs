@@ -4,13 +4,7 @@ use std::fmt;
 
 use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
-use crate::spatial::{CellSnapshot, Search};
-
-/// A search whose hits have a key in place of their id, from [`Search::keyed_by`].
-pub struct Keyed<'a, S, F> {
-    pub(crate) search: &'a S,
-    pub(crate) key_of: F,
-}
+use crate::spatial::{CellSnapshot, Keyed, Search};
 
 impl<S, F> Sealed for Keyed<'_, S, F> {}
 

@@ -15,9 +15,10 @@ pub struct Neighbour<S: Search> {
     pub id: S::Id,
     /// Its slot, for a query's `get` with no look-up.
     pub slot: S::Slot,
-    /// The shortest step from the entity to it, which may cross an edge.
+    /// The shortest step from the entity to the neighbour, which may cross an edge.
     pub offset: S::Point,
-    /// The squared length of that. It is zero for two on one spot, so take care in dividing by it.
+    /// The squared length of `offset`. It is zero for two entities on one spot, so take care in
+    /// dividing by it.
     pub dist_sq: DistSq<S>,
     /// Its value in the column that the grid carries, or a tuple for several.
     pub carried: ValuesOf<S>,
@@ -27,9 +28,9 @@ pub struct Neighbour<S: Search> {
 /// the radius, in cell order.
 pub struct Neighbours<'a, S: Search> {
     pub(super) search: &'a S,
-    /// Among the snapshot's entries.
+    /// The entity's place among the snapshot's entries.
     pub(super) place: usize,
-    /// One for each neighbour. The other lists may be longer.
+    /// A place for each neighbour. The other lists may be longer.
     pub(super) places: &'a [u32],
     pub(super) offsets: [&'a [CoordOf<S>]; 3],
     pub(super) dists: &'a [DistSq<S>],
@@ -125,7 +126,7 @@ struct Mapped<'a, S: Search, F> {
     f: F,
 }
 
-/// The results that are worked out before any is folded.
+/// How many results are worked out before any is folded.
 const BATCH: usize = 16;
 
 impl<S: Search, T: Copy, F: Fn(Neighbour<S>) -> T> Iterator for Mapped<'_, S, F> {

@@ -1,7 +1,7 @@
 //! The neighbour loop.
 //!
-//! The entities of a cell have nearly the same neighbours. So those near any of them are copied into
-//! one short list, which each of them then scans with no cells to look up.
+//! The entities of a cell have nearly the same neighbours. So all entries near any of those
+//! entities are copied into one short list, which each entity then scans with no cells to look up.
 
 use std::convert::identity;
 use std::ops::Range;
@@ -53,9 +53,10 @@ impl<T, C: Coord> fmt::Debug for NeighbourScratch<T, C> {
 
 /// A result for some slots.
 pub(crate) struct Results<T> {
-    /// Each with its slot, in cell order.
+    /// Each result with its slot, in cell order.
     pub(crate) shares: Vec<Vec<(u32, T)>>,
-    /// By slot: its place in its share times `SHARES`, plus the share. Those of other slots are stale.
+    /// By slot: the result's place in its share times `SHARES`, plus the share. A slot without a result
+    /// has a stale place.
     places: Vec<AtomicU32>,
 }
 
@@ -118,8 +119,8 @@ pub(crate) fn run<'o, S: Search + Sync, T: Send>(
     results
 }
 
-/// For each share of `size` entries: the first cell of its first segment, and the entries of that
-/// segment that come before it.
+/// For each share of `size` entries: the first cell of its first segment, and how many entries of that
+/// segment come before the share.
 fn share_starts(cells: &Cells, size: usize) -> [(usize, usize); SHARES] {
     let (mut starts, mut count, mut passed) = ([(0, 0); _], 0, 0);
     for (cell, run) in cells.runs_from(0) {

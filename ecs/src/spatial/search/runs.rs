@@ -107,7 +107,7 @@ impl<P: Point> CellSnapshot<P> {
     }
 }
 
-/// The whole periods by which to shift a region, for it to meet all that it can between the bounds.
+/// The whole periods by which to shift a region, so that its copies cover all its cells within the bounds.
 #[inline(always)]
 fn turns(region: &Region, axis: usize, [min, max]: [impl Into<f64>; 2]) -> Range<i32> {
     let from = -i32::from(region.high[axis] + region.reach >= max.into());

@@ -20,7 +20,7 @@ pub(crate) fn order<D: Distance, I: Ord>(
     a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal).then_with(|| id(a.1).cmp(&id(b.1)))
 }
 
-/// Or zero. Several maxima at once, since each comparison would wait for the one before.
+/// The greatest value, or zero. It keeps several maxima, so that no comparison waits for the previous one.
 #[inline(always)]
 pub(crate) fn greatest<D: Distance>(values: &[D]) -> D {
     let greater = |a: D, b: &D| if *b > a { *b } else { a };
@@ -32,7 +32,7 @@ pub(crate) fn greatest<D: Distance>(values: &[D]) -> D {
     rest.iter().fold(maxima.iter().fold(D::default(), greater), greater)
 }
 
-/// Keeps the `k` nearest hits, in the order that they had. All are at most `limit` away.
+/// Keeps the `k` nearest hits, in the order that they had. All hits are at most `limit` away.
 ///
 /// It guesses the distance at which to cut, by interpolation, since counting the hits within a
 /// distance takes a few vector compares and partitioning them takes a branch for each.

@@ -53,7 +53,7 @@ impl Sweep {
         self.start[axis] + time * self.step[axis]
     }
 
-    /// Where the ball is between two times. Rounding grows with the way that it has come.
+    /// Where the ball is between two times. Rounding grows with the distance travelled.
     fn region(&self, times: [f64; 2], reach: f64) -> Region {
         let ends = |axis: usize, margin: f64| times.map(|time| self.at(axis, time) + time * margin);
         let low = array::from_fn(|axis| ends(axis, -1e-12)).map(|[a, b]| a.min(b));
@@ -124,7 +124,7 @@ impl<P: Point> CellSnapshot<P> {
         moving.map(leaves).fold(0.0, f64::max).min(sweep.duration)
     }
 
-    /// Searches a part of a sweep in pieces of a few cells, from its start on. `search` and this
+    /// Searches a part of a sweep in pieces of a few cells, from its start on. `search` and `march`
     /// return the time after which nothing matters.
     fn march(
         &self,

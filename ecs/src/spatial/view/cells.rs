@@ -29,17 +29,15 @@ impl CellSubscription {
     /// The cells, row by row and layer by layer, each once.
     pub fn cells(self) -> impl Iterator<Item = Cell> {
         let [columns, rows, layers] = self.0;
-        let rows = layers.cells().flat_map(move |z| rows.cells().map(move |y| z * rows.count + y));
-        rows.flat_map(move |y| columns.cells().map(move |x| Cell { x, y }))
+        let rows = layers.cells().flat_map(move |z| rows.cells().map(move |y| (y, z)));
+        rows.flat_map(move |(y, z)| columns.cells().map(move |x| Cell { x, y, z }))
     }
 
     /// Whether a cell is among them.
     #[must_use]
     pub fn contains(self, cell: Cell) -> bool {
         let [columns, rows, layers] = self.0;
-        columns.contains(cell.x)
-            && rows.contains(cell.y % rows.count)
-            && layers.contains(cell.y / rows.count)
+        columns.contains(cell.x) && rows.contains(cell.y) && layers.contains(cell.z)
     }
 
     /// The cells that `other` lacks. `now.difference(before)` are those entered.

@@ -54,8 +54,8 @@ pub(crate) struct Known<Id> {
 /// loop with a [`ViewScratch`] for each worker: the result does not depend on the threads.
 ///
 /// Each tick a known entity gains priority: four if it is at the viewer, down to one if it is the
-/// farthest known. Those with the most are updated and start again from zero. So nearer ones are
-/// updated more often, and none waits longer than `5 · ⌈max_known / budget⌉` ticks.
+/// farthest known. The entities with the most priority are updated and start again from zero. So
+/// nearer ones are updated more often, and none waits longer than `5 · ⌈max_known / budget⌉` ticks.
 ///
 /// ```
 /// use ecs::spatial::{CellSnapshot, GridLayout, ViewScratch, Viewer};
@@ -91,7 +91,7 @@ impl<Id> Viewer<Id> {
         Self { limits, cells: CellSubscription::default(), known: Vec::new() }
     }
 
-    /// The cells that it subscribed to in its last update.
+    /// The cells that the viewer subscribed to in its last update.
     #[must_use]
     pub fn cells(&self) -> CellSubscription {
         self.cells
@@ -125,7 +125,7 @@ impl<Id: Copy + Ord + Hash> Viewer<Id> {
         ViewUpdate { search, scratch, cells, cells_before }
     }
 
-    /// Replaces the known with the hits. Lists who entered, who left, and who can be updated.
+    /// Replaces the known entities with the hits. Lists who entered, who left, and who can be updated.
     fn carry_over<S: Search<Id = Id>>(
         &mut self,
         search: &S,
@@ -151,7 +151,7 @@ impl<Id: Copy + Ord + Hash> Viewer<Id> {
                 continue;
             };
             assert!(old.priority != STAYED, "{SHARED_ID}");
-            // If all are at the viewer, or infinitely far, the product is NaN and they gain one.
+            // If all hits are at the viewer, or infinitely far, the product is NaN and each gains one.
             let weight = NEAREST_WEIGHT - (dist.approximate() * slope) as f32;
             known.priority =
                 mem::replace(&mut old.priority, STAYED) + if weight > 1.0 { weight } else { 1.0 };
@@ -165,7 +165,8 @@ impl<Id: Copy + Ord + Hash> Viewer<Id> {
         left.extend(gone.map(|old| old.id));
     }
 
-    /// The highest priorities are the "nearest" once they are counted down from the top.
+    /// Picks the highest priorities. Subtracted from the highest they are distances, so
+    /// `keep_nearest` serves.
     fn pick_updates(&mut self, due: &mut Hits<f32>) {
         let highest = greatest(&due.dists[..due.len]);
         due.dists[..due.len].iter_mut().for_each(|priority| *priority = highest - *priority);
@@ -184,7 +185,7 @@ const SHARED_ID: &str =
 /// The reusable memory of [`Viewer::update`]. Keep one for each worker.
 pub struct ViewScratch<Id, C: Coord> {
     hits: Hits<C>,
-    /// Those to update and those that entered, as positions in `hits`.
+    /// The entities to update and the entities that entered, as positions in `hits`.
     due: Hits<f32>,
     entered: Vec<u32>,
     left: Vec<Id>,
@@ -226,7 +227,7 @@ impl<'a, S: Search> ViewUpdate<'a, S> {
         &self.scratch.left
     }
 
-    /// Those known from before whose state is due to be sent: at most the budget.
+    /// The entities known from before whose state is due to be sent: at most the budget.
     pub fn updated(&self) -> impl ExactSizeIterator<Item = HitOf<S>> + use<'a, S> {
         self.hits_at(&self.scratch.due.ids[..self.scratch.due.len])
     }
@@ -236,7 +237,7 @@ impl<'a, S: Search> ViewUpdate<'a, S> {
         self.cells.difference(self.cells_before)
     }
 
-    /// The cells that it no longer subscribes to.
+    /// The cells that the viewer no longer subscribes to.
     pub fn cells_left(&self) -> impl Iterator<Item = Cell> + use<S> {
         self.cells_before.difference(self.cells)
     }
