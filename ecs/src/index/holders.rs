@@ -13,8 +13,8 @@ use crate::names::id::RawId;
 /// A packed id index, and the generation of its id.
 pub(super) type Holder = (u32, NonZeroU32);
 
-/// A holder as the bits of an id, or with no generation a position in `crowds`. So a unique index is
-/// as small as a map to ids, and a look-up has little to unpack.
+/// A value's only holder, as the bits of an id; or, if the generation is zero, a position in `crowds`.
+/// So a unique index is as small as a map to ids, and a look-up has little to unpack.
 #[derive(Clone, Copy)]
 struct Held(u64);
 
@@ -31,12 +31,13 @@ impl Held {
 }
 
 pub(super) struct Holders<T> {
-    /// It is never iterated.
+    /// Never iterated, so its order reaches no result.
     by_value: HashMap<T, Held>,
-    /// The holders of values that have several. Being sorted, their order owes nothing to the past.
+    /// The holders of values that have several. They are sorted, so their order does not depend on
+    /// history.
     crowds: Vec<BTreeMap<u32, NonZeroU32>>,
     vacant_crowds: Vec<u32>,
-    /// By entity: the value that it is listed under.
+    /// By entity: the value that the entity is listed under.
     values: Vec<Option<T>>,
     in_crowds: usize,
 }
@@ -49,7 +50,7 @@ impl<T> Default for Holders<T> {
 }
 
 impl<T: Clone + Eq + Hash> Holders<T> {
-    /// The only holder, or else all of them.
+    /// The only holder, or else all holders.
     #[inline]
     pub(super) fn find<Q: Eq + Hash + ?Sized>(
         &self,
@@ -74,7 +75,7 @@ impl<T: Clone + Eq + Hash> Holders<T> {
         self.in_crowds = 0;
     }
 
-    /// The entity is not listed.
+    /// The entity must not be listed yet.
     pub(super) fn insert(&mut self, (entity, generation): Holder, value: &T) {
         if self.values.len() <= entity as usize {
             self.values.resize_with(entity as usize + 1, || None);
@@ -121,7 +122,7 @@ impl<T: Clone + Eq + Hash> Holders<T> {
         }
     }
 
-    /// A tree does not tell its size, so that is taken to be half full.
+    /// A tree does not tell its size, so its nodes are taken to be half full.
     pub(super) fn bytes(&self) -> usize {
         self.by_value.allocation_size()
             + self.values.capacity() * size_of::<Option<T>>()

@@ -65,8 +65,9 @@ impl<'w, F: Indexed> Index<'w, F> {
     /// The one entity that has a value, if any has.
     ///
     /// # Errors
-    /// If several have it. Nothing stops a write or a spawn from making a duplicate, and none replaces
-    /// another: [`of`](Self::of) yields them all, and this works again once only one is left.
+    /// If several entities have the value. Nothing stops a write or a spawn from making a
+    /// duplicate, and none replaces another: [`of`](Self::of) yields them all, and this works again
+    /// once only one is left.
     #[inline]
     pub fn get<Q: Eq + Hash + ?Sized>(
         &self,
@@ -79,7 +80,7 @@ impl<'w, F: Indexed> Index<'w, F> {
         self.holders.find(value).map(|only| only.map(id::<F>)).map_err(duplicate::<F>)
     }
 
-    /// One for each value that several entities have, in the order of their ids.
+    /// A `Duplicate` for each value that several entities have, in the order of their ids.
     #[must_use]
     pub fn duplicates(&self) -> Vec<Duplicate<IdOf<F>>>
     where
@@ -109,7 +110,7 @@ impl<F: Indexed> fmt::Debug for Index<'_, F> {
 pub struct Duplicate<Id> {
     /// The field's name.
     pub field: &'static str,
-    /// The first two of them.
+    /// The first two entities that have the value.
     pub ids: [Id; 2],
 }
 
@@ -140,7 +141,7 @@ fn refresh<W: Layout, F: IndexedIn<W>>(state: &mut State<W>) -> usize {
         }
     };
 
-    // It stays stale if the user's code panics.
+    // The index stays stale if the user's code panics.
     if mem::replace(&mut follower.is_stale, true) {
         holders.clear();
         for member in 0..F::LEN {
@@ -148,7 +149,7 @@ fn refresh<W: Layout, F: IndexedIn<W>>(state: &mut State<W>) -> usize {
             live.for_each(|slot| insert(holders, member, slot));
         }
     } else {
-        // All leave first, so that two which trade values never share one.
+        // All changed entities are removed first, so that two which trade values never share a value.
         follower.changed.list.iter().for_each(|&entity| holders.remove(entity));
         for (member, index) in follower.changed.list.iter().map(|&entity| packing.unpack(entity)) {
             if let Some(slot) = rows(member).live_slot_with_index(index as u32) {
@@ -163,7 +164,7 @@ fn refresh<W: Layout, F: IndexedIn<W>>(state: &mut State<W>) -> usize {
 
 impl<F: Indexed> Param for Index<'_, F> {
     type Item<'w> = Index<'w, F>;
-    /// Its position among the followers.
+    /// The index's position among the followers.
     type Kept = usize;
 
     const ACCESSES: &'static Accesses = &Accesses::All(&[

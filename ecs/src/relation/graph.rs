@@ -1,7 +1,9 @@
-//! The pairs of a relation, and each entity's list of its own.
+//! The pairs of a relation, and a list of partners for each entity.
 //!
 //! A pair knows its place in the lists of both its entities, and each entry knows its pair. So a pair is
-//! removed in constant time, and a remap costs the pairs of the rows that move.
+//! removed in constant time, and a remap only visits the pairs of the rows that move.
+//!
+//! A *half* names one end of one pair: twice the pair's number, plus the end (0 or 1).
 
 use super::lists::Lists;
 use crate::macros::reusing_clone;
@@ -11,14 +13,14 @@ use crate::world::{MAX_PAIRS, Pair};
 /// Entities are packed slots.
 pub(super) struct Graph {
     pub(super) pairs: Vec<Pair>,
-    /// For each end. A symmetric relation has both in the first.
+    /// One for each end. A symmetric relation keeps both ends in the first.
     lists: [Lists; 2],
     is_symmetric: bool,
 }
 
 reusing_clone!(Graph { pairs, lists, is_symmetric });
 
-/// The ends at which a pair is listed. An entity that is its own symmetric partner lists that once.
+/// The ends at which a pair is listed. A symmetric pair of an entity with itself is listed once.
 fn listed(pair: Pair) -> impl Iterator<Item = usize> {
     (0..2).filter(move |&end| pair.places[end] != NONE)
 }
@@ -52,7 +54,7 @@ impl Graph {
         self.lists[self.side(end)].of(entity)
     }
 
-    /// It searches the shorter of the two lists.
+    /// A pair's number, found by searching the shorter of its entities' lists.
     #[inline]
     pub(super) fn find(&self, [from, to]: [u32; 2]) -> Option<usize> {
         let (forth, back) = (self.of(0, from), self.of(1, to));
@@ -61,7 +63,7 @@ impl Graph {
         Some(pair_of(halves[partners.iter().position(|&partner| partner == wanted)?]))
     }
 
-    /// Adds a pair that is not there, as the last.
+    /// Appends a new pair.
     #[inline]
     pub(super) fn push(&mut self, ends: [u32; 2]) {
         let pair = self.add_unlisted(ends);
@@ -83,7 +85,7 @@ impl Graph {
         }
     }
 
-    /// Adds pairs that are not there, and lists each entity's in the order of their places.
+    /// Appends new pairs. Each entity's partners are listed in the order of their `places`.
     #[cfg(feature = "persist")]
     pub(super) fn append(&mut self, pairs: &[Pair]) {
         let mut halves = Vec::with_capacity(2 * pairs.len());
@@ -95,7 +97,7 @@ impl Graph {
         halves.into_iter().for_each(|(.., half)| self.list(pair_of(half), end_of(half)));
     }
 
-    /// The last pair takes its number.
+    /// Removes a pair. The last pair takes the removed pair's number.
     #[inline]
     pub(super) fn swap_remove(&mut self, pair: usize) -> Pair {
         for end in listed(self.pairs[pair]) {
@@ -117,7 +119,8 @@ impl Graph {
         removed
     }
 
-    /// `members` has the packing of each end that the remap's table is at, and its member there.
+    /// Follows the rows that a remap moves. For each end that includes the remapped table, `members` has
+    /// the end's packing and the table's position in the end's family.
     pub(super) fn follow(&mut self, remap: &Remap, members: [Option<(Packing, usize)>; 2]) {
         let sides = members.into_iter().enumerate().take(if self.is_symmetric { 1 } else { 2 });
         let swaps = sides.filter_map(|(side, member)| Some((side, member?))).flat_map(

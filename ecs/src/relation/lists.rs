@@ -27,15 +27,15 @@ fn with_room(len: u32) -> u32 {
 #[derive(Default)]
 pub(super) struct Lists {
     spans: Vec<Span>,
-    /// Apart from `halves`, which a walk that needs no payload does not read.
+    /// Kept apart from `halves`, so that a walk that needs no payload reads less.
     partners: Vec<u32>,
-    /// Twice the number of the pair, plus the end of it that this is.
+    /// For each partner: twice the pair's number, plus the end at which the list's owner is.
     halves: Vec<u32>,
-    /// How often a list has left its place in the order of the entities.
+    /// How often a list has been moved out of the entities' order since the last packing.
     strays: usize,
     /// The sum of the lists' lengths.
     entries: usize,
-    /// The most entries that there were when a list had to grow, since the last packing.
+    /// The highest value of `entries` at which a list has grown since the last packing.
     peak: usize,
 }
 
@@ -49,7 +49,7 @@ impl Lists {
         (&self.partners[used.clone()], &self.halves[used])
     }
 
-    /// Returns its place in the list.
+    /// Returns the partner's place in the list.
     #[inline]
     pub(super) fn push(&mut self, entity: u32, partner: u32, half: u32) -> u32 {
         if self.spans.get(entity as usize).is_none_or(|span| span.len == span.capacity) {
@@ -62,10 +62,12 @@ impl Lists {
         span.len - 1
     }
 
-    /// Moves a full list to the end of the array. It doubles, so less is left behind than is in use.
+    /// Moves a full list to the end of the array. The list's capacity doubles, so the gaps that it
+    /// leaves stay smaller than the list.
     #[cold]
     fn make_room(&mut self, entity: usize) {
-        // Doubling takes at most four places for an entry. Any more belong to lists that have shrunk.
+        // Doubling takes at most four places for an entry. Further places belong to lists that have
+        // shrunk.
         self.peak = self.peak.max(self.entries);
         if self.partners.len() / 4 > self.peak + self.spans.len() / 4 + 16 {
             self.pack(with_room);
@@ -81,7 +83,7 @@ impl Lists {
         self.strays += 1;
     }
 
-    /// Fills a place with the list's last, and returns the half that has moved there.
+    /// Fills a place with the list's last entry, and returns the half that has moved there.
     #[inline]
     pub(super) fn swap_remove(&mut self, entity: u32, place: u32) -> Option<u32> {
         let span = &mut self.spans[entity as usize];
@@ -110,7 +112,7 @@ impl Lists {
         }
     }
 
-    /// Packs the lists once a walk over all would jump about, which also pays for the packing.
+    /// Packs the lists once many are out of order. The moves so far have paid for the packing.
     #[inline]
     pub(super) fn tidy(&mut self) {
         if self.strays > (self.spans.len() + self.partners.len() / 16) / 16 + 64 {

@@ -7,12 +7,12 @@ use super::graph::{Graph, pair_of};
 use crate::table::Packing;
 use crate::world::{Dying, lock};
 
-/// What a system keeps for [`Mortality`], which must be small.
+/// The part of a [`Mortality`] that the system stores, so that a `Mortality` stays small.
 #[derive(Default)]
 pub struct Broken {
     /// The tables of each end.
     ends: [&'static [usize]; 2],
-    /// How many deaths have been read, and the pairs that those hide.
+    /// How many deaths have been read, and the pairs that those deaths hide.
     counted: Mutex<(usize, BTreeSet<[u32; 2]>)>,
 }
 
@@ -61,7 +61,7 @@ impl<'w> Mortality<'w> {
         entities.into_iter().zip(self.broken.ends).any(is_dying)
     }
 
-    /// How many pairs are hidden. No call can add or remove such a pair, so each death is counted once.
+    /// How many pairs are hidden. No call can add or remove a hidden pair, so each death is counted once.
     pub(super) fn broken(self, graph: &Graph) -> usize {
         let (read, pairs) = &mut *lock(&self.broken.counted);
         while let Some(death) = self.dying.next_death(read) {

@@ -1,67 +1,17 @@
 //! Many-to-many relations. See [`relation!`](crate::relation!).
 
+mod declared;
 mod graph;
 mod lists;
 mod living;
 mod pairs;
 mod stored;
 
+pub use self::declared::Relation;
 pub use self::pairs::{Pairs, PairsMut, Relations};
-pub use self::stored::PairBroken;
+pub use self::stored::{HasRelation, PairBroken};
 #[doc(hidden)]
-pub use self::stored::{RelationOf, Stored};
-use crate::World;
-use crate::names::label::TypeLabel;
-use crate::storage::Loan;
-use crate::table::{ArchetypeOrFamily, AsDebug};
-use crate::world::ListedIn;
-
-/// A struct that [`relation!`](crate::relation!) declares: the payload of a pair of entities.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a relation",
-    label = "declare this type inside `relation! {{ .. }}`"
-)]
-pub trait Relation: Sized + 'static {
-    /// The archetype or family that a pair starts at.
-    type From: ArchetypeOrFamily;
-    /// The one that it leads to.
-    type To: ArchetypeOrFamily;
-
-    #[doc(hidden)]
-    const IS_SYMMETRIC: bool;
-    #[doc(hidden)]
-    const LABEL: TypeLabel;
-    /// What a file calls it, and then its aliases.
-    #[doc(hidden)]
-    const NAMES: &'static [&'static str];
-    #[doc(hidden)]
-    const DEBUG: Option<AsDebug>;
-}
-
-/// The bound for "this world lists the relation `R`".
-#[diagnostic::on_unimplemented(
-    message = "the world `{Self}` does not list the relation `{R}`",
-    label = "add `{R}` to `relations: [..]` in `world!`"
-)]
-pub trait HasRelation<R: Relation>: World {
-    /// The tables of each end.
-    #[doc(hidden)]
-    const ENDS: [&'static [usize]; 2];
-
-    #[doc(hidden)]
-    fn related(store: &Self::Store) -> &Stored<R>;
-    #[doc(hidden)]
-    fn related_mut(store: &mut Self::Store) -> &mut Stored<R>;
-    #[doc(hidden)]
-    fn related_loan<'a, 'w>(loans: &'a mut Self::Loans<'w>) -> &'a mut Loan<'w, Stored<R>>;
-}
-
-#[doc(hidden)]
-#[must_use]
-pub const fn ends<W: World, R: Relation<From: ListedIn<W>, To: ListedIn<W>>>()
--> [&'static [usize]; 2] {
-    [R::From::TABLES, R::To::TABLES]
-}
+pub use self::stored::{RelationOf, Stored, ends};
 
 /// Declares relations: sets of pairs of entities, each pair with a value of the struct.
 ///

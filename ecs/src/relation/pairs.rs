@@ -17,10 +17,11 @@ use crate::{Key, World};
 /// The system parameter that reads the relation `R`. [`relation!`](crate::relation!) has an example.
 ///
 /// Both entities of a pair are alive, or were spawned by the running system: a despawn ends its pairs at once. A symmetric relation takes
-/// them in either order.
+/// the two entities in either order.
 ///
 /// The order of the pairs follows from the calls and the deaths so far: a new pair comes last, and the
-/// last takes the place of one that goes. A snapshot or a file keeps it, and no remap changes it.
+/// last pair takes the place of a removed one. A snapshot or a file keeps the order, and no remap
+/// changes it.
 pub struct Pairs<'w, R, S = &'w Stored<R>> {
     stored: S,
     ends: [Scope<'w>; 2],
@@ -29,7 +30,7 @@ pub struct Pairs<'w, R, S = &'w Stored<R>> {
     relation: PhantomData<fn() -> R>,
 }
 
-/// Like [`Pairs`], and it can change them. A change takes effect at once.
+/// Like [`Pairs`], for changing the pairs too. A change takes effect at once.
 pub type PairsMut<'w, R> = Pairs<'w, R, &'w mut Stored<R>>;
 
 type Slots<'w, R> = (SlotIn<'w, <R as Relation>::From>, SlotIn<'w, <R as Relation>::To>);
@@ -72,7 +73,7 @@ impl<'w, R: Relation, S: Deref<Target = Stored<R>>> Pairs<'w, R, S> {
         self.len() == 0
     }
 
-    /// Whether two entities are a pair. It searches the partners of the one that has fewer, as all
+    /// Whether two entities are a pair. It searches the shorter of their lists of partners, as all
     /// calls that name a pair do.
     #[must_use]
     #[inline]
@@ -87,7 +88,7 @@ impl<'w, R: Relation, S: Deref<Target = Stored<R>>> Pairs<'w, R, S> {
         Some(&self.stored.payloads[self.find(from, to)?])
     }
 
-    /// Those that an entity's pairs lead to, each with the payload. A dead one has none.
+    /// The entities that an entity's pairs lead to, each with the payload. A dead entity has no pairs.
     #[inline(always)]
     pub fn of<K: Key<R::From>>(
         &self,
@@ -96,8 +97,8 @@ impl<'w, R: Relation, S: Deref<Target = Stored<R>>> Pairs<'w, R, S> {
         self.walk::<ToId<R>>(0, self.ends[0].link_to(FromId::<R>::PACKING, from.handle()))
     }
 
-    /// Those whose pairs lead to an entity, each with the payload. If the relation is symmetric, that is
-    /// the same as [`of`](Self::of).
+    /// The entities whose pairs lead to an entity, each with the payload. If the relation is
+    /// symmetric, that is the same as [`of`](Self::of).
     #[inline(always)]
     pub fn to<K: Key<R::To>>(
         &self,
@@ -128,7 +129,7 @@ impl<'w, R: Relation, S: Deref<Target = Stored<R>>> Pairs<'w, R, S> {
         };
         Living::new(partners.iter().zip(halves), self.mortality, ends).map(
             move |(&partner, &half)| {
-                // No panic depends on the half, so a walk that needs no payload does not read it.
+                // No panic depends on the half, so a walk that needs no payload does not read the half.
                 let first = first.expect("a pair has a payload");
                 (slot::<I>(partner), payloads.get(pair_of(half)).unwrap_or(first))
             },

@@ -3,18 +3,44 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::Relation;
 use super::graph::{Graph, pair_of};
-use super::{HasRelation, Relation};
-use crate::HasEvent;
 use crate::rollback::{Cloneable, Copied};
-use crate::storage::{Dense, Storage};
+use crate::storage::{Dense, Loan, Storage};
 use crate::table::{ArchetypeOrFamily, Identifier, Remap, Scope};
 use crate::world::{
-    AnyRelation, EventProbe, Layout, Pair, Registry, RelationEntry, State, Subject, ValueInfo,
+    AnyRelation, EventProbe, Layout, ListedIn, Pair, Registry, RelationEntry, State, Subject,
+    ValueInfo,
 };
+use crate::{HasEvent, World};
 
 pub(super) type FromId<R> = <<R as Relation>::From as ArchetypeOrFamily>::Id;
 pub(super) type ToId<R> = <<R as Relation>::To as ArchetypeOrFamily>::Id;
+
+/// The bound for "this world lists the relation `R`".
+#[diagnostic::on_unimplemented(
+    message = "the world `{Self}` does not list the relation `{R}`",
+    label = "add `{R}` to `relations: [..]` in `world!`"
+)]
+pub trait HasRelation<R: Relation>: World {
+    /// The tables of each end.
+    #[doc(hidden)]
+    const ENDS: [&'static [usize]; 2];
+
+    #[doc(hidden)]
+    fn related(store: &Self::Store) -> &Stored<R>;
+    #[doc(hidden)]
+    fn related_mut(store: &mut Self::Store) -> &mut Stored<R>;
+    #[doc(hidden)]
+    fn related_loan<'a, 'w>(loans: &'a mut Self::Loans<'w>) -> &'a mut Loan<'w, Stored<R>>;
+}
+
+#[doc(hidden)]
+#[must_use]
+pub const fn ends<W: World, R: Relation<From: ListedIn<W>, To: ListedIn<W>>>()
+-> [&'static [usize]; 2] {
+    [R::From::TABLES, R::To::TABLES]
+}
 
 /// A leaf of a world's inventory.
 #[doc(hidden)]
@@ -25,7 +51,7 @@ pub struct Stored<R> {
     pub(super) graph: Graph,
     /// By pair.
     pub(crate) payloads: Vec<R>,
-    /// Those that wait to be dropped until the world is whole again.
+    /// The payloads of removed pairs, which are dropped once the world is consistent again.
     removed: Vec<R>,
 }
 
@@ -41,7 +67,7 @@ impl<R> Stored<R> {
         (self.graph.swap_remove(pair), self.payloads.swap_remove(pair))
     }
 
-    /// Adds those of the pairs that have both their ends.
+    /// Adds the pairs that have both their ends.
     #[cfg(feature = "persist")]
     pub(crate) fn append(&mut self, mut pairs: Vec<Pair>, payloads: Vec<R>) {
         let is_whole = |pair: &Pair| !pair.ends.contains(&crate::table::NONE);
@@ -144,9 +170,9 @@ impl<R: Clone + 'static> Stored<R> {
 )]
 #[non_exhaustive]
 pub struct PairBroken<R: Relation> {
-    /// Where the pair started. This, the other or both are dead.
+    /// Where the pair started. At least one of `from` and `to` is dead.
     pub from: FromId<R>,
-    /// Where it led.
+    /// Where the pair led.
     pub to: ToId<R>,
 }
 
