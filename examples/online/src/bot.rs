@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use ecs::prelude::*;
 use ecs::replicate::{ErrorKind, Mirror};
 use ecs::sim::Dice;
-use renet::{ConnectionConfig, RenetClient};
-use renet_netcode::{ClientAuthentication, NetcodeClientTransport};
 use examples::arena::recruiting::FULL_HP;
 use examples::arena::schema::*;
 use examples::support::Outcome;
+use renet::{ConnectionConfig, RenetClient};
+use renet_netcode::{ClientAuthentication, NetcodeClientTransport};
 
 use crate::bad_link::{BadLink, socket_towards};
 use crate::census::Census;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use ecs::prelude::*;
 use ecs::replicate::{Mirror, Server};
+use examples::arena::schema::*;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
-use examples::arena::schema::*;
 
 use crate::world::{Arena, MARGIN, MAX_KNOWN, Screen, VIEW_RADIUS, is_hidden};
 

@@ -8,8 +8,8 @@ use std::io::Write;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use renet_netcode::{ConnectToken, NETCODE_KEY_BYTES, generate_random_bytes};
 use examples::support::Outcome;
+use renet_netcode::{ConnectToken, NETCODE_KEY_BYTES, generate_random_bytes};
 
 use crate::messages::{PROTOCOL, connection_id, unix_time};
 

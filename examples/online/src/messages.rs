@@ -2,10 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
+use examples::arena::schema::Fighter;
 use renet::DefaultChannel;
 use renet_netcode::generate_random_bytes;
 use serde::{Deserialize, Serialize};
-use examples::arena::schema::Fighter;
 
 use crate::census::Census;
 

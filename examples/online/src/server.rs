@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 use clap::value_parser;
 use ecs::prelude::*;
 use ecs::replicate::Server;
+use examples::arena::schema::Player;
+use examples::arena::{recruiting, rules};
+use examples::support::{Outcome, median};
 use renet::{ConnectionConfig, RenetServer, ServerEvent};
 use renet_netcode::{NetcodeServerTransport, ServerAuthentication, ServerConfig};
-use examples::arena::schema::Player;
-use examples::support::{Outcome, median};
-use examples::arena::{recruiting, rules};
 
 use crate::census::Census;
 use crate::messages::*;

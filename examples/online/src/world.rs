@@ -4,10 +4,9 @@ use ecs::family;
 use ecs::prelude::*;
 use ecs::replicate::{Mirror, Replicate, Server};
 use ecs::sim::Clock;
+use examples::arena::battleground::Battleground;
 use examples::arena::schema::*;
 use examples::support::Outcome;
-use examples::arena::battleground::Battleground;
-
 
 pub const VIEW_RADIUS: f32 = 40.0;
 pub const MARGIN: f32 = 2.5;
