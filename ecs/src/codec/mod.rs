@@ -26,7 +26,6 @@ mod tree;
 mod trial;
 mod unread;
 
-#[cfg(any(feature = "record", feature = "replicate"))]
 pub(crate) use archetypes::ARCHETYPE_HASH;
 pub(crate) use archetypes::{Archetypes, KnownArchetype};
 pub(crate) use blank::blank;
