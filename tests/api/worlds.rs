@@ -87,10 +87,10 @@ fn the_schema_prints_as_a_table() {
     sim.send(7_u8);
     sim.shrink_to_fit();
     let wanted = "                              len        bytes
-Cell                            4          624
+Cell                            4          336
   size: u64                                 32
-  subscription Sick             2          544
-    days: u64                              528
+  subscription Sick             2          256
+    days: u64                              240
   group Sick (runs: 2)          2
 event u8                        1            1
 ";
