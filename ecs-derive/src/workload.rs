@@ -36,7 +36,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
             // With the step's own span, an error has no second label for this call.
             let method = Ident::new("add", expr.span());
             let add = quote_spanned!(generated(expr.span())=> #add.#method(#expr););
-            quote!(#(#attrs)* { #add #list.spelled(#listing); })
+            quote!(#(#attrs)* { #add #list.spelled(&#listing); })
         });
         Ok(quote!({
             let mut #list = #private::Steps::new();

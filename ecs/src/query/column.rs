@@ -218,16 +218,21 @@ impl<W: Layout, C, F: ColumnIn<W>> Lend<W, C> for Write<F> {
 
     #[inline(always)]
     fn commit(state: &mut State<W>, commit: &mut Commit) {
-        let Some(watch) = F::column(&state.store).binding.watch.filter(|_| F::Kind::WATCHED) else {
-            return;
-        };
-        if commit.phase == Phase::Prepare {
-            let Table { rows, watches, .. } = &mut state.tables[F::TABLE];
-            watches[watch].lend(0..rows.len());
-        } else if commit.phase == Phase::LetGo {
-            state.is_unsettled = true;
-        } else if commit.phase == Phase::Settle {
-            state.settle_watch(F::TABLE, watch);
+        if const { F::Kind::WATCHED } {
+            commit_watch(F::TABLE, F::column(&state.store).binding.watch, state, commit.phase);
         }
+    }
+}
+
+#[inline]
+fn commit_watch<W: Layout>(table: usize, watch: Option<usize>, state: &mut State<W>, phase: Phase) {
+    let Some(watch) = watch else { return };
+    if phase == Phase::Prepare {
+        let Table { rows, watches, .. } = &mut state.tables[table];
+        watches[watch].lend(0..rows.len());
+    } else if phase == Phase::LetGo {
+        state.is_unsettled = true;
+    } else if phase == Phase::Settle {
+        state.settle_watch(table, watch);
     }
 }

@@ -11,7 +11,7 @@ use crate::runtime::unwind::HeldPanic;
 use crate::storage::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun};
 use crate::table::{Field, Kind, Payload, Record, Table, Taken};
-use crate::world::{Commit, Lender, Phase, State};
+use crate::world::{Commit, Layout, Lender, Phase, State};
 use crate::{Archetype, HasSubscription, Movable, Row, RowMut, Subscription, Tag};
 
 type Payloads<'q, S> = <<S as Record>::Fields as Payload<S>>::View<'q>;
@@ -281,19 +281,29 @@ where
 
     #[inline]
     fn commit(state: &mut State<W>, commit: &mut Commit) {
-        let watched = state.watches_of(W::TABLE, Some(W::POSITION));
-        if commit.phase == Phase::Prepare {
-            let Table { rows, members, watches, .. } = &mut state.tables[W::TABLE];
-            members[W::POSITION].lend(rows.len());
-            watches[watched].iter_mut().for_each(|watch| watch.lend(0..rows.len()));
-        } else if commit.phase == Phase::LetGo {
-            state.is_unsettled |= W::WATCHED;
-            S::Fields::spread(W::payloads_mut(&mut state.store));
-            state.has_untidy_payloads |= !S::Fields::IS_EMPTY;
-        } else if commit.phase == Phase::Settle {
-            S::Fields::tidy(W::payloads_mut(&mut state.store));
-            watched.for_each(|watch| state.settle_watch(W::TABLE, watch));
-            state.settle_members(W::TABLE, W::POSITION);
+        if const { !S::Fields::IS_EMPTY } {
+            if commit.phase == Phase::LetGo {
+                S::Fields::spread(W::payloads_mut(&mut state.store));
+                state.has_untidy_payloads = true;
+            } else if commit.phase == Phase::Settle {
+                S::Fields::tidy(W::payloads_mut(&mut state.store));
+            }
         }
+        commit_members(W::TABLE, W::POSITION, state, commit.phase);
+    }
+}
+
+#[inline]
+fn commit_members<W: Layout>(table: usize, position: usize, state: &mut State<W>, phase: Phase) {
+    if phase == Phase::Prepare {
+        let watched = state.watches_of(table, Some(position));
+        let Table { rows, members, watches, .. } = &mut state.tables[table];
+        members[position].lend(rows.len());
+        watches[watched].iter_mut().for_each(|watch| watch.lend(0..rows.len()));
+    } else if phase == Phase::LetGo {
+        state.is_unsettled |= W::WATCHED;
+    } else if phase == Phase::Settle {
+        state.watches_of(table, Some(position)).for_each(|watch| state.settle_watch(table, watch));
+        state.settle_members(table, position);
     }
 }

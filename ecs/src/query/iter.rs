@@ -4,10 +4,8 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::Source;
-use super::loops::{ALL_ROWS, fold_run};
 use super::walk::Walk;
-use crate::runtime::simd::vectorized;
+use super::{Source, drive};
 
 /// The items of a [`Query`](crate::Query), in slot order.
 ///
@@ -74,10 +72,7 @@ impl<'w, 'q, S: Source> Iterator for Iter<'w, 'q, S> {
         for slot in walk.word {
             folded = f(folded, S::item(&mut view, slot));
         }
-        vectorized!(simd => {
-            let folded = fold_run::<S, _, ALL_ROWS, B>(simd, (run, left), folded, &mut f);
-            S::fold(simd, view, walk.rest(), folded, &mut f)
-        })
+        drive::fold_after_run::<S, B>((run, left), view, walk.rest(), folded, f)
     }
 }
 

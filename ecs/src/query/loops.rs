@@ -41,8 +41,7 @@ pub(super) fn fold_run<'w, 'q, T: Term, V, const SITE: u8, B>(
             folded
         },
     );
-    // A debug build would only have more to compile.
-    if cfg!(debug_assertions) { ({ each })(run) } else { T::unaliased(run, each) }
+    T::unaliased(run, each)
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::term::read_only;
+use super::term::{inverted, read_only};
 use super::{Lend, Shape, Term};
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::states::Covers;
@@ -31,14 +31,18 @@ macro_rules! membership_term {
 
             #[inline(always)]
             fn summary(members: &&SlotSet, block: usize) -> u64 {
-                if $filter == Some(true) { members.summary(block) } else { u64::MAX }
+                if const { matches!($filter, Some(true)) } {
+                    members.summary(block)
+                } else {
+                    u64::MAX
+                }
             }
 
             #[inline(always)]
             fn words<const N: usize>(members: &&SlotSet, first: usize) -> [u64; N] {
-                match $filter {
+                match const { $filter } {
                     Some(true) => members.words(first),
-                    Some(false) => members.words(first).map(|word| !word),
+                    Some(false) => inverted(members.words(first)),
                     None => [u64::MAX; N],
                 }
             }

@@ -14,6 +14,8 @@ mod loops;
 mod maybe;
 mod members;
 mod parallel;
+#[cfg_attr(not(debug_assertions), allow(dead_code, unused_imports))]
+mod plain;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
 mod query;
 mod queryable;
@@ -23,6 +25,14 @@ mod term;
 mod tick;
 mod tuples;
 mod walk;
+#[cfg_attr(debug_assertions, allow(dead_code))]
+mod wide;
+
+// A branch on `cfg!` would not do, since rustc follows the calls in both arms for each loop.
+#[cfg(debug_assertions)]
+use plain as drive;
+#[cfg(not(debug_assertions))]
+use wide as drive;
 
 pub use changed::Changed;
 pub use column::{Read, Write};

@@ -4,8 +4,7 @@ use std::convert::identity;
 use std::{fmt, mem, slice, vec};
 
 use super::chunks::{self, MAX_CHUNKS};
-use super::{Query, Source, Term};
-use crate::runtime::simd::vectorized;
+use super::{Query, Source, Term, drive};
 use crate::runtime::threads::Pool;
 
 /// The reusable memory of [`Query::par_collect`]: scratch space of type `S` for each worker, and
@@ -77,7 +76,7 @@ where
             #[inline(always)]
             |item| f(item),
         );
-        vectorized!(simd => S::for_each(simd, view, slots, &mut { visit }));
+        drive::for_each::<S>(view, slots, visit);
     };
     chunks::run::<S, _, _>(view, &mut [(); MAX_CHUNKS], &work, &|(), ()| ());
 }
@@ -98,7 +97,7 @@ where
             #[inline(always)]
             |folded, item| fold(folded, item),
         );
-        vectorized!(simd => S::fold(simd, view, slots, init(), &mut { step }))
+        drive::fold::<S, T>(view, slots, init(), step)
     };
     chunks::run::<S, _, _>(view, &mut [(); MAX_CHUNKS], &work, &merge).unwrap_or_else(init)
 }
@@ -123,7 +122,7 @@ where
                 #[inline(always)]
                 |item| f(item, scratch, out),
             );
-            vectorized!(simd => S::for_each(simd, view, slots, &mut { visit }));
+            drive::for_each::<S>(view, slots, visit);
             *output = local;
         });
     };

@@ -1,12 +1,10 @@
 //! The value behind `query!`.
 
-use std::convert::identity;
 use std::error::Error;
 use std::{array, fmt};
 
 use super::walk::Walk;
-use super::{Iter, QueryKey, Runs, Select, Source, Term};
-use crate::runtime::simd::vectorized;
+use super::{Iter, QueryKey, Runs, Select, Source, Term, drive};
 use crate::table::Table;
 use crate::world::{Dying, Shared};
 use crate::{Archetype, Id, Key};
@@ -40,7 +38,7 @@ pub struct Query<'w, S: Source, const MUT: bool> {
 impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
     #[inline(always)]
     pub(crate) fn new(view: S::View<'w, 'w>, shared: Shared<'w>) -> Self {
-        Self { view, dying: shared.dying.map(|dying| (dying, shared.tables)) }
+        Self { view, dying: with_tables(shared.dying, shared.tables) }
     }
 
     /// The number of rows. With a filter this counts them, 64 at a time.
@@ -110,13 +108,8 @@ impl<'w, S: Source<Shared: Source>> Query<'w, S, false> {
     /// Calls `f` with each item, in slot order. This is the fastest loop: runs of consecutive rows
     /// are compiled for the widest vectors that the processor has.
     #[inline]
-    pub fn for_each<'q>(&'q self, mut f: impl FnMut(SharedItem<'w, 'q, S>)) {
-        let (view, slots) = (S::share(&self.view), 0..S::end(&self.view));
-        let step = identity(
-            #[inline(always)]
-            move |(), item| f(item),
-        );
-        vectorized!(simd => S::Shared::fold(simd, view, slots, (), &mut { step }));
+    pub fn for_each<'q>(&'q self, f: impl FnMut(SharedItem<'w, 'q, S>)) {
+        drive::for_each_shared::<S::Shared>(S::share(&self.view), 0..S::end(&self.view), f);
     }
 
     /// The matching rows as runs of consecutive slots, with a slice for each column.
@@ -138,7 +131,7 @@ impl<'w, S: Source> Query<'w, S, true> {
     pub fn for_each(&mut self, f: impl FnMut(S::Item<'w, '_>)) {
         let view = &mut self.view;
         S::note_matches(view);
-        vectorized!(simd => S::for_all(simd, view, &mut { f }));
+        drive::for_all::<S>(view, f);
     }
 
     /// The items, for writing. `for item in &mut query` does the same.
@@ -192,6 +185,14 @@ impl<'w, S: Source> Query<'w, S, true> {
         }
         Ok(items.map(|item| item.expect("every position was filled")))
     }
+}
+
+#[inline]
+fn with_tables<'w>(
+    dying: Option<&'w Dying>,
+    tables: &'w [Table],
+) -> Option<(&'w Dying, &'w [Table])> {
+    Some((dying?, tables))
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

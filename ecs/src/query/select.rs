@@ -7,7 +7,7 @@ use fearless_simd::Simd;
 
 use super::loops;
 use super::source::Locate;
-use super::term::word_of;
+use super::term::{both, word_of};
 use super::walk::Walk;
 use super::{Lend, Shape, SharedView, Source, Term};
 use crate::names::access::{Access, Accesses, Mode, Part};
@@ -64,7 +64,7 @@ impl<A: Archetype, T: Term> Term for Select<A, T> {
     #[inline(always)]
     fn words<const N: usize>((rows, terms): &Self::View<'_, '_>, first: usize) -> [u64; N] {
         let words = T::words(terms, first);
-        if N == 1 { words.map(|word| word & rows.live_word(first)) } else { words }
+        if N == 1 { both(words, [rows.live_word(first); N]) } else { words }
     }
 
     #[inline(always)]

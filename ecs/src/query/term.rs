@@ -130,9 +130,25 @@ pub(crate) fn word_of<T: Term>(view: &T::View<'_, '_>, word: usize) -> u64 {
     T::words::<1>(view, word)[0]
 }
 
-#[inline(always)]
-pub(super) fn both<const N: usize>(a: [u64; N], b: [u64; N]) -> [u64; N] {
-    std::array::from_fn(|nth| a[nth] & b[nth])
+// These two are functions, and not closures in each term, so that they are compiled once for each `N`.
+#[inline]
+pub(super) fn both<const N: usize>(mut a: [u64; N], b: [u64; N]) -> [u64; N] {
+    let mut nth = 0;
+    while nth < N {
+        a[nth] &= b[nth];
+        nth += 1;
+    }
+    a
+}
+
+#[inline]
+pub(super) fn inverted<const N: usize>(mut words: [u64; N]) -> [u64; N] {
+    let mut nth = 0;
+    while nth < N {
+        words[nth] = !words[nth];
+        nth += 1;
+    }
+    words
 }
 
 /// What a loop must allow for.

@@ -81,13 +81,21 @@ macro_rules! conjunction {
 
             #[inline(always)]
             fn summary(view: &Self::View<'_, '_>, block: usize) -> u64 {
-                u64::MAX $(& $part::summary(&view.$i, block))*
+                u64::MAX $(& if const { $part::SHAPE.filters > 0 } {
+                    $part::summary(&view.$i, block)
+                } else {
+                    u64::MAX
+                })*
             }
 
             #[inline(always)]
             fn words<const N: usize>(view: &Self::View<'_, '_>, first: usize) -> [u64; N] {
                 let words = [u64::MAX; N];
-                $(let words = both(words, $part::words(&view.$i, first));)*
+                $(let words = if const { $part::SHAPE.filters > 0 } {
+                    both(words, $part::words(&view.$i, first))
+                } else {
+                    words
+                };)*
                 words
             }
 

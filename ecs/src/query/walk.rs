@@ -54,6 +54,11 @@ impl Piece {
     }
 }
 
+#[inline(always)]
+fn any(words: [u64; LINE]) -> u64 {
+    words.into_iter().fold(0, |any, word| any | word)
+}
+
 pub(crate) struct Walk {
     /// The matches left in the current word.
     pub(super) word: Ones,
@@ -80,7 +85,7 @@ impl Walk {
                 if self.word.mask != 0 {
                     return true;
                 }
-                if word % LINE == 0 {
+                if !cfg!(debug_assertions) && word % LINE == 0 {
                     self.skip_empty_lines::<T>(view, word);
                 }
             } else if self.ahead.start < self.ahead.end {
@@ -98,7 +103,7 @@ impl Walk {
     #[inline(always)]
     fn skip_empty_lines<T: Term>(&mut self, view: &T::View<'_, '_>, mut word: usize) {
         while word < self.candidates.base + WORD {
-            if T::words::<LINE>(view, word).into_iter().fold(0, |any, word| any | word) != 0 {
+            if any(T::words::<LINE>(view, word)) != 0 {
                 break;
             }
             word += LINE;

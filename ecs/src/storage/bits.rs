@@ -123,6 +123,9 @@ impl SlotSet {
 
     #[inline(always)]
     pub(crate) fn words<const N: usize>(&self, first: usize) -> [u64; N] {
+        if const { N == 1 } {
+            return [self.word(first); N];
+        }
         match self.words.get(first..).and_then(<[_]>::first_chunk::<N>) {
             Some(words) => std::array::from_fn(|nth| words[nth].load(Relaxed)),
             None => std::array::from_fn(|nth| self.word(first + nth)),

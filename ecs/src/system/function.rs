@@ -98,10 +98,12 @@ crate::macros::for_tuples!(function);
 /// A system with its type erased.
 pub trait System<W: Layout>: Send {
     fn accesses(&self) -> Vec<Access>;
-    fn prerequisites(&self) -> Vec<Prerequisite<W>>;
 
-    /// Runs `Phase::Prepare`.
-    fn prepare(&mut self, _state: &mut State<W>, _commit: Commit) {}
+    /// Lists the derived resources that it reads.
+    fn prerequisites(&self, _list: &mut Vec<Prerequisite<W>>) {}
+
+    /// Does the parameters' work for each phase, and takes a phase off the list once it is done.
+    fn run_phases(&mut self, _state: &mut State<W>, _start: Commit, _phases: &mut &[Phase]) {}
 
     /// Borrows the parameters and passes the job on. It lives in this call's frame, so a stage
     /// gathers its jobs by nesting such calls and allocates nothing.
@@ -111,9 +113,24 @@ pub trait System<W: Layout>: Send {
         shared: Shared<'w>,
         then: &mut dyn FnMut(&mut W::Loans<'w>, Job<'_>),
     );
+}
+
+// Compiled once for a world, and not for each system.
+impl<W: Layout> dyn System<W> + '_ {
+    pub(crate) fn prepare(&mut self, state: &mut State<W>, start: Commit) {
+        self.run_phases(state, start, &mut &[Phase::Prepare][..]);
+    }
 
     /// Makes the effects of the last job real, whether it returned or panicked.
-    fn commit(&mut self, state: &mut State<W>, start: Commit) -> HeldPanic;
+    pub(crate) fn commit(&mut self, state: &mut State<W>, start: Commit) -> HeldPanic {
+        let mut panic = HeldPanic::default();
+        let mut phases: &[_] =
+            &[Phase::Settle, Phase::Cursors, Phase::Spawn, Phase::Subscribe, Phase::Despawn];
+        panic.insist(|| self.run_phases(state, start, &mut phases));
+        panic.merge(state.finish_despawns());
+        self.run_phases(state, start, &mut &[Phase::Check][..]);
+        panic
+    }
 }
 
 pub struct FnSystem<F: SystemFn<M>, M, C> {
@@ -138,14 +155,15 @@ where
         F::Params::ACCESSES.to_vec()
     }
 
-    fn prerequisites(&self) -> Vec<Prerequisite<W>> {
-        let mut list = Vec::new();
-        F::Params::prerequisites(&mut list);
-        list
+    fn prerequisites(&self, list: &mut Vec<Prerequisite<W>>) {
+        F::Params::prerequisites(list);
     }
 
-    fn prepare(&mut self, state: &mut State<W>, mut commit: Commit) {
-        F::Params::commit(&mut self.kept, state, &mut commit);
+    fn run_phases(&mut self, state: &mut State<W>, start: Commit, phases: &mut &[Phase]) {
+        while let &[phase, ref rest @ ..] = *phases {
+            F::Params::commit(&mut self.kept, state, &mut Commit { phase, ..start });
+            *phases = rest;
+        }
     }
 
     fn with_job<'w>(
@@ -157,18 +175,9 @@ where
         let mut lender = Lender::new(loans, shared);
         let mut params = Some(F::Params::lend(&mut self.kept, &self.config, &mut lender));
         let function = &mut self.function;
-        then(loans, &mut || function.call(params.take().expect("a job runs once")).into_result());
-    }
-
-    fn commit(&mut self, state: &mut State<W>, start: Commit) -> HeldPanic {
-        let mut panic = HeldPanic::default();
-        for phase in [Phase::Settle, Phase::Cursors, Phase::Spawn, Phase::Subscribe, Phase::Despawn]
-        {
-            let mut commit = Commit { phase, ..start };
-            panic.insist(|| F::Params::commit(&mut self.kept, state, &mut commit));
-        }
-        panic.merge(state.finish_despawns());
-        F::Params::commit(&mut self.kept, state, &mut Commit { phase: Phase::Check, ..start });
-        panic
+        then(loans, &mut || match params.take() {
+            Some(params) => function.call(params).into_result(),
+            None => unreachable!("a job runs once"),
+        });
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::error::Cause;
 use super::names::StepName;
 use crate::names::access::{Access, Mode, Part};
-use crate::names::label::{TypeLabel, short_name};
+use crate::names::label::{TypeLabel, without_paths};
 use crate::system::{Outcome, System, SystemError};
 use crate::world::{Dying, Layout, Position, Stream};
 
@@ -20,6 +20,29 @@ pub(super) enum Action<W: Layout> {
     Exclusive(Box<ExclusiveFn<W>>),
     /// A gate that is open on one run in so many.
     Every(u64),
+}
+
+/// What the type of a step's function says about it.
+#[derive(Clone, Copy)]
+pub(super) struct Callee {
+    id: TypeId,
+    type_name: &'static str,
+    pinned_name: fn() -> Option<String>,
+    has_captures: bool,
+    pub(super) is_fallible: bool,
+}
+
+impl Callee {
+    /// For an `F` that returns an `Out`.
+    pub(super) fn of<F: 'static, Out: Outcome>() -> Self {
+        Self {
+            id: const { TypeId::of::<F>() },
+            type_name: std::any::type_name::<F>(),
+            pinned_name: Out::system_name,
+            has_captures: const { size_of::<F>() > 0 },
+            is_fallible: Out::FALLIBLE,
+        }
+    }
 }
 
 pub struct Node<W: Layout> {
@@ -108,13 +131,13 @@ impl<W: Layout> Node<W> {
         Self { action, info, status: Status::default() }
     }
 
-    /// Notes that it calls an `F`, which returns an `Out`.
-    pub(super) fn calling<F: 'static, Out: Outcome>(mut self) -> Self {
-        self.info.known_as.pinned = Out::system_name();
-        self.info.name = Out::system_name().unwrap_or_else(short_name::<F>);
-        self.info.function = Some(TypeId::of::<F>());
-        self.info.known_as.type_name = std::any::type_name::<F>();
-        self.info.has_captures = size_of::<F>() > 0;
+    pub(super) fn calling(mut self, callee: Callee) -> Self {
+        let pinned = (callee.pinned_name)();
+        self.info.name = pinned.clone().unwrap_or_else(|| without_paths(callee.type_name));
+        self.info.known_as.pinned = pinned;
+        self.info.function = Some(callee.id);
+        self.info.known_as.type_name = callee.type_name;
+        self.info.has_captures = callee.has_captures;
         self
     }
 

@@ -108,7 +108,9 @@ impl<W: Layout> Planner<W> {
 
     fn push_prerequisites(&mut self, reader: &Node<W>, gate: Option<usize>) {
         let Action::System(system) = &reader.action else { return };
-        for needed in system.prerequisites() {
+        let mut prerequisites = Vec::new();
+        system.prerequisites(&mut prerequisites);
+        for needed in prerequisites {
             let around =
                 iter::successors(Some(gate), |gate| gate.map(|at| self.nodes[at].info.gate));
             let serves = |fresh: &Fresh| around.clone().any(|gate| gate == fresh.gate);

@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
 use super::names::StepName;
-use super::node::{Action, Node};
+use super::node::{Action, Callee, ExclusiveFn, Node};
 use super::{Listing, Workload};
 use crate::macros::declared::Checked;
-use crate::names::access::{Accesses, Part};
+use crate::names::access::Accesses;
 
 use crate::system::{
     FnSystem, Given, Message, NotGiven, Outcome, System, SystemError, SystemFn, WithName,
@@ -229,7 +229,8 @@ impl<W: Layout> Steps<W> {
     }
 
     /// Names the nodes that the last `add` has made. Those of a nested workload have their names.
-    pub fn spelled(&mut self, listing: Listing) {
+    #[inline(never)]
+    pub fn spelled(&mut self, &listing: &Listing) {
         let mut conditions = listing.conditions.iter().copied();
         for Node { info, action, .. } in
             self.0.iter_mut().filter(|it| it.info.known_as.listed.is_none())
@@ -266,12 +267,32 @@ impl<W: Layout> Steps<W> {
         self.push(Node::new(name.to_owned(), action, Vec::new()).built_in()).info.is_passive = true;
     }
 
+    // These take the step in a box, so that little is compiled for each.
+    #[inline(never)]
     #[track_caller]
-    fn add_system(&mut self, node: Node<W>) -> &mut Node<W> {
+    fn add_system(&mut self, system: Box<dyn System<W>>, callee: Callee, config: TypeId) {
+        let info = &mut self.add_checked(system, callee).info;
+        info.fallible = callee.is_fallible;
+        assert!(
+            config == TypeId::of::<NotGiven>() || info.has_config,
+            "system `{}` was given a value by `with`, but has no `Config` parameter to take it",
+            info.name,
+        );
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn add_checked(&mut self, system: Box<dyn System<W>>, callee: Callee) -> &mut Node<W> {
+        let node = Node::system(String::new(), system).calling(callee);
         if let Some(message) = aliasing_at_run_time(&node.info.name, &node.info.accesses) {
             panic!("{message}");
         }
         self.push(node)
+    }
+
+    #[inline(never)]
+    fn add_exclusive(&mut self, step: Box<ExclusiveFn<W>>, callee: Callee) -> &mut Node<W> {
+        self.push(Node::new(String::new(), Action::Exclusive(step), Vec::new()).calling(callee))
     }
 
     fn push(&mut self, node: Node<W>) -> &mut Node<W> {
@@ -287,15 +308,7 @@ where
 {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
-        let node = Node::system(String::new(), Box::new(self)).calling::<F, F::Output>();
-        let info = &mut steps.add_system(node).info;
-        info.fallible = F::Output::FALLIBLE;
-        assert!(
-            TypeId::of::<C>() == TypeId::of::<NotGiven>()
-                || info.accesses.iter().any(|access| access.part == Part::Config),
-            "system `{}` was given a value by `with`, but has no `Config` parameter to take it",
-            info.name,
-        );
+        steps.add_system(Box::new(self), Callee::of::<F, F::Output>(), const { TypeId::of::<C>() });
     }
 }
 
@@ -305,8 +318,8 @@ where
 {
     fn add_to(self, steps: &mut Steps<W>) {
         let mut function = self.0;
-        let action = Action::Exclusive(Box::new(move |world| function(world).into_result()));
-        steps.0.push(Node::new(String::new(), action, Vec::new()).calling::<F, Out>());
+        let step = Box::new(move |world: &mut W| function(world).into_result());
+        steps.add_exclusive(step, Callee::of::<F, Out>());
     }
 }
 
@@ -316,9 +329,8 @@ where
 {
     fn add_to(self, steps: &mut Steps<W>) {
         let mut function = self.0;
-        let action = Action::Exclusive(Box::new(move |world| function(world).into_result()));
-        let node = Node::new(String::new(), action, Vec::new()).calling::<F, Out>();
-        steps.push(node).info.is_passive = true;
+        let step = Box::new(move |world: &mut W| function(world).into_result());
+        steps.add_exclusive(step, Callee::of::<F, Out>()).info.is_passive = true;
     }
 }
 
@@ -359,8 +371,7 @@ where
 {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
-        let node = Node::system(String::new(), Box::new(self.0)).calling::<F, F::Output>();
-        steps.add_system(node).info.is_condition = true;
+        steps.add_checked(Box::new(self.0), Callee::of::<F, F::Output>()).info.is_condition = true;
     }
 }
 

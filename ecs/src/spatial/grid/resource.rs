@@ -8,12 +8,11 @@ use super::upkeep::Index;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::label::TypeLabel;
 use crate::query::{Lend, QueryType, ReadOnly, Term};
-use crate::runtime::unwind::HeldPanic;
 use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{CellSnapshot, GridLayout, Point, Search};
 use crate::system::{Job, Param, ParamIn, Prerequisite, System};
-use crate::world::{Commit, CursorsAt, Lender, Shared, State};
+use crate::world::{CursorsAt, Lender, Shared, State};
 use crate::{HasResource, World};
 
 /// The query in a grid's type.
@@ -215,10 +214,6 @@ where
         accesses
     }
 
-    fn prerequisites(&self) -> Vec<Prerequisite<W>> {
-        Vec::new()
-    }
-
     fn with_job<'w>(
         &'w mut self,
         loans: &mut W::Loans<'w>,
@@ -233,10 +228,6 @@ where
             index.refresh::<Q::Source>(&view);
             Ok(true)
         });
-    }
-
-    fn commit(&mut self, _: &mut State<W>, _: Commit) -> HeldPanic {
-        HeldPanic::default()
     }
 }
 
