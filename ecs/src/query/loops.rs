@@ -63,6 +63,10 @@ fn apart<R>(simd: impl Simd, work: impl FnOnce() -> R) -> R {
     simd.vectorize(work)
 }
 
+/// Gives each buffer of flags a cache line, wherever the stack lies.
+#[repr(align(64))]
+struct Aligned([FlagBytes; MAX_ITEMS]);
+
 /// A word's flags in their buffers. Dropping it puts them back, so that a panic loses none.
 struct Buffered<'a, 'w, 'q, T: Term, V: Simd> {
     simd: V,
@@ -195,10 +199,10 @@ fn for_each_piece<'w, A: Archetype, T: Term, V: Simd>(
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
     let joins = const { !T::SHAPE.paged && !T::SHAPE.flagged };
-    let (mut walk, mut buffers) = (Walk::new(slots), [[0; WORD]; MAX_ITEMS]);
+    let (mut walk, mut buffers) = (Walk::new(slots), Aligned([[0; WORD]; MAX_ITEMS]));
     while let Some(piece) = walk.next_piece::<Select<A, T>>(&view, joins) {
         let word = piece.first_slot() / WORD;
-        let mut held = Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers, word };
+        let mut held = Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers.0, word };
         let sets = held.transfer::<true>();
         let (terms, buffers) = (T::reborrow(held.view), &mut held.buffers[..sets]);
         match piece {
