@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use super::{Param, ParamIn};
 use crate::Key;
 use crate::names::access::Accesses;
-use crate::table::{ArchetypeOrFamily, Archetypes, Table};
+use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Table};
 use crate::world::{Commit, Dying, Layout, Lender, ListedIn, Phase, State};
 
 /// The ids that a commit looks up before it kills any of them.
@@ -74,29 +74,52 @@ impl<A> Despawner<'_, A> {
     #[must_use]
     #[inline]
     pub fn is_alive(&self, entity: impl Key<A>) -> bool {
-        self.find(entity)
+        find(entity.handle(), self.members, self.tables, self.dying)
             .is_some_and(|(member, slot)| !self.dying.slots(self.members[member]).contains(slot))
-    }
-
-    #[inline(always)]
-    fn find(&self, entity: impl Key<A>) -> Option<(usize, usize)> {
-        let entity = entity.handle()?;
-        let table = *self.members.get(entity.member)?;
-        let rows = &self.tables[table].rows;
-        // Without a spawner of its own, the ids that are being handed out are another system's.
-        let newborn = || self.dying.has_newborns(table).then(|| entity.link_slot(rows))?;
-        Some((entity.member, entity.live_slot(rows).or_else(newborn)?))
     }
 
     /// Most rows of a loop live on, and it is faster with this out of its way.
     #[cold]
     #[inline(never)]
     fn doom(&mut self, entity: impl Key<A>) -> bool {
-        let Some((member, slot)) = self.find(entity) else { return false };
-        let is_new =
-            self.dying.mark(self.members[member], slot, self.tables, &mut self.doomed.stack);
-        self.doomed.slots[member].extend(is_new.then_some(slot as u32));
+        self.doomed.add(entity.handle(), self.members, self.tables, self.dying)
+    }
+}
+
+/// The member and the slot of an entity that is alive or newborn.
+#[inline(always)]
+fn find(
+    entity: Option<Handle>,
+    members: &[usize],
+    tables: &[Table],
+    dying: &Dying,
+) -> Option<(usize, usize)> {
+    let entity = entity?;
+    let table = *members.get(entity.member)?;
+    let rows = &tables[table].rows;
+    // Without a spawner of its own, the ids that are being handed out are another system's.
+    let newborn = || dying.has_newborns(table).then(|| entity.link_slot(rows))?;
+    Some((entity.member, entity.live_slot(rows).or_else(newborn)?))
+}
+
+impl Doomed {
+    #[inline]
+    fn add(
+        &mut self,
+        entity: Option<Handle>,
+        members: &[usize],
+        tables: &[Table],
+        dying: &Dying,
+    ) -> bool {
+        let Some((member, slot)) = find(entity, members, tables, dying) else { return false };
+        let is_new = dying.mark(members[member], slot, tables, &mut self.stack);
+        self.slots[member].extend(is_new.then_some(slot as u32));
         is_new
+    }
+
+    fn commit<W: Layout>(&mut self, state: &mut State<W>, members: &[usize]) {
+        let members = self.slots.iter_mut().zip(members);
+        members.for_each(|(slots, &table)| commit_slots(slots, state, table));
     }
 }
 
@@ -133,8 +156,7 @@ impl<W: Layout, C, A: ListedIn<W>> ParamIn<W, C> for Despawner<'_, A> {
 
     fn commit(doomed: &mut Doomed, state: &mut State<W>, commit: &mut Commit) {
         if commit.phase == Phase::Despawn {
-            let members = doomed.slots.iter_mut().zip(A::TABLES);
-            members.for_each(|(slots, &table)| commit_slots(slots, state, table));
+            doomed.commit(state, A::TABLES);
         }
     }
 }

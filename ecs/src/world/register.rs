@@ -1,5 +1,7 @@
 //! Filling the registry. `world!` makes one call for each of its entries.
 
+use std::any::Any;
+
 use super::registry::{ColumnEntry, QueueEntry, SubscriptionEntry, TableEntry, ValueEntry};
 use super::{
     ColumnIn, ColumnOf, Expand, FieldOf, HasEvent, HasSubscription, Layout, ListedIn, MemberIn,
@@ -7,8 +9,8 @@ use super::{
 };
 use crate::names::label::{TypeLabel, short_name};
 use crate::table::{
-    ArchetypeOrFamily, Binding, Identifier, Kind, Link, LinkValue, MAX_GROUPS, Pinned, Plain,
-    Record, Tracked,
+    AnyColumn, ArchetypeOrFamily, Binding, Identifier, Kind, Link, LinkValue, MAX_GROUPS, Pinned,
+    Plain, Tracked,
 };
 use crate::{Archetype, Subscription};
 
@@ -57,6 +59,14 @@ kinds! {
     [W: LinksInto<<V::Id as Identifier>::Of>, V: LinkValue, const WATCHED: bool] Link<V, WATCHED> => W::TARGETS;
 }
 
+fn erased<W: Layout, F: ColumnIn<W>>(store: &W::Store) -> &dyn AnyColumn {
+    F::column(store)
+}
+
+fn erased_mut<W: Layout, F: ColumnIn<W>>(store: &mut W::Store) -> &mut dyn AnyColumn {
+    F::column_mut(store)
+}
+
 impl<W: Layout> Registry<W> {
     pub(crate) fn new() -> Self {
         let (tables, columns, indexed, relations, resources, rosters, queues) = Default::default();
@@ -77,50 +87,66 @@ impl<W: Layout> Registry<W> {
     }
 
     /// An entry whose columns are the next to be listed.
-    fn record<R: Record>(&self, watches: usize) -> RecordEntry {
+    fn record(
+        &self,
+        label: TypeLabel,
+        aliases: &'static [&'static str],
+        watches: usize,
+    ) -> RecordEntry {
         let (columns, watches) = (self.columns.len()..self.columns.len(), watches..watches);
-        RecordEntry { label: R::LABEL, aliases: R::ALIASES, columns, watches }
+        RecordEntry { label, aliases, columns, watches }
     }
 
     /// Adds a column to the last record.
     fn column<F: ColumnIn<W>>(&mut self, targets: &'static [usize]) {
-        let (number, table) = (self.columns.len(), &mut self.tables[F::TABLE]);
-        let watch = F::Kind::WATCHED.then_some(table.watched.len());
+        let value_bytes = const { size_of::<<F::Kind as Kind>::Value>() };
+        let entry = ColumnEntry {
+            at: Binding { number: 0, table: F::TABLE, subscription: None, watch: None, targets },
+            info: F::INFO,
+            type_name: short_name::<<F::Kind as Kind>::Value>,
+            bytes: if targets.is_empty() { value_bytes } else { size_of::<u32>() },
+            get: erased::<W, F>,
+            get_mut: erased_mut::<W, F>,
+            on_break: Vec::new(),
+        };
+        self.push_column(entry, F::Kind::WATCHED);
+    }
+
+    // This and the other `push_` methods are compiled once for a world, and not for each of its parts.
+    #[inline(never)]
+    fn push_column(&mut self, mut entry: ColumnEntry<W>, is_watched: bool) {
+        let (number, table) = (self.columns.len(), &mut self.tables[entry.at.table]);
+        let watch = is_watched.then_some(table.watched.len());
         table.watched.extend(watch.map(|_| number));
-        self.indexed.extend(F::INFO.indexed.then_some(number));
+        self.indexed.extend(entry.info.indexed.then_some(number));
         let subscription = table.subscriptions.len().checked_sub(1);
         let record = table.subscriptions.last_mut().map_or(&mut table.record, |it| &mut it.record);
         (record.columns.end, record.watches.end) = (number + 1, table.watched.len());
-        self.columns.push(ColumnEntry {
-            at: Binding { number, table: F::TABLE, subscription, watch, targets },
-            info: F::INFO,
-            type_name: short_name::<<F::Kind as Kind>::Value>,
-            bytes: if targets.is_empty() {
-                size_of::<<F::Kind as Kind>::Value>()
-            } else {
-                size_of::<u32>()
-            },
-            get: |store| F::column(store),
-            get_mut: |store| F::column_mut(store),
-            on_break: Vec::new(),
-        });
+        entry.at = Binding { number, subscription, watch, ..entry.at };
+        self.columns.push(entry);
     }
 
     pub fn archetype<A: Archetype>(&mut self)
     where
         Own<A>: Expand<Columns: Parts<Self>>,
     {
-        let tag = A::LABEL.tag();
+        self.push_table(A::LABEL, A::ALIASES);
+        <Own<A> as Expand>::Columns::visit(self);
+    }
+
+    #[inline(never)]
+    fn push_table(&mut self, label: TypeLabel, aliases: &'static [&'static str]) {
+        let tag = label.tag();
         if let Some(twin) = self.tables.iter().find(|table| table.tag == tag) {
             panic!(
                 "an `AnyId` cannot tell the archetypes `{}` and `{}` apart: give them different \
                  names with `#[ecs(name = \"..\")]`",
                 twin.record.label.name(),
-                A::LABEL.name(),
+                label.name(),
             );
         }
         self.tables.push(TableEntry {
-            record: self.record::<A>(0),
+            record: self.record(label, aliases, 0),
             tag,
             subscriptions: Vec::new(),
             groups: Vec::new(),
@@ -132,7 +158,6 @@ impl<W: Layout> Registry<W> {
             on_depart: Vec::new(),
             on_removal: Vec::new(),
         });
-        <Own<A> as Expand>::Columns::visit(self);
     }
 
     pub fn subscription<A: Archetype, S: ListedAlone>(&mut self)
@@ -148,12 +173,24 @@ impl<W: Layout> Registry<W> {
         W: HasSubscription<A, S>,
         PayloadOf<A, S>: Expand<Columns: Parts<Self>>,
     {
-        let record = self.record::<S>(self.tables[W::TABLE].watched.len());
-        let (on_join, on_leave, states, leave) = Default::default();
-        let place = std::panic::AssertUnwindSafe(const { &SubscriptionAt::<W, S>::of::<A>() } as _);
-        let entry = SubscriptionEntry { record, on_join, on_leave, place, states, leave };
-        self.tables[W::TABLE].subscriptions.push(entry);
+        let place = const { &SubscriptionAt::<W, S>::of::<A>() };
+        self.push_subscription(W::TABLE, S::LABEL, S::ALIASES, place);
         <PayloadOf<A, S> as Expand>::Columns::visit(self);
+    }
+
+    #[inline(never)]
+    fn push_subscription(
+        &mut self,
+        table: usize,
+        label: TypeLabel,
+        aliases: &'static [&'static str],
+        place: &'static (dyn Any + Send + Sync),
+    ) {
+        let record = self.record(label, aliases, self.tables[table].watched.len());
+        let (on_join, on_leave, states, leave) = Default::default();
+        let place = std::panic::AssertUnwindSafe(place);
+        let entry = SubscriptionEntry { record, on_join, on_leave, place, states, leave };
+        self.tables[table].subscriptions.push(entry);
     }
 
     #[must_use]
