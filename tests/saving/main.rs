@@ -17,8 +17,6 @@ mod last_values;
 mod modelling;
 mod numpy;
 mod observers;
-#[cfg(unix)]
-#[expect(dead_code, reason = "only replacing is tested here")]
 #[path = "../support/panic_of.rs"]
 mod panic_of;
 mod parcels;
