@@ -1,27 +1,16 @@
-//! Lengths as LEB128, strings, and reading them without trust.
+//! Writing lengths and strings, and reading them from bytes that cannot be trusted.
 
-use super::Fault;
+use super::fault::Fault;
+use super::varint;
 
-/// The bytes of a number, and how many of them count.
+/// Also for counts and indices.
 #[inline]
-pub(super) fn leb128(mut number: u64) -> ([u8; 10], usize) {
-    let (mut bytes, mut len) = ([0; 10], 0);
-    while number >= 0x80 {
-        bytes[len] = number as u8 | 0x80;
-        (number, len) = (number >> 7, len + 1);
-    }
-    bytes[len] = number as u8;
-    (bytes, len + 1)
-}
-
-#[inline]
-pub(crate) fn push_number(out: &mut Vec<u8>, number: usize) {
-    let (bytes, len) = leb128(number as u64);
-    out.extend(bytes.into_iter().take(len));
+pub(crate) fn push_length(out: &mut Vec<u8>, len: usize) {
+    varint::push(out, len as u64);
 }
 
 pub(crate) fn push_text(out: &mut Vec<u8>, text: &str) {
-    push_number(out, text.len());
+    push_length(out, text.len());
     out.extend_from_slice(text.as_bytes());
 }
 
@@ -43,21 +32,14 @@ impl<'a> Bytes<'a> {
     }
 
     #[inline]
-    pub(crate) fn number(&mut self) -> Result<usize, Fault> {
-        let mut number = 0_u64;
-        for shift in (0..63).step_by(7) {
-            let [byte] = self.array()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return usize::try_from(number).map_err(|_| overrun());
-            }
-        }
-        Err(overrun())
+    pub(crate) fn length(&mut self) -> Result<usize, Fault> {
+        let number = varint::read(&mut self.0, 63).map_err(|_| overrun())?;
+        usize::try_from(number as u64).map_err(|_| overrun())
     }
 
     /// A length, and that many bytes.
     pub(crate) fn slice(&mut self) -> Result<&'a [u8], Fault> {
-        let len = self.number()?;
+        let len = self.length()?;
         self.take(len)
     }
 

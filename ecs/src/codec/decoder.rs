@@ -6,24 +6,27 @@ use serde::Serialize;
 use serde::de::value::{MapDeserializer, StrDeserializer, U64Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
-use super::fault::ErrorKind;
+use super::archetypes::{ARCHETYPE_HASH, Archetypes};
+use super::bytes::Bytes;
+use super::fault::{Fault, FaultKind};
+use super::head::Head;
 use super::tag::{Tag, for_numbers};
 use super::tree::Node;
 use super::unread::{MAX_UNREAD, Owner, Unread};
-use super::{ARCHETYPE_HASH, Archetypes, Bytes, Fault, Form, MAX_DEPTH, READABLE};
+use super::{Form, MAX_DEPTH, Names, READABLE};
 
 /// Whether a struct or enum must have the name that it was saved with.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum TypeNames {
     Checked,
-    /// For a conversion, whose old type has usually had to give up its name.
+    /// For a conversion, where the old type usually has another name by now.
     Ignored,
 }
 
-pub(super) struct SavedName<'a> {
-    pub(super) text: &'a str,
-    /// The name of the type that last passed for it.
-    pub(super) passed: &'static str,
+struct SavedName<'a> {
+    text: &'a str,
+    /// The last name of a Rust type that matched this name, so that the match is checked once.
+    passed: &'static str,
 }
 
 pub(super) struct Decoder<'a> {
@@ -34,11 +37,13 @@ pub(super) struct Decoder<'a> {
     pub(super) data: Bytes<'a>,
     depth: u32,
     form: Form,
-    /// Whether the last value's own type looked before it decided, as an untagged enum does.
+    /// Whether the last value's outermost type called `deserialize_any`, as an untagged enum does.
     pub(super) was_guessed: bool,
     /// The fields that the last value passed over.
     pub(super) unread: Vec<Unread<'a>>,
     passing: Passing,
+    /// The tag that a type last asked for and did not find.
+    pub(super) missed: Option<Tag>,
 }
 
 /// Only the whole value of a struct's field may be passed over.
@@ -53,25 +58,23 @@ enum Passing {
 
 impl<'a> Decoder<'a> {
     pub(super) fn new(
+        head: &Head<'a>,
+        data: Bytes<'a>,
         archetypes: &'a Archetypes,
         type_names: TypeNames,
-        names: Vec<SavedName<'a>>,
-        tags: Bytes<'a>,
-        data: Bytes<'a>,
     ) -> Self {
-        let (depth, was_guessed, unread) = Default::default();
-        let (form, passing) = (Form::Compact, Passing::Forbidden);
         Self {
             archetypes,
             type_names,
-            names,
-            tags,
+            names: head.names.iter().map(|&text| SavedName { text, passed: "" }).collect(),
+            tags: head.tags,
             data,
-            depth,
-            form,
-            was_guessed,
-            unread,
-            passing,
+            depth: 0,
+            form: Form::Compact,
+            was_guessed: false,
+            unread: Vec::new(),
+            passing: Passing::Forbidden,
+            missed: None,
         }
     }
 
@@ -119,11 +122,12 @@ impl<'a> Decoder<'a> {
         if self.accept(tag) {
             return Ok(());
         }
+        self.missed = Some(tag);
         Err(Fault::changed(self.peek()?.in_words(), tag.in_words()))
     }
 
     fn name(&mut self) -> Result<&mut SavedName<'a>, Fault> {
-        let index = self.tags.number()?;
+        let index = self.tags.length()?;
         self.names.get_mut(index).ok_or_else(|| Fault::damaged("a name is out of range"))
     }
 
@@ -148,7 +152,7 @@ impl<'a> Decoder<'a> {
     #[inline]
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
         if self.depth == MAX_DEPTH {
-            return Err(Fault::too_deep(ErrorKind::Damaged));
+            return Err(Fault::too_deep(FaultKind::Damaged));
         }
         self.depth += 1;
         let value = read(self);
@@ -175,11 +179,11 @@ impl<'a> Decoder<'a> {
         Ok(self.archetypes.loaded_tag(u64::from_le_bytes(self.data.array()?)))
     }
 
-    /// For a type that looks before it decides, such as an untagged enum. serde expects a newtype
-    /// as its content and a variant as a map of one entry.
+    /// `deserialize_any` for a tag with a name. serde expects a newtype as its content, and a variant
+    /// as a map of one entry.
     ///
-    /// The readable form keeps apart what that would blur: an id is a map from its type to its
-    /// number, and `Ok(())` is no mere string.
+    /// Some values would then look alike, so in the readable form an id is a map from its type to
+    /// its number, and `Ok(())` is a map and not a string.
     fn named_any<'de, V: Visitor<'de>>(&mut self, tag: Tag, visitor: V) -> Result<V::Value, Fault> {
         self.accept(tag);
         let (name, is_readable) = (self.name()?.text, self.form == Form::Readable);
@@ -210,7 +214,7 @@ impl<'a> Decoder<'a> {
         self.nested(|this| MapDeserializer::new([(key, this)].into_iter()).deserialize_map(visitor))
     }
 
-    /// Notes that `field` was passed over, or that it holds the unread fields from `known` on.
+    /// Notes `field` as unread if it was passed over, and adds it to the paths of `unread[known..]`.
     #[cold]
     fn note_unread(&mut self, owner: Owner<'a>, field: &'a str, known: usize) -> Result<(), Fault> {
         if let Passing::Done(tag) = mem::replace(&mut self.passing, Passing::Forbidden)
@@ -253,8 +257,6 @@ macro_rules! tagged {
     (@expect $this:ident $tag:ident) => { $this.expect(Tag::$tag) };
     (@expect $this:ident $tag:ident $name:ident) => { $this.expect_named(Tag::$tag, $name) };
 }
-
-type Names = &'static [&'static str];
 
 impl<'de> Deserializer<'de> for &mut Decoder<'_> {
     type Error = Fault;
@@ -377,7 +379,7 @@ impl<'de> de::SeqAccess<'de> for Decoder<'_> {
     }
 }
 
-/// Of a map or a struct.
+/// The entries of a map, or the fields of a struct.
 struct Entries<'d, 'a> {
     decoder: &'d mut Decoder<'a>,
     owner: Owner<'a>,

@@ -1,99 +1,23 @@
 //! The serializer, which takes a value apart into tags and data.
 
 use std::any::type_name;
-use std::cell::Cell;
 
 use serde::ser::{self, Serialize, Serializer};
 
-use super::bytes::{leb128, push_number};
-use super::fault::ErrorKind;
+use super::archetypes::Archetypes;
+use super::fault::{Fault, FaultKind};
+use super::sink::{Sink, Streams};
 use super::tag::{Tag, for_numbers};
-use super::tree::Node;
-use super::{Archetypes, Fault, Form, MAX_DEPTH, READABLE};
+use super::{Form, MAX_DEPTH};
 
-/// Where a value's tags and data go.
-pub(super) trait Sink {
-    fn tag(&mut self, tag: Tag);
-    fn name(&mut self, name: &'static str);
-    fn data(&mut self, bytes: &[u8]);
-
-    /// A struct has left out a field for its `skip_serializing_if`.
-    #[inline(always)]
-    fn omitted(&mut self, _: &'static str) {}
-
-    /// A map begins whose length is not known, as for a struct with a flattened field.
-    #[inline(always)]
-    fn open_map(&mut self) {}
-
-    #[inline(always)]
-    fn form(&self) -> Form {
-        Form::Compact
-    }
-}
-
-/// Takes any value.
-pub(super) struct Streams<'a> {
-    pub(super) archetypes: &'a Archetypes,
-    pub(super) names: Vec<&'static str>,
-    pub(super) tags: Vec<u8>,
-    pub(super) data: Vec<u8>,
-    form: Form,
-    /// Whether the last value asked which form to take.
-    pub(super) has_two_forms: Cell<bool>,
-    /// Whether a value with an open map is written with the entries of its maps sorted. A flattened hash map
-    /// gives them in a random order, which must not reach a checksum.
-    pub(super) sorts_open_maps: bool,
-    has_open_map: bool,
-}
-
-impl<'a> Streams<'a> {
-    pub(super) fn new(archetypes: &'a Archetypes) -> Self {
-        let (names, tags, data, has_two_forms) = Default::default();
-        Self {
-            archetypes,
-            names,
-            tags,
-            data,
-            form: Form::Compact,
-            has_two_forms,
-            sorts_open_maps: false,
-            has_open_map: false,
-        }
-    }
-
-    /// Starts a value of a block.
-    #[inline]
-    pub(super) fn begin(&mut self, form: Form) {
-        self.form = form;
-        self.has_two_forms.set(false);
-        if form == Form::Readable {
-            self.tag(Tag::Newtype);
-            self.name(READABLE);
-        }
-    }
-
+impl Streams<'_> {
     #[inline]
     pub(super) fn push(&mut self, value: &impl Serialize, form: Form) -> Result<(), Fault> {
-        let lens = [self.names.len(), self.tags.len(), self.data.len()];
         self.begin(form);
-        encode(value, self)?;
-        if self.has_open_map {
-            self.write_again(&Node::of(value, form)?, lens);
-        }
-        Ok(())
+        encode(value, self)
     }
 
-    #[cold]
-    fn write_again(&mut self, sorted: &Node, [names, tags, data]: [usize; 3]) {
-        self.names.truncate(names);
-        self.tags.truncate(tags);
-        self.data.truncate(data);
-        self.has_open_map = false;
-        self.begin(self.form);
-        sorted.write(self);
-    }
-
-    /// Leaves this value alone in the streams. The names keep their numbers.
+    /// Makes this value the only one in the streams. The names keep their indices.
     pub(super) fn replace(&mut self, value: &impl Serialize, form: Form) -> Result<(), Fault> {
         self.tags.clear();
         self.data.clear();
@@ -101,44 +25,14 @@ impl<'a> Streams<'a> {
     }
 }
 
-impl Sink for Streams<'_> {
-    #[inline]
-    fn tag(&mut self, tag: Tag) {
-        self.tags.push(tag as u8);
-    }
-
-    fn name(&mut self, name: &'static str) {
-        let index = self.names.iter().position(|&known| known == name).unwrap_or_else(|| {
-            self.names.push(name);
-            self.names.len() - 1
-        });
-        push_number(&mut self.tags, index);
-    }
-
-    #[inline]
-    fn data(&mut self, bytes: &[u8]) {
-        self.data.extend_from_slice(bytes);
-    }
-
-    fn open_map(&mut self) {
-        self.has_open_map = self.sorts_open_maps;
-    }
-
-    #[inline]
-    fn form(&self) -> Form {
-        self.has_two_forms.set(true);
-        self.form
-    }
-}
-
-/// Whether a serializer is this one. serde has no way to ask.
+/// Whether a serializer is this file's encoder. serde has no way to ask.
 #[inline(always)]
 pub(crate) fn is_encoder<S>() -> bool {
     type_name::<S>().starts_with(module_path!())
 }
 
 #[inline(always)]
-pub(super) fn encode(value: &impl Serialize, sink: &mut impl Sink) -> Result<(), Fault> {
+pub(super) fn encode(value: &impl Serialize, sink: &mut impl Sink<'static>) -> Result<(), Fault> {
     value.serialize(Encoder { sink, depth: 0 })
 }
 
@@ -147,7 +41,7 @@ struct Encoder<'s, S> {
     depth: u32,
 }
 
-impl<S: Sink> Encoder<'_, S> {
+impl<S: Sink<'static>> Encoder<'_, S> {
     #[inline(always)]
     fn begin(self, tag: Tag, names: &[&'static str]) -> Self {
         self.sink.tag(tag);
@@ -158,7 +52,7 @@ impl<S: Sink> Encoder<'_, S> {
     #[inline(always)]
     fn deeper(self) -> Result<Self, Fault> {
         if self.depth == MAX_DEPTH {
-            return Err(Fault::too_deep(ErrorKind::Unsupported));
+            return Err(Fault::too_deep(FaultKind::Unsupported));
         }
         Ok(Self { depth: self.depth + 1, ..self })
     }
@@ -175,18 +69,15 @@ impl<S: Sink> Encoder<'_, S> {
     }
 
     fn sized(self, tag: Tag, bytes: &[u8]) -> Result<(), Fault> {
-        let (len, used) = leb128(bytes.len() as u64);
-        self.sink.tag(tag);
-        self.sink.data(&len[..used]);
-        self.sink.data(bytes);
+        self.begin(tag, &[]).sink.sized_data(bytes);
         Ok(())
     }
 }
 
-/// Whether an iterator is that of a hash map or set, or is made from one.
+/// Whether an iterator goes over a hash map or set, directly or through an adapter.
 ///
-/// serde shows them as any other collection, and Rust cannot ask whether a type is an instance of a generic
-/// one. So this compares how the compiler at hand prints the two, and depends on no spelling.
+/// serde shows these as any other collection, and Rust cannot ask whether a type is an instance of a
+/// generic type. So this compares type names, and gets the standard library's from the same compiler.
 #[inline]
 pub(crate) fn is_hash_iterator<I>() -> bool {
     use std::collections::{hash_map, hash_set};
@@ -202,7 +93,7 @@ pub(crate) fn is_hash_iterator<I>() -> bool {
             "hashbrown::set::Iter<",
         ]
     };
-    // That of a `Vec` is smaller, which spares it the search.
+    // A `Vec`'s iterator is smaller, and so skips the search.
     size_of::<I>() > 2 * size_of::<usize>()
         && known().iter().any(|name| type_name::<I>().contains(generic(name)))
 }
@@ -237,7 +128,7 @@ macro_rules! number {
 
 type Name = &'static str;
 
-impl<S: Sink> Serializer for Encoder<'_, S> {
+impl<S: Sink<'static>> Serializer for Encoder<'_, S> {
     type Ok = ();
     type Error = Fault;
     type SerializeSeq = Self;
@@ -382,7 +273,7 @@ impl<S: Sink> Serializer for Encoder<'_, S> {
 
 macro_rules! compounds {
     ($($compound:ident { $($method:ident($($field:ident)?)),* })*) => {$(
-        impl<S: Sink> ser::$compound for Encoder<'_, S> {
+        impl<S: Sink<'static>> ser::$compound for Encoder<'_, S> {
             type Ok = ();
             type Error = Fault;
 

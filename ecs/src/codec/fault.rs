@@ -5,47 +5,50 @@ use std::fmt;
 
 use super::tag::Tag;
 
-/// What went wrong, in broad terms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// The reader, writer or file system failed.
-    Io,
-    /// The data is empty, not Slotwise's, or a parcel in place of a world or the reverse.
-    Foreign,
-    /// A later release wrote it, in a format that this one does not know.
-    Newer,
-    /// It is cut short, fails a checksum, or has impossible contents.
+/// Saves and replication each turn this into their own `ErrorKind`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum FaultKind {
+    /// The bytes cannot be any value.
     Damaged,
-    /// It is whole, but does not fit the program's schema. A [`Migration`](crate::persist::Migration) or an
-    /// attribute can bridge that.
+    /// The bytes are a value of another type.
     Mismatch,
-    /// The world cannot be written: a value refused, would not load as it is, or nests too deeply,
-    /// or two parts share a name.
+    /// The value cannot be written.
     Unsupported,
+    /// The value is too large for a packet.
+    #[cfg(feature = "replicate")]
+    TooLarge,
 }
 
+/// It is boxed, so that a result fits a register.
 #[derive(Debug)]
-pub struct Fault(pub(crate) Box<(ErrorKind, String)>);
+pub struct Fault(Box<(FaultKind, String)>);
 
 impl Fault {
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+    pub(crate) fn new(kind: FaultKind, message: impl fmt::Display) -> Self {
         Self(Box::new((kind, message.to_string())))
     }
 
     pub(crate) fn damaged(message: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Damaged, message)
+        Self::new(FaultKind::Damaged, message)
     }
 
-    pub(super) fn too_deep(kind: ErrorKind) -> Self {
+    pub(crate) fn unsupported(message: impl fmt::Display) -> Self {
+        Self::new(FaultKind::Unsupported, message)
+    }
+
+    pub(crate) fn kind(&self) -> FaultKind {
+        self.0.0
+    }
+
+    pub(super) fn too_deep(kind: FaultKind) -> Self {
         Self::new(kind, format_args!("a value nests more than {} deep", super::MAX_DEPTH))
     }
 
     #[cold]
     pub(super) fn changed(saved: &str, wanted: &str) -> Self {
         Self::new(
-            ErrorKind::Mismatch,
+            FaultKind::Mismatch,
             format_args!("the file has {saved} where the program has {wanted}"),
         )
     }
@@ -55,7 +58,7 @@ impl Fault {
     }
 
     pub(super) fn in_field(mut self, field: &str) -> Self {
-        if self.0.0 == ErrorKind::Mismatch {
+        if self.0.0 == FaultKind::Mismatch {
             self.0.1 = format!("in `{field}`: {}", self.0.1);
         }
         self
@@ -72,12 +75,13 @@ impl Error for Fault {}
 
 impl serde::ser::Error for Fault {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::new(ErrorKind::Unsupported, message)
+        Self::unsupported(message)
     }
 }
 
+/// The writer has read each value back, so a type that rejects a value is not the type that wrote it.
 impl serde::de::Error for Fault {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::new(ErrorKind::Mismatch, message)
+        Self::new(FaultKind::Mismatch, message)
     }
 }

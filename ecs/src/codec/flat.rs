@@ -1,5 +1,5 @@
-//! The quick way for values of one fixed shape, such as numbers and structs of them: their data
-//! alone. For such a type everything here but the copying is folded away at compile time.
+//! The fast path for values of one fixed shape, such as numbers and structs of numbers. It reads and
+//! writes only their data, and for such a type it compiles to plain copying.
 
 use std::error::Error;
 use std::{fmt, mem};
@@ -7,8 +7,9 @@ use std::{fmt, mem};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use serde::{Serialize, forward_to_deserialize_any};
 
-use super::ARCHETYPE_HASH;
-use super::encoder::{Sink, encode};
+use super::archetypes::ARCHETYPE_HASH;
+use super::encoder::encode;
+use super::sink::Sink;
 use super::tag::{Tag, for_numbers};
 
 struct FlatSink<'a> {
@@ -25,7 +26,7 @@ impl FlatSink<'_> {
     }
 }
 
-impl Sink for FlatSink<'_> {
+impl Sink<'static> for FlatSink<'_> {
     #[inline(always)]
     fn tag(&mut self, tag: Tag) {
         self.is_flat &= !tag.varies();
@@ -41,8 +42,8 @@ impl Sink for FlatSink<'_> {
     #[inline(always)]
     fn data(&mut self, bytes: &[u8]) {
         match mem::take(&mut self.room).split_at_mut_checked(bytes.len()) {
-            Some((place, rest)) => {
-                place.copy_from_slice(bytes);
+            Some((front, rest)) => {
+                front.copy_from_slice(bytes);
                 self.room = rest;
             }
             None => self.is_flat = false,
@@ -50,7 +51,7 @@ impl Sink for FlatSink<'_> {
     }
 }
 
-/// Fills `data` with a value for every `stride` bytes. Returns whether they all had one shape.
+/// Fills `data` with a value for every `stride` bytes. Returns whether all values had one shape.
 #[inline]
 pub(super) fn write_flat<T: Serialize>(
     data: &mut [u8],
@@ -68,10 +69,10 @@ pub(super) fn write_flat<T: Serialize>(
     })
 }
 
-/// What is left of some data, for as long as all that is written matches it.
+/// Compares what is written with expected data. It holds the rest of the data, or `None` after a mismatch.
 struct Echo<'a>(Option<&'a [u8]>);
 
-impl Sink for Echo<'_> {
+impl Sink<'static> for Echo<'_> {
     #[inline(always)]
     fn tag(&mut self, _: Tag) {}
 
@@ -85,14 +86,14 @@ impl Sink for Echo<'_> {
 }
 
 /// Reading by position goes wrong for a type that writes its fields in another order than it
-/// reads them. Such a value does not give its bytes back.
+/// reads them. Such a value writes other bytes than it was read from.
 #[inline(always)]
 fn is_written_as(value: &impl Serialize, data: &[u8]) -> bool {
     let mut echo = Echo(Some(data));
     encode(value, &mut echo).is_ok() && echo.0.is_some_and(<[u8]>::is_empty)
 }
 
-/// Gives `take` a value for every `stride` bytes. Returns whether they all could be read so.
+/// Gives `take` a value for every `stride` bytes. Returns whether all values were flat.
 #[inline]
 pub(super) fn read_flat<T: Serialize + DeserializeOwned>(
     data: &[u8],
@@ -105,20 +106,6 @@ pub(super) fn read_flat<T: Serialize + DeserializeOwned>(
         let value = value.filter(|value| rest.is_empty() && is_written_as(value, bytes));
         value.map(&mut take).is_some()
     })
-}
-
-/// A value of a flat type that has no value at hand, made of ones.
-#[cfg(feature = "npz")]
-pub(super) fn sample<T: DeserializeOwned>() -> Option<T> {
-    struct Ones;
-
-    impl Source for Ones {
-        fn next<const N: usize>(&mut self) -> Result<[u8; N], NotFlat> {
-            Ok([1; N])
-        }
-    }
-
-    T::deserialize(Flat(&mut Ones)).ok()
 }
 
 #[derive(Debug)]
@@ -138,35 +125,30 @@ impl de::Error for NotFlat {
     }
 }
 
-/// Where a flat value's bytes come from.
-trait Source {
-    fn next<const N: usize>(&mut self) -> Result<[u8; N], NotFlat>;
-}
+/// Reads fields by their position.
+struct Flat<'s, 'a>(&'s mut &'a [u8]);
 
-impl Source for &[u8] {
+impl Flat<'_, '_> {
     #[inline(always)]
-    fn next<const N: usize>(&mut self) -> Result<[u8; N], NotFlat> {
-        let (first, rest) = self.split_first_chunk().ok_or(NotFlat)?;
-        *self = rest;
+    fn array<const N: usize>(self) -> Result<[u8; N], NotFlat> {
+        let (first, rest) = self.0.split_first_chunk().ok_or(NotFlat)?;
+        *self.0 = rest;
         Ok(*first)
     }
 }
-
-/// Reads fields by their position.
-struct Flat<'s, S>(&'s mut S);
 
 macro_rules! number {
     ($serialize:ident $deserialize:ident $visit:ident $ty:ident $tag:ident) => {
         #[inline(always)]
         fn $deserialize<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, NotFlat> {
-            visitor.$visit($ty::from_le_bytes(self.0.next()?))
+            visitor.$visit($ty::from_le_bytes(self.array()?))
         }
     };
 }
 
 type Name = &'static str;
 
-impl<'de, S: Source> Deserializer<'de> for Flat<'_, S> {
+impl<'de> Deserializer<'de> for Flat<'_, '_> {
     type Error = NotFlat;
 
     for_numbers!(number);
@@ -186,7 +168,7 @@ impl<'de, S: Source> Deserializer<'de> for Flat<'_, S> {
 
     #[inline(always)]
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, NotFlat> {
-        let [byte @ (0 | 1)] = self.0.next()? else { return Err(NotFlat) };
+        let [byte @ (0 | 1)] = self.array()? else { return Err(NotFlat) };
         visitor.visit_bool(byte == 1)
     }
 
@@ -229,12 +211,12 @@ impl<'de, S: Source> Deserializer<'de> for Flat<'_, S> {
     }
 }
 
-struct Elements<'s, S> {
-    source: &'s mut S,
+struct Elements<'s, 'a> {
+    source: &'s mut &'a [u8],
     left: usize,
 }
 
-impl<'de, S: Source> de::SeqAccess<'de> for Elements<'_, S> {
+impl<'de> de::SeqAccess<'de> for Elements<'_, '_> {
     type Error = NotFlat;
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! serde for ids: an `Id` is the number of its `to_bits`, and an `AnyId` the two halves of that.
+//! serde for ids: an `Id` is the number of its `to_bits`, and an `AnyId` the two halves of its bits.
 
 use std::any::type_name;
 use std::fmt;
@@ -16,7 +16,7 @@ use crate::{AnyId, Id};
 /// The archetype of an `AnyId` that names nothing, and that every family accepts.
 pub(crate) const NO_ARCHETYPE: u64 = 0;
 
-/// A binary format is told what the number is. Some text formats would refuse such a name.
+/// A binary format gets the number in a named newtype. Some text formats would refuse such a name.
 #[inline]
 fn write_named<S: Serializer>(
     serializer: S,
@@ -76,7 +76,7 @@ impl<'de> Visitor<'de> for Buffered {
         Ok(number)
     }
 
-    /// The readable form gives the type too, so that an untagged enum finds the right variant.
+    /// The readable form has the type of the id too, so that an untagged enum finds the right variant.
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<u64, M::Error> {
         let is_own = |name: &str| {
             name.starts_with("Id<") && (self.0.ends_with(name) || without_paths(self.0) == name)

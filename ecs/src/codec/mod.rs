@@ -1,50 +1,70 @@
-//! Blocks of serde values. `docs/format.md` has the bytes.
+//! What saves, replication and the recorder share to turn serde values into bytes: varints, ids, the
+//! probe of a type, and the blocks of a file. `docs/format.md` has the bytes of a block.
 //!
 //! A block keeps *tags*, which give the type of every value, apart from *data*, which are the bare
-//! numbers and strings. Where all values have the same tags these are written once, and a column
+//! numbers and strings. Where all values have the same tags the tags are written once, and a column
 //! of plain numbers costs little more than its bytes.
 //!
 //! The common serde formats either do not describe themselves, or turn an `f64` into an `f32` and
 //! `Some(None)` into `None` without a word. Either would let a changed type load.
 
+// Each uses only those before it.
+mod tag;
+pub(crate) mod varint;
+
 mod archetypes;
-mod blank;
-mod block;
-mod bytes;
-mod decoder;
-mod encoder;
 mod fault;
+mod scratch;
+
+mod bytes;
+mod sink;
+
+mod encoder;
+mod head;
+
 mod flat;
 mod ids;
+mod tree;
+
+mod masking;
+mod probe;
 mod raw;
-mod read_back;
-mod scratch;
+mod unread;
+
+mod decoder;
 #[cfg(any(feature = "record", feature = "replicate"))]
 pub(crate) mod shape;
-mod tag;
-mod tree;
+
 mod trial;
-mod unread;
+
+mod read_back;
+
+mod block;
+#[cfg(feature = "npz")]
+mod numbers;
 
 pub(crate) use archetypes::ARCHETYPE_HASH;
 pub(crate) use archetypes::{Archetypes, KnownArchetype};
-pub(crate) use blank::blank;
-#[cfg(feature = "npz")]
-pub(crate) use block::Numbers;
 pub(crate) use block::{BlockWriter, read_block};
-pub(crate) use bytes::{Bytes, push_number, push_text};
+pub(crate) use bytes::{Bytes, push_length, push_text};
 pub(crate) use decoder::TypeNames;
-#[cfg(feature = "replicate")]
-pub(crate) use encoder::is_hash_iterator;
-pub use fault::ErrorKind;
-pub(crate) use fault::Fault;
+pub(crate) use fault::{Fault, FaultKind};
 pub(crate) use ids::NO_ARCHETYPE;
-pub(crate) use raw::{Raw, RawBlock};
+#[cfg(feature = "npz")]
+pub(crate) use numbers::Numbers;
+pub(crate) use probe::blank;
+pub(crate) use raw::RawBlock;
 pub(crate) use tag::Tag;
+pub(crate) use tree::Node;
+#[cfg(feature = "replicate")]
+pub(crate) use {archetypes::archetype_in_id, encoder::is_hash_iterator, scratch::discard};
 
-/// How deeply values can nest, so that no file can overflow the stack.
-const MAX_DEPTH: u32 = 128;
-/// The bytes of a name. A block has it once, but a type may copy it at every mention.
+/// The names of a struct's fields or an enum's variants, as serde lists them.
+pub(crate) type Names = &'static [&'static str];
+
+/// How deeply values can nest, so that no file or packet can overflow the stack.
+pub(crate) const MAX_DEPTH: u32 = 128;
+/// The most bytes in a name. A block has each name once, but a type may copy it at every mention.
 const MAX_NAME: usize = 255;
 /// The newtype around a value in the readable form. No Rust type has this name.
 const READABLE: &str = "@readable";
@@ -53,7 +73,7 @@ const READABLE: &str = "@readable";
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
     Compact,
-    /// As for a text format, which serde assumes inside tagged enums and flattened fields. It is
-    /// only for values that do not come back from the compact form.
+    /// The form for text formats, which serde assumes inside tagged enums and flattened fields. Only
+    /// a value that does not load from the compact form is written so.
     Readable,
 }

@@ -1,22 +1,23 @@
 //! Reading a block back before it is saved, so that no file holds what will not load.
 
-use std::any::type_name;
-use std::mem::discriminant;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::block::open;
+use super::Form;
+use super::archetypes::Archetypes;
+use super::bytes::Bytes;
 use super::decoder::{Decoder, TypeNames};
-use super::encoder::Streams;
+use super::fault::Fault;
 use super::flat::read_flat;
-use super::scratch::{Scratch, reads_unit};
+use super::head::Head;
+use super::scratch::{Scratch, discard};
+use super::sink::Streams;
 use super::tag::Tag;
-use super::{Bytes, Fault, Form, trial};
+use super::trial::{self, is_other_variant};
 
-/// The positions of the values that come back only in the readable form.
+/// The positions of the values that load only from the readable form.
 ///
-/// Most values give their own bytes again once they are read. The others get a [`trial`].
+/// For most values, the loaded copy writes the same bytes. The other values get a [`trial`].
 pub(super) fn needing_readable_form<'v, T: Serialize + DeserializeOwned + 'v>(
     [head, data]: [&[u8]; 2],
     written: &Streams,
@@ -24,24 +25,22 @@ pub(super) fn needing_readable_form<'v, T: Serialize + DeserializeOwned + 'v>(
     count: usize,
     get: impl Fn(usize) -> &'v T,
 ) -> Result<Vec<usize>, Fault> {
-    if written.tags.iter().all(|&tag| tag == Tag::Unit as u8) && reads_unit::<T>() {
+    if written.tags.iter().all(|&tag| tag == Tag::Unit as u8) && reads_unit::<T>(written.archetypes)
+    {
         return Ok(Vec::new());
     }
-    let (mut decoder, shared) = open(head, written.archetypes, TypeNames::Checked)?;
-    let (all_tags, mut readable) = (decoder.tags, Vec::new());
+    let ((head, _), mut readable) = (Head::read(head)?, Vec::new());
+    let mut decoder = Decoder::new(&head, Bytes(data), written.archetypes, TypeNames::Checked);
     let [mut echo, mut spare] = [(); 2].map(|()| Streams::new(written.archetypes));
     echo.names.clone_from(&written.names);
-    decoder.data = Bytes(data);
     for nth in 0..count {
-        if shared {
-            decoder.tags = all_tags;
+        if head.shares_tags {
+            decoder.tags = head.tags;
         }
         let (value, start) = (get(nth), [decoder.tags.0, decoder.data.0]);
         if comes_back_exactly(value, &mut decoder, &mut echo, &mut spare) {
             let is_plain = nth == 0 && is_flat && !echo.has_two_forms.get();
-            if is_plain
-                && read_flat::<T>(decoder.data.0, echo.data.len(), |copy| drop(Scratch::new(copy)))
-            {
+            if is_plain && read_flat::<T>(decoder.data.0, echo.data.len(), discard) {
                 break;
             }
             continue;
@@ -49,13 +48,22 @@ pub(super) fn needing_readable_form<'v, T: Serialize + DeserializeOwned + 'v>(
         echo.replace(value, Form::Compact)?;
         decoder.tags.0 = start[0].get(echo.tags.len()..).unwrap_or_default();
         decoder.data.0 = start[1].get(echo.data.len()..).unwrap_or_default();
-        // A type with contents that writes a bare name has chosen to keep none of them.
+        // A type that has contents but writes only its name has chosen not to save the contents.
         let is_placeholder = echo.tags[0] == Tag::UnitStruct as u8 && size_of::<T>() > 0;
         if !is_placeholder && trial::form_for(value, written.archetypes)? == Form::Readable {
             readable.push(nth);
         }
     }
     Ok(readable)
+}
+
+/// Whether a type reads a `()`, as a token or a permit does. Such a type may count its instances, so
+/// it is offered an empty block, from which no value can be made.
+fn reads_unit<T: DeserializeOwned>(archetypes: &Archetypes) -> bool {
+    let head = Head { shares_tags: false, names: Vec::new(), tags: Bytes(&[]) };
+    let mut decoder = Decoder::new(&head, Bytes(&[]), archetypes, TypeNames::Checked);
+    discard(T::deserialize(&mut decoder).ok());
+    decoder.missed == Some(Tag::Unit)
 }
 
 fn comes_back_exactly<T: Serialize + DeserializeOwned>(
@@ -78,12 +86,4 @@ fn comes_back_exactly<T: Serialize + DeserializeOwned>(
         || echo.replace(loaded, Form::Readable).is_ok()
             && spare.replace(value, Form::Readable).is_ok()
             && echo.data == spare.data
-}
-
-/// Two variants of an untagged enum can write the same. That shows only in the outermost value,
-/// and says nothing of a `Cow`, which always comes back owned.
-pub(super) fn is_other_variant<T>(value: &T, loaded: &T, decoder: &Decoder) -> bool {
-    decoder.was_guessed
-        && discriminant(value) != discriminant(loaded)
-        && !type_name::<T>().starts_with("alloc::borrow::Cow<")
 }

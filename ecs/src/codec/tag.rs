@@ -59,10 +59,28 @@ tags! {
 }
 
 impl Tag {
-    /// Whether values of one type can differ in their tags or their length here.
+    /// Whether two values of one type can differ here, in their tags or in their length.
     #[inline(always)]
     pub(super) fn varies(self) -> bool {
         self as u8 >= Self::Text as u8
+    }
+
+    /// How many names follow the tag.
+    pub(super) fn name_count(self) -> usize {
+        match self {
+            Self::Variant => 2,
+            Self::UnitStruct | Self::Newtype | Self::TupleStruct | Self::Struct | Self::Field => 1,
+            _ => 0,
+        }
+    }
+
+    pub(super) fn has_one_child(self) -> bool {
+        matches!(self, Self::Newtype | Self::Field | Self::Some | Self::Variant)
+    }
+
+    /// Whether any number of children follow, and then an `End`.
+    pub(super) fn has_end(self) -> bool {
+        matches!(self, Self::Tuple | Self::TupleStruct | Self::Struct | Self::Sequence | Self::Map)
     }
 }
 

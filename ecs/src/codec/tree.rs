@@ -1,40 +1,78 @@
-//! A value as serde sees it, in a form that can be compared and edited.
+//! A value of any type as a tree, which can be compared and edited.
 
+use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::{iter, vec};
 
 use serde::Serialize;
 
-use super::encoder::{Sink, encode};
+use super::archetypes::{ARCHETYPE_HASH, Archetypes};
+use super::encoder::encode;
+use super::fault::Fault;
+use super::sink::Sink;
 use super::tag::Tag;
-use super::{Fault, Form};
+use super::{Form, READABLE, varint};
+use crate::names::label::hash;
 
-/// A map's children are `Field`s without a name, which hold a key and a value, sorted by key.
-/// A field that `skip_serializing_if` left out holds an `End`.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Node {
-    tag: Tag,
-    names: Vec<&'static str>,
-    data: Vec<u8>,
-    children: Vec<Node>,
+/// A value as serde sees it. It comes from a Rust value, or from a block without the Rust type.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Node<'a> {
+    pub(crate) tag: Tag,
+    /// The name of the type or the field, and of an enum's variant. A name that does not apply is empty.
+    pub(crate) names: [&'a str; 2],
+    /// The bytes of a number or a string. A node from a block borrows them from the block.
+    pub(crate) data: Cow<'a, [u8]>,
+    /// A map has its keys and values in turn. A field that `skip_serializing_if` left out has an `End`.
+    pub(crate) children: Vec<Self>,
 }
 
-/// Nodes in the order of their tags, as yet without children.
-struct Recorder {
+/// Strings compare as they are written, with the length first. Checksums depend on this order.
+impl Ord for Node<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let [ours, theirs] = [self, other].map(|it| {
+            (it.tag, it.names, varint::to_array(it.data.len()).0, &it.data, &it.children)
+        });
+        ours.cmp(&theirs)
+    }
+}
+
+impl PartialOrd for Node<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Collects a node for each tag, without its children.
+struct Collector {
     form: Form,
-    nodes: Vec<Node>,
+    nodes: Vec<Node<'static>>,
+    /// How many names the last node has.
+    names: usize,
 }
 
-impl Sink for Recorder {
+impl Collector {
+    fn last(&mut self) -> &mut Node<'static> {
+        self.nodes.last_mut().expect("a tag comes first")
+    }
+}
+
+impl Sink<'static> for Collector {
     fn tag(&mut self, tag: Tag) {
         self.nodes.push(Node::new(tag, Vec::new()));
+        self.names = 0;
     }
 
     fn name(&mut self, name: &'static str) {
-        self.nodes.last_mut().expect("a tag comes first").names.push(name);
+        let nth = self.names;
+        (self.last().names[nth], self.names) = (name, nth + 1);
     }
 
     fn data(&mut self, bytes: &[u8]) {
-        self.nodes.last_mut().expect("a tag comes first").data.extend_from_slice(bytes);
+        self.last().data = bytes.to_vec().into();
+    }
+
+    fn sized_data(&mut self, bytes: &[u8]) {
+        self.data(bytes);
     }
 
     fn omitted(&mut self, field: &'static str) {
@@ -48,128 +86,102 @@ impl Sink for Recorder {
     }
 }
 
-impl Node {
-    fn new(tag: Tag, children: Vec<Self>) -> Self {
-        Self { tag, names: Vec::new(), data: Vec::new(), children }
-    }
-
+impl Node<'static> {
+    /// The tree of a value, with the entries of each map sorted.
     pub(super) fn of(value: &impl Serialize, form: Form) -> Result<Self, Fault> {
-        let mut recorder = Recorder { form, nodes: Vec::new() };
-        encode(value, &mut recorder)?;
-        Ok(Self::assemble(&mut recorder.nodes.into_iter()))
+        let mut collector = Collector { form, nodes: Vec::new(), names: 0 };
+        encode(value, &mut collector)?;
+        Ok(Self::assemble(&mut collector.nodes.into_iter()))
     }
 
     fn assemble(nodes: &mut vec::IntoIter<Self>) -> Self {
         let mut node = nodes.next().unwrap_or_else(|| Self::new(Tag::End, Vec::new()));
-        let mut next = || Some(Self::assemble(nodes)).filter(|child| child.tag != Tag::End);
-        match node.tag {
-            Tag::Newtype | Tag::Field | Tag::Some | Tag::Variant => {
-                node.children = vec![Self::assemble(nodes)];
-            }
-            Tag::Tuple | Tag::TupleStruct | Tag::Struct | Tag::Sequence => {
-                node.children.extend(iter::from_fn(next));
-            }
-            Tag::Map => {
-                let entry = || Some(Self::new(Tag::Field, vec![next()?, next()?]));
-                node.children.extend(iter::from_fn(entry));
-                node.children.sort();
-            }
-            _ => {}
+        if node.tag.has_one_child() {
+            node.children = vec![Self::assemble(nodes)];
+        } else if node.tag.has_end() {
+            let next = || Some(Self::assemble(nodes)).filter(|child| child.tag != Tag::End);
+            node.children.extend(iter::from_fn(next));
+        }
+        if node.tag == Tag::Map {
+            node.children.as_chunks_mut::<2>().0.sort();
         }
         node
     }
+}
 
-    pub(super) fn write(&self, sink: &mut impl Sink) {
-        if self.children.first().is_some_and(|value| value.tag == Tag::End) {
-            return;
+impl<'a> Node<'a> {
+    pub(super) fn new(tag: Tag, children: Vec<Self>) -> Self {
+        Self { tag, names: [""; 2], data: Cow::Borrowed(&[]), children }
+    }
+
+    pub(super) fn write(&self, sink: &mut impl Sink<'a>) {
+        if let (Tag::Field, [Self { tag: Tag::End, .. }]) = (self.tag, &self.children[..]) {
+            return sink.omitted(self.names[0]);
         }
-        if self.tag != Tag::Field || !self.names.is_empty() {
-            sink.tag(self.tag);
+        sink.tag(self.tag);
+        self.names[..self.tag.name_count()].iter().for_each(|name| sink.name(name));
+        match self.tag {
+            Tag::Text | Tag::Bytes => sink.sized_data(&self.data),
+            _ => sink.data(&self.data),
         }
-        self.names.iter().for_each(|name| sink.name(name));
-        sink.data(&self.data);
         self.children.iter().for_each(|child| child.write(sink));
-        if matches!(
-            self.tag,
-            Tag::Tuple | Tag::TupleStruct | Tag::Struct | Tag::Sequence | Tag::Map
-        ) {
+        if self.tag.has_end() {
             sink.tag(Tag::End);
         }
     }
 
-    /// For collections whose order follows a random seed.
-    pub(super) fn sort_sequences(&mut self) {
-        self.children.iter_mut().for_each(Self::sort_sequences);
-        if self.tag == Tag::Sequence {
-            self.children.sort();
-        }
+    /// Whether this is the newtype that marks a value as being in the readable form.
+    fn marks_readable(&self) -> bool {
+        (self.tag, self.names[0]) == (Tag::Newtype, READABLE)
     }
 
-    /// Calls `visit` with the name and the fields of each struct. A variant goes by its own name.
-    pub(super) fn for_structs(&mut self, visit: &mut impl FnMut(&str, &mut [Self])) {
-        let (name, holder) = match (self.tag, &self.names[..], &self.children[..]) {
-            (Tag::Struct, &[name], _) => (Some(name), self),
-            (Tag::Variant, &[name, variant], [content])
-                if content.tag == Tag::Struct && content.names == [name] =>
-            {
-                (Some(variant), &mut self.children[0])
+    /// The value without the mark of the readable form.
+    pub(crate) fn bare(&self) -> &Self {
+        if self.marks_readable() { &self.children[0] } else { self }
+    }
+
+    pub(crate) fn bare_mut(&mut self) -> &mut Self {
+        if self.marks_readable() { &mut self.children[0] } else { self }
+    }
+
+    /// The names and values of a struct's fields. A tuple struct has `_0`, `_1` and so on. If the
+    /// struct is marked as readable, each field gets that mark.
+    pub(crate) fn into_fields(mut self) -> Option<Vec<(String, Self)>> {
+        if self.marks_readable() {
+            let mut fields = self.children.pop()?.into_fields()?;
+            for (_, field) in &mut fields {
+                *field = Self { children: vec![field.clone()], ..self.clone() };
             }
-            _ => (None, self),
-        };
-        if let Some(name) = name {
-            visit(name, &mut holder.children);
+            return Some(fields);
         }
-        holder.children.iter_mut().for_each(|child| child.for_structs(visit));
-    }
-
-    pub(super) fn is_named(&self, name: &str) -> bool {
-        self.names == [name]
-    }
-
-    pub(super) fn rename(&mut self, name: &'static str) {
-        self.names = vec![name];
-    }
-
-    /// A struct with `flatten` in it is a map, whose keys are the names of its fields.
-    fn field_name(&self) -> Option<String> {
-        if let Some(name) = self.names.first() {
-            return Some((*name).to_owned());
-        }
-        let key = self.children.first().filter(|key| key.tag == Tag::Text)?;
-        super::Bytes(&key.data).text().ok().map(str::to_owned)
-    }
-
-    /// A value that serde can pass over, but that no useful type accepts: a map from `()` to `()`.
-    fn decoy() -> Self {
-        let unit = Self::new(Tag::Unit, Vec::new());
-        Self::new(Tag::Map, vec![Self::new(Tag::Field, vec![unit.clone(), unit])])
-    }
-
-    /// Puts a decoy into the innermost fields in which `other` differs, and names them. A decoy is
-    /// like anything. `None` if there is a difference outside all fields.
-    pub(super) fn mask_differences(&mut self, other: &Self) -> Option<Vec<String>> {
-        if self == other || self.tag == Tag::Map && *self == Self::decoy() {
-            return Some(Vec::new());
-        }
-        if (self.tag, &self.names, &self.data, self.children.len())
-            != (other.tag, &other.names, &other.data, other.children.len())
-        {
-            return None;
-        }
-        if self.tag != Tag::Field {
-            let mut pairs = self.children.iter_mut().zip(&other.children);
-            return pairs.try_fold(Vec::new(), |mut fields, (own, other)| {
-                fields.extend(own.mask_differences(other)?);
-                Some(fields)
+        let fields =
+            self.children.into_iter().enumerate().map(|(nth, mut child)| match child.tag {
+                Tag::Field => Some((child.names[0].to_owned(), child.children.pop()?)),
+                _ => Some((format!("_{nth}"), child)),
             });
+        matches!(self.tag, Tag::Struct | Tag::TupleStruct | Tag::Newtype | Tag::UnitStruct)
+            .then(|| fields.collect())?
+    }
+
+    fn as_u64(&self) -> Option<&[u8; 8]> {
+        self.data[..].try_into().ok().filter(|_| self.tag == Tag::U64)
+    }
+
+    fn as_newtype_u64(&self) -> Option<&[u8; 8]> {
+        self.children.first().filter(|_| self.tag == Tag::Newtype)?.as_u64()
+    }
+
+    /// For an `Id` or an `AnyId` from a block: its table, if the world has one, and its number's bytes.
+    pub(crate) fn as_id(&self, archetypes: &Archetypes) -> Option<(Option<usize>, &[u8; 8])> {
+        let table = |is_it: &dyn Fn(&str) -> bool| {
+            archetypes.0.iter().position(|it| it.names.iter().any(|name| is_it(name)))
+        };
+        if let (Tag::Tuple, [archetype, number]) = (self.tag, &self.children[..]) {
+            let saved = archetype.as_newtype_u64().filter(|_| archetype.names[0] == ARCHETYPE_HASH);
+            let (saved, number) = (u64::from_le_bytes(*saved?), number.as_u64()?);
+            return Some((table(&|name| hash(name) == saved), number));
         }
-        let value = self.children.len() - 1;
-        if self.children[..value] != other.children[..value] {
-            return None;
-        }
-        self.children[value].mask_differences(&other.children[value]).or_else(|| {
-            self.children[value] = Self::decoy();
-            Some(vec![self.field_name()?])
-        })
+        let saved = self.names[0].strip_prefix("Id<")?.strip_suffix('>')?;
+        Some((table(&|name| name == saved), self.as_newtype_u64()?))
     }
 }

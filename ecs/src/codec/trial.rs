@@ -1,20 +1,24 @@
-//! Judging one value that does not give its own bytes again once it is read.
+//! Judging a value whose loaded copy writes other bytes than the value did.
 //!
-//! It may still be sound: a collection's order may follow a random seed, and a field that is
+//! The value may still be sound: a collection's order may follow a random seed, and a field that is
 //! `skip_deserializing` is meant to start afresh.
+
+use std::any::type_name;
+use std::mem::discriminant;
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, Error};
 
-use super::block::{open, write_head};
+use super::Form;
+use super::archetypes::Archetypes;
+use super::bytes::Bytes;
 use super::decoder::{Decoder, TypeNames};
-use super::encoder::Streams;
-use super::fault::ErrorKind;
-use super::read_back::is_other_variant;
+use super::fault::Fault;
+use super::head::{Head, write_head};
 use super::scratch::Scratch;
+use super::sink::Streams;
 use super::tree::Node;
 use super::unread::Unread;
-use super::{Archetypes, Bytes, Fault, Form};
 
 /// The form in which a value loads as it is.
 pub(super) fn form_for<T: Serialize + DeserializeOwned>(
@@ -22,9 +26,9 @@ pub(super) fn form_for<T: Serialize + DeserializeOwned>(
     archetypes: &Archetypes,
 ) -> Result<Form, Fault> {
     let Err(fault) = try_form(value, archetypes, Form::Compact) else { return Ok(Form::Compact) };
-    try_form(value, archetypes, Form::Readable).map(|()| Form::Readable).map_err(|_| {
-        Fault::new(ErrorKind::Unsupported, format_args!("a value would not load: {fault}"))
-    })
+    try_form(value, archetypes, Form::Readable)
+        .map(|()| Form::Readable)
+        .map_err(|_| Fault::unsupported(format_args!("a value would not load: {fault}")))
 }
 
 fn try_form<T: Serialize + DeserializeOwned>(
@@ -59,8 +63,9 @@ fn read<'a, T: Serialize + DeserializeOwned>(
     head: &'a mut Vec<u8>,
 ) -> Result<(Scratch<T>, Decoder<'a>), Fault> {
     write_head(head, streams, false)?;
-    let (mut decoder, _) = open(head, streams.archetypes, TypeNames::Checked)?;
-    decoder.data = Bytes(&streams.data);
+    let (head, _) = Head::read(head)?;
+    let mut decoder =
+        Decoder::new(&head, Bytes(&streams.data), streams.archetypes, TypeNames::Checked);
     let value = Scratch::new(decoder.value()?);
     if !decoder.tags.0.is_empty() {
         return Err(Fault::custom("it reads less than it writes"));
@@ -68,29 +73,38 @@ fn read<'a, T: Serialize + DeserializeOwned>(
     Ok((value, decoder))
 }
 
-/// It does not know the value's type, so that it is compiled once.
+/// Two variants of an untagged enum can write the same bytes. Only the outermost value's variant can
+/// be checked. A `Cow` is exempt, since it always loads as owned.
+pub(super) fn is_other_variant<T>(value: &T, loaded: &T, decoder: &Decoder) -> bool {
+    decoder.was_guessed
+        && discriminant(value) != discriminant(loaded)
+        && !type_name::<T>().starts_with("alloc::borrow::Cow<")
+}
+
+/// The checks on one value. They do not know its type, so that they are compiled once.
 struct Trial<'a> {
     form: Form,
     has_two_forms: bool,
     unread: &'a [Unread<'a>],
-    /// The value, and what came back for it.
-    trees: &'a dyn Fn(Form) -> Result<[Node; 2], Fault>,
-    /// What comes back for an edited value, if anything.
-    reload: &'a dyn Fn(&Node) -> Option<Node>,
+    /// The trees of the value and of its loaded copy.
+    trees: &'a dyn Fn(Form) -> Result<[Node<'static>; 2], Fault>,
+    /// Loads an edited tree, and returns the tree of the result.
+    reload: &'a dyn Fn(&Node<'static>) -> Option<Node<'static>>,
 }
 
 impl Trial<'_> {
-    fn judge(&self, arrange: fn(&mut Node)) -> Result<(), Fault> {
+    fn judge(&self, arrange: fn(&mut Node<'static>)) -> Result<(), Fault> {
         let arranged = |mut tree| {
             arrange(&mut tree);
             tree
         };
-        let reload = |edited: &Node| (self.reload)(edited).map(arranged);
+        let reload = |edited: &Node<'static>| (self.reload)(edited).map(arranged);
         let [mut saved, loaded] = (self.trees)(self.form)?.map(arranged);
         let mut masked = saved.clone();
         let changed = masked.mask_differences(&loaded).ok_or_else(|| altered(None))?;
 
-        // Inside a tagged enum serde does not tell which fields it passes over, but a decoy does.
+        // A field may differ only if the type skips it. Inside a tagged enum serde does not report
+        // skipped fields, so the test is whether the value still loads with a decoy in them.
         if !changed.is_empty()
             && reload(&masked).and_then(|again| masked.mask_differences(&again)) != Some(Vec::new())
         {

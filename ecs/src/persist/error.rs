@@ -3,7 +3,27 @@
 use std::path::Path;
 use std::{fmt, io};
 
-use crate::codec::{ErrorKind, Fault};
+use crate::codec::{Fault, FaultKind};
+
+/// What went wrong, in broad terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The reader, writer or file system failed.
+    Io,
+    /// The data is empty, not Slotwise's, or a parcel in place of a world or the reverse.
+    Foreign,
+    /// A later release wrote it, in a format that this one does not know.
+    Newer,
+    /// It is cut short, fails a checksum, or has impossible contents.
+    Damaged,
+    /// It is whole, but does not fit the program's schema. A [`Migration`](super::Migration) or an
+    /// attribute can bridge that.
+    Mismatch,
+    /// The world cannot be written: a value refused, would not load as it is, or nests too deeply,
+    /// or two parts share a name.
+    Unsupported,
+}
 
 /// A save or a load failed. The world is as it was.
 #[derive(Debug)]
@@ -77,7 +97,12 @@ impl From<io::Error> for Error {
 #[doc(hidden)]
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        Self::new(fault.0.0, fault)
+        let kind = match fault.kind() {
+            FaultKind::Damaged => ErrorKind::Damaged,
+            FaultKind::Mismatch => ErrorKind::Mismatch,
+            _ => ErrorKind::Unsupported,
+        };
+        Self::new(kind, fault)
     }
 }
 

@@ -10,7 +10,7 @@ use super::catalog::Catalog;
 use super::formats::SavedLink;
 use super::section::{Address, BLOCK, Section};
 use super::{Error, Migration};
-use crate::codec::{Raw, RawBlock, Tag};
+use crate::codec::{Node, RawBlock, Tag};
 use crate::names::id::RawId;
 use crate::world::{LastValues, Layout};
 
@@ -25,13 +25,13 @@ enum Field {
 
 type Fields = Vec<(Address, Field)>;
 
-fn id<W: Layout>(value: &Raw, catalog: &Catalog<W>) -> Option<SavedId> {
+fn id<W: Layout>(value: &Node, catalog: &Catalog<W>) -> Option<SavedId> {
     let (table, bits) = value.bare().as_id(&catalog.archetypes)?;
     Some((table, RawId::from_bits(u64::from_le_bytes(*bits))?))
 }
 
 /// A link's member and id. One to an archetype that it can no longer point at is cleared.
-fn link<W: Layout>(value: &Raw, targets: &[usize], catalog: &Catalog<W>) -> Option<SavedLink> {
+fn link<W: Layout>(value: &Node, targets: &[usize], catalog: &Catalog<W>) -> Option<SavedLink> {
     let value = value.bare();
     if value.tag == Tag::None {
         return Some(None);
@@ -42,7 +42,7 @@ fn link<W: Layout>(value: &Raw, targets: &[usize], catalog: &Catalog<W>) -> Opti
 
 /// The events' ids and fields.
 fn take_apart<W: Layout>(
-    events: Vec<Raw>,
+    events: Vec<Node>,
     table: usize,
     catalog: &Catalog<W>,
 ) -> Option<(Vec<RawId>, Fields)> {

@@ -67,7 +67,7 @@ mod write;
 pub use api::Persist;
 #[cfg(feature = "record")]
 pub(crate) use atomic::sync_folder;
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 #[doc(hidden)]
 pub use family_ids::read_family;
 pub use migration::Migration;
@@ -77,5 +77,3 @@ pub use save::CanSave;
 #[cfg(feature = "replicate")]
 pub(crate) use wire::SavedKind;
 pub(crate) use wire::Serde;
-
-pub use crate::codec::ErrorKind;

@@ -1,7 +1,7 @@
 //! Keeping an archetype's transient fields out of saved `Despawned` events, where serde writes the whole row.
 
 use super::{Error, ErrorKind};
-use crate::codec::{Raw, RawBlock, Tag};
+use crate::codec::{Node, RawBlock, Tag};
 
 pub(super) struct Redaction {
     /// Each of its fields, and whether that is transient.
@@ -40,19 +40,19 @@ impl Redaction {
     }
 
     /// Nothing if serde's name for it is no column's.
-    fn is_transient(&self, field: &Raw) -> Option<bool> {
+    fn is_transient(&self, field: &Node) -> Option<bool> {
         self.fields.iter().find(|it| it.0 == field.names[0]).map(|it| it.1)
     }
 
     /// A load puts a row together only if serde has the names of its columns.
-    fn has_plain_names(&self, row: &Raw) -> bool {
+    fn has_plain_names(&self, row: &Node) -> bool {
         let is_written = |name| row.children.iter().any(|field| field.names[0] == name);
         row.tag == Tag::Struct
             && self.fields.iter().all(|it| it.1 || is_written(it.0))
             && row.children.iter().all(|field| self.is_transient(field).is_some())
     }
 
-    fn may_have_transient(&self, row: &Raw) -> bool {
+    fn may_have_transient(&self, row: &Node) -> bool {
         let lasting = self.fields.iter().filter(|it| !it.1).count();
         !matches!(row.tag, Tag::Struct | Tag::TupleStruct | Tag::Newtype | Tag::UnitStruct)
             || row.children.len() > lasting

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Error;
 use super::section::{BLOCK, Section};
 use super::staged_table::StagedTable;
-use crate::codec::{Archetypes, Raw, RawBlock};
+use crate::codec::{Archetypes, Node, RawBlock};
 use crate::names::id::RawId;
 use crate::table::{NONE, Table};
 
@@ -58,25 +58,23 @@ impl NewIds {
             let count = BLOCK.min(section.count - nth * BLOCK);
             let (block, mut found) = (RawBlock::open(bytes, count)?, Vec::new());
             (0..count).for_each(|nth| find_ids(&block.value(nth), section.archetypes, &mut found));
-            let edits: Vec<_> = (found.into_iter())
-                .map(|(table, old)| {
-                    (
-                        old.as_ptr().addr() - bytes.as_ptr().addr(),
-                        self.successor(table, u64::from_le_bytes(*old)),
-                    )
-                })
-                .collect();
-            edits
-                .into_iter()
-                .for_each(|(at, new)| bytes[at..][..8].copy_from_slice(&new.to_le_bytes()));
+            let start = bytes.as_ptr().addr();
+            for (table, address, old) in found {
+                let new = self.successor(table, old);
+                bytes[address - start..][..8].copy_from_slice(&new.to_le_bytes());
+            }
         }
         Ok(())
     }
 }
 
-fn find_ids<'a>(value: &Raw<'a>, archetypes: &Archetypes, found: &mut Vec<(usize, &'a [u8; 8])>) {
+/// Lists the table of each id, the address of its number in the block, and that number.
+fn find_ids(value: &Node, archetypes: &Archetypes, found: &mut Vec<(usize, usize, u64)>) {
     match value.as_id(archetypes) {
-        Some((table, bytes)) => found.extend(table.map(|table| (table, bytes))),
+        Some((Some(table), bytes)) => {
+            found.push((table, bytes.as_ptr().addr(), u64::from_le_bytes(*bytes)))
+        }
+        Some((None, _)) => {}
         None => value.children.iter().for_each(|child| find_ids(child, archetypes, found)),
     }
 }

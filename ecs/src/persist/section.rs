@@ -10,7 +10,7 @@ use super::Error;
 use super::frames::{Content, FrameReader, FrameWriter};
 use super::redaction::Redaction;
 use crate::codec::{
-    Archetypes, BlockWriter, Bytes, Fault, Raw, RawBlock, TypeNames, push_number, push_text,
+    Archetypes, BlockWriter, Bytes, Fault, Node, RawBlock, TypeNames, push_length, push_text,
     read_block,
 };
 
@@ -127,7 +127,7 @@ impl<'a> SectionWriter<'a> {
         let Address { table, subscription, name, target } = address;
         let mut heading = vec![topic as u8];
         [table, subscription, name, target].iter().for_each(|text| push_text(&mut heading, text));
-        push_number(&mut heading, count);
+        push_length(&mut heading, count);
         Ok(self.frames.frame(&[&heading])?)
     }
 
@@ -224,7 +224,7 @@ impl<'s, 'a> Section<'s, 'a> {
         let mut text = || Ok::<_, Fault>(heading.text()?.to_owned());
         let address =
             Address { table: text()?, subscription: text()?, name: text()?, target: text()? };
-        let count = heading.number()?;
+        let count = heading.length()?;
         let blocks_left = count.div_ceil(BLOCK);
         Ok(Self { topic, address, count, frames, archetypes, blocks_left, held: Vec::new() })
     }
@@ -239,7 +239,7 @@ impl<'s, 'a> Section<'s, 'a> {
     }
 
     /// The values of the blocks that are held, whatever their types.
-    pub(super) fn raw_values(&self) -> Result<Vec<Raw<'_>>, Error> {
+    pub(super) fn raw_values(&self) -> Result<Vec<Node<'_>>, Error> {
         let mut values = Vec::new();
         for bytes in &self.held {
             let count = BLOCK.min(self.count - values.len());

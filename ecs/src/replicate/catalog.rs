@@ -2,7 +2,8 @@
 
 use super::Error;
 use super::schema::{Form, Kind, Part, Schema};
-use super::values::{Codec, Encoded, Fault, Format};
+use super::values::{Codec, Encoded, Format};
+use crate::codec::Fault;
 use crate::names::label::TypeLabel;
 use crate::persist::SavedKind;
 use crate::table::replication::{Exact, Linked, Marked, Replicated, Withheld};

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::AnyId;
+use crate::codec::{Fault, FaultKind};
 
 /// Why a packet or an acknowledgement was refused, or something could not be sent.
 #[derive(Clone, Debug)]
@@ -51,6 +52,26 @@ impl Error {
     /// Which kind of error it is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+}
+
+impl ErrorKind {
+    pub(super) fn of(fault: &Fault) -> Self {
+        match fault.kind() {
+            FaultKind::Damaged => Self::Damaged,
+            FaultKind::Mismatch => Self::Mismatch,
+            FaultKind::Unsupported => Self::Unsupported,
+            FaultKind::TooLarge => Self::Limit,
+        }
+    }
+}
+
+/// For the errors of a `wire::Reader`, which all mean damage.
+#[doc(hidden)]
+impl From<Error> for Fault {
+    #[cold]
+    fn from(error: Error) -> Self {
+        Self::damaged(error)
     }
 }
 

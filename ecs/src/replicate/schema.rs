@@ -4,9 +4,10 @@ use std::iter;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::values::{Extent, Fault, Format};
+use super::values::{Extent, Format};
 use super::wire::Fingerprint;
 use super::{Error, ErrorKind};
+use crate::codec::Fault;
 
 /// Some of a kind's parts. A record's tag has one bit more.
 pub(super) type Mask = u128;

@@ -1,6 +1,7 @@
 //! The frames of packets and acknowledgements. `docs/wire.md` has the bytes.
 
 use super::{Error, ErrorKind};
+use crate::codec::varint::{self, Malformed};
 use crate::storage::bits::low_bits;
 
 const VERSION: u8 = 2;
@@ -25,16 +26,6 @@ pub(super) mod tag {
     pub const LEAVE: u128 = 0;
     pub const ARRIVAL: u128 = 1;
     pub const FRAGMENT: u128 = 3;
-}
-
-#[inline]
-pub(super) fn push_number(out: &mut Vec<u8>, number: impl Into<u128>) {
-    let mut number = number.into();
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
 }
 
 /// Numbers near zero, of either sign, become small.
@@ -63,15 +54,11 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub(super) fn number<T: TryFrom<u128>>(&mut self) -> Result<T, Error> {
-        let mut number = 0;
-        for shift in (0..u128::BITS).step_by(7) {
-            let [byte] = self.array()?;
-            number |= u128::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return T::try_from(number).map_err(|_| Error::damaged("a number is out of range"));
-            }
-        }
-        Err(Error::damaged("a number has no end"))
+        let number = varint::read(&mut self.0, u128::BITS).map_err(|why| match why {
+            Malformed::CutShort => Error::damaged("it ends too early"),
+            Malformed::TooLong => Error::damaged("a number has no end"),
+        })?;
+        T::try_from(number).map_err(|_| Error::damaged("a number is out of range"))
     }
 
     /// A tick that is written as how long it was before `now`.
@@ -125,8 +112,8 @@ impl Session {
     fn begin(self, out: &mut Vec<u8>, sender: u8, tick: u32) {
         out.push(sender | VERSION);
         out.extend(self.epoch.to_le_bytes());
-        push_number(out, tick);
-        push_number(out, tick - self.start);
+        varint::push(out, tick);
+        varint::push(out, tick - self.start);
     }
 
     /// A tick up to `now`, that is written as its place in the session.
@@ -173,7 +160,7 @@ impl Header {
             Stage::Greeting { ousts, .. } => (0, ousts),
             Stage::Joined { at, proof } => (at - self.session.start + 1, proof),
         };
-        push_number(out, u64::from(joined) << 1 | u64::from(check.is_some()));
+        varint::push(out, u64::from(joined) << 1 | u64::from(check.is_some()));
         if let Some(check) = check {
             out.extend(check.to_le_bytes());
         }
@@ -253,9 +240,9 @@ impl Receipt {
     pub(super) fn to_bytes(self) -> Vec<u8> {
         let mut out = Vec::with_capacity(32);
         self.session.begin(&mut out, FROM_CLIENT, self.newest);
-        push_number(&mut out, self.joined - self.session.start);
-        push_number(&mut out, self.count);
-        push_number(&mut out, self.dropped.map_or(0, |it| it.start));
+        varint::push(&mut out, self.joined - self.session.start);
+        varint::push(&mut out, self.count);
+        varint::push(&mut out, self.dropped.map_or(0, |it| it.start));
         out.extend(self.dropped.iter().flat_map(|it| it.epoch.to_le_bytes()));
         out.extend(self.history.to_le_bytes());
         out.extend(checksum(&out));

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::text;
-use crate::codec::{Archetypes, Raw, RawBlock, TypeNames, read_block};
+use crate::codec::{Archetypes, Node, RawBlock, TypeNames, read_block};
 use crate::persist::Error;
 use crate::persist::catalog::target_tables;
 use crate::persist::frames::{Content, FrameReader};
@@ -58,7 +58,7 @@ impl Part {
 pub(super) struct Values<'a>(Vec<RawBlock<'a>>);
 
 impl<'a> Values<'a> {
-    pub(super) fn get(&self, nth: usize) -> Raw<'a> {
+    pub(super) fn get(&self, nth: usize) -> Node<'a> {
         self.0[nth / BLOCK].value(nth % BLOCK)
     }
 }

@@ -17,7 +17,7 @@ use super::save::write_world;
 use super::section::{Address, Topic};
 use super::write::Purpose;
 use super::{CanSave, Error};
-use crate::codec::{Archetypes, Raw};
+use crate::codec::{Archetypes, Node};
 
 /// One way in which two worlds differ. It prints as a line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -140,7 +140,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// The path to where two values differ, and what is there.
-    fn contrast(&self, values: [Option<Raw>; 2]) -> Option<Contrast> {
+    fn contrast(&self, values: [Option<Node>; 2]) -> Option<Contrast> {
         match values {
             [ours, theirs] if ours == theirs => None,
             [Some(ours), Some(theirs)] => {

@@ -1,6 +1,6 @@
 //! Saved values as text, and the first place at which two differ.
 
-use crate::codec::{Archetypes, Raw, Tag};
+use crate::codec::{Archetypes, Node, Tag};
 use crate::names::id::RawId;
 
 /// A longer value is cut short.
@@ -12,38 +12,38 @@ pub(super) fn entity(table: &str, bits: u64) -> String {
     RawId::from_bits(bits).map_or_else(|| "None".to_owned(), |id| format!("{table}#{id:?}"))
 }
 
-pub(super) fn value(raw: &Raw, archetypes: &Archetypes) -> String {
-    let mut text = whole(raw, archetypes);
+pub(super) fn value(node: &Node, archetypes: &Archetypes) -> String {
+    let mut text = whole(node, archetypes);
     if let Some((end, _)) = text.char_indices().nth(MAX_CHARS) {
         text.replace_range(end.., "..");
     }
     text
 }
 
-fn whole(raw: &Raw, archetypes: &Archetypes) -> String {
-    if let Some((Some(table), bits)) = raw.as_id(archetypes) {
+fn whole(node: &Node, archetypes: &Archetypes) -> String {
+    if let Some((Some(table), bits)) = node.as_id(archetypes) {
         return entity(&archetypes.0[table].names[0], u64::from_le_bytes(*bits));
     }
     let mut bytes = [0; 16];
-    bytes.iter_mut().zip(raw.data).for_each(|(byte, &data)| *byte = data);
-    let (number, [name, variant]) = (u128::from_le_bytes(bytes), raw.names);
+    bytes.iter_mut().zip(&*node.data).for_each(|(byte, &data)| *byte = data);
+    let (number, [name, variant]) = (u128::from_le_bytes(bytes), node.names);
     let children: Vec<_> =
-        raw.children.iter().take(MAX_CHARS).map(|it| whole(it, archetypes)).collect();
+        node.children.iter().take(MAX_CHARS).map(|it| whole(it, archetypes)).collect();
     let list = children.join(", ");
     // No two of a NaN's forms may read alike.
     let float = |text: String| if text == "NaN" { format!("NaN({number:#x})") } else { text };
-    match raw.tag {
+    match node.tag {
         Tag::Bool => (number != 0).to_string(),
         Tag::U8 | Tag::U16 | Tag::U32 | Tag::U64 | Tag::U128 => number.to_string(),
         Tag::I8 | Tag::I16 | Tag::I32 | Tag::I64 | Tag::I128 => {
-            let unused = 128 - 8 * raw.data.len();
+            let unused = 128 - 8 * node.data.len();
             ((number << unused).cast_signed() >> unused).to_string()
         }
         Tag::F32 => float(format!("{:?}", f32::from_bits(number as u32))),
         Tag::F64 => float(format!("{:?}", f64::from_bits(number as u64))),
         Tag::Char => format!("{:?}", char::from_u32(number as u32).unwrap_or_default()),
-        Tag::Text => format!("{:?}", String::from_utf8_lossy(raw.data)),
-        Tag::Bytes => format!("{:?}", raw.data),
+        Tag::Text => format!("{:?}", String::from_utf8_lossy(&node.data)),
+        Tag::Bytes => format!("{:?}", node.data),
         Tag::End | Tag::Unit => "()".to_owned(),
         Tag::UnitStruct => name.to_owned(),
         Tag::Newtype | Tag::Tuple | Tag::TupleStruct => format!("{name}({list})"),
@@ -56,7 +56,7 @@ fn whole(raw: &Raw, archetypes: &Archetypes) -> String {
             "{{{}}}",
             children.chunks(2).map(|it| it.join(": ")).collect::<Vec<_>>().join(", ")
         ),
-        Tag::Variant => match raw.children[0].tag {
+        Tag::Variant => match node.children[0].tag {
             Tag::Unit => variant.to_owned(),
             Tag::Tuple | Tag::Struct => format!("{variant}{}", list.trim_start_matches(name)),
             _ => format!("{variant}({list})"),
@@ -66,8 +66,8 @@ fn whole(raw: &Raw, archetypes: &Archetypes) -> String {
 
 /// The path to the first innermost parts that differ, and those as text.
 pub(super) fn first_difference(
-    ours: &Raw,
-    theirs: &Raw,
+    ours: &Node,
+    theirs: &Node,
     archetypes: &Archetypes,
 ) -> (String, [String; 2]) {
     let is_alike =
@@ -87,25 +87,29 @@ pub(super) fn first_difference(
             (step + &path, values)
         }
         None if is_alike && matches!(ours.tag, Tag::Text | Tag::Bytes) => {
-            let same = ours.data.iter().zip(theirs.data).take_while(|(a, b)| a == b).count();
+            let same = ours.data.iter().zip(&*theirs.data).take_while(|(a, b)| a == b).count();
             let from = same.saturating_sub(CONTEXT);
-            let rest =
-                |raw: &Raw| value(&Raw { data: &raw.data[from..], ..raw.clone() }, archetypes);
+            let rest = |node: &Node| {
+                value(&Node { data: node.data[from..].into(), ..node.clone() }, archetypes)
+            };
             (if from > 0 { format!("[{from}..]") } else { String::new() }, [ours, theirs].map(rest))
         }
         None => {
             // A long list is shown from where the two part.
             let from = at.unwrap_or(ours.children.len().min(theirs.children.len()));
             let is_list = is_alike && from > 0 && matches!(ours.tag, Tag::Sequence | Tag::Map);
-            let rest = |raw: &Raw| {
-                value(&Raw { children: raw.children[from..].to_vec(), ..*raw }, archetypes)
+            let rest = |node: &Node| {
+                value(
+                    &Node { children: node.children[from..].to_vec(), ..node.clone() },
+                    archetypes,
+                )
             };
             match is_list {
                 true => (
                     format!("[{}..]", if ours.tag == Tag::Map { from / 2 } else { from }),
                     [ours, theirs].map(rest),
                 ),
-                false => (String::new(), [ours, theirs].map(|raw| value(raw, archetypes))),
+                false => (String::new(), [ours, theirs].map(|node| value(node, archetypes))),
             }
         }
     }

@@ -3,9 +3,9 @@
 use fixedbitset::FixedBitSet;
 
 use super::known::Known;
+use crate::codec::{Fault, FaultKind};
 use crate::names::id::RawId;
 use crate::replicate::schema::{Form, Mask, Part, Schema, parts_in};
-use crate::replicate::values::Fault;
 use crate::replicate::wire::{MAX_RECORD, Reader, tag, unzigzag};
 use crate::replicate::{Error, ErrorKind};
 
@@ -196,7 +196,7 @@ fn value<'a>(reader: &mut Reader<'a>, part: usize, about: &Part) -> Result<Sent<
 
 #[cold]
 fn invalid(Part { name, .. }: &Part, fault: &Fault) -> Error {
-    if fault.kind() != ErrorKind::Mismatch {
+    if fault.kind() != FaultKind::Mismatch {
         return Error::damaged(format_args!("it has no valid `{name}`"));
     }
     let message = "the server replicates another schema than this client has";

@@ -1,6 +1,7 @@
 //! A packet that is being filled.
 
 use super::store::Latest;
+use crate::codec::varint;
 use crate::replicate::wire::{CHECKSUM, MAX_HEADER, checksum, zigzag};
 
 /// The bytes that lead from one record's place to the next.
@@ -47,13 +48,9 @@ impl<'a> Packet<'a> {
     /// Writes the way to a place, and returns where that ends.
     #[inline(always)]
     fn hop(&mut self, place: usize) -> usize {
-        let (mut hop, mut at) = (zigzag(place as i32 - self.place as i32), self.len);
-        while hop >= 0x80 {
-            self.buffer[at] = hop as u8 | 0x80;
-            (hop, at) = (hop >> 7, at + 1);
-        }
-        self.buffer[at] = hop as u8;
-        at + 1
+        let (hop, mut at) = (zigzag(place as i32 - self.place as i32), self.len);
+        varint::write(hop, |byte| (self.buffer[at], at) = (byte, at + 1));
+        at
     }
 
     #[inline(always)]

@@ -6,8 +6,9 @@
 use super::packet::longest_record;
 use super::places::{Finder, Places};
 use super::store::{Entry, Key, Store, Target};
+use crate::codec::varint;
 use crate::replicate::schema::{Kind, Mask, Schema, parts_in};
-use crate::replicate::wire::{MAX_TARGET, push_number, tag};
+use crate::replicate::wire::{MAX_TARGET, tag};
 use crate::storage::bits::{WORD, bit, ones};
 
 /// The most bytes of an update's mask.
@@ -103,13 +104,13 @@ impl<'a> Composer<'a> {
         if places.acked(place) == 0 {
             let (entry, kind, is_owned) = self.at(places, place);
             let id = entry.entity.id;
-            push_number(self.buffer, tag::ARRIVAL);
+            varint::push(self.buffer, tag::ARRIVAL);
             for number in [kind.number << 1 | u32::from(is_owned), id.index, id.generation.get()] {
-                push_number(self.buffer, number);
+                varint::push(self.buffer, number);
             }
-            push_number(self.buffer, mask);
+            varint::push(self.buffer, mask);
         } else {
-            push_number(self.buffer, mask << 1);
+            varint::push(self.buffer, mask << 1);
         }
         self.add_values(places, place, mask, longest)
     }
@@ -135,7 +136,7 @@ impl<'a> Composer<'a> {
             return Record::Nothing;
         }
         self.buffer.clear();
-        push_number(self.buffer, mask << 1);
+        varint::push(self.buffer, mask << 1);
         self.add_values(places, place, mask, longest)
     }
 
@@ -156,7 +157,7 @@ impl<'a> Composer<'a> {
             cell.write(self.buffer);
             for target in store.targets(entry, kind, part) {
                 let target = self.finder.place(places, target.key);
-                push_number(self.buffer, target.map_or(0, |place| place as u32 + 1));
+                varint::push(self.buffer, target.map_or(0, |place| place as u32 + 1));
                 // The client must hear when that place is emptied, even if its entity never gets there.
                 target.inspect(|&place| places.blocks[place / WORD].told |= bit(place));
             }

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 
 use super::packet::{Packet, longest_record};
-use crate::replicate::wire::{push_number, tag};
+use crate::codec::varint;
+use crate::replicate::wire::tag;
 
 /// What a fragment says about itself: its tag, its age, and three lengths.
 const MAX_OVERHEAD: usize = 15;
@@ -75,10 +76,10 @@ impl Transfer {
     ) -> bool {
         let Some(nth) = self.pick(pick, now) else { return false };
         buffer.clear();
-        push_number(buffer, tag::FRAGMENT);
-        push_number(buffer, now - self.as_of);
+        varint::push(buffer, tag::FRAGMENT);
+        varint::push(buffer, now - self.as_of);
         for number in [self.record.len(), self.fragment_len, nth] {
-            push_number(buffer, number as u64);
+            varint::push(buffer, number as u64);
         }
         buffer.extend(self.record[nth * self.fragment_len..].iter().take(self.fragment_len));
         let fits = packet.push(self.place, buffer);

@@ -8,13 +8,10 @@ use serde::de::{
     Visitor,
 };
 
-use super::format::{MAX_DEPTH, Type, too_deep};
-use super::{Fault, Format};
+use super::format::{Format, Type, too_deep};
 use crate::AnyId;
-use crate::codec::shape::Names;
-use crate::codec::{ARCHETYPE_HASH, NO_ARCHETYPE};
+use crate::codec::{ARCHETYPE_HASH, Fault, FaultKind, MAX_DEPTH, NO_ARCHETYPE, Names};
 use crate::names::id::RawId;
-use crate::replicate::ErrorKind;
 use crate::replicate::wire::Reader;
 use crate::table::NONE;
 
@@ -69,7 +66,7 @@ struct Decoder<'a> {
 
 #[cold]
 fn mismatch(what: impl std::fmt::Display) -> Fault {
-    Fault::new(ErrorKind::Mismatch, format_args!("it reads {what} where none was written"))
+    Fault::new(FaultKind::Mismatch, format_args!("it reads {what} where none was written"))
 }
 
 impl<'a> Decoder<'a> {

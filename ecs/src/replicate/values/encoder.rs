@@ -5,13 +5,12 @@ use std::mem;
 
 use serde::ser::{self, Serialize, Serializer};
 
-use super::format::{MAX_DEPTH, Type, too_deep, unread};
-use super::{Fault, Format};
+use super::format::{Format, Type, too_deep, too_large, unread};
 use crate::AnyId;
-use crate::codec::shape::{Holder, Names};
-use crate::codec::{ARCHETYPE_HASH, is_hash_iterator};
+use crate::codec::shape::Holder;
+use crate::codec::{ARCHETYPE_HASH, Fault, MAX_DEPTH, Names, is_hash_iterator, varint};
 use crate::names::id::RawId;
-use crate::replicate::wire::{MAX_ENTITY, MAX_TARGET, push_number};
+use crate::replicate::wire::{MAX_ENTITY, MAX_TARGET};
 
 #[derive(Default)]
 pub struct Encoded {
@@ -104,9 +103,9 @@ impl<'a> Encoder<'a> {
     #[inline]
     fn sized(&mut self, what: Type, bytes: &[u8]) -> Result<(), Fault> {
         if self.out.size() + bytes.len() > MAX_ENTITY {
-            return Err(Fault::too_large());
+            return Err(too_large());
         }
-        push_number(self.begin(what), bytes.len() as u64);
+        varint::push(self.begin(what), bytes.len() as u64);
         self.out.bytes.extend_from_slice(bytes);
         Ok(())
     }
@@ -118,7 +117,7 @@ impl<'a> Encoder<'a> {
             return self.sized(Type::Text, variant.as_bytes());
         }
         let nth = self.format.names(Holder::Enum(name))?.iter().position(|&it| it == variant);
-        push_number(&mut self.out.bytes, nth.ok_or_else(|| unread(variant))? as u64);
+        varint::push(&mut self.out.bytes, nth.ok_or_else(|| unread(variant))? as u64);
         Ok(())
     }
 
@@ -154,7 +153,7 @@ macro_rules! scalars {
 #[inline]
 fn push_signed(out: &mut Vec<u8>, number: impl Into<i128>) {
     let number = number.into();
-    push_number(out, (number << 1 ^ number >> 127) as u128);
+    varint::push(out, (number << 1 ^ number >> 127) as u128);
 }
 
 impl<'e, 'a> Serializer for &'e mut Encoder<'a> {
@@ -176,18 +175,18 @@ impl<'e, 'a> Serializer for &'e mut Encoder<'a> {
         serialize_i64(i64) I64 |out, value| push_signed(out, value);
         serialize_i128(i128) I128 |out, value| push_signed(out, value);
         serialize_u8(u8) U8 |out, value| out.push(value);
-        serialize_u16(u16) U16 |out, value| push_number(out, value);
-        serialize_u32(u32) U32 |out, value| push_number(out, value);
-        serialize_u128(u128) U128 |out, value| push_number(out, value);
+        serialize_u16(u16) U16 |out, value| varint::push(out, value);
+        serialize_u32(u32) U32 |out, value| varint::push(out, value);
+        serialize_u128(u128) U128 |out, value| varint::push(out, value);
         serialize_f32(f32) F32 |out, value| out.extend(value.to_le_bytes());
         serialize_f64(f64) F64 |out, value| out.extend(value.to_le_bytes());
-        serialize_char(char) Char |out, value| push_number(out, u32::from(value));
+        serialize_char(char) Char |out, value| varint::push(out, u32::from(value));
     }
 
     #[inline]
     fn serialize_u64(self, value: u64) -> Result<(), Fault> {
         match mem::replace(&mut self.awaited, Awaited::Number) {
-            Awaited::Number => push_number(self.begin(Type::U64), value),
+            Awaited::Number => varint::push(self.begin(Type::U64), value),
             Awaited::Archetype => self.awaited = Awaited::IdOf(value),
             Awaited::IdOf(archetype) => {
                 self.begin(Type::Id);
@@ -290,7 +289,7 @@ impl<'e, 'a> Serializer for &'e mut Encoder<'a> {
     #[inline]
     fn serialize_tuple(self, len: usize) -> Result<Self, Fault> {
         if self.is_described {
-            push_number(self.begin(Type::Tuple), len as u64);
+            varint::push(self.begin(Type::Tuple), len as u64);
         }
         Ok(self)
     }
@@ -347,7 +346,7 @@ impl Collection<'_, '_> {
     fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Fault> {
         let out = &self.encoder.out;
         if out.size() > MAX_ENTITY {
-            return Err(Fault::too_large());
+            return Err(too_large());
         }
         self.starts.iter_mut().for_each(|starts| starts.push((out.bytes.len(), out.ids.len())));
         self.count += 1;
@@ -369,7 +368,7 @@ impl Collection<'_, '_> {
         }
         // The count is written at the end, and then turned into its place.
         let end = bytes.len();
-        push_number(bytes, self.count as u64);
+        varint::push(bytes, self.count as u64);
         let more = bytes.len() - end - 1;
         bytes[self.count_at] = bytes.remove(end);
         bytes[self.count_at + 1..].rotate_right(more);

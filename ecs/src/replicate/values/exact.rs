@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 
 use super::decoder::decode;
 use super::encoder::{Style, encode};
-use super::{Archetypes, Codec, Encoded, Extent, Fault, Format, Ids};
+use super::{Archetypes, Codec, Encoded, Extent, Format, Ids};
 use crate::codec::shape::trace;
-use crate::runtime::unwind::catch;
+use crate::codec::{Fault, discard};
 use crate::table::replication::Exact;
 
 /// serde's traits, with an error that says why they are needed.
@@ -106,13 +106,5 @@ fn are_alike<T: Serialize>(value: &T, copy: &T, format: &Format, style: Style) -
     match encode(value, format, style, &mut original) {
         Ok(()) => writes(copy, format, style, &original, &mut echo),
         Err(_) => style == Style::Readable,
-    }
-}
-
-/// Drops a copy that the program never asked for, even one that objects to being dropped unused.
-#[inline]
-pub(super) fn discard<T>(copy: T) {
-    if std::mem::needs_drop::<T>() {
-        _ = catch(|| drop(copy));
     }
 }

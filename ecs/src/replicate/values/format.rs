@@ -1,11 +1,10 @@
 //! What the encoder and the decoder know about a type.
 
-use super::Fault;
-use crate::codec::shape::{Holder, Names, Shape};
-use crate::codec::{ARCHETYPE_HASH, NO_ARCHETYPE};
-
-/// How deeply a value can nest, so that no packet can overflow the stack.
-pub(super) const MAX_DEPTH: u32 = 128;
+use crate::codec::shape::{Holder, Shape};
+use crate::codec::{
+    ARCHETYPE_HASH, Fault, FaultKind, MAX_DEPTH, NO_ARCHETYPE, Names, archetype_in_id,
+};
+use crate::replicate::wire::MAX_ENTITY;
 
 /// The path and the tag of each of a world's archetypes.
 pub type Archetypes = [(&'static str, u64)];
@@ -84,7 +83,7 @@ impl Format {
     /// The tag of `A`, if the newtype of this name is an `Id<A>`.
     #[inline]
     pub(super) fn archetype_of_id(&self, newtype: &str) -> Option<u64> {
-        let path = newtype.strip_suffix('>')?.split_once("::Id<")?.1;
+        let path = archetype_in_id(newtype)?;
         Some(self.archetypes.iter().find(|it| it.0 == path).map_or(NO_ARCHETYPE, |it| it.1))
     }
 
@@ -101,4 +100,12 @@ pub(super) fn unread(name: &str) -> Fault {
 
 pub(super) fn too_deep() -> Fault {
     Fault::unsupported(format_args!("it nests more than {MAX_DEPTH} deep"))
+}
+
+pub fn too_large() -> Fault {
+    let most = MAX_ENTITY >> 10;
+    Fault::new(
+        FaultKind::TooLarge,
+        format_args!("an entity or a resource replicates at most {most} KiB"),
+    )
 }

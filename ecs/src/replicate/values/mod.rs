@@ -1,7 +1,6 @@
 //! One value as bytes, and the ids in it. `docs/wire.md` has the bytes.
 
 // Each uses only those before it.
-mod fault;
 mod format;
 
 mod decoder;
@@ -12,9 +11,9 @@ mod stepped;
 
 pub use self::decoder::{Extent, Ids};
 pub use self::encoder::Encoded;
-pub use self::fault::Fault;
-pub use self::format::{Archetypes, Format};
+pub use self::format::{Archetypes, Format, too_large};
 pub use self::stepped::Quantise;
+use crate::codec::{Fault, discard};
 
 /// A way to send a `T`.
 pub trait Codec<T> {
@@ -36,7 +35,7 @@ pub trait Codec<T> {
     /// The same, for a value that has only to be valid.
     fn measure(bytes: &[u8], format: &Format) -> Result<Extent, Fault> {
         let (value, extent) = Self::decode(bytes, format, Ids::unseen(bytes.len()))?;
-        exact::discard(value);
+        discard(value);
         Ok(extent)
     }
 }

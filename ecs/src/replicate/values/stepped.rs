@@ -1,6 +1,7 @@
 //! Numbers as whole steps, in as few bits as the largest of them needs.
 
-use super::{Archetypes, Codec, Encoded, Extent, Fault, Format, Ids};
+use super::{Archetypes, Codec, Encoded, Extent, Format, Ids};
+use crate::codec::Fault;
 use crate::replicate::wire::{Reader, unzigzag, zigzag};
 use crate::table::replication::Stepped;
 

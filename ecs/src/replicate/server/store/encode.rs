@@ -4,12 +4,13 @@ use std::mem;
 
 use super::{Cell, Entity, Fate, Latest, NO_KEY, Store, Target};
 use crate::AnyId;
-use crate::replicate::Error;
+use crate::codec::{Fault, varint};
 use crate::replicate::catalog::Catalog;
 use crate::replicate::schema::{Kind, Schema, parts_in};
 use crate::replicate::server::tracker::Tracker;
-use crate::replicate::values::Fault;
-use crate::replicate::wire::{MAX_ENTITY, push_number};
+use crate::replicate::values::too_large;
+use crate::replicate::wire::MAX_ENTITY;
+use crate::replicate::{Error, ErrorKind};
 use crate::runtime::simd::prefetch;
 use crate::world::{Layout, State};
 
@@ -142,7 +143,7 @@ impl Store {
         if sizes[0] + sizes[1] > MAX_ENTITY {
             let largest = (0..cells.len()).max_by_key(|&part| cells[part].bytes().len());
             let side = usize::from(sizes[0] <= MAX_ENTITY);
-            faults[side].get_or_insert((largest.unwrap_or(0), Fault::too_large()));
+            faults[side].get_or_insert((largest.unwrap_or(0), too_large()));
         }
 
         let [public, private] = faults;
@@ -178,7 +179,7 @@ impl Store {
         }
         let buffer = &mut self.buffer.bytes;
         buffer.clear();
-        push_number(buffer, mask << 1);
+        varint::push(buffer, mask << 1);
         parts_in(mask).for_each(|part| cells[part].write(buffer));
         let len = buffer.len();
         if len <= latest.bytes.len() {
@@ -219,5 +220,5 @@ fn take_over_ids(targets: &mut Vec<Target>, ids: &[Option<AnyId>]) -> bool {
 fn refusal(kind: &Kind, part: usize, entity: Entity, fault: &Fault) -> Error {
     let of = kind.tag.map(|_| format!(" of {}#{:?}", kind.name, entity.id)).unwrap_or_default();
     let name = &kind.parts[part].name;
-    Error::new(fault.kind(), format_args!("`{name}`{of} cannot be sent: {fault}"))
+    Error::new(ErrorKind::of(fault), format_args!("`{name}`{of} cannot be sent: {fault}"))
 }
