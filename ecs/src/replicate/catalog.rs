@@ -1,16 +1,18 @@
 //! From a world's marked types to its schema, and to the functions that read its values.
 
+use std::marker::PhantomData;
+
 use super::Error;
 use super::schema::{Form, Kind, Part, Schema};
 use super::values::{Codec, Encoded, Format};
 use crate::codec::Fault;
 use crate::names::label::TypeLabel;
 use crate::persist::SavedKind;
-use crate::table::replication::{Exact, Linked, Marked, Replicated, Withheld};
+use crate::table::replication::{Exact, Linked, Marked, Replicated, Stepped, Withheld};
 use crate::table::{self, Field, Identifier, Link, LinkValue};
 use crate::world::{
-    ColumnIn, FieldOf, Inventory, Layout, Own, Parts, PayloadOf, RecordEntry, Registry, ResourceOf,
-    State,
+    ColumnIn, ColumnName, FieldOf, Inventory, Layout, Own, Parts, PayloadOf, RecordEntry, Registry,
+    ResourceOf, State,
 };
 use crate::{AnyId, Archetype, HasArchetype, HasResource, HasSubscription, Subscription};
 
@@ -104,32 +106,77 @@ impl<W: Layout> Listing<'_, W> {
     fn add_reading(&mut self, key: Option<u64>, reading: Reading<W>) {
         self.readings.push(((self.record.kind, self.record.under, key), reading));
     }
+
+    /// Lists the column `F`, whose values are sent by the codec `C`.
+    fn add_values<F, C>(&mut self, key: u64, is_private: bool)
+    where
+        F: ColumnIn<W, Kind: SavedKind>,
+        C: Codec<ValueOf<F>>,
+    {
+        let check: Check<W> = |state, slot, format, sent, echo| {
+            let column = F::column(&state.store).read(&state.tables);
+            C::check(F::Kind::wire(column.stored(slot)), format, sent, echo)
+        };
+        let reading = Reading {
+            encode: |state, slot, format, out| {
+                let column = F::column(&state.store).read(&state.tables);
+                C::encode(F::Kind::wire(column.stored(slot)), format, out)
+            },
+            check: (!C::IS_STEPPED).then_some(check),
+        };
+        let format = C::format(&self.archetypes);
+        self.add(Some((F::INFO.name, key)), is_private, form::<C, ValueOf<F>>(), format);
+        self.add_reading(Some(key), reading);
+    }
+
+    fn add_links<F, V: LinkValue, const WATCHED: bool>(&mut self, key: u64, is_private: bool)
+    where
+        F: ColumnIn<W, Kind = Link<V, WATCHED>>,
+    {
+        let columns = self.registry.columns_of(<F::Table as table::Record>::LABEL, F::SUBSCRIPTION);
+        let entry = self.registry.columns[columns].iter().find(|it| it.info.name == F::INFO.name);
+        let form = Form::Link(entry.expect("the registry lists every column").at.targets);
+        let encode = |state: &State<W>, slot, _: &Format, out: &mut Encoded| {
+            let column = F::column(&state.store);
+            let target = column.read(&state.tables).show(slot).into_id().map(V::Id::parts);
+            let tag = |member: usize| state.registry.tables[column.binding.targets[member]].tag;
+            out.ids.push(target.map(|(member, raw)| AnyId { archetype: tag(member), raw }));
+            Ok(())
+        };
+        self.add(Some((F::INFO.name, key)), is_private, form, Format::plain("link"));
+        self.add_reading(Some(key), Reading { encode, check: None });
+    }
 }
+
+type ValueOf<F> = <<F as ColumnName>::Kind as SavedKind>::Wire;
 
 fn form<C: Codec<T>, T>() -> Form {
     if C::IS_STEPPED { Form::Stepped(C::measure) } else { Form::Exact(C::measure) }
 }
 
-/// The [`Record::Wire`](table::Record::Wire) of the record `R` with the owner `O`, or some of its fields.
-pub trait Lists<W: Layout, O, R> {
-    fn list(listing: &mut Listing<W>);
+/// A node `T` of the [`Record::Wire`](table::Record::Wire) tree of the record `R`, whose owner is `O`.
+pub struct WireOf<O, R, T>(PhantomData<(O, R, T)>);
+
+impl<V, O, R> Parts<V> for WireOf<O, R, ()> {
+    fn visit(_: &mut V) {}
 }
 
-impl<W: Layout, O, R> Lists<W, O, R> for () {
-    fn list(_: &mut Listing<W>) {}
-}
-
-impl<W: Layout, O, R, A: Lists<W, O, R>, B: Lists<W, O, R>> Lists<W, O, R> for (A, B) {
-    fn list(listing: &mut Listing<W>) {
-        A::list(listing);
-        B::list(listing);
+impl<V, O, R, A, B> Parts<V> for WireOf<O, R, (A, B)>
+where
+    WireOf<O, R, A>: Parts<V>,
+    WireOf<O, R, B>: Parts<V>,
+{
+    fn visit(visitor: &mut V) {
+        <(WireOf<O, R, A>, WireOf<O, R, B>)>::visit(visitor);
     }
 }
 
-impl<W: Layout, O, R, T: Lists<W, O, R>, const ALWAYS: bool, const OWNER: bool, const PRIORITY: u8>
-    Lists<W, O, R> for Replicated<T, ALWAYS, OWNER, PRIORITY>
+impl<'a, W: Layout, O, R, T, const ALWAYS: bool, const OWNER: bool, const PRIORITY: u8>
+    Parts<Listing<'a, W>> for WireOf<O, R, Replicated<T, ALWAYS, OWNER, PRIORITY>>
+where
+    WireOf<O, R, T>: Parts<Listing<'a, W>>,
 {
-    fn list(listing: &mut Listing<W>) {
+    fn visit(listing: &mut Listing<'a, W>) {
         let kind = &mut listing.kinds[listing.record.kind];
         match listing.record.under {
             None => {
@@ -143,97 +190,74 @@ impl<W: Layout, O, R, T: Lists<W, O, R>, const ALWAYS: bool, const OWNER: bool, 
                 listing.add(None, false, Form::Membership, Format::plain("subscription"));
             }
         }
-        T::list(listing);
+        WireOf::<O, R, T>::visit(listing);
     }
 }
 
-impl<W: Layout, O, R: Field<KEY>, const KEY: u64, C, Fallback, const OWNER: bool> Lists<W, O, R>
-    for Marked<KEY, C, Fallback, OWNER>
-where
-    C: Sends<W, FieldOf<O, KEY, R::Kind>>,
+impl<W: Layout, O, R, const KEY: u64, Fallback, const OWNER: bool> Parts<Listing<'_, W>>
+    for WireOf<O, R, Marked<KEY, Withheld, Fallback, OWNER>>
 {
-    fn list(listing: &mut Listing<W>) {
-        if let Some((form, format, reading)) = C::sending(listing) {
-            listing.add(Some((R::INFO.name, KEY)), OWNER, form, format);
-            listing.add_reading(Some(KEY), reading);
-        }
-    }
-}
-
-type Sending<W> = (Form, Format, Reading<W>);
-
-/// How the column `F` is sent, if it is.
-pub trait Sends<W: Layout, F> {
-    fn sending(listing: &Listing<W>) -> Option<Sending<W>>;
-}
-
-impl<W: Layout, F> Sends<W, F> for Withheld {
-    fn sending(_: &Listing<W>) -> Option<Sending<W>> {
-        None
-    }
+    fn visit(_: &mut Listing<W>) {}
 }
 
 macro_rules! by_value {
     ($([$($generics:tt)*] $codec:ty),*) => {$(
-        impl<W: Layout, F: ColumnIn<W, Kind: SavedKind>, $($generics)*> Sends<W, F> for $codec
+        impl<W: Layout, O, R: Field<KEY>, const KEY: u64, Fallback, const OWNER: bool, $($generics)*>
+            Parts<Listing<'_, W>> for WireOf<O, R, Marked<KEY, $codec, Fallback, OWNER>>
         where
-            Self: Codec<<F::Kind as SavedKind>::Wire>,
+            FieldOf<O, KEY, R::Kind>: ColumnIn<W, Kind: SavedKind>,
+            $codec: Codec<ValueOf<FieldOf<O, KEY, R::Kind>>>,
         {
-            fn sending(listing: &Listing<W>) -> Option<Sending<W>> {
-                let check: Check<W> = |state, slot, format, sent, echo| {
-                    let column = F::column(&state.store).read(&state.tables);
-                    Self::check(F::Kind::wire(column.stored(slot)), format, sent, echo)
-                };
-                let reading = Reading {
-                    encode: |state, slot, format, out| {
-                        let column = F::column(&state.store).read(&state.tables);
-                        Self::encode(F::Kind::wire(column.stored(slot)), format, out)
-                    },
-                    check: (!Self::IS_STEPPED).then_some(check),
-                };
-                Some((form::<Self, <F::Kind as SavedKind>::Wire>(), Self::format(&listing.archetypes), reading))
+            fn visit(listing: &mut Listing<W>) {
+                listing.add_values::<FieldOf<O, KEY, R::Kind>, $codec>(KEY, OWNER);
             }
         }
     )*};
 }
 
-by_value!([] Exact, [const STEP: u64] table::replication::Stepped<STEP>);
+by_value!([] Exact, [const STEP: u64] Stepped<STEP>);
 
-impl<W: Layout, F: ColumnIn<W, Kind = Link<V, WATCHED>>, V: LinkValue, const WATCHED: bool>
-    Sends<W, F> for Linked
+impl<
+    W: Layout,
+    O,
+    R,
+    const KEY: u64,
+    Fallback,
+    const OWNER: bool,
+    V: LinkValue,
+    const WATCHED: bool,
+> Parts<Listing<'_, W>> for WireOf<O, R, Marked<KEY, Linked, Fallback, OWNER>>
+where
+    R: Field<KEY, Kind = Link<V, WATCHED>>,
+    FieldOf<O, KEY, R::Kind>: ColumnIn<W, Kind = R::Kind>,
 {
-    fn sending(Listing { registry, .. }: &Listing<W>) -> Option<Sending<W>> {
-        let columns = &registry.columns
-            [registry.columns_of(<F::Table as table::Record>::LABEL, F::SUBSCRIPTION)];
-        let targets = columns.iter().find(|column| column.info.name == F::INFO.name)?.at.targets;
-        let encode = |state: &State<W>, slot, _: &Format, out: &mut Encoded| {
-            let column = F::column(&state.store);
-            let target = column.read(&state.tables).show(slot).into_id().map(V::Id::parts);
-            let tag = |member: usize| state.registry.tables[column.binding.targets[member]].tag;
-            out.ids.push(target.map(|(member, raw)| AnyId { archetype: tag(member), raw }));
-            Ok(())
-        };
-        Some((Form::Link(targets), Format::plain("link"), Reading { encode, check: None }))
+    fn visit(listing: &mut Listing<W>) {
+        listing.add_links::<FieldOf<O, KEY, R::Kind>, V, WATCHED>(KEY, OWNER);
     }
 }
 
-impl<W: HasArchetype<A>, A: Archetype<Wire: Lists<W, Self, A>>> Parts<Listing<'_, W>> for Own<A> {
-    fn visit(listing: &mut Listing<W>) {
+impl<'a, W: HasArchetype<A>, A: Archetype> Parts<Listing<'a, W>> for Own<A>
+where
+    WireOf<Self, A, A::Wire>: Parts<Listing<'a, W>>,
+{
+    fn visit(listing: &mut Listing<'a, W>) {
         let name = listing.kinds[W::TABLE].name.clone();
         listing.record = Current { kind: W::TABLE, name, ..Current::default() };
-        A::Wire::list(listing);
+        WireOf::<Self, A, A::Wire>::visit(listing);
     }
 }
 
-impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription<Wire: Lists<W, Self, S>>>
-    Parts<Listing<'_, W>> for PayloadOf<A, S>
+impl<'a, W: HasSubscription<A, S>, A: Archetype, S: Subscription> Parts<Listing<'a, W>>
+    for PayloadOf<A, S>
+where
+    WireOf<Self, S, S::Wire>: Parts<Listing<'a, W>>,
 {
-    fn visit(listing: &mut Listing<W>) {
+    fn visit(listing: &mut Listing<'a, W>) {
         let record = listing.registry.tables[W::TABLE].record(Some(W::POSITION));
         let name = format!("{}({})", listing.kinds[W::TABLE].name, RecordEntry::saved_name(record));
         listing.record =
             Current { kind: W::TABLE, under: Some(W::POSITION), name, is_private: false };
-        S::Wire::list(listing);
+        WireOf::<Self, S, S::Wire>::visit(listing);
     }
 }
 

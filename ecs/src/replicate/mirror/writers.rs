@@ -1,7 +1,7 @@
 //! From a world's marked types to the functions that put received values into it.
 
 use crate::names::id::RawId;
-use crate::replicate::catalog::{Addressed, ByPart, Catalog, by_part};
+use crate::replicate::catalog::{Addressed, ByPart, Catalog, WireOf, by_part};
 use crate::replicate::schema::{Schema, Set};
 use crate::replicate::values::{Codec, Format, Ids};
 use crate::replicate::{CanServe, Error};
@@ -107,42 +107,38 @@ pub trait HasDefault: Default {}
 #[diagnostic::do_not_recommend]
 impl<T: Default> HasDefault for T {}
 
-/// The value of a field that is given nothing.
-pub trait Fallback<T> {
-    fn value(declared: Option<fn() -> T>) -> T;
+/// Where a field of a mirror gets its value: from the packet by the field's codec, or from its fallback.
+pub trait Supplies<T> {
+    /// `declared` is the field's `#[ecs(default)]`.
+    fn supply(given: Given, declared: Option<fn() -> T>) -> Option<T>;
 }
 
-impl<T> Fallback<T> for Required {
-    fn value(_: Option<fn() -> T>) -> T {
-        unreachable!("the record was whole, and its values decode as they did before")
-    }
-}
-
-impl<T: HasDefault> Fallback<T> for OfType {
-    fn value(_: Option<fn() -> T>) -> T {
-        T::default()
-    }
-}
-
-impl<T> Fallback<T> for Declared {
-    fn value(declared: Option<fn() -> T>) -> T {
-        declared.expect("the field has a default")()
-    }
-}
-
-/// How a field's value is read from what it is given.
-pub trait Receives<T> {
-    fn receive(given: Given) -> Option<T>;
-}
-
-impl<T> Receives<T> for Withheld {
-    fn receive(_: Given) -> Option<T> {
+impl<T> Supplies<T> for Required {
+    fn supply(_: Given, _: Option<fn() -> T>) -> Option<T> {
         None
     }
 }
 
-impl<V: LinkValue> Receives<V> for Linked {
-    fn receive(given: Given) -> Option<V> {
+impl<T: HasDefault> Supplies<T> for OfType {
+    fn supply(_: Given, _: Option<fn() -> T>) -> Option<T> {
+        Some(T::default())
+    }
+}
+
+impl<T> Supplies<T> for Declared {
+    fn supply(_: Given, declared: Option<fn() -> T>) -> Option<T> {
+        declared.map(|default| default())
+    }
+}
+
+impl<T> Supplies<T> for Withheld {
+    fn supply(_: Given, _: Option<fn() -> T>) -> Option<T> {
+        None
+    }
+}
+
+impl<V: LinkValue> Supplies<V> for Linked {
+    fn supply(given: Given, _: Option<fn() -> V>) -> Option<V> {
         let Given::Link(member, id) = given else { return Some(V::from_id(None)) };
         Some(V::from_id(Some(V::Id::from_parts(member, id))))
     }
@@ -150,11 +146,11 @@ impl<V: LinkValue> Receives<V> for Linked {
 
 macro_rules! by_value {
     ($([$($generics:tt)*] $codec:ty),*) => {$(
-        impl<T, $($generics)*> Receives<T> for $codec
+        impl<T, $($generics)*> Supplies<T> for $codec
         where
             Self: Codec<T>,
         {
-            fn receive(given: Given) -> Option<T> {
+            fn supply(given: Given, _: Option<fn() -> T>) -> Option<T> {
                 let Given::Bytes(bytes, format, ids) = given else { return None };
                 // A type may be choosy about its ids, but it has taken those that name nothing.
                 let unseen = |_| Self::decode(bytes, format, Ids::unseen(ids.limit));
@@ -165,6 +161,12 @@ macro_rules! by_value {
 }
 
 by_value!([] Exact, [const STEP: u64] Stepped<STEP>);
+
+/// A field's value, from the codec `C` or else from the fallback `F`.
+fn value<T, C: Supplies<T>, F: Supplies<T>>(given: Given, declared: Option<fn() -> T>) -> T {
+    let value = C::supply(given, declared).or_else(|| F::supply(Given::Nothing, declared));
+    value.expect("the record was whole, and its values decode as they did before")
+}
 
 /// Some marked fields of the record `R`, whose owner is `O`.
 pub trait Builds<W, O, R> {
@@ -198,57 +200,37 @@ impl<W, O, R, A: Builds<W, O, R>, B: Builds<W, O, R>> Builds<W, O, R> for (A, B)
 
 type ValueOf<R, const KEY: u64> = <<R as Field<KEY>>::Kind as Kind>::Value;
 
-fn value<
-    R: Field<KEY>,
-    const KEY: u64,
-    C: Receives<ValueOf<R, KEY>>,
-    F: Fallback<ValueOf<R, KEY>>,
->(
-    given: Given,
-) -> ValueOf<R, KEY> {
-    C::receive(given).unwrap_or_else(|| F::value(R::DEFAULT))
-}
-
 impl<W: Layout, O, R: Field<KEY>, const KEY: u64, C, F, const OWNER: bool> Builds<W, O, R>
     for Marked<KEY, C, F, OWNER>
 where
     FieldOf<O, KEY, R::Kind>: ColumnIn<W, Kind = R::Kind>,
-    C: Receives<ValueOf<R, KEY>>,
-    F: Fallback<ValueOf<R, KEY>>,
+    C: Supplies<ValueOf<R, KEY>>,
+    F: Supplies<ValueOf<R, KEY>>,
 {
     type Values = ValueOf<R, KEY>;
 
     fn build(row: Row) -> Self::Values {
-        value::<R, KEY, C, F>(row(KEY))
+        value::<_, C, F>(row(KEY), R::DEFAULT)
     }
 
     fn gather(gathering: &mut Gathering<W>) {
         let assign: Assign<W> = |world, id, given| {
             W::state_mut(world)
-                .assign::<FieldOf<O, KEY, R::Kind>>(id, value::<R, KEY, C, F>(given));
+                .assign::<FieldOf<O, KEY, R::Kind>>(id, value::<_, C, F>(given, R::DEFAULT));
         };
         let address = (<FieldOf<O, KEY, R::Kind>>::TABLE, gathering.under, Some(KEY));
         gathering.fields.push((address, (assign, R::INFO.cascade)));
     }
 }
 
-/// The [`Record::Wire`] of the record whose owner is `O`.
-pub trait Gathers<W, O> {
-    fn gather(gathering: &mut Gathering<W>);
-}
-
-impl<W, O> Gathers<W, O> for () {
-    fn gather(_: &mut Gathering<W>) {}
-}
-
 type ValuesOf<R> = <<R as Record>::Fields as Fields<R>>::Values;
 
 impl<W: HasArchetype<A>, A: Archetype, T, const ALWAYS: bool, const OWNER: bool, const PRIORITY: u8>
-    Gathers<W, Own<A>> for Replicated<T, ALWAYS, OWNER, PRIORITY>
+    Parts<Gathering<W>> for WireOf<Own<A>, A, Replicated<T, ALWAYS, OWNER, PRIORITY>>
 where
     T: Builds<W, Own<A>, A, Values = ValuesOf<A>>,
 {
-    fn gather(gathering: &mut Gathering<W>) {
+    fn visit(gathering: &mut Gathering<W>) {
         gathering.spawn[W::TABLE] =
             Some(|world, row| world.spawn(A::from_values(T::build(row))).raw);
         gathering.under = None;
@@ -257,12 +239,12 @@ where
 }
 
 impl<W, A: Archetype, S: Subscription, T, const ALWAYS: bool, const OWNER: bool, const PRIORITY: u8>
-    Gathers<W, PayloadOf<A, S>> for Replicated<T, ALWAYS, OWNER, PRIORITY>
+    Parts<Gathering<W>> for WireOf<PayloadOf<A, S>, S, Replicated<T, ALWAYS, OWNER, PRIORITY>>
 where
     W: HasSubscription<A, S>,
     T: Builds<W, PayloadOf<A, S>, S, Values = ValuesOf<S>>,
 {
-    fn gather(gathering: &mut Gathering<W>) {
+    fn visit(gathering: &mut Gathering<W>) {
         gathering.under = Some(W::POSITION);
         gathering.memberships.push(((W::TABLE, gathering.under, None), |world, id, row| {
             _ = match row {
@@ -274,26 +256,31 @@ where
     }
 }
 
-impl<W, A: Archetype<Wire: Gathers<W, Self>>> Parts<Gathering<W>> for Own<A> {
+impl<W, A: Archetype> Parts<Gathering<W>> for Own<A>
+where
+    WireOf<Self, A, A::Wire>: Parts<Gathering<W>>,
+{
     fn visit(gathering: &mut Gathering<W>) {
-        A::Wire::gather(gathering);
+        WireOf::<Self, A, A::Wire>::visit(gathering);
     }
 }
 
-impl<W, A, S: Subscription<Wire: Gathers<W, Self>>> Parts<Gathering<W>> for PayloadOf<A, S> {
+impl<W, A, S: Subscription> Parts<Gathering<W>> for PayloadOf<A, S>
+where
+    WireOf<Self, S, S::Wire>: Parts<Gathering<W>>,
+{
     fn visit(gathering: &mut Gathering<W>) {
-        S::Wire::gather(gathering);
+        WireOf::<Self, S, S::Wire>::visit(gathering);
     }
 }
 
 impl<W: HasResource<R>, R: 'static> Parts<Gathering<W>> for ResourceOf<R, Exact>
 where
-    Exact: Receives<R>,
+    Exact: Supplies<R>,
 {
     fn visit(gathering: &mut Gathering<W>) {
         let assign: Assign<W> = |world, _, given| {
-            *world.resource_mut::<R>() =
-                Exact::receive(given).unwrap_or_else(|| Required::value(None));
+            *world.resource_mut::<R>() = value::<R, Exact, Required>(given, None);
         };
         gathering.fields.push(((gathering.next_resource, None, None), (assign, false)));
         gathering.next_resource += 1;

@@ -28,8 +28,8 @@ mod connection;
 
 mod tick;
 
+mod grid;
 mod roll;
-mod sight;
 mod step;
 
 use std::fmt;

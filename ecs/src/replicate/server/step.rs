@@ -3,8 +3,8 @@
 use std::{fmt, panic};
 
 use super::Server;
+use super::grid::{CoordOf, ErasedGrid};
 use super::settings::{MAX_KNOWN, MIN_BUDGET, Settings};
-use super::sight::{CoordOf, Sight, Within};
 use super::survey::{HideFn, SearchFn};
 use super::tick::{Engine, Tick};
 use crate::replicate::catalog::Catalog;
@@ -31,7 +31,7 @@ type Rule<W> = Box<dyn Fn(&W, &mut dyn FnMut(&HideFn)) + Send>;
 #[must_use = "a step does nothing until it is listed in a workload, or run"]
 pub struct Replicate<W: World> {
     settings: Settings,
-    sight: Option<Box<dyn Sight<W>>>,
+    grid: Option<ErasedGrid<W>>,
     rule: Option<Rule<W>>,
     plan: Option<Result<Plan<W>, Error>>,
 }
@@ -39,7 +39,7 @@ pub struct Replicate<W: World> {
 impl<W: CanServe + HasResource<Server>> Replicate<W> {
     /// A step by which clients know what they own and what is always relevant, and no more.
     pub fn new() -> Self {
-        Self { settings: Settings::DEFAULT, sight: None, rule: None, plan: None }
+        Self { settings: Settings::DEFAULT, grid: None, rule: None, plan: None }
     }
 
     /// Lets each client know the entities of the grid `G` that are within `radius` of it.
@@ -55,11 +55,11 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
     {
         assert!(radius.into() >= 0.0, "a radius is zero or more, not {radius:?}");
         assert!(
-            self.sight.is_none(),
+            self.grid.is_none(),
             "clients see through one grid: give it all the archetypes, as in `grid!(Player | Npc {{ pos }})`"
         );
         self.settings.radius = radius.into();
-        self.sight = Some(Box::new(Within::<G>::new(radius)));
+        self.grid = Some(ErasedGrid::new::<G>(radius));
         self
     }
 
@@ -165,7 +165,7 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
     /// - if an archetype is replicated, and nothing would bring its entities into a view;
     /// - if a client has too many entities that are its own or always relevant.
     pub fn run(&mut self, world: &mut W) -> Result<(), Error> {
-        self.sight.iter().for_each(|sight| sight.refresh(world));
+        self.grid.iter().for_each(|grid| (grid.refresh)(world));
         let server = W::stored_mut(&mut W::state_mut(world).store);
         let mut engine = server.engine.take().expect("it is put back after each tick");
         let outcome = catch(|| self.serve(&mut engine, world));
@@ -175,7 +175,7 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
 
     fn serve(&mut self, engine: &mut Engine, world: &mut W) -> Result<(), Error> {
         let State { store, tables, registry, serial, .. } = W::state_mut(world);
-        let plan = self.plan.get_or_insert_with(|| Plan::of(registry, self.sight.as_deref()));
+        let plan = self.plan.get_or_insert_with(|| Plan::of(registry, self.grid.as_ref()));
         let plan = plan.as_ref().map_err(Error::clone)?;
         let (catalog, schema) = (&plan.catalog, &plan.catalog.schema);
         let now = W::stored_mut(store).roll.begin(engine, schema, *serial)?;
@@ -184,15 +184,15 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
 
         let state = W::state(world);
         let seen = (&W::stored(&state.store).roll.clients[..], &state.tables[..]);
-        let sight = self.sight.as_ref().filter(|_| !seen.0.is_empty());
-        sight.inspect(|sight| sight.track(world, schema, &mut engine.tracker));
+        let grid = self.grid.as_ref().filter(|_| !seen.0.is_empty());
+        grid.inspect(|grid| (grid.track)(world, schema, &mut engine.tracker));
         let encoded = engine.store.encode_all(catalog, state, &engine.tracker, now);
         let mut look = |search: Option<&SearchFn>| match &self.rule {
             Some(rule) => rule(world, &mut |hides| engine.look(tick, seen, search, Some(hides))),
             None => engine.look(tick, seen, search, None),
         };
-        match sight {
-            Some(sight) => sight.with_search(world, schema, &mut |search| look(Some(search))),
+        match grid {
+            Some(grid) => (grid.with_search)(world, schema, &mut |search| look(Some(search))),
             None => look(None),
         }
 
@@ -213,12 +213,12 @@ struct Plan<W: World> {
 }
 
 impl<W: CanServe + World> Plan<W> {
-    fn of(registry: &Registry<W>, sight: Option<&dyn Sight<W>>) -> Result<Self, Error> {
+    fn of(registry: &Registry<W>, grid: Option<&ErasedGrid<W>>) -> Result<Self, Error> {
         let catalog = Catalog::of(registry)?;
         let Schema { kinds, .. } = &catalog.schema;
         let is_stranded = |&at: &usize| {
             let is_in_grid =
-                sight.is_some_and(|it| it.has_archetype(registry.tables[at].record.label));
+                grid.is_some_and(|it| (it.has_archetype)(registry.tables[at].record.label));
             let is_always = kinds[at].is_always_relevant || !kinds[at].always_relevant.is_empty();
             kinds[at].is_public() && !is_in_grid && !is_always
         };

@@ -1,0 +1,106 @@
+//! Bringing a view up to date in each tick, by a search or by dropping what has gone.
+
+use super::search::Scratch;
+use super::{View, is_congested};
+use crate::replicate::server::client::Client;
+use crate::replicate::server::places::{Finder, Places};
+use crate::replicate::server::store::Fate;
+use crate::replicate::server::survey::Survey;
+use crate::storage::bits::{WORD, bit, ones};
+
+impl View {
+    pub fn look(
+        &mut self,
+        client: &Client,
+        places: &mut Places,
+        survey: &Survey,
+        finder: &mut Finder,
+        scratch: &mut Scratch,
+    ) {
+        let Survey { settings, store, tracker, .. } = *survey;
+        let centre = survey.focus_of(client);
+        let moved = match (self.centre, centre) {
+            (Some(before), Some(now)) => tracker.space.distance_sq(before, now).sqrt(),
+            (None, Some(_)) => f64::INFINITY,
+            (_, None) => 0.0,
+        };
+        self.centre = centre.or(self.centre);
+        let has_jumped = moved > settings.longest_walk() || moved.is_infinite();
+        let is_due = survey.now.wrapping_add(self.turn).is_multiple_of(settings.search_every)
+            || survey.now - self.searched_at >= settings.search_every;
+        let is_shown = |entity| !survey.is_hidden(client, entity);
+        let must_search = !self.is_current
+            || has_jumped
+            || is_due
+            || self.is_waiting && !is_congested(places, settings)
+            || survey.newly_always.iter().any(|&entity| is_shown(entity))
+            || self.centre.is_some_and(|at| tracker.has_landing_near(at, self.reach, is_shown))
+            || store.is_disturbed && self.follow_fates(client, places, survey);
+        if must_search {
+            self.search(client, places, survey, finder, scratch);
+            self.choose_turn(client);
+        } else {
+            self.slack -= moved + tracker.stride();
+            self.trim(client, places, survey);
+        }
+    }
+
+    /// Spreads the searches over the ticks. Those whose views overlap search together, which is good
+    /// for the cache.
+    fn choose_turn(&mut self, client: &Client) {
+        let power_of_two = f64::from_bits(self.reach.to_bits() >> 52 << 52);
+        let has_neighbours = self.centre.is_some() && self.reach > 0.0;
+        let group = if has_neighbours { self.district(2.0 * power_of_two) } else { client.id };
+        self.turn = (group.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
+    }
+
+    /// Drops what has died or jumped away, and returns whether anything has jumped within the view.
+    fn follow_fates(&mut self, client: &Client, places: &mut Places, survey: &Survey) -> bool {
+        let (Survey { store, tracker, .. }, mut must_search) = (survey, false);
+        for place in 0..places.blocks.len() * WORD {
+            let block = &places.blocks[place / WORD];
+            let key = block.keys[place % WORD] as usize;
+            let stays = match store.fates[key] {
+                Fate::Stayed => continue,
+                Fate::Jumped if block.pinned & bit(place) != 0 => continue,
+                Fate::Unpinned if block.owned & bit(place) != 0 => continue,
+                Fate::Died => {
+                    self.has_dead_grants |= block.owned & bit(place) != 0;
+                    false
+                }
+                Fate::Jumped | Fate::Unpinned => {
+                    let entity = store.entries[key].entity;
+                    self.measure(entity, tracker, survey.limit_sq()).is_some()
+                        && !survey.is_hidden(client, entity)
+                }
+            };
+            must_search |= stays;
+            if !stays {
+                self.departures.push(places.remove(place));
+            }
+        }
+        must_search
+    }
+
+    /// Drops what is hidden or out of the margin by now.
+    fn trim(&mut self, client: &Client, places: &mut Places, survey: &Survey) {
+        if self.slack >= 0.0 && !self.has_fringe && survey.hides.is_none() {
+            return;
+        }
+        let (Survey { store, tracker, .. }, limit_sq) = (survey, survey.limit_sq());
+        for nth in 0..places.blocks.len() {
+            let block = &places.blocks[nth];
+            let measured =
+                if self.slack < 0.0 { block.known & !block.pinned } else { block.fringe };
+            let asked = if survey.hides.is_some() { block.known & !block.owned } else { 0 };
+            for place in ones(nth, measured | asked) {
+                let entity = store.entries[places.key(place) as usize].entity;
+                if measured & bit(place) != 0 && self.measure(entity, tracker, limit_sq).is_none()
+                    || survey.is_hidden(client, entity)
+                {
+                    self.departures.push(places.remove(place));
+                }
+            }
+        }
+    }
+}
