@@ -30,8 +30,8 @@ pub trait Persist: World {
 
     /// Saves to a path, so that whatever happens it holds either the old file or the new one.
     ///
-    /// It writes a hidden `.slotwise-*.tmp` in the same folder, syncs it, renames it and syncs the
-    /// folder. Only a process that is killed leaves that file behind. A symbolic link is followed, even
+    /// It writes a hidden `.NAME.XXXXXX` in the same folder, syncs it, renames it and syncs the folder.
+    /// Only a killed process or a failed rename leaves that file behind. A symbolic link is followed, even
     /// to a file that is not there yet. The file keeps its permissions, and its owner and group as far
     /// as the process may give them.
     ///

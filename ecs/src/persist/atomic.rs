@@ -4,21 +4,12 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use atomic_write_file::AtomicWriteFile;
+
 use super::Error;
 
-/// As many as Linux follows.
+/// As many symbolic links as Linux follows.
 const MAX_LINKS: usize = 40;
-
-/// Removes the file unless it has been renamed, also on a panic.
-struct Draft(Option<PathBuf>);
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if let Some(path) = &self.0 {
-            let _ = fs::remove_file(path);
-        }
-    }
-}
 
 pub(super) fn replace(
     path: &Path,
@@ -26,45 +17,63 @@ pub(super) fn replace(
 ) -> Result<(), Error> {
     let path = follow_links(path)?;
     let old = fs::metadata(&path).ok();
-    let Some(folder) = path.parent().filter(|_| old.as_ref().is_none_or(fs::Metadata::is_file))
-    else {
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file").into());
-    };
-    let (mut file, draft_path) = create_draft(folder)?;
-    let mut draft = Draft(Some(draft_path.clone()));
+    }
+    let mut draft = open(&path, old.as_ref())?;
+    write(draft.as_file_mut())?;
+    // `commit` syncs too, but leaves the draft behind if that fails.
+    draft.sync_all()?;
+    Ok(commit(draft, &path)?)
+}
+
+/// The crate's way to keep the owner gives up on the group with the owner, and can fail a save.
+#[cfg(unix)]
+fn open(path: &Path, old: Option<&fs::Metadata>) -> io::Result<AtomicWriteFile> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    use atomic_write_file::unix::OpenOptionsExt;
+
+    let draft = AtomicWriteFile::options().preserve_owner(false).open(path)?;
     if let Some(old) = old {
-        // First, since a change of owner clears some permissions.
-        #[cfg(unix)]
-        keep_owner(&file, &old);
-        file.set_permissions(old.permissions())?;
+        // Only a privileged process can give a file away, and the others must still be able to save.
+        let (file, group) = (draft.as_file(), Some(old.gid()));
+        _ = fchown(file, Some(old.uid()), group).or_else(|_| fchown(file, None, group));
     }
-    write(&mut file)?;
-    file.sync_all()?;
-    drop(file);
-    fs::rename(draft_path, &path)?;
-    draft.0 = None;
-    Ok(sync_folder(folder).map_err(|error| {
-        let problem =
-            "it is written, but may not outlast a power cut, since its folder cannot be synced";
-        io::Error::new(error.kind(), format!("{problem}: {error}"))
-    })?)
+    Ok(draft)
 }
 
-/// Puts a folder's names on the disk, on a system that has a way to.
-pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
-    use io::ErrorKind::{InvalidInput, Unsupported};
+#[cfg(not(unix))]
+fn open(path: &Path, _: Option<&fs::Metadata>) -> io::Result<AtomicWriteFile> {
+    AtomicWriteFile::open(path)
+}
 
-    if !cfg!(unix) {
-        return Ok(());
-    }
-    match File::open(folder)?.sync_all() {
-        // Some network and user-space file systems have no such call.
-        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
-        outcome => outcome,
+/// Renames the draft and syncs its folder. The crate does not say which of the two failed, so this
+/// looks whether the path has the new file.
+#[cfg(unix)]
+fn commit(draft: AtomicWriteFile, path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::MetadataExt;
+
+    let inode = draft.metadata()?.ino();
+    let Err(error) = draft.commit() else { return Ok(()) };
+    match error.kind() {
+        _ if !fs::metadata(path).is_ok_and(|file| file.ino() == inode) => Err(error),
+        // Some network and user-space file systems cannot sync a folder at all.
+        io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported => Ok(()),
+        kind => {
+            let problem =
+                "it is written, but may not outlast a power cut, since its folder cannot be synced";
+            Err(io::Error::new(kind, format!("{problem}: {error}")))
+        }
     }
 }
 
-/// Where a path leads, whether or not a file is there, so that a symbolic link stays one.
+#[cfg(not(unix))]
+fn commit(draft: AtomicWriteFile, _: &Path) -> io::Result<()> {
+    draft.commit()
+}
+
+/// Where a path leads, whether or not a file is there. The crate would replace a symbolic link itself.
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
     let mut path = std::path::absolute(path)?;
     for _ in 0..=MAX_LINKS {
@@ -76,24 +85,4 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
         path.push(target);
     }
     Err(io::Error::new(io::ErrorKind::InvalidInput, "it leads through too many symbolic links"))
-}
-
-/// Only a privileged process can give a file away, and the others must still be able to save.
-#[cfg(unix)]
-fn keep_owner(file: &File, old: &fs::Metadata) {
-    use std::os::unix::fs::{MetadataExt, fchown};
-
-    let group = Some(old.gid());
-    let _ = fchown(file, Some(old.uid()), group).or_else(|_| fchown(file, None, group));
-}
-
-fn create_draft(folder: &Path) -> io::Result<(File, PathBuf)> {
-    let mut attempt = 0_u64;
-    loop {
-        let path = folder.join(format!(".slotwise-{}-{attempt}.tmp", std::process::id()));
-        match File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
-            created => return Ok((created?, path)),
-        }
-    }
 }

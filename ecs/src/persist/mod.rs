@@ -32,7 +32,22 @@
 //! | ask for these in generic code | [`CanSave`], [`CanTransfer`] |
 
 mod api;
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 mod atomic;
+/// This target has no files, and `atomic-write-file` does not build for it.
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+mod atomic {
+    use std::{fs::File, io, path::Path};
+
+    use super::Error;
+
+    pub(super) fn replace(
+        _: &Path,
+        _: impl FnOnce(&mut File) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        Err(io::Error::from(io::ErrorKind::Unsupported).into())
+    }
+}
 mod bookkeeping;
 mod catalog;
 #[cfg(feature = "inspect")]
@@ -65,8 +80,6 @@ mod wire;
 mod write;
 
 pub use api::Persist;
-#[cfg(feature = "record")]
-pub(crate) use atomic::sync_folder;
 pub use error::{Error, ErrorKind};
 #[doc(hidden)]
 pub use family_ids::read_family;

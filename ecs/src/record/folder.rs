@@ -5,8 +5,6 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
 
-use crate::persist::sync_folder;
-
 /// The subfolder that is there while a recorder lives. Of several that make it at once, one succeeds.
 const CLAIM: &str = ".recording";
 
@@ -83,5 +81,19 @@ impl Drop for Folder {
         // Nothing is lost if they stay. The claim is not empty if it is another recorder's by now.
         _ = fs::remove_dir_all(&self.drafts);
         _ = fs::remove_dir(self.path.join(CLAIM));
+    }
+}
+
+/// Puts a folder's names on the disk, on a system that has a way to.
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    if !cfg!(unix) {
+        return Ok(());
+    }
+    match File::open(folder)?.sync_all() {
+        // Some network and user-space file systems have no such call.
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
+            Ok(())
+        }
+        outcome => outcome,
     }
 }
