@@ -16,7 +16,7 @@ pub(super) struct Regrouping {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Group {
     pub(super) subscriptions: Vec<String>,
-    /// Its members at the last scan.
+    /// The group's members at the last scan.
     pub(super) scanned: Vec<u64>,
 }
 
@@ -29,7 +29,8 @@ pub(super) struct Numbering {
     next_recent: u64,
     backlog: u64,
     outside_reader: Option<u64>,
-    /// Where a reader begins that the file does not know. Version 1 has none of the rest.
+    /// Where a reader that the file does not know begins. Version 1 lacks this field and the next
+    /// two.
     #[serde(default)]
     origin: Option<u64>,
     #[serde(default)]
@@ -69,7 +70,7 @@ impl From<Numbering> for QueueCounts {
     }
 }
 
-/// Refuses a count that no run reaches, and that could overflow as it goes on.
+/// Refuses a count that no real run reaches, and that could overflow as the run goes on.
 pub(super) fn check_count(count: u64, max: u64) -> Result<(), Error> {
     if count > max / 4 {
         return Err(Error::damaged(format_args!("the count {count} is impossibly high")));
@@ -77,7 +78,7 @@ pub(super) fn check_count(count: u64, max: u64) -> Result<(), Error> {
     Ok(())
 }
 
-/// Without them a set's words do not depend on the history of its memory.
+/// Without trailing zeros, a set's words do not depend on how large the set once was.
 pub(super) fn without_trailing_zeros(mut words: Vec<u64>) -> Vec<u64> {
     while words.pop_if(|word| *word == 0).is_some() {}
     words

@@ -21,7 +21,7 @@ pub(super) struct SavedColumn<W: Layout> {
 }
 
 pub(super) struct SavedValue<W: Layout> {
-    /// Its position among the queues, or nothing for a resource.
+    /// The position among the queues, or `None` for a resource.
     pub(super) queue: Option<usize>,
     pub(super) format: ValueFormat<W>,
     pub(super) address: Address,
@@ -42,7 +42,7 @@ impl<W: Layout> SavedRelation<W> {
 
 pub(super) struct Catalog<W: Layout> {
     pub(super) archetypes: Archetypes,
-    /// By table.
+    /// By table: the names of each subscription.
     subscriptions: Vec<Vec<Names>>,
     pub(super) columns: Vec<SavedColumn<W>>,
     pub(super) values: Vec<SavedValue<W>>,
@@ -74,7 +74,7 @@ fn has(names: &Names, name: &str) -> bool {
 }
 
 impl<W: Layout> Catalog<W> {
-    /// `P` has the world's columns, and may have its values too.
+    /// `P` lists the world's columns, and may list its resources and events too.
     pub(super) fn of<P: Parts<Formats<W>>>(registry: &Registry<W>) -> Result<Self, Error> {
         let mut formats =
             Formats { columns: Vec::new(), values: Vec::new(), relations: Vec::new() };
@@ -152,7 +152,8 @@ impl<W: Layout> Catalog<W> {
         })
     }
 
-    /// The names that a migration may use for a part and for what it is in: old, and then new.
+    /// The addresses by which a migration may name a part: with the file's names for its table and
+    /// subscription, and then with the program's.
     pub(super) fn names(&self, address: &Address) -> Vec<Address> {
         let mut names = vec![address.clone()];
         if let Some(table) = self.table(&address.table) {

@@ -30,7 +30,8 @@ pub(super) struct Cursor {
     pub(super) spelling: [u64; 3],
     pub(super) gated: String,
     pub(super) nth: u32,
-    /// Whether an earlier file had it, and the program that wrote this one ran without its system.
+    /// Whether the cursor came from an earlier file, and the program that wrote this file ran
+    /// without its system.
     pub(super) is_absent: bool,
 }
 
@@ -56,7 +57,7 @@ pub(super) fn to_file<W: Layout>(book: &CursorBook, catalog: &Catalog<W>) -> Vec
     cursors.collect()
 }
 
-/// It leaves out the readers of events that the world no longer has.
+/// Leaves out the readers of events that the world no longer has.
 pub(super) fn from_file<W: Layout>(
     saved: Vec<Cursor>,
     catalog: &Catalog<W>,

@@ -1,7 +1,7 @@
-//! What files need of each part of a world beyond what the registry has: all that takes a bound on
-//! its values, or that a world which is never saved should not compile.
+//! The typed functions that save and load each part of a world. They are not in the registry, since
+//! they need bounds on the values, and a world that is never saved should not compile them.
 //!
-//! Values travel as a boxed `Vec` of their wire type.
+//! Values travel as a boxed `Vec` of the type that a file has for them.
 
 use std::any::Any;
 use std::mem;
@@ -25,7 +25,7 @@ use crate::world::{
 /// The member of the family that a link points at, and the id.
 pub(super) type SavedLink = Option<(usize, RawId)>;
 
-/// In the order of the registry.
+/// Each list is in the order of the registry.
 pub struct Formats<W: Layout> {
     pub(super) columns: Vec<ColumnFormat<W>>,
     /// The resources, and then the queues.
@@ -34,12 +34,12 @@ pub struct Formats<W: Layout> {
 }
 
 pub(super) struct ColumnFormat<W: Layout> {
-    /// Nothing if it is transient.
+    /// `None` for a transient column.
     pub(super) codec: Option<ColumnCodec<W>>,
     pub(super) defaults: fn(usize) -> Option<Box<dyn Any>>,
     /// For a link: the field's values, from members and ids.
     pub(super) from_links: fn(Vec<SavedLink>) -> Box<dyn Any>,
-    /// Empties the column, and drops nothing yet.
+    /// Empties the column. The old values are dropped later, by the result.
     pub(super) vacate: fn(&mut W::Store) -> Disposal,
     pub(super) fill: fn(&mut W::Store, &Slots, Box<dyn Any>),
 }
@@ -56,11 +56,12 @@ pub(super) struct ColumnCodec<W: Layout> {
     pub(super) numbers: fn(&State<W>, &Slots) -> Option<crate::codec::Numbers>,
 }
 
-/// Puts in what was read, if anything, and drops nothing yet.
+/// Puts in the values that were read, if any. The old values are dropped later, by the result.
 type Replace<W> = fn(&mut <W as Layout>::Store, Option<Box<dyn Any>>, QueueCounts) -> Disposal;
 
 pub(super) struct ValueFormat<W: Layout> {
-    /// Nothing if it is transient. The `u64` is the number of the first event to write.
+    /// `None` for a transient resource or event. The `u64` is the number of the first event to
+    /// write.
     pub(super) codec: Option<(Write<W, u64>, Reading)>,
     pub(super) replace: Replace<W>,
 }

@@ -8,7 +8,7 @@ use super::{Error, ErrorKind};
 
 const MAGIC: &[u8; 8] = b"SLOTWISE";
 const VERSION: u32 = 2;
-/// A frame's length is not trusted: room for it grows from here as its bytes arrive.
+/// A frame's length is not trusted: its buffer starts at this size, and grows as the bytes arrive.
 const FIRST_READ: usize = 1 << 12;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +50,7 @@ impl<'a> FrameWriter<'a> {
     }
 }
 
-/// It reads no byte beyond the last frame that is asked for.
+/// Reads no byte beyond the last frame that is asked for.
 pub(super) struct FrameReader<'a> {
     input: &'a mut dyn Read,
     crc: Hasher,
@@ -72,7 +72,8 @@ impl<'a> FrameReader<'a> {
     pub(super) fn new(input: &'a mut dyn Read, content: Content) -> Result<Self, Error> {
         let mut found = Vec::new();
         input.take(header(VERSION, content).len() as u64).read_to_end(&mut found)?;
-        // Each version only adds sections, and forms that say what they are.
+        // One reader serves all versions, since each version only adds sections and self-describing
+        // forms.
         if !(1..=VERSION).any(|version| found == header(version, content)) {
             return Err(refuse_header(&found));
         }

@@ -1,7 +1,8 @@
 //! The rows in saved `Despawned` events.
 //!
-//! Such an event is written with serde's traits on the whole struct, which know nothing of `#[ecs(default)]`,
-//! `transient`, aliases or a migration. So it is taken apart, and each field is treated as its column would be.
+//! Such an event is written with serde's traits on the whole struct, which know nothing of
+//! `#[ecs(default)]`, `transient`, aliases or a migration. So a load takes the row apart, and
+//! treats each field as it treats that field's column.
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use crate::codec::{Node, RawBlock, Tag};
 use crate::names::id::RawId;
 use crate::world::{LastValues, Layout};
 
-/// An entity's table, if the world has that, and its id.
+/// An entity's table, if the world has one, and its id.
 type SavedId = (Option<usize>, RawId);
 
 /// One field of all the events.
@@ -30,7 +31,7 @@ fn id<W: Layout>(value: &Node, catalog: &Catalog<W>) -> Option<SavedId> {
     Some((table, RawId::from_bits(u64::from_le_bytes(*bits))?))
 }
 
-/// A link's member and id. One to an archetype that it can no longer point at is cleared.
+/// A link's member and id. A link to an archetype that the field can no longer point at is cleared.
 fn link<W: Layout>(value: &Node, targets: &[usize], catalog: &Catalog<W>) -> Option<SavedLink> {
     let value = value.bare();
     if value.tag == Tag::None {
@@ -72,7 +73,8 @@ fn take_apart<W: Layout>(
     Some((ids, fields))
 }
 
-/// Reads a held section of such events. Nothing if the struct's own serde attributes hide its fields.
+/// Reads a held section of such events. Returns `None` if the struct's serde attributes hide its
+/// fields.
 pub(super) fn read<W: Layout>(
     section: &mut Section,
     LastValues { table, assemble }: LastValues,

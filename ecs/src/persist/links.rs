@@ -1,4 +1,5 @@
-//! Packed slots in a file, whose family may have had other members, or another order.
+//! Links in a file. They are packed slots, and their family may have had other members or another
+//! order.
 
 use super::Error;
 use super::catalog::{Catalog, target_tables};
@@ -18,13 +19,13 @@ pub(super) fn relocate(link: u32, targets: &[usize], slot_in: impl Fn(usize, u32
 
 /// The tables that a file's links point into.
 pub(super) struct Targets<'a> {
-    /// By the file's member: its name, and its table if the program has that.
+    /// For each member of the saved family: its name, and its table if the program has one.
     saved: Vec<(&'a str, Option<usize>)>,
     wanted: &'static [usize],
 }
 
 impl<W: Layout> Catalog<W> {
-    /// Nothing if no table is both among the saved and the wanted.
+    /// `None` if no saved table is among the wanted tables.
     pub(super) fn targets<'a>(
         &self,
         saved: &'a str,
@@ -41,8 +42,9 @@ impl<W: Layout> Catalog<W> {
 }
 
 impl Targets<'_> {
-    /// Checks the links, and packs them as the program does. One into a table that was dropped is
-    /// cleared. `rows_before` gives the rows that a table has before the file's are added.
+    /// Checks the links, and packs them as the program does. A link into a dropped table is
+    /// cleared. `rows_before` gives the number of rows that a table has before the file's rows are
+    /// added.
     pub(super) fn translate(
         &self,
         links: &mut [u32],

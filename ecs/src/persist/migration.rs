@@ -113,8 +113,8 @@ impl Migration {
         wholes.any(|name| !name.is_empty() && self.dropped.contains(&name))
     }
 
-    /// A section's values as the type of `reading`, or nothing if they are dropped. The last of `names` is the
-    /// part's present one.
+    /// Reads a section's values as the type of `reading`, or returns `None` if they are dropped.
+    /// The last of `names` is the part's present name.
     pub(super) fn read(
         &self,
         section: &mut Section,

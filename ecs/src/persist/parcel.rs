@@ -135,7 +135,7 @@ impl<'de> Visitor<'de> for ParcelVisitor {
         Ok(Parcel(bytes.to_vec()))
     }
 
-    /// That is how a text format has bytes.
+    /// A text format has bytes as a sequence.
     fn visit_seq<A: SeqAccess<'de>>(self, mut bytes: A) -> Result<Parcel, A::Error> {
         std::iter::from_fn(|| bytes.next_element::<u8>().transpose())
             .collect::<Result<_, _>>()

@@ -4,7 +4,7 @@ use super::{Error, ErrorKind};
 use crate::codec::{Node, RawBlock, Tag};
 
 pub(super) struct Redaction {
-    /// Each of its fields, and whether that is transient.
+    /// The name of each of the archetype's fields, and whether the field is transient.
     fields: Vec<(&'static str, bool)>,
 }
 
@@ -13,7 +13,8 @@ impl Redaction {
         fields.iter().any(|it| it.1).then_some(Self { fields })
     }
 
-    /// A block that is only compared may keep a field that cannot be left out.
+    /// Removes the transient fields from a block. If that cannot be done, a block that will be
+    /// stored is refused, and a block for a checksum keeps them.
     pub(super) fn apply(
         &self,
         block: &[u8],
@@ -39,12 +40,13 @@ impl Redaction {
         Ok(RawBlock::write(&events))
     }
 
-    /// Nothing if serde's name for it is no column's.
+    /// `None` if no column has serde's name for the field.
     fn is_transient(&self, field: &Node) -> Option<bool> {
         self.fields.iter().find(|it| it.0 == field.names[0]).map(|it| it.1)
     }
 
-    /// A load puts a row together only if serde has the names of its columns.
+    /// Whether serde names the row's fields as its columns are named. Only then can a load put the
+    /// row together again.
     fn has_plain_names(&self, row: &Node) -> bool {
         let is_written = |name| row.children.iter().any(|field| field.names[0] == name);
         row.tag == Tag::Struct

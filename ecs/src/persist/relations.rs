@@ -61,16 +61,16 @@ pub(super) fn write<W: Layout>(
 
 #[derive(Default)]
 pub(super) struct StagedRelation {
-    /// For each end: the packed rows, and the places.
+    /// For each end of the pairs: the packed rows, and each pair's position in its row's list.
     pub(super) ends: [(Vec<u32>, Vec<u32>); 2],
     pub(super) payloads: Option<Box<dyn Any>>,
     pub(super) len: usize,
-    /// Whether a migration has discarded it.
+    /// Whether a migration has discarded the relation.
     pub(super) is_dropped: bool,
 }
 
 impl StagedRelation {
-    /// `present` is the number of pairs that the file's are added to.
+    /// `present` is the number of pairs that the world keeps beside the file's pairs.
     pub(super) fn check<W: Layout>(
         &self,
         entry: &RelationEntry<W>,

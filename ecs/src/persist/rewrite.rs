@@ -1,4 +1,4 @@
-//! Giving the ids in a parcel's values those that their entities are about to get.
+//! Replacing the ids in a parcel's values by the ids that their entities are about to get.
 //!
 //! It edits the bytes before they are decoded, so it works in any type, also in the keys of a map.
 
@@ -16,7 +16,7 @@ use crate::table::{NONE, Table};
 pub(super) struct NewIds {
     /// By table and old id.
     ids: HashMap<(usize, u64), u64>,
-    /// The generations that those from outside the parcel have got.
+    /// The generations given to ids from outside the parcel.
     strangers: HashSet<u32>,
 }
 
@@ -31,9 +31,9 @@ impl NewIds {
         Self { ids: ids.collect(), strangers: HashSet::new() }
     }
 
-    /// One that is not in the parcel might name an unrelated entity here. So it gets an index that none
-    /// ever has, and a hash of itself for a generation. No two of a parcel share that, since they may be
-    /// the keys of a map.
+    /// The new id for an old id. An id from outside the parcel might name an unrelated entity here,
+    /// so it gets an index that no entity has, and a hash of itself as its generation. No two such
+    /// ids share a generation, since they may be the keys of a map.
     fn successor(&mut self, table: usize, old: u64) -> u64 {
         *self.ids.entry((table, old)).or_insert_with(|| {
             let mut generation = xxh3_64(&old.to_le_bytes()) as u32;

@@ -14,7 +14,7 @@ use crate::codec::{
     read_block,
 };
 
-/// The values in every block of a section but its last.
+/// How many values are in each block of a section but the last.
 pub(super) const BLOCK: usize = 1 << 14;
 
 /// What a section holds. The numbers are part of the file format.
@@ -33,7 +33,7 @@ pub(super) enum Topic {
     Resource = 10,
     Events = 11,
     Queue = 12,
-    /// Version 1's, in place of `Cursors`.
+    /// Format version 1 has this in place of `Cursors`.
     Readers = 13,
     Starts = 14,
     Targets = 15,
@@ -71,12 +71,12 @@ const TOPICS: [Topic; 21] = {
     ]
 };
 
-/// Which part of a world. What does not apply is empty.
+/// Names a part of a world. A name that does not apply is empty.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Address {
     pub(super) table: String,
     pub(super) subscription: String,
-    /// Of a column, a resource or an event.
+    /// The name of a column, a resource or an event.
     pub(super) name: String,
     /// The table that links point into.
     pub(super) target: String,
@@ -99,7 +99,7 @@ pub struct SectionWriter<'a> {
     frames: FrameWriter<'a>,
     blocks: BlockWriter<'a>,
     reads_back: bool,
-    /// For the section that is being written.
+    /// What to leave out of the section that is being written.
     pub(super) redaction: Option<Redaction>,
 }
 
@@ -184,7 +184,7 @@ impl<'a> SectionWriter<'a> {
         })
     }
 
-    /// Like [`write_own`](Self::write_own).
+    /// Like [`write_own`](Self::write_own), for a slice.
     pub(super) fn write_all<T: Serialize>(
         &mut self,
         topic: Topic,
@@ -283,7 +283,8 @@ impl<'s, 'a> Section<'s, 'a> {
                     self.frames.frame()?
                 }
             };
-            // The count is only trusted as far as real values have borne it out.
+            // The file's count is not trusted, so the capacity grows only with the values really
+            // read.
             let left = self.count - values.len();
             if values.capacity() - values.len() < BLOCK.min(left) {
                 values.reserve_exact(left.min(7 * values.len()));
@@ -294,7 +295,8 @@ impl<'s, 'a> Section<'s, 'a> {
         Ok(values)
     }
 
-    /// Values that the library itself wrote. If their type is wrong, no schema explains it.
+    /// Reads values that the library itself wrote. A wrong type then means damage, and not another
+    /// schema.
     pub(super) fn own_values<T: Serialize + DeserializeOwned>(&mut self) -> Result<Vec<T>, Error> {
         self.values(TypeNames::Checked).map_err(|error| match error.kind() {
             super::ErrorKind::Mismatch => Error::damaged(error),

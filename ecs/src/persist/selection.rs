@@ -11,7 +11,7 @@ use crate::world::{EntitySet, Layout, State};
 pub(super) struct Selection {
     /// By table, in the order in which they are written.
     pub(super) rows: Vec<Slots>,
-    /// For a parcel: where among those each table and slot is.
+    /// For a parcel: the position in `rows` of each table and slot.
     positions: Option<HashMap<(usize, u32), u32>>,
 }
 
@@ -21,7 +21,7 @@ impl Selection {
         Self { rows: rows.collect(), positions: None }
     }
 
-    /// The live entities `roots`, each once, and all that their despawn would take along.
+    /// The live entities `roots`, each once, and all entities that their despawn would cascade to.
     pub(super) fn with_cascades<W: Layout>(state: &State<W>, roots: &[(usize, RawId)]) -> Self {
         let mut entities = EntitySet::default();
         roots.iter().for_each(|&(table, id)| entities.insert(table, id));
@@ -44,13 +44,14 @@ impl Selection {
         relocate(link, targets, |table, slot| self.position(table, slot))
     }
 
-    /// The row that a slot is in what is written, or `NONE`.
+    /// A slot's row in the file, or `NONE`.
     pub(super) fn position(&self, table: usize, slot: u32) -> u32 {
         self.positions.as_ref().map_or(slot, |all| all.get(&(table, slot)).copied().unwrap_or(NONE))
     }
 }
 
-/// Those of `rows` that a file has a value for in a column. A dead row is in no subscription there.
+/// The slots among `rows` for which a file has a value in a column. In a file, a dead row is in no
+/// subscription.
 pub(super) fn with_values(rows: &Slots, column: &Binding, tables: &[Table]) -> Slots {
     let table = &tables[column.table];
     let members = column.subscription.map(|at| &table.members[at].set);

@@ -35,7 +35,7 @@ impl Slots {
         (0..self.len()).map(|nth| self.nth(nth))
     }
 
-    /// Those that are alive and in a set.
+    /// The slots that are alive and in a set.
     pub(super) fn within(&self, set: &SlotSet, rows: &Rows) -> Self {
         match self {
             Self::Run(run) => {

@@ -1,4 +1,4 @@
-//! What a file holds, checked and ready, and putting it into a world. Nothing here can fail.
+//! The checked contents of a file, and putting them into a world. Nothing here can fail.
 
 use std::any::Any;
 
@@ -15,13 +15,14 @@ use crate::world::{CursorBook, Layout, QueueCounts, State};
 
 pub(super) struct Staged {
     pub(super) tables: Vec<StagedTable>,
-    /// Like the catalog's.
+    /// In the order of the catalog, as are the next two lists.
     pub(super) columns: Vec<StagedColumn>,
     pub(super) values: Vec<StagedValue>,
     pub(super) relations: Vec<StagedRelation>,
     pub(super) rosters: Vec<StagedRoster>,
     pub(super) cursors: CursorBook,
-    /// The tables whose rows are all dead, and have a column that no value can be made up for.
+    /// The tables whose rows are all dead, and that have a column for which no blank value can be
+    /// made.
     pub(super) vanished: Vec<usize>,
 }
 
@@ -36,10 +37,10 @@ pub(super) struct StagedColumn {
 #[derive(Default)]
 pub(super) struct StagedValue {
     pub(super) values: Option<Box<dyn Any>>,
-    /// The events that the file has, whether or not they are kept.
+    /// How many events the file has, whether or not they are kept.
     pub(super) len: usize,
     pub(super) counts: QueueCounts,
-    /// For a resource that was saved as tracked.
+    /// The count of writes, for a resource that was saved as tracked.
     pub(super) writes: Option<u64>,
 }
 
@@ -79,7 +80,8 @@ impl Staged {
                 let Some(reported) = &mut members.reported else { continue };
                 reported.clone_from(&members.set);
                 reported.grow(table.rows.len());
-                // The events for these are sent by the next settle, as they would have been.
+                // The next settle sends the events for these rows, as it would have in the saved
+                // world.
                 for (word, mask) in changed.words_in(ALL_WORDS) {
                     reported.store_word(word, reported.word(word) ^ mask);
                     (members.is_lent, state.is_unsettled) = (true, true);
@@ -111,7 +113,7 @@ impl Staged {
         panic.resume();
     }
 
-    /// Adds the entities as a spawn would, and returns the slot of each table's first.
+    /// Adds the entities as a spawn would, and returns the slot of the first new row in each table.
     pub(super) fn append<W: Layout>(
         &mut self,
         state: &mut State<W>,
@@ -136,7 +138,7 @@ impl Staged {
         bases
     }
 
-    /// `slots` has those of each column, and `bases` the first of each table.
+    /// `slots` has the slots to fill for each column, and `bases` the first new slot of each table.
     fn fill_columns<W: Layout>(
         &mut self,
         state: &mut State<W>,
@@ -176,7 +178,8 @@ impl Staged {
 }
 
 impl StagedColumn {
-    /// A settled column has its links in slot order and one tick. This puts in what the file says.
+    /// Restores the saved order of children and the saved change ticks. Settling a filled column
+    /// leaves the children in slot order, and one tick for all rows.
     fn restore(
         &self,
         Table { rows, watches, .. }: &mut Table,

@@ -14,7 +14,7 @@ pub(super) struct Reader {
     cursors: Vec<Cursor>,
 }
 
-/// Its name is `step: subject`, or starts with `@` if it is a note about the workload.
+/// A cursor's name is `step: subject`. A name that starts with `@` is a note about the workload.
 #[derive(Serialize, Deserialize)]
 struct Cursor {
     name: String,
@@ -26,7 +26,7 @@ fn system_name(step: &str) -> &str {
     if step.contains("{{closure}}") { "" } else { step }
 }
 
-/// A column or a resource was named by its types.
+/// The present name of a column or a resource, which version 1 named by its types.
 fn subject<W: Layout>(old: &str, registry: &Registry<W>) -> String {
     let resources =
         registry.resources.iter().map(|it| (it.label.name(), it.info.names[0].to_owned()));

@@ -21,7 +21,8 @@ use crate::world::{Layout, QueueCounts, State};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     File,
-    /// A file without what depends on who reads: cursors, and events that wait for one.
+    /// A file without the parts that depend on readers: cursors, and old events that wait for a
+    /// reader.
     Checksum,
     Parcel,
 }
@@ -68,7 +69,7 @@ struct Writer<'a, W: Layout> {
     out: SectionWriter<'a>,
 }
 
-/// The words of a bit for each of `slots` that is alive and in `set`.
+/// A bit for each of `slots`, set if the row is alive and in `set`.
 fn mask(set: &SlotSet, slots: &Slots, rows: &Rows) -> Vec<u64> {
     let words = 0..slots.len().div_ceil(WORD);
     if let Slots::Run(_) = slots {
@@ -79,9 +80,9 @@ fn mask(set: &SlotSet, slots: &Slots, rows: &Rows) -> Vec<u64> {
     words.map(|word| fixed_word(&members, word)).collect()
 }
 
-/// The slots whose values are written for those of a column. A dead row keeps its place, so that the loaded
-/// world goes on exactly as this one. But its values must not be in the file, so a live row's stand in.
-/// If there is none, nothing is written.
+/// The slots from which a column's values are written. A dead row stays in the file, so that the
+/// loaded world goes on exactly as this one. Its values must not be in the file, so a live row's
+/// values stand in. If no row is alive, nothing is written.
 fn without_the_dead<'a>(slots: &'a Slots, rows: &Rows) -> Cow<'a, Slots> {
     if rows.dead_count() == 0 {
         return Cow::Borrowed(slots);
@@ -150,7 +151,7 @@ impl<W: Layout> Writer<'_, W> {
         if at.watch.is_none() {
             return Ok(());
         }
-        // Both are written as they are once the column is settled.
+        // The children and the ticks are written as they will be once the column is settled.
         let Watch { written, history, index, lent: _ } = at.watch(&self.state.tables);
         if index.is_some() {
             self.out.write_all(Topic::Children, address, &self.children(at))?;
@@ -198,7 +199,8 @@ impl<W: Layout> Writer<'_, W> {
         let mut counts =
             if format.codec.is_some() { queue.counts() } else { queue.counts().past(queue.end()) };
         if !counts.awaits_readers {
-            // A system that is added later may have been split off from one of these.
+            // A system that is added later may have been split off from a present reader, so it
+            // starts after the furthest reader.
             let furthest = readers.furthest_reader(at).max(counts.outside_reader);
             counts.origin = furthest.unwrap_or(0).max(counts.first_recent);
         }

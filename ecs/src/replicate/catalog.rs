@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::Error;
-use super::schema::{Form, Kind, Part, Schema};
+use super::schema::{Form, NetType, Part, Schema};
 use super::values::{Codec, Encoded, Format};
 use crate::codec::Fault;
 use crate::names::label::TypeLabel;
@@ -39,18 +39,18 @@ pub struct Reading<W: Layout> {
 
 type Check<W> = fn(&State<W>, usize, &Format, &Encoded, &mut Encoded) -> Result<(), Fault>;
 
-/// Something for each part that is a field or a resource, by its kind, subscription and key.
+/// A `T` for some parts, each with the part's net type, subscription and key.
 pub(super) type Addressed<T> = Vec<((usize, Option<usize>, Option<u64>), T)>;
 
-/// The same by kind and part.
+/// A `T` for some parts, indexed by net type and part.
 pub(super) type ByPart<T> = Vec<Vec<Option<T>>>;
 
 pub(super) fn by_part<T>(schema: &Schema, all: Addressed<T>) -> ByPart<T> {
-    let empty = |kind: &Kind| Vec::from_iter(kind.parts.iter().map(|_| None));
-    let mut parts: Vec<_> = schema.kinds.iter().map(empty).collect();
-    for ((kind, under, key), value) in all {
-        if let Some(part) = schema.kinds[kind].part(under, key) {
-            parts[kind][part] = Some(value);
+    let empty = |net_type: &NetType| Vec::from_iter(net_type.parts.iter().map(|_| None));
+    let mut parts: Vec<_> = schema.types.iter().map(empty).collect();
+    for ((net_type, under, key), value) in all {
+        if let Some(part) = schema.types[net_type].part(under, key) {
+            parts[net_type][part] = Some(value);
         }
     }
     parts
@@ -63,17 +63,18 @@ pub(super) struct Catalog<W: Layout> {
 
 impl<W: CanServe> Catalog<W> {
     pub(super) fn of(registry: &Registry<W>) -> Result<Self, Error> {
-        let kind = |record, tag| Kind {
+        let net_type = |record, tag| NetType {
             name: RecordEntry::saved_name(record),
             tag: Some(tag),
-            ..Kind::default()
+            ..NetType::default()
         };
-        let kinds = registry.tables.iter().map(|table| kind(&table.record, table.tag)).collect();
+        let types =
+            registry.tables.iter().map(|table| net_type(&table.record, table.tag)).collect();
         let paths = registry.tables.iter().map(|it| ((it.record.label.full_name)(), it.tag));
         let (archetypes, record, readings) = (paths.collect(), Current::default(), Vec::new());
-        let mut listing = Listing { registry, archetypes, kinds, record, readings };
+        let mut listing = Listing { registry, archetypes, types, record, readings };
         W::list(&mut listing);
-        let schema = Schema::new(listing.kinds)?;
+        let schema = Schema::new(listing.types)?;
         Ok(Self { readings: by_part(&schema, listing.readings), schema })
     }
 }
@@ -81,15 +82,15 @@ impl<W: CanServe> Catalog<W> {
 pub struct Listing<'a, W: Layout> {
     registry: &'a Registry<W>,
     archetypes: Vec<(&'static str, u64)>,
-    kinds: Vec<Kind>,
+    types: Vec<NetType>,
     record: Current,
     readings: Addressed<Reading<W>>,
 }
 
-/// Whose fields are being listed.
+/// The archetype, subscription or resource whose fields are being listed.
 #[derive(Default)]
 struct Current {
-    kind: usize,
+    net_type: usize,
     under: Option<usize>,
     name: String,
     is_private: bool,
@@ -97,14 +98,14 @@ struct Current {
 
 impl<W: Layout> Listing<'_, W> {
     fn add(&mut self, field: Option<(&str, u64)>, is_private: bool, form: Form, format: Format) {
-        let Current { kind, under, ref name, .. } = self.record;
+        let Current { net_type, under, ref name, .. } = self.record;
         let name = field.map_or(name.clone(), |(field, _)| format!("{name}.{field}"));
         let (key, is_private) = (field.map(|it| it.1), is_private || self.record.is_private);
-        self.kinds[kind].parts.push(Part { name, under, key, is_private, form, format });
+        self.types[net_type].parts.push(Part { name, under, key, is_private, form, format });
     }
 
     fn add_reading(&mut self, key: Option<u64>, reading: Reading<W>) {
-        self.readings.push(((self.record.kind, self.record.under, key), reading));
+        self.readings.push(((self.record.net_type, self.record.under, key), reading));
     }
 
     /// Lists the column `F`, whose values are sent by the codec `C`.
@@ -177,15 +178,15 @@ where
     WireOf<O, R, T>: Parts<Listing<'a, W>>,
 {
     fn visit(listing: &mut Listing<'a, W>) {
-        let kind = &mut listing.kinds[listing.record.kind];
+        let net_type = &mut listing.types[listing.record.net_type];
         match listing.record.under {
             None => {
-                (kind.is_replicated, kind.priority) = (true, PRIORITY);
-                (kind.is_always_relevant, kind.is_private) = (ALWAYS, OWNER);
+                (net_type.is_replicated, net_type.priority) = (true, PRIORITY);
+                (net_type.is_always_relevant, net_type.is_private) = (ALWAYS, OWNER);
             }
-            Some(_) if !kind.is_replicated => return,
+            Some(_) if !net_type.is_replicated => return,
             Some(position) => {
-                kind.always_relevant.extend(ALWAYS.then_some(position));
+                net_type.always_relevant.extend(ALWAYS.then_some(position));
                 listing.record.is_private = OWNER;
                 listing.add(None, false, Form::Membership, Format::plain("subscription"));
             }
@@ -241,8 +242,8 @@ where
     WireOf<Self, A, A::Wire>: Parts<Listing<'a, W>>,
 {
     fn visit(listing: &mut Listing<'a, W>) {
-        let name = listing.kinds[W::TABLE].name.clone();
-        listing.record = Current { kind: W::TABLE, name, ..Current::default() };
+        let name = listing.types[W::TABLE].name.clone();
+        listing.record = Current { net_type: W::TABLE, name, ..Current::default() };
         WireOf::<Self, A, A::Wire>::visit(listing);
     }
 }
@@ -254,9 +255,9 @@ where
 {
     fn visit(listing: &mut Listing<'a, W>) {
         let record = listing.registry.tables[W::TABLE].record(Some(W::POSITION));
-        let name = format!("{}({})", listing.kinds[W::TABLE].name, RecordEntry::saved_name(record));
+        let name = format!("{}({})", listing.types[W::TABLE].name, RecordEntry::saved_name(record));
         listing.record =
-            Current { kind: W::TABLE, under: Some(W::POSITION), name, is_private: false };
+            Current { net_type: W::TABLE, under: Some(W::POSITION), name, is_private: false };
         WireOf::<Self, S, S::Wire>::visit(listing);
     }
 }
@@ -269,14 +270,14 @@ where
         let entry = listing.registry.resources.iter().find(|it| it.label == TypeLabel::of::<R>());
         let name = entry.expect("the world lists the resource").info.names[0].to_owned();
         listing.record =
-            Current { kind: listing.kinds.len(), name: name.clone(), ..Current::default() };
+            Current { net_type: listing.types.len(), name: name.clone(), ..Current::default() };
         let (is_replicated, is_always_relevant) = (true, true);
-        listing.kinds.push(Kind {
+        listing.types.push(NetType {
             name,
             is_replicated,
             is_always_relevant,
             priority: 1,
-            ..Kind::default()
+            ..NetType::default()
         });
         let format = <Exact as Codec<R>>::format(&listing.archetypes);
         listing.add(None, false, form::<Exact, R>(), format);

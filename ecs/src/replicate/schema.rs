@@ -9,7 +9,8 @@ use super::wire::Fingerprint;
 use super::{Error, ErrorKind};
 use crate::codec::Fault;
 
-/// Some of a kind's parts. A record's tag has one bit more.
+/// A set of a net type's parts. It has one spare bit, since a record's tag is the mask shifted by
+/// one.
 pub(super) type Mask = u128;
 const MAX_PARTS: usize = 127;
 
@@ -28,12 +29,12 @@ pub(super) type Measure = fn(&[u8], &Format) -> Result<Extent, Fault>;
 pub enum Form {
     Stepped(Measure),
     Exact(Measure),
-    /// Into these tables.
+    /// A link into one of these tables.
     Link(&'static [usize]),
     Membership,
 }
 
-/// What changes, and is sent, as one: a field, a resource, or being in a subscription.
+/// The unit that changes and is sent: a field, a resource, or membership of a subscription.
 pub(super) struct Part {
     /// `Player.hp`, `Player(Burning)` or `Player(Burning).ticks`.
     pub(super) name: String,
@@ -53,22 +54,22 @@ pub(super) struct Set {
     pub(super) payload: Mask,
 }
 
-/// An archetype or a resource.
+/// An archetype or a resource, as replication sees it.
 #[derive(Default)]
-pub(super) struct Kind {
+pub(super) struct NetType {
     pub(super) name: String,
-    /// That of an `AnyId`. A resource has none.
+    /// The archetype's tag in an `AnyId`. A resource has none.
     pub(super) tag: Option<u64>,
     pub(super) is_replicated: bool,
     pub(super) is_always_relevant: bool,
-    /// Whether only an owner knows of it.
+    /// Whether only an entity's owners know of the entity.
     pub(super) is_private: bool,
     pub(super) priority: u8,
     /// The subscriptions whose members are always relevant.
     pub(super) always_relevant: Vec<usize>,
     pub(super) parts: Vec<Part>,
     // `Schema::new` sets the rest.
-    /// What a packet calls it.
+    /// The number that stands for this type in a packet.
     pub(super) number: u32,
     pub(super) sets: Vec<Set>,
     /// The parts that are under no subscription.
@@ -79,8 +80,8 @@ pub(super) struct Kind {
     pub(super) memberships: Mask,
 }
 
-impl Kind {
-    /// Whether a search can make it known.
+impl NetType {
+    /// Whether a search can bring an entity of this type into a view.
     pub(super) fn is_public(&self) -> bool {
         self.is_replicated && !self.is_private
     }
@@ -89,7 +90,7 @@ impl Kind {
         self.parts.iter().position(|part| (part.under, part.key) == (under, key))
     }
 
-    /// How many of its `links` come before a part.
+    /// How many parts in `links` come before this part.
     #[inline]
     pub(super) fn links_before(&self, part: usize) -> usize {
         (self.links & ((1 << part) - 1)).count_ones() as usize
@@ -119,7 +120,7 @@ impl Kind {
                 ),
             ));
         }
-        // What has a step changes most, and the first parts have the shortest masks.
+        // Stepped parts change most often, and the first parts have the shortest masks.
         self.parts.sort_by_cached_key(|it| (!matches!(it.form, Form::Stepped(_)), it.name.clone()));
         self.own = self.mask(|part| part.under.is_none());
         self.private = self.mask(|part| part.is_private);
@@ -140,8 +141,8 @@ impl Kind {
 
 pub(super) struct Schema {
     /// One for each table, and then the replicated resources.
-    pub(super) kinds: Vec<Kind>,
-    /// The positions of those that are replicated, by number.
+    pub(super) types: Vec<NetType>,
+    /// The positions of the replicated types, by their number.
     pub(super) numbered: Vec<usize>,
     pub(super) has_links: bool,
     pub(super) has_private_parts: bool,
@@ -153,16 +154,16 @@ fn share_of(name: &str) -> usize {
 }
 
 impl Schema {
-    pub(super) fn new(mut kinds: Vec<Kind>) -> Result<Self, Error> {
-        kinds.iter_mut().try_for_each(Kind::arrange)?;
-        let mut numbered: Vec<_> = (0..kinds.len()).filter(|&at| kinds[at].is_replicated).collect();
-        numbered.sort_by_key(|&at| (kinds[at].tag.is_none(), &kinds[at].name));
-        (0..).zip(&numbered).for_each(|(number, &at)| kinds[at].number = number);
+    pub(super) fn new(mut types: Vec<NetType>) -> Result<Self, Error> {
+        types.iter_mut().try_for_each(NetType::arrange)?;
+        let mut numbered: Vec<_> = (0..types.len()).filter(|&at| types[at].is_replicated).collect();
+        numbered.sort_by_key(|&at| (types[at].tag.is_none(), &types[at].name));
+        (0..).zip(&numbered).for_each(|(number, &at)| types[at].number = number);
         let mut schema = Self {
-            has_links: kinds.iter().any(|kind| kind.links != 0),
-            has_private_parts: kinds.iter().any(|kind| kind.private != 0),
+            has_links: types.iter().any(|net_type| net_type.links != 0),
+            has_private_parts: types.iter().any(|net_type| net_type.private != 0),
             fingerprint: Fingerprint::default(),
-            kinds,
+            types,
             numbered,
         };
         let (mut text, mut shares) = (String::new(), schema.fingerprint.shares);
@@ -185,12 +186,12 @@ impl Schema {
         Ok(schema)
     }
 
-    /// The name and the shape of all that must be alike on both sides.
+    /// The name and the shape of each archetype and part. Both sides must have the same.
     fn lines(&self) -> Vec<(&str, String)> {
         let mut lines = Vec::new();
-        for kind in self.numbered.iter().map(|&at| &self.kinds[at]) {
-            lines.extend(kind.tag.map(|_| (kind.name.as_str(), "archetype".to_owned())));
-            for part in &kind.parts {
+        for net_type in self.numbered.iter().map(|&at| &self.types[at]) {
+            lines.extend(net_type.tag.map(|_| (net_type.name.as_str(), "archetype".to_owned())));
+            for part in &net_type.parts {
                 let mut shape =
                     format!("{}{}", if part.is_private { "owner " } else { "" }, part.format.shape);
                 for (path, tag) in &part.format.ids {
@@ -199,7 +200,7 @@ impl Schema {
                 }
                 if let Form::Link(targets) = part.form {
                     let targets = self.numbered.iter().filter(|at| targets.contains(at));
-                    shape.extend(targets.flat_map(|&at| [" ", &self.kinds[at].name]));
+                    shape.extend(targets.flat_map(|&at| [" ", &self.types[at].name]));
                 }
                 lines.push((part.name.as_str(), shape));
             }
@@ -207,18 +208,20 @@ impl Schema {
         lines
     }
 
-    /// The other side need not have an archetype that is not replicated.
+    /// An archetype that is not replicated has no name here, since the other side need not have it.
     fn replicated_name(&self, tag: u64) -> &str {
-        let kind = self.table_with(tag).map(|at| &self.kinds[at]);
-        kind.filter(|it| it.is_replicated).map_or("nothing", |it| &it.name)
+        let net_type = self.table_with(tag).map(|at| &self.types[at]);
+        net_type.filter(|it| it.is_replicated).map_or("nothing", |it| &it.name)
     }
 
     /// The error for the first type of which no value can be sent.
     pub(super) fn refusal(&self) -> Option<Error> {
-        self.kinds.iter().flat_map(|kind| &kind.parts).find_map(|Part { name, format, .. }| {
-            let message = format!("`{name}` cannot be replicated: {}", format.refusal?);
-            Some(Error::new(ErrorKind::Unsupported, message))
-        })
+        self.types.iter().flat_map(|net_type| &net_type.parts).find_map(
+            |Part { name, format, .. }| {
+                let message = format!("`{name}` cannot be replicated: {}", format.refusal?);
+                Some(Error::new(ErrorKind::Unsupported, message))
+            },
+        )
     }
 
     pub(super) fn compare(&self, servers: &Fingerprint) -> Result<(), Error> {
@@ -241,6 +244,6 @@ impl Schema {
 
     #[inline]
     pub(super) fn table_with(&self, tag: u64) -> Option<usize> {
-        self.kinds.iter().position(|kind| kind.tag == Some(tag))
+        self.types.iter().position(|net_type| net_type.tag == Some(tag))
     }
 }

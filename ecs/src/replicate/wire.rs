@@ -5,23 +5,24 @@ use crate::codec::varint::{self, Malformed};
 use crate::storage::bits::low_bits;
 
 const VERSION: u8 = 2;
-/// In the first byte of an acknowledgement.
+/// Set in the first byte of an acknowledgement.
 const FROM_CLIENT: u8 = 0x80;
 
 pub(super) const CHECKSUM: usize = 4;
 /// The longest header, which is a greeting.
 pub(super) const MAX_HEADER: usize = 44;
 pub(super) const MAX_PACKET: usize = u16::MAX as usize;
-/// The bytes of one entity's values.
+/// The most bytes of one entity's values.
 pub(super) const MAX_ENTITY: usize = 256 << 10;
-/// The bytes that name the target of a link or an id.
+/// The most bytes that name the target of a link or an id.
 pub(super) const MAX_TARGET: usize = 3;
 /// An entity's values, with a record's tag, id and mask.
 pub(super) const MAX_RECORD: usize = MAX_ENTITY + 64;
-/// The ticks before its newest that an acknowledgement tells of.
+/// How many ticks before its newest an acknowledgement reports on.
 pub(super) const HISTORY: u32 = u64::BITS;
 
-/// What a record is. Any even tag but zero is an update, and has its mask in the other bits.
+/// The first number of a record. Any even tag but zero is an update, with the mask in the other
+/// bits.
 pub(super) mod tag {
     pub const LEAVE: u128 = 0;
     pub const ARRIVAL: u128 = 1;
@@ -61,13 +62,13 @@ impl<'a> Reader<'a> {
         T::try_from(number).map_err(|_| Error::damaged("a number is out of range"))
     }
 
-    /// A tick that is written as how long it was before `now`.
+    /// Reads a tick that is written as the number of ticks before `now`.
     pub(super) fn tick_before(&mut self, now: u32) -> Result<u32, Error> {
         let tick = now.checked_sub(self.number()?).filter(|&tick| tick != 0);
         tick.ok_or_else(|| Error::damaged("it tells of a tick before the first"))
     }
 
-    /// Checks a message's checksum and first byte, and reads what both kinds begin with.
+    /// Checks a message's checksum and first byte, and reads its session and tick.
     fn open(message: &'a [u8], sender: u8) -> Result<(Self, Session, u32), Error> {
         let Some(([first, rest @ ..], sum)) = message.split_last_chunk::<CHECKSUM>() else {
             return Err(Error::damaged("it ends too early"));
@@ -104,7 +105,7 @@ pub(super) fn checksum_in(packet: &[u8]) -> u32 {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Session {
     pub(super) epoch: u32,
-    /// The tick of its first packet.
+    /// The tick of the session's first packet.
     pub(super) start: u32,
 }
 
@@ -116,7 +117,7 @@ impl Session {
         varint::push(out, tick - self.start);
     }
 
-    /// A tick up to `now`, that is written as its place in the session.
+    /// The `nth` tick of the session, which must not be after `now`.
     fn nth_tick(self, nth: u32, now: u32) -> Result<u32, Error> {
         let tick = self.start.checked_add(nth).filter(|&tick| tick <= now);
         tick.ok_or_else(|| Error::damaged("its client joined after it was sent"))
@@ -126,7 +127,8 @@ impl Session {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Fingerprint {
     pub(super) whole: [u8; 8],
-    /// A hash for each share of the names, by which a client can say what differs.
+    /// The names are hashed into 16 shares. With a hash for each share, a client can say which
+    /// names may differ.
     pub(super) shares: [u8; 16],
 }
 
@@ -134,15 +136,16 @@ pub(super) enum Stage {
     /// The server has not heard from the mirror.
     Greeting {
         schema: Fingerprint,
-        /// The [digest](Receipt::digest) of a mirror that is to take this, however early its tick.
+        /// The [digest](Receipt::digest) of a mirror that must accept this greeting, even if its
+        /// tick seems late.
         ousts: Option<u32>,
     },
-    /// It writes for one mirror.
+    /// The server has heard from one mirror, and writes for that mirror only.
     Joined {
         /// The tick of that mirror's first packet.
         at: u32,
-        /// The sum of the checksums of the greetings that the mirror first acknowledged. By that
-        /// the mirror can tell that they were this server's, and not those of an earlier run.
+        /// The sum of the checksums of the greetings that the mirror first acknowledged. It shows
+        /// the mirror that those greetings came from this server, and not from an earlier run.
         proof: Option<u32>,
     },
 }
@@ -186,19 +189,20 @@ impl Header {
     }
 }
 
-/// Which packets a mirror has applied. It applies none before its newest, so that is final.
+/// Which packets a mirror has applied. A mirror never applies a packet older than its newest, so a
+/// gap is a loss.
 #[derive(Clone, Copy)]
 pub(super) struct Receipt {
     pub(super) session: Session,
-    /// The tick of the first.
+    /// The tick of the first packet applied.
     pub(super) joined: u32,
     pub(super) newest: u32,
     /// Bit `n` stands for the tick `n + 1` before the newest.
     history: u64,
-    /// How many in all.
+    /// How many packets were applied in all.
     count: u32,
-    /// The session of a packet that it has dropped since, which was late or from a server that has
-    /// started again. Only that server can tell which.
+    /// The session of a packet that the mirror has dropped since. The packet was late, or its
+    /// server has started again, and only that server can tell which.
     pub(super) dropped: Option<Session>,
 }
 
@@ -212,23 +216,25 @@ impl Receipt {
         Self { newest: later, history, count: self.count + 1, dropped: None, ..self }
     }
 
-    /// For a tick up to the newest. One that is too old counts as lost.
+    /// Whether the packet of a tick up to the newest was applied. A tick before the history counts
+    /// as lost.
     pub(super) fn has(&self, tick: u32) -> bool {
         tick == self.newest || self.history.unbounded_shr(self.newest - tick - 1) & 1 != 0
     }
 
-    /// The ticks of all that the mirror has applied, unless its history does not reach that far.
+    /// The ticks of all applied packets, if the history reaches back to the first.
     pub(super) fn all(&self) -> Option<impl Iterator<Item = u32>> {
         let ticks = self.newest.saturating_sub(HISTORY).max(self.joined)..=self.newest;
         (self.count == self.history.count_ones() + 1).then(|| ticks.filter(|&tick| self.has(tick)))
     }
 
-    /// What a server calls the mirror that made it.
+    /// A number by which a server can address the mirror that made this receipt.
     pub(super) fn digest(self) -> u32 {
         checksum_in(&Self { dropped: None, ..self }.to_bytes())
     }
 
-    /// Whether one mirror can have made both. Another can have begun with a copy of the same packet.
+    /// Whether one mirror can have made both receipts. A second mirror may have begun with a copy
+    /// of the same packet.
     pub(super) fn agrees_with(&self, earlier: &Self) -> bool {
         let counts_up = self.newest.checked_sub(earlier.newest + 1).is_none_or(|between| {
             let since = (self.history & low_bits(between as usize)).count_ones();

@@ -22,7 +22,7 @@ pub(super) struct Part {
 }
 
 impl Part {
-    /// Whether the two are about the same thing.
+    /// Whether this section has this topic and address. The target of links does not count.
     pub(super) fn is(&self, topic: Topic, address: &Address) -> bool {
         let Address { table, subscription, name, .. } = address;
         (self.topic, &self.address.table, &self.address.subscription, &self.address.name)
@@ -101,7 +101,8 @@ impl File {
         self.tables.iter().find(|it| it.0 == table).map_or(&[], |it| &it.1)
     }
 
-    /// For each row: its position among those that are in the address's subscription, or among all.
+    /// For each row: its position among the members of the address's subscription, or among all
+    /// rows.
     pub(super) fn positions(&self, address: &Address) -> Result<Vec<Option<usize>>, Error> {
         let rows = self.ids(&address.table).len();
         if address.subscription.is_empty() {

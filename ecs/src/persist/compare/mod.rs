@@ -1,7 +1,7 @@
 //! Explaining why two checksums differ.
 //!
-//! It compares what the two worlds would save, so it sees all that a checksum does, bit for bit, and needs
-//! nothing of their types that a file does not.
+//! The comparison reads what the two worlds would save. So it sees all that a checksum sees, bit
+//! for bit, and needs only the traits that saving needs.
 
 mod file;
 mod text;
@@ -113,14 +113,14 @@ fn presence(is_there: [bool; 2], [yes, no]: [&str; 2]) -> [String; 2] {
     is_there.map(|is_there| if is_there { yes } else { no }.to_owned())
 }
 
-/// A path into a value, and what each has there.
+/// A path into a value, and what each world has there.
 type Contrast = (String, [String; 2]);
 
-/// An entity that both have: its id, and its row in each.
+/// An entity that both worlds have: its id, and its row in each world.
 type Shared = (u64, [usize; 2]);
 
 impl<'a> Comparison<'a> {
-    /// What either file has, once.
+    /// The sections that either file has, each once.
     fn parts(&self) -> Vec<(Topic, &'a Address)> {
         let [ours, theirs] = self.files;
         let only_theirs =
@@ -159,7 +159,7 @@ impl<'a> Comparison<'a> {
         let [ours, theirs] = self.files.map(|file| file.ids(table));
         let live = |ids: &'a [u64]| ids.iter().copied().enumerate().filter(|it| it.1 != 0);
         let mut unmatched: HashMap<_, _> = live(theirs).map(|(row, id)| (id, row)).collect();
-        // Each with the row that it is sorted by, and the entity's id.
+        // Each difference comes with the row that it is sorted by, and the entity's id.
         let (mut shared, mut found) = (Vec::new(), Vec::new());
         let lone =
             |is_ours: bool| (String::new(), presence([is_ours, !is_ours], ["alive", "absent"]));
@@ -218,7 +218,7 @@ impl<'a> Comparison<'a> {
                 return Err(Error::damaged("it has not one value for each row").about(address));
             }
         }
-        // Where only one is a member, that is the difference.
+        // If the entity is a member in only one world, the membership is the difference.
         let in_both = |[ours, theirs]: [Option<usize>; 2]| Some([ours?, theirs?]);
         if topic == Topic::Links {
             let targets = |side: usize| {
@@ -303,7 +303,8 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 
-    /// What is left to differ in a section when no entity, pair, resource or event does.
+    /// Compares the library's own records. It is called only if no entity, pair, resource or event
+    /// differs.
     fn record(&mut self, topic: Topic, address: &Address) -> Result<(), Error> {
         let what = match topic {
             Topic::Ids => "the rows of",

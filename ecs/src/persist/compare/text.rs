@@ -1,11 +1,11 @@
-//! Saved values as text, and the first place at which two differ.
+//! Saved values as text, and where two values first differ.
 
 use crate::codec::{Archetypes, Node, Tag};
 use crate::names::id::RawId;
 
 /// A longer value is cut short.
 const MAX_CHARS: usize = 120;
-/// The bytes of a string that are shown before the first that differs.
+/// How many bytes of a string are shown before the first byte that differs.
 const CONTEXT: usize = 16;
 
 pub(super) fn entity(table: &str, bits: u64) -> String {
@@ -30,7 +30,7 @@ fn whole(node: &Node, archetypes: &Archetypes) -> String {
     let children: Vec<_> =
         node.children.iter().take(MAX_CHARS).map(|it| whole(it, archetypes)).collect();
     let list = children.join(", ");
-    // No two of a NaN's forms may read alike.
+    // NaNs with different bits must not read alike.
     let float = |text: String| if text == "NaN" { format!("NaN({number:#x})") } else { text };
     match node.tag {
         Tag::Bool => (number != 0).to_string(),
@@ -64,7 +64,7 @@ fn whole(node: &Node, archetypes: &Archetypes) -> String {
     }
 }
 
-/// The path to the first innermost parts that differ, and those as text.
+/// The path to the first innermost difference, and what each value has there, as text.
 pub(super) fn first_difference(
     ours: &Node,
     theirs: &Node,
@@ -95,7 +95,7 @@ pub(super) fn first_difference(
             (if from > 0 { format!("[{from}..]") } else { String::new() }, [ours, theirs].map(rest))
         }
         None => {
-            // A long list is shown from where the two part.
+            // A long list is shown from its first difference.
             let from = at.unwrap_or(ours.children.len().min(theirs.children.len()));
             let is_list = is_alike && from > 0 && matches!(ours.tag, Tag::Sequence | Tag::Map);
             let rest = |node: &Node| {

@@ -7,7 +7,7 @@ use super::read::{Records, Sent, Update, target_in};
 use super::writers::{Given, Writers};
 use crate::AnyId;
 use crate::names::id::RawId;
-use crate::replicate::schema::{Form, Kind, Mask, Schema, parts_in};
+use crate::replicate::schema::{Form, Mask, NetType, Schema, parts_in};
 use crate::replicate::values::Ids;
 use crate::replicate::wire::Reader;
 use crate::world::{Layout, State};
@@ -20,51 +20,58 @@ pub(super) fn apply<W: Layout>(
     world: &mut W,
 ) {
     let mut gone: Vec<_> =
-        records.leaves.iter().filter_map(|&place| known.remove(place, now)).collect();
+        records.leaves.iter().filter_map(|&net_id| known.remove(net_id, now)).collect();
     let mut unseen = known.next_unseen;
     for update in &records.updates {
-        let kind = &writers.schema.kinds[update.kind];
-        if let Some(entity) = known.at_mut(update.place) {
-            let changed = entity.merge(update, kind, &mut unseen);
+        let net_type = &writers.schema.types[update.net_type];
+        if let Some(entity) = known.at_mut(update.net_id) {
+            let changed = entity.merge(update, net_type, &mut unseen);
             write(entity, changed, writers, world);
         } else if update.is_arrival {
-            // It may have left and come back, and word of the leaving is still to come.
-            let earlier = kind
+            // The entity may have left and come back under a new net id, before its departure has
+            // arrived.
+            let earlier = net_type
                 .tag
-                .and_then(|archetype| known.place_of(AnyId { archetype, raw: update.servers }));
-            gone.extend(earlier.and_then(|place| known.remove(place, now)));
+                .and_then(|archetype| known.net_id_of(AnyId { archetype, raw: update.servers }));
+            gone.extend(earlier.and_then(|net_id| known.remove(net_id, now)));
             known.put(arrive(update, &mut unseen, writers, world));
         }
     }
     known.next_unseen = unseen;
     gone.sort_unstable();
     if writers.schema.has_links && records.updates.len() + gone.len() > 0 {
-        known.places().for_each(|place| resolve_links(place, known, &gone, writers, world));
+        known.net_ids().for_each(|net_id| resolve_links(net_id, known, &gone, writers, world));
     }
     if !gone.is_empty() {
         W::state_mut(world).despawn_all(&gone);
-        // The client's own links can cascade, and the mirror is out of its world and not told.
+        // The client's own links can cascade. The mirror is out of its world now, so it is not told
+        // of those deaths.
         let tables = &W::state(world).tables;
-        let is_dead =
-            |it: &&Mirrored| it.tag.is_some() && tables[it.kind].rows.slot_of(it.local).is_none();
-        let dead: Vec<_> = known.all().filter(is_dead).map(|it| (it.kind, it.local)).collect();
+        let is_dead = |it: &&Mirrored| {
+            it.tag.is_some() && tables[it.net_type].rows.slot_of(it.local).is_none()
+        };
+        let dead: Vec<_> = known.all().filter(is_dead).map(|it| (it.net_type, it.local)).collect();
         dead.into_iter().for_each(|(table, id)| known.note_death(table, id));
     }
 }
 
-/// For a world whose entities the mirror knows nothing of. Any may be a copy of one of the server's.
+/// Despawns all entities of replicated archetypes, in a world that the mirror does not know. Any of
+/// them may be a copy of a server's entity.
 pub(super) fn despawn_replicated<W: Layout>(schema: &Schema, state: &mut State<W>) {
-    let tables =
-        state.tables.iter().enumerate().filter(|&(kind, _)| schema.kinds[kind].is_replicated);
-    let entities = tables.flat_map(|(kind, table)| {
-        (0..table.rows.len()).filter_map(move |slot| Some((kind, table.rows.link_id_at(slot)?)))
+    let tables = state
+        .tables
+        .iter()
+        .enumerate()
+        .filter(|&(net_type, _)| schema.types[net_type].is_replicated);
+    let entities = tables.flat_map(|(net_type, table)| {
+        (0..table.rows.len()).filter_map(move |slot| Some((net_type, table.rows.link_id_at(slot)?)))
     });
     state.despawn_all(&Vec::from_iter(entities));
 }
 
 impl Mirrored {
     /// Takes over an update's values, and returns the parts that came, went or differ.
-    fn merge(&mut self, update: &Update, kind: &Kind, next_unseen: &mut u32) -> Mask {
+    fn merge(&mut self, update: &Update, net_type: &NetType, next_unseen: &mut u32) -> Mask {
         let mut changed = self.present ^ update.present;
         parts_in(changed).for_each(|part| self.values[part] = Value::default());
         for &Sent { part, bytes, targets } in &update.values {
@@ -74,7 +81,7 @@ impl Mirrored {
                 continue;
             }
             value.as_of = update.as_of;
-            if kind.memberships >> part & 1 == 0 && value.bytes != bytes {
+            if net_type.memberships >> part & 1 == 0 && value.bytes != bytes {
                 bytes.clone_into(&mut value.bytes);
                 value.resolved.clear();
                 changed |= 1 << part;
@@ -96,13 +103,13 @@ impl Mirrored {
         changed
     }
 
-    /// A link is resolved later.
-    fn given<'a>(&'a self, part: Option<usize>, kind: &'a Kind) -> Given<'a> {
+    /// What to give a field. A link gets nothing here, and is resolved later.
+    fn given<'a>(&'a self, part: Option<usize>, net_type: &'a NetType) -> Given<'a> {
         let Some(part) = part.filter(|part| self.present >> part & 1 != 0) else {
             return Given::Nothing;
         };
         let (Value { bytes, resolved, unseen, .. }, about) =
-            (&self.values[part], &kind.parts[part]);
+            (&self.values[part], &net_type.parts[part]);
         let ids = Ids { first_unseen: unseen.start, ..Ids::of(resolved) };
         match about.form {
             Form::Link(_) => Given::Nothing,
@@ -117,12 +124,12 @@ fn arrive<W: Layout>(
     writers: &Writers<W>,
     world: &mut W,
 ) -> Mirrored {
-    let (kind, servers) = (&writers.schema.kinds[update.kind], update.servers);
-    let values = vec![Value::default(); kind.parts.len()];
+    let (net_type, servers) = (&writers.schema.types[update.net_type], update.servers);
+    let values = vec![Value::default(); net_type.parts.len()];
     let mut entity = Mirrored {
-        place: update.place,
-        kind: update.kind,
-        tag: kind.tag,
+        net_id: update.net_id,
+        net_type: update.net_type,
+        tag: net_type.tag,
         servers,
         local: servers,
         is_alive: true,
@@ -131,64 +138,69 @@ fn arrive<W: Layout>(
         present: 0,
         values,
     };
-    let mut changed = entity.merge(update, kind, next_unseen);
-    if let Some(spawn) = writers.spawn[update.kind] {
-        entity.local = spawn(world, &|key| entity.given(kind.part(None, Some(key)), kind));
-        changed &= !kind.own;
+    let mut changed = entity.merge(update, net_type, next_unseen);
+    if let Some(spawn) = writers.spawn[update.net_type] {
+        entity.local = spawn(world, &|key| entity.given(net_type.part(None, Some(key)), net_type));
+        changed &= !net_type.own;
     }
     write(&entity, changed, writers, world);
     entity
 }
 
 fn write<W: Layout>(entity: &Mirrored, mut changed: Mask, writers: &Writers<W>, world: &mut W) {
-    let kind = &writers.schema.kinds[entity.kind];
+    let net_type = &writers.schema.types[entity.net_type];
     let turned = changed;
     // Leaving comes first, so that one state can follow another.
     for joins in [false, true] {
-        for set in kind.sets.iter().filter(|set| {
+        for set in net_type.sets.iter().filter(|set| {
             turned & set.membership != 0 && (entity.present & set.membership != 0) == joins
         }) {
-            let fields = |key| entity.given(kind.part(Some(set.position), Some(key)), kind);
-            writers.membership(entity.kind, set)(world, entity.local, joins.then_some(&fields));
+            let fields = |key| entity.given(net_type.part(Some(set.position), Some(key)), net_type);
+            writers.membership(entity.net_type, set)(world, entity.local, joins.then_some(&fields));
             changed &= !(set.membership | set.payload);
         }
     }
     for part in parts_in(changed) {
-        writers.assign(entity.kind, part)(world, entity.local, entity.given(Some(part), kind));
+        writers.assign(entity.net_type, part)(
+            world,
+            entity.local,
+            entity.given(Some(part), net_type),
+        );
     }
 }
 
-/// Points each link and id of an entity at what its place holds now. `gone` is in order.
+/// Points each link and id of an entity at the entity that its net id names now. `gone` is sorted.
 fn resolve_links<W: Layout>(
-    place: u16,
+    net_id: u16,
     known: &mut Known,
     gone: &[(usize, RawId)],
     writers: &Writers<W>,
     world: &mut W,
 ) {
-    let Some(&Mirrored { kind, local, present, .. }) = known.at(place) else { return };
-    let (schema, about) = (&writers.schema, &writers.schema.kinds[kind]);
+    let Some(&Mirrored { net_type, local, present, .. }) = known.at(net_id) else { return };
+    let (schema, about) = (&writers.schema, &writers.schema.types[net_type]);
     let split = |id: Option<AnyId>| Some((schema.table_with(id?.archetype)?, id?.raw));
     for part in parts_in(about.links & present) {
-        let Some(value) = known.at(place).map(|entity| &entity.values[part]) else { return };
+        let Some(value) = known.at(net_id).map(|entity| &entity.values[part]) else { return };
         let ids = value.targets.iter().map(|&it| known.target((it?, value.as_of))?.local_id());
         if ids.clone().eq(value.resolved.iter().copied()) {
             continue;
         }
-        let (ids, Some(entity)) = (Vec::from_iter(ids), known.at_mut(place)) else { return };
+        let (ids, Some(entity)) = (Vec::from_iter(ids), known.at_mut(net_id)) else { return };
         let before = mem::replace(&mut entity.values[part].resolved, ids);
         let Form::Link(tables) = about.parts[part].form else {
-            writers.assign(kind, part)(world, local, entity.given(Some(part), about));
+            writers.assign(net_type, part)(world, local, entity.given(Some(part), about));
             continue;
         };
         let member =
             |(table, id)| Some(Given::Link(tables.iter().position(|&it| it == table)?, id));
         let target = split(entity.values[part].resolved[0]).and_then(member);
-        // The world breaks a link whose target goes, and says so. But it must not cascade.
+        // When a target is despawned, the world clears the link and sends its event. A cascading
+        // link is cleared here first, so that it does not cascade.
         let breaks =
             target.is_none() && split(before[0]).is_some_and(|it| gone.binary_search(&it).is_ok());
-        if !breaks || writers.cascades(kind, part) {
-            writers.assign(kind, part)(world, local, target.unwrap_or(Given::Nothing));
+        if !breaks || writers.cascades(net_type, part) {
+            writers.assign(net_type, part)(world, local, target.unwrap_or(Given::Nothing));
         }
     }
 }

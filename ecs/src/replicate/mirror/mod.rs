@@ -33,9 +33,10 @@ use crate::{AnyId, HasResource};
 /// [The module](crate::replicate) has an example.
 #[derive(Default)]
 pub struct Mirror {
-    /// The `Writers` of its world.
+    /// The `Writers` for the mirror's world.
     writers: Option<Arc<dyn Any + Send + Sync>>,
-    /// The serial of the world's contents when it was last filled. A load or a restore changes that.
+    /// The serial of the world's contents when the mirror last filled it. A load or a restore
+    /// changes the serial.
     world: Option<u64>,
     standing: Standing,
     known: Known,
@@ -151,7 +152,7 @@ impl Mirror {
         let context = (&writers.schema, known, assembly);
         let records = read::records(body, header.tick, context, &mut whole)?;
 
-        // So it stays, if user code panics below.
+        // If user code panics below, the mirror stays marked as not intact.
         self.standing.is_intact = false;
         if verdict == Verdict::Begins {
             self.empty(W::state_mut(world));

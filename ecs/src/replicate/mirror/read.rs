@@ -11,14 +11,14 @@ use crate::replicate::{Error, ErrorKind};
 
 /// An arrival or an update.
 pub(super) struct Update<'a> {
-    pub(super) place: u16,
-    /// The tick whose values it holds.
+    pub(super) net_id: u16,
+    /// The tick whose values the record holds.
     pub(super) as_of: u32,
-    pub(super) kind: usize,
+    pub(super) net_type: usize,
     pub(super) servers: RawId,
     pub(super) is_arrival: bool,
     pub(super) is_owned: bool,
-    /// The parts that the entity has after it.
+    /// The parts that the entity has after this record.
     pub(super) present: Mask,
     pub(super) values: Vec<Sent<'a>>,
 }
@@ -34,13 +34,14 @@ pub(super) struct Sent<'a> {
 /// What the fragments of one record share.
 #[derive(Clone, Copy, PartialEq)]
 struct Outline {
-    place: u16,
+    net_id: u16,
     as_of: u32,
     len: usize,
     fragment_len: usize,
 }
 
-/// A record of which some fragments have come. Once all have, it only tells repeats from news.
+/// A record of which some fragments have come. Once all have come, it is kept only to recognise
+/// repeats.
 #[derive(Clone)]
 pub(super) struct Assembly {
     outline: Outline,
@@ -66,7 +67,7 @@ impl Assembly {
 pub(super) struct Records<'a> {
     pub(super) leaves: Vec<u16>,
     pub(super) updates: Vec<Update<'a>>,
-    /// A packet has fragments of one record at most, each with its number.
+    /// The record that `fragments` belong to. A packet has fragments of at most one record.
     outline: Option<Outline>,
     fragments: Vec<(usize, &'a [u8])>,
 }
@@ -78,32 +79,32 @@ pub(super) fn records<'a>(
     (schema, known, assembly): (&Schema, &Known, Option<&Assembly>),
     whole: &'a mut Vec<u8>,
 ) -> Result<Records<'a>, Error> {
-    let (mut records, mut place) = (Records::default(), 0_u16);
+    let (mut records, mut net_id) = (Records::default(), 0_u16);
     while !reader.0.is_empty() {
-        let next = i64::from(place) + i64::from(unzigzag(reader.number()?));
-        place = next.try_into().map_err(|_| Error::damaged("a place is out of range"))?;
+        let next = i64::from(net_id) + i64::from(unzigzag(reader.number()?));
+        net_id = next.try_into().map_err(|_| Error::damaged("a net id is out of range"))?;
         match reader.number()? {
-            tag::LEAVE => records.leaves.push(place),
-            tag::FRAGMENT => records.read_fragment(&mut reader, place, now)?,
-            tag => records.updates.push(update(&mut reader, (place, tag, now), schema, known)?),
+            tag::LEAVE => records.leaves.push(net_id),
+            tag::FRAGMENT => records.read_fragment(&mut reader, net_id, now)?,
+            tag => records.updates.push(update(&mut reader, (net_id, tag, now), schema, known)?),
         }
     }
     // Beside fragments, an entity can have an update of fields that it always has.
     let overtakes = |it: &Update| {
-        let own = schema.kinds[it.kind].own;
+        let own = schema.types[it.net_type].own;
         !it.is_arrival && it.values.iter().all(|value| own >> value.part & 1 != 0)
     };
-    let in_fragments = records.outline.map(|it| it.place);
+    let in_fragments = records.outline.map(|it| it.net_id);
     let overtaken =
-        records.updates.iter().any(|it| Some(it.place) == in_fragments && overtakes(it));
-    let mut places: Vec<_> = records.updates.iter().map(|it| it.place).collect();
-    places.extend(in_fragments.filter(|_| !overtaken).iter().chain(&records.leaves));
-    places.sort_unstable();
+        records.updates.iter().any(|it| Some(it.net_id) == in_fragments && overtakes(it));
+    let mut net_ids: Vec<_> = records.updates.iter().map(|it| it.net_id).collect();
+    net_ids.extend(in_fragments.filter(|_| !overtaken).iter().chain(&records.leaves));
+    net_ids.sort_unstable();
     records.fragments.sort_unstable_by_key(|it| it.0);
-    if places.array_windows().any(|[a, b]| a == b)
+    if net_ids.array_windows().any(|[a, b]| a == b)
         || records.fragments.array_windows().any(|[a, b]| a.0 == b.0)
     {
-        return Err(Error::damaged("it has two records for one place"));
+        return Err(Error::damaged("it has two records for one net id"));
     }
     let Some(outline) = records.outline else { return Ok(records) };
     let so_far = assembly.filter(|it| it.outline == outline);
@@ -120,7 +121,7 @@ pub(super) fn records<'a>(
         let tag = reader.number()?;
         records.updates.push(update(
             &mut reader,
-            (outline.place, tag, outline.as_of),
+            (outline.net_id, tag, outline.as_of),
             schema,
             known,
         )?);
@@ -135,11 +136,11 @@ impl<'a> Records<'a> {
     fn read_fragment(
         &mut self,
         reader: &mut Reader<'a>,
-        place: u16,
+        net_id: u16,
         now: u32,
     ) -> Result<(), Error> {
         let outline = Outline {
-            place,
+            net_id,
             as_of: reader.tick_before(now)?,
             len: reader.number()?,
             fragment_len: reader.number()?,
@@ -159,7 +160,7 @@ impl<'a> Records<'a> {
 
     pub(super) fn update_assembly(&self, assembly: &mut Option<Assembly>) {
         let is_over = |it: &mut Assembly| {
-            self.leaves.contains(&it.outline.place)
+            self.leaves.contains(&it.outline.net_id)
                 || self.outline.is_some_and(|new| new != it.outline)
         };
         assembly.take_if(is_over);
@@ -173,7 +174,7 @@ impl<'a> Records<'a> {
     }
 }
 
-/// The place that a link or an id names.
+/// Reads the net id that a link or an id names.
 pub(super) fn target_in(reader: &mut Reader) -> Result<Option<u16>, Error> {
     Ok(reader.number::<u16>()?.checked_sub(1))
 }
@@ -205,11 +206,11 @@ fn invalid(Part { name, .. }: &Part, fault: &Fault) -> Error {
 
 fn update<'a>(
     reader: &mut Reader<'a>,
-    (place, tag, as_of): (u16, u128, u32),
+    (net_id, tag, as_of): (u16, u128, u32),
     schema: &Schema,
     known: &Known,
 ) -> Result<Update<'a>, Error> {
-    let (there, values) = (known.at(place), Vec::new());
+    let (there, values) = (known.at(net_id), Vec::new());
     let (mut update, mask) = match there {
         _ if tag == tag::ARRIVAL => {
             let (number, index, generation): (usize, u32, u32) =
@@ -218,14 +219,14 @@ fn update<'a>(
                 .numbered
                 .get(number >> 1)
                 .zip(RawId::from_bits(u64::from(generation) << 32 | u64::from(index)));
-            let (&kind, servers) =
+            let (&net_type, servers) =
                 ids.ok_or_else(|| Error::damaged("an entity has no valid id"))?;
             let is_owned = number & 1 != 0;
             (
                 Update {
-                    place,
+                    net_id,
                     as_of,
-                    kind,
+                    net_type,
                     servers,
                     is_arrival: true,
                     is_owned,
@@ -236,12 +237,13 @@ fn update<'a>(
             )
         }
         Some(it) if tag % 2 == 0 => {
-            let (kind, servers, is_owned, present) = (it.kind, it.servers, it.is_owned, it.present);
+            let (net_type, servers, is_owned, present) =
+                (it.net_type, it.servers, it.is_owned, it.present);
             (
                 Update {
-                    place,
+                    net_id,
                     as_of,
-                    kind,
+                    net_type,
                     servers,
                     is_arrival: false,
                     is_owned,
@@ -253,26 +255,28 @@ fn update<'a>(
         }
         _ => return Err(Error::damaged("it updates an entity that has not arrived")),
     };
-    if there.is_some_and(|it| (it.kind, it.servers) != (update.kind, update.servers)) {
-        return Err(Error::damaged("a record is for another entity than its place has"));
+    if there.is_some_and(|it| (it.net_type, it.servers) != (update.net_type, update.servers)) {
+        return Err(Error::damaged("a record is for another entity than its net id names"));
     }
-    let kind = &schema.kinds[update.kind];
+    let net_type = &schema.types[update.net_type];
     let mut memberships = update.present & !mask;
     for part in parts_in(mask) {
-        let about =
-            kind.parts.get(part).ok_or_else(|| Error::damaged("a record has too many parts"))?;
+        let about = net_type
+            .parts
+            .get(part)
+            .ok_or_else(|| Error::damaged("a record has too many parts"))?;
         let sent = value(reader, part, about).map_err(|fault| invalid(about, &fault))?;
         if let Form::Membership = about.form {
             memberships |= Mask::from(sent.bytes[0]) << part;
         }
         update.values.push(sent);
     }
-    let (visible, before) = (kind.visible(update.is_owned), update.present);
-    update.present = kind.present(memberships) & visible;
+    let (visible, before) = (net_type.visible(update.is_owned), update.present);
+    update.present = net_type.present(memberships) & visible;
     if update.present & !(before | mask) != 0
-        || mask & !(update.present | kind.memberships & visible) != 0
+        || mask & !(update.present | net_type.memberships & visible) != 0
     {
-        return Err(Error::damaged(format_args!("a `{}` is not whole", kind.name)));
+        return Err(Error::damaged(format_args!("a `{}` is not whole", net_type.name)));
     }
     Ok(update)
 }

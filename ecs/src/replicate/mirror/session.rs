@@ -1,4 +1,5 @@
-//! Which packets a mirror takes: those that follow what it has, and those that start it again.
+//! Which packets a mirror applies: packets that follow the ones it has, and packets that start it
+//! again.
 
 use crate::replicate::wire::{HISTORY, Header, Receipt, Session, Stage};
 
@@ -7,13 +8,13 @@ const MAX_LEFT: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verdict {
-    /// It follows the packets that were applied.
+    /// The packet follows the packets that were applied.
     Continues,
-    /// It is for an empty mirror.
+    /// The packet is for an empty mirror.
     Begins,
-    /// It is older than the last one, or seems so because its server has started again.
+    /// The packet is older than the last one, or seems so because its server has started again.
     Late,
-    /// It builds on packets that this mirror does not have.
+    /// The packet builds on packets that this mirror does not have.
     ForAnother,
 }
 
@@ -24,9 +25,9 @@ pub(super) struct Standing {
     pub(super) is_intact: bool,
     /// The session and the tick of the last packet that was applied.
     last: Option<(Session, u32)>,
-    /// Whether that was no greeting.
+    /// Whether the last packet was past the greetings.
     is_joined: bool,
-    /// The sum of the session's checksums after each of its first packets.
+    /// The running sum of the checksums of the session's first packets.
     sums: Vec<u32>,
     /// The epochs of earlier servers, whose packets are late.
     left: Vec<u32>,
@@ -54,7 +55,7 @@ impl Standing {
                 Verdict::Begins
             }
             _ if is_late => Verdict::Late,
-            // A server that greets after it has stopped greeting is another one.
+            // A server that greets again after it has stopped greeting is a new server.
             Stage::Greeting { .. } if before.is_some() && !self.is_joined => Verdict::Continues,
             Stage::Greeting { .. } => Verdict::Begins,
             Stage::Joined { at, proof } => {

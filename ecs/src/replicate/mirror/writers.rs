@@ -28,36 +28,36 @@ where
     }
 }
 
-/// What a field gets.
+/// What a packet has for a field.
 pub enum Given<'a> {
-    /// They have been decoded once already.
+    /// Bytes that were checked by decoding them once.
     Bytes(&'a [u8], &'a Format, Ids<'a>),
-    /// A member of the link's target, and an id.
+    /// The target's position in the link's family, and its id.
     Link(usize, RawId),
     Nothing,
 }
 
-/// What the field with each key gets.
+/// What a packet has for each field of a record, by the field's key.
 type Row<'a> = &'a dyn Fn(u64) -> Given<'a>;
 
 type Spawn<W> = fn(&mut W, Row) -> RawId;
-/// Joins with a row, or leaves.
+/// Joins a subscription with a payload, or leaves it.
 type Membership<W> = fn(&mut W, RawId, Option<Row>);
 type Assign<W> = fn(&mut W, RawId, Given);
 
 pub(super) struct Writers<W> {
     pub(super) schema: Schema,
-    /// By kind.
+    /// By net type.
     pub(super) spawn: Vec<Option<Spawn<W>>>,
     memberships: ByPart<Membership<W>>,
-    /// Each with whether it is a link that cascades.
+    /// For each field: how to assign it, and whether it is a link that cascades.
     fields: ByPart<(Assign<W>, bool)>,
 }
 
 impl<W: CanMirror> Writers<W> {
     pub(super) fn of(registry: &Registry<W>) -> Result<Self, Error> {
         let schema = Catalog::of(registry)?.schema;
-        let (spawn, memberships, fields) = (vec![None; schema.kinds.len()], Vec::new(), Vec::new());
+        let (spawn, memberships, fields) = (vec![None; schema.types.len()], Vec::new(), Vec::new());
         let mut all = Gathering {
             spawn,
             memberships,
@@ -73,16 +73,17 @@ impl<W: CanMirror> Writers<W> {
 }
 
 impl<W> Writers<W> {
-    pub(super) fn membership(&self, kind: usize, set: &Set) -> Membership<W> {
-        self.memberships[kind][set.membership.trailing_zeros() as usize].expect("each set has one")
+    pub(super) fn membership(&self, net_type: usize, set: &Set) -> Membership<W> {
+        self.memberships[net_type][set.membership.trailing_zeros() as usize]
+            .expect("each set has one")
     }
 
-    pub(super) fn assign(&self, kind: usize, part: usize) -> Assign<W> {
-        self.fields[kind][part].expect("the part is no membership").0
+    pub(super) fn assign(&self, net_type: usize, part: usize) -> Assign<W> {
+        self.fields[net_type][part].expect("the part is no membership").0
     }
 
-    pub(super) fn cascades(&self, kind: usize, part: usize) -> bool {
-        self.fields[kind][part].is_some_and(|it| it.1)
+    pub(super) fn cascades(&self, net_type: usize, part: usize) -> bool {
+        self.fields[net_type][part].is_some_and(|it| it.1)
     }
 }
 
@@ -152,7 +153,8 @@ macro_rules! by_value {
         {
             fn supply(given: Given, _: Option<fn() -> T>) -> Option<T> {
                 let Given::Bytes(bytes, format, ids) = given else { return None };
-                // A type may be choosy about its ids, but it has taken those that name nothing.
+                // A type may refuse some ids, but the check has shown that it accepts ids that name
+                // nothing.
                 let unseen = |_| Self::decode(bytes, format, Ids::unseen(ids.limit));
                 Some(Self::decode(bytes, format, ids).or_else(unseen).ok()?.0)
             }

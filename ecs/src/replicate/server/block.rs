@@ -1,13 +1,13 @@
-//! The state of a client's places, laid out so that a packet is chosen with few cache misses.
+//! The state of a client's net ids, laid out so that filling a packet has few cache misses.
 
 use super::store::{Key, NO_KEY};
 use crate::runtime::simd::prefetch;
 use crate::storage::bits::{WORD, bit, ones};
 
-/// How an entity is in a view.
+/// Why an entity is in a view, and how much it matters.
 #[derive(Clone, Copy)]
 pub(super) struct Interest {
-    /// What its urgency gains in each tick that it waits.
+    /// What the entity's urgency gains in each tick that it waits.
     pub(super) weight: u8,
     pub(super) reason: Reason,
 }
@@ -23,42 +23,42 @@ pub(super) enum Reason {
     Fringe,
 }
 
-/// 64 places. Each `u64` has a bit for each.
+/// The state of 64 net ids. Each array has an item for each net id, and each `u64` a bit.
 #[repr(C, align(64))]
 pub(super) struct Block {
     pub(super) keys: [Key; WORD],
-    /// The tick of its last record that was acknowledged, or zero.
+    /// The tick of the last acknowledged record, or zero.
     pub(super) acked: [u32; WORD],
-    /// Zero if it has nothing to send.
+    /// Zero if there is nothing to send.
     pub(super) urgency: [u8; WORD],
     pub(super) weights: [u8; WORD],
     pub(super) known: u64,
     pub(super) avatar: u64,
     pub(super) owned: u64,
-    /// Those that are owned or always relevant.
+    /// The entity is owned or always relevant.
     pub(super) pinned: u64,
     pub(super) fringe: u64,
-    /// Those with no acknowledged record.
+    /// No record has been acknowledged yet.
     pub(super) arriving: u64,
-    /// Those that the client may have heard of.
+    /// The client may have heard of the net id.
     pub(super) told: u64,
-    /// Those that are empty, unless the client does not know yet.
+    /// The entity has left the view, and the client has not acknowledged the departure.
     pub(super) leaving: u64,
-    /// Those of them for which no word of that is on its way.
+    /// The net id is `leaving`, and no departure record is on its way.
     pub(super) unannounced: u64,
-    /// Those that are in [`Places::relinks`].
+    /// The net id is in `NetIds::relinks`.
     pub(super) relinked: u64,
-    /// Those that wait for a transfer, or are in one.
+    /// The record needs fragments, and is in the transfer or waits for it.
     pub(super) large: u64,
-    /// Those that were sent, and not found since to have had all acknowledged.
+    /// A record was sent, and some change may still be unacknowledged.
     pub(super) pending: u64,
-    /// Those whose last record was lost.
+    /// The last record was lost.
     missed: u64,
-    /// Those whose last two were.
+    /// The last two records were lost.
     pub(super) starved: u64,
-    /// Those of them that are in every packet until one arrives.
+    /// The net id is `starved`, and gets a record in every packet until one arrives.
     pub(super) insisted: u64,
-    /// Those in the packet that is being written.
+    /// The packet that is being written has a record for the net id.
     pub(super) written: u64,
 }
 
@@ -99,49 +99,49 @@ impl Block {
         [&self.known, &self.written].into_iter().for_each(prefetch);
     }
 
-    /// They may turn out to have nothing new.
-    pub(super) fn make_due(&mut self, places: u64) {
-        ones(0, places & self.known).for_each(|at| self.urgency[at] = self.urgency[at].max(1));
+    /// Gives these net ids some urgency. They may turn out to have nothing new.
+    pub(super) fn make_due(&mut self, net_ids: u64) {
+        ones(0, net_ids & self.known).for_each(|at| self.urgency[at] = self.urgency[at].max(1));
     }
 
-    /// Notes whether the client has got what was last sent of these.
+    /// Notes whether the last records for these net ids were delivered.
     #[inline]
-    pub(super) fn note_outcome(&mut self, places: u64, was_delivered: bool) {
+    pub(super) fn note_outcome(&mut self, net_ids: u64, was_delivered: bool) {
         if was_delivered {
-            self.missed &= !places;
-            self.starved &= !places;
-            self.insisted &= !places;
+            self.missed &= !net_ids;
+            self.starved &= !net_ids;
+            self.insisted &= !net_ids;
         } else {
-            self.starved |= self.missed & places;
-            self.missed |= places;
+            self.starved |= self.missed & net_ids;
+            self.missed |= net_ids;
         }
     }
 
-    /// For places that have nothing to send or to repeat.
+    /// Notes that these net ids have nothing to send or to repeat.
     #[inline]
-    pub(super) fn put_to_rest(&mut self, places: u64) {
-        self.pending &= !places;
-        self.note_outcome(places, true);
+    pub(super) fn put_to_rest(&mut self, net_ids: u64) {
+        self.pending &= !net_ids;
+        self.note_outcome(net_ids, true);
     }
 
     #[inline]
-    pub(super) fn describe(&mut self, place: usize, interest: Interest) {
-        self.weights[place % WORD] = interest.weight;
+    pub(super) fn describe(&mut self, net_id: usize, interest: Interest) {
+        self.weights[net_id % WORD] = interest.weight;
         match interest.reason {
             Reason::Near => {}
-            Reason::Fringe => self.fringe |= bit(place),
-            Reason::Always => self.pinned |= bit(place),
+            Reason::Fringe => self.fringe |= bit(net_id),
+            Reason::Always => self.pinned |= bit(net_id),
             Reason::Owned | Reason::Avatar => {
-                (self.pinned, self.owned) = (self.pinned | bit(place), self.owned | bit(place));
-                self.avatar |= if interest.reason == Reason::Avatar { bit(place) } else { 0 };
+                (self.pinned, self.owned) = (self.pinned | bit(net_id), self.owned | bit(net_id));
+                self.avatar |= if interest.reason == Reason::Avatar { bit(net_id) } else { 0 };
             }
         }
     }
 
-    /// Takes back why these places are in the view.
-    pub(super) fn undescribe(&mut self, places: u64) {
+    /// Clears the reasons why these net ids are in the view.
+    pub(super) fn undescribe(&mut self, net_ids: u64) {
         [&mut self.avatar, &mut self.owned, &mut self.pinned, &mut self.fringe]
             .into_iter()
-            .for_each(|mask| *mask &= !places);
+            .for_each(|mask| *mask &= !net_ids);
     }
 }

@@ -10,9 +10,10 @@ use crate::spatial::{Point, Position};
 #[derive(Clone, Copy)]
 pub(super) struct Grant {
     pub(super) id: AnyId,
-    /// The serial of the world's contents in which it was given, once the server has seen those.
+    /// The serial of the world's contents in which the grant was given. It is set when the server
+    /// next sees the world.
     pub(super) since: Option<u64>,
-    /// A serial from that moment, to compare with a snapshot's.
+    /// A new serial from when the grant was given, to compare with a snapshot's.
     pub(super) given_at: u64,
 }
 
@@ -38,17 +39,20 @@ pub struct Client {
     pub(super) focus: Option<Focus>,
     /// In the order of their ids.
     pub(super) owned: Vec<Grant>,
-    /// Whether its grants have changed since the last tick.
+    /// Whether the grants have changed since the last tick.
     pub(super) has_changed: bool,
-    /// Whether it has since then begun to follow another entity, or lost its own to a restore or a load.
+    /// Whether, since the last tick, the client has begun to follow another entity, or a restore or
+    /// a load has ended its following.
     pub(super) has_turned: bool,
 }
 
 impl Client {
-    /// Makes it see what is near an entity of the grid. If that dies or leaves the grid, the client
-    /// goes on looking from where it last was. While it has never been in the grid, nothing is near.
+    /// Makes the client see what is near an entity of the grid. If the entity dies or leaves the
+    /// grid, the client goes on looking from its last position. Until the entity has been in the
+    /// grid, nothing is near.
     ///
-    /// If the client owns that entity too, it is its *avatar*, which goes first in every packet.
+    /// An entity that the client both follows and owns is its *avatar*, which goes first in every
+    /// packet.
     pub fn follow(&mut self, entity: impl Into<AnyId>) -> &mut Self {
         let id = entity.into();
         if self.followed() != Some(id) {
@@ -58,15 +62,16 @@ impl Client {
         self
     }
 
-    /// Makes it see what is near a point.
+    /// Makes the client see what is near a point.
     pub fn look_from(&mut self, position: impl Position) -> &mut Self {
         self.has_changed |= self.followed().is_some();
         self.focus = Some(Focus::Point(position.point().xyz().map(Into::into)));
         self
     }
 
-    /// Gives it an entity, until that dies. It knows the entity wherever that is and whatever hides
-    /// it, hears of it most often, and gets what is marked `replicate(owner)`. Several can own one.
+    /// Gives the client an entity, until the entity dies. The client knows the entity at any
+    /// distance and despite any `hide` rule, hears of it most often, and gets the fields marked
+    /// `replicate(owner)`. Several clients can own one entity.
     pub fn own(&mut self, entity: impl Into<AnyId>) -> &mut Self {
         let id = entity.into();
         if let Err(at) = self.find(id) {
@@ -76,7 +81,8 @@ impl Client {
         self
     }
 
-    /// Takes an entity from it. In its mirror, what only an owner gets goes back to its default.
+    /// Takes an entity from the client. In the mirror, the fields that only an owner gets go back
+    /// to their defaults.
     pub fn disown(&mut self, entity: impl Into<AnyId>) -> &mut Self {
         if let Ok(at) = self.find(entity.into()) {
             self.owned.remove(at);
@@ -102,7 +108,7 @@ impl Client {
         Some(grant.id)
     }
 
-    /// Dates the new grants, and keeps those that `keep` agrees to.
+    /// Gives the new grants this serial, and drops the grants that `keep` refuses.
     pub(super) fn review(&mut self, serial: u64, keep: impl Fn(&Grant) -> bool) {
         let stays = |grant: &mut Grant| {
             grant.since.get_or_insert(serial);

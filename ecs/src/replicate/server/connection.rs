@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::handshake::{Handshake, Restart};
+use super::net_ids::{Finder, NetIds};
 use super::packet::Packet;
-use super::places::{Finder, Places};
 use super::records::{Composer, Source};
 use super::store::{Key, Store};
 use super::view::View;
@@ -17,55 +17,55 @@ use crate::storage::bits::{WORD, bit};
 pub(super) struct Connection {
     pub(super) handshake: Handshake,
     pub(super) view: View,
-    pub(super) places: Places,
-    /// What has come in this tick.
+    pub(super) net_ids: NetIds,
+    /// The entities that have come into view in this tick. Only a schema with links needs them.
     arrived: Vec<Key>,
     pace: Pace,
-    /// Among the server's bytes.
+    /// Where the latest packet lies in the server's bytes.
     pub(super) packet: Range<usize>,
 }
 
 impl Connection {
     pub(super) fn new(session: Session) -> Self {
-        let (view, places, arrived, pace, packet) = Default::default();
-        Self { handshake: Handshake::new(session, None), view, places, arrived, pace, packet }
+        let (view, net_ids, arrived, pace, packet) = Default::default();
+        Self { handshake: Handshake::new(session, None), view, net_ids, arrived, pace, packet }
     }
 
-    /// Gives up its keys, before it is dropped or starts again.
+    /// Releases the view's entities in the store, before the connection is dropped or starts again.
     pub(super) fn release(&self, store: &mut Store) {
-        self.places.keys().for_each(|key| store.release(key));
+        self.net_ids.keys().for_each(|key| store.release(key));
     }
 
-    /// Assumes that the mirror is empty.
+    /// Starts a new session, which assumes that the mirror is empty.
     pub(super) fn restart(&mut self, session: Session, cause: Restart) {
         (self.handshake, self.view.is_current) = (Handshake::new(session, Some(cause)), false);
-        (self.places, self.view.arrivals, self.view.departures, self.arrived) = Default::default();
+        (self.net_ids, self.view.arrivals, self.view.departures, self.arrived) = Default::default();
     }
 
     pub(super) fn is_synchronised(&self, store: &Store) -> bool {
-        let is_held_back = |place: usize| {
-            let is_owned = self.places.blocks[place / WORD].owned & bit(place) != 0;
-            store.entries[self.places.key(place) as usize].is_faulty_for(is_owned)
+        let is_held_back = |net_id: usize| {
+            let is_owned = self.net_ids.blocks[net_id / WORD].owned & bit(net_id) != 0;
+            store.entries[self.net_ids.key(net_id) as usize].is_faulty_for(is_owned)
         };
         self.handshake.is_complete()
             && self.view.is_whole()
-            && self.places.are_settled()
-            && !self.places.each(|block| block.known).any(is_held_back)
+            && self.net_ids.are_acknowledged()
+            && !self.net_ids.each(|block| block.known).any(is_held_back)
     }
 
-    /// Gives places to what has come into view.
+    /// Gives net ids to the entities that have come into view.
     pub(super) fn admit(&mut self, store: &mut Store, schema: &Schema) {
-        self.places.reserve(self.view.arrivals.len());
+        self.net_ids.reserve(self.view.arrivals.len());
         for (entity, interest) in self.view.arrivals.drain(..) {
             let key = store.acquire(entity, schema);
-            self.places.add(key, interest);
+            self.net_ids.add(key, interest);
             self.arrived.extend(schema.has_links.then_some(key));
         }
-        // Only a first search or a teleport finds many.
+        // Only a first search or a teleport finds many arrivals.
         self.view.arrivals.shrink_to(32);
     }
 
-    /// Returns the length of the packet that it has written to `out`.
+    /// Writes this tick's packet to `out`, and returns its length.
     pub(super) fn write(
         &mut self,
         out: &mut [u8],
@@ -74,29 +74,29 @@ impl Connection {
         finder: &mut Finder,
         buffer: &mut Vec<u8>,
     ) -> usize {
-        let Self { handshake, view, places, arrived, pace, .. } = self;
-        for place in places.each(|block| block.arriving) {
-            prefetch(&source.store.entries[places.key(place) as usize]);
+        let Self { handshake, view, net_ids, arrived, pace, .. } = self;
+        for net_id in net_ids.each(|block| block.arriving) {
+            prefetch(&source.store.entries[net_ids.key(net_id) as usize]);
         }
-        next.inspect(|next| next.places.prefetch_flights());
-        handshake.receipt.iter().for_each(|receipt| places.land(receipt));
+        next.inspect(|next| next.net_ids.prefetch_flights());
+        handshake.receipt.iter().for_each(|receipt| net_ids.land(receipt));
         buffer.clear();
         let stage = handshake.stage(&source.schema.fingerprint);
         Header { session: handshake.session, tick: source.now, stage }.write(buffer);
         let packet = Packet::new(out, source.budget, buffer);
         if source.schema.has_links {
-            finder.turn_to(places, source.store.entries.len());
+            finder.turn_to(net_ids, source.store.entries.len());
         }
         let composer = Composer { source, finder, buffer };
         if source.schema.has_links {
             arrived.sort_unstable();
             view.departures.sort_unstable();
-            composer.relink(places, arrived, &view.departures);
+            composer.relink(net_ids, arrived, &view.departures);
             arrived.clear();
             arrived.shrink_to(64);
         }
-        let next = next.map_or(&[][..], |next| &next.places.blocks).iter();
-        let mut writer = Writer { source, composer, places, packet, pace, next };
+        let next = next.map_or(&[][..], |next| &next.net_ids.blocks).iter();
+        let mut writer = Writer { source, composer, net_ids, packet, pace, next };
         let has_records = writer.fill(handshake.is_silent());
         let len = writer.packet.seal();
         handshake.note_packet(checksum_in(&out[..len]), has_records);

@@ -88,7 +88,7 @@ where
                 tracker.note(
                     entity,
                     point.xyz().map(Into::into),
-                    schema.kinds[entity.kind].is_public(),
+                    schema.types[entity.net_type].is_public(),
                 );
             }
         }

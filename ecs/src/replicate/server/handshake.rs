@@ -1,13 +1,14 @@
-//! One session, as the server has it: which mirror it writes for, and whether that still answers.
+//! The server's side of one session: which mirror the packets are for, and whether that mirror
+//! still answers.
 
 use crate::replicate::wire::{Fingerprint, Receipt, Session, Stage};
 
-/// The packets with records that a client gets before its first answer: a second's worth at 144 Hz.
+/// How many packets with records a client gets before its first answer: a second's worth at 144 Hz.
 const FIRST_PATIENCE: u32 = 144;
-/// Those that it gets after its latest answer, unless it has been seen to answer more rarely.
+/// How many it gets after its latest answer, unless it has been seen to answer more rarely.
 const PATIENCE: u32 = 64;
 const MAX_PATIENCE: u32 = 1024;
-/// The greetings whose checksums are kept.
+/// The most greetings whose checksums are kept.
 const MAX_GREETINGS: usize = 256;
 
 /// Why a session has to start again.
@@ -21,13 +22,13 @@ pub(super) struct Handshake {
     pub(super) session: Session,
     /// `None` for a client's first session.
     cause: Option<Restart>,
-    /// The newest.
+    /// The newest receipt.
     pub(super) receipt: Option<Receipt>,
     /// The checksum of each greeting, until there is a receipt.
     greetings: Vec<u32>,
     /// The proof for the mirror, and the last tick whose packet lacked it.
     proof: Option<(u32, u32)>,
-    /// The packets with records since the receipt, and how many it may be.
+    /// The packets with records since the receipt. At `patience`, no more records are sent.
     unanswered: u32,
     patience: u32,
 }
@@ -60,8 +61,9 @@ impl Handshake {
         Ok(())
     }
 
-    /// An earlier run of this server may have had a session with the same epoch and start. So a
-    /// mirror is given a proof, or else a session that begins at another tick.
+    /// Takes a session's first receipt. An earlier run of this server may have had a session with
+    /// the same epoch and start. So the mirror gets a proof, or else a session that starts at
+    /// another tick.
     fn join(&mut self, receipt: &Receipt, now: u32) -> Result<(), Restart> {
         let add = |sum: u32, tick: u32| {
             Some(sum.wrapping_add(*self.greetings.get((tick - self.session.start) as usize)?))

@@ -17,7 +17,7 @@ mod handshake;
 mod packet;
 mod transfer;
 
-mod places;
+mod net_ids;
 mod survey;
 
 mod records;
@@ -76,7 +76,7 @@ impl Server {
         Self { roll: Roll::new(epoch), engine: Some(Box::default()) }
     }
 
-    /// Adds a client, which knows only what is always relevant until it is given a place to look
+    /// Adds a client, which knows only what is always relevant until it is told where to look
     /// from: `server.connect(id).follow(player).own(player)`. One that is connected starts again,
     /// and owns and follows nothing.
     pub fn connect(&mut self, client: u64) -> &mut Client {
@@ -110,7 +110,8 @@ impl Server {
         let Session { epoch, start } = receipt.session;
         let is_ahead =
             epoch == session.epoch && (start > session.start || receipt.newest > self.roll.tick);
-        // A mirror that has the packets of an earlier run says that it drops this one's.
+        // Only a mirror that holds an earlier run's packets can be ahead, and it reports dropping
+        // this run's.
         if is_ahead && receipt.dropped != Some(session) {
             return Err(Error::damaged("it acknowledges a packet that was never made"));
         }
@@ -141,14 +142,14 @@ impl Server {
 
     /// The entities in a client's view at the latest tick, whether or not they have reached it.
     pub fn view(&self, client: u64) -> impl Iterator<Item = AnyId> {
-        let keys = self.connection(client).into_iter().flat_map(|it| it.places.keys());
+        let keys = self.connection(client).into_iter().flat_map(|it| it.net_ids.keys());
         keys.filter_map(|key| self.engine().store.id(key))
     }
 
     /// Whether an entity is in that [`view`](Self::view). Refuse an input about one that is not.
     pub fn sees(&self, client: u64, entity: impl Into<AnyId>) -> bool {
         let key = self.engine().store.key_of_id(entity.into());
-        self.connection(client).is_some_and(|it| it.places.keys().any(|known| Some(known) == key))
+        self.connection(client).is_some_and(|it| it.net_ids.keys().any(|known| Some(known) == key))
     }
 
     /// Whether a client [owns](Client::own) an entity.

@@ -4,15 +4,15 @@ use super::store::Latest;
 use crate::codec::varint;
 use crate::replicate::wire::{CHECKSUM, MAX_HEADER, checksum, zigzag};
 
-/// The bytes that lead from one record's place to the next.
+/// The most bytes for the step from one record's net id to the next record's.
 pub(super) const MAX_HOP: usize = 3;
 
-/// The longest record that is sent in one piece. Half a packet is left for whatever goes before it.
+/// The longest record that is sent in one piece. Half a packet is left for the records before it.
 pub(super) fn longest_record(budget: usize) -> usize {
     (budget - MAX_HEADER - CHECKSUM) / 2 - MAX_HOP
 }
 
-/// The room that a packet is written in. It is longer than the budget, so that a short record can be
+/// The length of a packet's buffer. It is more than the budget, so that a short record can be
 /// copied before it is measured.
 pub(super) fn room_for(budget: usize) -> usize {
     budget + MAX_HOP + size_of::<Latest>()
@@ -23,48 +23,49 @@ pub(super) struct Packet<'a> {
     len: usize,
     /// Where the checksum must start at the latest.
     end: usize,
-    /// That of the last record.
-    place: usize,
+    /// The net id of the last record.
+    net_id: usize,
 }
 
 impl<'a> Packet<'a> {
     pub(super) fn new(buffer: &'a mut [u8], budget: usize, header: &[u8]) -> Self {
         buffer[..header.len()].copy_from_slice(header);
-        Self { buffer, len: header.len(), end: budget - CHECKSUM, place: 0 }
+        Self { buffer, len: header.len(), end: budget - CHECKSUM, net_id: 0 }
     }
 
     pub(super) fn room(&self) -> usize {
         self.end - self.len
     }
 
-    /// Lends a copy, which the compiler can see that no store to the buffer changes.
+    /// Lends a local copy, so that the compiler can keep the lengths in registers while the buffer
+    /// is written.
     #[inline(always)]
     pub(super) fn in_registers(&mut self, write: impl FnOnce(&mut Packet)) {
         let mut copy = Packet { buffer: self.buffer, ..*self };
         write(&mut copy);
-        (self.len, self.place) = (copy.len, copy.place);
+        (self.len, self.net_id) = (copy.len, copy.net_id);
     }
 
-    /// Writes the way to a place, and returns where that ends.
+    /// Writes the step to a net id, and returns the position after the step.
     #[inline(always)]
-    fn hop(&mut self, place: usize) -> usize {
-        let (hop, mut at) = (zigzag(place as i32 - self.place as i32), self.len);
+    fn hop(&mut self, net_id: usize) -> usize {
+        let (hop, mut at) = (zigzag(net_id as i32 - self.net_id as i32), self.len);
         varint::write(hop, |byte| (self.buffer[at], at) = (byte, at + 1));
         at
     }
 
     #[inline(always)]
-    fn keep(&mut self, place: usize, len: usize) -> bool {
+    fn keep(&mut self, net_id: usize, len: usize) -> bool {
         if len <= self.end {
-            (self.place, self.len) = (place, len);
+            (self.net_id, self.len) = (net_id, len);
         }
         len <= self.end
     }
 
     /// Adds a record, if it fits.
-    pub(super) fn push(&mut self, place: usize, record: &[u8]) -> bool {
-        let at = self.hop(place);
-        self.keep(place, at + record.len()) && {
+    pub(super) fn push(&mut self, net_id: usize, record: &[u8]) -> bool {
+        let at = self.hop(net_id);
+        self.keep(net_id, at + record.len()) && {
             self.buffer[at..self.len].copy_from_slice(record);
             true
         }
@@ -72,13 +73,13 @@ impl<'a> Packet<'a> {
 
     /// Like `push`, with a copy of fixed length.
     #[inline(always)]
-    pub(super) fn push_latest(&mut self, place: usize, latest: &Latest) -> bool {
-        let at = self.hop(place);
+    pub(super) fn push_latest(&mut self, net_id: usize, latest: &Latest) -> bool {
+        let at = self.hop(net_id);
         self.buffer[at..][..latest.bytes.len()].copy_from_slice(&latest.bytes);
-        self.keep(place, at + usize::from(latest.len))
+        self.keep(net_id, at + usize::from(latest.len))
     }
 
-    /// Returns its length.
+    /// Appends the checksum, and returns the packet's length.
     pub(super) fn seal(self) -> usize {
         let (content, rest) = self.buffer.split_at_mut(self.len);
         rest[..CHECKSUM].copy_from_slice(&checksum(content));

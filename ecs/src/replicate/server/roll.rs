@@ -14,14 +14,16 @@ use crate::replicate::wire::Session;
 use crate::replicate::{Error, ErrorKind};
 use crate::table::Table;
 
-/// Neighbours are served in turn, so that what they all see is in the cache.
+/// How often, in ticks, the clients are sorted by position, so that neighbours find the same
+/// entities in the cache.
 const SORT_EVERY: u32 = 64;
 
-/// All that it takes to check an acknowledgement, which is apart so that it stays in the cache.
+/// What is needed to check an acknowledgement. It is kept apart from the connection, to stay in the
+/// cache.
 #[derive(Clone, Copy)]
 struct Listing {
     position: u32,
-    /// That of its session.
+    /// The first tick of the client's session.
     start: u32,
 }
 
@@ -31,7 +33,7 @@ pub(super) struct Roll {
     /// In the order of the engine's connections.
     pub(super) clients: Vec<Client>,
     directory: HashMap<u64, Listing>,
-    /// That of the world's contents, when it last saw those.
+    /// The serial of the world's contents when the server last saw them.
     serial: Option<u64>,
 }
 
@@ -95,8 +97,8 @@ impl Roll {
         self.list(at, engine);
     }
 
-    /// Notes which contents the world has. If the server was moved there from another world, only
-    /// what was granted since its last tick can be about this one.
+    /// Notes the serial of the world's contents. If the server was moved here from another world,
+    /// only the grants since its last tick can be about this world.
     pub(super) fn enter(&mut self, serial: u64) {
         if self.serial.replace(serial).is_some_and(|before| before != serial) {
             self.clients
@@ -105,14 +107,15 @@ impl Roll {
         }
     }
 
-    /// Follows a restore or a load, with the grants that still hold after it.
+    /// After a restore or a load, keeps only the grants that still hold.
     pub(super) fn carry_over(&mut self, serial: u64, holds: impl Fn(&Grant) -> bool) {
         if let Some(before) = self.serial.replace(serial) {
             self.clients.iter_mut().for_each(|client| client.review(before, &holds));
         }
     }
 
-    /// Starts a tick with what has come in since the last one, and returns its number.
+    /// Takes in the acknowledgements and grants since the last tick, and returns the new tick's
+    /// number.
     pub(super) fn begin(
         &mut self,
         engine: &mut Engine,
@@ -131,12 +134,12 @@ impl Roll {
         self.read_inbox(engine);
         self.enter(serial);
         engine.store.prepare(schema);
-        engine.ever_owned.resize(schema.kinds.len(), false);
+        engine.ever_owned.resize(schema.types.len(), false);
         let all = self.clients.iter_mut().zip(&mut engine.connections);
         for (client, Connection { view, .. }) in all.filter(|it| it.0.has_changed) {
             client.review(serial, |_| true);
             let owned = client.owned.iter().filter_map(|grant| Entity::of(grant.id, schema));
-            owned.for_each(|entity| engine.ever_owned[entity.kind] = true);
+            owned.for_each(|entity| engine.ever_owned[entity.net_type] = true);
             (client.has_changed, view.is_current) = (false, false);
             if mem::take(&mut client.has_turned) {
                 view.centre = None;
@@ -146,7 +149,7 @@ impl Roll {
         Ok(self.tick)
     }
 
-    /// Gives places to what has come into the views, once those are up to date.
+    /// Gives net ids to the entities that have come into the views. The views must be up to date.
     pub(super) fn admit(&mut self, engine: &mut Engine, tick: Tick, tables: &[Table]) {
         if tick.now % SORT_EVERY == 1 {
             self.sort(engine, tick.settings.radius);

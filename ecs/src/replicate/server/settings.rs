@@ -1,6 +1,7 @@
 //! What a `Replicate` step was told, and its limits.
 
-/// The most that a search can be asked for, and the most that a client can know besides.
+/// The limit for the entities that a search finds, and again for the owned and always relevant
+/// entities.
 pub(super) const MAX_KNOWN: usize = 16_384;
 /// Room for a greeting and two fragments.
 pub(super) const MIN_BUDGET: usize = 128;

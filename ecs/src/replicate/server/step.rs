@@ -18,7 +18,8 @@ use crate::workload::{StepIn, Steps};
 use crate::world::{Registry, State};
 use crate::{AnyId, HasResource, IntoStep, World};
 
-/// Lends the rule with the world in it, since only `hide` knows that the world is `Sync`.
+/// Binds a `hide` rule to a world and lends it to a callback. Only `hide` knows that the world is
+/// `Sync`.
 type Rule<W> = Box<dyn Fn(&W, &mut dyn FnMut(&HideFn)) + Send>;
 
 /// The step that makes a packet for each client of the world's [`Server`]. List it last in the
@@ -208,19 +209,20 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
 struct Plan<W: World> {
     catalog: Catalog<W>,
     refusal: Option<Error>,
-    /// The kinds that are for everyone, and that only owning brings into a view.
+    /// The public net types that no search finds, so that only owning brings their entities into a
+    /// view.
     stranded: Vec<usize>,
 }
 
 impl<W: CanServe + World> Plan<W> {
     fn of(registry: &Registry<W>, grid: Option<&ErasedGrid<W>>) -> Result<Self, Error> {
         let catalog = Catalog::of(registry)?;
-        let Schema { kinds, .. } = &catalog.schema;
+        let Schema { types, .. } = &catalog.schema;
         let is_stranded = |&at: &usize| {
             let is_in_grid =
                 grid.is_some_and(|it| (it.has_archetype)(registry.tables[at].record.label));
-            let is_always = kinds[at].is_always_relevant || !kinds[at].always_relevant.is_empty();
-            kinds[at].is_public() && !is_in_grid && !is_always
+            let is_always = types[at].is_always_relevant || !types[at].always_relevant.is_empty();
+            types[at].is_public() && !is_in_grid && !is_always
         };
         let stranded = (0..registry.tables.len()).filter(is_stranded).collect();
         Ok(Self { refusal: catalog.schema.refusal(), stranded, catalog })
@@ -228,10 +230,10 @@ impl<W: CanServe + World> Plan<W> {
 
     fn check(&self, ever_owned: &[bool]) -> Result<(), Error> {
         self.refusal.clone().map_or(Ok(()), Err)?;
-        let Some(&kind) = self.stranded.iter().find(|&&kind| !ever_owned[kind]) else {
+        let Some(&net_type) = self.stranded.iter().find(|&&net_type| !ever_owned[net_type]) else {
             return Ok(());
         };
-        let name = &self.catalog.schema.kinds[kind].name;
+        let name = &self.catalog.schema.types[net_type].name;
         Err(Error::new(
             ErrorKind::Unsupported,
             format_args!(

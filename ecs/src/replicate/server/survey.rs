@@ -14,7 +14,8 @@ pub(super) struct Hit {
     pub(super) distance_sq: f64,
 }
 
-/// Lists so many of the nearest within the radius, and if it is asked to, the nearest first.
+/// Takes a centre, a count and whether to sort. Lists that many of the nearest entities within the
+/// radius.
 pub(super) type SearchFn<'a> = dyn Fn(Spot, usize, bool, &mut Vec<Hit>) + Sync + 'a;
 pub(super) type HideFn<'a> = dyn Fn(u64, AnyId) -> bool + Sync + 'a;
 
@@ -26,14 +27,14 @@ pub(super) struct Survey<'a> {
     pub(super) store: &'a Store,
     pub(super) tracker: &'a Tracker,
     pub(super) always: &'a [Entity],
-    /// Those of them that were not in the last tick.
+    /// The entities in `always` that were not there in the last tick.
     pub(super) newly_always: &'a [Entity],
     pub(super) search: Option<&'a SearchFn<'a>>,
     pub(super) hides: Option<&'a HideFn<'a>>,
 }
 
 impl Survey<'_> {
-    /// Where a client's focus is, if that is anywhere.
+    /// Where a client looks from, unless it has no focus or follows an entity outside the grid.
     #[inline]
     pub(super) fn focus_of(&self, client: &Client) -> Option<Spot> {
         match client.focus? {
@@ -49,7 +50,8 @@ impl Survey<'_> {
         })
     }
 
-    /// The square of the outer radius. What a search has found at the very edge must stay.
+    /// The square of the outer radius, with slack for rounding, so that an entity found at the very
+    /// edge stays.
     pub(super) fn limit_sq(&self) -> f64 {
         (self.settings.outer_radius() * (1.0 + 1e-6) + self.tracker.space.rounding).powi(2)
     }

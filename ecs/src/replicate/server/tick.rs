@@ -1,12 +1,12 @@
-//! The phases of a tick that need no types, and all that they work on.
+//! The phases of a tick that do not depend on the world's type, and their state.
 
 use std::hint::black_box;
 use std::mem;
 
 use super::client::Client;
 use super::connection::Connection;
+use super::net_ids::Finder;
 use super::packet::room_for;
-use super::places::Finder;
 use super::records::Source;
 use super::settings::{MAX_KNOWN, Settings};
 use super::store::{Entity, Store};
@@ -20,7 +20,7 @@ use crate::runtime::threads::{self, Pool};
 use crate::storage::bits::{WORD, ones};
 use crate::table::Table;
 
-/// The clients that a thread takes at once, which is work for some tens of microseconds.
+/// How many clients a thread takes at once: some tens of microseconds of work.
 const PIECE: usize = 32;
 
 #[derive(Default)]
@@ -38,22 +38,24 @@ pub(super) struct Tick<'a> {
     pub(super) schema: &'a Schema,
 }
 
-/// The part of a server that a tick changes while it reads the world. It is taken out for that.
+/// The part of a server that a tick changes. It is taken out of the world, so that the tick can
+/// read the world meanwhile.
 #[derive(Default)]
 pub(super) struct Engine {
     /// One for each of the server's clients.
     pub(super) connections: Vec<Connection>,
-    /// Receipts that are checked, each with its client's position.
+    /// Checked receipts, each with its client's position.
     pub(super) inbox: Vec<(usize, Receipt)>,
-    /// The latest packets, each in a room of its own.
+    /// The latest packets, each in a span of fixed length.
     pub(super) bytes: Vec<u8>,
     pub(super) store: Store,
     pub(super) tracker: Tracker,
-    /// What every client knows, in order.
+    /// The always relevant entities, sorted.
     always: Vec<Entity>,
-    /// The same of the last tick, and then those that were not among them.
+    /// The always relevant entities that are new in this tick. `list_always` also uses it for the
+    /// old list.
     newly_always: Vec<Entity>,
-    /// The kinds of which a client has owned one.
+    /// By net type: whether any client has ever owned such an entity.
     pub(super) ever_owned: Vec<bool>,
     /// Whether a panic has ended a tick early, or a load has replaced the entities.
     pub(super) is_torn: bool,
@@ -64,7 +66,7 @@ fn is_worth_threads(clients: &[Connection]) -> bool {
     clients.len() > PIECE && threads::available()
 }
 
-/// `out` has a room for each client, and starts at `first` among the server's bytes.
+/// `out` has a span for each client, and starts at `first` in the server's bytes.
 fn write_all(
     clients: &mut [Connection],
     (out, first): (&mut [u8], usize),
@@ -96,9 +98,9 @@ impl Engine {
         let Self { always, newly_always: other, store, .. } = self;
         mem::swap(always, other);
         always.clear();
-        for (kind, about) in schema.kinds.iter().enumerate().filter(|it| it.1.is_public()) {
-            let Some(Table { rows, members, .. }) = tables.get(kind) else {
-                always.push(Entity::resource(kind));
+        for (net_type, about) in schema.types.iter().enumerate().filter(|it| it.1.is_public()) {
+            let Some(Table { rows, members, .. }) = tables.get(net_type) else {
+                always.push(Entity::resource(net_type));
                 continue;
             };
             if about.is_always_relevant || !about.always_relevant.is_empty() {
@@ -111,7 +113,7 @@ impl Engine {
                 };
                 let slots = (0..rows.len().div_ceil(WORD))
                     .flat_map(|word| ones(word, rows.live_word(word) & lit(word)));
-                always.extend(slots.map(|slot| Entity { kind, id: rows.id_at(slot) }));
+                always.extend(slots.map(|slot| Entity { net_type, id: rows.id_at(slot) }));
             }
         }
         always.sort_unstable();
@@ -122,7 +124,8 @@ impl Engine {
         *other = always.iter().filter(|it| other.binary_search(it).is_err()).copied().collect();
     }
 
-    /// Brings every view up to date, once the tracker has seen the grid and the store the fates.
+    /// Brings every view up to date. The tracker must have seen the grid, and the store must have
+    /// found the fates.
     pub(super) fn look(
         &mut self,
         Tick { now, settings, schema }: Tick,
@@ -152,7 +155,7 @@ impl Engine {
             clients.iter().for_each(|client| _ = black_box(survey.focus_of(client)));
             scratch.with(|Scratch { finder, view, .. }| {
                 for (it, client) in connections.iter_mut().zip(clients) {
-                    it.view.look(client, &mut it.places, &survey, finder, view);
+                    it.view.look(client, &mut it.net_ids, &survey, finder, view);
                 }
             });
         });

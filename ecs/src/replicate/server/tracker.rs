@@ -1,4 +1,9 @@
-//! Where everything in the grid was a tick ago, by which jumps are found between searches.
+//! Where each entity of the grid was in the last tick, to find teleports and births between
+//! searches.
+//!
+//! The grid's own copy of the positions cannot serve. It is by slot and has no ids, so a row that
+//! moves into a dead entity's slot looks like a teleport, and a hidden death would start a search
+//! that a client can see. The grid also overwrites its copy for each reader, many times in a tick.
 
 use super::store::Entity;
 
@@ -11,7 +16,7 @@ pub(super) struct Space {
     /// The bounds of each axis that wraps.
     pub(super) loops: [Option<[f64; 2]>; 3],
     pub(super) is_cubic: bool,
-    /// By how much the grid's own arithmetic can differ from this, besides a share of the distance.
+    /// How far the grid's distances can differ from these, besides a relative error.
     pub(super) rounding: f64,
 }
 
@@ -23,7 +28,7 @@ impl Space {
         })
     }
 
-    /// For spots that are wrapped.
+    /// Both spots must be wrapped.
     #[inline]
     pub(super) fn distance_sq(&self, a: Spot, b: Spot) -> f64 {
         let square = |axis: usize| {
@@ -38,7 +43,8 @@ impl Space {
 struct Seen {
     spot: Spot,
     generation: u32,
-    /// Twice the tick, and one more after a jump. It wraps.
+    /// Twice the tick in which the entity was last seen, plus one if it jumped then. It wraps
+    /// around.
     stamp: u32,
 }
 
@@ -52,7 +58,8 @@ pub(super) struct Tracker {
     longest_walk_sq: f64,
     /// The square of the longest move in this tick that was no jump.
     stride_sq: f64,
-    /// What was born or has teleported in this tick, and where to, by the first axis.
+    /// The entities that were born or have teleported in this tick, sorted by their new first
+    /// coordinate.
     landings: Vec<(Spot, Entity)>,
 }
 
@@ -64,11 +71,12 @@ impl Tracker {
             (self.now.wrapping_add(2), longest_walk.powi(2), 0.0);
     }
 
-    /// Only what `is_public` can come into a view.
+    /// Notes where an entity is. Only a public entity can come into a view, so only its moves
+    /// count.
     #[inline]
-    pub(super) fn note(&mut self, Entity { kind, id }: Entity, spot: Spot, is_public: bool) {
+    pub(super) fn note(&mut self, Entity { net_type, id }: Entity, spot: Spot, is_public: bool) {
         let (all, index, generation) =
-            (&mut self.seen[kind], id.index as usize, id.generation.get());
+            (&mut self.seen[net_type], id.index as usize, id.generation.get());
         if index >= all.len() {
             all.resize(index + 1, Seen::default());
         }
@@ -79,7 +87,7 @@ impl Tracker {
         let has_jumped = !was_here || step_sq > self.longest_walk_sq;
         all[index] = Seen { spot, generation, stamp: self.now + u32::from(has_jumped) };
         if is_public && has_jumped {
-            self.landings.push((spot, Entity { kind, id }));
+            self.landings.push((spot, Entity { net_type, id }));
         } else if is_public && step_sq > self.stride_sq {
             self.stride_sq = step_sq;
         }
@@ -90,9 +98,9 @@ impl Tracker {
     }
 
     #[inline]
-    fn seen(&self, Entity { kind, id }: Entity) -> Option<&Seen> {
+    fn seen(&self, Entity { net_type, id }: Entity) -> Option<&Seen> {
         self.seen
-            .get(kind)?
+            .get(net_type)?
             .get(id.index as usize)
             .filter(|it| it.generation == id.generation.get())
     }
@@ -103,7 +111,7 @@ impl Tracker {
         self.seen(entity).filter(|it| it.stamp & !1 == self.now).map(|it| it.spot)
     }
 
-    /// Whether it has teleported or left the grid in this tick.
+    /// Whether an entity has teleported or left the grid in this tick.
     #[inline]
     pub(super) fn has_jumped(&self, entity: Entity) -> bool {
         self.seen(entity)

@@ -6,12 +6,12 @@ use super::packet::{Packet, longest_record};
 use crate::codec::varint;
 use crate::replicate::wire::tag;
 
-/// What a fragment says about itself: its tag, its age, and three lengths.
+/// The most bytes of a fragment's header: its tag, its age, and three numbers.
 const MAX_OVERHEAD: usize = 15;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
-    /// It was never sent, or its last copy was lost.
+    /// The fragment was never sent, or its last copy was lost.
     Due,
     SentAt(u32),
     Delivered,
@@ -21,31 +21,31 @@ enum Progress {
 #[derive(Clone, Copy)]
 pub(super) enum Pick {
     Due,
-    /// The one that is on its way, and has waited longest for another copy.
+    /// The fragment on its way that has waited longest for another copy.
     Repeat,
-    /// The first that has not arrived, so the same one until it has.
+    /// The first fragment that has not arrived, and so the same fragment until it arrives.
     First,
 }
 
 pub(super) struct Transfer {
-    pub(super) place: usize,
-    /// The tick whose values it holds.
+    pub(super) net_id: usize,
+    /// The tick whose values the record holds.
     pub(super) as_of: u32,
     record: Vec<u8>,
     fragment_len: usize,
     fragments: Vec<Progress>,
-    /// The tick and the number of each copy whose fate is not known yet.
+    /// The tick and the number of each fragment that is not yet known to be delivered or lost.
     copies: VecDeque<(u32, usize)>,
 }
 
 impl Transfer {
-    pub(super) fn new(place: usize, as_of: u32, record: Vec<u8>, budget: usize) -> Self {
+    pub(super) fn new(net_id: usize, as_of: u32, record: Vec<u8>, budget: usize) -> Self {
         let fragment_len = longest_record(budget) - MAX_OVERHEAD;
         let fragments = vec![Progress::Due; record.len().div_ceil(fragment_len)];
-        Self { place, as_of, record, fragment_len, fragments, copies: VecDeque::new() }
+        Self { net_id, as_of, record, fragment_len, fragments, copies: VecDeque::new() }
     }
 
-    /// Whether its fragments are short enough for a packet of this size.
+    /// Whether the fragments are short enough for a packet of this size.
     pub(super) fn suits(&self, budget: usize) -> bool {
         self.fragment_len + MAX_OVERHEAD <= longest_record(budget)
     }
@@ -82,7 +82,7 @@ impl Transfer {
             varint::push(buffer, number as u64);
         }
         buffer.extend(self.record[nth * self.fragment_len..].iter().take(self.fragment_len));
-        let fits = packet.push(self.place, buffer);
+        let fits = packet.push(self.net_id, buffer);
         if fits {
             self.fragments[nth] = Progress::SentAt(now);
             self.copies.push_back((now, nth));
@@ -90,8 +90,9 @@ impl Transfer {
         fits
     }
 
-    /// Learns what became of a packet, and returns whether that had a fragment that was missing.
-    pub(super) fn settle(&mut self, tick: u32, was_delivered: bool) -> bool {
+    /// Notes whether a packet was delivered, and returns whether the packet had a fragment that was
+    /// still missing.
+    pub(super) fn note_outcome(&mut self, tick: u32, was_delivered: bool) -> bool {
         let mut mattered = false;
         while let Some((_, nth)) = self.copies.pop_front_if(|copy| copy.0 == tick) {
             let progress = &mut self.fragments[nth];

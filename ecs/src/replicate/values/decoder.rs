@@ -1,4 +1,4 @@
-//! The deserializer. It puts ids back into a value, and no bytes make it take long or much stack.
+//! The deserializer. It puts ids back into a value. No input can make it take much time or stack.
 
 use std::num::NonZeroU32;
 
@@ -18,11 +18,12 @@ use crate::table::NONE;
 /// The ids to put into a value.
 #[derive(Clone, Copy)]
 pub struct Ids<'a> {
-    /// Where it has none, the value gets an id that names nothing.
+    /// For each `None` or missing entry, the value gets an id that names nothing.
     pub given: &'a [Option<AnyId>],
-    /// Those are numbered from this, since they may be the keys of a map or a unique index.
+    /// The ids that name nothing are numbered from here. They must differ, since they may be the
+    /// keys of a map or a unique index.
     pub first_unseen: u32,
-    /// The most that the value can have.
+    /// The most ids that the value can have.
     pub limit: usize,
 }
 
@@ -36,7 +37,7 @@ impl<'a> Ids<'a> {
     }
 }
 
-/// How much a value took.
+/// How many bytes and ids a value took.
 pub struct Extent {
     pub bytes: usize,
     pub ids: usize,
@@ -127,7 +128,7 @@ impl<'a> Decoder<'a> {
         Ok(given.filter(|id| archetype.is_none_or(|it| it == id.archetype)).unwrap_or(unseen))
     }
 
-    /// Lets a visitor take so many items or entries, and all of them.
+    /// Offers a visitor `left` items or entries, and fails unless it takes them all.
     #[inline]
     fn items<T>(
         &mut self,
@@ -141,7 +142,7 @@ impl<'a> Decoder<'a> {
         })
     }
 
-    /// Each item takes a byte or an id.
+    /// Reads a collection's length. Each item takes a byte or an id, which bounds the length.
     fn count(&mut self, what: Type) -> Result<usize, Fault> {
         let count = self.begin(what)?.number()?;
         let is_possible = count <= self.input.0.len() + self.ids.limit;

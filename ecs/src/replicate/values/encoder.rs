@@ -1,4 +1,4 @@
-//! The serializer. It takes the ids out of a value, since each client has its own for them.
+//! The serializer. It takes the ids out of a value, since each client has its own net ids.
 
 use std::cell::Cell;
 use std::mem;
@@ -15,9 +15,9 @@ use crate::replicate::wire::{MAX_ENTITY, MAX_TARGET};
 #[derive(Default)]
 pub struct Encoded {
     pub bytes: Vec<u8>,
-    /// In the order in which the value has them. Only a link has a `None`.
+    /// The value's ids in order. Only a link has a `None`.
     pub ids: Vec<Option<AnyId>>,
-    /// Whether the value has another form for text formats, which may tell more.
+    /// Whether the value has a second form for text formats, which may hold more.
     pub has_two_forms: bool,
 }
 
@@ -29,14 +29,14 @@ impl Encoded {
         self.has_two_forms = false;
     }
 
-    /// The most bytes that it takes in a packet.
+    /// The most bytes that the value takes in a packet.
     #[inline]
     pub fn size(&self) -> usize {
         self.bytes.len() + MAX_TARGET * self.ids.len()
     }
 }
 
-/// Only the first is sent. The others are for comparing a value with its copy.
+/// Only `Wire` is sent. The other styles are for comparing a value with its copy.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Style {
     Wire,
@@ -64,7 +64,7 @@ pub(super) fn encode(
     let (depth, questions, awaited) = (0, Cell::new(0), Awaited::Number);
     let mut encoder = Encoder { out, format, style, is_described, depth, questions, awaited };
     value.serialize(&mut encoder)?;
-    // Each id asks too.
+    // Each id asks once, which does not count.
     encoder.out.has_two_forms = encoder.questions.get() > encoder.out.ids.len();
     Ok(())
 }
@@ -75,7 +75,7 @@ struct Encoder<'a> {
     style: Style,
     is_described: bool,
     depth: u32,
-    /// How often it was asked whether it is a text format.
+    /// How often the value has called `is_human_readable`.
     questions: Cell<usize>,
     awaited: Awaited,
 }
@@ -334,10 +334,10 @@ impl<'e, 'a> Serializer for &'e mut Encoder<'a> {
 /// A sequence or a map.
 struct Collection<'e, 'a> {
     encoder: &'e mut Encoder<'a>,
-    /// The byte that is left for the count.
+    /// The position of the byte that is reserved for the count.
     count_at: usize,
     count: usize,
-    /// If it is to be sorted: where each item starts, among the bytes and among the ids.
+    /// For a collection that will be sorted: where each item starts in the bytes and in the ids.
     starts: Option<Vec<(usize, usize)>>,
 }
 
@@ -366,7 +366,7 @@ impl Collection<'_, '_> {
             bytes[starts[0].0..].copy_from_slice(&sorted.0);
             ids[starts[0].1..].copy_from_slice(&sorted.1);
         }
-        // The count is written at the end, and then turned into its place.
+        // The count may need more than its one byte, so it is appended and rotated to the front.
         let end = bytes.len();
         varint::push(bytes, self.count as u64);
         let more = bytes.len() - end - 1;
@@ -376,7 +376,8 @@ impl Collection<'_, '_> {
     }
 }
 
-/// A struct's fields come after a mask of those that its reader knows and that were not written.
+/// A struct is a mask and then its fields. The mask marks the fields that the reader knows and the
+/// writer left out.
 struct Fields<'e, 'a> {
     encoder: &'e mut Encoder<'a>,
     names: Names,

@@ -1,5 +1,5 @@
-//! Values as serde has them. The server reads each new one back, so that no client is sent what it
-//! would reject, or take for another value.
+//! Values as serde writes them. The server decodes each new value, so that no client is sent bytes
+//! that it would reject or misread.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -39,7 +39,7 @@ impl<T: Sendable> Codec<T> for Exact {
             if !format.may_hold_ids() {
                 return Err(Fault::unsupported("it has an id where its type showed none"));
             }
-            // A client that sees none of them must be able to read it too.
+            // A client that sees none of the ids' entities must be able to read the value too.
             discard(
                 decode::<T>(&sent.bytes, format, Ids::unseen(sent.ids.len())).map_err(rejected)?,
             );
@@ -75,8 +75,8 @@ fn writes(
         && (&echo.bytes, &echo.ids) == (&expected.bytes, &expected.ids)
 }
 
-/// Whether copies of a value differ among themselves, as those of a hash map that is written as a list do.
-/// Otherwise a new order is the work of its `Deserialize`.
+/// Whether decoded copies of a value differ from each other, as they do for a hash map that is
+/// written as a list. If they do not, the type's `Deserialize` has changed the order.
 #[cold]
 fn has_random_order<T: Sendable>(
     copy: &T,
@@ -84,7 +84,7 @@ fn has_random_order<T: Sendable>(
     sent: &Encoded,
     echo: &mut Encoded,
 ) -> bool {
-    // Even two items fall in one order that often with odds of under one in 2⁴⁰.
+    // The odds that even two items come in the same order this often are under one in 2⁴⁰.
     const TRIES: usize = 64;
     let mut first = Encoded::default();
     if encode(copy, format, Style::Wire, &mut first).is_err() {
@@ -100,7 +100,8 @@ fn has_random_order<T: Sendable>(
     (0..TRIES).any(differs)
 }
 
-/// A value that has no readable form, or too long a one, shows no difference there.
+/// Whether a value and its copy are written alike in a style. If the readable form fails or is too
+/// long, it shows no difference.
 fn are_alike<T: Serialize>(value: &T, copy: &T, format: &Format, style: Style) -> bool {
     let (mut original, mut echo) = Default::default();
     match encode(value, format, style, &mut original) {

@@ -9,7 +9,7 @@ use crate::replicate::wire::MAX_ENTITY;
 /// The path and the tag of each of a world's archetypes.
 pub type Archetypes = [(&'static str, u64)];
 
-/// serde's types. In a described value, one goes before each item.
+/// serde's types. In a described value, each item begins with its type.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Type {
     Bool,
@@ -40,13 +40,13 @@ pub(super) enum Type {
 
 #[derive(Default)]
 pub struct Format {
-    /// What must be alike on both sides.
+    /// The type's shape as text, which must be the same on both sides.
     pub shape: String,
-    /// The way to each id in the type, and the tag of its archetype if it has one.
+    /// The path to each id in the type, and the tag of the id's archetype if that is fixed.
     pub ids: Vec<(String, Option<u64>)>,
     /// Why no value of the type can be sent.
     pub refusal: Option<&'static str>,
-    /// Whether its values spell out their types and names, since the shape does not have them all.
+    /// Whether each value spells out its types and names, because the shape is incomplete.
     pub(super) is_described: bool,
     holders: Vec<(Holder, Names)>,
     archetypes: Vec<(&'static str, u64)>,
@@ -87,7 +87,7 @@ impl Format {
         Some(self.archetypes.iter().find(|it| it.0 == path).map_or(NO_ARCHETYPE, |it| it.1))
     }
 
-    /// The fields or variants that a reader knows. A value goes by their positions.
+    /// The fields or variants that the type's `Deserialize` knows. A packet names them by position.
     pub(super) fn names(&self, holder: Holder) -> Result<Names, Fault> {
         let (Holder::Struct(name) | Holder::Enum(name) | Holder::Variant(_, name)) = holder;
         self.holders.iter().find(|it| it.0 == holder).map(|it| it.1).ok_or_else(|| unread(name))

@@ -24,7 +24,8 @@ pub trait Codec<T> {
     /// `out` is empty.
     fn encode(value: &T, format: &Format, out: &mut Encoded) -> Result<(), Fault>;
 
-    /// Makes sure that a client would read the value from what it was encoded as. `echo` is scratch.
+    /// Makes sure that a client would decode the sent bytes to the same value. `echo` is scratch
+    /// space.
     fn check(_: &T, _: &Format, _sent: &Encoded, _echo: &mut Encoded) -> Result<(), Fault> {
         Ok(())
     }
@@ -32,7 +33,7 @@ pub trait Codec<T> {
     /// The value that the bytes begin with.
     fn decode(bytes: &[u8], format: &Format, ids: Ids) -> Result<(T, Extent), Fault>;
 
-    /// The same, for a value that has only to be valid.
+    /// Checks the value that the bytes begin with, and returns only its extent.
     fn measure(bytes: &[u8], format: &Format) -> Result<Extent, Fault> {
         let (value, extent) = Self::decode(bytes, format, Ids::unseen(bytes.len()))?;
         discard(value);

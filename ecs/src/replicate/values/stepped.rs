@@ -7,7 +7,7 @@ use crate::table::replication::Stepped;
 
 const MAX_LEN: usize = 4;
 const WIDTH_BITS: u32 = 5;
-/// In place of a width: the numbers follow as they are.
+/// A width with this value says that the numbers follow as `f64`s.
 const EXACT: u32 = (1 << WIDTH_BITS) - 1;
 /// The steps that the widest numbers hold, to either side of zero.
 const RANGE: f64 = ((1 << (EXACT - 2)) - 1) as f64;
@@ -40,7 +40,7 @@ pub trait Quantise: Sized {
     /// How many numbers it has.
     const LEN: usize;
 
-    /// One of them.
+    /// The `nth` number.
     fn number(&self, nth: usize) -> f64;
 
     /// The value with these `LEN` numbers. They come from the network, so it must take any.

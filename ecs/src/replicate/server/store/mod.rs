@@ -1,47 +1,47 @@
-//! The bytes of every entity that some client knows, and when they changed. Each is encoded once a
-//! tick, for all clients.
+//! The bytes of every entity that some client knows, and when they changed. Each entity is encoded
+//! once a tick, for all clients.
 
-mod cell;
 mod encode;
+mod encoded_part;
 
-use self::cell::Cell;
+use self::encoded_part::EncodedPart;
 use crate::AnyId;
 use crate::names::id::RawId;
-use crate::replicate::schema::{Kind, Mask, Schema};
+use crate::replicate::schema::{Mask, NetType, Schema};
 use crate::replicate::values::Encoded;
 use crate::table::Table;
 
 /// An entity, or a resource.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Entity {
-    pub(super) kind: usize,
+    pub(super) net_type: usize,
     pub(super) id: RawId,
 }
 
 impl Entity {
-    pub(super) const fn resource(kind: usize) -> Self {
-        Self { kind, id: RawId::from_bits(1 << 32).unwrap() }
+    pub(super) const fn resource(net_type: usize) -> Self {
+        Self { net_type, id: RawId::from_bits(1 << 32).unwrap() }
     }
 
     #[inline]
     pub(super) fn of(id: AnyId, schema: &Schema) -> Option<Self> {
-        Some(Self { kind: schema.table_with(id.archetype)?, id: id.raw })
+        Some(Self { net_type: schema.table_with(id.archetype)?, id: id.raw })
     }
 
     #[inline]
     pub(super) fn any_id(self, schema: &Schema) -> Option<AnyId> {
-        Some(AnyId { archetype: schema.kinds[self.kind].tag?, raw: self.id })
+        Some(AnyId { archetype: schema.types[self.net_type].tag?, raw: self.id })
     }
 
     #[inline]
     pub(super) fn slot(self, tables: &[Table]) -> Option<usize> {
-        tables.get(self.kind).map_or(Some(0), |table| table.rows.slot_of(self.id))
+        tables.get(self.net_type).map_or(Some(0), |table| table.rows.slot_of(self.id))
     }
 }
 
-/// What the store calls an entity.
+/// An entity's index in the store.
 pub(super) type Key = u32;
-/// It names nothing, and never changes.
+/// The key of an entry that is no entity and never changes.
 pub(super) const NO_KEY: Key = 0;
 
 /// What has become of an entity in this tick.
@@ -59,9 +59,9 @@ pub(super) enum Fate {
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 pub(super) struct Latest {
-    /// It serves a client that has acknowledged this tick or a later one.
+    /// The update is enough for a client that has acknowledged this tick or a later one.
     pub(super) since: u32,
-    /// The tick at which a part that anyone may see last changed.
+    /// The tick at which a public part last changed.
     pub(super) changed: u32,
     pub(super) len: u8,
     pub(super) bytes: [u8; 23],
@@ -74,20 +74,21 @@ impl Latest {
 #[repr(align(64))]
 pub(super) struct Entry {
     pub(super) entity: Entity,
-    /// Its parts' first. A key stays with one kind.
-    first_cell: usize,
+    /// Where the entity's parts start in `Store::values`. A key is reused only for the same net
+    /// type.
+    first_value: usize,
     first_targets: usize,
     watchers: u32,
     /// The parts that have a value.
     pub(super) present: Mask,
     /// Like [`Latest::changed`], for the parts that only an owner gets.
     pub(super) private_changed: u32,
-    /// Whether a value could not be encoded: one that anyone gets, and one that an owner gets.
+    /// Whether a value could not be encoded, for any client and for an owner.
     is_faulty: [bool; 2],
 }
 
 impl Entry {
-    /// Nothing of it is sent to such a client then.
+    /// Nothing of a faulty entity is sent.
     #[inline]
     pub(super) fn is_faulty_for(&self, is_owner: bool) -> bool {
         self.is_faulty[usize::from(is_owner)]
@@ -99,14 +100,14 @@ impl Entry {
 pub(super) struct Target {
     id: Option<AnyId>,
     pub(super) key: Key,
-    /// The key that it had in the last tick.
+    /// The target's key in the last tick.
     pub(super) before: Key,
 }
 
 #[derive(Default)]
-struct OfKind {
+struct TypeKeys {
     tag: Option<u64>,
-    /// By id index: the generation that has a key, and that.
+    /// By id index: the generation of the entity that has a key, and the key.
     keys: Vec<(u32, Key)>,
     free: Vec<Key>,
 }
@@ -117,16 +118,16 @@ pub(super) struct Store {
     pub(super) latest: Vec<Latest>,
     pub(super) fates: Vec<Fate>,
     pub(super) entries: Vec<Entry>,
-    /// Whether one of its targets has another key than in the last tick.
+    /// Whether one of the entity's targets has another key than in the last tick.
     pub(super) retargeted: Vec<bool>,
     pub(super) has_retargeted: bool,
-    /// Whether any has not stayed.
+    /// Whether any fate is other than `Stayed`.
     pub(super) is_disturbed: bool,
-    cells: Vec<Cell>,
-    /// For each cell that can have some.
+    values: Vec<EncodedPart>,
+    /// The targets of each part that can hold links or ids.
     targets: Vec<Vec<Target>>,
-    kinds: Vec<OfKind>,
-    /// Those that have come in this tick.
+    types: Vec<TypeKeys>,
+    /// The keys that were given out in this tick.
     unencoded: Vec<Key>,
     buffer: Encoded,
     echo: Encoded,
@@ -135,25 +136,25 @@ pub(super) struct Store {
 impl Store {
     pub(super) fn prepare(&mut self, schema: &Schema) {
         if self.entries.is_empty() {
-            self.kinds = schema
-                .kinds
+            self.types = schema
+                .types
                 .iter()
-                .map(|kind| OfKind { tag: kind.tag, ..OfKind::default() })
+                .map(|net_type| TypeKeys { tag: net_type.tag, ..TypeKeys::default() })
                 .collect();
-            self.add_key(Entity::resource(0), &Kind::default());
+            self.add_key(Entity::resource(0), &NetType::default());
         }
     }
 
-    fn add_key(&mut self, entity: Entity, kind: &Kind) -> Key {
-        let (first_cell, first_targets) = (self.cells.len(), self.targets.len());
-        self.cells.resize(first_cell + kind.parts.len(), Cell::EMPTY);
-        self.targets.resize(first_targets + kind.links.count_ones() as usize, Vec::new());
+    fn add_key(&mut self, entity: Entity, net_type: &NetType) -> Key {
+        let (first_value, first_targets) = (self.values.len(), self.targets.len());
+        self.values.resize(first_value + net_type.parts.len(), EncodedPart::EMPTY);
+        self.targets.resize(first_targets + net_type.links.count_ones() as usize, Vec::new());
         self.retargeted.push(false);
         self.latest.push(Latest::UNUSABLE);
         self.fates.push(Fate::Stayed);
         self.entries.push(Entry {
             entity,
-            first_cell,
+            first_value,
             first_targets,
             watchers: 0,
             present: 0,
@@ -164,8 +165,8 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn key_of(&self, Entity { kind, id }: Entity) -> Key {
-        match self.kinds[kind].keys.get(id.index as usize) {
+    pub(super) fn key_of(&self, Entity { net_type, id }: Entity) -> Key {
+        match self.types[net_type].keys.get(id.index as usize) {
             Some(&(generation, key)) if generation == id.generation.get() => key,
             _ => NO_KEY,
         }
@@ -173,27 +174,27 @@ impl Store {
 
     pub(super) fn key_of_id(&self, id: AnyId) -> Option<Key> {
         Some(self.key_of(Entity {
-            kind: self.kinds.iter().position(|it| it.tag == Some(id.archetype))?,
+            net_type: self.types.iter().position(|it| it.tag == Some(id.archetype))?,
             id: id.raw,
         }))
     }
 
     pub(super) fn id(&self, key: Key) -> Option<AnyId> {
         let entity = self.entries[key as usize].entity;
-        Some(AnyId { archetype: self.kinds[entity.kind].tag?, raw: entity.id })
+        Some(AnyId { archetype: self.types[entity.net_type].tag?, raw: entity.id })
     }
 
-    /// An entry's cells, and those that follow them.
+    /// An entity's encoded parts. The slice goes on into the next entities' parts.
     #[inline]
-    pub(super) fn cells(&self, entry: &Entry) -> &[Cell] {
-        &self.cells[entry.first_cell..]
+    pub(super) fn values(&self, entry: &Entry) -> &[EncodedPart] {
+        &self.values[entry.first_value..]
     }
 
     #[inline]
-    pub(super) fn targets(&self, entry: &Entry, kind: &Kind, part: usize) -> &[Target] {
-        match kind.links >> part & 1 {
+    pub(super) fn targets(&self, entry: &Entry, net_type: &NetType, part: usize) -> &[Target] {
+        match net_type.links >> part & 1 {
             0 => &[],
-            _ => &self.targets[entry.first_targets + kind.links_before(part)],
+            _ => &self.targets[entry.first_targets + net_type.links_before(part)],
         }
     }
 
@@ -206,7 +207,7 @@ impl Store {
 
     /// After a restore or a load: an entity that gets the id of one that is gone gets another key.
     pub(super) fn forget_the_dead(&mut self, tables: &[Table]) {
-        for listed in self.kinds.iter_mut().flat_map(|kind| &mut kind.keys) {
+        for listed in self.types.iter_mut().flat_map(|net_type| &mut net_type.keys) {
             if listed.1 != NO_KEY && self.entries[listed.1 as usize].entity.slot(tables).is_none() {
                 *listed = (0, NO_KEY);
             }
@@ -217,14 +218,17 @@ impl Store {
     pub(super) fn acquire(&mut self, entity: Entity, schema: &Schema) -> Key {
         let mut key = self.key_of(entity);
         if key == NO_KEY {
-            let (kind, index) = (&schema.kinds[entity.kind], entity.id.index as usize);
-            key = self.kinds[entity.kind].free.pop().unwrap_or_else(|| self.add_key(entity, kind));
-            let keys = &mut self.kinds[entity.kind].keys;
+            let (net_type, index) = (&schema.types[entity.net_type], entity.id.index as usize);
+            key = self.types[entity.net_type]
+                .free
+                .pop()
+                .unwrap_or_else(|| self.add_key(entity, net_type));
+            let keys = &mut self.types[entity.net_type].keys;
             keys.resize(keys.len().max(index + 1), (0, NO_KEY));
             keys[index] = (entity.id.generation.get(), key);
             let entry = &mut self.entries[key as usize];
-            self.cells[entry.first_cell..][..kind.parts.len()].fill(Cell::EMPTY);
-            self.targets[entry.first_targets..][..kind.links.count_ones() as usize]
+            self.values[entry.first_value..][..net_type.parts.len()].fill(EncodedPart::EMPTY);
+            self.targets[entry.first_targets..][..net_type.links.count_ones() as usize]
                 .fill(Vec::new());
             (entry.entity, self.latest[key as usize]) = (entity, Latest::UNUSABLE);
             self.unencoded.push(key);
@@ -237,7 +241,7 @@ impl Store {
         let Entry { entity, watchers, .. } = &mut self.entries[key as usize];
         *watchers -= 1;
         if *watchers == 0 {
-            let OfKind { keys, free, .. } = &mut self.kinds[entity.kind];
+            let TypeKeys { keys, free, .. } = &mut self.types[entity.net_type];
             free.push(key);
             // Its index may have gone to another entity since.
             if keys[entity.id.index as usize].1 == key {

@@ -3,7 +3,7 @@
 use super::{View, is_congested};
 use crate::replicate::server::block::{Block, Interest, Reason};
 use crate::replicate::server::client::{Client, Grant};
-use crate::replicate::server::places::{Finder, Places};
+use crate::replicate::server::net_ids::{Finder, NetIds};
 use crate::replicate::server::settings::MAX_KNOWN;
 use crate::replicate::server::store::{Entity, Key};
 use crate::replicate::server::survey::{Hit, Survey};
@@ -11,27 +11,28 @@ use crate::storage::bits::{WORD, bit, ones};
 
 /// The share of the outer radius beyond which an entity is measured in every tick.
 const FRINGE: f64 = 0.875;
-/// By how much a kind's priority is multiplied for what is closest, or is there wherever it is.
+/// The factor on a net type's priority for the closest entities, and for the always relevant ones.
 const CLOSEST: u8 = 4;
 
-/// One that may not get or keep its place, if the view is full.
+/// An entity that may not get or keep a net id, if the view is full.
 struct Contender {
     hit: Hit,
-    place: Option<usize>,
-    /// The square of its distance, which is less the margin's share for one that has a place.
+    net_id: Option<usize>,
+    /// The square of the distance. An entity that has a net id counts as nearer, by the margin's
+    /// share.
     rank: f64,
 }
 
 #[derive(Default)]
 pub struct Scratch {
     hits: Vec<Hit>,
-    /// Those of the hits.
+    /// The key of each hit.
     keys: Vec<Key>,
     pinned: Vec<(Entity, Interest)>,
     contenders: Vec<Contender>,
-    /// By block: the places that a search has found again.
+    /// By block: the net ids that the search has found again.
     kept: Vec<u64>,
-    /// By block: those that were owned before it.
+    /// By block: the net ids that were owned before the search.
     owned: Vec<u64>,
 }
 
@@ -39,52 +40,52 @@ impl View {
     pub(super) fn search(
         &mut self,
         client: &Client,
-        places: &mut Places,
+        net_ids: &mut NetIds,
         survey: &Survey,
         finder: &mut Finder,
         scratch: &mut Scratch,
     ) {
         let Survey { settings, store, .. } = *survey;
-        places.blocks.iter().for_each(Block::prefetch);
-        let is_congested = is_congested(places, settings);
+        net_ids.blocks.iter().for_each(Block::prefetch);
+        let is_congested = is_congested(net_ids, settings);
         self.list_pinned(client, survey, &mut scratch.pinned);
         self.list_nearest(client, survey, &mut scratch.hits);
 
-        finder.turn_to(places, store.entries.len());
+        finder.turn_to(net_ids, store.entries.len());
         scratch.kept.clear();
-        scratch.kept.resize(places.blocks.len(), 0);
+        scratch.kept.resize(net_ids.blocks.len(), 0);
         scratch.owned.clear();
-        scratch.owned.extend(places.blocks.iter().map(|block| block.owned));
-        places.blocks.iter_mut().for_each(|block| block.undescribe(u64::MAX));
+        scratch.owned.extend(net_ids.blocks.iter().map(|block| block.owned));
+        net_ids.blocks.iter_mut().for_each(|block| block.undescribe(u64::MAX));
         for &(entity, interest) in &scratch.pinned {
-            match finder.place(places, store.key_of(entity)) {
-                Some(place) => {
-                    scratch.kept[place / WORD] |= bit(place);
-                    places.blocks[place / WORD].describe(place, interest);
+            match finder.net_id(net_ids, store.key_of(entity)) {
+                Some(net_id) => {
+                    scratch.kept[net_id / WORD] |= bit(net_id);
+                    net_ids.blocks[net_id / WORD].describe(net_id, interest);
                 }
                 None => self.arrivals.push((entity, interest)),
             }
         }
-        self.seat_nearest(client, places, survey, finder, scratch);
+        self.seat_nearest(client, net_ids, survey, finder, scratch);
 
         for (nth, (kept, was_owned)) in scratch.kept.iter().zip(&scratch.owned).enumerate() {
-            let Block { known, owned, .. } = places.blocks[nth];
-            ones(nth, kept & (was_owned ^ owned)).for_each(|place| places.start_over(place));
-            self.departures.extend(ones(nth, known & !kept).map(|place| places.remove(place)));
+            let Block { known, owned, .. } = net_ids.blocks[nth];
+            ones(nth, kept & (was_owned ^ owned)).for_each(|net_id| net_ids.start_over(net_id));
+            self.departures.extend(ones(nth, known & !kept).map(|net_id| net_ids.remove(net_id)));
         }
         let found = self.arrivals.len();
         self.arrivals.retain(|it| !is_congested || it.1.reason <= Reason::Owned);
-        self.arrivals.truncate(places.room());
+        self.arrivals.truncate(net_ids.room());
         self.is_waiting = self.arrivals.len() < found;
         (self.is_current, self.searched_at) = (true, survey.now);
     }
 
-    /// Keeps the hits that have a place. The new ones contend for the rest of the view with those
-    /// that were not found again, but are within the margin.
+    /// Keeps the hits that have a net id. New hits contend for the rest of the view with the known
+    /// entities that were not found again but are within the margin.
     fn seat_nearest(
         &mut self,
         client: &Client,
-        places: &mut Places,
+        net_ids: &mut NetIds,
         survey: &Survey,
         finder: &Finder,
         Scratch { hits, keys, pinned, contenders, kept, .. }: &mut Scratch,
@@ -96,7 +97,7 @@ impl View {
             let halvings = u8::from(distance_sq * 8.0 > farthest_sq)
                 + u8::from(distance_sq * 2.0 > farthest_sq);
             Interest {
-                weight: schema.kinds[entity.kind].priority * (CLOSEST >> halvings),
+                weight: schema.types[entity.net_type].priority * (CLOSEST >> halvings),
                 reason: if distance_sq > fringe * fringe { Reason::Fringe } else { Reason::Near },
             }
         };
@@ -106,30 +107,30 @@ impl View {
         keys.extend(hits.iter().map(|hit| store.key_of(hit.entity)));
         contenders.clear();
         for (&hit, &key) in hits.iter().zip(&*keys) {
-            match finder.place(places, key) {
-                Some(place) if kept[place / WORD] & bit(place) != 0 => {}
-                Some(place) => {
-                    kept[place / WORD] |= bit(place);
-                    places.blocks[place / WORD].describe(place, interest(&hit));
+            match finder.net_id(net_ids, key) {
+                Some(net_id) if kept[net_id / WORD] & bit(net_id) != 0 => {}
+                Some(net_id) => {
+                    kept[net_id / WORD] |= bit(net_id);
+                    net_ids.blocks[net_id / WORD].describe(net_id, interest(&hit));
                 }
                 None if pinned.binary_search_by_key(&hit.entity, |it| it.0).is_ok() => {}
-                None => contenders.push(Contender { hit, place: None, rank: hit.distance_sq }),
+                None => contenders.push(Contender { hit, net_id: None, rank: hit.distance_sq }),
             }
         }
         let room = settings.max_known - (hits.len() - contenders.len());
         let advantage =
             if outer > settings.radius { (settings.radius / outer).powi(2) } else { 1.0 };
         for (nth, kept) in kept.iter().enumerate() {
-            for place in ones(nth, places.blocks[nth].known & !kept) {
-                let (key, place) = (places.key(place), Some(place));
+            for net_id in ones(nth, net_ids.blocks[nth].known & !kept) {
+                let (key, net_id) = (net_ids.key(net_id), Some(net_id));
                 let entity = store.entries[key as usize].entity;
                 if let Some(distance_sq) = self.measure(entity, tracker, limit_sq)
                     && store.key_of(entity) == key
-                    && schema.kinds[entity.kind].is_public()
+                    && schema.types[entity.net_type].is_public()
                     && !survey.is_hidden(client, entity)
                 {
                     let hit = Hit { entity, distance_sq };
-                    contenders.push(Contender { hit, place, rank: distance_sq * advantage });
+                    contenders.push(Contender { hit, net_id, rank: distance_sq * advantage });
                 }
             }
         }
@@ -138,11 +139,11 @@ impl View {
             a.rank.total_cmp(&b.rank).then(a.hit.entity.cmp(&b.hit.entity))
         });
         contenders.truncate(room);
-        for Contender { hit, place, .. } in &*contenders {
-            match *place {
-                Some(place) => {
-                    kept[place / WORD] |= bit(place);
-                    places.blocks[place / WORD].describe(place, interest(hit));
+        for Contender { hit, net_id, .. } in &*contenders {
+            match *net_id {
+                Some(net_id) => {
+                    kept[net_id / WORD] |= bit(net_id);
+                    net_ids.blocks[net_id / WORD].describe(net_id, interest(hit));
                 }
                 None => self.arrivals.push((hit.entity, interest(hit))),
             }
@@ -155,7 +156,7 @@ impl View {
         (self.slack, self.has_fringe) = (outer - outermost.min(fringe), outermost >= fringe);
     }
 
-    /// What is owned or always relevant, in order.
+    /// Lists the owned and the always relevant entities, sorted.
     fn list_pinned(
         &mut self,
         client: &Client,
@@ -168,9 +169,10 @@ impl View {
             let entity = Entity::of(id, schema).filter(|it| it.slot(tables).is_some());
             let reason = if client.followed() == Some(id) { Reason::Avatar } else { Reason::Owned };
             self.has_dead_grants |= entity.is_none();
-            let entity = entity.filter(|it| schema.kinds[it.kind].is_replicated);
-            // Not the most that there is, or an army would leave no room for anything else.
-            let weight = |it: Entity| (schema.kinds[it.kind].priority * CLOSEST).saturating_mul(4);
+            let entity = entity.filter(|it| schema.types[it.net_type].is_replicated);
+            // Less than the greatest weight, or an army would leave no room for anything else.
+            let weight =
+                |it: Entity| (schema.types[it.net_type].priority * CLOSEST).saturating_mul(4);
             pinned
                 .extend(entity.map(|entity| (entity, Interest { weight: weight(entity), reason })));
         }
@@ -179,7 +181,7 @@ impl View {
                 && !survey.is_hidden(client, entity)
         });
         pinned.extend(always.take(MAX_KNOWN + 1).map(|&entity| {
-            let weight = schema.kinds[entity.kind].priority * CLOSEST;
+            let weight = schema.types[entity.net_type].priority * CLOSEST;
             (entity, Interest { weight, reason: Reason::Always })
         }));
         self.is_overfull = pinned.len() > MAX_KNOWN;
@@ -190,7 +192,8 @@ impl View {
         pinned.sort_unstable_by_key(|it| it.0);
     }
 
-    /// The nearest that the client may know. What it may not takes none of their room.
+    /// Lists the nearest entities that the client may know. Hidden entities do not count towards
+    /// the limit.
     fn list_nearest(&self, client: &Client, survey: &Survey, hits: &mut Vec<Hit>) {
         hits.clear();
         let (Some(search), Some(centre)) = (survey.search, self.centre) else { return };
@@ -200,10 +203,10 @@ impl View {
             search(centre, asked, asked > wanted, hits);
             let is_all = hits.len() < asked;
             if survey.hides.is_some()
-                || !hits.iter().all(|hit| schema.kinds[hit.entity.kind].is_public())
+                || !hits.iter().all(|hit| schema.types[hit.entity.net_type].is_public())
             {
                 hits.retain(|hit| {
-                    schema.kinds[hit.entity.kind].is_public()
+                    schema.types[hit.entity.net_type].is_public()
                         && !survey.is_hidden(client, hit.entity)
                 });
             }

@@ -3,7 +3,7 @@
 use super::search::Scratch;
 use super::{View, is_congested};
 use crate::replicate::server::client::Client;
-use crate::replicate::server::places::{Finder, Places};
+use crate::replicate::server::net_ids::{Finder, NetIds};
 use crate::replicate::server::store::Fate;
 use crate::replicate::server::survey::Survey;
 use crate::storage::bits::{WORD, bit, ones};
@@ -12,7 +12,7 @@ impl View {
     pub fn look(
         &mut self,
         client: &Client,
-        places: &mut Places,
+        net_ids: &mut NetIds,
         survey: &Survey,
         finder: &mut Finder,
         scratch: &mut Scratch,
@@ -32,21 +32,21 @@ impl View {
         let must_search = !self.is_current
             || has_jumped
             || is_due
-            || self.is_waiting && !is_congested(places, settings)
+            || self.is_waiting && !is_congested(net_ids, settings)
             || survey.newly_always.iter().any(|&entity| is_shown(entity))
             || self.centre.is_some_and(|at| tracker.has_landing_near(at, self.reach, is_shown))
-            || store.is_disturbed && self.follow_fates(client, places, survey);
+            || store.is_disturbed && self.follow_fates(client, net_ids, survey);
         if must_search {
-            self.search(client, places, survey, finder, scratch);
+            self.search(client, net_ids, survey, finder, scratch);
             self.choose_turn(client);
         } else {
             self.slack -= moved + tracker.stride();
-            self.trim(client, places, survey);
+            self.trim(client, net_ids, survey);
         }
     }
 
-    /// Spreads the searches over the ticks. Those whose views overlap search together, which is good
-    /// for the cache.
+    /// Spreads the searches over the ticks. Clients whose views overlap search in the same tick,
+    /// which is good for the cache.
     fn choose_turn(&mut self, client: &Client) {
         let power_of_two = f64::from_bits(self.reach.to_bits() >> 52 << 52);
         let has_neighbours = self.centre.is_some() && self.reach > 0.0;
@@ -54,18 +54,19 @@ impl View {
         self.turn = (group.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
     }
 
-    /// Drops what has died or jumped away, and returns whether anything has jumped within the view.
-    fn follow_fates(&mut self, client: &Client, places: &mut Places, survey: &Survey) -> bool {
+    /// Drops the entities that have died or jumped away, and returns whether one has jumped within
+    /// the view.
+    fn follow_fates(&mut self, client: &Client, net_ids: &mut NetIds, survey: &Survey) -> bool {
         let (Survey { store, tracker, .. }, mut must_search) = (survey, false);
-        for place in 0..places.blocks.len() * WORD {
-            let block = &places.blocks[place / WORD];
-            let key = block.keys[place % WORD] as usize;
+        for net_id in 0..net_ids.blocks.len() * WORD {
+            let block = &net_ids.blocks[net_id / WORD];
+            let key = block.keys[net_id % WORD] as usize;
             let stays = match store.fates[key] {
                 Fate::Stayed => continue,
-                Fate::Jumped if block.pinned & bit(place) != 0 => continue,
-                Fate::Unpinned if block.owned & bit(place) != 0 => continue,
+                Fate::Jumped if block.pinned & bit(net_id) != 0 => continue,
+                Fate::Unpinned if block.owned & bit(net_id) != 0 => continue,
                 Fate::Died => {
-                    self.has_dead_grants |= block.owned & bit(place) != 0;
+                    self.has_dead_grants |= block.owned & bit(net_id) != 0;
                     false
                 }
                 Fate::Jumped | Fate::Unpinned => {
@@ -76,29 +77,29 @@ impl View {
             };
             must_search |= stays;
             if !stays {
-                self.departures.push(places.remove(place));
+                self.departures.push(net_ids.remove(net_id));
             }
         }
         must_search
     }
 
-    /// Drops what is hidden or out of the margin by now.
-    fn trim(&mut self, client: &Client, places: &mut Places, survey: &Survey) {
+    /// Drops the entities that are hidden or out of the margin by now.
+    fn trim(&mut self, client: &Client, net_ids: &mut NetIds, survey: &Survey) {
         if self.slack >= 0.0 && !self.has_fringe && survey.hides.is_none() {
             return;
         }
         let (Survey { store, tracker, .. }, limit_sq) = (survey, survey.limit_sq());
-        for nth in 0..places.blocks.len() {
-            let block = &places.blocks[nth];
+        for nth in 0..net_ids.blocks.len() {
+            let block = &net_ids.blocks[nth];
             let measured =
                 if self.slack < 0.0 { block.known & !block.pinned } else { block.fringe };
             let asked = if survey.hides.is_some() { block.known & !block.owned } else { 0 };
-            for place in ones(nth, measured | asked) {
-                let entity = store.entries[places.key(place) as usize].entity;
-                if measured & bit(place) != 0 && self.measure(entity, tracker, limit_sq).is_none()
+            for net_id in ones(nth, measured | asked) {
+                let entity = store.entries[net_ids.key(net_id) as usize].entity;
+                if measured & bit(net_id) != 0 && self.measure(entity, tracker, limit_sq).is_none()
                     || survey.is_hidden(client, entity)
                 {
-                    self.departures.push(places.remove(place));
+                    self.departures.push(net_ids.remove(net_id));
                 }
             }
         }

@@ -1,7 +1,7 @@
-//! What one client knows, and how much of that has reached it.
+//! Which entities one client knows, and which of their records have reached it.
 //!
-//! Each entity in a view has a *place*, a small number by which packets name it. A place is used
-//! again only once the client has acknowledged that it is empty.
+//! Each entity in a view has a *net id*, a small number by which this client's packets name it. A
+//! net id is used again only once the client has acknowledged the entity's departure.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -15,46 +15,46 @@ use crate::storage::bits::{WORD, bit, ones};
 
 /// The urgency that an entity arrives with: more than any update gains in a tick.
 const ARRIVING: u8 = 64;
-/// The most packets with records that can be on their way, which is the longest round trip in ticks.
+/// The most packets with records that can be on their way, and so the longest round trip in ticks.
 const MAX_FLIGHTS: usize = 1024;
 
-/// A packet with records, whose fate is not known yet.
+/// A packet with records that is not yet known to be delivered or lost.
 struct Flight {
     tick: u32,
-    /// How many of `Places::flown` are its.
+    /// How many words of `NetIds::flown` belong to this packet.
     blocks: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Places {
+pub(super) struct NetIds {
     pub(super) blocks: Vec<Block>,
     flights: VecDeque<Flight>,
-    /// For each flight and block, the places that it has records for.
+    /// For each flight and block: the net ids that the packet has records for.
     flown: VecDeque<u64>,
     pub(super) transfer: Option<Box<Transfer>>,
-    /// By place: the parts whose links or ids have come to name something else, and the last tick
-    /// in which one did.
+    /// By net id: the parts whose links or ids have changed their target, and the last tick in
+    /// which one did.
     relinks: HashMap<usize, (Mask, u32)>,
 }
 
-impl Places {
-    /// The places in a mask that is taken from each block.
+impl NetIds {
+    /// The net ids in a mask that is taken from each block.
     pub(super) fn each(&self, mask: impl Fn(&Block) -> u64) -> impl Iterator<Item = usize> {
         self.blocks.iter().enumerate().flat_map(move |(nth, block)| ones(nth, mask(block)))
     }
 
     #[inline]
-    pub(super) fn key(&self, place: usize) -> Key {
-        self.blocks.get(place / WORD).map_or(NO_KEY, |block| block.keys[place % WORD])
+    pub(super) fn key(&self, net_id: usize) -> Key {
+        self.blocks.get(net_id / WORD).map_or(NO_KEY, |block| block.keys[net_id % WORD])
     }
 
     #[inline]
-    pub(super) fn acked(&self, place: usize) -> u32 {
-        self.blocks[place / WORD].acked[place % WORD]
+    pub(super) fn acked(&self, net_id: usize) -> u32 {
+        self.blocks[net_id / WORD].acked[net_id % WORD]
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
-        self.each(|block| block.known).map(|place| self.key(place))
+        self.each(|block| block.known).map(|net_id| self.key(net_id))
     }
 
     pub(super) fn prefetch_flights(&self) {
@@ -66,12 +66,12 @@ impl Places {
         self.blocks.iter().map(|block| mask(block).count_ones() as usize).sum()
     }
 
-    /// How many more a packet can name.
+    /// How many net ids are free.
     pub(super) fn room(&self) -> usize {
         usize::from(u16::MAX) - self.count(|block| block.known | block.leaving)
     }
 
-    /// Makes room at once for a first view and what will leave it.
+    /// Allocates the blocks for a first view at once, with some room for departures.
     pub(super) fn reserve(&mut self, entities: usize) {
         if self.blocks.capacity() == 0 && entities != 0 {
             self.blocks.reserve_exact(entities / WORD + 1);
@@ -95,68 +95,69 @@ impl Places {
         block.describe(at, interest);
     }
 
-    /// Empties a place, and returns what was there.
-    pub(super) fn remove(&mut self, place: usize) -> Key {
-        self.start_over(place);
-        let block = &mut self.blocks[place / WORD];
-        block.undescribe(bit(place));
-        block.known &= !bit(place);
-        block.arriving &= !bit(place);
-        block.put_to_rest(bit(place));
-        block.leaving |= block.told & bit(place);
-        block.unannounced |= block.told & bit(place);
-        (block.urgency[place % WORD], block.weights[place % WORD]) = (0, 0);
-        std::mem::replace(&mut block.keys[place % WORD], NO_KEY)
+    /// Takes an entity out of the view, and returns its key.
+    pub(super) fn remove(&mut self, net_id: usize) -> Key {
+        self.start_over(net_id);
+        let block = &mut self.blocks[net_id / WORD];
+        block.undescribe(bit(net_id));
+        block.known &= !bit(net_id);
+        block.arriving &= !bit(net_id);
+        block.put_to_rest(bit(net_id));
+        block.leaving |= block.told & bit(net_id);
+        block.unannounced |= block.told & bit(net_id);
+        (block.urgency[net_id % WORD], block.weights[net_id % WORD]) = (0, 0);
+        std::mem::replace(&mut block.keys[net_id % WORD], NO_KEY)
     }
 
-    /// Makes the next record of a place a whole one. Those that are on their way count for nothing.
-    pub(super) fn start_over(&mut self, place: usize) {
-        self.recall(place / WORD, bit(place));
-        self.transfer.take_if(|transfer| transfer.place == place);
-        self.forget_relinks(place);
-        let block = &mut self.blocks[place / WORD];
-        block.make_due(bit(place));
-        block.acked[place % WORD] = 0;
-        block.arriving |= bit(place);
-        block.large &= !bit(place);
+    /// Makes the next record for a net id an arrival. The records that are on their way no longer
+    /// count.
+    pub(super) fn start_over(&mut self, net_id: usize) {
+        self.recall(net_id / WORD, bit(net_id));
+        self.transfer.take_if(|transfer| transfer.net_id == net_id);
+        self.forget_relinks(net_id);
+        let block = &mut self.blocks[net_id / WORD];
+        block.make_due(bit(net_id));
+        block.acked[net_id % WORD] = 0;
+        block.arriving |= bit(net_id);
+        block.large &= !bit(net_id);
     }
 
-    /// Takes some places of a block out of the packets that are on their way.
-    pub(super) fn recall(&mut self, nth: usize, places: u64) {
+    /// Forgets that the packets on their way have records for these net ids of a block.
+    pub(super) fn recall(&mut self, nth: usize, net_ids: u64) {
         let mut first = 0;
         for flight in &self.flights {
             if nth < flight.blocks as usize {
-                self.flown[first + nth] &= !places;
+                self.flown[first + nth] &= !net_ids;
             }
             first += flight.blocks as usize;
         }
     }
 
-    pub(super) fn relink(&mut self, place: usize, parts: Mask, now: u32) {
-        let parts = parts | self.relinked(place);
-        self.relinks.insert(place, (parts, now));
-        self.blocks[place / WORD].relinked |= bit(place);
-        self.blocks[place / WORD].make_due(bit(place));
+    pub(super) fn relink(&mut self, net_id: usize, parts: Mask, now: u32) {
+        let parts = parts | self.relinked(net_id);
+        self.relinks.insert(net_id, (parts, now));
+        self.blocks[net_id / WORD].relinked |= bit(net_id);
+        self.blocks[net_id / WORD].make_due(bit(net_id));
     }
 
-    /// The parts that were relinked, unless the client has acknowledged that.
+    /// The parts whose targets have changed, unless the client has acknowledged the change.
     #[inline]
-    pub(super) fn relinked(&mut self, place: usize) -> Mask {
-        if self.blocks[place / WORD].relinked & bit(place) == 0 {
+    pub(super) fn relinked(&mut self, net_id: usize) -> Mask {
+        if self.blocks[net_id / WORD].relinked & bit(net_id) == 0 {
             return 0;
         }
-        let (parts, tick) = self.relinks[&place];
-        if tick > self.acked(place) {
+        let (parts, tick) = self.relinks[&net_id];
+        if tick > self.acked(net_id) {
             return parts;
         }
-        self.forget_relinks(place);
+        self.forget_relinks(net_id);
         0
     }
 
-    fn forget_relinks(&mut self, place: usize) {
-        if self.blocks[place / WORD].relinked & bit(place) != 0 {
-            self.blocks[place / WORD].relinked &= !bit(place);
-            self.relinks.remove(&place);
+    fn forget_relinks(&mut self, net_id: usize) {
+        if self.blocks[net_id / WORD].relinked & bit(net_id) != 0 {
+            self.blocks[net_id / WORD].relinked &= !bit(net_id);
+            self.relinks.remove(&net_id);
         }
     }
 
@@ -165,7 +166,7 @@ impl Places {
         self.flights.len() >= MAX_FLIGHTS
     }
 
-    /// Remembers the records that were written.
+    /// Notes the packet just written as a flight.
     pub(super) fn launch(&mut self, tick: u32) {
         // Doubling would add kilobytes for a client that is slow to answer.
         if self.flown.capacity() - self.flown.len() < self.blocks.len() {
@@ -180,7 +181,7 @@ impl Places {
         }
     }
 
-    /// Settles every packet up to the receipt's newest.
+    /// Marks each flight up to the receipt's newest as delivered or lost.
     pub(super) fn land(&mut self, receipt: &Receipt) {
         while let Some(&Flight { tick, blocks }) =
             self.flights.front().filter(|it| it.tick <= receipt.newest)
@@ -196,7 +197,7 @@ impl Places {
                     block.told &= !left;
                     block.leaving &= !left;
                     block.unannounced &= !left;
-                    // Repeats of a departure say nothing about the place's next entity.
+                    // Repeats of a departure say nothing about the next entity with that net id.
                     if left != 0 {
                         self.recall(nth, left);
                     }
@@ -209,7 +210,7 @@ impl Places {
             self.flown.drain(..blocks);
             self.land_fragments(tick, was_delivered);
         }
-        // A teleport doubles the places for a moment.
+        // A teleport doubles the net ids in use for a moment.
         while self.flights.is_empty()
             && self.blocks.pop_if(|it| it.known | it.leaving == 0).is_some()
         {}
@@ -217,22 +218,22 @@ impl Places {
 
     fn land_fragments(&mut self, tick: u32, was_delivered: bool) {
         let Some(transfer) = &mut self.transfer else { return };
-        if !transfer.settle(tick, was_delivered) {
+        if !transfer.note_outcome(tick, was_delivered) {
             return;
         }
-        let (place, block) = (transfer.place, &mut self.blocks[transfer.place / WORD]);
-        block.note_outcome(bit(place), was_delivered);
+        let (net_id, block) = (transfer.net_id, &mut self.blocks[transfer.net_id / WORD]);
+        block.note_outcome(bit(net_id), was_delivered);
         if transfer.is_delivered() {
-            block.acked[place % WORD] = transfer.as_of;
-            block.arriving &= !bit(place);
-            block.large &= !bit(place);
-            block.make_due(bit(place));
+            block.acked[net_id % WORD] = transfer.as_of;
+            block.arriving &= !bit(net_id);
+            block.large &= !bit(net_id);
+            block.make_due(bit(net_id));
             self.transfer = None;
         }
     }
 
     /// Whether the client has acknowledged all that there was to send.
-    pub(super) fn are_settled(&self) -> bool {
+    pub(super) fn are_acknowledged(&self) -> bool {
         self.blocks.iter().all(|block| {
             block.arriving | block.leaving | block.large | block.pending == 0
                 && block.urgency == [0; WORD]
@@ -240,14 +241,15 @@ impl Places {
     }
 }
 
-/// Finds the place of a key, for one client at a time. It is never cleared, and checks instead.
+/// Finds the net id of a key, for one client at a time. The table is never cleared, so each look-up
+/// is verified.
 #[derive(Default)]
 pub(super) struct Finder(Vec<u16>);
 
 impl Finder {
-    pub(super) fn turn_to(&mut self, places: &Places, keys: usize) {
+    pub(super) fn turn_to(&mut self, net_ids: &NetIds, keys: usize) {
         self.0.resize(self.0.len().max(keys), 0);
-        for (nth, block) in places.blocks.iter().enumerate() {
+        for (nth, block) in net_ids.blocks.iter().enumerate() {
             for (at, &key) in block.keys.iter().enumerate() {
                 self.0[key as usize] = (nth * WORD + at) as u16;
             }
@@ -255,8 +257,8 @@ impl Finder {
     }
 
     #[inline]
-    pub(super) fn place(&self, places: &Places, key: Key) -> Option<usize> {
-        let place = usize::from(self.0[key as usize]);
-        (key != NO_KEY && places.key(place) == key).then_some(place)
+    pub(super) fn net_id(&self, net_ids: &NetIds, key: Key) -> Option<usize> {
+        let net_id = usize::from(self.0[key as usize]);
+        (key != NO_KEY && net_ids.key(net_id) == key).then_some(net_id)
     }
 }

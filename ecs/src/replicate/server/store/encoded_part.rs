@@ -1,6 +1,6 @@
-//! One part of one entity.
+//! The bytes of one part of one entity, and when they last changed.
 
-/// What fits beside a length where a `Vec` would be.
+/// The most bytes that are kept inline. With their length, they take no more room than a `Vec`.
 const SHORT: usize = 22;
 
 #[derive(Clone)]
@@ -11,13 +11,13 @@ enum Bytes {
 
 #[derive(Clone)]
 #[repr(align(32))]
-pub struct Cell {
+pub struct EncodedPart {
     bytes: Bytes,
-    /// Zero if it has no value.
+    /// The tick of the last change, or zero if the part has no value.
     pub changed: u32,
 }
 
-impl Cell {
+impl EncodedPart {
     pub(super) const EMPTY: Self = Self { bytes: Bytes::Short(0, [0; SHORT]), changed: 0 };
 
     #[inline]
@@ -28,7 +28,7 @@ impl Cell {
         }
     }
 
-    /// Appends its bytes. A copy of fixed length is no call.
+    /// Appends the bytes. A copy of fixed length needs no call to `memcpy`.
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
         match &self.bytes {
@@ -40,7 +40,7 @@ impl Cell {
         }
     }
 
-    /// Takes the value in `buffer`, and returns whether that is another.
+    /// Stores the value in `buffer`, and returns whether it differs from the old value.
     #[inline(always)]
     pub(super) fn take_over(&mut self, buffer: &mut Vec<u8>, now: u32) -> bool {
         let len = buffer.len();
