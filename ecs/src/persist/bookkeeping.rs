@@ -20,9 +20,9 @@ pub(super) struct Group {
     pub(super) scanned: Vec<u64>,
 }
 
-/// The numbers of a queue's events.
+/// The numbers of a queue's events. Files call this struct `Marks`.
 #[derive(Serialize, Deserialize)]
-#[serde(rename = "QueueCounts")]
+#[serde(rename = "Marks")]
 pub(super) struct Numbering {
     pub(super) first: u64,
     pub(super) first_recent: u64,
