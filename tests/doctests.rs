@@ -29,5 +29,8 @@ mod replication {}
 #[doc = include_str!("../docs/simulation.md")]
 mod simulation {}
 
+#[doc = include_str!("../docs/extending.md")]
+mod extending {}
+
 #[doc = include_str!("../docs/coming-from.md")]
 mod coming_from {}

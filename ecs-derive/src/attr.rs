@@ -10,7 +10,7 @@ use crate::errors::Errors;
 use crate::replication::{FieldReplication, RecordReplication};
 use crate::tokens::{Library, generated};
 
-fn each_option(
+pub fn each_option(
     attrs: &[Attribute],
     errors: &mut Errors,
     mut read: impl FnMut(ParseNestedMeta) -> syn::Result<()>,

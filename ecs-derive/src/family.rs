@@ -70,6 +70,15 @@ fn expand(library: &Library, family: &ItemEnum) -> TokenStream {
                     let (__member, __id) = #path::family::Family::to_parts(self);
                     #option::Some((<Self as #path::bounds::ListedIn<__W>>::TABLES[__member], __id))
                 }
+
+                fn tables(_: &#private::Registry<__W>) -> ::std::vec::Vec<#usize> {
+                    <Self as #path::bounds::ListedIn<__W>>::TABLES.to_vec()
+                }
+
+                #[inline]
+                fn in_table(_: &#private::Registry<__W>, __table: #usize, __id: #private::RawId) -> #option<Self> {
+                    #private::id_in::<__W, Self>(__table, __id)
+                }
             }
 
             impl<__W: #path::World, __S: #path::Subscription> #path::bounds::MemberIn<__W, __S> for #name
@@ -115,6 +124,14 @@ fn expand(library: &Library, family: &ItemEnum) -> TokenStream {
                     fn member(__theirs: #usize) -> #option<#usize> { (__theirs == #positions).then_some(0) }
                 }
             )*
+
+            impl ::core::str::FromStr for #name {
+                type Err = #path::ParseIdError;
+
+                fn from_str(__text: &::core::primitive::str) -> ::core::result::Result<Self, #path::ParseIdError> {
+                    #private::parse_family(__text)
+                }
+            }
 
             #path::__family_serde!(#name);
         };

@@ -70,6 +70,28 @@ pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
     system::expand(arguments.into(), item.into()).into()
 }
 
+/// Makes a struct of system parameters into one parameter.
+///
+/// The struct has at most one lifetime, which a query names first: `query!('w, Ship { mut fuel })`. It borrows
+/// just what its fields do, so a system is refused at compile time if they alias each other or its other
+/// parameters. For work that must come before or after the system, give it a field of type
+/// `ecs::extend::Before` or `After`.
+///
+/// | on the struct | meaning |
+/// |---|---|
+/// | `#[ecs(from = (Res<'w, Rules>, Dice))]` | Its fields are of any type. It is made by its `From` impl, from this parameter or tuple of them. |
+/// | `#[ecs(crate = path)]` | Where the library is, if not at `::ecs`. |
+#[proc_macro_derive(SystemParam, attributes(ecs))]
+pub fn derive_system_param(input: TokenStream) -> TokenStream {
+    system::param::derive(input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn kit(input: TokenStream) -> TokenStream {
+    world::declare_kit(input.into()).into()
+}
+
 #[doc(hidden)]
 #[proc_macro_derive(Subscription, attributes(ecs))]
 pub fn derive_subscription(input: TokenStream) -> TokenStream {

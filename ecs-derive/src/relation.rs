@@ -9,7 +9,7 @@ use syn::{Attribute, FieldsNamed, Ident, Path, Token, Visibility, parenthesized,
 
 use crate::attr::StructOptions;
 use crate::errors::Errors;
-use crate::tokens::{Library, allowances, as_debug, cfgs, generated, text};
+use crate::tokens::{Library, abilities, allowances, cfgs, generated, text};
 
 const SHAPE: &str =
     "expected the two ends, as in `struct Knows(Person -> Person)` or `(Person <-> Person)`";
@@ -92,8 +92,8 @@ fn relation(library: &Library, relation: Relation) -> TokenStream {
     let (path, private, own_name) = (&library.0, library.private(), ident.unraw().to_string());
     let name = name.map_or(own_name.clone(), |name| name.value());
     let body = fields.map_or(quote!(;), |fields| quote!(#fields));
-    let (cfgs, allowances, debug) =
-        (cfgs(&attrs), allowances(&attrs), as_debug(library, quote!(Self)));
+    let (cfgs, allowances, abilities) =
+        (cfgs(&attrs), allowances(&attrs), abilities(library, quote!(Self)));
     let ends = quote_spanned!(generated(from.span())=> (#from, #to): #private::Identity<Same = (__From, __To)>);
     quote! {
         #errors
@@ -113,7 +113,7 @@ fn relation(library: &Library, relation: Relation) -> TokenStream {
                 ::core::option::Option::Some(::core::concat!(::core::module_path!(), "::", #own_name)),
             );
             const NAMES: &'static [&'static ::core::primitive::str] = &[#name #(, #aliases)*];
-            const DEBUG: ::core::option::Option<#private::AsDebug> = #debug;
+            const ABILITIES: #private::Abilities = #abilities;
         }
     }
 }

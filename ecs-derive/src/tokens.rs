@@ -157,12 +157,15 @@ pub fn allowances<'a>(attrs: impl IntoIterator<Item = &'a Attribute>) -> TokenSt
     quote!(#(#[allow(#allowed)])*)
 }
 
-/// A constant that shows a value of the type if that is `Debug`, and is `None` if not.
-pub fn as_debug(library: &Library, ty: impl ToTokens) -> TokenStream {
+/// A constant with what reflection can do with the type.
+pub fn abilities(library: &Library, ty: impl ToTokens) -> TokenStream {
     let private = library.private();
     quote!({
         #[allow(unused_imports)]
-        use #private::Unshown as _;
-        <#private::Shown<#ty>>::DEBUG
+        use #private::Unable as _;
+        #private::Abilities {
+            debug: <#private::AbilityProbe<#ty>>::DEBUG,
+            serde: <#private::AbilityProbe<#ty>>::SERDE,
+        }
     })
 }

@@ -22,15 +22,15 @@
 //! assert_eq!(count::<_, query!(Ship { fuel })>(&sea), 2);
 //! ```
 
-pub use crate::query::{QueryIn, QueryKey, QueryType, ReadOnly, Source, Term};
+pub use crate::query::{QueryIn, QueryKey, QueryType, ReadOnly, Shuffles, Source, Term};
+#[cfg(feature = "sim")]
+pub use crate::sim::bounds::*;
 #[cfg(feature = "spatial")]
 pub use crate::spatial::bounds::*;
 pub use crate::states::{HasState, Joins, Listed, StateOf};
 pub use crate::system::SystemFn;
-pub use crate::table::{ArchetypeOrFamily, Identifier};
+pub use crate::table::{ArchetypeOrFamily, CanCopy, Identifier, SlotIn};
 pub use crate::world::{
-    Columns, ColumnsIn, EntityIn, Group, HasTrackedResource, IndexedLink, ListedIn, MemberIn,
-    Target,
+    ColumnIn, ColumnName, Columns, ColumnsIn, EntityIn, Group, HasTrackedResource, IndexedLink,
+    ListedIn, MemberIn, Target,
 };
-#[cfg(feature = "sim")]
-pub use crate::{sim::bounds::*, world::Roster};

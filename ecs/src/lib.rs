@@ -42,6 +42,7 @@
 //! | loop over them | [`query!`], [`Query`] |
 //! | write and run systems | [`system`](macro@system), [`workload!`], [`Workload`] |
 //! | go back in time | [`Rollback`] |
+//! | write an add-on | [`extend`], [`kit!`], [`SystemParam`](macro@SystemParam) |
 //! | write generic code over worlds and queries | [`bounds`], [`QueryItem`] |
 //!
 //! # Features
@@ -51,6 +52,8 @@
 //! - `glam`: `spatial`, with glam's vectors as positions.
 //! - `index`: the module of that name, for finding entities by a value.
 //! - `relation`: the module of that name, for many-to-many relations.
+//! - `reflect`: the module of that name, for reading and changing any world by name.
+//! - `reflect-serde`: `reflect` and `persist`, with values read and written through serde.
 //! - `inspect`: the module of that name, for printing, copying and comparing entities.
 //! - `persist`: the module of that name, for files, checksums and parcels, and serde for ids.
 //! - `replicate`: the module of that name, for mirroring a server's world on its clients.
@@ -60,6 +63,18 @@
 //! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
 
 #![warn(missing_docs)]
+// The core has no gates for what only some feature calls. With all of them on, nothing may be unused.
+#![cfg_attr(
+    not(all(
+        feature = "index",
+        feature = "npz",
+        feature = "reflect-serde",
+        feature = "relation",
+        feature = "replicate",
+        feature = "sim"
+    )),
+    allow(dead_code, unused_imports, unused_macros)
+)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Each layer uses only those before it.
@@ -104,6 +119,8 @@ pub mod inspect;
 pub mod persist;
 #[cfg(feature = "record")]
 pub mod record;
+#[cfg(feature = "reflect")]
+pub mod reflect;
 #[cfg(feature = "relation")]
 pub mod relation;
 #[cfg(feature = "replicate")]
@@ -114,10 +131,17 @@ pub mod sim;
 pub mod spatial;
 
 pub mod bounds;
+pub mod extend;
 
 #[doc(hidden)]
 #[path = "macros/private.rs"]
 pub mod __private;
+#[cfg(not(feature = "persist"))]
+#[doc(hidden)]
+pub use __nothing as __family_serde;
+#[cfg(not(feature = "reflect"))]
+#[doc(hidden)]
+pub use __nothing as __reflection;
 
 /// # Example
 /// ```
@@ -138,6 +162,24 @@ pub use ecs_derive::Archetype;
 /// # use ecs::prelude::*;
 /// # #[derive(Archetype)] struct Wolf { hunger: f32 }
 /// # struct Clock { dt: f32 }
+/// #[derive(SystemParam)]
+/// struct Pack<'w> {
+///     wolves: query!('w, Wolf { mut hunger }),
+///     clock: Res<'w, Clock>,
+/// }
+///
+/// #[system]
+/// fn starve(mut pack: Pack) {
+///     pack.wolves.for_each(|hunger| *hunger += pack.clock.dt);
+/// }
+/// ```
+///
+pub use ecs_derive::SystemParam;
+/// # Example
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Wolf { hunger: f32 }
+/// # struct Clock { dt: f32 }
 /// #[system]
 /// fn starve(mut wolves: query!(Wolf { mut hunger }), clock: Res<Clock>) {
 ///     wolves.for_each(|hunger| *hunger += clock.dt);
@@ -147,6 +189,7 @@ pub use ecs_derive::Archetype;
 pub use ecs_derive::system;
 
 pub use crate::names::id::{AnyId, Id, Slot};
+pub use crate::names::id_text::ParseIdError;
 pub use crate::names::label::field_key;
 pub use crate::query::{
     Collected, DisjointError, Entry, Iter, Query, QueryItem, Queryable, Runs, Workers,
@@ -180,7 +223,8 @@ pub mod prelude {
         AnyId, Archetype, Children, Config, Departed, Despawned, Despawner, EventReader,
         EventWriter, HasArchetype, HasEvent, HasResource, HasSubscription, Id, Inherit, IntoStep,
         LinkBroken, Local, Queryable, Res, ResMut, Rollback, Row, RowMut, Scratch, Slot, Spawned,
-        Spawner, Subscribed, Subscription, Tag, Unsubscribed, Workers, Workload, World,
+        Spawner, Subscribed, Subscription, SystemParam, Tag, Unsubscribed, Workers, Workload,
+        World,
     };
     pub use crate::{field, query, subscription, system, workload, world};
 }

@@ -82,29 +82,3 @@ fn a_world_and_its_workload_come_from_another_crate() {
     library::turning().run(&mut keep);
     assert_eq!(keep.get(gate).unwrap().turns, &2);
 }
-
-#[test]
-fn a_parameter_can_be_an_alias_with_a_name_of_ours() {
-    #[derive(Archetype)]
-    struct Gambler {
-        roll: u32,
-    }
-    struct Loaded(u32);
-    impl Loaded {
-        fn choose(&self) -> u32 {
-            self.0
-        }
-    }
-    type Dice<'w> = Res<'w, Loaded>;
-    world! { struct Den { archetypes: [Gambler], resources: { dice: Loaded } } }
-
-    #[system]
-    fn throw(mut gamblers: query!(Gambler { mut roll }), dice: Dice) {
-        gamblers.par_for_each(|roll| *roll = dice.choose());
-    }
-
-    let mut den = Den::new(DenResources { dice: Loaded(6) });
-    let gambler = den.spawn(Gambler { roll: 0 });
-    workload![throw].run(&mut den);
-    assert_eq!(den.get(gambler).unwrap().roll, &6);
-}

@@ -1,5 +1,6 @@
 //! The library through its public API, a module to a topic.
 
+mod add_ons;
 mod allocations;
 mod archetypes;
 mod audit;
@@ -23,6 +24,7 @@ mod lints;
 mod panic_of;
 mod panics;
 mod payloads;
+mod reflection;
 mod relations;
 #[path = "../support/seeded.rs"]
 mod seeded;

@@ -94,3 +94,26 @@ fn turn(mut gates: renamed::query!(Gate { mut turns }), step: renamed::Res<u8>) 
 pub fn turning() -> renamed::Workload<Keep> {
     renamed::workload![turn]
 }
+
+/// An event of the kit.
+pub struct Bell;
+
+/// A resource of the kit, for each archetype.
+pub struct Toll<A>(pub Vec<renamed::Id<A>>);
+
+renamed::kit! {
+    /// All that choosing needs.
+    pub struct Choosing<A> {
+        subscriptions: [Chosen],
+        resources: { toll: Toll<A> = Toll(Vec::new()), rounds: u64 = 3 },
+        events: [Bell, renamed::Subscribed<A, Chosen>],
+    }
+}
+
+/// A parameter in a crate that knows the library by another name.
+#[derive(renamed::SystemParam)]
+#[ecs(crate = renamed)]
+pub struct Gates<'w> {
+    /// All of them.
+    pub all: renamed::query!('w, Gate { mut turns }),
+}

@@ -73,7 +73,9 @@ fn position(library: &Library, query: &Query, archetype: &Path) -> Option<TokenS
         [] => value(&columns[0])?,
         _ => quote_spanned!(generated(span)=> (#(&#axes,)*)),
     };
-    let is_axis = quote_spanned!(generated(span)=> <#position as #private::GridColumn>::IS_AXIS);
+    let path = library.at(span);
+    let is_axis =
+        quote_spanned!(generated(span)=> <#position as #path::spatial::GridColumn>::IS_AXIS);
     let names: Vec<_> = columns.iter().map(|(_, column)| column.ident()).collect();
     let [x, y, third, ..] = names[..] else { return Some(quote!(let _ = #is_axis;)) };
     let message = format!(

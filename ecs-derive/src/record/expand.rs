@@ -9,7 +9,7 @@ use super::Role;
 use super::parse::{Field, Record, State};
 use crate::attr::FieldOptions;
 use crate::replication::{FieldReplication, RecordReplication};
-use crate::tokens::{as_debug, field_key, generated, tuple_tree};
+use crate::tokens::{abilities, field_key, generated, tuple_tree};
 
 /// What both halves of the expansion refer to.
 struct Names {
@@ -267,7 +267,7 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
     // Inside this impl a field of the same kind is `__K` too, so one default makes all need the bound.
     let has_default = record.fields.iter().any(|field| field.options.default.is_some());
     let value_bound = has_default.then(|| quote!(__K: #private::Kind<Value = #ty>,));
-    let debug = as_debug(&record.options.library, ty);
+    let abilities = abilities(&record.options.library, ty);
 
     let (params, _, clause) = record.generics.split_for_impl();
     let markers = [
@@ -296,9 +296,10 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
             type Kind = __K;
             type Keeping = #keeping;
             #default
+            const ABILITIES: #private::Abilities = #abilities;
             const INFO: #private::FieldInfo = #private::FieldInfo {
                 name: #name, tracked: #tracked, indexed: #indexed, cascade: #cascade, cold: #cold,
-                keyed: #keyed, rewrites_ids: !#keeps_ids, debug: #debug,
+                keyed: #keyed, rewrites_ids: !#keeps_ids,
                 aliases: &[#(#aliases),*],
             };
 

@@ -46,6 +46,18 @@ pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
     quote!(const _: () = { #checks };)
 }
 
+/// For the fields of a parameter. The systems that take it check all but its resources.
+pub fn resource_checks(library: &Library, signature: &Signature) -> TokenStream {
+    let known: Vec<_> = params(signature).filter(|it| !is_generic(&it.ty, signature)).collect();
+    let pairs = known
+        .iter()
+        .enumerate()
+        .flat_map(|(i, second)| known[..i].iter().map(move |first| (first, second)));
+    let checks =
+        pairs.filter_map(|(first, second)| resource_check(library, signature, first, second));
+    quote!(const _: () = { #(#checks)* };)
+}
+
 /// `Particle<f32>` has no key for the constant to compare, but the same tokens are the same type.
 pub fn check_generic_records(signature: &Signature, errors: &mut Errors) {
     let mut seen: Vec<(String, bool, String)> = Vec::new();

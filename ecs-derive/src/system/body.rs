@@ -15,8 +15,6 @@ pub fn check(function: &ItemFn, errors: &mut Errors) {
         Checker { scope: Vec::new(), read_only: Vec::new(), is_parallel: false, errors };
     for param in params(&function.sig) {
         let known = match Known::of_param(&param.ty) {
-            // Ours is drawn from through `mut`. Without that it may be the program's own alias.
-            Some(Known::Dice) if !is_mutable(&param.pat) => None,
             known if cfgs(&param.attrs).next().is_none() => known,
             // Under another `cfg` a parameter of that name may write, so only the order is checked.
             Some(Known::Yields(items)) => {
@@ -27,10 +25,6 @@ pub fn check(function: &ItemFn, errors: &mut Errors) {
         checker.bind(&param.pat, known);
     }
     checker.visit_block(&function.block);
-}
-
-fn is_mutable(pat: &Pat) -> bool {
-    matches!(pat, Pat::Ident(PatIdent { mutability: Some(_), .. }))
 }
 
 struct Checker<'a> {

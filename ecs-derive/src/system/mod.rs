@@ -6,6 +6,7 @@ mod bounds;
 mod inlining;
 mod known;
 mod name;
+pub mod param;
 mod types;
 
 use proc_macro2::TokenStream;

@@ -9,7 +9,7 @@ use syn::{Ident, Path};
 use super::inventory::{inventory, payloads};
 use super::parse::{Archetype, Event, Listed, Resource, World};
 use crate::attr::Keeping;
-use crate::tokens::{Library, allowances, generated, relocated, text, tuple_tree};
+use crate::tokens::{Library, abilities, allowances, generated, relocated, tuple_tree};
 
 /// A field of the store, and the impl that finds it.
 struct Part {
@@ -70,6 +70,8 @@ pub fn world(library: &Library, world: &World, aliases: &TokenStream) -> TokenSt
         },
     );
     let (registration, inventory) = (registration(library, world), inventory(library, world));
+    let abilities = world.resources.iter().flatten().map(|it| abilities(library, &it.ty));
+    let path = &library.0;
     let new = quote!(Self(#private::State::new(#store { #(#fields: #initial,)* })));
     let (resources, constructor) = (resource_list(world), constructor(world, &new));
     let cfgs = crate::tokens::cfgs(attrs);
@@ -113,6 +115,8 @@ pub fn world(library: &Library, world: &World, aliases: &TokenStream) -> TokenSt
                 fn register(__registry: &mut #private::Registry<Self>) {
                     #registration
                 }
+
+                #path::__reflection! { #(#abilities),* }
             }
 
             #constructor
@@ -227,13 +231,13 @@ fn parts(library: &Library, world: &World) -> Vec<Part> {
         parts.push(Part {
             constants: quote!(const ENDS: [&'static [::core::primitive::usize]; 2] = #ends;),
             ..single(
-                quote!(#private::Stored<#relation>),
+                quote!(#path::relation::Stored<#relation>),
                 quote!(#path::relation::HasRelation<#relation>),
                 "related",
             )
         });
     }
-    for (position, Resource { name, ty, keeping, .. }) in
+    for (position, Resource { name, ty, keeping, initial, .. }) in
         world.resources.iter().flatten().enumerate()
     {
         let option = quote!(::core::option::Option);
@@ -241,7 +245,8 @@ fn parts(library: &Library, world: &World) -> Vec<Part> {
             || quote!(const TRACKED: #option<::core::primitive::usize> = #option::Some(#position);),
         );
         let part = single(quote!(#ty), quote!(#path::HasResource<#ty>), "stored");
-        parts.push(Part { initial: quote!(resources.#name), constants: quote!(#tracked), ..part });
+        let initial = initial.as_ref().map_or_else(|| quote!(resources.#name), |it| quote!(#it));
+        parts.push(Part { initial, constants: quote!(#tracked), ..part });
     }
     for Event { ty: event, .. } in &world.events {
         parts.push(single(
@@ -287,17 +292,25 @@ fn registration(library: &Library, world: &World) -> TokenStream {
     for Resource { name, ty, keeping, .. } in world.resources.iter().flatten() {
         let info = info(name.unraw().to_string(), keeping);
         let register = roster_probe(library, ty, &quote!(register(__registry)));
+        let entries = roster_probe(library, ty, &quote!(register_entries(__registry)));
         let values = roster_probe(library, ty, &quote!(register_values(__registry)));
-        calls.extend(quote!(__registry.resource::<#ty>(#info); #register; #values;));
+        calls.extend(quote!(__registry.resource::<#ty>(#info); #register; #entries; #values;));
     }
-    for Event { ty: event, keeping } in &world.events {
-        let (private, info) = (library.private_at(event.span()), info(text(event), keeping));
+    for Event { ty: event, keeping, name } in &world.events {
+        let (private, info) = (library.private_at(event.span()), info(name.clone(), keeping));
         calls.extend(quote_spanned! {generated(event.span())=> {
             use #private::PlainEvent as _;
             #private::EventProbe::<#event>::register(__registry, #info);
         }});
     }
     calls
+}
+
+/// The resources that `new` is given, unless it takes no argument.
+fn given_resources(world: &World) -> Option<impl Iterator<Item = &Resource>> {
+    let all = world.resources.as_ref()?;
+    let given = all.iter().filter(|it| it.initial.is_none());
+    (all.is_empty() || given.clone().next().is_some()).then_some(given)
 }
 
 fn resource_list_name(world: &World) -> Ident {
@@ -307,7 +320,7 @@ fn resource_list_name(world: &World) -> Ident {
 fn resource_list(world: &World) -> Option<TokenStream> {
     let (vis, list) = (&world.vis, resource_list_name(world));
     let about = format!("The resources that a [`{}`] starts with.", world.ident.unraw());
-    let fields = world.resources.as_ref()?.iter().map(|Resource { docs, name, ty, .. }| {
+    let fields = given_resources(world)?.map(|Resource { docs, name, ty, .. }| {
         let fallback = docs.is_empty().then(|| quote!(#[doc = "A resource of the world."]));
         quote!(#(#docs)* #fallback #vis #name: #ty)
     });
@@ -320,7 +333,7 @@ fn resource_list(world: &World) -> Option<TokenStream> {
 
 fn constructor(world: &World, new: &TokenStream) -> TokenStream {
     let World { vis, ident, .. } = world;
-    if world.resources.is_some() {
+    if given_resources(world).is_some() {
         let list = resource_list_name(world);
         return quote! {
             impl #ident {

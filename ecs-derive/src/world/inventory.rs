@@ -17,7 +17,7 @@ pub fn payloads(library: &Library, entry: &Archetype) -> Vec<TokenStream> {
 }
 
 pub fn inventory(library: &Library, world: &World) -> TokenStream {
-    let (private, ident) = (library.private(), &world.ident);
+    let (path, private, ident) = (&library.0, library.private(), &world.ident);
     let records = tuple_tree(world.archetypes.iter().flat_map(|entry| {
         let archetype = &entry.path;
         [quote!(#private::Own<#archetype>)].into_iter().chain(payloads(library, entry))
@@ -27,7 +27,7 @@ pub fn inventory(library: &Library, world: &World) -> TokenStream {
         let marker = keeping.marker(library);
         quote!(#private::ResourceOf<#ty, #marker>)
     });
-    let events = world.events.iter().map(|Event { ty, keeping }| {
+    let events = world.events.iter().map(|Event { ty, keeping, .. }| {
         let marker = keeping.marker(library);
         quote!(#private::QueueOf<#ty, #marker>)
     });
@@ -36,7 +36,8 @@ pub fn inventory(library: &Library, world: &World) -> TokenStream {
     let replicated = tuple_tree(replicated.map(
         |Resource { ty, .. }| quote!(#private::ResourceOf<#ty, #private::replication::Exact>),
     ));
-    let relations = tuple_tree(world.relations.iter().map(|it| quote!(#private::RelationOf<#it>)));
+    let relations =
+        tuple_tree(world.relations.iter().map(|it| quote!(#path::relation::RelationOf<#it>)));
     quote! {
         #[automatically_derived]
         impl<__R, __V, __P, __S> #private::Inventory for #ident

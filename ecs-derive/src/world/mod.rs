@@ -2,13 +2,14 @@
 
 mod expand;
 mod inventory;
+mod kit;
 mod parse;
 mod validate;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{LitBool, Token, bracketed};
+use syn::{LitBool, Token, braced, bracketed};
 
 use self::parse::{Cfg, World};
 use crate::errors::Errors;
@@ -18,24 +19,41 @@ pub fn expand(input: TokenStream) -> TokenStream {
     parse_and_expand.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
 }
 
+pub fn declare_kit(input: TokenStream) -> TokenStream {
+    kit::declare.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
+}
+
 /// A macro cannot evaluate `cfg`. So for the first predicate that it has no answer to, this one
 /// calls itself twice, under the predicate and under its negation, and rustc keeps one call.
+/// Likewise it has the macro of each kit call it again, with that kit's text.
 fn parse_and_expand(input: ParseStream) -> syn::Result<TokenStream> {
     let library: Library = input.parse()?;
     let answers;
     bracketed!(answers in input);
     let answers = answers.parse_terminated(LitBool::parse, Token![,])?;
     let answers: Vec<bool> = answers.iter().map(LitBool::value).collect();
+    let kits;
+    bracketed!(kits in input);
+    let kit_texts: TokenStream = kits.fork().parse()?;
     let body: TokenStream = input.fork().parse()?;
 
     let mut cfg = Cfg::new(&answers);
-    let mut world = World::parse(input, &mut cfg)?;
+    let mut world = World::parse(input, &mut cfg, false)?;
     if let Some(predicate) = cfg.unanswered() {
         let (path, private) = (&library.0, library.private());
         return Ok(quote! {
-            #[cfg(#predicate)] #private::world! { [#path] [#(#answers,)* true] #body }
-            #[cfg(not(#predicate))] #private::world! { [#path] [#(#answers,)* false] #body }
+            #[cfg(#predicate)] #private::world! { [#path] [#(#answers,)* true] [] #body }
+            #[cfg(not(#predicate))] #private::world! { [#path] [#(#answers,)* false] [] #body }
         });
+    }
+    for listing in std::mem::take(&mut world.kits) {
+        if kits.is_empty() {
+            let (path, kit) = (&library.0, &listing.path);
+            return Ok(quote!(#kit! { [#path] [#(#answers),*] [#kit_texts] #body }));
+        }
+        let text;
+        braced!(text in kits);
+        text.parse::<kit::Kit>()?.add_to(&mut world, &listing)?;
     }
     let mut errors = Errors::default();
     validate::world(&mut world, &mut errors);

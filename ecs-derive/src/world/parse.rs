@@ -1,12 +1,13 @@
-//! The grammar of `world!`.
+//! The grammar of `world!` and `kit!`.
 
 use proc_macro2::TokenStream;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{
-    Attribute, Ident, Path, Token, Type, Visibility, braced, bracketed, parenthesized, token,
+    Attribute, Expr, Ident, Path, Token, Type, Visibility, braced, bracketed, parenthesized, token,
 };
 
+use super::kit::Listing;
 use crate::attr::Keeping;
 use crate::tokens::text;
 
@@ -17,14 +18,21 @@ pub struct World {
     pub archetypes: Vec<Archetype>,
     pub groups: Vec<Group>,
     pub relations: Vec<Path>,
-    /// `None` without the section, in which case `new` takes no argument.
+    /// `None` without the section, in which case `new` takes no argument, unless a kit needs one.
     pub resources: Option<Vec<Resource>>,
     pub events: Vec<Event>,
+    /// The kits that it lists, and the paths of those whose parts have been added.
+    pub kits: Vec<Listing>,
+    pub added_kits: Vec<String>,
+    /// For a kit: the archetype that it is for, and what it adds to that.
+    pub parameter: Option<Ident>,
+    pub subscriptions: Vec<Listed>,
 }
 
 pub struct Archetype {
     pub path: Path,
     pub subscriptions: Vec<Listed>,
+    kits: Vec<Path>,
 }
 
 /// A subscription, or with `enum` all the states of one.
@@ -42,10 +50,16 @@ pub struct Resource {
     pub docs: Vec<Attribute>,
     pub name: Ident,
     pub ty: Type,
+    /// The type as it was written, here or in a kit.
+    pub written: String,
+    /// Its first value, if a kit gives one.
+    pub initial: Option<Expr>,
     pub keeping: Keeping,
 }
 
 pub struct Event {
+    /// The type as it was written, which is what a file calls it.
+    pub name: String,
     pub ty: Type,
     pub keeping: Keeping,
 }
@@ -114,19 +128,38 @@ impl<'a> Cfg<'a> {
 }
 
 impl World {
-    pub fn parse(input: ParseStream, cfg: &mut Cfg) -> syn::Result<Self> {
+    pub fn parse(input: ParseStream, cfg: &mut Cfg, is_kit: bool) -> syn::Result<Self> {
         let (attrs, vis) = (input.call(Attribute::parse_outer)?, input.parse()?);
         let shape = "expected `struct Name { archetypes: [..], .. }`";
         input.parse::<Token![struct]>().map_err(|error| syn::Error::new(error.span(), shape))?;
         let ident = input.parse()?;
+        let mut parameter = None;
         if input.peek(Token![<]) {
-            return Err(
-                input.error("a world cannot be generic; it can list `Particle<f32>`, though")
-            );
+            if !is_kit {
+                return Err(
+                    input.error("a world cannot be generic; it can list `Particle<f32>`, though")
+                );
+            }
+            input.parse::<Token![<]>()?;
+            parameter = Some(input.parse()?);
+            input.parse::<Token![>]>()?;
         }
-        let (archetypes, groups, relations, events) = Default::default();
-        let mut world =
-            Self { attrs, vis, ident, archetypes, groups, relations, resources: None, events };
+        let (archetypes, groups, relations, resources, events) = Default::default();
+        let (kits, added_kits, subscriptions) = Default::default();
+        let mut world = Self {
+            attrs,
+            vis,
+            ident,
+            archetypes,
+            groups,
+            relations,
+            resources,
+            events,
+            kits,
+            added_kits,
+            parameter,
+            subscriptions,
+        };
 
         let body;
         braced!(body in input);
@@ -140,11 +173,23 @@ impl World {
                 ));
             }
             body.parse::<Token![:]>()?;
-            world.parse_section(&section, &body, cfg)?;
+            world.parse_section(&section, &body, cfg, is_kit)?;
             seen.push(section);
             if !body.is_empty() {
                 body.parse::<Token![,]>()?;
             }
+        }
+        for (at, archetype) in world.archetypes.iter_mut().enumerate() {
+            world
+                .kits
+                .extend(archetype.kits.drain(..).map(|path| Listing { path, under: Some(at) }));
+        }
+        let mut initials = world.resources.iter().flatten().filter_map(|it| it.initial.as_ref());
+        if let Some(value) = initials.next().filter(|_| !is_kit) {
+            return Err(syn::Error::new_spanned(
+                value,
+                "a world's resources get their values from its `new`",
+            ));
         }
         Ok(world)
     }
@@ -154,12 +199,20 @@ impl World {
         section: &Ident,
         input: ParseStream,
         cfg: &mut Cfg,
+        is_kit: bool,
     ) -> syn::Result<()> {
         match section.to_string().as_str() {
             "archetypes" => self.archetypes = cfg.bracketed_list(input, Archetype::parse)?,
             "groups" => self.groups = cfg.bracketed_list(input, without_options)?,
             "relations" => self.relations = cfg.bracketed_list(input, without_options)?,
             "events" => self.events = cfg.bracketed_list(input, Event::parse)?,
+            "subscriptions" if is_kit => {
+                self.subscriptions = cfg.bracketed_list(input, without_options)?
+            }
+            "kits" => {
+                let paths = cfg.bracketed_list(input, without_options)?;
+                self.kits = paths.into_iter().map(|path| Listing { path, under: None }).collect();
+            }
             "resources" if !input.peek(token::Brace) => {
                 return Err(input
                     .error("resources have names, and go in braces: `resources: { time: Time }`"));
@@ -171,7 +224,7 @@ impl World {
             }
             _ => {
                 let sections =
-                    "expected `archetypes`, `groups`, `relations`, `resources` or `events`";
+                    "expected `archetypes`, `groups`, `relations`, `resources`, `events` or `kits`";
                 return Err(syn::Error::new(section.span(), sections));
             }
         }
@@ -195,13 +248,24 @@ fn without_options<T: Parse>(
 
 impl Archetype {
     fn parse(input: ParseStream, cfg: &mut Cfg, attrs: Vec<Attribute>) -> syn::Result<Self> {
-        let (path, mut subscriptions) = (without_options(input, cfg, attrs)?, Vec::new());
+        let path = without_options(input, cfg, attrs)?;
+        let mut archetype = Self { path, subscriptions: Vec::new(), kits: Vec::new() };
         if input.peek(token::Paren) {
             let content;
             parenthesized!(content in input);
-            subscriptions = cfg.list(&content, without_options)?;
+            let entries = cfg.list(&content, |input, cfg, attrs| {
+                let is_kit = input.parse::<Option<Token![..]>>()?.is_some();
+                Ok((is_kit, without_options::<Listed>(input, cfg, attrs)?))
+            })?;
+            for (is_kit, listed) in entries {
+                if is_kit {
+                    archetype.kits.push(listed.path)
+                } else {
+                    archetype.subscriptions.push(listed)
+                }
+            }
         }
-        Ok(Self { path, subscriptions })
+        Ok(archetype)
     }
 }
 
@@ -233,12 +297,15 @@ impl Resource {
         if input.parse::<Option<Token![:]>>()?.is_none() {
             return Err(syn::Error::new(name.span(), "a resource is written `name: Type`"));
         }
-        Ok(Self { docs, name, ty: input.parse()?, keeping })
+        let ty: Type = input.parse()?;
+        let initial = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
+        Ok(Self { docs, name, written: text(&ty), ty, initial, keeping })
     }
 }
 
 impl Event {
     fn parse(input: ParseStream, _: &mut Cfg, attrs: Vec<Attribute>) -> syn::Result<Self> {
-        Ok(Self { keeping: Keeping::parse(&attrs, false)?, ty: input.parse()? })
+        let (keeping, ty) = (Keeping::parse(&attrs, false)?, input.parse::<Type>()?);
+        Ok(Self { name: text(&ty), ty, keeping })
     }
 }

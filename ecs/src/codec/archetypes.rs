@@ -2,8 +2,8 @@
 
 use crate::names::label::{hash, without_paths};
 
-/// The newtype around the first half of an `AnyId`.
-pub(crate) const ARCHETYPE_HASH: &str = "ArchetypeHash";
+/// The name of the newtype around the first half of an `AnyId`, by which a binary `Serializer` can know one.
+pub const ARCHETYPE_HASH: &str = "ArchetypeHash";
 
 /// The path of `A`, if serde's name for a newtype is that of an `Id<A>`.
 #[inline]

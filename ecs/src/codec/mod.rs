@@ -32,7 +32,6 @@ mod raw;
 mod unread;
 
 mod decoder;
-#[cfg(any(feature = "record", feature = "replicate"))]
 pub(crate) mod shape;
 
 mod trial;
@@ -43,7 +42,7 @@ mod block;
 #[cfg(feature = "npz")]
 mod numbers;
 
-pub(crate) use archetypes::ARCHETYPE_HASH;
+pub use archetypes::ARCHETYPE_HASH;
 pub(crate) use archetypes::{Archetypes, KnownArchetype};
 pub(crate) use block::{BlockWriter, read_block};
 pub(crate) use bytes::{Bytes, push_length, push_text};

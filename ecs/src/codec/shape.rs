@@ -5,7 +5,6 @@
 
 use serde::de::DeserializeOwned;
 
-use super::ids::NO_ARCHETYPE;
 #[cfg(feature = "replicate")]
 pub(crate) use super::probe::Holder;
 use super::probe::Probe;
@@ -13,18 +12,8 @@ pub(crate) use super::probe::Shape;
 
 /// Finds a type's shape, and hands the samples to `sample`. Between them the samples have every
 /// variant, and an item in each option and collection.
-pub(crate) fn trace<T: DeserializeOwned>(sample: impl FnMut(T)) -> Result<Shape, &'static str> {
-    run(NO_ARCHETYPE, sample)
-}
-
-/// Makes the samples of [`trace`], with this archetype's tag in each `AnyId` and each family's id.
-#[cfg(feature = "record")]
-pub(crate) fn sample_with_ids_of<T: DeserializeOwned>(tag: u64, sample: impl FnMut(T)) {
-    _ = run(tag, sample);
-}
-
-fn run<T: DeserializeOwned>(tag: u64, mut sample: impl FnMut(T)) -> Result<Shape, &'static str> {
-    let mut probe = Probe::<true>::new(tag);
+pub(crate) fn trace<T: DeserializeOwned>(mut sample: impl FnMut(T)) -> Result<Shape, &'static str> {
+    let mut probe = Probe::<true>::default();
     loop {
         probe.has_more = false;
         T::deserialize(&mut probe).into_iter().for_each(&mut sample);
@@ -35,4 +24,10 @@ fn run<T: DeserializeOwned>(tag: u64, mut sample: impl FnMut(T)) -> Result<Shape
             return Ok(probe.shape);
         }
     }
+}
+
+/// Makes values that show all of a type, for learning its schema before any real value is seen: every variant,
+/// and something in each option and collection. It makes none that the type's `Deserialize` rejects.
+pub fn for_each_sample<T: DeserializeOwned>(sample: impl FnMut(T)) {
+    _ = trace(sample);
 }

@@ -5,6 +5,8 @@ use std::marker::PhantomData;
 
 use super::Family;
 use crate::names::id::RawId;
+use crate::names::id_text::{self, ParseIdError};
+use crate::names::label::short_name;
 use crate::query::{Locate, QueryKey, Several};
 use crate::sealed::Sealed;
 use crate::table::{Archetypes, Handle, Identifier, Member, Overlaps, Packing};
@@ -65,9 +67,17 @@ impl<F: Family> Identifier for F {
 impl<F: Family> From<F> for AnyId {
     #[inline]
     fn from(id: F) -> Self {
-        let (member, raw) = id.parts();
-        Self { archetype: F::Members::label(member).tag(), raw }
+        F::to_any(id)
     }
+}
+
+#[doc(hidden)]
+pub fn parse_family<F: Family>(text: &str) -> Result<F, ParseIdError> {
+    let (name, raw) = id_text::split(text)?;
+    let member = F::Members::position(&|archetype| id_text::is_called(archetype, name));
+    member
+        .map(|member| F::join(member, raw))
+        .ok_or_else(|| ParseIdError::not_of(text, &short_name::<F>()))
 }
 
 impl AnyId {

@@ -8,12 +8,11 @@ mod keys;
 mod rebind;
 mod select;
 
-#[cfg(feature = "index")]
 pub(crate) use self::columns::Owner;
 pub use self::events::{Departed, Despawned, Spawned, Subscribed, Unsubscribed};
-#[doc(hidden)]
-pub use self::keys::AllList;
 pub use self::keys::Slot;
+#[doc(hidden)]
+pub use self::keys::{AllList, parse_family};
 #[doc(hidden)]
 pub use self::rebind::{Across, FieldOver, SelectOver};
 use crate::names::id::RawId;
@@ -67,7 +66,7 @@ pub trait Family:
 /// A member is the name of an archetype, or a variant with any path: `Dust(physics::Particle<f32>)`.
 /// It can have a `#[cfg(..)]`. An archetype can be in any number of families.
 ///
-/// The enum is `Copy`, `Ord`, `Hash` and `Debug`, and converts from its members' ids and into an
+/// The enum is `Copy`, `Ord`, `Hash`, `Debug` and `FromStr`, and converts from its members' ids and into an
 /// [`AnyId`](crate::AnyId). With the `persist` feature it has serde's traits, and is saved as that.
 #[macro_export]
 macro_rules! family {
@@ -95,37 +94,4 @@ macro_rules! __member {
     ($variant:ident $archetype:ty) => {
         $archetype
     };
-}
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg(feature = "persist")]
-macro_rules! __family_serde {
-    ($family:ty) => {
-        use $crate::__private::serde as __serde;
-
-        impl __serde::Serialize for $family {
-            fn serialize<__S: __serde::Serializer>(
-                &self,
-                to: __S,
-            ) -> ::core::result::Result<__S::Ok, __S::Error> {
-                __serde::Serialize::serialize(&$crate::AnyId::from(*self), to)
-            }
-        }
-
-        impl<'de> __serde::Deserialize<'de> for $family {
-            fn deserialize<__D: __serde::Deserializer<'de>>(
-                from: __D,
-            ) -> ::core::result::Result<Self, __D::Error> {
-                $crate::__private::read_family(from)
-            }
-        }
-    };
-}
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg(not(feature = "persist"))]
-macro_rules! __family_serde {
-    ($family:ty) => {};
 }

@@ -5,12 +5,13 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::{Across, Family};
+use crate::Key;
 use crate::names::access::Accesses;
-use crate::query::{Alike, Either, Lend, Locate, Query, Select, Shape, SharedView, Source, Term};
+use crate::query::Shuffles;
+use crate::query::{Lend, Locate, Query, Select, Shape, SharedView, Source, Term};
 use crate::storage::FlagBuffers;
 use crate::table::Rows;
 use crate::world::{Commit, Layout, Lender, State};
-use crate::{Archetype, Key};
 
 /// Passes methods on to `S`.
 macro_rules! forward {
@@ -75,35 +76,7 @@ impl<W: Layout, C, F: Family, T: 'static, S: Lend<W, C>> Lend<W, C> for Select<F
     }
 }
 
-/// The queries of some members.
-pub trait Selects: Source {
-    const LEN: usize;
-
-    fn rows<'w>(view: &Self::View<'w, '_>, member: usize) -> &'w Rows;
-}
-
-impl<A: Archetype, T: Term> Selects for Select<A, T> {
-    const LEN: usize = 1;
-
-    #[inline(always)]
-    fn rows<'w>(view: &Self::View<'w, '_>, _: usize) -> &'w Rows {
-        view.0
-    }
-}
-
-impl<L: Selects, R: Selects + Alike<L, Shared: Alike<L::Shared>>> Selects for Either<L, R> {
-    const LEN: usize = L::LEN + R::LEN;
-
-    #[inline(always)]
-    fn rows<'w>(view: &Self::View<'w, '_>, member: usize) -> &'w Rows {
-        match member.checked_sub(L::LEN) {
-            None => L::rows(&view.left, member),
-            Some(member) => R::rows(&view.right, member),
-        }
-    }
-}
-
-impl<F: Family, T: 'static, S: Selects, const MUT: bool> Query<'_, Select<F, T, Across<S>>, MUT> {
+impl<F: Family, T: 'static, S: Shuffles, const MUT: bool> Query<'_, Select<F, T, Across<S>>, MUT> {
     /// The id of a live entity of the query's family, whether or not it matches.
     #[must_use]
     #[inline]
@@ -111,5 +84,18 @@ impl<F: Family, T: 'static, S: Selects, const MUT: bool> Query<'_, Select<F, T, 
         let entity = key.handle()?;
         let rows = S::rows(&self.view, entity.member);
         entity.live_slot(rows).map(|slot| F::join(entity.member, rows.id_at(slot)))
+    }
+}
+
+impl<F: Family, T: 'static, S: Shuffles> Shuffles for Select<F, T, Across<S>> {
+    const MEMBERS: usize = S::MEMBERS;
+
+    fn rows<'w>(view: &Self::View<'w, '_>, member: usize) -> &'w Rows {
+        S::rows(view, member)
+    }
+
+    #[inline]
+    fn place(view: &Self::View<'_, '_>, row: usize) -> (usize, usize) {
+        S::place(view, row)
     }
 }

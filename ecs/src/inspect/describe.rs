@@ -1,76 +1,40 @@
 //! One entity as text.
 
-use crate::names::id::RawId;
-use crate::table::Scope;
-use crate::world::{Layout, RecordEntry, State};
+use crate::AnyId;
+use crate::reflect::{ColumnRef, EntityRef, Pair, Reflection};
 
-pub(super) fn entity<W: Layout>(state: &State<W>, table: usize, id: RawId) -> String {
-    let (entry, name) = (&state.registry.tables[table], name(state, table, id));
-    let Some(slot) = state.tables[table].rows.slot_of(id) else { return format!("{name} (dead)") };
-    let mut lines = vec![name];
-    lines.extend(fields(state, &entry.record, slot).map(|field| format!("  {field}")));
-    for (subscription, members) in entry.subscriptions.iter().zip(&state.tables[table].members) {
-        if members.set.contains(slot) {
-            lines.push(format!("  with {}", subscription.record.label.name()));
-            lines.extend(
-                fields(state, &subscription.record, slot).map(|field| format!("    {field}")),
-            );
-        }
+pub(super) fn entity(world: Reflection, id: AnyId) -> String {
+    let Some(entity) = world.entity(id) else { return format!("{} (dead)", name(world, id)) };
+    let mut lines = vec![name(world, id)];
+    lines.extend(entity.archetype().columns().map(|it| format!("  {}", field(world, entity, it))));
+    for subscription in entity.subscriptions() {
+        lines.push(format!("  with {}", subscription.type_name()));
+        lines.extend(subscription.columns().map(|it| format!("    {}", field(world, entity, it))));
     }
-    for entry in &state.registry.relations {
-        let (relation, name) = ((entry.get)(&state.store), entry.label.name());
-        for (end, own) in entry.ends_of(table, slot) {
-            let arrow = if entry.is_symmetric { "<->" } else { ["->", "<-"][end] };
-            for pair in relation.pairs_at(end, own) {
-                let ends = relation.pairs()[pair].ends;
-                let other = if ends[end] == own { 1 - end } else { end };
-                let payload =
-                    relation.payload(pair).map_or_else(|| name.clone(), |it| format!("{it:?}"));
-                lines.push(format!(
-                    "  {arrow} {}: {payload}",
-                    target(state, entry.ends[other], ends[other])
-                ));
-            }
-        }
+    for relation in world.relations() {
+        let line = |arrow, other, Pair { payload, .. }| {
+            let payload = payload
+                .as_debug()
+                .map_or_else(|| payload.type_name().to_owned(), |it| format!("{it:?}"));
+            format!("  {arrow} {}: {payload}", name(world, other))
+        };
+        let arrow = if relation.is_symmetric() { "<->" } else { "->" };
+        lines.extend(relation.pairs_from(entity).map(|pair| line(arrow, pair.to, pair)));
+        lines.extend(relation.pairs_to(entity).map(|pair| line("<-", pair.from, pair)));
     }
     lines.join("\n")
 }
 
-fn name<W: Layout>(state: &State<W>, table: usize, id: RawId) -> String {
-    format!("{}#{id:?}", state.registry.tables[table].record.label.name())
+/// As an `Id` prints: with its type, where an `AnyId` has the name that a file has.
+fn name(world: Reflection, id: AnyId) -> String {
+    let text = id.to_string();
+    world.archetype_with(id).map(|it| text.replacen(it.name(), it.type_name(), 1)).unwrap_or(text)
 }
 
-fn target<W: Layout>(state: &State<W>, members: &'static [usize], link: u32) -> String {
-    let scope = Scope::new(&state.tables, members);
-    let found = scope.parts_at(scope.packing(), link);
-    found.map_or_else(|| "None".to_owned(), |(member, id)| name(state, members[member], id))
-}
-
-fn fields<W: Layout>(
-    state: &State<W>,
-    record: &RecordEntry,
-    slot: usize,
-) -> impl Iterator<Item = String> {
-    state.registry.columns[record.columns.clone()].iter().map(move |column| {
-        let shown = match column.at.is_link() {
-            true => state
-                .links(column.at.number)
-                .get(slot)
-                .map(|link| target(state, column.at.targets, link)),
-            false => {
-                let value = (column.get)(&state.store).value(slot);
-                column
-                    .info
-                    .debug
-                    .zip(value)
-                    .and_then(|(show, value)| show(value))
-                    .map(|it| format!("{it:?}"))
-            }
-        };
-        format!(
-            "{}: {}",
-            column.info.name,
-            shown.unwrap_or_else(|| format!("<{}>", (column.type_name)()))
-        )
-    })
+fn field(world: Reflection, entity: EntityRef, column: ColumnRef) -> String {
+    let value = column.get(entity).expect("the entity has the column");
+    match value.as_link().flatten() {
+        Some(target) => format!("{}: {}", column.name(), name(world, target)),
+        None => format!("{}: {value:?}", column.name()),
+    }
 }

@@ -25,23 +25,14 @@
 
 mod describe;
 
+pub use crate::bounds::CanCopy;
+use crate::bounds::EntityIn;
 #[cfg(feature = "persist")]
-pub use crate::persist::compare::Difference;
+pub use crate::persist::Difference;
 #[cfg(feature = "persist")]
-use crate::persist::{CanSave, Error, compare};
-use crate::table::CloneFields;
-use crate::world::EntityIn;
-use crate::{Archetype, Bundle, HasArchetype, Id, Inherit, World};
-
-/// An archetype whose fields are all `Clone`, whether or not the struct is.
-#[diagnostic::on_unimplemented(
-    message = "a row of `{Self}` cannot be copied",
-    label = "this needs each of its fields to be `Clone`"
-)]
-pub trait CanCopy: Archetype<Fields: CloneFields<Self>> {}
-
-#[diagnostic::do_not_recommend]
-impl<A: Archetype<Fields: CloneFields<A>>> CanCopy for A {}
+use crate::persist::{self, CanSave, Error};
+use crate::reflect::Reflection;
+use crate::{Bundle, HasArchetype, Id, Inherit, World};
 
 /// Looking inside any world. See [the module](self) for an example.
 pub trait Inspect: World {
@@ -51,11 +42,10 @@ pub trait Inspect: World {
     /// The text is for people, and may change between releases.
     #[must_use]
     fn describe(&self, id: impl EntityIn<Self>) -> String {
-        let state = Self::state(self);
-        let Some((table, id)) = id.split(state) else {
+        let Some(id) = Reflection::any_id(self, id) else {
             return "an entity of another world".to_owned();
         };
-        describe::entity(state, table, id)
+        describe::entity(Reflection::of(self), id)
     }
 
     /// A clone of an entity's row.
@@ -64,9 +54,7 @@ pub trait Inspect: World {
     where
         Self: HasArchetype<A>,
     {
-        let state = Self::state(self);
-        let slot = state.rows::<A>().slot_of(id.raw)?;
-        Some(A::from_values(A::Fields::cloned(Self::columns(&state.store), slot, &state.tables)))
+        crate::extend::clone_row(self, id)
     }
 
     /// Spawns a clone of an entity, with its subscriptions and their payloads. Its links have the same
@@ -104,7 +92,7 @@ pub trait Inspect: World {
     where
         Self: CanSave,
     {
-        compare::worlds(self, other, limit)
+        persist::compare_worlds(self, other, limit)
     }
 
     /// Like [`differences`](Self::differences), with a saved world as the other. It loads nothing, so
@@ -122,7 +110,7 @@ pub trait Inspect: World {
     where
         Self: CanSave,
     {
-        compare::world_and_file(self, &mut reader, limit)
+        persist::compare_with_save(self, &mut reader, limit)
     }
 }
 

@@ -4,8 +4,6 @@
 //! to compile, it says no more about that type.
 
 use crate::query::ENTRY_OF_STATE;
-#[cfg(feature = "spatial")]
-use crate::spatial::FirstColumn;
 use crate::states::Listed;
 use crate::system::Message;
 use crate::table::{ArchetypeOrFamily, Archetypes, Field, Fields, First, Kind, Member, Record};
@@ -102,23 +100,6 @@ roles! {
         "`{Self}` is not an enum of states",
         "declare it as an `enum` inside `subscription! {{ .. }}`",
         "a subscription that is a struct is listed without `enum`";
-}
-
-#[cfg(feature = "spatial")]
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a position",
-    label = "use `[f32; 2]` or `[f32; 3]`, or implement `ecs::spatial::Position` for it",
-    note = "`f64` and `i32` do too, as do columns of one such type: `[x, y]`; glam's vectors need the feature `glam`"
-)]
-#[doc(hidden)]
-pub trait GridColumn {
-    const IS_AXIS: bool;
-}
-
-#[cfg(feature = "spatial")]
-#[diagnostic::do_not_recommend]
-impl<T: FirstColumn> GridColumn for T {
-    const IS_AXIS: bool = T::IS_AXIS;
 }
 
 #[diagnostic::on_unimplemented(

@@ -89,7 +89,55 @@ macro_rules! subscription {
 #[macro_export]
 macro_rules! world {
     ($($input:tt)*) => {
-        $crate::__private::world! { [$crate] [] $($input)* }
+        $crate::__private::world! { [$crate] [] [] $($input)* }
+    };
+}
+
+/// Declares a kit: parts of a world under one name, which a library hands to its users.
+///
+/// ```
+/// mod fire {
+///     use ecs::prelude::*;
+///
+///     subscription! { pub struct Burning { pub ticks: u8 } }
+///     pub struct Wind(pub f32);
+///     pub struct Smoke;
+///
+///     ecs::kit! {
+///         pub struct Fire<A> {
+///             subscriptions: [Burning],
+///             resources: { wind: Wind = Wind(1.5) },
+///             events: [Smoke, Subscribed<A, Burning>],
+///         }
+///     }
+/// }
+///
+/// use ecs::prelude::*;
+///
+/// #[derive(Archetype)]
+/// struct Tree;
+///
+/// world! { struct Forest { archetypes: [Tree(..fire::Fire)] } }
+///
+/// fn main() {
+///     let mut forest = Forest::new();
+///     forest.spawn_with(Tree, fire::Burning { ticks: 3 });
+///     assert_eq!(forest.read_events::<Subscribed<Tree, fire::Burning>>().len(), 1);
+///     assert_eq!(forest.resource::<fire::Wind>().0, 1.5);
+/// }
+/// ```
+///
+/// A kit has the sections of [`world!`](crate::world), and stands in a module, not in a function. One with a
+/// parameter can have `subscriptions` too, and is listed under each archetype that it is for. One without goes
+/// in the world's section `kits: [weather::Weather]`.
+///
+/// A resource that has no `= value` is a field of the world's `..Resources`. One whose type has the parameter
+/// exists for each archetype, and has that in its name: `tree_timers`. A resource or an event that is spelled as
+/// one that the world has already is not added again, so a world can list its own `wind: Wind`.
+#[macro_export]
+macro_rules! kit {
+    ($($input:tt)*) => {
+        $crate::__private::kit! { [$crate] $($input)* }
     };
 }
 
@@ -232,20 +280,11 @@ macro_rules! reusing_clone {
     };
 }
 
-/// Gives a resource the names of the methods that only its own parameter has, under a bound that never
-/// holds. rustc then prints the bound's name, which is the advice, in place of "no method".
-#[cfg(any(feature = "sim", feature = "spatial"))]
-macro_rules! advise {
-    (impl[$($generics:tt)*] $resource:ty: $advice:ident, $($method:ident)*) => {
-        pub trait $advice {}
-
-        #[doc(hidden)]
-        impl<$($generics)*> $resource where Self: $advice {
-            $(pub fn $method(&self) {})*
-        }
-    };
-}
-
-#[cfg(any(feature = "sim", feature = "spatial"))]
-pub(crate) use advise;
 pub(crate) use {for_tuples, reusing_clone};
+
+/// Stands in for a macro of a feature that is off.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __nothing {
+    ($($input:tt)*) => {};
+}

@@ -1,17 +1,15 @@
 //! What the macros expand to. It is not part of the API, and changes without notice.
 
-pub use ecs_derive::{Family, Subscription, field, grid_source, query, workload, world};
+pub use ecs_derive::{
+    Family, Subscription, field, grid_source, kit, query, relation, workload, world,
+};
 
-#[cfg(feature = "persist")]
-pub use {crate::persist::read_family, serde};
-
-pub use crate::family::{Across, AllList, FieldOver, SelectOver};
-#[cfg(feature = "spatial")]
-pub use crate::macros::declared::GridColumn;
+pub use crate::family::{Across, AllList, FieldOver, SelectOver, parse_family};
 pub use crate::macros::declared::{
     Checked, CommonValue, DeclaredStates, DeclaredSubscription, DerivesArchetype, Enterable,
     KindOf, PayloadValue, QueriedSubscription, SameType, ValueOf, lacking,
 };
+pub use crate::names::access::Accesses;
 pub use crate::names::id::RawId;
 pub use crate::names::label::TypeLabel;
 pub use crate::query::{
@@ -24,24 +22,21 @@ pub use crate::states::{
 };
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{
-    Differ, Letters, Named, Param, Same, WithName, aliasing, resource_aliasing,
+    Differ, Letters, Named, Param, ParamIn, Prerequisite, Same, WithName, aliasing,
+    resource_aliasing,
 };
 pub use crate::table::replication;
 pub use crate::table::{
-    Archetypes, AsDebug, At, Column, ColumnLoan, Field, FieldInfo, Fields, First, HasColumn,
-    IndexedField, KeyedField, Kind, Link, Member, Overlaps, Persistent, Pinned, Plain, Record,
-    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown, Tracked, TrackedField,
-    Transient, UniqueField, Unshown,
+    Abilities, AbilityProbe, Archetypes, At, Column, ColumnLoan, Field, FieldInfo, Fields, First,
+    HasColumn, IndexedField, KeyedField, Kind, Link, Member, Overlaps, Persistent, Pinned, Plain,
+    Record, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Tracked, TrackedField,
+    Transient, Unable, UniqueField,
 };
 pub use crate::workload::{Listing, Spelling, Steps, step_aliasing};
 pub use crate::world::{
-    EventProbe, Events, FieldOf, Inventory, Layout, NoRoster, Own, PayloadOf, PlainEvent, QueueOf,
-    Registry, ResourceOf, RosterProbe, State, SubscriptionAt, SubscriptionList, ValueInfo,
-};
-#[cfg(feature = "relation")]
-pub use {
-    crate::relation::{RelationOf, Stored},
-    ecs_derive::relation,
+    Commit, EventProbe, Events, FieldOf, Inventory, Layout, Lender, NoRoster, Own, PayloadOf,
+    PlainEvent, QueueOf, Registry, ResourceOf, RosterProbe, State, SubscriptionAt,
+    SubscriptionList, ValueInfo, id_in,
 };
 
 /// An associated type of a public struct may not mention a private type, but it may be a parameter

@@ -18,6 +18,8 @@ pub(crate) enum Part {
     Rows,
     /// The right to promise an archetype's next ids.
     Births,
+    /// A look at the ids that are promised, which a system can have beside that right.
+    Newborns,
     /// The right to say who is the first to despawn an entity.
     Deaths,
     Members,
@@ -29,10 +31,12 @@ pub(crate) enum Part {
     /// The world's one clock, from which every tracked write takes its tick.
     Clock,
     /// A value index, which is brought up to date before its reader runs.
-    #[cfg_attr(not(feature = "index"), expect(dead_code))]
     Index,
-    /// The count of a system's runs in this tick, from which its dice follow.
-    Rolls,
+    /// A hook on a resource. `subscription` is the hook's type, and the mode is `Deferred` if the hook
+    /// keeps an entry for each system.
+    Hook,
+    /// Not in the world: a check that follows the system's commit.
+    Check,
     /// A relation.
     Pairs,
     Resource,
@@ -133,6 +137,10 @@ impl Access {
             && matches!(self.rule(other), Conflict::Aliased)
     }
 
+    pub(crate) fn hook_name(&self) -> String {
+        self.subscription.map(|hook| hook.name()).unwrap_or_default()
+    }
+
     /// The part as a user would write it.
     pub(crate) fn name(&self) -> String {
         self.name_by(TypeLabel::name)
@@ -160,6 +168,7 @@ pub(crate) fn first_alias(accesses: &[Access]) -> Option<&Access> {
 
 /// A tree, because constants cannot be concatenated in generic code.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub enum Accesses {
     One(Access),
     All(&'static [&'static Accesses]),

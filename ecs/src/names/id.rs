@@ -135,12 +135,6 @@ impl<A: Archetype> From<Id<A>> for AnyId {
     }
 }
 
-impl fmt::Debug for AnyId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}#{:?}", self.archetype, self.raw)
-    }
-}
-
 /// Where an entity's row is right now: an index into the columns, with no look-up.
 ///
 /// Rows move between systems, so a slot is borrowed from the system call, or the borrow of the

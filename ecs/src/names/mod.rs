@@ -2,4 +2,5 @@
 
 pub(crate) mod access;
 pub(crate) mod id;
+pub(crate) mod id_text;
 pub(crate) mod label;

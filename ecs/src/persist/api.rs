@@ -175,7 +175,7 @@ pub trait Persist: World {
         Self: CanTransfer,
     {
         let state = Self::state(self);
-        super::npz::export(state, &Catalog::of::<Self::Columns>(&state.registry)?, &mut writer)
+        super::npz::export(self, &Catalog::of::<Self::Columns>(&state.registry)?, &mut writer)
     }
 }
 

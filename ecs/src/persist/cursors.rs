@@ -25,7 +25,9 @@ pub(super) struct Cursor {
     pub(super) counts: Counts,
     pub(super) at: u64,
     pub(super) missed: u64,
+    #[serde(with = "SavedLoss")]
     pub(super) loss: Loss,
+    #[serde(with = "SavedWorkloadName")]
     pub(super) workload: WorkloadName,
     pub(super) spelling: [u64; 3],
     pub(super) gated: String,
@@ -33,6 +35,22 @@ pub(super) struct Cursor {
     /// Whether the cursor came from an earlier file, and the program that wrote this file ran
     /// without its system.
     pub(super) is_absent: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Loss", rename = "Loss")]
+enum SavedLoss {
+    Accepted,
+    Late,
+    Unknown,
+    Ambiguous,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "WorkloadName", rename = "WorkloadName")]
+enum SavedWorkloadName {
+    Given(u64),
+    Steps(u64),
 }
 
 pub(super) fn to_file<W: Layout>(book: &CursorBook, catalog: &Catalog<W>) -> Vec<Cursor> {

@@ -25,3 +25,28 @@ pub fn read_family<'de, F: Family, D: Deserializer<'de>>(deserializer: D) -> Res
         ))
     })
 }
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __family_serde {
+    ($family:ty) => {
+        use $crate::persist::serde as __serde;
+
+        impl __serde::Serialize for $family {
+            fn serialize<__S: __serde::Serializer>(
+                &self,
+                to: __S,
+            ) -> ::core::result::Result<__S::Ok, __S::Error> {
+                __serde::Serialize::serialize(&$crate::AnyId::from(*self), to)
+            }
+        }
+
+        impl<'de> __serde::Deserialize<'de> for $family {
+            fn deserialize<__D: __serde::Deserializer<'de>>(
+                from: __D,
+            ) -> ::core::result::Result<Self, __D::Error> {
+                $crate::persist::read_family(from)
+            }
+        }
+    };
+}

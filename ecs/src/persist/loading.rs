@@ -3,7 +3,9 @@
 
 use std::cell::RefCell;
 
+use crate::AnyId;
 use crate::names::id::RawId;
+use crate::table::ArchetypeOrFamily;
 
 /// The cells that lattices of format version 1 may have beyond what their occupants, or the lattices of the
 /// world that loads them, account for.
@@ -13,7 +15,7 @@ pub(super) const SPARE_CELLS: usize = 1 << 24;
 pub(super) struct Allowance {
     /// The tag of each archetype, and how many id indices it has.
     pub(super) indices: Vec<(u64, usize)>,
-    #[cfg_attr(not(feature = "sim"), expect(dead_code))]
+
     pub(super) cells: usize,
     /// Whether the id of an archetype that the world lacks can stand for a dead member of a family.
     pub(super) buries_strangers: bool,
@@ -41,16 +43,23 @@ pub(super) fn with<T>(work: impl FnOnce(&mut Allowance) -> T) -> Option<T> {
     ALLOWANCE.with_borrow_mut(|allowance| allowance.as_mut().map(work))
 }
 
-/// Whether the archetype with this tag has ever had the id's index.
-#[cfg(feature = "sim")]
-pub(crate) fn can_exist(tag: u64, id: RawId) -> bool {
+/// For the `Deserialize` of a list by [index](crate::bounds::Identifier::to_index): whether the world that is being loaded
+/// has ever had an id with this index. A file can name any id, so make no room for one that fails this.
+///
+/// Outside a load it is `true`.
+#[must_use]
+pub fn can_exist<A: ArchetypeOrFamily>(id: A::Id) -> bool {
+    let AnyId { archetype: tag, raw: id } = A::to_any(id);
     let is_past = |&(known, count): &(u64, usize)| known == tag && id.index as usize >= count;
     with(|allowance| !allowance.indices.iter().any(is_past)).unwrap_or(true)
 }
 
-/// Takes cells from the allowance, and returns whether there were so many.
-#[cfg(feature = "sim")]
-pub(crate) fn grant_cells(cells: usize) -> bool {
+/// For a `Deserialize` that must make room for `cells` items that the file does not hold: whether the load can
+/// spare them. It has 2²⁴ in all, plus the [`capacity`](super::ParcelRoster::capacity) of the world's rosters.
+///
+/// Outside a load it is `true`.
+#[must_use]
+pub fn claim_capacity(cells: usize) -> bool {
     with(|allowance| {
         allowance.cells.checked_sub(cells).map(|left| allowance.cells = left).is_some()
     })

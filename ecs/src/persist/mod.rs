@@ -30,6 +30,7 @@
 //! | save, load and compare whole worlds, or move entities to another | [`Persist`] |
 //! | open what an older schema saved | [`Migration`] |
 //! | ask for these in generic code | [`CanSave`], [`CanTransfer`] |
+//! | save a resource that lists entities | [`ParcelRoster`], [`can_exist`], [`claim_capacity`] |
 
 mod api;
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
@@ -51,7 +52,7 @@ mod atomic {
 mod bookkeeping;
 mod catalog;
 #[cfg(feature = "inspect")]
-pub(crate) mod compare;
+mod compare;
 mod cursors;
 mod error;
 mod family_ids;
@@ -59,7 +60,7 @@ mod formats;
 mod frames;
 mod last_values;
 mod links;
-pub(crate) mod loading;
+mod loading;
 mod migration;
 #[cfg(feature = "npz")]
 mod npz;
@@ -81,11 +82,15 @@ mod write;
 
 pub use api::Persist;
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "inspect")]
+pub use compare::{Difference, compare_with_save, compare_worlds};
+pub use loading::{can_exist, claim_capacity};
 #[doc(hidden)]
-pub use family_ids::read_family;
+pub use {family_ids::read_family, serde};
+pub use crate::codec::{ARCHETYPE_HASH, shape::for_each_sample};
 pub use migration::Migration;
 pub use parcel::{CanTransfer, IdMap, Parcel};
-pub(crate) use rosters::RosterFormat;
+pub use rosters::ParcelRoster;
 pub use save::CanSave;
 #[cfg(feature = "replicate")]
 pub(crate) use wire::SavedKind;

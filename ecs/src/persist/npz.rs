@@ -6,13 +6,12 @@ use zip::ZipWriter;
 use zip::write::{SimpleFileOptions, StreamWriter};
 
 use super::Error;
-use super::catalog::{Catalog, SavedColumn};
-use super::selection::with_values;
+use super::catalog::Catalog;
 use super::slots::Slots;
+use crate::AnyId;
 use crate::codec::{Numbers, Tag};
-use crate::names::id::RawId;
-use crate::table::Table;
-use crate::world::{Layout, State};
+use crate::reflect::{ColumnRef, EntityRef, Reflection};
+use crate::world::Layout;
 
 struct Archive<'a>(ZipWriter<StreamWriter<io::BufWriter<&'a mut dyn Write>>>);
 
@@ -50,46 +49,60 @@ impl Archive<'_> {
     }
 }
 
-fn id_numbers(ids: impl Iterator<Item = Option<RawId>>) -> Numbers {
-    let data = ids.flat_map(|id| id.map_or(0, RawId::to_bits).to_le_bytes()).collect();
-    Numbers { tag: Tag::U64, width: 1, data }
+fn u64s(width: usize, numbers: impl Iterator<Item = u64>) -> Numbers {
+    Numbers { tag: Tag::U64, width, data: numbers.flat_map(u64::to_le_bytes).collect() }
 }
 
-fn numbers<W: Layout>(entry: &SavedColumn<W>, state: &State<W>, slots: &Slots) -> Option<Numbers> {
-    if !entry.at.is_link() {
-        return (entry.format.codec.as_ref()?.numbers)(state, slots);
+fn links<'w>(column: ColumnRef<'w>, entities: impl Iterator<Item = EntityRef<'w>>) -> Numbers {
+    let targets = entities.map(|entity| column.get(entity)?.as_link()?);
+    if column.link_targets().len() == 1 {
+        return u64s(1, targets.map(|target| target.map_or(0, |id| id.raw.to_bits())));
     }
-    let (links, targets) = (state.links(entry.at.number), entry.at.target(&state.tables));
-    let parts = slots.iter().map(|slot| targets.parts_at(targets.packing(), links.get(slot)?));
-    if entry.at.targets.len() == 1 {
-        return Some(id_numbers(parts.map(|parts| Some(parts?.1))));
-    }
-    let pairs =
-        parts.flat_map(|parts| parts.map_or([0, 0], |(member, id)| [member as u64, id.to_bits()]));
-    Some(Numbers { tag: Tag::U64, width: 2, data: pairs.flat_map(u64::to_le_bytes).collect() })
+    let with_member = |id: AnyId| {
+        let member = column.link_targets().position(|it| it.name_hash() == id.archetype)?;
+        Some([member as u64, id.raw.to_bits()])
+    };
+    u64s(2, targets.flat_map(|target| target.and_then(with_member).unwrap_or_default()))
 }
 
 pub(super) fn export<W: Layout>(
-    state: &State<W>,
+    world: &W,
     catalog: &Catalog<W>,
     out: &mut dyn Write,
 ) -> Result<Vec<String>, Error> {
     let (mut archive, mut skipped) =
         (Archive(ZipWriter::new_stream(io::BufWriter::new(out))), Vec::new());
-    for (table, Table { rows, members, .. }) in state.tables.iter().enumerate() {
-        let live = Slots::list((0..rows.len()).filter(|&slot| rows.is_live(slot)));
-        let ids = id_numbers(live.iter().map(|slot| Some(rows.id_at(slot))));
-        archive.add(&format!("{}@id", catalog.address(table, None)), live.len(), ids)?;
-        for (at, members) in members.iter().enumerate() {
-            let data = live.iter().map(|slot| members.set.contains(slot).into()).collect();
+    for archetype in Reflection::of(world).archetypes() {
+        let (name, len, all) = (archetype.name(), archetype.len(), archetype.entities());
+        archive.add(
+            &format!("{name}@id"),
+            len,
+            u64s(1, all.clone().map(|it| it.id().raw.to_bits())),
+        )?;
+        for subscription in archetype.subscriptions() {
+            let data = all.clone().map(|it| subscription.contains(it).into()).collect();
             let mask = Numbers { tag: Tag::Bool, width: 1, data };
-            archive.add(&catalog.address(table, Some(at)).to_string(), live.len(), mask)?;
+            archive.add(&format!("{name}({})", subscription.name()), len, mask)?;
         }
-        for entry in catalog.columns.iter().filter(|entry| entry.at.table == table) {
-            let (name, slots) =
-                (entry.address.to_string(), with_values(&live, &entry.at, &state.tables));
-            let added = numbers(entry, state, &slots).map(|it| archive.add(&name, slots.len(), it));
-            if added.transpose()? != Some(true) {
+        let own = archetype.columns().map(|column| (column, None));
+        let payloads = archetype
+            .subscriptions()
+            .flat_map(|it| it.columns().map(move |column| (column, Some(it))));
+        for (column, owner) in own.chain(payloads) {
+            let entities = all.clone().filter(|&entity| owner.is_none_or(|it| it.contains(entity)));
+            let (slots, saved) = (
+                Slots::list(entities.clone().map(|it| it.slot)),
+                &catalog.columns[column.number()],
+            );
+            // The saves' typed encoder copies plain numbers far faster than a call for each could.
+            let numbers = match saved.at.is_link() {
+                true => Some(links(column, entities)),
+                false => {
+                    saved.format.codec.as_ref().and_then(|it| (it.numbers)(W::state(world), &slots))
+                }
+            };
+            let name = saved.address.to_string();
+            if numbers.map(|it| archive.add(&name, slots.len(), it)).transpose()? != Some(true) {
                 skipped.push(name);
             }
         }

@@ -1,6 +1,7 @@
-//! What lattices and timers hold about the entities of a parcel.
+//! What rosters, such as lattices and timers, hold about the entities of a parcel.
 
 use std::any::Any;
+use std::panic::AssertUnwindSafe;
 
 use super::formats::unpack;
 use super::section::{Address, SectionWriter, Topic};
@@ -9,27 +10,47 @@ use super::wire::Reading;
 use super::{Error, ErrorKind, Serde};
 use crate::AnyId;
 use crate::names::id::RawId;
-use crate::world::{HasResource, Layout, ListedIn, Registry, Roster, RosterProbe, State, id_in};
+use crate::world::{EntityIn, HasResource, Layout, Registry, Roster, RosterProbe, State};
+
+/// A [`Roster`] whose entries travel in parcels with their entities. Any other roster only forgets an
+/// entity that is taken.
+///
+/// An entry has a *position*, which is a cell in a lattice and a tick for a timer.
+pub trait ParcelRoster: Roster {
+    /// What it holds for each entity. A parcel with an entry needs serde's traits on this.
+    type Value: 'static;
+
+    /// An entity's position, its rank among those at that position, and its value.
+    fn entry(&self, id: Self::Id) -> Option<(u64, u32, &Self::Value)>;
+
+    /// Why it cannot take new entities at all of these positions, if so.
+    fn refusal(&self, _positions: &[u64]) -> Option<String> {
+        None
+    }
+
+    /// Adds an adopted entity at a position that was not refused.
+    fn enter(&mut self, id: Self::Id, position: u64, value: Self::Value);
+
+    /// The empty positions that it has memory for. A load may [claim](super::claim_capacity) so many.
+    fn capacity(&self) -> usize {
+        0
+    }
+}
 
 /// An entity, with its table.
 type Entity = (usize, RawId);
 
-/// An entity's cell or tick, and its order there.
-type Place = (u64, u32);
-
-pub(crate) struct RosterFormat<W: Layout> {
-    /// Its position among the resources.
-    pub(super) resource: usize,
-    place: fn(&W::Store, Entity) -> Option<Place>,
-    pub(super) refusal: fn(&W::Store, &[u64]) -> Option<String>,
-    pub(super) cells: fn(&W::Store) -> usize,
+pub(super) struct RosterFormat<W: Layout> {
+    /// An entity's position and rank.
+    locate: fn(&State<W>, Entity) -> Option<(u64, u32)>,
+    refusal: fn(&W::Store, &[u64]) -> Option<String>,
+    pub(super) capacity: fn(&W::Store) -> usize,
     /// Nothing if its values lack serde's traits.
     pub(super) values: Option<ValueFormat<W>>,
 }
 
-type Write<W> =
-    fn(&<W as Layout>::Store, &[Entity], &Address, &mut SectionWriter) -> Result<(), Error>;
-type Enter<W> = fn(&mut <W as Layout>::Store, &[Option<(Entity, u64)>], Box<dyn Any>);
+type Write<W> = fn(&State<W>, &[Entity], &Address, &mut SectionWriter) -> Result<(), Error>;
+type Enter<W> = fn(&mut State<W>, &[Option<(Entity, u64)>], Box<dyn Any>);
 
 pub(super) struct ValueFormat<W: Layout> {
     write: Write<W>,
@@ -37,68 +58,79 @@ pub(super) struct ValueFormat<W: Layout> {
     enter: Enter<W>,
 }
 
-fn entry<W: HasResource<R>, R: Roster<Of: ListedIn<W>>>(
-    store: &W::Store,
-    (table, id): Entity,
-) -> Option<(u64, u32, &R::Value)> {
-    W::stored(store).entry(id_in::<W, R::Of>(table, id))
+/// Nothing for a roster whose entries do not travel.
+pub(super) fn format<W: Layout>(registry: &Registry<W>, roster: usize) -> Option<&RosterFormat<W>> {
+    registry.rosters[roster].parcel_format.as_ref()?.downcast_ref()
 }
 
-impl<W: Layout> RosterFormat<W> {
-    pub(crate) fn of<R: Roster<Of: ListedIn<W>>>(resource: usize) -> Self
+fn entry<W: HasResource<R>, R: ParcelRoster<Id: EntityIn<W>>>(
+    state: &State<W>,
+    (table, id): Entity,
+) -> Option<(u64, u32, &R::Value)> {
+    W::stored(&state.store).entry(R::Id::in_table(&state.registry, table, id)?)
+}
+
+/// `R` was the last roster to be registered.
+fn register<W: HasResource<R>, R: ParcelRoster<Id: EntityIn<W>>>(
+    registry: &mut Registry<W>,
+    values: Option<ValueFormat<W>>,
+) {
+    let format = RosterFormat::<W> {
+        locate: |state, entity| entry::<W, R>(state, entity).map(|(at, rank, _)| (at, rank)),
+        refusal: |store, positions| W::stored(store).refusal(positions),
+        capacity: |store| W::stored(store).capacity(),
+        values,
+    };
+    let roster = registry.rosters.last_mut().expect("it has been registered");
+    roster.parcel_format = Some(AssertUnwindSafe(Box::new(format)));
+}
+
+impl<R: ParcelRoster> RosterProbe<R> {
+    pub fn register_entries<W: HasResource<R>>(registry: &mut Registry<W>)
     where
-        W: HasResource<R>,
+        R::Id: EntityIn<W>,
     {
-        Self {
-            resource,
-            place: |store, entity| {
-                entry::<W, R>(store, entity).map(|(place, order, _)| (place, order))
-            },
-            refusal: |store, places| W::stored(store).refusal(places),
-            cells: |store| W::stored(store).cells(),
-            values: None,
-        }
+        register::<W, R>(registry, None);
     }
 }
 
-impl<R: Roster<Value: Serde>> RosterProbe<R> {
-    /// It was the last roster to be registered.
+impl<R: ParcelRoster<Value: Serde>> RosterProbe<R> {
     pub fn register_values<W: HasResource<R>>(registry: &mut Registry<W>)
     where
-        R::Of: ListedIn<W>,
+        R::Id: EntityIn<W>,
     {
-        registry.rosters.last_mut().expect("it has been registered").saving.values =
-            Some(ValueFormat {
-                write: |store, entities, address, out| {
-                    let value = |nth| entry::<W, R>(store, entities[nth]).expect("it is listed").2;
-                    out.write(Topic::EntryValues, address, entities.len(), value)
-                },
-                reading: Reading::of::<R::Value>(),
-                enter: |store, entries, values| {
-                    for (entry, value) in entries.iter().zip(unpack::<R::Value>(values)) {
-                        let Some(((table, id), place)) = *entry else { continue };
-                        W::stored_mut(store).enter(id_in::<W, R::Of>(table, id), place, value);
-                    }
-                },
-            });
+        let values = ValueFormat {
+            write: |state, entities, address, out| {
+                let value = |nth| entry::<W, R>(state, entities[nth]).expect("it is listed").2;
+                out.write(Topic::EntryValues, address, entities.len(), value)
+            },
+            reading: Reading::of::<R::Value>(),
+            enter: |state, entries, values| {
+                for (entry, value) in entries.iter().zip(unpack::<R::Value>(values)) {
+                    let Some(((table, id), position)) = *entry else { continue };
+                    let id = R::Id::in_table(&state.registry, table, id).expect("it was checked");
+                    W::stored_mut(&mut state.store).enter(id, position, value);
+                }
+            },
+        };
+        register::<W, R>(registry, Some(values));
     }
 }
 
 pub(super) fn address<W: Layout>(registry: &Registry<W>, roster: usize) -> Address {
-    let resource = &registry.resources[registry.rosters[roster].saving.resource];
+    let resource = &registry.resources[registry.rosters[roster].resource];
     Address { name: resource.info.names[0].to_owned(), ..Address::default() }
 }
 
 /// The roster that a file calls so.
 pub(super) fn find<W: Layout>(registry: &Registry<W>, name: &str) -> Option<usize> {
-    registry
-        .rosters
-        .iter()
-        .position(|it| registry.resources[it.saving.resource].info.names.contains(&name))
+    let is_called =
+        |at: usize| registry.resources[registry.rosters[at].resource].info.names.contains(&name);
+    (0..registry.rosters.len()).find(|&at| is_called(at) && format(registry, at).is_some())
 }
 
 pub(super) fn is_transient<W: Layout>(registry: &Registry<W>, roster: usize) -> bool {
-    registry.resources[registry.rosters[roster].saving.resource].info.transient
+    registry.resources[registry.rosters[roster].resource].info.transient
 }
 
 pub(super) fn lacks_serde() -> Error {
@@ -118,25 +150,25 @@ pub(super) fn write<W: Layout>(
     for (nth, roster) in
         registry.rosters.iter().enumerate().filter(|it| !is_transient(registry, it.0))
     {
+        let Some(RosterFormat { locate, values, .. }) = format(registry, nth) else { continue };
         let entities = roster.tables.iter().flat_map(|&table| {
             selection.rows[table]
                 .iter()
                 .map(move |slot| (table, state.tables[table].rows.id_at(slot)))
         });
-        let listed = entities
-            .filter_map(|entity| Some(((roster.saving.place)(&state.store, entity)?, entity)));
+        let listed = entities.filter_map(|entity| Some((locate(state, entity)?, entity)));
         let mut listed = Vec::from_iter(listed);
         if listed.is_empty() {
             continue;
         }
         listed.sort_by_key(|it| it.0);
         let address = address(registry, nth);
-        let format = roster.saving.values.as_ref().ok_or_else(|| lacks_serde().about(&address))?;
+        let format = values.as_ref().ok_or_else(|| lacks_serde().about(&address))?;
         out.write_own(Topic::Entries, &address, listed.len(), |nth| {
             let ((place, _), (table, raw)) = listed[nth];
             (AnyId { archetype: registry.tables[table].tag, raw }, place)
         })?;
-        (format.write)(&state.store, &Vec::from_iter(listed.iter().map(|it| it.1)), &address, out)?;
+        (format.write)(state, &Vec::from_iter(listed.iter().map(|it| it.1)), &address, out)?;
     }
     Ok(())
 }
@@ -157,7 +189,9 @@ impl StagedRoster {
             return Err(Error::damaged("its entries do not each have an entity and a value"));
         }
         let refusal = match entries().all(|((table, _), _)| entry.tables.contains(table)) {
-            true => (entry.saving.refusal)(&state.store, &Vec::from_iter(entries().map(|it| it.1))),
+            true => format(&state.registry, roster).and_then(|format| {
+                (format.refusal)(&state.store, &Vec::from_iter(entries().map(|it| it.1)))
+            }),
             false => Some("it can no longer list the archetype of one of the entities".to_owned()),
         };
         let advice = "adopt the entities without their entries by `Migration::drop` of it, and then add those";
@@ -165,11 +199,12 @@ impl StagedRoster {
     }
 
     pub(super) fn enter<W: Layout>(self, roster: usize, state: &mut State<W>) {
-        let saving = &state.registry.rosters[roster].saving;
-        if let Some((values, format)) = self.values.zip(saving.values.as_ref()) {
-            *state.resource_writes[saving.resource].get_mut() +=
-                u64::from(state.registry.resources[saving.resource].info.tracked);
-            (format.enter)(&mut state.store, &self.entries, values);
+        let enter = format(&state.registry, roster).and_then(|it| Some(it.values.as_ref()?.enter));
+        if let Some((values, enter)) = self.values.zip(enter) {
+            let resource = state.registry.rosters[roster].resource;
+            *state.resource_writes[resource].get_mut() +=
+                u64::from(state.registry.resources[resource].info.tracked);
+            enter(state, &self.entries, values);
         }
     }
 }

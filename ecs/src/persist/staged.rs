@@ -11,6 +11,7 @@ use super::staged_table::StagedTable;
 use crate::runtime::unwind::HeldPanic;
 use crate::storage::bits::{ALL_WORDS, WORD, bit, words_of};
 use crate::table::{Binding, History, Table, Watch};
+use crate::world::Mend;
 use crate::world::{CursorBook, Layout, QueueCounts, State};
 
 pub(super) struct Staged {
@@ -102,12 +103,13 @@ impl Staged {
             old.push((entry.format.replace)(&mut state.store, values, counts));
         }
         state.cursors.running = self.cursors;
-        state.mend_id_holders();
+
         state.rewind_observers();
 
         let mut panic = HeldPanic::default();
+        state.announce_replacement(&mut panic);
         self.vanished.iter().for_each(|&table| panic.merge(state.cleanup_table(table)));
-        panic.insist(|| state.mend_rosters(true));
+        panic.merge(state.mend_rosters(Mend::All));
         old.into_iter().for_each(|dispose| panic.insist(dispose));
         state.drop_broken_pairs(&mut panic);
         panic.resume();

@@ -24,6 +24,7 @@ mod source;
 mod term;
 mod tick;
 mod tuples;
+mod turns;
 mod walk;
 #[cfg_attr(debug_assertions, allow(dead_code))]
 mod wide;
@@ -51,6 +52,7 @@ pub use source::{QueryKey, Source};
 pub use term::{InSystem, Lend, Outside, Shape, SharedView, Term};
 pub use tick::Tick;
 pub use tuples::Filtered;
+pub use turns::{Shuffles, Turn};
 
 pub(crate) use self::{
     either::Alike,

@@ -16,7 +16,7 @@ use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::Field;
 
 /// The tag and the name of each archetype.
-pub(super) type Archetypes = [(u64, String)];
+pub(super) type Archetypes = [(u64, &'static str)];
 
 /// The field that names an enum's variant, beside those with the variants' contents.
 pub(super) const VARIANT: &str = "variant";

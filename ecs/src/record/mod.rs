@@ -51,15 +51,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, io};
 
 use self::recording::{Caller, Recording};
+pub use self::source::Recorded;
 use self::source::Source;
-pub use self::source::{Recorded, RecordedKind};
-use crate::query::{QueryIn, ReadOnly};
+use crate::bounds::{ColumnIn, QueryIn, ReadOnly};
+use crate::reflect::{ValueOf, name_of, path_of, type_name_of};
 use crate::sim::Clock;
-use crate::workload::{StepIn, Steps};
-use crate::world::ColumnIn;
 use crate::{
     Archetype, HasArchetype, HasResource, HasSubscription, Id, IntoStep, Queryable, Subscription,
-    World,
+    Workload, World, workload,
 };
 
 /// Writes chosen parts of a world to a folder. A clone is a handle to the same recording, and is the
@@ -135,9 +134,13 @@ impl<W: World> Recorder<W> {
     /// is called `Asleep.until`.
     #[must_use]
     #[track_caller]
-    pub fn column<F: ColumnIn<W, Kind: RecordedKind>>(self) -> Self {
-        let name = F::SUBSCRIPTION.map(|it| it.name() + ".").unwrap_or_default() + F::INFO.name;
-        self.add(Some(F::TABLE), name, Source::field::<F>())
+    pub fn column<F: ColumnIn<W>>(self) -> Self
+    where
+        ValueOf<F>: Recorded,
+    {
+        let path = path_of::<F>();
+        let source = Source::field::<F>(path.contains('.'));
+        self.add(Some(name_of::<F::Table>()), path, source)
     }
 
     /// Adds whether each entity is in a subscription or a state, under the name of that.
@@ -147,10 +150,7 @@ impl<W: World> Recorder<W> {
     where
         W: HasSubscription<A, S>,
     {
-        let is_member = |world: &W, slot| {
-            W::state(world).tables[W::TABLE].members[W::POSITION].set.contains(slot)
-        };
-        self.add(Some(W::TABLE), S::LABEL.name(), Source::by_slot(is_member))
+        self.add(Some(name_of::<A>()), type_name_of::<S>(), Source::membership::<A, S>())
     }
 
     /// Adds any value of each entity, such as its cell in a lattice or its state.
@@ -164,9 +164,7 @@ impl<W: World> Recorder<W> {
     where
         W: HasArchetype<A>,
     {
-        let by_slot =
-            move |world: &W, slot| value(world, Id::new(W::state(world).rows::<A>().id_at(slot)));
-        self.add(Some(W::TABLE), name.to_owned(), Source::by_slot(by_slot))
+        self.add(Some(name_of::<A>()), name.to_owned(), Source::each(value))
     }
 
     /// Adds the number of a query's rows to the table `totals`.
@@ -181,7 +179,7 @@ impl<W: World> Recorder<W> {
     #[must_use]
     #[track_caller]
     pub fn total<T: Recorded>(self, name: &str, value: impl Fn(&W) -> T + Send + 'static) -> Self {
-        self.add(None, name.to_owned(), Source::by_slot(move |world, _| value(world)))
+        self.add(None, name.to_owned(), Source::total(value))
     }
 
     /// Records a world now: before the first tick, say, or after the last. It does nothing if the step
@@ -208,7 +206,7 @@ impl<W: World> Recorder<W> {
     }
 
     #[track_caller]
-    fn add(self, table: Option<usize>, name: String, source: Source<W>) -> Self {
+    fn add(self, table: Option<String>, name: String, source: Source<W>) -> Self {
         self.lock().add(table, name, source);
         self
     }
@@ -225,20 +223,15 @@ impl<W: World> Clone for Recorder<W> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<W: World> IntoStep<()> for Recorder<W> {
-    type Step = Self;
+impl<W: HasResource<Clock>> IntoStep<()> for Recorder<W> {
+    type Step = Workload<W>;
 
-    fn into_step(self) -> Self {
-        self
-    }
-}
-
-impl<W: HasResource<Clock>> StepIn<W> for Recorder<W> {
-    fn add_to(mut self, steps: &mut Steps<W>) {
-        match self.every.take() {
-            Some(runs) => IntoStep::every(self, runs).into_step().add_to(steps),
-            None => steps
-                .add_passive("record", move |world| Ok(self.lock().record(world, Caller::Step)?)),
+    fn into_step(self) -> Workload<W> {
+        let every = self.every;
+        let step = (move |world: &W| self.lock().record(world, Caller::Step)).named("record");
+        match every {
+            Some(runs) => workload![step.every(runs)],
+            None => workload![step],
         }
     }
 }

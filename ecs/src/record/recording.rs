@@ -7,9 +7,9 @@ use super::dataset::Dataset;
 use super::folder::{Folder, at};
 use super::source::Source;
 use super::table::Table;
-use crate::HasResource;
+use crate::reflect::Reflection;
 use crate::sim::Clock;
-use crate::world::{Layout, Registry};
+use crate::{HasResource, World};
 
 /// The bytes from which it flushes.
 const MAX_HELD: usize = 16 << 20;
@@ -30,10 +30,10 @@ struct Latest {
     was_asked_by: [bool; 2],
 }
 
-pub(super) struct Recording<W: Layout> {
+pub(super) struct Recording<W: World> {
     pub(super) flush_every: u32,
     folder: Folder,
-    archetypes: Vec<(u64, String)>,
+
     tables: Vec<Table<W>>,
     latest: Option<Latest>,
     /// The ticks since the last flush.
@@ -42,14 +42,11 @@ pub(super) struct Recording<W: Layout> {
     is_failure_reported: bool,
 }
 
-impl<W: Layout> Recording<W> {
+impl<W: World> Recording<W> {
     pub(super) fn create(folder: &Path) -> io::Result<Self> {
-        let archetypes =
-            Registry::<W>::new().tables.iter().map(|it| (it.tag, it.record.saved_name())).collect();
         Ok(Self {
             flush_every: 100,
             folder: Folder::claim(folder).map_err(at(folder))?,
-            archetypes,
             tables: Vec::new(),
             latest: None,
             held: 0,
@@ -58,14 +55,18 @@ impl<W: Layout> Recording<W> {
     }
 
     #[track_caller]
-    pub(super) fn add(&mut self, archetype: Option<usize>, name: String, source: Source<W>) {
-        let table = archetype.map_or("totals", |at| &self.archetypes[at].1);
+    pub(super) fn add(&mut self, archetype: Option<String>, name: String, source: Source<W>) {
+        let table = archetype.as_deref().unwrap_or("totals");
         let path = table.replace(|it: char| !it.is_alphanumeric() && it != '.', "_");
         let path = self.folder.path().join(path);
         // Some file systems take `Totals` and `totals` for one folder.
         let is_there = |it: &Table<W>| it.dataset.path().as_os_str().eq_ignore_ascii_case(&path);
         let at = self.tables.iter().position(is_there).unwrap_or_else(|| {
-            self.tables.push(Table { archetype, columns: Vec::new(), dataset: Dataset::new(path) });
+            self.tables.push(Table {
+                archetype: archetype.clone(),
+                columns: Vec::new(),
+                dataset: Dataset::new(path),
+            });
             self.tables.len() - 1
         });
         let Table { archetype: its, columns, dataset } = &mut self.tables[at];
@@ -91,14 +92,15 @@ impl<W: Layout> Recording<W> {
     where
         W: HasResource<Clock>,
     {
-        let (tick, serial) = (world.resource::<Clock>().tick(), W::state(world).serial);
+        let (tick, serial) = (world.resource::<Clock>().tick(), Reflection::of(world).history());
         if let Some(latest) = self.latest.as_mut().filter(|latest| tick <= latest.tick) {
             return latest.ask_again(tick, serial, caller);
         }
         // If the last flush failed, this keeps what is held from growing.
         self.flush_if_due()?;
-        let batches =
-            self.tables.iter_mut().map(|table| table.batches(world, tick, &self.archetypes));
+        let archetypes = Reflection::of(world).archetypes().map(|it| (it.name_hash(), it.name()));
+        let archetypes = Vec::from_iter(archetypes);
+        let batches = self.tables.iter_mut().map(|table| table.batches(world, tick, &archetypes));
         let batches = batches.collect::<io::Result<Vec<_>>>()?;
         self.tables
             .iter_mut()
@@ -141,7 +143,7 @@ impl Latest {
     }
 }
 
-impl<W: Layout> Drop for Recording<W> {
+impl<W: World> Drop for Recording<W> {
     fn drop(&mut self) {
         let was_reported = self.is_failure_reported;
         if let Err(error) = self.flush()

@@ -4,7 +4,7 @@ use serde::de::value::Error;
 use serde::ser::{self, Error as _, Serialize, Serializer};
 
 use super::column::{Column, Data, Nested, Nesting};
-use crate::codec::ARCHETYPE_HASH;
+use crate::persist::ARCHETYPE_HASH;
 
 #[cold]
 fn changed_type() -> Error {

@@ -10,17 +10,17 @@ use arrow_schema::Schema;
 use super::column::{Archetypes, Data, field};
 use super::dataset::{BATCH, Dataset};
 use super::source::Source;
-use crate::storage::bits::{WORD, ones};
-use crate::world::Layout;
+use crate::World;
+use crate::reflect::{EntityRef, Reflection};
 
 pub(super) struct Table<W> {
     /// Nothing for the totals.
-    pub(super) archetype: Option<usize>,
+    pub(super) archetype: Option<String>,
     pub(super) columns: Vec<(String, Source<W>)>,
     pub(super) dataset: Dataset,
 }
 
-impl<W: Layout> Table<W> {
+impl<W: World> Table<W> {
     /// There is one even without rows, so that the table can be read.
     pub(super) fn batches(
         &mut self,
@@ -28,18 +28,14 @@ impl<W: Layout> Table<W> {
         tick: u64,
         archetypes: &Archetypes,
     ) -> io::Result<Vec<RecordBatch>> {
-        let rows = self.archetype.map(|at| &W::state(world).tables[at].rows);
-        let slots: Vec<_> = rows.map_or(vec![0], |rows| {
-            (0..rows.len().div_ceil(WORD))
-                .flat_map(|word| ones(word, rows.live_word(word)))
-                .map(|it| it as u32)
-                .collect()
-        });
-        let batch = |slots: &[u32]| {
+        let archetype =
+            self.archetype.as_ref().and_then(|name| Reflection::of(world).archetype(name));
+        let mut batch = |entities: &[EntityRef]| {
+            let len = if archetype.is_some() { entities.len() } else { 1 };
             let mut arrays: Vec<(&str, ArrayRef)> =
-                vec![("tick", Arc::new(Int64Array::from_value(tick as i64, slots.len())))];
-            if let Some(rows) = rows {
-                let ids = slots.iter().map(|&slot| rows.id_at(slot as usize).to_bits());
+                vec![("tick", Arc::new(Int64Array::from_value(tick as i64, len)))];
+            if archetype.is_some() {
+                let ids = entities.iter().map(|entity| entity.id().to_bits() as u64);
                 arrays.push(("id", Arc::new(UInt64Array::from_iter_values(ids))));
             }
             for (name, Source { column, fill }) in &mut self.columns {
@@ -53,15 +49,22 @@ impl<W: Layout> Table<W> {
                         format!("`{name}` cannot be recorded: {why}"),
                     )
                 };
-                fill(world, slots, column).map_err(refusal)?;
-                arrays.push((name, column.finish(slots.len(), archetypes)));
+                fill(world, entities, column).map_err(refusal)?;
+                arrays.push((name, column.finish(len, archetypes)));
             }
             let (fields, arrays): (Vec<_>, _) =
                 arrays.into_iter().map(|(name, it)| (field(name, &it), it)).unzip();
             let schema = Schema::new_with_metadata(fields, pandas_metadata(&self.columns));
             RecordBatch::try_new(Arc::new(schema), arrays).map_err(io::Error::other)
         };
-        slots.chunks(BATCH).chain(slots.is_empty().then_some(&[][..])).map(batch).collect()
+        let mut entities = archetype.into_iter().flat_map(|it| it.entities()).peekable();
+        let (mut batches, mut chunk) = (Vec::new(), Vec::new());
+        while batches.is_empty() || entities.peek().is_some() {
+            chunk.clear();
+            chunk.extend(entities.by_ref().take(BATCH));
+            batches.push(batch(&chunk)?);
+        }
+        Ok(batches)
     }
 }
 

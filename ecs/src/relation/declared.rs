@@ -1,7 +1,7 @@
 //! What `relation!` says about a relation.
 
 use crate::names::label::TypeLabel;
-use crate::table::{ArchetypeOrFamily, AsDebug};
+use crate::table::{Abilities, ArchetypeOrFamily};
 
 /// A struct that [`relation!`](crate::relation!) declares: the payload of a pair of entities.
 #[diagnostic::on_unimplemented(
@@ -22,5 +22,5 @@ pub trait Relation: Sized + 'static {
     #[doc(hidden)]
     const NAMES: &'static [&'static str];
     #[doc(hidden)]
-    const DEBUG: Option<AsDebug>;
+    const ABILITIES: Abilities;
 }

@@ -88,8 +88,8 @@ impl<R: Relation> AnyRelation for Stored<R> {
         self.graph.of(end, entity).1.iter().map(|&half| pair_of(half)).collect()
     }
 
-    fn payload(&self, pair: usize) -> Option<&dyn fmt::Debug> {
-        R::DEBUG?(&self.payloads[pair])
+    fn payload(&self, pair: usize) -> &dyn std::any::Any {
+        &self.payloads[pair]
     }
 
     fn remove_one_at(&mut self, end: usize, entity: u32) -> Option<Pair> {

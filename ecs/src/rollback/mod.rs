@@ -5,12 +5,12 @@ mod structure;
 
 use std::fmt;
 
-#[cfg(feature = "relation")]
 pub(crate) use self::parts::Cloneable;
 pub(crate) use self::parts::Copied;
 use self::structure::Structure;
 use crate::World;
 use crate::runtime::unwind::HeldPanic;
+use crate::world::Mend;
 use crate::world::{ColumnsOf, Expand, Inventory};
 
 /// A world's state at one moment. See [`Rollback`].
@@ -90,10 +90,9 @@ pub trait Rollback: World {
         if !is_whole {
             structure::empty(state, &mut panic);
         }
-        state.mend_id_holders();
+        state.announce_replacement(&mut panic);
         state.rewind_observers();
-        state.suspect_transient_rosters();
-        panic.insist(|| state.mend_rosters(!is_whole));
+        panic.merge(state.mend_rosters(if is_whole { Mend::AfterRestore } else { Mend::All }));
         panic.resume();
     }
 }

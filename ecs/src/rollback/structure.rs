@@ -25,8 +25,7 @@ impl Structure {
             clock,
             is_unsettled,
             resource_writes,
-            #[cfg(feature = "index")]
-                followers: _,
+            followers: _,
             store: _,
             registry: _,
             serial: _,

@@ -1,7 +1,7 @@
 //! The tick and the seed.
 
 use crate::ResMut;
-use crate::world::Stream;
+use crate::extend::SystemKey;
 
 /// A resource with the number of the tick, and the seed from which all [`Dice`](super::Dice) follow.
 ///
@@ -15,7 +15,7 @@ pub struct Clock {
     runs: Vec<(u64, u64)>,
     /// Which functions those are, as far as they ran in this process.
     #[cfg_attr(feature = "persist", serde(skip))]
-    streams: Vec<Stream>,
+    systems: Vec<SystemKey>,
 }
 
 impl PartialEq for Clock {
@@ -29,7 +29,7 @@ impl Eq for Clock {}
 impl Clock {
     /// Makes a clock at tick zero.
     pub fn new(seed: u64) -> Self {
-        Self { seed, tick: 0, runs: Vec::new(), streams: Vec::new() }
+        Self { seed, tick: 0, runs: Vec::new(), systems: Vec::new() }
     }
 
     /// How often it has advanced.
@@ -51,19 +51,19 @@ impl Clock {
     pub fn advance(&mut self) {
         self.tick = self.tick.wrapping_add(1);
         self.runs.clear();
-        self.streams.clear();
+        self.systems.clear();
     }
 
     /// Counts a run of a system, and returns how many came before it in this tick. Nothing if another
     /// function has run under its name.
-    pub(super) fn count_run(&mut self, stream: Stream) -> Option<u64> {
-        match self.streams.iter().find(|it| it.name == stream.name) {
-            Some(known) if *known != stream => return None,
+    pub(super) fn count_run(&mut self, system: SystemKey) -> Option<u64> {
+        match self.systems.iter().find(|it| it.name() == system.name()) {
+            Some(known) if *known != system => return None,
             Some(_) => {}
-            None => self.streams.push(stream),
+            None => self.systems.push(system),
         }
-        let Some((_, runs)) = self.runs.iter_mut().find(|it| it.0 == stream.name) else {
-            self.runs.push((stream.name, 0));
+        let Some((_, runs)) = self.runs.iter_mut().find(|it| it.0 == system.name()) else {
+            self.runs.push((system.name(), 0));
             return Some(0);
         };
         *runs = runs.wrapping_add(1);

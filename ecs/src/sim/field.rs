@@ -4,9 +4,7 @@ use std::ops::{Add, Index, IndexMut, Mul, Sub};
 use std::{fmt, mem};
 
 use super::Area;
-use crate::runtime::simd::vectorized;
-use crate::runtime::threads;
-use crate::sealed::Sealed;
+use crate::extend::{par_chunks, vectorized};
 
 /// The cells that a thread takes at once, rounded up to whole rows.
 const PIECE: usize = 1 << 14;
@@ -38,17 +36,19 @@ pub struct Field<T> {
 
 /// Calls `work` with each row and its number, on several threads if there are many.
 fn par_rows<T: Send>(values: &mut [T], area: Area, work: impl Fn(&mut [T], u32) + Sync) {
-    let (width, is_parallel) =
-        (area.size()[0] as usize, values.len() > 2 * PIECE && threads::available());
-    threads::for_pieces(
-        is_parallel,
-        (values, 0),
-        PIECE.next_multiple_of(width),
-        &|piece, first| {
-            let (rows, work) = (piece.chunks_mut(width).zip((first / width) as u32..), &work);
-            vectorized!(_ => rows.for_each(#[inline(always)] |(row, y)| work(row, y)));
-        },
-    );
+    let width = area.size()[0] as usize;
+    par_chunks(values, PIECE.next_multiple_of(width), |piece, first| {
+        let (rows, work) = (piece.chunks_mut(width).zip((first / width) as u32..), &work);
+        vectorized(
+            #[inline(always)]
+            || {
+                rows.for_each(
+                    #[inline(always)]
+                    |(row, y)| work(row, y),
+                )
+            },
+        );
+    });
 }
 
 impl<T> Field<T> {
@@ -84,7 +84,10 @@ impl<T> Field<T> {
     #[inline]
     pub fn update(&mut self, change: impl FnMut(&mut T)) {
         let values = self.values.iter_mut();
-        vectorized!(_ => values.for_each(change));
+        vectorized(
+            #[inline(always)]
+            || values.for_each(change),
+        );
     }
 
     /// Like [`update`](Self::update), with each value's cell, and on several threads if there are many.
@@ -138,14 +141,7 @@ impl<T> Field<T> {
 
 /// `f32` or `f64`.
 pub trait Real:
-    Sealed
-    + Copy
-    + Send
-    + Sync
-    + Into<f64>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
+    Copy + Send + Sync + Into<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
 {
     #[doc(hidden)]
     fn near(value: f64) -> Self;

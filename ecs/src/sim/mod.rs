@@ -47,6 +47,7 @@ mod clock;
 mod dice;
 
 mod area;
+mod hidden;
 mod live;
 mod order;
 
@@ -68,5 +69,4 @@ pub use self::timers::Timers;
 pub(crate) mod bounds {
     pub use super::dice::{DiceKey, DiceRange};
     pub use super::field::Real;
-    pub use super::order::Shuffles;
 }

@@ -5,11 +5,11 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Live;
-use super::live::{IdOf, pack, unpack};
+use super::hidden::Deaths;
+use super::live::{IdOf, TakeLiveInASystemOrCallLiveOf};
 use crate::Key;
-use crate::sealed::Sealed;
-use crate::table::ArchetypeOrFamily;
-use crate::world::{DeathWatch, Roster};
+use crate::bounds::{ArchetypeOrFamily, Identifier};
+use crate::extend::{DeathWatch, Roster};
 
 /// A resource with at most one timer for each entity of the archetype or family `A`, which holds
 /// an `E`. Change it through [`Live`]. A death cancels the entity's timer, and those that are not
@@ -33,7 +33,7 @@ pub struct Timers<A, E = ()> {
     /// By packed id index.
     tickets: Vec<Ticket>,
     len: usize,
-    deaths: DeathWatch,
+    deaths: Deaths,
     of: PhantomData<fn() -> A>,
 }
 
@@ -73,21 +73,16 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
             ticks: BTreeMap::new(),
             tickets: Vec::new(),
             len: 0,
-            deaths: DeathWatch::default(),
+            deaths: Deaths::default(),
             of: PhantomData,
         }
     }
 
     /// The number of timers.
     pub fn len(&self) -> usize {
-        if !self.deaths.is_pending() {
-            return self.len;
-        }
-        self.len
-            - self
-                .deaths
-                .hidden(|hidden, entity| hidden.len += usize::from(self.ticket(entity).is_some()))
-                .len
+        let hidden =
+            self.deaths.hidden(|hidden, id| hidden.len += usize::from(self.ticket(id).is_some()));
+        self.len - hidden.map_or(0, |it| it.len)
     }
 
     /// Whether there is no timer.
@@ -102,8 +97,9 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
 
     /// The same, with its place among those of that tick.
     fn find(&self, entity: IdOf<A>) -> Option<(u64, u32, &E)> {
-        let Ticket { tick, number, .. } =
-            self.ticket(entity).filter(|_| !self.deaths.hides::<IdOf<A>>(pack(entity).0))?;
+        let Ticket { tick, number, .. } = self
+            .ticket(entity)
+            .filter(|_| !self.deaths.watch.hides::<IdOf<A>>(entity.to_index().0))?;
         let queue = &self.ticks[&tick];
         let place = number.wrapping_sub(queue.first);
         Some((tick, place, queue.timers[place as usize].value.as_ref()?))
@@ -115,22 +111,27 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
             .ticks
             .iter()
             .flat_map(|(&tick, queue)| queue.timers.iter().map(move |it| (tick, it)));
-        let timers = timers.filter(|(_, it)| !self.deaths.hides::<IdOf<A>>(it.position as usize));
+        let timers =
+            timers.filter(|(_, it)| !self.deaths.watch.hides::<IdOf<A>>(it.position as usize));
         timers.filter_map(|(tick, it)| {
-            Some((unpack(it.position, it.generation), tick, it.value.as_ref()?))
+            Some((
+                Identifier::from_index(it.position as usize, it.generation),
+                tick,
+                it.value.as_ref()?,
+            ))
         })
     }
 
     #[inline]
     fn ticket(&self, entity: IdOf<A>) -> Option<Ticket> {
-        let (position, generation) = pack(entity);
+        let (position, generation) = entity.to_index();
         self.tickets.get(position).copied().filter(|it| it.generation == generation)
     }
 
     /// Returns the value of any timer that the entity had, or an earlier one with its index.
     #[inline]
     fn put(&mut self, entity: IdOf<A>, tick: u64, value: E) -> Option<E> {
-        let (position, generation) = pack(entity);
+        let (position, generation) = entity.to_index();
         let old = self.tickets.get(position).copied().filter(|it| it.generation != 0);
         let replaced = old.and_then(|ticket| self.redeem(ticket));
         let queue = self.ticks.entry(tick).or_insert_with(|| Queue {
@@ -180,7 +181,9 @@ impl<A: ArchetypeOrFamily, E: 'static> Live<'_, Timers<A, E>> {
     /// Sets an entity's timer for a tick, in place of any that it had. Returns whether it is alive.
     #[inline]
     pub fn set(&mut self, entity: impl Key<A>, tick: u64, value: E) -> bool {
-        let Some(entity) = self.id(entity).filter(|&id| self.is_alive(id)) else { return false };
+        let Some(entity) = self.id(entity).filter(|&id| self.entities.is_alive(id)) else {
+            return false;
+        };
         self.roster.put(entity, tick, value);
         true
     }
@@ -195,7 +198,7 @@ impl<A: ArchetypeOrFamily, E: 'static> Live<'_, Timers<A, E>> {
     /// have been set.
     #[inline]
     pub fn next_due(&mut self, now: u64) -> Option<(IdOf<A>, E)> {
-        DeathWatch::catch_up(self.roster);
+        self.catch_up();
         let Timers { ticks, tickets, len, .. } = &mut *self.roster;
         let mut earliest = ticks.first_entry().filter(|it| *it.key() <= now)?;
         loop {
@@ -207,47 +210,34 @@ impl<A: ArchetypeOrFamily, E: 'static> Live<'_, Timers<A, E>> {
                 if queue.live == 0 {
                     earliest.remove();
                 }
-                return Some((unpack(position, generation), value));
+                return Some((Identifier::from_index(position as usize, generation), value));
             }
         }
     }
 }
 
-crate::macros::advise! {
-    impl[A, E] Timers<A, E>: TakeLiveInASystemOrCallLiveOf,
-    set cancel next_due
+#[doc(hidden)]
+impl<A, E> Timers<A, E>
+where
+    Self: TakeLiveInASystemOrCallLiveOf,
+{
+    pub fn set(&self) {}
+    pub fn cancel(&self) {}
+    pub fn next_due(&self) {}
 }
 
-impl<A, E> Sealed for Timers<A, E> {}
-
 impl<A: ArchetypeOrFamily, E: 'static> Roster for Timers<A, E> {
-    type Of = A;
-    type Value = E;
+    type Id = A::Id;
 
-    #[inline]
-    fn strike(&mut self, entity: IdOf<A>) {
-        self.take(entity);
-    }
+    const DEATH_WATCH: Option<fn(&mut Self) -> &mut DeathWatch> = Some(|it| &mut it.deaths.watch);
 
-    fn listed(&self) -> Vec<IdOf<A>> {
+    fn ids(&self) -> Vec<A::Id> {
         self.iter().map(|it| it.0).collect()
     }
 
     #[inline]
-    fn death_watch(&mut self) -> &mut DeathWatch {
-        &mut self.deaths
-    }
-
-    fn entry(&self, entity: IdOf<A>) -> Option<(u64, u32, &E)> {
-        self.find(entity)
-    }
-
-    fn refusal(&self, _: &[u64]) -> Option<String> {
-        None
-    }
-
-    fn enter(&mut self, entity: IdOf<A>, tick: u64, value: E) {
-        self.put(entity, tick, value);
+    fn forget(&mut self, entity: A::Id) {
+        self.take(entity);
     }
 }
 
@@ -280,6 +270,20 @@ const _: () = {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+    use crate::persist::{ParcelRoster, can_exist};
+
+    impl<A: ArchetypeOrFamily, E: 'static> ParcelRoster for Timers<A, E> {
+        type Value = E;
+
+        fn entry(&self, entity: A::Id) -> Option<(u64, u32, &E)> {
+            self.find(entity)
+        }
+
+        fn enter(&mut self, entity: A::Id, tick: u64, value: E) {
+            self.put(entity, tick, value);
+        }
+    }
+
     impl<A: ArchetypeOrFamily<Id: Serialize>, E: Serialize> Serialize for Timers<A, E> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             Vec::from_iter(self.iter()).serialize(serializer)
@@ -291,9 +295,9 @@ const _: () = {
     {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
             let mut saved = Vec::<(IdOf<A>, u64, E)>::deserialize(deserializer)?;
-            saved.retain(|it| super::live::can_exist::<A>(it.0));
-            let mut timers = Self { deaths: DeathWatch::out_of_step(), ..Self::new() };
-            super::live::make_room(&mut timers.tickets, saved.iter().map(|it| pack(it.0).0))?;
+            saved.retain(|it| can_exist::<A>(it.0));
+            let mut timers = Self::new();
+            super::live::make_room(&mut timers.tickets, saved.iter().map(|it| it.0.to_index().0))?;
             for (entity, tick, value) in saved {
                 if timers.put(entity, tick, value).is_some() {
                     return Err(D::Error::custom("an entity has two timers"));

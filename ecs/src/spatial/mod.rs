@@ -74,10 +74,11 @@ mod saving;
 
 pub use self::geometry::coord::Coord;
 pub use self::geometry::error::{LayoutError, MAX_CELLS};
-pub(crate) use self::geometry::first_column::FirstColumn;
 pub use self::geometry::layout::{Cell, GridLayout};
 pub use self::geometry::position::{Point, Position};
 pub use self::grid::any_slot::AnySlot;
+#[doc(hidden)]
+pub use self::grid::columns::GridColumn;
 pub use self::grid::per_entity::PerEntity;
 pub use self::grid::resource::{Grid, Near, Spatial};
 pub use self::index::snapshot::CellSnapshot;

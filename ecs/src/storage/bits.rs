@@ -138,7 +138,6 @@ impl SlotSet {
     }
 
     /// No slot from this one on is in the set.
-    #[cfg(feature = "spatial")]
     pub(crate) fn reach(&self) -> usize {
         self.words.len() * WORD
     }

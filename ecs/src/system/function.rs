@@ -8,6 +8,7 @@ use crate::names::access::{Access, Accesses};
 use crate::runtime::unwind::HeldPanic;
 use crate::world::{Commit, Layout, Lender, Phase, Shared, State};
 
+/// Any error that a system can return.
 pub type SystemError = Box<dyn Error + Send + Sync>;
 
 /// A system with its parameters in hand, to be called once. `Ok(false)` is a condition's "no".

@@ -1,24 +1,30 @@
 //! Systems: functions whose parameters say what they borrow.
 
+mod after;
 mod check;
 mod children;
+
 mod descent;
 mod despawner;
+mod entities;
 mod events;
 mod function;
+mod hook;
 mod param;
 mod pinned_name;
 mod resources;
 mod spawner;
 
+pub use after::{After, Check};
 pub use check::{Differ, Message, Named, Same, aliasing, resource_aliasing};
 pub(crate) use check::{aliasing_at_run_time, instance_aliasing};
 pub use children::Children;
 pub use despawner::Despawner;
+pub use entities::Entities;
 pub use events::{EventReader, EventWriter};
-#[cfg(feature = "spatial")]
 pub(crate) use function::Job;
 pub use function::{FnSystem, Outcome, System, SystemError, SystemFn};
+pub use hook::{Before, Hook};
 pub use param::{Param, ParamIn, Prerequisite};
 pub use pinned_name::{Letters, WithName};
 pub use resources::{Config, Given, Local, NotGiven, Res, ResChanged, ResMut, Scratch};

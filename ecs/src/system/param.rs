@@ -12,7 +12,7 @@ use crate::world::{Commit, Layout, Lender, State};
     label = "a resource goes in a `Res<..>` or `ResMut<..>`, and several parameters in a tuple",
     note = "a system takes `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Scratch`, `Config`, \
             `Spawner`, `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, \
-            `PairsMut`, `Dice` and `Live`, or else only `&mut` the world"
+            `PairsMut`, `Dice`, `Live` and a `#[derive(SystemParam)]`, or else only the world"
 )]
 #[doc(hidden)]
 pub trait Param {
@@ -24,6 +24,7 @@ pub trait Param {
 }
 
 /// A parameter that the world `W` can serve, in a system that was given the value `C`.
+#[doc(hidden)]
 pub trait ParamIn<W: Layout, C>: Param {
     fn lend<'w>(
         kept: &'w mut Self::Kept,
@@ -39,6 +40,7 @@ pub trait ParamIn<W: Layout, C>: Param {
 }
 
 /// A resource that is derived from tables, which the planner rebuilds before it is read.
+#[doc(hidden)]
 pub struct Prerequisite<W: Layout> {
     pub(crate) resource: TypeLabel,
     pub(crate) rebuild: fn() -> Box<dyn System<W>>,

@@ -129,6 +129,16 @@ impl<T> DerefMut for ResMut<'_, T> {
     }
 }
 
+impl<'w, T> ResMut<'w, T> {
+    /// The reference itself, for the rest of the system. That counts as a change.
+    #[must_use]
+    #[inline]
+    pub fn into_inner(mut this: Self) -> &'w mut T {
+        _ = &mut *this;
+        this.0
+    }
+}
+
 impl<T: fmt::Debug> fmt::Debug for ResMut<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("ResMut").field(&self.0).finish()

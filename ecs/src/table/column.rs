@@ -39,7 +39,6 @@ impl Binding {
         Scope::new(tables, self.targets)
     }
 
-    #[cfg(any(feature = "inspect", feature = "persist"))]
     pub(crate) fn is_link(&self) -> bool {
         !self.targets.is_empty()
     }
@@ -91,14 +90,12 @@ impl<K: Kind, S: Storage> Column<K, S> {
         ColumnRead { cells: S::as_ref(&self.body.cells), target: K::target(&self.binding, tables) }
     }
 
-    #[cfg(any(feature = "index", feature = "inspect"))]
     #[inline]
     pub(crate) fn get(&self, slot: usize) -> Option<&K::Stored> {
         S::get(&self.body.cells, slot)
     }
 
     /// Replaces a value that is there. The caller settles the write.
-    #[cfg(feature = "replicate")]
     pub(crate) fn assign(&mut self, slot: usize, value: K::Value, tables: &[Table]) {
         if let Some(journal) = self.body.journal.if_read() {
             journal.note(slot);
@@ -127,7 +124,6 @@ impl<K: Kind, S: Storage> Column<K, S> {
     }
 
     /// Leaves the column bound and empty, and returns what it held.
-    #[cfg(feature = "persist")]
     pub(crate) fn vacate(&mut self) -> Self {
         std::mem::replace(self, Self { binding: self.binding, ..Self::default() })
     }
@@ -151,8 +147,7 @@ impl<K: Kind> Column<K, Paged> {
 /// A column with its type erased: all that a world does to one and that needs no bound.
 pub trait AnyColumn {
     fn bind(&mut self, binding: Binding);
-    #[cfg(feature = "inspect")]
-    fn value(&self, slot: usize) -> Option<&dyn Any>;
+
     fn cells(&self) -> &dyn Any;
     fn cells_mut(&mut self) -> &mut dyn Any;
     /// Moves values. No user code runs.
@@ -169,11 +164,6 @@ pub trait AnyColumn {
 impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
     fn bind(&mut self, binding: Binding) {
         self.binding = binding;
-    }
-
-    #[cfg(feature = "inspect")]
-    fn value(&self, slot: usize) -> Option<&dyn Any> {
-        self.get(slot).map(K::value)
     }
 
     fn cells(&self) -> &dyn Any {
@@ -232,7 +222,6 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
     }
 
     /// Like `read`, this shares the column.
-    #[cfg(feature = "spatial")]
     pub(crate) fn journal(&mut self) -> &'w Journal {
         &self.body.share().journal
     }

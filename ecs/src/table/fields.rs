@@ -2,8 +2,9 @@
 
 use std::any::Any;
 use std::slice::IterMut;
+use std::vec::IntoIter;
 
-use super::{CloneKind, Field, Kind, Record, Table};
+use super::{Archetype, CloneKind, Field, Kind, Record, Table};
 use crate::names::id::RawId;
 use crate::names::label::Keys;
 
@@ -36,6 +37,8 @@ pub trait Fields<R: Record>: 'static {
     fn spare(columns: &R::Columns) -> usize;
     fn get<'a>(columns: &'a R::Columns, slot: usize, tables: &'a [Table]) -> Self::Refs<'a>;
     fn get_mut<'a>(loans: &mut R::Loans<'a>, slot: usize, tables: &'a [Table]) -> Self::Muts<'a>;
+    /// Takes a value for each field, unless one is missing or of another type.
+    fn unbox(values: &mut IntoIter<Box<dyn Any>>) -> Option<Self::Values>;
 }
 
 impl<R: Record> Fields<R> for () {
@@ -60,6 +63,9 @@ impl<R: Record> Fields<R> for () {
     }
     fn get(_: &R::Columns, _: usize, _: &[Table]) {}
     fn get_mut<'a>(_: &mut R::Loans<'a>, _: usize, _: &'a [Table]) {}
+    fn unbox(_: &mut IntoIter<Box<dyn Any>>) -> Option<()> {
+        Some(())
+    }
 }
 
 impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
@@ -109,6 +115,10 @@ impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
     fn get_mut<'a>(loans: &mut R::Loans<'a>, slot: usize, tables: &'a [Table]) -> Self::Muts<'a> {
         R::loan(loans).write_row(slot, tables)
     }
+
+    fn unbox(values: &mut IntoIter<Box<dyn Any>>) -> Option<Self::Values> {
+        Some(*values.next()?.downcast().ok()?)
+    }
 }
 
 impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
@@ -155,6 +165,10 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
     fn get_mut<'a>(loans: &mut R::Loans<'a>, slot: usize, tables: &'a [Table]) -> Self::Muts<'a> {
         (A::get_mut(loans, slot, tables), B::get_mut(loans, slot, tables))
     }
+
+    fn unbox(values: &mut IntoIter<Box<dyn Any>>) -> Option<Self::Values> {
+        Some((A::unbox(values)?, B::unbox(values)?))
+    }
 }
 
 /// Holds where every field is `Clone`, whether or not the struct is.
@@ -192,3 +206,13 @@ impl<R: Record, A: CloneFields<R>, B: CloneFields<R>> CloneFields<R> for (A, B) 
         Some((A::pop(columns)?, B::pop(columns)?))
     }
 }
+
+/// An archetype whose fields are all `Clone`, whether or not the struct is.
+#[diagnostic::on_unimplemented(
+    message = "a row of `{Self}` cannot be copied",
+    label = "this needs each of its fields to be `Clone`"
+)]
+pub trait CanCopy: Archetype<Fields: CloneFields<Self>> {}
+
+#[diagnostic::do_not_recommend]
+impl<A: Archetype<Fields: CloneFields<A>>> CanCopy for A {}

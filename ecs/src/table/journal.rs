@@ -70,7 +70,6 @@ impl Journal {
     }
 
     /// What was noted after `position`, if that is still known, and the position now.
-    #[cfg(feature = "spatial")]
     pub(crate) fn read(&self, position: u64, rows: usize) -> (Option<&[(u32, u64)]>, u64) {
         // Half of it holds a few loops over every word, or as many rows as are worth following.
         self.wanted.store(rows / 8 + 2 * WORD, std::sync::atomic::Ordering::Relaxed);

@@ -52,7 +52,6 @@ impl Handle {
     }
 
     /// The id, which may be dead if it was given as one.
-    #[cfg(feature = "sim")]
     #[inline]
     pub(crate) fn raw_id(self, rows: &Rows) -> Option<RawId> {
         match self.row {

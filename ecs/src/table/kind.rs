@@ -57,8 +57,12 @@ pub trait Kind: Sealed + Sized + 'static {
         None
     }
 
+    /// For a link: the inverse of `linked`.
+    fn from_link(_target: Option<(usize, crate::names::id::RawId)>) -> Option<Self::Value> {
+        None
+    }
+
     /// The field's value, unless it is a link.
-    #[cfg(feature = "inspect")]
     fn value(stored: &Self::Stored) -> &dyn std::any::Any {
         stored
     }

@@ -1,5 +1,6 @@
 //! One archetype's rows, columns, subscriptions and groups, and the remap that moves them.
 
+mod abilities;
 mod column;
 mod edits;
 mod fields;
@@ -23,9 +24,10 @@ mod table;
 mod view;
 mod watch;
 
+pub use abilities::{Abilities, AbilityProbe, AsDebug, Unable};
 pub use column::{AnyColumn, Binding, Column, ColumnLoan};
 pub use edits::Edits;
-pub use fields::{At, CloneFields, Fields};
+pub use fields::{At, CanCopy, CloneFields, Fields};
 pub(crate) use groups::{Groups, MAX_GROUPS, Scan};
 pub use history::History;
 pub use journal::Journal;
@@ -38,10 +40,9 @@ pub(crate) use order::Order;
 pub use payload::{ClonePayload, Movable, Payload, Taken};
 pub use pinned::{Pinned, StableMut};
 pub use record::{
-    Archetype, AsDebug, Field, FieldInfo, HasColumn, HasField, HasTrackedField, IndexedField,
-    KeyedField, Persistent, Record, Row, RowMut,
-    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Shown, Subscription, Tag,
-    TrackedField, Transient, UniqueField, Unshown,
+    Archetype, Field, FieldInfo, HasColumn, HasField, HasTrackedField, IndexedField, KeyedField,
+    Persistent, Record, Row, RowMut, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop,
+    Subscription, Tag, TrackedField, Transient, UniqueField,
 };
 pub use remap::Remap;
 pub(crate) use rows::NONE;

@@ -66,7 +66,6 @@ impl RegroupPolicy {
     }
 }
 
-#[cfg(feature = "persist")]
 impl RegroupPolicy {
     /// All that its coming decisions depend on, given that the next run scans.
     pub(crate) fn counts(&self) -> [usize; 4] {

@@ -72,7 +72,6 @@ impl<T: 'static, const TRACKED: bool> Kind for Pinned<T, TRACKED> {
         run.steps::<Self>()
     }
 
-    #[cfg(feature = "inspect")]
     fn value(stored: &Stable<T>) -> &dyn std::any::Any {
         &**stored
     }

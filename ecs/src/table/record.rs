@@ -1,10 +1,6 @@
 //! The traits that `#[derive(Archetype)]` and `subscription!` implement.
 
-use std::any::Any;
-use std::fmt::Debug;
-use std::marker::PhantomData;
-
-use super::{Column, ColumnLoan, Fields, Kind, Payload, Plain, Tracked};
+use super::{Abilities, Column, ColumnLoan, Fields, Kind, Payload, Plain, Tracked};
 use crate::names::label::TypeLabel;
 use crate::storage::{Dense, Paged, Storage};
 
@@ -81,26 +77,6 @@ pub type Row<'a, R> = <R as Record>::Ref<'a>;
 /// a tracked field a [`Mut`](crate::Mut) and a stable one a [`StableMut`](crate::StableMut).
 pub type RowMut<'a, R> = <R as Record>::Mut<'a>;
 
-/// Shows a value of one known type.
-pub type AsDebug = fn(&dyn Any) -> Option<&dyn Debug>;
-
-/// `Shown::<T>::DEBUG` finds the inherent constant if `T` is `Debug`, and [`Unshown`]'s if not.
-#[doc(hidden)]
-pub struct Shown<T>(PhantomData<T>);
-
-#[cfg(feature = "inspect")]
-impl<T: Debug + 'static> Shown<T> {
-    pub const DEBUG: Option<AsDebug> = Some(|value| Some(value.downcast_ref::<T>()?));
-}
-
-/// What [`Shown`] falls back on.
-#[doc(hidden)]
-pub trait Unshown {
-    const DEBUG: Option<AsDebug> = None;
-}
-
-impl<T> Unshown for Shown<T> {}
-
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub struct FieldInfo {
@@ -113,7 +89,7 @@ pub struct FieldInfo {
     pub keyed: bool,
     /// Whether a parcel's ids in it become those of the world that adopts it.
     pub rewrites_ids: bool,
-    pub debug: Option<AsDebug>,
+
     pub aliases: &'static [&'static str],
 }
 
@@ -136,6 +112,7 @@ pub trait Field<const KEY: u64>: Record {
     /// [`Persistent`] or [`Transient`].
     type Keeping;
     const INFO: FieldInfo;
+    const ABILITIES: Abilities;
     /// Every transient field has one.
     const DEFAULT: Option<fn() -> <Self::Kind as Kind>::Value> = None;
 

@@ -7,7 +7,7 @@ use super::{Archetype, Fields, Handle, NONE, Rows, Table};
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::id::RawId;
 use crate::names::label::{Keys, TypeLabel};
-use crate::{Id, Slot};
+use crate::{AnyId, Id, Slot};
 
 /// An archetype, or a [`family!`](crate::family!) of them.
 #[diagnostic::on_unimplemented(
@@ -22,6 +22,13 @@ pub trait ArchetypeOrFamily: Sized + 'static {
     /// `()` for an archetype, and for a family `Across` its members.
     #[doc(hidden)]
     type Form;
+
+    /// `AnyId::from`, for generic code.
+    #[inline]
+    fn to_any(id: Self::Id) -> AnyId {
+        let (member, raw) = id.parts();
+        AnyId { archetype: Self::Members::label(member).tag(), raw }
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -54,6 +61,26 @@ pub trait Identifier: Copy + Ord + Hash + Debug + Send + Sync {
     fn parts(self) -> (usize, RawId);
     #[doc(hidden)]
     fn slot<'w>(member: usize, slot: usize) -> Self::Slot<'w>;
+
+    /// An *index* and a generation, for keeping something about entities in a `Vec`. Indices are dense, and no
+    /// two live entities have the same. The generation, which is never zero, tells apart those that had
+    /// one index in turn.
+    #[inline]
+    fn to_index(self) -> (usize, u32) {
+        let (member, RawId { index, generation }) = self.parts();
+        // An index that does not fit is no entity's, and no list is that long.
+        let fits = (index as usize) < Self::PACKING.limit();
+        let packed = if fits { Self::PACKING.pack(member, index as usize) } else { NONE };
+        (packed as usize, generation.get())
+    }
+
+    /// The inverse of [`to_index`](Self::to_index).
+    #[inline]
+    fn from_index(index: usize, generation: u32) -> Self {
+        let (member, index) = Self::PACKING.unpack(index as u32);
+        let generation = generation.try_into().unwrap_or(std::num::NonZeroU32::MAX);
+        Self::from_parts(member, RawId { index: index as u32, generation })
+    }
 }
 
 impl<A> Identifier for Id<A> {
@@ -90,6 +117,8 @@ pub trait Archetypes: 'static {
     const LEN: usize;
     /// A read of their rows.
     const ROWS: &'static Accesses;
+    /// That, and a look at the ids that a spawner is handing out.
+    const ENTITIES: &'static Accesses;
     /// The accesses of a despawner.
     const DEATHS: &'static Accesses;
     const KEYS: &'static Keys;
@@ -103,6 +132,10 @@ impl<A: Archetype> Archetypes for Member<A> {
 
     const LEN: usize = 1;
     const ROWS: &'static Accesses = &Accesses::One(Access::new(Mode::Read, Part::Rows, A::LABEL));
+    const ENTITIES: &'static Accesses = &Accesses::All(&[
+        Self::ROWS,
+        &Accesses::One(Access::new(Mode::Read, Part::Newborns, A::LABEL)),
+    ]);
     const DEATHS: &'static Accesses = crate::names::access::structural!(Part::Deaths);
     const KEYS: &'static Keys = &Keys::Member(A::LABEL.ident, A::Fields::KEYS);
 
@@ -122,6 +155,7 @@ impl<L: Archetypes, R: Archetypes> Archetypes for (L, R) {
 
     const LEN: usize = L::LEN + R::LEN;
     const ROWS: &'static Accesses = &Accesses::All(&[L::ROWS, R::ROWS]);
+    const ENTITIES: &'static Accesses = &Accesses::All(&[L::ENTITIES, R::ENTITIES]);
     const DEATHS: &'static Accesses = &Accesses::All(&[L::DEATHS, R::DEATHS]);
     const KEYS: &'static Keys = &Keys::Both(L::KEYS, R::KEYS);
 

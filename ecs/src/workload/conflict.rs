@@ -37,7 +37,7 @@ impl Reason {
                     (_, Part::Rows | Part::Births | Part::Deaths) => {
                         format!("its spawns or despawns affect {name}")
                     }
-                    (_, Part::Rolls) => "both take dice".to_owned(),
+                    (_, Part::Hook) => format!("both take {}", earlier.hook_name()),
                     (_, Part::Clock) => "both write tracked columns".to_owned(),
                     (_, Part::Events) => format!("it sends {name}"),
                     _ => format!("it writes {name}"),
@@ -73,17 +73,7 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
                     }
                 }
             }
-            // Listing an entity looks at the ids that a spawner is handing out.
-            (Mode::Write, Part::Resource) => {
-                let tables = registry
-                    .rosters
-                    .iter()
-                    .filter(|it| it.label == access.owner)
-                    .flat_map(|it| it.tables);
-                all.extend(tables.map(|&at| {
-                    Access::new(Mode::Read, Part::Births, registry.tables[at].record.label)
-                }));
-            }
+            (_, Part::Newborns) => all.push(Access::new(Mode::Read, Part::Births, access.owner)),
             // Writers do not declare that they count their writes.
             (Mode::Read, Part::Watch) if access.column.is_empty() => {
                 all.push(Access::new(Mode::Read, Part::Resource, access.owner))
@@ -134,7 +124,7 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
 /// What a commit changes that those of other tables change too, so that they keep their declared order:
 /// the pairs and the rosters' entries that deaths remove, and the lifecycle events of a family or a relation.
 fn shared_effects<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Vec<Access> {
-    let changes = |&Subject { tables, subscription }: &Subject| {
+    let changes = |tables: &[usize], subscription: Option<TypeLabel>| {
         tables.iter().map(|&at| registry.tables[at].record.label).any(|table| {
             let rows = Access::new(Mode::Deferred, Part::Rows, table);
             let members = subscription.map(|it| Access::members(Mode::Write, table, it));
@@ -145,19 +135,17 @@ fn shared_effects<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Vec
         })
     };
     let relations = (registry.relations.iter())
-        .filter(|it| it.ends.iter().any(|&tables| changes(&Subject { tables, subscription: None })))
+        .filter(|it| it.ends.iter().any(|&tables| changes(tables, None)))
         .map(|it| Access::new(Mode::Deferred, Part::Pairs, it.label));
     let queues = (registry.queues.iter())
-        .filter(|it| it.subjects.iter().any(|subject| subject.tables.len() > 1 && changes(subject)))
+        .filter(|it| {
+            it.subjects.iter().any(|it| it.tables.len() > 1 && changes(it.tables, it.subscription))
+        })
         .map(|it| Access::new(Mode::Deferred, Part::Events, it.value.label));
     let rosters = (registry.rosters.iter())
-        .filter(|it| changes(&Subject { tables: it.tables, subscription: None }))
+        .filter(|it| changes(&it.tables, None))
         .map(|it| Access::new(Mode::Deferred, Part::Resource, it.label));
-    let changes_rows = accesses.iter().any(|it| it.mode == Mode::Deferred && it.part == Part::Rows);
-    let holders = (registry.id_holders.iter())
-        .filter(|it| it.hears_deaths && changes_rows)
-        .map(|it| Access::new(Mode::Deferred, Part::Resource, it.label));
-    relations.chain(rosters).chain(holders).chain(queues).collect()
+    relations.chain(rosters).chain(queues).collect()
 }
 
 /// Whether an access can write a tracked column.

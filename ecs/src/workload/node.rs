@@ -10,7 +10,7 @@ use super::names::StepName;
 use crate::names::access::{Access, Mode, Part};
 use crate::names::label::{TypeLabel, without_paths};
 use crate::system::{Outcome, System, SystemError};
-use crate::world::{Dying, Layout, Position, Stream};
+use crate::world::{Dying, Layout, Position, SystemKey};
 
 pub(super) type ExclusiveFn<W> = dyn FnMut(&mut W) -> Result<bool, SystemError> + Send;
 
@@ -82,8 +82,8 @@ pub(super) struct Info {
     pub(super) gate: Option<usize>,
     /// Among the workload's.
     pub(super) cursors: Range<usize>,
-    /// If it takes dice.
-    pub(super) stream: Option<Stream>,
+    /// If it has a hook.
+    pub(super) key: Option<SystemKey>,
     /// If a death can be seen in it.
     pub(super) dying: Option<Arc<Dying>>,
     /// Whether it borrows a lattice or timers.
@@ -119,11 +119,13 @@ impl<W: Layout> Node<W> {
             )
         });
         let prepares = raises_flags
-            || accesses.iter().any(|it| {
-                matches!(it.part, Part::Index | Part::Pairs | Part::Rolls | Part::Deaths)
-            });
-        let commits =
-            raises_flags || accesses.iter().any(|it| it.cursor || it.mode == Mode::Deferred);
+            || accesses
+                .iter()
+                .any(|it| matches!(it.part, Part::Index | Part::Pairs | Part::Hook | Part::Deaths));
+        let commits = raises_flags
+            || accesses
+                .iter()
+                .any(|it| it.cursor || it.mode == Mode::Deferred || it.part == Part::Check);
         let has_state = accesses.iter().any(|it| it.part == Part::Local && !is_buffer(it.owner));
         let has_config = accesses.iter().any(|it| it.part == Part::Config);
         let info =

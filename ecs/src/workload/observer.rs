@@ -18,7 +18,13 @@ pub(super) fn refusal<W: Layout>(
             (_, Part::Births) => "spawns",
             (_, Part::Deaths) => "despawns",
             (_, Part::Events) => "sends",
-            (_, Part::Rolls) => "takes `Dice` from",
+            (_, Part::Hook) => {
+                return Some(format!(
+                    "it takes `{}` from `{}`",
+                    access.hook_name(),
+                    access.owner.name()
+                ));
+            }
             _ => "writes",
         };
         Some(format!("it {verb} `{}`", access.name()))

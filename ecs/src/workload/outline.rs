@@ -1,14 +1,14 @@
-//! What follows from the names of a workload's steps: their cursors, and their streams of dice.
+//! What follows from the names of a workload's steps: their cursors, and the keys that their hooks get.
 
 use std::any::TypeId;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::node::{Action, Info, Node};
-use crate::names::access::{Access, Part};
+use crate::names::access::{Access, Mode, Part};
 use crate::names::label::hash;
 use crate::world::{
-    CursorKind, CursorName, Layout, Outline, Registry, Stream, Wanted, WorkloadName, new_serial,
+    CursorKind, CursorName, Layout, Outline, Registry, SystemKey, Wanted, WorkloadName, new_serial,
 };
 
 fn fingerprint(value: impl Hash) -> u64 {
@@ -43,7 +43,7 @@ fn values_of(info: &Info) -> Option<&'static str> {
     }
 }
 
-/// Gives each node its cursors and its stream. `name` is from `Workload::named`.
+/// Gives each node its cursors and its key. `name` is from `Workload::named`.
 pub(super) fn draw_up<W: Layout>(
     nodes: &mut [Node<W>],
     name: Option<&str>,
@@ -74,8 +74,8 @@ pub(super) fn draw_up<W: Layout>(
             [is_every.then_some(CursorKind::Every), info.has_state.then_some(CursorKind::Local)];
         let subjects: Vec<_> =
             followed.chain(own.into_iter().flatten().map(|it| (it, String::new()))).collect();
-        let takes_dice = info.accesses.iter().any(|access| access.part == Part::Rolls);
-        if subjects.is_empty() && !takes_dice {
+        let has_hook = info.accesses.iter().any(|access| access.part == Part::Hook);
+        if subjects.is_empty() && !has_hook {
             continue;
         }
 
@@ -106,25 +106,39 @@ pub(super) fn draw_up<W: Layout>(
                 is_instance,
             });
         }
-        let stream = Stream {
+        let key = SystemKey {
             name: hash(&match covered(nodes, at).find(|it| it.info.covers == 0) {
                 Some(step) => format!("{system} for {}", full(step)),
                 None => system,
             }),
             function: fingerprint(info.function),
         };
-        (nodes[at].info.cursors, nodes[at].info.stream) =
-            (first..cursors.len(), takes_dice.then_some(stream));
+        (nodes[at].info.cursors, nodes[at].info.key) =
+            (first..cursors.len(), has_hook.then_some(key));
     }
     Outline { name, cursors, owner: Arc::new(()) }
 }
 
-/// The first step whose dice would be those of another function.
-pub(super) fn shared_stream<W: Layout>(nodes: &[Node<W>]) -> Option<usize> {
-    let streams = nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.info.stream?)));
-    let clashes = |(at, ours): &(usize, Stream)| {
-        let mut earlier = streams.clone().take_while(|it| it.0 < *at);
-        earlier.any(|(_, theirs)| theirs.name == ours.name && theirs.function != ours.function)
-    };
-    streams.clone().find(clashes).map(|(at, _)| at)
+/// The first step that a hook with an entry for each system would take for another function, and a message.
+pub(super) fn namesake_clash<W: Layout>(nodes: &[Node<W>]) -> Option<(usize, String)> {
+    let mut earlier: Vec<(&Access, SystemKey)> = Vec::new();
+    for (at, Node { info, .. }) in nodes.iter().enumerate() {
+        let Some(key) = info.key else { continue };
+        for hook in
+            info.accesses.iter().filter(|it| (it.part, it.mode) == (Part::Hook, Mode::Deferred))
+        {
+            if earlier.iter().any(|(other, theirs)| {
+                other.overlaps(hook) && theirs.name == key.name && *theirs != key
+            }) {
+                let message = format!(
+                    "another system of the same name takes `{}` too, and the two would share one stream: \
+                     give one of them `#[system(name = \"..\")]`, or list it as `step.named(\"..\")`",
+                    hook.hook_name(),
+                );
+                return Some((at, message));
+            }
+            earlier.push((hook, key));
+        }
+    }
+    None
 }

@@ -8,6 +8,7 @@ use super::node::{Action, Info, Node, Status};
 use crate::runtime::threads::{self, WORTH_A_THREAD};
 use crate::runtime::unwind::catch;
 use crate::system::{System, SystemError};
+use crate::world::Mend;
 use crate::world::{Commit, CursorsAt, Dying, Layout, Phase, Shared, State};
 
 /// The systems that go to threads together. Each takes a few frames of the stack.
@@ -222,9 +223,9 @@ fn prepare<W: Layout>(
     // Updating an index runs a user's `Hash` and `Clone`, and mending a roster a destructor.
     let failure = attempt(state, |state| {
         if info.has_rosters {
-            state.mend_rosters(false);
+            state.mend_rosters(Mend::OutOfStep).resume();
         }
-        system.prepare(state, Commit { stream: info.stream, ..Commit::PREPARE });
+        system.prepare(state, Commit { system: info.key, ..Commit::PREPARE });
     });
     if failure.is_none() {
         info.dying.iter_mut().for_each(|dying| Dying::open(dying, state));

@@ -10,7 +10,7 @@ use super::planner::Planner;
 use super::stage::{Settings, Stage};
 use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings, observer, outline};
 use crate::World;
-use crate::world::{CursorsAt, Outline, Role, State, Stream};
+use crate::world::{CursorsAt, Outline, Role, State};
 
 /// Steps that run in their declared order on a world of type `W`. Make one with
 /// [`workload!`](crate::workload).
@@ -46,7 +46,7 @@ pub struct Workload<W: World> {
     stages: Vec<Stage>,
     name: Option<String>,
     /// Drawn up when it first meets a world, with the first step that would share another's dice.
-    outline: Option<(Outline, Option<usize>)>,
+    outline: Option<(Outline, Option<(usize, String)>)>,
     /// Whether a step has a `Local` with state.
     has_state: bool,
     /// Why it cannot observe, once that has been asked.
@@ -96,10 +96,10 @@ impl<W: World> Workload<W> {
     }
 
     #[inline]
-    fn outline(&mut self, state: &State<W>) -> &(Outline, Option<usize>) {
+    fn outline(&mut self, state: &State<W>) -> &(Outline, Option<(usize, String)>) {
         self.outline.get_or_insert_with(|| {
             let outline = outline::draw_up(&mut self.nodes, self.name.as_deref(), &state.registry);
-            (outline, outline::shared_stream(&self.nodes))
+            (outline, outline::namesake_clash(&self.nodes))
         })
     }
 
@@ -111,8 +111,11 @@ impl<W: World> Workload<W> {
     /// Fails the first step that must not run on this world, and returns whether there is one.
     #[inline]
     fn refuses(&mut self, state: &mut State<W>) -> bool {
-        let shared = self.outline(state).1.map(|at| (at, Stream::SHARED));
-        let refusal = shared.or_else(|| self.doubtful_step(state, Role::Run));
+        if let Some((at, why)) = self.outline(state).1.clone() {
+            self.nodes[at].status.failure = Some(Cause::Complaint(why.into()));
+            return true;
+        }
+        let refusal = self.doubtful_step(state, Role::Run);
         let refusal = refusal.or_else(|| self.has_state.then(|| self.lost_state(state))?);
         let Some((at, why)) = refusal else { return false };
         self.nodes[at].status.failure = Some(Cause::Complaint(why.into()));

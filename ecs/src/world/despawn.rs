@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{HasArchetype, Layout, State};
+use super::{EntitySet, HasArchetype, Layout, Registry, State};
 use crate::names::id::RawId;
 use crate::runtime::unwind::HeldPanic;
 use crate::sealed::Sealed;
@@ -21,6 +21,14 @@ pub trait EntityIn<W: Layout>: Sealed + Copy {
     #[doc(hidden)]
     fn split(self, state: &State<W>) -> Option<(usize, RawId)>;
 
+    /// The tables whose entities it can name.
+    #[doc(hidden)]
+    fn tables(registry: &Registry<W>) -> Vec<usize>;
+
+    /// The inverse of `split`, or nothing for another table.
+    #[doc(hidden)]
+    fn in_table(registry: &Registry<W>, table: usize, id: RawId) -> Option<Self>;
+
     /// The table and the id, if it is alive.
     #[doc(hidden)]
     #[inline(always)]
@@ -36,6 +44,15 @@ impl<W: HasArchetype<A>, A: Archetype> EntityIn<W> for Id<A> {
     fn split(self, _: &State<W>) -> Option<(usize, RawId)> {
         Some((W::TABLE, self.raw))
     }
+
+    fn tables(_: &Registry<W>) -> Vec<usize> {
+        vec![W::TABLE]
+    }
+
+    #[inline]
+    fn in_table(_: &Registry<W>, table: usize, id: RawId) -> Option<Self> {
+        (table == W::TABLE).then_some(Self::new(id))
+    }
 }
 
 impl<W: Layout> EntityIn<W> for AnyId {
@@ -46,6 +63,47 @@ impl<W: Layout> EntityIn<W> for AnyId {
             state.registry.tables.iter().position(|table| table.tag == self.archetype)?,
             self.raw,
         ))
+    }
+
+    fn tables(registry: &Registry<W>) -> Vec<usize> {
+        (0..registry.tables.len()).collect()
+    }
+
+    fn in_table(registry: &Registry<W>, table: usize, raw: RawId) -> Option<Self> {
+        Some(Self { archetype: registry.tables[table].tag, raw })
+    }
+}
+
+/// The entities that one despawn kills, with their cascades. They are all still alive.
+#[derive(Clone, Copy)]
+pub(crate) struct Deaths<'a> {
+    pub(crate) entities: &'a EntitySet,
+    /// Whether they leave in a parcel.
+    pub(crate) are_departures: bool,
+}
+
+/// Whatever must act on a death: events, links, relations, indexes and rosters. A panic of user code in
+/// it is held, so that the others are still told.
+pub(crate) type DeathListener<W> = fn(&mut State<W>, Deaths, &mut HeldPanic);
+
+impl<W: Layout> Registry<W> {
+    /// The listener may also be told of deaths in other tables than these.
+    pub(crate) fn listen_for_deaths(&mut self, tables: &[usize], listener: DeathListener<W>) {
+        tables.iter().for_each(|&table| self.tables[table].observed = true);
+        self.death_listeners.push(listener);
+    }
+
+    /// Adds the listeners of the core, each only if it has something to do.
+    pub(super) fn add_core_listeners(&mut self) {
+        let has_subjects = self.queues.iter().any(|queue| !queue.subjects.is_empty());
+        let listeners: [(bool, DeathListener<W>); 4] = [
+            (has_subjects, State::send_despawn_events),
+            (!self.indexed.is_empty(), State::break_links),
+            (!self.relations.is_empty(), State::break_pairs),
+            (self.columns.iter().any(|it| it.info.keyed), State::tell_followers),
+        ];
+        let needed = listeners.into_iter().filter(|it| it.0).map(|it| it.1);
+        self.death_listeners.splice(..0, needed);
     }
 }
 
@@ -62,7 +120,6 @@ impl<W: Layout> State<W> {
     }
 
     /// Like `despawn_all`, for those that went into a parcel.
-    #[cfg(feature = "persist")]
     pub(crate) fn depart(&mut self, entities: &[(usize, RawId)]) {
         self.doom_all(entities);
         self.scratch.are_departing = !self.scratch.doomed.list.is_empty();
@@ -70,13 +127,11 @@ impl<W: Layout> State<W> {
     }
 
     /// At once, so that no link among them counts as broken.
-    #[cfg(feature = "replicate")]
     pub(crate) fn despawn_all(&mut self, entities: &[(usize, RawId)]) {
         self.doom_all(entities);
         self.finish_outside(0..self.tables.len());
     }
 
-    #[cfg(feature = "persist")]
     fn doom_all(&mut self, entities: &[(usize, RawId)]) {
         self.settle();
         for &(table, id) in entities {
@@ -134,15 +189,13 @@ impl<W: Layout> State<W> {
     fn kill_doomed(&mut self) -> HeldPanic {
         let mut doomed = mem::take(&mut self.scratch.doomed);
         self.add_cascades(&mut doomed);
-        let are_departing = mem::take(&mut self.scratch.are_departing);
-        let mut panic = self.send_despawn_events(&doomed.list, are_departing);
-        self.break_links(&doomed.list);
-        self.break_pairs(&doomed, are_departing);
-        for &(table, id) in &doomed.list {
-            #[cfg(feature = "index")]
-            self.followers.note(|column| column.table == table, || [id.index].into_iter());
-            self.tables[table].rows.kill(id);
+        let are_departures = mem::take(&mut self.scratch.are_departing);
+        let (deaths, mut panic) =
+            (Deaths { entities: &doomed, are_departures }, HeldPanic::default());
+        for at in 0..self.registry.death_listeners.len() {
+            self.registry.death_listeners[at](self, deaths, &mut panic);
         }
+        doomed.list.iter().for_each(|&(table, id)| self.tables[table].rows.kill(id));
         doomed.clear();
         self.scratch.doomed = doomed;
         self.drop_broken_pairs(&mut panic);
@@ -150,9 +203,8 @@ impl<W: Layout> State<W> {
     }
 
     /// All of them are still alive here, so the links in their last values still have targets.
-    fn send_despawn_events(&mut self, doomed: &[(usize, RawId)], are_departing: bool) -> HeldPanic {
-        let mut panic = HeldPanic::default();
-        for &(table, id) in doomed {
+    fn send_despawn_events(&mut self, deaths: Deaths, panic: &mut HeldPanic) {
+        for &(table, id) in &deaths.entities.list {
             let (entry, Table { rows, members, .. }) =
                 (&self.registry.tables[table], &self.tables[table]);
             let slot = rows.slot_of(id).expect("the doomed are alive");
@@ -161,15 +213,20 @@ impl<W: Layout> State<W> {
             for send in joined.flat_map(|(subscription, _)| &subscription.on_leave) {
                 send(&mut self.store, &self.tables, table, slot);
             }
-            let events = if are_departing { &entry.on_depart } else { &entry.on_despawn };
-            for send in events.iter().chain(&entry.on_removal) {
+            for send in if deaths.are_departures { &entry.on_depart } else { &entry.on_despawn } {
                 panic.attempt(|| send(&mut self.store, &self.tables, table, slot));
             }
         }
-        panic
     }
 
-    fn break_links(&mut self, doomed: &[(usize, RawId)]) {
+    fn tell_followers(&mut self, deaths: Deaths, _: &mut HeldPanic) {
+        for &(table, id) in &deaths.entities.list {
+            self.followers.note(|column| column.table == table, || [id.index].into_iter());
+        }
+    }
+
+    fn break_links(&mut self, deaths: Deaths, _: &mut HeldPanic) {
+        let doomed = &deaths.entities.list;
         for link in self.registry.indexed.iter().map(|&column| &self.registry.columns[column]) {
             let Table { rows, watches, .. } = &mut self.tables[link.at.table];
             let index = link.at.watch.and_then(|watch| watches[watch].index.as_mut());

@@ -104,8 +104,11 @@ impl DeathPlan {
         let mut mortal: Vec<_> = tables(Part::Deaths).collect();
 
         let has_pairs = accesses.iter().any(|it| it.part == Part::Pairs);
-        let borrowed =
-            registry.rosters.iter().enumerate().filter(|(_, it)| has(Part::Resource, it.label));
+        let borrowed = registry
+            .rosters
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.death_watch.is_some() && has(Part::Resource, it.label));
 
         // No query has a newborn, so only these can show that one has died with its owner.
         let is_shown = |table: &usize| {
@@ -151,13 +154,13 @@ impl DeathPlan {
         }
 
         let dies = |tables: &[usize]| tables.iter().any(|&table| reaches[table].is_mortal);
-        let rosters = Vec::from_iter(borrowed.filter(|(_, it)| dies(it.tables)).map(|(at, _)| at));
+        let rosters = Vec::from_iter(borrowed.filter(|(_, it)| dies(&it.tables)).map(|(at, _)| at));
         let is_logged = !rosters.is_empty() || has_pairs;
 
         // Following a cascade is wasted where the system looks at nobody that it leads to. A spawner
         // borrows the rows, but does not look.
         let mut is_seen = vec![false; reaches.len()];
-        let listed = rosters.iter().flat_map(|&at| registry.rosters[at].tables).copied();
+        let listed = rosters.iter().flat_map(|&at| &registry.rosters[at].tables).copied();
         let borrows =
             accesses.iter().filter(|it| it.part == Part::Rows && it.mode != Mode::Deferred);
         let borrows = borrows.map(|it| registry.table(it.owner));
@@ -189,7 +192,6 @@ impl DeathPlan {
 }
 
 #[derive(Clone, Copy)]
-#[cfg_attr(not(all(feature = "sim", feature = "relation")), allow(dead_code))]
 pub(crate) struct Death {
     pub(crate) table: usize,
     pub(crate) slot: usize,
@@ -352,7 +354,6 @@ impl Dying {
 }
 
 /// The log, for the rosters and pairs of a plan that has one.
-#[cfg_attr(not(all(feature = "sim", feature = "relation")), allow(dead_code))]
 impl Dying {
     #[inline]
     pub(crate) fn count(&self) -> usize {

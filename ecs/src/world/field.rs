@@ -8,8 +8,8 @@ use crate::names::label::TypeLabel;
 use crate::sealed::Sealed;
 use crate::storage::{Dense, Paged, Storage};
 use crate::table::{
-    ArchetypeOrFamily, Binding, Column, ColumnLoan, Field, FieldInfo, IndexedField, Kind, LinkKind,
-    Record, TrackedField,
+    Abilities, ArchetypeOrFamily, Binding, Column, ColumnLoan, Field, FieldInfo, IndexedField,
+    Kind, LinkKind, Record, TrackedField,
 };
 use crate::{Archetype, Subscription};
 
@@ -43,6 +43,8 @@ pub trait ColumnName: Sealed + 'static {
     #[doc(hidden)]
     const INFO: FieldInfo;
     #[doc(hidden)]
+    const ABILITIES: Abilities;
+    #[doc(hidden)]
     const DEFAULT: Option<fn() -> <Self::Kind as Kind>::Value>;
 }
 
@@ -75,6 +77,7 @@ macro_rules! columns_of {
             type Storage = $storage;
             const SUBSCRIPTION: Option<TypeLabel> = $subscription;
             const INFO: FieldInfo = $record::INFO;
+            const ABILITIES: Abilities = $record::ABILITIES;
             const DEFAULT: Option<fn() -> K::Value> = $record::DEFAULT;
         }
 

@@ -23,6 +23,12 @@ pub trait Layout: Sized + 'static {
     fn state_mut(world: &mut Self) -> &mut State<Self>;
     fn lend(store: &mut Self::Store) -> Self::Loans<'_>;
     fn register(registry: &mut Registry<Self>);
+
+    /// With the feature `reflect`, the world type's `Model`.
+    #[must_use]
+    fn reflection() -> &'static dyn std::any::Any {
+        &()
+    }
 }
 
 /// The bound for "this world lists the archetype `A`".

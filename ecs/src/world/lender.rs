@@ -8,11 +8,9 @@ use crate::table::{Binding, ColumnRead, Table};
 /// What every borrower shares.
 #[derive(Clone, Copy)]
 pub struct Shared<'w> {
-    #[cfg_attr(not(feature = "spatial"), expect(dead_code, reason = "only grids compare edits"))]
     pub(crate) serial: u64,
     pub(crate) clock: u64,
     pub(crate) tables: &'w [Table],
-    #[cfg(feature = "index")]
     pub(crate) followers: &'w super::Followers,
     pub(crate) resource_writes: &'w [AtomicU64],
     /// The system's cursors that have not been handed out yet.
@@ -22,6 +20,7 @@ pub struct Shared<'w> {
 }
 
 /// One borrow of a world, from which parameters and terms take what they need.
+#[doc(hidden)]
 pub struct Lender<'a, 'w, W: Layout> {
     store: Store<'a, 'w, W>,
     pub(crate) shared: Shared<'w>,
@@ -45,7 +44,6 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
             serial: state.serial,
             clock: state.clock,
             tables: &state.tables,
-            #[cfg(feature = "index")]
             followers: &state.followers,
             resource_writes: &state.resource_writes,
             cursors: Positions::default(),
@@ -113,6 +111,7 @@ pub enum Phase {
 
 /// A phase of one system.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Commit {
     pub(crate) phase: Phase,
     /// Whose cursors it saves, among the world's.
@@ -120,23 +119,25 @@ pub struct Commit {
     pub(crate) next_cursor: usize,
     /// Whether the system is the condition of a `run_if`.
     pub(crate) is_condition: bool,
-    /// In `Prepare`, for a system that takes dice.
-    #[cfg_attr(not(feature = "sim"), expect(dead_code))]
-    pub(crate) stream: Option<Stream>,
+    /// In `Prepare`, for a system that has a hook.
+    pub(crate) system: Option<SystemKey>,
 }
 
-/// What a system's dice follow from.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub(crate) struct Stream {
-    /// The hash of its name.
+/// Tells a [`Hook`](crate::extend::Hook) which system it runs for. Two keys are equal if the names are,
+/// and the functions too.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct SystemKey {
     pub(crate) name: u64,
-    /// Tells it from another system of that name, within this process.
+    /// It means nothing outside this process.
     pub(crate) function: u64,
 }
 
-impl Stream {
-    pub(crate) const SHARED: &str = "another system of the same name takes dice too, and the two would \
-        share one stream: give one of them `#[system(name = \"..\")]`, or list it as `step.named(\"..\")`";
+impl SystemKey {
+    /// A hash of the name that `workload!` lists the system by, which is the same in every build.
+    #[must_use]
+    pub fn name(self) -> u64 {
+        self.name
+    }
 }
 
 impl Commit {
@@ -145,7 +146,7 @@ impl Commit {
         workload: CursorsAt::NONE,
         next_cursor: 0,
         is_condition: false,
-        stream: None,
+        system: None,
     };
 
     /// The system's next cursor.
@@ -170,7 +171,6 @@ impl<W: Layout> State<W> {
                 serial: self.serial,
                 clock: self.clock,
                 tables: &self.tables,
-                #[cfg(feature = "index")]
                 followers: &self.followers,
                 resource_writes: &self.resource_writes,
                 cursors,

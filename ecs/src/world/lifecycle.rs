@@ -3,102 +3,122 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::registry::TableEntry;
 use super::{
-    ColumnsIn, HasArchetype, HasEvent, HasSubscription, IndexedLink, LastValues, Layout, ListedIn,
+    ColumnsIn, HasArchetype, HasEvent, IndexedLink, LastValues, Layout, ListedIn, MemberIn,
     Registry, Subject, Target, ValueInfo,
 };
 use crate::names::id::RawId;
-use crate::table::{ArchetypeOrFamily, CloneFields, Identifier};
+use crate::names::label::TypeLabel;
+use crate::table::{ArchetypeOrFamily, CloneFields, Identifier, Table};
 use crate::{Archetype, Id, Subscription};
 
-/// An entity of `A` was spawned.
-///
-/// As with the other lifecycle events, a world sends it if it lists it:
-///
-/// ```
-/// # use ecs::prelude::*;
-/// #[derive(Archetype)]
-/// struct Orc;
-/// world! { struct Cave { archetypes: [Orc], events: [Spawned<Orc>] } }
-///
-/// let mut cave = Cave::new();
-/// let orc = cave.spawn(Orc);
-/// assert!(cave.read_events::<Spawned<Orc>>().map(|born| born.id).eq([orc]));
-/// ```
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
-#[non_exhaustive]
-pub struct Spawned<A> {
-    /// The new entity. It may have died since.
-    pub id: Id<A>,
-    /// Whether it came in a parcel, and so has lived before.
-    #[cfg_attr(feature = "persist", serde(default))]
-    pub is_adopted: bool,
+/// Declares an event, which has serde's traits where files need them. `[..]` holds serde's options.
+macro_rules! event {
+    (
+        $(#[$attr:meta])* [$($options:tt)*]
+        pub struct $name:ident<$($param:ident $(: $bound:ident)? $(= $default:ty)?),*> {
+            $($(#[$doc:meta])* $vis:vis $field:ident: $ty:ty $([$option:ident])?,)*
+        }
+    ) => {
+        $(#[$attr])*
+        #[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde($($options)*))]
+        #[non_exhaustive]
+        pub struct $name<$($param $(: $bound)? $(= $default)?),*> {
+            $($(#[$doc])* $(#[cfg_attr(feature = "persist", serde($option))])? $vis $field: $ty,)*
+        }
+    };
 }
 
-/// An entity of `A` was despawned: directly, by a cascade, or by `clear`. One that leaves in a parcel
-/// has not died, and is [`Departed`].
-///
-/// Listing it needs every field of `A` to be `Clone`. Unless it is transient, a snapshot needs `A`
-/// itself to be `Clone`, and a file needs serde's traits on it.
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct Despawned<A> {
-    /// The id that it had.
-    pub id: Id<A>,
-    /// Its last values. A link still names a target that died along with it.
-    pub row: A,
+pub(crate) use event;
+
+event! {
+    /// An entity of `A` was spawned. `I` is only given by [a family's form](crate::family::Spawned).
+    ///
+    /// As with the other lifecycle events, a world sends it if it lists it:
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Archetype)]
+    /// struct Orc;
+    /// world! { struct Cave { archetypes: [Orc], events: [Spawned<Orc>] } }
+    ///
+    /// let mut cave = Cave::new();
+    /// let orc = cave.spawn(Orc);
+    /// assert!(cave.read_events::<Spawned<Orc>>().map(|born| born.id).eq([orc]));
+    /// ```
+    []
+    pub struct Spawned<A, I = Id<A>> {
+        /// The new entity. It may have died since.
+        pub id: I,
+        /// Whether it came in a parcel, and so has lived before.
+        pub is_adopted: bool [default],
+        of: PhantomData<fn() -> A> [skip],
+    }
 }
 
-/// An entity of `A` left the world in a parcel, by `take`.
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
-#[non_exhaustive]
-pub struct Departed<A> {
-    /// The id that it had.
-    pub id: Id<A>,
+event! {
+    /// An entity of `A` was despawned: directly, by a cascade, or by `clear`. One that leaves in a parcel
+    /// has not died, and is [`Departed`].
+    ///
+    /// Listing it needs every field of `A` to be `Clone`. Unless it is transient, a snapshot needs `A`
+    /// itself to be `Clone`, and a file needs serde's traits on it.
+    #[derive(Clone, Debug)]
+    []
+    pub struct Despawned<A> {
+        /// The id that it had.
+        pub id: Id<A>,
+        /// Its last values. A link still names a target that died along with it.
+        pub row: A,
+    }
 }
 
-/// An entity of `A` joined the subscription `S`, also by being spawned with it.
-///
-/// Replacing a payload sends nothing, nor does leaving and joining again within one system.
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
-#[non_exhaustive]
-pub struct Subscribed<A, S> {
-    /// The new member.
-    pub id: Id<A>,
-    #[cfg_attr(feature = "persist", serde(skip))]
-    subscription: PhantomData<fn() -> S>,
+event! {
+    /// An entity of `A` left the world in a parcel, by `take`.
+    []
+    pub struct Departed<A, I = Id<A>> {
+        /// The id that it had.
+        pub id: I,
+        of: PhantomData<fn() -> A> [skip],
+    }
 }
 
-/// An entity of `A` left the subscription `S`, also by being despawned.
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
-#[non_exhaustive]
-pub struct Unsubscribed<A, S> {
-    /// The former member.
-    pub id: Id<A>,
-    #[cfg_attr(feature = "persist", serde(skip))]
-    subscription: PhantomData<fn() -> S>,
+event! {
+    /// An entity of `A` joined the subscription `S`, also by being spawned with it.
+    ///
+    /// Replacing a payload sends nothing, nor does leaving and joining again within one system.
+    []
+    pub struct Subscribed<A, S, I = Id<A>> {
+        /// The new member.
+        pub id: I,
+        of: PhantomData<fn() -> (A, S)> [skip],
+    }
 }
 
-/// The target of the link `F` died, and the entity that holds the link lives on.
-///
-/// `F` is a [`field!`](crate::field), and the link must be `#[ecs(link(index))]`.
-#[cfg_attr(
-    feature = "persist",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(
-        bound = "<F::Holder as ArchetypeOrFamily>::Id: crate::persist::Serde, <Target<F> as ArchetypeOrFamily>::Id: crate::persist::Serde"
-    )
-)]
-#[non_exhaustive]
-pub struct LinkBroken<F: IndexedLink> {
-    /// The entity whose link now reads `None`.
-    pub id: <F::Holder as ArchetypeOrFamily>::Id,
-    /// The id that the link had.
-    pub target: <Target<F> as ArchetypeOrFamily>::Id,
+event! {
+    /// An entity of `A` left the subscription `S`, also by being despawned.
+    []
+    pub struct Unsubscribed<A, S, I = Id<A>> {
+        /// The former member.
+        pub id: I,
+        of: PhantomData<fn() -> (A, S)> [skip],
+    }
 }
 
-/// Deriving these would demand them of the parameters.
+event! {
+    /// The target of the link `F` died, and the entity that holds the link lives on.
+    ///
+    /// `F` is a [`field!`](crate::field), and the link must be `#[ecs(link(index))]`.
+    [bound = "<F::Holder as ArchetypeOrFamily>::Id: crate::persist::Serde, <Target<F> as ArchetypeOrFamily>::Id: crate::persist::Serde"]
+    pub struct LinkBroken<F: IndexedLink> {
+        /// The entity whose link now reads `None`.
+        pub id: <F::Holder as ArchetypeOrFamily>::Id,
+        /// The id that the link had.
+        pub target: <Target<F> as ArchetypeOrFamily>::Id,
+    }
+}
+
+/// Deriving these would demand them of the archetypes.
 macro_rules! copy_and_debug {
     ($($name:ident<$($param:ident $(: $bound:ident)?),*> { $($field:ident),* })*) => {$(
         impl<$($param $(: $bound)?),*> Clone for $name<$($param),*> {
@@ -118,10 +138,10 @@ macro_rules! copy_and_debug {
 }
 
 copy_and_debug! {
-    Spawned<A> { id, is_adopted }
-    Departed<A> { id }
-    Subscribed<A, S> { id }
-    Unsubscribed<A, S> { id }
+    Spawned<A, I: Identifier> { id, is_adopted }
+    Departed<A, I: Identifier> { id }
+    Subscribed<A, S, I: Identifier> { id }
+    Unsubscribed<A, S, I: Identifier> { id }
     LinkBroken<F: IndexedLink> { id, target }
 }
 
@@ -140,33 +160,45 @@ pub trait PlainEvent<E: 'static> {
 
 impl<E: 'static> PlainEvent<E> for EventProbe<E> {}
 
-impl<A> EventProbe<Spawned<A>> {
-    pub fn register<W: HasEvent<Spawned<A>> + HasArchetype<A>>(
-        registry: &mut Registry<W>,
+impl<W: Layout> Registry<W> {
+    /// Adds the queue of an event about the entities of `X`, and calls `add_hook` for each of their tables.
+    pub(crate) fn lifecycle_event<E: 'static, X: ListedIn<W>>(
+        &mut self,
         info: ValueInfo,
+        subscription: Option<TypeLabel>,
+        add_hook: fn(&mut TableEntry<W>),
     ) where
-        A: Archetype,
+        W: HasEvent<E>,
     {
-        registry
-            .event(info, Some(Subject { tables: <A as ListedIn<W>>::TABLES, subscription: None }));
-        registry.tables[W::TABLE].on_spawn.push(|store, tables, _, slot, is_adopted| {
-            let id = Id::new(tables[W::TABLE].rows.id_at(slot));
-            W::queue_mut(store).send(Spawned { id, is_adopted });
+        self.event::<E>(info, Some(Subject { tables: X::TABLES, subscription }));
+        X::TABLES.iter().for_each(|&table| add_hook(&mut self.tables[table]));
+    }
+}
+
+impl<X, I: 'static> EventProbe<Spawned<X, I>> {
+    pub fn register<W: HasEvent<Spawned<X, I>>>(registry: &mut Registry<W>, info: ValueInfo)
+    where
+        X: ListedIn<W, Id = I>,
+    {
+        registry.lifecycle_event::<_, X>(info, None, |entry| {
+            entry.on_spawn.push(|store, tables, table, slot, is_adopted| {
+                let id = id_at::<W, X>(tables, table, slot);
+                W::queue_mut(store).send(Spawned { id, is_adopted, of: PhantomData });
+            });
         });
     }
 }
 
-impl<A> EventProbe<Departed<A>> {
-    pub fn register<W: HasEvent<Departed<A>> + HasArchetype<A>>(
-        registry: &mut Registry<W>,
-        info: ValueInfo,
-    ) where
-        A: Archetype,
+impl<X, I: 'static> EventProbe<Departed<X, I>> {
+    pub fn register<W: HasEvent<Departed<X, I>>>(registry: &mut Registry<W>, info: ValueInfo)
+    where
+        X: ListedIn<W, Id = I>,
     {
-        registry
-            .event(info, Some(Subject { tables: <A as ListedIn<W>>::TABLES, subscription: None }));
-        registry.tables[W::TABLE].on_depart.push(|store, tables, _, slot| {
-            W::queue_mut(store).send(Departed { id: Id::new(tables[W::TABLE].rows.id_at(slot)) });
+        registry.lifecycle_event::<_, X>(info, None, |entry| {
+            entry.on_depart.push(|store, tables, table, slot| {
+                let id = id_at::<W, X>(tables, table, slot);
+                W::queue_mut(store).send(Departed { id, of: PhantomData });
+            });
         });
     }
 }
@@ -203,18 +235,20 @@ impl<A> EventProbe<Despawned<A>> {
 
 macro_rules! membership_events {
     ($($event:ident => $hook:ident),*) => {$(
-        impl<A, S> EventProbe<$event<A, S>> {
+        impl<X, S, I> EventProbe<$event<X, S, I>> {
             pub fn register<W>(registry: &mut Registry<W>, info: ValueInfo)
             where
-                A: Archetype,
+                X: ListedIn<W, Id = I>,
                 S: Subscription,
-                W: HasEvent<$event<A, S>> + HasSubscription<A, S>,
+                I: MemberIn<W, S> + 'static,
+                W: HasEvent<$event<X, S, I>>,
             {
-                registry.event(info, Some(Subject { tables: <A as ListedIn<W>>::TABLES, subscription: Some(S::LABEL) }));
-                let entry = &mut registry.tables[W::TABLE].subscriptions[W::POSITION];
-                entry.$hook.push(|store, tables, _, slot| {
-                    let id = Id::new(tables[W::TABLE].rows.id_at(slot));
-                    W::queue_mut(store).send($event { id, subscription: PhantomData });
+                registry.lifecycle_event::<_, X>(info, Some(S::LABEL), |entry| {
+                    let position = entry.position(S::LABEL);
+                    entry.subscriptions[position].$hook.push(|store, tables, table, slot| {
+                        let id = id_at::<W, X>(tables, table, slot);
+                        W::queue_mut(store).send($event { id, of: PhantomData });
+                    });
                 });
             }
         }
@@ -235,7 +269,7 @@ impl<F: IndexedLink> EventProbe<LinkBroken<F>> {
             let link = registry.columns[columns].iter_mut().find(|it| it.info.name == F::NAME);
             link.expect("the world lists the link's table").on_break.push(
                 |store, (table, holder), (member, target)| {
-                    let id = id_in::<W, F::Holder>(table, holder);
+                    let id = id_in::<W, F::Holder>(table, holder).expect("it holds the link");
                     W::queue_mut(store)
                         .send(LinkBroken { id, target: Identifier::from_parts(member, target) });
                 },
@@ -244,8 +278,18 @@ impl<F: IndexedLink> EventProbe<LinkBroken<F>> {
     }
 }
 
-/// The id of an entity in one of the tables of `X`.
-pub(crate) fn id_in<W: Layout, X: ListedIn<W>>(table: usize, id: RawId) -> X::Id {
-    let member = X::TABLES.iter().position(|&it| it == table);
-    X::Id::from_parts(member.expect("the table is a member's"), id)
+/// The id of an entity, if its table is one of those of `X`.
+#[doc(hidden)]
+#[inline]
+pub fn id_in<W: Layout, X: ListedIn<W>>(table: usize, id: RawId) -> Option<X::Id> {
+    Some(X::Id::from_parts(X::TABLES.iter().position(|&it| it == table)?, id))
+}
+
+#[inline]
+pub(crate) fn id_at<W: Layout, X: ListedIn<W>>(
+    tables: &[Table],
+    table: usize,
+    slot: usize,
+) -> X::Id {
+    id_in::<W, X>(table, tables[table].rows.id_at(slot)).expect("the table is a member's")
 }

@@ -4,14 +4,14 @@ mod api;
 mod batch;
 mod bundle;
 mod cursors;
+mod death_watch;
 mod despawn;
 mod dying;
 mod entities;
 mod events;
 mod field;
-#[cfg(feature = "index")]
 mod followers;
-mod id_holders;
+
 mod inventory;
 mod layout;
 mod lender;
@@ -32,19 +32,18 @@ mod state;
 
 pub use api::World;
 pub use bundle::{Bundle, Group, Inherit, SubscriptionList};
-#[cfg(feature = "persist")]
 pub(crate) use cursors::{Cursor, Standing};
 pub(crate) use cursors::{
     CursorBook, CursorKind, CursorName, Cursors, Loss, Outline, Positions, Role, Wanted,
     WorkloadName,
 };
 pub use cursors::{CursorsAt, Position};
+pub use death_watch::DeathWatch;
+pub(crate) use despawn::Deaths;
 pub use despawn::EntityIn;
 pub(crate) use dying::DeathPlan;
 pub use dying::Dying;
-#[cfg(feature = "sim")]
 pub(crate) use dying::SharedSet;
-#[cfg(any(feature = "sim", feature = "relation"))]
 pub(crate) use dying::lock;
 pub(crate) use entities::EntitySet;
 pub use events::Events;
@@ -54,35 +53,25 @@ pub use field::{
     ColumnIn, ColumnName, Columns, ColumnsIn, FieldOf, IndexedLink, Own, PayloadOf, Target,
     TrackedColumn,
 };
-#[cfg(feature = "index")]
 pub use followers::Followers;
 pub use inventory::{ColumnOf, ColumnsOf, Expand, Inventory, Parts, QueueOf, ResourceOf};
 pub use layout::{
     HasArchetype, HasEvent, HasResource, HasSubscription, HasTrackedResource, Layout, ListedIn,
 };
-pub(crate) use lender::Stream;
+pub use lender::SystemKey;
 pub use lender::{Commit, Lender, Phase, Shared};
-pub(crate) use lifecycle::id_in;
+pub use lifecycle::id_in;
 pub use lifecycle::{
     Departed, Despawned, EventProbe, LinkBroken, PlainEvent, Spawned, Subscribed, Unsubscribed,
 };
+pub(crate) use lifecycle::{event, id_at};
 pub use membership::{MemberIn, SubscriptionAt};
 pub(crate) use registry::{LastValues, RecordEntry, Subject};
 pub use registry::{Registry, ValueInfo};
-#[cfg(feature = "relation")]
-pub use relations::AnyRelation;
-#[cfg(any(feature = "relation", feature = "persist"))]
-pub(crate) use relations::MAX_PAIRS;
-#[cfg(any(feature = "relation", feature = "persist"))]
-pub use relations::Pair;
-pub use relations::RelationEntry;
-#[cfg(feature = "sim")]
-pub use roster::DeathWatch;
-#[cfg(feature = "sim")]
-pub(crate) use roster::Hidden;
-#[cfg(any(feature = "sim", feature = "persist"))]
-pub use roster::Roster;
-pub use roster::{NoRoster, RosterProbe};
+pub use relations::{AnyRelation, Pair, RelationEntry};
+pub(crate) use relations::{MAX_PAIRS, ends_of};
+pub(crate) use roster::Mend;
+pub use roster::{NoRoster, Roster, RosterProbe};
 pub use schema::{
     ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,
 };

@@ -12,7 +12,6 @@ pub(crate) struct Unreported {
 
 impl<W: Layout> State<W> {
     /// Settles the writes to columns, which no checksum shows, and leaves the lifecycle events unsent.
-    #[cfg(feature = "index")]
     #[inline]
     pub(crate) fn settle_quietly(&mut self) {
         if W::WATCHED && self.is_unsettled {

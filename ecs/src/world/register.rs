@@ -70,10 +70,20 @@ fn erased_mut<W: Layout, F: ColumnIn<W>>(store: &mut W::Store) -> &mut dyn AnyCo
 impl<W: Layout> Registry<W> {
     pub(crate) fn new() -> Self {
         let (tables, columns, indexed, relations, resources, rosters, queues) = Default::default();
-        let id_holders = Vec::new();
-        let mut registry =
-            Self { tables, columns, indexed, relations, resources, rosters, queues, id_holders };
+        let (death_listeners, on_replacement) = Default::default();
+        let mut registry = Self {
+            tables,
+            columns,
+            indexed,
+            relations,
+            resources,
+            rosters,
+            queues,
+            death_listeners,
+            on_replacement,
+        };
         W::register(&mut registry);
+        registry.add_core_listeners();
         for ColumnEntry { at, info, .. } in &registry.columns {
             // A `Despawned` names the targets of its links, so those must not die before it is sent.
             let is_named = !registry.tables[at.table].on_despawn.is_empty();
@@ -136,6 +146,7 @@ impl<W: Layout> Registry<W> {
 
     #[inline(never)]
     fn push_table(&mut self, label: TypeLabel, aliases: &'static [&'static str]) {
+        crate::names::id_text::remember_archetype(label);
         let tag = label.tag();
         if let Some(twin) = self.tables.iter().find(|table| table.tag == tag) {
             panic!(
@@ -156,7 +167,6 @@ impl<W: Layout> Registry<W> {
             on_spawn: Vec::new(),
             on_despawn: Vec::new(),
             on_depart: Vec::new(),
-            on_removal: Vec::new(),
         });
     }
 

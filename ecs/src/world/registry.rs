@@ -29,20 +29,20 @@ pub struct Registry<W: Layout> {
     pub(crate) resources: Vec<ValueEntry>,
     pub(crate) rosters: Vec<super::roster::RosterEntry<W>>,
     pub(crate) queues: Vec<QueueEntry<W>>,
-    pub(crate) id_holders: Vec<super::id_holders::IdHolder<W>>,
+    pub(crate) death_listeners: Vec<super::despawn::DeathListener<W>>,
+    /// Called after a restore or a load.
+    pub(crate) on_replacement: Vec<fn(&mut State<W>)>,
 }
 
 /// An archetype, or a subscription under one.
 pub(crate) struct RecordEntry {
     pub(crate) label: TypeLabel,
-    #[cfg_attr(not(feature = "persist"), expect(dead_code))]
     pub(crate) aliases: &'static [&'static str],
     pub(crate) columns: Range<usize>,
     /// Among its table's.
     pub(crate) watches: Range<usize>,
 }
 
-#[cfg(feature = "persist")]
 impl RecordEntry {
     /// What it is called outside the program.
     pub(crate) fn saved_name(&self) -> String {
@@ -66,8 +66,6 @@ pub(crate) struct TableEntry<W: Layout> {
     pub(crate) on_despawn: Vec<Hook<W>>,
     /// In place of those, for an entity that leaves in a parcel.
     pub(crate) on_depart: Vec<Hook<W>>,
-    /// After either.
-    pub(crate) on_removal: Vec<Hook<W>>,
 }
 
 pub(crate) struct SubscriptionEntry<W: Layout> {
@@ -118,7 +116,6 @@ pub(crate) struct QueueEntry<W: Layout> {
 
 /// How to put the `Despawned` events of a table together.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "persist"), expect(dead_code))]
 pub(crate) struct LastValues {
     pub(crate) table: usize,
     /// From their ids and a boxed `Vec` for each field, to a boxed `Vec` of the events.

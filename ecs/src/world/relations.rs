@@ -1,18 +1,14 @@
 //! What a world does for its relations, whatever their types: it tells them of deaths and remaps.
-#![cfg_attr(
-    not(all(feature = "relation", feature = "persist", feature = "inspect")),
-    allow(dead_code)
-)]
 
-use std::fmt;
+use std::any::Any;
 
-use super::{Layout, State};
+use super::{Deaths, Layout, State};
 
 use crate::names::label::TypeLabel;
 use crate::runtime::unwind::HeldPanic;
 use crate::table::{Packing, Remap, Table};
 
-/// Half of a pair has one bit less for the number of that.
+/// Each end of a pair is numbered too, as twice the pair's number plus 0 or 1, and must fit a `u32`.
 pub(crate) const MAX_PAIRS: usize = (u32::MAX / 2) as usize;
 
 /// Two entities that are related.
@@ -29,7 +25,7 @@ pub trait AnyRelation {
     fn pairs(&self) -> &[Pair];
     /// The positions in `pairs` of those that have a packed slot at an end, or if it is symmetric at either.
     fn pairs_at(&self, end: usize, entity: u32) -> Vec<usize>;
-    fn payload(&self, pair: usize) -> Option<&dyn fmt::Debug>;
+    fn payload(&self, pair: usize) -> &dyn Any;
     /// Removes one such pair, and keeps its payload for `drop_removed`.
     fn remove_one_at(&mut self, end: usize, entity: u32) -> Option<Pair>;
     /// Like `remove_one_at`, for every pair.
@@ -57,28 +53,39 @@ pub struct RelationEntry<W: Layout> {
     pub(crate) on_break: Option<PairHook<W>>,
 }
 
-impl<W: Layout> RelationEntry<W> {
-    fn members(&self, table: usize) -> [Option<usize>; 2] {
-        self.ends.map(|tables| tables.iter().position(|&it| it == table))
-    }
+/// Which member a table is at each end.
+fn members(ends: [&[usize]; 2], table: usize) -> [Option<usize>; 2] {
+    ends.map(|tables| tables.iter().position(|&it| it == table))
+}
 
-    /// The ends that list a row's pairs, each with the row's packed slot.
+/// The ends that list a row's pairs, each with the row's packed slot.
+pub(crate) fn ends_of(
+    ends: [&'static [usize]; 2],
+    is_symmetric: bool,
+    table: usize,
+    slot: usize,
+) -> impl Iterator<Item = (usize, u32)> {
+    let listing =
+        members(ends, table).into_iter().enumerate().take(if is_symmetric { 1 } else { 2 });
+    listing.filter_map(move |(end, member)| {
+        Some((end, Packing::of(ends[end].len()).pack(member?, slot)))
+    })
+}
+
+impl<W: Layout> RelationEntry<W> {
     pub(crate) fn ends_of(&self, table: usize, slot: usize) -> impl Iterator<Item = (usize, u32)> {
-        let ends =
-            self.members(table).into_iter().enumerate().take(if self.is_symmetric { 1 } else { 2 });
-        ends.filter_map(move |(end, member)| {
-            Some((end, Packing::of(self.ends[end].len()).pack(member?, slot)))
-        })
+        ends_of(self.ends, self.is_symmetric, table, slot)
     }
 
     pub(super) fn follow(&self, store: &mut W::Store, table: usize, remap: &Remap) {
-        (self.get_mut)(store).follow(remap, self.members(table));
+        (self.get_mut)(store).follow(remap, members(self.ends, table));
     }
 }
 
 impl<W: Layout> State<W> {
     /// They are all still alive. A pair that leaves in their parcel does not count as broken.
-    pub(super) fn break_pairs(&mut self, doomed: &super::EntitySet, are_departing: bool) {
+    pub(super) fn break_pairs(&mut self, deaths: Deaths, _: &mut HeldPanic) {
+        let Deaths { entities: doomed, are_departures } = deaths;
         for entry in &self.registry.relations {
             let is_doomed = |(entity, tables): (u32, &[usize])| {
                 let (member, slot) = Packing::of(tables.len()).unpack(entity);
@@ -92,7 +99,7 @@ impl<W: Layout> State<W> {
                         (entry.get_mut)(&mut self.store).remove_one_at(end, entity)
                     {
                         let travels =
-                            are_departing && pair.ends.into_iter().zip(entry.ends).all(is_doomed);
+                            are_departures && pair.ends.into_iter().zip(entry.ends).all(is_doomed);
                         if let Some(send) = entry.on_break.filter(|_| !travels) {
                             send(&mut self.store, &self.tables, pair.ends);
                         }

@@ -9,6 +9,7 @@ use super::{HasArchetype, Layout, State};
 use crate::Archetype;
 use crate::runtime::unwind::HeldPanic;
 use crate::table::{LinkCells, Order, Packing, Remap, Row, Scan, Table};
+use crate::world::Mend;
 
 /// Where links point at a table, a workload cleans it up once it has a dead row for this many that
 /// the link pass would visit ..
@@ -81,7 +82,7 @@ impl<W: Layout> State<W> {
     pub(super) fn cleanup(&mut self) {
         self.each_table(Self::cleanup_table);
         self.tidy_payloads();
-        self.mend_rosters(false);
+        self.mend_rosters(Mend::OutOfStep).resume();
         self.age_events();
     }
 
@@ -104,7 +105,7 @@ impl<W: Layout> State<W> {
             let is_due = rows.dead_count() >= enough || order.runs_with_dead >= LINKED_MAX_WAIT;
             if is_due { state.cleanup_table(table) } else { HeldPanic::default() }
         });
-        self.mend_rosters(false);
+        self.mend_rosters(Mend::OutOfStep).resume();
         self.age_events();
     }
 
@@ -197,7 +198,6 @@ impl<W: Layout> State<W> {
         registry.queues.iter().for_each(|entry| (entry.get_mut)(store).shrink_to_fit());
         registry.relations.iter().for_each(|entry| (entry.get_mut)(store).shrink_to_fit());
         self.scratch = Scratch::default();
-        #[cfg(feature = "index")]
         drop(mem::take(&mut self.followers));
     }
 }

@@ -1,153 +1,81 @@
-//! Resources that list entities, and are told when those die.
+//! Resources that hold ids, and are told when those entities die.
 
+use std::any::Any;
 use std::marker::PhantomData;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use super::{Dying, HasResource, Layout, ListedIn, Registry, State, id_in};
+use super::{DeathWatch, Dying, EntityIn, HasResource, Layout, Registry, State};
 use crate::names::label::TypeLabel;
-use crate::table::{ArchetypeOrFamily, Identifier, Table};
+use crate::runtime::unwind::HeldPanic;
 
-type IdOf<R> = <<R as Roster>::Of as ArchetypeOrFamily>::Id;
-
-/// A resource that [`world!`](crate::world) keeps free of the dead: a lattice, or timers.
+/// A resource that holds ids, and is told when their entities die. Implement it, and list the resource in
+/// [`world!`](crate::world) as any other.
+///
+/// ```
+/// use ecs::extend::Roster;
+/// use ecs::prelude::*;
+///
+/// #[derive(Archetype)]
+/// struct Ship;
+///
+/// struct Convoy(Vec<Id<Ship>>);
+///
+/// impl Roster for Convoy {
+///     type Id = Id<Ship>;
+///
+///     fn ids(&self) -> Vec<Id<Ship>> {
+///         self.0.clone()
+///     }
+///
+///     fn forget(&mut self, ship: Id<Ship>) {
+///         self.0.retain(|&member| member != ship);
+///     }
+/// }
+///
+/// world! { struct Sea { archetypes: [Ship], resources: { convoy: Convoy } } }
+///
+/// let mut sea = Sea::new(SeaResources { convoy: Convoy(Vec::new()) });
+/// let ships = sea.spawn_batch([Ship, Ship]);
+/// sea.resource_mut::<Convoy>().0.extend(&ships);
+/// sea.despawn(ships[0]);
+/// assert_eq!(sea.resource::<Convoy>().0, [ships[1]]);
+/// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is neither a `Lattice` nor `Timers`",
+    message = "`{Self}` is not a `Roster`, as a `Lattice` and `Timers` are",
     label = "any other resource is written through `ResMut`"
 )]
-pub trait Roster: crate::sealed::Sealed + 'static {
-    /// The archetype or family whose entities it lists.
-    type Of: ArchetypeOrFamily;
-    /// What it holds for each of them.
-    type Value: 'static;
+pub trait Roster: 'static {
+    /// An [`Id`](crate::Id), a family, or [`AnyId`](crate::AnyId) to hear of every archetype.
+    type Id: Copy;
 
-    /// Forgets an entity, if it has that.
-    #[doc(hidden)]
-    fn strike(&mut self, entity: IdOf<Self>);
+    /// Finds the resource's [`DeathWatch`]. Only a roster that has one can hide an entity from the very
+    /// system that has despawned it.
+    const DEATH_WATCH: Option<fn(&mut Self) -> &mut DeathWatch> = None;
 
-    #[doc(hidden)]
-    fn listed(&self) -> Vec<IdOf<Self>>;
+    /// All the ids that it holds. After a restore or a load, the world has it forget the dead among them.
+    fn ids(&self) -> Vec<Self::Id>;
 
-    #[doc(hidden)]
-    fn death_watch(&mut self) -> &mut DeathWatch;
+    /// Drops all that it has about an entity, which may be nothing.
+    ///
+    /// The world calls this for each entity that is despawned, dies in a cascade, or leaves in a parcel.
+    /// For a system's despawns, it does so when the system returns.
+    fn forget(&mut self, id: Self::Id);
 
-    /// What it has about an entity, and a number by which entries of one place are ordered.
-    #[doc(hidden)]
-    fn entry(&self, entity: IdOf<Self>) -> Option<(u64, u32, &Self::Value)>;
-
-    /// Why it cannot take new entities at all of these places, if so.
-    #[doc(hidden)]
-    fn refusal(&self, places: &[u64]) -> Option<String>;
-
-    /// Lists an entity at a place that was not refused.
-    #[doc(hidden)]
-    fn enter(&mut self, entity: IdOf<Self>, place: u64, value: Self::Value);
-
-    /// The cells that it has memory for.
-    #[doc(hidden)]
-    fn cells(&self) -> usize {
-        0
-    }
-}
-
-/// What a roster knows of the deaths in its world.
-#[doc(hidden)]
-#[derive(Default)]
-#[cfg_attr(not(feature = "sim"), allow(dead_code))]
-pub struct DeathWatch {
-    /// How many it has been told of. If its tables count otherwise, it has been out of the world.
-    told: u64,
-    /// While a system that can kill its entities borrows it: those deaths, and its members' tables.
-    underway: Option<(Arc<Dying>, &'static [usize])>,
-    /// How many of those deaths it has acted on. It must hide the rest.
-    struck: usize,
-    /// What it has worked out about the rest.
-    pub(crate) hidden: std::sync::Mutex<Hidden>,
-}
-
-/// The entries that a roster still has, and hides.
-#[derive(Default)]
-#[cfg_attr(not(feature = "sim"), allow(dead_code))]
-pub(crate) struct Hidden {
-    /// How many of the pending deaths this covers.
-    read: usize,
-    pub(crate) len: usize,
-    /// For a lattice: how many occupants are left in each cell in which one has died.
-    pub(crate) survivors: std::collections::BTreeMap<u32, usize>,
-    /// The cells in which none is.
-    pub(crate) emptied: Vec<u32>,
-}
-
-#[cfg(feature = "sim")]
-impl DeathWatch {
-    /// Whether the roster may have entries that it must hide.
-    #[inline]
-    pub(crate) fn is_pending(&self) -> bool {
-        self.underway.as_ref().is_some_and(|(dying, _)| dying.count() > self.struck)
-    }
-
-    /// Whether the running system has despawned the entity with this packed id index.
-    #[inline]
-    pub(crate) fn hides<I: Identifier>(&self, position: usize) -> bool {
-        self.underway.as_ref().is_some_and(|(dying, tables)| {
-            let (member, index) = I::PACKING.unpack(position as u32);
-            tables.get(member).is_some_and(|&table| dying.has_index(table, index))
-        })
-    }
-
-    fn next_death<I: Identifier>(&self, read: &mut usize) -> Option<I> {
-        let (dying, tables) = self.underway.as_ref()?;
-        std::iter::from_fn(|| dying.next_death(read)).find_map(|death| {
-            Some(I::from_parts(tables.iter().position(|&it| it == death.table)?, death.id))
-        })
-    }
-
-    /// Brings `hidden` up to date, by passing each death that is new to it to `note`.
-    pub(crate) fn hidden<I: Identifier>(
-        &self,
-        mut note: impl FnMut(&mut Hidden, I),
-    ) -> std::sync::MutexGuard<'_, Hidden> {
-        let mut hidden = super::lock(&self.hidden);
-        let mut read = self.struck + hidden.read;
-        while let Some(entity) = self.next_death(&mut read) {
-            note(&mut hidden, entity);
-        }
-        hidden.read = read - self.struck;
-        hidden
-    }
-
-    /// Strikes the entities that a roster hides, as it must before it changes.
-    #[inline]
-    pub(crate) fn catch_up<R: Roster>(roster: &mut R) {
-        while roster.death_watch().is_pending() {
-            let watch = roster.death_watch();
-            let mut read = watch.struck;
-            let entity = watch.next_death(&mut read);
-            (watch.struck, watch.hidden) = (read, Default::default());
-            entity.into_iter().for_each(|entity| roster.strike(entity));
-        }
-    }
-}
-
-impl DeathWatch {
-    /// One whose roster is checked against the world before it is next used.
-    pub(crate) fn out_of_step() -> Self {
-        Self { told: u64::MAX / 2, ..Self::default() }
-    }
-}
-
-impl Clone for DeathWatch {
-    fn clone(&self) -> Self {
-        Self { underway: self.underway.clone(), hidden: Default::default(), ..*self }
-    }
+    /// Follows a restore or a load, if the resource is `#[ecs(transient)]` and so was not replaced with the
+    /// rest. The world then has it forget the dead.
+    fn world_replaced(&mut self) {}
 }
 
 pub(crate) struct RosterEntry<W: Layout> {
     pub(crate) label: TypeLabel,
-    pub(crate) tables: &'static [usize],
-    death_watch: fn(&mut W::Store) -> &mut DeathWatch,
-    strike_the_dead: fn(&mut W::Store, &[Table]),
-    #[cfg(feature = "persist")]
-    pub(crate) saving: crate::persist::RosterFormat<W>,
+    /// Its position among the resources.
+    pub(crate) resource: usize,
+    pub(crate) tables: Vec<usize>,
+    pub(crate) death_watch: Option<fn(&mut W::Store) -> &mut DeathWatch>,
+    forget_the_dead: fn(&mut State<W>, &mut HeldPanic),
+    /// What parcels need of it, which the core does not look into.
+    pub(crate) parcel_format: Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,
 }
 
 /// `world!` asks `RosterProbe::<R>` about each resource. For a roster the inherent items answer, and
@@ -161,7 +89,10 @@ pub trait NoRoster {
 
     fn register<W: Layout>(_: &mut Registry<W>) {}
 
-    /// For a roster whose values have serde's traits: lets its entries travel in parcels.
+    /// For a roster whose entries travel in parcels.
+    fn register_entries<W: Layout>(_: &mut Registry<W>) {}
+
+    /// For one whose entries also have serde's traits.
     fn register_values<W: Layout>(_: &mut Registry<W>) {}
 }
 
@@ -170,71 +101,84 @@ impl<R> NoRoster for RosterProbe<R> {}
 impl<R: Roster> RosterProbe<R> {
     pub const IS_ROSTER: bool = true;
 
-    /// It was the last resource to be registered.
+    /// `R` was the last resource to be registered.
     pub fn register<W: HasResource<R>>(registry: &mut Registry<W>)
     where
-        R::Of: ListedIn<W>,
+        R::Id: EntityIn<W>,
     {
-        for &table in R::Of::TABLES {
-            registry.tables[table].observed = true;
-            registry.tables[table].on_removal.push(|store, tables, table, slot| {
-                let roster = W::stored_mut(store);
-                roster.death_watch().told += 1;
-                roster.strike(id_in::<W, R::Of>(table, tables[table].rows.id_at(slot)));
-            });
+        let (resource, tables) = (registry.resources.len() - 1, R::Id::tables(registry));
+        registry.listen_for_deaths(&tables, |state, deaths, panic| {
+            let roster = W::stored_mut(&mut state.store);
+            for &(table, id) in &deaths.entities.list {
+                let Some(id) = R::Id::in_table(&state.registry, table, id) else { continue };
+                R::DEATH_WATCH.inspect(|watch| watch(roster).count_death());
+                panic.attempt(|| roster.forget(id));
+            }
+        });
+        if registry.resources[resource].info.transient {
+            registry.on_replacement.push(|state| W::stored_mut(&mut state.store).world_replaced());
         }
+        let watch: fn(&mut W::Store) -> &mut DeathWatch =
+            |store| R::DEATH_WATCH.expect("the roster has one")(W::stored_mut(store));
         registry.rosters.push(RosterEntry {
             label: TypeLabel::of::<R>(),
-            tables: R::Of::TABLES,
-            death_watch: |store| W::stored_mut(store).death_watch(),
-            strike_the_dead: |store, tables| {
-                for entity in W::stored(store).listed() {
-                    let (member, id) = entity.parts();
-                    if tables[R::Of::TABLES[member]].rows.slot_of(id).is_none() {
-                        W::stored_mut(store).strike(entity);
+            resource,
+            tables,
+            death_watch: R::DEATH_WATCH.and(Some(watch)),
+            forget_the_dead: |state, panic| {
+                for id in W::stored(&state.store).ids() {
+                    if id.find(state).is_none() {
+                        panic.attempt(|| W::stored_mut(&mut state.store).forget(id));
                     }
                 }
             },
-            #[cfg(feature = "persist")]
-            saving: crate::persist::RosterFormat::of::<R>(registry.resources.len() - 1),
+            parcel_format: None,
         });
     }
 }
 
+/// Which rosters to rid of the dead.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mend {
+    /// Those whose watch has missed a death, as one does that was put back into the world.
+    OutOfStep,
+    /// Those, and the transient ones.
+    AfterRestore,
+    /// Those, and the resource of this type.
+    With(TypeLabel),
+    All,
+}
+
 impl<W: Layout> State<W> {
+    /// Shows a roster the deaths in a system, or with `None` ends that.
     pub(super) fn watch_deaths(&mut self, roster: usize, dying: Option<Arc<Dying>>) {
-        let entry = &self.registry.rosters[roster];
-        let watch = (entry.death_watch)(&mut self.store);
-        let underway = dying.map(|dying| (dying, entry.tables));
-        *watch = DeathWatch { told: watch.told, underway, ..DeathWatch::default() };
+        let RosterEntry { death_watch, tables, .. } = &self.registry.rosters[roster];
+        death_watch.inspect(|watch| watch(&mut self.store).follow(dying, tables));
     }
 
-    /// Strikes the dead from each roster that has missed a death, as one does that was put back into the
-    /// world, or from every roster `if_in_step_too`.
     #[inline]
-    pub(crate) fn mend_rosters(&mut self, if_in_step_too: bool) {
-        for roster in &self.registry.rosters {
-            let told = roster.tables.iter().map(|&table| self.tables[table].rows.deaths).sum();
-            let watch = (roster.death_watch)(&mut self.store);
-            if if_in_step_too || watch.told != told {
-                *watch = DeathWatch::out_of_step();
-                (roster.strike_the_dead)(&mut self.store, &self.tables);
-                (roster.death_watch)(&mut self.store).told = told;
+    pub(crate) fn mend_rosters(&mut self, which: Mend) -> HeldPanic {
+        let mut panic = HeldPanic::default();
+        for at in 0..self.registry.rosters.len() {
+            let RosterEntry { death_watch, forget_the_dead, resource, ref tables, .. } =
+                self.registry.rosters[at];
+            let deaths = tables.iter().map(|&table| self.tables[table].rows.deaths).sum();
+            if death_watch.is_some_and(|watch| !watch(&mut self.store).has_counted(deaths))
+                || which == Mend::AfterRestore && self.registry.resources[resource].info.transient
+                || which == Mend::With(self.registry.resources[resource].label)
+                || which == Mend::All
+            {
+                death_watch.inspect(|watch| watch(&mut self.store).restart(deaths));
+                forget_the_dead(self, &mut panic);
             }
         }
+        panic
     }
 
-    /// Follows a restore, which leaves a transient roster with the entities of another time.
-    pub(crate) fn suspect_transient_rosters(&mut self) {
-        for roster in &self.registry.rosters {
-            if self
-                .registry
-                .resources
-                .iter()
-                .any(|it| it.label == roster.label && it.info.transient)
-            {
-                *(roster.death_watch)(&mut self.store) = DeathWatch::out_of_step();
-            }
+    /// Tells the transient resources that a restore or a load has replaced the contents.
+    pub(crate) fn announce_replacement(&mut self, panic: &mut HeldPanic) {
+        for at in 0..self.registry.on_replacement.len() {
+            panic.attempt(|| self.registry.on_replacement[at](self));
         }
     }
 }

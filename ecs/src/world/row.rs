@@ -29,7 +29,6 @@ impl<W: Layout> State<W> {
     }
 
     /// Writes one value of one entity, if that is alive and has the column.
-    #[cfg(feature = "replicate")]
     pub(crate) fn assign<F: super::ColumnIn<W>>(
         &mut self,
         id: crate::names::id::RawId,

@@ -153,7 +153,6 @@ impl<W: Layout> State<W> {
         let columns = self.registry.columns[record.columns.clone()].iter().map(|entry| {
             let watched = entry.at.watch.map_or(0, |_| entry.at.watch(&self.tables).bytes());
             let bytes = (entry.get)(&self.store).bytes() + watched;
-            #[cfg(feature = "index")]
             let bytes = bytes + self.followers.bytes(entry.at.number);
             ColumnSchema { name: entry.info.name, type_name: (entry.type_name)(), bytes }
         });

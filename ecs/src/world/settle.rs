@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::{Layout, State};
 use crate::storage::bits::{ALL_WORDS, WORD, bits_within, ones, words_of};
+use crate::table::Table;
 
 impl<W: Layout> State<W> {
     #[inline(always)]
@@ -64,20 +65,15 @@ impl<W: Layout> State<W> {
         if words.is_empty() {
             return;
         }
-        #[cfg(feature = "index")]
-        {
-            let crate::table::Table { rows, watches, .. } = &self.tables[table];
-            let written = || {
-                watches[watch]
-                    .written
-                    .words_in(words.clone())
-                    .flat_map(|(word, mask)| ones(word, mask & rows.live_word(word)))
-            };
-            self.followers.note(
-                |it| (it.table, it.watch) == (table, Some(watch)),
-                || written().map(|slot| rows.id_at(slot).index),
-            );
-        }
+        let Table { rows, watches, .. } = &self.tables[table];
+        let written = || {
+            let written = watches[watch].written.words_in(words.clone());
+            written.flat_map(|(word, mask)| ones(word, mask & rows.live_word(word)))
+        };
+        self.followers.note(
+            |it| (it.table, it.watch) == (table, Some(watch)),
+            || written().map(|slot| rows.id_at(slot).index),
+        );
         if let Some(mut index) = self.tables[table].watches[watch].index.take() {
             let link = &self.registry.columns[self.registry.tables[table].watched[watch]].at;
             let rows = &self.tables[table].rows;

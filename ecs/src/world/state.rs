@@ -22,7 +22,6 @@ pub struct State<W: Layout> {
     pub(crate) has_untidy_payloads: bool,
     /// By resource: how often it was written, if it is tracked. Its one writer counts through a shared borrow.
     pub(crate) resource_writes: Box<[AtomicU64]>,
-    #[cfg(feature = "index")]
     pub(crate) followers: super::Followers,
     pub(crate) registry: Registry<W>,
     /// Different for every world value, since their edit counts cannot be compared.
@@ -33,7 +32,6 @@ pub struct State<W: Layout> {
 
 /// Where a world's contents came from, in serials. Within one serial no id is given out twice.
 #[derive(Clone, Copy, Default)]
-#[cfg_attr(not(feature = "replicate"), allow(dead_code))]
 pub(crate) struct Lineage {
     /// The serial that the world was made with.
     pub(crate) first: u64,
@@ -75,7 +73,6 @@ impl<W: Layout> State<W> {
             has_untidy_payloads: false,
             // A new reader has seen none.
             resource_writes: registry.resources.iter().map(|_| AtomicU64::new(1)).collect(),
-            #[cfg(feature = "index")]
             followers: Default::default(),
             registry,
             serial,
@@ -95,7 +92,6 @@ impl<W: Layout> State<W> {
         self.serial = new_serial();
         self.scratch.doomed.clear();
         self.has_untidy_payloads = true;
-        #[cfg(feature = "index")]
         self.followers.forget();
     }
 

@@ -48,7 +48,11 @@ fn saved<W: CanSave>(world: &W, purpose: Purpose) -> Result<File, Error> {
     File::read(&mut &bytes[..])
 }
 
-pub(crate) fn worlds<W: CanSave>(
+/// What `Inspect::differences` returns.
+///
+/// # Errors
+/// As for [`checksum`](super::Persist::checksum).
+pub fn compare_worlds<W: CanSave>(
     ours: &W,
     theirs: &W,
     limit: usize,
@@ -56,7 +60,11 @@ pub(crate) fn worlds<W: CanSave>(
     compare(ours, [&saved(ours, Purpose::Checksum)?, &saved(theirs, Purpose::Checksum)?], limit)
 }
 
-pub(crate) fn world_and_file<W: CanSave>(
+/// What `Inspect::differences_from_save` returns.
+///
+/// # Errors
+/// As for [`save`](super::Persist::save), and if the reader fails or its data is foreign, newer or damaged.
+pub fn compare_with_save<W: CanSave>(
     ours: &W,
     theirs: &mut dyn Read,
     limit: usize,

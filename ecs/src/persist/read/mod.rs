@@ -28,8 +28,10 @@ pub(super) fn read<W: Layout>(
     content: Content,
     frames: &mut FrameReader,
 ) -> Result<Staged, Error> {
-    let cells: usize =
-        state.registry.rosters.iter().map(|it| (it.saving.cells)(&state.store)).sum();
+    let cells: usize = (0..state.registry.rosters.len())
+        .filter_map(|at| super::rosters::format(&state.registry, at))
+        .map(|it| (it.capacity)(&state.store))
+        .sum();
     let indices = (state.registry.tables.iter().zip(&state.tables)).map(|(entry, table)| {
         (entry.tag, if content == Content::Parcel { table.rows.index_count() } else { 0 })
     });

@@ -14,8 +14,9 @@ impl<W: Layout> Loader<'_, W> {
             return Ok(());
         }
         if section.topic == Topic::EntryValues {
-            let format =
-                registry.rosters[nth].saving.values.as_ref().ok_or_else(rosters::lacks_serde)?;
+            let format = rosters::format(registry, nth)
+                .and_then(|it| it.values.as_ref())
+                .ok_or_else(rosters::lacks_serde)?;
             self.rewrite_ids(section)?;
             let staged = &mut self.staged.rosters[nth];
             (staged.values, staged.len) =

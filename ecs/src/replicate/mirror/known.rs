@@ -129,6 +129,12 @@ impl Known {
         }
     }
 
+    pub(super) fn forget(&mut self, id: AnyId) {
+        if let Some(&table) = self.tables.get(&id.archetype) {
+            self.note_death(table, id.raw);
+        }
+    }
+
     pub(super) fn despawn_all<W: Layout>(self, state: &mut State<W>) {
         let entities: Vec<_> =
             self.all().filter(|it| it.tag.is_some()).map(|it| (it.net_type, it.local)).collect();

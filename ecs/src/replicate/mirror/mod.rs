@@ -21,7 +21,7 @@ use self::writers::Writers;
 use super::Error;
 use super::wire::{Header, Receipt, Stage, checksum_in};
 use crate::runtime::unwind::catch;
-use crate::world::{Registry, RosterProbe, State};
+use crate::world::{Roster, State};
 use crate::{AnyId, HasResource};
 
 /// What a client's world has from a server. List it as an `#[ecs(transient)]` resource.
@@ -164,17 +164,20 @@ impl Mirror {
     }
 }
 
-/// `world!` finds these, so that the mirror never hands out an id that has died or is another's.
-impl RosterProbe<Mirror> {
-    pub const IS_ROSTER: bool = true;
+/// So that the mirror never hands out an id that has died or is another's.
+impl Roster for Mirror {
+    type Id = AnyId;
 
-    pub fn register<W: HasResource<Mirror>>(registry: &mut Registry<W>) {
-        registry.add_id_holder::<Mirror>(
-            |state| W::stored_mut(&mut state.store).known = Known::default(),
-            Some(|store, tables, table, slot| {
-                W::stored_mut(store).known.note_death(table, tables[table].rows.id_at(slot));
-            }),
-        );
+    fn ids(&self) -> Vec<AnyId> {
+        self.known.all().filter_map(|entity| entity.local_id()).collect()
+    }
+
+    fn forget(&mut self, id: AnyId) {
+        self.known.forget(id);
+    }
+
+    fn world_replaced(&mut self) {
+        self.known = Known::default();
     }
 }
 

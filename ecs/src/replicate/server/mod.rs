@@ -203,7 +203,7 @@ impl RosterProbe<Server> {
                 engine.is_torn |= lineage.restored.is_none() && roll.tick > 0;
             }
         };
-        registry.add_id_holder::<Server>(mend, None);
+        registry.on_replacement.push(mend);
     }
 }
 

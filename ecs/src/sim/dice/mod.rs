@@ -42,6 +42,8 @@ pub use self::range::DiceRange;
     derive(serde::Serialize, serde::Deserialize),
     serde(from = "saving::Saved", into = "saving::Saved")
 )]
+#[derive(crate::SystemParam)]
+#[ecs(crate = crate, from = crate::extend::Before<Dice>)]
 pub struct Dice {
     /// The generator's first state.
     origin: u128,

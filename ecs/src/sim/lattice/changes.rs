@@ -1,12 +1,11 @@
 //! Putting entities into a lattice, moving them and taking them out.
 
-use super::{Lattice, Seat};
+use super::{Lattice, NONE, Seat};
 use crate::Key;
-use crate::sealed::Sealed;
+use crate::bounds::{ArchetypeOrFamily, Identifier};
+use crate::extend::{DeathWatch, Roster};
 use crate::sim::Live;
-use crate::sim::live::{IdOf, pack};
-use crate::table::{ArchetypeOrFamily, Identifier, NONE};
-use crate::world::{DeathWatch, Roster};
+use crate::sim::live::{IdOf, TakeLiveInASystemOrCallLiveOf};
 
 impl<A: ArchetypeOrFamily> Live<'_, Lattice<A>> {
     /// Puts an entity into a cell, or moves it there. Returns `false`, and changes nothing, if it is
@@ -35,14 +34,26 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
     ) -> bool {
         let Some(entity) = self.id(entity) else { return false };
         let cell = if let Some(cell) = cell.into() { Some(self.area.index(cell)) } else { None };
-        if !self.is_alive(entity) {
+        if !self.entities.is_alive(entity) {
             return false;
         }
         let is_placed = cell.is_some_and(|cell| self.roster.put(entity, cell, value));
-        if !is_placed {
-            self.note_unplaced(entity);
+        if !is_placed || self.unplaced.as_ref().is_some_and(|all| !all.is_empty()) {
+            self.review_placement(entity);
         }
         is_placed
+    }
+
+    /// Keeps the list of the newborns without a cell, which the system's commit looks into.
+    #[cold]
+    fn review_placement(&mut self, entity: IdOf<A>) {
+        let is_homeless = self.entities.is_newborn(entity) && self.seat_of(entity).is_none();
+        let Some(unplaced) = &mut self.unplaced else { return };
+        if is_homeless {
+            unplaced.insert(A::to_any(entity));
+        } else {
+            unplaced.remove(&A::to_any(entity));
+        }
     }
 
     /// Moves an entity with its value. Returns `false`, and changes nothing, if it is not in the
@@ -76,7 +87,7 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
     pub fn remove(&mut self, entity: impl Key<A>) -> Option<T> {
         let entity = self.id(entity)?;
         let Some(position) = self.seat_of(entity) else {
-            self.unplaced.as_mut()?.0.remove(&entity.parts());
+            self.unplaced.as_mut()?.remove(&A::to_any(entity));
             return None;
         };
         self.roster.vacate(position)
@@ -98,7 +109,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     /// Returns whether there was room.
     #[inline]
     pub(super) fn put(&mut self, entity: IdOf<A>, cell: usize, value: T) -> bool {
-        let (position, generation) = pack(entity);
+        let (position, generation) = entity.to_index();
         if !self.has_room(position, cell) {
             return false;
         }
@@ -170,61 +181,31 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     }
 }
 
-crate::macros::advise! {
-    impl[A, T] Lattice<A, T>: TakeLiveInASystemOrCallLiveOf,
-    insert insert_with move_to swap remove
+#[doc(hidden)]
+impl<A, T> Lattice<A, T>
+where
+    Self: TakeLiveInASystemOrCallLiveOf,
+{
+    pub fn insert(&self) {}
+    pub fn insert_with(&self) {}
+    pub fn move_to(&self) {}
+    pub fn swap(&self) {}
+    pub fn remove(&self) {}
 }
 
-impl<A, T> Sealed for Lattice<A, T> {}
-
 impl<A: ArchetypeOrFamily, T: Copy + 'static> Roster for Lattice<A, T> {
-    type Of = A;
-    type Value = T;
+    type Id = A::Id;
 
-    #[inline]
-    fn strike(&mut self, entity: IdOf<A>) {
-        if let Some(position) = self.seat_of(entity) {
-            self.vacate(position);
-        }
-    }
+    const DEATH_WATCH: Option<fn(&mut Self) -> &mut DeathWatch> = Some(|it| &mut it.deaths.watch);
 
-    fn listed(&self) -> Vec<IdOf<A>> {
+    fn ids(&self) -> Vec<A::Id> {
         self.iter().map(|it| it.0).collect()
     }
 
     #[inline]
-    fn death_watch(&mut self) -> &mut DeathWatch {
-        &mut self.deaths
+    fn forget(&mut self, entity: A::Id) {
+        if let Some(position) = self.seat_of(entity) {
+            self.vacate(position);
+        }
     }
-
-    fn entry(&self, entity: IdOf<A>) -> Option<(u64, u32, &T)> {
-        let (position, [x, y]) = (self.position(entity)?, self.cell_of(entity)?);
-        Some((u64::from(y) << 32 | u64::from(x), 0, self.values[self.value_at(position)].as_ref()?))
-    }
-
-    fn refusal(&self, places: &[u64]) -> Option<String> {
-        let ([width, height], mut taken) = (self.area.size(), std::collections::BTreeSet::new());
-        places.iter().map(|&place| cell_at(place)).find_map(|cell @ [x, y]| {
-            if x >= width || y >= height {
-                return Some(format!(
-                    "an entity's cell {cell:?} is outside an area of {width} by {height}"
-                ));
-            }
-            let is_free = self.is_shared
-                || self.vacancies.contains(self.area.index(cell)) && taken.insert(cell);
-            (!is_free).then(|| format!("an entity's cell {cell:?} is taken"))
-        })
-    }
-
-    fn enter(&mut self, entity: IdOf<A>, place: u64, value: T) {
-        self.put(entity, self.area.index(cell_at(place)), value);
-    }
-
-    fn cells(&self) -> usize {
-        self.area.len()
-    }
-}
-
-fn cell_at(place: u64) -> [u32; 2] {
-    [place as u32, (place >> 32) as u32]
 }

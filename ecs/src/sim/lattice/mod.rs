@@ -10,10 +10,13 @@ use std::sync::MutexGuard;
 use std::{fmt, iter};
 
 use self::vacancies::Vacancies;
-use super::live::{IdOf, pack, unpack};
+use super::hidden::{Deaths, Hidden};
+use super::live::IdOf;
 use super::{Area, Dice, Neighbourhood};
-use crate::table::{ArchetypeOrFamily, NONE};
-use crate::world::{DeathWatch, Hidden};
+use crate::bounds::{ArchetypeOrFamily, Identifier};
+
+/// The position of no seat.
+const NONE: u32 = u32::MAX;
 
 /// An entity's place. The occupants of a cell are a list, the latest first.
 #[derive(Clone, Copy, Default)]
@@ -47,7 +50,7 @@ pub struct Lattice<A, T = ()> {
     seats: Vec<Seat>,
     /// Like the seats where cells are shared, and else by cell.
     values: Vec<Option<T>>,
-    deaths: DeathWatch,
+    deaths: Deaths,
     of: PhantomData<fn() -> A>,
 }
 
@@ -68,7 +71,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
             vacancies,
             seats: Vec::new(),
             values: Vec::new(),
-            deaths: DeathWatch::default(),
+            deaths: Deaths::default(),
             of: PhantomData,
         }
     }
@@ -134,7 +137,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         is_it: impl Fn(T) -> bool,
     ) -> usize {
         let count = |value: &Option<T>| usize::from(value.is_some_and(&is_it));
-        if self.is_shared || self.deaths.is_pending() {
+        if self.is_shared || self.deaths.watch.is_pending() {
             let cells = self.area.around(cell, neighbourhood).map(|cell| self.area.index(cell));
             return cells
                 .flat_map(|cell| self.positions_in(cell))
@@ -189,12 +192,12 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
             (*survivors, hidden.len) = (*survivors - 1, hidden.len + 1);
             hidden.emptied.extend((*survivors == 0).then_some(cell));
         };
-        self.deaths.is_pending().then(|| self.deaths.hidden(note))
+        self.deaths.hidden(note)
     }
 
     #[inline]
     fn is_shown(&self, position: usize) -> bool {
-        !(self.deaths.is_pending() && self.deaths.hides::<IdOf<A>>(position))
+        !(self.deaths.watch.is_pending() && self.deaths.watch.hides::<IdOf<A>>(position))
     }
 
     #[inline]
@@ -205,13 +208,13 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     /// Like `position`, also for one that is hidden.
     #[inline]
     fn seat_of(&self, entity: IdOf<A>) -> Option<usize> {
-        let (position, generation) = pack(entity);
+        let (position, generation) = entity.to_index();
         (self.seats.get(position)?.generation == generation).then_some(position)
     }
 
     #[inline]
     fn id(&self, position: usize) -> IdOf<A> {
-        unpack(position as u32, self.seats[position].generation)
+        Identifier::from_index(position, self.seats[position].generation)
     }
 
     #[inline]
@@ -244,7 +247,7 @@ impl<A, T: Copy> Clone for Lattice<A, T> {
     fn clone_from(&mut self, source: &Self) {
         (self.area, self.is_shared, self.len) = (source.area, source.is_shared, source.len);
         self.heads.clone_from(&source.heads);
-        self.vacancies.clone_from(&source.vacancies);
+        self.vacancies.copy_from(&source.vacancies);
         self.seats.clone_from(&source.seats);
         self.values.clone_from(&source.values);
         self.deaths.clone_from(&source.deaths);

@@ -1,15 +1,14 @@
-//! A lattice in a file: its shape and its occupants, from which the rest follows.
+//! A lattice in a file, which has its shape and its occupants, and its entries in a parcel.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Lattice;
-use crate::persist::loading;
+use super::vacancies::{WORD, bit};
+use crate::bounds::{ArchetypeOrFamily, Identifier};
+use crate::persist::{ParcelRoster, can_exist, claim_capacity};
 use crate::sim::Area;
-use crate::sim::live::{IdOf, can_exist, make_room, pack};
-use crate::storage::bits::{WORD, bit};
-use crate::table::ArchetypeOrFamily;
-use crate::world::DeathWatch;
+use crate::sim::live::{IdOf, make_room};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Lattice")]
@@ -45,8 +44,7 @@ impl<'de, A: ArchetypeOrFamily<Id: Deserialize<'de>>, T: Copy + Deserialize<'de>
         let Saved { area, is_shared, mut occupants, occupied } =
             Saved::<IdOf<A>, T>::deserialize(deserializer)?;
         let [width, height] = area.size();
-        if occupied.is_empty()
-            && !loading::grant_cells(area.len().saturating_sub(WORD * occupants.len()))
+        if occupied.is_empty() && !claim_capacity(area.len().saturating_sub(WORD * occupants.len()))
         {
             return Err(D::Error::custom(format_args!(
                 "a lattice of {width} by {height} takes far more memory than this file accounts for: if \
@@ -60,8 +58,8 @@ impl<'de, A: ArchetypeOrFamily<Id: Deserialize<'de>>, T: Copy + Deserialize<'de>
         }
         occupants.retain(|it| can_exist::<A>(it.0));
         let mut lattice = if is_shared { Self::shared(area) } else { Self::single(area) };
-        lattice.deaths = DeathWatch::out_of_step();
-        make_room(&mut lattice.seats, occupants.iter().map(|it| pack(it.0).0))?;
+
+        make_room(&mut lattice.seats, occupants.iter().map(|it| it.0.to_index().0))?;
         let fit = occupants.iter().rev().all(|&(id, cell, value)| {
             (cell as usize) < area.len() && lattice.put(id, cell as usize, value)
         });
@@ -72,4 +70,39 @@ impl<'de, A: ArchetypeOrFamily<Id: Deserialize<'de>>, T: Copy + Deserialize<'de>
         }
         Ok(lattice)
     }
+}
+
+impl<A: ArchetypeOrFamily, T: Copy + 'static> ParcelRoster for Lattice<A, T> {
+    type Value = T;
+
+    fn entry(&self, entity: IdOf<A>) -> Option<(u64, u32, &T)> {
+        let (position, [x, y]) = (self.position(entity)?, self.cell_of(entity)?);
+        Some((u64::from(y) << 32 | u64::from(x), 0, self.values[self.value_at(position)].as_ref()?))
+    }
+
+    fn refusal(&self, positions: &[u64]) -> Option<String> {
+        let ([width, height], mut taken) = (self.area.size(), std::collections::BTreeSet::new());
+        positions.iter().map(|&position| cell_at(position)).find_map(|cell @ [x, y]| {
+            if x >= width || y >= height {
+                return Some(format!(
+                    "an entity's cell {cell:?} is outside an area of {width} by {height}"
+                ));
+            }
+            let is_free = self.is_shared
+                || self.vacancies.contains(self.area.index(cell)) && taken.insert(cell);
+            (!is_free).then(|| format!("an entity's cell {cell:?} is taken"))
+        })
+    }
+
+    fn enter(&mut self, entity: IdOf<A>, position: u64, value: T) {
+        self.put(entity, self.area.index(cell_at(position)), value);
+    }
+
+    fn capacity(&self) -> usize {
+        self.area.len()
+    }
+}
+
+fn cell_at(position: u64) -> [u32; 2] {
+    [position as u32, (position >> 32) as u32]
 }

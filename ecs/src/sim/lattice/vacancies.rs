@@ -1,14 +1,16 @@
 //! The empty cells of a lattice. Which one is drawn does not depend on how they came to be empty.
 
-use crate::macros::reusing_clone;
 use crate::sim::Dice;
-use crate::storage::bits::{BLOCK, WORD, bit, bits_within, ones};
 
+/// Cells to a word, and to a block.
+pub(super) const WORD: usize = u64::BITS as usize;
+const BLOCK: usize = WORD * WORD;
 /// Cells to a region.
 const REGION: usize = BLOCK * WORD;
 /// After so many guesses the lattice is probably nearly full, and counting is quicker.
 const GUESSES: usize = 16;
 
+#[derive(Clone)]
 pub(super) struct Vacancies {
     cells: usize,
     words: Vec<u64>,
@@ -16,15 +18,29 @@ pub(super) struct Vacancies {
     by_region: Vec<u32>,
 }
 
-reusing_clone!(Vacancies { cells, words, by_block, by_region });
+#[inline]
+pub(super) fn bit(cell: usize) -> u64 {
+    1 << (cell % WORD)
+}
 
 impl Vacancies {
     pub(super) fn all(cells: usize) -> Self {
         let counts = |size: usize| {
             (0..cells).step_by(size).map(|first| size.min(cells - first) as u32).collect()
         };
-        let words = (0..cells).step_by(WORD).map(|first| bits_within(&(0..cells), first)).collect();
+        let words = (0..cells)
+            .step_by(WORD)
+            .map(|first| u64::MAX >> (WORD - WORD.min(cells - first)))
+            .collect();
         Self { cells, words, by_block: counts(BLOCK), by_region: counts(REGION) }
+    }
+
+    /// Like `clone_from`, in the memory that it has.
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.cells = source.cells;
+        self.words.clone_from(&source.words);
+        self.by_block.clone_from(&source.by_block);
+        self.by_region.clone_from(&source.by_region);
     }
 
     pub(super) fn len(&self) -> usize {
@@ -60,6 +76,7 @@ impl Vacancies {
         let region = self.by_region.iter().position(|&count| is_in(count))?;
         let block = (region * WORD..).find(|&block| is_in(self.by_block[block]))?;
         let word = (block * WORD..).find(|&word| is_in(self.words[word].count_ones()))?;
-        ones(word, self.words[word]).nth(nth as usize)
+        let from_nth = (0..nth).fold(self.words[word], |bits, _| bits & (bits - 1));
+        Some(word * WORD + from_nth.trailing_zeros() as usize)
     }
 }

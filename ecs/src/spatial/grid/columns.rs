@@ -115,3 +115,18 @@ impl<T: Positions, F: Term> Positions for Filtered<T, F> {
         T::read(terms, slot)
     }
 }
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a position",
+    label = "use `[f32; 2]` or `[f32; 3]`, or implement `ecs::spatial::Position` for it",
+    note = "`f64` and `i32` do too, as do columns of one such type: `[x, y]`; glam's vectors need the feature `glam`"
+)]
+#[doc(hidden)]
+pub trait GridColumn {
+    const IS_AXIS: bool;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: FirstColumn> GridColumn for T {
+    const IS_AXIS: bool = T::IS_AXIS;
+}

@@ -1,7 +1,7 @@
 //! An index as a resource of a world, which follows a query.
 
 pub(super) mod any_slot;
-mod columns;
+pub(super) mod columns;
 mod pending;
 pub(super) mod per_entity;
 pub(super) mod resource;

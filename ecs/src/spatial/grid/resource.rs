@@ -49,9 +49,20 @@ impl<Q: GridQuery> Grid<Q> {
     }
 }
 
-crate::macros::advise! {
-    impl[Q: GridQuery] Grid<Q>: TakeNearInASystemOrCallNear,
-    gather gather_box nearest nearest_k nearest_where first_along occupants keyed_by par_neighbours
+/// A grid has the names of `Near`'s methods under this bound, which never holds. rustc then prints the bound's
+/// name, which is the advice, in place of "no method".
+pub trait TakeNearInASystemOrCallNear {}
+
+macro_rules! unusable {
+    ($($method:ident)*) => { $(pub fn $method(&self) {})* };
+}
+
+#[doc(hidden)]
+impl<Q: GridQuery> Grid<Q>
+where
+    Self: TakeNearInASystemOrCallNear,
+{
+    unusable! { gather gather_box nearest nearest_k nearest_where first_along occupants keyed_by par_neighbours }
 }
 
 /// A clone has the layout, and is built when it is first read.

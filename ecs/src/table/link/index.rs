@@ -77,7 +77,6 @@ impl LinkIndex {
     }
 
     /// Makes `child` the last of its siblings, if it has a parent.
-    #[cfg(feature = "persist")]
     pub(crate) fn move_last(&mut self, child: u32) {
         if let Some(Node { parent, .. }) = self.node(child) {
             self.detach(child);

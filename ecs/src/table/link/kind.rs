@@ -92,6 +92,11 @@ impl<V: LinkValue, const WATCHED: bool> Kind for Link<V, WATCHED> {
         value.into_id().map(Identifier::parts)
     }
 
+    #[inline]
+    fn from_link(target: Option<(usize, crate::names::id::RawId)>) -> Option<V> {
+        Some(V::from_id(target.map(|(member, id)| V::Id::from_parts(member, id))))
+    }
+
     fn assign(stored: &mut u32, value: V, target: Scope<'_>) {
         *stored = Self::store(value, target, &());
     }

@@ -1,6 +1,5 @@
 //! Which id is in which slot, which rows are dead, and which ids come next.
 
-#[cfg(feature = "persist")]
 mod saved;
 
 use std::num::NonZeroU32;
@@ -114,7 +113,6 @@ impl Rows {
         self.entries[index as usize].slot as usize
     }
 
-    #[cfg(feature = "index")]
     #[inline]
     pub(crate) fn live_slot_with_index(&self, index: u32) -> Option<usize> {
         self.entries

@@ -21,7 +21,7 @@ pub struct Position {
 
 /// Why a reader has missed events.
 #[derive(Clone, Copy, Default, PartialEq)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+
 pub(crate) enum Loss {
     /// The program has asked for it.
     #[default]
@@ -54,7 +54,6 @@ impl CursorsAt {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(not(feature = "persist"), allow(dead_code))]
 pub(crate) enum Standing {
     /// It is that of the system with this [`Wanted::identity`].
     Claimed {
@@ -107,12 +106,10 @@ pub(crate) struct CursorBook {
 reusing_clone!(CursorBook { cursors, bindings });
 
 impl CursorBook {
-    #[cfg(feature = "persist")]
     pub(crate) fn of(cursors: Vec<Cursor>) -> Self {
         Self { cursors, bindings: Vec::new() }
     }
 
-    #[cfg(feature = "persist")]
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Cursor> {
         self.cursors.iter().filter(|cursor| cursor.standing != Standing::Replaced)
     }
@@ -136,7 +133,6 @@ impl CursorBook {
     }
 
     /// The next event that the furthest reader of a queue needs.
-    #[cfg(feature = "persist")]
     pub(crate) fn furthest_reader(&self, queue: usize) -> Option<u64> {
         self.iter()
             .filter(|it| it.name.kind == CursorKind::Events(queue))

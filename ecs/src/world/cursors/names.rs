@@ -46,7 +46,7 @@ impl CursorName {
 
 /// The hash of a workload's name, or else of the names of its steps.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
+
 pub(crate) enum WorkloadName {
     Given(u64),
     Steps(u64),

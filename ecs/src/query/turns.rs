@@ -1,0 +1,140 @@
+//! Visiting a query's rows one at a time, in an order that the caller chooses.
+
+use std::hint::black_box;
+
+use super::either::{Alike, Either};
+use super::query::Query;
+use super::select::Select;
+use super::source::Source;
+use super::term::{Term, word_of};
+use crate::Archetype;
+use crate::storage::bits::{WORD, ones};
+use crate::table::{ArchetypeOrFamily, Identifier, Rows, SlotIn};
+use crate::world::SharedSet;
+
+/// A row's turn, from [`Query::turns`]. It is good only for the query that made it.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn(u32);
+
+/// The rows whose ids are looked up before any of them is visited.
+const AHEAD: usize = 64;
+
+/// What a query's system has despawned, by member. It is empty if that has no despawner.
+struct Despawned<'w>(Vec<&'w SharedSet>);
+
+impl Despawned<'_> {
+    #[inline]
+    fn lacks(&self, (member, slot): (usize, usize)) -> bool {
+        self.0.get(member).is_none_or(|marks| !marks.contains(slot))
+    }
+}
+
+/// The archetypes and terms of a query whose rows can be visited in any order: any query's.
+pub trait Shuffles: Source {
+    /// The member that a row is of, and its slot there.
+    #[doc(hidden)]
+    fn place(view: &Self::View<'_, '_>, row: usize) -> (usize, usize);
+
+    #[doc(hidden)]
+    fn rows<'w>(view: &Self::View<'w, '_>, member: usize) -> &'w Rows;
+
+    #[doc(hidden)]
+    const MEMBERS: usize = 1;
+}
+
+impl<A: Archetype, T: Term> Shuffles for Select<A, T> {
+    #[inline]
+    fn place(_: &Self::View<'_, '_>, row: usize) -> (usize, usize) {
+        (0, row)
+    }
+
+    #[inline(always)]
+    fn rows<'w>(view: &Self::View<'w, '_>, _: usize) -> &'w Rows {
+        view.0
+    }
+}
+
+impl<L: Shuffles, R: Shuffles + Alike<L, Shared: Alike<L::Shared>>> Shuffles for Either<L, R> {
+    const MEMBERS: usize = L::MEMBERS + R::MEMBERS;
+
+    #[inline]
+    fn place(view: &Self::View<'_, '_>, row: usize) -> (usize, usize) {
+        let Some(row) = row.checked_sub(view.offset) else { return L::place(&view.left, row) };
+        let (member, slot) = R::place(&view.right, row);
+        (L::MEMBERS + member, slot)
+    }
+
+    #[inline(always)]
+    fn rows<'w>(view: &Self::View<'w, '_>, member: usize) -> &'w Rows {
+        let right = member.checked_sub(L::MEMBERS);
+        right.map_or_else(|| L::rows(&view.left, member), |member| R::rows(&view.right, member))
+    }
+}
+
+impl<'w, S: Shuffles<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
+    /// A turn for each row that matches now, in the order of a loop. Reorder them, and pass them to
+    /// [`for_each_turn`](Self::for_each_turn) or [`slots_in_turn`](Self::slots_in_turn).
+    ///
+    /// # Panics
+    /// If the query's archetypes have over 2³² − 1 rows in all.
+    #[must_use]
+    pub fn turns(&self) -> Vec<Turn> {
+        let end = S::end(&self.view);
+        assert!(
+            u32::try_from(end).is_ok(),
+            "a shuffled query's archetypes have at most {} rows in all",
+            u32::MAX
+        );
+        let mut turns = Vec::with_capacity(self.len());
+        for word in 0..end.div_ceil(WORD) {
+            turns.extend(ones(word, word_of::<S>(&self.view, word)).map(|row| Turn(row as u32)));
+        }
+        turns
+    }
+
+    /// Calls `f` with the item of each turn. Each call sees what those before it did, and a row that the
+    /// system has despawned by its turn is passed over.
+    #[inline]
+    pub fn for_each_turn(&mut self, turns: &[Turn], mut f: impl FnMut(S::Item<'w, '_>)) {
+        let dead = self.despawned();
+        S::note_matches(&mut self.view);
+        for turns in turns.chunks(AHEAD) {
+            let rows = turns.iter().map(|turn| turn.0 as usize);
+            // A pass of its own, so that its cache misses overlap.
+            rows.clone()
+                .for_each(|row| _ = black_box(S::Shared::item(&mut S::share(&self.view), row)));
+            for row in rows {
+                if dead.lacks(S::place(&self.view, row)) {
+                    f(S::item(&mut S::reborrow(&mut self.view), row));
+                }
+            }
+        }
+    }
+
+    /// The slot of each turn, without those that the system has despawned by then. It does not borrow the query.
+    pub fn slots_in_turn(
+        &self,
+        turns: &[Turn],
+    ) -> impl Iterator<Item = SlotIn<'w, S::Of>> + use<'w, S, MUT>
+    where
+        S::Of: ArchetypeOrFamily,
+    {
+        let places = turns.iter().map(|turn| S::place(&self.view, turn.0 as usize));
+        let places = Vec::from_iter(places.map(|(member, slot)| (member as u32, slot as u32)));
+        let places = places.into_iter().map(|(member, slot)| (member as usize, slot as usize));
+        let dead = self.despawned();
+        let living = places.filter(move |&place| dead.lacks(place));
+        living.map(|(member, slot)| <S::Of as ArchetypeOrFamily>::Id::slot(member, slot))
+    }
+
+    fn despawned(&self) -> Despawned<'w> {
+        let marks = self.dying.into_iter().flat_map(|(dying, tables)| {
+            (0..S::MEMBERS).map(move |member| {
+                let rows = S::rows(&self.view, member);
+                let table = tables.iter().position(|table| std::ptr::eq(&table.rows, rows));
+                dying.slots(table.expect("the query is of this world"))
+            })
+        });
+        Despawned(marks.collect())
+    }
+}

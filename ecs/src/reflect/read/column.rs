@@ -1,0 +1,128 @@
+//! The values of one field.
+
+use std::any::TypeId;
+use std::{fmt, iter};
+
+use super::{EntityRef, Reflection};
+use crate::reflect::model::{ColumnModel, Target};
+use crate::reflect::value::{Content, Value};
+use crate::table::{AnyColumn, LinkCells};
+
+/// A column of an archetype, or of a payload under one, in a [`Reflection`].
+#[derive(Clone, Copy)]
+pub struct ColumnRef<'w> {
+    pub(super) world: Reflection<'w>,
+    pub(in crate::reflect) model: &'static ColumnModel,
+}
+
+impl<'w> ColumnRef<'w> {
+    /// The field's name.
+    #[must_use]
+    pub fn name(self) -> &'static str {
+        self.model.name
+    }
+
+    /// The field's name, and for a payload the type of its subscription before that: `Asleep.wake_at`.
+    #[must_use]
+    pub fn path(self) -> &'static str {
+        &self.model.path
+    }
+
+    /// The name of the field's type, without paths.
+    #[must_use]
+    pub fn type_name(self) -> &'static str {
+        &self.model.ty.name
+    }
+
+    /// For a link: the archetypes that it can point at. For any other column, none.
+    pub fn link_targets(self) -> impl ExactSizeIterator<Item = super::ArchetypeRef<'w>> + Clone {
+        self.model
+            .at
+            .targets
+            .iter()
+            .map(move |&table| super::ArchetypeRef { world: self.world, table })
+    }
+
+    /// An entity's value, if it has this column.
+    #[must_use]
+    pub fn get(self, entity: EntityRef) -> Option<Value<'w>> {
+        let (slot, ColumnModel { at, ty, value, .. }) = (self.slot_of(entity)?, self.model);
+        let content = match at.is_link() {
+            true => {
+                Content::Link(self.world.id_at(at.targets, LinkCells::of(self.erased()).get(slot)?))
+            }
+            false => Content::Stored(value(self.world.world, slot)?),
+        };
+        Some(Value { content, ty })
+    }
+
+    /// The column with its type, for reading many values quickly, if the field is a `T`.
+    #[must_use]
+    pub fn typed<T: 'static>(self) -> Option<TypedColumn<'w, T>> {
+        let dense = self.erased().cells().downcast_ref::<Vec<T>>().map(Vec::as_slice);
+        (self.model.ty.id == TypeId::of::<T>()).then_some(TypedColumn { column: self, dense })
+    }
+
+    /// Its position among the registry's columns.
+    pub(crate) fn number(self) -> usize {
+        self.model.at.number
+    }
+
+    fn erased(self) -> &'w dyn AnyColumn {
+        (self.world.model.column)(self.world.world, self.number())
+    }
+
+    #[inline]
+    fn slot_of(self, entity: EntityRef) -> Option<usize> {
+        entity.slot_in(self.world, self.model.at.table, self.model.at.subscription)
+    }
+
+    fn target(self, slot: usize) -> Target {
+        let scope = self.model.at.target(self.world.tables);
+        scope.parts_at(scope.packing(), LinkCells::of(self.erased()).get(slot)?)
+    }
+}
+
+/// A column whose values are known to be of type `T`. See [`ColumnRef::typed`].
+pub struct TypedColumn<'w, T> {
+    column: ColumnRef<'w>,
+    /// By slot, with the dead.
+    dense: Option<&'w [T]>,
+}
+
+impl<'w, T: 'static> TypedColumn<'w, T> {
+    /// Calls `read` with an entity's value, if it has this column. That works for a link too.
+    #[inline]
+    pub fn with<R>(&self, entity: EntityRef, read: impl FnOnce(&T) -> R) -> Option<R> {
+        let (slot, ColumnRef { world, model }) = (self.column.slot_of(entity)?, self.column);
+        match self.dense {
+            Some(values) => Some(read(&values[slot])),
+            None if model.at.is_link() => {
+                let mut link = None::<T>;
+                (model.write_link)(self.column.target(slot), &mut link);
+                link.as_ref().map(read)
+            }
+            None => (model.value)(world.world, slot)?.downcast_ref().map(read),
+        }
+    }
+
+    /// The values of the live entities, in the order of [`entities`](super::ArchetypeRef::entities). That is one
+    /// slice, unless dead rows wait for a cleanup.
+    ///
+    /// It is `None` for a payload, a link and a stable field, whose values do not lie side by side.
+    #[must_use]
+    pub fn slices(&self) -> Option<impl Iterator<Item = &'w [T]> + use<'w, T>> {
+        let (values, mut start) = (self.dense?, 0);
+        let dead = self.column.world.tables[self.column.model.at.table].rows.dead().iter();
+        let slices = dead
+            .chain(iter::once(values.len()))
+            .map(move |end| &values[std::mem::replace(&mut start, end + 1)..end]);
+        Some(slices.filter(|slice| !slice.is_empty()))
+    }
+}
+
+impl<T> fmt::Debug for TypedColumn<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("TypedColumn").field(&self.column.path()).finish()
+    }
+}

@@ -1,0 +1,86 @@
+//! Asking who is alive, for a parameter that keeps ids.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::{Param, ParamIn};
+use crate::names::access::Accesses;
+use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Rows, Scope};
+use crate::world::{Dying, Layout, Lender, ListedIn, Mend};
+use crate::{HasResource, Key};
+
+/// The system parameter that knows the entities of the archetype or family `A`, and none of their values.
+///
+/// Unlike a query, it counts those that its system has spawned, and not those that it has despawned.
+pub struct Entities<'w, A> {
+    scope: Scope<'w>,
+    /// The table of each member.
+    tables: &'static [usize],
+    dying: Option<&'w Dying>,
+    of: PhantomData<fn() -> A>,
+}
+
+impl<'w, A: ArchetypeOrFamily> Entities<'w, A> {
+    /// Borrows a world's entities and one of its resources together, outside systems.
+    pub fn with_resource<R: 'static, W: HasResource<R>>(world: &'w mut W) -> (Self, &'w mut R)
+    where
+        A: ListedIn<W>,
+    {
+        world.resource_mut::<R>();
+        let state = W::state_mut(world);
+        state.mend_rosters(Mend::OutOfStep).resume();
+        let scope = Scope::new(&state.tables, A::TABLES);
+        let entities = Self { scope, tables: A::TABLES, dying: None, of: PhantomData };
+        (entities, W::stored_mut(&mut state.store))
+    }
+
+    /// The id that a slot or an id stands for. An id takes no look-up, and may be dead.
+    #[inline]
+    pub fn id(&self, entity: impl Key<A>) -> Option<A::Id> {
+        let entity = entity.handle()?;
+        Some(A::Id::from_parts(entity.member, entity.raw_id(self.rows(entity.member)?)?))
+    }
+
+    /// Whether an entity is alive or newborn, and this system has not despawned it.
+    #[inline]
+    pub fn is_alive(&self, id: A::Id) -> bool {
+        let (member, id) = id.parts();
+        let slot = self.rows(member).and_then(|rows| rows.link_slot_of(id));
+        slot.is_some_and(|slot| {
+            self.dying.is_none_or(|it| !it.slots(self.tables[member]).contains(slot))
+        })
+    }
+
+    /// Whether this system has spawned the entity, which then has no row yet.
+    pub fn is_newborn(&self, id: A::Id) -> bool {
+        let (member, id) = id.parts();
+        self.rows(member)
+            .is_some_and(|it| it.link_slot_of(id).is_some() && it.slot_of(id).is_none())
+    }
+
+    #[inline]
+    fn rows(&self, member: usize) -> Option<&'w Rows> {
+        self.scope.rows(A::Id::PACKING, member)
+    }
+}
+
+impl<A> fmt::Debug for Entities<'_, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Entities").finish_non_exhaustive()
+    }
+}
+
+impl<A: ArchetypeOrFamily> Param for Entities<'_, A> {
+    type Item<'w> = Entities<'w, A>;
+    type Kept = ();
+
+    const ACCESSES: &'static Accesses = A::Members::ENTITIES;
+}
+
+impl<W: Layout, C, A: ListedIn<W>> ParamIn<W, C> for Entities<'_, A> {
+    #[inline]
+    fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Entities<'w, A> {
+        let scope = Scope::new(lender.shared.tables, A::TABLES);
+        Entities { scope, tables: A::TABLES, dying: lender.shared.dying, of: PhantomData }
+    }
+}

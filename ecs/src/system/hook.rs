@@ -1,0 +1,114 @@
+//! Work that a parameter does before its system runs.
+
+use std::fmt;
+use std::ops::Deref;
+
+use super::{Param, ParamIn, SystemError};
+use crate::HasResource;
+use crate::names::access::{Access, Accesses, Mode, Part};
+use crate::names::label::TypeLabel;
+use crate::world::{Commit, Lender, Phase, State, SystemKey};
+
+/// A value that is made from a resource before each run of a system that takes a [`Before<Self>`](Before).
+///
+/// Hooks run in the systems' declared order, and not for a system that is skipped.
+///
+/// ```
+/// use ecs::extend::{Before, Hook, SystemError, SystemKey};
+/// use ecs::prelude::*;
+///
+/// struct Fuel(u32);
+///
+/// /// What a run may use.
+/// struct Ration(u32);
+///
+/// impl Hook for Ration {
+///     type Resource = Fuel;
+///
+///     fn before(fuel: &mut Fuel, _: SystemKey) -> Result<Self, SystemError> {
+///         fuel.0 = fuel.0.checked_sub(5).ok_or("there is no fuel left")?;
+///         Ok(Self(5))
+///     }
+/// }
+///
+/// #[system]
+/// fn drive(ration: Before<Ration>) {
+///     assert_eq!(ration.0.0, 5);
+/// }
+///
+/// world! { struct Trip { resources: { fuel: Fuel } } }
+/// let (mut trip, mut tick) = (Trip::new(TripResources { fuel: Fuel(7) }), workload![drive]);
+/// assert!(tick.try_run(&mut trip).is_ok() && tick.try_run(&mut trip).is_err());
+/// ```
+pub trait Hook: Sized + Send + 'static {
+    /// The resource that it works on. A system with the hook borrows that as a `ResMut` would.
+    type Resource: 'static;
+
+    /// Set this if the hook changes only an entry under its system's [`name`](SystemKey::name), which no
+    /// reader of the resource can see. Its systems then borrow the resource as a `Res` would, and can run side by
+    /// side. A workload is refused if two different functions of one name have the hook.
+    const IS_PER_SYSTEM: bool = false;
+
+    /// Makes the value.
+    ///
+    /// # Errors
+    /// An error fails the system, which then does not run.
+    fn before(resource: &mut Self::Resource, system: SystemKey) -> Result<Self, SystemError>;
+}
+
+/// The system parameter that holds what a [`Hook`] has made for this run.
+pub struct Before<H>(pub H);
+
+impl<H> Deref for Before<H> {
+    type Target = H;
+
+    fn deref(&self) -> &H {
+        &self.0
+    }
+}
+
+impl<H: fmt::Debug> fmt::Debug for Before<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+const fn access<H: Hook>(mode: Mode, part: Part) -> Access {
+    Access::new(mode, part, TypeLabel::of::<H::Resource>())
+}
+
+impl<H: Hook> Param for Before<H> {
+    type Item<'w> = Self;
+    type Kept = Option<H>;
+
+    const ACCESSES: &'static Accesses = &Accesses::All(&[
+        &Accesses::One(access::<H>(
+            if H::IS_PER_SYSTEM { Mode::Read } else { Mode::Write },
+            Part::Resource,
+        )),
+        &Accesses::One(Access {
+            subscription: Some(TypeLabel::of::<H>()),
+            ..access::<H>(if H::IS_PER_SYSTEM { Mode::Deferred } else { Mode::Read }, Part::Hook)
+        }),
+    ]);
+}
+
+impl<W: HasResource<H::Resource>, C, H: Hook> ParamIn<W, C> for Before<H> {
+    fn lend<'w>(made: &'w mut Option<H>, _: &'w C, _: &mut Lender<'_, 'w, W>) -> Self {
+        Self(made.take().expect("the system was prepared"))
+    }
+
+    fn commit(made: &mut Option<H>, state: &mut State<W>, commit: &mut Commit) {
+        if commit.phase != Phase::Prepare {
+            return;
+        }
+        if let Some(at) = W::TRACKED.filter(|_| !H::IS_PER_SYSTEM) {
+            *state.resource_writes[at].get_mut() += 1;
+        }
+        let system = commit.system.expect("the planner has seen the hook");
+        match H::before(W::stored_mut(&mut state.store), system) {
+            Ok(value) => *made = Some(value),
+            Err(error) => state.scratch.complaint = Some(error.to_string()),
+        }
+    }
+}

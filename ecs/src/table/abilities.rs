@@ -1,0 +1,30 @@
+//! What reflection can do with a type, found without a bound on it.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::marker::PhantomData;
+
+/// Shows a value of one known type.
+pub type AsDebug = fn(&dyn Any) -> Option<&dyn Debug>;
+
+/// Its functions are compiled only for a world that is reflected.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub debug: Option<AsDebug>,
+    /// Functions whose types only the feature `reflect-serde` can name.
+    pub serde: Option<&'static (dyn Any + Send + Sync)>,
+}
+
+/// `AbilityProbe::<T>::DEBUG` finds an inherent constant if `T` is `Debug`, and [`Unable`]'s if not. The
+/// features of reflection add the inherent constants.
+#[doc(hidden)]
+pub struct AbilityProbe<T>(PhantomData<T>);
+
+#[doc(hidden)]
+pub trait Unable {
+    const DEBUG: Option<AsDebug> = None;
+    const SERDE: Option<&'static (dyn Any + Send + Sync)> = None;
+}
+
+impl<T> Unable for AbilityProbe<T> {}
