@@ -55,3 +55,13 @@ fn timers_that_are_set_again_and_again_take_no_more_memory() {
     });
     assert!(memory.bytes_max < 10_000, "{memory:?}");
 }
+
+#[test]
+fn a_timer_can_hold_a_borrowed_text() {
+    world! { struct Coop { archetypes: [Ant], resources: { alarms: Timers<Ant, &'static str> } } }
+
+    let mut coop = Coop::new(CoopResources { alarms: Timers::new() });
+    let ant = coop.spawn(Ant { load: 0 });
+    Live::<Timers<Ant, &str>>::of(&mut coop).set(ant, 3, "wake");
+    assert_eq!(coop.resource::<Timers<Ant, &str>>().get(ant), Some((3, &"wake")));
+}

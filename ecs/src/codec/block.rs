@@ -1,7 +1,6 @@
 //! Writing and reading one block of values of a known type.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::Form;
 use super::archetypes::Archetypes;
@@ -98,7 +97,7 @@ impl<'a> BlockWriter<'a> {
 
     /// Makes sure that the block just written from these values will load. If some values load
     /// only from the readable form, the block is written again.
-    pub(crate) fn ensure_loads<'v, T: Serialize + DeserializeOwned + 'v>(
+    pub(crate) fn ensure_loads<'v, T: Serialize + Deserialize<'static> + 'v>(
         &mut self,
         count: usize,
         get: impl Fn(usize) -> &'v T,
@@ -123,7 +122,7 @@ impl<'a> BlockWriter<'a> {
 }
 
 /// Appends the `count` values of a block.
-pub(crate) fn read_block<T: Serialize + DeserializeOwned>(
+pub(crate) fn read_block<T: Serialize + Deserialize<'static>>(
     block: &[u8],
     count: usize,
     archetypes: &Archetypes,

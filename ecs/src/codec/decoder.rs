@@ -4,7 +4,7 @@ use std::{mem, ptr};
 
 use serde::Serialize;
 use serde::de::value::{MapDeserializer, StrDeserializer, U64Deserializer};
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
 use super::archetypes::{ARCHETYPE_HASH, Archetypes};
 use super::bytes::Bytes;
@@ -80,7 +80,7 @@ impl<'a> Decoder<'a> {
 
     /// Reads the next value of a block.
     #[inline]
-    pub(super) fn value<T: Serialize + DeserializeOwned>(&mut self) -> Result<T, Fault> {
+    pub(super) fn value<T: Serialize + Deserialize<'static>>(&mut self) -> Result<T, Fault> {
         (self.was_guessed, self.passing) = (false, Passing::Forbidden);
         self.unread.clear();
         self.form = self.accept_form()?;

@@ -4,7 +4,7 @@
 use std::error::Error;
 use std::{fmt, mem};
 
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 use serde::{Serialize, forward_to_deserialize_any};
 
 use super::archetypes::ARCHETYPE_HASH;
@@ -95,7 +95,7 @@ fn is_written_as(value: &impl Serialize, data: &[u8]) -> bool {
 
 /// Gives `take` a value for every `stride` bytes. Returns whether all values were flat.
 #[inline]
-pub(super) fn read_flat<T: Serialize + DeserializeOwned>(
+pub(super) fn read_flat<T: Serialize + Deserialize<'static>>(
     data: &[u8],
     stride: usize,
     mut take: impl FnMut(T),

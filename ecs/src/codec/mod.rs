@@ -7,6 +7,8 @@
 //!
 //! The common serde formats either do not describe themselves, or turn an `f64` into an `f32` and
 //! `Some(None)` into `None` without a word. Either would let a changed type load.
+//!
+//! A decoder lends nothing from its input, so the bound on a value is `Deserialize<'static>`.
 
 // Each uses only those before it.
 mod tag;

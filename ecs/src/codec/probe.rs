@@ -8,7 +8,7 @@ use std::fmt;
 
 use serde::de::value::{Error, StrDeserializer, U64Deserializer};
 use serde::de::{
-    self, DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
+    self, Deserialize, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
     VariantAccess, Visitor,
 };
 
@@ -40,8 +40,8 @@ pub(crate) struct Shape {
 
 /// A value for a dead row, which a column must hold and nothing reads. Returns `None` if the type
 /// refuses the number one, an empty collection or its first variant.
-pub(crate) fn blank<T: DeserializeOwned>() -> Option<T> {
-    T::deserialize(&mut Probe::<false>::new(NO_ARCHETYPE)).ok()
+pub(crate) fn blank<T: Deserialize<'static>>() -> Option<T> {
+    T::deserialize(&mut Probe::<false>::default()).ok()
 }
 
 /// `TRACES` is a constant, so that a type which is only saved compiles none of the tracing.
@@ -59,15 +59,9 @@ pub(super) struct Probe<const TRACES: bool> {
     bytes: usize,
     /// Why the type has no shape.
     pub(super) refusal: Option<&'static str>,
-    /// What to give as the tag of an id's archetype.
-    tag: u64,
 }
 
 impl<const TRACES: bool> Probe<TRACES> {
-    pub(super) fn new(tag: u64) -> Self {
-        Self { tag, ..Self::default() }
-    }
-
     fn note(&mut self, what: &str) {
         if TRACES {
             self.shape.lines.insert(format!("{}: {what}", self.path.join("/")));
@@ -221,7 +215,7 @@ impl<'de, const TRACES: bool> Deserializer<'de> for &mut Probe<TRACES> {
             self.shape.newtypes.insert((self.path.join("/"), name));
         }
         if name == ARCHETYPE_HASH {
-            return visitor.visit_newtype_struct(U64Deserializer::new(self.tag));
+            return visitor.visit_newtype_struct(U64Deserializer::new(NO_ARCHETYPE));
         }
         self.within(format_args!("0"), |probe| visitor.visit_newtype_struct(probe))
     }

@@ -1,7 +1,6 @@
 //! Reading a block back before it is saved, so that no file holds what will not load.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::Form;
 use super::archetypes::Archetypes;
@@ -18,7 +17,7 @@ use super::trial::{self, is_other_variant};
 /// The positions of the values that load only from the readable form.
 ///
 /// For most values, the loaded copy writes the same bytes. The other values get a [`trial`].
-pub(super) fn needing_readable_form<'v, T: Serialize + DeserializeOwned + 'v>(
+pub(super) fn needing_readable_form<'v, T: Serialize + Deserialize<'static> + 'v>(
     [head, data]: [&[u8]; 2],
     written: &Streams,
     is_flat: bool,
@@ -59,14 +58,14 @@ pub(super) fn needing_readable_form<'v, T: Serialize + DeserializeOwned + 'v>(
 
 /// Whether a type reads a `()`, as a token or a permit does. Such a type may count its instances, so
 /// it is offered an empty block, from which no value can be made.
-fn reads_unit<T: DeserializeOwned>(archetypes: &Archetypes) -> bool {
+fn reads_unit<T: Deserialize<'static>>(archetypes: &Archetypes) -> bool {
     let head = Head { shares_tags: false, names: Vec::new(), tags: Bytes(&[]) };
     let mut decoder = Decoder::new(&head, Bytes(&[]), archetypes, TypeNames::Checked);
     discard(T::deserialize(&mut decoder).ok());
     decoder.missed == Some(Tag::Unit)
 }
 
-fn comes_back_exactly<T: Serialize + DeserializeOwned>(
+fn comes_back_exactly<T: Serialize + Deserialize<'static>>(
     value: &T,
     decoder: &mut Decoder,
     echo: &mut Streams,

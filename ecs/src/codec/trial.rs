@@ -7,7 +7,7 @@ use std::any::type_name;
 use std::mem::discriminant;
 
 use serde::Serialize;
-use serde::de::{DeserializeOwned, Error};
+use serde::de::{Deserialize, Error};
 
 use super::Form;
 use super::archetypes::Archetypes;
@@ -21,7 +21,7 @@ use super::tree::Node;
 use super::unread::Unread;
 
 /// The form in which a value loads as it is.
-pub(super) fn form_for<T: Serialize + DeserializeOwned>(
+pub(super) fn form_for<T: Serialize + Deserialize<'static>>(
     value: &T,
     archetypes: &Archetypes,
 ) -> Result<Form, Fault> {
@@ -31,7 +31,7 @@ pub(super) fn form_for<T: Serialize + DeserializeOwned>(
         .map_err(|_| Fault::unsupported(format_args!("a value would not load: {fault}")))
 }
 
-fn try_form<T: Serialize + DeserializeOwned>(
+fn try_form<T: Serialize + Deserialize<'static>>(
     value: &T,
     archetypes: &Archetypes,
     form: Form,
@@ -58,7 +58,7 @@ fn try_form<T: Serialize + DeserializeOwned>(
 }
 
 /// Reads the one value in `streams` as a load would.
-fn read<'a, T: Serialize + DeserializeOwned>(
+fn read<'a, T: Serialize + Deserialize<'static>>(
     streams: &'a Streams,
     head: &'a mut Vec<u8>,
 ) -> Result<(Scratch<T>, Decoder<'a>), Fault> {

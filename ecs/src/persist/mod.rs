@@ -80,14 +80,12 @@ mod version_1;
 mod wire;
 mod write;
 
+pub use crate::codec::{ARCHETYPE_HASH, shape::for_each_sample};
 pub use api::Persist;
-pub use error::{Error, ErrorKind};
 #[cfg(feature = "inspect")]
 pub use compare::{Difference, compare_with_save, compare_worlds};
+pub use error::{Error, ErrorKind};
 pub use loading::{can_exist, claim_capacity};
-#[doc(hidden)]
-pub use {family_ids::read_family, serde};
-pub use crate::codec::{ARCHETYPE_HASH, shape::for_each_sample};
 pub use migration::Migration;
 pub use parcel::{CanTransfer, IdMap, Parcel};
 pub use rosters::ParcelRoster;
@@ -95,3 +93,5 @@ pub use save::CanSave;
 #[cfg(feature = "replicate")]
 pub(crate) use wire::SavedKind;
 pub(crate) use wire::Serde;
+#[doc(hidden)]
+pub use {family_ids::read_family, serde};

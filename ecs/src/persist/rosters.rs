@@ -3,11 +3,13 @@
 use std::any::Any;
 use std::panic::AssertUnwindSafe;
 
+use serde::{Deserialize, Serialize};
+
 use super::formats::unpack;
 use super::section::{Address, SectionWriter, Topic};
 use super::selection::Selection;
 use super::wire::Reading;
-use super::{Error, ErrorKind, Serde};
+use super::{Error, ErrorKind};
 use crate::AnyId;
 use crate::names::id::RawId;
 use crate::world::{EntityIn, HasResource, Layout, Registry, Roster, RosterProbe, State};
@@ -94,7 +96,8 @@ impl<R: ParcelRoster> RosterProbe<R> {
     }
 }
 
-impl<R: ParcelRoster<Value: Serde>> RosterProbe<R> {
+// With `DeserializeOwned`, rustc would choose this for a `&'static str`, and then refuse the world.
+impl<R: ParcelRoster<Value: Serialize + Deserialize<'static>>> RosterProbe<R> {
     pub fn register_values<W: HasResource<R>>(registry: &mut Registry<W>)
     where
         R::Id: EntityIn<W>,

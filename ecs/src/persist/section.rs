@@ -3,8 +3,7 @@
 use std::fmt;
 use std::io::Write;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::Error;
 use super::frames::{Content, FrameReader, FrameWriter};
@@ -156,7 +155,7 @@ impl<'a> SectionWriter<'a> {
     }
 
     /// Writes `get(0)` to `get(count - 1)`, and refuses a value that would not load as it is.
-    pub(super) fn write<'v, T: Serialize + DeserializeOwned + 'v>(
+    pub(super) fn write<'v, T: Serialize + Deserialize<'static> + 'v>(
         &mut self,
         topic: Topic,
         address: &Address,
@@ -270,7 +269,7 @@ impl<'s, 'a> Section<'s, 'a> {
         )))
     }
 
-    pub(super) fn values<T: Serialize + DeserializeOwned>(
+    pub(super) fn values<T: Serialize + Deserialize<'static>>(
         &mut self,
         type_names: TypeNames,
     ) -> Result<Vec<T>, Error> {
@@ -297,14 +296,16 @@ impl<'s, 'a> Section<'s, 'a> {
 
     /// Reads values that the library itself wrote. A wrong type then means damage, and not another
     /// schema.
-    pub(super) fn own_values<T: Serialize + DeserializeOwned>(&mut self) -> Result<Vec<T>, Error> {
+    pub(super) fn own_values<T: Serialize + Deserialize<'static>>(
+        &mut self,
+    ) -> Result<Vec<T>, Error> {
         self.values(TypeNames::Checked).map_err(|error| match error.kind() {
             super::ErrorKind::Mismatch => Error::damaged(error),
             _ => error,
         })
     }
 
-    pub(super) fn own_value<T: Serialize + DeserializeOwned>(&mut self) -> Result<T, Error> {
+    pub(super) fn own_value<T: Serialize + Deserialize<'static>>(&mut self) -> Result<T, Error> {
         self.expect_count(1)?;
         Ok(self.own_values()?.remove(0))
     }

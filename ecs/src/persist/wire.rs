@@ -31,7 +31,7 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    pub(super) fn of<T: Serde>() -> Self {
+    pub(super) fn of<T: Serialize + serde::Deserialize<'static> + 'static>() -> Self {
         let read =
             |section: &mut Section| Ok(Box::new(section.values::<T>(TypeNames::Checked)?) as _);
         Self { type_id: TypeId::of::<T>(), type_name: std::any::type_name::<T>(), read }
