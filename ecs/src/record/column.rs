@@ -106,7 +106,7 @@ pub(super) struct Nested {
     pub(super) numbers: Vec<i32>,
 }
 
-fn dictionary<'a>(keys: Int32Array, names: impl Iterator<Item = &'a String>) -> ArrayRef {
+fn dictionary(keys: Int32Array, names: impl Iterator<Item: AsRef<str>>) -> ArrayRef {
     Arc::new(DictionaryArray::new(keys, Arc::new(StringArray::from_iter_values(names))))
 }
 
@@ -114,7 +114,7 @@ fn names_of(tags: &ArrayRef, archetypes: &Archetypes) -> ArrayRef {
     let key = |tag| Some(archetypes.iter().position(|it| Some(it.0) == tag)? as i32);
     dictionary(
         tags.as_primitive::<UInt64Type>().iter().map(key).collect(),
-        archetypes.iter().map(|it| &it.1),
+        archetypes.iter().map(|it| it.1),
     )
 }
 

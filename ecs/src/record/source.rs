@@ -6,7 +6,6 @@ use serde::de::value::Error;
 
 use super::column::Column;
 use crate::bounds::ColumnIn;
-use crate::codec::shape;
 use crate::persist::for_each_sample;
 use crate::reflect::{EntityRef, Reflection, ValueOf};
 use crate::{Archetype, Id, Subscription, World};
