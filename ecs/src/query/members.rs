@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use super::term::{inverted, read_only};
 use super::{Lend, Shape, Term};
 use crate::names::access::{Access, Accesses, Mode, Part};
-use crate::states::Covers;
 use crate::storage::bits::SlotSet;
 use crate::world::Lender;
 use crate::{Archetype, HasSubscription, Subscription};
@@ -63,3 +62,17 @@ macro_rules! membership_term {
 membership_term!(With, Some(true));
 membership_term!(Without, Some(false));
 membership_term!(Has, None::<bool>);
+
+/// The subscriptions and enums that a query has an `entry` of, as a tree of pairs.
+pub trait Covers<S>: 'static {
+    /// Whether `S` is a state of one of those enums.
+    const COVERS: bool;
+}
+
+impl<S> Covers<S> for () {
+    const COVERS: bool = false;
+}
+
+impl<S, L: Covers<S>, R: Covers<S>> Covers<S> for (L, R) {
+    const COVERS: bool = L::COVERS || R::COVERS;
+}

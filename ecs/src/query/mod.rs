@@ -43,7 +43,7 @@ pub use entry::{Entry, EntryOf, Origin};
 pub use identity::{AnyIdOf, IdOf, SlotOf};
 pub use iter::{Iter, Runs};
 pub use maybe::Maybe;
-pub use members::{Has, With, Without};
+pub use members::{Covers, Has, With, Without};
 pub use parallel::{Collected, Workers};
 pub use query::{DisjointError, Query};
 pub use queryable::{QueryIn, QueryItem, QueryType, Queryable, ReadOnly};

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::{Holds, Listed, Set, Sets, States};
 use crate::names::access::Accesses;
-use crate::query::{EntryOf, Has, Lend, Origin, Shape, SharedView, Term, stepped};
+use crate::query::{Covers, EntryOf, Has, Lend, Origin, Shape, SharedView, Term, stepped};
 use crate::runtime::unwind::HeldPanic;
 use crate::table::ClonePayload;
 use crate::world::{Commit, Layout, Lender, State};
@@ -220,20 +220,6 @@ where
     }
 }
 
-/// What a query has entries of: a tree of pairs with a [`Set`] for each.
-pub trait Covers<S>: 'static {
-    /// Whether `S` is a state of one of them.
-    const COVERS: bool;
-}
-
-impl<S> Covers<S> for () {
-    const COVERS: bool = false;
-}
-
 impl<S: Subscription, L: Listed> Covers<S> for Set<L> {
     const COVERS: bool = matches!((S::STATE_OF, L::KEY), (Some(a), Some(b)) if a == b);
-}
-
-impl<S, L: Covers<S>, R: Covers<S>> Covers<S> for (L, R) {
-    const COVERS: bool = L::COVERS || R::COVERS;
 }

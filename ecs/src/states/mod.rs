@@ -3,12 +3,14 @@
 //! Each state is an ordinary subscription, with its own set and payload. What is here finds those in
 //! a world that lists only their enum, and changes them together.
 
+// Each uses only those before it.
+mod sets;
+
 mod entry;
 mod listing;
-mod sets;
 mod world;
 
-pub use entry::{Covers, Entered, OfStates, StateEntry, StateOf};
+pub use entry::{Entered, OfStates, StateEntry, StateOf};
 pub use listing::{Lists, RecordsOf};
 pub use sets::{Choice, Holds, Left, Listed, Right, Set, Sets, SetsOf, States};
 pub use world::{Attach, HasState, Joins};

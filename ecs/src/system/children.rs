@@ -4,10 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::descent::Descent;
+use super::links::Links;
 use super::{Param, ParamIn};
 use crate::Key;
 use crate::names::access::Accesses;
-use crate::table::{ArchetypeOrFamily, Binding, Identifier, LinkIndex, LinkKind, SlotIn, Table};
+use crate::table::{Binding, LinkKind, SlotIn};
 use crate::world::{ColumnsIn, IndexedLink, Layout, Lender, Target};
 
 /// Finds the entities whose link `F` points at a given one.
@@ -38,30 +39,6 @@ pub struct Children<'w, F> {
     links: Links<'w>,
     descent: &'w mut Descent,
     link: PhantomData<fn() -> F>,
-}
-
-/// The link's column in each member of its holder.
-#[derive(Clone, Copy)]
-pub(super) struct Links<'w> {
-    pub(super) columns: &'w [Binding],
-    pub(super) tables: &'w [Table],
-}
-
-impl<'w> Links<'w> {
-    pub(super) fn index(self, member: usize) -> &'w LinkIndex {
-        self.columns[member].watch(self.tables).index.as_ref().expect("the link is indexed")
-    }
-
-    /// The member and the id index of each child of a packed id index.
-    pub(super) fn children(self, parent: u32) -> impl Iterator<Item = (usize, u32)> {
-        (0..self.columns.len()).flat_map(move |member| {
-            self.index(member).children(parent).map(move |child| (member, child))
-        })
-    }
-
-    fn slot<X: ArchetypeOrFamily>(self, (member, index): (usize, u32)) -> SlotIn<'w, X> {
-        X::Id::slot(member, self.tables[self.columns[member].table].rows.slot_with_index(index))
-    }
 }
 
 impl<'w, F: IndexedLink> Children<'w, F> {

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use super::children::Links;
+use super::links::Links;
 use crate::storage::OrderedSet;
 use crate::table::Packing;
 

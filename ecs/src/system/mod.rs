@@ -1,16 +1,19 @@
 //! Systems: functions whose parameters say what they borrow.
 
-mod after;
+// Each uses only those before it.
 mod check;
-mod children;
+mod links;
+mod param;
 
 mod descent;
+mod function;
+
+mod after;
+mod children;
 mod despawner;
 mod entities;
 mod events;
-mod function;
 mod hook;
-mod param;
 mod pinned_name;
 mod resources;
 mod spawner;

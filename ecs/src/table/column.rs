@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::{CloneKind, ColumnRead, ColumnWrite, Journal, Kind, Remap, Scope, Table, Watch};
+use super::{Binding, CloneKind, ColumnRead, ColumnWrite, Journal, Kind, Remap, Table};
 use crate::storage::bits::SlotSet;
 use crate::storage::{Loan, Paged, Pages, Storage};
 
@@ -17,41 +17,6 @@ struct Body<K: Kind, S: Storage> {
     cells: S::Cells<K::Stored>,
     home: K::Home,
     journal: Journal,
-}
-
-/// Where a column is in its world, and what it refers to there.
-#[derive(Clone, Copy, Default)]
-pub struct Binding {
-    /// Its position among all the world's columns.
-    pub(crate) number: usize,
-    pub(crate) table: usize,
-    /// For a payload: the subscription's position under its archetype.
-    pub(crate) subscription: Option<usize>,
-    /// For a tracked or indexed column: its position among the table's watches.
-    pub(crate) watch: Option<usize>,
-    /// For a link: the tables that it points into, by member.
-    pub(crate) targets: &'static [usize],
-}
-
-impl Binding {
-    #[inline(always)]
-    pub(crate) fn target<'w>(&self, tables: &'w [Table]) -> Scope<'w> {
-        Scope::new(tables, self.targets)
-    }
-
-    pub(crate) fn is_link(&self) -> bool {
-        !self.targets.is_empty()
-    }
-
-    /// Which member of a link's target a table is.
-    pub(crate) fn member(&self, table: usize) -> Option<usize> {
-        self.targets.iter().position(|&target| target == table)
-    }
-
-    #[inline(always)]
-    pub(crate) fn watch<'w>(&self, tables: &'w [Table]) -> &'w Watch {
-        &tables[self.table].watches[self.watch.expect("the column is watched")]
-    }
 }
 
 impl<K: Kind, S: Storage> Default for Column<K, S> {

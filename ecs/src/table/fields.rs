@@ -4,42 +4,13 @@ use std::any::Any;
 use std::slice::IterMut;
 use std::vec::IntoIter;
 
-use super::{Archetype, CloneKind, Field, Kind, Record, Table};
+use super::{Archetype, CloneKind, Field, Fields, Kind, Record, Table};
 use crate::names::id::RawId;
 use crate::names::label::Keys;
 
 /// A leaf of the tree: the field with this key.
 #[doc(hidden)]
 pub struct At<const KEY: u64>;
-
-/// The fields of the record `R`, or some of them: a row goes in and comes out through this.
-#[doc(hidden)]
-pub trait Fields<R: Record>: 'static {
-    type Values;
-    type Refs<'a>;
-    type Muts<'a>;
-    const WATCHED: bool;
-    /// Whether one of them is a link that cascades.
-    const CASCADES: bool;
-    const KEYS: &'static Keys;
-
-    /// Whether such a link has a dead target.
-    fn has_dead_owner(values: &Self::Values, columns: &R::Columns, tables: &[Table]) -> bool;
-    /// Visits each such link, with its target's member and id if it is set.
-    fn each_owner(values: &Self::Values, visit: &mut impl FnMut(Option<(usize, RawId)>));
-    fn put<const GROWS: bool>(
-        values: Self::Values,
-        columns: &mut R::Columns,
-        slot: usize,
-        tables: &[Table],
-    );
-    /// How many rows can be `put` without `GROWS`.
-    fn spare(columns: &R::Columns) -> usize;
-    fn get<'a>(columns: &'a R::Columns, slot: usize, tables: &'a [Table]) -> Self::Refs<'a>;
-    fn get_mut<'a>(loans: &mut R::Loans<'a>, slot: usize, tables: &'a [Table]) -> Self::Muts<'a>;
-    /// Takes a value for each field, unless one is missing or of another type.
-    fn unbox(values: &mut IntoIter<Box<dyn Any>>) -> Option<Self::Values>;
-}
 
 impl<R: Record> Fields<R> for () {
     type Values = ();

@@ -196,7 +196,7 @@ fn accumulate(counts: &mut [usize]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::table::remap::tests::{applied, rows_with_dead};
+    use crate::table::testing::{applied, rows_with_dead};
 
     const LEN: usize = 300;
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicUsize;
 
-use crate::storage::bits::{WORD, bit, ones};
+use crate::storage::bits::{WORD, bit, bits_within, ones, words_of};
 
 /// The latest rows that were moved or handed out for writing. It notes nothing until it has been
 /// read, and it is no part of a world's state: a reader that finds a gap looks at every row.
@@ -67,6 +67,17 @@ impl Journal {
     #[cold]
     pub(crate) fn note_all(&mut self) {
         self.forgotten += self.entries.drain(..).len() as u64 + 1;
+    }
+
+    /// Notes the slots that a remap changes, when it makes `swaps` and then keeps `len` of `rows` rows.
+    pub(super) fn note_remap(&mut self, swaps: &[(u32, u32)], len: usize, rows: usize) {
+        if swaps.len() > rows / 4 {
+            return self.note_all();
+        }
+        let moved = swaps.iter().flat_map(|&(a, b)| [a as usize, b as usize]);
+        moved.filter(|&slot| slot < len).for_each(|slot| self.note(slot));
+        let tail = len..rows;
+        words_of(tail.clone()).for_each(|at| self.note_word(at, bits_within(&tail, at * WORD)));
     }
 
     /// What was noted after `position`, if that is still known, and the position now.

@@ -1,53 +1,95 @@
 //! One archetype's rows, columns, subscriptions and groups, and the remap that moves them.
 
+// Each uses only those before it. These use nothing else here.
 mod abilities;
-mod column;
 mod edits;
-mod fields;
-mod groups;
+mod field_info;
 mod history;
 mod journal;
-mod key;
-mod kind;
-mod link;
+mod link_index;
+mod packing;
+pub mod replication;
+mod run;
+
+// A table: all that is known about an archetype's rows, but the values.
+mod rows;
+
+mod remap;
+
+mod groups;
 mod members;
 mod order;
-mod payload;
-mod pinned;
-mod record;
-mod remap;
-pub mod replication;
-mod rows;
-mod scope;
-#[expect(clippy::module_inception, reason = "named for the type that it defines")]
-mod table;
-mod view;
 mod watch;
 
+#[expect(clippy::module_inception, reason = "named for the type that it defines")]
+mod table;
+
+// Finding a row in one of several tables.
+mod handle;
+mod identifier;
+mod scope;
+
+// A column: the values of one field.
+mod binding;
+mod kind;
+mod view;
+
+mod column;
+mod pinned;
+mod plain;
+
+// A record: the columns of one struct.
+mod record;
+
+mod field_bounds;
+mod fields;
+mod payload;
+mod subscription;
+
+// Naming an entity of an archetype or a family.
+mod archetypes;
+mod key;
+mod link;
+
+#[cfg(test)]
+mod testing;
+
 pub use abilities::{Abilities, AbilityProbe, AsDebug, Unable};
-pub use column::{AnyColumn, Binding, Column, ColumnLoan};
+pub use archetypes::{ArchetypeOrFamily, Archetypes, First, Member, SlotIn};
+pub use binding::Binding;
+pub use column::{AnyColumn, Column, ColumnLoan};
 pub use edits::Edits;
-pub use fields::{At, CanCopy, CloneFields, Fields};
+pub use field_bounds::{
+    HasColumn, HasField, HasTrackedField, IndexedField, KeyedField, TrackedField, UniqueField,
+};
+pub use field_info::{FieldInfo, Persistent, Transient};
+pub use fields::{At, CanCopy, CloneFields};
 pub(crate) use groups::{Groups, MAX_GROUPS, Scan};
+pub use handle::Handle;
 pub use history::History;
+pub use identifier::Identifier;
 pub use journal::Journal;
-pub use key::{Handle, Key, Overlaps};
-pub use kind::{CloneKind, Kind, Mut, Plain, Tracked};
-pub use link::{Link, LinkIndex, LinkKind, LinkMut, LinkValue};
+pub use key::{Key, Overlaps};
+pub use kind::{CloneKind, Kind};
+pub use link::{Link, LinkKind, LinkMut, LinkValue};
 pub(crate) use link::{LinkCells, LinkMap};
+pub use link_index::LinkIndex;
 pub use members::Members;
 pub(crate) use order::Order;
-pub use payload::{ClonePayload, Movable, Payload, Taken};
+pub(crate) use packing::NONE;
+pub use packing::Packing;
+pub use payload::{ClonePayload, Payload};
 pub use pinned::{Pinned, StableMut};
+pub use plain::{Mut, Plain, Tracked};
 pub use record::{
-    Archetype, Field, FieldInfo, HasColumn, HasField, HasTrackedField, IndexedField, KeyedField,
-    Persistent, Record, Row, RowMut, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop,
-    Subscription, Tag, TrackedField, Transient, UniqueField,
+    Archetype, Field, Fields, Record, Row, RowMut,
+    RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop,
 };
 pub use remap::Remap;
-pub(crate) use rows::NONE;
 pub use rows::Rows;
-pub use scope::{ArchetypeOrFamily, Archetypes, First, Identifier, Member, Packing, Scope, SlotIn};
+pub use run::{ReadRun, Steps, WriteRun};
+pub use scope::Scope;
+pub use subscription::{Movable, Subscription, Tag, Taken};
 pub use table::Table;
-pub use view::{ColumnRead, ColumnWrite, ReadRun, Steps, WriteRun};
+pub use view::{ColumnRead, ColumnWrite};
 pub use watch::Watch;

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::kind::MovableKind;
-use super::{At, CloneKind, ColumnWrite, Field, Fields, Kind, Record, Subscription, Table};
+use super::{At, CloneKind, ColumnWrite, Field, Fields, Kind, Record, Table};
 use crate::runtime::unwind::HeldPanic;
 use crate::storage::{Flag, Paged};
 
@@ -219,28 +219,6 @@ impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
         slot: usize,
     ) -> Option<(&mut dyn Any, Flag<'_>)> {
         A::field_mut(a, key, slot).or_else(|| B::field_mut(b, key, slot))
-    }
-}
-
-pub type Taken<S> = <<S as Record>::Fields as Payload<S>>::Taken;
-
-/// A subscription whose payload can be taken out of the world: any but one with an `#[ecs(stable)]`
-/// field that is not `Unpin`.
-#[diagnostic::on_unimplemented(
-    message = "the payload of `{Self}` cannot be taken out of the world",
-    label = "it has a stable field that is not `Unpin`, and so must not move",
-    note = "`discard` ends the membership and drops the payload where it is"
-)]
-pub trait Movable: Subscription {
-    #[doc(hidden)]
-    fn unpack(taken: Taken<Self>) -> Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl<S: Subscription<Fields: Unpack<S>>> Movable for S {
-    #[inline(always)]
-    fn unpack(taken: Taken<S>) -> S {
-        S::from_values(S::Fields::unpack(taken))
     }
 }
 

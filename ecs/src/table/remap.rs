@@ -1,7 +1,6 @@
 //! The one way in which rows move.
 
-use super::{Journal, Rows};
-use crate::storage::bits::{WORD, bits_within, words_of};
+use super::Rows;
 
 /// Swaps to make in order, after which the live rows are the first `len` and the rest is dropped.
 #[derive(Default)]
@@ -14,17 +13,6 @@ impl Remap {
     pub(crate) fn restart(&mut self, rows: &Rows) {
         self.swaps.clear();
         self.len = rows.live_count();
-    }
-
-    /// Notes each slot of `rows` rows that gets another row, or is given up.
-    pub(super) fn note_in(&self, journal: &mut Journal, rows: usize) {
-        if self.swaps.len() > rows / 4 {
-            return journal.note_all();
-        }
-        let moved = self.swaps.iter().flat_map(|&(a, b)| [a as usize, b as usize]);
-        moved.filter(|&slot| slot < self.len).for_each(|slot| journal.note(slot));
-        let tail = self.len..rows;
-        words_of(tail.clone()).for_each(|at| journal.note_word(at, bits_within(&tail, at * WORD)));
     }
 
     /// Fills the holes of the dead with the live rows of the tail.
@@ -52,31 +40,9 @@ impl Remap {
 }
 
 #[cfg(test)]
-pub(super) mod tests {
+mod tests {
     use super::*;
-    use crate::table::{LinkMap, NONE, Packing};
-
-    /// `len` rows, in which an id's index is its first slot.
-    pub(in crate::table) fn rows_with_dead(len: usize, is_dead: impl Fn(usize) -> bool) -> Rows {
-        let mut rows = Rows::default();
-        rows.push_many(len);
-        (0..len).filter(|&slot| is_dead(slot)).for_each(|slot| rows.kill(rows.id_at(slot)));
-        rows
-    }
-
-    /// The first slot of each row that is left. It checks that ids and links follow their rows.
-    pub(in crate::table) fn applied(remap: &Remap, rows: &mut Rows) -> Vec<usize> {
-        let ids: Vec<_> = (0..rows.len()).map(|slot| rows.link_id_at(slot)).collect();
-        let mut map = LinkMap::default();
-        map.build(remap, rows);
-        rows.apply(remap);
-        for (mut link, id) in (0..).zip(ids).chain([(NONE, None)]) {
-            map.rewrite(&mut link, Packing::of(1), 0);
-            assert_eq!(rows.link_id_at(link as usize), id);
-            assert_eq!(link, id.map_or(NONE, |id| rows.slot_of(id).unwrap() as u32));
-        }
-        (0..rows.len()).map(|slot| rows.id_at(slot).index as usize).collect()
-    }
+    use crate::table::testing::{applied, rows_with_dead};
 
     #[test]
     fn cleanup_moves_only_the_tail() {

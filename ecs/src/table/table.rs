@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{Members, Order, Remap, Rows, Scan, Watch};
+use super::{Edits, Members, Order, Remap, Rows, Scan, Watch};
 use crate::macros::reusing_clone;
 use crate::storage::bits::{WORD, to_fixed};
 
@@ -23,7 +23,7 @@ impl Table {
     /// Moves all but the values.
     pub(crate) fn apply(&mut self, remap: &Remap) {
         let Self { rows, members, watches, order } = self;
-        rows.apply(remap);
+        rows.apply(&remap.swaps, remap.len);
         members.iter_mut().for_each(|members| members.apply(remap));
         watches.iter_mut().for_each(|watch| watch.apply(remap));
         order.runs_with_dead = 0;
@@ -48,7 +48,7 @@ impl Table {
         (self.order.scanned_at != Some(self.group_edits(groups))).then(|| self.scan_groups(groups))
     }
 
-    fn group_edits(&self, groups: &[Vec<usize>]) -> super::Edits {
+    fn group_edits(&self, groups: &[Vec<usize>]) -> Edits {
         groups.iter().flatten().fold(self.rows.edits, |sum, &at| sum + self.members[at].edits)
     }
 

@@ -1,10 +1,8 @@
 //! A column borrowed for reading or writing, and runs of its rows.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::kind::CloneKind;
-use super::{Journal, Kind};
+use super::{CloneKind, Journal, Kind, ReadRun, Steps, WriteRun};
 use crate::storage::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun, Paged, Storage, pop_mut};
 
@@ -176,12 +174,6 @@ impl<K: Kind> ColumnWrite<'_, '_, K, Paged> {
     }
 }
 
-/// Consecutive rows of a column that stores `T`s, and has the target `X`.
-pub struct ReadRun<'q, T, X> {
-    pub(super) stored: &'q [T],
-    target: X,
-}
-
 impl<'q, T, X: Copy> ReadRun<'q, T, X> {
     #[inline(always)]
     pub(crate) fn pop<'w, K: Kind<Stored = T, Target<'w> = X>>(&mut self) -> K::Item<'w, 'q> {
@@ -195,14 +187,6 @@ impl<'q, T, X: Copy> ReadRun<'q, T, X> {
     ) -> Steps<Self, K::Item<'w, 'q>> {
         Steps::new(0..self.stored.len(), self, |run, row| K::item(&run.stored[row], run.target))
     }
-}
-
-/// Like [`ReadRun`], for writing.
-pub struct WriteRun<'q, T, X> {
-    pub(super) stored: &'q mut [T],
-    written: FlagRun<'q>,
-    popped: usize,
-    target: X,
 }
 
 impl<'q, T, X: Copy> WriteRun<'q, T, X> {
@@ -233,42 +217,3 @@ impl<'q, T, X: Copy> WriteRun<'q, T, X> {
         })
     }
 }
-
-/// The items of consecutive rows, where there is no slice to show.
-///
-/// It names neither the term nor the kind, so that it is one type for each of several archetypes.
-pub struct Steps<V, I> {
-    rows: Range<usize>,
-    view: V,
-    /// The item of a row. It may be asked for any row after the last that it gave.
-    item: fn(&mut V, usize) -> I,
-    /// Items that must stay on one thread keep their iterator there too.
-    yields: PhantomData<I>,
-}
-
-impl<V, I> Steps<V, I> {
-    #[inline(always)]
-    pub(crate) fn new(rows: Range<usize>, view: V, item: fn(&mut V, usize) -> I) -> Self {
-        Self { rows, view, item, yields: PhantomData }
-    }
-}
-
-impl<V, I> Iterator for Steps<V, I> {
-    type Item = I;
-
-    #[inline]
-    fn next(&mut self) -> Option<I> {
-        self.nth(0)
-    }
-
-    #[inline]
-    fn nth(&mut self, n: usize) -> Option<I> {
-        self.rows.nth(n).map(|row| (self.item)(&mut self.view, row))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.rows.size_hint()
-    }
-}
-
-impl<V, I> ExactSizeIterator for Steps<V, I> {}

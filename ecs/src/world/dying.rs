@@ -4,192 +4,13 @@
 //! them. The marks are the system's own, since others in its stage may be declared before it.
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use fixedbitset::FixedBitSet;
-
-use super::{Layout, Registry, State};
-use crate::names::access::{Access, Mode, Part};
+use super::{DeathPlan, SharedSet, lock};
 use crate::names::id::RawId;
-use crate::storage::bits::{SlotSet, WORD, bit};
-use crate::table::{Binding, Packing, Table};
-
-/// What these locks guard is whole after a panic too.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A set of slots or id indices that fills through a shared borrow.
-#[derive(Default)]
-pub(crate) struct SharedSet {
-    set: SlotSet,
-    reach: usize,
-    /// Those from `reach` on, which are newborns.
-    beyond: Mutex<FixedBitSet>,
-    has_beyond: AtomicBool,
-}
-
-impl SharedSet {
-    #[inline]
-    pub(crate) fn contains(&self, number: usize) -> bool {
-        match number.checked_sub(self.reach) {
-            None => self.set.contains(number),
-            Some(nth) => self.has_beyond.load(Relaxed) && lock(&self.beyond).contains(nth),
-        }
-    }
-
-    /// Returns whether it is new.
-    #[inline]
-    fn insert(&self, number: usize) -> bool {
-        let Some(nth) = number.checked_sub(self.reach) else {
-            let old = self.set.word(number / WORD);
-            self.set.store_word(number / WORD, old | bit(number));
-            return old & bit(number) == 0;
-        };
-        self.has_beyond.store(true, Relaxed);
-        let mut beyond = lock(&self.beyond);
-        beyond.grow(nth + 1);
-        !beyond.put(nth)
-    }
-
-    fn restart(&mut self, reach: usize) {
-        self.set.truncate(0);
-        self.set.trim(reach);
-        self.set.grow(reach);
-        self.reach = reach;
-        if std::mem::take(self.has_beyond.get_mut()) {
-            lock(&self.beyond).clear();
-        }
-    }
-}
-
-/// How a system's despawns reach a table.
-#[derive(Clone, Default)]
-struct Reach {
-    is_mortal: bool,
-    /// Whether the system spawns into it too.
-    has_newborns: bool,
-    /// The links into it along which a death is passed on at once.
-    cascades: Vec<Binding>,
-    /// If it has newborns: the tables that each of its links that cascade points into.
-    owners: Vec<&'static [usize]>,
-    /// Whether it is among those of some table.
-    owns_newborns: bool,
-}
-
-/// What follows from a system's parameters for the deaths in it.
-#[derive(Clone)]
-pub(crate) struct DeathPlan {
-    /// By table.
-    reaches: Vec<Reach>,
-    /// The rosters that it borrows, and whose entities it can kill.
-    rosters: Vec<usize>,
-    /// Whether it has such rosters or pairs, which need the deaths as a list.
-    is_logged: bool,
-}
-
-impl DeathPlan {
-    /// Nothing for a system in which no death can be seen.
-    pub(crate) fn of<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Option<Self> {
-        let has = |part, owner| accesses.iter().any(|it| it.part == part && it.owner == owner);
-        let tables = |part| {
-            accesses.iter().filter(move |it| it.part == part).map(|it| registry.table(it.owner))
-        };
-        let owners = |table: usize| {
-            let own = registry.columns[registry.tables[table].record.columns.clone()].iter();
-            own.filter(|it| it.info.cascade).map(|it| it.at.targets)
-        };
-        let mut mortal: Vec<_> = tables(Part::Deaths).collect();
-
-        let has_pairs = accesses.iter().any(|it| it.part == Part::Pairs);
-        let borrowed = registry
-            .rosters
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.death_watch.is_some() && has(Part::Resource, it.label));
-
-        // No query has a newborn, so only these can show that one has died with its owner.
-        let is_shown = |table: &usize| {
-            has_pairs
-                || mortal.contains(table)
-                || borrowed.clone().any(|(_, it)| it.tables.contains(table))
-        };
-        let bound = if tables(Part::Births)
-            .any(|table| is_shown(&table) && owners(table).next().is_some())
-        {
-            Vec::from_iter(tables(Part::Births).filter(|&table| owners(table).next().is_some()))
-        } else {
-            Vec::new()
-        };
-        mortal.extend(&bound);
-        if mortal.is_empty() {
-            return None;
-        }
-        // A system that writes a link may yet hand the children of the dead to another owner.
-        let is_written = |link: &Binding, name| {
-            let table = &registry.tables[link.table];
-            let record = link.subscription.map(|at| table.subscriptions[at].record.label);
-            accesses.iter().any(|it| {
-                (it.mode, it.owner, it.subscription) == (Mode::Write, table.record.label, record)
-                    && (it.part == Part::Members || it.part == Part::Values && it.column == name)
-            })
-        };
-        let (mut reaches, mut next) = (vec![Reach::default(); registry.tables.len()], 0);
-        while let Some(&table) = mortal.get(next) {
-            next += 1;
-            if !std::mem::replace(&mut reaches[table].is_mortal, true) {
-                let links =
-                    registry.tables[table].linked_from.iter().map(|&at| &registry.columns[at]);
-                let links = links.filter(|it| it.info.cascade && !is_written(&it.at, it.info.name));
-                reaches[table].cascades.extend(links.map(|it| it.at));
-                mortal.extend(reaches[table].cascades.iter().map(|link| link.table));
-            }
-        }
-        tables(Part::Births).for_each(|table| reaches[table].has_newborns = true);
-        for table in bound {
-            reaches[table].owners = owners(table).collect();
-            owners(table).flatten().for_each(|&owner| reaches[owner].owns_newborns = true);
-        }
-
-        let dies = |tables: &[usize]| tables.iter().any(|&table| reaches[table].is_mortal);
-        let rosters = Vec::from_iter(borrowed.filter(|(_, it)| dies(&it.tables)).map(|(at, _)| at));
-        let is_logged = !rosters.is_empty() || has_pairs;
-
-        // Following a cascade is wasted where the system looks at nobody that it leads to. A spawner
-        // borrows the rows, but does not look.
-        let mut is_seen = vec![false; reaches.len()];
-        let listed = rosters.iter().flat_map(|&at| &registry.rosters[at].tables).copied();
-        let borrows =
-            accesses.iter().filter(|it| it.part == Part::Rows && it.mode != Mode::Deferred);
-        let borrows = borrows.map(|it| registry.table(it.owner));
-        let looked_at = borrows.clone().filter(|table| {
-            borrows.clone().filter(|it| it == table).count()
-                > tables(Part::Births).filter(|it| it == table).count()
-        });
-        looked_at.chain(listed).for_each(|table| is_seen[table] = true);
-        let leads_on =
-            |at: usize, is_seen: &[bool]| reaches[at].cascades.iter().any(|it| is_seen[it.table]);
-        while let Some(table) =
-            (0..reaches.len()).find(|&at| !is_seen[at] && leads_on(at, &is_seen))
-        {
-            is_seen[table] = true;
-        }
-        reaches.iter_mut().for_each(|reach| reach.cascades.retain(|link| is_seen[link.table]));
-        Some(Self { reaches, rosters, is_logged })
-    }
-
-    /// The link columns whose indexes the system reads.
-    pub(crate) fn cascades(&self) -> impl Iterator<Item = &Binding> {
-        self.reaches.iter().flat_map(|reach| &reach.cascades)
-    }
-
-    /// The rosters that show its deaths, which no other system may look at meanwhile.
-    pub(crate) fn rosters(&self) -> &[usize] {
-        &self.rosters
-    }
-}
+use crate::table::{Packing, Table};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Death {
@@ -228,7 +49,7 @@ impl Dependants {
 
 #[doc(hidden)]
 pub struct Dying {
-    plan: DeathPlan,
+    pub(super) plan: DeathPlan,
     /// By table.
     slots: Vec<SharedSet>,
     /// The same entities by id index, if the plan is logged, as are the next two.
@@ -251,8 +72,8 @@ impl Dying {
         }
     }
 
-    /// Starts a run of the system.
-    pub(crate) fn open<W: Layout>(this: &mut Arc<Self>, state: &mut State<W>) {
+    /// Clears the marks for another run of the system.
+    pub(super) fn restart(this: &mut Arc<Self>, tables: &[Table]) {
         // A roster that the system moved out of the world keeps the marks that it had.
         if Arc::get_mut(this).is_none() {
             *this = Arc::new(Self::new(this.plan.clone()));
@@ -260,7 +81,7 @@ impl Dying {
         let Self { plan, slots, indices, log, count, dependants } =
             Arc::get_mut(this).expect("it is not shared");
         for (table, _) in plan.reaches.iter().enumerate().filter(|(_, it)| it.is_mortal) {
-            let rows = &state.tables[table].rows;
+            let rows = &tables[table].rows;
             slots[table].restart(rows.len());
             if plan.is_logged {
                 indices[table].restart(rows.index_count());
@@ -270,14 +91,6 @@ impl Dying {
             lock(log).clear();
         }
         dependants.get_mut().unwrap_or_else(PoisonError::into_inner).clear();
-        for &roster in &this.plan.rosters {
-            state.watch_deaths(roster, Some(Arc::clone(this)));
-        }
-    }
-
-    /// Ends the run, before its commit.
-    pub(crate) fn close<W: Layout>(&self, state: &mut State<W>) {
-        self.plan.rosters.iter().for_each(|&roster| state.watch_deaths(roster, None));
     }
 
     #[inline]

@@ -30,3 +30,11 @@ impl EntitySet {
         self.list.drain(..).for_each(|(table, id)| self.indices[table].remove(id.index as usize));
     }
 }
+
+/// The entities that one despawn kills, with their cascades. They are all still alive.
+#[derive(Clone, Copy)]
+pub(crate) struct Deaths<'a> {
+    pub(crate) entities: &'a EntitySet,
+    /// Whether they leave in a parcel.
+    pub(crate) are_departures: bool,
+}

@@ -1,8 +1,8 @@
-//! Lending a world's parts to a system or a query, and what happens around the loan.
+//! Lending a world's parts to a system or a query.
 
 use std::sync::atomic::AtomicU64;
 
-use super::{ColumnIn, CursorsAt, Dying, Layout, Position, Positions, State};
+use super::{ColumnIn, CursorsAt, Dying, Followers, Layout, Position, Positions, State};
 use crate::table::{Binding, ColumnRead, Table};
 
 /// What every borrower shares.
@@ -11,7 +11,7 @@ pub struct Shared<'w> {
     pub(crate) serial: u64,
     pub(crate) clock: u64,
     pub(crate) tables: &'w [Table],
-    pub(crate) followers: &'w super::Followers,
+    pub(crate) followers: &'w Followers,
     pub(crate) resource_writes: &'w [AtomicU64],
     /// The system's cursors that have not been handed out yet.
     pub(crate) cursors: Positions<'w>,
@@ -88,75 +88,6 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
 
     pub(crate) fn next_cursor(&mut self) -> Position {
         self.shared.cursors.next().expect("a cursor for each access that has one")
-    }
-}
-
-/// What is done with the whole world on a borrower's behalf, in this order.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Phase {
-    /// Before the loan: it makes room for the flags that a loop can raise, and updates indexes.
-    Prepare,
-    /// Before a loan outside a system, in place of all the phases that follow.
-    LetGo,
-    Settle,
-    /// After `Settle` and before `Spawn`: a system sees its own spawns as changed, not its writes.
-    Cursors,
-    Spawn,
-    /// After all of `Spawn`, since a payload may link to another spawner's newborn.
-    Subscribe,
-    Despawn,
-    /// Once the despawned are dead.
-    Check,
-}
-
-/// A phase of one system.
-#[derive(Clone, Copy)]
-#[doc(hidden)]
-pub struct Commit {
-    pub(crate) phase: Phase,
-    /// Whose cursors it saves, among the world's.
-    pub(crate) workload: CursorsAt,
-    pub(crate) next_cursor: usize,
-    /// Whether the system is the condition of a `run_if`.
-    pub(crate) is_condition: bool,
-    /// In `Prepare`, for a system that has a hook.
-    pub(crate) system: Option<SystemKey>,
-}
-
-/// Tells a [`Hook`](crate::extend::Hook) which system it runs for. Two keys are equal if the names are,
-/// and the functions too.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct SystemKey {
-    pub(crate) name: u64,
-    /// It means nothing outside this process.
-    pub(crate) function: u64,
-}
-
-impl SystemKey {
-    /// A hash of the name that `workload!` lists the system by, which is the same in every build.
-    #[must_use]
-    pub fn name(self) -> u64 {
-        self.name
-    }
-}
-
-impl Commit {
-    pub(crate) const PREPARE: Self = Self {
-        phase: Phase::Prepare,
-        workload: CursorsAt::NONE,
-        next_cursor: 0,
-        is_condition: false,
-        system: None,
-    };
-
-    /// The system's next cursor.
-    pub(crate) fn cursor<'s, W: Layout>(&mut self, state: &'s mut State<W>) -> &'s mut Position {
-        self.next_cursor += 1;
-        state.cursors.position_mut(self.workload, self.next_cursor - 1)
-    }
-
-    pub(crate) fn save_cursor<W: Layout>(&mut self, state: &mut State<W>, value: u64) {
-        self.cursor(state).at = value;
     }
 }
 

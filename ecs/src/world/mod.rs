@@ -1,79 +1,99 @@
 //! A world: the tables, resources and event queues that `world!` lists.
 
-mod api;
-mod batch;
-mod bundle;
+// Each imports only from those before it, but where a comment says otherwise. These name no world.
 mod cursors;
-mod death_watch;
-mod despawn;
-mod dying;
+mod death_plan;
 mod entities;
-mod events;
-mod field;
 mod followers;
+mod pairs;
+mod queue;
+mod shared_set;
 
-mod inventory;
+mod dying;
+
+mod death_watch;
+
+// `Layout`, `Registry` and `State` name each other.
 mod layout;
-mod lender;
-mod lifecycle;
-mod links;
-mod membership;
-mod observing;
-mod register;
 mod registry;
+mod state;
+
+// What a world does without knowing the types of its parts.
+mod commit;
+mod death_listeners;
+mod death_planner;
+mod events;
+mod links;
+mod observing;
 mod relations;
-mod reorder;
-mod roster;
-mod row;
 mod schema;
 mod settle;
+
+// These bounds have `World` as their supertrait, so that generic code can call its methods.
+mod has;
+
+// Naming and borrowing the parts by their types.
+mod entity_in;
+mod field;
+mod inventory;
+mod lender;
+
+mod columns;
+mod membership;
+mod roster;
+mod row;
+
+// Changing the rows.
+mod batch;
+mod bundle;
+mod despawn;
+mod reorder;
 mod spawn;
-mod state;
+
+// What `world!` and its user call.
+mod api;
+mod lifecycle;
+mod register;
 
 pub use api::World;
 pub use bundle::{Bundle, Group, Inherit, SubscriptionList};
-pub(crate) use cursors::{Cursor, Standing};
+pub use columns::{Columns, ColumnsIn, IndexedLink, Target};
+pub use commit::{Commit, Phase, SystemKey};
 pub(crate) use cursors::{
-    CursorBook, CursorKind, CursorName, Cursors, Loss, Outline, Positions, Role, Wanted,
-    WorkloadName,
+    Cursor, CursorBook, CursorKind, CursorName, Cursors, Loss, Outline, Positions, Role, Standing,
+    Wanted, WorkloadName,
 };
 pub use cursors::{CursorsAt, Position};
+pub(crate) use death_plan::DeathPlan;
 pub use death_watch::DeathWatch;
-pub(crate) use despawn::Deaths;
-pub use despawn::EntityIn;
-pub(crate) use dying::DeathPlan;
 pub use dying::Dying;
-pub(crate) use dying::SharedSet;
-pub(crate) use dying::lock;
-pub(crate) use entities::EntitySet;
-pub use events::Events;
-pub(crate) use events::{AnyQueue, QueueCounts};
+pub(crate) use entities::{Deaths, EntitySet};
+pub use entity_in::EntityIn;
 pub(crate) use field::column_access;
-pub use field::{
-    ColumnIn, ColumnName, Columns, ColumnsIn, FieldOf, IndexedLink, Own, PayloadOf, Target,
-    TrackedColumn,
-};
+pub use field::{ColumnIn, ColumnName, FieldOf, Own, PayloadOf, TrackedColumn};
 pub use followers::Followers;
+pub use has::{HasArchetype, HasEvent, HasResource, HasSubscription, HasTrackedResource, ListedIn};
 pub use inventory::{ColumnOf, ColumnsOf, Expand, Inventory, Parts, QueueOf, ResourceOf};
-pub use layout::{
-    HasArchetype, HasEvent, HasResource, HasSubscription, HasTrackedResource, Layout, ListedIn,
-};
-pub use lender::SystemKey;
-pub use lender::{Commit, Lender, Phase, Shared};
-pub use lifecycle::id_in;
+pub use layout::Layout;
+pub use lender::{Lender, Shared};
 pub use lifecycle::{
     Departed, Despawned, EventProbe, LinkBroken, PlainEvent, Spawned, Subscribed, Unsubscribed,
+    id_in,
 };
 pub(crate) use lifecycle::{event, id_at};
 pub use membership::{MemberIn, SubscriptionAt};
+pub(crate) use pairs::MAX_PAIRS;
+pub use pairs::{AnyRelation, Pair};
+pub use queue::Events;
+pub(crate) use queue::{AnyQueue, QueueCounts};
 pub(crate) use registry::{LastValues, RecordEntry, Subject};
-pub use registry::{Registry, ValueInfo};
-pub use relations::{AnyRelation, Pair, RelationEntry};
-pub(crate) use relations::{MAX_PAIRS, ends_of};
+pub use registry::{Registry, RelationEntry, ValueInfo};
+pub(crate) use relations::ends_of;
 pub(crate) use roster::Mend;
 pub use roster::{NoRoster, Roster, RosterProbe};
 pub use schema::{
     ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,
 };
+pub(crate) use shared_set::{SharedSet, lock};
 pub use state::State;
 pub(crate) use state::new_serial;

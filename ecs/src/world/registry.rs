@@ -5,10 +5,11 @@ use std::any::Any;
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 
-use super::{AnyQueue, Layout, RelationEntry, State};
+use super::{AnyQueue, AnyRelation, DeathWatch, Deaths, Layout, State};
 use crate::names::access::{Access, Mode, Part};
 use crate::names::id::RawId;
 use crate::names::label::TypeLabel;
+use crate::runtime::unwind::HeldPanic;
 use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, Watch};
 
 /// Sends a lifecycle event about the live row in a table and a slot.
@@ -17,6 +18,12 @@ pub(crate) type Hook<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize);
 pub(crate) type SpawnHook<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize, bool);
 /// Sends a `LinkBroken` for a holder with its table, and its target with its member.
 pub(crate) type LinkHook<W> = fn(&mut <W as Layout>::Store, (usize, RawId), (usize, RawId));
+/// Sends a `PairBroken` for two packed slots.
+type PairHook<W> = fn(&mut <W as Layout>::Store, &[Table], [u32; 2]);
+
+/// Whatever must act on a death: events, links, relations, indexes and rosters. A panic of user code in
+/// it is held, so that the others are still told.
+pub(crate) type DeathListener<W> = fn(&mut State<W>, Deaths, &mut HeldPanic);
 
 #[doc(hidden)]
 pub struct Registry<W: Layout> {
@@ -27,9 +34,9 @@ pub struct Registry<W: Layout> {
     pub(crate) indexed: Vec<usize>,
     pub(crate) relations: Vec<RelationEntry<W>>,
     pub(crate) resources: Vec<ValueEntry>,
-    pub(crate) rosters: Vec<super::roster::RosterEntry<W>>,
+    pub(crate) rosters: Vec<RosterEntry<W>>,
     pub(crate) queues: Vec<QueueEntry<W>>,
-    pub(crate) death_listeners: Vec<super::despawn::DeathListener<W>>,
+    pub(crate) death_listeners: Vec<DeathListener<W>>,
     /// Called after a restore or a load.
     pub(crate) on_replacement: Vec<fn(&mut State<W>)>,
 }
@@ -89,6 +96,29 @@ pub(crate) struct ColumnEntry<W: Layout> {
     pub(crate) get: fn(&W::Store) -> &dyn AnyColumn,
     pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyColumn,
     pub(crate) on_break: Vec<LinkHook<W>>,
+}
+
+pub struct RelationEntry<W: Layout> {
+    pub(crate) label: TypeLabel,
+    /// What a file calls it, and then its aliases.
+    pub(crate) names: &'static [&'static str],
+    /// The tables of each end, by member.
+    pub(crate) ends: [&'static [usize]; 2],
+    pub(crate) is_symmetric: bool,
+    pub(crate) get: fn(&W::Store) -> &dyn AnyRelation,
+    pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyRelation,
+    pub(crate) on_break: Option<PairHook<W>>,
+}
+
+pub(crate) struct RosterEntry<W: Layout> {
+    pub(crate) label: TypeLabel,
+    /// Its position among the resources.
+    pub(crate) resource: usize,
+    pub(crate) tables: Vec<usize>,
+    pub(crate) death_watch: Option<fn(&mut W::Store) -> &mut DeathWatch>,
+    pub(super) forget_the_dead: fn(&mut State<W>, &mut HeldPanic),
+    /// What parcels need of it, which the core does not look into.
+    pub(crate) parcel_format: Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,
 }
 
 /// What `world!` says about a resource or an event.

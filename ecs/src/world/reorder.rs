@@ -5,11 +5,10 @@ use std::mem;
 use fixedbitset::FixedBitSet;
 
 use super::state::Scratch;
-use super::{HasArchetype, Layout, State};
+use super::{HasArchetype, Layout, Mend, State};
 use crate::Archetype;
 use crate::runtime::unwind::HeldPanic;
 use crate::table::{LinkCells, Order, Packing, Remap, Row, Scan, Table};
-use crate::world::Mend;
 
 /// Where links point at a table, a workload cleans it up once it has a dead row for this many that
 /// the link pass would visit ..

@@ -1,10 +1,9 @@
 //! Resources that hold ids, and are told when those entities die.
 
-use std::any::Any;
 use std::marker::PhantomData;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use super::registry::RosterEntry;
 use super::{DeathWatch, Dying, EntityIn, HasResource, Layout, Registry, State};
 use crate::names::label::TypeLabel;
 use crate::runtime::unwind::HeldPanic;
@@ -67,17 +66,6 @@ pub trait Roster: 'static {
     fn world_replaced(&mut self) {}
 }
 
-pub(crate) struct RosterEntry<W: Layout> {
-    pub(crate) label: TypeLabel,
-    /// Its position among the resources.
-    pub(crate) resource: usize,
-    pub(crate) tables: Vec<usize>,
-    pub(crate) death_watch: Option<fn(&mut W::Store) -> &mut DeathWatch>,
-    forget_the_dead: fn(&mut State<W>, &mut HeldPanic),
-    /// What parcels need of it, which the core does not look into.
-    pub(crate) parcel_format: Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,
-}
-
 /// `world!` asks `RosterProbe::<R>` about each resource. For a roster the inherent items answer, and
 /// for any other [`NoRoster`]'s.
 #[doc(hidden)]
@@ -137,6 +125,21 @@ impl<R: Roster> RosterProbe<R> {
     }
 }
 
+impl Dying {
+    /// Starts a run of the system.
+    pub(crate) fn open<W: Layout>(this: &mut Arc<Self>, state: &mut State<W>) {
+        Self::restart(this, &state.tables);
+        for &roster in &this.plan.rosters {
+            state.watch_deaths(roster, Some(Arc::clone(this)));
+        }
+    }
+
+    /// Ends the run, before its commit.
+    pub(crate) fn close<W: Layout>(&self, state: &mut State<W>) {
+        self.plan.rosters.iter().for_each(|&roster| state.watch_deaths(roster, None));
+    }
+}
+
 /// Which rosters to rid of the dead.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mend {
@@ -151,7 +154,7 @@ pub(crate) enum Mend {
 
 impl<W: Layout> State<W> {
     /// Shows a roster the deaths in a system, or with `None` ends that.
-    pub(super) fn watch_deaths(&mut self, roster: usize, dying: Option<Arc<Dying>>) {
+    fn watch_deaths(&mut self, roster: usize, dying: Option<Arc<Dying>>) {
         let RosterEntry { death_watch, tables, .. } = &self.registry.rosters[roster];
         death_watch.inspect(|watch| watch(&mut self.store).follow(dying, tables));
     }

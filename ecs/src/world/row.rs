@@ -1,9 +1,18 @@
 //! Borrowing one row of an archetype or of a payload.
 
-use super::{Layout, State};
-use crate::table::{Fields, Record};
+use super::{ColumnIn, HasArchetype, Layout, State};
+use crate::names::id::RawId;
+use crate::table::{Archetype, Fields, Kind, Record, Rows};
 
 impl<W: Layout> State<W> {
+    #[inline(always)]
+    pub(crate) fn rows<A: Archetype>(&self) -> &Rows
+    where
+        W: HasArchetype<A>,
+    {
+        &self.tables[W::TABLE].rows
+    }
+
     #[inline(always)]
     pub(crate) fn row<'a, R: Record>(&'a self, columns: &'a R::Columns, slot: usize) -> R::Ref<'a> {
         R::from_refs(R::Fields::get(columns, slot, &self.tables))
@@ -29,11 +38,7 @@ impl<W: Layout> State<W> {
     }
 
     /// Writes one value of one entity, if that is alive and has the column.
-    pub(crate) fn assign<F: super::ColumnIn<W>>(
-        &mut self,
-        id: crate::names::id::RawId,
-        value: <F::Kind as crate::table::Kind>::Value,
-    ) {
+    pub(crate) fn assign<F: ColumnIn<W>>(&mut self, id: RawId, value: <F::Kind as Kind>::Value) {
         let (at, table) = (F::column(&self.store).binding, &self.tables[F::TABLE]);
         let has_column =
             |&slot: &usize| at.subscription.is_none_or(|at| table.members[at].set.contains(slot));

@@ -2,9 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Cursors, EntitySet, HasArchetype, Layout, Registry};
-use crate::Archetype;
-use crate::table::{LinkMap, Remap, Rows, Table};
+use super::{Cursors, EntitySet, Followers, Layout, Registry};
+use crate::table::{LinkMap, Remap, Table};
 
 /// The one field of a world struct.
 #[doc(hidden)]
@@ -22,7 +21,7 @@ pub struct State<W: Layout> {
     pub(crate) has_untidy_payloads: bool,
     /// By resource: how often it was written, if it is tracked. Its one writer counts through a shared borrow.
     pub(crate) resource_writes: Box<[AtomicU64]>,
-    pub(crate) followers: super::Followers,
+    pub(crate) followers: Followers,
     pub(crate) registry: Registry<W>,
     /// Different for every world value, since their edit counts cannot be compared.
     pub(crate) serial: u64,
@@ -93,13 +92,5 @@ impl<W: Layout> State<W> {
         self.scratch.doomed.clear();
         self.has_untidy_payloads = true;
         self.followers.forget();
-    }
-
-    #[inline(always)]
-    pub(crate) fn rows<A: Archetype>(&self) -> &Rows
-    where
-        W: HasArchetype<A>,
-    {
-        &self.tables[W::TABLE].rows
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::Id;
+use crate::names::id::RawId;
 use crate::sealed::Sealed;
 use crate::storage::{Flag, Storage};
 use crate::table::kind::{Cells, CloneKind, MovableKind};
@@ -88,12 +89,12 @@ impl<V: LinkValue, const WATCHED: bool> Kind for Link<V, WATCHED> {
     }
 
     #[inline]
-    fn linked(value: &V) -> Option<(usize, crate::names::id::RawId)> {
+    fn linked(value: &V) -> Option<(usize, RawId)> {
         value.into_id().map(Identifier::parts)
     }
 
     #[inline]
-    fn from_link(target: Option<(usize, crate::names::id::RawId)>) -> Option<V> {
+    fn from_link(target: Option<(usize, RawId)>) -> Option<V> {
         Some(V::from_id(target.map(|(member, id)| V::Id::from_parts(member, id))))
     }
 

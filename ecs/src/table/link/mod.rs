@@ -1,11 +1,12 @@
-//! Links: the column kind, the reverse index, and following a remap of the target's table.
+//! Links: the column kind, and rewriting a link when a remap moves its target.
 
-mod cells;
-mod index;
+// Each uses only those before it.
 mod kind;
+
 mod map;
 
+mod cells;
+
 pub(crate) use cells::LinkCells;
-pub use index::LinkIndex;
 pub use kind::{Link, LinkKind, LinkMut, LinkValue};
 pub(crate) use map::LinkMap;

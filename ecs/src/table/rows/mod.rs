@@ -6,13 +6,10 @@ use std::num::NonZeroU32;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Edits, Journal, Remap};
+use super::{Edits, Journal, NONE};
 use crate::names::id::RawId;
 use crate::runtime::simd::unlikely;
 use crate::storage::bits::{SlotSet, WORD, low_bits};
-
-/// No slot and no index. It is also the most rows that a table can have.
-pub(crate) const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Entry {
@@ -246,21 +243,22 @@ impl Rows {
         self.dead.insert(slot);
     }
 
-    pub(crate) fn apply(&mut self, remap: &Remap) {
+    /// Follows a remap: makes the swaps, and then keeps the first `len` rows.
+    pub(super) fn apply(&mut self, swaps: &[(u32, u32)], len: usize) {
         if let Some(journal) = self.journal.if_read() {
-            remap.note_in(journal, self.indices.len());
+            journal.note_remap(swaps, len, self.indices.len());
         }
-        for &(a, b) in &remap.swaps {
+        for &(a, b) in swaps {
             self.indices.swap(a as usize, b as usize);
         }
-        self.indices.truncate(remap.len);
-        for slot in remap.swaps.iter().flat_map(|&(a, b)| [a, b]) {
+        self.indices.truncate(len);
+        for slot in swaps.iter().flat_map(|&(a, b)| [a, b]) {
             if let Some(&index) = self.indices.get(slot as usize) {
                 self.entries[index as usize].slot = slot;
             }
         }
         self.dead.truncate(0);
-        self.dead.trim(remap.len);
+        self.dead.trim(len);
         self.dead_count = 0;
         self.note_edit();
     }
@@ -361,7 +359,7 @@ mod tests {
 
     /// Four rows, of which the second and the third are dead.
     fn thinned() -> Rows {
-        crate::table::remap::tests::rows_with_dead(4, |slot| slot == 1 || slot == 2)
+        crate::table::testing::rows_with_dead(4, |slot| slot == 1 || slot == 2)
     }
 
     #[test]
@@ -391,7 +389,7 @@ mod tests {
             |rows| _ = rows.push(),
             |rows| rows.push_many(3),
             |rows| rows.kill(rows.id_at(0)),
-            |rows| rows.apply(&Remap::default()),
+            |rows| rows.apply(&[], 0),
         ];
         let mut rows = Rows::default();
         for change in changes {

@@ -1,8 +1,9 @@
 //! A table's ids as the numbers of a file: `RawId::to_bits`, and zero for a dead row.
 
-use super::{Entry, NONE, Rows};
+use super::{Entry, Rows};
 use crate::names::id::RawId;
 use crate::storage::bits::SlotSet;
+use crate::table::NONE;
 
 impl Rows {
     #[inline]

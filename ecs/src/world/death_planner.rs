@@ -1,0 +1,97 @@
+//! Working out a system's death plan from its accesses.
+
+use super::death_plan::Reach;
+use super::{DeathPlan, Layout, Registry};
+use crate::names::access::{Access, Mode, Part};
+use crate::table::Binding;
+
+impl DeathPlan {
+    /// Nothing for a system in which no death can be seen.
+    pub(crate) fn of<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Option<Self> {
+        let has = |part, owner| accesses.iter().any(|it| it.part == part && it.owner == owner);
+        let tables = |part| {
+            accesses.iter().filter(move |it| it.part == part).map(|it| registry.table(it.owner))
+        };
+        let owners = |table: usize| {
+            let own = registry.columns[registry.tables[table].record.columns.clone()].iter();
+            own.filter(|it| it.info.cascade).map(|it| it.at.targets)
+        };
+        let mut mortal: Vec<_> = tables(Part::Deaths).collect();
+
+        let has_pairs = accesses.iter().any(|it| it.part == Part::Pairs);
+        let borrowed = registry
+            .rosters
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.death_watch.is_some() && has(Part::Resource, it.label));
+
+        // No query has a newborn, so only these can show that one has died with its owner.
+        let is_shown = |table: &usize| {
+            has_pairs
+                || mortal.contains(table)
+                || borrowed.clone().any(|(_, it)| it.tables.contains(table))
+        };
+        let bound = if tables(Part::Births)
+            .any(|table| is_shown(&table) && owners(table).next().is_some())
+        {
+            Vec::from_iter(tables(Part::Births).filter(|&table| owners(table).next().is_some()))
+        } else {
+            Vec::new()
+        };
+        mortal.extend(&bound);
+        if mortal.is_empty() {
+            return None;
+        }
+        // A system that writes a link may yet hand the children of the dead to another owner.
+        let is_written = |link: &Binding, name| {
+            let table = &registry.tables[link.table];
+            let record = link.subscription.map(|at| table.subscriptions[at].record.label);
+            accesses.iter().any(|it| {
+                (it.mode, it.owner, it.subscription) == (Mode::Write, table.record.label, record)
+                    && (it.part == Part::Members || it.part == Part::Values && it.column == name)
+            })
+        };
+        let (mut reaches, mut next) = (vec![Reach::default(); registry.tables.len()], 0);
+        while let Some(&table) = mortal.get(next) {
+            next += 1;
+            if !std::mem::replace(&mut reaches[table].is_mortal, true) {
+                let links =
+                    registry.tables[table].linked_from.iter().map(|&at| &registry.columns[at]);
+                let links = links.filter(|it| it.info.cascade && !is_written(&it.at, it.info.name));
+                reaches[table].cascades.extend(links.map(|it| it.at));
+                mortal.extend(reaches[table].cascades.iter().map(|link| link.table));
+            }
+        }
+        tables(Part::Births).for_each(|table| reaches[table].has_newborns = true);
+        for table in bound {
+            reaches[table].owners = owners(table).collect();
+            owners(table).flatten().for_each(|&owner| reaches[owner].owns_newborns = true);
+        }
+
+        let dies = |tables: &[usize]| tables.iter().any(|&table| reaches[table].is_mortal);
+        let rosters = Vec::from_iter(borrowed.filter(|(_, it)| dies(&it.tables)).map(|(at, _)| at));
+        let is_logged = !rosters.is_empty() || has_pairs;
+
+        // Following a cascade is wasted where the system looks at nobody that it leads to. A spawner
+        // borrows the rows, but does not look.
+        let mut is_seen = vec![false; reaches.len()];
+        let listed = rosters.iter().flat_map(|&at| &registry.rosters[at].tables).copied();
+        let borrows =
+            accesses.iter().filter(|it| it.part == Part::Rows && it.mode != Mode::Deferred);
+        let borrows = borrows.map(|it| registry.table(it.owner));
+        let looked_at = borrows.clone().filter(|table| {
+            borrows.clone().filter(|it| it == table).count()
+                > tables(Part::Births).filter(|it| it == table).count()
+        });
+        looked_at.chain(listed).for_each(|table| is_seen[table] = true);
+        let leads_on =
+            |at: usize, is_seen: &[bool]| reaches[at].cascades.iter().any(|it| is_seen[it.table]);
+        while let Some(table) =
+            (0..reaches.len()).find(|&at| !is_seen[at] && leads_on(at, &is_seen))
+        {
+            is_seen[table] = true;
+        }
+        reaches.iter_mut().for_each(|reach| reach.cascades.retain(|link| is_seen[link.table]));
+        Some(Self { reaches, rosters, is_logged })
+    }
+}

@@ -1,0 +1,58 @@
+//! A bit set that can be filled through a shared borrow.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use fixedbitset::FixedBitSet;
+
+use crate::storage::bits::{SlotSet, WORD, bit};
+
+/// What these locks guard is whole after a panic too.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A set of slots or id indices that fills through a shared borrow.
+#[derive(Default)]
+pub(crate) struct SharedSet {
+    set: SlotSet,
+    reach: usize,
+    /// Those from `reach` on, which are newborns.
+    beyond: Mutex<FixedBitSet>,
+    has_beyond: AtomicBool,
+}
+
+impl SharedSet {
+    #[inline]
+    pub(crate) fn contains(&self, number: usize) -> bool {
+        match number.checked_sub(self.reach) {
+            None => self.set.contains(number),
+            Some(nth) => self.has_beyond.load(Relaxed) && lock(&self.beyond).contains(nth),
+        }
+    }
+
+    /// Returns whether it is new.
+    #[inline]
+    pub(super) fn insert(&self, number: usize) -> bool {
+        let Some(nth) = number.checked_sub(self.reach) else {
+            let old = self.set.word(number / WORD);
+            self.set.store_word(number / WORD, old | bit(number));
+            return old & bit(number) == 0;
+        };
+        self.has_beyond.store(true, Relaxed);
+        let mut beyond = lock(&self.beyond);
+        beyond.grow(nth + 1);
+        !beyond.put(nth)
+    }
+
+    pub(super) fn restart(&mut self, reach: usize) {
+        self.set.truncate(0);
+        self.set.trim(reach);
+        self.set.grow(reach);
+        self.reach = reach;
+        if std::mem::take(self.has_beyond.get_mut()) {
+            lock(&self.beyond).clear();
+        }
+    }
+}
