@@ -33,6 +33,16 @@ pub(super) fn to_array(number: usize) -> ([u8; 10], usize) {
 /// Takes a number off the front of `bytes`. It may have as many bytes as `max_bits` bits need.
 #[inline(always)]
 pub(crate) fn read(bytes: &mut &[u8], max_bits: u32) -> Result<u128, Malformed> {
+    match **bytes {
+        [byte @ ..0x80, ..] => {
+            *bytes = &bytes[1..];
+            Ok(byte.into())
+        }
+        _ => read_long(bytes, max_bits),
+    }
+}
+
+fn read_long(bytes: &mut &[u8], max_bits: u32) -> Result<u128, Malformed> {
     let mut number = 0;
     for shift in (0..max_bits).step_by(7) {
         let &byte = bytes.split_off_first().ok_or(Malformed::CutShort)?;
