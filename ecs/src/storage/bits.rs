@@ -121,7 +121,8 @@ impl SlotSet {
         if word < self.words.len() { self.words[word].load(Relaxed) } else { 0 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn words<const N: usize>(&self, first: usize) -> [u64; N] {
         if const { N == 1 } {
             return [self.word(first); N];
@@ -132,7 +133,8 @@ impl SlotSet {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn summary(&self, block: usize) -> u64 {
         if block < self.summary.len() { self.summary[block].load(Relaxed) } else { 0 }
     }
@@ -148,7 +150,8 @@ impl SlotSet {
     }
 
     /// Returns whether the slot was new.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn insert(&mut self, slot: usize) -> bool {
         if slot / WORD >= self.words.len() {
             self.resize(slot + 1);
@@ -163,7 +166,8 @@ impl SlotSet {
     }
 
     /// Returns whether the slot was there.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn remove(&mut self, slot: usize) -> bool {
         let Some(word) = self.words.get_mut(slot / WORD).map(AtomicU64::get_mut) else {
             return false;
@@ -177,7 +181,8 @@ impl SlotSet {
     /// Inserts or removes a slot, and returns whether that changed the set. Unlike `insert` and
     /// `remove` it branches before it stores to the summary, which pays where the caller has a
     /// payload to store too.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set(&mut self, slot: usize, is_in: bool) -> bool {
         if is_in && slot / WORD >= self.words.len() {
             self.resize(slot + 1);

@@ -31,7 +31,8 @@ impl<'q> Flag<'q> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set(&mut self, on: bool) {
         match &mut self.0 {
             Cell::Bit(set, slot) => {
@@ -103,7 +104,8 @@ impl<'q> FlagRun<'q> {
         Self { set, next: slots.start, bytes, buffered }
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn pop(&mut self) -> Flag<'q> {
         self.next += 1;
         if self.buffered {

@@ -21,7 +21,8 @@ impl<'w, T> Loan<'w, T> {
         Self::Free(part)
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn share(&mut self) -> &'w T {
         let part = match mem::replace(self, Self::Taken) {
             Self::Free(part) => part,
@@ -32,7 +33,8 @@ impl<'w, T> Loan<'w, T> {
         part
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn take(&mut self) -> &'w mut T {
         let Self::Free(part) = mem::replace(self, Self::Taken) else { aliased() };
         part
@@ -52,7 +54,8 @@ impl<'w, T, L> LazyLoan<'w, T, L> {
         Self { whole: Loan::new(table), parts: None }
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn parts(&mut self, split: impl FnOnce(&'w mut T) -> L) -> &mut L {
         match &mut self.parts {
             Some(parts) => parts,

@@ -27,13 +27,15 @@ impl<K: Kind, S: Storage> Default for Column<K, S> {
 }
 
 impl<K: Kind, S: Storage> Column<K, S> {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn lend(&mut self) -> ColumnLoan<'_, K, S> {
         ColumnLoan { body: Loan::new(&mut self.body), binding: &self.binding }
     }
 
     /// With no way to grow, a loop of these keeps the length in a register.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put<const GROWS: bool>(
         &mut self,
         slot: usize,
@@ -50,7 +52,8 @@ impl<K: Kind, S: Storage> Column<K, S> {
         S::spare(&self.body.cells)
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn read<'w>(&'w self, tables: &'w [Table]) -> ColumnRead<'w, 'w, K, S> {
         ColumnRead { cells: S::as_ref(&self.body.cells), target: K::target(&self.binding, tables) }
     }
@@ -180,7 +183,8 @@ pub struct ColumnLoan<'w, K: Kind, S: Storage> {
 static UNWATCHED: SlotSet = SlotSet::new();
 
 impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn read(&mut self, tables: &'w [Table]) -> ColumnRead<'w, 'w, K, S> {
         let cells = S::as_ref(&self.body.share().cells);
         ColumnRead { cells, target: K::target(self.binding, tables) }
@@ -192,7 +196,8 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
     }
 
     /// For writing the values that are there. A watch must have room for their flags.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn write(&mut self, tables: &'w [Table]) -> ColumnWrite<'w, 'w, K, S> {
         let body = self.body.take();
         self.view(body, tables)

@@ -46,22 +46,26 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
         K::cloned(self.stored(slot), self.target)
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn item(&self, slot: usize) -> K::Item<'w, 'q> {
         K::item(self.stored(slot), self.target)
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn run(&self, slots: Range<usize>) -> ReadRun<'q, K::Stored, K::Target<'w>> {
         ReadRun { stored: S::slice(self.cells, slots), target: self.target }
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn packed_len(&self, words: Range<usize>) -> Option<usize> {
         S::packed(self.cells, words).map(<[_]>::len)
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn packed_run(
         &self,
         words: Range<usize>,
@@ -81,7 +85,8 @@ pub struct ColumnWrite<'w, 'q, K: Kind, S: Storage> {
 }
 
 impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn reborrow(&mut self) -> ColumnWrite<'w, '_, K, S> {
         let Self { written, home, target, .. } = *self;
         ColumnWrite { cells: S::reborrow(&mut self.cells), written, home, journal: None, target }
@@ -108,13 +113,15 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
         (&mut S::slice_mut(&mut self.cells, slot..slot + 1)[0], Flag::new(self.written, slot))
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn item(&mut self, slot: usize) -> K::ItemMut<'w, 'q> {
         let (stored, written) = self.stored(slot);
         K::item_mut(stored, self.target, written)
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn run(
         &mut self,
         slots: Range<usize>,
@@ -128,7 +135,8 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
     }
 
     /// Only for a column that nothing watches, since it does not know the slots.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn packed_run(
         &mut self,
         words: Range<usize>,
@@ -175,7 +183,8 @@ impl<K: Kind> ColumnWrite<'_, '_, K, Paged> {
 }
 
 impl<'q, T, X: Copy> ReadRun<'q, T, X> {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn pop<'w, K: Kind<Stored = T, Target<'w> = X>>(&mut self) -> K::Item<'w, 'q> {
         let [first, rest @ ..] = self.stored else { unreachable!("the run has ended") };
         self.stored = rest;
@@ -190,7 +199,8 @@ impl<'q, T, X: Copy> ReadRun<'q, T, X> {
 }
 
 impl<'q, T, X: Copy> WriteRun<'q, T, X> {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn pop<'w, K: Kind<Stored = T, Target<'w> = X>>(&mut self) -> K::ItemMut<'w, 'q> {
         self.popped += 1;
         K::item_mut(pop_mut(&mut self.stored), self.target, self.written.pop())

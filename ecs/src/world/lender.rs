@@ -69,7 +69,8 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
         &self.shared.tables[table]
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn read<F: ColumnIn<W>>(&mut self) -> ColumnRead<'w, 'w, F::Kind, F::Storage> {
         match &mut self.store {
             Store::Loans(loans) => F::loan(loans).read(self.shared.tables),

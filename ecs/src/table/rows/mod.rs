@@ -63,7 +63,8 @@ impl Rows {
         &self.dead
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn live_word(&self, word: usize) -> u64 {
         low_bits(self.len().saturating_sub(word * WORD)) & !self.dead.word(word)
     }
@@ -188,7 +189,8 @@ impl Rows {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn push(&mut self) -> RawId {
         let slot = self.len() as u32;
         let id = if let Some(id) = self.free.pop() {
