@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Ident, Path};
 
-use super::expand::Owner;
+use super::owner::Owner;
 use super::{Column, Query, Term};
 use crate::tokens::{Library, generated, refuse};
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod expand;
+mod owner;
 mod parse;
 mod validate;
 
@@ -9,7 +10,7 @@ use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
 use syn::{Path, Token, parenthesized, token};
 
-use self::expand::Mark;
+use self::owner::{Mark, Owner};
 pub use self::parse::{Column, Query, Term};
 use crate::errors::as_type;
 use crate::tokens::Library;
@@ -44,11 +45,8 @@ pub fn expand_field(input: TokenStream) -> TokenStream {
         if input.parse::<Option<Token![.]>>()?.is_none() {
             return Err(input.error("expected a column, as in `field!(Item.owner)`"));
         }
-        let owner = expand::Owner {
-            library: &library,
-            archetype: &archetype,
-            subscription: subscription.as_ref(),
-        };
+        let owner =
+            Owner { library: &library, archetype: &archetype, subscription: subscription.as_ref() };
         let name = parse::column_name(input)?;
         let field = owner.field_over(&name);
         Ok(if needs_index { owner.marked(&name, Mark::Index, &field) } else { field })

@@ -8,7 +8,7 @@ use super::{Across, Family};
 use crate::Key;
 use crate::names::access::Accesses;
 use crate::query::Shuffles;
-use crate::query::{Lend, Locate, Query, Select, Shape, SharedView, Source, Term};
+use crate::query::{Lend, Query, QueryKey, Select, Shape, SharedView, Source, Term};
 use crate::storage::FlagBuffers;
 use crate::table::Rows;
 use crate::world::{Commit, Layout, Lender, State};
@@ -53,8 +53,8 @@ impl<F: Family, T: 'static, S: Source> Source for Select<F, T, Across<S>> {
     forward! {
         fn end[](view: &Self::View<'_, '_>) -> usize;
         fn count[](view: &Self::View<'_, '_>, slots: Range<usize>) -> usize;
-        fn locate[](view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize>;
-        fn item_of['w, 'q](view: Self::View<'w, 'q>, key: impl Locate) -> Option<Self::Item<'w, 'q>>;
+        fn locate[Of](view: &Self::View<'_, '_>, key: impl QueryKey<Of>) -> Option<usize>;
+        fn item_of['w, 'q, Of](view: Self::View<'w, 'q>, key: impl QueryKey<Of>) -> Option<Self::Item<'w, 'q>>;
         fn note_row[](view: &mut Self::View<'_, '_>, slot: usize);
         fn note_matches[](view: &mut Self::View<'_, '_>);
         fn for_each['w, V: Simd](

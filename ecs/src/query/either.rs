@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::source::{Locate, Several};
+use super::source::{QueryKey, Several};
 use super::term::stepped;
 use super::{Lend, Shape, SharedView, Source, Term};
 use crate::names::access::Accesses;
@@ -127,13 +127,16 @@ impl<L: Source, R: Source + Alike<L, Shared: Alike<L::Shared>>> Source for Eithe
     }
 
     #[inline(always)]
-    fn locate(view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize> {
+    fn locate<Of>(view: &Self::View<'_, '_>, key: impl QueryKey<Of>) -> Option<usize> {
         L::locate(&view.left, key).or_else(|| Some(view.offset + R::locate(&view.right, key)?))
     }
 
     /// A slot among all would have to be taken apart again.
     #[inline(always)]
-    fn item_of<'w, 'q>(view: Self::View<'w, 'q>, key: impl Locate) -> Option<L::Item<'w, 'q>> {
+    fn item_of<'w, 'q, Of>(
+        view: Self::View<'w, 'q>,
+        key: impl QueryKey<Of>,
+    ) -> Option<L::Item<'w, 'q>> {
         match L::item_of(view.left, key) {
             None => R::item_of(view.right, key),
             found => found,

@@ -164,21 +164,13 @@ impl<S: Subscription> fmt::Debug for Entry<'_, S> {
 }
 
 /// `M` is its read-only form: the `With` or `Without` that is fused into it, since both need the same
-/// set, or else a `Has`. `X` tells an enum of states from a set.
+/// set, or else a `Has`. `X` tells an enum of states from a set. `IS_NAMED` is false for the
+/// entry of a state that is part of its enum's entry.
 #[doc(hidden)]
-pub struct EntryOf<A, S, M, X = ()>(PhantomData<(Has<A, S>, M, X)>);
+pub struct EntryOf<A, S, M, X = (), const IS_NAMED: bool = true>(PhantomData<(Has<A, S>, M, X)>);
 
 pub(crate) const ENTRY_OF_STATE: &str =
     "one state has no `entry`, since entering it leaves the others: name its enum";
-
-/// How the entry of one set came into a query: by its own name, or as part of its enum's.
-pub trait Origin: 'static {
-    const IS_NAMED: bool;
-}
-
-impl Origin for () {
-    const IS_NAMED: bool = true;
-}
 
 pub struct EntryView<'w, 'q, S: Subscription> {
     /// The same set twice: a filter needs it for `'w`, and an entry for `'q`.
@@ -193,7 +185,7 @@ pub struct EntryRun<'q, S: Subscription> {
     next: usize,
 }
 
-impl<A: Archetype, S: Subscription, M, X: Origin> Term for EntryOf<A, S, M, X>
+impl<A: Archetype, S: Subscription, M, const IS_NAMED: bool> Term for EntryOf<A, S, M, (), IS_NAMED>
 where
     M: for<'w, 'q> Term<View<'w, 'q> = &'w SlotSet, Shared = M>,
 {
@@ -202,7 +194,7 @@ where
     type View<'w, 'q> = EntryView<'w, 'q, S>;
     type Run<'w, 'q> = EntryRun<'q, S>;
     const ACCESSES: &'static Accesses = &Accesses::One(match M::ACCESSES {
-        _ if X::IS_NAMED && S::STATE_OF.is_some() => panic!("{}", ENTRY_OF_STATE),
+        _ if IS_NAMED && S::STATE_OF.is_some() => panic!("{}", ENTRY_OF_STATE),
         Accesses::One(members) => Access { mode: Mode::Write, ..*members },
         Accesses::All(_) => unreachable!(),
     });
@@ -264,8 +256,8 @@ where
     }
 }
 
-impl<W: HasSubscription<A, S>, C, A: Archetype, S: Subscription, M, X: Origin> Lend<W, C>
-    for EntryOf<A, S, M, X>
+impl<W: HasSubscription<A, S>, C, A: Archetype, S: Subscription, M, const IS_NAMED: bool> Lend<W, C>
+    for EntryOf<A, S, M, (), IS_NAMED>
 where
     M: for<'w, 'q> Term<View<'w, 'q> = &'w SlotSet, Shared = M>,
 {

@@ -1,4 +1,6 @@
 //! The loops over one archetype's matches, written so that LLVM vectorises them.
+//!
+//! Throughout, `S` is the archetype's `Select`, and `T` its terms.
 
 use std::convert::identity;
 use std::mem;
@@ -7,8 +9,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::walk::{Piece, Walk};
-use super::{Select, Source, Term};
-use crate::Archetype;
+use super::{Source, Term};
 use crate::storage::bits::{Ones, SlotSet, WORD, ones};
 use crate::storage::{FlagBuffers, FlagBytes, from_bytes, to_bytes};
 use crate::table::Rows;
@@ -167,9 +168,15 @@ fn visit_scattered<'w, T: Term, V: Simd>(
 }
 
 #[inline(always)]
-pub(super) fn for_each<'w, A: Archetype, T: Term, V: Simd>(
+pub(super) fn for_each<
+    'w,
+    'q,
+    S: Source<View<'w, 'q> = (&'w Rows, T::View<'w, 'q>)>,
+    T: Term,
+    V: Simd,
+>(
     simd: V,
-    mut view: (&'w Rows, T::View<'w, '_>),
+    mut view: S::View<'w, 'q>,
     slots: Range<usize>,
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
@@ -178,29 +185,35 @@ pub(super) fn for_each<'w, A: Archetype, T: Term, V: Simd>(
         return;
     }
     if const { !T::SHAPE.takes_all_rows() || T::SHAPE.flagged } {
-        for_each_piece::<A, T, V>(simd, view, slots, f);
-    } else if Select::<A, T>::is_unbroken(&view) {
+        for_each_piece::<S, T, V>(simd, view, slots, f);
+    } else if S::is_unbroken(&view) {
         let run = Piece::Run(slots).into_run::<T>(&mut view.1, &mut Default::default());
         visit_run::<T, V, ALL_ROWS>(simd, run, f);
     } else {
         apart(
             simd,
             #[inline(always)]
-            move || for_each_piece::<A, T, V>(simd, view, slots, f),
+            move || for_each_piece::<S, T, V>(simd, view, slots, f),
         );
     }
 }
 
 #[inline(always)]
-fn for_each_piece<'w, A: Archetype, T: Term, V: Simd>(
+fn for_each_piece<
+    'w,
+    'q,
+    S: Source<View<'w, 'q> = (&'w Rows, T::View<'w, 'q>)>,
+    T: Term,
+    V: Simd,
+>(
     simd: V,
-    mut view: (&'w Rows, T::View<'w, '_>),
+    mut view: S::View<'w, 'q>,
     slots: Range<usize>,
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
     let joins = const { !T::SHAPE.paged && !T::SHAPE.flagged };
     let (mut walk, mut buffers) = (Walk::new(slots), Aligned([[0; WORD]; MAX_ITEMS]));
-    while let Some(piece) = walk.next_piece::<Select<A, T>>(&view, joins) {
+    while let Some(piece) = walk.next_piece::<S>(&view, joins) {
         let word = piece.first_slot() / WORD;
         let mut held = Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers.0, word };
         let sets = held.transfer::<true>();
@@ -223,9 +236,16 @@ fn for_each_piece<'w, A: Archetype, T: Term, V: Simd>(
 }
 
 #[inline(always)]
-pub(super) fn fold<'w, 'q, A: Archetype, T: Term, V: Simd, B>(
+pub(super) fn fold<
+    'w,
+    'q,
+    S: Source<View<'w, 'q> = (&'w Rows, T::View<'w, 'q>)>,
+    T: Term,
+    V: Simd,
+    B,
+>(
     simd: V,
-    mut view: (&'w Rows, T::View<'w, 'q>),
+    mut view: S::View<'w, 'q>,
     slots: Range<usize>,
     init: B,
     f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
@@ -235,29 +255,36 @@ pub(super) fn fold<'w, 'q, A: Archetype, T: Term, V: Simd, B>(
         return init;
     }
     if const { !T::SHAPE.takes_all_rows() } {
-        fold_pieces::<A, T, V, B>(simd, view, slots, init, f)
-    } else if Select::<A, T>::is_unbroken(&view) {
+        fold_pieces::<S, T, V, B>(simd, view, slots, init, f)
+    } else if S::is_unbroken(&view) {
         let run = Piece::Run(slots).into_run::<T>(&mut view.1, &mut Default::default());
         fold_run::<T, V, ALL_ROWS, B>(simd, run, init, f)
     } else {
         apart(
             simd,
             #[inline(always)]
-            move || fold_pieces::<A, T, V, B>(simd, view, slots, init, f),
+            move || fold_pieces::<S, T, V, B>(simd, view, slots, init, f),
         )
     }
 }
 
 #[inline(always)]
-fn fold_pieces<'w, 'q, A: Archetype, T: Term, V: Simd, B>(
+fn fold_pieces<
+    'w,
+    'q,
+    S: Source<View<'w, 'q> = (&'w Rows, T::View<'w, 'q>)>,
+    T: Term,
+    V: Simd,
+    B,
+>(
     simd: V,
-    mut view: (&'w Rows, T::View<'w, 'q>),
+    mut view: S::View<'w, 'q>,
     slots: Range<usize>,
     mut folded: B,
     f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
 ) -> B {
     let mut walk = Walk::new(slots);
-    while let Some(piece) = walk.next_piece::<Select<A, T>>(&view, !T::SHAPE.paged) {
+    while let Some(piece) = walk.next_piece::<S>(&view, !T::SHAPE.paged) {
         let (terms, buffers) = (&mut view.1, &mut Default::default());
         match piece {
             Piece::Scattered(Ones { base, mask }) => {

@@ -39,7 +39,7 @@ pub use changed::Changed;
 pub use column::{Read, Write};
 pub use either::Either;
 pub(crate) use entry::ENTRY_OF_STATE;
-pub use entry::{Entry, EntryOf, Origin};
+pub use entry::{Entry, EntryOf};
 pub use identity::{AnyIdOf, IdOf, SlotOf};
 pub use iter::{Iter, Runs};
 pub use maybe::Maybe;
@@ -54,10 +54,6 @@ pub use tick::Tick;
 pub use tuples::Filtered;
 pub use turns::{Shuffles, Turn};
 
-pub(crate) use self::{
-    either::Alike,
-    source::{Locate, Several},
-    term::stepped,
-};
+pub(crate) use self::{either::Alike, source::Several, term::stepped};
 pub(crate) use either::EitherView;
 pub(crate) use term::word_of;

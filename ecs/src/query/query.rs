@@ -62,7 +62,7 @@ impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
 
     #[inline(always)]
     fn find(&self, key: impl QueryKey<S::Of>) -> Option<usize> {
-        S::locate(&self.view, key.locator())
+        S::locate(&self.view, key)
     }
 
     /// The view for a loop that writes.
@@ -88,7 +88,7 @@ impl<'w, S: Source<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     #[must_use]
     #[inline(always)]
     pub fn get(&self, key: impl QueryKey<S::Of>) -> Option<SharedItem<'w, '_, S>> {
-        S::Shared::item_of(S::share(&self.view), key.locator())
+        S::Shared::item_of(S::share(&self.view), key)
     }
 
     /// The read-only item of the one row that matches, or `None` if there are none or several.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::loops;
-use super::source::Locate;
+use super::source::QueryKey;
 use super::term::{both, word_of};
 use super::walk::Walk;
 use super::{Lend, Shape, SharedView, Source, Term};
@@ -137,7 +137,7 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
     }
 
     #[inline(always)]
-    fn locate((rows, terms): &Self::View<'_, '_>, key: impl Locate) -> Option<usize> {
+    fn locate<Of>((rows, terms): &Self::View<'_, '_>, key: impl QueryKey<Of>) -> Option<usize> {
         let slot = key.slot_in::<A>(rows)?;
         (word_of::<T>(terms, slot / WORD) & bit(slot) != 0).then_some(slot)
     }
@@ -177,7 +177,7 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         slots: Range<usize>,
         f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
     ) {
-        loops::for_each::<A, T, V>(simd, view, slots, f);
+        loops::for_each::<Self, T, V>(simd, view, slots, f);
     }
 
     #[inline(always)]
@@ -188,7 +188,7 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
         init: B,
         f: &mut impl FnMut(B, T::Item<'w, 'q>) -> B,
     ) -> B {
-        loops::fold::<A, T, V, B>(simd, view, slots, init, f)
+        loops::fold::<Self, T, V, B>(simd, view, slots, init, f)
     }
 }
 

@@ -1,12 +1,11 @@
 //! The trait of a whole query, and what its `get` accepts.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use fearless_simd::Simd;
 
 use super::Term;
-use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Rows};
+use crate::table::{ArchetypeOrFamily, Archetypes, Rows};
 use crate::{AnyId, Archetype, Id, Key, Slot};
 
 /// The terms of a [`Query`](crate::Query) with their archetype, or several of those end to end.
@@ -27,14 +26,14 @@ pub trait Source: Term {
     fn count(view: &Self::View<'_, '_>, slots: Range<usize>) -> usize;
     /// The slot of an entity that is alive and matches.
     #[doc(hidden)]
-    fn locate(view: &Self::View<'_, '_>, key: impl Locate) -> Option<usize>;
+    fn locate<Of>(view: &Self::View<'_, '_>, key: impl QueryKey<Of>) -> Option<usize>;
 
     /// The item of an entity that is alive and matches.
     #[doc(hidden)]
     #[inline(always)]
-    fn item_of<'w, 'q>(
+    fn item_of<'w, 'q, Of>(
         mut view: Self::View<'w, 'q>,
-        key: impl Locate,
+        key: impl QueryKey<Of>,
     ) -> Option<Self::Item<'w, 'q>> {
         let slot = Self::locate(&view, key)?;
         Some(Self::item(&mut view, slot))
@@ -87,66 +86,36 @@ pub struct Several;
     label = "expected an id or a slot of the query's archetype"
 )]
 pub trait QueryKey<Of>: Copy {
+    /// The live slot in `rows`, which are those of `A`. Any archetype of a query can be asked.
     #[doc(hidden)]
-    fn locator(self) -> impl Locate;
-}
-
-/// A key that any archetype of a query can be asked about.
-pub trait Locate: Copy {
-    /// The live slot in `rows`, which are those of `A`.
     fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize>;
-}
-
-/// A key of the archetype or family `X`.
-struct Typed<X>(Option<Handle>, PhantomData<X>);
-
-impl<X> Clone for Typed<X> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<X> Copy for Typed<X> {}
-
-impl<X: ArchetypeOrFamily> Locate for Typed<X> {
-    #[inline(always)]
-    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
-        let member = X::Members::position(&|label| label == A::LABEL)?;
-        self.0.filter(|entity| entity.member == member)?.live_slot(rows)
-    }
-}
-
-impl Locate for AnyId {
-    #[inline]
-    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
-        Key::<A>::handle(self)?.live_slot(rows)
-    }
 }
 
 impl<X: ArchetypeOrFamily, K: Key<X>> QueryKey<X> for K {
     #[inline(always)]
-    fn locator(self) -> impl Locate {
-        Typed::<X>(self.handle(), PhantomData)
+    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
+        let member = X::Members::position(&|label| label == A::LABEL)?;
+        self.handle().filter(|entity| entity.member == member)?.live_slot(rows)
     }
 }
 
 impl<A: Archetype> QueryKey<Several> for Id<A> {
     #[inline(always)]
-    fn locator(self) -> impl Locate {
-        QueryKey::<A>::locator(self)
+    fn slot_in<B: Archetype>(self, rows: &Rows) -> Option<usize> {
+        QueryKey::<A>::slot_in::<B>(self, rows)
     }
 }
 
 impl<A: Archetype> QueryKey<Several> for Slot<'_, A> {
     #[inline(always)]
-    fn locator(self) -> impl Locate {
-        QueryKey::<A>::locator(self)
+    fn slot_in<B: Archetype>(self, rows: &Rows) -> Option<usize> {
+        QueryKey::<A>::slot_in::<B>(self, rows)
     }
 }
 
 impl QueryKey<Several> for AnyId {
-    #[inline(always)]
-    fn locator(self) -> impl Locate {
-        self
+    #[inline]
+    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
+        Key::<A>::handle(self)?.live_slot(rows)
     }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::{Holds, Listed, Set, Sets, States};
 use crate::names::access::Accesses;
-use crate::query::{Covers, EntryOf, Has, Lend, Origin, Shape, SharedView, Term, stepped};
+use crate::query::{Covers, EntryOf, Has, Lend, Shape, SharedView, Term, stepped};
 use crate::runtime::unwind::HeldPanic;
 use crate::table::ClonePayload;
 use crate::world::{Commit, Layout, Lender, State};
@@ -134,12 +134,6 @@ pub struct OfStates;
 #[doc(hidden)]
 pub type Entered<A, L, M> = EntryOf<A, L, M, <L as Listed>::Form>;
 
-pub struct InEnum;
-
-impl Origin for InEnum {
-    const IS_NAMED: bool = false;
-}
-
 /// Sets with the term that yields their entries under `A`.
 pub trait Terms<A>: Sets {
     type Term: for<'w, 'q> Term<Item<'w, 'q> = Self::Entries<'q>, Shared = Self::Flagging>;
@@ -147,7 +141,7 @@ pub trait Terms<A>: Sets {
 }
 
 impl<A: Archetype, S: Subscription> Terms<A> for Set<S> {
-    type Term = EntryOf<A, S, Has<A, S>, InEnum>;
+    type Term = EntryOf<A, S, Has<A, S>, (), false>;
     type Flagging = Has<A, S>;
 }
 

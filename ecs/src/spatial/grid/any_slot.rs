@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::family::{self, Family};
-use crate::query::{Locate, QueryKey, Several};
+use crate::query::{QueryKey, Several};
 use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Rows};
 use crate::{Archetype, Key, Slot};
 
@@ -54,17 +54,10 @@ impl<X: ArchetypeOrFamily> Key<X> for AnySlot<'_> {
     }
 }
 
-impl Locate for AnySlot<'_> {
+impl QueryKey<Several> for AnySlot<'_> {
     #[inline]
     fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
         Key::<A>::handle(self)?.live_slot(rows)
-    }
-}
-
-impl QueryKey<Several> for AnySlot<'_> {
-    #[inline(always)]
-    fn locator(self) -> impl Locate {
-        self
     }
 }
 

@@ -66,7 +66,7 @@ impl<'a, G: GridType, T> PerEntity<'_, 'a, G, T> {
     #[must_use]
     #[inline(always)]
     pub fn get(&self, entity: impl QueryKey<<SourceOf<G> as Source>::Of>) -> Option<&'a T> {
-        self.results.get(SourceOf::<G>::find(&self.tables, entity.locator())?)
+        self.results.get(SourceOf::<G>::find(&self.tables, entity)?)
     }
 
     /// Each entity's id with its result, in cell order.

@@ -6,7 +6,7 @@ use super::columns::Positions;
 use super::pending::Followed;
 use crate::family::{self, Across, Family};
 use crate::names::access::Accesses;
-use crate::query::{Alike, Either, EitherView, InSystem, Lend, Locate, Select, Source, Term};
+use crate::query::{Alike, Either, EitherView, InSystem, Lend, QueryKey, Select, Source, Term};
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{AnySlot, Point};
 use crate::table::{Identifier, Rows, Table};
@@ -39,7 +39,7 @@ pub trait GridSource: Source {
     fn tables_end(tables: &Self::Tables<'_>) -> usize;
     /// The slot of a live entity, whether or not it matches.
     #[doc(hidden)]
-    fn find(tables: &Self::Tables<'_>, key: impl Locate) -> Option<usize>;
+    fn find<Of>(tables: &Self::Tables<'_>, key: impl QueryKey<Of>) -> Option<usize>;
     /// For a slot of the grid: its archetype's position, that archetype's rows, and its slot there.
     #[doc(hidden)]
     fn place<'w>(tables: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize);
@@ -74,7 +74,7 @@ impl<A: Archetype, T: Positions> GridSource for Select<A, T> {
     }
 
     #[inline(always)]
-    fn find(rows: &&Rows, key: impl Locate) -> Option<usize> {
+    fn find<Of>(rows: &&Rows, key: impl QueryKey<Of>) -> Option<usize> {
         key.slot_in::<A>(rows)
     }
 
@@ -128,7 +128,7 @@ where
     }
 
     #[inline(always)]
-    fn find(tables: &Self::Tables<'_>, key: impl Locate) -> Option<usize> {
+    fn find<Of>(tables: &Self::Tables<'_>, key: impl QueryKey<Of>) -> Option<usize> {
         L::find(&tables.left, key).or_else(|| Some(tables.offset + R::find(&tables.right, key)?))
     }
 
@@ -187,7 +187,7 @@ impl<F: Family, T: 'static, S: GridSource> GridSource for Select<F, T, Across<S>
     }
 
     #[inline(always)]
-    fn find(tables: &Self::Tables<'_>, key: impl Locate) -> Option<usize> {
+    fn find<Of>(tables: &Self::Tables<'_>, key: impl QueryKey<Of>) -> Option<usize> {
         S::find(tables, key)
     }
 
