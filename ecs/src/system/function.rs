@@ -1,18 +1,10 @@
 //! A function as a system.
 
-use std::error::Error;
 use std::marker::PhantomData;
 
-use super::{Param, ParamIn, Prerequisite};
+use super::{Job, Param, ParamIn, Prerequisite, System, SystemError};
 use crate::names::access::{Access, Accesses};
-use crate::runtime::unwind::HeldPanic;
 use crate::world::{Commit, Layout, Lender, Phase, Shared, State};
-
-/// Any error that a system can return.
-pub type SystemError = Box<dyn Error + Send + Sync>;
-
-/// A system with its parameters in hand, to be called once. `Ok(false)` is a condition's "no".
-pub type Job<'a> = &'a mut (dyn FnMut() -> Result<bool, SystemError> + Send);
 
 /// What a system can return.
 pub trait Outcome {
@@ -95,44 +87,6 @@ macro_rules! function {
 
 function!();
 crate::macros::for_tuples!(function);
-
-/// A system with its type erased.
-pub trait System<W: Layout>: Send {
-    fn accesses(&self) -> Vec<Access>;
-
-    /// Lists the derived resources that it reads.
-    fn prerequisites(&self, _list: &mut Vec<Prerequisite<W>>) {}
-
-    /// Does the parameters' work for each phase, and takes a phase off the list once it is done.
-    fn run_phases(&mut self, _state: &mut State<W>, _start: Commit, _phases: &mut &[Phase]) {}
-
-    /// Borrows the parameters and passes the job on. It lives in this call's frame, so a stage
-    /// gathers its jobs by nesting such calls and allocates nothing.
-    fn with_job<'w>(
-        &'w mut self,
-        loans: &mut W::Loans<'w>,
-        shared: Shared<'w>,
-        then: &mut dyn FnMut(&mut W::Loans<'w>, Job<'_>),
-    );
-}
-
-// Compiled once for a world, and not for each system.
-impl<W: Layout> dyn System<W> + '_ {
-    pub(crate) fn prepare(&mut self, state: &mut State<W>, start: Commit) {
-        self.run_phases(state, start, &mut &[Phase::Prepare][..]);
-    }
-
-    /// Makes the effects of the last job real, whether it returned or panicked.
-    pub(crate) fn commit(&mut self, state: &mut State<W>, start: Commit) -> HeldPanic {
-        let mut panic = HeldPanic::default();
-        let mut phases: &[_] =
-            &[Phase::Settle, Phase::Cursors, Phase::Spawn, Phase::Subscribe, Phase::Despawn];
-        panic.insist(|| self.run_phases(state, start, &mut phases));
-        panic.merge(state.finish_despawns());
-        self.run_phases(state, start, &mut &[Phase::Check][..]);
-        panic
-    }
-}
 
 pub struct FnSystem<F: SystemFn<M>, M, C> {
     function: F,

@@ -1,8 +1,7 @@
 //! The traits of a system parameter, and their impls for queries and tuples.
 
-use super::System;
+use super::Prerequisite;
 use crate::names::access::Accesses;
-use crate::names::label::TypeLabel;
 use crate::query::{InSystem, Lend, Query, Source};
 use crate::world::{Commit, Layout, Lender, State};
 
@@ -37,13 +36,6 @@ pub trait ParamIn<W: Layout, C>: Param {
     fn commit(_kept: &mut Self::Kept, _state: &mut State<W>, _commit: &mut Commit) {}
 
     fn prerequisites(_list: &mut Vec<Prerequisite<W>>) {}
-}
-
-/// A resource that is derived from tables, which the planner rebuilds before it is read.
-#[doc(hidden)]
-pub struct Prerequisite<W: Layout> {
-    pub(crate) resource: TypeLabel,
-    pub(crate) rebuild: fn() -> Box<dyn System<W>>,
 }
 
 impl<S: Source, const MUT: bool> Param for Query<'_, S, MUT> {

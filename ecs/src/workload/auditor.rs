@@ -51,7 +51,7 @@ pub(super) fn audit<W: Layout>(nodes: &[Node<W>], state: &State<W>) -> Audit {
             AuditedSystem { name: &info.name, accesses: &info.accesses, every_tick }
         })
         .collect();
-    let unseen = nodes.iter().filter(|node| node.is_opaque() && !node.info.inserted);
+    let unseen = nodes.iter().filter(|node| node.info.is_opaque() && !node.info.inserted);
     let unseen = unseen.map(|node| node.info.name.clone()).collect();
     let mut audit =
         Audit { columns: Vec::new(), systems: Vec::new(), unseen, findings: Vec::new() };

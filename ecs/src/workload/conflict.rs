@@ -2,10 +2,10 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::node::{Action, Node};
+use super::node::Info;
 use crate::names::access::{Access, Conflict, Mode, Part};
 use crate::names::label::TypeLabel;
-use crate::world::{DeathPlan, Layout, Registry, Subject};
+use crate::world::{DeathPlan, ErasedRegistry, Subject};
 
 /// How a step must be placed against an earlier one.
 pub(super) enum Order {
@@ -48,13 +48,12 @@ impl Reason {
 }
 
 /// A node's accesses, and those that they imply in this world.
-pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Vec<Access> {
+pub(super) fn footprint(info: &Info, registry: &ErasedRegistry) -> Vec<Access> {
     // Ticks follow the declared order, whatever the stages are.
-    let clock = Access::new(Mode::Deferred, Part::Clock, TypeLabel::of::<W>());
-    let ticks = node.info.accesses.iter().any(|access| takes_ticks(access, registry));
-    let mut all: Vec<_> =
-        ticks.then_some(clock).into_iter().chain(node.info.accesses.clone()).collect();
-    for access in &node.info.accesses {
+    let clock = Access::new(Mode::Deferred, Part::Clock, TypeLabel::of::<()>());
+    let ticks = info.accesses.iter().any(|access| takes_ticks(access, registry));
+    let mut all: Vec<_> = ticks.then_some(clock).into_iter().chain(info.accesses.clone()).collect();
+    for access in &info.accesses {
         match (access.mode, access.part) {
             (Mode::Deferred, Part::Rows) => {
                 let tables = linked_tables(registry, registry.table(access.owner));
@@ -108,7 +107,7 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
             _ => {}
         }
     }
-    if let Some(plan) = DeathPlan::of(&node.info.accesses, registry) {
+    if let Some(plan) = DeathPlan::of(&info.accesses, registry) {
         for link in plan.cascades() {
             let column = registry.access_to(link.number);
             all.push(Access { part: Part::Watch, ..column });
@@ -123,7 +122,7 @@ pub(super) fn footprint<W: Layout>(node: &Node<W>, registry: &Registry<W>) -> Ve
 
 /// What a commit changes that those of other tables change too, so that they keep their declared order:
 /// the pairs and the rosters' entries that deaths remove, and the lifecycle events of a family or a relation.
-fn shared_effects<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Vec<Access> {
+fn shared_effects(accesses: &[Access], registry: &ErasedRegistry) -> Vec<Access> {
     let changes = |tables: &[usize], subscription: Option<TypeLabel>| {
         tables.iter().map(|&at| registry.tables[at].record.label).any(|table| {
             let rows = Access::new(Mode::Deferred, Part::Rows, table);
@@ -149,7 +148,7 @@ fn shared_effects<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Vec
 }
 
 /// Whether an access can write a tracked column.
-fn takes_ticks<W: Layout>(access: &Access, registry: &Registry<W>) -> bool {
+fn takes_ticks(access: &Access, registry: &ErasedRegistry) -> bool {
     let columns = match (access.mode, access.part) {
         (Mode::Write, Part::Births) => registry.tables[registry.table(access.owner)].columns(),
         (Mode::Write, Part::Values | Part::Members) => {
@@ -163,7 +162,7 @@ fn takes_ticks<W: Layout>(access: &Access, registry: &Registry<W>) -> bool {
 
 /// `table`, then all that links connect it with, either way. A despawn can break their links or
 /// cascade into them, and a spawn looks up its links in them.
-fn linked_tables<W: Layout>(registry: &Registry<W>, table: usize) -> Vec<usize> {
+fn linked_tables(registry: &ErasedRegistry, table: usize) -> Vec<usize> {
     let mut seen = FixedBitSet::with_capacity(registry.tables.len());
     seen.insert(table);
     let (mut found, mut next) = (vec![table], 0);
@@ -195,24 +194,24 @@ pub(super) fn order_of_accesses(earlier: &[Access], later: &[Access]) -> Order {
 }
 
 /// `is_gate` says whether `earlier` is the gate of `later`.
-pub(super) fn order<W: Layout>(
-    (earlier, its_footprint): (&Node<W>, &[Access]),
-    (later, our_footprint): (&Node<W>, &[Access]),
+pub(super) fn order(
+    (earlier, its_footprint): (&Info, &[Access]),
+    (later, our_footprint): (&Info, &[Access]),
     is_gate: bool,
 ) -> Order {
     let by_accesses = order_of_accesses(its_footprint, our_footprint);
     if matches!(by_accesses, Order::After(_)) {
         by_accesses
-    } else if earlier.is_exclusive() || later.is_exclusive() {
+    } else if earlier.is_exclusive || later.is_exclusive {
         Order::After(Reason::Exclusive)
-    } else if is_gate && !matches!(earlier.action, Action::Every(_)) {
+    } else if is_gate && !earlier.is_every {
         Order::After(Reason::Condition)
-    } else if earlier.info.fallible {
+    } else if earlier.fallible {
         // An error stops the run exactly there: all before it has run, and nothing after it.
         Order::After(Reason::Fallible)
     } else if is_gate {
         Order::NotBefore(Reason::Condition)
-    } else if later.info.fallible {
+    } else if later.fallible {
         Order::NotBefore(Reason::Fallible)
     } else {
         by_accesses

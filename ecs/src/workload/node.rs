@@ -51,6 +51,7 @@ pub struct Node<W: Layout> {
     pub(super) status: Status,
 }
 
+/// All that is known of a step before it runs. It does not name the world.
 #[derive(Default)]
 pub(super) struct Info {
     /// For messages.
@@ -64,6 +65,9 @@ pub(super) struct Info {
     /// Whether it has a `Local` that is no mere buffer.
     pub(super) has_state: bool,
     pub(super) is_condition: bool,
+    pub(super) is_exclusive: bool,
+    /// Whether the step is the gate that `every` makes.
+    pub(super) is_every: bool,
     pub(super) accesses: Vec<Access>,
     pub(super) fallible: bool,
     /// Whether it is exclusive, and yet leaves the simulation as it was.
@@ -110,8 +114,8 @@ pub(super) struct Status {
     pub(super) timed_runs: u64,
 }
 
-impl<W: Layout> Node<W> {
-    pub(super) fn new(name: String, action: Action<W>, accesses: Vec<Access>) -> Self {
+impl Info {
+    pub(super) fn new(name: String, accesses: Vec<Access>) -> Self {
         let raises_flags = accesses.iter().any(|access| {
             matches!(
                 (access.mode, access.part),
@@ -128,40 +132,42 @@ impl<W: Layout> Node<W> {
                 .any(|it| it.cursor || it.mode == Mode::Deferred || it.part == Part::Check);
         let has_state = accesses.iter().any(|it| it.part == Part::Local && !is_buffer(it.owner));
         let has_config = accesses.iter().any(|it| it.part == Part::Config);
-        let info =
-            Info { name, accesses, prepares, commits, has_state, has_config, ..Info::default() };
-        Self { action, info, status: Status::default() }
+        Self { name, accesses, prepares, commits, has_state, has_config, ..Self::default() }
+    }
+
+    pub(super) fn exclusive(name: String) -> Self {
+        Self { name, is_exclusive: true, ..Self::default() }
     }
 
     pub(super) fn calling(mut self, callee: Callee) -> Self {
         let pinned = (callee.pinned_name)();
-        self.info.name = pinned.clone().unwrap_or_else(|| without_paths(callee.type_name));
-        self.info.known_as.pinned = pinned;
-        self.info.function = Some(callee.id);
-        self.info.known_as.type_name = callee.type_name;
-        self.info.has_captures = callee.has_captures;
+        self.name = pinned.clone().unwrap_or_else(|| without_paths(callee.type_name));
+        self.known_as.pinned = pinned;
+        self.function = Some(callee.id);
+        self.known_as.type_name = callee.type_name;
+        self.has_captures = callee.has_captures;
         self
     }
 
-    /// Makes it one of the library's own steps, which go by what messages call them.
+    /// Makes the step one of the library's own, which go by the name that messages give them.
     pub(super) fn built_in(mut self) -> Self {
-        self.info.known_as.pinned = Some(self.info.name.clone());
+        self.known_as.pinned = Some(self.name.clone());
         self
     }
 
-    pub(super) fn system(name: String, system: Box<dyn System<W>>) -> Self {
-        let accesses = system.accesses();
-        Self::new(name, Action::System(system), accesses)
-    }
-
-    pub(super) fn is_exclusive(&self) -> bool {
-        matches!(self.action, Action::Exclusive(_))
-    }
-
-    /// Whether it may change anything, whatever its accesses say.
+    /// Whether the step may change anything, whatever its accesses say.
     pub(super) fn is_opaque(&self) -> bool {
-        self.is_exclusive() && !self.info.is_passive
+        self.is_exclusive && !self.is_passive
     }
+}
+
+/// The infos of some nodes, for code that is not generic over the world.
+pub(super) fn infos<W: Layout>(nodes: &mut [Node<W>]) -> Vec<&mut Info> {
+    let mut infos = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        infos.push(&mut node.info);
+    }
+    infos
 }
 
 /// Whether a type is one of this library's buffers, which hold no state wherever they are kept. If a

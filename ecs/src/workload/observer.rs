@@ -30,7 +30,8 @@ pub(super) fn refusal<W: Layout>(
         Some(format!("it {verb} `{}`", access.name()))
     };
     nodes.iter().enumerate().filter(|(_, node)| !node.info.inserted).find_map(|(at, node)| {
-        let whole_world = node.is_opaque().then(|| "it takes the whole world mutably".to_owned());
+        let whole_world =
+            node.info.is_opaque().then(|| "it takes the whole world mutably".to_owned());
         let deed = whole_world.or_else(|| node.info.accesses.iter().find_map(deed))?;
         let rule = "an observer may write only its `Local`s and `#[ecs(transient)]` resources";
         Some((at, format!("{deed}, and {rule}")))

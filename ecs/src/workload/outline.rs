@@ -4,11 +4,11 @@ use std::any::TypeId;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::node::{Action, Info, Node};
+use super::node::Info;
 use crate::names::access::{Access, Mode, Part};
 use crate::names::label::hash;
 use crate::world::{
-    CursorKind, CursorName, Layout, Outline, Registry, SystemKey, Wanted, WorkloadName, new_serial,
+    CursorKind, CursorName, ErasedRegistry, Outline, SystemKey, Wanted, WorkloadName, new_serial,
 };
 
 fn fingerprint(value: impl Hash) -> u64 {
@@ -18,7 +18,7 @@ fn fingerprint(value: impl Hash) -> u64 {
 }
 
 /// What a file calls the column or the resource whose changes an access follows.
-fn subject<W: Layout>(access: &Access, registry: &Registry<W>) -> String {
+fn subject(access: &Access, registry: &ErasedRegistry) -> String {
     if !access.column.is_empty() {
         return access.name_by(|label| label.saved_name());
     }
@@ -27,9 +27,9 @@ fn subject<W: Layout>(access: &Access, registry: &Registry<W>) -> String {
 }
 
 /// The declared nodes that a gate covers.
-fn covered<W: Layout>(nodes: &[Node<W>], gate: usize) -> impl Iterator<Item = &Node<W>> + Clone {
-    let declared = nodes[gate + 1..].iter().filter(|node| !node.info.inserted);
-    declared.take(nodes[gate].info.covers)
+fn covered<'a>(nodes: &'a [&mut Info], gate: usize) -> impl Iterator<Item = &'a Info> + Clone {
+    let declared = nodes[gate + 1..].iter().map(|node| &**node).filter(|node| !node.inserted);
+    declared.take(nodes[gate].covers)
 }
 
 /// What is known of the values that a step was made with. `None` means that they can be any.
@@ -44,17 +44,17 @@ fn values_of(info: &Info) -> Option<&'static str> {
 }
 
 /// Gives each node its cursors and its key. `name` is from `Workload::named`.
-pub(super) fn draw_up<W: Layout>(
-    nodes: &mut [Node<W>],
+pub(super) fn draw_up(
+    nodes: &mut [&mut Info],
     name: Option<&str>,
-    registry: &Registry<W>,
+    registry: &ErasedRegistry,
 ) -> Outline {
     let records = registry.tables.iter().flat_map(|table| {
         table.subscriptions.iter().map(|it| it.record.label).chain([table.record.label])
     });
     let records = Vec::from_iter(records);
-    let full = |node: &Node<W>| node.info.known_as.full(&node.info.accesses, &records);
-    let steps = Vec::from_iter(nodes.iter().filter(|node| !node.info.inserted).map(full));
+    let full = |node: &Info| node.known_as.full(&node.accesses, &records);
+    let steps = Vec::from_iter(nodes.iter().filter(|node| !node.inserted).map(|node| full(node)));
     let name = name.map_or_else(
         || WorkloadName::of_steps(steps.iter().map(String::as_str)),
         WorkloadName::given,
@@ -62,8 +62,8 @@ pub(super) fn draw_up<W: Layout>(
 
     let (mut cursors, mut firsts) = (Vec::<Wanted>::new(), Vec::new());
     for at in 0..nodes.len() {
-        let (Node { info, action, .. }, first) = (&nodes[at], cursors.len());
-        let is_every = matches!(action, Action::Every(_));
+        let (info, first) = (&*nodes[at], cursors.len());
+        let is_every = info.is_every;
         let followed = info.accesses.iter().filter(|access| access.cursor).map(|access| {
             match registry.queue(access.owner).filter(|_| access.part == Part::Events) {
                 Some(queue) => (CursorKind::Events(queue), String::new()),
@@ -79,17 +79,16 @@ pub(super) fn draw_up<W: Layout>(
             continue;
         }
 
-        let (system, gated) =
-            (full(&nodes[at]), Vec::from_iter(covered(nodes, at).map(full)).join("\n"));
-        let members = || std::iter::once(&nodes[at]).chain(covered(nodes, at));
+        let (system, gated) = (full(info), Vec::from_iter(covered(nodes, at).map(full)).join("\n"));
+        let members = || std::iter::once(info).chain(covered(nodes, at));
         let functions: Vec<(Option<TypeId>, _)> =
-            members().map(|it| (it.info.function, &it.info.known_as.given)).collect();
+            members().map(|it| (it.function, &it.known_as.given)).collect();
         // Two workloads each count their own runs.
         let function = fingerprint((&functions, is_every.then_some((&system, name))));
-        let values: Option<Vec<_>> = members().map(|it| values_of(&it.info)).collect();
+        let values: Option<Vec<_>> = members().map(values_of).collect();
         let values = values.map_or_else(new_serial, fingerprint);
-        let is_instance = is_every
-            || members().any(|it| it.info.has_state | it.info.has_config | it.info.has_captures);
+        let is_instance =
+            is_every || members().any(|it| it.has_state | it.has_config | it.has_captures);
         for (kind, subject) in subjects {
             let original = fingerprint((function, kind, &subject));
             let repeats = firsts.iter().filter(|&&it| it == original).count();
@@ -107,22 +106,21 @@ pub(super) fn draw_up<W: Layout>(
             });
         }
         let key = SystemKey {
-            name: hash(&match covered(nodes, at).find(|it| it.info.covers == 0) {
+            name: hash(&match covered(nodes, at).find(|it| it.covers == 0) {
                 Some(step) => format!("{system} for {}", full(step)),
                 None => system,
             }),
             function: fingerprint(info.function),
         };
-        (nodes[at].info.cursors, nodes[at].info.key) =
-            (first..cursors.len(), has_hook.then_some(key));
+        (nodes[at].cursors, nodes[at].key) = (first..cursors.len(), has_hook.then_some(key));
     }
     Outline { name, cursors, owner: Arc::new(()) }
 }
 
 /// The first step that a hook with an entry for each system would take for another function, and a message.
-pub(super) fn namesake_clash<W: Layout>(nodes: &[Node<W>]) -> Option<(usize, String)> {
+pub(super) fn namesake_clash(nodes: &[&mut Info]) -> Option<(usize, String)> {
     let mut earlier: Vec<(&Access, SystemKey)> = Vec::new();
-    for (at, Node { info, .. }) in nodes.iter().enumerate() {
+    for (at, info) in nodes.iter().enumerate() {
         let Some(key) = info.key else { continue };
         for hook in
             info.accesses.iter().filter(|it| (it.part, it.mode) == (Part::Hook, Mode::Deferred))

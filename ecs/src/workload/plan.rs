@@ -2,7 +2,7 @@
 
 use std::{fmt, iter};
 
-use super::node::{Action, Node, gates};
+use super::node::{Node, gates};
 use super::stage::Stage;
 use crate::world::Layout;
 
@@ -51,7 +51,7 @@ pub struct PlannedStep {
 
 impl Plan {
     pub(super) fn new<W: Layout>(nodes: &[Node<W>], stages: &[Stage]) -> Self {
-        let is_counter = |at: usize| matches!(nodes[at].action, Action::Every(_));
+        let is_counter = |at: usize| nodes[at].info.is_every;
         let step = |at: usize| {
             let info = &nodes[at].info;
             let condition = |gate| {
@@ -65,7 +65,7 @@ impl Plan {
             PlannedStep {
                 name: info.name.clone(),
                 inserted: info.inserted,
-                exclusive: nodes[at].is_exclusive(),
+                exclusive: info.is_exclusive,
                 conditions: gates(nodes, at).map(condition).collect(),
                 waits_for: waits_for
                     .map(|(other, why)| (nodes[*other].info.name.clone(), why.clone())),

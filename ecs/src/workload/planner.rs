@@ -4,11 +4,88 @@ use std::iter;
 use std::sync::Arc;
 
 use super::conflict::{self, Order};
-use super::node::{Action, Node};
+use super::node::{Action, Info, Node, Status, infos};
 use super::stage::Stage;
 use crate::names::access::{Access, Mode, Part};
 use crate::names::label::TypeLabel;
-use crate::world::{DeathPlan, Dying, Layout, Registry};
+use crate::world::{DeathPlan, Dying, ErasedRegistry, Layout};
+
+/// Returns the declared nodes with the inserted ones, and their stages. The decisions are the
+/// [`Planner`]'s, which is not generic; this keeps the actions in step with its list.
+pub(super) fn plan<W: Layout>(
+    mut declared: Vec<Node<W>>,
+    registry: &ErasedRegistry,
+) -> (Vec<Node<W>>, Vec<Stage>) {
+    let grouped = grouped_tables(&infos(&mut declared), registry);
+    let (mut planner, mut actions) = (Planner::new(registry), Vec::new());
+    let regroup = |table, counts_run| {
+        upkeep(move |world| W::state_mut(world).regroup_if_it_pays(table, counts_run))
+    };
+    for &(table, last_change) in &grouped {
+        planner.push_regroup(table);
+        actions.push(regroup(table, last_change.is_none()));
+    }
+    for (position, Node { action, info, status }) in declared.into_iter().enumerate() {
+        let (gate, mut prerequisites) = (planner.gate_around(position), Vec::new());
+        if let Action::System(system) = &action {
+            system.prerequisites(&mut prerequisites);
+        }
+        for needed in &prerequisites {
+            if !planner.is_fresh(needed.resource, gate) {
+                let system = (needed.rebuild)();
+                planner.push_rebuild(needed.resource, system.accesses(), gate);
+                actions.push((Action::System(system), Status::default()));
+            }
+        }
+        planner.push_declared(info, position, gate);
+        actions.push((action, status));
+        for &(table, last_change) in &grouped {
+            if last_change == Some(position) {
+                planner.push_regroup(table);
+                actions.push(regroup(table, true));
+            }
+        }
+    }
+    planner.push(Info::exclusive("cleanup".to_owned()), None, true);
+    actions.push(upkeep(|world| W::state_mut(world).cleanup_after_run()));
+
+    let (stages, mut nodes) = (planner.assign_stages(), Vec::new());
+    for (info, (action, status)) in iter::zip(planner.infos, actions) {
+        nodes.push(Node { action, info, status });
+    }
+    (nodes, stages)
+}
+
+fn upkeep<W: Layout>(work: impl Fn(&mut W) + Send + 'static) -> (Action<W>, Status) {
+    let action = Action::Exclusive(Box::new(move |world| {
+        work(world);
+        Ok(true)
+    }));
+    (action, Status::default())
+}
+
+/// The tables that have groups, each with the last declared step that can scatter them.
+fn grouped_tables(
+    declared: &[&mut Info],
+    registry: &ErasedRegistry,
+) -> Vec<(usize, Option<usize>)> {
+    (0..registry.tables.len())
+        .filter(|&table| !registry.tables[table].groups.is_empty())
+        .map(|table| (table, declared.iter().rposition(|info| can_scatter(info, table, registry))))
+        .collect()
+}
+
+/// Whether a step can change which slots are in one of a table's groups.
+fn can_scatter(info: &Info, table: usize, registry: &ErasedRegistry) -> bool {
+    let entry = &registry.tables[table];
+    let members = entry.groups.iter().flatten().map(|&at| entry.subscriptions[at].record.label);
+    let label = entry.record.label;
+    let changes: Vec<Access> = (members.map(|it| Access::members(Mode::Write, label, it)))
+        .chain([Access::new(Mode::Deferred, Part::Rows, label)])
+        .collect();
+    let is_change = |a: &Access| changes.iter().any(|b| a.mode == b.mode && a.overlaps(b));
+    info.is_opaque() || conflict::footprint(info, registry).iter().any(is_change)
+}
 
 /// A derived resource that is up to date, provided that `gate` is open.
 struct Fresh {
@@ -17,124 +94,79 @@ struct Fresh {
     gate: Option<usize>,
 }
 
-pub(super) struct Planner<W: Layout> {
-    registry: Registry<W>,
-    nodes: Vec<Node<W>>,
+struct Planner<'r> {
+    registry: &'r ErasedRegistry,
+    infos: Vec<Info>,
     footprints: Vec<Vec<Access>>,
     fresh: Vec<Fresh>,
+    /// The gates around the latest declared step, each with the last declared step that it covers.
+    gates: Vec<(usize, usize)>,
 }
 
-impl<W: Layout> Planner<W> {
-    pub(super) fn plan(declared: Vec<Node<W>>) -> (Vec<Node<W>>, Vec<Stage>) {
-        let registry = Registry::new();
-        let mut planner =
-            Self { registry, nodes: Vec::new(), footprints: Vec::new(), fresh: Vec::new() };
-        planner.insert_steps(declared);
-        let stages = planner.assign_stages();
-        (planner.nodes, stages)
+impl<'r> Planner<'r> {
+    fn new(registry: &'r ErasedRegistry) -> Self {
+        let (infos, footprints, fresh, gates) = Default::default();
+        Self { registry, infos, footprints, fresh, gates }
     }
 
-    fn insert_steps(&mut self, declared: Vec<Node<W>>) {
-        let grouped: Vec<(usize, Option<usize>)> = (0..self.registry.tables.len())
-            .filter(|&table| !self.registry.tables[table].groups.is_empty())
-            .map(|table| (table, declared.iter().rposition(|node| self.can_scatter(node, table))))
-            .collect();
-        for &(table, last_change) in &grouped {
-            self.push_regroup(table, last_change.is_none());
+    /// The innermost gate around the next declared step.
+    fn gate_around(&mut self, position: usize) -> Option<usize> {
+        self.gates.retain(|&(_, last)| last >= position);
+        self.gates.last().map(|&(gate, _)| gate)
+    }
+
+    fn push_declared(&mut self, info: Info, position: usize, gate: Option<usize>) {
+        if info.covers > 0 {
+            self.gates.push((self.infos.len(), position + info.covers));
         }
-
-        // The gates around the current node, each with the last declared node that it covers.
-        let mut gates: Vec<(usize, usize)> = Vec::new();
-        for (position, node) in declared.into_iter().enumerate() {
-            gates.retain(|&(_, last)| last >= position);
-            let gate = gates.last().map(|&(gate, _)| gate);
-            self.push_prerequisites(&node, gate);
-            if node.info.covers > 0 {
-                gates.push((self.nodes.len(), position + node.info.covers));
-            }
-            self.push(node, gate, false);
-            for &(table, _) in grouped.iter().filter(|(_, last)| *last == Some(position)) {
-                self.push_regroup(table, true);
-            }
-        }
-
-        self.push_upkeep("cleanup".to_owned(), |world| W::state_mut(world).cleanup_after_run());
+        self.push(info, gate, false);
     }
 
-    /// Whether a node can change which slots are in one of a table's groups.
-    fn can_scatter(&self, node: &Node<W>, table: usize) -> bool {
-        let entry = &self.registry.tables[table];
-        let members = entry.groups.iter().flatten().map(|&at| entry.subscriptions[at].record.label);
-        let label = entry.record.label;
-        let changes: Vec<Access> = (members.map(|it| Access::members(Mode::Write, label, it)))
-            .chain([Access::new(Mode::Deferred, Part::Rows, label)])
-            .collect();
-        let is_change = |a: &Access| changes.iter().any(|b| a.mode == b.mode && a.overlaps(b));
-        node.is_opaque() || conflict::footprint(node, &self.registry).iter().any(is_change)
-    }
-
-    fn push(&mut self, mut node: Node<W>, gate: Option<usize>, inserted: bool) {
-        let info = &mut node.info;
+    fn push(&mut self, mut info: Info, gate: Option<usize>, inserted: bool) {
         (info.gate, info.inserted) = (gate, inserted);
         info.dying =
-            DeathPlan::of(&info.accesses, &self.registry).map(|plan| Arc::new(Dying::new(plan)));
+            DeathPlan::of(&info.accesses, self.registry).map(|plan| Arc::new(Dying::new(plan)));
         let borrows =
             |label| info.accesses.iter().any(|it| it.part == Part::Resource && it.owner == label);
         info.has_rosters = self.registry.rosters.iter().any(|roster| borrows(roster.label));
 
-        let footprint = conflict::footprint(&node, &self.registry);
+        let footprint = conflict::footprint(&info, self.registry);
         self.fresh.retain(|fresh| {
             let order = conflict::order_of_accesses(&footprint, &fresh.sources);
-            !node.is_opaque() && !matches!(order, Order::After(_))
+            !info.is_opaque() && !matches!(order, Order::After(_))
         });
-        self.nodes.push(node);
+        self.infos.push(info);
         self.footprints.push(footprint);
     }
 
-    fn push_upkeep(&mut self, name: String, work: impl Fn(&mut W) + Send + 'static) {
-        let action = Action::Exclusive(Box::new(move |world| {
-            work(world);
-            Ok(true)
-        }));
-        self.push(Node::new(name, action, Vec::new()), None, true);
-    }
-
-    fn push_regroup(&mut self, table: usize, counts_run: bool) {
+    fn push_regroup(&mut self, table: usize) {
         let name = format!("regroup {}", self.registry.tables[table].record.label.name());
-        self.push_upkeep(name, move |world| {
-            W::state_mut(world).regroup_if_it_pays(table, counts_run)
-        });
+        self.push(Info::exclusive(name), None, true);
     }
 
-    fn push_prerequisites(&mut self, reader: &Node<W>, gate: Option<usize>) {
-        let Action::System(system) = &reader.action else { return };
-        let mut prerequisites = Vec::new();
-        system.prerequisites(&mut prerequisites);
-        for needed in prerequisites {
-            let around =
-                iter::successors(Some(gate), |gate| gate.map(|at| self.nodes[at].info.gate));
-            let serves = |fresh: &Fresh| around.clone().any(|gate| gate == fresh.gate);
-            if self.fresh.iter().any(|fresh| fresh.resource == needed.resource && serves(fresh)) {
-                continue;
-            }
-            let node =
-                Node::system(format!("rebuild {}", needed.resource.name()), (needed.rebuild)());
-            let sources = node.info.accesses.clone();
-            self.push(node, gate, true);
-            let sources = sources.into_iter().map(|access| Access { mode: Mode::Read, ..access });
-            self.fresh.push(Fresh { resource: needed.resource, sources: sources.collect(), gate });
-        }
+    /// Whether a derived resource is up to date whenever a step inside `gate` runs.
+    fn is_fresh(&self, resource: TypeLabel, gate: Option<usize>) -> bool {
+        let around = iter::successors(Some(gate), |gate| gate.map(|at| self.infos[at].gate));
+        let serves = |fresh: &Fresh| around.clone().any(|gate| gate == fresh.gate);
+        self.fresh.iter().any(|fresh| fresh.resource == resource && serves(fresh))
+    }
+
+    fn push_rebuild(&mut self, resource: TypeLabel, accesses: Vec<Access>, gate: Option<usize>) {
+        let sources =
+            accesses.iter().map(|&access| Access { mode: Mode::Read, ..access }).collect();
+        self.push(Info::new(format!("rebuild {}", resource.name()), accesses), gate, true);
+        self.fresh.push(Fresh { resource, sources, gate });
     }
 
     /// Puts each node into the earliest stage that keeps the meaning of the declared order.
     fn assign_stages(&mut self) -> Vec<Stage> {
         let mut stage_of: Vec<usize> = Vec::new();
         let mut stages: Vec<Stage> = Vec::new();
-        for later in 0..self.nodes.len() {
-            let with_footprint = |at: usize| (&self.nodes[at], self.footprints[at].as_slice());
+        for later in 0..self.infos.len() {
+            let with_footprint = |at: usize| (&self.infos[at], self.footprints[at].as_slice());
             let (mut stage, mut cause) = (0, None);
             for (earlier, &its_stage) in stage_of.iter().enumerate() {
-                let is_gate = self.nodes[later].info.gate == Some(earlier);
+                let is_gate = self.infos[later].gate == Some(earlier);
                 match conflict::order(with_footprint(earlier), with_footprint(later), is_gate) {
                     Order::After(reason) if its_stage + 1 >= stage => {
                         (stage, cause) = (its_stage + 1, Some((earlier, reason)));
@@ -145,7 +177,7 @@ impl<W: Layout> Planner<W> {
                     _ => {}
                 }
             }
-            self.nodes[later].info.waits_for =
+            self.infos[later].waits_for =
                 cause.and_then(|(at, reason)| Some((at, reason.describe()?)));
             stage_of.push(stage);
             stages.resize_with(stages.len().max(stage + 1), Stage::default);

@@ -287,11 +287,16 @@ fn gather_and_run<'w, W: Layout>(
     system.with_job(loans, shared, &mut |loans, job| {
         let mut ours = || execute(info, status, timed, job);
         let mut all = || match &mut earlier {
-            Some(earlier) => threads::join(earlier, &mut ours).1,
+            Some(earlier) => join(*earlier, &mut ours),
             None => ours(),
         };
         gather_and_run(ready, loans, timed, Some(&mut all));
     });
+}
+
+/// Not generic, so that rayon's code is compiled once.
+fn join(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
+    threads::join(first, second);
 }
 
 #[inline]

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
 use super::names::StepName;
-use super::node::{Action, Callee, ExclusiveFn, Node};
+use super::node::{Action, Callee, ExclusiveFn, Info, Node, Status};
 use super::{Listing, Workload};
 use crate::macros::declared::Checked;
 use crate::names::access::Accesses;
@@ -232,11 +232,9 @@ impl<W: Layout> Steps<W> {
     #[inline(never)]
     pub fn spelled(&mut self, &listing: &Listing) {
         let mut conditions = listing.conditions.iter().copied();
-        for Node { info, action, .. } in
-            self.0.iter_mut().filter(|it| it.info.known_as.listed.is_none())
-        {
+        for Node { info, .. } in self.0.iter_mut().filter(|it| it.info.known_as.listed.is_none()) {
             let own = if info.is_condition { conditions.next() } else { Some(listing.step) };
-            let own = own.filter(|_| !matches!(action, Action::Every(_)));
+            let own = own.filter(|_| !info.is_every);
             info.known_as.listed = Some((own.unwrap_or_default(), listing));
         }
     }
@@ -264,14 +262,14 @@ impl<W: Layout> Steps<W> {
         mut step: impl FnMut(&mut W) -> Result<(), SystemError> + Send + 'static,
     ) {
         let action = Action::Exclusive(Box::new(move |world| step(world).into_result()));
-        self.push(Node::new(name.to_owned(), action, Vec::new()).built_in()).info.is_passive = true;
+        self.push(action, Info::exclusive(name.to_owned()).built_in()).is_passive = true;
     }
 
     // These take the step in a box, so that little is compiled for each.
     #[inline(never)]
     #[track_caller]
     fn add_system(&mut self, system: Box<dyn System<W>>, callee: Callee, config: TypeId) {
-        let info = &mut self.add_checked(system, callee).info;
+        let info = self.add_checked(system, callee);
         info.fallible = callee.is_fallible;
         assert!(
             config == TypeId::of::<NotGiven>() || info.has_config,
@@ -282,23 +280,23 @@ impl<W: Layout> Steps<W> {
 
     #[inline(never)]
     #[track_caller]
-    fn add_checked(&mut self, system: Box<dyn System<W>>, callee: Callee) -> &mut Node<W> {
-        let node = Node::system(String::new(), system).calling(callee);
-        if let Some(message) = aliasing_at_run_time(&node.info.name, &node.info.accesses) {
+    fn add_checked(&mut self, system: Box<dyn System<W>>, callee: Callee) -> &mut Info {
+        let info = Info::new(String::new(), system.accesses()).calling(callee);
+        if let Some(message) = aliasing_at_run_time(&info.name, &info.accesses) {
             panic!("{message}");
         }
-        self.push(node)
+        self.push(Action::System(system), info)
     }
 
     #[inline(never)]
-    fn add_exclusive(&mut self, step: Box<ExclusiveFn<W>>, callee: Callee) -> &mut Node<W> {
-        self.push(Node::new(String::new(), Action::Exclusive(step), Vec::new()).calling(callee))
+    fn add_exclusive(&mut self, step: Box<ExclusiveFn<W>>, callee: Callee) -> &mut Info {
+        self.push(Action::Exclusive(step), Info::exclusive(String::new()).calling(callee))
     }
 
-    fn push(&mut self, node: Node<W>) -> &mut Node<W> {
+    fn push(&mut self, action: Action<W>, info: Info) -> &mut Info {
         let at = self.0.len();
-        self.0.push(node);
-        &mut self.0[at]
+        self.0.push(Node { action, info, status: Status::default() });
+        &mut self.0[at].info
     }
 }
 
@@ -330,7 +328,7 @@ where
     fn add_to(self, steps: &mut Steps<W>) {
         let mut function = self.0;
         let step = Box::new(move |world: &mut W| function(world).into_result());
-        steps.add_exclusive(step, Callee::of::<F, Out>()).info.is_passive = true;
+        steps.add_exclusive(step, Callee::of::<F, Out>()).is_passive = true;
     }
 }
 
@@ -351,7 +349,7 @@ impl<W: Layout> StepIn<W> for Workload<W> {
         info.known_as = StepName { pinned: Some(name), ..StepName::default() };
         (info.has_captures, info.has_config) = (false, false);
         for (distance, gate) in (1..).zip(before.iter_mut().rev()) {
-            if gate.info.covers == distance && matches!(gate.action, Action::Every(_)) {
+            if gate.info.covers == distance && gate.info.is_every {
                 gate.info.known_as.listed = None;
             }
         }
@@ -371,15 +369,14 @@ where
 {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
-        steps.add_checked(Box::new(self.0), Callee::of::<F, F::Output>()).info.is_condition = true;
+        steps.add_checked(Box::new(self.0), Callee::of::<F, F::Output>()).is_condition = true;
     }
 }
 
 impl<W: Layout> StepIn<W> for NonZeroU64 {
     fn add_to(self, steps: &mut Steps<W>) {
-        steps.0.push(
-            Node::new(format!("every {self}"), Action::Every(self.get()), Vec::new()).built_in(),
-        );
+        let info = Info::new(format!("every {self}"), Vec::new()).built_in();
+        steps.push(Action::Every(self.get()), info).is_every = true;
     }
 }
 

@@ -5,12 +5,11 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::error::Cause;
-use super::node::{Node, gates};
-use super::planner::Planner;
+use super::node::{Node, gates, infos};
 use super::stage::{Settings, Stage};
-use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings, observer, outline};
+use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings, observer, outline, planner};
 use crate::World;
-use crate::world::{CursorsAt, Outline, Role, State};
+use crate::world::{CursorsAt, ErasedRegistry, Outline, Registry, Role, State};
 
 /// Steps that run in their declared order on a world of type `W`. Make one with
 /// [`workload!`](crate::workload).
@@ -44,8 +43,9 @@ pub struct Workload<W: World> {
     pub(super) nodes: Vec<Node<W>>,
     /// The last is the inserted cleanup.
     stages: Vec<Stage>,
+    registry: ErasedRegistry,
     name: Option<String>,
-    /// Drawn up when it first meets a world, with the first step that would share another's dice.
+    /// Drawn up at the first run, with the first step that a hook cannot tell from a namesake.
     outline: Option<(Outline, Option<(usize, String)>)>,
     /// Whether a step has a `Local` with state.
     has_state: bool,
@@ -57,11 +57,13 @@ pub struct Workload<W: World> {
 
 impl<W: World> Workload<W> {
     pub(super) fn new(declared: Vec<Node<W>>) -> Self {
-        let (nodes, stages) = Planner::plan(declared);
+        let registry = Registry::<W>::new().erase();
+        let (nodes, stages) = planner::plan(declared, &registry);
         Self {
             has_state: nodes.iter().any(|node| node.info.has_state),
             nodes,
             stages,
+            registry,
             name: None,
             outline: None,
             refusal: OnceLock::new(),
@@ -91,27 +93,28 @@ impl<W: World> Workload<W> {
     pub fn detach(&mut self, world: &mut W) {
         let state = W::state_mut(world);
         self.find_cursors(state, Role::Attach);
-        let outline = &self.outline(state).0;
+        let outline = &self.outline().0;
         state.cursors.running.dismiss(outline);
     }
 
     #[inline]
-    fn outline(&mut self, state: &State<W>) -> &(Outline, Option<(usize, String)>) {
+    fn outline(&mut self) -> &(Outline, Option<(usize, String)>) {
         self.outline.get_or_insert_with(|| {
-            let outline = outline::draw_up(&mut self.nodes, self.name.as_deref(), &state.registry);
-            (outline, outline::namesake_clash(&self.nodes))
+            let mut infos = infos(&mut self.nodes);
+            let outline = outline::draw_up(&mut infos, self.name.as_deref(), &self.registry);
+            (outline, outline::namesake_clash(&infos))
         })
     }
 
     #[inline]
     fn find_cursors(&mut self, state: &mut State<W>, role: Role) -> CursorsAt {
-        state.find_cursors(&self.outline(state).0, role)
+        state.find_cursors(&self.outline().0, role)
     }
 
     /// Fails the first step that must not run on this world, and returns whether there is one.
     #[inline]
     fn refuses(&mut self, state: &mut State<W>) -> bool {
-        if let Some((at, why)) = self.outline(state).1.clone() {
+        if let Some((at, why)) = self.outline().1.clone() {
             self.nodes[at].status.failure = Some(Cause::Complaint(why.into()));
             return true;
         }
@@ -266,7 +269,7 @@ impl<W: World> Workload<W> {
     fn run_steps(&mut self, world: &mut W, role: Role, stops: fn(&Cause) -> bool) -> bool {
         let (mut stop, mut failed) = (usize::MAX, false);
         for stage in 0..self.stages.len() - 1 {
-            let is_upkeep = self.nodes[self.stages[stage].nodes[0]].is_opaque();
+            let is_upkeep = self.nodes[self.stages[stage].nodes[0]].info.is_opaque();
             if !(role == Role::Observe && is_upkeep) && self.run_stage(stage, world, role, stop) {
                 let is_fatal = |node: &Node<W>| node.status.failure.as_ref().is_some_and(stops);
                 (stop, failed) = (self.nodes.iter().position(is_fatal).unwrap_or(stop), true);

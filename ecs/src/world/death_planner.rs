@@ -1,13 +1,13 @@
 //! Working out a system's death plan from its accesses.
 
 use super::death_plan::Reach;
-use super::{DeathPlan, Layout, Registry};
+use super::{DeathPlan, ErasedRegistry};
 use crate::names::access::{Access, Mode, Part};
 use crate::table::Binding;
 
 impl DeathPlan {
     /// Nothing for a system in which no death can be seen.
-    pub(crate) fn of<W: Layout>(accesses: &[Access], registry: &Registry<W>) -> Option<Self> {
+    pub(crate) fn of(accesses: &[Access], registry: &ErasedRegistry) -> Option<Self> {
         let has = |part, owner| accesses.iter().any(|it| it.part == part && it.owner == owner);
         let tables = |part| {
             accesses.iter().filter(move |it| it.part == part).map(|it| registry.table(it.owner))

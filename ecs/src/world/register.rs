@@ -68,10 +68,10 @@ fn erased_mut<W: Layout, F: ColumnIn<W>>(store: &mut W::Store) -> &mut dyn AnyCo
 }
 
 impl<W: Layout> Registry<W> {
-    pub(crate) fn new() -> Self {
+    pub(super) fn empty() -> Self {
         let (tables, columns, indexed, relations, resources, rosters, queues) = Default::default();
         let (death_listeners, on_replacement) = Default::default();
-        let mut registry = Self {
+        Self {
             tables,
             columns,
             indexed,
@@ -81,7 +81,11 @@ impl<W: Layout> Registry<W> {
             queues,
             death_listeners,
             on_replacement,
-        };
+        }
+    }
+
+    pub(crate) fn new() -> Self {
+        let mut registry = Self::empty();
         W::register(&mut registry);
         registry.add_core_listeners();
         for ColumnEntry { at, info, .. } in &registry.columns {
