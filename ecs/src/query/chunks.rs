@@ -31,7 +31,7 @@ where
     let (first_lane, lanes) = lanes[..slots.len().div_ceil(size)].split_first_mut()?;
     let (head, tail) = (slots.start..slots.start + size, slots.start + size..slots.end);
 
-    // A panic ends its own chunk alone, since on threads it could not hold back the others.
+    // A panic ends its own chunk alone, since on threads it could not stop the other chunks.
     let work = &|view, slots, lane: &mut L| catch(|| work(view, slots, lane));
     let merge = &|front: Result<T, Panic>, back: Result<T, Panic>| {
         let (front, back) = (front?, back?);

@@ -131,7 +131,7 @@ impl<L: Source, R: Source + Alike<L, Shared: Alike<L::Shared>>> Source for Eithe
         L::locate(&view.left, key).or_else(|| Some(view.offset + R::locate(&view.right, key)?))
     }
 
-    /// A slot among all would have to be taken apart again.
+    /// Asks each side, since a slot among all archetypes would have to be taken apart again.
     #[inline(always)]
     fn item_of<'w, 'q, Of>(
         view: Self::View<'w, 'q>,

@@ -263,7 +263,7 @@ where
 {
     #[inline]
     fn lend<'w>(lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w> {
-        // Outside a system nothing else evaluates the refusal in there.
+        // Outside a system, nothing else evaluates the check in `ACCESSES`.
         let _ = Self::ACCESSES;
         let (table, tables) = (lender.table(W::TABLE), lender.shared.tables);
         let (members, loans) = (&table.members[W::POSITION].set, W::payloads_loan(lender.loans()));

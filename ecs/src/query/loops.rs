@@ -19,7 +19,7 @@ const MAX_ITEMS: usize = 16;
 /// From this many matches on, a loop that only raises flags tests each row of a word.
 const MOSTLY_FULL: u32 = 48;
 
-/// Where a run's loop stands. This and the vector width give each its own copy of
+/// The places from which a run's loop is called. Each place and each vector width gets its own copy of
 /// `Storage::unaliased`, and LLVM inlines a function with one caller whatever its size.
 pub(super) const ALL_ROWS: u8 = 0;
 const SOME_ROWS: u8 = 1;
@@ -58,7 +58,7 @@ fn visit_run<'w, 'q, T: Term, V, const SITE: u8>(
     fold_run::<T, V, SITE, ()>(simd, run, (), &mut step);
 }
 
-/// Keeps the rarer way through a table out of the common one's registers and cache lines.
+/// Keeps the loop over a table with dead rows out of the common loop's registers and cache lines.
 #[inline(never)]
 fn apart<R>(simd: impl Simd, work: impl FnOnce() -> R) -> R {
     simd.vectorize(work)

@@ -8,7 +8,7 @@ use super::Term;
 use crate::table::{ArchetypeOrFamily, Archetypes, Rows};
 use crate::{AnyId, Archetype, Id, Key, Slot};
 
-/// The terms of a [`Query`](crate::Query) with their archetype, or several of those end to end.
+/// The terms of a [`Query`](crate::Query) with their archetype, or several such sources end to end.
 pub trait Source: Term {
     /// The archetype or the family, if there is only one.
     type Of;
@@ -42,7 +42,7 @@ pub trait Source: Term {
     /// Tells the journals of its columns that a row is about to be handed out for writing.
     #[doc(hidden)]
     fn note_row(view: &mut Self::View<'_, '_>, slot: usize);
-    /// The same for all that match. No other row can come to match, so it is done with the journals.
+    /// `note_row` for all rows that match. No other row can come to match, so the view gives up its journals.
     #[doc(hidden)]
     fn note_matches(view: &mut Self::View<'_, '_>);
 

@@ -60,8 +60,8 @@ pub trait Term: 'static {
         u64::MAX
     }
 
-    /// The slots that match, in the words from `first` on. For more than one word, others may be
-    /// among them.
+    /// The slots that match, in the words from `first` on. For more than one word, the result
+    /// may include slots that do not match.
     #[doc(hidden)]
     #[inline(always)]
     fn words<const N: usize>(_view: &Self::View<'_, '_>, _first: usize) -> [u64; N] {
@@ -108,7 +108,7 @@ pub trait Term: 'static {
     #[inline(always)]
     fn focus(_view: &mut Self::View<'_, '_>, _first: usize) {}
 
-    /// Visits the journals of the columns that it writes, where those have a reader.
+    /// Visits the journals of the columns that it writes, if a journal has a reader.
     #[doc(hidden)]
     #[inline(always)]
     fn journals<'q>(

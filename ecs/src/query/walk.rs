@@ -7,7 +7,7 @@ use super::{Source, Term};
 use crate::storage::FlagBuffers;
 use crate::storage::bits::{LINE, Ones, WORD, bits_within, low_bits, ones, run_len};
 
-/// A word is taken as runs if they average this many rows, and bit by bit if not.
+/// A word is taken as runs if its runs average this many rows, and bit by bit if not.
 const WORTHWHILE_RUN: u32 = 12;
 
 pub(super) enum Piece {
@@ -62,9 +62,9 @@ fn any(words: [u64; LINE]) -> u64 {
 pub(crate) struct Walk {
     /// The matches left in the current word.
     pub(super) word: Ones,
-    /// The words left in the current block that may have some.
+    /// The words left in the current block that may have matches.
     candidates: Ones,
-    /// The words of the blocks after that.
+    /// The words of the later blocks.
     ahead: Range<usize>,
 }
 
@@ -99,7 +99,7 @@ impl Walk {
         }
     }
 
-    /// Two sets can both be in every word and yet not meet, as they are outside their group.
+    /// Two sets can each have members in every word and yet share no row, so their summaries rule out nothing.
     #[inline(always)]
     fn skip_empty_lines<T: Term>(&mut self, view: &T::View<'_, '_>, mut word: usize) {
         while word < self.candidates.base + WORD {
@@ -125,7 +125,7 @@ impl Walk {
         self.word.next()
     }
 
-    /// The next consecutive matches. With `joins` they go on into the following words.
+    /// The next consecutive matches. With `joins` the run goes on into the following words.
     #[inline(always)]
     pub(super) fn next_run<T: Term>(
         &mut self,
@@ -152,7 +152,7 @@ impl Walk {
         }
     }
 
-    /// Moves past the full ones at the start of `words`, and returns the first other. Most of a long run
+    /// Moves past the full words at the start of `words`, and returns the next word. Most of a long run
     /// is found here, with no summary read and no bits counted.
     #[inline(always)]
     fn skip_full_words<T: Term>(&mut self, view: &T::View<'_, '_>, words: Range<usize>) -> usize {
@@ -165,7 +165,7 @@ impl Walk {
         word
     }
 
-    /// Between blocks: the next that has matches, if it is packed.
+    /// Between blocks: the next block that has matches, if that block is packed.
     #[inline(always)]
     pub(super) fn next_packed<T: Term>(&mut self, view: &T::View<'_, '_>) -> Option<Piece> {
         while self.word.mask | self.candidates.mask == 0 && self.ahead.start < self.ahead.end {

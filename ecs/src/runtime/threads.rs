@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Work is only shared if that should save about this much: several times the cost of waking a
+/// Work goes to threads only if threads should save about this much: several times the cost of waking a
 /// thread. No result depends on the choice, so it may read a clock.
 pub(crate) const WORTH_A_THREAD: Duration = Duration::from_micros(50);
 

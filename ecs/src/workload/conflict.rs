@@ -10,7 +10,7 @@ use crate::world::{DeathPlan, ErasedRegistry, Subject};
 /// How a step must be placed against an earlier one.
 pub(super) enum Order {
     Free,
-    /// They may share a stage, since effects are committed in declared order.
+    /// The two steps may share a stage, since effects are committed in declared order.
     NotBefore(Reason),
     After(Reason),
 }
@@ -47,7 +47,7 @@ impl Reason {
     }
 }
 
-/// A node's accesses, and those that they imply in this world.
+/// A step's declared accesses, and the further accesses that they imply in this world.
 pub(super) fn footprint(info: &Info, registry: &ErasedRegistry) -> Vec<Access> {
     // Ticks follow the declared order, whatever the stages are.
     let clock = Access::new(Mode::Deferred, Part::Clock, TypeLabel::of::<()>());
@@ -95,7 +95,7 @@ pub(super) fn footprint(info: &Info, registry: &ErasedRegistry) -> Vec<Access> {
                     .map(|&at| registry.tables[at].record.label);
                 all.extend(targets.map(|target| Access::new(Mode::Read, Part::Births, target)));
             }
-            // So does adding a pair.
+            // Adding a pair looks at the same ids.
             (Mode::Write, Part::Pairs) => {
                 let relation = registry.relations.iter().filter(|it| it.label == access.owner);
                 let ends = relation
@@ -120,7 +120,7 @@ pub(super) fn footprint(info: &Info, registry: &ErasedRegistry) -> Vec<Access> {
     all
 }
 
-/// What a commit changes that those of other tables change too, so that they keep their declared order:
+/// The parts that commits to different tables all change, so that such commits keep their declared order:
 /// the pairs and the rosters' entries that deaths remove, and the lifecycle events of a family or a relation.
 fn shared_effects(accesses: &[Access], registry: &ErasedRegistry) -> Vec<Access> {
     let changes = |tables: &[usize], subscription: Option<TypeLabel>| {

@@ -10,7 +10,7 @@ use crate::system::SystemError;
 pub(super) enum Cause {
     Error(SystemError),
     Panic(String),
-    /// One of its parameters has found a fault. Nothing was planned for that, so it ends the run as a panic does.
+    /// One of its parameters has found a fault. The plan does not allow for such a fault, so it ends the run as a panic does.
     Complaint(SystemError),
     /// Why it cannot be a step of an observer.
     Refusal(SystemError),
@@ -63,7 +63,7 @@ impl fmt::Display for RunError {
 }
 
 impl Error for RunError {
-    /// The step's own error is part of the message, so this is what lies behind that.
+    /// The step's own error is part of the message, so this is the source of that error.
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         self.error()?.source()
     }

@@ -13,7 +13,7 @@ pub struct Spelling {
     /// With its module.
     pub path: &'static str,
     pub arguments: &'static [&'static str],
-    /// Whether those may be the type parameters of a function around it.
+    /// Whether the arguments may be the type parameters of a function around it.
     pub is_open: bool,
 }
 
@@ -22,11 +22,11 @@ pub struct Spelling {
 #[derive(Clone, Copy, Default)]
 pub struct Listing {
     pub step: Spelling,
-    /// Those of its `run_if`s, the outermost first.
+    /// The conditions of its `run_if`s, the outermost first.
     pub conditions: &'static [Spelling],
     /// The argument of its `with`.
     pub config: &'static str,
-    /// Whether that text always has the same value.
+    /// Whether the text in `config` always has the same value.
     pub is_constant: bool,
     /// Where the `workload!` stands.
     pub module: &'static str,
@@ -36,7 +36,7 @@ pub struct Listing {
 pub(super) struct StepName {
     /// From `#[system(name = "..")]`, or the library's own.
     pub(super) pinned: Option<String>,
-    /// From `named`. It stands for the whole name, with the arguments.
+    /// From `named`. It replaces the whole name, generic arguments included.
     pub(super) given: Option<String>,
     /// Nothing until `workload!` has seen the step.
     pub(super) listed: Option<(Spelling, Listing)>,
@@ -99,7 +99,7 @@ impl StepName {
         full
     }
 
-    /// What tells it from a namesake: its `with`, its path, and the module that lists it, without the crate.
+    /// What tells a step from another of the same name: its `with`, its path, and the module that lists it, without the crate.
     pub(super) fn spelling(&self) -> [u64; 3] {
         let (Spelling { path, .. }, Listing { config, module, .. }) =
             self.listed.unwrap_or_default();

@@ -56,7 +56,7 @@ pub struct Node<W: Layout> {
 pub(super) struct Info {
     /// For messages.
     pub(super) name: String,
-    /// For dice and cursors.
+    /// The name that hooks and cursors go by.
     pub(super) known_as: StepName,
     pub(super) function: Option<TypeId>,
     /// Whether it is a closure that has captured something.
@@ -84,11 +84,11 @@ pub(super) struct Info {
     pub(super) inserted: bool,
     /// The innermost gate around this node.
     pub(super) gate: Option<usize>,
-    /// Among the workload's.
+    /// The positions of its cursors among the workload's cursors.
     pub(super) cursors: Range<usize>,
     /// If it has a hook.
     pub(super) key: Option<SystemKey>,
-    /// If a death can be seen in it.
+    /// The marks of what the system despawns, if any of its parameters can show a death.
     pub(super) dying: Option<Arc<Dying>>,
     /// Whether it borrows a lattice or timers.
     pub(super) has_rosters: bool,
@@ -102,9 +102,9 @@ pub(super) struct Status {
     pub(super) reached: bool,
     /// Whether the node is to run, or has run, in the current run.
     pub(super) active: bool,
-    /// Whether it has, and did not say "no".
+    /// Whether the node has run and, if it is a gate, lets the steps that it covers run.
     pub(super) open: bool,
-    /// For a gate that was reached: its cursors before that.
+    /// For a gate that was reached: its cursors as they were before it ran.
     pub(super) cursors_before: Vec<Position>,
     /// For a node with state: the `serial` of the world that it last ran on.
     pub(super) last_world: Option<u64>,

@@ -32,7 +32,7 @@ fn covered<'a>(nodes: &'a [&mut Info], gate: usize) -> impl Iterator<Item = &'a 
     declared.take(nodes[gate].covers)
 }
 
-/// What is known of the values that a step was made with. `None` means that they can be any.
+/// What is known of the values that a step was made with. `None` means that they are unknown.
 fn values_of(info: &Info) -> Option<&'static str> {
     let listing = info.known_as.listed.unwrap_or_default().1;
     match info {

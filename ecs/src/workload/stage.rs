@@ -33,7 +33,7 @@ pub(super) struct Settings {
     pub(super) parallelism: Parallelism,
     pub(super) timed: bool,
     pub(super) workload: CursorsAt,
-    /// The run does not reach the nodes from this one on.
+    /// The position of the first node that the run does not reach.
     pub(super) stop: usize,
 }
 
@@ -170,7 +170,7 @@ impl Stage {
             }
             return;
         }
-        // Also after a panic, which on threads would not hold back the others either.
+        // The loop goes on after a panic, since on threads a panic could not stop the other systems either.
         for (system, shared, info, status) in ready {
             system.with_job(&mut loans, shared, &mut |_, job| {
                 execute(info, status, settings.timed, job)

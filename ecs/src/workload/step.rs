@@ -195,7 +195,7 @@ impl<E: Into<SystemError>> StepOutput for Result<(), E> {}
 #[diagnostic::do_not_recommend]
 impl<N, T: StepOutput> StepOutput for WithName<N, T> where Self: Outcome {}
 
-/// A step that the world `W` can serve. It is apart from `IntoStep`, whose many impls would keep
+/// A step that the world `W` can serve. This trait is separate from `IntoStep`, whose many impls would keep
 /// rustc from saying what the world lacks.
 #[diagnostic::on_unimplemented(message = "this step is for another world than `{W}`")]
 pub trait StepIn<W: Layout> {
@@ -228,7 +228,7 @@ impl<W: Layout> Steps<W> {
         step.into_step().add_to(self);
     }
 
-    /// Names the nodes that the last `add` has made. Those of a nested workload have their names.
+    /// Names the nodes that the last `add` has made. The nodes of a nested workload are named already.
     #[inline(never)]
     pub fn spelled(&mut self, &listing: &Listing) {
         let mut conditions = listing.conditions.iter().copied();

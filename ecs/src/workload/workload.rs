@@ -49,7 +49,7 @@ pub struct Workload<W: World> {
     outline: Option<(Outline, Option<(usize, String)>)>,
     /// Whether a step has a `Local` with state.
     has_state: bool,
-    /// Why it cannot observe, once that has been asked.
+    /// Why the workload cannot observe. The first `observe` works it out.
     refusal: OnceLock<Option<(usize, String)>>,
     parallelism: Parallelism,
     timed: bool,
@@ -75,13 +75,13 @@ impl<W: World> Workload<W> {
     /// Gives it a name, by which a loaded world knows it however its steps have changed. A system that has
     /// been renamed then surely finds its events, and none are kept for one that has been removed.
     ///
-    /// A workload that is listed in another goes by that one's name.
+    /// A workload that is listed in another goes by the outer workload's name.
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), outline: None, ..self }
     }
 
     /// Makes its event readers count from now, so that events are kept for them until it first runs or
-    /// observes. They go without those that are gone already. It runs no step.
+    /// observes. The readers skip the events that are gone already. It runs no step.
     ///
     /// Call it for a workload that first runs long after another which reads the same events.
     pub fn attach(&mut self, world: &mut W) {
@@ -89,7 +89,7 @@ impl<W: World> Workload<W> {
     }
 
     /// Tells the world that it will not run there again, so that no more events are kept for its systems,
-    /// unless another workload has those too.
+    /// unless another workload has the same systems.
     pub fn detach(&mut self, world: &mut W) {
         let state = W::state_mut(world);
         self.find_cursors(state, Role::Attach);
@@ -125,7 +125,7 @@ impl<W: World> Workload<W> {
         true
     }
 
-    /// The first step that may or may not be one of an earlier workload.
+    /// The first step of which the world cannot tell whether an earlier workload had it too.
     #[inline]
     fn doubtful_step(&mut self, state: &mut State<W>, role: Role) -> Option<(usize, &'static str)> {
         let workload = self.find_cursors(state, role);
@@ -136,7 +136,7 @@ impl<W: World> Workload<W> {
         Some((self.nodes.iter().position(|it| it.info.cursors.contains(&cursor))?, why))
     }
 
-    /// The first step whose `Local` is not of the time that the world has been put back to.
+    /// The first step whose `Local` holds state from another time than the restored or loaded world.
     fn lost_state(&mut self, state: &mut State<W>) -> Option<(usize, &'static str)> {
         let workload = self.find_cursors(state, Role::Run);
         let has_run = |node: &Node<W>| {
@@ -189,7 +189,7 @@ impl<W: World> Workload<W> {
         if self.run_until(world, |_| true) { self.first_failure() } else { Ok(()) }
     }
 
-    /// Runs every step once, also those after one that returns an error.
+    /// Runs every step once, also the steps after one that returns an error.
     ///
     /// # Errors
     /// Every failure, in declared order. A panic still ends the run, as in [`try_run`](Self::try_run).
@@ -281,7 +281,7 @@ impl<W: World> Workload<W> {
         failed
     }
 
-    /// A gate can be planned before a step that is declared before it. If that one fails, the gate
+    /// A gate can be planned before a step that is declared before it. If that step fails, the gate
     /// has used up a turn, or events, for steps that were never reached.
     #[cold]
     fn take_back_gates(&mut self, failed: usize, state: &mut State<W>, role: Role) {
