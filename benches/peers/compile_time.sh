@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Times the compiler, and prints tab-separated `measure, subject, seconds`.
+# Times the compiler, and prints tab-separated `measure, subject, elapsed seconds, processor seconds`.
 #
 #   compile_time.sh [SUBJECT...]
 #
 # The subjects are slotwise-ecs, bevy_ecs, hecs and shipyard (a cold debug build of a hello-world
-# with default features) and large (a big Slotwise program, after a touch). The default is all.
+# with default features) and large (a big Slotwise program, in each profile). The default is all.
 set -euo pipefail
 
 readonly ARCHETYPES=20 SUBSCRIPTIONS=40 SYSTEMS=100
@@ -24,11 +24,12 @@ new_crate() {
     cargo fetch --quiet
 }
 
-# Times `cargo $3`, as the measure $1 of the subject $2.
+# Times cargo with the arguments from $3 on, as the measure $1 of the subject $2.
 measure() {
-    local TIMEFORMAT="$1"$'\t'"$2"$'\t%2R'
-    { time cargo "$3" --quiet --offline 2>&3; } 3>&2 2>&1
-}
+    local TIMEFORMAT='%R %U %S' times
+    times=$({ time cargo "${@:3}" --quiet --offline 2>&3; } 2>&1)
+    awk -v name="$1\t$2" '{ printf "%s\t%.1f\t%.1f\n", name, $1, $2 + $3 }' <<<"$times"
+} 3>&2
 
 hello() {
     new_crate "$1" "$2"
@@ -109,6 +110,7 @@ RUST
 }
 
 # Each archetype has a marker and a payload of its own, and one system of each of five shapes.
+# With an argument, there is one system more.
 large_program() {
     local i kind marker payload
     echo 'use ecs::prelude::*;'
@@ -140,28 +142,38 @@ large_program() {
         esac
     done
 
+    (($# == 0)) || echo "#[system] fn system$SYSTEMS(mut all: query!(Kind0 { mut energy, age }, without Marker0)) {
+        all.for_each(|(energy, age)| *energy -= *age as f32); }"
+
     echo 'fn main() { let mut sim = Sim::new(SimResources { dt: 0.5 });'
     for ((i = 0; i < ARCHETYPES; i++)); do
         echo "sim.spawn_with(Kind$i { pos: [0.0; 2], vel: [1.0; 2], energy: 0.0, age: 0 }, Payload$i { amount: 1.0 });"
     done
     echo 'workload!['
-    for ((i = 0; i < SYSTEMS; i++)); do echo "system$i,"; done
+    for ((i = 0; i < SYSTEMS + $#; i++)); do echo "system$i,"; done
     echo '].run(&mut sim); }'
 }
 
-# With the incremental cache, as after saving a file, and without, as at worst after an edit.
+# Times `cargo $2..` under the name $1: the dependencies and the program from nothing, and then
+# the program with one more system.
+large_in() {
+    rm -rf target
+    large_program >src/main.rs
+    measure "$1_dependencies" large "${@:2}" --package slotwise-ecs
+    measure "$1_cold" large "${@:2}"
+    # A release build has no incremental cache, so an edit costs the same again.
+    [[ $1 != release ]] || return 0
+    large_program added >src/main.rs
+    measure "$1_added" large "${@:2}"
+}
+
 large() {
-    local command
     new_crate large "$slotwise" < <(large_program)
-    for command in check build; do
-        cargo "$command" --quiet --offline
-        touch src/main.rs
-        measure "touched_$command" large "$command"
-        rm -rf target/debug/incremental
-        touch src/main.rs
-        measure "uncached_$command" large "$command"
-    done
-    cargo run --quiet --offline
+    large_in check check
+    large_in unoptimised build
+    large_in opt_level_1 build --config profile.dev.opt-level=1
+    large_in release build --release
+    target/release/subject
 }
 
 (($#)) || set -- "${ALL[@]}"
