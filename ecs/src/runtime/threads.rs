@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 pub(crate) const WORTH_A_THREAD: Duration = Duration::from_micros(50);
 
 #[cfg(all(feature = "parallel", not(feature = "tracing")))]
-pub(crate) use rayon::join;
+pub(crate) use rayon_core::join;
 
 /// Both halves stay in the caller's span and with its subscriber, on whichever thread they run.
 #[cfg(all(feature = "parallel", feature = "tracing"))]
@@ -19,7 +19,7 @@ pub(crate) fn join<A: Send, B: Send>(
     use tracing::dispatcher::{get_default, with_default};
 
     let (span, subscriber) = (tracing::Span::current(), get_default(Clone::clone));
-    rayon::join(
+    rayon_core::join(
         || with_default(&subscriber, || span.in_scope(a)),
         || with_default(&subscriber, || span.in_scope(b)),
     )
@@ -33,7 +33,7 @@ pub(crate) fn join<A, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + S
 /// The first call outside a pool starts rayon's global one, so ask only when there is work for it.
 pub(crate) fn available() -> bool {
     #[cfg(feature = "parallel")]
-    return rayon::current_num_threads() > 1;
+    return rayon_core::current_num_threads() > 1;
     #[cfg(not(feature = "parallel"))]
     false
 }
