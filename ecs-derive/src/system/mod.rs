@@ -47,8 +47,8 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let is_well_formed = errors.is_empty();
     body::check(&function, &mut errors);
     types::inform_macros(&mut function.sig);
-    types::check_observed(&library, &mut function.sig);
     let checks = is_well_formed.then(|| aliasing::checks(&library, &function.sig));
+    types::check_observed(&library, &mut function.sig);
     inlining::mark_loop_closures(&mut function.block);
     if let Some(name) = name {
         name::pin(&library, &mut function, &name);

@@ -10,7 +10,7 @@ use syn::{
 
 use super::known::Known;
 use super::{as_query, bare, is_generic};
-use crate::tokens::{Library, generated, text};
+use crate::tokens::{Library, text};
 
 /// Refuses what other libraries would take.
 pub fn refuse_foreign(signature: &mut Signature) {
@@ -26,14 +26,29 @@ pub fn refuse_foreign(signature: &mut Signature) {
 pub fn check_observed(library: &Library, signature: &mut Signature) {
     let generics = signature.clone();
     if generics.inputs.len() == 1
-        && let Some(Type::Reference(TypeReference { mutability: None, elem, .. })) =
-            types(signature).next()
-        && !is_generic(&elem, &generics)
+        && let Some(ty) = types(signature).next()
+        && let Type::Reference(TypeReference { mutability: None, elem, .. }) = bare(ty)
+        && !is_generic(elem, &generics)
     {
-        let private = library.private_at(elem.span());
-        let check = quote_spanned!(generated(elem.span())=> <#elem as #private::Layout>::WATCHED);
-        **elem = Type::Verbatim(quote!(#private::Checked<{ #check as u64 }, #elem>));
+        let (private, message) = (library.private(), refusal(&shared_advice(&text(elem))));
+        let panic = quote_spanned!(elem.span()=> ::core::panic!("{}", #message));
+        let check = quote! {
+            #[allow(unused_imports)]
+            use #private::Differ as _;
+            if <#private::AnyWorld<#elem>>::TYPE { 0 } else { #panic }
+        };
+        *ty = Type::Verbatim(quote!(#private::Checked<{ #check }, #ty>));
     }
+}
+
+fn shared_advice(ty: &str) -> String {
+    format!(
+        "a resource is `Res<{ty}>`, columns are a `query!`, and the world must be the only parameter"
+    )
+}
+
+fn refusal(advice: &str) -> String {
+    format!("a system cannot take this reference: {advice}")
 }
 
 fn objection(ty: &Type, is_alone: bool) -> Option<String> {
@@ -53,11 +68,9 @@ fn objection(ty: &Type, is_alone: bool) -> Option<String> {
         Some(_) => {
             format!("a resource is `ResMut<{ty}>`, and the world must be the only parameter")
         }
-        None => format!(
-            "a resource is `Res<{ty}>`, columns are a `query!`, and the world must be the only parameter"
-        ),
+        None => shared_advice(&ty),
     };
-    Some(format!("a system cannot take this reference: {advice}"))
+    Some(refusal(&advice))
 }
 
 /// `Query<&T>` or `Query<(Entity, &mut T), ..>`.

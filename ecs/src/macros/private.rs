@@ -22,7 +22,7 @@ pub use crate::states::{
 };
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{
-    Differ, Letters, Named, Param, ParamIn, Prerequisite, Same, WithName, aliasing,
+    AnyWorld, Differ, Letters, Named, Param, ParamIn, Prerequisite, Same, WithName, aliasing,
     resource_aliasing,
 };
 pub use crate::table::replication;

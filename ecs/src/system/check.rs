@@ -133,13 +133,22 @@ impl<T> Same<T, T> {
     pub const TYPE: bool = true;
 }
 
-/// What [`Same`] falls back on.
+/// Like [`Same`], for whether `T` is a world.
+#[doc(hidden)]
+pub struct AnyWorld<T: ?Sized>(PhantomData<T>);
+
+impl<W: crate::World> AnyWorld<W> {
+    pub const TYPE: bool = true;
+}
+
+/// What [`Same`] and [`AnyWorld`] fall back on.
 #[doc(hidden)]
 pub trait Differ {
     const TYPE: bool = false;
 }
 
 impl<A, B> Differ for Same<A, B> {}
+impl<T: ?Sized> Differ for AnyWorld<T> {}
 
 /// The run-time check, which sees through every generic.
 pub(crate) fn aliasing_at_run_time(system: &str, accesses: &[Access]) -> Option<String> {

@@ -20,7 +20,7 @@ mod resources;
 mod spawner;
 
 pub use after::{After, Check};
-pub use check::{Differ, Message, Named, Same, aliasing, resource_aliasing};
+pub use check::{AnyWorld, Differ, Message, Named, Same, aliasing, resource_aliasing};
 pub(crate) use check::{aliasing_at_run_time, instance_aliasing};
 pub use children::Children;
 pub use despawner::Despawner;

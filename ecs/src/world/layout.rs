@@ -3,10 +3,6 @@
 use super::{Registry, State};
 
 /// A struct that `world!` declares.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a world",
-    note = "a system takes a resource as `Res<{Self}>`, and columns as a `query!`"
-)]
 #[doc(hidden)]
 pub trait Layout: Sized + 'static {
     /// A struct with a field for each archetype, subscription, resource and event type.
