@@ -22,6 +22,7 @@
 //! assert_eq!(count::<_, query!(Ship { fuel })>(&sea), 2);
 //! ```
 
+pub use crate::names::id::TypedOrAny;
 pub use crate::query::{QueryIn, QueryKey, QueryType, ReadOnly, Shuffles, Source, Term};
 #[cfg(feature = "sim")]
 pub use crate::sim::bounds::*;

@@ -151,6 +151,9 @@ fn an_edit_has_all_the_usual_upkeep() {
     editor.subscribe(cub, "Angry", [("at", Input::new(1_u8))]).unwrap();
     assert!(!editor.unsubscribe(cub, "Calm").unwrap());
     assert_eq!(*wood.payload::<Asleep>(cub).unwrap().wake_at, 6);
+    assert!(
+        wood.get::<Wolf>(cub).is_some_and(|it| *it.hp == 2) && wood.get_mut::<Wolf>(den).is_none()
+    );
     assert_eq!(changes(&mut wood), "1 false");
 
     let mut editor = Editor::of(&mut wood);

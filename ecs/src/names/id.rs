@@ -92,7 +92,7 @@ impl<A> fmt::Debug for Id<A> {
 ///
 /// let mut wood = Wood::new();
 /// let target = AnyId::from(wood.spawn(Wolf { hp: 3 }));
-/// let wolf = target.downcast::<Wolf>().and_then(|id| wood.get(id));
+/// let wolf = wood.get::<Wolf>(target);
 /// assert_eq!(wolf.map(|wolf| *wolf.hp), Some(3));
 /// assert!(wood.despawn(target));
 /// ```
@@ -132,6 +132,30 @@ impl<A: Archetype> From<Id<A>> for AnyId {
     #[inline]
     fn from(id: Id<A>) -> Self {
         Self { archetype: A::LABEL.tag(), raw: id.raw }
+    }
+}
+
+/// An `Id<A>`, or an `AnyId`, which names nothing here if it is of another archetype.
+#[diagnostic::on_unimplemented(
+    message = "expected an `Id<{A}>` or an `AnyId`, found `{Self}`",
+    note = "for a family's id, `match` on it or pass `AnyId::from(id)`; for a slot, ask `id_of`"
+)]
+pub trait TypedOrAny<A>: Sealed {
+    #[doc(hidden)]
+    fn typed(self) -> Option<Id<A>>;
+}
+
+impl<A> TypedOrAny<A> for Id<A> {
+    #[inline(always)]
+    fn typed(self) -> Option<Self> {
+        Some(self)
+    }
+}
+
+impl<A: Archetype> TypedOrAny<A> for AnyId {
+    #[inline]
+    fn typed(self) -> Option<Id<A>> {
+        self.downcast()
     }
 }
 

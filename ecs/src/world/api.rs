@@ -4,6 +4,7 @@ use super::{
     Bundle, ColumnsIn, EntityIn, Group, HasArchetype, HasEvent, HasResource, HasSubscription,
     IndexedLink, Layout, Lender, MemberIn, Schema, Target,
 };
+use crate::names::id::TypedOrAny;
 use crate::names::label::TypeLabel;
 use crate::states::{HasState, Joins, Listed, States};
 use crate::storage::bits::WORD;
@@ -115,29 +116,27 @@ pub trait World: Layout {
         Self::state(self).rows::<A>().live_count()
     }
 
-    /// Borrows an entity's row.
+    /// Borrows an entity's row. With an `AnyId`, name the archetype: `get::<Wolf>(id)`.
     #[inline]
     #[doc(alias = "entity")]
-    #[rustfmt::skip] // rustc quotes the next line when the argument is of another type.
-    fn get<A: Archetype>(&self, id: Id<A>) -> Option<Row<'_, A>> // for an `AnyId`, `id.downcast::<A>()?`
+    fn get<A: Archetype>(&self, id: impl TypedOrAny<A>) -> Option<Row<'_, A>>
     where
         Self: HasArchetype<A>,
     {
         let state = Self::state(self);
-        let slot = state.rows::<A>().slot_of(id.raw)?;
+        let slot = state.rows::<A>().slot_of(id.typed()?.raw)?;
         Some(state.row::<A>(Self::columns(&state.store), slot))
     }
 
     /// Borrows an entity's row for writing.
     #[inline]
     #[doc(alias = "entity_mut")]
-    #[rustfmt::skip]
-    fn get_mut<A: Archetype>(&mut self, id: Id<A>) -> Option<RowMut<'_, A>> // for an `AnyId`, `id.downcast::<A>()?`
+    fn get_mut<A: Archetype>(&mut self, id: impl TypedOrAny<A>) -> Option<RowMut<'_, A>>
     where
         Self: HasArchetype<A>,
     {
         let state = Self::state_mut(self);
-        let slot = state.rows::<A>().slot_of(id.raw)?;
+        let slot = state.rows::<A>().slot_of(id.typed()?.raw)?;
         Some(state.row_mut::<A>(Self::TABLE, Self::columns_mut, slot))
     }
 

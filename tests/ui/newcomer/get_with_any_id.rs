@@ -6,8 +6,11 @@ struct Wolf {
     hp: u32,
 }
 
+#[derive(Archetype)]
+struct Den;
+
 world! {
-    struct Game { archetypes: [Wolf] }
+    struct Game { archetypes: [Wolf, Den] }
 }
 
 fn main() {
