@@ -26,15 +26,16 @@ impl Roster for Watchlist {
         self.0.clone()
     }
 
-    fn forget(&mut self, id: AnyId) {
+    fn forget(&mut self, id: AnyId) -> bool {
         self.1.extend(self.0.extract_if(.., |it| *it == id));
+        self.1.last() == Some(&id)
     }
 }
 
 world! {
     struct Sea {
         archetypes: [Ship, RowBoat],
-        resources: { #[ecs(transient)] watched: Watchlist, log: Vec<u32>, tickets: u32 },
+        resources: { #[ecs(transient, tracked)] watched: Watchlist, log: Vec<u32>, tickets: u32 },
     }
 }
 
@@ -97,6 +98,11 @@ fn a_hook_runs_in_declared_order_and_can_stop_its_system() {
     let error = workload![unseen, board, board.run_if(|| false), board, board].try_run(&mut sea);
     assert_eq!(error.unwrap_err().to_string(), "system `board` failed: sold out");
     assert_eq!(*sea.resource::<Vec<u32>>(), [1, 2]);
+
+    let later = |mut log: ResMut<Vec<u32>>| log.push(9);
+    assert!(workload![|_: Before<Ticket>| {}, later].try_run(&mut sea).is_err());
+    assert_eq!(workload![board, later].try_run_all(&mut sea).unwrap_err().len(), 1);
+    assert_eq!(*sea.resource::<Vec<u32>>(), [1, 2, 9]);
 }
 
 #[test]
@@ -118,6 +124,21 @@ fn a_roster_is_told_of_every_way_to_go() {
         end(&mut sea, ship);
         assert_eq!(sea.resource::<Watchlist>().1, both);
     }
+}
+
+#[test]
+fn a_tracked_roster_changes_when_it_forgets() {
+    let note = |list: ecs::ResChanged<Watchlist>, mut log: ResMut<Vec<u32>>| {
+        log.push(list.is_changed().into())
+    };
+    let (mut sea, mut tick) = (sea(), workload![note]);
+    let ships = sea.spawn_batch([0, 1, 2].map(|fuel| Ship { fuel }));
+    sea.resource_mut::<Watchlist>().0.push(ships[2].into());
+    for ship in ships {
+        sea.despawn(ship);
+        tick.run(&mut sea);
+    }
+    assert_eq!(*sea.resource::<Vec<u32>>(), [1, 0, 1]);
 }
 
 #[test]
@@ -146,13 +167,13 @@ world! {
     struct Harbour {
         archetypes: [Ship(..Choosing), RowBoat(..library::Choosing)],
         kits: [Weather],
-        resources: { #[cfg(all())] own_wind: f32 },
+        resources: { #[cfg(all())] weather_wind: f32 },
     }
 }
 
 #[test]
 fn a_kit_adds_its_parts_under_one_name() {
-    let mut harbour = Harbour::new(HarbourResources { own_wind: 7.0, rain: 1 });
+    let mut harbour = Harbour::new(HarbourResources { weather_wind: 7.0, rain: 1 });
     harbour.spawn(Cloud);
     let ship = harbour.spawn_with(Ship { fuel: 0 }, Chosen { lend: 1 });
     harbour.spawn_with(RowBoat { mother: None }, Chosen { lend: 2 });
@@ -161,7 +182,7 @@ fn a_kit_adds_its_parts_under_one_name() {
     let resources = ecs::reflect::Reflection::of(&harbour).resources().map(|it| it.0);
     assert_eq!(
         Vec::from_iter(resources),
-        ["own_wind", "rain", "ship_toll", "rounds", "row_boat_toll"]
+        ["weather_wind", "choosing_ship_toll", "choosing_rounds", "choosing_row_boat_toll", "rain"]
     );
     assert_eq!((*harbour.resource::<f32>(), *harbour.resource::<u64>()), (7.0, 3));
     assert_eq!(harbour.read_events::<Subscribed<RowBoat, Chosen>>().len(), 1);

@@ -332,3 +332,28 @@ fn a_restored_world_can_go_on_with_another_setting() {
         assert_eq!(*sim.resource::<Vec<u32>>(), [0, team]);
     }
 }
+
+#[test]
+fn steps_that_are_named_alike_are_one_reader_and_other_values_of_a_type_are_two() {
+    struct Scorer(u32);
+
+    impl IntoStep<()> for Scorer {
+        type Step = Workload<Sim>;
+
+        fn into_step(self) -> Workload<Sim> {
+            workload![score.with(self.0).named("scorer")]
+        }
+    }
+
+    let mut sim = sim();
+    sim.send(Ping(7));
+    let named = |team: u32| {
+        let is_due = move |pings: EventReader<Ping>| pings.len() < team as usize;
+        workload![score.with(team).named("one").run_if(is_due)]
+    };
+    let mut all = [workload![Scorer(1)], workload![Scorer(2)], named(3), named(4)];
+    all.iter_mut().for_each(|workload| workload.run(&mut sim));
+    drop(all);
+    named(5).run(&mut sim);
+    assert_eq!(*sim.resource::<Vec<u32>>(), [1, 2, 3]);
+}

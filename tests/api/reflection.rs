@@ -206,6 +206,7 @@ fn a_printed_id_parses_back() {
     assert_eq!((id.to_string().parse(), any.to_string().parse()), (Ok(id), Ok(id)));
     assert_eq!((any.to_string().parse(), stranger.to_string().parse()), (Ok(any), Ok(stranger)));
     assert_eq!(" Den#0v1\n".parse::<Sight>(), "Den#0v1".parse().map(Sight::Den));
+    assert!("Fox#0v1".parse::<AnyId>().unwrap_err().to_string().contains("lists `Fox`"));
     assert!("Fox#0v1".parse::<Sight>().unwrap_err().to_string().contains("not an id of `Sight`"));
     for bad in ["Den#0v1", "Wolf#0v0", "Wolf#0", "#0v1", "Wolf#4294967296v1", ""] {
         assert!(bad.parse::<Id<Wolf>>().unwrap_err().to_string().contains("is not an id"), "{bad}");

@@ -79,7 +79,7 @@ impl Kit {
         }
     }
 
-    /// Adds its parts, but none that the world has already.
+    /// Adds its parts. Those that are not for an archetype are added once, however often it is listed.
     pub fn add_to(
         mut self,
         world: &mut World,
@@ -119,7 +119,9 @@ impl Kit {
             resource.initial =
                 resource.initial.take().map(|_| parse_quote!(#path::#own #arguments()));
             resource.written = applied(written);
-            resource.name = owner.map_or_else(|| own.clone(), |owner| prefixed(owner, own));
+            let kit = resource.initial.is_some().then(|| text(&self.0.ident));
+            let archetype = owner.and_then(|it| it.segments.last()).map(text);
+            resource.name = prefixed(kit.into_iter().chain(archetype), own);
         }
         self.replace_types(|position, _, is_generic| {
             let (alias, arguments) = (alias(position), is_generic.then(|| quote!(<#archetype>)));
@@ -144,7 +146,12 @@ impl Kit {
         }
         for resource in kit.resources.into_iter().flatten() {
             let known = world.resources.get_or_insert_default();
-            if known.iter().all(|it| it.written != resource.written) {
+            if resource.initial.is_none() {
+                world.shared_resources.push(resource);
+            } else if known
+                .iter()
+                .all(|it| it.name != resource.name || it.written != resource.written)
+            {
                 known.push(resource);
             }
         }
@@ -152,23 +159,35 @@ impl Kit {
     }
 }
 
+/// Adds each resource that a kit needs and does not own, unless the world has one that is spelled alike.
+pub fn add_shared_resources(world: &mut World) {
+    for resource in std::mem::take(&mut world.shared_resources) {
+        let known = world.resources.get_or_insert_default();
+        if known.iter().all(|it| it.written != resource.written) {
+            known.push(resource);
+        }
+    }
+}
+
 fn alias(position: usize) -> Ident {
     format_ident!("Part{position}")
 }
 
-/// `grey_wolf_timers`, so that each archetype's resource has a name of its own.
-fn prefixed(archetype: &Path, name: &Ident) -> Ident {
+/// `fire_grey_wolf_timers`, so that the resources of different kits and archetypes have different names.
+fn prefixed(owners: impl Iterator<Item = String>, name: &Ident) -> Ident {
     let mut prefix = String::new();
-    for letter in archetype.segments.last().map(text).unwrap_or_default().chars() {
-        if !prefix.is_empty()
-            && !prefix.ends_with('_')
-            && (letter.is_uppercase() || !letter.is_alphanumeric())
-        {
+    for letter in owners.flat_map(|owner| Vec::from_iter(owner.chars().chain(['_']))) {
+        let starts_word = letter.is_uppercase() || !letter.is_alphanumeric();
+        if starts_word && !prefix.is_empty() && !prefix.ends_with('_') {
             prefix.push('_');
         }
         prefix.extend(letter.to_lowercase().filter(|it| it.is_alphanumeric()));
     }
-    format_ident!("{}_{}", prefix.trim_end_matches('_'), name.unraw(), span = name.span())
+    if prefix.is_empty() {
+        name.clone()
+    } else {
+        format_ident!("{prefix}{}", name.unraw(), span = name.span())
+    }
 }
 
 pub fn declare(input: ParseStream) -> syn::Result<TokenStream> {

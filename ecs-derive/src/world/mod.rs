@@ -55,6 +55,7 @@ fn parse_and_expand(input: ParseStream) -> syn::Result<TokenStream> {
         braced!(text in kits);
         text.parse::<kit::Kit>()?.add_to(&mut world, &listing)?;
     }
+    kit::add_shared_resources(&mut world);
     let mut errors = Errors::default();
     validate::world(&mut world, &mut errors);
     let aliases = validate::check_roles(&library, &mut world);

@@ -24,6 +24,8 @@ pub struct World {
     /// The kits that it lists, and the paths of those whose parts have been added.
     pub kits: Vec<Listing>,
     pub added_kits: Vec<String>,
+    /// What those need, and do not own.
+    pub shared_resources: Vec<Resource>,
     /// For a kit: the archetype that it is for, and what it adds to that.
     pub parameter: Option<Ident>,
     pub subscriptions: Vec<Listed>,
@@ -145,7 +147,7 @@ impl World {
             input.parse::<Token![>]>()?;
         }
         let (archetypes, groups, relations, resources, events) = Default::default();
-        let (kits, added_kits, subscriptions) = Default::default();
+        let (kits, added_kits, shared_resources, subscriptions) = Default::default();
         let mut world = Self {
             attrs,
             vis,
@@ -157,6 +159,7 @@ impl World {
             events,
             kits,
             added_kits,
+            shared_resources,
             parameter,
             subscriptions,
         };

@@ -131,9 +131,12 @@ macro_rules! world {
 /// parameter can have `subscriptions` too, and is listed under each archetype that it is for. One without goes
 /// in the world's section `kits: [weather::Weather]`.
 ///
-/// A resource that has no `= value` is a field of the world's `..Resources`. One whose type has the parameter
-/// exists for each archetype, and has that in its name: `tree_timers`. A resource or an event that is spelled as
-/// one that the world has already is not added again, so a world can list its own `wind: Wind`.
+/// A resource with `= value` belongs to the kit, and has the kit in its name: `fire_wind`. To give it another
+/// value, a world lists `fire_wind: Wind` itself. A world has one resource of a type, so give it a type of the
+/// kit's own. One whose type has the parameter exists for each archetype: `fire_tree_timers`.
+///
+/// A resource without a value, such as `clock: Clock`, is shared. It becomes a field of the world's `..Resources`,
+/// unless the world has one whose type is spelled alike. Events are shared in the same way.
 #[macro_export]
 macro_rules! kit {
     ($($input:tt)*) => {

@@ -80,6 +80,7 @@ fn printed_hash(name: &str) -> Option<u64> {
     u64::from_str_radix(name, 16).ok().filter(|_| name.len() == 16)
 }
 
+/// It knows the archetypes of the worlds that have been made, so parse after making the world.
 impl FromStr for AnyId {
     type Err = ParseIdError;
 
@@ -91,7 +92,11 @@ impl FromStr for AnyId {
             }
             // An `Id` prints its type, which may have an `#[ecs(name)]` for files.
             match Vec::from_iter(all.values().filter(|it| it.name() == name))[..] {
-                [] => Ok(printed_hash(name).unwrap_or_else(|| hash(name))),
+                [] => printed_hash(name).ok_or_else(|| {
+                    ParseIdError(format!(
+                        "`{text}` is not an id: no world that has been made lists `{name}`"
+                    ))
+                }),
                 [label] => Ok(label.tag()),
                 _ => Err(ParseIdError(format!(
                     "several archetypes are called `{name}`: write the one's `#[ecs(name)]` in `{text}`"

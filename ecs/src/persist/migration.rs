@@ -105,6 +105,10 @@ impl Migration {
         self.conversions.iter().any(|it| it.old == it.new.0)
     }
 
+    pub(super) fn drops_anything(&self) -> bool {
+        !self.dropped.is_empty()
+    }
+
     pub(super) fn drops(&self, names: &[Address]) -> bool {
         let mut wholes = names.iter().flat_map(|part| {
             let record = Address { name: String::new(), ..part.clone() };

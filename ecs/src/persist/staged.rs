@@ -25,6 +25,8 @@ pub(super) struct Staged {
     /// The tables whose rows are all dead, and that have a column for which no blank value can be
     /// made.
     pub(super) vanished: Vec<usize>,
+    /// Whether a migration leaves parts out, so that a saved roster may hold ids of entities that are gone.
+    pub(super) has_dropped_parts: bool,
 }
 
 #[derive(Default)]
@@ -109,7 +111,11 @@ impl Staged {
         let mut panic = HeldPanic::default();
         state.announce_replacement(&mut panic);
         self.vanished.iter().for_each(|&table| panic.merge(state.cleanup_table(table)));
-        panic.merge(state.mend_rosters(Mend::All));
+        panic.merge(state.mend_rosters(if self.has_dropped_parts {
+            Mend::All
+        } else {
+            Mend::AfterReplacement
+        }));
         old.into_iter().for_each(|dispose| panic.insist(dispose));
         state.drop_broken_pairs(&mut panic);
         panic.resume();

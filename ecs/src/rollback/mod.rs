@@ -92,7 +92,7 @@ pub trait Rollback: World {
         }
         state.announce_replacement(&mut panic);
         state.rewind_observers();
-        panic.merge(state.mend_rosters(if is_whole { Mend::AfterRestore } else { Mend::All }));
+        panic.merge(state.mend_rosters(if is_whole { Mend::AfterReplacement } else { Mend::All }));
         panic.resume();
     }
 }

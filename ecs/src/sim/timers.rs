@@ -236,8 +236,8 @@ impl<A: ArchetypeOrFamily, E: 'static> Roster for Timers<A, E> {
     }
 
     #[inline]
-    fn forget(&mut self, entity: A::Id) {
-        self.take(entity);
+    fn forget(&mut self, entity: A::Id) -> bool {
+        self.take(entity).is_some()
     }
 }
 

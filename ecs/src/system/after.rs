@@ -14,7 +14,7 @@ pub trait Check: Default + Send + 'static {
     /// `is_alive` tells whether an entity is alive now.
     ///
     /// # Errors
-    /// An error fails the system. What that has done stands.
+    /// A check is an assertion: an error fails the system as a panic at its end would.
     fn after(self, is_alive: &dyn Fn(AnyId) -> bool) -> Result<(), SystemError>;
 }
 
@@ -55,7 +55,7 @@ impl<W: Layout, Given, C: Check> ParamIn<W, Given> for After<'_, C> {
         if commit.phase == Phase::Check
             && let Err(error) = std::mem::take(notes).after(&|id| id.find(state).is_some())
         {
-            state.scratch.complaint = Some(error.to_string());
+            state.scratch.complain(error);
         }
     }
 }

@@ -184,8 +184,9 @@ impl<W: HasEvent<E>, C, E: 'static> ParamIn<W, C> for EventReader<'_, E> {
             let is_loss =
                 progress.overflow > 0 || before.missed > 0 && before.loss != Loss::Accepted;
             if is_loss && !*progress.notes.has_asked_for_missed.get_mut() {
-                state.scratch.complaint =
-                    Some(complaint(TypeLabel::of::<E>(), progress.overflow, before));
+                state
+                    .scratch
+                    .complain(complaint(TypeLabel::of::<E>(), progress.overflow, before).into());
             }
         }
         if !commit.workload.observes {

@@ -52,7 +52,8 @@ pub trait Hook: Sized + Send + 'static {
     /// Makes the value.
     ///
     /// # Errors
-    /// An error fails the system, which then does not run.
+    /// An error counts as the system's own, and the system does not run. With `IS_PER_SYSTEM` it ends the
+    /// workload's run as a panic does, since other systems may be running beside it.
     fn before(resource: &mut Self::Resource, system: SystemKey) -> Result<Self, SystemError>;
 }
 
@@ -102,13 +103,11 @@ impl<W: HasResource<H::Resource>, C, H: Hook> ParamIn<W, C> for Before<H> {
         if commit.phase != Phase::Prepare {
             return;
         }
-        if let Some(at) = W::TRACKED.filter(|_| !H::IS_PER_SYSTEM) {
-            *state.resource_writes[at].get_mut() += 1;
-        }
+        state.count_write::<H::Resource>(!H::IS_PER_SYSTEM);
         let system = commit.system.expect("the planner has seen the hook");
         match H::before(W::stored_mut(&mut state.store), system) {
             Ok(value) => *made = Some(value),
-            Err(error) => state.scratch.complaint = Some(error.to_string()),
+            Err(error) => state.scratch.complain(error),
         }
     }
 }

@@ -131,8 +131,18 @@ impl Info {
                 .iter()
                 .any(|it| it.cursor || it.mode == Mode::Deferred || it.part == Part::Check);
         let has_state = accesses.iter().any(|it| it.part == Part::Local && !is_buffer(it.owner));
+        let fallible = accesses.iter().any(|it| (it.part, it.mode) == (Part::Hook, Mode::Read));
         let has_config = accesses.iter().any(|it| it.part == Part::Config);
-        Self { name, accesses, prepares, commits, has_state, has_config, ..Self::default() }
+        Self {
+            name,
+            accesses,
+            prepares,
+            commits,
+            has_state,
+            has_config,
+            fallible,
+            ..Self::default()
+        }
     }
 
     pub(super) fn exclusive(name: String) -> Self {

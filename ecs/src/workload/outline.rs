@@ -36,7 +36,6 @@ fn covered<'a>(nodes: &'a [&mut Info], gate: usize) -> impl Iterator<Item = &'a 
 fn values_of(info: &Info) -> Option<&'static str> {
     let listing = info.known_as.listed.unwrap_or_default().1;
     match info {
-        _ if info.known_as.given.is_some() => Some(""),
         Info { has_captures: true, .. } => None,
         Info { has_config: true, .. } => listing.is_constant.then_some(listing.config),
         _ => Some(""),
@@ -85,10 +84,15 @@ pub(super) fn draw_up(
             members().map(|it| (it.function, &it.known_as.given)).collect();
         // Two workloads each count their own runs.
         let function = fingerprint((&functions, is_every.then_some((&system, name))));
-        let values: Option<Vec<_>> = members().map(values_of).collect();
+        // A name says which system a step is, whatever values it has. A gate goes by the steps that it covers.
+        let is_named = |node: &&Info| node.known_as.given.is_some();
+        let is_settled = is_named(&info)
+            || info.covers > 0 && covered(nodes, at).all(|it| it.covers > 0 || is_named(&it));
+        let unnamed = || members().filter(|it| !is_settled && !is_named(it));
+        let values: Option<Vec<_>> = unnamed().map(values_of).collect();
         let values = values.map_or_else(new_serial, fingerprint);
         let is_instance =
-            is_every || members().any(|it| it.has_state | it.has_config | it.has_captures);
+            is_every || unnamed().any(|it| it.has_state | it.has_config | it.has_captures);
         for (kind, subject) in subjects {
             let original = fingerprint((function, kind, &subject));
             let repeats = firsts.iter().filter(|&&it| it == original).count();

@@ -211,7 +211,7 @@ impl Stage {
 #[inline]
 fn attempt<W: Layout>(state: &mut State<W>, work: impl FnOnce(&mut State<W>)) -> Option<Cause> {
     let panic = catch(|| work(state)).err().map(|panic| Cause::from_panic(&panic));
-    panic.or(state.scratch.complaint.take().map(|why| Cause::Complaint(why.into())))
+    panic.or(state.scratch.complaint.take().map(|why| Cause::Complaint(why.0)))
 }
 
 fn prepare<W: Layout>(
@@ -233,7 +233,11 @@ fn prepare<W: Layout>(
             state.cursors.position_mut(workload, info.cursors.end - 1).at = 1;
         }
     }
-    failure
+    match failure {
+        // The plan has allowed for an error here.
+        Some(Cause::Complaint(error)) if info.fallible => Some(Cause::Error(error)),
+        other => other,
+    }
 }
 
 fn is_let_through<W: Layout>(gate: Option<usize>, nodes: &[Node<W>]) -> bool {

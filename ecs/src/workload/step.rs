@@ -270,7 +270,7 @@ impl<W: Layout> Steps<W> {
     #[track_caller]
     fn add_system(&mut self, system: Box<dyn System<W>>, callee: Callee, config: TypeId) {
         let info = self.add_checked(system, callee);
-        info.fallible = callee.is_fallible;
+        info.fallible |= callee.is_fallible;
         assert!(
             config == TypeId::of::<NotGiven>() || info.has_config,
             "system `{}` was given a value by `with`, but has no `Config` parameter to take it",
@@ -347,7 +347,7 @@ impl<W: Layout> StepIn<W> for Workload<W> {
         let Some((Node { info, .. }, before)) = steps.0[first..].split_last_mut() else { return };
         let Some(name) = info.known_as.given.take() else { return };
         info.known_as = StepName { pinned: Some(name), ..StepName::default() };
-        (info.has_captures, info.has_config) = (false, false);
+
         for (distance, gate) in (1..).zip(before.iter_mut().rev()) {
             if gate.info.covers == distance && gate.info.is_every {
                 gate.info.known_as.listed = None;

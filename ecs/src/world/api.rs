@@ -271,9 +271,7 @@ pub trait World: Layout {
         Self: HasResource<R>,
     {
         let state = Self::state_mut(self);
-        if let Some(at) = Self::TRACKED {
-            *state.resource_writes[at].get_mut() += 1;
-        }
+        state.count_write::<R>(true);
         Self::stored_mut(&mut state.store)
     }
 

@@ -27,8 +27,8 @@ use crate::runtime::unwind::HeldPanic;
 ///         self.0.clone()
 ///     }
 ///
-///     fn forget(&mut self, ship: Id<Ship>) {
-///         self.0.retain(|&member| member != ship);
+///     fn forget(&mut self, ship: Id<Ship>) -> bool {
+///         self.0.extract_if(.., |member| *member == ship).count() > 0
 ///     }
 /// }
 ///
@@ -52,18 +52,51 @@ pub trait Roster: 'static {
     /// system that has despawned it.
     const DEATH_WATCH: Option<fn(&mut Self) -> &mut DeathWatch> = None;
 
-    /// All the ids that it holds. After a restore or a load, the world has it forget the dead among them.
+    /// All the ids that it holds. The world looks for the dead among them where it may have missed a death:
+    /// after a migration that drops parts, or if it is transient, after any restore or load.
     fn ids(&self) -> Vec<Self::Id>;
 
-    /// Drops all that it has about an entity, which may be nothing.
+    /// Drops all that it has about an entity, and returns whether there was anything.
     ///
     /// The world calls this for each entity that is despawned, dies in a cascade, or leaves in a parcel.
     /// For a system's despawns, it does so when the system returns.
-    fn forget(&mut self, id: Self::Id);
+    fn forget(&mut self, id: Self::Id) -> bool;
 
     /// Follows a restore or a load, if the resource is `#[ecs(transient)]` and so was not replaced with the
     /// rest. The world then has it forget the dead.
     fn world_replaced(&mut self) {}
+}
+
+impl<R: Roster> Roster for Box<R> {
+    type Id = R::Id;
+
+    fn ids(&self) -> Vec<R::Id> {
+        R::ids(self)
+    }
+
+    fn forget(&mut self, id: R::Id) -> bool {
+        R::forget(self, id)
+    }
+
+    fn world_replaced(&mut self) {
+        R::world_replaced(self);
+    }
+}
+
+impl<R: Roster> Roster for Option<R> {
+    type Id = R::Id;
+
+    fn ids(&self) -> Vec<R::Id> {
+        self.as_ref().map(R::ids).unwrap_or_default()
+    }
+
+    fn forget(&mut self, id: R::Id) -> bool {
+        self.as_mut().is_some_and(|roster| roster.forget(id))
+    }
+
+    fn world_replaced(&mut self) {
+        self.iter_mut().for_each(R::world_replaced);
+    }
 }
 
 /// `world!` asks `RosterProbe::<R>` about each resource. For a roster the inherent items answer, and
@@ -96,12 +129,13 @@ impl<R: Roster> RosterProbe<R> {
     {
         let (resource, tables) = (registry.resources.len() - 1, R::Id::tables(registry));
         registry.listen_for_deaths(&tables, |state, deaths, panic| {
-            let roster = W::stored_mut(&mut state.store);
+            let (roster, mut has_changed) = (W::stored_mut(&mut state.store), false);
             for &(table, id) in &deaths.entities.list {
                 let Some(id) = R::Id::in_table(&state.registry, table, id) else { continue };
                 R::DEATH_WATCH.inspect(|watch| watch(roster).count_death());
-                panic.attempt(|| roster.forget(id));
+                panic.attempt(|| has_changed |= roster.forget(id));
             }
+            state.count_write::<R>(has_changed);
         });
         if registry.resources[resource].info.transient {
             registry.on_replacement.push(|state| W::stored_mut(&mut state.store).world_replaced());
@@ -116,7 +150,9 @@ impl<R: Roster> RosterProbe<R> {
             forget_the_dead: |state, panic| {
                 for id in W::stored(&state.store).ids() {
                     if id.find(state).is_none() {
-                        panic.attempt(|| W::stored_mut(&mut state.store).forget(id));
+                        let mut has_changed = false;
+                        panic.attempt(|| has_changed = W::stored_mut(&mut state.store).forget(id));
+                        state.count_write::<R>(has_changed);
                     }
                 }
             },
@@ -146,7 +182,7 @@ pub(crate) enum Mend {
     /// Those whose watch has missed a death, as one does that was put back into the world.
     OutOfStep,
     /// Those, and the transient ones.
-    AfterRestore,
+    AfterReplacement,
     /// Those, and the resource of this type.
     With(TypeLabel),
     All,
@@ -167,7 +203,8 @@ impl<W: Layout> State<W> {
                 self.registry.rosters[at];
             let deaths = tables.iter().map(|&table| self.tables[table].rows.deaths).sum();
             if death_watch.is_some_and(|watch| !watch(&mut self.store).has_counted(deaths))
-                || which == Mend::AfterRestore && self.registry.resources[resource].info.transient
+                || which == Mend::AfterReplacement
+                    && self.registry.resources[resource].info.transient
                 || which == Mend::With(self.registry.resources[resource].label)
                 || which == Mend::All
             {

@@ -1,8 +1,10 @@
 //! Everything that a world value holds.
 
+use std::error::Error;
+use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Cursors, EntitySet, Followers, Layout, Registry};
+use super::{Cursors, EntitySet, Followers, HasResource, Layout, Registry};
 use crate::table::{LinkMap, Remap, Table};
 
 /// The one field of a world struct.
@@ -50,7 +52,13 @@ pub(crate) struct Scratch {
     /// Whether those leave in a parcel.
     pub(super) are_departing: bool,
     /// Why a parameter fails the system that is being prepared or committed.
-    pub(crate) complaint: Option<String>,
+    pub(crate) complaint: Option<AssertUnwindSafe<Box<dyn Error + Send + Sync>>>,
+}
+
+impl Scratch {
+    pub(crate) fn complain(&mut self, error: Box<dyn Error + Send + Sync>) {
+        self.complaint = Some(AssertUnwindSafe(error));
+    }
 }
 
 /// Greater than any before it in this process.
@@ -92,5 +100,16 @@ impl<W: Layout> State<W> {
         self.scratch.doomed.clear();
         self.has_untidy_payloads = true;
         self.followers.forget();
+    }
+
+    /// Counts a change of a resource, if it is tracked.
+    #[inline]
+    pub(crate) fn count_write<R: 'static>(&mut self, has_changed: bool)
+    where
+        W: HasResource<R>,
+    {
+        if let Some(at) = W::TRACKED {
+            *self.resource_writes[at].get_mut() += u64::from(has_changed);
+        }
     }
 }

@@ -50,6 +50,7 @@ impl<'a, W: Layout> Loader<'a, W> {
             rosters: defaults(state.registry.rosters.len()),
             cursors: Default::default(),
             vanished: Vec::new(),
+            has_dropped_parts: migration.drops_anything(),
         };
         let (seen, has_columns, new_ids) = Default::default();
         Self { state, catalog, migration, content, staged, seen, has_columns, new_ids }

@@ -172,8 +172,10 @@ impl Roster for Mirror {
         self.known.all().filter_map(|entity| entity.local_id()).collect()
     }
 
-    fn forget(&mut self, id: AnyId) {
+    fn forget(&mut self, id: AnyId) -> bool {
+        let was_known = self.known.with_local_id(id).is_some();
         self.known.forget(id);
+        was_known
     }
 
     fn world_replaced(&mut self) {

@@ -203,9 +203,7 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Roster for Lattice<A, T> {
     }
 
     #[inline]
-    fn forget(&mut self, entity: A::Id) {
-        if let Some(position) = self.seat_of(entity) {
-            self.vacate(position);
-        }
+    fn forget(&mut self, entity: A::Id) -> bool {
+        self.seat_of(entity).map(|position| self.vacate(position)).is_some()
     }
 }

@@ -136,17 +136,11 @@ impl Claims<'_> {
             // A restored world starts a new history, as a loaded one does.
             let is_heir = is_restored
                 && own.clone().all(|it| book.cursors[it.1].position == book.cursors[at].position);
-            let cursor = &mut self.book.cursors[at];
-            match wanted.name.kind {
-                _ if !is_unsure || is_heir => {}
-                CursorKind::Events(_) | CursorKind::Every => {
-                    self.doubt.get_or_insert(nth);
-                    continue;
-                }
-                CursorKind::Changes => cursor.position = Position::default(),
-                CursorKind::Local => {}
-            }
-            if let Standing::Claimed { values, is_restored, .. } = &mut cursor.standing {
+            if is_unsure && !is_heir && wanted.name.kind != CursorKind::Local {
+                self.doubt.get_or_insert(nth);
+            } else if let Standing::Claimed { values, is_restored, .. } =
+                &mut self.book.cursors[at].standing
+            {
                 (*values, *is_restored) = (wanted.values, false);
             }
         }
