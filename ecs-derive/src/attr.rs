@@ -58,7 +58,7 @@ impl StructOptions {
 #[derive(Clone, Default)]
 pub struct Keeping {
     pub transient: bool,
-    /// For a resource, as is the next.
+    /// This option and `replicated` are only for a resource.
     pub tracked: bool,
     pub replicated: bool,
     pub aliases: Vec<LitStr>,
@@ -89,7 +89,7 @@ false => Ok(()),
         errors.into_first().map_or(Ok(keeping), Err)
     }
 
-    /// Returns whether the option was one of these.
+    /// Reads `transient` or `alias`, and returns whether the option was one of them.
     fn read(&mut self, option: &ParseNestedMeta) -> syn::Result<bool> {
         if option.path.is_ident("transient") {
             self.transient = true;
@@ -118,7 +118,7 @@ pub struct FieldOptions {
     pub tracked: bool,
     pub stable: bool,
     pub cold: bool,
-    /// Whether it has a value index.
+    /// Whether the field has a value index.
     pub keyed: bool,
     pub unique: bool,
     /// From `rewrite_ids = false`.

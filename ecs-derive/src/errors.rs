@@ -33,7 +33,8 @@ impl ToTokens for Errors {
     }
 }
 
-/// An error in a type's place. rustc would take a bare one for `()`, and go on to complain of that.
+/// An error where a type is expected. rustc would take a bare `compile_error!` for `()`, and then
+/// complain about that type too.
 pub fn as_type(error: syn::Error) -> TokenStream {
     let error = error.into_compile_error();
     quote!([(); { #error }])

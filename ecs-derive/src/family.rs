@@ -59,7 +59,8 @@ fn expand(library: &Library, family: &ItemEnum) -> TokenStream {
                 const TABLES: &'static [#usize] = &[#(<__W as #path::HasArchetype<#members>>::TABLE),*];
             }
 
-            // A blanket impl of these two would keep rustc from saying what a world lacks for an `Id`.
+            // A blanket impl of `EntityIn` and `MemberIn` would keep rustc from saying what a world
+            // lacks for an `Id`.
             impl<__W: #path::World> #path::bounds::EntityIn<__W> for #name
             where Self: #path::bounds::ListedIn<__W>
             {

@@ -22,7 +22,7 @@ use proc_macro::TokenStream;
 
 use crate::record::Role;
 
-/// Makes a struct an archetype: a kind of entity, stored as one column for each field.
+/// Makes a struct an archetype: a type of entity, stored as one column for each field.
 ///
 /// The struct cannot implement `Drop` or borrow. Its fields can have any
 /// type, and are as visible in queries as they are in the struct.
@@ -59,8 +59,9 @@ pub fn derive_archetype(input: TokenStream) -> TokenStream {
 /// another order than the query does. For a generic system it adds the bounds that its queries
 /// need. `#[system(crate = path)]` says where the library is, if not at `::ecs`.
 ///
-/// `#[system(name = "graze")]` pins the name that its dice follow from and that a save knows it by, so that
-/// the function can be renamed. Called directly, it then returns a wrapper that dereferences to its result.
+/// `#[system(name = "graze")]` pins the name that seeds the system's dice and that a save knows the
+/// system by, so that the function can be renamed. Called directly, the function then returns a
+/// wrapper that dereferences to its result.
 ///
 /// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Scratch`, `Config`, `Spawner`,
 /// `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, `PairsMut`, `Dice` and `Live`; or else
@@ -72,10 +73,10 @@ pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a struct of system parameters into one parameter.
 ///
-/// The struct has at most one lifetime, which a query names first: `query!('w, Ship { mut fuel })`. It borrows
-/// just what its fields do, so a system is refused at compile time if they alias each other or its other
-/// parameters. For work that must come before or after the system, give it a field of type
-/// `ecs::extend::Before` or `After`.
+/// The struct has at most one lifetime, which a query names first: `query!('w, Ship { mut fuel })`.
+/// The struct borrows just what its fields do, so a system is refused at compile time if the fields
+/// alias each other or the system's other parameters. For work that must come before or after the
+/// system, give the struct a field of type `ecs::extend::Before` or `After`.
 ///
 /// | on the struct | meaning |
 /// |---|---|

@@ -19,7 +19,7 @@ pub struct RecordReplication {
 }
 
 impl RecordReplication {
-    /// Adds one more mark.
+    /// Reads one more `replicate` option.
     pub fn add(&mut self, option: &ParseNestedMeta) -> syn::Result<()> {
         if option.input.peek(token::Paren) {
             option.parse_nested_meta(|detail| self.read(&detail))?;
@@ -27,7 +27,8 @@ impl RecordReplication {
         Ok(())
     }
 
-    /// Adds the mark of a state's enum. An `owner` on either outweighs an `always`.
+    /// Adds the `replicate` options of a state's enum. An `owner` on the state or the enum
+    /// outweighs an `always`.
     pub fn inherit(&mut self, outer: &Self) {
         self.owner |= outer.owner;
         self.always = (self.always || outer.always) && !self.owner;
@@ -59,7 +60,8 @@ impl RecordReplication {
         }
     }
 
-    /// What a record with no mark of its own gets from its fields: it goes to whoever gets one.
+    /// The options of a record that has no `replicate` of its own. The record goes to each client
+    /// that gets one of its fields.
     pub fn implied_by<'a>(fields: impl Iterator<Item = &'a FieldReplication>) -> Option<Self> {
         let owner = fields.map(|field| field.owner).reduce(|all, next| all && next)?;
         Some(Self { owner, ..Self::default() })
@@ -80,7 +82,7 @@ pub struct FieldReplication {
 }
 
 impl FieldReplication {
-    /// Adds one more mark.
+    /// Reads one more `replicate` option.
     pub fn add(&mut self, option: &ParseNestedMeta) -> syn::Result<()> {
         if option.input.peek(token::Paren) {
             option.parse_nested_meta(|detail| {

@@ -106,7 +106,8 @@ pub fn mentions(tokens: TokenStream, is_it: &impl Fn(&Ident) -> bool) -> bool {
     })
 }
 
-/// Replaces each identifier for which `replace` has something. It is told if a `'` comes before.
+/// Replaces each identifier for which `replace` has something. `replace` is told if a `'` comes
+/// before.
 pub fn replace_idents(
     tokens: TokenStream,
     replace: &impl Fn(&Ident, bool) -> Option<TokenStream>,
@@ -143,8 +144,8 @@ pub fn refuse(found: &TokenStream, span: Span) -> TokenStream {
     }
 }
 
-/// Generated code repeats the user's names and types, so it needs what they were allowed. Nor should
-/// a deprecated item warn at its own declaration.
+/// Generated code repeats the user's names and types, so it needs the same `allow` attributes. Nor
+/// should a deprecated item warn at its own declaration.
 pub fn allowances<'a>(attrs: impl IntoIterator<Item = &'a Attribute>) -> TokenStream {
     let allowed = attrs.into_iter().filter_map(|attr| match &attr.meta {
         Meta::List(list) if list.path.is_ident("allow") || list.path.is_ident("expect") => {

@@ -39,7 +39,7 @@ pub fn record(record: &Record) -> TokenStream {
         },
         private,
         own_type: quote!(#ident #arguments),
-        // These share a scope with the user's field types, so they must not be names in use.
+        // These names share a scope with the user's field types, so they must not be names in use.
         columns: name("__Storage"),
         loans: name("__Loans"),
         index: name("__Columns"),
@@ -229,7 +229,7 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
     }
 }
 
-/// How the struct and its rows name a field. After the last one, a row has a marker.
+/// How the struct and its rows name a field. After the last field, a row has a marker.
 fn member(record: &Record, position: usize) -> Member {
     match record.fields.get(position) {
         _ if record.is_tuple => position.into(),
@@ -264,7 +264,8 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
     let default = field.options.default.as_ref();
     let default = default
         .map(|value| quote!(const DEFAULT: #option<fn() -> #ty> = #option::Some(|| #value);));
-    // Inside this impl a field of the same kind is `__K` too, so one default makes all need the bound.
+    // Inside this impl a field of the same kind is `__K` too, so if one field has a default, all
+    // fields need the bound.
     let has_default = record.fields.iter().any(|field| field.options.default.is_some());
     let value_bound = has_default.then(|| quote!(__K: #private::Kind<Value = #ty>,));
     let abilities = abilities(&record.options.library, ty);

@@ -15,7 +15,8 @@ pub enum Role {
     Subscription,
 }
 
-/// With errors it still expands what it understood, so that one mistake gives one message.
+/// After an error, the derive still expands what it understood, so that one mistake gives one
+/// message.
 pub fn derive(input: TokenStream, role: Role) -> TokenStream {
     let mut errors = Errors::default();
     if let (Role::Subscription, Ok(states)) = (role, syn::parse2(input.clone())) {

@@ -23,7 +23,7 @@ pub struct Record {
     pub state: Option<State>,
 }
 
-/// What a variant of an enum of states knows about that.
+/// What a variant of an enum of states knows about its enum.
 pub struct State {
     pub of: Ident,
     pub path: TokenStream,

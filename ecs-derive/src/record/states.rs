@@ -126,7 +126,7 @@ fn declaration(states: &ItemEnum, variant: &Variant, keep: fn(&Attribute) -> boo
     quote!(#attrs #allowances #vis struct #name #body)
 }
 
-/// The way to a leaf of the tree that `tuple_tree` builds.
+/// The path to a leaf of the tree that `tuple_tree` builds.
 fn path(private: &TokenStream, position: usize, len: usize) -> TokenStream {
     let (step, rest) = match position.checked_sub(len / 2) {
         _ if len == 1 => return quote!(()),

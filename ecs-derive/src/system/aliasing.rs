@@ -18,7 +18,7 @@ pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
     {
         return TokenStream::new();
     }
-    // The others are checked for each instance, by `workload!`.
+    // Generic parameters are checked for each instance, by `workload!`.
     let known: Vec<_> = all.into_iter().filter(|param| !is_generic(&param.ty, signature)).collect();
     let system = signature.ident.unraw().to_string();
     let constant = |i: usize| format_ident!("__PARAM_{i}");
@@ -46,7 +46,8 @@ pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
     quote!(const _: () = { #checks };)
 }
 
-/// For the fields of a parameter. The systems that take it check all but its resources.
+/// Checks the resources among the fields of a derived parameter. The systems that take the
+/// parameter check its other accesses.
 pub fn resource_checks(library: &Library, signature: &Signature) -> TokenStream {
     let known: Vec<_> = params(signature).filter(|it| !is_generic(&it.ty, signature)).collect();
     let pairs = known
@@ -84,7 +85,8 @@ pub fn check_generic_records(signature: &Signature, errors: &mut Errors) {
     }
 }
 
-/// Resources are of any type, so they have no key to compare; the type checker does it instead.
+/// Resources are of any type, so they have no key to compare; the type checker compares them
+/// instead.
 fn resource_check(
     library: &Library,
     signature: &Signature,
@@ -109,7 +111,7 @@ fn resource_check(
     })
 }
 
-/// The `R` of `Res<R>` or `ResMut<R>`, and whether it is the latter.
+/// The `R` of `Res<R>` or `ResMut<R>`, and whether the type is `ResMut`.
 fn resource(ty: &Type) -> Option<(&Type, bool)> {
     let Type::Path(ty) = bare(ty) else { return None };
     let last =

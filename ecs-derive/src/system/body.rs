@@ -1,5 +1,5 @@
 //! The mistakes that show in a system's body: `|(vel, pos)|` over `query!(Creature { pos, vel })`,
-//! which would often compile, and those for which rustc knows no remedy.
+//! which would often compile, and mistakes for which rustc knows no remedy.
 
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
@@ -32,7 +32,7 @@ struct Checker<'a> {
     scope: Vec<(Ident, Option<Known>)>,
     /// The bindings that will hold a column that cannot be written, each with the remedy.
     read_only: Vec<(*const PatIdent, String)>,
-    /// Whether this is in the closure of a query's `par_` loop.
+    /// Whether the visitor is in the closure of a query's `par_` loop.
     is_parallel: bool,
     errors: &'a mut Errors,
 }
@@ -281,7 +281,7 @@ impl<'ast> Visit<'ast> for Checker<'_> {
         self.scoped(|checker| visit::visit_arm(checker, arm));
     }
 
-    /// It may declare a variable under any name that it is given.
+    /// A macro may declare a variable under any name that it is given.
     fn visit_stmt_macro(&mut self, call: &'ast syn::StmtMacro) {
         for (name, known) in &mut self.scope {
             if !matches!(known, Some(Known::Yields(_)))

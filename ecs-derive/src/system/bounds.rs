@@ -56,7 +56,8 @@ fn records<'a>(query: &'a Query, owner: Option<&'a Path>) -> &'a [Path] {
 }
 
 impl Finder<'_> {
-    /// A bare type parameter gets the bound. On `Particle<T>` it would hide the derived impl.
+    /// A bare type parameter gets the bound. On `Particle<T>` the bound would hide the derived
+    /// impl.
     fn require(&mut self, record: &Path, role: &str) {
         if record.get_ident().is_some() && is_generic(record, self.signature) {
             let (library, span) = (self.library.at(record.span()), generated(record.span()));

@@ -8,9 +8,9 @@ use crate::tokens::text;
 
 pub enum Known {
     Yields(Items),
-    /// It cannot be written through, and this is what to do instead.
+    /// The variable cannot be written through. The text says what to do instead.
     ReadOnly(String),
-    /// With its archetype, if it names no subscriptions.
+    /// A spawner, with its archetype if the spawner names no subscriptions.
     Spawner(Option<String>),
     Despawner,
     EventWriter,
@@ -79,7 +79,7 @@ impl Items {
         Self { names: query.item_names(), remedies: query.columns.iter().map(remedy).collect() }
     }
 
-    /// The same, as lent by something that only reads.
+    /// The same items, as lent by a method that only reads.
     pub fn shared(mut self, reads: &str, writes: &str) -> Self {
         for remedy in &mut self.remedies {
             remedy.get_or_insert_with(|| {
@@ -110,7 +110,7 @@ pub fn written_variable(expr: &Expr) -> Option<&Expr> {
         let inner = match place {
             Expr::Field(field) => &*field.base,
             Expr::Index(index) => &*index.expr,
-            // Past a second `*`, or one on a field, there may be a raw pointer.
+            // Past a second `*`, or a `*` on a field, there may be a raw pointer.
             Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => return Some(&it.expr),
             _ => return None,
         };

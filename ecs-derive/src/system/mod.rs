@@ -33,7 +33,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     });
     errors.keep(options.parse2(arguments));
     let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
-        // If it is a function with a syntax error, rustc says so better.
+        // If the item is a function with a syntax error, rustc says so better.
         if let Ok(other) = syn::parse2::<syn::Item>(item.clone()) {
             errors.at(other, "`#[system]` belongs on a function");
         }
@@ -53,10 +53,11 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     if let Some(name) = name {
         name::pin(&library, &mut function, &name);
     }
-    // Inside the body they share the function's `cfg`, and work in an `impl` block too.
+    // Inside the body, the checks share the function's `cfg`, and work in an `impl` block too.
     let checks = checks.map(|checks| Stmt::Item(syn::Item::Verbatim(checks)));
     function.block.stmts.splice(..0, checks);
-    // Parameters come by value, queries spell long types, and the added bounds are a second place.
+    // Allow the lints that any system sets off: parameters come by value, queries spell long types,
+    // and the added bounds stand apart from the user's own.
     let lints = quote!(
         clippy::needless_pass_by_value,
         clippy::too_many_arguments,
@@ -98,7 +99,7 @@ fn bare(ty: &Type) -> &Type {
     }
 }
 
-/// If its body is malformed, `query!` itself says so.
+/// If the macro's body is malformed, `query!` itself says so.
 fn parse_query(call: &Macro, names: &[&str]) -> Option<Query> {
     let name = &call.path.segments.last()?.ident;
     names.iter().find(|wanted| name == wanted).and_then(|_| call.parse_body().ok())

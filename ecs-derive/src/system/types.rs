@@ -12,7 +12,7 @@ use super::known::Known;
 use super::{as_query, bare, is_generic};
 use crate::tokens::{Library, text};
 
-/// Refuses what other libraries would take.
+/// Refuses parameter types that are written as other ECS libraries have them.
 pub fn refuse_foreign(signature: &mut Signature) {
     let is_alone = signature.inputs.len() == 1;
     for ty in types(signature) {

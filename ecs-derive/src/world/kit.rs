@@ -20,7 +20,7 @@ pub struct Listing {
     pub under: Option<usize>,
 }
 
-/// It has the grammar of a world, with a parameter and a section `subscriptions`.
+/// A kit has the grammar of a world, with a parameter and a section `subscriptions`.
 pub struct Kit(World);
 
 impl Parse for Kit {
@@ -45,7 +45,8 @@ impl Parse for Kit {
 }
 
 impl Kit {
-    /// Puts `replace(position, old)` in place of each type. It is told if the type names the parameter.
+    /// Replaces each type with `replace(position, old)`. `replace` is also told whether the type
+    /// names the parameter.
     fn replace_types(&mut self, mut replace: impl FnMut(usize, TokenStream, bool) -> Path) {
         let World {
             parameter,
@@ -79,7 +80,8 @@ impl Kit {
         }
     }
 
-    /// Adds its parts. Those that are not for an archetype are added once, however often it is listed.
+    /// Adds the kit's parts. Parts that are not for an archetype are added once, however often the
+    /// kit is listed.
     pub fn add_to(
         mut self,
         world: &mut World,

@@ -23,9 +23,9 @@ pub fn declare_kit(input: TokenStream) -> TokenStream {
     kit::declare.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
 }
 
-/// A macro cannot evaluate `cfg`. So for the first predicate that it has no answer to, this one
-/// calls itself twice, under the predicate and under its negation, and rustc keeps one call.
-/// Likewise it has the macro of each kit call it again, with that kit's text.
+/// A macro cannot evaluate `cfg`. So at the first predicate that has no answer yet, `world!` calls
+/// itself twice: under the predicate and under its negation. rustc keeps one of the calls.
+/// Likewise, `world!` has each kit's macro call it again with that kit's text.
 fn parse_and_expand(input: ParseStream) -> syn::Result<TokenStream> {
     let library: Library = input.parse()?;
     let answers;

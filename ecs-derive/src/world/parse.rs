@@ -21,12 +21,13 @@ pub struct World {
     /// `None` without the section, in which case `new` takes no argument, unless a kit needs one.
     pub resources: Option<Vec<Resource>>,
     pub events: Vec<Event>,
-    /// The kits that it lists, and the paths of those whose parts have been added.
+    /// The kits that the world lists, and the paths of the kits whose parts have been added.
     pub kits: Vec<Listing>,
     pub added_kits: Vec<String>,
-    /// What those need, and do not own.
+    /// The resources that those kits need, and do not own.
     pub shared_resources: Vec<Resource>,
-    /// For a kit: the archetype that it is for, and what it adds to that.
+    /// For a kit: the archetype that it is for, and the subscriptions that the kit adds to that
+    /// archetype.
     pub parameter: Option<Ident>,
     pub subscriptions: Vec<Listed>,
 }
@@ -37,7 +38,7 @@ pub struct Archetype {
     kits: Vec<Path>,
 }
 
-/// A subscription, or with `enum` all the states of one.
+/// A subscription, or with `enum` all the states of an enum.
 pub struct Listed {
     pub is_enum: bool,
     pub path: Path,
@@ -54,7 +55,7 @@ pub struct Resource {
     pub ty: Type,
     /// The type as it was written, here or in a kit.
     pub written: String,
-    /// Its first value, if a kit gives one.
+    /// The resource's first value, if a kit gives one.
     pub initial: Option<Expr>,
     pub keeping: Keeping,
 }
@@ -90,7 +91,7 @@ impl<'a> Cfg<'a> {
         self.answers.get(position).copied().unwrap_or(true)
     }
 
-    /// The entries of a list that are switched on. `entry` is given their other attributes.
+    /// The entries of a list that are switched on. `entry` is given each entry's other attributes.
     fn list<T>(
         &mut self,
         input: ParseStream,

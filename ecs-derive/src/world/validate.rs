@@ -1,4 +1,5 @@
-//! The mistakes that show in a world's own tokens. What is at fault is left out of the expansion.
+//! The mistakes that show in a world's own tokens. An entry that is at fault is left out of the
+//! expansion.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote_spanned};
@@ -9,7 +10,7 @@ use super::parse::{Group, World};
 use crate::errors::Errors;
 use crate::tokens::{Library, generated, text};
 
-/// For one archetype. The library has the same limit.
+/// The most groups in one archetype. The library has the same limit.
 const MAX_GROUPS: usize = 16;
 
 pub fn world(world: &mut World, errors: &mut Errors) {

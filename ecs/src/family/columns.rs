@@ -50,7 +50,7 @@ impl<O: Owner, const KEY: u64, K: 'static, T: IndexedLink> IndexedLink
 
 impl<L, R> Sealed for Either<L, R> {}
 
-/// Only the whole tree has a holder, so a branch gives its first.
+/// Only the whole tree has a true holder, so a branch gives the holder of its first leaf.
 impl<L: Columns, R: Columns<Kind: Kind<Value = <L::Kind as Kind>::Value>>> Columns
     for Either<L, R>
 {

@@ -18,7 +18,7 @@ event! {
     #[derive(Clone, Copy, Debug)]
     []
     pub struct Despawned<F> {
-        /// The id that it had.
+        /// The id that the entity had.
         pub id: F,
     }
 }

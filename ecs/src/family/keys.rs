@@ -14,7 +14,7 @@ use crate::world::{Layout, SubscriptionAt};
 use crate::{AnyId, Archetype, HasSubscription, Key, Subscription};
 
 /// A [`Slot`](crate::Slot) in any member of the family `F`. It is a [`Key`] for the family and for
-/// each member, and finds nothing in the others.
+/// each member, and finds nothing in a member that the slot is not of.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot<'w, F> {
     pub(crate) member: u32,
@@ -23,7 +23,7 @@ pub struct Slot<'w, F> {
 }
 
 impl<'w, F: Family> Slot<'w, F> {
-    /// The member's slot, if this one is of the archetype `A`.
+    /// The member's slot, if this slot is of the archetype `A`.
     #[must_use]
     #[inline]
     pub fn downcast<A: Archetype + Overlaps<F>>(self) -> Option<crate::Slot<'w, A>> {
@@ -81,7 +81,7 @@ pub fn parse_family<F: Family>(text: &str) -> Result<F, ParseIdError> {
 }
 
 impl AnyId {
-    /// The family's id, if this one is of a member of `F`.
+    /// The family's id, if this id is of a member of `F`.
     #[must_use]
     #[inline]
     pub fn in_family<F: Family>(self) -> Option<F> {

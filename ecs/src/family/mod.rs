@@ -66,8 +66,9 @@ pub trait Family:
 /// A member is the name of an archetype, or a variant with any path: `Dust(physics::Particle<f32>)`.
 /// It can have a `#[cfg(..)]`. An archetype can be in any number of families.
 ///
-/// The enum is `Copy`, `Ord`, `Hash`, `Debug` and `FromStr`, and converts from its members' ids and into an
-/// [`AnyId`](crate::AnyId). With the `persist` feature it has serde's traits, and is saved as that.
+/// The enum is `Copy`, `Ord`, `Hash`, `Debug` and `FromStr`, and converts from its members' ids and
+/// into an [`AnyId`](crate::AnyId). With the `persist` feature it has serde's traits, and is saved
+/// as an `AnyId`.
 #[macro_export]
 macro_rules! family {
     ($(

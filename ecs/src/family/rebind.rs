@@ -16,7 +16,8 @@ use crate::world::{FieldOf, Own, PayloadOf};
 #[doc(hidden)]
 pub struct Across<T>(PhantomData<T>);
 
-/// What an archetype's or a family's form makes of a template.
+/// The last argument for a template: `()` for an archetype's form, and for a family's form the
+/// template rebound to each member.
 pub trait Over<Template> {
     type Last;
 }
@@ -50,7 +51,7 @@ impl<L: Spread<Template>, R: Spread<Template>, Template> Spread<Template> for (L
     type Each = Either<L::Each, R::Each>;
 }
 
-/// Puts the archetype `A` in the place of a family.
+/// Replaces the family in a type with the archetype `A`.
 pub trait Rebind<A> {
     type Bound;
 }

@@ -1,4 +1,4 @@
-//! A query over a family: that over all its members, with the family's keys.
+//! A query over a family. It wraps the query over all members, and takes the family's keys.
 
 use std::ops::Range;
 

@@ -117,7 +117,8 @@ impl<L: Listed> Enterable for L {
         if L::IS_STATE { Some(Message::new(&[ENTRY_OF_STATE])) } else { None };
 }
 
-/// The first of the columns that one member of a family lacks. rustc reports those that the first lacks.
+/// The error for the first column that some member of a family lacks. rustc itself reports the
+/// columns that the first member lacks.
 #[must_use]
 #[doc(hidden)]
 pub const fn lacking<X: ArchetypeOrFamily>(mut columns: &[&str]) -> Option<Message> {

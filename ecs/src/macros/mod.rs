@@ -17,12 +17,12 @@ pub(crate) mod declared;
 ///
 /// The structs stay ordinary structs. Their fields take the same `#[ecs(..)]` attributes as those
 /// of an [archetype](macro@crate::Archetype). A subscription does not name an archetype:
-/// [`world!`](crate::world) lists it under as many as it applies to.
+/// [`world!`](crate::world) lists the subscription under each archetype that it applies to.
 ///
 /// # Exclusive states
 ///
-/// An enum declares a subscription for each variant, as a struct of that name beside it. An entity is in
-/// at most one of them, and entering one leaves the other.
+/// An enum declares a subscription for each variant, as a struct of that name beside it. An entity
+/// is in at most one of these states, and entering a state leaves the previous one.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -127,13 +127,14 @@ macro_rules! world {
 /// }
 /// ```
 ///
-/// A kit has the sections of [`world!`](crate::world), and stands in a module, not in a function. One with a
-/// parameter can have `subscriptions` too, and is listed under each archetype that it is for. One without goes
-/// in the world's section `kits: [weather::Weather]`.
+/// A kit has the sections of [`world!`](crate::world), and stands in a module, not in a function. A
+/// kit with a parameter can have `subscriptions` too, and is listed under each archetype that it is
+/// for. A kit without a parameter goes in the world's section `kits: [weather::Weather]`.
 ///
-/// A resource with `= value` belongs to the kit, and has the kit in its name: `fire_wind`. To give it another
-/// value, a world lists `fire_wind: Wind` itself. A world has one resource of a type, so give it a type of the
-/// kit's own. One whose type has the parameter exists for each archetype: `fire_tree_timers`.
+/// A resource with `= value` belongs to the kit, and has the kit in its name: `fire_wind`. To give
+/// it another value, a world lists `fire_wind: Wind` itself. A world has one resource of a type, so
+/// give it a type of the kit's own. A resource whose type has the parameter exists for each
+/// archetype: `fire_tree_timers`.
 ///
 /// A resource without a value, such as `clock: Clock`, is shared. It becomes a field of the world's `..Resources`,
 /// unless the world has one whose type is spelled alike. Events are shared in the same way.
@@ -174,9 +175,10 @@ macro_rules! kit {
 /// | `entry Mode`, for an enum of states | a [`StateEntry`](crate::StateEntry), to change the state | |
 /// | `changed pos`, `changed Asleep.wake_at` | | rows whose tracked column changed since this system last ran |
 ///
-/// `Creature | Food { pos }` runs over several archetypes, one after the other. Each needs the
-/// columns, with the same types, and the subscriptions. `@id` is then an [`AnyId`](crate::AnyId).
-/// A [`family!`](crate::family!) does the same by one name, and its `@id` and `@slot` are the family's.
+/// `Creature | Food { pos }` runs over several archetypes, one after the other. Each archetype
+/// needs the columns, with the same types, and the subscriptions. `@id` is then an
+/// [`AnyId`](crate::AnyId). A [`family!`](crate::family!) does the same by one name, and its `@id`
+/// and `@slot` are the family's.
 ///
 /// # In generic code
 ///
@@ -235,9 +237,10 @@ macro_rules! field {
 /// tick.run(&mut Sim::new(SimResources { night: true }));
 /// ```
 ///
-/// A system's *name* is the one that it is listed by, without its module: `burn<Sheep>`. Its dice follow
-/// from that, and a loaded world finds by it how far the system had read. `#[system(name = "..")]` pins a
-/// function's name, and [`named`](crate::IntoStep::named) that of one step.
+/// A system's *name* is the one that it is listed by, without its module: `burn<Sheep>`. The name
+/// seeds the system's dice, and a loaded world uses the name to find how far the system had read.
+/// `#[system(name = "..")]` pins a function's name, and [`named`](crate::IntoStep::named) sets the
+/// name of one step.
 ///
 /// An instance such as `burn::<Wolf>` is checked for aliasing in a constant, and a constant cannot
 /// use the type parameters of a function around it. There, put the instance in parentheses:
@@ -245,7 +248,7 @@ macro_rules! field {
 ///
 /// # Panics
 /// If a system aliases in a way that the compiler could not see: a closure, an instance in
-/// parentheses, or one with generic resources. No system has run by then.
+/// parentheses, or a system with generic resources. No system has run by then.
 #[macro_export]
 macro_rules! workload {
     ($($input:tt)*) => {

@@ -39,8 +39,8 @@ pub use crate::world::{
     SubscriptionList, ValueInfo, id_in,
 };
 
-/// An associated type of a public struct may not mention a private type, but it may be a parameter
-/// that a `where` clause sets to one through this.
+/// An associated type of a public struct may not mention a private type. But it may be a type
+/// parameter, which a `where` clause sets to the private type through this trait.
 pub trait Identity {
     type Same;
 }

@@ -18,9 +18,9 @@ pub(crate) enum Part {
     Rows,
     /// The right to promise an archetype's next ids.
     Births,
-    /// A look at the ids that are promised, which a system can have beside that right.
+    /// A read of the promised ids. A system can have this together with `Births`.
     Newborns,
-    /// The right to say who is the first to despawn an entity.
+    /// The right to despawn, and so to learn whether an entity was still alive.
     Deaths,
     Members,
     /// The members of a state, in a query that has an `entry` of its enum.
@@ -54,7 +54,8 @@ pub struct Access {
     pub(crate) owner: TypeLabel,
     pub(crate) subscription: Option<TypeLabel>,
     pub(crate) column: &'static str,
-    /// For a query's members: whether it only yields those in the set, or only those not in it.
+    /// For a query's members: whether the query yields only the rows in the set, or only the rows
+    /// outside it.
     pub(crate) filter: Option<bool>,
     /// Whether the world keeps a cursor for this access. Cursors are in the order of the accesses.
     pub(crate) cursor: bool,
@@ -63,24 +64,24 @@ pub struct Access {
 /// What two accesses demand of the steps that make them.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Conflict {
-    /// They are to different parts.
+    /// The accesses are to different parts.
     Apart,
     /// Both read.
     Shared,
-    /// They may run together, since effects are committed in declared order.
+    /// The steps may run together, since effects are committed in declared order.
     CommitsLater,
-    /// The later waits for the earlier's commit.
+    /// The later step waits for the earlier step's commit.
     SeesCommit,
-    /// The later waits, and one system cannot have both.
+    /// The later step waits, and one system cannot have both accesses.
     Aliased,
 }
 
 /// How a constant tells types apart, since it cannot compare `TypeId`s.
 #[derive(Clone, Copy)]
 pub(crate) enum Evidence {
-    /// By their keys: it misses generic types, and raises no false alarm.
+    /// By their keys. This misses generic types, but raises no false alarm.
     Sure,
-    /// By their names without arguments: it misses nothing.
+    /// By their names without arguments. This misses nothing, but can raise a false alarm.
     Suspected,
 }
 
@@ -201,7 +202,7 @@ impl Accesses {
         }
     }
 
-    /// An access that aliases another of these.
+    /// An access that aliases another access in this tree.
     pub(crate) const fn alias_within(&self, evidence: Evidence) -> Option<Access> {
         let &Self::All(mut all) = self else { return None };
         while let [first, rest @ ..] = all {
@@ -217,7 +218,8 @@ impl Accesses {
     }
 }
 
-/// The accesses of a parameter that adds or removes rows of `A`, and holds the sole `right` to.
+/// The accesses of a parameter that adds or removes rows of `A`, and holds the sole `right` to do
+/// so.
 macro_rules! structural {
     ($right:expr) => {
         &Accesses::All(&[

@@ -36,13 +36,13 @@ impl fmt::Debug for RawId {
     }
 }
 
-/// The lasting name of an entity of archetype `A`.
+/// The permanent name of an entity of archetype `A`.
 ///
 /// An id can be kept anywhere: in a resource, a file or a packet. Once its entity is despawned it
 /// never names anything again. It takes 8 bytes, also as an `Option`.
 ///
 /// An id belongs to the world that made it, and to the copies of that world. To bring entities into
-/// another one, use a parcel, whose ids are all rewritten.
+/// another world, use a parcel, whose ids are all rewritten.
 #[doc(alias = "Entity")]
 pub struct Id<A> {
     pub(crate) raw: RawId,
@@ -105,7 +105,7 @@ pub struct AnyId {
 impl Sealed for AnyId {}
 
 impl AnyId {
-    /// The typed id, if this one is of archetype `A`.
+    /// The typed id, if this id is of archetype `A`.
     #[must_use]
     #[inline]
     pub fn downcast<A: Archetype>(self) -> Option<Id<A>> {
@@ -189,7 +189,7 @@ impl<A> fmt::Debug for Slot<'_, A> {
     }
 }
 
-/// Deriving these would demand them of `A`.
+/// A derive would demand these traits of `A` too.
 macro_rules! value_traits {
     ($($name:ty),*) => {$(
         impl<A> Clone for $name {

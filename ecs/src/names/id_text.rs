@@ -32,8 +32,8 @@ impl fmt::Debug for AnyId {
     }
 }
 
-/// `Wolf#3v1`, which parses back. Until some world that lists the archetype has been made, the hash of its
-/// name stands for the name.
+/// `Wolf#3v1`, which parses back. Until some world that lists the archetype has been made, the hash
+/// of its name is printed instead of the name.
 impl fmt::Display for AnyId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}"))
@@ -75,7 +75,7 @@ pub(crate) fn split(text: &str) -> Result<(&str, RawId), ParseIdError> {
         .ok_or_else(|| ParseIdError(format!("`{text}` is not an id, which looks like `Wolf#3v1`")))
 }
 
-/// The hash, if the name is one that was printed in place of a name.
+/// Parses a hash that was printed instead of an archetype's name.
 fn printed_hash(name: &str) -> Option<u64> {
     u64::from_str_radix(name, 16).ok().filter(|_| name.len() == 16)
 }

@@ -38,7 +38,7 @@ fn hash_without_paths(name: &str) -> u64 {
     hash
 }
 
-/// The keys of a record's fields, or of those of a family's members.
+/// The keys of a record's fields, or of the fields of each member of a family.
 #[doc(hidden)]
 pub enum Keys {
     None,
@@ -78,7 +78,7 @@ pub struct TypeLabel {
     pub(crate) key: Option<u64>,
     /// The declared name without arguments, for compile errors. Empty if no macro saw the type.
     pub(crate) ident: &'static str,
-    /// What it is called outside the program, with the hash of that. Only a type with a key has it.
+    /// The type's name outside the program, and that name's hash. Only a type with a key has one.
     saved: Option<(&'static str, u64)>,
     pub(crate) full_name: fn() -> &'static str,
     short_name: fn() -> String,
@@ -94,21 +94,22 @@ impl TypeLabel {
         Self { id, key: None, ident: "", saved: None, full_name, short_name }
     }
 
-    /// `path` is unique to the type, which a generic type cannot offer.
+    /// `path` must be unique to the type, so a generic type has none.
     #[must_use]
     pub const fn declared<T: 'static>(ident: &'static str, path: Option<&str>) -> Self {
         let Some(path) = path else { return Self { ident, ..Self::of::<T>() } };
         Self { key: Some(hash(path)), ident, ..Self::of::<T>() }.saved_as(Some(ident))
     }
 
-    /// Gives it another saved name, if there is one.
+    /// Replaces the saved name, if `name` is given.
     #[must_use]
     pub const fn saved_as(self, name: Option<&'static str>) -> Self {
         let Some(name) = name else { return self };
         Self { saved: Some((name, hash(name))), ..self }
     }
 
-    /// What a file calls it. No macro sees the arguments of a generic type, so those are the compiler's.
+    /// The type's name in a file. No macro sees the arguments of a generic type, so such a type
+    /// gets the compiler's name.
     pub(crate) fn saved_name(&self) -> String {
         self.saved.map_or_else(|| self.name(), |(name, _)| name.to_owned())
     }
@@ -119,7 +120,7 @@ impl TypeLabel {
         self.saved.map_or_else(|| hash_without_paths((self.full_name)()), |(_, tag)| tag)
     }
 
-    /// For messages.
+    /// The type's name for messages.
     pub(crate) fn name(&self) -> String {
         (self.short_name)()
     }
@@ -139,7 +140,7 @@ pub(crate) fn short_name<T: ?Sized>() -> String {
 pub(crate) fn without_paths(name: &str) -> String {
     let mut short = String::new();
     for (i, segment) in name.split("::").enumerate() {
-        // A closure has no name but that of the function around it.
+        // A closure has no name but the name of the function around it.
         if i > 0 && segment.starts_with("{{") {
             short.push_str("::");
         } else if short.starts_with('<') && short.ends_with('>') {

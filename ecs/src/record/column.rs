@@ -1,6 +1,6 @@
-//! An Arrow array in the making, which learns its type from the values that it is given.
+//! A builder of an Arrow array, which learns its type from the values that it is given.
 //!
-//! What is absent is filled with nulls only once something follows it, by `pad`.
+//! Missing rows are filled with nulls by `pad`, and only once a later row is added.
 
 use std::mem;
 use std::sync::Arc;
@@ -18,22 +18,22 @@ use arrow_schema::Field;
 /// The tag and the name of each archetype.
 pub(super) type Archetypes = [(u64, &'static str)];
 
-/// The field that names an enum's variant, beside those with the variants' contents.
+/// The field that names an enum's variant, beside the fields with the variants' contents.
 pub(super) const VARIANT: &str = "variant";
 
 #[derive(Default)]
 pub(super) struct Column {
     pub(super) data: Data,
-    /// Whether its numbers are the tags of archetypes.
+    /// Whether the column's numbers are the tags of archetypes.
     pub(super) is_archetype: bool,
-    /// Whether it has been given an `Option`, or is a payload's.
+    /// Whether the column has been given an `Option`, or belongs to a payload.
     pub(super) is_optional: bool,
 }
 
 macro_rules! data {
     ($($leaf:ident($builder:ty))*) => {
         pub(super) enum Data {
-            /// So many nulls.
+            /// The type is not known yet, and the column has this many nulls.
             Unknown(usize),
             $($leaf($builder),)*
             Nested(Box<Nested>),
@@ -59,7 +59,7 @@ macro_rules! data {
                 }
             }
 
-            /// Takes exactly `len` rows, and is empty after that.
+            /// Takes exactly `len` rows, and leaves the column empty.
             pub(super) fn finish(&mut self, len: usize, archetypes: &Archetypes) -> ArrayRef {
                 self.pad(len);
                 let array: ArrayRef = match &mut self.data {
@@ -90,11 +90,11 @@ impl Default for Data {
 pub(super) enum Nesting {
     /// One part, with the items of all rows.
     List,
-    /// The same, with so many in every row.
+    /// Like `List`, with this many items in every row.
     Array(usize),
     Tuple,
     Struct,
-    /// A part for each variant. That of one without content stays unknown.
+    /// A part for each variant. The part of a variant without content stays unknown.
     Enum,
 }
 
@@ -102,7 +102,8 @@ pub(super) struct Nested {
     pub(super) nesting: Nesting,
     pub(super) nulls: NullBufferBuilder,
     pub(super) parts: Vec<(String, Column)>,
-    /// By row, up to the last that is not null: where a list starts, or an enum's part.
+    /// By row, up to the last row that is not null: where the row's list starts, or which part has
+    /// the row's variant.
     pub(super) numbers: Vec<i32>,
 }
 
@@ -199,8 +200,9 @@ impl Nested {
 }
 
 impl Column {
-    /// Drops the samples, and makes a list of each tuple whose parts are alike. Its length is part of
-    /// its type only where it cannot be null, since pyarrow could not read that.
+    /// Drops the samples, and makes a list of each tuple whose parts are alike. The list has a
+    /// fixed length only if it cannot be null, since pyarrow cannot read a null in a list of fixed
+    /// length.
     pub(super) fn finish_learning(&mut self, is_nullable: bool) {
         self.finish(0, &[]);
         let Data::Nested(nested) = &mut self.data else { return };

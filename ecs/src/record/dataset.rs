@@ -1,6 +1,6 @@
 //! One table on disk: a folder of Parquet files that all have one schema.
 //!
-//! A file can only be read once its footer is written, so each flush makes one of its own.
+//! A file can only be read once its footer is written, so each flush makes a file of its own.
 
 use std::fs::File;
 use std::io;
@@ -24,9 +24,9 @@ pub(super) const BATCH: usize = 1 << 16;
 pub(super) struct Dataset {
     path: PathBuf,
     parts: u32,
-    /// That of the parts, once there is one.
+    /// The schema of the files, once a file has been written.
     schema: Option<SchemaRef>,
-    /// What is not written yet.
+    /// The rows that are not written yet.
     pub(super) batches: Vec<RecordBatch>,
 }
 
@@ -66,7 +66,7 @@ impl Dataset {
     }
 
     pub(super) fn flush(&mut self, folder: &Folder) -> io::Result<()> {
-        // A column only ever adds to its type, so the last batch has all of it.
+        // A column only ever adds to its type, so the last batch has the widest schema.
         let Some(schema) = self.batches.last().map(RecordBatch::schema) else { return Ok(()) };
         if self.schema.as_ref() != Some(&schema) {
             // Readers go by the first part's schema, and drop what it lacks. So the first part is

@@ -5,17 +5,19 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
 
-/// The subfolder that is there while a recorder lives. Of several that make it at once, one succeeds.
+/// The subfolder that is there while a recorder lives. If several recorders make it at once, only
+/// one succeeds.
 const CLAIM: &str = ".recording";
 
 pub(super) struct Folder {
     path: PathBuf,
-    /// Where a file is written until it is whole. It is not in a table, where polars would read it.
-    /// Its name is random, so that it is missing if another recorder has replaced the whole folder.
+    /// The folder in which a file is written until it is complete. It is outside the tables, where
+    /// polars would read the file. Its name is random, so the folder is missing if another recorder
+    /// has replaced the whole recording.
     drafts: PathBuf,
 }
 
-/// Keeps the kind of an error, and adds where it was.
+/// Adds the path to an error's message, and keeps its `ErrorKind`.
 pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
     move |error| {
         io::Error::new(error.kind(), format!("cannot record to {}: {error}", path.display()))
@@ -52,7 +54,7 @@ impl Folder {
         &self.path
     }
 
-    /// Makes or replaces a file of a table, so that even a power cut leaves no half of it.
+    /// Makes or replaces a file of a table, so that even a power cut leaves no partial file.
     pub(super) fn put(
         &self,
         path: &Path,
@@ -78,13 +80,14 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        // Nothing is lost if they stay. The claim is not empty if it is another recorder's by now.
+        // Nothing is lost if these folders stay. If another recorder has the claim by now, the
+        // claim's folder is not empty and is not removed.
         _ = fs::remove_dir_all(&self.drafts);
         _ = fs::remove_dir(self.path.join(CLAIM));
     }
 }
 
-/// Puts a folder's names on the disk, on a system that has a way to.
+/// Syncs a folder's entries to the disk, on a system that can.
 fn sync_folder(folder: &Path) -> io::Result<()> {
     if !cfg!(unix) {
         return Ok(());

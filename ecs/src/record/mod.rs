@@ -64,11 +64,12 @@ use crate::{
 /// Writes chosen parts of a world to a folder. A clone is a handle to the same recording, and is the
 /// step that records: `workload![.., recorder.clone()]`. It changes no value in the world.
 ///
-/// A tick is recorded at most once, and ticks only go forward. So the step fails if the clock has not
-/// moved since it last ran, or a restore or a load has taken it back behind a recorded tick.
+/// A tick is recorded at most once, and ticks only go forward. So the step fails if the clock has
+/// not moved since it last ran, or if a restore or a load has taken the clock back behind a
+/// recorded tick.
 ///
-/// Each table is a folder of Parquet files that read as one. An archetype's has a row for each entity
-/// and tick, with the columns `tick` and `id`; `totals` has a row for each tick.
+/// Each table is a folder of Parquet files that read as one. An archetype's table has a row for
+/// each entity and tick, with the columns `tick` and `id`; `totals` has a row for each tick.
 ///
 /// | a value | arrives as |
 /// |---|---|
@@ -81,14 +82,16 @@ use crate::{
 /// | an `Id`, a link | its [`to_bits`](Id::to_bits), as the column `id` has it |
 /// | an `AnyId`, a family | a struct of `archetype` and `id` |
 ///
-/// All files of a table have one schema. Most types are known before the first row. One that only its
-/// values reveal, such as an enum with serde's `tag`, has the fields that have been seen: when another
-/// appears, the table's earlier files are written again, with nulls for it.
+/// All files of a table have one schema. Most types are known before the first row. A type that
+/// only its values reveal, such as an enum with serde's `tag`, has the fields that have been seen
+/// so far. When another field appears, the table's earlier files are written again, with nulls for
+/// that field.
 ///
 /// [The module](crate::record) has an example.
 ///
 /// # Panics
-/// A method that adds a column panics if its table has one of that name, or has been recorded already.
+/// A method that adds a column panics if its table has a column of that name, or has been recorded
+/// already.
 ///
 /// The last handle [flushes](Self::flush) as it is dropped. It panics if that fails, unless an error
 /// has already said that those ticks are not written.
@@ -101,7 +104,7 @@ impl<W: World> Recorder<W> {
     /// Begins a recording in a folder, which it makes if need be.
     ///
     /// # Errors
-    /// If that fails, or the folder is not empty, or another recorder has it.
+    /// If the folder cannot be made, is not empty, or is in use by another recorder.
     pub fn create(folder: impl AsRef<Path>) -> io::Result<Self>
     where
         W: HasResource<Clock>,
@@ -122,16 +125,16 @@ impl<W: World> Recorder<W> {
         Self { every: Some(runs), ..self }
     }
 
-    /// Sets after how many recorded ticks it [flushes](Self::flush) by itself. The default is 100. It
-    /// also does once it holds 16 MiB.
+    /// Sets after how many recorded ticks the recorder [flushes](Self::flush) by itself. The
+    /// default is 100. It also flushes once it holds 16 MiB.
     #[must_use]
     pub fn flush_every(self, records: u32) -> Self {
         self.lock().flush_every = records;
         self
     }
 
-    /// Adds a field to its archetype's table: `column::<field!(Sheep.energy)>()`. That of a payload
-    /// is called `Asleep.until`.
+    /// Adds a field to its archetype's table: `column::<field!(Sheep.energy)>()`. A payload's
+    /// column is called `Asleep.until`.
     #[must_use]
     #[track_caller]
     pub fn column<F: ColumnIn<W>>(self) -> Self
@@ -143,7 +146,8 @@ impl<W: World> Recorder<W> {
         self.add(Some(name_of::<F::Table>()), path, source)
     }
 
-    /// Adds whether each entity is in a subscription or a state, under the name of that.
+    /// Adds whether each entity is in a subscription or a state, in a column named after the
+    /// subscription.
     #[must_use]
     #[track_caller]
     pub fn membership<A: Archetype, S: Subscription>(self) -> Self
@@ -182,13 +186,13 @@ impl<W: World> Recorder<W> {
         self.add(None, name.to_owned(), Source::total(value))
     }
 
-    /// Records a world now: before the first tick, say, or after the last. It does nothing if the step
-    /// has recorded this tick, and the step does nothing if this has.
+    /// Records a world now: before the first tick, say, or after the last. The call does nothing if
+    /// the step has recorded this tick, and the step does nothing if this method has.
     ///
     /// # Errors
-    /// If it was called in this tick before, or a later tick is recorded. If a value cannot be recorded,
-    /// in which case nothing of this tick is. If a flush that is due fails; until one succeeds, it
-    /// records no more.
+    /// If this method was already called in this tick, or a later tick is recorded. If a value
+    /// cannot be recorded, in which case nothing of this tick is recorded. If a flush is due and
+    /// fails; the recorder then records no more until a flush succeeds.
     pub fn record(&self, world: &W) -> io::Result<()>
     where
         W: HasResource<Clock>,
@@ -196,11 +200,12 @@ impl<W: World> Recorder<W> {
         self.lock().record(world, Caller::Method)
     }
 
-    /// Writes all that it holds, and syncs it to the disk. A file appears whole or not at all, so what
-    /// was flushed can be read however the program ends.
+    /// Writes all rows that the recorder holds, and syncs them to the disk. A file appears whole or
+    /// not at all, so what was flushed can be read however the program ends.
     ///
     /// # Errors
-    /// If a file cannot be written, as on a full disk. It keeps what it has not written, for another try.
+    /// If a file cannot be written, as on a full disk. The recorder keeps the unwritten rows, for
+    /// another try.
     pub fn flush(&self) -> io::Result<()> {
         self.lock().flush()
     }

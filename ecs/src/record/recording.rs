@@ -11,7 +11,7 @@ use crate::reflect::Reflection;
 use crate::sim::Clock;
 use crate::{HasResource, World};
 
-/// The bytes from which it flushes.
+/// A recording flushes once it holds this many bytes.
 const MAX_HELD: usize = 16 << 20;
 
 /// What asks for a tick to be recorded.
@@ -24,9 +24,9 @@ pub(super) enum Caller {
 /// The tick that was recorded last.
 struct Latest {
     tick: u64,
-    /// That of the world's contents, which a load or a restore changes.
+    /// Identifies the world's history, and changes with each load or restore.
     serial: u64,
-    /// Whether each `Caller` has asked for it.
+    /// Whether each `Caller` has asked for this tick.
     was_asked_by: [bool; 2],
 }
 
@@ -38,7 +38,7 @@ pub(super) struct Recording<W: World> {
     latest: Option<Latest>,
     /// The ticks since the last flush.
     held: u32,
-    /// Whether an error has said that all that it holds is not written.
+    /// Whether an error has already reported that the held rows are not written.
     is_failure_reported: bool,
 }
 
@@ -96,7 +96,7 @@ impl<W: World> Recording<W> {
         if let Some(latest) = self.latest.as_mut().filter(|latest| tick <= latest.tick) {
             return latest.ask_again(tick, serial, caller);
         }
-        // If the last flush failed, this keeps what is held from growing.
+        // If the last flush failed, this keeps the held rows from growing.
         self.flush_if_due()?;
         let archetypes = Reflection::of(world).archetypes().map(|it| (it.name_hash(), it.name()));
         let archetypes = Vec::from_iter(archetypes);
@@ -126,7 +126,8 @@ impl<W: World> Recording<W> {
 }
 
 impl Latest {
-    /// The step and the method may meet at one tick. Any other repeat means that rows would be lost.
+    /// The step and the method may each ask once for the same tick. Any other repeat means that
+    /// rows would be lost.
     fn ask_again(&mut self, tick: u64, serial: u64, caller: Caller) -> io::Result<()> {
         let problem = if (tick, serial) != (self.tick, self.serial) {
             format!(

@@ -58,7 +58,7 @@ impl Column {
 pub(super) struct Open<'a> {
     nested: &'a mut Nested,
     row: usize,
-    /// How many parts it has been given.
+    /// How many parts the row has been given.
     next: usize,
 }
 
@@ -147,7 +147,7 @@ impl<'a> Serializer for &'a mut Column {
         value.serialize(self)
     }
 
-    /// Not null, which would hide whether an option has it.
+    /// A unit is `true` and not null, so that `Some(())` differs from `None`.
     fn serialize_unit(self) -> Result<(), Error> {
         self.serialize_bool(true)
     }

@@ -21,7 +21,8 @@ pub trait Recorded: Serialize + DeserializeOwned {}
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned> Recorded for T {}
 
-/// Adds a row for each entity, or one for the totals. Those that it leaves out at the end are null.
+/// Adds a row for each entity, or one row for the totals. Rows that it leaves out at the end are
+/// null.
 type Fill<W> = Box<dyn Fn(&W, &[EntityRef], &mut Column) -> Result<(), Error> + Send>;
 
 pub(super) struct Source<W> {
@@ -32,7 +33,8 @@ pub(super) struct Source<W> {
 const LISTED: &str = "the recorder's bounds say that the world has it";
 
 impl<W: World> Source<W> {
-    /// What samples miss of the type `T`, the column learns from its real values.
+    /// The column learns the type `T` from samples, and learns what the samples miss from the real
+    /// values.
     fn new<T: Recorded>(is_optional: bool, fill: Fill<W>) -> Self {
         let mut column = Column::default();
         for_each_sample(|sample: T| _ = sample.serialize(&mut column));

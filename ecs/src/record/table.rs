@@ -14,14 +14,15 @@ use crate::World;
 use crate::reflect::{EntityRef, Reflection};
 
 pub(super) struct Table<W> {
-    /// Nothing for the totals.
+    /// `None` for the totals.
     pub(super) archetype: Option<String>,
     pub(super) columns: Vec<(String, Source<W>)>,
     pub(super) dataset: Dataset,
 }
 
 impl<W: World> Table<W> {
-    /// There is one even without rows, so that the table can be read.
+    /// One tick's rows, in batches. There is a batch even without rows, so that the table can be
+    /// read.
     pub(super) fn batches(
         &mut self,
         world: &W,
@@ -68,8 +69,8 @@ impl<W: World> Table<W> {
     }
 }
 
-/// Tells pandas to read 64-bit integers that can be null, such as links, as integers. It would round
-/// them to floats.
+/// Tells pandas to read 64-bit integers that can be null, such as links, as integers. Otherwise
+/// pandas would round them to floats.
 fn pandas_metadata<W>(columns: &[(String, Source<W>)]) -> HashMap<String, String> {
     let entries =
         columns.iter().filter(|it| it.1.column.is_optional).filter_map(|(name, source)| {

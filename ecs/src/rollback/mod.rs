@@ -17,7 +17,7 @@ use crate::world::{ColumnsOf, Expand, Inventory};
 pub struct Snapshot<W: CanRestore> {
     structure: Structure,
     parts: <W::Parts as Copied<W>>::Copy,
-    /// Not so if a `Clone` panicked while it was taken.
+    /// `false` if a `Clone` panicked while the snapshot was taken.
     is_whole: bool,
 }
 
@@ -27,7 +27,7 @@ impl<W: CanRestore> fmt::Debug for Snapshot<W> {
     }
 }
 
-/// Snapshots in memory. A world has them if its values are `Clone`: see [`CanRestore`].
+/// Snapshots in memory. A world can take snapshots if its values are `Clone`: see [`CanRestore`].
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -77,8 +77,9 @@ pub trait Rollback: World {
     /// - Ids that were made after the snapshot will be made again.
     ///
     /// # Panics
-    /// If a `Clone` panicked while the snapshot was taken; the world is then untouched. If a `Clone`
-    /// or a destructor panics in here, the world is left without entities, ready for another try.
+    /// If a `Clone` panicked while the snapshot was taken; the world is then untouched. If a
+    /// `Clone` or a destructor panics during the restore, the world is left without entities, ready
+    /// for another try.
     fn restore(&mut self, snapshot: &Snapshot<Self>)
     where
         Self: CanRestore,

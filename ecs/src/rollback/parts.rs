@@ -114,7 +114,7 @@ fn truncate<E>(queue: &mut VecDeque<E>, len: usize) {
 }
 
 fn copy_queue<E: Clone>(to: &mut Events<E>, from: &Events<E>) {
-    // QueueCounts that fit an empty queue, in case a `Clone` panics.
+    // Counts that fit an empty queue, in case a `Clone` panics.
     (to.counts, to.lingering) = (QueueCounts::default().past(from.counts.first), 0);
     let mut events = from.since(from.counts.first);
     truncate(&mut to.queue, events.len());

@@ -1,4 +1,4 @@
-//! Copying what a world knows beside its values.
+//! Copying what a world knows except its values.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -13,7 +13,8 @@ pub(super) struct Structure {
     clock: u64,
     is_unsettled: bool,
     resource_writes: Vec<u64>,
-    /// The first serial of the world that it was taken from, and one from that moment.
+    /// The first serial of the world that the snapshot was taken from, and a new serial from that
+    /// moment.
     origin: (u64, u64),
 }
 

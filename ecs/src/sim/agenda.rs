@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Clock;
 use crate::{EventWriter, Res, ResMut};
 
-/// A resource with events that are to be sent later. Those that should end with an entity belong
+/// A resource with events that are to be sent later. Events that should end with an entity belong
 /// in [`Timers`](super::Timers).
 ///
 /// ```
@@ -31,7 +31,7 @@ pub struct Agenda<E> {
 }
 
 impl<E> Agenda<E> {
-    /// Makes one without events.
+    /// Makes an agenda without events.
     pub fn new() -> Self {
         Self { ticks: BTreeMap::new() }
     }
@@ -41,7 +41,7 @@ impl<E> Agenda<E> {
         self.ticks.entry(tick).or_default().push(event);
     }
 
-    /// The step that sends the events of this tick and of any before it, in the order in which
+    /// The step that sends the events of this tick and of any earlier tick, in the order in which
     /// they were given.
     pub fn send_due(mut agenda: ResMut<Self>, clock: Res<Clock>, mut events: EventWriter<E>) {
         while agenda.ticks.first_key_value().is_some_and(|it| *it.0 <= clock.tick()) {

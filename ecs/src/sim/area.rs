@@ -61,7 +61,8 @@ impl fmt::Display for AreaError {
 
 impl std::error::Error for AreaError {}
 
-/// The cells around one, up to a radius. That one is not among them, and none is there twice.
+/// The cells around a centre, up to a radius. The centre is not among them, and no cell comes
+/// twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Neighbourhood {
@@ -72,7 +73,8 @@ pub enum Neighbourhood {
 }
 
 impl Neighbourhood {
-    /// How far it reaches along one axis, so many steps along the other.
+    /// How far the neighbourhood reaches along one axis, at `steps` from the centre along the other
+    /// axis.
     #[inline]
     fn reach(self, steps: i32) -> Option<u32> {
         match self {
@@ -86,7 +88,7 @@ impl Area {
     /// An area with edges.
     ///
     /// # Errors
-    /// If it has no cells, or more than 2²⁸.
+    /// If the area has no cells, or more than 2²⁸.
     pub fn bounded(width: u32, height: u32) -> Result<Self, AreaError> {
         let is_sound = (1..=MAX_CELLS).contains(&(u64::from(width) * u64::from(height)));
         is_sound.then_some(Self { width, height, wraps: false }).ok_or(AreaError([width, height]))
@@ -100,13 +102,13 @@ impl Area {
         Ok(Self { wraps: true, ..Self::bounded(width, height)? })
     }
 
-    /// Its width and its height.
+    /// The width and the height.
     #[inline]
     pub fn size(self) -> [u32; 2] {
         [self.width, self.height]
     }
 
-    /// Whether its edges join.
+    /// Whether the edges join.
     pub fn wraps(self) -> bool {
         self.wraps
     }
@@ -131,8 +133,8 @@ impl Area {
         Some([along(0)?, along(1)?])
     }
 
-    /// The cell that holds a position, where `[x, y]` reaches from there to `[x + 1, y + 1]`. There is
-    /// none past an edge, or for a position that is not finite.
+    /// The cell that holds a position. The cell `[x, y]` reaches from that point to
+    /// `[x + 1, y + 1]`. Returns `None` past an edge, or for a position that is not finite.
     #[inline]
     pub fn cell_at(self, position: [impl Into<f64> + Copy; 2]) -> Option<[u32; 2]> {
         let along = |axis: usize| {
@@ -143,10 +145,10 @@ impl Area {
         Some([along(0)?, along(1)?])
     }
 
-    /// The cells around one, row by row.
+    /// The cells around a cell, row by row.
     ///
     /// # Panics
-    /// If that is outside the area, as all that takes a cell does.
+    /// If the cell is outside the area. The same goes for every method that takes a cell.
     #[track_caller]
     pub fn around(
         self,
@@ -165,7 +167,8 @@ impl Area {
         self.cell(dice.range(0..self.len()))
     }
 
-    /// One of the cells [`around`](Self::around) one, each as likely as any other, in constant time.
+    /// One of the cells [`around`](Self::around) a cell, each as likely as any other, in constant
+    /// time.
     #[inline]
     #[track_caller]
     pub fn random_neighbour(
@@ -181,7 +184,7 @@ impl Area {
         let (width, height) = ((right - left + 1) as u32, (down - up + 1) as u32);
         let (others, centre) =
             (width * height - 1, up.unsigned_abs() * width + left.unsigned_abs());
-        // At least half of the box around a diamond is in it.
+        // At least half of the box around a diamond is in the diamond.
         loop {
             let nth = dice.range(0..=others.checked_sub(1)?);
             let nth = nth + u32::from(nth >= centre);
@@ -200,7 +203,8 @@ impl Area {
         -(back.min(radius) as i32)..=forth.min(radius) as i32
     }
 
-    /// The steps to each row of a neighbourhood, and along it. The centre is among them.
+    /// For each row of a neighbourhood: the steps to the row, and the range of steps along it. The
+    /// centre is included.
     #[inline]
     #[track_caller]
     pub(super) fn rows_around(

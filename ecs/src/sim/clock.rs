@@ -13,7 +13,7 @@ pub struct Clock {
     tick: u64,
     /// How often each system that takes dice has run in this tick.
     runs: Vec<(u64, u64)>,
-    /// Which functions those are, as far as they ran in this process.
+    /// The keys of those systems, as far as they ran in this process.
     #[cfg_attr(feature = "persist", serde(skip))]
     systems: Vec<SystemKey>,
 }
@@ -32,12 +32,12 @@ impl Clock {
         Self { seed, tick: 0, runs: Vec::new(), systems: Vec::new() }
     }
 
-    /// How often it has advanced.
+    /// How often the clock has advanced.
     pub fn tick(&self) -> u64 {
         self.tick
     }
 
-    /// The seed that it was given.
+    /// The seed that the clock was given.
     pub fn seed(&self) -> u64 {
         self.seed
     }
@@ -54,8 +54,8 @@ impl Clock {
         self.systems.clear();
     }
 
-    /// Counts a run of a system, and returns how many came before it in this tick. Nothing if another
-    /// function has run under its name.
+    /// Counts a run of a system, and returns how many runs came before it in this tick. Returns
+    /// `None` if another function has run under the system's name.
     pub(super) fn count_run(&mut self, system: SystemKey) -> Option<u64> {
         match self.systems.iter().find(|it| it.name() == system.name()) {
             Some(known) if *known != system => return None,

@@ -34,7 +34,7 @@ pub struct Field<T> {
     spare: Vec<T>,
 }
 
-/// Calls `work` with each row and its number, on several threads if there are many.
+/// Calls `work` with each row and its number, on several threads if the field is large.
 fn par_rows<T: Send>(values: &mut [T], area: Area, work: impl Fn(&mut [T], u32) + Sync) {
     let width = area.size()[0] as usize;
     par_chunks(values, PIECE.next_multiple_of(width), |piece, first| {
@@ -65,7 +65,7 @@ impl<T> Field<T> {
         Self { area, values: area.cells().map(value).collect(), spare: Vec::new() }
     }
 
-    /// Its shape.
+    /// The field's shape.
     pub fn area(&self) -> Area {
         self.area
     }
@@ -75,7 +75,7 @@ impl<T> Field<T> {
         &self.values
     }
 
-    /// The same, for writing.
+    /// The values, row by row, for writing.
     pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.values
     }
@@ -90,7 +90,8 @@ impl<T> Field<T> {
         );
     }
 
-    /// Like [`update`](Self::update), with each value's cell, and on several threads if there are many.
+    /// Like [`update`](Self::update), with each value's cell, and on several threads if the field
+    /// is large.
     pub fn par_update(&mut self, change: impl Fn([u32; 2], &mut T) + Sync)
     where
         T: Send,
@@ -173,8 +174,8 @@ impl Real for f64 {
     }
 }
 
-/// The mean of some values whose weights add up to one. It is for where the quick formulas fail:
-/// they subtract values, which can overflow, and makes NaN of an infinity.
+/// The mean of some values whose weights add up to one. It is the fallback for the quick formulas.
+/// Those subtract values, which can overflow or turn an infinity into NaN.
 #[cold]
 fn weighted_mean<T: Real>(parts: &[(T, f64)]) -> T {
     let (mut sum, mut least, mut greatest) = (0.0, f64::INFINITY, f64::NEG_INFINITY);
@@ -187,8 +188,8 @@ fn weighted_mean<T: Real>(parts: &[(T, f64)]) -> T {
 }
 
 impl<T: Real> Field<T> {
-    /// Lets each cell give a share of its value to the four beside it, in equal parts. A part that
-    /// would cross an edge stays, so the sum is kept. A part of an infinity is infinite.
+    /// Lets each cell give a share of its value to the four cells beside it, in equal parts. A part
+    /// that would cross an edge stays, so the sum is kept. A part of an infinity is infinite.
     ///
     /// # Panics
     /// If the share is not from zero to one.
@@ -233,11 +234,12 @@ impl<T: Real> Field<T> {
         );
     }
 
-    /// The value at a position, blended from the four nearest cells. That of `[x, y]` is at
-    /// `[x + 0.5, y + 0.5]`, and past an edge it is that of the edge. A position with a NaN gives NaN.
+    /// The value at a position, blended from the four nearest cells. The value of the cell `[x, y]`
+    /// lies at `[x + 0.5, y + 0.5]`, and a position past an edge gets the value at the edge. A
+    /// position with a NaN gives NaN.
     ///
-    /// An infinite cell makes every sample infinite that it has a share in. It has none in the centre of
-    /// another cell.
+    /// An infinite cell makes every sample infinite that it has a share in. A cell has no share in
+    /// a sample at the centre of another cell.
     pub fn sample(&self, position: [T; 2]) -> T {
         let [([left, right], across), ([up, down], along)] = [0, 1].map(|axis| {
             let (at, len) = (position[axis].into() - 0.5, self.area.size()[axis]);

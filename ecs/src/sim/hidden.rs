@@ -1,4 +1,4 @@
-//! What a lattice or timers have worked out about the deaths that they must hide.
+//! A cache of the pending deaths that a lattice or timers must hide.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,7 +9,7 @@ use crate::extend::DeathWatch;
 /// The entries that a roster still has, although the running system has despawned their entities.
 #[derive(Default)]
 pub(super) struct Hidden {
-    /// How far it has read the pending deaths, and in which epoch.
+    /// How far the cache has read the pending deaths, and in which epoch.
     position: usize,
     epoch: u64,
     pub(super) len: usize,
@@ -26,7 +26,8 @@ pub(super) struct Deaths {
 }
 
 impl Deaths {
-    /// Passes each pending death that is new to `note`. It is nothing while no death is pending.
+    /// Passes each new pending death to `note`, and returns the cache. Returns `None` while no
+    /// death is pending.
     #[inline]
     pub(super) fn hidden<I: Identifier>(
         &self,

@@ -1,4 +1,4 @@
-//! Writing a resource that lists entities, which takes knowing who is alive.
+//! Changing a roster, which needs to know which entities are alive.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -10,12 +10,12 @@ use crate::{AnyId, HasResource, Key, ResMut, SystemParam};
 
 pub(super) type IdOf<A> = <A as ArchetypeOrFamily>::Id;
 
-/// A resource has the names of `Live`'s methods under this bound, which never holds. rustc then prints the
-/// bound's name, which is the advice, in place of "no method".
+/// A lattice and timers have stubs of `Live`'s methods under this bound, which never holds. Instead
+/// of "no method", rustc then prints the bound's name, which is the advice.
 pub trait TakeLiveInASystemOrCallLiveOf {}
 
 /// The system parameter that changes a [`Lattice`](super::Lattice) or [`Timers`](super::Timers), at
-/// once. It dereferences to that for reading.
+/// once. It dereferences to the resource for reading.
 ///
 /// Its methods take an id or a slot. An entity that this system has spawned is alive, and one that it
 /// has despawned is gone at once.
@@ -26,7 +26,7 @@ pub trait TakeLiveInASystemOrCallLiveOf {}
 pub struct Live<'w, R: Roster<Id: Identifier<Of: ArchetypeOrFamily>>> {
     pub(super) roster: &'w mut R,
     pub(super) entities: Entities<'w, <R::Id as Identifier>::Of>,
-    /// In a system.
+    /// `None` outside a system.
     pub(super) unplaced: Option<&'w mut BTreeSet<AnyId>>,
 }
 
@@ -47,7 +47,7 @@ impl<'w, A: ArchetypeOrFamily<Id = R::Id>, R: Roster<Id: Identifier<Of = A>>> Li
         Self { roster, entities, unplaced: None }
     }
 
-    /// Takes out the entries that the roster hides, as it must before it changes.
+    /// Takes out the entries that the roster hides, which must happen before the roster changes.
     #[inline]
     pub(super) fn catch_up(&mut self) {
         while let Some(id) = R::DEATH_WATCH.and_then(|watch| watch(self.roster).take_pending()) {
@@ -63,7 +63,8 @@ impl<'w, A: ArchetypeOrFamily<Id = R::Id>, R: Roster<Id: Identifier<Of = A>>> Li
     }
 }
 
-/// For a list by id that is being deserialized.
+/// Reserves memory for a list by id index that is being deserialized, or fails if an index is too
+/// great.
 #[cfg(feature = "persist")]
 pub(super) fn make_room<T, E: serde::de::Error>(
     list: &mut Vec<T>,

@@ -6,8 +6,8 @@ use crate::bounds::{ArchetypeOrFamily, Shuffles, SlotIn, Source};
 
 impl<'w, S: Shuffles<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     /// Calls `f` with each item in a random order, and lends it the dice meanwhile. Each call sees
-    /// what those before it did. The rows are those that match as it begins, and one that the system
-    /// has despawned by its turn is passed over.
+    /// what the earlier calls did. The rows are those that match when the loop begins. A row is
+    /// skipped if the system has despawned it before its turn.
     ///
     /// To read other rows of the query too, use [`shuffled`](Self::shuffled).
     pub fn for_each_shuffled(
@@ -20,9 +20,9 @@ impl<'w, S: Shuffles<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
         self.for_each_turn(&turns, |item| f(item, dice));
     }
 
-    /// The slots of the rows that match now, in a random order, without those that the system has
-    /// despawned by their turns. It does not borrow the query, so
-    /// each turn can `get` its neighbours as they are by then, and `get_mut` itself.
+    /// The slots of the rows that match now, in a random order, without the rows that the system
+    /// has despawned before their turns. The iterator does not borrow the query, so each turn can
+    /// `get` its neighbours as they are by then, and `get_mut` itself.
     ///
     /// ```
     /// # use ecs::prelude::*;

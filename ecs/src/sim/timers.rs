@@ -11,9 +11,9 @@ use crate::Key;
 use crate::bounds::{ArchetypeOrFamily, Identifier};
 use crate::extend::{DeathWatch, Roster};
 
-/// A resource with at most one timer for each entity of the archetype or family `A`, which holds
-/// an `E`. Change it through [`Live`]. A death cancels the entity's timer, and those that are not
-/// due cost nothing. For a second timer, list a second resource with another `E`.
+/// A resource with at most one timer for each entity of the archetype or family `A`, which holds an
+/// `E`. Change it through [`Live`]. A death cancels the entity's timer, and timers that are not due
+/// cost nothing. For a second timer, list a second resource with another `E`.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -28,7 +28,7 @@ use crate::extend::{DeathWatch, Roster};
 /// }
 /// ```
 pub struct Timers<A, E = ()> {
-    /// None is without a timer.
+    /// By tick. Each queue has at least one timer that is not cancelled.
     ticks: BTreeMap<u64, Queue<E>>,
     /// By packed id index.
     tickets: Vec<Ticket>,
@@ -41,18 +41,19 @@ pub struct Timers<A, E = ()> {
 #[derive(Clone, Copy, Default)]
 struct Ticket {
     tick: u64,
-    /// Zero if it has none.
+    /// The entity's generation, or zero if the entity has no timer.
     generation: u32,
-    /// Counted from the first that its queue ever had. It wraps.
+    /// The timer's number in its queue, counted from the first timer that the queue ever had. The
+    /// count wraps.
     number: u32,
 }
 
 #[derive(Clone)]
 struct Timer<E> {
     position: u32,
-    /// As in its ticket, which then need not be read.
+    /// A copy of the ticket's generation, so that the ticket need not be read.
     generation: u32,
-    /// Nothing once it is cancelled.
+    /// `None` once the timer is cancelled.
     value: Option<E>,
 }
 
@@ -62,12 +63,12 @@ struct Queue<E> {
     timers: VecDeque<Timer<E>>,
     /// The number of the front.
     first: u32,
-    /// How many are not cancelled.
+    /// How many timers are not cancelled.
     live: usize,
 }
 
 impl<A: ArchetypeOrFamily, E> Timers<A, E> {
-    /// Makes one without timers.
+    /// Makes the resource, without timers.
     pub fn new() -> Self {
         Self {
             ticks: BTreeMap::new(),
@@ -95,7 +96,7 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
         self.find(entity.into()).map(|(tick, _, value)| (tick, value))
     }
 
-    /// The same, with its place among those of that tick.
+    /// Like `get`, with the timer's position in the queue of its tick.
     fn find(&self, entity: IdOf<A>) -> Option<(u64, u32, &E)> {
         let Ticket { tick, number, .. } = self
             .ticket(entity)
@@ -128,7 +129,8 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
         self.tickets.get(position).copied().filter(|it| it.generation == generation)
     }
 
-    /// Returns the value of any timer that the entity had, or an earlier one with its index.
+    /// Sets a timer. Returns the value of the timer that it replaces, which may be that of an
+    /// earlier entity with the same index.
     #[inline]
     fn put(&mut self, entity: IdOf<A>, tick: u64, value: E) -> Option<E> {
         let (position, generation) = entity.to_index();
@@ -178,7 +180,8 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
 }
 
 impl<A: ArchetypeOrFamily, E: 'static> Live<'_, Timers<A, E>> {
-    /// Sets an entity's timer for a tick, in place of any that it had. Returns whether it is alive.
+    /// Sets an entity's timer for a tick, and replaces any timer that the entity had. Returns
+    /// whether the entity is alive.
     #[inline]
     pub fn set(&mut self, entity: impl Key<A>, tick: u64, value: E) -> bool {
         let Some(entity) = self.id(entity).filter(|&id| self.entities.is_alive(id)) else {

@@ -54,8 +54,8 @@ impl<E: States<Sets: Holds<S, S::Path>>, S: Subscription<Listed = E>> StateOf<E>
 }
 
 impl<E: States> StateEntry<'_, E> {
-    /// Enters a state, given as its struct or as the enum, and leaves any other. In the same state
-    /// it replaces the payload.
+    /// Enters a state, given as its struct or as the enum, and leaves any other state. If the row
+    /// is in that state already, this replaces the payload.
     #[inline]
     pub fn set(&mut self, state: impl Into<E>) {
         let mut panic = HeldPanic::default();
@@ -63,7 +63,7 @@ impl<E: States> StateEntry<'_, E> {
         panic.resume();
     }
 
-    /// Leaves its state for none, and returns whether it was in one.
+    /// Takes the row out of its state, and returns whether it was in one.
     #[inline]
     pub fn clear(&mut self) -> bool {
         E::Sets::leave(&mut self.0)
@@ -153,7 +153,7 @@ impl<A, L: Terms<A>, R: Terms<A>> Terms<A> for (L, R) {
 /// The read-only form: whether the row is in any state.
 pub struct InAny<A, E>(PhantomData<fn() -> (A, E)>);
 
-/// Inside `impl Term`: it goes row by row through the term `$inner`, whose item `$wrap` is given.
+/// Inside `impl Term`: goes row by row through the term `$inner`, and passes each item to `$wrap`.
 macro_rules! wrapping {
     ($inner:ty, $wrap:expr) => {
         type Shared = InAny<A, E>;

@@ -4,14 +4,14 @@ use super::{Listed, Set, Sets, SetsOf, States};
 use crate::world::{Expand, Layout, Parts, PayloadOf, Registry, SubscriptionAt};
 use crate::{Archetype, HasArchetype, HasSubscription, Subscription};
 
-/// What `world!` implements in place of `HasSubscription`, for an archetype that has an enum.
+/// What `world!` implements instead of `HasSubscription`, for an archetype that has an enum.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "the world `{Self}` does not list `{L}` under `{A}`",
     label = "add it to `{A}(..)` in `world!`, after `enum` if it is one"
 )]
 pub trait Lists<A: Archetype, L: Listed>: HasArchetype<A> {
-    /// That of its first set.
+    /// The position of `L`'s first set among the archetype's subscriptions.
     const POSITION: usize;
 
     fn sets(store: &Self::Store) -> &<L::Sets as Sets>::Columns;
@@ -19,8 +19,9 @@ pub trait Lists<A: Archetype, L: Listed>: HasArchetype<A> {
     fn sets_loan<'a, 'w>(loans: &'a mut Self::Loans<'w>) -> &'a mut <L::Sets as Sets>::Loans<'w>;
 }
 
-/// The one impl that all such an archetype's subscriptions share. `world!` cannot see the states of
-/// an enum, and an impl for those alone would overlap the others'.
+/// The one `HasSubscription` impl for all subscriptions of an archetype that has an enum. `world!`
+/// cannot see an enum's states, and a generic impl for the states alone would overlap the impls for
+/// the other subscriptions.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __through_lists {
@@ -63,7 +64,7 @@ macro_rules! __through_lists {
     };
 }
 
-/// Sets, as the records that they are under the archetype `A`.
+/// Maps a tree of sets to the tree of their payloads under the archetype `A`.
 pub trait Under<A> {
     type Records;
 }

@@ -1,7 +1,7 @@
 //! Enums of exclusive states.
 //!
-//! Each state is an ordinary subscription, with its own set and payload. What is here finds those in
-//! a world that lists only their enum, and changes them together.
+//! Each state is an ordinary subscription, with its own set and payload. This module finds the
+//! states in a world that lists only their enum, and changes an entity's states together.
 
 // Each uses only those before it.
 mod sets;

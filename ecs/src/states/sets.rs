@@ -15,11 +15,11 @@ use crate::{Entry, Subscription};
 pub trait Listed: Sized + 'static {
     #[doc(hidden)]
     type Sets: Sets;
-    /// Which term its `entry` is.
+    /// Selects the term that an `entry` of this type expands to.
     #[doc(hidden)]
     type Form;
 
-    /// What its states have as their `STATE_OF`.
+    /// For an enum: the key that its states have as their `STATE_OF`.
     #[doc(hidden)]
     const KEY: Option<u64> = None;
     #[doc(hidden)]
@@ -70,7 +70,7 @@ pub trait Sets: 'static {
     type Columns: Default + 'static;
     type Loans<'w>;
     type Entries<'q>;
-    /// Whether a row is in each.
+    /// Whether a row is in each set.
     type Flags;
 
     const LEN: usize;
@@ -78,9 +78,9 @@ pub trait Sets: 'static {
 
     fn lend(columns: &mut Self::Columns) -> Self::Loans<'_>;
     fn any(flags: Self::Flags) -> bool;
-    /// Takes the row out of all, and returns whether it was in one.
+    /// Takes the row out of all sets, and returns whether it was in one.
     fn leave(entries: &mut Self::Entries<'_>) -> bool;
-    /// Takes the row out of all but the chosen one, and puts it into that.
+    /// Puts the row into the chosen set, and takes it out of all the others.
     fn enter(entries: &mut Self::Entries<'_>, choice: Self::Choice, panic: &mut HeldPanic);
 }
 

@@ -1,4 +1,4 @@
-//! Checking a system's work once that has taken effect.
+//! Checking a system's work once the work has taken effect.
 
 use std::ops::{Deref, DerefMut};
 
@@ -8,8 +8,8 @@ use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::label::TypeLabel;
 use crate::world::{Commit, EntityIn, Layout, Lender, Phase, State};
 
-/// Notes that a system takes in an [`After<Self>`](After), and that are checked once its spawns and despawns
-/// have taken effect. Each run starts with the default.
+/// Notes that a system writes through an [`After<Self>`](After). They are checked once the system's
+/// spawns and despawns have taken effect. Each run starts with the default value.
 pub trait Check: Default + Send + 'static {
     /// `is_alive` tells whether an entity is alive now.
     ///

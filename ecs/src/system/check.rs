@@ -89,7 +89,7 @@ const fn how(part: Part) -> &'static str {
     if matches!(part, Part::Births | Part::Deaths) { "`" } else { "` twice, at least once mutably" }
 }
 
-/// Checks one parameter against itself and those before it.
+/// Checks one parameter against itself and the parameters before it.
 #[must_use]
 #[doc(hidden)]
 pub const fn aliasing(system: &str, mut earlier: &[Named], (name, ours): Named) -> Option<Message> {
@@ -125,7 +125,8 @@ pub const fn resource_aliasing(system: &str, resource: &str, first: &str, second
     message
 }
 
-/// `Same::<A, B>::TYPE` finds the inherent constant if the types are one, and [`Differ`]'s if not.
+/// `Same::<A, B>::TYPE` finds the inherent constant if the types are the same, and [`Differ`]'s if
+/// not.
 #[doc(hidden)]
 pub struct Same<A, B>(PhantomData<(A, B)>);
 

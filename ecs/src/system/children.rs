@@ -42,9 +42,9 @@ pub struct Children<'w, F> {
 }
 
 impl<'w, F: IndexedLink> Children<'w, F> {
-    /// The children of `parent`, in the order in which they were linked. Those that one system or one
-    /// loop linked come in the order that their rows had then, and a family's come member by member. A
-    /// dead parent has none.
+    /// The children of `parent`, in the order in which they were linked. Children that were linked
+    /// by one system or one loop come in the order that their rows had at that time. A family's
+    /// children come member by member. A dead parent has no children.
     pub fn of<K: Key<Target<F>>>(
         &self,
         parent: K,
@@ -55,11 +55,11 @@ impl<'w, F: IndexedLink> Children<'w, F> {
         children.map(move |child| links.slot::<F::Holder>(child))
     }
 
-    /// Walks the given entities and all below them, once each and parents first. It yields each one's
-    /// slot with that of its parent.
+    /// Walks the given entities and all their descendants, once each and parents first. It yields
+    /// each entity's slot and its parent's slot.
     ///
     /// The link must point at the archetype or family that holds it. The cost follows the entities
-    /// that it yields and their ancestors. A cycle is entered at one of the given entities.
+    /// that are yielded and their ancestors. A cycle is entered at one of the given entities.
     ///
     /// ```
     /// # use ecs::prelude::*;

@@ -13,11 +13,12 @@ type Node = (usize, u32);
 #[derive(Default)]
 pub struct Descent {
     given: OrderedSet,
-    /// The given and their ancestors.
+    /// The given entities and their ancestors.
     climbed: OrderedSet,
-    /// The given that have no other above them, and one for each cycle that has some.
+    /// The given entities that have no given ancestor, and one given entity from each cycle that
+    /// has any.
     tops: Vec<u32>,
-    /// Those of `climbed` that the walk will come to.
+    /// The entities in `climbed` that the walk will reach.
     covered: OrderedSet,
     visited: OrderedSet,
     stack: Vec<u32>,
@@ -77,7 +78,7 @@ impl Descent {
                         continue;
                     };
                     tops.push(path[top]);
-                    // From a place on a cycle, all of it is reached.
+                    // From any entity on a cycle, the walk reaches the whole cycle.
                     on_cycle.is_none().then_some(top)
                 }
             };

@@ -10,15 +10,15 @@ use crate::names::access::Accesses;
 use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Table};
 use crate::world::{Commit, Dying, Layout, Lender, ListedIn, Phase, State};
 
-/// The ids that a commit looks up before it kills any of them.
+/// How many ids a commit looks up before it kills any of them.
 const AHEAD: usize = 256;
 
 /// Despawns entities of the archetype or family `A`.
 ///
 /// The system's shuffled loops, lattices, timers and pairs lose the entity at once, with all that
-/// cascades from it. Its row goes when the system returns, so a plain loop still has it, and `get` still
-/// reads its last values. If the system writes a link that cascades, the holders of that link live until
-/// then too, and can be handed to another owner.
+/// cascades from it. The entity's row goes when the system returns, so a plain loop still yields
+/// it, and `get` still reads its last values. If the system writes a link that cascades, the
+/// holders of that link also live until the system returns, and can be handed to another owner.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -62,9 +62,9 @@ fn commit_slots<W: Layout>(doomed: &mut Vec<u32>, state: &mut State<W>, table: u
 }
 
 impl<A> Despawner<'_, A> {
-    /// Despawns an entity, given its slot or id. That may be one which this system has spawned.
+    /// Despawns an entity, given its slot or id. This system may have spawned the entity.
     ///
-    /// Returns whether it was alive, so of two hunters just the first gets the prey.
+    /// Returns whether the entity was alive, so of two hunters just the first gets the prey.
     #[inline]
     pub fn despawn(&mut self, entity: impl Key<A>) -> bool {
         self.doom(entity)
@@ -78,7 +78,7 @@ impl<A> Despawner<'_, A> {
             .is_some_and(|(member, slot)| !self.dying.slots(self.members[member]).contains(slot))
     }
 
-    /// Most rows of a loop live on, and it is faster with this out of its way.
+    /// Most rows of a loop are not despawned, and the loop is faster with this code out of line.
     #[cold]
     #[inline(never)]
     fn doom(&mut self, entity: impl Key<A>) -> bool {
@@ -97,7 +97,7 @@ fn find(
     let entity = entity?;
     let table = *members.get(entity.member)?;
     let rows = &tables[table].rows;
-    // Without a spawner of its own, the ids that are being handed out are another system's.
+    // If this system has no spawner, the ids that are being handed out belong to another system.
     let newborn = || dying.has_newborns(table).then(|| entity.link_slot(rows))?;
     Some((entity.member, entity.live_slot(rows).or_else(newborn)?))
 }

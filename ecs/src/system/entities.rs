@@ -11,7 +11,8 @@ use crate::{HasResource, Key};
 
 /// The system parameter that knows the entities of the archetype or family `A`, and none of their values.
 ///
-/// Unlike a query, it counts those that its system has spawned, and not those that it has despawned.
+/// Unlike a query, it counts the entities that its system has spawned as alive, and those that its
+/// system has despawned as dead.
 pub struct Entities<'w, A> {
     scope: Scope<'w>,
     /// The table of each member.
@@ -34,7 +35,8 @@ impl<'w, A: ArchetypeOrFamily> Entities<'w, A> {
         (entities, W::stored_mut(&mut state.store))
     }
 
-    /// The id that a slot or an id stands for. An id takes no look-up, and may be dead.
+    /// The id that a slot or an id stands for. An id is returned without a look-up, so it may be
+    /// dead.
     #[inline]
     pub fn id(&self, entity: impl Key<A>) -> Option<A::Id> {
         let entity = entity.handle()?;

@@ -84,9 +84,10 @@ impl<W: HasEvent<E>, C, E: Send + 'static> ParamIn<W, C> for EventWriter<'_, E> 
 /// whatever becomes of its workload. In a loaded world, a system that the save does not know carries on
 /// where the save's readers stopped.
 ///
-/// A system that cannot be given every event fails, unless it asks [`missed`](Self::missed). That happens
-/// if more than [the backlog](crate::World::set_event_backlog) waits for it, or if it first runs long
-/// after the events began and its workload was not [attached](crate::Workload::attach).
+/// A system that cannot be given every event fails, unless it asks [`missed`](Self::missed). Events
+/// are missed if more than [the backlog](crate::World::set_event_backlog) waits for the system, or
+/// if the system first runs long after the events began and its workload was not
+/// [attached](crate::Workload::attach).
 #[doc(alias = "MessageReader")]
 pub struct EventReader<'w, E> {
     events: &'w Events<E>,
@@ -107,13 +108,14 @@ struct Notes {
 pub struct Progress {
     next: u64,
     end: u64,
-    /// The events that it has lost to the backlog.
+    /// How many events the reader has lost to the backlog.
     overflow: u64,
     notes: Notes,
 }
 
 impl<'w, E> EventReader<'w, E> {
-    /// The events that this reader has not seen. Those that the loop leaves come again next time.
+    /// The events that this reader has not seen. Events that the loop does not reach are returned
+    /// by the next call.
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'w E> {
         self.unseen().inspect(|_| *self.next += 1)
     }
@@ -124,14 +126,14 @@ impl<'w, E> EventReader<'w, E> {
         self.unseen().len()
     }
 
-    /// Whether this reader has seen them all.
+    /// Whether this reader has seen every event.
     #[must_use]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// How many events this reader will never see, of those since it last looked. A system that asks this
-    /// does not fail for them.
+    /// How many events this reader has missed since it last looked. A system that calls this method
+    /// does not fail for the missed events.
     #[must_use]
     pub fn missed(&self) -> u64 {
         self.notes.has_looked.store(true, Relaxed);

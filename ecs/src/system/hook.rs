@@ -41,12 +41,14 @@ use crate::world::{Commit, Lender, Phase, State, SystemKey};
 /// assert!(tick.try_run(&mut trip).is_ok() && tick.try_run(&mut trip).is_err());
 /// ```
 pub trait Hook: Sized + Send + 'static {
-    /// The resource that it works on. A system with the hook borrows that as a `ResMut` would.
+    /// The resource that the hook works on. A system with the hook borrows the resource as a
+    /// `ResMut` would.
     type Resource: 'static;
 
-    /// Set this if the hook changes only an entry under its system's [`name`](SystemKey::name), which no
-    /// reader of the resource can see. Its systems then borrow the resource as a `Res` would, and can run side by
-    /// side. A workload is refused if two different functions of one name have the hook.
+    /// Set this if the hook changes only an entry under its system's [`name`](SystemKey::name), and
+    /// no reader of the resource can see that entry. Systems with the hook then borrow the resource
+    /// as a `Res` would, and can run side by side. A workload is refused if two different functions
+    /// of one name have the hook.
     const IS_PER_SYSTEM: bool = false;
 
     /// Makes the value.

@@ -2,7 +2,7 @@
 
 use crate::table::{ArchetypeOrFamily, Binding, Identifier, LinkIndex, SlotIn, Table};
 
-/// The link's column in each member of its holder.
+/// A link's column in each member of its holder.
 #[derive(Clone, Copy)]
 pub(super) struct Links<'w> {
     pub(super) columns: &'w [Binding],

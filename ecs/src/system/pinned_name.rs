@@ -1,4 +1,5 @@
-//! The name that `#[system(name = "..")]` gives to a function. Only its signature can carry that.
+//! The name that `#[system(name = "..")]` gives to a function. Only the function's signature can
+//! carry the name.
 
 use std::marker::PhantomData;
 use std::ops::Deref;

@@ -32,7 +32,8 @@ use crate::world::{Commit, HasTrackedResource, Layout, Lender, Phase, State};
 #[derive(Debug)]
 pub struct Res<'w, R>(&'w R);
 
-/// Writes a resource of the world. If that is tracked, a mutable dereference counts as a change.
+/// Writes a resource of the world. If the resource is tracked, a mutable dereference counts as a
+/// change.
 ///
 /// [`Res`] has an example.
 pub struct ResMut<'w, R>(&'w mut R, Option<&'w AtomicU64>);
@@ -63,9 +64,10 @@ pub struct ResChanged<R>(bool, PhantomData<fn() -> R>);
 
 /// State that belongs to one step of one workload and lasts from run to run. It starts as `T::default()`.
 ///
-/// No snapshot or file holds it. So once the system has run, its workload refuses a world that is restored
-/// or loaded. Keep state that must go back in time in a resource, and buffers in a [`Scratch`].
-/// The library's own buffers, such as [`Workers`](crate::Workers), are known to hold none.
+/// No snapshot or file holds this state. So once the system has run, its workload refuses a world
+/// that is restored or loaded. Keep state that must go back in time in a resource, and buffers in a
+/// [`Scratch`]. The library's own buffers, such as [`Workers`](crate::Workers), are known to hold
+/// no state.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -130,7 +132,7 @@ impl<T> DerefMut for ResMut<'_, T> {
 }
 
 impl<'w, T> ResMut<'w, T> {
-    /// The reference itself, for the rest of the system. That counts as a change.
+    /// The reference itself, for the rest of the system. The call counts as a change.
     #[must_use]
     #[inline]
     pub fn into_inner(mut this: Self) -> &'w mut T {
@@ -146,7 +148,8 @@ impl<T: fmt::Debug> fmt::Debug for ResMut<'_, T> {
 }
 
 impl<R> ResChanged<R> {
-    /// Whether anything but this system has written it since the system last ran. In the first run it has.
+    /// Whether anything but this system has written the resource since the system last ran. In the
+    /// system's first run, this is `true`.
     #[must_use]
     pub fn is_changed(&self) -> bool {
         self.0
@@ -268,7 +271,7 @@ impl<T: Default + Send + 'static> Param for Scratch<'_, T> {
 pub struct Given<T>(pub(crate) T);
 pub struct NotGiven;
 
-/// What a system was given, if that is a `T`.
+/// The value that `with` gave a system, if that value is a `T`.
 #[diagnostic::on_unimplemented(
     message = "this system takes a `Config<{T}>`, and was not given a `{T}`",
     label = "add `.with(value)`, with a value of type `{T}`"

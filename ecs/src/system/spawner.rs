@@ -29,13 +29,14 @@ use crate::{Archetype, HasArchetype, Id};
 pub struct Spawner<'w, A, B = ()> {
     rows: &'w Rows,
     newborn: &'w mut Newborn<A, B>,
-    /// For a system that can see deaths: those, all tables, and which of them is `A`'s.
+    /// For a system that can see its own despawns: its marks of the dead, all tables, and the
+    /// position of `A`'s table.
     dying: Option<(&'w Dying, &'w [Table], usize)>,
 }
 
 pub struct Newborn<A, B> {
     rows: Vec<A>,
-    /// Each with the slot that its row will have.
+    /// Each bundle, with the slot that its row will have.
     bundles: VecDeque<(u32, B)>,
 }
 
@@ -48,8 +49,9 @@ impl<A, B> Default for Newborn<A, B> {
 impl<A: Archetype, B> Spawner<'_, A, B> {
     /// Spawns an entity without subscriptions.
     ///
-    /// The id is final at once: links, pairs, lattices, timers and despawners take it. Queries find the
-    /// entity once the system returns. With a link that cascades it lives only as long as the target does.
+    /// The id is final at once: links, pairs, lattices, timers and despawners take it. Queries find
+    /// the entity once the system returns. An entity with a link that cascades lives only as long
+    /// as the link's target.
     ///
     /// # Panics
     /// If the archetype already has 2³² − 1 rows.

@@ -1,13 +1,14 @@
-//! What reflection can do with a type, found without a bound on it.
+//! What reflection can do with a type. It is found without putting a bound on the type.
 
 use std::any::Any;
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
-/// Shows a value of one known type.
+/// Downcasts a value to one known type, and returns it as `Debug`.
 pub type AsDebug = fn(&dyn Any) -> Option<&dyn Debug>;
 
-/// Its functions are compiled only for a world that is reflected.
+/// What reflection can do with a type. These functions are compiled only for a world that is
+/// reflected.
 #[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct Abilities {

@@ -37,7 +37,7 @@ impl<A: Archetype> ArchetypeOrFamily for A {
 /// The slot that goes with an archetype or a family.
 pub type SlotIn<'w, X> = <<X as ArchetypeOrFamily>::Id as Identifier>::Slot<'w>;
 
-/// Where a query looks the names of columns up.
+/// The first member, in which a query looks up the names of columns.
 #[doc(hidden)]
 pub type First<X> = <<X as ArchetypeOrFamily>::Members as Archetypes>::First;
 
@@ -51,9 +51,9 @@ pub trait Archetypes: 'static {
     type First: Archetype;
 
     const LEN: usize;
-    /// A read of their rows.
+    /// A read of the archetypes' rows.
     const ROWS: &'static Accesses;
-    /// That, and a look at the ids that a spawner is handing out.
+    /// `ROWS`, and a read of the ids that a spawner is handing out.
     const ENTITIES: &'static Accesses;
     /// The accesses of a despawner.
     const DEATHS: &'static Accesses;

@@ -2,10 +2,10 @@
 
 use super::{Scope, Table, Watch};
 
-/// Where a column is in its world, and what it refers to there.
+/// Where a column is in its world, and which watch and tables it refers to.
 #[derive(Clone, Copy, Default)]
 pub struct Binding {
-    /// Its position among all the world's columns.
+    /// The column's position among all the world's columns.
     pub(crate) number: usize,
     pub(crate) table: usize,
     /// For a payload: the subscription's position under its archetype.
@@ -26,7 +26,7 @@ impl Binding {
         !self.targets.is_empty()
     }
 
-    /// Which member of a link's target a table is.
+    /// The position of a table among the link's targets.
     pub(crate) fn member(&self, table: usize) -> Option<usize> {
         self.targets.iter().position(|&target| target == table)
     }

@@ -12,7 +12,7 @@ pub struct Column<K: Kind, S: Storage> {
     pub(crate) binding: Binding,
 }
 
-/// What a writer borrows for itself.
+/// The part of a column that a writer borrows exclusively.
 struct Body<K: Kind, S: Storage> {
     cells: S::Cells<K::Stored>,
     home: K::Home,
@@ -33,7 +33,8 @@ impl<K: Kind, S: Storage> Column<K, S> {
         ColumnLoan { body: Loan::new(&mut self.body), binding: &self.binding }
     }
 
-    /// With no way to grow, a loop of these keeps the length in a register.
+    /// Stores a value. Without `GROWS` the column never reallocates, so a loop of calls keeps the
+    /// length in a register.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put<const GROWS: bool>(
@@ -63,7 +64,7 @@ impl<K: Kind, S: Storage> Column<K, S> {
         S::get(&self.body.cells, slot)
     }
 
-    /// Replaces a value that is there. The caller settles the write.
+    /// Replaces an existing value. The caller settles the write.
     pub(crate) fn assign(&mut self, slot: usize, value: K::Value, tables: &[Table]) {
         if let Some(journal) = self.body.journal.if_read() {
             journal.note(slot);
@@ -72,7 +73,7 @@ impl<K: Kind, S: Storage> Column<K, S> {
         K::assign(stored, value, K::target(&self.binding, tables));
     }
 
-    /// Copies the values. The column stays bound as it is.
+    /// Copies the values. The column keeps its own binding.
     pub(crate) fn copy_from(&mut self, source: &Self)
     where
         K: CloneKind,
@@ -91,7 +92,7 @@ impl<K: Kind, S: Storage> Column<K, S> {
         S::fill(cells, slots, values.map(|value| store(value, home)));
     }
 
-    /// Leaves the column bound and empty, and returns what it held.
+    /// Empties the column and returns the old contents. The binding stays.
     pub(crate) fn vacate(&mut self) -> Self {
         std::mem::replace(self, Self { binding: self.binding, ..Self::default() })
     }
@@ -112,7 +113,7 @@ impl<K: Kind> Column<K, Paged> {
     }
 }
 
-/// A column with its type erased: all that a world does to one and that needs no bound.
+/// A column with its type erased. It has the operations that need no bound on the values.
 pub trait AnyColumn {
     fn bind(&mut self, binding: Binding);
 
@@ -195,7 +196,8 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
         &self.body.share().journal
     }
 
-    /// For writing the values that are there. A watch must have room for their flags.
+    /// Borrows the existing values for writing. The column's watch, if it has one, must have room
+    /// for their flags.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn write(&mut self, tables: &'w [Table]) -> ColumnWrite<'w, 'w, K, S> {
@@ -223,7 +225,7 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
 }
 
 impl<'w, K: Kind> ColumnLoan<'w, K, Paged> {
-    /// For adding and removing values too, in slots below `len`.
+    /// Like `write`, but the borrower can also add and remove values, in slots below `len`.
     pub(crate) fn edit(&mut self, len: usize, all: &'w [Table]) -> ColumnWrite<'w, 'w, K, Paged> {
         let body = self.body.take();
         body.cells.grow(len);

@@ -1,11 +1,11 @@
-//! Knowing that something has not changed.
+//! A counter that shows when a cached result is still valid.
 
 use std::ops::Add;
 
-/// A count that rises whenever what holds it may have changed. What is worked out from several
-/// things keeps the sum of their counts, and is fresh for as long as that stands.
+/// A count that rises whenever its owner may have changed. A result that is computed from several
+/// sources keeps the sum of their counts, and is valid while that sum stays the same.
 ///
-/// It is no part of a world's state: counts of different worlds cannot be compared.
+/// The count is no part of a world's state: counts of different worlds cannot be compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Edits(u64);
 

@@ -2,7 +2,8 @@
 
 use super::{Field, Plain, Record, Tracked};
 
-/// What `#[system]` asks of a type parameter for a column. The derive's own impl stays out of the error.
+/// The bound that `#[system]` puts on a type parameter for a column. Unlike `Field`, it keeps the
+/// derive's own impl out of the error message.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no column like the one that this system declares",
     label = "its field needs the same name, type and `#[ecs(..)]`",
@@ -22,7 +23,7 @@ pub trait HasField<const KEY: u64, T>: Field<KEY, Kind = Plain<T>> {}
 
 impl<R: Field<KEY, Kind = Plain<T>>, const KEY: u64, T> HasField<KEY, T> for R {}
 
-/// Like [`HasField`], for one that is `#[ecs(tracked)]`.
+/// Like [`HasField`], for a field that is `#[ecs(tracked)]`.
 pub trait HasTrackedField<const KEY: u64, T>:
     Field<KEY, Kind = Tracked<T>> + TrackedField<KEY>
 {
@@ -41,7 +42,7 @@ impl<R: Field<KEY, Kind = Tracked<T>> + TrackedField<KEY>, const KEY: u64, T>
 #[doc(hidden)]
 pub trait KeyedField<const KEY: u64>: Record {}
 
-/// A record whose field with this key has a unique one.
+/// A record whose field with this key has a unique value index.
 #[diagnostic::on_unimplemented(
     message = "this column of `{Self}` has no unique index",
     label = "mark its field `#[ecs(index(unique))]`, or look it up with `of`"

@@ -8,9 +8,9 @@ pub struct FieldInfo {
     pub indexed: bool,
     pub cascade: bool,
     pub cold: bool,
-    /// Whether it has a value index.
+    /// Whether the field has a value index.
     pub keyed: bool,
-    /// Whether a parcel's ids in it become those of the world that adopts it.
+    /// Whether the ids in the field's value are rewritten when a world adopts a parcel.
     pub rewrites_ids: bool,
     pub aliases: &'static [&'static str],
 }
@@ -19,6 +19,6 @@ pub struct FieldInfo {
 #[doc(hidden)]
 pub struct Persistent;
 
-/// Marks one that they leave out.
+/// Marks a field, resource or event that snapshots and files leave out.
 #[doc(hidden)]
 pub struct Transient;

@@ -1,4 +1,4 @@
-//! What is done to every column of a record, by recursion over its tree of fields.
+//! Operations on every column of a record, by recursion over its tree of fields.
 
 use std::any::Any;
 use std::slice::IterMut;
@@ -142,7 +142,7 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
     }
 }
 
-/// Holds where every field is `Clone`, whether or not the struct is.
+/// Implemented where every field is `Clone`, whether or not the struct is.
 pub trait CloneFields<R: Record>: Fields<R> {
     fn cloned(columns: &R::Columns, slot: usize, tables: &[Table]) -> Self::Values;
 

@@ -2,7 +2,8 @@
 //!
 //! A row's *class* stands for the set of groups that it matches. Classes are numbered in Gray
 //! order, so that neighbours differ in one group and each group is few runs. The ungrouped come
-//! last, and after them the dead. A compaction puts the rows with no subscription between those two.
+//! last, and after them the dead. A compaction puts the rows with no subscription between the
+//! ungrouped and the dead.
 
 use std::mem;
 
@@ -12,7 +13,7 @@ use super::{Remap, Rows};
 use crate::runtime::simd::vectorized;
 use crate::storage::bits::{SlotSet, WORD, bits_within, fixed_word, ones};
 
-/// Per archetype. Each further group can double the number of classes.
+/// The most groups in one archetype. Each further group can double the number of classes.
 pub(crate) const MAX_GROUPS: usize = 16;
 
 /// What a scan of the groups' members found.
@@ -35,7 +36,7 @@ pub(crate) struct Groups {
     vacancies: Vec<usize>,
 }
 
-/// All but `matches` is scratch space.
+/// Every field but `matches` is scratch space.
 impl Clone for Groups {
     fn clone(&self) -> Self {
         Self { matches: self.matches.clone(), ..Self::default() }
@@ -87,8 +88,8 @@ impl Groups {
         self.idle_class() + 1
     }
 
-    /// Calls `visit(word, class, rows)` for each class that has rows in a word. `idle` has
-    /// the rows with no subscription, or no length to leave them with the ungrouped.
+    /// Calls `visit(word, class, rows)` for each class that has rows in a word. `idle` has the rows
+    /// with no subscription. If `idle` has no length, those rows count as ungrouped.
     fn classify(&self, rows: &Rows, idle: &FixedBitSet, mut visit: impl FnMut(usize, usize, u64)) {
         for word in 0..rows.len().div_ceil(WORD) {
             let mut left = rows.live_word(word);
@@ -135,16 +136,17 @@ impl Groups {
         self.misplaced.len()
     }
 
-    /// Plans the swaps that bring the rows found by `find_misplaced` home.
+    /// Plans the swaps that move each row found by `find_misplaced` into its class's range.
     pub(crate) fn plan_regroup(&mut self, rows: &Rows, remap: &mut Remap) {
         remap.restart(rows);
         let Self { starts, misplaced, vacancies, .. } = self;
-        // They are in order by word already, which leaves little to sort.
+        // The rows are in order by word already, which leaves little to sort.
         for word in misplaced.chunk_by_mut(|a, b| a.slot as usize / WORD == b.slot as usize / WORD)
         {
             word.sort_unstable_by_key(|row| row.slot);
         }
-        // A class's range holds as many strangers as the class has rows abroad.
+        // A class's range holds as many rows of other classes as the class has rows outside its
+        // range.
         vacancies.clear();
         vacancies.resize(starts.len(), 0);
         misplaced.iter().for_each(|row| vacancies[row.class as usize + 1] += 1);
@@ -165,7 +167,7 @@ impl Groups {
         }
     }
 
-    /// The live slots by class, and where each class starts and the last one ends.
+    /// The live slots sorted by class, and the bounds of the classes in that list.
     pub(crate) fn partition(&self, rows: &Rows, idle: &FixedBitSet) -> (Vec<u32>, Vec<usize>) {
         let mut starts = Vec::new();
         self.find_starts(rows, idle, &mut starts);

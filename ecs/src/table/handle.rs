@@ -3,11 +3,11 @@
 use super::Rows;
 use crate::names::id::RawId;
 
-/// A key, whatever its type was.
+/// A [`Key`](super::Key) with its type erased.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub struct Handle {
-    /// Zero, unless it is of a family.
+    /// The archetype's position in its family, or zero if the key is not a family's.
     pub(crate) member: usize,
     row: Row,
 }
@@ -29,7 +29,7 @@ impl Handle {
         Self { member, row: Row::Slot(slot) }
     }
 
-    /// The slot, if the entity is alive. `rows` are those of its member.
+    /// The slot, if the entity is alive. `rows` are the rows of the entity's archetype.
     #[inline(always)]
     pub(crate) fn live_slot(self, rows: &Rows) -> Option<usize> {
         match self.row {
@@ -38,7 +38,7 @@ impl Handle {
         }
     }
 
-    /// The id, which may be dead if it was given as one.
+    /// The entity's id. If the handle was made from an id, that id may be dead.
     #[inline]
     pub(crate) fn raw_id(self, rows: &Rows) -> Option<RawId> {
         match self.row {
@@ -47,7 +47,7 @@ impl Handle {
         }
     }
 
-    /// The slot that a link may hold, which a newborn has before its system returns.
+    /// The slot to store in a link. A newborn has such a slot before its system returns.
     #[inline(always)]
     pub(crate) fn link_slot(self, rows: &Rows) -> Option<usize> {
         match self.row {

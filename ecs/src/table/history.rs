@@ -105,7 +105,7 @@ impl History {
         self.word_ticks[self.words.len()..].fill(0);
     }
 
-    /// Forgets the slots from `len` on, if they are most.
+    /// Forgets the slots from `len` on, if they take most of the memory.
     pub(crate) fn trim(&mut self, len: usize) {
         if is_oversized(self.row_ticks.len(), len) {
             self.truncate(len);
@@ -127,7 +127,7 @@ impl History {
     }
 }
 
-/// A bit for each of the `nth` 64 ticks that is after `seen`.
+/// Looks at the `nth` chunk of 64 ticks, and sets a bit for each tick that is after `seen`.
 #[inline(always)]
 fn later_than(ticks: &[u64], nth: usize, seen: u64) -> u64 {
     let ticks = &ticks.as_chunks::<WORD>().0[nth];

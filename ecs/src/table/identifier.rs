@@ -24,13 +24,14 @@ pub trait Identifier: Copy + Ord + Hash + Debug + Send + Sync {
     #[doc(hidden)]
     fn slot<'w>(member: usize, slot: usize) -> Self::Slot<'w>;
 
-    /// An *index* and a generation, for keeping something about entities in a `Vec`. Indices are dense, and no
-    /// two live entities have the same. The generation, which is never zero, tells apart those that had
-    /// one index in turn.
+    /// An *index* and a generation, for keeping something about entities in a `Vec`. Indices are
+    /// dense, and no two live entities have the same. The generation, which is never zero, tells
+    /// apart the entities that had one index in turn.
     #[inline]
     fn to_index(self) -> (usize, u32) {
         let (member, RawId { index, generation }) = self.parts();
-        // An index that does not fit is no entity's, and no list is that long.
+        // No entity has an index that does not fit. It becomes `NONE`, which is past the end of any
+        // list.
         let fits = (index as usize) < Self::PACKING.limit();
         let packed = if fits { Self::PACKING.pack(member, index as usize) } else { NONE };
         (packed as usize, generation.get())

@@ -1,18 +1,19 @@
-//! Which rows may have new values, for what follows a table at the cost of its changes.
+//! Which rows may have new values. A grid reads this, so that its update visits only the changed
+//! rows.
 
 use std::sync::atomic::AtomicUsize;
 
 use crate::storage::bits::{WORD, bit, bits_within, ones, words_of};
 
-/// The latest rows that were moved or handed out for writing. It notes nothing until it has been
-/// read, and it is no part of a world's state: a reader that finds a gap looks at every row.
+/// The latest rows that were moved or handed out for writing. A journal notes nothing until it has
+/// been read. It is no part of a world's state: a reader that finds a gap looks at every row.
 #[derive(Default)]
 pub struct Journal {
     /// A word and some of its slots.
     entries: Vec<(u32, u64)>,
-    /// How many entries came before those.
+    /// How many older entries have been dropped.
     forgotten: u64,
-    /// The entries to have room for, which is zero if there is no reader.
+    /// The capacity that the reader asks for. It is zero if there is no reader.
     wanted: AtomicUsize,
 }
 
@@ -35,7 +36,8 @@ impl Journal {
         self.entries.push((word as u32, slots));
     }
 
-    /// It grows in one step, so that a steady tick does not allocate.
+    /// Grows to the wanted capacity in one step, so that a steady tick does not allocate. At that
+    /// capacity, it drops the older half of the entries.
     #[cold]
     fn make_room(&mut self) {
         match *self.wanted.get_mut() {
@@ -80,9 +82,11 @@ impl Journal {
         words_of(tail.clone()).for_each(|at| self.note_word(at, bits_within(&tail, at * WORD)));
     }
 
-    /// What was noted after `position`, if that is still known, and the position now.
+    /// The entries after `position`, unless some have been dropped, and the position of the
+    /// journal's end.
     pub(crate) fn read(&self, position: u64, rows: usize) -> (Option<&[(u32, u64)]>, u64) {
-        // Half of it holds a few loops over every word, or as many rows as are worth following.
+        // Half of this capacity holds a few loops over every word, or as many single rows as are
+        // worth updating one by one.
         self.wanted.store(rows / 8 + 2 * WORD, std::sync::atomic::Ordering::Relaxed);
         let first = position.checked_sub(self.forgotten).and_then(|first| first.try_into().ok());
         let unread = first.and_then(|first: usize| self.entries.get(first..));

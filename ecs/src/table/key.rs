@@ -10,7 +10,7 @@ use crate::{AnyId, Id, Slot};
     label = "expected an id or a slot of `{A}`, or an `AnyId`"
 )]
 pub trait Key<A>: Copy {
-    /// Nothing if it is of another archetype.
+    /// `None` if the entity is of another archetype.
     #[doc(hidden)]
     fn handle(self) -> Option<Handle>;
 }
@@ -18,7 +18,7 @@ pub trait Key<A>: Copy {
 /// An archetype or a family that shares entities with `Other`: itself, its family or its member.
 #[doc(hidden)]
 pub trait Overlaps<Other> {
-    /// Which of its own members one of the other's is.
+    /// Converts a member of `Other` into the same archetype's member of `Self`.
     fn member(theirs: usize) -> Option<usize>;
 }
 

@@ -7,15 +7,16 @@ use crate::storage::{Flag, Storage};
 
 /// A kind of column.
 ///
-/// `'q` is the borrow of the column and `'w` that of the world, for which slots stay valid.
+/// `'q` is the borrow of the column and `'w` is the borrow of the world, during which slots stay
+/// valid.
 #[doc(hidden)]
 pub trait Kind: Sealed + Sized + 'static {
     /// The field's type in the row struct.
     type Value: 'static;
     type Stored: 'static;
-    /// A value that has left its slot, and has not moved if it is stable.
+    /// A value that has been taken out of its slot. A stable value is still at its address.
     type Taken;
-    /// Where values are that are not in the column itself.
+    /// Storage outside the column, such as the book of a stable column.
     type Home: Default + 'static;
     /// The tables that a link points into.
     type Target<'w>: Copy;
@@ -33,7 +34,7 @@ pub trait Kind: Sealed + Sized + 'static {
     fn shorten<'s, 'w: 's>(target: Self::Target<'w>) -> Self::Target<'s>;
 
     fn store(value: Self::Value, target: Self::Target<'_>, home: &Self::Home) -> Self::Stored;
-    /// Replaces a value where it is.
+    /// Replaces a value without moving it.
     fn assign(stored: &mut Self::Stored, value: Self::Value, target: Self::Target<'_>);
     fn take(stored: Self::Stored, target: Self::Target<'_>) -> Self::Taken;
     fn show<'q>(stored: &'q Self::Stored, target: Self::Target<'_>) -> Self::Ref<'q>;
@@ -81,11 +82,11 @@ pub trait MovableKind: Kind {
 /// A kind whose values can be cloned.
 pub trait CloneKind: Kind {
     fn cloned(stored: &Self::Stored, target: Self::Target<'_>) -> Self::Value;
-    /// `home` is that of `to`.
+    /// Copies all values. `home` belongs to the column `to`.
     fn copy<S: Storage>(to: &mut Cells<Self, S>, home: &Self::Home, from: &Cells<Self, S>);
 }
 
-/// Inside `impl Kind`, for one that is no link.
+/// Inside `impl Kind`, for a kind that is not a link.
 macro_rules! no_target {
     () => {
         type Target<'w> = ();

@@ -15,14 +15,16 @@ struct Node {
 
 /// A ring of children per parent, in the order in which they were linked.
 ///
-/// Everything is keyed by id index, a parent's packed with its member, so a remap leaves it alone. It is paged, so that its memory
-/// follows the links that there are and not the highest id that there was.
+/// Entities are keyed by id index, and a parent's index is packed with its member. So a remap does
+/// not change the rings. They are paged, so that their memory follows the number of links and not
+/// the highest id.
 #[derive(Default)]
 pub struct LinkIndex {
     first_child: Pages<u32>,
     nodes: Pages<Node>,
     /// The `(parent, child)` pairs that were written since the last settle, sorted by parent. A
-    /// shared borrow cannot settle them, so the first reader lists them for all that follow.
+    /// shared borrow cannot settle them, so the first reader makes this list and later readers
+    /// reuse it.
     pub(crate) pending: OnceLock<Vec<(u32, u32)>>,
 }
 

@@ -4,15 +4,15 @@ use super::{Edits, Remap};
 use crate::macros::reusing_clone;
 use crate::storage::bits::SlotSet;
 
-/// Every member has a value in each payload column, and nothing else has one.
+/// Every member has a value in each payload column, and no other row has a value there.
 #[derive(Default)]
 pub struct Members {
     /// A dead row stays a member until cleanup.
     pub(crate) set: SlotSet,
     pub(crate) edits: Edits,
-    /// With lifecycle events: the members that the events so far add up to.
+    /// If the world lists lifecycle events: the members according to the events sent so far.
     pub(crate) reported: Option<SlotSet>,
-    /// Whether a loop may have changed the set since that was compared with it.
+    /// Whether a loop may have changed `set` since it was last compared with `reported`.
     pub(crate) is_lent: bool,
 }
 

@@ -1,17 +1,17 @@
 //! When a table is worth putting in order.
 //!
-//! Regrouping every tick loses from about 1% churn a tick, so an inserted step waits until scattered rows
-//! have cost about as much as moving them would. It reads counts of the world's state alone, never
-//! a clock, so the row order is the same in every run.
+//! Regrouping every tick loses from about 1% churn a tick, so an inserted step waits until
+//! scattered rows have cost about as much as moving them would. The step reads counts of the
+//! world's state alone, never a clock, so the row order is the same in every run.
 
 use super::{Edits, Groups, Scan};
 use crate::macros::reusing_clone;
 
-/// How far the rules for cleanup and regroup have counted.
+/// The counters that decide when a table is cleaned up and regrouped.
 #[derive(Default)]
 pub(crate) struct Order {
     pub(crate) groups: Groups,
-    /// While the groups' edits stay at this, no scan is needed.
+    /// The groups' edit count at the last scan. No scan is needed until that count changes.
     pub(crate) scanned_at: Option<Edits>,
     pub(crate) policy: RegroupPolicy,
     pub(crate) runs_with_dead: u32,
@@ -24,17 +24,18 @@ pub(crate) struct RegroupPolicy {
     scan: Scan,
     /// The partly filled words that the last regroup left.
     unavoidable_words: usize,
-    /// The sum over all runs since then of the words beyond those.
+    /// The partly filled words beyond `unavoidable_words`, summed over all runs since the last
+    /// regroup.
     debt: usize,
-    /// What a regroup would have cost when that was last worked out.
+    /// The latest estimate of a regroup's cost.
     last_cost: usize,
     /// The live rows when the step last ran.
     population: usize,
 }
 
 impl RegroupPolicy {
-    /// Whether the table has grown by half since the step last ran. That calls for order at once,
-    /// unless it is so small beside what links to it that the links would be most of the cost.
+    /// Whether the table has grown by half since the step last ran. Such a table is regrouped at
+    /// once, unless it is so small that rewriting the links into it would be most of the cost.
     pub(crate) fn after_bulk_spawn(&self, live: usize, linked_rows: usize) -> bool {
         live > self.population + self.population / 2 && live >= linked_rows / 32
     }
@@ -49,7 +50,8 @@ impl RegroupPolicy {
         2 * self.scan.changes < gained && self.debt >= self.last_cost
     }
 
-    /// `linked_rows` is what rewriting the links into the table would visit.
+    /// Whether the debt covers the cost of a regroup. `linked_rows` is the number of rows that
+    /// rewriting the links into the table would visit.
     pub(crate) fn pays(&mut self, moves: usize, linked_rows: usize) -> bool {
         self.last_cost = 2 * moves + linked_rows / 32;
         self.debt >= self.last_cost
@@ -67,7 +69,7 @@ impl RegroupPolicy {
 }
 
 impl RegroupPolicy {
-    /// All that its coming decisions depend on, given that the next run scans.
+    /// The counters on which later decisions depend, provided that the next run scans.
     pub(crate) fn counts(&self) -> [usize; 4] {
         [self.unavoidable_words, self.debt, self.last_cost, self.population]
     }

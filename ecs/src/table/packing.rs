@@ -1,10 +1,11 @@
 //! A slot or an id index in 32 bits, with the family member that it belongs to.
 
-/// No slot and no index. It is also the most rows that a table can have.
+/// Stands for no slot or no index. It is also the most rows that a table can have.
 pub(crate) const NONE: u32 = u32::MAX;
 
-/// How a member, and a slot or an id index in its table, share 32 bits. The member has the low ones,
-/// so that an array by such numbers stays dense, and an archetype's are just its own.
+/// How a family member and a number share 32 bits. The number is a slot or an id index in the
+/// member's table. The member has the low bits, so an array indexed by packed numbers stays dense.
+/// An archetype's member takes no bits.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub struct Packing {
@@ -38,7 +39,8 @@ impl Packing {
         (number << self.bits | member) as u32
     }
 
-    /// `NONE` gives a number that no row has, and a member that may not exist.
+    /// Returns the member and the number. `NONE` gives a number that no row has, and a member that
+    /// may not exist.
     #[inline(always)]
     pub(crate) const fn unpack(self, packed: u32) -> (usize, usize) {
         ((packed & ((1 << self.bits) - 1)) as usize, (packed >> self.bits) as usize)

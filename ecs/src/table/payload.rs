@@ -1,4 +1,4 @@
-//! What a subscription's columns can do beyond an archetype's: lose and gain single values.
+//! The operations that only a subscription's columns have: adding and removing single values.
 
 use std::any::Any;
 
@@ -21,7 +21,7 @@ pub trait Payload<S: Record>: Fields<S> {
     fn reborrow<'s>(view: &'s mut Self::View<'_>) -> Self::View<'s>;
     fn split<'q>(view: &mut Self::View<'q>, end: usize) -> Self::View<'q>;
     fn insert(view: &mut Self::View<'_>, slot: usize, values: Self::Values);
-    /// Replaces every value where it is, even if an old one's destructor panics.
+    /// Replaces every value without moving it, even if an old value's destructor panics.
     fn assign(view: &mut Self::View<'_>, slot: usize, values: Self::Values, panic: &mut HeldPanic);
     fn remove(view: &mut Self::View<'_>, slot: usize) -> Option<Self::Taken>;
     fn refs<'s>(view: &'s Self::View<'_>, slot: usize) -> Self::Refs<'s>;
@@ -222,7 +222,7 @@ impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
     }
 }
 
-/// Holds where every field can move.
+/// Implemented where every field can move.
 pub trait Unpack<S: Record>: Payload<S> {
     fn unpack(taken: Self::Taken) -> Self::Values;
 }
@@ -246,7 +246,7 @@ impl<S: Record, A: Unpack<S>, B: Unpack<S>> Unpack<S> for (A, B) {
     }
 }
 
-/// Holds where every field is `Clone`.
+/// Implemented where every field is `Clone`.
 pub trait ClonePayload<S: Record>: Payload<S> {
     fn cloned(view: &Self::View<'_>, slot: usize) -> Self::Values;
 }

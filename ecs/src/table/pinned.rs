@@ -101,8 +101,8 @@ impl<T: Clone + 'static, const TRACKED: bool> CloneKind for Pinned<T, TRACKED> {
     }
 }
 
-/// Write access to the value of an `#[ecs(stable)]` field. It dereferences to the `T`, mutably only
-/// if that is `Unpin`. If the column is tracked, any mutable access marks the row as changed.
+/// Write access to the value of an `#[ecs(stable)]` field. It dereferences to the `T`, and mutably
+/// only if `T` is `Unpin`. If the column is tracked, any mutable access marks the row as changed.
 pub struct StableMut<'q, T> {
     stable: &'q mut Stable<T>,
     written: Option<Flag<'q>>,

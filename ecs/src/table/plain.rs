@@ -9,7 +9,8 @@ use super::{Binding, CloneKind, Kind, ReadRun, Steps, Table, WriteRun};
 use crate::sealed::Sealed;
 use crate::storage::{Flag, Storage};
 
-/// Declares a kind that lends its values out as they are stored. The block says how for writing.
+/// Declares a kind that lends its values out as they are stored. The block has the items for
+/// writing.
 macro_rules! value_kind {
     ($name:ident { $($writing:tt)* }) => {
         #[doc(hidden)]

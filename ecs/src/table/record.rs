@@ -16,19 +16,19 @@ pub trait Record: Sized + 'static {
     type Columns: Default + 'static;
     /// A struct of [`ColumnLoan`]s.
     type Loans<'w>;
-    /// A tree of pairs with an [`At`](super::At) for each field. All that is done to every column
-    /// is written once, over this tree.
+    /// A tree of pairs with an [`At`](super::At) for each field. Each operation on all columns is
+    /// written once, over this tree.
     type Fields: Fields<Self>;
     type Ref<'a>;
     type Mut<'a>;
     /// A struct with each field's key under its name and visibility, so that rustc resolves the
     /// names in a query.
     type Index;
-    /// [`Replicated`](super::replication::Replicated), or `()` if it is not.
+    /// [`Replicated`](super::replication::Replicated), or `()` if the record is not replicated.
     type Wire;
     const INDEX: Self::Index;
     const LABEL: TypeLabel;
-    /// What a file calls it, if not its identifier.
+    /// The record's name in a file, if that differs from its identifier.
     const NAME: Option<&'static str>;
     const ALIASES: &'static [&'static str];
 
@@ -39,20 +39,20 @@ pub trait Record: Sized + 'static {
     fn from_muts(muts: <Self::Fields as Fields<Self>>::Muts<'_>) -> Self::Mut<'_>;
 }
 
-/// The fields of the record `R`, or some of them: a row goes in and comes out through this.
+/// The fields of the record `R`, or a subtree of them. Rows are stored and read through this trait.
 #[doc(hidden)]
 pub trait Fields<R: Record>: 'static {
     type Values;
     type Refs<'a>;
     type Muts<'a>;
     const WATCHED: bool;
-    /// Whether one of them is a link that cascades.
+    /// Whether one of the fields is a link that cascades.
     const CASCADES: bool;
     const KEYS: &'static Keys;
 
-    /// Whether such a link has a dead target.
+    /// Whether a link that cascades has a dead target.
     fn has_dead_owner(values: &Self::Values, columns: &R::Columns, tables: &[Table]) -> bool;
-    /// Visits each such link, with its target's member and id if it is set.
+    /// Visits each link that cascades. A link that is set gives its target's member and id.
     fn each_owner(values: &Self::Values, visit: &mut impl FnMut(Option<(usize, RawId)>));
     fn put<const GROWS: bool>(
         values: Self::Values,
@@ -68,7 +68,7 @@ pub trait Fields<R: Record>: 'static {
     fn unbox(values: &mut IntoIter<Box<dyn Any>>) -> Option<Self::Values>;
 }
 
-/// A kind of entity, stored as a column per field. See [the derive](macro@crate::Archetype).
+/// A type of entity, stored as a column per field. See [the derive](macro@crate::Archetype).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an archetype",
     label = "add `#[derive(Archetype)]` to this type; a subscription goes to `spawn_with` or `payload`"
@@ -77,7 +77,7 @@ pub trait Archetype: Record<Storage = Dense> {}
 
 /// A borrowed row of an archetype or a payload: the same fields, each a `&T`. A link is an
 /// `Option<Id>`, and a stable field a [`&Stable<T>`](crate::Stable). It is `Copy`, and `Debug` if
-/// they all are.
+/// all the fields are.
 pub type Row<'a, R> = <R as Record>::Ref<'a>;
 
 /// A mutably borrowed row: the same fields, each a `&mut T`. A link is a [`LinkMut`](crate::LinkMut),
@@ -96,7 +96,7 @@ pub trait Field<const KEY: u64>: Record {
     type Keeping;
     const INFO: FieldInfo;
     const ABILITIES: Abilities;
-    /// Every transient field has one.
+    /// The field's `#[ecs(default)]`. Every transient field has a default.
     const DEFAULT: Option<fn() -> <Self::Kind as Kind>::Value> = None;
 
     fn column(columns: &Self::Columns) -> &Column<Self::Kind, Self::Storage>;
@@ -106,7 +106,8 @@ pub trait Field<const KEY: u64>: Record {
     ) -> &'a mut ColumnLoan<'w, Self::Kind, Self::Storage>;
 }
 
-/// The derive implements this too, so a `Drop` impl conflicts and rustc prints the name.
+/// The derive implements this trait too. So a user's `Drop` impl causes a conflict, and rustc
+/// prints the trait's name as the explanation.
 #[doc(hidden)]
 pub trait RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop {}
 

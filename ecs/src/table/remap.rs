@@ -2,7 +2,8 @@
 
 use super::Rows;
 
-/// Swaps to make in order, after which the live rows are the first `len` and the rest is dropped.
+/// Swaps to make in order. Afterwards the first `len` rows are the live ones, and the other rows
+/// are dropped.
 #[derive(Default)]
 pub struct Remap {
     pub(crate) swaps: Vec<(u32, u32)>,
@@ -15,7 +16,7 @@ impl Remap {
         self.len = rows.live_count();
     }
 
-    /// Fills the holes of the dead with the live rows of the tail.
+    /// Plans the swaps that fill the dead rows' slots with live rows from the end of the table.
     pub(crate) fn plan_cleanup(&mut self, rows: &Rows) {
         self.restart(rows);
         let holes = rows.dead().iter().take_while(|&slot| slot < rows.live_count());

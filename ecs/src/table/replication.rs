@@ -1,5 +1,5 @@
-//! What `#[ecs(replicate)]` says about a record, as types. Only the feature of that name reads them,
-//! so one schema serves builds with and without it.
+//! What `#[ecs(replicate)]` says about a record, as types. Only the feature `replicate` reads these
+//! types, so one schema serves builds with and without it.
 
 use std::marker::PhantomData;
 
@@ -8,7 +8,7 @@ pub struct Replicated<Fields, const ALWAYS: bool, const OWNER: bool, const PRIOR
     PhantomData<Fields>,
 );
 
-/// A field: how it is sent, and what a mirror has where it is not.
+/// A field. `Coding` says how it is sent, and `Fallback` what value a mirror has if it is not sent.
 pub struct Marked<const KEY: u64, Coding, Fallback, const OWNER: bool>(
     PhantomData<(Coding, Fallback)>,
 );
@@ -19,19 +19,19 @@ pub struct Exact;
 /// Sent as multiples of the `f64` with these bits.
 pub struct Stepped<const STEP: u64>;
 
-/// Sent as the place of its target.
+/// Sent as the net id of the link's target.
 pub struct Linked;
 
 /// Not sent.
 pub struct Withheld;
 
-/// It always has a value.
+/// No fallback: the field is always sent.
 pub struct Required;
 
-/// Its type's default.
+/// The fallback is the default of the field's type.
 pub struct OfType;
 
-/// Its `#[ecs(default)]`.
+/// The fallback is the field's `#[ecs(default)]`.
 pub struct Declared;
 
 /// The parameter of [`Stepped`].

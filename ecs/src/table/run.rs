@@ -21,11 +21,12 @@ pub struct WriteRun<'q, T, X> {
 
 /// The items of consecutive rows, where there is no slice to show.
 ///
-/// It names neither the term nor the kind, so that it is one type for each of several archetypes.
+/// This type names neither the term nor the kind, so a query over several archetypes gets the same
+/// type from each.
 pub struct Steps<V, I> {
     rows: Range<usize>,
     view: V,
-    /// The item of a row. It may be asked for any row after the last that it gave.
+    /// The item of a row. Each call is for a later row than the previous call.
     item: fn(&mut V, usize) -> I,
     /// Items that must stay on one thread keep their iterator there too.
     yields: PhantomData<I>,

@@ -3,11 +3,11 @@
 use super::{Handle, Identifier, Packing, Rows, Table};
 use crate::names::id::RawId;
 
-/// The rows of each member.
+/// The rows of each member of a family.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub struct Scope<'w> {
-    /// Spares an archetype the look-up.
+    /// The first member's rows, so that a single archetype needs no look-up.
     first: &'w Rows,
     tables: &'w [Table],
     members: &'static [usize],
@@ -25,7 +25,7 @@ impl<'w> Scope<'w> {
         Packing::of(self.members.len())
     }
 
-    /// Typed code knows `packing` as a constant, here and below.
+    /// A member's rows. Typed code passes `packing` as a constant, here and in the methods below.
     #[inline(always)]
     pub(crate) fn rows(self, packing: Packing, member: usize) -> Option<&'w Rows> {
         if packing.is_single() {
@@ -60,7 +60,7 @@ impl<'w> Scope<'w> {
         Some(packing.pack(entity.member, rows.id_at(entity.live_slot(rows)?).index as usize))
     }
 
-    /// The packed slot that a link may hold, which a newborn has before its system returns.
+    /// The packed slot to store in a link. A newborn has such a slot before its system returns.
     #[inline(always)]
     pub(crate) fn link_to(self, packing: Packing, entity: Option<Handle>) -> Option<u32> {
         let entity = entity?;

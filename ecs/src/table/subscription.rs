@@ -11,14 +11,14 @@ use crate::storage::Paged;
     note = "a whole enum of states is listed as `enum {Self}`, and read by `entry {Self}` or `state_of`"
 )]
 pub trait Subscription: Record<Storage = Paged, Fields: Payload<Self>> {
-    /// What `world!` lists for it: itself, or the enum that it is a state of.
+    /// The type that `world!` lists: the subscription itself, or the enum that it is a state of.
     #[doc(hidden)]
     type Listed;
-    /// Where it is among the sets of that.
+    /// The path to the subscription in the tree of `Listed`'s sets.
     #[doc(hidden)]
     type Path;
 
-    /// The key of that enum.
+    /// For a state: the key of its enum.
     #[doc(hidden)]
     const STATE_OF: Option<u64> = None;
 }
@@ -32,8 +32,8 @@ pub trait Tag: Subscription<Fields = ()> {}
 
 pub type Taken<S> = <<S as Record>::Fields as Payload<S>>::Taken;
 
-/// A subscription whose payload can be taken out of the world: any but one with an `#[ecs(stable)]`
-/// field that is not `Unpin`.
+/// A subscription whose payload can be taken out of the world: any subscription without an
+/// `#[ecs(stable)]` field that is not `Unpin`.
 #[diagnostic::on_unimplemented(
     message = "the payload of `{Self}` cannot be taken out of the world",
     label = "it has a stable field that is not `Unpin`, and so must not move",

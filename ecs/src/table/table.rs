@@ -1,4 +1,4 @@
-//! All that a world knows about an archetype's entities, beside the values of their fields.
+//! All that a world knows about an archetype's entities, except the values of their fields.
 
 use fixedbitset::FixedBitSet;
 
@@ -7,12 +7,12 @@ use crate::macros::reusing_clone;
 use crate::storage::bits::{WORD, to_fixed};
 
 /// A table's durable state. A snapshot is a clone of it, a save takes it apart field by field, and
-/// a load builds a new one, so none of them compiles until it deals with a field that is added.
+/// a load builds a new one, so none of the three compiles until it handles a newly added field.
 pub struct Table {
     pub(crate) rows: Rows,
     /// For each subscription, in the order of `world!`.
     pub(crate) members: Box<[Members]>,
-    /// For each tracked or indexed column, the payloads' too.
+    /// For each tracked or indexed column, including those of payloads.
     pub(crate) watches: Box<[Watch]>,
     pub(crate) order: Order,
 }
@@ -20,7 +20,7 @@ pub struct Table {
 reusing_clone!(Table { rows, members, watches, order });
 
 impl Table {
-    /// Moves all but the values.
+    /// Applies a remap to everything but the columns, which are not in the table.
     pub(crate) fn apply(&mut self, remap: &Remap) {
         let Self { rows, members, watches, order } = self;
         rows.apply(&remap.swaps, remap.len);
@@ -37,13 +37,13 @@ impl Table {
         order.groups.release_scratch();
     }
 
-    /// Scans the groups' members. `groups` lists each one's subscriptions.
+    /// Scans the groups' members. `groups` lists each group's subscriptions.
     pub(crate) fn scan_groups(&mut self, groups: &[Vec<usize>]) -> Scan {
         self.order.scanned_at = Some(self.group_edits(groups));
         self.order.groups.scan(&self.rows, groups, &|at| &self.members[at].set)
     }
 
-    /// Like `scan_groups`, unless none of them can have changed since the last scan.
+    /// Like `scan_groups`, but `None` if no group can have changed since the last scan.
     pub(crate) fn rescan_groups(&mut self, groups: &[Vec<usize>]) -> Option<Scan> {
         (self.order.scanned_at != Some(self.group_edits(groups))).then(|| self.scan_groups(groups))
     }
@@ -58,7 +58,8 @@ impl Table {
         to_fixed(self.rows.len(), idle)
     }
 
-    /// The live rows that are in all of `with` and none of `without`, and the runs that they form.
+    /// Counts the live rows that are in all of `with` and none of `without`, and the runs that
+    /// those rows form.
     pub(crate) fn count_runs(&self, with: &[usize], without: &[usize]) -> (usize, usize) {
         let (mut len, mut runs, mut carry) = (0, 0, 0);
         for word in 0..self.rows.len().div_ceil(WORD) {

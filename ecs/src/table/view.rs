@@ -79,7 +79,7 @@ pub struct ColumnWrite<'w, 'q, K: Kind, S: Storage> {
     pub(super) cells: S::Mut<'q, K::Stored>,
     pub(crate) written: &'q SlotSet,
     pub(super) home: &'q K::Home,
-    /// If it has a reader, and only in the view that was lent.
+    /// The column's journal, if that has a reader. Reborrowed and split views have none.
     pub(crate) journal: Option<&'q mut Journal>,
     pub(super) target: K::Target<'w>,
 }
@@ -134,7 +134,7 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
         WriteRun { stored, written, popped: 0, target: self.target }
     }
 
-    /// Only for a column that nothing watches, since it does not know the slots.
+    /// Only for a column that nothing watches, since a packed run does not know its slots.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn packed_run(

@@ -11,7 +11,7 @@ use crate::storage::bits::{SlotSet, words_of};
 pub struct Watch {
     /// The rows written since the last settle.
     pub(crate) written: SlotSet,
-    /// The words in which a borrower may have raised those flags.
+    /// The words in which a borrower may have raised flags of `written`.
     pub(crate) lent: Range<usize>,
     /// For a tracked column.
     pub(crate) history: Option<History>,
@@ -31,7 +31,7 @@ impl Watch {
         }
     }
 
-    /// The tick of its latest change.
+    /// The tick of the column's latest change.
     pub(crate) fn clock(&self) -> u64 {
         self.history.as_ref().map_or(0, |history| history.clock)
     }
@@ -65,7 +65,7 @@ impl Watch {
         self.index = self.index.take().map(|_| LinkIndex::default());
     }
 
-    /// An index is by id, so it need not move.
+    /// Follows a remap. The link index is keyed by id, so it does not change.
     pub(super) fn apply(&mut self, remap: &Remap) {
         self.written.trim(remap.len);
         if let Some(history) = &mut self.history {

@@ -79,16 +79,17 @@ pub trait World: Layout {
 
     /// Ends an entity, given any kind of id, and returns whether it was alive.
     ///
-    /// The id is dead at once, links to it read `None` and queries skip it. Its values are dropped
-    /// by the next [`cleanup`](Self::cleanup), which this call runs for an archetype once at least
-    /// 256 of its rows, a quarter of them, and one for every 256 rows that link to it, are dead.
+    /// The id is dead at once, links to it read `None` and queries skip it. The entity's values are
+    /// dropped by the next [`cleanup`](Self::cleanup). This call cleans up an archetype itself once
+    /// the dead rows reach all of three limits: 256 rows, a quarter of the archetype's rows, and
+    /// one for every 256 rows that link to the archetype.
     #[inline]
     fn despawn(&mut self, id: impl EntityIn<Self>) -> bool {
         Self::state_mut(self).despawn(id)
     }
 
-    /// Like [`despawn`](Self::despawn) for each id, but faster where they are scattered. Returns how
-    /// many were alive.
+    /// Like [`despawn`](Self::despawn) for each id, but faster where the rows are scattered in
+    /// memory. Returns how many entities were alive.
     #[inline]
     fn despawn_batch<A: Archetype>(&mut self, ids: impl IntoIterator<Item = Id<A>>) -> usize
     where
@@ -163,8 +164,9 @@ pub trait World: Layout {
         id.join(Self::state_mut(self), subscription)
     }
 
-    /// Like [`subscribe`](Self::subscribe) for each id, but faster where they are scattered:
-    /// `subscribe_batch(ids, |_| Hungry)`. Returns how many are alive, and asks for no other payloads.
+    /// Like [`subscribe`](Self::subscribe) for each id, but faster where the rows are scattered in
+    /// memory: `subscribe_batch(ids, |_| Hungry)`. Returns how many entities are alive. The closure
+    /// is called only for those.
     #[inline]
     fn subscribe_batch<A: Archetype, S: Subscription>(
         &mut self,
@@ -185,15 +187,15 @@ pub trait World: Layout {
         Self::state_mut(self).unsubscribe_id(id).map(S::unpack)
     }
 
-    /// Like [`unsubscribe`](Self::unsubscribe), but drops the payload where it is, as one that is
-    /// pinned must be. Returns whether the entity was a member.
+    /// Like [`unsubscribe`](Self::unsubscribe), but drops the payload without moving it, as a
+    /// pinned payload requires. Returns whether the entity was a member.
     #[inline]
     fn discard<S: Subscription>(&mut self, id: impl MemberIn<Self, S>) -> bool {
         Self::state_mut(self).unsubscribe_id(id).is_some()
     }
 
-    /// Like [`discard`](Self::discard) for each id, but faster where they are scattered. Returns how
-    /// many were members.
+    /// Like [`discard`](Self::discard) for each id, but faster where the rows are scattered in
+    /// memory. Returns how many entities were members.
     #[inline]
     fn discard_batch<S: Subscription>(
         &mut self,
@@ -238,8 +240,8 @@ pub trait World: Layout {
     }
 
     /// The entities whose link `F` points at `parent`, in the order in which they were linked:
-    /// `children::<field!(Item.owner)>(player)`. Those that one system or one loop linked come in the
-    /// order that their rows had then.
+    /// `children::<field!(Item.owner)>(player)`. Entities that were linked by one system or one
+    /// loop come in the order that their rows had at that time.
     ///
     /// The link must be `#[ecs(link(index))]` or `#[ecs(link(cascade))]`. In a system, use
     /// [`Children`](crate::Children).
@@ -263,7 +265,7 @@ pub trait World: Layout {
         Self::stored(&Self::state(self).store)
     }
 
-    /// Borrows a resource for writing. If it is tracked, that counts as a change.
+    /// Borrows a resource for writing. If the resource is tracked, the call counts as a change.
     #[inline]
     #[doc(alias = "insert_resource")]
     fn resource_mut<R: 'static>(&mut self) -> &mut R
@@ -290,8 +292,9 @@ pub trait World: Layout {
     /// [`EventReader`](crate::EventReader).
     ///
     /// # Panics
-    /// If events were dropped since the previous call, because more than the backlog waited, unless
-    /// [`missed_events`](Self::missed_events) was asked. The next call goes on with the rest.
+    /// If events were dropped since the previous call, because more than the backlog was waiting.
+    /// Calling [`missed_events`](Self::missed_events) first prevents the panic. After the panic,
+    /// the next call returns the remaining events.
     #[track_caller]
     fn read_events<E: 'static>(&mut self) -> impl ExactSizeIterator<Item = &E>
     where
@@ -314,7 +317,8 @@ pub trait World: Layout {
         Self::queue_mut(&mut state.store).read_outside()
     }
 
-    /// How many events [`read_events`](Self::read_events) has lost to the backlog since either was called.
+    /// How many events [`read_events`](Self::read_events) has lost to the backlog since the last
+    /// call of either method.
     fn missed_events<E: 'static>(&mut self) -> u64
     where
         Self: HasEvent<E>,
@@ -345,8 +349,8 @@ pub trait World: Layout {
         Self::state_mut(self).regroup();
     }
 
-    /// Like [`regroup`](Self::regroup), for the set of groups of one archetype. They share a row
-    /// order, so they move together.
+    /// Like [`regroup`](Self::regroup), for the set of groups of one archetype. The groups share a
+    /// row order, so they move together.
     fn regroup_set<A: Archetype>(&mut self)
     where
         Self: HasArchetype<A>,
@@ -367,8 +371,8 @@ pub trait World: Layout {
         (0..table.rows.len().div_ceil(WORD)).map(|word| members(word).count_ones() as usize).sum()
     }
 
-    /// Cleans up and orders the rows of an archetype: by group, then those with any subscription
-    /// before those with none. Only misplaced rows move.
+    /// Cleans up and orders the rows of an archetype: by group, then rows with any subscription
+    /// before rows with none. Only misplaced rows move.
     ///
     /// As a step: `workload![.., Sim::compact::<Creature>.every(50)]`.
     fn compact<A: Archetype>(&mut self)

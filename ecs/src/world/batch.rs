@@ -1,7 +1,8 @@
 //! Changing many entities by id.
 //!
-//! A write to a place that a look-up has yet to find holds back the look-ups after it. So these
-//! look up a few hundred ids first, whose cache misses then overlap.
+//! When a write's address comes from a look-up that misses the cache, the write holds back the
+//! look-ups after it. So these methods look up a few hundred ids first, and those cache misses
+//! overlap.
 
 use super::{HasArchetype, HasSubscription, Layout, State, SubscriptionAt};
 use crate::table::NONE;
@@ -10,7 +11,8 @@ use crate::{Archetype, Id, Subscription};
 const AHEAD: usize = 256;
 
 impl<W: Layout> State<W> {
-    /// Calls `change` with each id that is alive and its slot, and counts where it says `true`.
+    /// Calls `change` with each id that is alive and its slot, and counts the calls that return
+    /// `true`.
     #[inline(always)]
     fn for_live<A: Archetype>(
         &mut self,
@@ -43,7 +45,8 @@ impl<W: Layout> State<W> {
     where
         W: HasArchetype<A>,
     {
-        // A cleanup may move rows meanwhile, so each is looked up again, in the cache.
+        // A cleanup may move rows meanwhile, so each id is looked up again, which now hits the
+        // cache.
         self.for_live(ids, |state, id, _| state.despawn(id))
     }
 

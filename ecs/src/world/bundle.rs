@@ -8,8 +8,9 @@ use crate::{Archetype, Id, Subscription};
 
 /// The subscriptions that an entity of archetype `A` is spawned with in the world `W`.
 ///
-/// That is a subscription's value, an enum of states, an [`Inherit`], an `Option` of a bundle, or a tuple of up to
-/// sixteen bundles. Later ones replace the payloads of earlier ones.
+/// That is a subscription's value, an enum of states, an [`Inherit`], an `Option` of a bundle, or a
+/// tuple of up to sixteen bundles. If a subscription comes twice, the later payload replaces the
+/// earlier.
 #[diagnostic::on_unimplemented(
     message = "an entity of `{A}` cannot be spawned with `{Self}`",
     label = "expected a subscription, `Inherit(parent)`, or an `Option` or tuple of those"
@@ -44,8 +45,8 @@ impl<W: Layout, A, B: Bundle<W, A>> Bundle<W, A> for Option<B> {
 
 /// A [`Bundle`] of all the subscriptions that the given parent has, with clones of its payloads.
 ///
-/// It names none of them, so a system that uses it keeps working as subscriptions are added. The
-/// parent is read when the spawn takes effect; a dead one passes on nothing. Every payload field
+/// It names no subscription, so a system that uses it keeps working as subscriptions are added. The
+/// parent is read when the spawn takes effect; a dead parent passes on nothing. Every payload field
 /// listed under `A` must be `Clone`.
 pub struct Inherit<A>(pub Id<A>);
 
@@ -106,7 +107,7 @@ where
 /// A subscription, or a tuple of them, that the world `W` lists under `A`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a subscription or a tuple of them")]
 pub trait Group<W: Layout, A> {
-    /// The slots of a word that are in all of them.
+    /// The slots of a word that are in all of the subscriptions.
     #[doc(hidden)]
     fn word(table: &Table, word: usize) -> u64;
 }

@@ -6,7 +6,8 @@ use crate::names::label::TypeLabel;
 use crate::sealed::Sealed;
 use crate::table::{ArchetypeOrFamily, Binding, IndexedField, Kind, LinkKind, Record};
 
-/// A [`field!`](crate::field): an archetype's column, or that of each member of a family.
+/// A [`field!`](crate::field): an archetype's column, or the column of that name in each member of
+/// a family.
 pub trait Columns: Sealed + 'static {
     /// The archetype or the family.
     type Holder: ArchetypeOrFamily;
@@ -19,7 +20,7 @@ pub trait Columns: Sealed + 'static {
     const SUBSCRIPTION: Option<TypeLabel>;
     #[doc(hidden)]
     const NAME: &'static str;
-    /// A read of the rows, and of what is kept about the writes.
+    /// A read of the rows, and of the columns' watches.
     #[doc(hidden)]
     const WATCHES: &'static Accesses;
 }

@@ -2,12 +2,13 @@
 
 use super::{CursorsAt, Layout, Position, State};
 
-/// What is done with the whole world on a borrower's behalf, in this order.
+/// The phases in which the whole world is updated for a borrower, in their order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
-    /// Before the loan: it makes room for the flags that a loop can raise, and updates indexes.
+    /// Before the loan: this phase makes room for the flags that a loop can raise, and updates
+    /// indexes.
     Prepare,
-    /// Before a loan outside a system, in place of all the phases that follow.
+    /// Before a loan outside a system, where no commit follows. It replaces all the later phases.
     LetGo,
     Settle,
     /// After `Settle` and before `Spawn`: a system sees its own spawns as changed, not its writes.
@@ -25,7 +26,7 @@ pub enum Phase {
 #[doc(hidden)]
 pub struct Commit {
     pub(crate) phase: Phase,
-    /// Whose cursors it saves, among the world's.
+    /// The workload whose cursors are saved.
     pub(crate) workload: CursorsAt,
     pub(crate) next_cursor: usize,
     /// Whether the system is the condition of a `run_if`.
@@ -54,12 +55,12 @@ impl Commit {
     }
 }
 
-/// Tells a [`Hook`](crate::extend::Hook) which system it runs for. Two keys are equal if the names are,
-/// and the functions too.
+/// Tells a [`Hook`](crate::extend::Hook) which system it runs for. Two keys are equal if both their
+/// names and their functions are equal.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct SystemKey {
     pub(crate) name: u64,
-    /// It means nothing outside this process.
+    /// Identifies the function, but only within this process.
     pub(crate) function: u64,
 }
 

@@ -12,7 +12,7 @@ impl<W: Layout> Registry<W> {
         self.death_listeners.push(listener);
     }
 
-    /// Adds the listeners of the core, each only if it has something to do.
+    /// Adds those of the core's listeners that this world needs.
     pub(super) fn add_core_listeners(&mut self) {
         let has_subjects = self.queues.iter().any(|queue| !queue.subjects.is_empty());
         let listeners: [(bool, DeathListener<W>); 4] = [
@@ -27,7 +27,7 @@ impl<W: Layout> Registry<W> {
 }
 
 impl<W: Layout> State<W> {
-    /// All of them are still alive here, so the links in their last values still have targets.
+    /// All the entities are still alive here, so the links in their last values still have targets.
     fn send_despawn_events(&mut self, deaths: Deaths, panic: &mut HeldPanic) {
         for &(table, id) in &deaths.entities.list {
             let (entry, Table { rows, members, .. }) =

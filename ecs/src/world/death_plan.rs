@@ -2,28 +2,28 @@
 
 use crate::table::Binding;
 
-/// How a system's despawns reach a table.
+/// What a system's despawns mean for one table.
 #[derive(Clone, Default)]
 pub(super) struct Reach {
     pub(super) is_mortal: bool,
-    /// Whether the system spawns into it too.
+    /// Whether the system also spawns into the table.
     pub(super) has_newborns: bool,
-    /// The links into it along which a death is passed on at once.
+    /// The links into the table along which a death cascades at once.
     pub(super) cascades: Vec<Binding>,
-    /// If it has newborns: the tables that each of its links that cascade points into.
+    /// If the table has newborns: the target tables of each of its links that cascade.
     pub(super) owners: Vec<&'static [usize]>,
-    /// Whether it is among those of some table.
+    /// Whether the table is among the `owners` of some table.
     pub(super) owns_newborns: bool,
 }
 
-/// What follows from a system's parameters for the deaths in it.
+/// How the deaths in one system are tracked. The plan follows from the system's parameters.
 #[derive(Clone)]
 pub(crate) struct DeathPlan {
     /// By table.
     pub(super) reaches: Vec<Reach>,
-    /// The rosters that it borrows, and whose entities it can kill.
+    /// The rosters that the system borrows, and whose entities it can kill.
     pub(super) rosters: Vec<usize>,
-    /// Whether it has such rosters or pairs, which need the deaths as a list.
+    /// Whether the system has such rosters, or pairs. Both need the deaths as a list.
     pub(super) is_logged: bool,
 }
 
@@ -33,7 +33,8 @@ impl DeathPlan {
         self.reaches.iter().flat_map(|reach| &reach.cascades)
     }
 
-    /// The rosters that show its deaths, which no other system may look at meanwhile.
+    /// The rosters that hide the system's dead. No other system may read them while the system
+    /// runs.
     pub(crate) fn rosters(&self) -> &[usize] {
         &self.rosters
     }

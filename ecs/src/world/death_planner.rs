@@ -6,7 +6,7 @@ use crate::names::access::{Access, Mode, Part};
 use crate::table::Binding;
 
 impl DeathPlan {
-    /// Nothing for a system in which no death can be seen.
+    /// `None` for a system in which no death can be seen.
     pub(crate) fn of(accesses: &[Access], registry: &ErasedRegistry) -> Option<Self> {
         let has = |part, owner| accesses.iter().any(|it| it.part == part && it.owner == owner);
         let tables = |part| {
@@ -25,7 +25,8 @@ impl DeathPlan {
             .enumerate()
             .filter(|(_, it)| it.death_watch.is_some() && has(Part::Resource, it.label));
 
-        // No query has a newborn, so only these can show that one has died with its owner.
+        // No query yields a newborn. So only pairs, despawners and rosters can show that a newborn
+        // has died with its owner.
         let is_shown = |table: &usize| {
             has_pairs
                 || mortal.contains(table)
@@ -72,8 +73,8 @@ impl DeathPlan {
         let rosters = Vec::from_iter(borrowed.filter(|(_, it)| dies(&it.tables)).map(|(at, _)| at));
         let is_logged = !rosters.is_empty() || has_pairs;
 
-        // Following a cascade is wasted where the system looks at nobody that it leads to. A spawner
-        // borrows the rows, but does not look.
+        // A cascade need not be followed if the system reads none of the tables that it leads to. A
+        // spawner borrows the rows, but does not read them.
         let mut is_seen = vec![false; reaches.len()];
         let listed = rosters.iter().flat_map(|&at| &registry.rosters[at].tables).copied();
         let borrows =

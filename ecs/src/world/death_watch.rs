@@ -5,17 +5,20 @@ use std::sync::Arc;
 use super::Dying;
 use crate::table::Identifier;
 
-/// Lets a [`Roster`](crate::extend::Roster) hide the entities that the running system has despawned, of
-/// which it is otherwise told when the system returns. Such deaths are *pending*.
+/// Lets a [`Roster`](crate::extend::Roster) hide the entities that the running system has
+/// despawned. The roster itself is told of these deaths only when the system returns. Until then
+/// they are *pending*.
 ///
-/// It also counts the deaths that its roster is told of. So a roster that has been outside the world, or
-/// was cloned and put back, is rid of the dead before a system next borrows it.
+/// The watch also counts the deaths that its roster is told of. If a roster has been outside the
+/// world, or was cloned and put back, the count is wrong. The world then removes the dead from the
+/// roster before a system next borrows it.
 ///
-/// Keep one in a field, and name that in [`DEATH_WATCH`](crate::extend::Roster::DEATH_WATCH). In the
-/// methods, `I` is the roster's `Id`.
+/// Keep a watch in a field of the roster, and name that field in
+/// [`DEATH_WATCH`](crate::extend::Roster::DEATH_WATCH). In the methods, `I` is the roster's `Id`.
 #[derive(Clone)]
 pub struct DeathWatch {
-    /// The deaths that the roster has been told of, unless it is known to be out of step.
+    /// How many deaths the roster has been told of, or `None` if it must be checked against the
+    /// world.
     count: Option<u64>,
     /// The deaths in the system that borrows the roster.
     dying: Option<Arc<Dying>>,
@@ -27,13 +30,13 @@ pub struct DeathWatch {
 }
 
 impl DeathWatch {
-    /// Makes one whose roster is checked against the world before its first use.
+    /// Makes a watch whose roster is checked against the world before its first use.
     #[must_use]
     pub fn new() -> Self {
         Self { count: None, dying: None, tables: Vec::new(), taken: 0, epoch: 0 }
     }
 
-    /// Whether any death may be pending. It is quick, and mostly `false`.
+    /// Whether any death may be pending. The test is quick, and usually gives `false`.
     #[must_use]
     #[inline]
     pub fn is_pending(&self) -> bool {
@@ -50,8 +53,8 @@ impl DeathWatch {
         })
     }
 
-    /// The next pending death, for a reader that has come as far as `position`. A position starts at zero,
-    /// and holds for one [`epoch`](Self::epoch).
+    /// The next pending death, for a reader that has come as far as `position`. A position starts
+    /// at zero, and is valid for one [`epoch`](Self::epoch).
     pub fn next_pending<I: Identifier>(&self, position: &mut usize) -> Option<I> {
         let (dying, mut read) = (self.dying.as_ref()?, self.taken + *position);
         let found = std::iter::from_fn(|| dying.next_death(&mut read)).find_map(|death| {
@@ -61,7 +64,8 @@ impl DeathWatch {
         found
     }
 
-    /// Takes the oldest pending death. Before a roster changes, it should `forget` them all.
+    /// Takes the oldest pending death. Before a roster changes, it should take and `forget` every
+    /// pending death.
     #[inline]
     pub fn take_pending<I: Identifier>(&mut self) -> Option<I> {
         if !self.is_pending() {

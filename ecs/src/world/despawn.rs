@@ -18,14 +18,14 @@ impl<W: Layout> State<W> {
         true
     }
 
-    /// Like `despawn_all`, for those that went into a parcel.
+    /// Like `despawn_all`, for entities that went into a parcel.
     pub(crate) fn depart(&mut self, entities: &[(usize, RawId)]) {
         self.doom_all(entities);
         self.scratch.are_departing = !self.scratch.doomed.list.is_empty();
         self.finish_outside(0..self.tables.len());
     }
 
-    /// At once, so that no link among them counts as broken.
+    /// Despawns the entities together, so that no link between two of them counts as broken.
     pub(crate) fn despawn_all(&mut self, entities: &[(usize, RawId)]) {
         self.doom_all(entities);
         self.finish_outside(0..self.tables.len());
@@ -62,7 +62,8 @@ impl<W: Layout> State<W> {
         panic.resume();
     }
 
-    /// Kills the entity in a slot, if there is one, by the next `finish_despawns`.
+    /// Despawns the entity in a slot, if there is one. It is dead after the next `finish_despawns`
+    /// at the latest.
     #[inline]
     pub(crate) fn doom_slot(&mut self, table: usize, slot: usize) {
         if self.tables[table].rows.is_live(slot) {

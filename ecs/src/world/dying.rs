@@ -1,7 +1,8 @@
 //! The entities that a running system has despawned.
 //!
-//! Their rows go when the system returns. Until then its shuffled loops, lattices, timers and pairs hide
-//! them. The marks are the system's own, since others in its stage may be declared before it.
+//! Their rows go when the system returns. Until then the system's shuffled loops, rosters and pairs
+//! hide them. Each system has its own marks, since another system of the stage may be declared
+//! earlier and must not see these deaths.
 
 use std::collections::HashMap;
 use std::sync::atomic::AtomicUsize;
@@ -22,12 +23,12 @@ pub(crate) struct Death {
 /// A table and a slot.
 type Row = (usize, usize);
 
-/// The newborns that die with an owner, which no link's index has yet.
+/// The newborns that die with an owner. No link's index lists them yet.
 #[derive(Default)]
 struct Dependants {
-    /// By owner: the position of its latest in `all`.
+    /// By owner: the position in `all` of its latest newborn.
     latest: HashMap<Row, usize>,
-    /// Each with the position of the one before it that has the same owner.
+    /// Each newborn, with the position of the previous newborn of the same owner.
     all: Vec<(Row, Option<usize>)>,
 }
 
@@ -52,7 +53,8 @@ pub struct Dying {
     pub(super) plan: DeathPlan,
     /// By table.
     slots: Vec<SharedSet>,
-    /// The same entities by id index, if the plan is logged, as are the next two.
+    /// The same entities by id index. This field, `log` and `count` are only filled if the plan is
+    /// logged.
     indices: Vec<SharedSet>,
     log: Mutex<Vec<Death>>,
     count: AtomicUsize,
@@ -74,7 +76,7 @@ impl Dying {
 
     /// Clears the marks for another run of the system.
     pub(super) fn restart(this: &mut Arc<Self>, tables: &[Table]) {
-        // A roster that the system moved out of the world keeps the marks that it had.
+        // A roster that the system moved out of the world still shares the old marks.
         if Arc::get_mut(this).is_none() {
             *this = Arc::new(Self::new(this.plan.clone()));
         }
@@ -166,7 +168,7 @@ impl Dying {
     }
 }
 
-/// The log, for the rosters and pairs of a plan that has one.
+/// Reading the log of deaths. Rosters and pairs do this, and only if the plan is logged.
 impl Dying {
     #[inline]
     pub(crate) fn count(&self) -> usize {
@@ -178,7 +180,7 @@ impl Dying {
         self.indices[table].contains(index)
     }
 
-    /// The next death for one who has `read` so many.
+    /// The next death in the log, after the `read` deaths that the caller has seen.
     pub(crate) fn next_death(&self, read: &mut usize) -> Option<Death> {
         let death = (*read < self.count()).then(|| lock(&self.log)[*read])?;
         *read += 1;

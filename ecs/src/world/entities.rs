@@ -6,7 +6,7 @@ use crate::names::id::RawId;
 
 #[derive(Default)]
 pub(crate) struct EntitySet {
-    /// Each with its table.
+    /// Each entity with its table.
     pub(crate) list: Vec<(usize, RawId)>,
     /// By table: the id indices in `list`.
     indices: Vec<FixedBitSet>,
@@ -25,7 +25,7 @@ impl EntitySet {
         self.indices.get(table).is_some_and(|indices| indices.contains(id.index as usize))
     }
 
-    /// Its cost follows the entities in the set, not those in their tables.
+    /// The cost follows the number of entities in the set, not the sizes of their tables.
     pub(crate) fn clear(&mut self) {
         self.list.drain(..).for_each(|(table, id)| self.indices[table].remove(id.index as usize));
     }
@@ -35,6 +35,6 @@ impl EntitySet {
 #[derive(Clone, Copy)]
 pub(crate) struct Deaths<'a> {
     pub(crate) entities: &'a EntitySet,
-    /// Whether they leave in a parcel.
+    /// Whether the entities leave in a parcel.
     pub(crate) are_departures: bool,
 }

@@ -10,22 +10,22 @@ use crate::{AnyId, Archetype, Id};
     message = "expected an `Id`, an `AnyId` or a family, found `{Self}`"
 )]
 pub trait EntityIn<W: Layout>: Sealed + Copy {
-    /// The archetype or the family, and for an `AnyId` itself.
+    /// The archetype or the family, or `AnyId` for an `AnyId`.
     type Of;
 
     /// The table and the id, alive or not.
     #[doc(hidden)]
     fn split(self, state: &State<W>) -> Option<(usize, RawId)>;
 
-    /// The tables whose entities it can name.
+    /// The tables whose entities an id of this type can name.
     #[doc(hidden)]
     fn tables(registry: &Registry<W>) -> Vec<usize>;
 
-    /// The inverse of `split`, or nothing for another table.
+    /// The inverse of `split`, or `None` for another table.
     #[doc(hidden)]
     fn in_table(registry: &Registry<W>, table: usize, id: RawId) -> Option<Self>;
 
-    /// The table and the id, if it is alive.
+    /// The table and the id, if the entity is alive.
     #[doc(hidden)]
     #[inline(always)]
     fn find(self, state: &State<W>) -> Option<(usize, RawId)> {

@@ -19,7 +19,8 @@ pub struct Own<A>(PhantomData<fn() -> A>);
 pub struct PayloadOf<A, S>(PhantomData<fn() -> (A, S)>);
 
 /// What `field!` expands to; `O` is an `Own` or a `PayloadOf`. `K` follows from the rest, but rustc
-/// must have it at hand to infer the signature of a closure. For a family, `X` has each member's.
+/// must have it at hand to infer the signature of a closure. For a family, `X` has each member's
+/// `FieldOf`.
 #[doc(hidden)]
 pub struct FieldOf<O, const KEY: u64, K, X = ()>(PhantomData<(O, K, X)>);
 
@@ -27,7 +28,7 @@ impl<O, const KEY: u64, K, X> Sealed for FieldOf<O, KEY, K, X> {}
 
 /// One archetype's column.
 pub trait ColumnName: Sealed + 'static {
-    /// The archetype whose rows it has values for.
+    /// The archetype whose rows the column has values for.
     type Table: Archetype;
     #[doc(hidden)]
     type Record: Record;

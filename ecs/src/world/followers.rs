@@ -1,6 +1,7 @@
-//! What is derived from watched columns, and is told which entities may have changed.
+//! Followers: value indexes and other data that is derived from watched columns. Each follower is
+//! told which entities may have changed.
 //!
-//! It is no part of a world's state, and no user code runs until it is read.
+//! A follower is no part of a world's state, and it runs no user code until it is read.
 
 use std::any::{Any, TypeId};
 use std::panic::AssertUnwindSafe;
@@ -15,11 +16,12 @@ pub(crate) struct Follower {
     name: TypeId,
     /// By member.
     pub(crate) columns: Vec<Binding>,
-    /// The packed id indices of those that were written, spawned or despawned.
+    /// The packed id indices of the entities that were written, spawned or despawned.
     pub(crate) changed: OrderedSet,
-    /// If so, `changed` says nothing: it is new, the world was replaced, or user code panicked.
+    /// Whether the follower must be rebuilt, whatever `changed` has: it is new, the world was
+    /// replaced, or user code panicked.
     pub(crate) is_stale: bool,
-    /// Those of `derived`.
+    /// The bytes of `derived`.
     pub(crate) bytes: usize,
     pub(crate) derived: AssertUnwindSafe<Box<dyn Any + Send + Sync>>,
 }
@@ -48,7 +50,7 @@ impl Followers {
         &mut self.0[position]
     }
 
-    /// Notes some id indices for each column that `is_it`.
+    /// Notes the id indices as changed, in each follower of a column for which `is_it` holds.
     pub(crate) fn note<I: Iterator<Item = u32>>(
         &mut self,
         is_it: impl Fn(&Binding) -> bool,
@@ -64,7 +66,7 @@ impl Followers {
         }
     }
 
-    /// Each counts for its first column.
+    /// The bytes of a column's followers. A follower of several columns counts for the first.
     pub(crate) fn bytes(&self, column: usize) -> usize {
         self.0.iter().filter(|it| it.columns[0].number == column).map(|it| it.bytes).sum()
     }

@@ -62,7 +62,7 @@ pub trait HasSubscription<A: Archetype, S: Subscription>: HasArchetype<A> {
     label = "add `name: {R}` to `resources: {{ .. }}` in `world!`"
 )]
 pub trait HasResource<R: 'static>: World {
-    /// Its position among the resources, if it is tracked.
+    /// The resource's position among the resources, if it is tracked.
     #[doc(hidden)]
     const TRACKED: Option<usize> = None;
 

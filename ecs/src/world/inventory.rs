@@ -1,8 +1,8 @@
 //! A world's parts as a tree of types.
 //!
-//! The registry lists them once, with their types erased. What needs a bound on their values, as
-//! snapshots and files do, is a trait over this tree: it cannot miss a part, and only a program that
-//! uses it needs the bound.
+//! The registry lists the parts once, with their types erased. Snapshots and files need bounds on
+//! the values, so each is a trait over this tree. Such a trait cannot miss a part, and only a
+//! program that uses the trait needs its bounds.
 
 use std::marker::PhantomData;
 
@@ -58,7 +58,7 @@ impl<O, R: Field<KEY>, const KEY: u64> Expand<(O, R)> for At<KEY> {
 
 pub type ColumnsOf<W> = <<W as Inventory>::Records as Expand>::Columns;
 
-/// A part that has something to do with the visitor `V`, or a tree of such parts.
+/// A part that the visitor `V` can visit, or a tree of such parts.
 pub trait Parts<V> {
     fn visit(visitor: &mut V);
 }

@@ -9,7 +9,8 @@ pub trait Layout: Sized + 'static {
     type Store: 'static;
     /// The same fields, as loans.
     type Loans<'w>;
-    /// Whether anything is tracked, indexed, related or an event. If not, the code for those is left out.
+    /// Whether anything is tracked, indexed, related or an event. If not, the code for these
+    /// features is left out.
     const WATCHED: bool;
 
     fn state(world: &Self) -> &State<Self>;

@@ -15,7 +15,7 @@ pub struct Shared<'w> {
     pub(crate) resource_writes: &'w [AtomicU64],
     /// The system's cursors that have not been handed out yet.
     pub(crate) cursors: Positions<'w>,
-    /// For a system in which a death can be seen.
+    /// The system's marks of the dead, if the system can see its own despawns.
     pub(crate) dying: Option<&'w Dying>,
 }
 
@@ -28,7 +28,7 @@ pub struct Lender<'a, 'w, W: Layout> {
 
 enum Store<'a, 'w, W: Layout> {
     Loans(&'a mut W::Loans<'w>),
-    /// Only a query that does not write is made from this.
+    /// For a query that does not write.
     ReadOnly(&'w W::Store),
 }
 
@@ -78,7 +78,7 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
         }
     }
 
-    /// This does not borrow the column's values.
+    /// A column's binding. This does not borrow the column's values.
     #[inline(always)]
     pub(crate) fn binding<F: ColumnIn<W>>(&mut self) -> &'w Binding {
         match &mut self.store {
@@ -93,7 +93,8 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
 }
 
 impl<W: Layout> State<W> {
-    /// Borrows the world once, for lending out in parts. `workload` says whose cursors go along.
+    /// Borrows the world once, for lending out in parts. `workload` says whose cursors are lent
+    /// too.
     #[inline(always)]
     pub(crate) fn lend(&mut self, workload: CursorsAt) -> (W::Loans<'_>, Shared<'_>) {
         let cursors = self.cursors.of(workload);

@@ -35,7 +35,7 @@ pub(crate) use event;
 event! {
     /// An entity of `A` was spawned. `I` is only given by [a family's form](crate::family::Spawned).
     ///
-    /// As with the other lifecycle events, a world sends it if it lists it:
+    /// As with the other lifecycle events, a world sends this event only if `world!` lists it:
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -51,24 +51,24 @@ event! {
     pub struct Spawned<A, I = Id<A>> {
         /// The new entity. It may have died since.
         pub id: I,
-        /// Whether it came in a parcel, and so has lived before.
+        /// Whether the entity came in a parcel, and so has lived before.
         pub is_adopted: bool [default],
         of: PhantomData<fn() -> A> [skip],
     }
 }
 
 event! {
-    /// An entity of `A` was despawned: directly, by a cascade, or by `clear`. One that leaves in a parcel
-    /// has not died, and is [`Departed`].
+    /// An entity of `A` was despawned: directly, by a cascade, or by `clear`. An entity that leaves
+    /// in a parcel has not died, and is [`Departed`].
     ///
-    /// Listing it needs every field of `A` to be `Clone`. Unless it is transient, a snapshot needs `A`
-    /// itself to be `Clone`, and a file needs serde's traits on it.
+    /// Listing this event needs every field of `A` to be `Clone`. Unless the event is transient, a
+    /// snapshot needs `A` itself to be `Clone`, and a file needs serde's traits on it.
     #[derive(Clone, Debug)]
     []
     pub struct Despawned<A> {
-        /// The id that it had.
+        /// The id that the entity had.
         pub id: Id<A>,
-        /// Its last values. A link still names a target that died along with it.
+        /// The entity's last values. A link still names a target that died along with the entity.
         pub row: A,
     }
 }
@@ -77,7 +77,7 @@ event! {
     /// An entity of `A` left the world in a parcel, by `take`.
     []
     pub struct Departed<A, I = Id<A>> {
-        /// The id that it had.
+        /// The id that the entity had.
         pub id: I,
         of: PhantomData<fn() -> A> [skip],
     }
@@ -118,7 +118,7 @@ event! {
     }
 }
 
-/// Deriving these would demand them of the archetypes.
+/// A derive would demand `Clone` and `Debug` of the archetypes too.
 macro_rules! copy_and_debug {
     ($($name:ident<$($param:ident $(: $bound:ident)?),*> { $($field:ident),* })*) => {$(
         impl<$($param $(: $bound)?),*> Clone for $name<$($param),*> {
@@ -278,7 +278,7 @@ impl<F: IndexedLink> EventProbe<LinkBroken<F>> {
     }
 }
 
-/// The id of an entity, if its table is one of those of `X`.
+/// The id of an entity, if its table is one of the tables of `X`.
 #[doc(hidden)]
 #[inline]
 pub fn id_in<W: Layout, X: ListedIn<W>>(table: usize, id: RawId) -> Option<X::Id> {

@@ -10,7 +10,8 @@ impl<W: Layout> State<W> {
         LinkCells::of((self.registry.columns[column].get)(&self.store))
     }
 
-    /// The `(parent, child)` id indices of the link in a slot, if it has a live holder and target.
+    /// The `(parent, child)` id indices of the link in a slot, if its holder and its target are
+    /// alive.
     pub(super) fn link_at(&self, link: &Binding, slot: usize) -> Option<(u32, u32)> {
         let holders = &self.tables[link.table].rows;
         let target = self.links(link.number).get(slot).filter(|_| holders.is_live(slot))?;
@@ -51,7 +52,7 @@ impl<W: Layout> State<W> {
         links
     }
 
-    /// Adds all that despawning these entities would take along, parents before their children.
+    /// Adds the entities that would die with these in a cascade, parents before their children.
     pub(crate) fn add_cascades(&self, entities: &mut EntitySet) {
         let mut next = 0;
         while let Some(&(table, parent)) = entities.list.get(next) {

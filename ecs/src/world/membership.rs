@@ -6,7 +6,7 @@ use crate::storage::bits::WORD;
 use crate::table::{Fields, Payload, Taken};
 use crate::{AnyId, Archetype, Id, Subscription};
 
-/// Where the subscription `S` of one archetype is in a world. Given an `Id`, it is a constant.
+/// Where the subscription `S` of one archetype is in a world. For an `Id`, the value is a constant.
 #[doc(hidden)]
 pub struct SubscriptionAt<W: Layout, S: Subscription> {
     pub(crate) table: usize,
@@ -39,7 +39,7 @@ impl<W: Layout, S: Subscription> SubscriptionAt<W, S> {
 }
 
 /// An id whose archetype, or whose whole family, has the subscription `S` in the world `W`; or an
-/// `AnyId`, which is treated as dead where its archetype has not.
+/// `AnyId`, which is treated as dead if its archetype lacks `S`.
 #[diagnostic::on_unimplemented(
     message = "expected an `Id`, an `AnyId` or a family, found `{Self}`"
 )]
@@ -82,7 +82,7 @@ impl<W: Layout> State<W> {
         Some((place, self.tables[place.table].rows.slot_of(raw)?))
     }
 
-    /// Like `place_and_slot`, for a member.
+    /// Like `place_and_slot`, but `None` unless the entity is a member.
     #[inline(always)]
     pub(crate) fn find_member<S: Subscription>(
         &self,

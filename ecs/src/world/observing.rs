@@ -1,9 +1,9 @@
-//! Showing a world to an observer, and leaving it as it was.
+//! Showing a world to an observer without changing the world's checksum.
 
 use super::{Layout, State};
 use crate::table::Members;
 
-/// What settling changed that a checksum would show.
+/// What is needed to undo the part of a settle that a checksum would show.
 #[derive(Default)]
 pub(crate) struct Unreported {
     members: Vec<(usize, usize, Members)>,
@@ -36,7 +36,8 @@ impl<W: Layout> State<W> {
         before
     }
 
-    /// Takes those events back. The next settle sends them again, under the same numbers.
+    /// Removes the events that `begin_observing` sent. The next settle sends them again, under the
+    /// same numbers.
     pub(crate) fn end_observing(&mut self, Unreported { members, queue_ends }: Unreported) {
         for (table, at, members) in members {
             (self.tables[table].members[at], self.is_unsettled) = (members, true);

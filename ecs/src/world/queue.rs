@@ -12,12 +12,13 @@ const DEFAULT_BACKLOG: u64 = 1 << 20;
 pub struct Events<E> {
     pub(crate) queue: VecDeque<E>,
     pub(crate) counts: QueueCounts,
-    /// How many at the queue's front are only kept for observers. They come before `marks.first`.
+    /// How many events at the queue's front are only kept for observers. They come before
+    /// `counts.first`.
     pub(crate) lingering: usize,
 }
 
-/// Events that are sent in more runs than this with no reader are no start-up events. Keeping them would
-/// only swell every snapshot.
+/// A queue keeps its start-up events for readers that have yet to run. It stops once events have
+/// been sent in this many runs, since keeping them would only swell every snapshot.
 const START_UP_BATCHES: u16 = 256;
 
 #[derive(Clone, Copy)]
@@ -32,11 +33,12 @@ pub struct QueueCounts {
     pub(crate) backlog: u64,
     /// `World::read_events` as a reader, from its first call on.
     pub(crate) outside_reader: Option<u64>,
-    /// The event from which a new reader is to see all: the first ever, or the first after a load.
+    /// The first event that a new reader should see: the first ever, or the first after a load.
     pub(crate) origin: u64,
-    /// Whether events are kept for readers that have yet to come. That ends once one has gone round twice.
+    /// Whether events are kept for readers that have yet to run. That ends when some reader starts
+    /// a read past `origin`.
     pub(crate) awaits_readers: bool,
-    /// In how many runs events were sent meanwhile.
+    /// The number of runs in which events were sent while `awaits_readers` was set.
     pub(crate) batches_kept: u16,
     /// The events before this one were left out of a snapshot or a file, as the program asked.
     pub(crate) discarded: u64,
@@ -59,7 +61,7 @@ impl Default for QueueCounts {
 }
 
 impl QueueCounts {
-    /// The marks that are left once all events before `end` are discarded.
+    /// The counts that are left once all events before `end` are discarded.
     pub(crate) fn past(self, end: u64) -> Self {
         Self {
             first: end,
@@ -77,7 +79,7 @@ impl QueueCounts {
         Position { at, missed: at - self.origin, loss: Loss::Late }
     }
 
-    /// A reader has run that began at this event.
+    /// Notes that a reader has run, and that it began at the event `from`.
     pub(crate) fn note_reading(&mut self, from: u64) {
         self.awaits_readers &= from <= self.origin;
     }
@@ -109,7 +111,7 @@ impl<E> Events<E> {
         self.queue.range((from.clamp(self.first(), self.end()) - self.first()) as usize..)
     }
 
-    /// How many of the events that are gone a reader at `at` has lost to the backlog.
+    /// How many events a reader at `at` has lost because the backlog overflowed.
     pub(crate) fn overflow(&self, at: u64) -> u64 {
         self.first().saturating_sub(at.max(self.counts.discarded))
     }
@@ -141,8 +143,9 @@ pub(crate) trait AnyQueue {
     /// Removes the events from number `end` on.
     fn take_back(&mut self, end: u64);
     fn counts_mut(&mut self) -> &mut QueueCounts;
-    /// Ages the events, and drops those that are not recent and that no reader still needs. `slowest` is
-    /// given the oldest event that may be kept. If it `is_being_read` outside, none of those events go.
+    /// Ages the events, and drops those that are not recent and that no reader still needs.
+    /// `slowest` is given the oldest event that may be kept, and returns the slowest reader and
+    /// observer. With `is_being_read`, the events that `read_events` is about to return are kept.
     fn age(&mut self, slowest: &dyn Fn(u64) -> [u64; 2], is_being_read: bool) -> HeldPanic;
     fn len(&self) -> usize;
     fn bytes(&self) -> usize;
@@ -197,7 +200,7 @@ impl<E> AnyQueue for Events<E> {
                 self.queue.pop_front();
             }
         });
-        // All that was kept for a reader that never came.
+        // Free the memory of events that were kept for a reader that never came.
         let was_backlog = (len - self.queue.len()) as u64 >= self.counts.backlog.max(1 << 10);
         if (was_backlog || has_awaited && !self.counts.awaits_readers) && len > 8 * self.queue.len()
         {

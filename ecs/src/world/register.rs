@@ -89,7 +89,8 @@ impl<W: Layout> Registry<W> {
         W::register(&mut registry);
         registry.add_core_listeners();
         for ColumnEntry { at, info, .. } in &registry.columns {
-            // A `Despawned` names the targets of its links, so those must not die before it is sent.
+            // A `Despawned` names the targets of its links, so those targets must not die before
+            // the event is sent.
             let is_named = !registry.tables[at.table].on_despawn.is_empty();
             for &target in at.targets {
                 registry.tables[target].linked_from.push(at.number);
@@ -216,7 +217,7 @@ impl<W: Layout> Registry<W> {
         for &table in A::TABLES {
             let table = &mut self.tables[table];
             let group: Vec<_> = members.iter().map(|&it| table.position(it)).collect();
-            // A member may have its family's group as its own too.
+            // A member may also declare its family's group as its own.
             if !table.groups.contains(&group) {
                 assert!(
                     table.groups.len() < MAX_GROUPS,

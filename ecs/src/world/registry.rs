@@ -1,5 +1,5 @@
 //! The one list of a world type's parts, as data. Remaps, files, the planner and `schema()` walk
-//! it, so that their code exists once.
+//! it, so that their code is not repeated for each part.
 
 use std::any::Any;
 use std::ops::Range;
@@ -14,21 +14,21 @@ use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, W
 
 /// Sends a lifecycle event about the live row in a table and a slot.
 pub(crate) type Hook<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize);
-/// Like a [`Hook`], and is told whether the entity came in a parcel.
+/// Like a [`Hook`], but is also told whether the entity came in a parcel.
 pub(crate) type SpawnHook<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize, bool);
 /// Sends a `LinkBroken` for a holder with its table, and its target with its member.
 pub(crate) type LinkHook<W> = fn(&mut <W as Layout>::Store, (usize, RawId), (usize, RawId));
 /// Sends a `PairBroken` for two packed slots.
 type PairHook<W> = fn(&mut <W as Layout>::Store, &[Table], [u32; 2]);
 
-/// Whatever must act on a death: events, links, relations, indexes and rosters. A panic of user code in
-/// it is held, so that the others are still told.
+/// Reacts to deaths, for events, links, relations, indexes or rosters. A listener holds any panic
+/// of user code, so that the other listeners are still called.
 pub(crate) type DeathListener<W> = fn(&mut State<W>, Deaths, &mut HeldPanic);
 
 #[doc(hidden)]
 pub struct Registry<W: Layout> {
     pub(crate) tables: Vec<TableEntry<W>>,
-    /// Table by table: its own, and then those of each payload.
+    /// Table by table: the archetype's own columns, and then those of each payload.
     pub(crate) columns: Vec<ColumnEntry<W>>,
     /// The columns that are indexed links.
     pub(crate) indexed: Vec<usize>,
@@ -46,12 +46,12 @@ pub(crate) struct RecordEntry {
     pub(crate) label: TypeLabel,
     pub(crate) aliases: &'static [&'static str],
     pub(crate) columns: Range<usize>,
-    /// Among its table's.
+    /// Positions among the watches of the record's table.
     pub(crate) watches: Range<usize>,
 }
 
 impl RecordEntry {
-    /// What it is called outside the program.
+    /// What the record is called outside the program.
     pub(crate) fn saved_name(&self) -> String {
         self.label.saved_name()
     }
@@ -71,7 +71,7 @@ pub(crate) struct TableEntry<W: Layout> {
     pub(crate) observed: bool,
     pub(crate) on_spawn: Vec<SpawnHook<W>>,
     pub(crate) on_despawn: Vec<Hook<W>>,
-    /// In place of those, for an entity that leaves in a parcel.
+    /// Called instead of `on_despawn` for an entity that leaves in a parcel.
     pub(crate) on_depart: Vec<Hook<W>>,
 }
 
@@ -79,11 +79,11 @@ pub(crate) struct SubscriptionEntry<W: Layout> {
     pub(crate) record: RecordEntry,
     pub(crate) on_join: Vec<Hook<W>>,
     pub(crate) on_leave: Vec<Hook<W>>,
-    /// Its [`SubscriptionAt`](super::SubscriptionAt), for an `AnyId` to find.
+    /// The subscription's [`SubscriptionAt`](super::SubscriptionAt), for an `AnyId` to find.
     pub(crate) place: AssertUnwindSafe<&'static (dyn Any + Send + Sync)>,
     /// For a state: the positions of all states of its enum.
     pub(crate) states: Range<usize>,
-    /// For a state: takes the row in a slot out of it.
+    /// For a state: takes the row in a slot out of the state.
     pub(crate) leave: Option<fn(&mut State<W>, usize)>,
 }
 
@@ -91,7 +91,7 @@ pub(crate) struct ColumnEntry<W: Layout> {
     pub(crate) at: Binding,
     pub(crate) info: FieldInfo,
     pub(crate) type_name: fn() -> String,
-    /// Of one value, where it is kept.
+    /// The size of one value as it is stored.
     pub(crate) bytes: usize,
     pub(crate) get: fn(&W::Store) -> &dyn AnyColumn,
     pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyColumn,
@@ -100,7 +100,7 @@ pub(crate) struct ColumnEntry<W: Layout> {
 
 pub struct RelationEntry<W: Layout> {
     pub(crate) label: TypeLabel,
-    /// What a file calls it, and then its aliases.
+    /// The relation's name in a file, and then its aliases.
     pub(crate) names: &'static [&'static str],
     /// The tables of each end, by member.
     pub(crate) ends: [&'static [usize]; 2],
@@ -112,19 +112,19 @@ pub struct RelationEntry<W: Layout> {
 
 pub(crate) struct RosterEntry<W: Layout> {
     pub(crate) label: TypeLabel,
-    /// Its position among the resources.
+    /// The roster's position among the resources.
     pub(crate) resource: usize,
     pub(crate) tables: Vec<usize>,
     pub(crate) death_watch: Option<fn(&mut W::Store) -> &mut DeathWatch>,
     pub(super) forget_the_dead: fn(&mut State<W>, &mut HeldPanic),
-    /// What parcels need of it, which the core does not look into.
+    /// What parcels need to know about the roster. The core does not look into it.
     pub(crate) parcel_format: Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,
 }
 
 /// What `world!` says about a resource or an event.
 #[doc(hidden)]
 pub struct ValueInfo {
-    /// Its name as `world!` spells it, and then its aliases.
+    /// The name as `world!` spells it, and then its aliases.
     pub names: &'static [&'static str],
     pub transient: bool,
     pub tracked: bool,
@@ -148,13 +148,14 @@ pub(crate) struct QueueEntry<W: Layout> {
 #[derive(Clone, Copy)]
 pub(crate) struct LastValues {
     pub(crate) table: usize,
-    /// From their ids and a boxed `Vec` for each field, to a boxed `Vec` of the events.
+    /// Turns the events' ids and a boxed `Vec` for each field into a boxed `Vec` of the events.
     pub(crate) assemble: fn(Vec<RawId>, Vec<Values>) -> Values,
 }
 
 type Values = Box<dyn Any>;
 
-/// What a lifecycle event is about. Its readers wait for the systems that change that.
+/// The tables and the subscription that a lifecycle event is about. The event's readers wait for
+/// the systems that change them.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject {
     pub(crate) tables: &'static [usize],

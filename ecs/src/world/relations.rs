@@ -34,7 +34,8 @@ impl<W: Layout> RelationEntry<W> {
 }
 
 impl<W: Layout> State<W> {
-    /// They are all still alive. A pair that leaves in their parcel does not count as broken.
+    /// Removes the pairs of entities that are about to die. A pair whose two ends leave in one
+    /// parcel does not count as broken.
     pub(super) fn break_pairs(&mut self, deaths: Deaths, _: &mut HeldPanic) {
         let Deaths { entities: doomed, are_departures } = deaths;
         for entry in &self.registry.relations {

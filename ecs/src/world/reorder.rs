@@ -10,10 +10,10 @@ use crate::Archetype;
 use crate::runtime::unwind::HeldPanic;
 use crate::table::{LinkCells, Order, Packing, Remap, Row, Scan, Table};
 
-/// Where links point at a table, a workload cleans it up once it has a dead row for this many that
-/// the link pass would visit ..
+/// If links point into a table, a workload cleans the table up once there is one dead row for this
+/// many rows that the link pass would visit ..
 const LINKED_DEAD_SHARE: usize = 256;
-/// .. or a dead row has waited this many runs. A link pass costs the same however few died.
+/// .. or a dead row has waited this many runs. A link pass costs the same however few rows died.
 const LINKED_MAX_WAIT: u32 = 64;
 /// Outside workloads, a despawn cleans up once this many rows, and a quarter of all, are dead.
 const MIN_DEAD_OUTSIDE: usize = 256;
@@ -149,7 +149,8 @@ impl<W: Layout> State<W> {
         self.apply_group_order(table)
     }
 
-    /// The step that the planner inserts. Only a workload's last one for a table `counts_run`.
+    /// The step that the planner inserts. `counts_run` is set only in a workload's last such step
+    /// for the table.
     pub(crate) fn regroup_if_it_pays(&mut self, table: usize, counts_run: bool) {
         let (entry, live) = (&self.registry.tables[table], self.tables[table].rows.live_count());
         let linked_rows = self.link_pass_rows(table);
@@ -184,7 +185,7 @@ impl<W: Layout> State<W> {
         }
         self.scratch.remap.plan_order(&table.rows, &order);
         let panic = self.apply_group_order(W::TABLE);
-        // A swap for nearly every row is too much to keep.
+        // The remap has a swap for nearly every row, which is too much memory to keep.
         self.scratch.remap = Remap::default();
         panic.resume();
     }

@@ -8,8 +8,8 @@ use super::{DeathWatch, Dying, EntityIn, HasResource, Layout, Registry, State};
 use crate::names::label::TypeLabel;
 use crate::runtime::unwind::HeldPanic;
 
-/// A resource that holds ids, and is told when their entities die. Implement it, and list the resource in
-/// [`world!`](crate::world) as any other.
+/// A resource that holds ids, and is told when their entities die. Implement it, and list the
+/// resource in [`world!`](crate::world) as any other resource.
 ///
 /// ```
 /// use ecs::extend::Roster;
@@ -48,22 +48,24 @@ pub trait Roster: 'static {
     /// An [`Id`](crate::Id), a family, or [`AnyId`](crate::AnyId) to hear of every archetype.
     type Id: Copy;
 
-    /// Finds the resource's [`DeathWatch`]. Only a roster that has one can hide an entity from the very
-    /// system that has despawned it.
+    /// Finds the resource's [`DeathWatch`]. Only a roster that has a watch can hide an entity from
+    /// the very system that has despawned it.
     const DEATH_WATCH: Option<fn(&mut Self) -> &mut DeathWatch> = None;
 
-    /// All the ids that it holds. The world looks for the dead among them where it may have missed a death:
-    /// after a migration that drops parts, or if it is transient, after any restore or load.
+    /// All the ids that the roster holds. The world looks for the dead among them when the roster
+    /// may have missed a death: after a migration that drops parts, and for a transient roster
+    /// after any restore or load.
     fn ids(&self) -> Vec<Self::Id>;
 
-    /// Drops all that it has about an entity, and returns whether there was anything.
+    /// Drops all that the roster has about an entity, and returns whether there was anything.
     ///
     /// The world calls this for each entity that is despawned, dies in a cascade, or leaves in a parcel.
     /// For a system's despawns, it does so when the system returns.
     fn forget(&mut self, id: Self::Id) -> bool;
 
-    /// Follows a restore or a load, if the resource is `#[ecs(transient)]` and so was not replaced with the
-    /// rest. The world then has it forget the dead.
+    /// Called after a restore or a load, if the resource is `#[ecs(transient)]` and so was not
+    /// replaced with the rest of the world. The world then calls [`forget`](Self::forget) for each
+    /// dead id.
     fn world_replaced(&mut self) {}
 }
 
@@ -99,8 +101,8 @@ impl<R: Roster> Roster for Option<R> {
     }
 }
 
-/// `world!` asks `RosterProbe::<R>` about each resource. For a roster the inherent items answer, and
-/// for any other [`NoRoster`]'s.
+/// `world!` asks `RosterProbe::<R>` about each resource. For a roster the inherent items answer,
+/// and for any other resource [`NoRoster`]'s.
 #[doc(hidden)]
 pub struct RosterProbe<R>(PhantomData<R>);
 
@@ -113,7 +115,7 @@ pub trait NoRoster {
     /// For a roster whose entries travel in parcels.
     fn register_entries<W: Layout>(_: &mut Registry<W>) {}
 
-    /// For one whose entries also have serde's traits.
+    /// For a roster whose entries also have serde's traits.
     fn register_values<W: Layout>(_: &mut Registry<W>) {}
 }
 
@@ -162,7 +164,7 @@ impl<R: Roster> RosterProbe<R> {
 }
 
 impl Dying {
-    /// Starts a run of the system.
+    /// Starts a run of the system: clears the marks, and shows them to the system's rosters.
     pub(crate) fn open<W: Layout>(this: &mut Arc<Self>, state: &mut State<W>) {
         Self::restart(this, &state.tables);
         for &roster in &this.plan.rosters {
@@ -176,20 +178,20 @@ impl Dying {
     }
 }
 
-/// Which rosters to rid of the dead.
+/// Which rosters to remove the dead from.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mend {
-    /// Those whose watch has missed a death, as one does that was put back into the world.
+    /// The rosters whose watch has missed a death, such as one that was put back into the world.
     OutOfStep,
-    /// Those, and the transient ones.
+    /// The rosters that are out of step, and the transient ones.
     AfterReplacement,
-    /// Those, and the resource of this type.
+    /// The rosters that are out of step, and the resource of this type.
     With(TypeLabel),
     All,
 }
 
 impl<W: Layout> State<W> {
-    /// Shows a roster the deaths in a system, or with `None` ends that.
+    /// Shows a system's deaths to a roster. `None` stops showing them.
     fn watch_deaths(&mut self, roster: usize, dying: Option<Arc<Dying>>) {
         let RosterEntry { death_watch, tables, .. } = &self.registry.rosters[roster];
         death_watch.inspect(|watch| watch(&mut self.store).follow(dying, tables));

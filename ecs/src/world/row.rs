@@ -37,7 +37,7 @@ impl<W: Layout> State<W> {
         R::from_muts(R::Fields::get_mut(&mut loans, slot, &self.tables))
     }
 
-    /// Writes one value of one entity, if that is alive and has the column.
+    /// Writes one value of one entity, if the entity is alive and has the column.
     pub(crate) fn assign<F: ColumnIn<W>>(&mut self, id: RawId, value: <F::Kind as Kind>::Value) {
         let (at, table) = (F::column(&self.store).binding, &self.tables[F::TABLE]);
         let has_column =

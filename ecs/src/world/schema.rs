@@ -85,9 +85,10 @@ pub struct SubscriptionSchema {
 pub struct GroupSchema {
     /// Its subscriptions, joined by ` + `.
     pub name: String,
-    /// The number of live entities that are in all of them.
+    /// The number of live entities that are in all of the group's subscriptions.
     pub len: usize,
-    /// The number of unbroken runs of slots that those lie in. A regroup makes it small.
+    /// The number of unbroken runs of slots that those entities lie in. A regroup makes this number
+    /// small.
     pub runs: usize,
 }
 
@@ -165,7 +166,7 @@ impl<W: Layout> State<W> {
     }
 }
 
-/// So that a world can derive it: the live entities of each archetype.
+/// Prints the number of live entities of each archetype, so that a world can derive `Debug`.
 impl<W: Layout> fmt::Debug for State<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut map = f.debug_map();

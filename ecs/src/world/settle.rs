@@ -1,7 +1,7 @@
 //! Turning raised flags into change ticks, index updates and lifecycle events.
 //!
-//! A loop only raises flags, which it can do on any thread. They are *settled* in slot order once
-//! the borrow ends: after a system, or else by the next call that needs them.
+//! A loop only raises flags, which it can do on any thread. The flags are *settled* in slot order
+//! once the borrow ends: after a system, or else by the next call that needs them.
 
 use std::mem;
 use std::ops::Range;
@@ -27,7 +27,7 @@ impl<W: Layout> State<W> {
     }
 
     pub(super) fn settle_watches(&mut self) {
-        // One tick for all, so that a shared borrow can tell what it will be.
+        // All watches get the same tick, so that a shared borrow can predict it.
         let now = self.clock + 1;
         for table in 0..self.tables.len() {
             (0..self.tables[table].watches.len())

@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 
 use crate::storage::bits::{SlotSet, WORD, bit};
 
-/// What these locks guard is whole after a panic too.
+/// Locks a mutex and ignores poisoning. Use it only where a panic leaves the guarded value valid.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -18,7 +18,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) struct SharedSet {
     set: SlotSet,
     reach: usize,
-    /// Those from `reach` on, which are newborns.
+    /// The numbers from `capacity` on, which belong to newborns.
     beyond: Mutex<FixedBitSet>,
     has_beyond: AtomicBool,
 }
@@ -32,7 +32,7 @@ impl SharedSet {
         }
     }
 
-    /// Returns whether it is new.
+    /// Returns whether the number is new to the set.
     #[inline]
     pub(super) fn insert(&self, number: usize) -> bool {
         let Some(nth) = number.checked_sub(self.reach) else {

@@ -54,8 +54,8 @@ impl<W: Layout> State<W> {
         ids
     }
 
-    /// Appends values that have no ids yet, and counts them even if `rows` panics. It dooms the rows whose
-    /// owners are dead.
+    /// Appends values that have no ids yet, and counts them even if `rows` panics. Rows whose
+    /// owners are dead are queued for despawning.
     #[inline]
     pub(crate) fn fill_columns<A: Archetype>(
         &mut self,
@@ -127,7 +127,8 @@ impl<W: Layout> State<W> {
     }
 }
 
-/// As arguments of their own, the columns are known not to overlap their values.
+/// Because `columns` is an argument of its own, the compiler knows that the columns do not overlap
+/// their values.
 #[inline(never)]
 fn append<A: Archetype>(
     rows: impl Iterator<Item = A>,

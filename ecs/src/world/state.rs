@@ -12,7 +12,7 @@ use crate::table::{LinkMap, Remap, Table};
 pub struct State<W: Layout> {
     /// The user's values: columns, resources and events.
     pub(crate) store: W::Store,
-    /// Apart from the columns, since any query may read any of them to follow a link.
+    /// Kept apart from the columns, since any query may read any table to follow a link.
     pub(crate) tables: Box<[Table]>,
     pub(crate) cursors: Cursors,
     /// The latest tick of any tracked column.
@@ -21,11 +21,12 @@ pub struct State<W: Layout> {
     pub(crate) is_unsettled: bool,
     /// Whether a call on the world may have left a payload column in a slower layout than it needs.
     pub(crate) has_untidy_payloads: bool,
-    /// By resource: how often it was written, if it is tracked. Its one writer counts through a shared borrow.
+    /// By resource: how often it was written, if it is tracked. The counts are atomic so that a
+    /// resource's one writer can count through a shared borrow.
     pub(crate) resource_writes: Box<[AtomicU64]>,
     pub(crate) followers: Followers,
     pub(crate) registry: Registry<W>,
-    /// Different for every world value, since their edit counts cannot be compared.
+    /// Different for every world value, since the edit counts of two worlds cannot be compared.
     pub(crate) serial: u64,
     pub(crate) lineage: Lineage,
     pub(crate) scratch: Scratch,
@@ -36,9 +37,10 @@ pub struct State<W: Layout> {
 pub(crate) struct Lineage {
     /// The serial that the world was made with.
     pub(crate) first: u64,
-    /// The one before the latest restore or load.
+    /// The serial before the latest restore or load.
     pub(crate) previous: u64,
-    /// When the snapshot was taken, if the latest was a restore of one of this world's own.
+    /// If the latest replacement restored a snapshot of this same world: a serial from when that
+    /// snapshot was taken.
     pub(crate) restored: Option<u64>,
 }
 
@@ -49,7 +51,7 @@ pub(crate) struct Scratch {
     pub(super) link_map: LinkMap,
     /// The entities that the despawn under way has yet to kill.
     pub(super) doomed: EntitySet,
-    /// Whether those leave in a parcel.
+    /// Whether the `doomed` leave in a parcel.
     pub(super) are_departing: bool,
     /// Why a parameter fails the system that is being prepared or committed.
     pub(crate) complaint: Option<AssertUnwindSafe<Box<dyn Error + Send + Sync>>>,
@@ -61,7 +63,7 @@ impl Scratch {
     }
 }
 
-/// Greater than any before it in this process.
+/// A serial that is greater than any earlier one in this process.
 pub(crate) fn new_serial() -> u64 {
     static MADE: AtomicU64 = AtomicU64::new(0);
     MADE.fetch_add(1, Ordering::Relaxed)
@@ -93,7 +95,7 @@ impl<W: Layout> State<W> {
         self.serial != self.lineage.first
     }
 
-    /// Invalidates what was worked out from the contents, which are about to be replaced.
+    /// Invalidates the data that was derived from the contents, which are about to be replaced.
     pub(crate) fn forget_derived(&mut self) {
         (self.lineage.previous, self.lineage.restored) = (self.serial, None);
         self.serial = new_serial();

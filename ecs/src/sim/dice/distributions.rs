@@ -1,14 +1,15 @@
 //! Draws that are not uniform.
 //!
-//! They use libm's functions, which are the same everywhere. `rand_distr` uses the platform's as soon as
-//! any crate in the build turns on `num-traits/std`.
+//! They use libm's functions, which are the same everywhere. `rand_distr` uses the platform's
+//! functions as soon as any crate in the build turns on `num-traits/std`.
 
 use libm::{exp, lgamma, log, log1p, pow};
 use rand_xoshiro::rand_core::Rng;
 
 use super::Dice;
 
-/// Below this mean, counting up from zero is quicker than rejection, which is not exact there either.
+/// Below this mean, counting up from zero is quicker than rejection, and rejection is not exact
+/// there.
 const SMALL_MEAN: f64 = 10.0;
 /// Past this, a log-factorial's rounding would show in the test that accepts a count.
 const MAX_MEAN: f64 = 1e12;
@@ -42,7 +43,7 @@ impl Dice {
         exp(self.normal(mu, sigma))
     }
 
-    /// The time to the next of some events that come at this rate. Its mean is `1.0 / rate`.
+    /// The waiting time between events that come at this rate. Its mean is `1.0 / rate`.
     #[inline]
     #[track_caller]
     pub fn exponential(&mut self, rate: f64) -> f64 {
@@ -74,7 +75,7 @@ impl Dice {
         }
     }
 
-    /// How many events come in a span in which `mean` of them are expected. That is at most 10¹².
+    /// How many events come in a span in which `mean` events are expected. `mean` is at most 10¹².
     #[track_caller]
     pub fn poisson(&mut self, mean: f64) -> u64 {
         require((0.0..=MAX_MEAN).contains(&mean), "a mean from 0 to 10¹²", mean);
@@ -93,7 +94,8 @@ impl Dice {
         self.reject(hat, f64::INFINITY, |count| count * log(mean) - mean - lgamma(count + 1.0))
     }
 
-    /// How many of some trials succeed, if each does with this probability. There are at most 10¹².
+    /// How many of some trials succeed, if each does with this probability. There can be at most
+    /// 10¹² trials.
     #[track_caller]
     pub fn binomial(&mut self, trials: u64, probability: f64) -> u64 {
         require((0.0..=1.0).contains(&probability), "a probability from 0 to 1", probability);
@@ -122,7 +124,8 @@ impl Dice {
         })
     }
 
-    /// One of the items, each as likely as its weight is great, or `None` if no weight is above zero.
+    /// One of the items, with a probability in proportion to its weight, or `None` if no weight is
+    /// above zero.
     ///
     /// ```
     /// let mut dice = ecs::sim::Dice::new(1);
@@ -131,7 +134,7 @@ impl Dice {
     /// ```
     ///
     /// # Panics
-    /// If a weight is negative, or it or their sum is not finite.
+    /// If a weight is negative, or a weight or the sum of the weights is not finite.
     #[track_caller]
     pub fn choose_weighted<I: IntoIterator<IntoIter: Clone>, F: Into<f64>>(
         &mut self,
@@ -171,7 +174,8 @@ impl Dice {
         }
     }
 
-    /// Inverts a distribution, given the probability of zero and the ratio of each next one to it.
+    /// Inverts a distribution, given the probability of zero and the ratio of each next probability
+    /// to the previous one.
     fn count_up(&mut self, of_zero: f64, ratio: impl Fn(f64) -> f64) -> u64 {
         loop {
             let (mut left, mut probability, mut count) = (self.open_unit(), of_zero, 0.0);
@@ -206,7 +210,8 @@ struct Hat {
     a: f64,
     b: f64,
     centre: f64,
-    /// A point below this share of its middle part is below the distribution too.
+    /// In the hat's middle part, a point below this share of the height is surely below the
+    /// distribution too.
     sure: f64,
     height: f64,
 }

@@ -12,7 +12,7 @@ use crate::{AnyId, Archetype, Id};
     note = "a slot changes as rows move: ask the query for `@id`"
 )]
 pub trait DiceKey {
-    /// The origin of its stream.
+    /// The origin of this key's stream, given the origin of the parent stream.
     #[doc(hidden)]
     fn fork(self, parent: u128) -> u128;
 }

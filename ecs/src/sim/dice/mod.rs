@@ -15,13 +15,14 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng, TryRng};
 pub use self::key::DiceKey;
 pub use self::range::DiceRange;
 
-/// A stream of random numbers. As a system parameter it is that of this system and this run, and
-/// needs a [`Clock`](super::Clock) in the world.
+/// A stream of random numbers. As a system parameter it is the stream of this system and this run,
+/// and needs a [`Clock`](super::Clock) in the world.
 ///
 /// Streams of different seeds, ticks, systems, instances of a generic system and [keys](Self::of)
-/// are independent. A system is known by [its name](crate::workload!) without its module, so no other
-/// system's coming, going or place changes its numbers. Where one runs several times in a tick, each run
-/// has a stream of its own. Two different systems of one name are refused.
+/// are independent. A system is known by [its name](crate::workload!) without its module, so
+/// adding, removing or reordering other systems does not change its numbers. Where a system runs
+/// several times in a tick, each run has a stream of its own. Two different systems of one name are
+/// refused.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -33,9 +34,9 @@ pub use self::range::DiceRange;
 /// }
 /// ```
 ///
-/// The generator is xoroshiro128++, and its state is an XXH3 hash of all that the stream follows from.
-/// Its own methods give the same bits in every build. It has `rand_core` 0.10's traits too, for crates that
-/// take a generator. It is not for secrets.
+/// The generator is xoroshiro128++, and its state is an XXH3 hash of all that the stream follows
+/// from. The methods of `Dice` give the same bits in every build. `Dice` has `rand_core` 0.10's
+/// traits too, for crates that take a generator. It is not for secrets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(
     feature = "persist",
@@ -62,7 +63,7 @@ impl Dice {
     }
 
     /// A stream of its own for an entity, a cell or any other key, as a `par_` loop needs. The same
-    /// key gives the same stream again, whatever has been drawn from this one.
+    /// key gives the same stream again, whatever has been drawn from this stream.
     #[must_use]
     #[inline]
     pub fn of(&self, key: impl DiceKey) -> Self {
@@ -82,7 +83,7 @@ impl Dice {
     /// `true` with this probability: never for zero or less, and always for one or more.
     ///
     /// # Panics
-    /// If it is NaN.
+    /// If the probability is NaN.
     #[inline]
     #[track_caller]
     pub fn chance(&mut self, probability: f64) -> bool {
@@ -101,7 +102,7 @@ impl Dice {
         items.nth(self.up_to(len.checked_sub(1)? as u64) as usize)
     }
 
-    /// Puts the items in an order, each as likely as any other.
+    /// Shuffles the items. Each order is as likely as any other.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         (1..items.len()).rev().for_each(|last| items.swap(last, self.up_to(last as u64) as usize));
     }

@@ -17,7 +17,8 @@ pub trait DiceRange<T> {
     fn draw(self, dice: &mut Dice) -> T;
 }
 
-/// One impl for each kind of range, over this, lets rustc infer the type of a literal.
+/// A number that dice can draw. With this trait each type of range has a single `DiceRange` impl,
+/// so rustc can infer the type of a literal.
 pub trait Drawn: Copy {
     #[track_caller]
     fn between(start: Self, end: Self, is_inclusive: bool, dice: &mut Dice) -> Self;

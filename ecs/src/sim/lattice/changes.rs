@@ -8,11 +8,12 @@ use crate::sim::Live;
 use crate::sim::live::{IdOf, TakeLiveInASystemOrCallLiveOf};
 
 impl<A: ArchetypeOrFamily> Live<'_, Lattice<A>> {
-    /// Puts an entity into a cell, or moves it there. Returns `false`, and changes nothing, if it is
-    /// dead, the cell is `None`, or there is no room in that.
+    /// Puts an entity into a cell, or moves it there. Returns `false`, and changes nothing, if the
+    /// entity is dead, the cell is `None`, or the cell has no room.
     ///
-    /// A system fails if that happens to one of its newborns, unless it then finds another cell for the
-    /// entity, despawns it, or calls [`remove`](Self::remove) to let it live without one.
+    /// A system fails if `insert` refuses one of its newborns. To prevent that, the system can find
+    /// another cell for the entity, despawn it, or call [`remove`](Self::remove) to let it live
+    /// without a cell.
     #[inline]
     #[track_caller]
     #[must_use = "without room, the entity is left without a cell"]
@@ -22,7 +23,7 @@ impl<A: ArchetypeOrFamily> Live<'_, Lattice<A>> {
 }
 
 impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
-    /// Like [`insert`](Self::insert), with the value that it carries from now on.
+    /// Like [`insert`](Self::insert), with the value that the entity carries from now on.
     #[inline]
     #[track_caller]
     #[must_use = "without room, the entity is left without a cell"]
@@ -44,7 +45,7 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
         is_placed
     }
 
-    /// Keeps the list of the newborns without a cell, which the system's commit looks into.
+    /// Updates the list of newborns without a cell, which the system's commit checks.
     #[cold]
     fn review_placement(&mut self, entity: IdOf<A>) {
         let is_homeless = self.entities.is_newborn(entity) && self.seat_of(entity).is_none();
@@ -56,8 +57,8 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
         }
     }
 
-    /// Moves an entity with its value. Returns `false`, and changes nothing, if it is not in the
-    /// lattice, the cell is `None`, or there is no room in that.
+    /// Moves an entity with its value. Returns `false`, and changes nothing, if the entity is not
+    /// in the lattice, the cell is `None`, or the cell has no room.
     #[inline]
     #[track_caller]
     pub fn move_to(&mut self, entity: impl Key<A>, cell: impl Into<Option<[u32; 2]>>) -> bool {
@@ -82,7 +83,8 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
         true
     }
 
-    /// Takes an entity out, and returns its value if it was there. One that dies leaves by itself.
+    /// Takes an entity out, and returns its value if it was there. An entity that dies leaves by
+    /// itself.
     #[inline]
     pub fn remove(&mut self, entity: impl Key<A>) -> Option<T> {
         let entity = self.id(entity)?;

@@ -18,7 +18,7 @@ use crate::bounds::{ArchetypeOrFamily, Identifier};
 /// The position of no seat.
 const NONE: u32 = u32::MAX;
 
-/// An entity's place. The occupants of a cell are a list, the latest first.
+/// An entity's node in the linked list of its cell's occupants. The latest occupant comes first.
 #[derive(Clone, Copy, Default)]
 struct Seat {
     /// Zero if no entity with this index is in the lattice.
@@ -29,16 +29,16 @@ struct Seat {
 }
 
 /// A resource that says which entities of the archetype or family `A` are in which cell. Change it
-/// through [`Live`](super::Live). Unlike a grid it shows each change at once, and an entity that
-/// dies leaves it.
+/// through [`Live`](super::Live). Unlike a grid, a lattice shows each change at once. An entity
+/// that dies leaves the lattice.
 ///
-/// Each occupant can carry a small `T`, such as its group, by which [`count_around`](Self::count_around)
-/// needs to look no entity up.
+/// Each occupant can carry a small `T`, such as its group, so that
+/// [`count_around`](Self::count_around) need not look any entity up.
 ///
 /// [The module](crate::sim) has an example.
 ///
 /// # Panics
-/// Whatever takes a cell panics if that is outside the area.
+/// Every method that takes a cell panics if the cell is outside the area.
 pub struct Lattice<A, T = ()> {
     area: Area,
     is_shared: bool,
@@ -48,7 +48,7 @@ pub struct Lattice<A, T = ()> {
     vacancies: Vacancies,
     /// By packed id index.
     seats: Vec<Seat>,
-    /// Like the seats where cells are shared, and else by cell.
+    /// Indexed like `seats` if cells are shared, and by cell if not.
     values: Vec<Option<T>>,
     deaths: Deaths,
     of: PhantomData<fn() -> A>,
@@ -76,18 +76,18 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         }
     }
 
-    /// Its shape.
+    /// The lattice's shape.
     #[inline]
     pub fn area(&self) -> Area {
         self.area
     }
 
-    /// The number of entities in it.
+    /// The number of entities in the lattice.
     pub fn len(&self) -> usize {
         self.len - self.hidden().map_or(0, |it| it.len)
     }
 
-    /// Whether no entity is in it.
+    /// Whether the lattice has no entities.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -116,7 +116,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         self.positions_in(self.area.index(cell)).map(|position| self.id(position))
     }
 
-    /// The entities in the cells [around](Area::around) one.
+    /// The entities in the cells [around](Area::around) a cell.
     #[track_caller]
     pub fn neighbours(
         &self,
@@ -126,8 +126,8 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         self.area.around(cell, neighbourhood).flat_map(|cell| self.occupants(cell))
     }
 
-    /// How many of the [`neighbours`](Self::neighbours) carry a value that `is_it`. It may be asked
-    /// about others too.
+    /// How many of the [`neighbours`](Self::neighbours) carry a value for which `is_it` holds.
+    /// `is_it` may also be called with the values of other entities.
     #[inline]
     #[track_caller]
     pub fn count_around(
@@ -179,7 +179,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         })
     }
 
-    /// What the deaths in the running system have yet to take out.
+    /// The entries that are hidden because the running system has despawned their entities.
     #[inline]
     fn hidden(&self) -> Option<MutexGuard<'_, Hidden>> {
         let note = |hidden: &mut Hidden, entity| {
@@ -205,7 +205,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         self.seat_of(entity).filter(|&position| self.is_shown(position))
     }
 
-    /// Like `position`, also for one that is hidden.
+    /// Like `position`, but also for a hidden entity.
     #[inline]
     fn seat_of(&self, entity: IdOf<A>) -> Option<usize> {
         let (position, generation) = entity.to_index();
@@ -227,11 +227,11 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         self.seats_in(cell).filter(|&position| self.is_shown(position))
     }
 
-    /// Like `positions_in`, with those that are hidden.
+    /// Like `positions_in`, but including the hidden entities.
     #[inline]
     fn seats_in(&self, cell: usize) -> impl Iterator<Item = usize> + Clone {
         let some = |position: u32| (position != NONE).then_some(position as usize);
-        // The bits stay in the cache where the heads do not.
+        // Test the bits first: they fit the cache, and the heads may not.
         let first = if self.vacancies.contains(cell) { None } else { some(self.heads[cell]) };
         iter::successors(first, move |&position| some(self.seats[position].next))
     }

@@ -1,4 +1,4 @@
-//! A lattice in a file, which has its shape and its occupants, and its entries in a parcel.
+//! Saving a lattice: its shape and occupants in a file, and its entries in a parcel.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -17,7 +17,8 @@ struct Saved<I, T> {
     is_shared: bool,
     /// In the order of `iter`, each with the number of its cell.
     occupants: Vec<(I, u32, T)>,
-    /// A bit for each cell, so that the memory which a file asks for follows from its size. Version 1 has none.
+    /// A bit for each cell, so that the memory which a load allocates is bounded by the file's
+    /// size. Files of version 1 have no bits.
     #[serde(default)]
     occupied: Vec<u64>,
 }

@@ -1,4 +1,5 @@
-//! The empty cells of a lattice. Which one is drawn does not depend on how they came to be empty.
+//! The empty cells of a lattice. Which cell is drawn does not depend on how the cells came to be
+//! empty.
 
 use crate::sim::Dice;
 
@@ -35,7 +36,7 @@ impl Vacancies {
         Self { cells, words, by_block: counts(BLOCK), by_region: counts(REGION) }
     }
 
-    /// Like `clone_from`, in the memory that it has.
+    /// Like `clone_from`, and reuses the memory.
     pub(super) fn copy_from(&mut self, source: &Self) {
         self.cells = source.cells;
         self.words.clone_from(&source.words);
@@ -52,7 +53,7 @@ impl Vacancies {
         self.words[cell / WORD] & bit(cell) != 0
     }
 
-    /// It has no branch, since whether a cell empties is hard to predict.
+    /// This has no branch, since whether a cell empties is hard to predict.
     #[inline]
     pub(super) fn set(&mut self, cell: usize, is_empty: bool) {
         let gain = u32::from(is_empty).wrapping_sub(self.contains(cell).into());

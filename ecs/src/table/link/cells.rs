@@ -23,7 +23,7 @@ impl<'a> LinkCells<'a> {
         cells.downcast_ref().map_or_else(payload, Self::Own)
     }
 
-    /// The link in a slot, unless that has no payload.
+    /// The link in a slot, or `None` if the slot has no payload.
     #[inline]
     pub(crate) fn get(self, slot: usize) -> Option<u32> {
         match self {
@@ -32,7 +32,8 @@ impl<'a> LinkCells<'a> {
         }
     }
 
-    /// Follows a remap of the table that is this member of the links' target.
+    /// Rewrites the links after a remap of one target table. `member` is that table's position
+    /// among the targets.
     pub(crate) fn rewrite(
         column: &mut dyn AnyColumn,
         map: &LinkMap,
@@ -42,7 +43,7 @@ impl<'a> LinkCells<'a> {
         let (cells, rewrite) =
             (column.cells_mut(), |link: &mut u32| map.rewrite(link, packing, member));
         match cells.downcast_mut::<Cells<Dense>>() {
-            // With a constant, the loop has nothing to unpack.
+            // With a constant packing, the loop has nothing to unpack.
             Some(own) if packing.is_single() => {
                 for_used(own, |link| map.rewrite(link, Packing::of(1), 0))
             }
@@ -52,7 +53,7 @@ impl<'a> LinkCells<'a> {
     }
 }
 
-/// Whole groups of rows often have no link.
+/// Visits the links, but skips each chunk of 16 in which no link is set, as is common.
 fn for_used(links: &mut [u32], visit: impl Fn(&mut u32)) {
     let (lines, rest) = links.as_chunks_mut::<16>();
     let used = lines.iter_mut().filter(|line| line.iter().fold(NONE, |all, it| all & it) != NONE);

@@ -49,7 +49,7 @@ pub struct Link<V, const WATCHED: bool>(PhantomData<V>);
 
 /// A kind of column that holds packed slots of other tables.
 pub trait LinkKind: Kind<Stored = u32> {
-    /// The archetype or family that it points at.
+    /// The archetype or family that the links point at.
     type Of: ArchetypeOrFamily;
 }
 

@@ -7,7 +7,7 @@ use crate::table::{NONE, Packing, Remap, Rows};
 
 #[derive(Default)]
 pub(crate) struct LinkMap {
-    /// The slots that move or are dropped. It fits the cache where `new_slots` does not.
+    /// The slots that move or are dropped. This set fits the cache, and `new_slots` may not.
     affected: FixedBitSet,
     /// Only valid for affected slots.
     new_slots: Vec<u32>,

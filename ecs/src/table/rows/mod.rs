@@ -25,11 +25,11 @@ pub struct Rows {
     entries: Vec<Entry>,
     /// By slot: the id index. Meaningless for a dead row.
     indices: Vec<u32>,
-    /// The ids to reuse, last first.
+    /// The ids to reuse, as a stack.
     free: Vec<RawId>,
     dead: SlotSet,
     dead_count: usize,
-    /// How many have ever died, counted from the last load.
+    /// How many entities have died, counted from the last load.
     pub(crate) deaths: u64,
     /// The number of rows if none is dead, and else zero: one comparison shows that a slot is live.
     intact_len: usize,
@@ -37,12 +37,12 @@ pub struct Rows {
     promised: AtomicU32,
     /// Rises whenever a row is added, killed or moved.
     pub(crate) edits: Edits,
-    /// For what happens to a whole row. Each column has its own for loops.
+    /// Notes the rows that are moved or borrowed whole. Each column has its own journal for loops.
     pub(crate) journal: Journal,
 }
 
 impl Rows {
-    /// The number of rows, the dead among them.
+    /// The number of rows, including the dead.
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         self.indices.len()
@@ -101,7 +101,7 @@ impl Rows {
         RawId { index, generation: NonZeroU32::new(generation).unwrap_or(NonZeroU32::MAX) }
     }
 
-    /// No id has had an index from this one on.
+    /// The number of id indices that have ever been used.
     pub(crate) fn index_count(&self) -> usize {
         self.entries.len()
     }
@@ -134,8 +134,8 @@ impl Rows {
         }
     }
 
-    /// Hands out the next id ahead of its push. One system at a time does this, and nothing is
-    /// killed before the pushes, so both the id and its slot are known.
+    /// Hands out the next id before its row is pushed. Only one system at a time does this, and no
+    /// entity is killed before the pushes, so both the id and its slot are known.
     #[inline]
     pub(crate) fn promise(&self) -> RawId {
         let nth = self.promised.load(Relaxed);
@@ -214,7 +214,7 @@ impl Rows {
         self.free[self.free.len() - reused..].iter().rev().copied().chain(fresh)
     }
 
-    /// Pushes `count` rows, which keeps any promises.
+    /// Pushes `count` rows. They get the promised ids, if there are any.
     pub(crate) fn push_many(&mut self, count: usize) {
         let reused = count.min(self.free.len());
         for _ in 0..reused {
@@ -241,7 +241,8 @@ impl Rows {
         self.dead_count += 1;
         self.deaths += 1;
         self.note_edit();
-        // Last, since what follows it may have to wait for the slot to arrive from memory.
+        // This comes last, since any code after it may have to wait for `slot` to arrive from
+        // memory.
         self.dead.insert(slot);
     }
 
@@ -295,7 +296,7 @@ impl Rows {
     }
 }
 
-/// Between systems nothing is promised.
+/// A clone has no promised ids, since it is only made between systems.
 impl Clone for Rows {
     fn clone(&self) -> Self {
         let mut copy = Self::default();

@@ -21,7 +21,8 @@ impl Rows {
         vacant
     }
 
-    /// The inverse of `bits_at` and `vacant_bits`. They must use each index up to their count once.
+    /// The inverse of `bits_at` and `vacant_bits`. Together, the two lists must use each id index
+    /// exactly once, with no gaps.
     pub(crate) fn from_bits(by_slot: &[u64], vacant: &[u64]) -> Result<Self, String> {
         const UNUSED: Entry = Entry { generation: NONE, slot: NONE };
         if by_slot.len().saturating_add(vacant.len()) > NONE as usize {

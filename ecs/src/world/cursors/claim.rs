@@ -1,4 +1,4 @@
-//! Which cursors a workload gets when it first comes to a world.
+//! Which cursors a workload gets when it first uses a world.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -9,8 +9,8 @@ use super::{
 };
 
 impl Cursors {
-    /// Finds a workload's cursors, and claims or makes them if it is new to this world. `start` gives the
-    /// position of a new reader of a queue.
+    /// Finds a workload's cursors, and claims or makes them if the workload is new to this world.
+    /// `start` gives the position of a new reader of a queue.
     #[inline]
     pub(crate) fn find(
         &mut self,
@@ -32,7 +32,7 @@ impl Cursors {
 
     #[cold]
     fn admit(&mut self, outline: &Outline, role: Role, start: &dyn Fn(usize) -> Position) -> usize {
-        // Until now nothing said that it was attached in order to observe.
+        // `attach` could not know that the workload would observe, and bound it as one that runs.
         let attached = (role == Role::Observe).then(|| self.running.withdraw(outline)).flatten();
         let book = if role == Role::Observe { &mut self.observing } else { &mut self.running };
         let mut claims = Claims { book, outline, found: Vec::new(), kin: Vec::new(), doubt: None };
@@ -71,7 +71,7 @@ impl CursorBook {
         }
     }
 
-    /// Ends a workload's binding, and the cursors that only it has.
+    /// Ends a workload's binding, and the cursors that no other workload has.
     pub(crate) fn dismiss(&mut self, outline: &Outline) {
         let Some(binding) = self.binding_of(outline) else { return };
         self.bindings[binding].owner = Default::default();
@@ -101,18 +101,19 @@ impl CursorBook {
 struct Claims<'a> {
     book: &'a mut CursorBook,
     outline: &'a Outline,
-    /// For each cursor that the workload wants: its position in the book.
+    /// For each cursor that the workload wants: its position in the world's list.
     found: Vec<Option<usize>>,
-    /// For each that a file knows: the workload that it was in there, and its kind.
+    /// For each cursor that was found in a file: its workload in that file, and what it counts.
     kin: Vec<(WorkloadName, CursorKind)>,
     doubt: Option<usize>,
 }
 
 impl Claims<'_> {
-    /// A system that has been here in this process.
+    /// Finds the cursors of systems that have already used this world in this process.
     ///
-    /// A step with other values than the last one's may be that one with a new setting, or a second
-    /// player of the same function. Either guess can lose events or repeat them, so it gets a doubt.
+    /// A step may have other `with` values or captures than the step that last had the cursor. It
+    /// may then be that step with a new setting, or a second instance of the same function. Either
+    /// guess can lose or repeat events, so the cursor is marked as ambiguous.
     fn by_identity(&mut self) {
         let name = self.outline.name;
         for (nth, wanted) in self.outline.cursors.iter().enumerate() {
@@ -146,7 +147,8 @@ impl Claims<'_> {
         }
     }
 
-    /// A system that a file knows. Among namesakes the best fits are paired first.
+    /// Finds the cursors that a file has for these systems, by name. Among cursors of one name, the
+    /// best matches are paired first.
     fn by_name(&mut self, role: Role) {
         let mut fits = Vec::new();
         for (nth, Wanted { name, .. }) in self.outline.cursors.iter().enumerate() {
@@ -186,7 +188,8 @@ impl Claims<'_> {
                 {
                     position = Position { missed, loss: Loss::Ambiguous, ..position };
                 }
-                // After a loose fit the saved one stays, in case a namesake that fits exactly comes later.
+                // After an inexact match the saved cursor is kept, in case a system that matches it
+                // exactly comes later.
                 self.book.cursors[at].standing = Standing::Replaced;
                 self.claim(nth, position, (fit == [true; 6]).then_some(at), true);
             }
@@ -206,7 +209,8 @@ impl Claims<'_> {
         }
     }
 
-    /// `position` is given the number of a cursor that is new, and what that may inherit.
+    /// Makes the cursors that were not found. `position` is given each new cursor's number, and the
+    /// position that the cursor may inherit.
     fn make_the_rest(&mut self, position: impl Fn(usize, Option<Position>) -> Position) {
         let name = self.outline.name;
         let is_named = matches!(name, WorkloadName::Given(_));
@@ -223,7 +227,8 @@ impl Claims<'_> {
         for cursor in &mut self.book.cursors {
             if let Standing::Loaded { is_absent, .. } = &mut cursor.standing {
                 *is_absent = true;
-                // The workload of that name has come, and no longer has the system.
+                // The saved workload of that name has now been bound, and it no longer has this
+                // system.
                 if is_named && cursor.workload == name {
                     cursor.standing = Standing::Replaced;
                 }
@@ -231,8 +236,9 @@ impl Claims<'_> {
         }
     }
 
-    /// A system that a file does not know may have had another name, so it carries on where the file's
-    /// unclaimed ones stopped. `former` is what the file calls its workload, as far as that is known.
+    /// The position for a system that a file does not know. The system may have been renamed, so it
+    /// carries on where the file's unclaimed cursors stopped. `former` has the file's names for the
+    /// system's workload, as far as they are known.
     fn heirloom(&self, Wanted { name, .. }: &Wanted, former: &[WorkloadName]) -> Option<Position> {
         let (is_known, is_named) =
             (!former.is_empty(), matches!(self.outline.name, WorkloadName::Given(_)));
@@ -244,13 +250,14 @@ impl Claims<'_> {
         let own = unclaimed.clone().filter(|it| !is_known || former.contains(&it.workload));
         let places = own.map(|it| it.position.at);
         match (name.kind, places.clone().min().zip(places.max())) {
-            // The readers of these events in the workload of this name are all accounted for, so it is new.
+            // The file's readers of these events in this workload are all accounted for, so this
+            // reader is new.
             (CursorKind::Events(_), None)
                 if is_named && self.kin.contains(&(self.outline.name, name.kind)) =>
             {
                 None
             }
-            // It may also have moved here from another workload.
+            // The reader may also have moved here from another workload.
             (CursorKind::Events(_), None) => Some(Position {
                 at: unclaimed.map(|it| it.position.at).max()?,
                 ..Position::default()

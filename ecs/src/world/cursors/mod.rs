@@ -1,7 +1,8 @@
 //! How far each system has read in this world's event queues and tracked columns.
 //!
-//! A cursor is the world's state, and belongs to a system and not to its workload. So it outlives that
-//! workload, one workload can serve many worlds, and a queue knows its slowest reader.
+//! A cursor is part of the world's state, and belongs to a system and not to its workload. So the
+//! cursor outlives the workload, one workload can serve many worlds, and a queue knows its slowest
+//! reader.
 
 mod claim;
 mod names;
@@ -14,7 +15,7 @@ use crate::macros::reusing_clone;
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Position {
     pub(crate) at: u64,
-    /// For a reader: the events before `at` that it has not seen, and has yet to be told of.
+    /// For a reader: how many events before `at` it has missed and has not been told about yet.
     pub(crate) missed: u64,
     pub(crate) loss: Loss,
 }
@@ -23,18 +24,20 @@ pub struct Position {
 #[derive(Clone, Copy, Default, PartialEq)]
 
 pub(crate) enum Loss {
-    /// The program has asked for it.
+    /// The program has accepted the loss.
     #[default]
     Accepted,
-    /// They were gone before it first ran.
+    /// The events were gone before the reader first ran.
     Late,
-    /// A save does not know it, and its readers that it may have been stopped at different events.
+    /// A save does not know the reader, and the saved readers that might be this one stopped at
+    /// different events.
     Unknown,
-    /// A save has namesakes that fit it equally well, and that stopped at different events.
+    /// A save has several readers of this name that match equally well, and they stopped at
+    /// different events.
     Ambiguous,
 }
 
-/// Why a workload comes to a world.
+/// What a workload is about to do with a world.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     Attach,
@@ -55,30 +58,31 @@ impl CursorsAt {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Standing {
-    /// It is that of the system with this [`Wanted::identity`].
+    /// The cursor belongs to the system with this [`Wanted::identity`].
     Claimed {
         identity: u64,
-        /// The [`Wanted::values`] of the latest step to have claimed it.
+        /// The [`Wanted::values`] of the latest step that claimed the cursor.
         values: u64,
         /// Whether the world has been restored since.
         is_restored: bool,
         has_run: bool,
     },
-    /// A file had it, and no system has claimed it.
+    /// The cursor came from a file, and no system has claimed it.
     Loaded {
-        /// Whether its system did not run in the program that wrote the file either.
+        /// Whether the cursor was also unclaimed in the program that wrote the file.
         was_absent: bool,
-        /// Whether some workload has come to this world since.
+        /// Whether a workload has been bound to this world since the load, and has left the cursor
+        /// unclaimed.
         is_absent: bool,
     },
-    /// Another has taken its place, so it keeps no events and is not saved.
+    /// Another cursor has replaced this one, which now keeps no events and is not saved.
     Replaced,
 }
 
 #[derive(Clone)]
 pub(crate) struct Cursor {
     pub(crate) name: Arc<CursorName>,
-    /// The latest to have claimed it.
+    /// The workload that claimed the cursor last.
     pub(crate) workload: WorkloadName,
     pub(crate) position: Position,
     pub(crate) standing: Standing,
@@ -87,11 +91,11 @@ pub(crate) struct Cursor {
 /// The cursors of one workload.
 struct Binding {
     owner: Weak<()>,
-    /// Positions in the book.
+    /// Positions in the list of cursors.
     cursors: Vec<usize>,
-    /// Not so if it was only attached.
+    /// `false` if the workload was only attached.
     has_run: bool,
-    /// The first of its cursors that may be another step's.
+    /// The first of the workload's cursors that may belong to another step.
     doubt: Option<usize>,
 }
 
@@ -114,7 +118,8 @@ impl CursorBook {
         self.cursors.iter().filter(|cursor| cursor.standing != Standing::Replaced)
     }
 
-    /// Becomes a snapshot's book. The workloads that run in another world have no claim here.
+    /// Copies a snapshot's cursors. If the snapshot is of another world, that world's bindings are
+    /// dropped.
     pub(crate) fn restore(&mut self, saved: &Self, is_same_world: bool) {
         self.clone_from(saved);
         if !is_same_world {
@@ -140,8 +145,8 @@ impl CursorBook {
             .max()
     }
 
-    /// The next event that the slowest reader of a queue needs. One whose workload is gone counts until
-    /// it falls behind `limit`.
+    /// The next event that the slowest reader of a queue needs. A reader whose workload is gone
+    /// counts until it falls behind `limit`.
     fn slowest_reader(&self, queue: usize, limit: u64) -> u64 {
         let readers = self.cursors.iter().enumerate().filter(|(at, cursor)| {
             cursor.name.kind == CursorKind::Events(queue)
@@ -178,7 +183,7 @@ impl Iterator for Positions<'_> {
 #[derive(Default)]
 pub(crate) struct Cursors {
     pub(crate) running: CursorBook,
-    /// These are no part of the world's state.
+    /// The observers' cursors, which are no part of the world's state.
     observing: CursorBook,
 }
 
@@ -209,8 +214,8 @@ impl Cursors {
         [&self.running, &self.observing].map(|book| book.slowest_reader(queue, limit))
     }
 
-    /// The world's contents were replaced: any row may differ from what an observer saw, and a queue has
-    /// only the `events` with these numbers.
+    /// Follows a restore or a load. Any row may now differ from what an observer saw. `events`
+    /// gives the numbers of the events that each queue still has.
     pub(crate) fn rewind_observers(&mut self, events: impl Fn(usize) -> std::ops::Range<u64>) {
         for Cursor { name, position, .. } in &mut self.observing.cursors {
             match name.kind {

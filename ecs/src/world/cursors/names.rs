@@ -19,14 +19,15 @@ pub(crate) struct CursorName {
     pub(crate) kind: CursorKind,
     /// The system's name, which is empty for a closure.
     pub(crate) system: String,
-    /// The column or resource whose changes it follows.
+    /// The column or resource whose changes the cursor follows.
     pub(crate) subject: String,
-    // The rest tells apart the cursors that share those.
-    /// The hashes of the text of its `with`, of its path, and of the module that lists it.
+    // The other fields tell apart the cursors that agree in those above.
+    /// Three hashes: of the text of the step's `with`, of the step's path, and of the module that
+    /// lists the step.
     pub(crate) spelling: [u64; 3],
     /// For a gate: a line for each step and gate that it covers.
     pub(crate) gated: String,
-    /// How many of its twins come before it in its workload.
+    /// How many cursors with the same fields come before this one in its workload.
     pub(crate) nth: u32,
 }
 
@@ -65,19 +66,21 @@ impl WorkloadName {
 /// A cursor that a workload needs.
 pub(crate) struct Wanted {
     pub(crate) name: Arc<CursorName>,
-    /// Equal for the same cursor of the same function, whatever that is called. It means nothing outside
-    /// this process.
+    /// Equal for the same cursor of the same function, whatever name the function is listed by. The
+    /// number means nothing outside this process.
     pub(crate) identity: u64,
-    /// Equal for steps that surely have the same `with` and captures, or that a name makes one.
+    /// Equal for steps that surely have the same `with` and captures, or that were given the same
+    /// name.
     pub(crate) values: u64,
-    /// Whether the step has values of its own, so that its twin in another workload is another system.
+    /// Whether the step has values of its own. If so, the same function in another workload is
+    /// another system.
     pub(crate) is_instance: bool,
 }
 
-/// What a workload shows to a world.
+/// A workload's name, and the cursors that it needs from a world.
 pub(crate) struct Outline {
     pub(crate) name: WorkloadName,
     pub(crate) cursors: Vec<Wanted>,
-    /// Its allocation is unique to the workload, and ends with it.
+    /// Identifies the workload: the allocation is unique to it, and is freed with it.
     pub(crate) owner: Arc<()>,
 }
