@@ -56,7 +56,7 @@ impl StructOptions {
 
 /// What snapshots and files do with a field, a resource or an event.
 #[derive(Clone, Default)]
-pub struct Keeping {
+pub struct ValueOptions {
     pub transient: bool,
     /// This option and `replicated` are only for a resource.
     pub tracked: bool,
@@ -64,29 +64,29 @@ pub struct Keeping {
     pub aliases: Vec<LitStr>,
 }
 
-impl Keeping {
+impl ValueOptions {
     /// The options of a resource or an event.
     pub fn parse(attrs: &[Attribute], is_resource: bool) -> syn::Result<Self> {
-        let (mut keeping, mut errors) = (Self::default(), Errors::default());
+        let (mut options, mut errors) = (Self::default(), Errors::default());
         each_option(attrs, &mut errors, |option| {
             if is_resource && option.path.is_ident("tracked") {
-                keeping.tracked = true;
+                options.tracked = true;
             } else if is_resource && option.path.is_ident("replicate") {
                 if option.input.peek(token::Paren) {
                     return Err(option.error(
                         "a resource goes whole to every client, so its `replicate` takes nothing",
                     ));
                 }
-                keeping.replicated = true;
-            } else if !keeping.read(&option)? {
+                options.replicated = true;
+            } else if !options.read(&option)? {
                 return Err(option.error("a resource or event takes `transient` and `alias = \"..\"`, and a resource `tracked` and `replicate`"));
             }
-            match keeping.tracked && keeping.transient {
+            match options.tracked && options.transient {
 true => Err(option.error("a tracked resource cannot be `transient`: what the world does next depends on it")),
 false => Ok(()),
 }
         });
-        errors.into_first().map_or(Ok(keeping), Err)
+        errors.into_first().map_or(Ok(options), Err)
     }
 
     /// Reads `transient` or `alias`, and returns whether the option was one of them.
@@ -124,7 +124,7 @@ pub struct FieldOptions {
     /// From `rewrite_ids = false`.
     pub keeps_ids: bool,
     pub replication: Option<FieldReplication>,
-    pub keeping: Keeping,
+    pub value: ValueOptions,
     /// An expression for the value that a file or a snapshot lacks.
     pub default: Option<TokenStream>,
 }
@@ -167,14 +167,14 @@ impl FieldOptions {
                     true => option.value()?.parse::<syn::Expr>()?.into_token_stream(),
                     false => type_default(&option),
                 });
-            } else if !options.keeping.read(&option)? {
+            } else if !options.value.read(&option)? {
                 return Err(option.error(
                     "a field takes `link`, `link(index)`, `link(cascade)`, `tracked`, `index`, \
                      `index(unique)`, `stable`, `cold`, `transient`, `rewrite_ids = false`, `replicate`, \
                      `default`, `default = value` and `alias = \"..\"`",
                 ));
             }
-            if options.keeping.transient {
+            if options.value.transient {
                 options.default.get_or_insert_with(|| type_default(&option));
                 if options.link || options.tracked {
                     return Err(option.error(

@@ -86,9 +86,9 @@ fn expand(library: &Library, family: &ItemEnum) -> TokenStream {
             where Self: #path::bounds::ListedIn<__W>, #tree: #private::AllList<__W, __S>
             {
                 #[inline]
-                fn place(self, _: &#private::State<__W>) -> #option<#private::SubscriptionAt<__W, __S>> {
+                fn subscription_at(self, _: &#private::State<__W>) -> #option<#private::SubscriptionAt<__W, __S>> {
                     let (__member, _) = #path::family::Family::to_parts(self);
-                    #option::Some(<#tree as #private::AllList<__W, __S>>::place(__member))
+                    #option::Some(<#tree as #private::AllList<__W, __S>>::subscription_at(__member))
                 }
             }
 

@@ -163,7 +163,7 @@ pub fn abilities(library: &Library, ty: impl ToTokens) -> TokenStream {
     let private = library.private();
     quote!({
         #[allow(unused_imports)]
-        use #private::Unable as _;
+        use #private::NoAbilities as _;
         #private::Abilities {
             debug: <#private::AbilityProbe<#ty>>::DEBUG,
             serde: <#private::AbilityProbe<#ty>>::SERDE,

@@ -68,7 +68,7 @@ macro_rules! two_faced {
 
         impl<const KEY: u64> Field<KEY> for $name {
             type Kind = Plain<Token>;
-            type Keeping = Persistent;
+            type Persistence = Persistent;
             const ABILITIES: ecs::__private::Abilities = <Owl as Field<{ field_key("token") }>>::ABILITIES;
             const INFO: FieldInfo = FieldInfo {
                 name: if KEY == LEFT { "left" } else { "right" },

@@ -258,8 +258,8 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
     let name = ident.unraw().to_string();
     let FieldOptions { tracked, indexed, cascade, cold, keyed, unique, keeps_ids, .. } =
         field.options;
-    let keeping = field.options.keeping.marker(&record.options.library);
-    let aliases = &field.options.keeping.aliases;
+    let persistence = field.options.value.marker(&record.options.library);
+    let aliases = &field.options.value.aliases;
     let (ty, option) = (&field.ty, quote!(::core::option::Option));
     let default = field.options.default.as_ref();
     let default = default
@@ -295,7 +295,7 @@ fn field_impls(record: &Record, field: &Field, names: &Names) -> TokenStream {
             #(#predicates,)*
         {
             type Kind = __K;
-            type Keeping = #keeping;
+            type Persistence = #persistence;
             #default
             const ABILITIES: #private::Abilities = #abilities;
             const INFO: #private::FieldInfo = #private::FieldInfo {

@@ -94,7 +94,7 @@ impl Items {
 pub fn written_variable(expr: &Expr) -> Option<&Expr> {
     use BinOp::{AddAssign, DivAssign, MulAssign, RemAssign, SubAssign};
 
-    let mut place = match expr {
+    let mut target = match expr {
         Expr::Assign(assign) => &*assign.left,
         Expr::Binary(it)
             if matches!(
@@ -107,7 +107,7 @@ pub fn written_variable(expr: &Expr) -> Option<&Expr> {
         _ => return None,
     };
     loop {
-        let inner = match place {
+        let inner = match target {
             Expr::Field(field) => &*field.base,
             Expr::Index(index) => &*index.expr,
             // Past a second `*`, or a `*` on a field, there may be a raw pointer.
@@ -117,7 +117,7 @@ pub fn written_variable(expr: &Expr) -> Option<&Expr> {
         if let Expr::Path(_) = inner {
             return Some(inner);
         }
-        place = inner;
+        target = inner;
     }
 }
 

@@ -8,7 +8,7 @@ use syn::{Ident, Path};
 
 use super::inventory::{inventory, payloads};
 use super::parse::{Archetype, Event, Listed, Resource, World};
-use crate::attr::Keeping;
+use crate::attr::ValueOptions;
 use crate::tokens::{Library, abilities, allowances, generated, relocated, tuple_tree};
 
 /// A field of the store, and the impl that finds it.
@@ -63,7 +63,7 @@ pub fn world(library: &Library, world: &World, aliases: &TokenStream) -> TokenSt
         .flatten()
         .map(|it| roster_probe(library, &it.ty, &quote!(IS_ROSTER)));
     let observes = !(world.events.is_empty() && world.relations.is_empty());
-    let tracked = world.resources.iter().flatten().filter(|it| it.keeping.tracked).map(
+    let tracked = world.resources.iter().flatten().filter(|it| it.options.tracked).map(
         |Resource { ty, .. }| {
             let library = &library.0;
             quote!(impl #library::bounds::HasTrackedResource<#ty> for #ident {})
@@ -237,11 +237,11 @@ fn parts(library: &Library, world: &World) -> Vec<Part> {
             )
         });
     }
-    for (position, Resource { name, ty, keeping, initial, .. }) in
+    for (position, Resource { name, ty, options, initial, .. }) in
         world.resources.iter().flatten().enumerate()
     {
         let option = quote!(::core::option::Option);
-        let tracked = keeping.tracked.then(
+        let tracked = options.tracked.then(
             || quote!(const TRACKED: #option<::core::primitive::usize> = #option::Some(#position);),
         );
         let part = single(quote!(#ty), quote!(#path::HasResource<#ty>), "stored");
@@ -285,19 +285,19 @@ fn registration(library: &Library, world: &World) -> TokenStream {
             quote_spanned!(generated(relation.span())=> __registry.relation::<#relation>();),
         );
     }
-    let info = |name: String, Keeping { transient, tracked, aliases, .. }: &Keeping| {
+    let info = |name: String, ValueOptions { transient, tracked, aliases, .. }: &ValueOptions| {
         let private = library.private();
         quote!(#private::ValueInfo { names: &[#name #(, #aliases)*], transient: #transient, tracked: #tracked })
     };
-    for Resource { name, ty, keeping, .. } in world.resources.iter().flatten() {
-        let info = info(name.unraw().to_string(), keeping);
+    for Resource { name, ty, options, .. } in world.resources.iter().flatten() {
+        let info = info(name.unraw().to_string(), options);
         let register = roster_probe(library, ty, &quote!(register(__registry)));
         let entries = roster_probe(library, ty, &quote!(register_entries(__registry)));
         let values = roster_probe(library, ty, &quote!(register_values(__registry)));
         calls.extend(quote!(__registry.resource::<#ty>(#info); #register; #entries; #values;));
     }
-    for Event { ty: event, keeping, name } in &world.events {
-        let (private, info) = (library.private_at(event.span()), info(name.clone(), keeping));
+    for Event { ty: event, options, name } in &world.events {
+        let (private, info) = (library.private_at(event.span()), info(name.clone(), options));
         calls.extend(quote_spanned! {generated(event.span())=> {
             use #private::PlainEvent as _;
             #private::EventProbe::<#event>::register(__registry, #info);

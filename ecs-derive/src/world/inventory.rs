@@ -23,16 +23,16 @@ pub fn inventory(library: &Library, world: &World) -> TokenStream {
         [quote!(#private::Own<#archetype>)].into_iter().chain(payloads(library, entry))
     }));
 
-    let resources = world.resources.iter().flatten().map(|Resource { ty, keeping, .. }| {
-        let marker = keeping.marker(library);
+    let resources = world.resources.iter().flatten().map(|Resource { ty, options, .. }| {
+        let marker = options.marker(library);
         quote!(#private::ResourceOf<#ty, #marker>)
     });
-    let events = world.events.iter().map(|Event { ty, keeping, .. }| {
-        let marker = keeping.marker(library);
+    let events = world.events.iter().map(|Event { ty, options, .. }| {
+        let marker = options.marker(library);
         quote!(#private::QueueOf<#ty, #marker>)
     });
     let values = tuple_tree(resources.chain(events));
-    let replicated = world.resources.iter().flatten().filter(|it| it.keeping.replicated);
+    let replicated = world.resources.iter().flatten().filter(|it| it.options.replicated);
     let replicated = tuple_tree(replicated.map(
         |Resource { ty, .. }| quote!(#private::ResourceOf<#ty, #private::replication::Exact>),
     ));

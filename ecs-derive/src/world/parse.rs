@@ -8,7 +8,7 @@ use syn::{
 };
 
 use super::kit::Listing;
-use crate::attr::Keeping;
+use crate::attr::ValueOptions;
 use crate::tokens::text;
 
 pub struct World {
@@ -57,14 +57,14 @@ pub struct Resource {
     pub written: String,
     /// The resource's first value, if a kit gives one.
     pub initial: Option<Expr>,
-    pub keeping: Keeping,
+    pub options: ValueOptions,
 }
 
 pub struct Event {
     /// The type as it was written, which is what a file calls it.
     pub name: String,
     pub ty: Type,
-    pub keeping: Keeping,
+    pub options: ValueOptions,
 }
 
 /// The distinct `cfg` predicates met so far, and the answers to the first of them.
@@ -295,7 +295,7 @@ impl Parse for Group {
 
 impl Resource {
     fn parse(input: ParseStream, _: &mut Cfg, mut docs: Vec<Attribute>) -> syn::Result<Self> {
-        let keeping = Keeping::parse(&docs, true)?;
+        let options = ValueOptions::parse(&docs, true)?;
         docs.retain(|attr| attr.path().is_ident("doc"));
         let name: Ident = input.parse()?;
         if input.parse::<Option<Token![:]>>()?.is_none() {
@@ -303,13 +303,13 @@ impl Resource {
         }
         let ty: Type = input.parse()?;
         let initial = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
-        Ok(Self { docs, name, written: text(&ty), ty, initial, keeping })
+        Ok(Self { docs, name, written: text(&ty), ty, initial, options })
     }
 }
 
 impl Event {
     fn parse(input: ParseStream, _: &mut Cfg, attrs: Vec<Attribute>) -> syn::Result<Self> {
-        let (keeping, ty) = (Keeping::parse(&attrs, false)?, input.parse::<Type>()?);
-        Ok(Self { name: text(&ty), ty, keeping })
+        let (options, ty) = (ValueOptions::parse(&attrs, false)?, input.parse::<Type>()?);
+        Ok(Self { name: text(&ty), ty, options })
     }
 }

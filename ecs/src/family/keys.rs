@@ -124,19 +124,19 @@ impl<F: Family> QueryKey<Several> for Slot<'_, F> {
 /// Archetypes that all have the subscription `S` in the world `W`.
 #[doc(hidden)]
 pub trait AllList<W: Layout, S: Subscription>: Archetypes {
-    fn place(member: usize) -> SubscriptionAt<W, S>;
+    fn subscription_at(member: usize) -> SubscriptionAt<W, S>;
 }
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> AllList<W, S> for Member<A> {
     #[inline]
-    fn place(_: usize) -> SubscriptionAt<W, S> {
+    fn subscription_at(_: usize) -> SubscriptionAt<W, S> {
         SubscriptionAt::of::<A>()
     }
 }
 
 impl<W: Layout, S: Subscription, L: AllList<W, S>, R: AllList<W, S>> AllList<W, S> for (L, R) {
     #[inline]
-    fn place(member: usize) -> SubscriptionAt<W, S> {
-        member.checked_sub(L::LEN).map_or_else(|| L::place(member), R::place)
+    fn subscription_at(member: usize) -> SubscriptionAt<W, S> {
+        member.checked_sub(L::LEN).map_or_else(|| L::subscription_at(member), R::subscription_at)
     }
 }

@@ -2,10 +2,12 @@
 //!
 //! This module has a family's counterpart of each type that names a single archetype.
 
+// Each uses only those before it.
+mod rebind;
+
 mod columns;
 mod events;
 mod keys;
-mod rebind;
 mod select;
 
 pub(crate) use self::columns::Owner;

@@ -26,8 +26,8 @@ impl<Template> Over<Template> for () {
     type Last = ();
 }
 
-impl<Members: Spread<Template>, Template> Over<Template> for Across<Members> {
-    type Last = Across<Members::Each>;
+impl<Members: Over<Template>, Template> Over<Template> for Across<Members> {
+    type Last = Across<Members::Last>;
 }
 
 type Last<X, Template> = <<X as ArchetypeOrFamily>::Form as Over<Template>>::Last;
@@ -38,17 +38,12 @@ pub type SelectOver<X, T, Checked = X> = Select<X, T, Last<Checked, Select<X, T>
 #[doc(hidden)]
 pub type FieldOver<X, O, const KEY: u64, K> = FieldOf<O, KEY, K, Last<X, FieldOf<O, KEY, K>>>;
 
-/// Rebinds a template to each of a tree of members.
-pub trait Spread<Template> {
-    type Each;
+impl<A, Template: Rebind<A>> Over<Template> for Member<A> {
+    type Last = Template::Bound;
 }
 
-impl<A, Template: Rebind<A>> Spread<Template> for Member<A> {
-    type Each = Template::Bound;
-}
-
-impl<L: Spread<Template>, R: Spread<Template>, Template> Spread<Template> for (L, R) {
-    type Each = Either<L::Each, R::Each>;
+impl<L: Over<Template>, R: Over<Template>, Template> Over<Template> for (L, R) {
+    type Last = Either<L::Last, R::Last>;
 }
 
 /// Replaces the family in a type with the archetype `A`.

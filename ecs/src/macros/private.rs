@@ -28,9 +28,9 @@ pub use crate::system::{
 pub use crate::table::replication;
 pub use crate::table::{
     Abilities, AbilityProbe, Archetypes, At, Column, ColumnLoan, Field, FieldInfo, Fields, First,
-    HasColumn, IndexedField, KeyedField, Kind, Link, Member, Overlaps, Persistent, Pinned, Plain,
-    Record, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Tracked, TrackedField,
-    Transient, Unable, UniqueField,
+    HasColumn, IndexedField, KeyedField, Kind, Link, Member, NoAbilities, Overlaps, Persistent,
+    Pinned, Plain, Record, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Tracked,
+    TrackedField, Transient, UniqueField,
 };
 pub use crate::workload::{Listing, Spelling, Steps, step_aliasing};
 pub use crate::world::{

@@ -8,7 +8,7 @@ use super::Error;
 use super::bookkeeping::check_count;
 use super::catalog::Catalog;
 use crate::world::{
-    self, CursorBook, CursorKind, CursorName, Layout, Loss, Position, Standing, WorkloadName,
+    self, ClaimStatus, CursorList, CursorName, CursorType, Layout, Loss, Position, WorkloadName,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -53,15 +53,15 @@ enum SavedWorkloadName {
     Steps(u64),
 }
 
-pub(super) fn to_file<W: Layout>(book: &CursorBook, catalog: &Catalog<W>) -> Vec<Cursor> {
+pub(super) fn to_file<W: Layout>(list: &CursorList, catalog: &Catalog<W>) -> Vec<Cursor> {
     let events: Vec<_> = catalog.values.iter().filter(|it| it.queue.is_some()).collect();
-    let cursors = book.iter().map(|world::Cursor { name, workload, position, standing }| Cursor {
+    let cursors = list.iter().map(|world::Cursor { name, workload, position, status }| Cursor {
         system: name.system.clone(),
-        counts: match name.kind {
-            CursorKind::Events(queue) => Counts::Events(events[queue].address.name.clone()),
-            CursorKind::Changes => Counts::Changes(name.subject.clone()),
-            CursorKind::Every => Counts::Every,
-            CursorKind::Local => Counts::Local,
+        counts: match name.counts {
+            CursorType::Events(queue) => Counts::Events(events[queue].address.name.clone()),
+            CursorType::Changes => Counts::Changes(name.subject.clone()),
+            CursorType::Every => Counts::Every,
+            CursorType::Local => Counts::Local,
         },
         at: position.at,
         missed: position.missed,
@@ -70,7 +70,7 @@ pub(super) fn to_file<W: Layout>(book: &CursorBook, catalog: &Catalog<W>) -> Vec
         spelling: name.spelling,
         gated: name.gated.clone(),
         nth: name.nth,
-        is_absent: matches!(standing, Standing::Loaded { is_absent: true, .. }),
+        is_absent: matches!(status, ClaimStatus::Loaded { is_absent: true, .. }),
     });
     cursors.collect()
 }
@@ -79,29 +79,29 @@ pub(super) fn to_file<W: Layout>(book: &CursorBook, catalog: &Catalog<W>) -> Vec
 pub(super) fn from_file<W: Layout>(
     saved: Vec<Cursor>,
     catalog: &Catalog<W>,
-) -> Result<CursorBook, Error> {
+) -> Result<CursorList, Error> {
     let mut cursors = Vec::new();
     for Cursor { system, counts, at, missed, loss, workload, spelling, gated, nth, is_absent } in
         saved
     {
         check_count(at.max(missed), u64::MAX)?;
-        let (kind, subject) = match counts {
+        let (counts, subject) = match counts {
             Counts::Events(name) => {
                 match catalog.value(&name, true).and_then(|at| catalog.values[at].queue) {
-                    Some(queue) => (CursorKind::Events(queue), String::new()),
+                    Some(queue) => (CursorType::Events(queue), String::new()),
                     None => continue,
                 }
             }
-            Counts::Changes(subject) => (CursorKind::Changes, subject),
-            Counts::Every => (CursorKind::Every, String::new()),
-            Counts::Local => (CursorKind::Local, String::new()),
+            Counts::Changes(subject) => (CursorType::Changes, subject),
+            Counts::Every => (CursorType::Every, String::new()),
+            Counts::Local => (CursorType::Local, String::new()),
         };
         cursors.push(world::Cursor {
-            name: Arc::new(CursorName { kind, system, subject, spelling, gated, nth }),
+            name: Arc::new(CursorName { counts, system, subject, spelling, gated, nth }),
             workload,
             position: Position { at, missed, loss },
-            standing: Standing::Loaded { was_absent: is_absent, is_absent },
+            status: ClaimStatus::Loaded { was_absent: is_absent, is_absent },
         });
     }
-    Ok(CursorBook::of(cursors))
+    Ok(CursorList::of(cursors))
 }

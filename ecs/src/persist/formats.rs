@@ -167,8 +167,11 @@ fn replace_queue<W: HasEvent<E>, E: 'static>(
     read: Option<Box<dyn Any>>,
     counts: QueueCounts,
 ) -> Disposal {
-    let events =
-        Events { queue: read.map(unpack::<E>).unwrap_or_default().into(), counts, lingering: 0 };
+    let events = Events {
+        queue: read.map(unpack::<E>).unwrap_or_default().into(),
+        counts,
+        kept_for_observers: 0,
+    };
     let mut old = mem::replace(W::queue_mut(store), events).queue;
     Box::new(move || while old.pop_front().is_some() {})
 }

@@ -13,7 +13,7 @@ use super::write::{Purpose, write};
 use super::{Error, Migration};
 use crate::names::id::RawId;
 use crate::runtime::unwind::HeldPanic;
-use crate::world::Mend;
+use crate::world::Prune;
 use crate::world::{ColumnsOf, Expand, Inventory, Parts, State};
 use crate::{AnyId, Archetype, Id};
 
@@ -47,7 +47,7 @@ impl Migration {
     /// As for that.
     pub fn adopt<W: CanTransfer>(&self, world: &mut W, parcel: &Parcel) -> Result<IdMap, Error> {
         let (state, mut bytes) = (W::state_mut(world), parcel.as_bytes());
-        state.mend_rosters(Mend::OutOfStep).resume();
+        state.prune_rosters(Prune::OutOfStep).resume();
         let (catalog, mut frames) = (
             Catalog::of::<W::Columns>(&state.registry)?,
             FrameReader::new(&mut bytes, Content::Parcel)?,

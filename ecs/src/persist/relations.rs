@@ -50,8 +50,8 @@ pub(super) fn write<W: Layout>(
             let address =
                 Address { target: catalog.target_name(entry.ends[end]), ..saved.address() };
             out.write_own(topic, &address, pairs.len(), |nth| {
-                let Pair { ends, places } = all[pairs.nth(nth)];
-                [selection.link(ends[end], entry.ends[end]), places[end]]
+                let Pair { ends, positions } = all[pairs.nth(nth)];
+                [selection.link(ends[end], entry.ends[end]), positions[end]]
             })?;
         }
         (saved.format.write)(state, &pairs, &saved.address(), out)?;
@@ -127,9 +127,9 @@ impl StagedRelation {
                 (|end: usize| self.ends[end].0[at], |end: usize| self.ends[end].1[at]);
             let slot =
                 |end| relocate(row(end), members[end], |table, row| bases[table] as u32 + row);
-            Pair { ends: [0, 1].map(slot), places: [0, 1].map(place) }
+            Pair { ends: [0, 1].map(slot), positions: [0, 1].map(place) }
         };
-        let unpaired = Pair { ends: [NONE; 2], places: [NONE; 2] };
+        let unpaired = Pair { ends: [NONE; 2], positions: [NONE; 2] };
         let pairs = (0..self.len).map(|at| if self.is_dropped { unpaired } else { pair(at) });
         (catalog.relations[nth].format.append)(&mut state.store, pairs.collect(), payloads);
     }

@@ -11,8 +11,8 @@ use super::staged_table::StagedTable;
 use crate::runtime::unwind::HeldPanic;
 use crate::storage::bits::{ALL_WORDS, WORD, bit, words_of};
 use crate::table::{Binding, History, Table, Watch};
-use crate::world::Mend;
-use crate::world::{CursorBook, Layout, QueueCounts, State};
+use crate::world::Prune;
+use crate::world::{CursorList, Layout, QueueCounts, State};
 
 pub(super) struct Staged {
     pub(super) tables: Vec<StagedTable>,
@@ -21,7 +21,7 @@ pub(super) struct Staged {
     pub(super) values: Vec<StagedValue>,
     pub(super) relations: Vec<StagedRelation>,
     pub(super) rosters: Vec<StagedRoster>,
-    pub(super) cursors: CursorBook,
+    pub(super) cursors: CursorList,
     /// The tables whose rows are all dead, and that have a column for which no blank value can be
     /// made.
     pub(super) vanished: Vec<usize>,
@@ -111,10 +111,10 @@ impl Staged {
         let mut panic = HeldPanic::default();
         state.announce_replacement(&mut panic);
         self.vanished.iter().for_each(|&table| panic.merge(state.cleanup_table(table)));
-        panic.merge(state.mend_rosters(if self.has_dropped_parts {
-            Mend::All
+        panic.merge(state.prune_rosters(if self.has_dropped_parts {
+            Prune::All
         } else {
-            Mend::AfterReplacement
+            Prune::AfterReplacement
         }));
         old.into_iter().for_each(|dispose| panic.insist(dispose));
         state.drop_broken_pairs(&mut panic);

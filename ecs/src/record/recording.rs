@@ -37,7 +37,7 @@ pub(super) struct Recording<W: World> {
     tables: Vec<Table<W>>,
     latest: Option<Latest>,
     /// The ticks since the last flush.
-    held: u32,
+    unflushed_ticks: u32,
     /// Whether an error has already reported that the held rows are not written.
     is_failure_reported: bool,
 }
@@ -49,7 +49,7 @@ impl<W: World> Recording<W> {
             folder: Folder::claim(folder).map_err(at(folder))?,
             tables: Vec::new(),
             latest: None,
-            held: 0,
+            unflushed_ticks: 0,
             is_failure_reported: false,
         })
     }
@@ -108,20 +108,24 @@ impl<W: World> Recording<W> {
             .for_each(|(table, batches)| table.dataset.batches.extend(batches));
         let latest = self.latest.insert(Latest { tick, serial, was_asked_by: [false; 2] });
         latest.was_asked_by[caller as usize] = true;
-        self.held += 1;
+        self.unflushed_ticks += 1;
         self.is_failure_reported = false;
         self.flush_if_due()
     }
 
     fn flush_if_due(&mut self) -> io::Result<()> {
         let bytes: usize = self.tables.iter().map(|table| table.dataset.bytes()).sum();
-        if self.held >= self.flush_every || bytes >= MAX_HELD { self.flush() } else { Ok(()) }
+        if self.unflushed_ticks >= self.flush_every || bytes >= MAX_HELD {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn flush(&mut self) -> io::Result<()> {
         let outcome = self.tables.iter_mut().try_for_each(|it| it.dataset.flush(&self.folder));
         self.is_failure_reported = outcome.is_err();
-        outcome.map(|()| self.held = 0)
+        outcome.map(|()| self.unflushed_ticks = 0)
     }
 }
 

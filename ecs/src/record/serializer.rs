@@ -23,7 +23,7 @@ impl Column {
 
     /// Begins a row.
     #[inline]
-    fn open(&mut self, nesting: Nesting) -> Result<Open<'_>, Error> {
+    fn open(&mut self, nesting: Nesting) -> Result<OpenRow<'_>, Error> {
         if !matches!(self.data, Data::Nested(_)) {
             self.learn(Data::Nested(Box::new(Nested::new(nesting))))?;
         }
@@ -41,12 +41,12 @@ impl Column {
             _ => return Err(changed_type()),
         }
         nested.nulls.append_non_null();
-        Ok(Open { nested, row, next: 0 })
+        Ok(OpenRow { nested, row, next: 0 })
     }
 
     /// Begins a row of an enum, and returns the column of the variant's content.
     fn variant(&mut self, index: u32, name: &str) -> Result<&mut Self, Error> {
-        let Open { nested, row, .. } = self.open(Nesting::Enum)?;
+        let OpenRow { nested, row, .. } = self.open(Nesting::Enum)?;
         let part = nested.part(name, index as usize);
         nested.numbers.resize(row + 1, part as i32);
         nested.parts[part].1.pad(row);
@@ -55,14 +55,14 @@ impl Column {
 }
 
 /// A row that is being filled.
-pub(super) struct Open<'a> {
+pub(super) struct OpenRow<'a> {
     nested: &'a mut Nested,
     row: usize,
     /// How many parts the row has been given.
     next: usize,
 }
 
-impl Open<'_> {
+impl OpenRow<'_> {
     #[inline]
     fn element(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
         if self.nested.nesting != Nesting::Tuple {
@@ -105,13 +105,13 @@ macro_rules! leaves {
 impl<'a> Serializer for &'a mut Column {
     type Ok = ();
     type Error = Error;
-    type SerializeSeq = Open<'a>;
-    type SerializeTuple = Open<'a>;
-    type SerializeTupleStruct = Open<'a>;
-    type SerializeTupleVariant = Open<'a>;
-    type SerializeMap = Open<'a>;
-    type SerializeStruct = Open<'a>;
-    type SerializeStructVariant = Open<'a>;
+    type SerializeSeq = OpenRow<'a>;
+    type SerializeTuple = OpenRow<'a>;
+    type SerializeTupleStruct = OpenRow<'a>;
+    type SerializeTupleVariant = OpenRow<'a>;
+    type SerializeMap = OpenRow<'a>;
+    type SerializeStruct = OpenRow<'a>;
+    type SerializeStructVariant = OpenRow<'a>;
 
     leaves! {
         serialize_bool(bool) Bool serialize_str(&str) Text serialize_bytes(&[u8]) Bytes
@@ -181,12 +181,12 @@ impl<'a> Serializer for &'a mut Column {
         value.serialize(self.variant(index, name)?)
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<Open<'a>, Error> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<OpenRow<'a>, Error> {
         self.open(Nesting::List)
     }
 
     #[inline]
-    fn serialize_tuple(self, len: usize) -> Result<Open<'a>, Error> {
+    fn serialize_tuple(self, len: usize) -> Result<OpenRow<'a>, Error> {
         let open = self.open(Nesting::Tuple)?;
         if matches!(open.nested.nesting, Nesting::Array(size) if size != len) {
             Err(changed_type())
@@ -196,7 +196,7 @@ impl<'a> Serializer for &'a mut Column {
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _: &str, len: usize) -> Result<Open<'a>, Error> {
+    fn serialize_tuple_struct(self, _: &str, len: usize) -> Result<OpenRow<'a>, Error> {
         self.serialize_tuple(len)
     }
 
@@ -206,16 +206,16 @@ impl<'a> Serializer for &'a mut Column {
         index: u32,
         name: &str,
         len: usize,
-    ) -> Result<Open<'a>, Error> {
+    ) -> Result<OpenRow<'a>, Error> {
         self.variant(index, name)?.serialize_tuple(len)
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Open<'a>, Error> {
+    fn serialize_map(self, _: Option<usize>) -> Result<OpenRow<'a>, Error> {
         self.open(Nesting::List)
     }
 
     #[inline]
-    fn serialize_struct(self, _: &str, _: usize) -> Result<Open<'a>, Error> {
+    fn serialize_struct(self, _: &str, _: usize) -> Result<OpenRow<'a>, Error> {
         self.open(Nesting::Struct)
     }
 
@@ -225,14 +225,14 @@ impl<'a> Serializer for &'a mut Column {
         index: u32,
         name: &str,
         _: usize,
-    ) -> Result<Open<'a>, Error> {
+    ) -> Result<OpenRow<'a>, Error> {
         self.variant(index, name)?.open(Nesting::Struct)
     }
 }
 
 macro_rules! compounds {
     ($($compound:ident::$method:ident($($name:ident)?) => $ours:ident)*) => {$(
-        impl ser::$compound for Open<'_> {
+        impl ser::$compound for OpenRow<'_> {
             type Ok = ();
             type Error = Error;
 
@@ -258,7 +258,7 @@ compounds! {
     SerializeStructVariant::serialize_field(name) => field
 }
 
-impl ser::SerializeMap for Open<'_> {
+impl ser::SerializeMap for OpenRow<'_> {
     type Ok = ();
     type Error = Error;
 
@@ -270,7 +270,7 @@ impl ser::SerializeMap for Open<'_> {
         let Data::Nested(nested) = &mut self.nested.parts[0].1.data else {
             return Err(changed_type());
         };
-        Open { row: nested.nulls.len().saturating_sub(1), nested, next: 1 }.field("value", value)
+        OpenRow { row: nested.nulls.len().saturating_sub(1), nested, next: 1 }.field("value", value)
     }
 
     fn end(self) -> Result<(), Error> {

@@ -7,7 +7,7 @@ use crate::names::id::RawId;
 use crate::names::label::TypeLabel;
 use crate::table::{Abilities, AnyColumn, Binding, Fields, Kind, Record, Table};
 use crate::world::{
-    AnyRelation, ColumnIn, ColumnOf, ColumnsOf, Inventory, Layout, Mend, Own, Parts, PayloadOf,
+    AnyRelation, ColumnIn, ColumnOf, ColumnsOf, Inventory, Layout, Own, Parts, PayloadOf, Prune,
     QueueOf, RecordEntry, Registry, ResourceOf, State,
 };
 use crate::{
@@ -213,7 +213,7 @@ impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> Parts<Builder<W>>
     }
 }
 
-impl<W: Layout, F: ColumnIn<W>, Keeping> Parts<Builder<W>> for ColumnOf<F, Keeping> {
+impl<W: Layout, F: ColumnIn<W>, Persistence> Parts<Builder<W>> for ColumnOf<F, Persistence> {
     fn visit(Builder { model, registry, .. }: &mut Builder<W>) {
         let at = registry.columns[model.columns.len()].at;
         model.columns.push(ColumnModel {
@@ -251,7 +251,7 @@ impl<W: Layout, R: crate::relation::Relation> Parts<Builder<W>> for crate::relat
     }
 }
 
-impl<W: HasResource<R>, R: 'static, Keeping> Parts<Builder<W>> for ResourceOf<R, Keeping> {
+impl<W: HasResource<R>, R: 'static, Persistence> Parts<Builder<W>> for ResourceOf<R, Persistence> {
     fn visit(builder: &mut Builder<W>) {
         let at = builder.model.resources.len();
         builder.model.resources.push(ResourceModel {
@@ -261,12 +261,12 @@ impl<W: HasResource<R>, R: 'static, Keeping> Parts<Builder<W>> for ResourceOf<R,
             assign: |world, value| {
                 let world = typed::<W>(world);
                 *world.resource_mut::<R>() = unbox(value);
-                W::state_mut(world).mend_rosters(Mend::With(TypeLabel::of::<R>())).resume();
+                W::state_mut(world).prune_rosters(Prune::With(TypeLabel::of::<R>())).resume();
             },
         });
     }
 }
 
-impl<W: Layout, E, Keeping> Parts<Builder<W>> for QueueOf<E, Keeping> {
+impl<W: Layout, E, Persistence> Parts<Builder<W>> for QueueOf<E, Persistence> {
     fn visit(_: &mut Builder<W>) {}
 }

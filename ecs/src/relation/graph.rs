@@ -22,7 +22,7 @@ reusing_clone!(Graph { pairs, lists, is_symmetric });
 
 /// The ends at which a pair is listed. A symmetric pair of an entity with itself is listed once.
 fn listed(pair: Pair) -> impl Iterator<Item = usize> {
-    (0..2).filter(move |&end| pair.places[end] != NONE)
+    (0..2).filter(move |&end| pair.positions[end] != NONE)
 }
 
 #[inline(always)]
@@ -72,7 +72,7 @@ impl Graph {
 
     fn add_unlisted(&mut self, ends: [u32; 2]) -> usize {
         assert!(self.pairs.len() < MAX_PAIRS, "a relation holds at most {MAX_PAIRS} pairs");
-        self.pairs.push(Pair { ends, places: [NONE; 2] });
+        self.pairs.push(Pair { ends, positions: [NONE; 2] });
         self.pairs.len() - 1
     }
 
@@ -80,18 +80,18 @@ impl Graph {
     fn list(&mut self, pair: usize, end: usize) {
         let (ends, side) = (self.pairs[pair].ends, self.side(end));
         if side == end || ends[0] != ends[1] {
-            self.pairs[pair].places[end] =
+            self.pairs[pair].positions[end] =
                 self.lists[side].push(ends[end], ends[1 - end], half(pair, end));
         }
     }
 
-    /// Appends new pairs. Each entity's partners are listed in the order of their `places`.
+    /// Appends new pairs. Each entity's partners are listed in the order of their `positions`.
     #[cfg(feature = "persist")]
     pub(super) fn append(&mut self, pairs: &[Pair]) {
         let mut halves = Vec::with_capacity(2 * pairs.len());
-        for &Pair { ends, places } in pairs {
+        for &Pair { ends, positions } in pairs {
             let pair = self.add_unlisted(ends);
-            halves.extend([0, 1].map(|end| (ends[end], places[end], half(pair, end))));
+            halves.extend([0, 1].map(|end| (ends[end], positions[end], half(pair, end))));
         }
         halves.sort_unstable();
         halves.into_iter().for_each(|(.., half)| self.list(pair_of(half), end_of(half)));
@@ -101,9 +101,9 @@ impl Graph {
     #[inline]
     pub(super) fn swap_remove(&mut self, pair: usize) -> Pair {
         for end in listed(self.pairs[pair]) {
-            let (Pair { ends, places }, side) = (self.pairs[pair], self.side(end));
-            if let Some(moved) = self.lists[side].swap_remove(ends[end], places[end]) {
-                self.pairs[pair_of(moved)].places[end_of(moved)] = places[end];
+            let (Pair { ends, positions }, side) = (self.pairs[pair], self.side(end));
+            if let Some(moved) = self.lists[side].swap_remove(ends[end], positions[end]) {
+                self.pairs[pair_of(moved)].positions[end_of(moved)] = positions[end];
             }
         }
         let removed = self.pairs.swap_remove(pair);
@@ -111,7 +111,7 @@ impl Graph {
             for end in listed(moved) {
                 self.lists[self.side(end)].set_half(
                     moved.ends[end],
-                    moved.places[end],
+                    moved.positions[end],
                     half(pair, end),
                 );
             }
@@ -137,7 +137,7 @@ impl Graph {
             for &half in self.lists[side].of(entity).1 {
                 let pair = &mut self.pairs[pair_of(half)];
                 pair.ends[end_of(half)] = entity;
-                if pair.places[1] == NONE {
+                if pair.positions[1] == NONE {
                     pair.ends[1] = entity;
                 }
             }
@@ -146,9 +146,9 @@ impl Graph {
         for (side, entity) in moved {
             for nth in 0..self.lists[side].of(entity).1.len() {
                 let half = self.lists[side].of(entity).1[nth];
-                let Pair { ends, places } = self.pairs[pair_of(half)];
-                let other = if places[1] == NONE { 0 } else { 1 - end_of(half) };
-                self.lists[self.side(other)].set_partner(ends[other], places[other], entity);
+                let Pair { ends, positions } = self.pairs[pair_of(half)];
+                let other = if positions[1] == NONE { 0 } else { 1 - end_of(half) };
+                self.lists[self.side(other)].set_partner(ends[other], positions[other], entity);
             }
         }
     }

@@ -130,7 +130,10 @@ impl<W: Layout> Registry<W> {
     where
         W: HasRelation<R>,
     {
-        W::ENDS.into_iter().flatten().for_each(|&table| self.tables[table].observed = true);
+        W::ENDS
+            .into_iter()
+            .flatten()
+            .for_each(|&table| self.tables[table].has_death_listeners = true);
         self.relations.push(RelationEntry {
             label: R::LABEL,
             names: R::NAMES,

@@ -10,7 +10,7 @@ pub(crate) use self::parts::Copied;
 use self::structure::Structure;
 use crate::World;
 use crate::runtime::unwind::HeldPanic;
-use crate::world::Mend;
+use crate::world::Prune;
 use crate::world::{ColumnsOf, Expand, Inventory};
 
 /// A world's state at one moment. See [`Rollback`].
@@ -93,7 +93,11 @@ pub trait Rollback: World {
         }
         state.announce_replacement(&mut panic);
         state.rewind_observers();
-        panic.merge(state.mend_rosters(if is_whole { Mend::AfterReplacement } else { Mend::All }));
+        panic.merge(state.prune_rosters(if is_whole {
+            Prune::AfterReplacement
+        } else {
+            Prune::All
+        }));
         panic.resume();
     }
 }

@@ -115,7 +115,7 @@ fn truncate<E>(queue: &mut VecDeque<E>, len: usize) {
 
 fn copy_queue<E: Clone>(to: &mut Events<E>, from: &Events<E>) {
     // Counts that fit an empty queue, in case a `Clone` panics.
-    (to.counts, to.lingering) = (QueueCounts::default().past(from.counts.first), 0);
+    (to.counts, to.kept_for_observers) = (QueueCounts::default().past(from.counts.first), 0);
     let mut events = from.since(from.counts.first);
     truncate(&mut to.queue, events.len());
     to.queue.iter_mut().zip(&mut events).for_each(|(ours, theirs)| ours.clone_from(theirs));
@@ -146,7 +146,7 @@ impl<W: HasEvent<E>, E: 'static> Copied<W> for QueueOf<E, Transient> {
 
     fn put(copy: &QueueCounts, state: &mut State<W>) {
         let events = W::queue_mut(&mut state.store);
-        (events.counts, events.lingering) = (*copy, 0);
+        (events.counts, events.kept_for_observers) = (*copy, 0);
         truncate(&mut events.queue, 0);
     }
 }

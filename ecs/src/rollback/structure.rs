@@ -4,12 +4,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::runtime::unwind::HeldPanic;
 use crate::table::{Remap, Table, Watch};
-use crate::world::{CursorBook, Layout, State, new_serial};
+use crate::world::{CursorList, Layout, State, new_serial};
 
 #[derive(Default)]
 pub(super) struct Structure {
     tables: Box<[Table]>,
-    cursors: CursorBook,
+    cursors: CursorList,
     clock: u64,
     is_unsettled: bool,
     resource_writes: Vec<u64>,
@@ -73,7 +73,7 @@ pub(super) fn empty<W: Layout>(state: &mut State<W>, panic: &mut HeldPanic) {
     }
     state.remove_all_pairs();
     state.drop_broken_pairs(panic);
-    state.cursors.running = CursorBook::default();
+    state.cursors.running = CursorList::default();
     state.restart_queues();
     state.is_unsettled = false;
 }

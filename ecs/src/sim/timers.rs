@@ -102,8 +102,8 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
             .ticket(entity)
             .filter(|_| !self.deaths.watch.hides::<IdOf<A>>(entity.to_index().0))?;
         let queue = &self.ticks[&tick];
-        let place = number.wrapping_sub(queue.first);
-        Some((tick, place, queue.timers[place as usize].value.as_ref()?))
+        let offset = number.wrapping_sub(queue.first);
+        Some((tick, offset, queue.timers[offset as usize].value.as_ref()?))
     }
 
     /// Every timer with its tick, in the order in which they fall due.
@@ -135,7 +135,7 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
     fn put(&mut self, entity: IdOf<A>, tick: u64, value: E) -> Option<E> {
         let (position, generation) = entity.to_index();
         let old = self.tickets.get(position).copied().filter(|it| it.generation != 0);
-        let replaced = old.and_then(|ticket| self.redeem(ticket));
+        let replaced = old.and_then(|ticket| self.take_by_ticket(ticket));
         let queue = self.ticks.entry(tick).or_insert_with(|| Queue {
             timers: VecDeque::new(),
             first: 0,
@@ -156,11 +156,11 @@ impl<A: ArchetypeOrFamily, E> Timers<A, E> {
 
     #[inline]
     fn take(&mut self, entity: IdOf<A>) -> Option<E> {
-        self.redeem(self.ticket(entity)?)
+        self.take_by_ticket(self.ticket(entity)?)
     }
 
     #[inline]
-    fn redeem(&mut self, Ticket { tick, number, .. }: Ticket) -> Option<E> {
+    fn take_by_ticket(&mut self, Ticket { tick, number, .. }: Ticket) -> Option<E> {
         let queue = self.ticks.get_mut(&tick)?;
         let timer = &mut queue.timers[number.wrapping_sub(queue.first) as usize];
         self.tickets[timer.position as usize] = Ticket::default();

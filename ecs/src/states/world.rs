@@ -37,9 +37,9 @@ pub trait OpenTo<W: Layout, I>: Sets {
 impl<W: Layout, I: MemberIn<W, S>, S: Subscription> OpenTo<W, I> for Set<S> {
     #[inline(always)]
     fn join(state: &mut State<W>, id: I, payload: S) -> bool {
-        let Some((place, slot)) = state.place_and_slot(id) else { return false };
+        let Some((subscription, slot)) = state.subscription_and_slot(id) else { return false };
         state.settle();
-        state.subscribe(place, slot, payload);
+        state.subscribe(subscription, slot, payload);
         true
     }
 
@@ -85,10 +85,14 @@ where
     S: Subscription<Fields: CloneFields<S>>,
 {
     fn read(state: &State<W>, id: I) -> Option<E> {
-        let (place, slot) = state.find_member(id)?;
+        let (subscription, slot) = state.find_member(id)?;
         Some(
-            S::from_values(S::Fields::cloned((place.columns)(&state.store), slot, &state.tables))
-                .into(),
+            S::from_values(S::Fields::cloned(
+                (subscription.columns)(&state.store),
+                slot,
+                &state.tables,
+            ))
+            .into(),
         )
     }
 }

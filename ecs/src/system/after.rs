@@ -55,7 +55,7 @@ impl<W: Layout, Given, C: Check> ParamIn<W, Given> for After<'_, C> {
         if commit.phase == Phase::Check
             && let Err(error) = std::mem::take(notes).after(&|id| id.find(state).is_some())
         {
-            state.scratch.complain(error);
+            state.scratch.fail_system(error);
         }
     }
 }

@@ -62,7 +62,7 @@ const fn advice(part: Part) -> &'static str {
     }
 }
 
-const fn describe(system: &str, access: &Access, place: &[&str]) -> Message {
+const fn describe(system: &str, access: &Access, location: &[&str]) -> Message {
     let mut message = Message::new(&["system `", system, "` "]);
     message.push(&[verb(access.part), access.owner.ident]);
     if let Some(subscription) = access.subscription {
@@ -72,7 +72,7 @@ const fn describe(system: &str, access: &Access, place: &[&str]) -> Message {
         message.push(&[".", access.column]);
     }
     message.push(&[how(access.part)]);
-    message.push(place);
+    message.push(location);
     message.push(&[". ", advice(access.part)]);
     message
 }

@@ -37,8 +37,8 @@ impl Descent {
             (member, index as u32)
         };
         let parent = move |entity| links.index(node(entity).0).parent(node(entity).1);
-        for marks in [&mut self.given, &mut self.climbed, &mut self.covered, &mut self.visited] {
-            marks.clear();
+        for set in [&mut self.given, &mut self.climbed, &mut self.covered, &mut self.visited] {
+            set.clear();
         }
         given.for_each(|entity| _ = self.given.insert(entity));
         self.find_tops(parent);

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::{Param, ParamIn};
 use crate::names::access::Accesses;
 use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Rows, Scope};
-use crate::world::{Dying, Layout, Lender, ListedIn, Mend};
+use crate::world::{Dying, Layout, Lender, ListedIn, Prune};
 use crate::{HasResource, Key};
 
 /// The system parameter that knows the entities of the archetype or family `A`, and none of their values.
@@ -29,7 +29,7 @@ impl<'w, A: ArchetypeOrFamily> Entities<'w, A> {
     {
         world.resource_mut::<R>();
         let state = W::state_mut(world);
-        state.mend_rosters(Mend::OutOfStep).resume();
+        state.prune_rosters(Prune::OutOfStep).resume();
         let scope = Scope::new(&state.tables, A::TABLES);
         let entities = Self { scope, tables: A::TABLES, dying: None, of: PhantomData };
         (entities, W::stored_mut(&mut state.store))

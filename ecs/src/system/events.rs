@@ -186,9 +186,9 @@ impl<W: HasEvent<E>, C, E: 'static> ParamIn<W, C> for EventReader<'_, E> {
             let is_loss =
                 progress.overflow > 0 || before.missed > 0 && before.loss != Loss::Accepted;
             if is_loss && !*progress.notes.has_asked_for_missed.get_mut() {
-                state
-                    .scratch
-                    .complain(complaint(TypeLabel::of::<E>(), progress.overflow, before).into());
+                state.scratch.fail_system(
+                    describe_loss(TypeLabel::of::<E>(), progress.overflow, before).into(),
+                );
             }
         }
         if !commit.workload.observes {
@@ -198,7 +198,11 @@ impl<W: HasEvent<E>, C, E: 'static> ParamIn<W, C> for EventReader<'_, E> {
 }
 
 #[cold]
-fn complaint(event: TypeLabel, overflow: u64, Position { missed, loss, .. }: Position) -> String {
+fn describe_loss(
+    event: TypeLabel,
+    overflow: u64,
+    Position { missed, loss, .. }: Position,
+) -> String {
     let event = event.name();
     match loss {
         _ if overflow > 0 => format!(

@@ -109,7 +109,7 @@ impl<W: HasResource<H::Resource>, C, H: Hook> ParamIn<W, C> for Before<H> {
         let system = commit.system.expect("the planner has seen the hook");
         match H::before(W::stored_mut(&mut state.store), system) {
             Ok(value) => *made = Some(value),
-            Err(error) => state.scratch.complain(error),
+            Err(error) => state.scratch.fail_system(error),
         }
     }
 }

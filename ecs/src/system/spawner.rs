@@ -114,7 +114,7 @@ where
         if commit.phase == Phase::Spawn && !newborn.rows.is_empty() {
             let mut count = 0;
             state.fill_columns(newborn.rows.drain(..), &mut count);
-            state.admit::<A>(count);
+            state.assign_ids::<A>(count);
         } else if commit.phase == Phase::Subscribe {
             while let Some((slot, bundle)) = newborn.bundles.pop_front() {
                 bundle.attach(state, slot as usize);

@@ -17,15 +17,15 @@ pub struct Abilities {
     pub serde: Option<&'static (dyn Any + Send + Sync)>,
 }
 
-/// `AbilityProbe::<T>::DEBUG` finds an inherent constant if `T` is `Debug`, and [`Unable`]'s if not. The
+/// `AbilityProbe::<T>::DEBUG` finds an inherent constant if `T` is `Debug`, and [`NoAbilities`]'s if not. The
 /// features of reflection add the inherent constants.
 #[doc(hidden)]
 pub struct AbilityProbe<T>(PhantomData<T>);
 
 #[doc(hidden)]
-pub trait Unable {
+pub trait NoAbilities {
     const DEBUG: Option<AsDebug> = None;
     const SERDE: Option<&'static (dyn Any + Send + Sync)> = None;
 }
 
-impl<T> Unable for AbilityProbe<T> {}
+impl<T> NoAbilities for AbilityProbe<T> {}

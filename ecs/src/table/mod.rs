@@ -54,7 +54,7 @@ mod link;
 #[cfg(test)]
 mod testing;
 
-pub use abilities::{Abilities, AbilityProbe, AsDebug, Unable};
+pub use abilities::{Abilities, AbilityProbe, AsDebug, NoAbilities};
 pub use archetypes::{ArchetypeOrFamily, Archetypes, First, Member, SlotIn};
 pub use binding::Binding;
 pub use column::{AnyColumn, Column, ColumnLoan};

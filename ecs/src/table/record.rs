@@ -93,7 +93,7 @@ pub type RowMut<'a, R> = <R as Record>::Mut<'a>;
 pub trait Field<const KEY: u64>: Record {
     type Kind: Kind;
     /// [`Persistent`] or [`Transient`].
-    type Keeping;
+    type Persistence;
     const INFO: FieldInfo;
     const ABILITIES: Abilities;
     /// The field's `#[ecs(default)]`. Every transient field has a default.

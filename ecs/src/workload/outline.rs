@@ -8,7 +8,8 @@ use super::node::Info;
 use crate::names::access::{Access, Mode, Part};
 use crate::names::label::hash;
 use crate::world::{
-    CursorKind, CursorName, ErasedRegistry, Outline, SystemKey, Wanted, WorkloadName, new_serial,
+    CursorName, CursorRequest, CursorType, ErasedRegistry, Outline, SystemKey, WorkloadName,
+    new_serial,
 };
 
 fn fingerprint(value: impl Hash) -> u64 {
@@ -59,18 +60,18 @@ pub(super) fn draw_up(
         WorkloadName::given,
     );
 
-    let (mut cursors, mut firsts) = (Vec::<Wanted>::new(), Vec::new());
+    let (mut cursors, mut firsts) = (Vec::<CursorRequest>::new(), Vec::new());
     for at in 0..nodes.len() {
         let (info, first) = (&*nodes[at], cursors.len());
         let is_every = info.is_every;
         let followed = info.accesses.iter().filter(|access| access.cursor).map(|access| {
             match registry.queue(access.owner).filter(|_| access.part == Part::Events) {
-                Some(queue) => (CursorKind::Events(queue), String::new()),
-                None => (CursorKind::Changes, subject(access, registry)),
+                Some(queue) => (CursorType::Events(queue), String::new()),
+                None => (CursorType::Changes, subject(access, registry)),
             }
         });
         let own =
-            [is_every.then_some(CursorKind::Every), info.has_state.then_some(CursorKind::Local)];
+            [is_every.then_some(CursorType::Every), info.has_state.then_some(CursorType::Local)];
         let subjects: Vec<_> =
             followed.chain(own.into_iter().flatten().map(|it| (it, String::new()))).collect();
         let has_hook = info.accesses.iter().any(|access| access.part == Part::Hook);
@@ -93,16 +94,16 @@ pub(super) fn draw_up(
         let values = values.map_or_else(new_serial, fingerprint);
         let is_instance =
             is_every || unnamed().any(|it| it.has_state | it.has_config | it.has_captures);
-        for (kind, subject) in subjects {
-            let original = fingerprint((function, kind, &subject));
+        for (counts, subject) in subjects {
+            let original = fingerprint((function, counts, &subject));
             let repeats = firsts.iter().filter(|&&it| it == original).count();
             firsts.push(original);
             let (system, gated, spelling) =
                 (system.clone(), gated.clone(), info.known_as.spelling());
-            let mut name = CursorName { kind, system, subject, spelling, gated, nth: 0 };
+            let mut name = CursorName { counts, system, subject, spelling, gated, nth: 0 };
             name.nth = cursors.iter().filter(|it| it.name.is_twin(&name)).count() as u32;
 
-            cursors.push(Wanted {
+            cursors.push(CursorRequest {
                 name: Arc::new(name),
                 identity: fingerprint((original, repeats)),
                 values,

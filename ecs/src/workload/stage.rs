@@ -8,7 +8,7 @@ use super::node::{Action, Info, Node, Status};
 use crate::runtime::threads::{self, WORTH_A_THREAD};
 use crate::runtime::unwind::catch;
 use crate::system::{System, SystemError};
-use crate::world::Mend;
+use crate::world::Prune;
 use crate::world::{Commit, CursorsAt, Dying, Layout, Phase, Shared, State};
 
 /// The systems that go to threads together. Each takes a few frames of the stack.
@@ -211,7 +211,7 @@ impl Stage {
 #[inline]
 fn attempt<W: Layout>(state: &mut State<W>, work: impl FnOnce(&mut State<W>)) -> Option<Cause> {
     let panic = catch(|| work(state)).err().map(|panic| Cause::from_panic(&panic));
-    panic.or(state.scratch.complaint.take().map(|why| Cause::Complaint(why.0)))
+    panic.or(state.scratch.param_error.take().map(|why| Cause::Complaint(why.0)))
 }
 
 fn prepare<W: Layout>(
@@ -220,10 +220,10 @@ fn prepare<W: Layout>(
     state: &mut State<W>,
     workload: CursorsAt,
 ) -> Option<Cause> {
-    // Updating an index runs a user's `Hash` and `Clone`, and mending a roster a destructor.
+    // Updating an index runs a user's `Hash` and `Clone`, and pruning a roster a destructor.
     let failure = attempt(state, |state| {
         if info.has_rosters {
-            state.mend_rosters(Mend::OutOfStep).resume();
+            state.prune_rosters(Prune::OutOfStep).resume();
         }
         system.prepare(state, Commit { system: info.key, ..Commit::PREPARE });
     });

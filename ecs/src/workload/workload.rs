@@ -129,7 +129,7 @@ impl<W: World> Workload<W> {
     #[inline]
     fn doubtful_step(&mut self, state: &mut State<W>, role: Role) -> Option<(usize, &'static str)> {
         let workload = self.find_cursors(state, role);
-        let cursor = state.cursors.doubt(workload)?;
+        let cursor = state.cursors.first_ambiguous(workload)?;
         let why = "an earlier workload had this step with values that may differ, from `with` or a closure's \
                    captures, so it is unclear whether to carry on where that stopped: list both as \
                    `step.named(\"..\")`, with one name if they are one system, and else with two";

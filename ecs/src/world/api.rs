@@ -214,8 +214,8 @@ pub trait World: Layout {
     #[inline]
     fn payload<S: Subscription>(&self, id: impl MemberIn<Self, S>) -> Option<Row<'_, S>> {
         let state = Self::state(self);
-        let (place, slot) = state.find_member(id)?;
-        Some(state.row::<S>((place.columns)(&state.store), slot))
+        let (subscription, slot) = state.find_member(id)?;
+        Some(state.row::<S>((subscription.columns)(&state.store), slot))
     }
 
     /// A clone of the state that an entity is in: `state_of::<Mode>(id)`.
@@ -235,8 +235,8 @@ pub trait World: Layout {
         id: impl MemberIn<Self, S>,
     ) -> Option<RowMut<'_, S>> {
         let state = Self::state_mut(self);
-        let (place, slot) = state.find_member(id)?;
-        Some(state.row_mut::<S>(place.table, place.columns_mut, slot))
+        let (subscription, slot) = state.find_member(id)?;
+        Some(state.row_mut::<S>(subscription.table, subscription.columns_mut, slot))
     }
 
     /// The entities whose link `F` points at `parent`, in the order in which they were linked:

@@ -8,7 +8,7 @@ use crate::table::{Packing, Table};
 impl<W: Layout> Registry<W> {
     /// The listener may also be told of deaths in other tables than these.
     pub(crate) fn listen_for_deaths(&mut self, tables: &[usize], listener: DeathListener<W>) {
-        tables.iter().for_each(|&table| self.tables[table].observed = true);
+        tables.iter().for_each(|&table| self.tables[table].has_death_listeners = true);
         self.death_listeners.push(listener);
     }
 

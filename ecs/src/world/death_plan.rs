@@ -4,7 +4,7 @@ use crate::table::Binding;
 
 /// What a system's despawns mean for one table.
 #[derive(Clone, Default)]
-pub(super) struct Reach {
+pub(super) struct TablePlan {
     pub(super) is_mortal: bool,
     /// Whether the system also spawns into the table.
     pub(super) has_newborns: bool,
@@ -20,7 +20,7 @@ pub(super) struct Reach {
 #[derive(Clone)]
 pub(crate) struct DeathPlan {
     /// By table.
-    pub(super) reaches: Vec<Reach>,
+    pub(super) by_table: Vec<TablePlan>,
     /// The rosters that the system borrows, and whose entities it can kill.
     pub(super) rosters: Vec<usize>,
     /// Whether the system has such rosters, or pairs. Both need the deaths as a list.
@@ -30,7 +30,7 @@ pub(crate) struct DeathPlan {
 impl DeathPlan {
     /// The link columns whose indexes the system reads.
     pub(crate) fn cascades(&self) -> impl Iterator<Item = &Binding> {
-        self.reaches.iter().flat_map(|reach| &reach.cascades)
+        self.by_table.iter().flat_map(|table_plan| &table_plan.cascades)
     }
 
     /// The rosters that hide the system's dead. No other system may read them while the system

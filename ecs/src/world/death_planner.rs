@@ -1,6 +1,6 @@
 //! Working out a system's death plan from its accesses.
 
-use super::death_plan::Reach;
+use super::death_plan::TablePlan;
 use super::{DeathPlan, ErasedRegistry};
 use crate::names::access::{Access, Mode, Part};
 use crate::table::Binding;
@@ -52,30 +52,30 @@ impl DeathPlan {
                     && (it.part == Part::Members || it.part == Part::Values && it.column == name)
             })
         };
-        let (mut reaches, mut next) = (vec![Reach::default(); registry.tables.len()], 0);
+        let (mut by_table, mut next) = (vec![TablePlan::default(); registry.tables.len()], 0);
         while let Some(&table) = mortal.get(next) {
             next += 1;
-            if !std::mem::replace(&mut reaches[table].is_mortal, true) {
+            if !std::mem::replace(&mut by_table[table].is_mortal, true) {
                 let links =
                     registry.tables[table].linked_from.iter().map(|&at| &registry.columns[at]);
                 let links = links.filter(|it| it.info.cascade && !is_written(&it.at, it.info.name));
-                reaches[table].cascades.extend(links.map(|it| it.at));
-                mortal.extend(reaches[table].cascades.iter().map(|link| link.table));
+                by_table[table].cascades.extend(links.map(|it| it.at));
+                mortal.extend(by_table[table].cascades.iter().map(|link| link.table));
             }
         }
-        tables(Part::Births).for_each(|table| reaches[table].has_newborns = true);
+        tables(Part::Births).for_each(|table| by_table[table].has_newborns = true);
         for table in bound {
-            reaches[table].owners = owners(table).collect();
-            owners(table).flatten().for_each(|&owner| reaches[owner].owns_newborns = true);
+            by_table[table].owners = owners(table).collect();
+            owners(table).flatten().for_each(|&owner| by_table[owner].owns_newborns = true);
         }
 
-        let dies = |tables: &[usize]| tables.iter().any(|&table| reaches[table].is_mortal);
+        let dies = |tables: &[usize]| tables.iter().any(|&table| by_table[table].is_mortal);
         let rosters = Vec::from_iter(borrowed.filter(|(_, it)| dies(&it.tables)).map(|(at, _)| at));
         let is_logged = !rosters.is_empty() || has_pairs;
 
         // A cascade need not be followed if the system reads none of the tables that it leads to. A
         // spawner borrows the rows, but does not read them.
-        let mut is_seen = vec![false; reaches.len()];
+        let mut is_seen = vec![false; by_table.len()];
         let listed = rosters.iter().flat_map(|&at| &registry.rosters[at].tables).copied();
         let borrows =
             accesses.iter().filter(|it| it.part == Part::Rows && it.mode != Mode::Deferred);
@@ -86,13 +86,15 @@ impl DeathPlan {
         });
         looked_at.chain(listed).for_each(|table| is_seen[table] = true);
         let leads_on =
-            |at: usize, is_seen: &[bool]| reaches[at].cascades.iter().any(|it| is_seen[it.table]);
+            |at: usize, is_seen: &[bool]| by_table[at].cascades.iter().any(|it| is_seen[it.table]);
         while let Some(table) =
-            (0..reaches.len()).find(|&at| !is_seen[at] && leads_on(at, &is_seen))
+            (0..by_table.len()).find(|&at| !is_seen[at] && leads_on(at, &is_seen))
         {
             is_seen[table] = true;
         }
-        reaches.iter_mut().for_each(|reach| reach.cascades.retain(|link| is_seen[link.table]));
-        Some(Self { reaches, rosters, is_logged })
+        by_table
+            .iter_mut()
+            .for_each(|table_plan| table_plan.cascades.retain(|link| is_seen[link.table]));
+        Some(Self { by_table, rosters, is_logged })
     }
 }

@@ -44,7 +44,7 @@ impl<W: Layout> State<W> {
     pub(super) fn finish_outside(&mut self, affected_tables: std::ops::Range<usize>) {
         self.finish_despawns().resume();
         for table in affected_tables {
-            if self.is_overdue(table) {
+            if self.needs_cleanup(table) {
                 self.cleanup_table(table).resume();
             }
         }
@@ -73,7 +73,7 @@ impl<W: Layout> State<W> {
 
     #[inline(always)]
     fn doom(&mut self, table: usize, id: RawId) {
-        if W::WATCHED && self.registry.tables[table].observed {
+        if W::WATCHED && self.registry.tables[table].has_death_listeners {
             self.scratch.doomed.insert(table, id);
         } else {
             self.tables[table].rows.kill(id);

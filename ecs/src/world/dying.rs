@@ -63,7 +63,7 @@ pub struct Dying {
 
 impl Dying {
     pub(crate) fn new(plan: DeathPlan) -> Self {
-        let sets = || plan.reaches.iter().map(|_| SharedSet::default()).collect();
+        let sets = || plan.by_table.iter().map(|_| SharedSet::default()).collect();
         Self {
             slots: sets(),
             indices: sets(),
@@ -82,7 +82,7 @@ impl Dying {
         }
         let Self { plan, slots, indices, log, count, dependants } =
             Arc::get_mut(this).expect("it is not shared");
-        for (table, _) in plan.reaches.iter().enumerate().filter(|(_, it)| it.is_mortal) {
+        for (table, _) in plan.by_table.iter().enumerate().filter(|(_, it)| it.is_mortal) {
             let rows = &tables[table].rows;
             slots[table].restart(rows.len());
             if plan.is_logged {
@@ -102,17 +102,17 @@ impl Dying {
 
     #[inline]
     pub(crate) fn has_newborns(&self, table: usize) -> bool {
-        self.plan.reaches[table].has_newborns
+        self.plan.by_table[table].has_newborns
     }
 
     #[inline]
     pub(crate) fn owner_tables(&self, table: usize) -> &[&'static [usize]] {
-        &self.plan.reaches[table].owners
+        &self.plan.by_table[table].owners
     }
 
     /// Lets a newborn die with the target of one of its links, which may be dead already.
     pub(crate) fn bind_newborn(&self, newborn: Row, (table, id): (usize, RawId), tables: &[Table]) {
-        let is_mortal = self.plan.reaches[table].is_mortal;
+        let is_mortal = self.plan.by_table[table].is_mortal;
         let owner = tables[table].rows.link_slot_of(id);
         match owner.filter(|&slot| !(is_mortal && self.slots[table].contains(slot))) {
             None => _ = self.mark(newborn.0, newborn.1, tables, &mut Vec::new()),
@@ -130,8 +130,10 @@ impl Dying {
         tables: &[Table],
         stack: &mut Vec<Row>,
     ) -> bool {
-        let (is_new, reach) = (self.slots[table].insert(slot), &self.plan.reaches[table]);
-        if is_new && (self.plan.is_logged || reach.owns_newborns || !reach.cascades.is_empty()) {
+        let (is_new, table_plan) = (self.slots[table].insert(slot), &self.plan.by_table[table]);
+        if is_new
+            && (self.plan.is_logged || table_plan.owns_newborns || !table_plan.cascades.is_empty())
+        {
             stack.push((table, slot));
             self.pass_on(tables, stack);
         }
@@ -147,7 +149,7 @@ impl Dying {
                 log.push(Death { table, slot, id });
                 self.count.store(log.len(), Relaxed);
             }
-            if self.plan.reaches[table].owns_newborns {
+            if self.plan.by_table[table].owns_newborns {
                 let dependants = lock(&self.dependants);
                 marked.extend(
                     dependants
@@ -155,7 +157,7 @@ impl Dying {
                         .filter(|&(table, slot)| self.slots[table].insert(slot)),
                 );
             }
-            for link in &self.plan.reaches[table].cascades {
+            for link in &self.plan.by_table[table].cascades {
                 let member = link.member(table).expect("it links into this table");
                 let parent = Packing::of(link.targets.len()).pack(member, id.index as usize);
                 let index = link.watch(tables).index.as_ref().expect("a cascade is indexed");

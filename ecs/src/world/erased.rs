@@ -96,18 +96,11 @@ impl<W: Layout> Registry<W> {
 impl<W: Layout> TableEntry<W> {
     fn erase(self) -> TableEntry<NoWorld> {
         let mut subscriptions = Vec::new();
-        for SubscriptionEntry { record, place, states, .. } in self.subscriptions {
+        for SubscriptionEntry { record, at, states, .. } in self.subscriptions {
             let (on_join, on_leave, leave) = Default::default();
-            subscriptions.push(SubscriptionEntry {
-                record,
-                on_join,
-                on_leave,
-                place,
-                states,
-                leave,
-            });
+            subscriptions.push(SubscriptionEntry { record, on_join, on_leave, at, states, leave });
         }
-        let Self { record, tag, groups, watched, linked_from, observed, .. } = self;
+        let Self { record, tag, groups, watched, linked_from, has_death_listeners, .. } = self;
         let (on_spawn, on_despawn, on_depart) = Default::default();
         TableEntry {
             record,
@@ -116,7 +109,7 @@ impl<W: Layout> TableEntry<W> {
             groups,
             watched,
             linked_from,
-            observed,
+            has_death_listeners,
             on_spawn,
             on_despawn,
             on_depart,

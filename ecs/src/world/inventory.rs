@@ -24,12 +24,12 @@ pub trait Inventory: Layout {
 }
 
 #[doc(hidden)]
-pub struct ResourceOf<R, Keeping>(PhantomData<(R, Keeping)>);
+pub struct ResourceOf<R, Persistence>(PhantomData<(R, Persistence)>);
 
 #[doc(hidden)]
-pub struct QueueOf<E, Keeping>(PhantomData<(E, Keeping)>);
+pub struct QueueOf<E, Persistence>(PhantomData<(E, Persistence)>);
 
-pub struct ColumnOf<F, Keeping>(PhantomData<(F, Keeping)>);
+pub struct ColumnOf<F, Persistence>(PhantomData<(F, Persistence)>);
 
 /// Turns a tree of records into a tree of [`ColumnOf`]. Within a record, `In` is its owner and type.
 pub trait Expand<In = ()> {
@@ -53,7 +53,7 @@ impl<A, S: Subscription<Fields: Expand<(Self, S)>>> Expand for PayloadOf<A, S> {
 }
 
 impl<O, R: Field<KEY>, const KEY: u64> Expand<(O, R)> for At<KEY> {
-    type Columns = ColumnOf<FieldOf<O, KEY, R::Kind>, R::Keeping>;
+    type Columns = ColumnOf<FieldOf<O, KEY, R::Kind>, R::Persistence>;
 }
 
 pub type ColumnsOf<W> = <<W as Inventory>::Records as Expand>::Columns;

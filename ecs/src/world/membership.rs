@@ -45,7 +45,7 @@ impl<W: Layout, S: Subscription> SubscriptionAt<W, S> {
 )]
 pub trait MemberIn<W: Layout, S: Subscription>: EntityIn<W> {
     #[doc(hidden)]
-    fn place(self, state: &State<W>) -> Option<SubscriptionAt<W, S>>;
+    fn subscription_at(self, state: &State<W>) -> Option<SubscriptionAt<W, S>>;
 
     #[doc(hidden)]
     fn discard_batch(ids: impl Iterator<Item = Self>, state: &mut State<W>) -> usize {
@@ -55,7 +55,7 @@ pub trait MemberIn<W: Layout, S: Subscription>: EntityIn<W> {
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for Id<A> {
     #[inline(always)]
-    fn place(self, _: &State<W>) -> Option<SubscriptionAt<W, S>> {
+    fn subscription_at(self, _: &State<W>) -> Option<SubscriptionAt<W, S>> {
         Some(SubscriptionAt::of::<A>())
     }
 
@@ -66,30 +66,33 @@ impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> MemberIn<W, S> for
 }
 
 impl<W: Layout, S: Subscription> MemberIn<W, S> for AnyId {
-    fn place(self, state: &State<W>) -> Option<SubscriptionAt<W, S>> {
+    fn subscription_at(self, state: &State<W>) -> Option<SubscriptionAt<W, S>> {
         let listed = &state.registry.tables[self.split(state)?.0].subscriptions;
-        listed.iter().find_map(|it| it.place.downcast_ref().copied())
+        listed.iter().find_map(|it| it.at.downcast_ref().copied())
     }
 }
 
 impl<W: Layout> State<W> {
     #[inline(always)]
-    pub(crate) fn place_and_slot<S: Subscription>(
+    pub(crate) fn subscription_and_slot<S: Subscription>(
         &self,
         id: impl MemberIn<W, S>,
     ) -> Option<(SubscriptionAt<W, S>, usize)> {
-        let (place, (_, raw)) = (id.place(self)?, id.split(self)?);
-        Some((place, self.tables[place.table].rows.slot_of(raw)?))
+        let (subscription, (_, raw)) = (id.subscription_at(self)?, id.split(self)?);
+        Some((subscription, self.tables[subscription.table].rows.slot_of(raw)?))
     }
 
-    /// Like `place_and_slot`, but `None` unless the entity is a member.
+    /// Like `subscription_and_slot`, but `None` unless the entity is a member.
     #[inline(always)]
     pub(crate) fn find_member<S: Subscription>(
         &self,
         id: impl MemberIn<W, S>,
     ) -> Option<(SubscriptionAt<W, S>, usize)> {
-        let (place, slot) = self.place_and_slot(id)?;
-        self.tables[place.table].members[place.position].set.contains(slot).then_some((place, slot))
+        let (subscription, slot) = self.subscription_and_slot(id)?;
+        self.tables[subscription.table].members[subscription.position]
+            .set
+            .contains(slot)
+            .then_some((subscription, slot))
     }
 
     #[inline(always)]
@@ -97,25 +100,27 @@ impl<W: Layout> State<W> {
         &mut self,
         id: impl MemberIn<W, S>,
     ) -> Option<Taken<S>> {
-        let (place, slot) = self.place_and_slot(id)?;
+        let (subscription, slot) = self.subscription_and_slot(id)?;
         self.settle();
-        self.unsubscribe(place, slot)
+        self.unsubscribe(subscription, slot)
     }
 
     #[inline(always)]
     pub(crate) fn subscribe<S: Subscription>(
         &mut self,
-        place: SubscriptionAt<W, S>,
+        subscription: SubscriptionAt<W, S>,
         slot: usize,
         payload: S,
     ) {
         let (values, mut panic) = (payload.into_values(), HeldPanic::default());
         if const { S::STATE_OF.is_some() } {
-            panic.attempt(|| self.leave_other_states(place.table, place.position, slot));
+            panic.attempt(|| {
+                self.leave_other_states(subscription.table, subscription.position, slot)
+            });
         }
         let (table, columns) =
-            (&mut self.tables[place.table], (place.columns_mut)(&mut self.store));
-        let members = &mut table.members[place.position];
+            (&mut self.tables[subscription.table], (subscription.columns_mut)(&mut self.store));
+        let members = &mut table.members[subscription.position];
         let is_new = if S::Fields::IS_EMPTY {
             members.set.insert(slot)
         } else {
@@ -131,17 +136,17 @@ impl<W: Layout> State<W> {
             let mut view = S::Fields::lend(&mut S::lend(columns), slot + 1, &self.tables);
             S::Fields::assign(&mut view, slot, values, &mut panic);
         }
-        self.settle_member(place, slot);
+        self.settle_member(subscription, slot);
         panic.resume();
     }
 
     #[inline(always)]
     pub(crate) fn unsubscribe<S: Subscription>(
         &mut self,
-        place: SubscriptionAt<W, S>,
+        subscription: SubscriptionAt<W, S>,
         slot: usize,
     ) -> Option<Taken<S>> {
-        let members = &mut self.tables[place.table].members[place.position];
+        let members = &mut self.tables[subscription.table].members[subscription.position];
         let was_member = if S::Fields::IS_EMPTY {
             members.set.remove(slot)
         } else {
@@ -152,8 +157,8 @@ impl<W: Layout> State<W> {
         }
         members.edits.note();
         self.has_untidy_payloads |= !S::Fields::IS_EMPTY;
-        let old = S::Fields::take((place.columns_mut)(&mut self.store), slot, &self.tables);
-        self.settle_member(place, slot);
+        let old = S::Fields::take((subscription.columns_mut)(&mut self.store), slot, &self.tables);
+        self.settle_member(subscription, slot);
         old
     }
 
@@ -170,13 +175,19 @@ impl<W: Layout> State<W> {
     }
 
     #[inline(always)]
-    fn settle_member<S: Subscription>(&mut self, place: SubscriptionAt<W, S>, slot: usize) {
+    fn settle_member<S: Subscription>(&mut self, subscription: SubscriptionAt<W, S>, slot: usize) {
         if S::Fields::WATCHED {
-            let watches = self.watches_of(place.table, Some(place.position));
-            self.settle_as_written(place.table, watches, slot..slot + 1);
+            let watches = self.watches_of(subscription.table, Some(subscription.position));
+            self.settle_as_written(subscription.table, watches, slot..slot + 1);
         }
-        if W::WATCHED && self.tables[place.table].members[place.position].reported.is_some() {
-            self.report_members(place.table, place.position, slot / WORD..slot / WORD + 1);
+        if W::WATCHED
+            && self.tables[subscription.table].members[subscription.position].reported.is_some()
+        {
+            self.report_members(
+                subscription.table,
+                subscription.position,
+                slot / WORD..slot / WORD + 1,
+            );
         }
     }
 }

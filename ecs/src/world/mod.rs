@@ -21,7 +21,6 @@ mod state;
 // What a world does without knowing the types of its parts.
 mod commit;
 mod death_listeners;
-mod death_planner;
 mod erased;
 mod events;
 mod links;
@@ -29,6 +28,8 @@ mod observing;
 mod relations;
 mod schema;
 mod settle;
+
+mod death_planner;
 
 // These bounds have `World` as their supertrait, so that generic code can call its methods.
 mod has;
@@ -61,8 +62,8 @@ pub use bundle::{Bundle, Group, Inherit, SubscriptionList};
 pub use columns::{Columns, ColumnsIn, IndexedLink, Target};
 pub use commit::{Commit, Phase, SystemKey};
 pub(crate) use cursors::{
-    Cursor, CursorBook, CursorKind, CursorName, Cursors, Loss, Outline, Positions, Role, Standing,
-    Wanted, WorkloadName,
+    ClaimStatus, Cursor, CursorList, CursorName, CursorRequest, CursorType, Cursors, Loss, Outline,
+    Positions, Role, WorkloadName,
 };
 pub use cursors::{CursorsAt, Position};
 pub(crate) use death_plan::DeathPlan;
@@ -91,7 +92,7 @@ pub(crate) use queue::{AnyQueue, QueueCounts};
 pub(crate) use registry::{LastValues, RecordEntry, Subject};
 pub use registry::{Registry, RelationEntry, ValueInfo};
 pub(crate) use relations::ends_of;
-pub(crate) use roster::Mend;
+pub(crate) use roster::Prune;
 pub use roster::{NoRoster, Roster, RosterProbe};
 pub use schema::{
     ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,

@@ -13,7 +13,7 @@ pub struct Pair {
     /// The packed slots of the two entities.
     pub(crate) ends: [u32; 2],
     /// The pair's position in each entity's list of pairs.
-    pub(crate) places: [u32; 2],
+    pub(crate) positions: [u32; 2],
 }
 
 /// A relation with its type erased. An `end` is 0 for where pairs start, and 1 for where they lead.

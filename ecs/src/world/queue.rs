@@ -14,7 +14,7 @@ pub struct Events<E> {
     pub(crate) counts: QueueCounts,
     /// How many events at the queue's front are only kept for observers. They come before
     /// `counts.first`.
-    pub(crate) lingering: usize,
+    pub(crate) kept_for_observers: usize,
 }
 
 /// A queue keeps its start-up events for readers that have yet to run. It stops once events have
@@ -87,7 +87,7 @@ impl QueueCounts {
 
 impl<E> Default for Events<E> {
     fn default() -> Self {
-        Self { queue: VecDeque::new(), counts: QueueCounts::default(), lingering: 0 }
+        Self { queue: VecDeque::new(), counts: QueueCounts::default(), kept_for_observers: 0 }
     }
 }
 
@@ -103,7 +103,7 @@ impl<E> Events<E> {
 
     /// The number of the queue's front.
     pub(crate) fn first(&self) -> u64 {
-        self.counts.first - self.lingering as u64
+        self.counts.first - self.kept_for_observers as u64
     }
 
     /// The events from number `from` on that are still there.
@@ -190,13 +190,13 @@ impl<E> AnyQueue for Events<E> {
             .flatten()
             .fold(slowest_reader, u64::min);
         let first = wanted.clamp(limit, self.counts.first_recent).max(self.counts.first);
-        self.lingering += (first - self.counts.first) as usize;
+        self.kept_for_observers += (first - self.counts.first) as usize;
         self.counts.first = first;
         let keep_from = slowest_observer.clamp(limit, first);
         let mut panic = HeldPanic::default();
         panic.insist(|| {
             while self.first() < keep_from {
-                self.lingering -= 1;
+                self.kept_for_observers -= 1;
                 self.queue.pop_front();
             }
         });

@@ -40,8 +40,8 @@ impl<S: Subscription<Listed = S>> ListedAlone for S {}
 
 macro_rules! kinds {
     ($([$($generics:tt)*] $kind:ty => $target:expr;)*) => {$(
-        impl<$($generics)*, O, const KEY: u64, Keeping> Parts<Registry<W>>
-            for ColumnOf<FieldOf<O, KEY, $kind>, Keeping>
+        impl<$($generics)*, O, const KEY: u64, Persistence> Parts<Registry<W>>
+            for ColumnOf<FieldOf<O, KEY, $kind>, Persistence>
         where
             FieldOf<O, KEY, $kind>: ColumnIn<W>,
         {
@@ -94,9 +94,9 @@ impl<W: Layout> Registry<W> {
             let is_named = !registry.tables[at.table].on_despawn.is_empty();
             for &target in at.targets {
                 registry.tables[target].linked_from.push(at.number);
-                registry.tables[target].observed |= info.indexed || is_named;
+                registry.tables[target].has_death_listeners |= info.indexed || is_named;
             }
-            registry.tables[at.table].observed |= info.indexed || info.keyed;
+            registry.tables[at.table].has_death_listeners |= info.indexed || info.keyed;
         }
         registry
     }
@@ -168,7 +168,7 @@ impl<W: Layout> Registry<W> {
             groups: Vec::new(),
             watched: Vec::new(),
             linked_from: Vec::new(),
-            observed: false,
+            has_death_listeners: false,
             on_spawn: Vec::new(),
             on_despawn: Vec::new(),
             on_depart: Vec::new(),
@@ -188,8 +188,8 @@ impl<W: Layout> Registry<W> {
         W: HasSubscription<A, S>,
         PayloadOf<A, S>: Expand<Columns: Parts<Self>>,
     {
-        let place = const { &SubscriptionAt::<W, S>::of::<A>() };
-        self.push_subscription(W::TABLE, S::LABEL, S::ALIASES, place);
+        let at = const { &SubscriptionAt::<W, S>::of::<A>() };
+        self.push_subscription(W::TABLE, S::LABEL, S::ALIASES, at);
         <PayloadOf<A, S> as Expand>::Columns::visit(self);
     }
 
@@ -199,12 +199,12 @@ impl<W: Layout> Registry<W> {
         table: usize,
         label: TypeLabel,
         aliases: &'static [&'static str],
-        place: &'static (dyn Any + Send + Sync),
+        at: &'static (dyn Any + Send + Sync),
     ) {
         let record = self.record(label, aliases, self.tables[table].watched.len());
         let (on_join, on_leave, states, leave) = Default::default();
-        let place = std::panic::AssertUnwindSafe(place);
-        let entry = SubscriptionEntry { record, on_join, on_leave, place, states, leave };
+        let at = std::panic::AssertUnwindSafe(at);
+        let entry = SubscriptionEntry { record, on_join, on_leave, at, states, leave };
         self.tables[table].subscriptions.push(entry);
     }
 
@@ -241,7 +241,7 @@ impl<W: Layout> Registry<W> {
     {
         let subjects: Vec<_> = subjects.into_iter().collect();
         for &table in subjects.iter().flat_map(|subject| subject.tables) {
-            self.tables[table].observed = true;
+            self.tables[table].has_death_listeners = true;
         }
         self.queues.push(QueueEntry {
             value: ValueEntry { label: TypeLabel::of::<E>(), info },

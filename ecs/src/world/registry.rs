@@ -13,13 +13,13 @@ use crate::runtime::unwind::HeldPanic;
 use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, Watch};
 
 /// Sends a lifecycle event about the live row in a table and a slot.
-pub(crate) type Hook<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize);
-/// Like a [`Hook`], but is also told whether the entity came in a parcel.
-pub(crate) type SpawnHook<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize, bool);
+pub(crate) type EventSender<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize);
+/// Like a [`EventSender`], but is also told whether the entity came in a parcel.
+pub(crate) type SpawnSender<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize, bool);
 /// Sends a `LinkBroken` for a holder with its table, and its target with its member.
-pub(crate) type LinkHook<W> = fn(&mut <W as Layout>::Store, (usize, RawId), (usize, RawId));
+pub(crate) type LinkSender<W> = fn(&mut <W as Layout>::Store, (usize, RawId), (usize, RawId));
 /// Sends a `PairBroken` for two packed slots.
-type PairHook<W> = fn(&mut <W as Layout>::Store, &[Table], [u32; 2]);
+type PairSender<W> = fn(&mut <W as Layout>::Store, &[Table], [u32; 2]);
 
 /// Reacts to deaths, for events, links, relations, indexes or rosters. A listener holds any panic
 /// of user code, so that the other listeners are still called.
@@ -68,19 +68,19 @@ pub(crate) struct TableEntry<W: Layout> {
     /// The columns that link into this table.
     pub(crate) linked_from: Vec<usize>,
     /// Whether a despawn has events to send or indexes to update.
-    pub(crate) observed: bool,
-    pub(crate) on_spawn: Vec<SpawnHook<W>>,
-    pub(crate) on_despawn: Vec<Hook<W>>,
+    pub(crate) has_death_listeners: bool,
+    pub(crate) on_spawn: Vec<SpawnSender<W>>,
+    pub(crate) on_despawn: Vec<EventSender<W>>,
     /// Called instead of `on_despawn` for an entity that leaves in a parcel.
-    pub(crate) on_depart: Vec<Hook<W>>,
+    pub(crate) on_depart: Vec<EventSender<W>>,
 }
 
 pub(crate) struct SubscriptionEntry<W: Layout> {
     pub(crate) record: RecordEntry,
-    pub(crate) on_join: Vec<Hook<W>>,
-    pub(crate) on_leave: Vec<Hook<W>>,
+    pub(crate) on_join: Vec<EventSender<W>>,
+    pub(crate) on_leave: Vec<EventSender<W>>,
     /// The subscription's [`SubscriptionAt`](super::SubscriptionAt), for an `AnyId` to find.
-    pub(crate) place: AssertUnwindSafe<&'static (dyn Any + Send + Sync)>,
+    pub(crate) at: AssertUnwindSafe<&'static (dyn Any + Send + Sync)>,
     /// For a state: the positions of all states of its enum.
     pub(crate) states: Range<usize>,
     /// For a state: takes the row in a slot out of the state.
@@ -95,7 +95,7 @@ pub(crate) struct ColumnEntry<W: Layout> {
     pub(crate) bytes: usize,
     pub(crate) get: fn(&W::Store) -> &dyn AnyColumn,
     pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyColumn,
-    pub(crate) on_break: Vec<LinkHook<W>>,
+    pub(crate) on_break: Vec<LinkSender<W>>,
 }
 
 pub struct RelationEntry<W: Layout> {
@@ -107,7 +107,7 @@ pub struct RelationEntry<W: Layout> {
     pub(crate) is_symmetric: bool,
     pub(crate) get: fn(&W::Store) -> &dyn AnyRelation,
     pub(crate) get_mut: fn(&mut W::Store) -> &mut dyn AnyRelation,
-    pub(crate) on_break: Option<PairHook<W>>,
+    pub(crate) on_break: Option<PairSender<W>>,
 }
 
 pub(crate) struct RosterEntry<W: Layout> {

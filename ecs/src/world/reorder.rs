@@ -5,7 +5,7 @@ use std::mem;
 use fixedbitset::FixedBitSet;
 
 use super::state::Scratch;
-use super::{HasArchetype, Layout, Mend, State};
+use super::{HasArchetype, Layout, Prune, State};
 use crate::Archetype;
 use crate::runtime::unwind::HeldPanic;
 use crate::table::{LinkCells, Order, Packing, Remap, Row, Scan, Table};
@@ -50,7 +50,7 @@ impl<W: Layout> State<W> {
     }
 
     #[inline(always)]
-    pub(super) fn is_overdue(&self, table: usize) -> bool {
+    pub(super) fn needs_cleanup(&self, table: usize) -> bool {
         let rows = &self.tables[table].rows;
         rows.dead_count() >= MIN_DEAD_OUTSIDE.max(rows.len() / 4)
             && rows.dead_count() >= self.link_pass_rows(table) / LINKED_DEAD_SHARE
@@ -81,7 +81,7 @@ impl<W: Layout> State<W> {
     pub(super) fn cleanup(&mut self) {
         self.each_table(Self::cleanup_table);
         self.tidy_payloads();
-        self.mend_rosters(Mend::OutOfStep).resume();
+        self.prune_rosters(Prune::OutOfStep).resume();
         self.age_events();
     }
 
@@ -104,7 +104,7 @@ impl<W: Layout> State<W> {
             let is_due = rows.dead_count() >= enough || order.runs_with_dead >= LINKED_MAX_WAIT;
             if is_due { state.cleanup_table(table) } else { HeldPanic::default() }
         });
-        self.mend_rosters(Mend::OutOfStep).resume();
+        self.prune_rosters(Prune::OutOfStep).resume();
         self.age_events();
     }
 

@@ -180,7 +180,7 @@ impl Dying {
 
 /// Which rosters to remove the dead from.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Mend {
+pub(crate) enum Prune {
     /// The rosters whose watch has missed a death, such as one that was put back into the world.
     OutOfStep,
     /// The rosters that are out of step, and the transient ones.
@@ -198,17 +198,17 @@ impl<W: Layout> State<W> {
     }
 
     #[inline]
-    pub(crate) fn mend_rosters(&mut self, which: Mend) -> HeldPanic {
+    pub(crate) fn prune_rosters(&mut self, which: Prune) -> HeldPanic {
         let mut panic = HeldPanic::default();
         for at in 0..self.registry.rosters.len() {
             let RosterEntry { death_watch, forget_the_dead, resource, ref tables, .. } =
                 self.registry.rosters[at];
             let deaths = tables.iter().map(|&table| self.tables[table].rows.deaths).sum();
             if death_watch.is_some_and(|watch| !watch(&mut self.store).has_counted(deaths))
-                || which == Mend::AfterReplacement
+                || which == Prune::AfterReplacement
                     && self.registry.resources[resource].info.transient
-                || which == Mend::With(self.registry.resources[resource].label)
-                || which == Mend::All
+                || which == Prune::With(self.registry.resources[resource].label)
+                || which == Prune::All
             {
                 death_watch.inspect(|watch| watch(&mut self.store).restart(deaths));
                 forget_the_dead(self, &mut panic);

@@ -17,7 +17,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[derive(Default)]
 pub(crate) struct SharedSet {
     set: SlotSet,
-    reach: usize,
+    capacity: usize,
     /// The numbers from `capacity` on, which belong to newborns.
     beyond: Mutex<FixedBitSet>,
     has_beyond: AtomicBool,
@@ -26,7 +26,7 @@ pub(crate) struct SharedSet {
 impl SharedSet {
     #[inline]
     pub(crate) fn contains(&self, number: usize) -> bool {
-        match number.checked_sub(self.reach) {
+        match number.checked_sub(self.capacity) {
             None => self.set.contains(number),
             Some(nth) => self.has_beyond.load(Relaxed) && lock(&self.beyond).contains(nth),
         }
@@ -35,7 +35,7 @@ impl SharedSet {
     /// Returns whether the number is new to the set.
     #[inline]
     pub(super) fn insert(&self, number: usize) -> bool {
-        let Some(nth) = number.checked_sub(self.reach) else {
+        let Some(nth) = number.checked_sub(self.capacity) else {
             let old = self.set.word(number / WORD);
             self.set.store_word(number / WORD, old | bit(number));
             return old & bit(number) == 0;
@@ -46,11 +46,11 @@ impl SharedSet {
         !beyond.put(nth)
     }
 
-    pub(super) fn restart(&mut self, reach: usize) {
+    pub(super) fn restart(&mut self, capacity: usize) {
         self.set.truncate(0);
-        self.set.trim(reach);
-        self.set.grow(reach);
-        self.reach = reach;
+        self.set.trim(capacity);
+        self.set.grow(capacity);
+        self.capacity = capacity;
         if std::mem::take(self.has_beyond.get_mut()) {
             lock(&self.beyond).clear();
         }

@@ -27,13 +27,13 @@ impl<W: Layout> State<W> {
         if is_orphan {
             self.scratch.doomed.insert(W::TABLE, id);
         }
-        self.bury_orphans();
+        self.despawn_orphans();
         Id::new(id)
     }
 
     /// Kills the newborns whose owners were dead already.
     #[inline(always)]
-    fn bury_orphans(&mut self) {
+    fn despawn_orphans(&mut self) {
         if W::WATCHED && !self.scratch.doomed.list.is_empty() {
             self.finish_outside(0..self.tables.len());
         }
@@ -48,8 +48,8 @@ impl<W: Layout> State<W> {
         let (mut count, mut panic) = (0, HeldPanic::default());
         panic.attempt(|| self.fill_columns(rows, &mut count));
         let ids = self.rows::<A>().coming_ids(count).map(Id::new).collect();
-        self.admit::<A>(count);
-        panic.attempt(|| self.bury_orphans());
+        self.assign_ids::<A>(count);
+        panic.attempt(|| self.despawn_orphans());
         panic.resume();
         ids
     }
@@ -80,7 +80,7 @@ impl<W: Layout> State<W> {
     }
 
     /// Gives ids to the rows that `fill_columns` appended.
-    pub(crate) fn admit<A: Archetype>(&mut self, count: usize)
+    pub(crate) fn assign_ids<A: Archetype>(&mut self, count: usize)
     where
         W: HasArchetype<A>,
     {

@@ -54,12 +54,12 @@ pub(crate) struct Scratch {
     /// Whether the `doomed` leave in a parcel.
     pub(super) are_departing: bool,
     /// Why a parameter fails the system that is being prepared or committed.
-    pub(crate) complaint: Option<AssertUnwindSafe<Box<dyn Error + Send + Sync>>>,
+    pub(crate) param_error: Option<AssertUnwindSafe<Box<dyn Error + Send + Sync>>>,
 }
 
 impl Scratch {
-    pub(crate) fn complain(&mut self, error: Box<dyn Error + Send + Sync>) {
-        self.complaint = Some(AssertUnwindSafe(error));
+    pub(crate) fn fail_system(&mut self, error: Box<dyn Error + Send + Sync>) {
+        self.param_error = Some(AssertUnwindSafe(error));
     }
 }
 

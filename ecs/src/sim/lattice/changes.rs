@@ -75,10 +75,11 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
     pub fn swap(&mut self, a: impl Key<A>, b: impl Key<A>) -> bool {
         let (Some(a), Some(b)) = (self.find(a), self.find(b)) else { return false };
         if a != b {
-            let [first, second] = [a, b]
-                .map(|position| (self.seats[position].cell as usize, self.roster.lift(position)));
-            self.roster.lower(a, second.0, first.1);
-            self.roster.lower(b, first.0, second.1);
+            let [first, second] = [a, b].map(|position| {
+                (self.seats[position].cell as usize, self.roster.take_from_cell(position))
+            });
+            self.roster.put_in_cell(a, second.0, first.1);
+            self.roster.put_in_cell(b, first.0, second.1);
         }
         true
     }
@@ -122,14 +123,14 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
             self.vacate(position);
         }
         (self.seats[position].generation, self.len) = (generation, self.len + 1);
-        self.lower(position, cell, Some(value));
+        self.put_in_cell(position, cell, Some(value));
         true
     }
 
     #[inline]
     fn vacate(&mut self, position: usize) -> Option<T> {
         (self.seats[position].generation, self.len) = (0, self.len - 1);
-        self.lift(position)
+        self.take_from_cell(position)
     }
 
     #[inline]
@@ -138,20 +139,20 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
             self.unlink(position);
             self.link(position, cell);
         } else {
-            let value = self.lift(position);
-            self.lower(position, cell, value);
+            let value = self.take_from_cell(position);
+            self.put_in_cell(position, cell, value);
         }
     }
 
     #[inline]
-    fn lift(&mut self, position: usize) -> Option<T> {
+    fn take_from_cell(&mut self, position: usize) -> Option<T> {
         self.unlink(position);
         let at = self.value_at(position);
         self.values[at].take()
     }
 
     #[inline]
-    fn lower(&mut self, position: usize, cell: usize, value: Option<T>) {
+    fn put_in_cell(&mut self, position: usize, cell: usize, value: Option<T>) {
         self.link(position, cell);
         let at = self.value_at(position);
         self.values[at] = value;

@@ -31,8 +31,8 @@ impl Rows {
         let dead_count = by_slot.iter().filter(|&&bits| bits == 0).count();
         let mut entries = vec![UNUSED; by_slot.len() - dead_count + vacant.len()];
         let mut claim = |index: u32, entry| match entries.get_mut(index as usize) {
-            Some(place) if *place == UNUSED => {
-                *place = entry;
+            Some(unused) if *unused == UNUSED => {
+                *unused = entry;
                 Ok(())
             }
             Some(_) => Err(format!("the id index {index} is used twice")),

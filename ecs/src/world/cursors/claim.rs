@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::{
-    Binding, Cursor, CursorBook, CursorKind, Cursors, CursorsAt, Loss, Outline, Position, Role,
-    Standing, Wanted, WorkloadName,
+    ClaimStatus, Cursor, CursorList, CursorRequest, CursorType, Cursors, CursorsAt, Loss, Outline,
+    Position, Role, WorkloadBinding, WorkloadName,
 };
 
 impl Cursors {
@@ -23,7 +23,7 @@ impl Cursors {
         }
         let observes = role == Role::Observe;
         let known = if observes { &self.observing } else { &self.running }.binding_of(outline);
-        let binding = known.unwrap_or_else(|| self.admit(outline, role, &start));
+        let binding = known.unwrap_or_else(|| self.bind_workload(outline, role, &start));
         if role == Role::Run && !self.running.bindings[binding].has_run {
             self.running.note_first_run(binding);
         }
@@ -31,19 +31,31 @@ impl Cursors {
     }
 
     #[cold]
-    fn admit(&mut self, outline: &Outline, role: Role, start: &dyn Fn(usize) -> Position) -> usize {
+    fn bind_workload(
+        &mut self,
+        outline: &Outline,
+        role: Role,
+        start: &dyn Fn(usize) -> Position,
+    ) -> usize {
         // `attach` could not know that the workload would observe, and bound it as one that runs.
         let attached = (role == Role::Observe).then(|| self.running.withdraw(outline)).flatten();
-        let book = if role == Role::Observe { &mut self.observing } else { &mut self.running };
-        let mut claims = Claims { book, outline, found: Vec::new(), kin: Vec::new(), doubt: None };
+        let list = if role == Role::Observe { &mut self.observing } else { &mut self.running };
+        let mut claims = Claims {
+            list,
+            outline,
+            found: Vec::new(),
+            saved_matches: Vec::new(),
+            first_ambiguous: None,
+        };
         claims.by_identity();
         claims.by_name(role);
-        claims.make_the_rest(|nth, heirloom| {
-            let fresh = || match outline.cursors[nth].name.kind {
-                CursorKind::Events(queue) => start(queue),
+        claims.make_the_rest(|nth, inherited| {
+            let fresh = || match outline.cursors[nth].name.counts {
+                CursorType::Events(queue) => start(queue),
                 _ => Position::default(),
             };
-            let position = attached.as_ref().map(|all| all[nth]).or(heirloom).unwrap_or_else(fresh);
+            let position =
+                attached.as_ref().map(|all| all[nth]).or(inherited).unwrap_or_else(fresh);
             Position {
                 loss: if role == Role::Run { position.loss } else { Loss::Accepted },
                 ..position
@@ -56,7 +68,7 @@ impl Cursors {
     }
 }
 
-impl CursorBook {
+impl CursorList {
     #[inline]
     fn binding_of(&self, outline: &Outline) -> Option<usize> {
         self.bindings.iter().position(|it| it.owner.as_ptr() == Arc::as_ptr(&outline.owner))
@@ -65,7 +77,7 @@ impl CursorBook {
     fn note_first_run(&mut self, binding: usize) {
         self.bindings[binding].has_run = true;
         for &at in &self.bindings[binding].cursors {
-            if let Standing::Claimed { has_run, .. } = &mut self.cursors[at].standing {
+            if let ClaimStatus::Claimed { has_run, .. } = &mut self.cursors[at].status {
                 *has_run = true;
             }
         }
@@ -76,8 +88,8 @@ impl CursorBook {
         let Some(binding) = self.binding_of(outline) else { return };
         self.bindings[binding].owner = Default::default();
         for at in std::mem::take(&mut self.bindings[binding].cursors) {
-            if !self.is_attended(at) {
-                self.cursors[at].standing = Standing::Replaced;
+            if !self.is_in_use(at) {
+                self.cursors[at].status = ClaimStatus::Replaced;
             }
         }
     }
@@ -89,9 +101,9 @@ impl CursorBook {
         let ours = std::mem::take(&mut self.bindings[binding].cursors);
         for &at in &ours {
             let is_unused =
-                matches!(self.cursors[at].standing, Standing::Claimed { has_run: false, .. });
-            if is_unused && !self.is_attended(at) {
-                self.cursors[at].standing = Standing::Replaced;
+                matches!(self.cursors[at].status, ClaimStatus::Claimed { has_run: false, .. });
+            if is_unused && !self.is_in_use(at) {
+                self.cursors[at].status = ClaimStatus::Replaced;
             }
         }
         Some(ours.iter().map(|&at| self.cursors[at].position).collect())
@@ -99,13 +111,13 @@ impl CursorBook {
 }
 
 struct Claims<'a> {
-    book: &'a mut CursorBook,
+    list: &'a mut CursorList,
     outline: &'a Outline,
     /// For each cursor that the workload wants: its position in the world's list.
     found: Vec<Option<usize>>,
     /// For each cursor that was found in a file: its workload in that file, and what it counts.
-    kin: Vec<(WorkloadName, CursorKind)>,
-    doubt: Option<usize>,
+    saved_matches: Vec<(WorkloadName, CursorType)>,
+    first_ambiguous: Option<usize>,
 }
 
 impl Claims<'_> {
@@ -117,13 +129,13 @@ impl Claims<'_> {
     fn by_identity(&mut self) {
         let name = self.outline.name;
         for (nth, wanted) in self.outline.cursors.iter().enumerate() {
-            let book = &*self.book;
-            let own = book.cursors.iter().enumerate().filter_map(|(at, cursor)| {
-                let Standing::Claimed { identity, values, is_restored, .. } = cursor.standing
+            let list = &*self.list;
+            let own = list.cursors.iter().enumerate().filter_map(|(at, cursor)| {
+                let ClaimStatus::Claimed { identity, values, is_restored, .. } = cursor.status
                 else {
                     return None;
                 };
-                if identity != wanted.identity || wanted.is_instance && book.is_attended(at) {
+                if identity != wanted.identity || wanted.is_instance && list.is_in_use(at) {
                     return None;
                 }
                 let is_same_workload = cursor.workload == name;
@@ -135,12 +147,12 @@ impl Claims<'_> {
             self.found.push(best.map(|it| it.1));
             let Some(((is_unsure, _), at, is_restored)) = best else { continue };
             // A restored world starts a new history, as a loaded one does.
-            let is_heir = is_restored
-                && own.clone().all(|it| book.cursors[it.1].position == book.cursors[at].position);
-            if is_unsure && !is_heir && wanted.name.kind != CursorKind::Local {
-                self.doubt.get_or_insert(nth);
-            } else if let Standing::Claimed { values, is_restored, .. } =
-                &mut self.book.cursors[at].standing
+            let starts_anew = is_restored
+                && own.clone().all(|it| list.cursors[it.1].position == list.cursors[at].position);
+            if is_unsure && !starts_anew && wanted.name.counts != CursorType::Local {
+                self.first_ambiguous.get_or_insert(nth);
+            } else if let ClaimStatus::Claimed { values, is_restored, .. } =
+                &mut self.list.cursors[at].status
             {
                 (*values, *is_restored) = (wanted.values, false);
             }
@@ -151,9 +163,9 @@ impl Claims<'_> {
     /// best matches are paired first.
     fn by_name(&mut self, role: Role) {
         let mut fits = Vec::new();
-        for (nth, Wanted { name, .. }) in self.outline.cursors.iter().enumerate() {
-            for (at, saved) in self.book.cursors.iter().enumerate() {
-                if self.found[nth].is_some() || !saved.name.is_namesake(name) {
+        for (nth, CursorRequest { name, .. }) in self.outline.cursors.iter().enumerate() {
+            for (at, saved) in self.list.cursors.iter().enumerate() {
+                if self.found[nth].is_some() || !saved.name.has_same_name(name) {
                     continue;
                 }
                 let fit = [
@@ -164,9 +176,9 @@ impl Claims<'_> {
                     saved.workload == self.outline.name,
                     saved.name.nth == name.nth,
                 ];
-                match saved.standing {
-                    Standing::Loaded { .. } => fits.push((Reverse(fit), nth, at)),
-                    Standing::Replaced if fit == [true; 6] => fits.push((Reverse(fit), nth, at)),
+                match saved.status {
+                    ClaimStatus::Loaded { .. } => fits.push((Reverse(fit), nth, at)),
+                    ClaimStatus::Replaced if fit == [true; 6] => fits.push((Reverse(fit), nth, at)),
                     _ => {}
                 }
             }
@@ -176,34 +188,34 @@ impl Claims<'_> {
         for (rank, &(Reverse(fit), nth, at)) in fits.iter().enumerate() {
             if self.found[nth].is_none() && !taken.contains(&at) {
                 taken.push(at);
-                let Cursor { mut position, workload, ref name, .. } = self.book.cursors[at];
-                self.kin.push((workload, name.kind));
+                let Cursor { mut position, workload, ref name, .. } = self.list.cursors[at];
+                self.saved_matches.push((workload, name.counts));
                 let rivals = fits[rank..].iter().take_while(|it| (it.0.0, it.1) == (fit, nth));
                 let rivals = rivals.filter(|it| !taken.contains(&it.2));
                 let gap = rivals
-                    .map(|it| self.book.cursors[it.2].position.at.abs_diff(position.at))
+                    .map(|it| self.list.cursors[it.2].position.at.abs_diff(position.at))
                     .max();
-                if let (CursorKind::Events(_), Role::Run, Some(missed @ 1..)) =
-                    (name.kind, role, gap)
+                if let (CursorType::Events(_), Role::Run, Some(missed @ 1..)) =
+                    (name.counts, role, gap)
                 {
                     position = Position { missed, loss: Loss::Ambiguous, ..position };
                 }
                 // After an inexact match the saved cursor is kept, in case a system that matches it
                 // exactly comes later.
-                self.book.cursors[at].standing = Standing::Replaced;
+                self.list.cursors[at].status = ClaimStatus::Replaced;
                 self.claim(nth, position, (fit == [true; 6]).then_some(at), true);
             }
         }
     }
 
-    fn claim(&mut self, nth: usize, position: Position, place: Option<usize>, has_run: bool) {
-        let (&Wanted { ref name, identity, values, .. }, cursors) =
-            (&self.outline.cursors[nth], &mut self.book.cursors);
-        let standing = Standing::Claimed { identity, values, is_restored: false, has_run };
+    fn claim(&mut self, nth: usize, position: Position, reused: Option<usize>, has_run: bool) {
+        let (&CursorRequest { ref name, identity, values, .. }, cursors) =
+            (&self.outline.cursors[nth], &mut self.list.cursors);
+        let status = ClaimStatus::Claimed { identity, values, is_restored: false, has_run };
         let cursor =
-            Cursor { name: Arc::clone(name), workload: self.outline.name, position, standing };
-        self.found[nth] = Some(place.unwrap_or(cursors.len()));
-        match place {
+            Cursor { name: Arc::clone(name), workload: self.outline.name, position, status };
+        self.found[nth] = Some(reused.unwrap_or(cursors.len()));
+        match reused {
             Some(at) => cursors[at] = cursor,
             None => cursors.push(cursor),
         }
@@ -214,23 +226,23 @@ impl Claims<'_> {
     fn make_the_rest(&mut self, position: impl Fn(usize, Option<Position>) -> Position) {
         let name = self.outline.name;
         let is_named = matches!(name, WorkloadName::Given(_));
-        let mut former = Vec::from_iter(self.kin.iter().map(|it| it.0));
+        let mut former = Vec::from_iter(self.saved_matches.iter().map(|it| it.0));
         former.extend(
-            (is_named && self.book.cursors.iter().any(|it| it.workload == name)).then_some(name),
+            (is_named && self.list.cursors.iter().any(|it| it.workload == name)).then_some(name),
         );
         for nth in 0..self.found.len() {
             if self.found[nth].is_none() {
-                let heirloom = self.heirloom(&self.outline.cursors[nth], &former);
-                self.claim(nth, position(nth, heirloom), None, false);
+                let inherited = self.inherited(&self.outline.cursors[nth], &former);
+                self.claim(nth, position(nth, inherited), None, false);
             }
         }
-        for cursor in &mut self.book.cursors {
-            if let Standing::Loaded { is_absent, .. } = &mut cursor.standing {
+        for cursor in &mut self.list.cursors {
+            if let ClaimStatus::Loaded { is_absent, .. } = &mut cursor.status {
                 *is_absent = true;
                 // The saved workload of that name has now been bound, and it no longer has this
                 // system.
                 if is_named && cursor.workload == name {
-                    cursor.standing = Standing::Replaced;
+                    cursor.status = ClaimStatus::Replaced;
                 }
             }
         }
@@ -239,33 +251,37 @@ impl Claims<'_> {
     /// The position for a system that a file does not know. The system may have been renamed, so it
     /// carries on where the file's unclaimed cursors stopped. `former` has the file's names for the
     /// system's workload, as far as they are known.
-    fn heirloom(&self, Wanted { name, .. }: &Wanted, former: &[WorkloadName]) -> Option<Position> {
+    fn inherited(
+        &self,
+        CursorRequest { name, .. }: &CursorRequest,
+        former: &[WorkloadName],
+    ) -> Option<Position> {
         let (is_known, is_named) =
             (!former.is_empty(), matches!(self.outline.name, WorkloadName::Given(_)));
-        let unclaimed = self.book.cursors.iter().filter(|it| {
-            matches!(it.standing, Standing::Loaded { was_absent: false, .. })
-                && it.name.kind == name.kind
-                && (name.kind != CursorKind::Every || it.name.system == name.system)
+        let unclaimed = self.list.cursors.iter().filter(|it| {
+            matches!(it.status, ClaimStatus::Loaded { was_absent: false, .. })
+                && it.name.counts == name.counts
+                && (name.counts != CursorType::Every || it.name.system == name.system)
         });
         let own = unclaimed.clone().filter(|it| !is_known || former.contains(&it.workload));
-        let places = own.map(|it| it.position.at);
-        match (name.kind, places.clone().min().zip(places.max())) {
+        let stops = own.map(|it| it.position.at);
+        match (name.counts, stops.clone().min().zip(stops.max())) {
             // The file's readers of these events in this workload are all accounted for, so this
             // reader is new.
-            (CursorKind::Events(_), None)
-                if is_named && self.kin.contains(&(self.outline.name, name.kind)) =>
+            (CursorType::Events(_), None)
+                if is_named && self.saved_matches.contains(&(self.outline.name, name.counts)) =>
             {
                 None
             }
             // The reader may also have moved here from another workload.
-            (CursorKind::Events(_), None) => Some(Position {
+            (CursorType::Events(_), None) => Some(Position {
                 at: unclaimed.map(|it| it.position.at).max()?,
                 ..Position::default()
             }),
-            (CursorKind::Events(_), Some((least, at))) => {
+            (CursorType::Events(_), Some((least, at))) => {
                 Some(Position { at, missed: at - least, loss: Loss::Unknown })
             }
-            (CursorKind::Every | CursorKind::Local, Some((least, at)))
+            (CursorType::Every | CursorType::Local, Some((least, at)))
                 if is_known && least == at =>
             {
                 Some(Position { at, ..Position::default() })
@@ -276,24 +292,28 @@ impl Claims<'_> {
 
     fn accept_losses(&mut self) {
         for &at in self.found.iter().flatten() {
-            if matches!(self.book.cursors[at].standing, Standing::Claimed { has_run: false, .. }) {
-                self.book.cursors[at].position.missed = 0;
+            if matches!(self.list.cursors[at].status, ClaimStatus::Claimed { has_run: false, .. }) {
+                self.list.cursors[at].position.missed = 0;
             }
         }
     }
 
     /// Returns the binding's position.
     fn bind(self) -> usize {
-        let Self { book, outline, found, doubt, .. } = self;
+        let Self { list, outline, found, first_ambiguous, .. } = self;
         let cursors: Vec<_> = found.into_iter().flatten().collect();
-        cursors.iter().for_each(|&at| book.cursors[at].workload = outline.name);
-        let binding =
-            Binding { owner: Arc::downgrade(&outline.owner), cursors, has_run: false, doubt };
-        let Some(vacant) = book.bindings.iter().position(|it| it.owner.strong_count() == 0) else {
-            book.bindings.push(binding);
-            return book.bindings.len() - 1;
+        cursors.iter().for_each(|&at| list.cursors[at].workload = outline.name);
+        let binding = WorkloadBinding {
+            owner: Arc::downgrade(&outline.owner),
+            cursors,
+            has_run: false,
+            first_ambiguous,
         };
-        book.bindings[vacant] = binding;
+        let Some(vacant) = list.bindings.iter().position(|it| it.owner.strong_count() == 0) else {
+            list.bindings.push(binding);
+            return list.bindings.len() - 1;
+        };
+        list.bindings[vacant] = binding;
         vacant
     }
 }

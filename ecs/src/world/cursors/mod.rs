@@ -9,7 +9,7 @@ mod names;
 
 use std::sync::{Arc, Weak};
 
-pub(crate) use self::names::{CursorKind, CursorName, Outline, Wanted, WorkloadName};
+pub(crate) use self::names::{CursorName, CursorRequest, CursorType, Outline, WorkloadName};
 use crate::macros::reusing_clone;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -22,7 +22,6 @@ pub struct Position {
 
 /// Why a reader has missed events.
 #[derive(Clone, Copy, Default, PartialEq)]
-
 pub(crate) enum Loss {
     /// The program has accepted the loss.
     #[default]
@@ -57,11 +56,11 @@ impl CursorsAt {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Standing {
-    /// The cursor belongs to the system with this [`Wanted::identity`].
+pub(crate) enum ClaimStatus {
+    /// The cursor belongs to the system with this [`CursorRequest::identity`].
     Claimed {
         identity: u64,
-        /// The [`Wanted::values`] of the latest step that claimed the cursor.
+        /// The [`CursorRequest::values`] of the latest step that claimed the cursor.
         values: u64,
         /// Whether the world has been restored since.
         is_restored: bool,
@@ -85,37 +84,37 @@ pub(crate) struct Cursor {
     /// The workload that claimed the cursor last.
     pub(crate) workload: WorkloadName,
     pub(crate) position: Position,
-    pub(crate) standing: Standing,
+    pub(crate) status: ClaimStatus,
 }
 
 /// The cursors of one workload.
-struct Binding {
+struct WorkloadBinding {
     owner: Weak<()>,
     /// Positions in the list of cursors.
     cursors: Vec<usize>,
     /// `false` if the workload was only attached.
     has_run: bool,
     /// The first of the workload's cursors that may belong to another step.
-    doubt: Option<usize>,
+    first_ambiguous: Option<usize>,
 }
 
-reusing_clone!(Binding { owner, cursors, has_run, doubt });
+reusing_clone!(WorkloadBinding { owner, cursors, has_run, first_ambiguous });
 
 #[derive(Default)]
-pub(crate) struct CursorBook {
+pub(crate) struct CursorList {
     cursors: Vec<Cursor>,
-    bindings: Vec<Binding>,
+    bindings: Vec<WorkloadBinding>,
 }
 
-reusing_clone!(CursorBook { cursors, bindings });
+reusing_clone!(CursorList { cursors, bindings });
 
-impl CursorBook {
+impl CursorList {
     pub(crate) fn of(cursors: Vec<Cursor>) -> Self {
         Self { cursors, bindings: Vec::new() }
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Cursor> {
-        self.cursors.iter().filter(|cursor| cursor.standing != Standing::Replaced)
+        self.cursors.iter().filter(|cursor| cursor.status != ClaimStatus::Replaced)
     }
 
     /// Copies a snapshot's cursors. If the snapshot is of another world, that world's bindings are
@@ -126,21 +125,21 @@ impl CursorBook {
             self.bindings.clear();
         }
         for cursor in &mut self.cursors {
-            if let Standing::Claimed { is_restored, .. } = &mut cursor.standing {
+            if let ClaimStatus::Claimed { is_restored, .. } = &mut cursor.status {
                 *is_restored = true;
             }
         }
     }
 
     /// Whether a workload that still exists has the cursor.
-    fn is_attended(&self, cursor: usize) -> bool {
+    fn is_in_use(&self, cursor: usize) -> bool {
         self.bindings.iter().any(|it| it.owner.strong_count() > 0 && it.cursors.contains(&cursor))
     }
 
     /// The next event that the furthest reader of a queue needs.
     pub(crate) fn furthest_reader(&self, queue: usize) -> Option<u64> {
         self.iter()
-            .filter(|it| it.name.kind == CursorKind::Events(queue))
+            .filter(|it| it.name.counts == CursorType::Events(queue))
             .map(|it| it.position.at)
             .max()
     }
@@ -149,9 +148,9 @@ impl CursorBook {
     /// counts until it falls behind `limit`.
     fn slowest_reader(&self, queue: usize, limit: u64) -> u64 {
         let readers = self.cursors.iter().enumerate().filter(|(at, cursor)| {
-            cursor.name.kind == CursorKind::Events(queue)
-                && cursor.standing != Standing::Replaced
-                && (cursor.position.at >= limit || self.is_attended(*at))
+            cursor.name.counts == CursorType::Events(queue)
+                && cursor.status != ClaimStatus::Replaced
+                && (cursor.position.at >= limit || self.is_in_use(*at))
         });
         readers.fold(u64::MAX, |slowest, (_, cursor)| slowest.min(cursor.position.at))
     }
@@ -160,7 +159,7 @@ impl CursorBook {
 /// The cursors of a workload, from one of them on.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Positions<'w> {
-    book: &'w [Cursor],
+    list: &'w [Cursor],
     ours: &'w [usize],
 }
 
@@ -176,56 +175,62 @@ impl Iterator for Positions<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Position> {
-        Some(self.book[*self.ours.split_off_first()?].position)
+        Some(self.list[*self.ours.split_off_first()?].position)
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Cursors {
-    pub(crate) running: CursorBook,
+    pub(crate) running: CursorList,
     /// The observers' cursors, which are no part of the world's state.
-    observing: CursorBook,
+    observing: CursorList,
 }
 
 impl Cursors {
     #[inline]
     pub(crate) fn of(&self, CursorsAt { observes, binding }: CursorsAt) -> Positions<'_> {
-        let book = if observes { &self.observing } else { &self.running };
+        let list = if observes { &self.observing } else { &self.running };
         Positions {
-            book: &book.cursors,
-            ours: book.bindings.get(binding).map_or(&[], |it| &it.cursors),
+            list: &list.cursors,
+            ours: list.bindings.get(binding).map_or(&[], |it| &it.cursors),
         }
     }
 
     /// The first of a workload's cursors that may belong to another step of the same function.
     #[inline]
-    pub(crate) fn doubt(&self, CursorsAt { observes, binding }: CursorsAt) -> Option<usize> {
-        if observes { &self.observing } else { &self.running }.bindings.get(binding)?.doubt
+    pub(crate) fn first_ambiguous(
+        &self,
+        CursorsAt { observes, binding }: CursorsAt,
+    ) -> Option<usize> {
+        if observes { &self.observing } else { &self.running }
+            .bindings
+            .get(binding)?
+            .first_ambiguous
     }
 
     #[inline]
     pub(crate) fn position_mut(&mut self, workload: CursorsAt, nth: usize) -> &mut Position {
-        let book = if workload.observes { &mut self.observing } else { &mut self.running };
-        &mut book.cursors[book.bindings[workload.binding].cursors[nth]].position
+        let list = if workload.observes { &mut self.observing } else { &mut self.running };
+        &mut list.cursors[list.bindings[workload.binding].cursors[nth]].position
     }
 
     /// The next event that a workload has yet to read, and the next that an observer has.
     pub(super) fn slowest_readers(&self, queue: usize, limit: u64) -> [u64; 2] {
-        [&self.running, &self.observing].map(|book| book.slowest_reader(queue, limit))
+        [&self.running, &self.observing].map(|list| list.slowest_reader(queue, limit))
     }
 
     /// Follows a restore or a load. Any row may now differ from what an observer saw. `events`
     /// gives the numbers of the events that each queue still has.
     pub(crate) fn rewind_observers(&mut self, events: impl Fn(usize) -> std::ops::Range<u64>) {
         for Cursor { name, position, .. } in &mut self.observing.cursors {
-            match name.kind {
-                CursorKind::Changes => position.at = 0,
-                CursorKind::Events(queue) => {
+            match name.counts {
+                CursorType::Changes => position.at = 0,
+                CursorType::Events(queue) => {
                     let at = position.at.clamp(events(queue).start, events(queue).end);
                     (position.missed, position.at) =
                         (position.missed + at.saturating_sub(position.at), at);
                 }
-                CursorKind::Every | CursorKind::Local => {}
+                CursorType::Every | CursorType::Local => {}
             }
         }
     }

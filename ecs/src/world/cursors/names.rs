@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 /// What a cursor counts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum CursorKind {
+pub(crate) enum CursorType {
     /// The next event of the queue with this position.
     Events(usize),
     /// The last change of a tracked column or resource that was seen.
@@ -16,7 +16,7 @@ pub(crate) enum CursorKind {
 }
 
 pub(crate) struct CursorName {
-    pub(crate) kind: CursorKind,
+    pub(crate) counts: CursorType,
     /// The system's name, which is empty for a closure.
     pub(crate) system: String,
     /// The column or resource whose changes the cursor follows.
@@ -32,22 +32,22 @@ pub(crate) struct CursorName {
 }
 
 impl CursorName {
-    pub(crate) fn is_namesake(&self, other: &Self) -> bool {
+    pub(crate) fn has_same_name(&self, other: &Self) -> bool {
         let shares_a_step =
             || self.gated.split('\n').any(|step| other.gated.split('\n').any(|it| it == step));
-        (self.kind, &self.system, &self.subject) == (other.kind, &other.system, &other.subject)
-            && (self.kind != CursorKind::Every || shares_a_step())
+        (self.counts, &self.system, &self.subject) == (other.counts, &other.system, &other.subject)
+            && (self.counts != CursorType::Every || shares_a_step())
     }
 
     /// Whether only their order tells the two apart.
     pub(crate) fn is_twin(&self, other: &Self) -> bool {
-        self.is_namesake(other) && (&self.spelling, &self.gated) == (&other.spelling, &other.gated)
+        self.has_same_name(other)
+            && (&self.spelling, &self.gated) == (&other.spelling, &other.gated)
     }
 }
 
 /// The hash of a workload's name, or else of the names of its steps.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-
 pub(crate) enum WorkloadName {
     Given(u64),
     Steps(u64),
@@ -64,7 +64,7 @@ impl WorkloadName {
 }
 
 /// A cursor that a workload needs.
-pub(crate) struct Wanted {
+pub(crate) struct CursorRequest {
     pub(crate) name: Arc<CursorName>,
     /// Equal for the same cursor of the same function, whatever name the function is listed by. The
     /// number means nothing outside this process.
@@ -80,7 +80,7 @@ pub(crate) struct Wanted {
 /// A workload's name, and the cursors that it needs from a world.
 pub(crate) struct Outline {
     pub(crate) name: WorkloadName,
-    pub(crate) cursors: Vec<Wanted>,
+    pub(crate) cursors: Vec<CursorRequest>,
     /// Identifies the workload: the allocation is unique to it, and is freed with it.
     pub(crate) owner: Arc<()>,
 }
