@@ -2,17 +2,18 @@
 
 // Each uses only those before it.
 mod check;
+mod erased;
 mod links;
-mod param;
 
 mod descent;
+mod param;
+
 mod function;
 
 mod after;
 mod children;
 mod despawner;
 mod entities;
-mod erased;
 mod events;
 mod hook;
 mod pinned_name;

@@ -92,7 +92,7 @@ pub type RowMut<'a, R> = <R as Record>::Mut<'a>;
 #[doc(hidden)]
 pub trait Field<const KEY: u64>: Record {
     type Kind: Kind;
-    /// [`Persistent`] or [`Transient`].
+    /// [`Persistent`](super::Persistent) or [`Transient`](super::Transient).
     type Persistence;
     const INFO: FieldInfo;
     const ABILITIES: Abilities;

@@ -77,7 +77,7 @@ pub trait World: Layout {
         rows.map(|(row, subscriptions)| self.spawn_with(row, subscriptions)).collect()
     }
 
-    /// Ends an entity, given any kind of id, and returns whether it was alive.
+    /// Ends an entity, given any type of id, and returns whether it was alive.
     ///
     /// The id is dead at once, links to it read `None` and queries skip it. The entity's values are
     /// dropped by the next [`cleanup`](Self::cleanup). This call cleans up an archetype itself once
@@ -103,7 +103,7 @@ pub trait World: Layout {
         Self::state_mut(self).clear();
     }
 
-    /// Whether an id of any kind is alive.
+    /// Whether an id of any type is alive.
     #[inline]
     fn contains(&self, id: impl EntityIn<Self>) -> bool {
         id.find(Self::state(self)).is_some()

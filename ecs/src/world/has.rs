@@ -1,6 +1,6 @@
 //! The bounds that `world!` implements: where each table, resource and queue is.
 
-use super::{Events, Layout};
+use super::{Events, Layout, State};
 use crate::storage::{LazyLoan, Loan};
 use crate::table::ArchetypeOrFamily;
 use crate::{Archetype, Subscription, World};
@@ -80,6 +80,19 @@ pub trait HasResource<R: 'static>: World {
     label = "write `#[ecs(tracked)] name: {R}` in `resources: {{ .. }}` in `world!`"
 )]
 pub trait HasTrackedResource<R: 'static>: HasResource<R> {}
+
+impl<W: Layout> State<W> {
+    /// Counts a change of a resource, if it is tracked.
+    #[inline]
+    pub(crate) fn count_write<R: 'static>(&mut self, has_changed: bool)
+    where
+        W: HasResource<R>,
+    {
+        if let Some(at) = W::TRACKED {
+            *self.resource_writes[at].get_mut() += u64::from(has_changed);
+        }
+    }
+}
 
 /// The bound for "this world lists the event `E`".
 #[diagnostic::on_unimplemented(

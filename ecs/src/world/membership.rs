@@ -115,7 +115,7 @@ impl<W: Layout> State<W> {
         let (values, mut panic) = (payload.into_values(), HeldPanic::default());
         if const { S::STATE_OF.is_some() } {
             panic.attempt(|| {
-                self.leave_other_states(subscription.table, subscription.position, slot)
+                self.leave_other_states(subscription.table, subscription.position, slot);
             });
         }
         let (table, columns) =

@@ -1,6 +1,7 @@
 //! A world: the tables, resources and event queues that `world!` lists.
 
-// Each imports only from those before it, but where a comment says otherwise. These name no world.
+// Each imports only from those before it, except where a comment says otherwise.
+// These name no world type.
 mod cursors;
 mod death_plan;
 mod entities;

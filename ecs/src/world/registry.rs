@@ -14,7 +14,7 @@ use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, W
 
 /// Sends a lifecycle event about the live row in a table and a slot.
 pub(crate) type EventSender<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize);
-/// Like a [`EventSender`], but is also told whether the entity came in a parcel.
+/// Like an [`EventSender`], but is also told whether the entity came in a parcel.
 pub(crate) type SpawnSender<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize, bool);
 /// Sends a `LinkBroken` for a holder with its table, and its target with its member.
 pub(crate) type LinkSender<W> = fn(&mut <W as Layout>::Store, (usize, RawId), (usize, RawId));

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Cursors, EntitySet, Followers, HasResource, Layout, Registry};
+use super::{Cursors, EntitySet, Followers, Layout, Registry};
 use crate::table::{LinkMap, Remap, Table};
 
 /// The one field of a world struct.
@@ -102,16 +102,5 @@ impl<W: Layout> State<W> {
         self.scratch.doomed.clear();
         self.has_untidy_payloads = true;
         self.followers.forget();
-    }
-
-    /// Counts a change of a resource, if it is tracked.
-    #[inline]
-    pub(crate) fn count_write<R: 'static>(&mut self, has_changed: bool)
-    where
-        W: HasResource<R>,
-    {
-        if let Some(at) = W::TRACKED {
-            *self.resource_writes[at].get_mut() += u64::from(has_changed);
-        }
     }
 }
