@@ -35,12 +35,17 @@ impl Roster for Watchlist {
 world! {
     struct Sea {
         archetypes: [Ship, RowBoat],
-        resources: { #[ecs(transient, tracked)] watched: Watchlist, log: Vec<u32>, tickets: u32 },
+        resources: { #[ecs(transient)] watched: Watchlist, #[ecs(tracked)] shown: Option<Watchlist>, log: Vec<u32>, tickets: u32 },
     }
 }
 
 fn sea() -> Sea {
-    Sea::new(SeaResources { watched: Watchlist::default(), log: Vec::new(), tickets: 0 })
+    Sea::new(SeaResources {
+        watched: Watchlist::default(),
+        shown: None,
+        log: Vec::new(),
+        tickets: 0,
+    })
 }
 
 #[derive(SystemParam)]
@@ -128,12 +133,12 @@ fn a_roster_is_told_of_every_way_to_go() {
 
 #[test]
 fn a_tracked_roster_changes_when_it_forgets() {
-    let note = |list: ecs::ResChanged<Watchlist>, mut log: ResMut<Vec<u32>>| {
+    let note = |list: ecs::ResChanged<Option<Watchlist>>, mut log: ResMut<Vec<u32>>| {
         log.push(list.is_changed().into())
     };
     let (mut sea, mut tick) = (sea(), workload![note]);
     let ships = sea.spawn_batch([0, 1, 2].map(|fuel| Ship { fuel }));
-    sea.resource_mut::<Watchlist>().0.push(ships[2].into());
+    *sea.resource_mut() = Some(Watchlist(vec![ships[2].into()], Vec::new()));
     for ship in ships {
         sea.despawn(ship);
         tick.run(&mut sea);

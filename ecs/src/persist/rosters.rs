@@ -43,14 +43,15 @@ pub trait ParcelRoster: Roster {
 type Entity = (usize, RawId);
 
 pub(super) struct RosterFormat<W: Layout> {
-    /// An entity's position and rank.
-    locate: fn(&State<W>, Entity) -> Option<(u64, u32)>,
+    locate: Locate<W>,
     refusal: fn(&W::Store, &[u64]) -> Option<String>,
     pub(super) capacity: fn(&W::Store) -> usize,
     /// Nothing if its values lack serde's traits.
     pub(super) values: Option<ValueFormat<W>>,
 }
 
+/// Finds an entity's position and rank.
+type Locate<W> = fn(&State<W>, Entity) -> Option<(u64, u32)>;
 type Write<W> = fn(&State<W>, &[Entity], &Address, &mut SectionWriter) -> Result<(), Error>;
 type Enter<W> = fn(&mut State<W>, &[Option<(Entity, u64)>], Box<dyn Any>);
 

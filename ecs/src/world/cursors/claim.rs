@@ -143,7 +143,15 @@ impl Claims<'_> {
                     || is_same_workload && matches!(name, WorkloadName::Given(_));
                 Some(((!is_sure, !is_same_workload), at, is_restored))
             });
-            let best = own.clone().min();
+            // An unsure match gives way to a file's cursor of that name, which may be the step's own.
+            let is_in_file = || {
+                list.cursors.iter().any(|it| {
+                    matches!(it.status, ClaimStatus::Loaded { .. })
+                        && it.name.has_same_name(&wanted.name)
+                })
+            };
+            let best =
+                own.clone().min().filter(|&((is_unsure, _), ..)| !(is_unsure && is_in_file()));
             self.found.push(best.map(|it| it.1));
             let Some(((is_unsure, _), at, is_restored)) = best else { continue };
             // A restored world starts a new history, as a loaded one does.
