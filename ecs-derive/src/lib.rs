@@ -73,10 +73,9 @@ pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a struct of system parameters into one parameter.
 ///
-/// The struct has at most one lifetime, which a query names first: `query!('w, Ship { mut fuel })`.
-/// The struct borrows just what its fields do, so a system is refused at compile time if the fields
-/// alias each other or the system's other parameters. For work that must come before or after the
-/// system, give the struct a field of type `ecs::extend::Before` or `After`.
+/// The struct has at most one lifetime, which a query names first: `query!('w, Ship { mut fuel })`. It borrows
+/// just what its fields do, and is checked for aliasing as a tuple of them would be. For work that must come
+/// before or after the system, give it a field of type `ecs::extend::Before` or `After`.
 ///
 /// | on the struct | meaning |
 /// |---|---|

@@ -9,7 +9,7 @@ use crate::tokens::mentions;
 type Macro = fn(TokenStream) -> TokenStream;
 
 /// Each macro, with an input that uses all of its syntax.
-fn samples() -> [(Macro, TokenStream); 7] {
+fn samples() -> [(Macro, TokenStream); 9] {
     let record = quote! {
         #[ecs(crate = a::b, alias = "U")]
         pub struct r#Unit<T: Copy = u8, const N: usize = 2> where Self: Sized {
@@ -22,7 +22,7 @@ fn samples() -> [(Macro, TokenStream); 7] {
         E { mut z }, maybe F { v, w }, maybe G, entry C, changed x, changed E.z,
     };
     let world = quote! {
-        [ecs] [true] #[doc = ""] pub struct r#Sim {
+        [ecs] [true] [] #[doc = ""] pub struct r#Sim {
             archetypes: [A(#[cfg(test)] B, C), D], groups: [A: B + C],
             resources: { #[doc = ""] #[ecs(alias = "a")] r#in: Vec<u8> },
             events: [#[ecs(transient)] Spawned<A>],
@@ -43,6 +43,16 @@ fn samples() -> [(Macro, TokenStream); 7] {
         (crate::query::expand, query),
         (crate::query::expand_field, quote!([ecs] A(B).c)),
         (crate::world::expand, world),
+        (
+            crate::world::declare_kit,
+            quote!([ecs] pub struct K<A> { subscriptions: [B], resources: { a: T<A> = T(1) } }),
+        ),
+        (
+            crate::system::param::derive,
+            quote!(
+                struct P<'w, T>(Res<'w, T>, query!('w, A { b }));
+            ),
+        ),
         (|input| crate::system::expand(quote!(crate = a), input), system),
         (crate::workload::expand, quote!([ecs] a, #[cfg(test)] b::<C>.with(1).every(2), (d::<E>))),
     ]

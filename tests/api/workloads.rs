@@ -217,8 +217,8 @@ fn another_crate_makes_its_own_type_a_step() {
     let (sender, lengths) = std::sync::mpsc::channel();
     let probe = || Probe(|sim: &Sim| sim.resource::<String>().len(), sender.clone());
     let mut sim = sim();
-    // A workload that is made anew carries on with the count of its `every`.
-    (0..5).for_each(|_| workload![say.with('a'), probe().every(2)].run(&mut sim));
+    // Under a name, a step that is made anew carries on with the count of its `every`.
+    (0..5).for_each(|_| workload![say.with('a'), probe().named("mine").every(2)].run(&mut sim));
     assert_eq!(Vec::from_iter(lengths.try_iter()), [1, 3, 5]);
 
     let plan = workload![probe(), probe().named("a"), probe().every(2).named("b")].plan();

@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{GenericParam, ItemStruct, Signature, Type, parse_quote};
 
-use super::{aliasing, bounds};
+use super::{aliasing, bounds, is_generic};
 use crate::attr;
 use crate::errors::Errors;
 use crate::tokens::{Library, generated, positional, replace_idents, tuple_tree};
@@ -61,6 +61,14 @@ pub fn derive(input: TokenStream) -> TokenStream {
     let own_type = quote!(#ident<#(#arguments),*>);
     let item_type = with_lifetime(own_type.clone(), "__w");
     let parts = with_lifetime(tuple_tree(types.iter().map(ToTokens::to_token_stream)), "static");
+    // If this constant fails, rustc says no more about the tuple. It cannot name a type parameter.
+    let are_params = types.iter().filter(|ty| !is_generic(ty, &signature)).map(|ty| {
+        let (private, field) =
+            (library.private_at(ty.span()), with_lifetime(ty.to_token_stream(), "static"));
+        quote_spanned!(generated(ty.span())=> let _ = <#field as #private::Param>::ACCESSES;)
+    });
+    let private = library.private();
+    let parts = quote!(#private::Checked<{ __FIELDS }, #parts>);
     let locals = Vec::from_iter((0..types.len()).map(|position| format_ident!("__{position}")));
     let pattern = tuple_tree(locals.iter().map(ToTokens::to_token_stream));
     let members = item.fields.members();
@@ -69,7 +77,6 @@ pub fn derive(input: TokenStream) -> TokenStream {
         None => quote!(#ident { #(#members: #locals,)* }),
     };
 
-    let private = library.private();
     let mut in_world = signature.generics.clone();
     in_world
         .params
@@ -78,9 +85,7 @@ pub fn derive(input: TokenStream) -> TokenStream {
     let (params_in_world, _, clause_in_world) = in_world.split_for_impl();
     let (as_param, as_served) =
         (quote!(<#parts as #private::Param>), quote!(<#parts as #private::ParamIn<__W, __C>>));
-    quote_spanned! {generated(ident.span())=>
-        #errors
-        #checks
+    let impls = quote_spanned! {generated(ident.span())=>
 
         impl #params #own_type #clause {
             #[doc(hidden)]
@@ -117,5 +122,13 @@ pub fn derive(input: TokenStream) -> TokenStream {
                 #as_served::prerequisites(__list);
             }
         }
+    };
+    quote! {
+        #errors
+        #checks
+        const _: () = {
+            const __FIELDS: ::core::primitive::u64 = { #(#are_params)* 0 };
+            #impls
+        };
     }
 }

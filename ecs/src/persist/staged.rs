@@ -97,6 +97,11 @@ impl Staged {
         for (count, staged) in state.resource_writes.iter_mut().zip(&self.values) {
             *count.get_mut() = staged.writes.unwrap_or(1);
         }
+        // A resource that the file lacks keeps its value, which may have ids of the old contents.
+        let mut values = catalog.values.iter().zip(&self.values);
+        let is_partial = self.has_dropped_parts
+            || values
+                .any(|(entry, staged)| entry.format.codec.is_some() && staged.values.is_none());
         for (entry, StagedValue { values, len, counts, writes: _ }) in
             catalog.values.iter().zip(self.values)
         {
@@ -105,13 +110,12 @@ impl Staged {
             old.push((entry.format.replace)(&mut state.store, values, counts));
         }
         state.cursors.running = self.cursors;
-
         state.rewind_observers();
 
         let mut panic = HeldPanic::default();
         state.announce_replacement(&mut panic);
         self.vanished.iter().for_each(|&table| panic.merge(state.cleanup_table(table)));
-        panic.merge(state.prune_rosters(if self.has_dropped_parts {
+        panic.merge(state.prune_rosters(if is_partial {
             Prune::All
         } else {
             Prune::AfterReplacement

@@ -347,8 +347,7 @@ impl<W: Layout> StepIn<W> for Workload<W> {
         let Some((Node { info, .. }, before)) = steps.0[first..].split_last_mut() else { return };
         let Some(name) = info.known_as.given.take() else { return };
         info.known_as = StepName { pinned: Some(name), ..StepName::default() };
-        // A step that only observes reads no events, so its `every` can carry on whatever it has captured.
-        info.has_captures &= !info.is_passive;
+
         for (distance, gate) in (1..).zip(before.iter_mut().rev()) {
             if gate.info.covers == distance && gate.info.is_every {
                 gate.info.known_as.listed = None;

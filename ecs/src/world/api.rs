@@ -120,7 +120,8 @@ pub trait World: Layout {
     /// Borrows an entity's row. With an `AnyId`, name the archetype: `get::<Wolf>(id)`.
     #[inline]
     #[doc(alias = "entity")]
-    fn get<A: Archetype>(&self, id: impl TypedOrAny<A>) -> Option<Row<'_, A>>
+    #[rustfmt::skip] // rustc quotes the next line when it cannot infer `A`.
+    fn get<A: Archetype>(&self, id: impl TypedOrAny<A>) -> Option<Row<'_, A>> // for an `AnyId`, `get::<Wolf>(id)`
     where
         Self: HasArchetype<A>,
     {
@@ -132,7 +133,8 @@ pub trait World: Layout {
     /// Borrows an entity's row for writing.
     #[inline]
     #[doc(alias = "entity_mut")]
-    fn get_mut<A: Archetype>(&mut self, id: impl TypedOrAny<A>) -> Option<RowMut<'_, A>>
+    #[rustfmt::skip]
+    fn get_mut<A: Archetype>(&mut self, id: impl TypedOrAny<A>) -> Option<RowMut<'_, A>> // for an `AnyId`, `get_mut::<Wolf>(id)`
     where
         Self: HasArchetype<A>,
     {

@@ -53,7 +53,7 @@ pub trait Roster: 'static {
     const DEATH_WATCH: Option<fn(&mut Self) -> &mut DeathWatch> = None;
 
     /// All the ids that the roster holds. The world looks for the dead among them when the roster
-    /// may have missed a death: after a migration that drops parts, and for a transient roster
+    /// may have missed a death: after a load that leaves out or lacks parts, and for a transient roster
     /// after any restore or load.
     fn ids(&self) -> Vec<Self::Id>;
 
