@@ -27,7 +27,7 @@ pub fn clone_row<W: HasArchetype<A>, A: CanCopy>(world: &W, id: Id<A>) -> Option
 }
 
 /// Calls `work`, compiled for the widest vectors that the library uses on this processor. Only what is inlined
-/// into it gains, so mark a closure `#[inline(always)]`.
+/// into it gains, so mark a closure `#[inline(always)]`, and write its loop with `for`.
 #[inline(always)]
 pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     use simd::vectorized;

@@ -78,6 +78,7 @@ impl<'w, S: Shuffles<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     /// # Panics
     /// If the query's archetypes have over 2³² − 1 rows in all.
     #[must_use]
+    #[inline]
     pub fn turns(&self) -> Vec<Turn> {
         let end = S::end(&self.view);
         assert!(
@@ -94,7 +95,7 @@ impl<'w, S: Shuffles<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
 
     /// Calls `f` with the item of each turn. Each call sees what those before it did, and a row that the
     /// system has despawned by its turn is passed over.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_turn(&mut self, turns: &[Turn], mut f: impl FnMut(S::Item<'w, '_>)) {
         let dead = self.despawned();
         S::note_matches(&mut self.view);

@@ -42,10 +42,9 @@ fn par_rows<T: Send>(values: &mut [T], area: Area, work: impl Fn(&mut [T], u32) 
         vectorized(
             #[inline(always)]
             || {
-                rows.for_each(
-                    #[inline(always)]
-                    |(row, y)| work(row, y),
-                )
+                for (row, y) in rows {
+                    work(row, y);
+                }
             },
         );
     });
@@ -82,11 +81,15 @@ impl<T> Field<T> {
 
     /// Changes every value, in a loop that is compiled for wide vectors.
     #[inline]
-    pub fn update(&mut self, change: impl FnMut(&mut T)) {
+    pub fn update(&mut self, mut change: impl FnMut(&mut T)) {
         let values = self.values.iter_mut();
         vectorized(
             #[inline(always)]
-            || values.for_each(change),
+            || {
+                for value in values {
+                    change(value);
+                }
+            },
         );
     }
 

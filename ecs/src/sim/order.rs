@@ -17,7 +17,7 @@ impl<'w, S: Shuffles<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     ) {
         let mut turns = self.turns();
         dice.shuffle(&mut turns);
-        self.for_each_turn(&turns, |item| f(item, dice));
+        self.for_each_turn(&turns, move |item| f(item, dice));
     }
 
     /// The slots of the rows that match now, in a random order, without the rows that the system
