@@ -1,6 +1,7 @@
 //! Export to numpy.
 
 use std::io::{self, Write};
+use std::iter;
 
 use zip::ZipWriter;
 use zip::write::{SimpleFileOptions, StreamWriter};
@@ -50,11 +51,15 @@ impl Archive<'_> {
 }
 
 fn u64s(width: usize, numbers: impl Iterator<Item = u64>) -> Numbers {
-    Numbers { tag: Tag::U64, width, data: numbers.flat_map(u64::to_le_bytes).collect() }
+    Numbers {
+        tag: Tag::U64,
+        width,
+        data: Vec::from_iter(numbers.map(u64::to_le_bytes)).into_flattened(),
+    }
 }
 
 fn links<'w>(column: ColumnRef<'w>, entities: impl Iterator<Item = EntityRef<'w>>) -> Numbers {
-    let targets = entities.map(|entity| column.get(entity)?.as_link()?);
+    let targets = entities.map(column.link_reader());
     if column.link_targets().len() == 1 {
         return u64s(1, targets.map(|target| target.map_or(0, |id| id.raw.to_bits())));
     }
@@ -84,26 +89,27 @@ pub(super) fn export<W: Layout>(
             let mask = Numbers { tag: Tag::Bool, width: 1, data };
             archive.add(&format!("{name}({})", subscription.name()), len, mask)?;
         }
-        let own = archetype.columns().map(|column| (column, None));
-        let payloads = archetype
-            .subscriptions()
-            .flat_map(|it| it.columns().map(move |column| (column, Some(it))));
-        for (column, owner) in own.chain(payloads) {
-            let entities = all.clone().filter(|&entity| owner.is_none_or(|it| it.contains(entity)));
-            let (slots, saved) = (
-                Slots::list(entities.clone().map(|it| it.slot)),
-                &catalog.columns[column.number()],
-            );
-            // The saves' typed encoder copies plain numbers far faster than a call for each could.
-            let numbers = match saved.at.is_link() {
-                true => Some(links(column, entities)),
-                false => {
-                    saved.format.codec.as_ref().and_then(|it| (it.numbers)(W::state(world), &slots))
+        for owner in iter::once(None).chain(archetype.subscriptions().map(Some)) {
+            let members = all.clone().filter(|&entity| owner.is_none_or(|it| it.contains(entity)));
+            let slots = Slots::list(members.clone().map(|entity| entity.slot));
+            for column in owner
+                .map_or_else(|| Vec::from_iter(archetype.columns()), |it| it.columns().collect())
+            {
+                // The saves' typed encoder copies plain numbers far faster than a call for each could.
+                let saved = &catalog.columns[column.number()];
+                let numbers = match saved.at.is_link() {
+                    true => Some(links(column, members.clone())),
+                    false => saved
+                        .format
+                        .codec
+                        .as_ref()
+                        .and_then(|it| (it.numbers)(W::state(world), &slots)),
+                };
+                let name = saved.address.to_string();
+                if numbers.map(|it| archive.add(&name, slots.len(), it)).transpose()? != Some(true)
+                {
+                    skipped.push(name);
                 }
-            };
-            let name = saved.address.to_string();
-            if numbers.map(|it| archive.add(&name, slots.len(), it)).transpose()? != Some(true) {
-                skipped.push(name);
             }
         }
     }

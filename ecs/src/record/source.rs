@@ -1,5 +1,7 @@
 //! Where a recorded column gets its values.
 
+use std::iter::Take;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde::de::value::Error;
@@ -7,7 +9,7 @@ use serde::de::value::Error;
 use super::column::Column;
 use crate::bounds::ColumnIn;
 use crate::persist::for_each_sample;
-use crate::reflect::{EntityRef, Reflection, ValueOf};
+use crate::reflect::{EntityIter, Reflection, ValueOf};
 use crate::{Archetype, Id, Subscription, World};
 
 /// A value with serde's traits.
@@ -21,9 +23,12 @@ pub trait Recorded: Serialize + DeserializeOwned {}
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned> Recorded for T {}
 
+/// The entities of one batch of rows. The totals have none.
+pub(super) type Batch<'w> = Option<Take<EntityIter<'w>>>;
+
 /// Adds a row for each entity, or one row for the totals. Rows that it leaves out at the end are
 /// null.
-type Fill<W> = Box<dyn Fn(&W, &[EntityRef], &mut Column) -> Result<(), Error> + Send>;
+type Fill<W> = Box<dyn Fn(&W, Batch, &mut Column) -> Result<(), Error> + Send>;
 
 pub(super) struct Source<W> {
     pub(super) column: Column,
@@ -50,18 +55,21 @@ impl<W: World> Source<W> {
     pub(super) fn each<A: Archetype, T: Recorded>(
         value: impl Fn(&W, Id<A>) -> T + Send + 'static,
     ) -> Self {
-        let fill = move |world: &W, entities: &[EntityRef], column: &mut Column| {
-            let mut ids = entities.iter().map(|entity| entity.id().downcast().expect(LISTED));
+        let fill = move |world: &W, entities: Batch, column: &mut Column| {
+            let mut ids =
+                entities.expect(LISTED).map(|entity| entity.id().downcast().expect(LISTED));
             ids.try_for_each(|id| value(world, id).serialize(&mut *column))
         };
         Self::new::<T>(false, Box::new(fill))
     }
 
     pub(super) fn membership<A: Archetype, S: Subscription>() -> Self {
-        let fill = |world: &W, entities: &[EntityRef], column: &mut Column| {
+        let fill = |world: &W, entities: Batch, column: &mut Column| {
             let archetype = Reflection::of(world).archetype_of::<A>();
             let members = archetype.and_then(|it| it.subscription_of::<S>()).expect(LISTED);
-            entities.iter().try_for_each(|&entity| members.contains(entity).serialize(&mut *column))
+            entities
+                .expect(LISTED)
+                .try_for_each(|entity| members.contains(entity).serialize(&mut *column))
         };
         Self::new::<bool>(false, Box::new(fill))
     }
@@ -70,10 +78,10 @@ impl<W: World> Source<W> {
     where
         ValueOf<F>: Recorded,
     {
-        let fill = move |world: &W, entities: &[EntityRef], column: &mut Column| {
+        let fill = move |world: &W, entities: Batch, column: &mut Column| {
             let values = Reflection::of(world).column_of::<F>();
             let values = values.and_then(|it| it.typed::<ValueOf<F>>()).expect(LISTED);
-            for (row, &entity) in entities.iter().enumerate() {
+            for (row, entity) in entities.expect(LISTED).enumerate() {
                 let written = values.with(entity, |value| {
                     if is_payload {
                         column.pad(row);

@@ -11,7 +11,7 @@ use super::column::{Archetypes, Data, field};
 use super::dataset::{BATCH, Dataset};
 use super::source::Source;
 use crate::World;
-use crate::reflect::{EntityRef, Reflection};
+use crate::reflect::Reflection;
 
 pub(super) struct Table<W> {
     /// `None` for the totals.
@@ -31,13 +31,15 @@ impl<W: World> Table<W> {
     ) -> io::Result<Vec<RecordBatch>> {
         let archetype =
             self.archetype.as_ref().and_then(|name| Reflection::of(world).archetype(name));
-        let mut batch = |entities: &[EntityRef]| {
-            let len = if archetype.is_some() { entities.len() } else { 1 };
+        let mut entities = archetype.map(|it| it.entities());
+        let batch = |len: usize| {
+            let batch = entities.clone().map(|it| it.take(len));
             let mut arrays: Vec<(&str, ArrayRef)> =
                 vec![("tick", Arc::new(Int64Array::from_value(tick as i64, len)))];
-            if archetype.is_some() {
-                let ids = entities.iter().map(|entity| entity.id().to_bits() as u64);
-                arrays.push(("id", Arc::new(UInt64Array::from_iter_values(ids))));
+            if let Some(entities) = &mut entities {
+                let ids =
+                    Vec::from_iter(entities.take(len).map(|entity| entity.id().to_bits() as u64));
+                arrays.push(("id", Arc::new(UInt64Array::from(ids))));
             }
             for (name, Source { column, fill }) in &mut self.columns {
                 // An error or a panic may have left rows.
@@ -50,7 +52,7 @@ impl<W: World> Table<W> {
                         format!("`{name}` cannot be recorded: {why}"),
                     )
                 };
-                fill(world, entities, column).map_err(refusal)?;
+                fill(world, batch.clone(), column).map_err(refusal)?;
                 arrays.push((name, column.finish(len, archetypes)));
             }
             let (fields, arrays): (Vec<_>, _) =
@@ -58,14 +60,8 @@ impl<W: World> Table<W> {
             let schema = Schema::new_with_metadata(fields, pandas_metadata(&self.columns));
             RecordBatch::try_new(Arc::new(schema), arrays).map_err(io::Error::other)
         };
-        let mut entities = archetype.into_iter().flat_map(|it| it.entities()).peekable();
-        let (mut batches, mut chunk) = (Vec::new(), Vec::new());
-        while batches.is_empty() || entities.peek().is_some() {
-            chunk.clear();
-            chunk.extend(entities.by_ref().take(BATCH));
-            batches.push(batch(&chunk)?);
-        }
-        Ok(batches)
+        let rows = archetype.map_or(1, |it| it.len());
+        (0..rows.max(1)).step_by(BATCH).map(|first| BATCH.min(rows - first)).map(batch).collect()
     }
 }
 

@@ -48,7 +48,8 @@ pub use self::error::{Error, ErrorKind};
 #[doc(hidden)]
 pub use self::model::Model;
 pub use self::read::{
-    ArchetypeRef, ColumnRef, EntityRef, Pair, Reflection, RelationRef, SubscriptionRef, TypedColumn,
+    ArchetypeRef, ColumnRef, EntityIter, EntityRef, Pair, Reflection, RelationRef, SubscriptionRef,
+    TypedColumn,
 };
 pub use self::value::Value;
 use crate::table::{Kind, Record};

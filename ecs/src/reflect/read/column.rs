@@ -4,7 +4,8 @@ use std::any::TypeId;
 use std::{fmt, iter};
 
 use super::{EntityRef, Reflection};
-use crate::reflect::model::{ColumnModel, Target};
+use crate::AnyId;
+use crate::reflect::model::ColumnModel;
 use crate::reflect::value::{Content, Value};
 use crate::table::{AnyColumn, LinkCells};
 
@@ -48,9 +49,7 @@ impl<'w> ColumnRef<'w> {
     pub fn get(self, entity: EntityRef) -> Option<Value<'w>> {
         let (slot, ColumnModel { at, ty, value, .. }) = (self.slot_of(entity)?, self.model);
         let content = match at.is_link() {
-            true => {
-                Content::Link(self.world.id_at(at.targets, LinkCells::of(self.erased()).get(slot)?))
-            }
+            true => Content::Link(self.link_reader()(entity)),
             false => Content::Stored(value(self.world.world, slot)?),
         };
         Some(Value { content, ty })
@@ -59,13 +58,24 @@ impl<'w> ColumnRef<'w> {
     /// The column with its type, for reading many values quickly, if the field is a `T`.
     #[must_use]
     pub fn typed<T: 'static>(self) -> Option<TypedColumn<'w, T>> {
+        let links = self.model.at.is_link().then(|| LinkCells::of(self.erased()));
         let dense = self.erased().cells().downcast_ref::<Vec<T>>().map(Vec::as_slice);
-        (self.model.ty.id == TypeId::of::<T>()).then_some(TypedColumn { column: self, dense })
+        (self.model.ty.id == TypeId::of::<T>()).then_some(TypedColumn {
+            column: self,
+            dense,
+            links,
+        })
     }
 
     /// Its position among the registry's columns.
     pub(crate) fn number(self) -> usize {
         self.model.at.number
+    }
+
+    /// For a link: finds the target of an entity that has the column.
+    pub(crate) fn link_reader(self) -> impl Fn(EntityRef) -> Option<AnyId> + use<'w> {
+        let links = LinkCells::of(self.erased());
+        move |entity| self.world.id_at(self.model.at.targets, links.get(entity.slot)?)
     }
 
     fn erased(self) -> &'w dyn AnyColumn {
@@ -76,11 +86,6 @@ impl<'w> ColumnRef<'w> {
     fn slot_of(self, entity: EntityRef) -> Option<usize> {
         entity.slot_in(self.world, self.model.at.table, self.model.at.subscription)
     }
-
-    fn target(self, slot: usize) -> Target {
-        let scope = self.model.at.target(self.world.tables);
-        scope.parts_at(scope.packing(), LinkCells::of(self.erased()).get(slot)?)
-    }
 }
 
 /// A column whose values are known to be of type `T`. See [`ColumnRef::typed`].
@@ -88,6 +93,7 @@ pub struct TypedColumn<'w, T> {
     column: ColumnRef<'w>,
     /// By slot, with the dead.
     dense: Option<&'w [T]>,
+    links: Option<LinkCells<'w>>,
 }
 
 impl<'w, T: 'static> TypedColumn<'w, T> {
@@ -95,14 +101,14 @@ impl<'w, T: 'static> TypedColumn<'w, T> {
     #[inline]
     pub fn with<R>(&self, entity: EntityRef, read: impl FnOnce(&T) -> R) -> Option<R> {
         let (slot, ColumnRef { world, model }) = (self.column.slot_of(entity)?, self.column);
-        match self.dense {
-            Some(values) => Some(read(&values[slot])),
-            None if model.at.is_link() => {
-                let mut link = None::<T>;
-                (model.write_link)(self.column.target(slot), &mut link);
+        match (self.dense, self.links) {
+            (Some(values), _) => Some(read(&values[slot])),
+            (_, Some(links)) => {
+                let (scope, mut link) = (model.at.target(world.tables), None::<T>);
+                (model.write_link)(scope.parts_at(scope.packing(), links.get(slot)?), &mut link);
                 link.as_ref().map(read)
             }
-            None => (model.value)(world.world, slot)?.downcast_ref().map(read),
+            _ => (model.value)(world.world, slot)?.downcast_ref().map(read),
         }
     }
 

@@ -9,7 +9,7 @@ use std::fmt;
 
 pub use self::column::{ColumnRef, TypedColumn};
 pub use self::relation::{Pair, RelationRef};
-pub use self::rows::{ArchetypeRef, EntityRef, SubscriptionRef};
+pub use self::rows::{ArchetypeRef, EntityIter, EntityRef, SubscriptionRef};
 use super::model::{Model, Names};
 use super::value::{Content, Value};
 use crate::table::{Scope, Table};
@@ -125,6 +125,7 @@ impl<'w> Reflection<'w> {
     }
 
     /// The entity at a packed slot of some tables.
+    #[inline]
     fn id_at(self, members: &'static [usize], packed: u32) -> Option<AnyId> {
         let scope = Scope::new(self.tables, members);
         let (member, raw) = scope.parts_at(scope.packing(), packed)?;
@@ -142,7 +143,7 @@ macro_rules! debug_as {
     ($($handle:ident |$it:ident| $shown:expr;)*) => {$(
         impl fmt::Debug for $handle<'_> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let $it = *self;
+                let $it = self;
                 f.debug_tuple(stringify!($handle)).field(&$shown).finish()
             }
         }
@@ -154,6 +155,7 @@ debug_as! {
     ArchetypeRef |it| it.name();
     SubscriptionRef |it| it.name();
     EntityRef |it| it.id();
+    EntityIter |it| it.archetype.name();
     ColumnRef |it| it.path();
     RelationRef |it| it.name();
 }

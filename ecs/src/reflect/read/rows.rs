@@ -1,11 +1,12 @@
 //! Archetypes, their subscriptions and their entities.
 
 use std::any::TypeId;
+use std::ops::Range;
 
 use super::{ColumnRef, Reflection};
 use crate::reflect::model::{ArchetypeModel, Names, SubscriptionModel};
 use crate::reflect::value::Value;
-use crate::storage::bits::{WORD, ones};
+
 use crate::table::Rows;
 use crate::{AnyId, Subscription};
 
@@ -48,11 +49,10 @@ impl<'w> ArchetypeRef<'w> {
     }
 
     /// The live entities, in the order of a loop.
-    pub fn entities(self) -> impl Iterator<Item = EntityRef<'w>> + Clone {
-        let rows = self.rows();
-        let slots =
-            (0..rows.len().div_ceil(WORD)).flat_map(|word| ones(word, rows.live_word(word)));
-        slots.map(move |slot| EntityRef { archetype: self, slot })
+    #[must_use]
+    #[inline]
+    pub fn entities(self) -> EntityIter<'w> {
+        EntityIter { archetype: self, rows: self.rows(), slots: 0..self.rows().len() }
     }
 
     /// Its own columns, without those of payloads.
@@ -105,6 +105,30 @@ impl<'w> ArchetypeRef<'w> {
     #[inline]
     pub(super) fn rows(self) -> &'w Rows {
         &self.world.tables[self.table].rows
+    }
+}
+
+/// The live entities of an archetype. See [`ArchetypeRef::entities`].
+#[derive(Clone)]
+pub struct EntityIter<'w> {
+    pub(super) archetype: ArchetypeRef<'w>,
+    rows: &'w Rows,
+    slots: Range<usize>,
+}
+
+impl<'w> Iterator for EntityIter<'w> {
+    type Item = EntityRef<'w>;
+
+    #[inline]
+    fn next(&mut self) -> Option<EntityRef<'w>> {
+        let has_dead = self.rows.dead_count() != 0;
+        let slot = self.slots.find(|&slot| !has_dead || self.rows.is_live(slot))?;
+        Some(EntityRef { archetype: self.archetype, slot })
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.slots.len().saturating_sub(self.rows.dead_count()), Some(self.slots.len()))
     }
 }
 
