@@ -194,3 +194,43 @@ fn a_kit_adds_its_parts_under_one_name() {
     assert_eq!(harbour.read_events::<Spawned<Cloud>>().len(), 1);
     assert_eq!(harbour.schema().events.len(), 4);
 }
+
+#[test]
+fn a_boxed_or_optional_roster_hides_the_dead_as_a_bare_one_does() {
+    use ecs::sim::{Live, Timers};
+
+    type Alarms = Timers<Ship, ()>;
+    world! {
+        struct Dock { archetypes: [Ship], resources: { boxed: Box<Alarms>, optional: Option<Alarms> } }
+    }
+    world! { struct Yard { archetypes: [Ship], resources: { alarms: Alarms } } }
+
+    #[system]
+    fn sink(
+        ships: query!(Ship { @id }),
+        mut despawner: Despawner<Ship>,
+        boxed: Res<Box<Alarms>>,
+        optional: Res<Option<Alarms>>,
+    ) {
+        let seen = || (boxed.iter().count(), optional.iter().flat_map(Alarms::iter).count());
+        ships.for_each(|ship| {
+            assert_eq!(seen(), (1, 1));
+            despawner.despawn(ship);
+            assert_eq!(seen(), (0, 0));
+        });
+    }
+
+    let mut yard = Yard::new(YardResources { alarms: Alarms::new() });
+    let ship = yard.spawn(Ship { fuel: 0 });
+    assert!(Live::<Alarms>::of(&mut yard).set(ship, 5, ()));
+    let alarms = yard.resource::<Alarms>();
+
+    let mut dock = Dock::new(DockResources { boxed: Box::new(Alarms::new()), optional: None });
+    let mut tick = workload![sink];
+    tick.run(&mut dock);
+    assert_eq!(dock.spawn(Ship { fuel: 0 }), ship);
+    **dock.resource_mut::<Box<Alarms>>() = alarms.clone();
+    *dock.resource_mut::<Option<Alarms>>() = Some(alarms.clone());
+    tick.run(&mut dock);
+    assert!(dock.resource::<Box<Alarms>>().is_empty());
+}

@@ -50,7 +50,7 @@ impl<'w, A: ArchetypeOrFamily<Id = R::Id>, R: Roster<Id: Identifier<Of = A>>> Li
     /// Takes out the entries that the roster hides, which must happen before the roster changes.
     #[inline]
     pub(super) fn catch_up(&mut self) {
-        while let Some(id) = R::DEATH_WATCH.and_then(|watch| watch(self.roster).take_pending()) {
+        while let Some(id) = R::DEATH_WATCH.and_then(|watch| watch(self.roster)?.take_pending()) {
             self.roster.forget(id);
         }
     }

@@ -75,7 +75,7 @@ impl<W: Layout> Registry<W> {
                 label: roster.label,
                 resource: roster.resource,
                 tables: roster.tables.clone(),
-                death_watch: roster.death_watch.and(Some(get_mut)),
+                death_watch: roster.death_watch.and(Some(|store| Some(get_mut(store)))),
                 forget_the_dead: |_, _| (),
                 parcel_format: None,
             });

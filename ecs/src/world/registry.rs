@@ -5,7 +5,8 @@ use std::any::Any;
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 
-use super::{AnyQueue, AnyRelation, DeathWatch, Deaths, Layout, State};
+use super::roster::FindWatch;
+use super::{AnyQueue, AnyRelation, Deaths, Layout, State};
 use crate::names::access::{Access, Mode, Part};
 use crate::names::id::RawId;
 use crate::names::label::TypeLabel;
@@ -115,7 +116,7 @@ pub(crate) struct RosterEntry<W: Layout> {
     /// The roster's position among the resources.
     pub(crate) resource: usize,
     pub(crate) tables: Vec<usize>,
-    pub(crate) death_watch: Option<fn(&mut W::Store) -> &mut DeathWatch>,
+    pub(crate) death_watch: Option<FindWatch<W::Store>>,
     pub(super) forget_the_dead: fn(&mut State<W>, &mut HeldPanic),
     /// What parcels need to know about the roster. The core does not look into it.
     pub(crate) parcel_format: Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,

@@ -49,8 +49,8 @@ pub trait Roster: 'static {
     type Id: Copy;
 
     /// Finds the resource's [`DeathWatch`]. Only a roster that has a watch can hide an entity from
-    /// the very system that has despawned it.
-    const DEATH_WATCH: Option<fn(&mut Self) -> &mut DeathWatch> = None;
+    /// the very system that has despawned it. An empty `Option` of a roster has none to find.
+    const DEATH_WATCH: Option<fn(&mut Self) -> Option<&mut DeathWatch>> = None;
 
     /// All the ids that the roster holds. The world looks for the dead among them when the roster
     /// may have missed a death: after a load that leaves out or lacks parts, and for a transient roster
@@ -69,8 +69,20 @@ pub trait Roster: 'static {
     fn world_replaced(&mut self) {}
 }
 
+pub(crate) type FindWatch<T> = fn(&mut T) -> Option<&mut DeathWatch>;
+
+#[inline]
+fn watch_of<R: Roster>(roster: &mut R) -> Option<&mut DeathWatch> {
+    R::DEATH_WATCH?(roster)
+}
+
 impl<R: Roster> Roster for Box<R> {
     type Id = R::Id;
+
+    const DEATH_WATCH: Option<FindWatch<Self>> = match R::DEATH_WATCH {
+        Some(_) => Some(|it| watch_of::<R>(it)),
+        None => None,
+    };
 
     fn ids(&self) -> Vec<R::Id> {
         R::ids(self)
@@ -87,6 +99,11 @@ impl<R: Roster> Roster for Box<R> {
 
 impl<R: Roster> Roster for Option<R> {
     type Id = R::Id;
+
+    const DEATH_WATCH: Option<FindWatch<Self>> = match R::DEATH_WATCH {
+        Some(_) => Some(|it| watch_of(it.as_mut()?)),
+        None => None,
+    };
 
     fn ids(&self) -> Vec<R::Id> {
         self.as_ref().map(R::ids).unwrap_or_default()
@@ -134,7 +151,9 @@ impl<R: Roster> RosterProbe<R> {
             let (roster, mut has_changed) = (W::stored_mut(&mut state.store), false);
             for &(table, id) in &deaths.entities.list {
                 let Some(id) = R::Id::in_table(&state.registry, table, id) else { continue };
-                R::DEATH_WATCH.inspect(|watch| watch(roster).count_death());
+                if let Some(watch) = watch_of::<R>(roster) {
+                    watch.count_death();
+                }
                 panic.attempt(|| has_changed |= roster.forget(id));
             }
             state.count_write::<R>(has_changed);
@@ -142,8 +161,7 @@ impl<R: Roster> RosterProbe<R> {
         if registry.resources[resource].info.transient {
             registry.on_replacement.push(|state| W::stored_mut(&mut state.store).world_replaced());
         }
-        let watch: fn(&mut W::Store) -> &mut DeathWatch =
-            |store| R::DEATH_WATCH.expect("the roster has one")(W::stored_mut(store));
+        let watch: FindWatch<W::Store> = |store| watch_of::<R>(W::stored_mut(store));
         registry.rosters.push(RosterEntry {
             label: TypeLabel::of::<R>(),
             resource,
@@ -194,7 +212,9 @@ impl<W: Layout> State<W> {
     /// Shows a system's deaths to a roster. `None` stops showing them.
     fn watch_deaths(&mut self, roster: usize, dying: Option<Arc<Dying>>) {
         let RosterEntry { death_watch, tables, .. } = &self.registry.rosters[roster];
-        death_watch.inspect(|watch| watch(&mut self.store).follow(dying, tables));
+        if let Some(watch) = death_watch.and_then(|find| find(&mut self.store)) {
+            watch.follow(dying, tables);
+        }
     }
 
     #[inline]
@@ -204,13 +224,16 @@ impl<W: Layout> State<W> {
             let RosterEntry { death_watch, forget_the_dead, resource, ref tables, .. } =
                 self.registry.rosters[at];
             let deaths = tables.iter().map(|&table| self.tables[table].rows.deaths).sum();
-            if death_watch.is_some_and(|watch| !watch(&mut self.store).has_counted(deaths))
+            let watch = death_watch.and_then(|find| find(&mut self.store));
+            if watch.as_ref().is_some_and(|watch| !watch.has_counted(deaths))
                 || which == Prune::AfterReplacement
                     && self.registry.resources[resource].info.transient
                 || which == Prune::With(self.registry.resources[resource].label)
                 || which == Prune::All
             {
-                death_watch.inspect(|watch| watch(&mut self.store).restart(deaths));
+                if let Some(watch) = watch {
+                    watch.restart(deaths);
+                }
                 forget_the_dead(self, &mut panic);
             }
         }

@@ -199,7 +199,8 @@ where
 impl<A: ArchetypeOrFamily, T: Copy + 'static> Roster for Lattice<A, T> {
     type Id = A::Id;
 
-    const DEATH_WATCH: Option<fn(&mut Self) -> &mut DeathWatch> = Some(|it| &mut it.deaths.watch);
+    const DEATH_WATCH: Option<fn(&mut Self) -> Option<&mut DeathWatch>> =
+        Some(|it| Some(&mut it.deaths.watch));
 
     fn ids(&self) -> Vec<A::Id> {
         self.iter().map(|it| it.0).collect()
