@@ -327,3 +327,48 @@ fn events_are_not_kept_for_a_detached_workload_or_for_long_without_any_reader() 
     let error = workload![north::fetch].try_run(&mut post).unwrap_err();
     assert!(error.to_string().contains("gone before it first ran"), "{error}");
 }
+
+#[test]
+fn twins_with_unseen_values_never_get_each_others_events() {
+    #[system]
+    fn tally(mut letters: EventReader<u32>, mut got: ResMut<Vec<(char, u32)>>, team: Config<char>) {
+        got.push((*team, letters.read().count() as u32));
+    }
+    let reader = |team: char| workload![tally.with(team)];
+    let around =
+        |[a, b]: [char; 2]| workload![reader(a), send.with(3_u32), reader(b)].named("tick");
+    let after = |[a, b]: [char; 2]| workload![send.with(3_u32), reader(a), reader(b)];
+
+    let mut post = post();
+    around(['r', 'b']).run(&mut post);
+    assert_eq!(got(&mut post), [('r', 0), ('b', 3)]);
+    let refusal = around(['b', 'r']).try_run(&mut reloaded(&post)).unwrap_err().to_string();
+    assert!(refusal.contains("`tally`") && refusal.contains("from a namesake"), "{refusal}");
+
+    let (mut loaded, mut in_old_order) = (reloaded(&post), around(['r', 'b']));
+    in_old_order.attach(&mut loaded);
+    in_old_order.run(&mut loaded);
+    assert_eq!(got(&mut loaded), [('r', 3), ('b', 3)]);
+
+    let refusal = around(['b', 'r']).try_run(&mut post).unwrap_err().to_string();
+    assert!(refusal.contains("values that may differ"), "{refusal}");
+
+    // Twins that stopped at one event can change places.
+    let mut post = self::post();
+    after(['r', 'b']).run(&mut post);
+    let mut loaded = reloaded(&post);
+    after(['b', 'r']).run(&mut loaded);
+    assert_eq!(got(&mut loaded)[2..], [('b', 3), ('r', 3)]);
+}
+
+#[test]
+fn a_named_workload_that_is_remade_with_its_twins_swapped_is_refused() {
+    let mut post = post();
+    workload![count_for.with('r'), send.with(3_u32), count_for.with('b')]
+        .named("tick")
+        .run(&mut post);
+    let mut swapped =
+        workload![count_for.with('b'), send.with(3_u32), count_for.with('r')].named("tick");
+    let refusal = swapped.try_run(&mut post).unwrap_err().to_string();
+    assert!(refusal.contains("values that may differ"), "{refusal}");
+}

@@ -91,6 +91,7 @@ pub(super) fn draw_up(
             || info.covers > 0 && covered(nodes, at).all(|it| it.covers > 0 || is_named(&it));
         let unnamed = || members().filter(|it| !is_settled && !is_named(it));
         let values: Option<Vec<_>> = unnamed().map(values_of).collect();
+        let has_hidden_values = values.is_none();
         let values = values.map_or_else(new_serial, fingerprint);
         let is_instance =
             is_every || unnamed().any(|it| it.has_state | it.has_config | it.has_captures);
@@ -107,6 +108,7 @@ pub(super) fn draw_up(
                 name: Arc::new(name),
                 identity: fingerprint((original, repeats)),
                 values,
+                has_hidden_values,
                 is_instance,
             });
         }

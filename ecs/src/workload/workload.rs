@@ -9,7 +9,7 @@ use super::node::{Node, gates, infos};
 use super::stage::{Settings, Stage};
 use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings, observer, outline, planner};
 use crate::World;
-use crate::world::{CursorsAt, ErasedRegistry, Outline, Registry, Role, State};
+use crate::world::{CursorsAt, Doubt, ErasedRegistry, Outline, Registry, Role, State};
 
 /// Steps that run in their declared order on a world of type `W`. Make one with
 /// [`workload!`](crate::workload).
@@ -129,10 +129,19 @@ impl<W: World> Workload<W> {
     #[inline]
     fn doubtful_step(&mut self, state: &mut State<W>, role: Role) -> Option<(usize, &'static str)> {
         let workload = self.find_cursors(state, role);
-        let cursor = state.cursors.first_ambiguous(workload)?;
-        let why = "an earlier workload had this step with values that may differ, from `with` or a closure's \
-                   captures, so it is unclear whether to carry on where that stopped: list both as \
-                   `step.named(\"..\")`, with one name if they are one system, and else with two";
+        let (cursor, doubt) = state.cursors.first_ambiguous(workload)?;
+        let why = match doubt {
+            Doubt::Remade => {
+                "an earlier workload had this step with values that may differ, from `with` or a closure's \
+                 captures, so it is unclear whether to carry on where that stopped: list both as \
+                 `step.named(\"..\")`, with one name if they are one system, and else with two"
+            }
+            Doubt::SavedTwins => {
+                "the save cannot tell it from a namesake that stopped elsewhere, since it does not see values \
+                 from `with` or a closure's captures: if the two are in their old order, `attach` the workload \
+                 after the load; list each as `step.named(\"..\")` so that later saves know them"
+            }
+        };
         Some((self.nodes.iter().position(|it| it.info.cursors.contains(&cursor))?, why))
     }
 

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::{
-    ClaimStatus, Cursor, CursorList, CursorRequest, CursorType, Cursors, CursorsAt, Loss, Outline,
-    Position, Role, WorkloadBinding, WorkloadName,
+    ClaimStatus, Cursor, CursorList, CursorName, CursorRequest, CursorType, Cursors, CursorsAt,
+    Doubt, Loss, Outline, Position, Role, WorkloadBinding, WorkloadName,
 };
 
 impl Cursors {
@@ -74,6 +74,16 @@ impl CursorList {
         self.bindings.iter().position(|it| it.owner.as_ptr() == Arc::as_ptr(&outline.owner))
     }
 
+    /// Whether `wanted` fits another cursor of the same workload too, which stopped elsewhere.
+    fn has_rival(&self, at: usize, wanted: &CursorName) -> bool {
+        let own = &self.cursors[at];
+        self.cursors.iter().any(|other| {
+            (other.workload == own.workload && other.name.is_twin(wanted))
+                && other.status != ClaimStatus::Replaced
+                && other.position.at != own.position.at
+        })
+    }
+
     fn note_first_run(&mut self, binding: usize) {
         self.bindings[binding].has_run = true;
         for &at in &self.bindings[binding].cursors {
@@ -117,7 +127,7 @@ struct Claims<'a> {
     found: Vec<Option<usize>>,
     /// For each cursor that was found in a file: its workload in that file, and what it counts.
     saved_matches: Vec<(WorkloadName, CursorType)>,
-    first_ambiguous: Option<usize>,
+    first_ambiguous: Option<(usize, Doubt)>,
 }
 
 impl Claims<'_> {
@@ -139,8 +149,11 @@ impl Claims<'_> {
                     return None;
                 }
                 let is_same_workload = cursor.workload == name;
+                // A workload's name vouches for a step, but not for the order of its namesakes.
                 let is_sure = values == wanted.values
-                    || is_same_workload && matches!(name, WorkloadName::Given(_));
+                    || is_same_workload
+                        && matches!(name, WorkloadName::Given(_))
+                        && !list.has_rival(at, &wanted.name);
                 Some(((!is_sure, !is_same_workload), at, is_restored))
             });
             // An unsure match gives way to a file's cursor of that name, which may be the step's own.
@@ -156,9 +169,10 @@ impl Claims<'_> {
             let Some(((is_unsure, _), at, is_restored)) = best else { continue };
             // A restored world starts a new history, as a loaded one does.
             let starts_anew = is_restored
+                && !list.has_rival(at, &wanted.name)
                 && own.clone().all(|it| list.cursors[it.1].position == list.cursors[at].position);
             if is_unsure && !starts_anew && wanted.name.counts != CursorType::Local {
-                self.first_ambiguous.get_or_insert(nth);
+                self.first_ambiguous.get_or_insert((nth, Doubt::Remade));
             } else if let ClaimStatus::Claimed { values, is_restored, .. } =
                 &mut self.list.cursors[at].status
             {
@@ -198,6 +212,13 @@ impl Claims<'_> {
                 taken.push(at);
                 let Cursor { mut position, workload, ref name, .. } = self.list.cursors[at];
                 self.saved_matches.push((workload, name.counts));
+                if role == Role::Run
+                    && self.outline.cursors[nth].has_hidden_values
+                    && name.counts != CursorType::Local
+                    && self.list.has_rival(at, &self.outline.cursors[nth].name)
+                {
+                    self.first_ambiguous.get_or_insert((nth, Doubt::SavedTwins));
+                }
                 let rivals = fits[rank..].iter().take_while(|it| (it.0.0, it.1) == (fit, nth));
                 let rivals = rivals.filter(|it| !taken.contains(&it.2));
                 let gap = rivals

@@ -95,7 +95,16 @@ struct WorkloadBinding {
     /// `false` if the workload was only attached.
     has_run: bool,
     /// The first of the workload's cursors that may belong to another step.
-    first_ambiguous: Option<usize>,
+    first_ambiguous: Option<(usize, Doubt)>,
+}
+
+/// Why a cursor may belong to another step of the same function.
+#[derive(Clone, Copy)]
+pub(crate) enum Doubt {
+    /// An earlier workload had the step, with values that may differ.
+    Remade,
+    /// Only their order matches a file's cursors with such steps.
+    SavedTwins,
 }
 
 reusing_clone!(WorkloadBinding { owner, cursors, has_run, first_ambiguous });
@@ -201,7 +210,7 @@ impl Cursors {
     pub(crate) fn first_ambiguous(
         &self,
         CursorsAt { observes, binding }: CursorsAt,
-    ) -> Option<usize> {
+    ) -> Option<(usize, Doubt)> {
         if observes { &self.observing } else { &self.running }
             .bindings
             .get(binding)?

@@ -72,6 +72,8 @@ pub(crate) struct CursorRequest {
     /// Equal for steps that surely have the same `with` and captures, or that were given the same
     /// name.
     pub(crate) values: u64,
+    /// Whether the step's text leaves open which values it has, so that no file can know them.
+    pub(crate) has_hidden_values: bool,
     /// Whether the step has values of its own. If so, the same function in another workload is
     /// another system.
     pub(crate) is_instance: bool,
