@@ -234,3 +234,24 @@ fn a_boxed_or_optional_roster_hides_the_dead_as_a_bare_one_does() {
     tick.run(&mut dock);
     assert!(dock.resource::<Box<Alarms>>().is_empty());
 }
+
+#[test]
+fn an_id_that_is_dead_already_does_not_stay_in_a_roster() {
+    let mut sea = sea();
+    let [sunk, afloat] = [0, 1].map(|fuel| AnyId::from(sea.spawn(Ship { fuel })));
+    sea.despawn(sunk);
+    let post = move |mut list: ResMut<Watchlist>| list.0 = vec![sunk, afloat];
+    let by_system = move |list: Res<Watchlist>| assert_eq!(list.0, [afloat]);
+    let by_observer = move |sea: &Sea| assert_eq!(sea.resource::<Watchlist>().0, [afloat]);
+    let by_hand = move |sea: &mut Sea| sea.resource_mut::<Watchlist>().0.push(sunk);
+    workload![post, by_system, by_hand, by_observer, by_hand, by_system].run(&mut sea);
+
+    // A copy that is put back has missed a death, and a snapshot keeps what has yet to be pruned.
+    *sea.resource_mut() = Some(Watchlist(vec![sunk, afloat], Vec::new()));
+    let snapshot = sea.snapshot();
+    for _ in 0..2 {
+        workload![].run(&mut sea);
+        assert_eq!(sea.resource::<Option<Watchlist>>().ids(), [afloat]);
+        sea.restore(&snapshot);
+    }
+}

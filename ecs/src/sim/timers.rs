@@ -234,6 +234,7 @@ impl<A: ArchetypeOrFamily, E: 'static> Roster for Timers<A, E> {
 
     const DEATH_WATCH: Option<fn(&mut Self) -> Option<&mut DeathWatch>> =
         Some(|it| Some(&mut it.deaths.watch));
+    const REFUSES_THE_DEAD: bool = true;
 
     fn ids(&self) -> Vec<A::Id> {
         self.iter().map(|it| it.0).collect()

@@ -27,9 +27,9 @@ impl<'w, A: ArchetypeOrFamily> Entities<'w, A> {
     where
         A: ListedIn<W>,
     {
+        W::state_mut(world).prune_rosters(Prune::OutOfStep).resume();
         world.resource_mut::<R>();
         let state = W::state_mut(world);
-        state.prune_rosters(Prune::OutOfStep).resume();
         let scope = Scope::new(&state.tables, A::TABLES);
         let entities = Self { scope, tables: A::TABLES, dying: None, of: PhantomData };
         (entities, W::stored_mut(&mut state.store))

@@ -90,8 +90,10 @@ pub(super) struct Info {
     pub(super) key: Option<SystemKey>,
     /// The marks of what the system despawns, if any of its parameters can show a death.
     pub(super) dying: Option<Arc<Dying>>,
-    /// Whether it borrows a lattice or timers.
+    /// Whether it borrows a roster, such as a lattice or timers.
     pub(super) has_rosters: bool,
+    /// The rosters into which it can put a dead id.
+    pub(super) written_rosters: Vec<TypeLabel>,
     /// The node that keeps this one out of an earlier stage, and why.
     pub(super) waits_for: Option<(usize, String)>,
 }

@@ -129,6 +129,13 @@ impl<'r> Planner<'r> {
         let borrows =
             |label| info.accesses.iter().any(|it| it.part == Part::Resource && it.owner == label);
         info.has_rosters = self.registry.rosters.iter().any(|roster| borrows(roster.label));
+        let written = self.registry.rosters.iter().filter(|roster| {
+            let write = Access::new(Mode::Write, Part::Resource, roster.label);
+            roster.takes_any_id
+                && info.accesses.iter().any(|it| it.mode == Mode::Write && it.overlaps(&write))
+        });
+        info.written_rosters = written.map(|roster| roster.label).collect();
+        info.commits |= !info.written_rosters.is_empty();
 
         let footprint = conflict::footprint(&info, self.registry);
         self.fresh.retain(|fresh| {

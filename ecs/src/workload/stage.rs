@@ -67,7 +67,10 @@ impl Stage {
             return self.nodes.iter().any(|&at| nodes[at].status.failure.is_some());
         }
         if let Node { action: Action::Exclusive(step), info, status } = &mut nodes[self.nodes[0]] {
-            execute(info, status, settings.timed, &mut || step(world));
+            execute(info, status, settings.timed, &mut || {
+                W::state_mut(world).prune_rosters(Prune::OutOfStep).resume();
+                step(world)
+            });
             W::state_mut(world).settle();
             return status.failure.is_some();
         }
@@ -197,7 +200,13 @@ impl Stage {
                     is_condition: info.is_condition,
                     ..Commit::PREPARE
                 };
-                let failure = attempt(state, |state| system.commit(state, first).resume());
+                let failure = attempt(state, |state| {
+                    let mut panic = system.commit(state, first);
+                    for &roster in &info.written_rosters {
+                        panic.merge(state.prune_rosters(Prune::With(roster)));
+                    }
+                    panic.resume();
+                });
                 status.failure = status.failure.take().or(failure);
                 status.time += start.map_or(Duration::ZERO, |start| start.elapsed());
             }

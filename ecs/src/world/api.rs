@@ -276,6 +276,7 @@ pub trait World: Layout {
     {
         let state = Self::state_mut(self);
         state.count_write::<R>(true);
+        state.suspect_roster::<R>();
         Self::stored_mut(&mut state.store)
     }
 

@@ -76,6 +76,8 @@ impl<W: Layout> Registry<W> {
                 resource: roster.resource,
                 tables: roster.tables.clone(),
                 death_watch: roster.death_watch.and(Some(|store| Some(get_mut(store)))),
+                takes_any_id: roster.takes_any_id,
+                may_hold_dead: false,
                 forget_the_dead: |_, _| (),
                 parcel_format: None,
             });

@@ -62,6 +62,7 @@ pub use api::World;
 pub use bundle::{Bundle, Group, Inherit, SubscriptionList};
 pub use columns::{Columns, ColumnsIn, IndexedLink, Target};
 pub use commit::{Commit, Phase, SystemKey};
+pub(crate) use cursors::Doubt;
 pub(crate) use cursors::{
     ClaimStatus, Cursor, CursorList, CursorName, CursorRequest, CursorType, Cursors, Loss, Outline,
     Positions, Role, WorkloadName,

@@ -117,6 +117,10 @@ pub(crate) struct RosterEntry<W: Layout> {
     pub(crate) resource: usize,
     pub(crate) tables: Vec<usize>,
     pub(crate) death_watch: Option<FindWatch<W::Store>>,
+    /// Whether a write can put a dead id into the roster unnoticed.
+    pub(crate) takes_any_id: bool,
+    /// Whether that may have happened since the roster was last pruned.
+    pub(super) may_hold_dead: bool,
     pub(super) forget_the_dead: fn(&mut State<W>, &mut HeldPanic),
     /// What parcels need to know about the roster. The core does not look into it.
     pub(crate) parcel_format: Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,

@@ -52,9 +52,13 @@ pub trait Roster: 'static {
     /// the very system that has despawned it. An empty `Option` of a roster has none to find.
     const DEATH_WATCH: Option<fn(&mut Self) -> Option<&mut DeathWatch>> = None;
 
-    /// All the ids that the roster holds. The world looks for the dead among them when the roster
-    /// may have missed a death: after a load that leaves out or lacks parts, and for a transient roster
-    /// after any restore or load.
+    /// Whether the roster's own methods refuse a dead id, which [`Entities`](crate::extend::Entities)
+    /// can tell. If so, and the roster has a watch, the world need not look through its
+    /// [`ids`](Self::ids) after each write.
+    const REFUSES_THE_DEAD: bool = false;
+
+    /// All the ids that the roster holds. The world looks for the dead among them after the roster
+    /// was borrowed for writing, and after a restore or a load.
     fn ids(&self) -> Vec<Self::Id>;
 
     /// Drops all that the roster has about an entity, and returns whether there was anything.
@@ -83,6 +87,7 @@ impl<R: Roster> Roster for Box<R> {
         Some(_) => Some(|it| watch_of::<R>(it)),
         None => None,
     };
+    const REFUSES_THE_DEAD: bool = R::REFUSES_THE_DEAD;
 
     fn ids(&self) -> Vec<R::Id> {
         R::ids(self)
@@ -104,6 +109,7 @@ impl<R: Roster> Roster for Option<R> {
         Some(_) => Some(|it| watch_of(it.as_mut()?)),
         None => None,
     };
+    const REFUSES_THE_DEAD: bool = R::REFUSES_THE_DEAD;
 
     fn ids(&self) -> Vec<R::Id> {
         self.as_ref().map(R::ids).unwrap_or_default()
@@ -162,11 +168,14 @@ impl<R: Roster> RosterProbe<R> {
             registry.on_replacement.push(|state| W::stored_mut(&mut state.store).world_replaced());
         }
         let watch: FindWatch<W::Store> = |store| watch_of::<R>(W::stored_mut(store));
+        let takes_any_id = !R::REFUSES_THE_DEAD || R::DEATH_WATCH.is_none();
         registry.rosters.push(RosterEntry {
             label: TypeLabel::of::<R>(),
             resource,
             tables,
             death_watch: R::DEATH_WATCH.and(Some(watch)),
+            takes_any_id,
+            may_hold_dead: takes_any_id,
             forget_the_dead: |state, panic| {
                 for id in W::stored(&state.store).ids() {
                     if id.find(state).is_none() {
@@ -199,7 +208,8 @@ impl Dying {
 /// Which rosters to remove the dead from.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Prune {
-    /// The rosters whose watch has missed a death, such as one that was put back into the world.
+    /// The rosters whose watch has missed a death, such as one that was put back into the world, and
+    /// those that may have been given a dead id.
     OutOfStep,
     /// The rosters that are out of step, and the transient ones.
     AfterReplacement,
@@ -217,15 +227,32 @@ impl<W: Layout> State<W> {
         }
     }
 
+    /// Notes that a resource is borrowed for writing outside a system, in case it is a roster.
+    #[inline]
+    pub(crate) fn suspect_roster<R: 'static>(&mut self) {
+        for roster in self.registry.rosters.iter_mut().filter(|it| it.takes_any_id) {
+            roster.may_hold_dead |= roster.label == TypeLabel::of::<R>();
+        }
+    }
+
     #[inline]
     pub(crate) fn prune_rosters(&mut self, which: Prune) -> HeldPanic {
         let mut panic = HeldPanic::default();
         for at in 0..self.registry.rosters.len() {
+            let entry = &mut self.registry.rosters[at];
+            // The new contents are as they were saved, so the dead go when they would have gone then.
+            let is_suspect = if which == Prune::AfterReplacement {
+                entry.may_hold_dead = entry.takes_any_id;
+                false
+            } else {
+                std::mem::take(&mut entry.may_hold_dead)
+            };
             let RosterEntry { death_watch, forget_the_dead, resource, ref tables, .. } =
                 self.registry.rosters[at];
             let deaths = tables.iter().map(|&table| self.tables[table].rows.deaths).sum();
             let watch = death_watch.and_then(|find| find(&mut self.store));
-            if watch.as_ref().is_some_and(|watch| !watch.has_counted(deaths))
+            if is_suspect
+                || watch.as_ref().is_some_and(|watch| !watch.has_counted(deaths))
                 || which == Prune::AfterReplacement
                     && self.registry.resources[resource].info.transient
                 || which == Prune::With(self.registry.resources[resource].label)

@@ -201,6 +201,7 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Roster for Lattice<A, T> {
 
     const DEATH_WATCH: Option<fn(&mut Self) -> Option<&mut DeathWatch>> =
         Some(|it| Some(&mut it.deaths.watch));
+    const REFUSES_THE_DEAD: bool = true;
 
     fn ids(&self) -> Vec<A::Id> {
         self.iter().map(|it| it.0).collect()
