@@ -124,6 +124,12 @@ pub fn query(input: TokenStream) -> TokenStream {
 
 #[doc(hidden)]
 #[proc_macro]
+pub fn each(input: TokenStream) -> TokenStream {
+    query::expand_each(input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
 pub fn grid_source(input: TokenStream) -> TokenStream {
     query::expand_grid_source(input.into()).into()
 }

@@ -170,3 +170,13 @@ pub fn abilities(library: &Library, ty: impl ToTokens) -> TokenStream {
         }
     })
 }
+
+/// How often a name is written.
+pub fn occurrences(tokens: TokenStream, name: &Ident) -> usize {
+    let count = |token| match token {
+        TokenTree::Group(group) => occurrences(group.stream(), name),
+        TokenTree::Ident(ident) => usize::from(ident == *name),
+        _ => 0,
+    };
+    tokens.into_iter().map(count).sum()
+}

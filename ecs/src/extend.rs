@@ -4,16 +4,16 @@
 //! | to | see |
 //! |---|---|
 //! | read and change any world by name | the module `reflect` |
-//! | make a system parameter | [`SystemParam`](macro@crate::SystemParam), [`Hook`], [`Check`], [`Entities`] |
+//! | make a system parameter | [`SystemParam`](macro@crate::SystemParam), [`Hook`], [`EntityHook`], [`Check`], [`Entities`] |
 //! | look at the whole world in a step | a function of `&Sim`, or [`IntoStep`](crate::IntoStep) for a type of your own |
 //! | keep ids in a resource | [`Roster`], [`DeathWatch`] |
 //! | give users one name to list | [`kit!`](crate::kit) |
 //! | visit rows in an order of your own | [`Query::turns`](crate::Query::turns) |
 //! | loop as the library does | [`vectorized`], [`par_chunks`] |
 
-pub use crate::query::Turn;
+pub use crate::query::{EntityKey, Turn};
 use crate::runtime::{simd, threads};
-pub use crate::system::{After, Before, Check, Entities, Hook, SystemError};
+pub use crate::system::{After, Before, Check, Entities, EntityHook, Hook, SystemError};
 use crate::table::{CanCopy, CloneFields};
 pub use crate::world::{DeathWatch, Roster, SystemKey};
 use crate::{HasArchetype, Id};

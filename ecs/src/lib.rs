@@ -199,15 +199,15 @@ pub use crate::states::{StateEntry, States};
 pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{
     Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResChanged, ResMut, Scratch,
-    Spawner,
+    Spawner, Total,
 };
 pub use crate::table::{
     Archetype, HasField, HasTrackedField, Key, LinkMut, Movable, Mut, Row, RowMut, StableMut,
     Subscription, Tag,
 };
 pub use crate::workload::{
-    Audit, ColumnAudit, Finding, IntoStep, Parallelism, Plan, PlannedStep, RunError, StepTiming,
-    SystemAudit, Timings, Workload,
+    Audit, ColumnAudit, Finding, IntoStep, Parallelism, Plan, PlannedStep, PlannedTiles, RunError,
+    StepTiming, SystemAudit, Timings, Workload,
 };
 pub use crate::world::{
     Bundle, ColumnSchema, Departed, Despawned, GroupSchema, HasArchetype, HasEvent, HasResource,
@@ -223,8 +223,8 @@ pub mod prelude {
         AnyId, Archetype, Children, Config, Departed, Despawned, Despawner, EventReader,
         EventWriter, HasArchetype, HasEvent, HasResource, HasSubscription, Id, Inherit, IntoStep,
         LinkBroken, Local, Queryable, Res, ResMut, Rollback, Row, RowMut, Scratch, Slot, Spawned,
-        Spawner, Subscribed, Subscription, SystemParam, Tag, Unsubscribed, Workers, Workload,
-        World,
+        Spawner, Subscribed, Subscription, SystemParam, Tag, Total, Unsubscribed, Workers,
+        Workload, World,
     };
-    pub use crate::{field, query, subscription, system, workload, world};
+    pub use crate::{each, field, query, subscription, system, workload, world};
 }

@@ -7,6 +7,7 @@ mod audit;
 mod auto_traits;
 mod book;
 mod bounds;
+mod each;
 mod events;
 mod failures;
 mod families;

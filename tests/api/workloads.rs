@@ -160,7 +160,7 @@ fn timings_count_the_runs_of_each_step() {
         tick.timings().steps.into_iter().map(|step| (step.name, step.runs)).collect();
     assert_eq!(runs[..2], [("motion".to_owned(), 4), ("twirl".to_owned(), 2)]);
     assert!(runs.iter().all(|(name, _)| name != "flip"));
-    assert_eq!(tick.timings().to_string().lines().count(), 1 + runs.len());
+    assert_eq!(tick.timings().to_string().lines().count(), 2 + runs.len());
 }
 
 #[test]

@@ -10,14 +10,24 @@ use super::{Column, Query, Term, checks};
 use crate::tokens::{Library, text, tree, tuple_tree};
 
 pub fn query(library: &Library, query: &Query) -> TokenStream {
-    let (path, private) = (&library.0, library.private());
+    let path = &library.0;
     let lifetime = query.lifetime.as_ref().map_or(quote!('_), ToTokens::to_token_stream);
-    let selects: Vec<_> = query.archetypes.iter().map(|it| select(library, query, it)).collect();
-    let source = tree(&selects, &|left, right| quote!(#private::Either<#left, #right>));
+    let source = source(library, query);
     let mut columns = query.column_lists().flat_map(|(_, columns)| columns);
     let writes = columns.any(|column| matches!(column, Column::Field { mutable: true, .. }))
         || query.terms.iter().any(|term| matches!(term, Term::Entry(_)));
     quote!(#path::Query<#lifetime, #source, #writes>)
+}
+
+pub fn each(library: &Library, query: &Query) -> TokenStream {
+    let (private, source) = (library.private(), source(library, query));
+    quote!(#private::Each<'_, '_, #source>)
+}
+
+fn source(library: &Library, query: &Query) -> TokenStream {
+    let private = library.private();
+    let selects: Vec<_> = query.archetypes.iter().map(|it| select(library, query, it)).collect();
+    tree(&selects, &|left, right| quote!(#private::Either<#left, #right>))
 }
 
 fn select(library: &Library, query: &Query, archetype: &Path) -> TokenStream {

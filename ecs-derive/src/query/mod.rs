@@ -1,4 +1,4 @@
-//! `query!`, `field!` and the inside of `grid!`.
+//! `query!`, `each!`, `field!` and the inside of `grid!`.
 
 mod checks;
 mod expand;
@@ -11,7 +11,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Path, Token, parenthesized, token};
 
 use self::owner::{Mark, Owner};
-pub use self::parse::{Column, Query, Term};
+pub use self::parse::{Column, Query, Term, snake_case};
 use crate::errors::as_type;
 use crate::tokens::Library;
 
@@ -28,6 +28,20 @@ fn expand_checked(input: TokenStream, is_grid: bool) -> TokenStream {
         let (library, query): (Library, Query) = (input.parse()?, input.parse()?);
         let query = if is_grid { query.into_grid() } else { query };
         validate::query(&query).map_or_else(|| Ok(expand::query(&library, &query)), Err)
+    };
+    parse.parse2(input).unwrap_or_else(as_type)
+}
+
+pub fn expand_each(input: TokenStream) -> TokenStream {
+    let parse = |input: ParseStream| {
+        let library: Library = input.parse()?;
+        if !parse::marker(input, "system") {
+            let message = "`each!` is the type of a parameter of a function that has `#[system]`";
+            input.parse::<TokenStream>()?;
+            return Err(syn::Error::new(proc_macro2::Span::call_site(), message));
+        }
+        let query: Query = input.parse()?;
+        validate::query(&query).map_or_else(|| Ok(expand::each(&library, &query)), Err)
     };
     parse.parse2(input).unwrap_or_else(as_type)
 }

@@ -277,7 +277,7 @@ impl Query {
     }
 }
 
-fn snake_case(path: &Path) -> String {
+pub fn snake_case(path: &Path) -> String {
     let name = path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default();
     let mut snake = String::new();
     for letter in name.chars() {

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{GenericArgument, Pat, PatType, PathArguments, Signature, Type};
 
-use super::{as_query, bare, is_generic, params};
+use super::{as_terms, bare, is_generic, params};
 use crate::errors::Errors;
 use crate::query::Column;
 use crate::tokens::{Library, cfgs, generated, refuse, replace_idents, text};
@@ -63,7 +63,7 @@ pub fn resource_checks(library: &Library, signature: &Signature) -> TokenStream 
 pub fn check_generic_records(signature: &Signature, errors: &mut Errors) {
     let mut seen: Vec<(String, bool, String)> = Vec::new();
     for param in params(signature).filter(|param| cfgs(&param.attrs).next().is_none()) {
-        let Some(query) = as_query(&param.ty) else { continue };
+        let Some(query) = as_terms(&param.ty) else { continue };
         let earlier = seen.len();
         for (owner, columns) in query.column_lists() {
             let owner = owner.map_or(String::new(), |owner| format!("({})", text(owner)));

@@ -30,7 +30,7 @@ struct Finder<'a> {
 
 impl Visit<'_> for Finder<'_> {
     fn visit_macro(&mut self, call: &Macro) {
-        let Some(query) = parse_query(call, &["query", "grid"]) else { return };
+        let Some(query) = parse_query(call, &["query", "each", "grid"]) else { return };
         for archetype in &query.archetypes {
             self.require(archetype, "Archetype");
         }

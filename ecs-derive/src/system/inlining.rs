@@ -5,13 +5,22 @@
 //! costs more than most loops' work.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprMethodCall, parse_quote};
 
 const LOOPS: &[&str] = &["for_each", "par_for_each", "par_fold", "par_collect", "par_neighbours"];
-/// A longer closure outweighs its call, and its copies would only slow the build.
-const MAX_TOKENS: usize = 150;
+/// A longer body that has a loop of its own cannot be vectorised and outweighs its call, so its copies would
+/// only slow the build.
+const MAX_TOKENS_WITH_A_LOOP: usize = 150;
+
+/// The attribute for a closure with this body, if it gains by one.
+pub fn attribute(body: impl ToTokens) -> Option<TokenStream> {
+    let body = body.to_token_stream();
+    let is_loop = |word: &syn::Ident| word == "for" || word == "while" || word == "loop";
+    (count(body.clone()) <= MAX_TOKENS_WITH_A_LOOP || !crate::tokens::mentions(body, &is_loop))
+        .then(|| quote!(#[cfg_attr(not(debug_assertions), inline(always))]))
+}
 
 pub fn mark_loop_closures(body: &mut Block) {
     Marker { is_in_neighbour_loop: false }.visit_block_mut(body);
@@ -29,11 +38,9 @@ impl VisitMut for Marker {
             for argument in &mut call.args {
                 if let Expr::Closure(closure) = argument
                     && closure.attrs.is_empty()
-                    && count(closure.body.to_token_stream()) <= MAX_TOKENS
+                    && let Some(inline) = attribute(&closure.body)
                 {
-                    closure
-                        .attrs
-                        .push(parse_quote!(#[cfg_attr(not(debug_assertions), inline(always))]));
+                    closure.attrs.push(parse_quote!(#inline));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! What the tokens of a system tell about its variables.
 
-use syn::{BinOp, Expr, PathArguments, Type, UnOp};
+use syn::{BinOp, Expr, Ident, Member, PathArguments, Type, UnOp};
 
 use super::{as_query, bare};
 use crate::query::{Column, Query};
@@ -90,22 +90,46 @@ impl Items {
     }
 }
 
-/// The `pos` in `*pos += ..`, `pos.x = ..` or `pos[0] = ..`.
-pub fn written_variable(expr: &Expr) -> Option<&Expr> {
+/// The left side of an assignment of any kind.
+fn assigned(expr: &Expr) -> Option<&Expr> {
     use BinOp::{AddAssign, DivAssign, MulAssign, RemAssign, SubAssign};
 
-    let mut target = match expr {
-        Expr::Assign(assign) => &*assign.left,
-        Expr::Binary(it)
-            if matches!(
-                it.op,
-                AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_)
-            ) =>
-        {
-            &*it.left
-        }
-        _ => return None,
-    };
+    match expr {
+        Expr::Assign(assign) => Some(&assign.left),
+        Expr::Binary(it) => matches!(
+            it.op,
+            AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_)
+        )
+        .then_some(&it.left),
+        _ => None,
+    }
+}
+
+/// The `rabbit` and the `pos` in `*rabbit.pos += ..` or `rabbit.pos.x = ..`, and whether the field itself
+/// is assigned to.
+pub fn written_place(expr: &Expr) -> Option<(&Ident, &Ident, bool)> {
+    let whole = assigned(expr)?;
+    let mut target = whole;
+    loop {
+        target = match target {
+            Expr::Field(field) => match (&*field.base, &field.member) {
+                (Expr::Path(path), Member::Named(name)) => {
+                    return Some((path.path.get_ident()?, name, std::ptr::eq(target, whole)));
+                }
+                (base, _) => base,
+            },
+            Expr::Index(index) => &index.expr,
+            Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) && std::ptr::eq(target, whole) => {
+                &it.expr
+            }
+            _ => return None,
+        };
+    }
+}
+
+/// The `pos` in `*pos += ..`, `pos.x = ..` or `pos[0] = ..`.
+pub fn written_variable(expr: &Expr) -> Option<&Expr> {
+    let mut target = assigned(expr)?;
     loop {
         let inner = match target {
             Expr::Field(field) => &*field.base,

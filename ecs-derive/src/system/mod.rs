@@ -1,8 +1,11 @@
 //! `#[system]`.
 
 mod aliasing;
+mod answers;
 mod body;
 mod bounds;
+mod each;
+mod fields;
 mod inlining;
 mod known;
 mod name;
@@ -46,6 +49,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     bounds::add(&library, &mut function.sig, &mut errors);
     let is_well_formed = errors.is_empty();
     body::check(&function, &mut errors);
+    let entity = each::Entity::find(&function, &mut errors);
     types::inform_macros(&mut function.sig);
     let checks = is_well_formed.then(|| aliasing::checks(&library, &function.sig));
     types::check_observed(&library, &mut function.sig);
@@ -53,12 +57,17 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     if let Some(name) = name {
         name::pin(&library, &mut function, &name);
     }
+    let extra_lints = entity.as_ref().map(|_| quote!(clippy::must_use_candidate,));
+    if let Some(entity) = entity {
+        entity.rewrite(&library, &mut function);
+    }
     // Inside the body, the checks share the function's `cfg`, and work in an `impl` block too.
     let checks = checks.map(|checks| Stmt::Item(syn::Item::Verbatim(checks)));
     function.block.stmts.splice(..0, checks);
     // Allow the lints that any system sets off: parameters come by value, queries spell long types,
     // and the added bounds stand apart from the user's own.
     let lints = quote!(
+        #extra_lints
         clippy::needless_pass_by_value,
         clippy::too_many_arguments,
         clippy::type_complexity,
@@ -108,6 +117,22 @@ fn parse_query(call: &Macro, names: &[&str]) -> Option<Query> {
 fn as_query(ty: &Type) -> Option<Query> {
     let Type::Macro(ty) = bare(ty) else { return None };
     parse_query(&ty.mac, &["query"])
+}
+
+/// A `query!` or an `each!`.
+fn as_terms(ty: &Type) -> Option<Query> {
+    let Type::Macro(ty) = bare(ty) else { return None };
+    parse_query(&ty.mac, &["query", "each"])
+}
+
+fn is_each(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Macro(it) if it.mac.path.segments.last().is_some_and(|it| it.ident == "each"))
+}
+
+/// The last name in a type's path.
+fn type_name(ty: &Type) -> String {
+    let Type::Path(ty) = bare(ty) else { return String::new() };
+    ty.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
 }
 
 fn is_generic(tokens: impl ToTokens, signature: &Signature) -> bool {

@@ -30,6 +30,7 @@ pub fn pin(library: &Library, function: &mut ItemFn, name: &str) {
         ReturnType::Type(_, ty) => quote!(#ty),
     };
     let body = &function.block;
-    function.block = parse_quote!({ #private::WithName::call(|| -> #output #body) });
+    function.block =
+        parse_quote!({ #private::WithName::call(#[inline(always)] || -> #output #body) });
     function.sig.output = parse_quote!(-> #private::WithName<#letters, #output>);
 }

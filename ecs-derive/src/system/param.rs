@@ -83,6 +83,14 @@ pub fn derive(input: TokenStream) -> TokenStream {
         .extend::<[GenericParam; 2]>([parse_quote!(__W: #private::Layout), parse_quote!(__C)]);
     in_world.make_where_clause().predicates.push(parse_quote!(#parts: #private::ParamIn<__W, __C>));
     let (params_in_world, _, clause_in_world) = in_world.split_for_impl();
+    let mut per_entity = in_world.clone();
+    per_entity.make_where_clause().predicates.pop();
+    per_entity
+        .make_where_clause()
+        .predicates
+        .push(parse_quote!(#parts: #private::EachParam<__W, __C>));
+    let (clause_per_entity, as_each) =
+        (&per_entity.where_clause, quote!(<#parts as #private::EachParam<__W, __C>>));
     let (as_param, as_served) =
         (quote!(<#parts as #private::Param>), quote!(<#parts as #private::ParamIn<__W, __C>>));
     let impls = quote_spanned! {generated(ident.span())=>
@@ -120,6 +128,38 @@ pub fn derive(input: TokenStream) -> TokenStream {
 
             fn prerequisites(__list: &mut ::std::vec::Vec<#private::Prerequisite<__W>>) {
                 #as_served::prerequisites(__list);
+            }
+        }
+
+        #[automatically_derived]
+        impl #params_in_world #private::EachParam<__W, __C> for #own_type #clause_per_entity {
+            type Lent<'__w> = #as_each::Lent<'__w>;
+            type Lane = #as_each::Lane;
+            const ANSWERS: ::core::primitive::bool = #as_each::ANSWERS;
+            const IS_KEYED: ::core::primitive::bool = #as_each::IS_KEYED;
+
+            #[inline]
+            fn lend_to_all<'__w>(
+                __kept: &'__w mut Self::Kept,
+                __config: &'__w __C,
+                __lender: &mut #private::Lender<'_, '__w, __W>,
+                __in_order: ::core::primitive::bool,
+            ) -> Self::Lent<'__w> {
+                #as_each::lend_to_all(__kept, __config, __lender, __in_order)
+            }
+
+            #[inline(always)]
+            fn for_entity<'__w: '__r, '__r>(
+                __lent: &'__r Self::Lent<'__w>,
+                __lane: &'__r mut Self::Lane,
+                __key: #private::EntityKey,
+            ) -> Self::Item<'__r> {
+                Self::__from_parts(#as_each::for_entity(__lent, __lane, __key), &())
+            }
+
+            #[inline]
+            fn gather(__lent: &mut Self::Lent<'_>, __lane: &mut Self::Lane) {
+                #as_each::gather(__lent, __lane);
             }
         }
     };

@@ -9,7 +9,7 @@ use syn::{
 };
 
 use super::known::Known;
-use super::{as_query, bare, is_generic};
+use super::{as_terms, bare, is_each, is_generic};
 use crate::tokens::{Library, text};
 
 /// Refuses parameter types that are written as other ECS libraries have them.
@@ -87,18 +87,31 @@ fn is_query_of_references(ty: &Type) -> bool {
 }
 
 /// Tells the macros in the parameters what only the signature shows, so that they can check it in a
-/// constant: that a `query!` names no type parameter, and that a `field!` needs an index.
+/// constant: that a `query!` names no type parameter, that an `each!` is in a system, and that a `field!` needs an index.
 pub fn inform_macros(signature: &mut Signature) {
     let generics = signature.clone();
-    for ty in types(signature).filter(|ty| !is_generic(ty, &generics)) {
-        let is_query = as_query(ty).is_some();
-        match ty {
-            Type::Macro(TypeMacro { mac: Macro { tokens, .. }, .. }) if is_query => {
-                *tokens = quote!(@concrete #tokens)
+    for ty in types(signature) {
+        let (is_concrete, has_terms) = (!is_generic(&ty, &generics), as_terms(ty).is_some());
+        let is_each = is_each(ty);
+        match bare_mut(ty) {
+            Type::Macro(TypeMacro { mac: Macro { tokens, .. }, .. }) => {
+                let concrete = (is_concrete && has_terms).then(|| quote!(@concrete));
+                let system = is_each.then(|| quote!(@system));
+                *tokens = quote!(#system #concrete #tokens);
             }
-            Type::Path(ty) => ty.path.segments.last_mut().into_iter().for_each(inform_field),
+            Type::Path(ty) if is_concrete => {
+                ty.path.segments.last_mut().into_iter().for_each(inform_field)
+            }
             _ => {}
         }
+    }
+}
+
+fn bare_mut(ty: &mut Type) -> &mut Type {
+    match ty {
+        Type::Group(group) => bare_mut(&mut group.elem),
+        Type::Paren(paren) => bare_mut(&mut paren.elem),
+        _ => ty,
     }
 }
 

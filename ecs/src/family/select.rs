@@ -7,9 +7,9 @@ use fearless_simd::Simd;
 use super::{Across, Family};
 use crate::Key;
 use crate::names::access::Accesses;
-use crate::query::Shuffles;
+use crate::query::{EntityKey, Keying, Shuffles, TiledSource, Tiling};
 use crate::query::{Lend, Query, QueryKey, Select, Shape, SharedView, Source, Term};
-use crate::storage::FlagBuffers;
+use crate::storage::{FlagBuffers, Turn};
 use crate::table::Rows;
 use crate::world::{Commit, Layout, Lender, State};
 
@@ -35,7 +35,7 @@ impl<F: Family, T: 'static, S: Term> Term for Select<F, T, Across<S>> {
 
     forward! {
         fn reborrow['w, 's](view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's>;
-        fn share['w, 's](view: &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self>;
+        fn share['v: 'w, 'w, 's](view: &'s Self::View<'v, '_>) -> SharedView<'w, 's, Self>;
         fn split['w, 'q](view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q>;
         fn item['w, 'q](view: &mut Self::View<'w, 'q>, slot: usize) -> Self::Item<'w, 'q>;
         fn slices['w, 'q](view: &mut Self::View<'w, 'q>, slots: Range<usize>) -> Self::Slices<'w, 'q>;
@@ -73,6 +73,25 @@ impl<W: Layout, C, F: Family, T: 'static, S: Lend<W, C>> Lend<W, C> for Select<F
     forward! {
         fn lend['w](lender: &mut Lender<'_, 'w, W>) -> Self::View<'w, 'w>;
         fn commit[](state: &mut State<W>, commit: &mut Commit);
+    }
+}
+
+impl<W: Layout, F: Family, T: 'static, S: TiledSource<W>> TiledSource<W>
+    for Select<F, T, Across<S>>
+{
+    type Lent<'w> = S::Lent<'w>;
+
+    fn lend_tiles<'w>(lender: &mut Lender<'_, 'w, W>, tiling: &mut Tiling) -> Self::Lent<'w> {
+        S::lend_tiles(lender, tiling)
+    }
+
+    #[inline(always)]
+    fn visit<'w: 't, 't, K: Keying>(
+        lent: &'t Self::Lent<'w>,
+        turn: &mut Turn<'t>,
+        f: &mut impl for<'s> FnMut(Self::Item<'t, 's>, EntityKey),
+    ) {
+        S::visit::<K>(lent, turn, f);
     }
 }
 

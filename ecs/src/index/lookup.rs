@@ -14,7 +14,7 @@ use crate::World;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::id::RawId;
 use crate::names::label::TypeLabel;
-use crate::system::{Param, ParamIn};
+use crate::system::{EachParam, Param, ParamIn, shared};
 use crate::table::{ArchetypeOrFamily, Identifier};
 use crate::world::{Columns, Commit, Followers, Layout, Lender, Phase, State};
 
@@ -183,6 +183,10 @@ impl<W: Layout, C, F: IndexedIn<W>> ParamIn<W, C> for Index<'_, F> {
             *position = refresh::<W, F>(state);
         }
     }
+}
+
+impl<W: Layout, C, F: IndexedIn<W>> EachParam<W, C> for Index<'_, F> {
+    shared!(|index| Index { holders: index.holders });
 }
 
 /// Reading a world's indexes outside systems.

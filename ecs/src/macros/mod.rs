@@ -145,6 +145,47 @@ macro_rules! kit {
     };
 }
 
+/// The parameter that makes a [`#[system]`](macro@crate::system) run once for each matching entity.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Archetype)] struct Rabbit { pos: f32, vel: f32, energy: f32 }
+/// # subscription! { struct Tired; }
+/// #[system]
+/// fn hop(rabbit: each!(Rabbit { mut pos, vel, mut energy }, without Tired), dt: Res<f32>) {
+///     *rabbit.pos += rabbit.vel * *dt;
+///     *rabbit.energy -= 1.0;
+/// }
+/// ```
+///
+/// It takes the terms of [`query!`](crate::query), and has a field for each item:
+///
+/// | term | field |
+/// |---|---|
+/// | `pos`, `Asleep { wake_at }`, `maybe Asleep { wake_at }` | `pos`, `wake_at` |
+/// | a payload's column whose name is taken | `asleep_wake_at` |
+/// | `0`, of a tuple struct | `_0` |
+/// | `@id`, `@slot`, `@tick(pos)` | `id`, `slot`, `pos_tick` |
+/// | `maybe Hungry`, `entry Hungry` | `hungry` |
+/// | `maybe Asleep { since, wake_at }` | `asleep`, an `Option` of a struct with those fields |
+///
+/// The system can also take:
+/// - whatever only reads: `Res`, `Config`, `ResChanged`, `Near`, `Index`, `Pairs`, `Children`, and a `query!` of
+///   columns that the system does not write;
+/// - `Dice`, which is then the entity's own stream;
+/// - [`Spawner`](crate::Spawner), [`Despawner`](crate::Despawner) and [`EventWriter`](crate::EventWriter),
+///   whose effects land in slot order;
+/// - [`Total`](crate::Total), to add to a resource, and [`Scratch`](crate::Scratch), for a buffer.
+///
+/// A workload runs such systems in tiles of rows, on as many threads as pay, with the result of running them
+/// in turn. A system that uses what `spawn` or `despawn` returns takes its entities in order, on one thread.
+#[macro_export]
+macro_rules! each {
+    ($($input:tt)*) => {
+        $crate::__private::each! { [$crate] $($input)* }
+    };
+}
+
 /// The type of a [`Query`](crate::Query): an archetype, its columns, then any further terms.
 ///
 /// ```

@@ -1,7 +1,7 @@
 //! What the macros expand to. It is not part of the API, and changes without notice.
 
 pub use ecs_derive::{
-    Family, Subscription, field, grid_source, kit, query, relation, workload, world,
+    Family, Subscription, each, field, grid_source, kit, query, relation, workload, world,
 };
 
 pub use crate::family::{Across, AllList, FieldOver, SelectOver, parse_family};
@@ -13,8 +13,8 @@ pub use crate::names::access::Accesses;
 pub use crate::names::id::RawId;
 pub use crate::names::label::TypeLabel;
 pub use crate::query::{
-    AnyIdOf, Changed, Either, EntryOf, Filtered, Has, IdOf, Maybe, Read, Select, SlotOf, Tick,
-    With, Without, Write,
+    AnyIdOf, Changed, Either, EntityKey, EntryOf, Filtered, Has, IdOf, Maybe, Read, Select, SlotOf,
+    Tick, With, Without, Write,
 };
 pub use crate::runtime::simd::narrow_simd;
 pub use crate::states::{
@@ -22,8 +22,8 @@ pub use crate::states::{
 };
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{
-    AnyWorld, Differ, Letters, Named, Param, ParamIn, Prerequisite, Same, WithName, aliasing,
-    resource_aliasing,
+    AnyWorld, Differ, Each, EachParam, ForEachEntity, Letters, Named, Param, ParamIn, Prerequisite,
+    Same, Unanswered, WithName, aliasing, resource_aliasing,
 };
 pub use crate::table::replication;
 pub use crate::table::{

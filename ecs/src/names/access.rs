@@ -59,6 +59,8 @@ pub struct Access {
     pub(crate) filter: Option<bool>,
     /// Whether the world keeps a cursor for this access. Cursors are in the order of the accesses.
     pub(crate) cursor: bool,
+    /// Whether a system for one entity makes it through its `each!`.
+    pub(crate) is_own_row: bool,
 }
 
 /// What two accesses demand of the steps that make them.
@@ -99,7 +101,16 @@ impl Evidence {
 
 impl Access {
     pub(crate) const fn new(mode: Mode, part: Part, owner: TypeLabel) -> Self {
-        Self { part, mode, owner, subscription: None, column: "", filter: None, cursor: false }
+        Self {
+            part,
+            mode,
+            owner,
+            subscription: None,
+            column: "",
+            filter: None,
+            cursor: false,
+            is_own_row: false,
+        }
     }
 
     pub(crate) const fn members(mode: Mode, table: TypeLabel, subscription: TypeLabel) -> Self {

@@ -33,7 +33,7 @@ impl<F: ColumnName> Term for Read<F> {
     }
 
     #[inline(always)]
-    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> Self::View<'w, 's> {
+    fn share<'v: 'w, 'w, 's>(view: &'s Self::View<'v, '_>) -> Self::View<'w, 's> {
         view.shorten()
     }
 
@@ -128,7 +128,9 @@ impl<F: ColumnName> Term for Write<F> {
     }
 
     #[inline(always)]
-    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> ColumnRead<'w, 's, F::Kind, F::Storage> {
+    fn share<'v: 'w, 'w, 's>(
+        view: &'s Self::View<'v, '_>,
+    ) -> ColumnRead<'w, 's, F::Kind, F::Storage> {
         view.share()
     }
 

@@ -61,7 +61,7 @@ impl<L: Term, R: Alike<L, Shared: Alike<L::Shared>>> Term for Either<L, R> {
     stepped!(run);
 
     #[inline(always)]
-    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self> {
+    fn share<'v: 'w, 'w, 's>(view: &'s Self::View<'v, '_>) -> SharedView<'w, 's, Self> {
         EitherView { left: L::share(&view.left), right: R::share(&view.right), offset: view.offset }
     }
 

@@ -174,9 +174,9 @@ pub(crate) const ENTRY_OF_STATE: &str =
 
 pub struct EntryView<'w, 'q, S: Subscription> {
     /// The same set twice: a filter needs it for `'w`, and an entry for `'q`.
-    filter: &'w SlotSet,
-    members: &'q SlotSet,
-    payloads: Payloads<'q, S>,
+    pub(super) filter: &'w SlotSet,
+    pub(super) members: &'q SlotSet,
+    pub(super) payloads: Payloads<'q, S>,
 }
 
 pub struct EntryRun<'q, S: Subscription> {
@@ -202,7 +202,7 @@ where
     stepped!(slices);
 
     #[inline(always)]
-    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> M::View<'w, 's> {
+    fn share<'v: 'w, 'w, 's>(view: &'s Self::View<'v, '_>) -> M::View<'w, 's> {
         view.filter
     }
 

@@ -29,7 +29,7 @@ impl<A: Archetype, S: Subscription, T: Term> Term for Maybe<A, S, T> {
     }
 
     #[inline(always)]
-    fn share<'w, 's>((members, view): &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self> {
+    fn share<'v: 'w, 'w, 's>((members, view): &'s Self::View<'v, '_>) -> SharedView<'w, 's, Self> {
         (members, T::share(view))
     }
 

@@ -23,6 +23,7 @@ mod select;
 mod source;
 mod term;
 mod tick;
+mod tiled;
 mod tuples;
 mod turns;
 mod walk;
@@ -51,6 +52,7 @@ pub use select::Select;
 pub use source::{QueryKey, Source};
 pub use term::{InSystem, Lend, Outside, Shape, SharedView, Term};
 pub use tick::Tick;
+pub use tiled::{EntityKey, Keying, TileView, Tiled, TiledSource, Tiling};
 pub use tuples::Filtered;
 pub use turns::{Shuffles, Turn};
 

@@ -36,7 +36,7 @@ impl<A: Archetype, T: Term> Term for Select<A, T> {
         Shape { packs: T::SHAPE.packs && T::SHAPE.filters == 1, ..T::SHAPE.or(Shape::FILTER) };
 
     #[inline(always)]
-    fn share<'w, 's>((rows, terms): &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self> {
+    fn share<'v: 'w, 'w, 's>((rows, terms): &'s Self::View<'v, '_>) -> SharedView<'w, 's, Self> {
         (rows, T::share(terms))
     }
 

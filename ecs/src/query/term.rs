@@ -35,7 +35,7 @@ pub trait Term: 'static {
     #[doc(hidden)]
     fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's>;
     #[doc(hidden)]
-    fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self>;
+    fn share<'v: 'w, 'w, 's>(view: &'s Self::View<'v, '_>) -> SharedView<'w, 's, Self>;
     /// Splits off the slots before `end`.
     #[doc(hidden)]
     fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q>;
@@ -253,7 +253,7 @@ macro_rules! read_only {
         }
 
         #[inline(always)]
-        fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> Self::View<'w, 's> {
+        fn share<'v: 'w, 'w, 's>(view: &'s Self::View<'v, '_>) -> Self::View<'w, 's> {
             *view
         }
 

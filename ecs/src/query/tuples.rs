@@ -46,7 +46,7 @@ macro_rules! conjunction {
             }
 
             #[inline(always)]
-            fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self> {
+            fn share<'v: 'w, 'w, 's>(view: &'s Self::View<'v, '_>) -> SharedView<'w, 's, Self> {
                 ($($part::share(&view.$i),)*)
             }
 

@@ -9,7 +9,7 @@ use super::living::{Broken, Living, Mortality};
 use super::stored::{FromId, ToId};
 use super::{HasRelation, Relation, Stored};
 use crate::names::access::{Access, Accesses, Mode, Part};
-use crate::system::{Param, ParamIn};
+use crate::system::{EachParam, Param, ParamIn, shared};
 use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Scope, SlotIn, Table};
 use crate::world::{Commit, Lender, Pair, Phase, State};
 use crate::{Key, World};
@@ -246,6 +246,10 @@ macro_rules! param {
 
 param!(Pairs, Read, share);
 param!(PairsMut, Write, take);
+
+impl<W: HasRelation<R>, C, R: Relation> EachParam<W, C> for Pairs<'_, R> {
+    shared!(|pairs| Pairs { ..*pairs });
+}
 
 /// A world's relations outside systems.
 pub trait Relations: World {

@@ -6,7 +6,9 @@ use std::marker::PhantomData;
 use super::{Holds, Listed, Set, Sets, States};
 use crate::names::access::Accesses;
 use crate::query::{Covers, EntryOf, Has, Lend, Shape, SharedView, Term, stepped};
+use crate::query::{TileView, Tiled, Tiling};
 use crate::runtime::unwind::HeldPanic;
+use crate::storage::Turn;
 use crate::table::ClonePayload;
 use crate::world::{Commit, Layout, Lender, State};
 use crate::{Archetype, Entry, Row, RowMut, Subscription};
@@ -171,7 +173,7 @@ macro_rules! wrapping {
         }
 
         #[inline(always)]
-        fn share<'w, 's>(view: &'s Self::View<'w, '_>) -> SharedView<'w, 's, Self> {
+        fn share<'v: 'w, 'w, 's>(view: &'s Self::View<'v, '_>) -> SharedView<'w, 's, Self> {
             <$inner>::share(view)
         }
 
@@ -211,6 +213,25 @@ where
     #[inline]
     fn commit(state: &mut State<W>, commit: &mut Commit) {
         <E::Sets as Terms<A>>::Term::commit(state, commit);
+    }
+}
+
+impl<W: Layout, A: Archetype, E, T> Tiled<W> for EntryOf<A, E, Has<A, E>, OfStates>
+where
+    E: States<Sets: Terms<A, Term = T>>,
+    T: Tiled<W, InTile = T>,
+{
+    type InTile = Self;
+    type Lent<'w> = T::Lent<'w>;
+
+    #[inline]
+    fn lend_tiles<'w>(lender: &mut Lender<'_, 'w, W>, tiling: &mut Tiling) -> Self::Lent<'w> {
+        T::lend_tiles(lender, tiling)
+    }
+
+    #[inline(always)]
+    fn view<'w: 't, 't>(lent: &'t Self::Lent<'w>, turn: &mut Turn<'t>) -> TileView<'t, Self, W> {
+        T::view(lent, turn)
     }
 }
 

@@ -10,9 +10,9 @@ use crate::storage::bits::{WORD, run_len};
 pub struct Dense;
 
 pub struct DenseMut<'q, T> {
-    rest: &'q mut [T],
+    pub(super) rest: &'q mut [T],
     /// The slot of `rest[0]`.
-    base: usize,
+    pub(super) base: usize,
 }
 
 impl Storage for Dense {

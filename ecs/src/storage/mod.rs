@@ -12,6 +12,8 @@ mod paged;
 mod pages;
 #[allow(unsafe_code)]
 mod stable;
+#[allow(unsafe_code)]
+mod striped;
 
 use std::ops::Range;
 
@@ -25,12 +27,14 @@ pub use ordered_set::OrderedSet;
 pub use paged::Paged;
 pub(crate) use pages::Pages;
 pub use stable::{Home, Stable};
+pub use striped::{Rota, Stripe, Stripes, Turn};
+pub(crate) use striped::{Stretch, Striped};
 
 /// A way to keep one value per slot.
 ///
 /// A `Mut` hands out references that outlive the call, so it only moves forward: taking a slot
 /// gives up all slots before it. Asking for a slot that holds no value panics.
-pub trait Storage: 'static {
+pub trait Storage: Stripes {
     /// Whether a slice ends at a multiple of 64 slots, unless its words are full and `packed`.
     const PAGED: bool;
     type Cells<T: 'static>: Default + 'static;

@@ -5,9 +5,10 @@ use std::marker::PhantomData;
 
 use super::descent::Descent;
 use super::links::Links;
-use super::{Param, ParamIn};
+use super::{EachParam, Param, ParamIn};
 use crate::Key;
 use crate::names::access::Accesses;
+use crate::query::EntityKey;
 use crate::table::{Binding, LinkKind, SlotIn};
 use crate::world::{ColumnsIn, IndexedLink, Layout, Lender, Target};
 
@@ -132,5 +133,28 @@ impl<W: Layout, C, F: IndexedLink + ColumnsIn<W>> ParamIn<W, C> for Children<'_,
             descent,
             link: PhantomData,
         }
+    }
+}
+
+impl<W: Layout, C, F: IndexedLink + ColumnsIn<W>> EachParam<W, C> for Children<'_, F> {
+    type Lent<'w> = Links<'w>;
+    type Lane = Descent;
+
+    fn lend_to_all<'w>(
+        kept: &'w mut Self::Kept,
+        config: &'w C,
+        lender: &mut Lender<'_, 'w, W>,
+        _: bool,
+    ) -> Links<'w> {
+        Self::lend(kept, config, lender).links
+    }
+
+    #[inline(always)]
+    fn for_entity<'w: 'r, 'r>(
+        &links: &'r Self::Lent<'w>,
+        descent: &'r mut Descent,
+        _: EntityKey,
+    ) -> Children<'r, F> {
+        Children { links, descent, link: PhantomData }
     }
 }

@@ -3,12 +3,15 @@
 use std::fmt;
 use std::hint::black_box;
 use std::marker::PhantomData;
+use std::mem;
+use std::sync::Mutex;
 
-use super::{Param, ParamIn};
+use super::{EachParam, Param, ParamIn};
 use crate::Key;
 use crate::names::access::Accesses;
+use crate::query::EntityKey;
 use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Table};
-use crate::world::{Commit, Dying, Layout, Lender, ListedIn, Phase, State};
+use crate::world::{Commit, Dying, Layout, Lender, ListedIn, Phase, State, unshared};
 
 /// How many ids a commit looks up before it kills any of them.
 const AHEAD: usize = 256;
@@ -38,6 +41,8 @@ pub struct Despawner<'w, A> {
     members: &'static [usize],
     dying: &'w Dying,
     doomed: &'w mut Doomed,
+    /// Whether other threads despawn too. Nobody then looks at its answers.
+    queues: bool,
     archetype: PhantomData<fn(A)>,
 }
 
@@ -48,6 +53,8 @@ pub struct Doomed {
     slots: Vec<Vec<u32>>,
     /// Scratch for following cascades.
     stack: Vec<(usize, usize)>,
+    /// In a lane that runs beside others: the entities to despawn once all lanes have run.
+    queued: Vec<Handle>,
 }
 
 fn commit_slots<W: Layout>(doomed: &mut Vec<u32>, state: &mut State<W>, table: usize) {
@@ -82,6 +89,10 @@ impl<A> Despawner<'_, A> {
     #[cold]
     #[inline(never)]
     fn doom(&mut self, entity: impl Key<A>) -> bool {
+        if self.queues {
+            self.doomed.queued.extend(entity.handle());
+            return false;
+        }
         self.doomed.add(entity.handle(), self.members, self.tables, self.dying)
     }
 }
@@ -112,6 +123,7 @@ impl Doomed {
         dying: &Dying,
     ) -> bool {
         let Some((member, slot)) = find(entity, members, tables, dying) else { return false };
+        self.slots.resize_with(members.len(), Vec::new);
         let is_new = dying.mark(members[member], slot, tables, &mut self.stack);
         self.slots[member].extend(is_new.then_some(slot as u32));
         is_new
@@ -144,12 +156,12 @@ impl<W: Layout, C, A: ListedIn<W>> ParamIn<W, C> for Despawner<'_, A> {
         _: &'w C,
         lender: &mut Lender<'_, 'w, W>,
     ) -> Despawner<'w, A> {
-        doomed.slots.resize_with(A::TABLES.len(), Vec::new);
         Despawner {
             tables: lender.shared.tables,
             members: A::TABLES,
             dying: lender.shared.dying.expect("the planner has seen the despawner"),
             doomed,
+            queues: false,
             archetype: PhantomData,
         }
     }
@@ -157,6 +169,56 @@ impl<W: Layout, C, A: ListedIn<W>> ParamIn<W, C> for Despawner<'_, A> {
     fn commit(doomed: &mut Doomed, state: &mut State<W>, commit: &mut Commit) {
         if commit.phase == Phase::Despawn {
             doomed.commit(state, A::TABLES);
+        }
+    }
+}
+
+pub struct DespawnerLoan<'w> {
+    tables: &'w [Table],
+    dying: &'w Dying,
+    whole: Mutex<&'w mut Doomed>,
+    in_order: bool,
+}
+
+impl<W: Layout, C, A: ListedIn<W>> EachParam<W, C> for Despawner<'_, A> {
+    type Lent<'w> = DespawnerLoan<'w>;
+    type Lane = Doomed;
+    const ANSWERS: bool = true;
+
+    fn lend_to_all<'w>(
+        doomed: &'w mut Doomed,
+        config: &'w C,
+        lender: &mut Lender<'_, 'w, W>,
+        in_order: bool,
+    ) -> DespawnerLoan<'w> {
+        let Despawner { tables, dying, doomed, .. } = Self::lend(doomed, config, lender);
+        DespawnerLoan { tables, dying, whole: Mutex::new(doomed), in_order }
+    }
+
+    #[inline(always)]
+    fn for_entity<'w: 'r, 'r>(
+        lent: &'r Self::Lent<'w>,
+        doomed: &'r mut Doomed,
+        _: EntityKey,
+    ) -> Despawner<'r, A> {
+        let DespawnerLoan { tables, dying, in_order, .. } = *lent;
+        Despawner {
+            tables,
+            members: A::TABLES,
+            dying,
+            doomed,
+            queues: !in_order,
+            archetype: PhantomData,
+        }
+    }
+
+    fn gather(lent: &mut DespawnerLoan<'_>, lane: &mut Doomed) {
+        let whole = &mut **unshared(&mut lent.whole);
+        if lent.in_order {
+            return mem::swap(whole, lane);
+        }
+        for entity in lane.queued.drain(..) {
+            whole.add(Some(entity), A::TABLES, lent.tables, lent.dying);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Param, ParamIn};
+use super::{EachParam, Param, ParamIn, shared};
 use crate::names::access::Accesses;
 use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Rows, Scope};
 use crate::world::{Dying, Layout, Lender, ListedIn, Prune};
@@ -85,4 +85,8 @@ impl<W: Layout, C, A: ListedIn<W>> ParamIn<W, C> for Entities<'_, A> {
         let scope = Scope::new(lender.shared.tables, A::TABLES);
         Entities { scope, tables: A::TABLES, dying: lender.shared.dying, of: PhantomData }
     }
+}
+
+impl<W: Layout, C, A: ListedIn<W>> EachParam<W, C> for Entities<'_, A> {
+    shared!(|entities| Entities { ..*entities });
 }

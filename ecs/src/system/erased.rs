@@ -20,8 +20,8 @@ pub struct Prerequisite<W: Layout> {
     pub(crate) rebuild: fn() -> Box<dyn System<W>>,
 }
 
-/// A system with its type erased.
-pub trait System<W: Layout>: Send {
+/// What any system does before and after it runs, with its type erased.
+pub trait Borrower<W: Layout>: Send {
     fn accesses(&self) -> Vec<Access>;
 
     /// Lists the derived resources that it reads.
@@ -29,7 +29,10 @@ pub trait System<W: Layout>: Send {
 
     /// Does the parameters' work for each phase, and takes a phase off the list once it is done.
     fn run_phases(&mut self, _state: &mut State<W>, _start: Commit, _phases: &mut &[Phase]) {}
+}
 
+/// A system that runs in one call.
+pub trait System<W: Layout>: Borrower<W> {
     /// Borrows the parameters and passes the job on. It lives in this call's frame, so a stage
     /// gathers its jobs by nesting such calls and allocates nothing.
     fn with_job<'w>(
@@ -41,7 +44,7 @@ pub trait System<W: Layout>: Send {
 }
 
 // Compiled once for a world, and not for each system.
-impl<W: Layout> dyn System<W> + '_ {
+impl<W: Layout> dyn Borrower<W> + '_ {
     pub(crate) fn prepare(&mut self, state: &mut State<W>, start: Commit) {
         self.run_phases(state, start, &mut &[Phase::Prepare][..]);
     }

@@ -2,14 +2,16 @@
 
 use std::collections::vec_deque;
 use std::fmt;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Param, ParamIn};
+use super::{EachParam, Param, ParamIn};
 use crate::HasEvent;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::label::TypeLabel;
-use crate::world::{AnyQueue, Commit, Events, Lender, Loss, Phase, Position, State};
+use crate::query::EntityKey;
+use crate::world::{AnyQueue, Commit, Events, Lender, Loss, Phase, Position, State, unshared};
 
 /// Sends events of type `E`, which join their queue when the system returns. [`EventReader`] has an
 /// example.
@@ -48,6 +50,33 @@ impl<W: HasEvent<E>, C, E: Send + 'static> ParamIn<W, C> for EventWriter<'_, E> 
         if commit.phase == Phase::Settle {
             W::queue_mut(&mut state.store).send_all(sent);
         }
+    }
+}
+
+impl<W: HasEvent<E>, C, E: Send + 'static> EachParam<W, C> for EventWriter<'_, E> {
+    type Lent<'w> = Mutex<&'w mut Vec<E>>;
+    type Lane = Vec<E>;
+
+    fn lend_to_all<'w>(
+        sent: &'w mut Vec<E>,
+        _: &'w C,
+        _: &mut Lender<'_, 'w, W>,
+        _: bool,
+    ) -> Self::Lent<'w> {
+        Mutex::new(sent)
+    }
+
+    #[inline(always)]
+    fn for_entity<'w: 'r, 'r>(
+        _: &'r Self::Lent<'w>,
+        lane: &'r mut Vec<E>,
+        _: EntityKey,
+    ) -> EventWriter<'r, E> {
+        EventWriter(lane)
+    }
+
+    fn gather(sent: &mut Self::Lent<'_>, lane: &mut Vec<E>) {
+        unshared(sent).append(lane);
     }
 }
 

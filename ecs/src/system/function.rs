@@ -2,7 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::{Job, Param, ParamIn, Prerequisite, System, SystemError};
+use super::{
+    Borrower, Configurable, Given, Job, NotGiven, Param, ParamIn, Prerequisite, System, SystemError,
+};
 use crate::names::access::{Access, Accesses};
 use crate::world::{Commit, Layout, Lender, Phase, Shared, State};
 
@@ -101,10 +103,16 @@ impl<F: SystemFn<M>, M, C> FnSystem<F, M, C> {
     }
 }
 
-impl<W: Layout, F, M, C: Send> System<W> for FnSystem<F, M, C>
-where
-    F: SystemFn<M, Params: ParamIn<W, C>, Output: Outcome>,
-    for<'w> <F::Params as Param>::Item<'w>: Send,
+impl<F: SystemFn<M>, M> Configurable for FnSystem<F, M, NotGiven> {
+    type With<T> = FnSystem<F, M, Given<T>>;
+
+    fn with<T>(self, value: T) -> Self::With<T> {
+        FnSystem::new(self.function, Given(value))
+    }
+}
+
+impl<W: Layout, F: SystemFn<M, Params: ParamIn<W, C>>, M, C: Send> Borrower<W>
+    for FnSystem<F, M, C>
 {
     fn accesses(&self) -> Vec<Access> {
         F::Params::ACCESSES.to_vec()
@@ -120,7 +128,13 @@ where
             *phases = rest;
         }
     }
+}
 
+impl<W: Layout, F, M, C: Send> System<W> for FnSystem<F, M, C>
+where
+    F: SystemFn<M, Params: ParamIn<W, C>, Output: Outcome>,
+    for<'w> <F::Params as Param>::Item<'w>: Send,
+{
     fn with_job<'w>(
         &'w mut self,
         loans: &mut W::Loans<'w>,

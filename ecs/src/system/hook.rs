@@ -3,10 +3,11 @@
 use std::fmt;
 use std::ops::Deref;
 
-use super::{Param, ParamIn, SystemError};
+use super::{EachParam, Param, ParamIn, SystemError};
 use crate::HasResource;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::label::TypeLabel;
+use crate::query::EntityKey;
 use crate::world::{Commit, Lender, Phase, State, SystemKey};
 
 /// A value that is made from a resource before each run of a system that takes a [`Before<Self>`](Before).
@@ -57,6 +58,14 @@ pub trait Hook: Sized + Send + 'static {
     /// An error counts as the system's own, and the system does not run. With `IS_PER_SYSTEM` it ends the
     /// workload's run as a panic does, since other systems may be running beside it.
     fn before(resource: &mut Self::Resource, system: SystemKey) -> Result<Self, SystemError>;
+}
+
+/// A [`Hook`] that a system for one entity can take. The hook runs once, and each entity gets a value of
+/// its own, on any thread.
+pub trait EntityHook: Hook + Sync {
+    /// Makes one entity's value from the value of the whole run.
+    #[must_use]
+    fn for_entity(&self, entity: EntityKey) -> Self;
 }
 
 /// The system parameter that holds what a [`Hook`] has made for this run.
@@ -111,5 +120,29 @@ impl<W: HasResource<H::Resource>, C, H: Hook> ParamIn<W, C> for Before<H> {
             Ok(value) => *made = Some(value),
             Err(error) => state.scratch.fail_system(error),
         }
+    }
+}
+
+impl<W: HasResource<H::Resource>, C, H: EntityHook> EachParam<W, C> for Before<H> {
+    type Lent<'w> = H;
+    type Lane = ();
+    const IS_KEYED: bool = true;
+
+    fn lend_to_all<'w>(
+        made: &'w mut Option<H>,
+        config: &'w C,
+        lender: &mut Lender<'_, 'w, W>,
+        _: bool,
+    ) -> H {
+        Self::lend(made, config, lender).0
+    }
+
+    #[inline(always)]
+    fn for_entity<'w: 'r, 'r>(
+        hook: &'r Self::Lent<'w>,
+        (): &'r mut (),
+        key: EntityKey,
+    ) -> Self::Item<'r> {
+        Self(hook.for_entity(key))
     }
 }

@@ -4,7 +4,7 @@ use crate::table::{ArchetypeOrFamily, Binding, Identifier, LinkIndex, SlotIn, Ta
 
 /// A link's column in each member of its holder.
 #[derive(Clone, Copy)]
-pub(super) struct Links<'w> {
+pub struct Links<'w> {
     pub(super) columns: &'w [Binding],
     pub(super) tables: &'w [Table],
 }

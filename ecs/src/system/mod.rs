@@ -8,6 +8,9 @@ mod links;
 mod descent;
 mod param;
 
+mod each_param;
+
+mod each;
 mod function;
 
 mod after;
@@ -19,19 +22,26 @@ mod hook;
 mod pinned_name;
 mod resources;
 mod spawner;
+mod total;
 
 pub use after::{After, Check};
 pub use check::{AnyWorld, Differ, Message, Named, Same, aliasing, resource_aliasing};
 pub(crate) use check::{aliasing_at_run_time, instance_aliasing};
 pub use children::Children;
 pub use despawner::Despawner;
+pub use each::{Chunks, Each, EachStep, EachSystem, ForEachEntity, TileJob, TiledSystem};
+pub(crate) use each_param::shared;
+pub use each_param::{EachParam, Unanswered};
 pub use entities::Entities;
 pub(crate) use erased::Job;
-pub use erased::{Prerequisite, System, SystemError};
+pub use erased::{Borrower, Prerequisite, System, SystemError};
 pub use events::{EventReader, EventWriter};
 pub use function::{FnSystem, Outcome, SystemFn};
-pub use hook::{Before, Hook};
+pub use hook::{Before, EntityHook, Hook};
 pub use param::{Param, ParamIn};
 pub use pinned_name::{Letters, WithName};
-pub use resources::{Config, Given, Local, NotGiven, Res, ResChanged, ResMut, Scratch};
+pub use resources::{
+    Config, Configurable, Given, Local, NotGiven, Res, ResChanged, ResMut, Scratch,
+};
 pub use spawner::Spawner;
+pub use total::Total;

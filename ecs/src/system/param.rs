@@ -10,7 +10,7 @@ use crate::world::{Commit, Layout, Lender, State};
     message = "`{Self}` cannot be a parameter of a system",
     label = "a resource goes in a `Res<..>` or `ResMut<..>`, and several parameters in a tuple",
     note = "a system takes `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Scratch`, `Config`, \
-            `Spawner`, `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, \
+            `Total`, `Spawner`, `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, \
             `PairsMut`, `Dice`, `Live` and a `#[derive(SystemParam)]`, or else only the world"
 )]
 #[doc(hidden)]
@@ -59,7 +59,7 @@ impl<W: Layout, C, S: Source + Lend<W, InSystem>, const MUT: bool> ParamIn<W, C>
 }
 
 /// The standard library's `Default` ends at tuples of twelve.
-pub struct Kept<T>(T);
+pub struct Kept<T>(pub(super) T);
 
 macro_rules! tuple {
     ($($part:ident $i:tt)*) => {

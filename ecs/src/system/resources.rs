@@ -6,10 +6,11 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Param, ParamIn};
+use super::{EachParam, Param, ParamIn, shared};
 use crate::HasResource;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::label::TypeLabel;
+use crate::query::EntityKey;
 use crate::world::{Commit, HasTrackedResource, Layout, Lender, Phase, State};
 
 /// Reads a resource of the world.
@@ -198,6 +199,14 @@ macro_rules! resource_param {
 resource_param!(Res, Read, share);
 resource_param!(ResMut, Write, take, resource_writes);
 
+impl<W: HasResource<R>, C, R: 'static> EachParam<W, C> for Res<'_, R> {
+    shared!(|res| Res(res.0));
+}
+
+impl<W: HasTrackedResource<R>, C, R: 'static> EachParam<W, C> for ResChanged<R> {
+    shared!(|changed| Self(changed.0, PhantomData));
+}
+
 impl<R: 'static> Param for ResChanged<R> {
     type Item<'w> = Self;
     type Kept = ();
@@ -268,8 +277,35 @@ impl<T: Default + Send + 'static> Param for Scratch<'_, T> {
     const ACCESSES: &'static Accesses = Accesses::NONE;
 }
 
+impl<W: Layout, C, T: Default + Send + 'static> EachParam<W, C> for Scratch<'_, T> {
+    type Lent<'w> = ();
+    type Lane = T;
+
+    fn lend_to_all<'w>(_: &'w mut T, _: &'w C, _: &mut Lender<'_, 'w, W>, _: bool) {}
+
+    #[inline(always)]
+    fn for_entity<'w: 'r, 'r>(
+        (): &'r Self::Lent<'w>,
+        lane: &'r mut T,
+        _: EntityKey,
+    ) -> Scratch<'r, T> {
+        Scratch(lane)
+    }
+}
+
 pub struct Given<T>(pub(crate) T);
 pub struct NotGiven;
+
+/// A system that has not been given a value yet.
+#[diagnostic::on_unimplemented(
+    message = "`with` gives a value to a system, and this is none",
+    label = "put `with` right after the function"
+)]
+pub trait Configurable {
+    type With<T>;
+
+    fn with<T>(self, value: T) -> Self::With<T>;
+}
 
 /// The value that `with` gave a system, if that value is a `T`.
 #[diagnostic::on_unimplemented(
@@ -298,4 +334,8 @@ impl<W: Layout, C: Provides<T>, T: 'static> ParamIn<W, C> for Config<'_, T> {
     fn lend<'w>((): &'w mut (), config: &'w C, _: &mut Lender<'_, 'w, W>) -> Config<'w, T> {
         Config(config.value())
     }
+}
+
+impl<W: Layout, C: Provides<T>, T: 'static> EachParam<W, C> for Config<'_, T> {
+    shared!(|config| Config(config.0));
 }

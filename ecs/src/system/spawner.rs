@@ -1,12 +1,14 @@
 //! Spawning from a system.
 
 use std::collections::VecDeque;
-use std::fmt;
+use std::sync::Mutex;
+use std::{fmt, mem};
 
-use super::{Param, ParamIn};
+use super::{EachParam, Param, ParamIn};
 use crate::names::access::{Access, Accesses, Mode, Part, structural};
+use crate::query::EntityKey;
 use crate::table::{Fields, Rows, Table};
-use crate::world::{Bundle, Commit, Dying, Lender, Phase, State};
+use crate::world::{Bundle, Commit, Dying, Lender, Phase, State, unshared};
 use crate::{Archetype, HasArchetype, Id};
 
 /// Spawns entities of archetype `A`, which appear when the system returns.
@@ -29,10 +31,12 @@ use crate::{Archetype, HasArchetype, Id};
 pub struct Spawner<'w, A, B = ()> {
     rows: &'w Rows,
     newborn: &'w mut Newborn<A, B>,
-    /// For a system that can see its own despawns: its marks of the dead, all tables, and the
-    /// position of `A`'s table.
-    dying: Option<(&'w Dying, &'w [Table], usize)>,
+    dying: Mortality<'w>,
 }
+
+/// For a system that can see its own despawns: its marks of the dead, all tables, and the position of the
+/// spawner's table.
+type Mortality<'w> = Option<(&'w Dying, &'w [Table], usize)>;
 
 pub struct Newborn<A, B> {
     rows: Vec<A>,
@@ -119,6 +123,72 @@ where
             while let Some((slot, bundle)) = newborn.bundles.pop_front() {
                 bundle.attach(state, slot as usize);
             }
+        }
+    }
+}
+
+pub struct SpawnerLoan<'w, A, B> {
+    whole: Mutex<Spawner<'w, A, B>>,
+    /// What the spawner has, if the entities run in order.
+    in_order: Option<(&'w Rows, Mortality<'w>)>,
+}
+
+pub struct SpawnerLane<A, B> {
+    newborn: Newborn<A, B>,
+    /// Lanes that run side by side cannot know their ids. They take them from here, and nobody looks at them.
+    stand_in: Rows,
+}
+
+impl<A, B> Default for SpawnerLane<A, B> {
+    fn default() -> Self {
+        Self { newborn: Newborn::default(), stand_in: Rows::default() }
+    }
+}
+
+impl<W: HasArchetype<A>, C, A: Archetype + Send, B> EachParam<W, C> for Spawner<'_, A, B>
+where
+    B: Bundle<W, A> + Send + 'static,
+{
+    type Lent<'w> = SpawnerLoan<'w, A, B>;
+    type Lane = SpawnerLane<A, B>;
+    const ANSWERS: bool = true;
+
+    fn lend_to_all<'w>(
+        newborn: &'w mut Newborn<A, B>,
+        config: &'w C,
+        lender: &mut Lender<'_, 'w, W>,
+        in_order: bool,
+    ) -> Self::Lent<'w> {
+        let whole = Self::lend(newborn, config, lender);
+        SpawnerLoan {
+            in_order: in_order.then_some((whole.rows, whole.dying)),
+            whole: Mutex::new(whole),
+        }
+    }
+
+    #[inline(always)]
+    fn for_entity<'w: 'r, 'r>(
+        lent: &'r Self::Lent<'w>,
+        lane: &'r mut Self::Lane,
+        _: EntityKey,
+    ) -> Spawner<'r, A, B> {
+        let (rows, dying) = lent.in_order.unwrap_or((&lane.stand_in, None));
+        Spawner { rows, newborn: &mut lane.newborn, dying }
+    }
+
+    fn gather(lent: &mut Self::Lent<'_>, SpawnerLane { newborn, stand_in }: &mut Self::Lane) {
+        let whole = unshared(&mut lent.whole);
+        if lent.in_order.is_some() {
+            return mem::swap(whole.newborn, newborn);
+        }
+        if !newborn.rows.is_empty() {
+            *stand_in = Rows::default();
+        }
+        for (nth, row) in (0..).zip(newborn.rows.drain(..)) {
+            match newborn.bundles.pop_front_if(|(slot, _)| *slot == nth) {
+                Some((_, bundle)) => whole.spawn_with(row, bundle),
+                None => whole.spawn(row),
+            };
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use std::any::Any;
 
-use super::{Binding, CloneKind, ColumnRead, ColumnWrite, Journal, Kind, Remap, Table};
+use super::{
+    Binding, CloneKind, ColumnRead, ColumnStripe, ColumnWrite, Journal, Kind, Remap, Table,
+};
 use crate::storage::bits::SlotSet;
-use crate::storage::{Loan, Paged, Pages, Storage};
+use crate::storage::{Loan, Paged, Pages, Rota, Storage, Striped};
 
 #[doc(hidden)]
 pub struct Column<K: Kind, S: Storage> {
@@ -30,7 +32,7 @@ impl<K: Kind, S: Storage> Column<K, S> {
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn lend(&mut self) -> ColumnLoan<'_, K, S> {
-        ColumnLoan { body: Loan::new(&mut self.body), binding: &self.binding }
+        ColumnLoan { body: Loan::new(&mut self.body), striped: None, binding: &self.binding }
     }
 
     /// Stores a value. Without `GROWS` the column never reallocates, so a loop of calls keeps the
@@ -119,6 +121,8 @@ pub trait AnyColumn {
 
     fn cells(&self) -> &dyn Any;
     fn cells_mut(&mut self) -> &mut dyn Any;
+    /// The journal, if it has a reader.
+    fn journal(&mut self) -> Option<&mut Journal>;
     /// Moves values. No user code runs.
     fn swap(&mut self, remap: &Remap);
     /// Drops values. If a destructor panics, another call carries on.
@@ -141,6 +145,10 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
 
     fn cells_mut(&mut self) -> &mut dyn Any {
         &mut self.body.cells
+    }
+
+    fn journal(&mut self) -> Option<&mut Journal> {
+        self.body.journal.if_read()
     }
 
     fn swap(&mut self, remap: &Remap) {
@@ -177,6 +185,8 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
 #[doc(hidden)]
 pub struct ColumnLoan<'w, K: Kind, S: Storage> {
     body: Loan<'w, Body<K, S>>,
+    /// Once a run of tiles has taken the body.
+    striped: Option<(Striped<'w, S, K::Stored>, &'w K::Home)>,
     pub(crate) binding: &'w Binding,
 }
 
@@ -212,11 +222,31 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
         self.view(body, tables).item(slot)
     }
 
+    /// Borrows the existing values for one system of a run of tiles. The run tells the journal.
+    #[inline]
+    pub(crate) fn stripe(
+        &mut self,
+        rota: &mut Rota,
+        tables: &'w [Table],
+    ) -> ColumnStripe<'w, K, S> {
+        let (written, target) = (self.written(tables), K::target(self.binding, tables));
+        let (striped, home) = self.striped.get_or_insert_with(|| {
+            let Body { cells, home, .. } = self.body.take();
+            (Striped::new(cells, rota), home)
+        });
+        ColumnStripe { cells: striped.lend(rota), written, home, target }
+    }
+
+    #[inline(always)]
+    fn written(&self, tables: &'w [Table]) -> &'w SlotSet {
+        if K::WATCHED { &self.binding.watch(tables).written } else { &UNWATCHED }
+    }
+
     #[inline(always)]
     fn view(&self, body: &'w mut Body<K, S>, tables: &'w [Table]) -> ColumnWrite<'w, 'w, K, S> {
         ColumnWrite {
             cells: S::as_mut(&mut body.cells),
-            written: if K::WATCHED { &self.binding.watch(tables).written } else { &UNWATCHED },
+            written: self.written(tables),
             home: &body.home,
             journal: body.journal.if_read(),
             target: K::target(self.binding, tables),
@@ -233,5 +263,18 @@ impl<'w, K: Kind> ColumnLoan<'w, K, Paged> {
             journal.note_all();
         }
         self.view(body, all)
+    }
+
+    /// `edit`, for a run of tiles.
+    pub(crate) fn stripe_to_edit(
+        &mut self,
+        len: usize,
+        rota: &mut Rota,
+        tables: &'w [Table],
+    ) -> ColumnStripe<'w, K, Paged> {
+        if let Loan::Free(body) = &mut self.body {
+            body.cells.grow(len);
+        }
+        self.stripe(rota, tables)
     }
 }

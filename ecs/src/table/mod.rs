@@ -91,5 +91,5 @@ pub use run::{ReadRun, Steps, WriteRun};
 pub use scope::Scope;
 pub use subscription::{Movable, Subscription, Tag, Taken};
 pub use table::Table;
-pub use view::{ColumnRead, ColumnWrite};
+pub use view::{ColumnRead, ColumnStripe, ColumnWrite};
 pub use watch::Watch;

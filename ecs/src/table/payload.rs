@@ -3,14 +3,16 @@
 use std::any::Any;
 
 use super::kind::MovableKind;
-use super::{At, CloneKind, ColumnWrite, Field, Fields, Kind, Record, Table};
+use super::{At, CloneKind, ColumnStripe, ColumnWrite, Field, Fields, Kind, Record, Table};
 use crate::runtime::unwind::HeldPanic;
-use crate::storage::{Flag, Paged};
+use crate::storage::{Flag, Paged, Rota, Turn};
 
 /// The fields of the subscription `S`, or some of them.
 pub trait Payload<S: Record>: Fields<S> {
     /// All columns, borrowed for a range of slots.
     type View<'q>;
+    /// All columns, borrowed by a system in a run of tiles.
+    type Stripes<'w>;
     type Taken;
     const IS_EMPTY: bool = false;
 
@@ -18,6 +20,13 @@ pub trait Payload<S: Record>: Fields<S> {
     fn spread(columns: &mut S::Columns);
     fn take(columns: &mut S::Columns, slot: usize, tables: &[Table]) -> Option<Self::Taken>;
     fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Table]) -> Self::View<'w>;
+    fn stripe<'w>(
+        loans: &mut S::Loans<'w>,
+        len: usize,
+        rota: &mut Rota,
+        tables: &'w [Table],
+    ) -> Self::Stripes<'w>;
+    fn claim<'w: 't, 't>(stripes: &'t Self::Stripes<'w>, turn: &mut Turn<'t>) -> Self::View<'t>;
     fn reborrow<'s>(view: &'s mut Self::View<'_>) -> Self::View<'s>;
     fn split<'q>(view: &mut Self::View<'q>, end: usize) -> Self::View<'q>;
     fn insert(view: &mut Self::View<'_>, slot: usize, values: Self::Values);
@@ -45,6 +54,7 @@ pub trait Payload<S: Record>: Fields<S> {
 
 impl<S: Record> Payload<S> for () {
     type View<'q> = ();
+    type Stripes<'w> = ();
     type Taken = ();
     const IS_EMPTY: bool = true;
 
@@ -63,6 +73,9 @@ impl<S: Record> Payload<S> for () {
     }
 
     fn lend<'w>(_: &mut S::Loans<'w>, _: usize, _: &'w [Table]) {}
+    fn stripe<'w>(_: &mut S::Loans<'w>, _: usize, _: &mut Rota, _: &'w [Table]) {}
+    #[inline(always)]
+    fn claim<'w: 't, 't>((): &'t Self::Stripes<'w>, _: &mut Turn<'t>) {}
     #[inline(always)]
     fn reborrow((): &mut ()) {}
     #[inline(always)]
@@ -76,6 +89,7 @@ impl<S: Record> Payload<S> for () {
 
 impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
     type View<'q> = ColumnWrite<'q, 'q, S::Kind, Paged>;
+    type Stripes<'w> = ColumnStripe<'w, S::Kind, Paged>;
     type Taken = <S::Kind as Kind>::Taken;
 
     #[inline]
@@ -94,6 +108,20 @@ impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
 
     fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Table]) -> Self::View<'w> {
         S::loan(loans).edit(len, tables)
+    }
+
+    fn stripe<'w>(
+        loans: &mut S::Loans<'w>,
+        len: usize,
+        rota: &mut Rota,
+        tables: &'w [Table],
+    ) -> Self::Stripes<'w> {
+        S::loan(loans).stripe_to_edit(len, rota, tables)
+    }
+
+    #[inline(always)]
+    fn claim<'w: 't, 't>(stripe: &'t Self::Stripes<'w>, turn: &mut Turn<'t>) -> Self::View<'t> {
+        stripe.write(turn)
     }
 
     #[inline(always)]
@@ -148,6 +176,7 @@ impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
 
 impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
     type View<'q> = (A::View<'q>, B::View<'q>);
+    type Stripes<'w> = (A::Stripes<'w>, B::Stripes<'w>);
     type Taken = (A::Taken, B::Taken);
 
     #[inline]
@@ -168,6 +197,20 @@ impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
 
     fn lend<'w>(loans: &mut S::Loans<'w>, len: usize, tables: &'w [Table]) -> Self::View<'w> {
         (A::lend(loans, len, tables), B::lend(loans, len, tables))
+    }
+
+    fn stripe<'w>(
+        loans: &mut S::Loans<'w>,
+        len: usize,
+        rota: &mut Rota,
+        tables: &'w [Table],
+    ) -> Self::Stripes<'w> {
+        (A::stripe(loans, len, rota, tables), B::stripe(loans, len, rota, tables))
+    }
+
+    #[inline(always)]
+    fn claim<'w: 't, 't>((a, b): &'t Self::Stripes<'w>, turn: &mut Turn<'t>) -> Self::View<'t> {
+        (A::claim(a, turn), B::claim(b, turn))
     }
 
     #[inline(always)]

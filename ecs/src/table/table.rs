@@ -2,9 +2,9 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{Edits, Members, Order, Remap, Rows, Scan, Watch};
+use super::{Edits, Journal, Members, Order, Remap, Rows, Scan, Watch};
 use crate::macros::reusing_clone;
-use crate::storage::bits::{WORD, to_fixed};
+use crate::storage::bits::{WORD, low_bits, to_fixed};
 
 /// A table's durable state. A snapshot is a clone of it, a save takes it apart field by field, and
 /// a load builds a new one, so none of the three compiles until it handles a newly added field.
@@ -50,6 +50,25 @@ impl Table {
 
     fn group_edits(&self, groups: &[Vec<usize>]) -> Edits {
         groups.iter().flatten().fold(self.rows.edits, |sum, &at| sum + self.members[at].edits)
+    }
+
+    /// Notes the rows that are in, or are not in, each of some subscriptions.
+    pub(crate) fn note_matches(&self, filters: &[(usize, bool)], journal: &mut Journal) {
+        if filters.is_empty() {
+            return journal.note_all();
+        }
+        let sets = || filters.iter().map(|&(at, is_in)| (&self.members[at].set, is_in));
+        let words = self.rows.len().div_ceil(WORD);
+        let summary = |block: usize| {
+            let all = low_bits(words - block * WORD);
+            sets().filter(|it| it.1).fold(all, |all, (set, _)| all & set.summary(block))
+        };
+        let slots = |word| {
+            let wanted =
+                sets().map(|(set, is_in)| if is_in { set.word(word) } else { !set.word(word) });
+            wanted.fold(self.rows.live_word(word), |all, wanted| all & wanted)
+        };
+        journal.note_set(words, &summary, &slots);
     }
 
     /// The rows that have no subscription.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{CloneKind, Journal, Kind, ReadRun, Steps, WriteRun};
 use crate::storage::bits::SlotSet;
-use crate::storage::{Flag, FlagBuffers, FlagRun, Paged, Storage, pop_mut};
+use crate::storage::{Flag, FlagBuffers, FlagRun, Paged, Storage, Stripe, Turn, pop_mut};
 
 const PACKED: &str = "`packed_len` has found them";
 
@@ -15,8 +15,11 @@ pub struct ColumnRead<'w, 'q, K: Kind, S: Storage> {
 
 impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
     #[inline(always)]
-    pub(crate) fn shorten(&self) -> ColumnRead<'w, '_, K, S> {
-        ColumnRead { cells: S::shorten(self.cells), target: self.target }
+    pub(crate) fn shorten<'v>(&self) -> ColumnRead<'v, '_, K, S>
+    where
+        'w: 'v,
+    {
+        ColumnRead { cells: S::shorten(self.cells), target: K::shorten(self.target) }
     }
 
     #[inline(always)]
@@ -93,8 +96,11 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn share(&self) -> ColumnRead<'w, '_, K, S> {
-        ColumnRead { cells: S::share(&self.cells), target: self.target }
+    pub(crate) fn share<'v>(&self) -> ColumnRead<'v, '_, K, S>
+    where
+        'w: 'v,
+    {
+        ColumnRead { cells: S::share(&self.cells), target: K::shorten(self.target) }
     }
 
     #[inline(always)]
@@ -179,6 +185,32 @@ impl<K: Kind> ColumnWrite<'_, '_, K, Paged> {
         if K::WATCHED {
             Flag::new(self.written, slot).set(true);
         }
+    }
+}
+
+/// A column that the systems of a run of tiles take turns on.
+pub struct ColumnStripe<'w, K: Kind, S: Storage> {
+    pub(super) cells: Stripe<'w, S, K::Stored>,
+    pub(super) written: &'w SlotSet,
+    pub(super) home: &'w K::Home,
+    pub(super) target: K::Target<'w>,
+}
+
+impl<K: Kind, S: Storage> ColumnStripe<'_, K, S> {
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn write<'t>(&'t self, turn: &mut Turn<'t>) -> ColumnWrite<'t, 't, K, S> {
+        let Self { written, home, target, .. } = *self;
+        let (cells, target) = (self.cells.claim(turn), K::shorten(target));
+        ColumnWrite { cells, written, home, journal: None, target }
+    }
+
+    /// The view, and the slot that it numbers zero.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn read<'t>(&'t self, turn: &mut Turn<'t>) -> (ColumnRead<'t, 't, K, S>, usize) {
+        let (cells, base) = S::freeze(self.cells.claim(turn));
+        (ColumnRead { cells, target: K::shorten(self.target) }, base)
     }
 }
 

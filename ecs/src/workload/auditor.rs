@@ -44,7 +44,7 @@ impl AuditedSystem<'_> {
 
 pub(super) fn audit<W: Layout>(nodes: &[Node<W>], state: &State<W>) -> Audit {
     let systems: Vec<_> = (nodes.iter().enumerate())
-        .filter(|(_, node)| matches!(node.action, Action::System(_)))
+        .filter(|(_, node)| matches!(node.action, Action::System(_) | Action::Tiled(_)))
         .map(|(at, Node { info, .. })| {
             let every_tick =
                 gates(nodes, at).all(|gate| matches!(nodes[gate].action, Action::Every(1)));

@@ -24,7 +24,10 @@ pub(super) enum Reason {
 }
 
 impl Reason {
-    pub(super) fn describe(self) -> Option<String> {
+    /// Without the name of the earlier step, that is "it".
+    pub(super) fn describe(self, earlier: Option<&str>) -> Option<String> {
+        let (it, its) =
+            earlier.map_or(("it", "its".to_owned()), |name| (name, format!("{name}'s")));
         Some(match self {
             // The plan marks such a step itself.
             Self::Exclusive => return None,
@@ -33,14 +36,14 @@ impl Reason {
             Self::Conflict { earlier } => {
                 let name = earlier.name();
                 match (earlier.mode, earlier.part) {
-                    (Mode::Read, _) => format!("it reads {name}"),
+                    (Mode::Read, _) => format!("{it} reads {name}"),
                     (_, Part::Rows | Part::Births | Part::Deaths) => {
-                        format!("its spawns or despawns affect {name}")
+                        format!("{its} spawns or despawns affect {name}")
                     }
                     (_, Part::Hook) => format!("both take {}", earlier.hook_name()),
                     (_, Part::Clock) => "both write tracked columns".to_owned(),
-                    (_, Part::Events) => format!("it sends {name}"),
-                    _ => format!("it writes {name}"),
+                    (_, Part::Events) => format!("{it} sends {name}"),
+                    _ => format!("{it} writes {name}"),
                 }
             }
         })

@@ -12,6 +12,8 @@ mod plan;
 mod planner;
 mod stage;
 mod step;
+mod tiles;
+mod tiling;
 mod timings;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
 mod workload;
@@ -19,7 +21,7 @@ mod workload;
 pub use audit::{Audit, ColumnAudit, Finding, SystemAudit};
 pub use error::RunError;
 pub use names::{Listing, Spelling};
-pub use plan::{Plan, PlannedStep};
+pub use plan::{Plan, PlannedStep, PlannedTiles};
 pub use stage::Parallelism;
 pub(crate) use step::StepIn;
 pub use step::{IntoStep, Steps, step_aliasing};

@@ -7,19 +7,33 @@ use std::time::Duration;
 
 use super::error::Cause;
 use super::names::StepName;
+use super::timings::Times;
 use crate::names::access::{Access, Mode, Part};
 use crate::names::label::{TypeLabel, without_paths};
-use crate::system::{Outcome, System, SystemError};
+use crate::system::{Borrower, Outcome, System, SystemError, TiledSystem};
 use crate::world::{Dying, Layout, Position, SystemKey};
 
 pub(super) type ExclusiveFn<W> = dyn FnMut(&mut W) -> Result<bool, SystemError> + Send;
 
 pub(super) enum Action<W: Layout> {
     System(Box<dyn System<W>>),
+    /// A system for one entity.
+    Tiled(Box<dyn TiledSystem<W>>),
     /// It has the whole world, and so a stage to itself.
     Exclusive(Box<ExclusiveFn<W>>),
     /// A gate that is open on one run in so many.
     Every(u64),
+}
+
+impl<W: Layout> Action<W> {
+    #[inline]
+    pub(super) fn borrower(&mut self) -> Option<&mut dyn Borrower<W>> {
+        match self {
+            Self::System(system) => Some(&mut **system),
+            Self::Tiled(system) => Some(&mut **system),
+            Self::Exclusive(_) | Self::Every(_) => None,
+        }
+    }
 }
 
 /// What the type of a step's function says about it.
@@ -66,6 +80,10 @@ pub(super) struct Info {
     pub(super) has_state: bool,
     pub(super) is_condition: bool,
     pub(super) is_exclusive: bool,
+    /// Whether it is a system for one entity.
+    pub(super) is_tiled: bool,
+    /// For such a system: whether an entity can learn what earlier ones spawned or despawned.
+    pub(super) answers: bool,
     /// Whether the step is the gate that `every` makes.
     pub(super) is_every: bool,
     pub(super) accesses: Vec<Access>,
@@ -112,8 +130,7 @@ pub(super) struct Status {
     pub(super) last_world: Option<u64>,
     pub(super) failure: Option<Cause>,
     pub(super) time: Duration,
-    pub(super) total_time: Duration,
-    pub(super) timed_runs: u64,
+    pub(super) times: Times,
 }
 
 impl Info {
@@ -134,6 +151,7 @@ impl Info {
                 .any(|it| it.cursor || it.mode == Mode::Deferred || it.part == Part::Check);
         let has_state = accesses.iter().any(|it| it.part == Part::Local && !is_buffer(it.owner));
         let fallible = accesses.iter().any(|it| (it.part, it.mode) == (Part::Hook, Mode::Read));
+        let is_tiled = accesses.iter().any(|it| it.is_own_row);
         let has_config = accesses.iter().any(|it| it.part == Part::Config);
         Self {
             name,
@@ -142,6 +160,7 @@ impl Info {
             commits,
             has_state,
             has_config,
+            is_tiled,
             fallible,
             ..Self::default()
         }

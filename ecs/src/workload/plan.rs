@@ -4,7 +4,7 @@ use std::{fmt, iter};
 
 use super::node::{Node, gates};
 use super::stage::Stage;
-use crate::world::Layout;
+use crate::world::{ErasedRegistry, Layout};
 
 /// The steps of a workload in the order in which they run. Print it with `{}`.
 ///
@@ -30,6 +30,22 @@ use crate::world::Layout;
 pub struct Plan {
     /// The stages, each with the steps that may run at the same time.
     pub stages: Vec<Vec<PlannedStep>>,
+    /// The runs of tiles, in the order of their stages.
+    pub tiles: Vec<PlannedTiles>,
+}
+
+/// Systems for one entity that all visit one tile of rows before they go on to the next.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PlannedTiles {
+    /// The archetypes whose rows they visit.
+    pub archetypes: Vec<String>,
+    /// The names of the systems.
+    pub systems: Vec<String>,
+    /// Whether the entities take their turns in order, on one thread.
+    pub in_order: bool,
+    /// The name of the step that ended the run, and the reason. The workload's end is not listed.
+    pub ended_by: Option<(String, String)>,
 }
 
 /// One step in a [`Plan`].
@@ -47,10 +63,32 @@ pub struct PlannedStep {
     /// The name of the step that keeps it out of an earlier stage, and the reason. Waiting for
     /// or as an exclusive step is not listed.
     pub waits_for: Option<(String, String)>,
+    /// For a system for one entity: the position of its run among the plan's [`tiles`](Plan::tiles).
+    pub tiles: Option<usize>,
 }
 
 impl Plan {
-    pub(super) fn new<W: Layout>(nodes: &[Node<W>], stages: &[Stage]) -> Self {
+    pub(super) fn new<W: Layout>(
+        nodes: &[Node<W>],
+        stages: &[Stage],
+        registry: &ErasedRegistry,
+    ) -> Self {
+        let runs = || stages.iter().flat_map(|stage| &stage.runs);
+        let name = |at: usize| nodes[at].info.name.clone();
+        let tiles = runs().map(|run| PlannedTiles {
+            archetypes: run
+                .tables
+                .iter()
+                .map(|&at| registry.tables[at].record.label.name())
+                .collect(),
+            systems: run.nodes.iter().map(|&at| name(at)).collect(),
+            in_order: run.in_order,
+            ended_by: run
+                .ended_by
+                .clone()
+                .filter(|it| it.0 + 1 < nodes.len())
+                .map(|(at, why)| (name(at), why)),
+        });
         let is_counter = |at: usize| nodes[at].info.is_every;
         let step = |at: usize| {
             let info = &nodes[at].info;
@@ -69,25 +107,30 @@ impl Plan {
                 conditions: gates(nodes, at).map(condition).collect(),
                 waits_for: waits_for
                     .map(|(other, why)| (nodes[*other].info.name.clone(), why.clone())),
+                tiles: runs().position(|run| run.nodes.contains(&at)),
             }
         };
         let steps_of = |stage: &Stage| -> Vec<_> {
             stage.nodes.iter().copied().filter(|&at| !is_counter(at)).map(step).collect()
         };
-        Self { stages: stages.iter().map(steps_of).filter(|steps| !steps.is_empty()).collect() }
+        let stages = stages.iter().map(steps_of).filter(|steps| !steps.is_empty());
+        Self { stages: stages.collect(), tiles: tiles.collect() }
     }
 }
 
 impl PlannedStep {
-    fn title(&self) -> String {
+    fn line(&self) -> String {
         let mut notes = self.conditions.clone();
         notes.extend(self.exclusive.then(|| "exclusive".to_owned()));
         notes.extend(self.inserted.then(|| "inserted".to_owned()));
-        if notes.is_empty() {
-            self.name.clone()
-        } else {
-            format!("{} [{}]", self.name, notes.join(", "))
+        let mut line = self.name.clone();
+        if !notes.is_empty() {
+            line += &format!(" [{}]", notes.join(", "));
         }
+        if let Some((other, reason)) = &self.waits_for {
+            line += &format!("  (waits for {other}: {reason})");
+        }
+        line
     }
 }
 
@@ -95,12 +138,18 @@ impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (number, stage) in (1..).zip(&self.stages) {
             writeln!(f, "stage {number}")?;
-            for step in stage {
-                write!(f, "  {}", step.title())?;
-                if let Some((other, reason)) = &step.waits_for {
-                    write!(f, "  (waits for {other}: {reason})")?;
+            let steps_in = |tiles| stage.iter().filter(move |step| step.tiles == tiles);
+            steps_in(None).try_for_each(|step| writeln!(f, "  {}", step.line()))?;
+            for (at, tiles) in self.tiles.iter().enumerate() {
+                if steps_in(Some(at)).next().is_none() {
+                    continue;
                 }
-                writeln!(f)?;
+                let order = if tiles.in_order { " [in order]" } else { "" };
+                writeln!(f, "  tiles of {}{order}", tiles.archetypes.join(", "))?;
+                steps_in(Some(at)).try_for_each(|step| writeln!(f, "    {}", step.line()))?;
+                if let Some((step, reason)) = &tiles.ended_by {
+                    writeln!(f, "    (ended by {step}: {reason})")?;
+                }
             }
         }
         Ok(())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::conflict::{self, Order};
 use super::node::{Action, Info, Node, Status, infos};
 use super::stage::Stage;
+use super::tiling::Planned;
 use crate::names::access::{Access, Mode, Part};
 use crate::names::label::TypeLabel;
 use crate::world::{DeathPlan, Dying, ErasedRegistry, Layout};
@@ -25,9 +26,9 @@ pub(super) fn plan<W: Layout>(
         planner.push_regroup(table);
         actions.push(regroup(table, last_change.is_none()));
     }
-    for (position, Node { action, info, status }) in declared.into_iter().enumerate() {
+    for (position, Node { mut action, info, status }) in declared.into_iter().enumerate() {
         let (gate, mut prerequisites) = (planner.gate_around(position), Vec::new());
-        if let Action::System(system) = &action {
+        if let Some(system) = action.borrower() {
             system.prerequisites(&mut prerequisites);
         }
         for needed in &prerequisites {
@@ -64,14 +65,21 @@ fn upkeep<W: Layout>(work: impl Fn(&mut W) + Send + 'static) -> (Action<W>, Stat
     (action, Status::default())
 }
 
-/// The tables that have groups, each with the last declared step that can scatter them.
+/// The tables that have groups, each with the declared step that its regroup follows: the last that can
+/// scatter them, or a later system for one entity that writes to the table, whose tiles a regroup would end.
 fn grouped_tables(
     declared: &[&mut Info],
     registry: &ErasedRegistry,
 ) -> Vec<(usize, Option<usize>)> {
+    let last_step = |table: usize| {
+        let scatters = declared.iter().rposition(|info| can_scatter(info, table, registry))?;
+        let label = registry.tables[table].record.label;
+        let writes = |it: &Access| it.is_own_row && it.mode == Mode::Write && it.owner == label;
+        declared.iter().rposition(|info| info.accesses.iter().any(writes)).max(Some(scatters))
+    };
     (0..registry.tables.len())
         .filter(|&table| !registry.tables[table].groups.is_empty())
-        .map(|table| (table, declared.iter().rposition(|info| can_scatter(info, table, registry))))
+        .map(|table| (table, last_step(table)))
         .collect()
 }
 
@@ -165,31 +173,43 @@ impl<'r> Planner<'r> {
         self.fresh.push(Fresh { resource, sources, gate });
     }
 
-    /// Puts each node into the earliest stage that keeps the meaning of the declared order.
+    /// Puts each step, or each run of tiles, into the earliest stage that keeps the meaning of the
+    /// declared order.
     fn assign_stages(&mut self) -> Vec<Stage> {
-        let mut stage_of: Vec<usize> = Vec::new();
-        let mut stages: Vec<Stage> = Vec::new();
-        for later in 0..self.infos.len() {
-            let with_footprint = |at: usize| (&self.infos[at], self.footprints[at].as_slice());
+        let planned =
+            Planned { infos: &self.infos, footprints: &self.footprints, registry: self.registry };
+        let with_footprint = |at: usize| (&self.infos[at], self.footprints[at].as_slice());
+        let mut stage_of = vec![None; self.infos.len()];
+        let (mut stages, mut waits) = (Vec::<Stage>::new(), Vec::new());
+        for unit in planned.units() {
             let (mut stage, mut cause) = (0, None);
-            for (earlier, &its_stage) in stage_of.iter().enumerate() {
-                let is_gate = self.infos[later].gate == Some(earlier);
-                match conflict::order(with_footprint(earlier), with_footprint(later), is_gate) {
-                    Order::After(reason) if its_stage + 1 >= stage => {
-                        (stage, cause) = (its_stage + 1, Some((earlier, reason)));
+            for &later in &unit.nodes {
+                for (earlier, &its_stage) in stage_of[..later].iter().enumerate() {
+                    let Some(its_stage) = its_stage else { continue };
+                    let is_gate = self.infos[later].gate == Some(earlier);
+                    match conflict::order(with_footprint(earlier), with_footprint(later), is_gate) {
+                        Order::After(reason) if its_stage + 1 >= stage => {
+                            (stage, cause) = (its_stage + 1, Some((later, earlier, reason)));
+                        }
+                        Order::NotBefore(reason) if its_stage > stage => {
+                            (stage, cause) = (its_stage, Some((later, earlier, reason)));
+                        }
+                        _ => {}
                     }
-                    Order::NotBefore(reason) if its_stage > stage => {
-                        (stage, cause) = (its_stage, Some((earlier, reason)));
-                    }
-                    _ => {}
                 }
             }
-            self.infos[later].waits_for =
-                cause.and_then(|(at, reason)| Some((at, reason.describe()?)));
-            stage_of.push(stage);
+            waits.extend(cause);
+            unit.nodes.iter().for_each(|&at| stage_of[at] = Some(stage));
             stages.resize_with(stages.len().max(stage + 1), Stage::default);
-            stages[stage].nodes.push(later);
+            stages[stage].nodes.extend(&unit.nodes);
+            if self.infos[unit.nodes[0]].is_tiled {
+                stages[stage].runs.push(planned.tile_run(unit));
+            }
         }
+        for (later, earlier, reason) in waits {
+            self.infos[later].waits_for = reason.describe(None).map(|why| (earlier, why));
+        }
+        stages.iter_mut().for_each(|stage| stage.nodes.sort_unstable());
         stages
     }
 }

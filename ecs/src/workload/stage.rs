@@ -5,24 +5,24 @@ use std::time::Duration;
 
 use super::error::Cause;
 use super::node::{Action, Info, Node, Status};
+use super::tiles::TileRun;
 use crate::runtime::threads::{self, WORTH_A_THREAD};
 use crate::runtime::unwind::catch;
-use crate::system::{System, SystemError};
+use crate::system::{Borrower, System, SystemError};
 use crate::world::Prune;
 use crate::world::{Commit, CursorsAt, Dying, Layout, Phase, Shared, State};
 
 /// The systems that go to threads together. Each takes a few frames of the stack.
 const MAX_AT_ONCE: usize = 64;
 
-/// When the systems of a stage go to different threads. No result depends on it.
+/// When the systems of a stage, and the tiles of systems for one entity, go to different threads. No result depends on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Parallelism {
-    /// When the stage's previous run says that this saves time. Tiny systems stay on the caller's
-    /// thread.
+    /// When the clock says that this saves time. Small worlds stay on the caller's thread.
     #[default]
     Auto,
-    /// Whenever a stage has several systems.
+    /// Whenever a stage has several systems, or a run has several tiles.
     Always,
     /// Never. A `par_` loop inside a system can still use threads, and so can a large grid's rebuild.
     Never,
@@ -51,6 +51,8 @@ enum Weight {
 pub(super) struct Stage {
     /// In declared order.
     pub(super) nodes: Vec<usize>,
+    /// Those of the nodes that are systems for one entity.
+    pub(super) runs: Vec<TileRun>,
     weight: Weight,
 }
 
@@ -75,11 +77,13 @@ impl Stage {
             return status.failure.is_some();
         }
         let state = W::state_mut(world);
-        if active == 1 {
-            self.run_systems(nodes, state, settings, false);
-        } else {
-            self.run_several(nodes, state, settings);
+        let tiled = self.runs.iter().flat_map(|run| &run.nodes);
+        match active - tiled.filter(|&&at| nodes[at].status.active).count() {
+            0 => {}
+            1 => self.run_systems(nodes, state, settings, false),
+            _ => self.run_several(nodes, state, settings),
         }
+        self.runs.iter_mut().for_each(|run| run.run(nodes, state, settings));
         self.commit(nodes, state, settings)
     }
 
@@ -108,10 +112,9 @@ impl Stage {
                     (status.active, status.open) = (false, *turn == 0);
                     *turn = (*turn + 1) % *period;
                 }
-                Action::System(system)
-                    if active && (info.prepares | info.has_rosters | info.has_state) =>
-                {
-                    status.failure = prepare(&mut **system, info, state, settings.workload);
+                _ if active && (info.prepares | info.has_rosters | info.has_state) => {
+                    let system = action.borrower().expect("only a system has parameters");
+                    status.failure = prepare(system, info, state, settings.workload);
                     status.active = status.failure.is_none();
                 }
                 _ => {}
@@ -142,7 +145,8 @@ impl Stage {
         }
         let parallel = self.weight == Weight::Divisible && threads::available();
         self.run_systems(nodes, state, Settings { timed: true, ..settings }, parallel);
-        let statuses = self.nodes.iter().map(|&at| &nodes[at].status);
+        let whole = self.nodes.iter().map(|&at| &nodes[at]).filter(|node| !node.info.is_tiled);
+        let statuses = whole.map(|node| &node.status);
         let times = statuses.filter(|status| status.active).map(|status| status.time);
         let (total, longest) = (times.clone().sum::<Duration>(), times.max().unwrap_or_default());
         self.weight = match total {
@@ -190,7 +194,10 @@ impl Stage {
         let mut failed = false;
         for &at in &self.nodes {
             let Node { action, info, status } = &mut nodes[at];
-            if let (Action::System(system), true) = (action, status.active && info.commits) {
+            if status.active
+                && info.commits
+                && let Some(system) = action.borrower()
+            {
                 let start = threads::now_if(settings.timed);
                 info.dying.iter().for_each(|dying| dying.close(state));
                 let first = Commit {
@@ -224,7 +231,7 @@ fn attempt<W: Layout>(state: &mut State<W>, work: impl FnOnce(&mut State<W>)) ->
 }
 
 fn prepare<W: Layout>(
-    system: &mut dyn System<W>,
+    system: &mut dyn Borrower<W>,
     info: &mut Info,
     state: &mut State<W>,
     workload: CursorsAt,

@@ -9,9 +9,10 @@ use super::node::{Action, Callee, ExclusiveFn, Info, Node, Status};
 use super::{Listing, Workload};
 use crate::macros::declared::Checked;
 use crate::names::access::Accesses;
-
+use crate::query::{Source, TiledSource};
 use crate::system::{
-    FnSystem, Given, Message, NotGiven, Outcome, System, SystemError, SystemFn, WithName,
+    Configurable, Each, EachParam, EachStep, EachSystem, FnSystem, ForEachEntity, Message,
+    NotGiven, Outcome, Param, System, SystemError, SystemFn, TiledSystem, WithName,
     aliasing_at_run_time, instance_aliasing,
 };
 use crate::world::Layout;
@@ -61,11 +62,11 @@ pub trait IntoStep<M>: Sized {
     fn into_step(self) -> Self::Step;
 
     /// Gives this instance of a system the value of its [`Config`](crate::Config) parameter.
-    fn with<T>(self, value: T) -> Step<FnSystem<Self, M, Given<T>>>
+    fn with<T>(self, value: T) -> Step<<Self::Step as Configurable>::With<T>>
     where
-        Self: SystemFn<M>,
+        Self::Step: Configurable,
     {
-        Step(FnSystem::new(self, Given(value)))
+        Step(self.into_step().with(value))
     }
 
     /// Runs the step only when `condition`, a system that returns `bool`, says so.
@@ -158,6 +159,23 @@ macro_rules! function {
 
 function!();
 crate::macros::for_tuples!(function);
+
+/// Keeps the impl for a system for one entity apart from the others.
+pub struct PerEntity<Signature>(PhantomData<Signature>);
+
+#[diagnostic::do_not_recommend]
+impl<Made, F, S: Source, P: Param, Out> IntoStep<PerEntity<(S, P, Out)>> for Made
+where
+    Made: FnOnce(ForEachEntity) -> F,
+    F: Fn(Each<'static, 'static, S>, P) -> Out,
+{
+    type Step = EachStep<Made, F, (S, P, Out), NotGiven>;
+    const PARAMS: &'static [&'static Accesses] = &[S::ACCESSES, P::ACCESSES];
+
+    fn into_step(self) -> Self::Step {
+        EachStep { body: self(ForEachEntity(())), config: NotGiven, of: PhantomData }
+    }
+}
 
 pub struct Exclusive<F, W, Out>(F, PhantomData<fn(&mut W) -> Out>);
 
@@ -268,7 +286,7 @@ impl<W: Layout> Steps<W> {
     // These take the step in a box, so that little is compiled for each.
     #[inline(never)]
     #[track_caller]
-    fn add_system(&mut self, system: Box<dyn System<W>>, callee: Callee, config: TypeId) {
+    fn add_system(&mut self, system: Action<W>, callee: Callee, config: TypeId) -> &mut Info {
         let info = self.add_checked(system, callee);
         info.fallible |= callee.is_fallible;
         assert!(
@@ -276,16 +294,18 @@ impl<W: Layout> Steps<W> {
             "system `{}` was given a value by `with`, but has no `Config` parameter to take it",
             info.name,
         );
+        info
     }
 
     #[inline(never)]
     #[track_caller]
-    fn add_checked(&mut self, system: Box<dyn System<W>>, callee: Callee) -> &mut Info {
-        let info = Info::new(String::new(), system.accesses()).calling(callee);
+    fn add_checked(&mut self, mut system: Action<W>, callee: Callee) -> &mut Info {
+        let accesses = system.borrower().expect("it is a system").accesses();
+        let info = Info::new(String::new(), accesses).calling(callee);
         if let Some(message) = aliasing_at_run_time(&info.name, &info.accesses) {
             panic!("{message}");
         }
-        self.push(Action::System(system), info)
+        self.push(system, info)
     }
 
     #[inline(never)]
@@ -306,7 +326,23 @@ where
 {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
-        steps.add_system(Box::new(self), Callee::of::<F, F::Output>(), const { TypeId::of::<C>() });
+        let system = Action::System(Box::new(self));
+        steps.add_system(system, Callee::of::<F, F::Output>(), const { TypeId::of::<C>() });
+    }
+}
+
+impl<W: Layout, Made: 'static, F, S, P, Out: StepOutput, C: 'static> StepIn<W>
+    for EachStep<Made, F, (S, P, Out), C>
+where
+    S: TiledSource<W>,
+    P: EachParam<W, C>,
+    EachSystem<W, F, S, P, Out, C>: TiledSystem<W> + 'static,
+{
+    #[track_caller]
+    fn add_to(self, steps: &mut Steps<W>) {
+        let system = Box::new(EachSystem::<W, F, S, P, Out, C>::new(self.body, self.config));
+        let (callee, config) = (Callee::of::<Made, Out>(), const { TypeId::of::<C>() });
+        steps.add_system(Action::Tiled(system), callee, config).answers = P::ANSWERS;
     }
 }
 
@@ -369,7 +405,8 @@ where
 {
     #[track_caller]
     fn add_to(self, steps: &mut Steps<W>) {
-        steps.add_checked(Box::new(self.0), Callee::of::<F, F::Output>()).is_condition = true;
+        let system = Action::System(Box::new(self.0));
+        steps.add_checked(system, Callee::of::<F, F::Output>()).is_condition = true;
     }
 }
 

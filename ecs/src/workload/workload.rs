@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use super::error::Cause;
 use super::node::{Node, gates, infos};
 use super::stage::{Settings, Stage};
-use super::{Audit, Parallelism, Plan, RunError, StepTiming, Timings, observer, outline, planner};
+use super::timings::Times;
+use super::{Audit, Parallelism, Plan, RunError, Timings, observer, outline, planner};
 use crate::World;
+use crate::runtime::threads;
 use crate::world::{CursorsAt, Doubt, ErasedRegistry, Outline, Registry, Role, State};
 
 /// Steps that run in their declared order on a world of type `W`. Make one with
@@ -53,6 +54,7 @@ pub struct Workload<W: World> {
     refusal: OnceLock<Option<(usize, String)>>,
     parallelism: Parallelism,
     timed: bool,
+    whole: Times,
 }
 
 impl<W: World> Workload<W> {
@@ -69,6 +71,7 @@ impl<W: World> Workload<W> {
             refusal: OnceLock::new(),
             parallelism: Parallelism::Auto,
             timed: false,
+            whole: Times::default(),
         }
     }
 
@@ -190,6 +193,9 @@ impl<W: World> Workload<W> {
     /// thread count. A step that the run did not reach keeps its `every` turn, and the events that
     /// its condition looked at.
     ///
+    /// A system for one entity runs for all its other entities after an error, and returns the first in slot
+    /// order. A panic ends one chunk of rows, for that system and the later ones in its run of tiles.
+    ///
     /// A system that has [missed events](crate::EventReader#each-event-once), or left a newborn without its
     /// cell, fails as if it had panicked at its end. No step runs if two systems would share their dice, if
     /// a step with other values than an earlier workload's needs a [name](crate::IntoStep::named), or
@@ -212,10 +218,13 @@ impl<W: World> Workload<W> {
         if self.refuses(W::state_mut(world)) {
             return true;
         }
+        let start = threads::now_if(self.timed);
         W::state_mut(world).settle();
         W::state_mut(world).tidy_payloads();
-        let failed = self.run_steps(world, Role::Run, stops);
-        self.run_stage(self.stages.len() - 1, world, Role::Run, usize::MAX) || failed
+        let mut failed = self.run_steps(world, Role::Run, stops);
+        failed |= self.run_stage(self.stages.len() - 1, world, Role::Run, usize::MAX);
+        start.inspect(|start| self.whole.add(start.elapsed()));
+        failed
     }
 
     /// Runs every step once, and leaves the simulation as it was: for drawing, logging and the like.
@@ -269,7 +278,9 @@ impl<W: World> Workload<W> {
             return Err(RunError { step: self.nodes[at].info.name.clone(), cause });
         }
         let unreported = W::state_mut(world).begin_observing();
+        let start = threads::now_if(self.timed);
         self.run_steps(world, Role::Observe, |_| true);
+        start.inspect(|start| self.whole.add(start.elapsed()));
         W::state_mut(world).end_observing(unreported);
         self.first_failure()
     }
@@ -328,8 +339,7 @@ impl<W: World> Workload<W> {
             for &at in &stage.nodes {
                 let status = &mut self.nodes[at].status;
                 if status.active {
-                    status.total_time += status.time;
-                    status.timed_runs += 1;
+                    status.times.add(status.time);
                 }
             }
         }
@@ -339,7 +349,7 @@ impl<W: World> Workload<W> {
     /// The steps in their stages, with the inserted ones marked and the reason why each waits.
     #[must_use = "print it with `println!(\"{}\", workload.plan())`"]
     pub fn plan(&self) -> Plan {
-        Plan::new(&self.nodes, &self.stages)
+        Plan::new(&self.nodes, &self.stages, &self.registry)
     }
 
     /// Lists which systems touch which columns, and finds what to change: a cold column that is
@@ -359,22 +369,17 @@ impl<W: World> Workload<W> {
     pub fn record_timings(&mut self, record: bool) {
         self.timed = record;
         if record {
-            for node in &mut self.nodes {
-                (node.status.total_time, node.status.timed_runs) = (Duration::ZERO, 0);
-            }
+            self.whole = Times::default();
+            self.nodes.iter_mut().for_each(|node| node.status.times = Times::default());
         }
     }
 
     /// What [`record_timings`](Self::record_timings) has measured.
     #[must_use]
     pub fn timings(&self) -> Timings {
-        let timed = self.nodes.iter().filter(|node| node.status.timed_runs > 0);
-        let steps = timed.map(|Node { info, status, .. }| StepTiming {
-            name: info.name.clone(),
-            runs: status.timed_runs,
-            total: status.total_time,
-        });
-        Timings { steps: steps.collect() }
+        let timed = self.nodes.iter().filter(|node| node.status.times.runs > 0);
+        let steps = timed.map(|node| node.status.times.summary(&node.info.name));
+        Timings { steps: steps.collect(), whole: self.whole.summary("whole run") }
     }
 }
 

@@ -7,9 +7,9 @@
 use std::collections::HashMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use super::{DeathPlan, SharedSet, lock};
+use super::{DeathPlan, SharedSet, lock, unshared};
 use crate::names::id::RawId;
 use crate::table::{Packing, Table};
 
@@ -92,7 +92,12 @@ impl Dying {
         if std::mem::take(count.get_mut()) > 0 {
             lock(log).clear();
         }
-        dependants.get_mut().unwrap_or_else(PoisonError::into_inner).clear();
+        unshared(dependants).clear();
+    }
+
+    /// Whether a roster or pairs of the system hide its dead.
+    pub(crate) fn is_logged(&self) -> bool {
+        self.plan.is_logged
     }
 
     #[inline]

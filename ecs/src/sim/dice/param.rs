@@ -1,8 +1,8 @@
 //! Dice as a system parameter.
 
 use super::Dice;
-
-use crate::extend::{Before, Hook, SystemError, SystemKey};
+use super::key::mix;
+use crate::extend::{Before, EntityHook, EntityKey, Hook, SystemError, SystemKey};
 use crate::sim::Clock;
 
 impl Hook for Dice {
@@ -19,7 +19,15 @@ impl Hook for Dice {
     }
 }
 
+impl EntityHook for Dice {
+    #[inline(always)]
+    fn for_entity(&self, entity: EntityKey) -> Self {
+        Self::from_origin(mix(self.origin, entity.to_bits()))
+    }
+}
+
 impl From<Before<Self>> for Dice {
+    #[inline(always)]
     fn from(Before(dice): Before<Self>) -> Self {
         dice
     }

@@ -11,7 +11,7 @@ use crate::query::{Lend, QueryType, ReadOnly, Term};
 use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{CellSnapshot, GridLayout, Point, Search};
-use crate::system::{Job, Param, ParamIn, Prerequisite, System};
+use crate::system::{Borrower, EachParam, Job, Param, ParamIn, Prerequisite, System};
 use crate::world::{CursorsAt, Lender, Shared, State};
 use crate::{HasResource, World};
 
@@ -213,18 +213,32 @@ where
     }
 }
 
+impl<W, C, G: GridType> EachParam<W, C> for Near<'_, G>
+where
+    W: HasResource<Grid<G::Query>>,
+    SourceOf<G>: GridSourceIn<W>,
+    for<'w> <SourceOf<G> as Term>::View<'w, 'w>: Send,
+{
+    crate::system::shared!(|near| Near {
+        index: near.index,
+        tables: SourceOf::<G>::shorten(near.tables)
+    });
+}
+
 struct Rebuild<Q>(PhantomData<fn() -> Q>);
 
-impl<W: HasResource<Grid<Q>>, Q: GridQuery<Source: GridSourceIn<W>>> System<W> for Rebuild<Q>
-where
-    for<'w> <Q::Source as Term>::View<'w, 'w>: Send,
-{
+impl<W: World, Q: GridQuery> Borrower<W> for Rebuild<Q> {
     fn accesses(&self) -> Vec<Access> {
         let mut accesses = Q::Source::ACCESSES.to_vec();
         accesses.push(grid_access::<Q>(Mode::Write));
         accesses
     }
+}
 
+impl<W: HasResource<Grid<Q>>, Q: GridQuery<Source: GridSourceIn<W>>> System<W> for Rebuild<Q>
+where
+    for<'w> <Q::Source as Term>::View<'w, 'w>: Send,
+{
     fn with_job<'w>(
         &'w mut self,
         loans: &mut W::Loans<'w>,

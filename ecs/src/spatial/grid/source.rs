@@ -37,6 +37,8 @@ pub trait GridSource: Source {
     fn read(view: &Self::View<'_, '_>, slot: usize) -> (Self::Point, Self::Carried);
     #[doc(hidden)]
     fn tables_end(tables: &Self::Tables<'_>) -> usize;
+    #[doc(hidden)]
+    fn shorten<'w: 's, 's>(tables: Self::Tables<'w>) -> Self::Tables<'s>;
     /// The slot of a live entity, whether or not it matches.
     #[doc(hidden)]
     fn find<Of>(tables: &Self::Tables<'_>, key: impl QueryKey<Of>) -> Option<usize>;
@@ -76,6 +78,11 @@ impl<A: Archetype, T: Positions> GridSource for Select<A, T> {
     #[inline(always)]
     fn find<Of>(rows: &&Rows, key: impl QueryKey<Of>) -> Option<usize> {
         key.slot_in::<A>(rows)
+    }
+
+    #[inline(always)]
+    fn shorten<'w: 's, 's>(tables: Self::Tables<'w>) -> Self::Tables<'s> {
+        tables
     }
 
     #[inline(always)]
@@ -121,6 +128,12 @@ where
             None => L::read(&view.left, slot),
             Some(slot) => R::read(&view.right, slot),
         }
+    }
+
+    #[inline(always)]
+    fn shorten<'w: 's, 's>(tables: Self::Tables<'w>) -> Self::Tables<'s> {
+        let EitherView { left, right, offset } = tables;
+        EitherView { left: L::shorten(left), right: R::shorten(right), offset }
     }
 
     fn tables_end(tables: &Self::Tables<'_>) -> usize {
@@ -180,6 +193,11 @@ impl<F: Family, T: 'static, S: GridSource> GridSource for Select<F, T, Across<S>
     #[inline(always)]
     fn read(view: &Self::View<'_, '_>, slot: usize) -> (S::Point, S::Carried) {
         S::read(view, slot)
+    }
+
+    #[inline(always)]
+    fn shorten<'w: 's, 's>(tables: Self::Tables<'w>) -> Self::Tables<'s> {
+        S::shorten(tables)
     }
 
     fn tables_end(tables: &Self::Tables<'_>) -> usize {

@@ -11,6 +11,7 @@ mod view;
 
 use std::marker::PhantomData;
 use std::mem;
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
 use self::block::Block;
@@ -177,5 +178,12 @@ impl<T> Pages<T> {
     #[inline(always)]
     pub(crate) fn as_mut(&mut self) -> PagesMut<'_, T> {
         PagesMut(Window::new(&self.blocks, &self.common), PhantomData)
+    }
+
+    /// # Safety
+    /// `self` was borrowed mutably for as long as the view lives, and nothing else uses these slots.
+    #[inline(always)]
+    pub(super) unsafe fn window(&self, slots: Range<usize>) -> PagesMut<'_, T> {
+        PagesMut(Window::new(&self.blocks, &self.common).within(slots), PhantomData)
     }
 }

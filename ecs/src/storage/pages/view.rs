@@ -37,6 +37,11 @@ impl<'q, T> Window<'q, T> {
     }
 
     #[inline(always)]
+    pub(super) fn within(self, Range { start, end }: Range<usize>) -> Self {
+        Self { start, end, ..self }
+    }
+
+    #[inline(always)]
     fn covers(self, slots: &Range<usize>) -> bool {
         self.start <= slots.start && slots.end <= self.end
     }
@@ -142,6 +147,11 @@ impl<'q, T> PagesMut<'q, T> {
 
     #[inline(always)]
     pub(crate) fn share(&self) -> PagesRef<'_, T> {
+        PagesRef(self.0, PhantomData)
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_shared(self) -> PagesRef<'q, T> {
         PagesRef(self.0, PhantomData)
     }
 

@@ -96,9 +96,14 @@ impl Rows {
     /// The id of a live row. It cannot panic, so that it costs nothing where it goes unused.
     #[inline(always)]
     pub(crate) fn id_at(&self, slot: usize) -> RawId {
-        let index = self.indices.get(slot).copied().unwrap_or(NONE);
+        let index = self.index_at(slot);
         let generation = self.entries.get(index as usize).map_or(0, |entry| entry.generation);
         RawId { index, generation: NonZeroU32::new(generation).unwrap_or(NonZeroU32::MAX) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn index_at(&self, slot: usize) -> u32 {
+        self.indices.get(slot).copied().unwrap_or(NONE)
     }
 
     /// The number of id indices that have ever been used.

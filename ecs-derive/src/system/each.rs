@@ -1,0 +1,163 @@
+//! A system for one entity: a function with an `each!` parameter.
+
+use proc_macro2::Span;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::{Expr, GenericParam, Ident, ItemFn, Pat, PatType, Type, parse_quote};
+
+use super::fields::{self, Field};
+use super::known::written_place;
+use super::{answers, as_query, as_terms, bare, inlining, is_each, params, type_name};
+use crate::errors::Errors;
+use crate::query::{Column, Term};
+use crate::tokens::{Library, cfgs, generated, replace_idents};
+
+pub struct Entity {
+    /// The position of the `each!` among the parameters.
+    at: usize,
+    archetype: Ident,
+    /// `None` if the `each!` is malformed, which it says itself.
+    fields: Option<Vec<Field>>,
+    drops_answers: bool,
+}
+
+fn variable(param: &PatType) -> Option<&Ident> {
+    if let Pat::Ident(binding) = &*param.pat { Some(&binding.ident) } else { None }
+}
+
+impl Entity {
+    pub fn find(function: &ItemFn, errors: &mut Errors) -> Option<Self> {
+        let all = Vec::from_iter(params(&function.sig));
+        let at = all.iter().position(|param| is_each(&param.ty))?;
+        let others = all.iter().enumerate().filter(|(nth, _)| *nth != at);
+        let objections = others.filter_map(|(_, param)| Some((&param.ty, objection(&param.ty)?)));
+        objections.for_each(|(ty, message)| errors.at(ty, message));
+        for cfg in all.iter().flat_map(|param| cfgs(&param.attrs)) {
+            errors.at(
+                cfg,
+                "a system for one entity takes no `cfg` on a parameter: put it on the function",
+            );
+        }
+        if !matches!(&*all[at].pat, Pat::Ident(_) | Pat::Wild(_)) {
+            errors.at(
+                &all[at].pat,
+                "an `each!` has named fields: give it a name, and write `name.column`",
+            );
+        }
+        let query = as_terms(&all[at].ty);
+        let fields = query.as_ref().map(|query| fields::of(query, errors));
+        if let Some((entity, fields)) = variable(all[at]).zip(fields.as_ref()) {
+            Writes { entity, fields, errors }.visit_block(&function.block);
+        }
+        let archetype = query.and_then(|it| Some(it.archetypes[0].segments.last()?.ident.unraw()));
+        let archetype =
+            format_ident!("Each{}", archetype.map(|it| it.to_string()).unwrap_or_default());
+        let drops_answers =
+            all.iter().all(|it| answers::are_unseen(&it.pat, &it.ty, &function.block));
+        Some(Self { at, archetype, fields, drops_answers })
+    }
+
+    /// Makes the function return its body as a closure of the entity and a tuple of the other parameters.
+    pub fn rewrite(self, library: &Library, function: &mut ItemFn) {
+        let private = library.private();
+        let generics = function.sig.generics.clone();
+        let elided = |ty: &Type| {
+            replace_idents(ty.to_token_stream(), &|ident, is_lifetime| {
+                let is_ours = generics.lifetimes().any(|param| param.lifetime.ident == *ident);
+                (is_lifetime && is_ours).then(|| Ident::new("_", ident.span()).into_token_stream())
+            })
+        };
+        let mut others = Vec::from_iter(params(&function.sig).cloned());
+        let entity = others.remove(self.at);
+        if self.drops_answers {
+            others
+                .iter_mut()
+                .for_each(|it| answers::mark_unanswered(library, &mut it.pat, &mut it.ty));
+        }
+        let patterns = others.iter().map(|it| &it.pat);
+        let (types, attrs) =
+            (others.iter().map(|it| elided(&it.ty)), others.iter().flat_map(|it| &it.attrs));
+
+        let item = Ident::new("entity", Span::mixed_site());
+        let value = self.fields.as_ref().map_or(quote!(#item), |fields| {
+            fields::into_struct(&self.archetype, fields, &quote!(#item.0))
+        });
+        let name = variable(&entity).map_or(quote!(_), |name| quote!(mut #name));
+        let (entity_type, output) = (elided(&entity.ty), function.sig.output.clone());
+        let inline = inlining::attribute(&function.block);
+        let (body, own) = (&function.block.stmts, &entity.attrs);
+        let bound = quote!(::core::ops::Fn(#entity_type, (#(#types,)*)) #output);
+        let closure = quote_spanned! {generated(function.block.span())=>
+            #inline |#item, #(#attrs)* (#(#patterns,)*)| #output {
+                #[allow(unused_mut)]
+                #(#own)*
+                let #name = #value;
+                #(#body)*
+            }
+        };
+        function.block = parse_quote!({ #closure });
+        function.sig.inputs = parse_quote!(_: #private::ForEachEntity);
+        function.sig.output =
+            parse_quote!(-> impl #bound + ::core::marker::Send + ::core::marker::Sync);
+        let params =
+            generics.params.into_iter().filter(|it| !matches!(it, GenericParam::Lifetime(_)));
+        function.sig.generics.params = params.collect();
+    }
+}
+
+/// Why a system for one entity cannot take a parameter, as far as its name tells.
+fn objection(ty: &Type) -> Option<String> {
+    let runs_at_once = "a system for one entity runs for many at once";
+    if is_each(ty) {
+        return Some("a system is for one entity: read the others through a `query!`".to_owned());
+    }
+    if let Some(query) = as_query(ty) {
+        let writes =
+            query.all_columns().any(|(_, it)| matches!(it, Column::Field { mutable: true, .. }))
+                || query.terms.iter().any(|term| matches!(term, Term::Entry(_)));
+        let advice =
+            "send an event to the other entity, or loop over a `query!` in place of `each!`";
+        return writes.then(|| format!("{runs_at_once}, so it writes only its own: {advice}"));
+    }
+    if let Type::Tuple(tuple) = bare(ty) {
+        return tuple.elems.iter().find_map(objection);
+    }
+    let name = type_name(ty);
+    let advice = match name.as_str() {
+        "ResMut" => "add to the resource with a `Total`, send an event, or loop over a `query!`",
+        "Local" => "keep state in a column, and a buffer in a `Scratch`",
+        "EventReader" => "read the events into a resource first, or loop over a `query!`",
+        "PairsMut" | "Live" => "loop over a `query!` in place of `each!`",
+        _ => return None,
+    };
+    Some(format!("{runs_at_once}, so it cannot take `{name}`: {advice}"))
+}
+
+/// Finds `*rabbit.vel = ..` where `vel` is only read.
+struct Writes<'a> {
+    entity: &'a Ident,
+    fields: &'a [Field],
+    errors: &'a mut Errors,
+}
+
+impl Visit<'_> for Writes<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        if let Some((variable, name, is_bare)) = written_place(expr)
+            && variable == self.entity
+            && let Some(field) = self.fields.iter().find(|it| it.name.unraw() == name.unraw())
+        {
+            if field.is_read {
+                self.errors.at(
+                    name,
+                    format!("the system only reads `{name}`: write `mut {name}` in its `each!`"),
+                );
+            } else if is_bare {
+                self.errors
+                    .at(name, format!("a field borrows the value: write `*{variable}.{name}`"));
+            }
+        }
+        visit::visit_expr(self, expr);
+    }
+}

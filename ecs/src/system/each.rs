@@ -1,0 +1,244 @@
+//! A system for one entity, which runs tile by tile.
+
+use std::marker::PhantomData;
+use std::sync::Mutex;
+
+use super::{
+    Borrower, Configurable, EachParam, Given, NotGiven, Outcome, Param, Prerequisite, SystemError,
+};
+use crate::names::access::{Access, Accesses};
+use crate::query::{EntityKey, InSystem, Keying, Lend, Source, TiledSource, Tiling};
+use crate::storage::Turn;
+use crate::world::{Commit, Layout, Lender, Phase, Shared, State, lock, unshared};
+
+/// What `each!` expands to: one row's item, which `#[system]` takes apart into named fields.
+#[doc(hidden)]
+pub struct Each<'w, 'q, S: Source>(pub S::Item<'w, 'q>);
+
+/// For the aliasing checks. No world lends it as it lends other parameters.
+impl<S: Source> Param for Each<'_, '_, S> {
+    type Item<'w> = Each<'w, 'w, S>;
+    type Kept = ();
+    const ACCESSES: &'static Accesses = S::ACCESSES;
+}
+
+/// The only parameter of what `#[system]` makes of a system for one entity: a function that returns the
+/// body as a closure. A function would be called through a shim that LLVM does not inline into a loop.
+#[doc(hidden)]
+pub struct ForEachEntity(pub(crate) ());
+
+/// That closure. `P` is the tuple of the other parameters.
+pub trait EachFn<S: Source, P: Param, Out>: Send + Sync + 'static {
+    fn call(&self, entity: Each<'_, '_, S>, params: P::Item<'_>) -> Out;
+}
+
+impl<F, S: Source, P: Param, Out> EachFn<S, P, Out> for F
+where
+    F: Fn(Each<'_, '_, S>, P::Item<'_>) -> Out + Send + Sync + 'static,
+{
+    #[inline(always)]
+    fn call(&self, entity: Each<'_, '_, S>, params: P::Item<'_>) -> Out {
+        self(entity, params)
+    }
+}
+
+/// A system with its parameters in hand, to be called for each tile.
+pub trait TileJob: Sync {
+    /// `chunk` is below the number of chunks that the job was made for.
+    fn run(&self, chunk: usize, turn: Turn<'_>);
+}
+
+/// How a run of tiles is cut.
+#[derive(Clone, Copy)]
+pub struct Chunks {
+    pub(crate) count: usize,
+    /// Whether the entities must take their turns in slot order, in one chunk.
+    pub(crate) in_order: bool,
+}
+
+/// Takes a job, and the loans for further jobs.
+pub type ThenTiles<'a, 'w, W> =
+    &'a mut dyn FnMut(&mut <W as Layout>::Loans<'w>, &mut Tiling, &dyn TileJob);
+
+/// A system that runs in tiles, with its type erased.
+pub trait TiledSystem<W: Layout>: Borrower<W> {
+    /// Like [`System::with_job`](super::System::with_job). Once `then` has run the tiles, this gathers
+    /// their effects, and returns the first error in slot order.
+    fn with_tiles<'w>(
+        &'w mut self,
+        borrowed: (&mut W::Loans<'w>, Shared<'w>, &mut Tiling),
+        chunks: Chunks,
+        then: ThenTiles<'_, 'w, W>,
+    ) -> Result<(), SystemError>;
+}
+
+/// A system for one entity as `workload!` lists it. `Made` is the function that returned `F`.
+pub struct EachStep<Made, F, Signature, C> {
+    pub(crate) body: F,
+    pub(crate) config: C,
+    pub(crate) of: PhantomData<fn() -> (Made, Signature)>,
+}
+
+impl<Made, F, Signature> Configurable for EachStep<Made, F, Signature, NotGiven> {
+    type With<T> = EachStep<Made, F, Signature, Given<T>>;
+
+    fn with<T>(self, value: T) -> Self::With<T> {
+        EachStep { body: self.body, config: Given(value), of: PhantomData }
+    }
+}
+
+pub struct EachSystem<W: Layout, F, S, P: EachParam<W, C>, Out, C> {
+    body: F,
+    config: C,
+    kept: P::Kept,
+    lanes: Vec<Lane<P::Lane>>,
+    signature: PhantomData<fn(W, S) -> Out>,
+}
+
+/// Each has its cache lines to itself, since neighbouring chunks may be on different threads.
+#[derive(Default)]
+#[repr(align(128))]
+struct Lane<T>(Mutex<T>);
+
+impl<W: Layout, F, S, P: EachParam<W, C>, Out, C> EachSystem<W, F, S, P, Out, C> {
+    pub(crate) fn new(body: F, config: C) -> Self {
+        Self { body, config, kept: Default::default(), lanes: Vec::new(), signature: PhantomData }
+    }
+}
+
+impl<W: Layout, F: Send, S: Lend<W, InSystem>, P: EachParam<W, C>, Out, C: Send> Borrower<W>
+    for EachSystem<W, F, S, P, Out, C>
+{
+    fn accesses(&self) -> Vec<Access> {
+        with_own_row(S::ACCESSES, P::ACCESSES)
+    }
+
+    fn prerequisites(&self, list: &mut Vec<Prerequisite<W>>) {
+        P::prerequisites(list);
+    }
+
+    fn run_phases(&mut self, state: &mut State<W>, start: Commit, phases: &mut &[Phase]) {
+        while let &[phase, ref rest @ ..] = *phases {
+            let commit = &mut Commit { phase, ..start };
+            S::commit(state, commit);
+            P::commit(&mut self.kept, state, commit);
+            *phases = rest;
+        }
+    }
+}
+
+fn with_own_row(entity: &Accesses, others: &Accesses) -> Vec<Access> {
+    let own = entity.to_vec().into_iter().map(|access| Access { is_own_row: true, ..access });
+    own.chain(others.to_vec()).collect()
+}
+
+impl<W: Layout, F, S: TiledSource<W>, P: EachParam<W, C>, Out: Outcome, C: Send> TiledSystem<W>
+    for EachSystem<W, F, S, P, Out, C>
+where
+    F: EachFn<S, P, Out>,
+    for<'w> S::Lent<'w>: Sync,
+    for<'w> P::Lent<'w>: Sync,
+{
+    fn with_tiles<'w>(
+        &'w mut self,
+        (loans, shared, tiling): (&mut W::Loans<'w>, Shared<'w>, &mut Tiling),
+        chunks: Chunks,
+        then: ThenTiles<'_, 'w, W>,
+    ) -> Result<(), SystemError> {
+        let Self { body, config, kept, lanes, .. } = self;
+        let count = if const { size_of::<P::Lane>() > 0 } { chunks.count } else { 0 };
+        if count > lanes.len() {
+            lanes.resize_with(count, Lane::default);
+        }
+        let mut lender = Lender::new(loans, shared);
+        let mut job = EachJob::<W, F, S, P, Out, C> {
+            body,
+            source: S::lend_tiles(&mut lender, tiling),
+            params: P::lend_to_all(kept, config, &mut lender, chunks.in_order),
+            lanes: &mut lanes[..count],
+            first_error: FirstError::default(),
+            output: PhantomData,
+        };
+        then(loans, tiling, &job);
+        for Lane(lane) in job.lanes {
+            P::gather(&mut job.params, unshared(lane));
+        }
+        job.first_error.into_result()
+    }
+}
+
+struct EachJob<'w, W: Layout, F, S: TiledSource<W>, P: EachParam<W, C>, Out, C> {
+    body: &'w F,
+    source: S::Lent<'w>,
+    params: P::Lent<'w>,
+    /// None if a lane holds nothing.
+    lanes: &'w mut [Lane<P::Lane>],
+    first_error: FirstError,
+    output: PhantomData<fn() -> Out>,
+}
+
+impl<W: Layout, F, S: TiledSource<W>, P: EachParam<W, C>, Out, C> Keying
+    for EachJob<'_, W, F, S, P, Out, C>
+{
+    const IS_KEYED: bool = P::IS_KEYED;
+}
+
+impl<'w, W: Layout, F, S: TiledSource<W>, P: EachParam<W, C>, Out: Outcome, C> TileJob
+    for EachJob<'w, W, F, S, P, Out, C>
+where
+    F: EachFn<S, P, Out>,
+    S::Lent<'w>: Sync,
+    P::Lent<'w>: Sync,
+{
+    fn run(&self, chunk: usize, turn: Turn<'_>) {
+        let (mut held, mut empty);
+        let lane = if const { size_of::<P::Lane>() > 0 } {
+            held = lock(&self.lanes[chunk].0);
+            &mut *held
+        } else {
+            empty = P::Lane::default();
+            &mut empty
+        };
+        let (body, params, mut error) = (self.body, &self.params, None);
+        let first = &mut error;
+        let mut visit = visitor::<S, _>(
+            #[inline(always)]
+            move |item, key| {
+                let outcome = body.call(Each(item), P::for_entity(params, lane, key));
+                if let Err(error) = outcome.into_result() {
+                    first.get_or_insert(error);
+                }
+            },
+        );
+        S::visit::<Self>(&self.source, &mut { turn }, &mut visit);
+        drop(visit);
+        if let Some(error) = error {
+            self.first_error.note(chunk, error);
+        }
+    }
+}
+
+/// A closure can only have an attribute where it is an argument.
+#[inline(always)]
+fn visitor<'t, S: Source, F: FnMut(S::Item<'t, '_>, EntityKey)>(closure: F) -> F {
+    closure
+}
+
+/// The first error in slot order, with its chunk. The tiles of a chunk come in order.
+#[derive(Default)]
+struct FirstError(Mutex<Option<(usize, SystemError)>>);
+
+impl FirstError {
+    #[cold]
+    fn note(&self, chunk: usize, error: SystemError) {
+        let mut first = lock(&self.0);
+        if first.as_ref().is_none_or(|first| chunk < first.0) {
+            *first = Some((chunk, error));
+        }
+    }
+
+    #[inline]
+    fn into_result(mut self) -> Result<(), SystemError> {
+        unshared(&mut self.0).take().map_or(Ok(()), |(_, error)| Err(error))
+    }
+}
