@@ -16,7 +16,7 @@ struct Rabbit {
 }
 
 #[derive(Archetype)]
-struct Fox {
+struct Stoat {
     pos: f32,
     vel: f32,
 }
@@ -24,7 +24,7 @@ struct Fox {
 #[derive(Archetype)]
 struct Stone(u32, u32);
 
-family! { enum Animal { Rabbit, Fox } }
+family! { enum Animal { Rabbit, Stoat } }
 
 subscription! {
     struct Tired;
@@ -45,7 +45,7 @@ impl AddAssign<f64> for Mass {
 
 world! {
     struct Field {
-        archetypes: [Rabbit(Tired, Move, Wind, Asleep, enum Mode), Fox, Stone],
+        archetypes: [Rabbit(Tired, Move, Wind, Asleep, enum Mode), Stoat, Stone],
         resources: { dt: f32, count: u32, #[ecs(tracked)] mass: Mass },
         events: [usize, Subscribed<Rabbit, Move>],
     }
@@ -149,20 +149,20 @@ fn a_family_runs_member_by_member() {
     #[system]
     fn advance(animal: each!(Animal { @id, mut pos, vel }), mut seen: EventWriter<usize>) {
         *animal.pos += animal.vel;
-        seen.send(usize::from(matches!(animal.id, Animal::Fox(_))));
+        seen.send(usize::from(matches!(animal.id, Animal::Stoat(_))));
     }
     #[system]
-    fn count_all(_: each!(Fox | Rabbit | Stone), mut count: Total<u32>) {
+    fn count_all(_: each!(Stoat | Rabbit | Stone), mut count: Total<u32>) {
         count += 1;
     }
 
     let mut field = field(1000);
-    field.spawn_batch((0..500).map(|_| Fox { pos: 0.0, vel: 4.0 }));
+    field.spawn_batch((0..500).map(|_| Stoat { pos: 0.0, vel: 4.0 }));
     let mut tick = with(Parallelism::Always, workload![speed_up, advance, count_all]);
     assert_eq!(runs(&tick), ["speed_up advance", "count_all"]);
     tick.run(&mut field);
     assert_eq!(positions(&field), Vec::from_iter((2..1002).map(|n| n as f32)));
-    assert!(field.query::<query!(Fox { pos })>().iter().all(|&pos| pos == 8.0));
+    assert!(field.query::<query!(Stoat { pos })>().iter().all(|&pos| pos == 8.0));
     assert!(field.read_events::<usize>().copied().eq((0..1500).map(|n| usize::from(n >= 1000))));
     assert_eq!(*field.resource::<u32>(), 1500);
 }
@@ -239,12 +239,12 @@ fn spawns_despawns_and_events_land_in_slot_order() {
 fn a_system_that_uses_an_answer_takes_its_entities_in_order() {
     #[system]
     fn hunt(
-        fox: each!(Fox { mut vel }),
+        stoat: each!(Stoat { mut vel }),
         prey: query!(Rabbit { @id }),
         mut eaten: Despawner<Rabbit>,
     ) {
         if prey.iter().any(|rabbit| eaten.despawn(rabbit)) {
-            *fox.vel = 1.0;
+            *stoat.vel = 1.0;
         }
     }
     #[system]
@@ -254,7 +254,7 @@ fn a_system_that_uses_an_answer_takes_its_entities_in_order() {
     }
 
     let mut field = field(300);
-    field.spawn_batch((0..600).map(|_| Fox { pos: 0.0, vel: 0.0 }));
+    field.spawn_batch((0..600).map(|_| Stoat { pos: 0.0, vel: 0.0 }));
     let mut tick = with(Parallelism::Always, workload![breed]);
     assert!(tick.plan().to_string().contains("tiles of Rabbit [in order]"));
     tick.run(&mut field);
@@ -262,9 +262,9 @@ fn a_system_that_uses_an_answer_takes_its_entities_in_order() {
     assert!(links.iter().flatten().map(Slot::index).eq(300..600));
 
     let mut field = self::field(300);
-    field.spawn_batch((0..600).map(|_| Fox { pos: 0.0, vel: 0.0 }));
+    field.spawn_batch((0..600).map(|_| Stoat { pos: 0.0, vel: 0.0 }));
     with(Parallelism::Always, workload![hunt]).run(&mut field);
-    let fed = field.query::<query!(Fox { vel })>();
+    let fed = field.query::<query!(Stoat { vel })>();
     assert!(fed.iter().enumerate().all(|(n, &vel)| (vel == 1.0) == (n < 300)));
 }
 
@@ -303,7 +303,7 @@ fn a_run_ends_where_a_system_would_see_more_than_its_own_row() {
         dead.despawn(it.slot);
     }
     #[system]
-    fn prowl(it: each!(Fox { mut pos })) {
+    fn prowl(it: each!(Stoat { mut pos })) {
         *it.pos += 1.0;
     }
     #[system]

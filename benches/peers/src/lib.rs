@@ -11,3 +11,5 @@ pub mod worlds;
 pub const PLAIN: &str = "slotwise";
 /// The best that an expert can do, where that differs.
 pub const TUNED: &str = "slotwise_tuned";
+/// The same systems as loops over queries, where the plain ones are for one entity.
+pub const ON_QUERIES: &str = "slotwise_queries";

@@ -80,7 +80,7 @@ impl Outcome {
             format!("{:.2}× the time of {name}", ratio.recip())
         };
         let (workload, verdict) = (self.workload.name, verdict(target.is_met(ratio)));
-        Some(format!("{verdict:<7}{workload:<21}{standing:<37}target: {target}"))
+        Some(format!("{verdict:<7}{workload:<28}{standing:<37}target: {target}"))
     }
 }
 

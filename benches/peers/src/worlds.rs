@@ -44,6 +44,14 @@ pub fn on_one_thread<W: World>(mut workload: Workload<W>) -> Workload<W> {
     workload
 }
 
+/// One thread is the caller's. Otherwise the workload decides when to use rayon's global pool.
+pub fn on_threads<W: World>(threads: usize, tick: Workload<W>) -> impl FnMut(&mut W) {
+    // Only the first call builds it, and all ask for the same number.
+    _ = rayon::ThreadPoolBuilder::new().num_threads(threads.max(2)).build_global();
+    let mut tick = if threads == 1 { on_one_thread(tick) } else { tick };
+    move |world| tick.run(world)
+}
+
 pub fn checksum(sim: &impl HasArchetype<Creature>) -> u64 {
     unordered(sim.query::<query!(Creature { pos, energy, birth_t })>().iter().map(fingerprint))
 }

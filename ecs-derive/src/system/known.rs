@@ -91,7 +91,7 @@ impl Items {
 }
 
 /// The left side of an assignment of any kind.
-fn assigned(expr: &Expr) -> Option<&Expr> {
+pub fn assigned(expr: &Expr) -> Option<&Expr> {
     use BinOp::{AddAssign, DivAssign, MulAssign, RemAssign, SubAssign};
 
     match expr {

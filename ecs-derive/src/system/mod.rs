@@ -8,6 +8,7 @@ mod each;
 mod fields;
 mod inlining;
 mod known;
+mod loops;
 mod name;
 pub mod param;
 mod types;
@@ -50,6 +51,9 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let is_well_formed = errors.is_empty();
     body::check(&function, &mut errors);
     let entity = each::Entity::find(&function, &mut errors);
+    if entity.is_none() && errors.is_empty() {
+        loops::speed_up(&mut function);
+    }
     types::inform_macros(&mut function.sig);
     let checks = is_well_formed.then(|| aliasing::checks(&library, &function.sig));
     types::check_observed(&library, &mut function.sig);

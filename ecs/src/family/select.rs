@@ -7,9 +7,9 @@ use fearless_simd::Simd;
 use super::{Across, Family};
 use crate::Key;
 use crate::names::access::Accesses;
-use crate::query::{EntityKey, Keying, Shuffles, TiledSource, Tiling};
+use crate::query::{EntityKey, Keying, Shuffles, TiledSource, Tiling, Width};
 use crate::query::{Lend, Query, QueryKey, Select, Shape, SharedView, Source, Term};
-use crate::storage::{FlagBuffers, Turn};
+use crate::storage::{FlagBuffers, Stretch};
 use crate::table::Rows;
 use crate::world::{Commit, Layout, Lender, State};
 
@@ -86,12 +86,13 @@ impl<W: Layout, F: Family, T: 'static, S: TiledSource<W>> TiledSource<W>
     }
 
     #[inline(always)]
-    fn visit<'w: 't, 't, K: Keying>(
-        lent: &'t Self::Lent<'w>,
-        turn: &mut Turn<'t>,
-        f: &mut impl for<'s> FnMut(Self::Item<'t, 's>, EntityKey),
+    fn visit<K: Keying>(
+        simd: impl Width,
+        lent: &Self::Lent<'_>,
+        stretch: &mut Stretch,
+        f: &mut impl for<'t, 's> FnMut(Self::Item<'t, 's>, EntityKey),
     ) {
-        S::visit::<K>(lent, turn, f);
+        S::visit::<K>(simd, lent, stretch, f);
     }
 }
 

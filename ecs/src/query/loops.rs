@@ -137,7 +137,8 @@ fn visit_scattered<'w, T: Term, V: Simd>(
     buffers: &mut [FlagBytes],
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
-    let word = base / WORD;
+    // With so few bits, LLVM sees early that no slot of the word overflows, and drops the bounds checks.
+    let word = (base / WORD) as u32 as usize;
     T::focus(&mut view, word * WORD);
     let mut visit = identity(
         #[inline(always)]
@@ -176,14 +177,30 @@ pub(super) fn for_each<
     V: Simd,
 >(
     simd: V,
-    mut view: S::View<'w, 'q>,
+    view: S::View<'w, 'q>,
     slots: Range<usize>,
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
     let slots = slots.start..slots.end.min(view.0.len());
-    if slots.is_empty() {
-        return;
+    if !slots.is_empty() {
+        for_each_within::<S, T, V>(simd, view, slots, f);
     }
+}
+
+/// `for_each`, for slots of the table, of which there is at least one.
+#[inline(always)]
+pub(super) fn for_each_within<
+    'w,
+    'q,
+    S: Source<View<'w, 'q> = (&'w Rows, T::View<'w, 'q>)>,
+    T: Term,
+    V: Simd,
+>(
+    simd: V,
+    mut view: S::View<'w, 'q>,
+    slots: Range<usize>,
+    f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
+) {
     if const { !T::SHAPE.takes_all_rows() || T::SHAPE.flagged } {
         for_each_piece::<S, T, V>(simd, view, slots, f);
     } else if S::is_unbroken(&view) {

@@ -38,6 +38,8 @@ use wide as drive;
 
 pub use changed::Changed;
 pub use column::{Read, Write};
+pub use drive::Width;
+pub(crate) use drive::enter;
 pub use either::Either;
 pub(crate) use entry::ENTRY_OF_STATE;
 pub use entry::{Entry, EntryOf};
@@ -49,6 +51,7 @@ pub use parallel::{Collected, Workers};
 pub use query::{DisjointError, Query};
 pub use queryable::{QueryIn, QueryItem, QueryType, Queryable, ReadOnly};
 pub use select::Select;
+pub(crate) use source::Kernel;
 pub use source::{QueryKey, Source};
 pub use term::{InSystem, Lend, Outside, Shape, SharedView, Term};
 pub use tick::Tick;

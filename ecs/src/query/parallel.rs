@@ -4,6 +4,7 @@ use std::convert::identity;
 use std::{fmt, mem, slice, vec};
 
 use super::chunks::{self, MAX_CHUNKS};
+use super::source::visitor;
 use super::{Query, Source, Term, drive};
 use crate::runtime::threads::Pool;
 
@@ -58,12 +59,6 @@ impl<T> Iterator for Collected<'_, T> {
             self.current = Some(self.chunks.next()?.drain(..));
         }
     }
-}
-
-/// A closure can only have an attribute where it is an argument.
-#[inline(always)]
-fn visitor<'w, S: Source, F: FnMut(S::Item<'w, '_>)>(closure: F) -> F {
-    closure
 }
 
 fn for_each<'w, 'q, S: Source>(view: S::View<'w, 'q>, f: impl Fn(S::Item<'w, '_>) + Sync)

@@ -4,9 +4,42 @@
 
 use std::ops::Range;
 
-use super::Source;
+use super::{Select, Source, Term};
+use crate::Archetype;
 use crate::storage::FlagBuffers;
 use crate::storage::bits::{Ones, WORD, bits_within, ones, words_of};
+use crate::table::Rows;
+
+/// Stands in for a vector width.
+pub trait Width: Copy {}
+
+impl Width for () {}
+
+#[cfg(debug_assertions)]
+#[inline]
+pub(crate) fn enter(kernel: impl super::Kernel) {
+    kernel.run(());
+}
+
+#[inline]
+pub(super) fn for_each_in<'w, 'q, A: Archetype, T: Term>(
+    _: impl Width,
+    view: (&'w Rows, T::View<'w, 'q>),
+    slots: Range<usize>,
+    f: impl FnMut(T::Item<'w, 'q>),
+) {
+    for_each::<Select<A, T>>(view, slots, f);
+}
+
+#[inline]
+pub(super) fn fold_all<'w, S: Source, B>(
+    view: &mut S::View<'w, '_>,
+    init: B,
+    f: impl FnMut(B, S::Item<'w, '_>) -> B,
+) -> B {
+    let end = S::end(view);
+    fold::<S, B>(S::reborrow(view), 0..end, init, f)
+}
 
 #[inline]
 pub(super) fn for_all<'w, S: Source>(view: &mut S::View<'w, '_>, f: impl FnMut(S::Item<'w, '_>)) {

@@ -112,6 +112,17 @@ impl<'w, S: Source<Shared: Source>> Query<'w, S, false> {
         drive::for_each_shared::<S::Shared>(S::share(&self.view), 0..S::end(&self.view), f);
     }
 
+    /// What `#[system]` makes of a `for_each` whose closure assigns to variables of the system.
+    #[doc(hidden)]
+    #[inline]
+    pub fn for_each_with<'q, B>(
+        &'q self,
+        variables: B,
+        f: impl FnMut(B, SharedItem<'w, 'q, S>) -> B,
+    ) -> B {
+        drive::fold::<S::Shared, B>(S::share(&self.view), 0..S::end(&self.view), variables, f)
+    }
+
     /// The matching rows as runs of consecutive slots, with a slice for each column.
     ///
     /// The slices of a run are aligned: they have one length, and an index is one row in all of
@@ -132,6 +143,13 @@ impl<'w, S: Source> Query<'w, S, true> {
         let view = &mut self.view;
         S::note_matches(view);
         drive::for_all::<S>(view, f);
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn for_each_with<B>(&mut self, variables: B, f: impl FnMut(B, S::Item<'w, '_>) -> B) -> B {
+        S::note_matches(&mut self.view);
+        drive::fold_all::<S, B>(&mut self.view, variables, f)
     }
 
     /// The items, for writing. `for item in &mut query` does the same.

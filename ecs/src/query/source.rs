@@ -77,6 +77,17 @@ pub trait Source: Term {
     ) -> B;
 }
 
+/// A closure can only have an attribute where it is an argument.
+#[inline(always)]
+pub(super) fn visitor<'w, S: Source, F: FnMut(S::Item<'w, '_>)>(closure: F) -> F {
+    closure
+}
+
+/// Work that is compiled for each vector width that loops are.
+pub(crate) trait Kernel {
+    fn run(self, simd: impl super::Width);
+}
+
 /// In place of the archetype, for a query that has more than one.
 pub struct Several;
 

@@ -3,9 +3,54 @@
 use std::convert::identity;
 use std::ops::Range;
 
-use super::Source;
-use super::loops::{ALL_ROWS, fold_run};
+pub use fearless_simd::Simd as Width;
+
+use super::loops::{ALL_ROWS, fold_run, for_each_within};
+use super::source::visitor;
+use super::{Select, Source, Term};
+use crate::Archetype;
 use crate::runtime::simd::vectorized;
+use crate::table::Rows;
+
+#[cfg(not(debug_assertions))]
+#[inline(always)]
+pub(crate) fn enter(kernel: impl super::Kernel) {
+    vectorized!(simd => kernel.run(simd));
+}
+
+/// `for_each` inside a kernel, for some slots of the table.
+#[inline(always)]
+pub(super) fn for_each_in<'w, A: Archetype, T: Term>(
+    simd: impl Width,
+    view: (&'w Rows, T::View<'w, '_>),
+    slots: Range<usize>,
+    f: impl FnMut(T::Item<'w, '_>),
+) {
+    for_each_within::<Select<A, T>, T, _>(simd, view, slots, &mut { f });
+}
+
+/// The state is a variable of the loop's own frame, so it can stay in a register.
+#[inline(always)]
+pub(super) fn fold_all<'w, S: Source, B>(
+    view: &mut S::View<'w, '_>,
+    init: B,
+    mut f: impl FnMut(B, S::Item<'w, '_>) -> B,
+) -> B {
+    vectorized!(simd => {
+        let mut state = Some(init);
+        let mut step = visitor::<S, _>(
+            #[inline(always)]
+            |item| {
+                if let Some(folded) = state.take() {
+                    state = Some(f(folded, item));
+                }
+            },
+        );
+        S::for_all(simd, view, &mut step);
+        drop(step);
+        state.expect("each step puts it back")
+    })
+}
 
 #[inline(always)]
 pub(super) fn for_all<'w, S: Source>(view: &mut S::View<'w, '_>, f: impl FnMut(S::Item<'w, '_>)) {

@@ -119,6 +119,14 @@ impl Storage for Dense {
     }
 
     #[inline(always)]
+    fn narrow<'q, T: 'static>(
+        view: Self::Ref<'q, T>,
+        slots: Range<usize>,
+    ) -> (Self::Ref<'q, T>, usize) {
+        (Self::slice(view, slots.clone()), slots.start)
+    }
+
+    #[inline(always)]
     fn focus<T: 'static>(view: &mut &[T], first: usize) {
         *view = &view[..first / WORD * WORD + WORD];
     }

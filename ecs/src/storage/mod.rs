@@ -27,8 +27,8 @@ pub use ordered_set::OrderedSet;
 pub use paged::Paged;
 pub(crate) use pages::Pages;
 pub use stable::{Home, Stable};
-pub use striped::{Rota, Stripe, Stripes, Turn};
-pub(crate) use striped::{Stretch, Striped};
+pub(crate) use striped::Striped;
+pub use striped::{Rota, Share, Stretch, Stripe, Stripes, Turn};
 
 /// A way to keep one value per slot.
 ///
@@ -73,6 +73,11 @@ pub trait Storage: Stripes {
     fn share<'s, T>(view: &'s Self::Mut<'_, T>) -> Self::Ref<'s, T>;
     /// Splits off the slots before `end`.
     fn split<'q, T>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T>;
+    /// A view that reaches at least `slots`, and the slot that it numbers zero.
+    #[inline(always)]
+    fn narrow<'q, T>(view: Self::Ref<'q, T>, _slots: Range<usize>) -> (Self::Ref<'q, T>, usize) {
+        (view, 0)
+    }
     /// Narrows a view to the rest of the word from `first` on, which makes single slots cheaper to reach.
     fn focus<T>(view: &mut Self::Ref<'_, T>, first: usize);
     fn focus_mut<T>(view: &mut Self::Mut<'_, T>, first: usize);

@@ -1,8 +1,8 @@
 //! Lending a column to several systems that take turns on its rows, tile by tile and on any thread.
 //!
-//! Soundness rests on this file and `Pages::window`. A [`Stretch`] is the sole right to some rows
-//! of all the columns of one [`Rota`], and a [`Turn`] borrows it. Within a turn, only the stripes of
-//! one borrower can be claimed, each once, and a borrower has at most one stripe of a column.
+//! Soundness rests on this file and `Pages::window`. A [`Stretch`] is the sole right to some rows of all
+//! the columns of one [`Rota`], and a [`Turn`] borrows it. A turn claims the stripes of one [`Share`], each
+//! once, and a share has at most one stripe of a column.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -10,91 +10,121 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::bits::{WORD, run_len};
 use super::dense::DenseMut;
 use super::{Dense, Paged, Pages, Storage, aliased};
 
 const OUT_OF_TURN: &str = "a stripe was claimed out of turn";
+/// The tickets that a rota has to itself.
+const TICKETS: u64 = 1 << 16;
 
-/// The borrowers of some columns. It numbers the rows of several tables end to end.
+/// The borrowers of some columns.
 pub struct Rota {
-    id: u64,
-    next: Ticket,
-    /// The number of the first row of the table that is being lent.
-    offset: usize,
+    /// The share that is being lent.
+    share: Share,
+    /// No other stripe or share, of any rota, has this number.
+    next_ticket: u64,
     is_closed: bool,
 }
 
+/// The stripes that one borrower has of one table. Their tickets follow the share's own.
 #[derive(Clone, Copy)]
-struct Ticket {
-    borrower: u32,
-    /// The position among the borrower's stripes.
-    place: u32,
+pub struct Share {
+    /// The rota's first ticket.
+    rota: u64,
+    ticket: u64,
+    /// The table's rows are numbered from here on, so that a run can visit several tables.
+    offset: usize,
+    len: usize,
 }
 
 impl Rota {
     pub(crate) fn new() -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        let next = Ticket { borrower: 0, place: 0 };
-        Self { id: COUNT.fetch_add(1, Relaxed), next, offset: 0, is_closed: false }
+        let rota = COUNT.fetch_add(1, Relaxed).strict_mul(TICKETS);
+        let share = Share { rota, ticket: rota, offset: 0, len: 0 };
+        Self { share, next_ticket: rota + 1, is_closed: false }
     }
 
+    #[inline]
+    fn take_ticket(&mut self) -> u64 {
+        assert!(self.next_ticket - self.share.rota < TICKETS - 1, "a run has too many columns");
+        self.next_ticket += 1;
+        self.next_ticket - 1
+    }
+
+    /// Numbers the rows from zero again, for another borrower.
     #[inline]
     pub(crate) fn next_borrower(&mut self) {
-        self.next = Ticket { borrower: self.next.borrower.strict_add(1), place: 0 };
+        self.share = Share { ticket: self.take_ticket(), offset: 0, len: 0, ..self.share };
     }
 
-    /// Sets the offset of the columns that are striped from now on.
+    /// Starts the borrower's share of its next table, whose rows start a word of their own.
     #[inline]
-    pub(crate) fn set_offset(&mut self, offset: usize) {
-        self.offset = offset;
+    pub(crate) fn next_table(&mut self, len: usize) -> Share {
+        let offset = self.end().next_multiple_of(WORD);
+        self.share = Share { ticket: self.take_ticket(), offset, len, ..self.share };
+        self.share
     }
 
-    /// The right to the rows below `end`. A rota gives it out once.
     #[inline]
-    pub(crate) fn close(&mut self, end: usize) -> Stretch {
+    fn end(&self) -> usize {
+        self.share.offset.strict_add(self.share.len)
+    }
+
+    /// The right to all rows of the last borrower. A rota gives it out once.
+    #[inline]
+    pub(crate) fn close(&mut self) -> Stretch {
         assert!(!std::mem::replace(&mut self.is_closed, true), "{OUT_OF_TURN}");
-        Stretch { rota: self.id, rows: 0..end }
+        Stretch { rota: self.share.rota, start: 0, len: self.end() }
     }
 }
 
 /// The sole right to some rows.
-pub(crate) struct Stretch {
+pub struct Stretch {
     rota: u64,
-    rows: Range<usize>,
+    start: usize,
+    len: usize,
 }
 
 impl Stretch {
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.rows.len()
+        self.len
     }
 
     /// Splits off the first `len` rows, or all that are left.
     #[inline]
     pub(crate) fn take(&mut self, len: usize) -> Self {
-        let front = self.rows.start..self.rows.start + len.min(self.len());
-        self.rows.start = front.end;
-        Self { rota: self.rota, rows: front }
+        let front = Self { len: len.min(self.len), ..*self };
+        (self.start, self.len) = (self.start + front.len, self.len - front.len);
+        front
     }
 
-    #[inline]
-    pub(crate) fn turn(&mut self) -> Turn<'_> {
-        Turn { stretch: self, last: None }
+    /// A turn on those of the rows that are in the share's table, if there are any.
+    #[inline(always)]
+    pub(crate) fn turn(&mut self, share: &Share) -> Option<Turn<'_>> {
+        assert!(self.rota == share.rota, "{OUT_OF_TURN}");
+        let first = self.start.saturating_sub(share.offset);
+        let in_stretch = (self.start + self.len).saturating_sub(share.offset + first);
+        let len = in_stretch.min(share.len.saturating_sub(first));
+        (len > 0).then_some(Turn { first, len, ticket: share.ticket, stretch: PhantomData })
     }
 }
 
-/// One borrower's turn on a stretch.
+/// One share's turn on a stretch.
 pub struct Turn<'t> {
-    stretch: &'t Stretch,
-    last: Option<Ticket>,
+    first: usize,
+    len: usize,
+    /// That of the stripe that was claimed last, or of the share.
+    ticket: u64,
+    stretch: PhantomData<&'t mut Stretch>,
 }
 
 impl Turn<'_> {
-    /// The slots that the turn has of a table with this offset and length.
     #[inline(always)]
-    pub(crate) fn slots(&self, offset: usize, len: usize) -> Range<usize> {
-        let slot = |row: usize| row.saturating_sub(offset).min(len);
-        slot(self.stretch.rows.start)..slot(self.stretch.rows.end)
+    pub(crate) fn slots(&self) -> Range<usize> {
+        self.first..self.first + self.len
     }
 }
 
@@ -133,7 +163,7 @@ impl Stripes for Dense {
         first: Self::Raw<'w, T>,
         slots: Range<usize>,
     ) -> <Self as Storage>::Mut<'t, T> {
-        let len = super::bits::run_len(&slots);
+        let len = run_len(&slots);
         // SAFETY: the caller has these slots of the slice to itself.
         let rest = unsafe { NonNull::slice_from_raw_parts(first.add(slots.start), len).as_mut() };
         DenseMut { rest, base: slots.start }
@@ -171,15 +201,18 @@ impl Stripes for Paged {
 }
 
 /// A column that has been given over to a rota.
-pub(crate) struct Striped<'w, S: Storage, T: 'static>(Stripe<'w, S, T>);
-
-/// One borrower's handle to a striped column.
-pub struct Stripe<'w, S: Storage, T: 'static> {
+pub(crate) struct Striped<'w, S: Storage, T: 'static> {
     raw: S::Raw<'w, T>,
     len: usize,
-    offset: usize,
-    rota: u64,
-    ticket: Ticket,
+    /// The share that had the latest stripe, or a share before the first that had one.
+    latest: Share,
+    values: PhantomData<&'w mut T>,
+}
+
+/// One share's handle to a striped column.
+pub struct Stripe<'w, S: Storage, T: 'static> {
+    raw: S::Raw<'w, T>,
+    ticket: u64,
     values: PhantomData<&'w mut T>,
 }
 
@@ -189,34 +222,33 @@ unsafe impl<S: Storage, T: Send> Sync for Stripe<'_, S, T> {}
 impl<'w, S: Storage, T> Striped<'w, S, T> {
     #[inline]
     pub(crate) fn new(cells: &'w mut S::Cells<T>, rota: &Rota) -> Self {
-        let ((raw, len), ticket) = (S::raw(cells), Ticket { borrower: 0, place: 0 });
-        Self(Stripe { raw, len, offset: rota.offset, rota: rota.id, ticket, values: PhantomData })
+        let ((raw, len), latest) = (S::raw(cells), Share { ticket: rota.share.rota, ..rota.share });
+        Self { raw, len, latest, values: PhantomData }
     }
 
-    /// Lends the column to the rota's current borrower, which must not have it yet.
+    /// Adds the column to the rota's current share, which must not have it yet.
     #[inline]
     pub(crate) fn lend(&mut self, rota: &mut Rota) -> Stripe<'w, S, T> {
-        let Self(latest) = self;
-        if rota.id != latest.rota || rota.next.borrower <= latest.ticket.borrower {
+        let (latest, share) = (self.latest, rota.share);
+        let is_alike = (latest.rota, latest.offset) == (share.rota, share.offset);
+        if !is_alike || share.ticket <= latest.ticket || share.len > self.len {
             aliased();
         }
-        latest.ticket = rota.next;
-        rota.next.place = rota.next.place.strict_add(1);
-        Stripe { ..*latest }
+        self.latest = share;
+        Stripe { raw: self.raw, ticket: rota.take_ticket(), values: PhantomData }
     }
 }
 
 impl<S: Storage, T> Stripe<'_, S, T> {
-    /// Borrows the turn's rows. A borrower claims its stripes in the order in which they were lent.
+    /// Borrows the turn's rows. A turn claims its share's stripes in the order in which they were lent.
     #[inline(always)]
     pub(crate) fn claim<'t>(&'t self, turn: &mut Turn<'t>) -> S::Mut<'t, T> {
-        let Ticket { borrower, place } = self.ticket;
-        let is_next = turn.last.is_none_or(|last| last.borrower == borrower && last.place < place);
-        assert!(is_next && turn.stretch.rota == self.rota, "{OUT_OF_TURN}");
-        turn.last = Some(self.ticket);
-        // SAFETY: `slots` stays below `len`. All stripes of the column have one offset, so other stretches
-        // have other slots. This one is borrowed for `'t` by the turn, which has not had the column yet.
-        unsafe { S::window(self.raw, turn.slots(self.offset, self.len)) }
+        assert!(self.ticket == turn.ticket + 1, "{OUT_OF_TURN}");
+        turn.ticket += 1;
+        // SAFETY: by its ticket the stripe is of the turn's share, and has not been claimed in this turn. So
+        // the column reaches the slots. All its shares have one offset, so other stretches have other slots,
+        // and this one is borrowed for `'t`.
+        unsafe { S::window(self.raw, turn.slots()) }
     }
 }
 
@@ -225,47 +257,55 @@ mod tests {
     use super::*;
     use crate::runtime::unwind::catch;
 
-    fn two_stripes<'w>(cells: &'w mut Vec<u32>, rota: &mut Rota) -> [Stripe<'w, Dense, u32>; 2] {
+    fn two_stripes<'w>(
+        cells: &'w mut Vec<u32>,
+        rota: &mut Rota,
+    ) -> [(Share, Stripe<'w, Dense, u32>); 2] {
+        let len = cells.len();
         let mut striped = Striped::new(cells, rota);
         [(); 2].map(|()| {
             rota.next_borrower();
-            striped.lend(rota)
+            (rota.next_table(len), striped.lend(rota))
         })
     }
 
     #[test]
     fn borrowers_take_turns_on_each_stretch() {
         let (mut cells, mut rota) = (vec![1, 2, 3, 4, 5], Rota::new());
-        let [double, add] = two_stripes(&mut cells, &mut rota);
-        let mut back = rota.close(8);
+        let stripes = &two_stripes(&mut cells, &mut rota);
+        let mut back = rota.close();
         let front = back.take(2);
         std::thread::scope(|scope| {
-            for (mut stretch, more) in [(front, 1), (back, 100)] {
-                let (double, add) = (&double, &add);
+            for (mut stretch, factor) in [(front, 2), (back, 10)] {
                 scope.spawn(move || {
-                    double.claim(&mut stretch.turn()).rest.iter_mut().for_each(|it| *it *= 2);
-                    add.claim(&mut stretch.turn()).rest.iter_mut().for_each(|it| *it += more);
+                    for (share, stripe) in stripes {
+                        let rows = stripe.claim(&mut stretch.turn(share).unwrap()).rest;
+                        rows.iter_mut().for_each(|it| *it *= factor);
+                    }
                 });
             }
         });
-        assert_eq!(cells, [3, 5, 106, 108, 110]);
+        assert_eq!(cells, [4, 8, 300, 400, 500]);
     }
 
     #[test]
     fn no_row_is_handed_out_twice() {
         let (mut cells, mut rota) = (vec![0; 4], Rota::new());
-        let [first, second] = two_stripes(&mut cells, &mut rota);
-        let mut stretch = rota.close(4);
+        let [(share, first), (_, second)] = two_stripes(&mut cells, &mut rota);
+        let mut stretch = rota.close();
         for again in [&first, &second] {
-            let mut turn = stretch.turn();
+            let mut turn = stretch.turn(&share).unwrap();
             first.claim(&mut turn);
             assert!(catch(|| again.claim(&mut turn)).is_err());
         }
-        assert!(catch(|| rota.close(4)).is_err());
-        assert!(catch(|| _ = first.claim(&mut Rota::new().close(4).turn())).is_err());
+        assert!(catch(|| rota.close()).is_err());
+        assert!(catch(|| _ = Rota::new().close().turn(&share)).is_err());
 
         let mut striped = Striped::<Dense, _>::new(&mut cells, &rota);
         striped.lend(&mut rota);
+        assert!(catch(|| striped.lend(&mut rota)).is_err());
+        rota.next_borrower();
+        rota.next_table(5);
         assert!(catch(|| striped.lend(&mut rota)).is_err());
     }
 }

@@ -1,14 +1,17 @@
 //! A system for one entity, which runs tile by tile.
 
 use std::marker::PhantomData;
+use std::mem;
 use std::sync::Mutex;
 
 use super::{
     Borrower, Configurable, EachParam, Given, NotGiven, Outcome, Param, Prerequisite, SystemError,
 };
 use crate::names::access::{Access, Accesses};
-use crate::query::{EntityKey, InSystem, Keying, Lend, Source, TiledSource, Tiling};
-use crate::storage::Turn;
+use crate::query::{
+    EntityKey, InSystem, Kernel, Keying, Lend, Source, TiledSource, Tiling, Width, enter,
+};
+use crate::storage::Stretch;
 use crate::world::{Commit, Layout, Lender, Phase, Shared, State, lock, unshared};
 
 /// What `each!` expands to: one row's item, which `#[system]` takes apart into named fields.
@@ -45,7 +48,7 @@ where
 /// A system with its parameters in hand, to be called for each tile.
 pub trait TileJob: Sync {
     /// `chunk` is below the number of chunks that the job was made for.
-    fn run(&self, chunk: usize, turn: Turn<'_>);
+    fn run(&self, chunk: usize, rows: &mut Stretch);
 }
 
 /// How a run of tiles is cut.
@@ -190,7 +193,7 @@ where
     S::Lent<'w>: Sync,
     P::Lent<'w>: Sync,
 {
-    fn run(&self, chunk: usize, turn: Turn<'_>) {
+    fn run(&self, chunk: usize, rows: &mut Stretch) {
         let (mut held, mut empty);
         let lane = if const { size_of::<P::Lane>() > 0 } {
             held = lock(&self.lanes[chunk].0);
@@ -199,7 +202,32 @@ where
             empty = P::Lane::default();
             &mut empty
         };
-        let (body, params, mut error) = (self.body, &self.params, None);
+        enter(Tile { job: self, lane, chunk, rows });
+    }
+}
+
+/// A job's work on one tile.
+struct Tile<'a, Job, L> {
+    job: &'a Job,
+    lane: &'a mut L,
+    chunk: usize,
+    rows: &'a mut Stretch,
+}
+
+impl<W: Layout, F: EachFn<S, P, Out>, S: TiledSource<W>, P: EachParam<W, C>, Out: Outcome, C> Kernel
+    for Tile<'_, EachJob<'_, W, F, S, P, Out, C>, P::Lane>
+{
+    #[inline(always)]
+    fn run(self, simd: impl Width) {
+        let Self { job, lane, chunk, rows } = self;
+        let mut held;
+        let lane = if const { P::ONLY_ADDS } {
+            held = Held { value: mem::take(lane), home: lane };
+            &mut held.value
+        } else {
+            lane
+        };
+        let (body, params, mut error) = (job.body, &job.params, None);
         let first = &mut error;
         let mut visit = visitor::<S, _>(
             #[inline(always)]
@@ -210,17 +238,30 @@ where
                 }
             },
         );
-        S::visit::<Self>(&self.source, &mut { turn }, &mut visit);
+        S::visit::<EachJob<W, F, S, P, Out, C>>(simd, &job.source, rows, &mut visit);
         drop(visit);
         if let Some(error) = error {
-            self.first_error.note(chunk, error);
+            job.first_error.note(chunk, error);
         }
+    }
+}
+
+/// A lane in the loop's own frame, where a sum can stay in a register. Dropping it puts it back.
+struct Held<'a, L> {
+    value: L,
+    home: &'a mut L,
+}
+
+impl<L> Drop for Held<'_, L> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        mem::swap(self.home, &mut self.value);
     }
 }
 
 /// A closure can only have an attribute where it is an argument.
 #[inline(always)]
-fn visitor<'t, S: Source, F: FnMut(S::Item<'t, '_>, EntityKey)>(closure: F) -> F {
+fn visitor<S: Source, F: FnMut(S::Item<'_, '_>, EntityKey)>(closure: F) -> F {
     closure
 }
 

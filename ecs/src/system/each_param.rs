@@ -23,6 +23,8 @@ pub trait EachParam<W: Layout, C>: ParamIn<W, C> {
     const ANSWERS: bool = false;
     /// Whether `for_entity` reads its key.
     const IS_KEYED: bool = false;
+    /// Whether a lane holds nothing but sums.
+    const ONLY_ADDS: bool = size_of::<Self::Lane>() == 0;
 
     /// With `in_order` there is one lane, which takes every entity in turn.
     fn lend_to_all<'w>(
@@ -144,6 +146,7 @@ macro_rules! tuple {
             type Lane = Kept<($($part::Lane,)*)>;
             const ANSWERS: bool = false $(|| $part::ANSWERS)*;
             const IS_KEYED: bool = false $(|| $part::IS_KEYED)*;
+            const ONLY_ADDS: bool = true $(&& $part::ONLY_ADDS)*;
 
             #[inline]
             fn lend_to_all<'w>(

@@ -95,6 +95,7 @@ impl<W: HasResource<R>, C, R: AddAssign<T> + 'static, T: AddAssign + Sum + Send 
 {
     type Lent<'w> = Mutex<&'w mut T>;
     type Lane = Subtotal<T>;
+    const ONLY_ADDS: bool = true;
 
     #[inline]
     fn lend_to_all<'w>(

@@ -22,6 +22,17 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
         ColumnRead { cells: S::shorten(self.cells), target: K::shorten(self.target) }
     }
 
+    /// A view of some slots, and the slot that it numbers zero.
+    #[inline(always)]
+    pub(crate) fn window<'v>(&self, slots: Range<usize>) -> (ColumnRead<'v, '_, K, S>, usize)
+    where
+        'w: 'v,
+    {
+        let ColumnRead { cells, target } = self.shorten();
+        let (cells, base) = S::narrow(cells, slots);
+        (ColumnRead { cells, target }, base)
+    }
+
     #[inline(always)]
     pub(crate) fn duplicate(&self) -> Self {
         Self { cells: self.cells, target: self.target }

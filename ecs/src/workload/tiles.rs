@@ -73,12 +73,11 @@ impl TileRun {
         let chunks = Chunks { count: rows.div_ceil(chunk), in_order: self.in_order };
 
         let (mut loans, shared) = state.lend(settings.workload);
-        let mut tiling =
-            Tiling { rota: Rota::new(), written: &self.written, tags: &self.tags, end: 0 };
+        let mut tiling = Tiling { rota: Rota::new(), written: &self.written, tags: &self.tags };
         let was_heavy = &mut self.was_heavy;
         let mut run_tiles = |first: &Member, tiling: &mut Tiling| {
             let tiles = Tiles { first, chunk, is_timed: settings.timed };
-            tiles.run(tiling.rota.close(rows), settings.parallelism, was_heavy);
+            tiles.run(tiling.rota.close(), settings.parallelism, was_heavy);
         };
         let mut lending = Lending { shared, chunks, run_tiles: &mut run_tiles };
         lending.lend(&self.nodes, nodes, &mut loans, &mut tiling, None);
@@ -135,7 +134,6 @@ impl<'w> Lending<'_, 'w> {
         let shared = Shared { cursors, dying: info.dying.as_deref(), ..self.shared };
         let (mut earlier, mut panic) = (Some(earlier), None);
         tiling.rota.next_borrower();
-        tiling.end = 0;
         // Gathering the lanes runs a user's `+=`.
         let gathered = catch(|| {
             system.with_tiles((loans, shared, tiling), self.chunks, &mut |loans, tiling, job| {
@@ -228,7 +226,7 @@ impl<'a> Tiles<'a> {
             for (nth, member) in self.members().take(going).enumerate() {
                 #[cfg(feature = "tracing")]
                 let _span = member.span.enter();
-                if let Err(panic) = catch(|| member.job.run(chunk, tile.turn())) {
+                if let Err(panic) = catch(|| member.job.run(chunk, &mut tile)) {
                     member.note_panic(chunk, panic);
                     going = nth;
                     break;

@@ -1,5 +1,6 @@
 //! Every workload, with its name and its target.
 
+mod battle;
 mod book;
 mod calls;
 mod changed;
@@ -19,6 +20,7 @@ mod schedule;
 mod space;
 mod tick;
 mod timers;
+mod variants;
 
 use rivals::creature::MILLION;
 use rivals::race::Race;
@@ -30,8 +32,8 @@ use rivals::workloads::spawn::{self, Calls};
 use rivals::workloads::tick::{with_flag, with_markers};
 
 use self::scaling::{despawn, lifecycle, links, shrunk, targets};
-use crate::TUNED;
 use crate::target::{Target, faster, within};
+use crate::{ON_QUERIES, TUNED};
 
 /// Sets an empty race's length, and enters the contenders.
 type SetUp = fn(Race) -> Race;
@@ -68,9 +70,10 @@ const AHEAD_OF_KRABMAGA: &[Target] = &[faster(1.0).against("krabmaga")];
 
 const PEERS: &[Workload] = &[
     peers("tick_1m", &[faster(3.5), within(1.15).against(TUNED)], |race| {
-        tick::enter(with_markers(race))
+        tick::enter(with_markers(race), 1)
     }),
-    peers("tick_flag_1m", &[within(1.15)], |race| tick::enter(with_flag(race))),
+    peers("tick_1m_threads", &[faster(4.0)], |race| tick::enter(with_markers(race), 2)),
+    peers("tick_flag_1m", &[within(1.15)], |race| tick::enter(with_flag(race), 1)),
     peers("iter_10k", &[faster(1.3)], |race| loops::for_each(race, 10_000)),
     peers("iter_1m", &[within(1.1)], |race| loops::for_each(race, MILLION)),
     peers("for_loop_10k", &[within(1.3)], |race| loops::for_loop(race, 10_000)),
@@ -97,7 +100,19 @@ const PEERS: &[Workload] = &[
     peers("schedule_100", &[faster(1.0)], schedule::race),
 ];
 
+const AS_QUERIES: &[Target] = &[faster(1.0).against(ON_QUERIES)];
+const AS_TILED: &[Target] = &[within(1.1).against("hand_tiled")];
+const AS_THREADS: &[Target] = &[within(1.15).against("hand_tiled"), faster(1.0)];
+
 const OTHERS: &[Workload] = &[
+    fixed("battle_100", AS_QUERIES, |race| battle::race(race, 100, 1)),
+    fixed("battle_10k", AS_QUERIES, |race| battle::race(race, 10_000, 1)),
+    fixed("battle_1m", AS_TILED, |race| battle::race(race, MILLION, 1)),
+    fixed("battle_10m", AS_TILED, |race| battle::race(race, sized(10, 2) * MILLION, 1)),
+    fixed("battle_100_threads", AS_QUERIES, |race| battle::race(race, 100, 2)),
+    fixed("battle_10k_threads", AS_QUERIES, |race| battle::race(race, 10_000, 2)),
+    fixed("battle_1m_threads", AS_THREADS, |race| battle::race(race, MILLION, 2)),
+    fixed("battle_10m_threads", AS_THREADS, |race| battle::race(race, sized(10, 2) * MILLION, 2)),
     fixed("linked_death_1m", &[], links::race),
     fixed("despawn_query_1m", &[], despawn::race),
     fixed("few_targets_2m", &[], targets::race),
@@ -141,6 +156,7 @@ pub fn all() -> impl Iterator<Item = &'static Workload> {
         PEERS,
         #[cfg(feature = "many-systems")]
         scaling::regroup::WORKLOADS,
+        variants::WORKLOADS,
         OTHERS,
     ];
     lists.into_iter().flatten()

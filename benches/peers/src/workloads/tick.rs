@@ -1,4 +1,5 @@
-//! The whole tick. Tuned code differs in how it finds the hungry and the dying.
+//! The whole tick, in systems for one entity and on queries. Tuned code differs in how it finds the hungry
+//! and the dying.
 
 use ecs::prelude::*;
 use rivals::bits::places;
@@ -7,8 +8,8 @@ use rivals::race::{Contender, Race};
 use rivals::rng::unordered;
 use rivals::workloads::tick::{Dice, FED, with_hunger};
 
-use crate::worlds::{Hungry, on_one_thread};
-use crate::{PLAIN, TUNED};
+use crate::worlds::{Hungry, on_threads};
+use crate::{ON_QUERIES, PLAIN, TUNED};
 
 #[derive(Archetype)]
 struct Creature {
@@ -26,6 +27,45 @@ fn creature(n: usize) -> Creature {
 
 world! {
     struct Sim { archetypes: [Creature(Hungry)], resources: { dice: Dice } }
+}
+
+mod per_entity {
+    use super::*;
+
+    #[system]
+    pub(super) fn motion(creature: each!(Creature { mut pos, vel })) {
+        advance(creature.pos, creature.vel);
+    }
+
+    #[system]
+    pub(super) fn burn(creature: each!(Creature { mut energy })) {
+        *creature.energy -= 1.0;
+    }
+
+    #[system]
+    pub(super) fn hunger(creature: each!(Creature { energy }, without Hungry, entry Hungry)) {
+        creature.hungry.set(*creature.energy < 0.0);
+    }
+
+    #[system]
+    pub(super) fn eat(
+        creature: each!(Creature { mut energy, key }, with Hungry, entry Hungry),
+        dice: Res<Dice>,
+    ) {
+        *creature.energy += dice.meal(*creature.key);
+        creature.hungry.set(*creature.energy < FED);
+    }
+
+    #[system]
+    pub(super) fn die(
+        creature: each!(Creature { @slot, key }),
+        dice: Res<Dice>,
+        mut dead: Despawner<Creature>,
+    ) {
+        if dice.dies(*creature.key) {
+            dead.despawn(creature.slot);
+        }
+    }
 }
 
 #[system]
@@ -97,16 +137,22 @@ fn checksum(sim: &mut Sim) -> u64 {
     }))
 }
 
-fn contender(dice: Dice, tick: Workload<Sim>) -> Contender {
-    let (mut sim, mut tick) = (Sim::new(SimResources { dice }), on_one_thread(tick));
+fn contender(dice: Dice, threads: usize, tick: Workload<Sim>) -> Contender {
+    let mut sim = Sim::new(SimResources { dice });
     for n in dice.founders() {
         sim.spawn(creature(n));
     }
-    Contender::new(sim, move |sim| tick.run(sim), checksum)
+    Contender::new(sim, on_threads(threads, tick), checksum)
 }
 
-pub fn enter((race, dice): (Race, Dice)) -> Race {
-    let plain = workload![motion, burn, hunger, eat, die, breed];
+pub fn enter((race, dice): (Race, Dice), threads: usize) -> Race {
+    let plain = {
+        use per_entity::{burn, die, eat, hunger, motion};
+        workload![motion, burn, hunger, eat, die, breed]
+    };
+    let on_queries = workload![motion, burn, hunger, eat, die, breed];
     let tuned = workload![motion, burn, hunger_tuned, eat, die_tuned, breed];
-    race.enter(PLAIN, || contender(dice, plain)).enter(TUNED, || contender(dice, tuned))
+    race.enter(PLAIN, || contender(dice, threads, plain))
+        .enter(ON_QUERIES, || contender(dice, threads, on_queries))
+        .enter(TUNED, || contender(dice, threads, tuned))
 }

@@ -18,8 +18,6 @@ pub struct Tiling<'a> {
     pub(crate) written: &'a FixedBitSet,
     /// By table.
     pub(crate) tags: &'a [u64],
-    /// Where the current system's rows end, if those of its archetypes are numbered end to end.
-    pub(crate) end: usize,
 }
 
 /// A term that can be lent to a system in a run of tiles.

@@ -33,7 +33,7 @@ impl<W: Layout, F: ColumnIn<W>> Tiled<W> for Read<F> {
     #[inline(always)]
     fn view<'w: 't, 't>(lent: &'t Self::Lent<'w>, turn: &mut Turn<'t>) -> TileView<'t, Self, W> {
         match lent {
-            ReadLoan::Whole(column) => (column.shorten(), 0),
+            ReadLoan::Whole(column) => column.window(turn.slots()),
             ReadLoan::Striped(stripe) => stripe.read(turn),
         }
     }

@@ -5,9 +5,8 @@ use std::marker::PhantomData;
 use super::{Tiled, Tiling};
 use crate::names::access::Accesses;
 use crate::query::term::read_only;
-use crate::query::{Alike, Either, InSystem, Lend, Select, Source, Term, drive};
-use crate::storage::Turn;
-use crate::storage::bits::WORD;
+use crate::query::{Alike, Either, InSystem, Lend, Select, Source, Term, Width, drive};
+use crate::storage::{Share, Stretch};
 use crate::table::Rows;
 use crate::world::{Layout, Lender};
 use crate::{Archetype, HasArchetype};
@@ -45,11 +44,12 @@ pub trait TiledSource<W: Layout>: Source + Lend<W, InSystem> {
 
     fn lend_tiles<'w>(lender: &mut Lender<'_, 'w, W>, tiling: &mut Tiling) -> Self::Lent<'w>;
 
-    /// Calls `f` for each match among the turn's rows. Unless `K` asks for it, the key means nothing.
-    fn visit<'w: 't, 't, K: Keying>(
-        lent: &'t Self::Lent<'w>,
-        turn: &mut Turn<'t>,
-        f: &mut impl for<'s> FnMut(Self::Item<'t, 's>, EntityKey),
+    /// Calls `f` for each match among the stretch's rows. Unless `K` asks for it, the key means nothing.
+    fn visit<K: Keying>(
+        simd: impl Width,
+        lent: &Self::Lent<'_>,
+        stretch: &mut Stretch,
+        f: &mut impl for<'t, 's> FnMut(Self::Item<'t, 's>, EntityKey),
     );
 }
 
@@ -60,7 +60,7 @@ pub trait Keying {
 
 pub struct SelectLoan<'w, T> {
     rows: &'w Rows,
-    offset: usize,
+    share: Share,
     tag: u64,
     terms: T,
 }
@@ -70,43 +70,47 @@ impl<W: HasArchetype<A>, A: Archetype, T: Tiled<W>> TiledSource<W> for Select<A,
 
     #[inline]
     fn lend_tiles<'w>(lender: &mut Lender<'_, 'w, W>, tiling: &mut Tiling) -> Self::Lent<'w> {
-        let (rows, offset) = (&lender.table(W::TABLE).rows, tiling.end.next_multiple_of(WORD));
-        tiling.end = offset + rows.len();
-        tiling.rota.set_offset(offset);
-        SelectLoan {
-            rows,
-            offset,
-            tag: tiling.tags[W::TABLE],
-            terms: T::lend_tiles(lender, tiling),
-        }
+        let rows = &lender.table(W::TABLE).rows;
+        let (share, tag) = (tiling.rota.next_table(rows.len()), tiling.tags[W::TABLE]);
+        SelectLoan { rows, share, tag, terms: T::lend_tiles(lender, tiling) }
     }
 
     #[inline(always)]
-    fn visit<'w: 't, 't, K: Keying>(
-        &SelectLoan { rows, offset, tag, ref terms }: &'t Self::Lent<'w>,
-        turn: &mut Turn<'t>,
-        f: &mut impl for<'s> FnMut(Self::Item<'t, 's>, EntityKey),
+    fn visit<K: Keying>(
+        simd: impl Width,
+        lent: &Self::Lent<'_>,
+        stretch: &mut Stretch,
+        f: &mut impl for<'t, 's> FnMut(Self::Item<'t, 's>, EntityKey),
     ) {
-        let slots = turn.slots(offset, rows.len());
-        if slots.is_empty() {
-            return;
-        }
-        let terms = T::view(terms, turn);
-        if const { K::IS_KEYED } {
-            drive::for_each::<Select<A, (T::InTile, IndexOf<A>)>>(
-                (rows, (terms, rows)),
-                slots,
-                #[inline(always)]
-                |(item, index)| f(item, EntityKey { archetype: tag, index }),
-            );
-        } else {
-            drive::for_each::<Select<A, T::InTile>>(
-                (rows, terms),
-                slots,
-                #[inline(always)]
-                |item| f(item, EntityKey::default()),
-            );
-        }
+        visit_table::<W, A, T, K>(simd, lent, stretch, f);
+    }
+}
+
+#[inline(always)]
+fn visit_table<'w: 't, 't, W: Layout, A: Archetype, T: Tiled<W>, K: Keying>(
+    simd: impl Width,
+    &SelectLoan { rows, ref share, tag, ref terms }: &'t SelectLoan<'w, T::Lent<'w>>,
+    stretch: &'t mut Stretch,
+    f: &mut impl for<'s> FnMut(T::Item<'t, 's>, EntityKey),
+) {
+    let Some(mut turn) = stretch.turn(share) else { return };
+    let (slots, terms) = (turn.slots(), T::view(terms, &mut turn));
+    if const { K::IS_KEYED } {
+        drive::for_each_in::<A, (T::InTile, IndexOf<A>)>(
+            simd,
+            (rows, (terms, rows)),
+            slots,
+            #[inline(always)]
+            |(item, index)| f(item, EntityKey { archetype: tag, index }),
+        );
+    } else {
+        drive::for_each_in::<A, T::InTile>(
+            simd,
+            (rows, terms),
+            slots,
+            #[inline(always)]
+            |item| f(item, EntityKey::default()),
+        );
     }
 }
 
@@ -122,12 +126,13 @@ where
     }
 
     #[inline(always)]
-    fn visit<'w: 't, 't, K: Keying>(
-        (left, right): &'t Self::Lent<'w>,
-        turn: &mut Turn<'t>,
-        f: &mut impl for<'s> FnMut(Self::Item<'t, 's>, EntityKey),
+    fn visit<K: Keying>(
+        simd: impl Width,
+        (left, right): &Self::Lent<'_>,
+        stretch: &mut Stretch,
+        f: &mut impl for<'t, 's> FnMut(Self::Item<'t, 's>, EntityKey),
     ) {
-        L::visit::<K>(left, turn, f);
-        R::visit::<K>(right, turn, f);
+        L::visit::<K>(simd, left, stretch, f);
+        R::visit::<K>(simd, right, stretch, f);
     }
 }

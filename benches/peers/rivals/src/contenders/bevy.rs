@@ -75,3 +75,10 @@ impl<C: Optional, const SPARSE: bool> Attach<C> for Bevy<SPARSE> {
         self.0.entity_mut(entity).take::<Stored<C, SPARSE>>().map(|stored| stored.0)
     }
 }
+
+/// For systems that each wait for the last, this is faster than the default.
+pub(crate) fn schedule_on_one_thread() -> Schedule {
+    let mut schedule = Schedule::default();
+    schedule.set_executor(bevy_ecs::schedule::SingleThreadedExecutor::new());
+    schedule
+}

@@ -1,5 +1,6 @@
 //! For each workload: its scene, and a function that sets the race's length and enters the rivals.
 
+pub mod battle;
 pub mod churn;
 pub mod circles;
 pub mod frag;

@@ -22,14 +22,15 @@ fn hand(scale: usize) -> Contender {
 }
 
 fn bevy(scale: usize) -> Contender {
-    use bevy_ecs::prelude::{DetectChangesMut, ResMut, Schedule, World};
+    use bevy_ecs::prelude::{DetectChangesMut, ResMut, World};
 
     fn count<const N: usize>(mut counter: ResMut<Counter<N>>) {
         counter.bypass_change_detection().0 += 1;
     }
 
     // Without the `multi_threaded` feature, the default executor is the single-threaded one.
-    let (mut world, mut schedule) = (World::new(), Schedule::default());
+    let (mut world, mut schedule) =
+        (World::new(), crate::contenders::bevy::schedule_on_one_thread());
     seq!(N in 0..100 {
         world.init_resource::<Counter<N>>();
         (0..scale).for_each(|_| _ = schedule.add_systems(count::<N>));

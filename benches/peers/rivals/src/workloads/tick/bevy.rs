@@ -5,7 +5,7 @@ use bevy_ecs::query::ArchetypeFilter;
 
 use super::{Dice, components, with_hunger};
 use crate::bits::places;
-use crate::contenders::bevy::{DENSE, Stored, motion};
+use crate::contenders::bevy::{DENSE, Stored, motion, schedule_on_one_thread};
 use crate::creature::{self, BirthT, Energy, Key, Pos, component_fingerprint};
 use crate::race::Contender;
 use crate::rng::unordered;
@@ -66,7 +66,7 @@ fn checksum<const SPARSE: bool>(world: &mut World) -> u64 {
 }
 
 fn contender<const SPARSE: bool, F: ArchetypeFilter + 'static>(dice: Dice) -> Contender {
-    let (mut world, mut tick) = (World::new(), Schedule::default());
+    let (mut world, mut tick) = (World::new(), schedule_on_one_thread());
     world.insert_resource(dice);
     world.spawn_batch(dice.founders().map(components));
     tick.add_systems((motion, burn, hunger::<SPARSE, F>, eat::<SPARSE>, die, breed).chain());
