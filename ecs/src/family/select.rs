@@ -7,7 +7,7 @@ use fearless_simd::Simd;
 use super::{Across, Family};
 use crate::Key;
 use crate::names::access::Accesses;
-use crate::query::{EntityKey, Keying, Shuffles, TiledSource, Tiling, Width};
+use crate::query::{EntityKey, Gait, Keying, Shuffles, TiledSource, Tiling, Width};
 use crate::query::{Lend, Query, QueryKey, Select, Shape, SharedView, Source, Term};
 use crate::storage::{FlagBuffers, Stretch};
 use crate::table::Rows;
@@ -58,10 +58,10 @@ impl<F: Family, T: 'static, S: Source> Source for Select<F, T, Across<S>> {
         fn note_row[](view: &mut Self::View<'_, '_>, slot: usize);
         fn note_matches[](view: &mut Self::View<'_, '_>);
         fn for_each['w, V: Simd](
-            simd: V, view: Self::View<'w, '_>, slots: Range<usize>, f: &mut impl for<'s> FnMut(Self::Item<'w, 's>)
+            pace: (V, &Gait), view: Self::View<'w, '_>, slots: Range<usize>, f: &mut impl for<'s> FnMut(Self::Item<'w, 's>)
         );
         fn for_all['w, V: Simd](
-            simd: V, view: &mut Self::View<'w, '_>, f: &mut impl for<'s> FnMut(Self::Item<'w, 's>)
+            pace: (V, &Gait), view: &mut Self::View<'w, '_>, f: &mut impl for<'s> FnMut(Self::Item<'w, 's>)
         );
         fn fold['w, 'q, V: Simd, B](
             simd: V, view: Self::View<'w, 'q>, slots: Range<usize>, init: B, f: &mut impl FnMut(B, Self::Item<'w, 'q>) -> B
@@ -87,12 +87,12 @@ impl<W: Layout, F: Family, T: 'static, S: TiledSource<W>> TiledSource<W>
 
     #[inline(always)]
     fn visit<K: Keying>(
-        simd: impl Width,
+        pace: (impl Width, &Gait),
         lent: &Self::Lent<'_>,
         stretch: &mut Stretch,
         f: &mut impl for<'t, 's> FnMut(Self::Item<'t, 's>, EntityKey),
     ) {
-        S::visit::<K>(simd, lent, stretch, f);
+        S::visit::<K>(pace, lent, stretch, f);
     }
 }
 

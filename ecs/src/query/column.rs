@@ -67,6 +67,15 @@ impl<F: ColumnName> Term for Read<F> {
     }
 
     #[inline(always)]
+    fn row<'w, 's>(
+        run: &'s mut Self::Run<'w, '_>,
+        nth: usize,
+        _: &mut FlagBuffers<'s>,
+    ) -> Self::Item<'w, 's> {
+        run.row::<F::Kind>(nth)
+    }
+
+    #[inline(always)]
     fn is_adjacent(view: &Self::View<'_, '_>, words: Range<usize>) -> bool {
         !F::Storage::PAGED || Some(words.len() * WORD) == Self::packed_len(view, words)
     }
@@ -116,7 +125,7 @@ impl<F: ColumnName> Term for Write<F> {
         },
     ]);
     const SHAPE: Shape = Shape {
-        flagged: F::Kind::WATCHED,
+        flag_sets: F::Kind::WATCHED as usize,
         writes_values: true,
         packs: F::Storage::PAGED && !F::Kind::WATCHED,
         ..Read::<F>::SHAPE
@@ -161,6 +170,15 @@ impl<F: ColumnName> Term for Write<F> {
     #[inline(always)]
     fn pop<'w, 'q>(run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
         run.pop::<F::Kind>()
+    }
+
+    #[inline(always)]
+    fn row<'w, 's>(
+        run: &'s mut Self::Run<'w, '_>,
+        nth: usize,
+        buffers: &mut FlagBuffers<'s>,
+    ) -> Self::Item<'w, 's> {
+        run.row::<F::Kind>(nth, buffers)
     }
 
     #[inline(always)]

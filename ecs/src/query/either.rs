@@ -7,7 +7,7 @@ use fearless_simd::Simd;
 
 use super::source::{QueryKey, Several};
 use super::term::stepped;
-use super::{Lend, Shape, SharedView, Source, Term};
+use super::{Gait, Lend, Shape, SharedView, Source, Term};
 use crate::names::access::Accesses;
 use crate::storage::bits::{BLOCK, WORD};
 use crate::world::{Commit, Layout, Lender, State};
@@ -159,24 +159,24 @@ impl<L: Source, R: Source + Alike<L, Shared: Alike<L::Shared>>> Source for Eithe
 
     #[inline(always)]
     fn for_each<'w, V: Simd>(
-        simd: V,
+        pace: (V, &Gait),
         view: Self::View<'w, '_>,
         slots: Range<usize>,
         f: &mut impl for<'s> FnMut(L::Item<'w, 's>),
     ) {
         let [left, right] = view.sides(&slots);
-        L::for_each(simd, view.left, left, f);
-        R::for_each(simd, view.right, right, f);
+        L::for_each(pace, view.left, left, f);
+        R::for_each(pace, view.right, right, f);
     }
 
     #[inline(always)]
     fn for_all<'w, V: Simd>(
-        simd: V,
+        pace: (V, &Gait),
         view: &mut Self::View<'w, '_>,
         f: &mut impl for<'s> FnMut(L::Item<'w, 's>),
     ) {
-        L::for_all(simd, &mut view.left, f);
-        R::for_all(simd, &mut view.right, f);
+        L::for_all(pace, &mut view.left, f);
+        R::for_all(pace, &mut view.right, f);
     }
 
     #[inline(always)]

@@ -198,7 +198,7 @@ where
         Accesses::One(members) => Access { mode: Mode::Write, ..*members },
         Accesses::All(_) => unreachable!(),
     });
-    const SHAPE: Shape = Shape { flagged: true, writes_values: !S::Fields::IS_EMPTY, ..M::SHAPE };
+    const SHAPE: Shape = Shape { flag_sets: 1, writes_values: !S::Fields::IS_EMPTY, ..M::SHAPE };
     stepped!(slices);
 
     #[inline(always)]
@@ -238,6 +238,16 @@ where
         run.next += 1;
         let payloads = S::Fields::split(&mut run.payloads, run.next);
         Entry { member: run.members.pop(), payloads, slot: run.next - 1 }
+    }
+
+    #[inline(always)]
+    fn row<'w, 's>(
+        run: &'s mut Self::Run<'w, '_>,
+        nth: usize,
+        buffers: &mut FlagBuffers<'s>,
+    ) -> Self::Item<'w, 's> {
+        let payloads = S::Fields::reborrow(&mut run.payloads);
+        Entry { member: run.members.row(nth, buffers), payloads, slot: run.next + nth }
     }
 
     #[inline(always)]

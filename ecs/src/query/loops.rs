@@ -8,15 +8,15 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
+use super::gait::Stride;
+use super::held_flags::{Aligned, Buffered, MAX_ITEMS, RowFlags, WordFlags};
 use super::walk::{Piece, Walk};
-use super::{Source, Term};
-use crate::storage::bits::{Ones, SlotSet, WORD, ones};
-use crate::storage::{FlagBuffers, FlagBytes, from_bytes, to_bytes};
+use super::{Gait, Source, Term};
+use crate::storage::bits::{Ones, WORD, ones};
+use crate::storage::{FlagBuffers, FlagBytes, to_bytes};
 use crate::table::Rows;
 
-/// The most items of a query, each of which can have a set of flags.
-const MAX_ITEMS: usize = 16;
-/// From this many matches on, a loop that only raises flags tests each row of a word.
+/// From this many matches on, a loop may test each row of a word.
 const MOSTLY_FULL: u32 = 48;
 
 /// The places from which a run's loop is called. Each place and each vector width gets its own copy of
@@ -64,108 +64,58 @@ fn apart<R>(simd: impl Simd, work: impl FnOnce() -> R) -> R {
     simd.vectorize(work)
 }
 
-/// Gives each buffer of flags a cache line, wherever the stack lies.
-#[repr(align(64))]
-struct Aligned([FlagBytes; MAX_ITEMS]);
-
-/// A word's flags in their buffers. Dropping it puts them back, so that a panic loses none.
-struct Buffered<'a, 'w, 'q, T: Term, V: Simd> {
-    simd: V,
-    view: &'a mut T::View<'w, 'q>,
-    buffers: &'a mut [FlagBytes; MAX_ITEMS],
-    word: usize,
-}
-
-impl<T: Term, V: Simd> Buffered<'_, '_, '_, T, V> {
-    /// Returns the number of sets.
-    #[inline(always)]
-    fn transfer<const LOAD: bool>(&mut self) -> usize {
-        let (simd, word, mut nth) = (self.simd, self.word, 0);
-        let mut each = identity(
-            #[inline(always)]
-            |set: &SlotSet| {
-                if LOAD {
-                    to_bytes(simd, set.word(word), &mut self.buffers[nth]);
-                } else {
-                    set.store_word(word, from_bytes(simd, &self.buffers[nth]));
-                }
-                nth += 1;
-            },
-        );
-        T::flag_sets(self.view, &mut each);
-        nth
-    }
-}
-
-impl<T: Term, V: Simd> Drop for Buffered<'_, '_, '_, T, V> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.transfer::<false>();
-    }
-}
-
-/// A copy of one row's flags, which is written back whether or not the row matches. A write that
-/// depends on a condition cannot be vectorised, but a choice of what to write can.
-struct RowFlags<'a> {
-    flags: [[u8; 1]; MAX_ITEMS],
-    buffers: &'a mut [FlagBytes],
-    nth: usize,
-}
-
-impl RowFlags<'_> {
-    #[inline(always)]
-    fn transfer<const LOAD: bool>(&mut self) {
-        for set in 0..self.buffers.len() {
-            let ([copy], flag) = (&mut self.flags[set], &mut self.buffers[set][self.nth]);
-            if LOAD { *copy = *flag } else { *flag = *copy }
+#[inline(always)]
+fn visit_each_match<'w, T: Term>(
+    mut view: T::View<'w, '_>,
+    matches: Ones,
+    f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
+) {
+    let word = matches.base / WORD;
+    T::focus(&mut view, word * WORD);
+    let mut held = WordFlags::<T>::new(&mut view, word);
+    for slot in ones(word, matches.mask) {
+        held.load_row(slot % WORD);
+        {
+            let (mut row, flags) = (T::reborrow(held.view), &mut FlagBuffers::new(&mut held.flags));
+            f(T::pop(&mut T::run(&mut row, slot..slot + 1, flags)));
         }
+        held.store_row();
     }
-}
-
-impl Drop for RowFlags<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.transfer::<false>();
-    }
+    held.store_words();
+    mem::forget(held);
 }
 
 #[inline(always)]
-fn visit_scattered<'w, T: Term, V: Simd>(
+fn test_every_row<'w, T: Term, V: Simd>(
     simd: V,
     mut view: T::View<'w, '_>,
     Ones { base, mask }: Ones,
     buffers: &mut [FlagBytes],
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
-    // With so few bits, LLVM sees early that no slot of the word overflows, and drops the bounds checks.
-    let word = (base / WORD) as u32 as usize;
-    T::focus(&mut view, word * WORD);
-    let mut visit = identity(
+    if const { !T::SHAPE.may_test_every_row() } {
+        unreachable!("its gait never asks for this");
+    }
+    let run = T::run(&mut view, base..base + WORD, &mut FlagBuffers::default());
+    let each = identity(
         #[inline(always)]
-        |slot: usize, mut buffers: FlagBuffers<'_>| {
-            let (mut row, buffers) = (T::reborrow(&mut view), &mut buffers.reborrow());
-            f(T::pop(&mut T::run(&mut row, slot..slot + 1, buffers)));
+        move |mut run| {
+            let mut matches = [0; WORD];
+            to_bytes(simd, mask, &mut matches);
+            let mut row = RowFlags { flags: [[0]; MAX_ITEMS], buffers, nth: 0 };
+            #[expect(clippy::needless_range_loop, reason = "with `enumerate` it is not vectorised")]
+            for nth in 0..WORD {
+                row.nth = nth;
+                row.transfer::<true>();
+                if matches[nth] != 0 {
+                    f(T::row(&mut run, nth, &mut FlagBuffers::new(&mut row.flags)));
+                }
+                row.transfer::<false>();
+            }
+            mem::forget(row);
         },
     );
-    if const { T::SHAPE.only_raises_flags() } && mask.count_ones() >= MOSTLY_FULL {
-        let mut matches = [0; WORD];
-        to_bytes(simd, mask, &mut matches);
-        let mut row = RowFlags { flags: [[0]; MAX_ITEMS], buffers, nth: 0 };
-        #[expect(clippy::needless_range_loop, reason = "with `enumerate` it is not vectorised")]
-        for nth in 0..WORD {
-            row.nth = nth;
-            row.transfer::<true>();
-            if matches[nth] != 0 {
-                visit(word * WORD + nth, FlagBuffers::new(&mut row.flags));
-            }
-            row.transfer::<false>();
-        }
-        mem::forget(row);
-    } else {
-        for slot in ones(word, mask) {
-            visit(slot, FlagBuffers::new(buffers));
-        }
-    }
+    T::unaliased(run, each);
 }
 
 #[inline(always)]
@@ -176,14 +126,14 @@ pub(super) fn for_each<
     T: Term,
     V: Simd,
 >(
-    simd: V,
+    (simd, gait): (V, &Gait),
     view: S::View<'w, 'q>,
     slots: Range<usize>,
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
     let slots = slots.start..slots.end.min(view.0.len());
     if !slots.is_empty() {
-        for_each_within::<S, T, V>(simd, view, slots, f);
+        for_each_within::<S, T, V>((simd, gait), view, slots, f);
     }
 }
 
@@ -196,13 +146,13 @@ pub(super) fn for_each_within<
     T: Term,
     V: Simd,
 >(
-    simd: V,
+    (simd, gait): (V, &Gait),
     mut view: S::View<'w, 'q>,
     slots: Range<usize>,
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
-    if const { !T::SHAPE.takes_all_rows() || T::SHAPE.flagged } {
-        for_each_piece::<S, T, V>(simd, view, slots, f);
+    if const { !T::SHAPE.takes_all_rows() || T::SHAPE.is_flagged() } {
+        for_each_piece::<S, T, V>((simd, gait), view, slots, f);
     } else if S::is_unbroken(&view) {
         let run = Piece::Run(slots).into_run::<T>(&mut view.1, &mut Default::default());
         visit_run::<T, V, ALL_ROWS>(simd, run, f);
@@ -210,7 +160,7 @@ pub(super) fn for_each_within<
         apart(
             simd,
             #[inline(always)]
-            move || for_each_piece::<S, T, V>(simd, view, slots, f),
+            move || for_each_piece::<S, T, V>((simd, gait), view, slots, f),
         );
     }
 }
@@ -223,21 +173,35 @@ fn for_each_piece<
     T: Term,
     V: Simd,
 >(
-    simd: V,
+    (simd, gait): (V, &Gait),
     mut view: S::View<'w, 'q>,
     slots: Range<usize>,
     f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
 ) {
-    let joins = const { !T::SHAPE.paged && !T::SHAPE.flagged };
+    let joins = const { !T::SHAPE.paged && !T::SHAPE.is_flagged() };
     let (mut walk, mut buffers) = (Walk::new(slots), Aligned([[0; WORD]; MAX_ITEMS]));
     while let Some(piece) = walk.next_piece::<S>(&view, joins) {
         let word = piece.first_slot() / WORD;
+        let mut stride = Stride::UNTIMED;
+        if let Piece::Scattered(matches) = piece {
+            if const { T::SHAPE.may_test_every_row() }
+                && matches.mask.count_ones() >= MOSTLY_FULL
+                && T::is_adjacent(&view.1, word..word + 1)
+            {
+                stride = gait.stride(T::SHAPE.only_raises_flags());
+            }
+            if !stride.tests_every_row {
+                visit_each_match::<T>(T::reborrow(&mut view.1), matches, f);
+                gait.end(stride);
+                continue;
+            }
+        }
         let mut held = Buffered::<T, V> { simd, view: &mut view.1, buffers: &mut buffers.0, word };
         let sets = held.transfer::<true>();
         let (terms, buffers) = (T::reborrow(held.view), &mut held.buffers[..sets]);
         match piece {
-            Piece::Scattered(slots) => visit_scattered::<T, V>(simd, terms, slots, buffers, f),
-            Piece::Word(_) if const { T::SHAPE.paged || T::SHAPE.flagged } => {
+            Piece::Scattered(matches) => test_every_row::<T, V>(simd, terms, matches, buffers, f),
+            Piece::Word(_) if const { T::SHAPE.paged || T::SHAPE.is_flagged() } => {
                 let run = piece.into_run::<T>(&mut { terms }, &mut FlagBuffers::new(buffers));
                 visit_run::<T, V, WHOLE_WORD>(simd, run, f);
             }
@@ -249,6 +213,7 @@ fn for_each_piece<
         // Drop glue is not always inlined, and would then miss the vector instructions.
         held.transfer::<false>();
         mem::forget(held);
+        gait.end(stride);
     }
 }
 

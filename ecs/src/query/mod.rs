@@ -8,6 +8,9 @@ mod chunks;
 mod column;
 mod either;
 mod entry;
+#[cfg_attr(debug_assertions, allow(dead_code))]
+mod gait;
+mod held_flags;
 mod identity;
 mod iter;
 mod loops;
@@ -43,6 +46,8 @@ pub(crate) use drive::enter;
 pub use either::Either;
 pub(crate) use entry::ENTRY_OF_STATE;
 pub use entry::{Entry, EntryOf};
+pub use gait::Gait;
+pub(crate) use gait::UNTRIED;
 pub use identity::{AnyIdOf, IdOf, SlotOf};
 pub use iter::{Iter, Runs};
 pub use maybe::Maybe;

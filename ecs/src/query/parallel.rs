@@ -5,7 +5,7 @@ use std::{fmt, mem, slice, vec};
 
 use super::chunks::{self, MAX_CHUNKS};
 use super::source::visitor;
-use super::{Query, Source, Term, drive};
+use super::{Gait, Query, Source, Term, drive};
 use crate::runtime::threads::Pool;
 
 /// The reusable memory of [`Query::par_collect`]: scratch space of type `S` for each worker, and
@@ -61,8 +61,11 @@ impl<T> Iterator for Collected<'_, T> {
     }
 }
 
-fn for_each<'w, 'q, S: Source>(view: S::View<'w, 'q>, f: impl Fn(S::Item<'w, '_>) + Sync)
-where
+fn for_each<'w, 'q, S: Source>(
+    gait: &Gait,
+    view: S::View<'w, 'q>,
+    f: impl Fn(S::Item<'w, '_>) + Sync,
+) where
     S::View<'w, 'q>: Send,
 {
     let f = &f;
@@ -71,7 +74,7 @@ where
             #[inline(always)]
             |item| f(item),
         );
-        drive::for_each::<S>(view, slots, visit);
+        drive::for_each::<S>(gait, view, slots, visit);
     };
     chunks::run::<S, _, _>(view, &mut [(); MAX_CHUNKS], &work, &|(), ()| ());
 }
@@ -98,6 +101,7 @@ where
 }
 
 fn collect<'w, 'q, 'o, S: Source, T: Send, X: Default + Send>(
+    gait: &Gait,
     view: S::View<'w, 'q>,
     workers: &'o mut Workers<T, X>,
     f: impl Fn(S::Item<'w, '_>, &mut X, &mut Vec<T>) + Sync,
@@ -117,7 +121,7 @@ where
                 #[inline(always)]
                 |item| f(item, scratch, out),
             );
-            drive::for_each::<S>(view, slots, visit);
+            drive::for_each::<S>(gait, view, slots, visit);
             *output = local;
         });
     };
@@ -140,7 +144,7 @@ macro_rules! parallel_loops {
         ) where
             <$source as Term>::View<'w, 'q>: Send,
         {
-            for_each::<$source>($view, f);
+            for_each::<$source>($this.gait, $view, f);
         }
 
         /// Folds chunks of rows in parallel, each from `init()`, and merges the results in slot
@@ -174,7 +178,7 @@ macro_rules! parallel_loops {
         where
             <$source as Term>::View<'w, 'q>: Send,
         {
-            collect::<$source, T, X>($view, workers, f)
+            collect::<$source, T, X>($this.gait, $view, workers, f)
         }
     };
 }

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::{Select, Source, Term};
+use super::{Gait, Select, Source, Term};
 use crate::Archetype;
 use crate::storage::FlagBuffers;
 use crate::storage::bits::{Ones, WORD, bits_within, ones, words_of};
@@ -23,16 +23,17 @@ pub(crate) fn enter(kernel: impl super::Kernel) {
 
 #[inline]
 pub(super) fn for_each_in<'w, 'q, A: Archetype, T: Term>(
-    _: impl Width,
+    (_, gait): (impl Width, &Gait),
     view: (&'w Rows, T::View<'w, 'q>),
     slots: Range<usize>,
     f: impl FnMut(T::Item<'w, 'q>),
 ) {
-    for_each::<Select<A, T>>(view, slots, f);
+    for_each::<Select<A, T>>(gait, view, slots, f);
 }
 
 #[inline]
 pub(super) fn fold_all<'w, S: Source, B>(
+    _: &Gait,
     view: &mut S::View<'w, '_>,
     init: B,
     f: impl FnMut(B, S::Item<'w, '_>) -> B,
@@ -42,21 +43,33 @@ pub(super) fn fold_all<'w, S: Source, B>(
 }
 
 #[inline]
-pub(super) fn for_all<'w, S: Source>(view: &mut S::View<'w, '_>, f: impl FnMut(S::Item<'w, '_>)) {
+pub(super) fn for_all<'w, S: Source>(
+    gait: &Gait,
+    view: &mut S::View<'w, '_>,
+    f: impl FnMut(S::Item<'w, '_>),
+) {
     let end = S::end(view);
-    for_each::<S>(S::reborrow(view), 0..end, f);
+    for_each::<S>(gait, S::reborrow(view), 0..end, f);
 }
 
 #[inline]
 pub(super) fn for_each<'w, 'q, S: Source>(
+    _: &Gait,
+    view: S::View<'w, 'q>,
+    slots: Range<usize>,
+    f: impl FnMut(S::Item<'w, 'q>),
+) {
+    for_each_shared::<S>(view, slots, f);
+}
+
+#[inline]
+pub(super) fn for_each_shared<'w, 'q, S: Source>(
     view: S::View<'w, 'q>,
     slots: Range<usize>,
     mut f: impl FnMut(S::Item<'w, 'q>),
 ) {
     fold::<S, ()>(view, slots, (), |(), item| f(item));
 }
-
-pub(super) use for_each as for_each_shared;
 
 #[inline]
 pub(super) fn fold<'w, 'q, S: Source, B>(

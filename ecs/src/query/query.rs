@@ -4,7 +4,7 @@ use std::error::Error;
 use std::{array, fmt};
 
 use super::walk::Walk;
-use super::{Iter, QueryKey, Runs, Select, Source, Term, drive};
+use super::{Gait, Iter, QueryKey, Runs, Select, Source, Term, UNTRIED, drive};
 use crate::table::Table;
 use crate::world::{Dying, Shared};
 use crate::{Archetype, Id, Key};
@@ -33,12 +33,13 @@ pub struct Query<'w, S: Source, const MUT: bool> {
     pub(crate) view: S::View<'w, 'w>,
     /// What its system despawns, and the tables that those marks are about.
     pub(crate) dying: Option<(&'w Dying, &'w [Table])>,
+    pub(crate) gait: &'w Gait,
 }
 
 impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
     #[inline(always)]
     pub(crate) fn new(view: S::View<'w, 'w>, shared: Shared<'w>) -> Self {
-        Self { view, dying: with_tables(shared.dying, shared.tables) }
+        Self { view, dying: with_tables(shared.dying, shared.tables), gait: &UNTRIED }
     }
 
     /// The number of rows. With a filter this counts them, 64 at a time.
@@ -142,14 +143,14 @@ impl<'w, S: Source> Query<'w, S, true> {
     pub fn for_each(&mut self, f: impl FnMut(S::Item<'w, '_>)) {
         let view = &mut self.view;
         S::note_matches(view);
-        drive::for_all::<S>(view, f);
+        drive::for_all::<S>(self.gait, view, f);
     }
 
     #[doc(hidden)]
     #[inline]
     pub fn for_each_with<B>(&mut self, variables: B, f: impl FnMut(B, S::Item<'w, '_>) -> B) -> B {
         S::note_matches(&mut self.view);
-        drive::fold_all::<S, B>(&mut self.view, variables, f)
+        drive::fold_all::<S, B>(self.gait, &mut self.view, variables, f)
     }
 
     /// The items, for writing. `for item in &mut query` does the same.

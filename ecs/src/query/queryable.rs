@@ -76,7 +76,7 @@ pub trait Queryable: World {
     fn query_mut<Q: QueryIn<Self>>(&mut self) -> Query<'_, Q::Source, true> {
         // Columns are on loan, and would refuse by themselves. Sets are not.
         let suspect = const {
-            Q::Source::SHAPE.flagged
+            Q::Source::SHAPE.is_flagged()
                 && Q::Source::ACCESSES.alias_within(Evidence::Suspected).is_some()
         };
         if suspect && first_alias(&Q::Source::ACCESSES.to_vec()).is_some() {

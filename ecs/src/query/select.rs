@@ -9,7 +9,7 @@ use super::loops;
 use super::source::QueryKey;
 use super::term::{both, word_of};
 use super::walk::Walk;
-use super::{Lend, Shape, SharedView, Source, Term};
+use super::{Gait, Lend, Shape, SharedView, Source, Term};
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::storage::FlagBuffers;
 use crate::storage::bits::{WORD, bit, low_bits, ones};
@@ -172,12 +172,12 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
 
     #[inline(always)]
     fn for_each<'w, V: Simd>(
-        simd: V,
+        pace: (V, &Gait),
         view: Self::View<'w, '_>,
         slots: Range<usize>,
         f: &mut impl for<'s> FnMut(T::Item<'w, 's>),
     ) {
-        loops::for_each::<Self, T, V>(simd, view, slots, f);
+        loops::for_each::<Self, T, V>(pace, view, slots, f);
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::Term;
+use super::{Gait, Term};
 use crate::table::{ArchetypeOrFamily, Archetypes, Rows};
 use crate::{AnyId, Archetype, Id, Key, Slot};
 
@@ -48,7 +48,7 @@ pub trait Source: Term {
 
     #[doc(hidden)]
     fn for_each<'w, V: Simd>(
-        simd: V,
+        pace: (V, &Gait),
         view: Self::View<'w, '_>,
         slots: Range<usize>,
         f: &mut impl for<'s> FnMut(Self::Item<'w, 's>),
@@ -59,12 +59,12 @@ pub trait Source: Term {
     #[doc(hidden)]
     #[inline(always)]
     fn for_all<'w, V: Simd>(
-        simd: V,
+        pace: (V, &Gait),
         view: &mut Self::View<'w, '_>,
         f: &mut impl for<'s> FnMut(Self::Item<'w, 's>),
     ) {
         let end = Self::end(view);
-        Self::for_each(simd, Self::reborrow(view), 0..end, f);
+        Self::for_each(pace, Self::reborrow(view), 0..end, f);
     }
 
     #[doc(hidden)]

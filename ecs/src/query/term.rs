@@ -53,6 +53,16 @@ pub trait Term: 'static {
     #[doc(hidden)]
     fn pop<'w, 'q>(run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q>;
 
+    /// Any row of a run that has no buffers and has not been popped. The row's flags are in `buffers`.
+    #[doc(hidden)]
+    fn row<'w, 's>(
+        _run: &'s mut Self::Run<'w, '_>,
+        _nth: usize,
+        _buffers: &mut FlagBuffers<'s>,
+    ) -> Self::Item<'w, 's> {
+        unreachable!("a source has no rows of its own")
+    }
+
     /// The words of a block that may have a match.
     #[doc(hidden)]
     #[inline(always)]
@@ -158,8 +168,8 @@ pub struct Shape {
     pub(crate) filters: usize,
     /// Consecutive rows are only sure to be adjacent in memory within a word.
     pub(crate) paged: bool,
-    /// It has `flag_sets`. A run with buffers stays within a word.
-    pub(crate) flagged: bool,
+    /// The number of its `flag_sets`. A run with buffers stays within a word.
+    pub(crate) flag_sets: usize,
     /// Its items can write something other than flags.
     pub(crate) writes_values: bool,
     /// It yields nothing but payload values, and so has a `packed_len`.
@@ -168,7 +178,7 @@ pub struct Shape {
 
 impl Shape {
     pub(crate) const PLAIN: Self =
-        Self { filters: 0, paged: false, flagged: false, writes_values: false, packs: false };
+        Self { filters: 0, paged: false, flag_sets: 0, writes_values: false, packs: false };
     pub(super) const FILTER: Self = Self { filters: 1, ..Self::PLAIN };
 
     /// Whether its matches are one run, as long as no row is dead.
@@ -176,15 +186,24 @@ impl Shape {
         self.filters == 0 && !self.paged
     }
 
+    /// Whether a loop has a copy that tests each row of a word. A payload's own members are packed instead.
+    pub(super) const fn may_test_every_row(self) -> bool {
+        self.filters > self.paged as usize || self.only_raises_flags()
+    }
+
+    pub(crate) const fn is_flagged(self) -> bool {
+        self.flag_sets > 0
+    }
+
     pub(super) const fn only_raises_flags(self) -> bool {
-        self.flagged && !self.writes_values && !self.paged
+        self.is_flagged() && !self.writes_values && !self.paged
     }
 
     pub(super) const fn or(self, other: Self) -> Self {
         Self {
             filters: self.filters + other.filters,
             paged: self.paged || other.paged,
-            flagged: self.flagged || other.flagged,
+            flag_sets: self.flag_sets + other.flag_sets,
             writes_values: self.writes_values || other.writes_values,
             packs: false,
         }
@@ -221,6 +240,15 @@ macro_rules! stepped {
         fn pop<'w, 'q>((view, next): &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
             *next += 1;
             Self::item(view, *next - 1)
+        }
+
+        #[inline(always)]
+        fn row<'w, 's>(
+            (view, first): &'s mut Self::Run<'w, '_>,
+            nth: usize,
+            _: &mut $crate::storage::FlagBuffers<'s>,
+        ) -> Self::Item<'w, 's> {
+            Self::item(&mut Self::reborrow(view), *first + nth)
         }
     };
     (slices) => {

@@ -80,6 +80,15 @@ macro_rules! conjunction {
             }
 
             #[inline(always)]
+            fn row<'w, 's>(
+                run: &'s mut Self::Run<'w, '_>,
+                nth: usize,
+                buffers: &mut FlagBuffers<'s>,
+            ) -> Self::Item<'w, 's> {
+                ($($out::row(&mut run.$o, nth, buffers)),*)
+            }
+
+            #[inline(always)]
             fn summary(view: &Self::View<'_, '_>, block: usize) -> u64 {
                 u64::MAX $(& if const { $part::SHAPE.filters > 0 } {
                     $part::summary(&view.$i, block)

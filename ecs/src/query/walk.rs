@@ -199,7 +199,9 @@ impl Walk {
         if !joins && mask == u64::MAX {
             self.word.mask = 0;
             let rest = base / WORD..self.ahead.end.min(self.candidates.base + WORD);
-            if const { T::SHAPE.paged && !T::SHAPE.flagged } && T::is_adjacent(view, rest.clone()) {
+            if const { T::SHAPE.paged && !T::SHAPE.is_flagged() }
+                && T::is_adjacent(view, rest.clone())
+            {
                 return Some(Piece::Run(base..self.skip_full_words::<T>(view, rest) * WORD));
             }
             Some(Piece::Word(base))

@@ -7,7 +7,7 @@ pub use fearless_simd::Simd as Width;
 
 use super::loops::{ALL_ROWS, fold_run, for_each_within};
 use super::source::visitor;
-use super::{Select, Source, Term};
+use super::{Gait, Select, Source, Term};
 use crate::Archetype;
 use crate::runtime::simd::vectorized;
 use crate::table::Rows;
@@ -21,17 +21,18 @@ pub(crate) fn enter(kernel: impl super::Kernel) {
 /// `for_each` inside a kernel, for some slots of the table.
 #[inline(always)]
 pub(super) fn for_each_in<'w, A: Archetype, T: Term>(
-    simd: impl Width,
+    pace: (impl Width, &Gait),
     view: (&'w Rows, T::View<'w, '_>),
     slots: Range<usize>,
     f: impl FnMut(T::Item<'w, '_>),
 ) {
-    for_each_within::<Select<A, T>, T, _>(simd, view, slots, &mut { f });
+    for_each_within::<Select<A, T>, T, _>(pace, view, slots, &mut { f });
 }
 
 /// The state is a variable of the loop's own frame, so it can stay in a register.
 #[inline(always)]
 pub(super) fn fold_all<'w, S: Source, B>(
+    gait: &Gait,
     view: &mut S::View<'w, '_>,
     init: B,
     mut f: impl FnMut(B, S::Item<'w, '_>) -> B,
@@ -46,24 +47,29 @@ pub(super) fn fold_all<'w, S: Source, B>(
                 }
             },
         );
-        S::for_all(simd, view, &mut step);
+        S::for_all((simd, gait), view, &mut step);
         drop(step);
         state.expect("each step puts it back")
     })
 }
 
 #[inline(always)]
-pub(super) fn for_all<'w, S: Source>(view: &mut S::View<'w, '_>, f: impl FnMut(S::Item<'w, '_>)) {
-    vectorized!(simd => S::for_all(simd, view, &mut { f }));
+pub(super) fn for_all<'w, S: Source>(
+    gait: &Gait,
+    view: &mut S::View<'w, '_>,
+    f: impl FnMut(S::Item<'w, '_>),
+) {
+    vectorized!(simd => S::for_all((simd, gait), view, &mut { f }));
 }
 
 #[inline(always)]
 pub(super) fn for_each<'w, S: Source>(
+    gait: &Gait,
     view: S::View<'w, '_>,
     slots: Range<usize>,
     f: impl FnMut(S::Item<'w, '_>),
 ) {
-    vectorized!(simd => S::for_each(simd, view, slots, &mut { f }));
+    vectorized!(simd => S::for_each((simd, gait), view, slots, &mut { f }));
 }
 
 /// For items that may outlive the call of `f`, so that their flags cannot be buffered.

@@ -63,6 +63,12 @@ pub(crate) fn unlikely() {}
 /// Starts to load the cache line in which a value begins. Unlike a read, it holds nothing back.
 #[inline(always)]
 pub(crate) fn prefetch<T>(value: &T) {
+    prefetch_address(std::ptr::from_ref(value).addr());
+}
+
+/// Any address will do.
+#[inline(always)]
+pub(crate) fn prefetch_address(address: usize) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
@@ -73,8 +79,8 @@ pub(crate) fn prefetch<T>(value: &T) {
             }
         );
         if let Some(sse2) = Level::baseline().as_sse2() {
-            hint(sse2, std::ptr::from_ref(value).cast());
+            hint(sse2, std::ptr::without_provenance(address));
         }
     }
-    _ = value;
+    _ = address;
 }

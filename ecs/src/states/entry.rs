@@ -162,7 +162,7 @@ macro_rules! wrapping {
         type View<'w, 'q> = <$inner as Term>::View<'w, 'q>;
 
         const ACCESSES: &'static Accesses = <$inner>::ACCESSES;
-        const SHAPE: Shape = Shape { writes_values: <$inner>::SHAPE.flagged, ..Shape::PLAIN };
+        const SHAPE: Shape = Shape { writes_values: <$inner>::SHAPE.is_flagged(), ..Shape::PLAIN };
 
         stepped!(run);
         stepped!(slices);

@@ -72,11 +72,6 @@ impl<'q> FlagBuffers<'q> {
     pub(crate) fn new<const N: usize>(buffers: &'q mut [[u8; N]]) -> Self {
         Self { bytes: buffers.as_flattened_mut(), each: N }
     }
-
-    #[inline(always)]
-    pub(crate) fn reborrow(&mut self) -> FlagBuffers<'_> {
-        FlagBuffers { bytes: self.bytes, each: self.each }
-    }
 }
 
 /// The flags of consecutive slots.
@@ -102,6 +97,15 @@ impl<'q> FlagRun<'q> {
             _ => &mut [],
         };
         Self { set, next: slots.start, bytes, buffered }
+    }
+
+    /// The flag of any slot, in the first of some buffers for single rows if there is one.
+    #[inline(always)]
+    pub(crate) fn row<'s>(&'s self, nth: usize, buffers: &mut FlagBuffers<'s>) -> Flag<'s> {
+        match buffers.bytes.split_off_first_mut() {
+            Some(byte) => Flag(Cell::Byte(byte), PhantomData),
+            None => Flag::new(self.set, self.next + nth),
+        }
     }
 
     #[cfg_attr(debug_assertions, inline)]

@@ -24,7 +24,6 @@ pub struct Rota {
     share: Share,
     /// No other stripe or share, of any rota, has this number.
     next_ticket: u64,
-    is_closed: bool,
 }
 
 /// The stripes that one borrower has of one table. Their tickets follow the share's own.
@@ -43,7 +42,7 @@ impl Rota {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let rota = COUNT.fetch_add(1, Relaxed).strict_mul(TICKETS);
         let share = Share { rota, ticket: rota, offset: 0, len: 0 };
-        Self { share, next_ticket: rota + 1, is_closed: false }
+        Self { share, next_ticket: rota + 1 }
     }
 
     #[inline]
@@ -72,25 +71,35 @@ impl Rota {
         self.share.offset.strict_add(self.share.len)
     }
 
-    /// The right to all rows of the last borrower. A rota gives it out once.
+    /// The right to all rows of the last borrower.
     #[inline]
-    pub(crate) fn close(&mut self) -> Stretch {
-        assert!(!std::mem::replace(&mut self.is_closed, true), "{OUT_OF_TURN}");
-        Stretch { rota: self.share.rota, start: 0, len: self.end() }
+    pub(crate) fn all_rows(&mut self) -> Stretch<'_> {
+        Stretch { rota: self.share.rota, start: 0, len: self.end(), whole: PhantomData }
     }
 }
 
 /// The sole right to some rows.
-pub struct Stretch {
+pub struct Stretch<'r> {
     rota: u64,
     start: usize,
     len: usize,
+    whole: PhantomData<&'r mut Rota>,
 }
 
-impl Stretch {
+impl Stretch<'_> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len
+    }
+
+    #[inline]
+    pub(crate) fn start(&self) -> usize {
+        self.start
+    }
+
+    #[inline]
+    pub(crate) fn reborrow(&mut self) -> Stretch<'_> {
+        Stretch { ..*self }
     }
 
     /// Splits off the first `len` rows, or all that are left.
@@ -118,7 +127,7 @@ pub struct Turn<'t> {
     len: usize,
     /// That of the stripe that was claimed last, or of the share.
     ticket: u64,
-    stretch: PhantomData<&'t mut Stretch>,
+    stretch: PhantomData<&'t mut ()>,
 }
 
 impl Turn<'_> {
@@ -273,7 +282,7 @@ mod tests {
     fn borrowers_take_turns_on_each_stretch() {
         let (mut cells, mut rota) = (vec![1, 2, 3, 4, 5], Rota::new());
         let stripes = &two_stripes(&mut cells, &mut rota);
-        let mut back = rota.close();
+        let mut back = rota.all_rows();
         let front = back.take(2);
         std::thread::scope(|scope| {
             for (mut stretch, factor) in [(front, 2), (back, 10)] {
@@ -292,14 +301,13 @@ mod tests {
     fn no_row_is_handed_out_twice() {
         let (mut cells, mut rota) = (vec![0; 4], Rota::new());
         let [(share, first), (_, second)] = two_stripes(&mut cells, &mut rota);
-        let mut stretch = rota.close();
+        let mut stretch = rota.all_rows();
         for again in [&first, &second] {
             let mut turn = stretch.turn(&share).unwrap();
             first.claim(&mut turn);
             assert!(catch(|| again.claim(&mut turn)).is_err());
         }
-        assert!(catch(|| rota.close()).is_err());
-        assert!(catch(|| _ = Rota::new().close().turn(&share)).is_err());
+        assert!(catch(|| _ = Rota::new().all_rows().turn(&share)).is_err());
 
         let mut striped = Striped::<Dense, _>::new(&mut cells, &rota);
         striped.lend(&mut rota);

@@ -72,9 +72,10 @@ impl<A> Despawner<'_, A> {
     /// Despawns an entity, given its slot or id. This system may have spawned the entity.
     ///
     /// Returns whether the entity was alive, so of two hunters just the first gets the prey.
-    #[inline]
+    #[inline(always)]
     pub fn despawn(&mut self, entity: impl Key<A>) -> bool {
-        self.doom(entity)
+        // If `self` were lent, one that is made for each entity would have to be stored for each.
+        Despawner { doomed: &mut *self.doomed, ..*self }.doom(entity)
     }
 
     /// Whether an entity is alive or newborn, and this system has not despawned it.
@@ -88,7 +89,7 @@ impl<A> Despawner<'_, A> {
     /// Most rows of a loop are not despawned, and the loop is faster with this code out of line.
     #[cold]
     #[inline(never)]
-    fn doom(&mut self, entity: impl Key<A>) -> bool {
+    fn doom(self, entity: impl Key<A>) -> bool {
         if self.queues {
             self.doomed.queued.extend(entity.handle());
             return false;

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::names::access::{Access, Accesses};
 use crate::query::{
-    EntityKey, InSystem, Kernel, Keying, Lend, Source, TiledSource, Tiling, Width, enter,
+    EntityKey, Gait, InSystem, Kernel, Keying, Lend, Source, TiledSource, Tiling, Width, enter,
 };
 use crate::storage::Stretch;
 use crate::world::{Commit, Layout, Lender, Phase, Shared, State, lock, unshared};
@@ -48,7 +48,7 @@ where
 /// A system with its parameters in hand, to be called for each tile.
 pub trait TileJob: Sync {
     /// `chunk` is below the number of chunks that the job was made for.
-    fn run(&self, chunk: usize, rows: &mut Stretch);
+    fn run(&self, chunk: usize, rows: Stretch);
 }
 
 /// How a run of tiles is cut.
@@ -94,6 +94,7 @@ pub struct EachSystem<W: Layout, F, S, P: EachParam<W, C>, Out, C> {
     body: F,
     config: C,
     kept: P::Kept,
+    gait: Gait,
     lanes: Vec<Lane<P::Lane>>,
     signature: PhantomData<fn(W, S) -> Out>,
 }
@@ -105,7 +106,8 @@ struct Lane<T>(Mutex<T>);
 
 impl<W: Layout, F, S, P: EachParam<W, C>, Out, C> EachSystem<W, F, S, P, Out, C> {
     pub(crate) fn new(body: F, config: C) -> Self {
-        Self { body, config, kept: Default::default(), lanes: Vec::new(), signature: PhantomData }
+        let (kept, gait, lanes) = Default::default();
+        Self { body, config, kept, gait, lanes, signature: PhantomData }
     }
 }
 
@@ -148,7 +150,7 @@ where
         chunks: Chunks,
         then: ThenTiles<'_, 'w, W>,
     ) -> Result<(), SystemError> {
-        let Self { body, config, kept, lanes, .. } = self;
+        let Self { body, config, kept, gait, lanes, .. } = self;
         let count = if const { size_of::<P::Lane>() > 0 } { chunks.count } else { 0 };
         if count > lanes.len() {
             lanes.resize_with(count, Lane::default);
@@ -156,6 +158,7 @@ where
         let mut lender = Lender::new(loans, shared);
         let mut job = EachJob::<W, F, S, P, Out, C> {
             body,
+            gait: gait.next_run(),
             source: S::lend_tiles(&mut lender, tiling),
             params: P::lend_to_all(kept, config, &mut lender, chunks.in_order),
             lanes: &mut lanes[..count],
@@ -172,6 +175,7 @@ where
 
 struct EachJob<'w, W: Layout, F, S: TiledSource<W>, P: EachParam<W, C>, Out, C> {
     body: &'w F,
+    gait: &'w Gait,
     source: S::Lent<'w>,
     params: P::Lent<'w>,
     /// None if a lane holds nothing.
@@ -193,7 +197,7 @@ where
     S::Lent<'w>: Sync,
     P::Lent<'w>: Sync,
 {
-    fn run(&self, chunk: usize, rows: &mut Stretch) {
+    fn run(&self, chunk: usize, rows: Stretch) {
         let (mut held, mut empty);
         let lane = if const { size_of::<P::Lane>() > 0 } {
             held = lock(&self.lanes[chunk].0);
@@ -211,7 +215,7 @@ struct Tile<'a, Job, L> {
     job: &'a Job,
     lane: &'a mut L,
     chunk: usize,
-    rows: &'a mut Stretch,
+    rows: Stretch<'a>,
 }
 
 impl<W: Layout, F: EachFn<S, P, Out>, S: TiledSource<W>, P: EachParam<W, C>, Out: Outcome, C> Kernel
@@ -219,7 +223,7 @@ impl<W: Layout, F: EachFn<S, P, Out>, S: TiledSource<W>, P: EachParam<W, C>, Out
 {
     #[inline(always)]
     fn run(self, simd: impl Width) {
-        let Self { job, lane, chunk, rows } = self;
+        let Self { job, lane, chunk, mut rows } = self;
         let mut held;
         let lane = if const { P::ONLY_ADDS } {
             held = Held { value: mem::take(lane), home: lane };
@@ -238,7 +242,12 @@ impl<W: Layout, F: EachFn<S, P, Out>, S: TiledSource<W>, P: EachParam<W, C>, Out
                 }
             },
         );
-        S::visit::<EachJob<W, F, S, P, Out, C>>(simd, &job.source, rows, &mut visit);
+        S::visit::<EachJob<W, F, S, P, Out, C>>(
+            (simd, job.gait),
+            &job.source,
+            &mut rows,
+            &mut visit,
+        );
         drop(visit);
         if let Some(error) = error {
             job.first_error.note(chunk, error);

@@ -77,7 +77,7 @@ pub(crate) use shared;
 impl<W: Layout, C, S: Source<Shared = S> + Lend<W, InSystem>> EachParam<W, C>
     for Query<'_, S, false>
 {
-    shared!(|query| Query { view: S::share(&query.view), dying: query.dying });
+    shared!(|query| Query { view: S::share(&query.view), dying: query.dying, gait: query.gait });
 }
 
 /// A spawner or a despawner whose answers `#[system]` has seen to go unused.

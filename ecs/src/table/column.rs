@@ -121,6 +121,8 @@ pub trait AnyColumn {
 
     fn cells(&self) -> &dyn Any;
     fn cells_mut(&mut self) -> &mut dyn Any;
+    /// Where the first value lies, for prefetching.
+    fn address(&self) -> Option<usize>;
     /// The journal, if it has a reader.
     fn journal(&mut self) -> Option<&mut Journal>;
     /// Moves values. No user code runs.
@@ -145,6 +147,10 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
 
     fn cells_mut(&mut self) -> &mut dyn Any {
         &mut self.body.cells
+    }
+
+    fn address(&self) -> Option<usize> {
+        self.get(0).map(|first| std::ptr::from_ref(first).addr())
     }
 
     fn journal(&mut self) -> Option<&mut Journal> {

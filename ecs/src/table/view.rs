@@ -234,6 +234,14 @@ impl<'q, T, X: Copy> ReadRun<'q, T, X> {
         K::item(first, self.target)
     }
 
+    #[inline(always)]
+    pub(crate) fn row<'w, K: Kind<Stored = T, Target<'w> = X>>(
+        &self,
+        nth: usize,
+    ) -> K::Item<'w, '_> {
+        K::item(&self.stored[nth], self.target)
+    }
+
     pub(super) fn steps<'w, K: Kind<Stored = T, Target<'w> = X>>(
         self,
     ) -> Steps<Self, K::Item<'w, 'q>> {
@@ -247,6 +255,17 @@ impl<'q, T, X: Copy> WriteRun<'q, T, X> {
     pub(crate) fn pop<'w, K: Kind<Stored = T, Target<'w> = X>>(&mut self) -> K::ItemMut<'w, 'q> {
         self.popped += 1;
         K::item_mut(pop_mut(&mut self.stored), self.target, self.written.pop())
+    }
+
+    #[inline(always)]
+    pub(crate) fn row<'w, 's, K: Kind<Stored = T, Target<'w> = X>>(
+        &'s mut self,
+        nth: usize,
+        buffers: &mut FlagBuffers<'s>,
+    ) -> K::ItemMut<'w, 's> {
+        let mut none = FlagBuffers::default();
+        let written = self.written.row(nth, if K::WATCHED { buffers } else { &mut none });
+        K::item_mut(&mut self.stored[nth], self.target, written)
     }
 
     #[inline(always)]

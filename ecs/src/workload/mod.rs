@@ -13,7 +13,6 @@ mod planner;
 mod stage;
 mod step;
 mod tiles;
-mod tiling;
 mod timings;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
 mod workload;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::conflict::{self, Order};
 use super::node::{Action, Info, Node, Status, infos};
 use super::stage::Stage;
-use super::tiling::Planned;
+use super::tiles::Planned;
 use crate::names::access::{Access, Mode, Part};
 use crate::names::label::TypeLabel;
 use crate::world::{DeathPlan, Dying, ErasedRegistry, Layout};

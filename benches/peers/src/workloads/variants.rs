@@ -27,7 +27,7 @@ world! {
     struct Sim { archetypes: [Creature(Hungry, Store)], resources: { count: u32 } }
 }
 
-/// It has no filter and no branch.
+/// It has no filter and no branch. A variant that has more to do has a plainest form of its own.
 #[system]
 fn plainest(mut all: query!(Creature { energy }, entry Hungry)) {
     all.for_each(|(energy, mut hungry)| hungry.set(hungry.is_subscribed() | (*energy < 0.0)));
@@ -108,6 +108,14 @@ mod write {
     use super::*;
 
     #[system]
+    pub(super) fn plainest(mut all: query!(Creature { mut energy }, entry Hungry)) {
+        all.for_each(|(energy, mut hungry)| {
+            hungry.set(hungry.is_subscribed() | (*energy < 0.0));
+            *energy -= 1e-9;
+        });
+    }
+
+    #[system]
     pub(super) fn each(it: each!(Creature { mut energy }, without Hungry, entry Hungry)) {
         it.hungry.set(*it.energy < 0.0);
         *it.energy -= 1e-9;
@@ -124,6 +132,16 @@ mod write {
 
 mod tracked {
     use super::*;
+
+    #[system]
+    pub(super) fn plainest(mut all: query!(Creature { mut tracked }, entry Hungry)) {
+        all.for_each(|(mut tracked, mut hungry)| {
+            if *tracked < 0.0 {
+                hungry.set(true);
+                *tracked = -1.0;
+            }
+        });
+    }
 
     #[system]
     pub(super) fn each(it: each!(Creature { mut tracked }, without Hungry, entry Hungry)) {
@@ -146,6 +164,13 @@ mod tracked {
 
 mod payload {
     use super::*;
+
+    #[system]
+    pub(super) fn plainest(mut all: query!(Creature, Store { stored }, entry Hungry)) {
+        all.for_each(|(stored, mut hungry)| {
+            hungry.set(hungry.is_subscribed() | (*stored < 0.0));
+        });
+    }
 
     #[system]
     pub(super) fn each(it: each!(Creature, Store { stored }, without Hungry, entry Hungry)) {
@@ -221,30 +246,30 @@ fn contender(tick: Workload<Sim>) -> Contender {
     Contender::prepared(sim, prepare, move |sim| tick.run(sim), checksum)
 }
 
-fn race(race: Race, variant: Workload<Sim>) -> Race {
-    race.enter("plainest", || contender(workload![plainest])).enter(PLAIN, || contender(variant))
+fn race(race: Race, plainest: Workload<Sim>, variant: Workload<Sim>) -> Race {
+    race.enter("plainest", || contender(plainest)).enter(PLAIN, || contender(variant))
 }
 
 macro_rules! variants {
-    ($($name:literal $system:path,)*) => {
-        &[$(fixed($name, &[within(1.5).against("plainest")], |it| race(it, workload![$system]))),*]
+    ($($name:literal $system:path, $plainest:path;)*) => {
+        &[$(fixed($name, &[within(1.5).against("plainest")], |it| race(it, workload![$plainest], workload![$system]))),*]
     };
 }
 
 pub const WORKLOADS: &[super::Workload] = variants! {
-    "variant_filter" filter::each,
-    "variant_filter_query" filter::query,
-    "variant_counter" counter::each,
-    "variant_counter_query" counter::query,
-    "variant_early_return" early_return::each,
-    "variant_early_return_query" early_return::query,
-    "variant_write" write::each,
-    "variant_write_query" write::query,
-    "variant_tracked" tracked::each,
-    "variant_tracked_query" tracked::query,
-    "variant_payload" payload::each,
-    "variant_payload_query" payload::query,
-    "variant_long_body" long_body::each,
-    "variant_long_body_query" long_body::query,
-    "variant_for_query" for_loop,
+    "variant_filter" filter::each, plainest;
+    "variant_filter_query" filter::query, plainest;
+    "variant_counter" counter::each, plainest;
+    "variant_counter_query" counter::query, plainest;
+    "variant_early_return" early_return::each, plainest;
+    "variant_early_return_query" early_return::query, plainest;
+    "variant_write" write::each, write::plainest;
+    "variant_write_query" write::query, write::plainest;
+    "variant_tracked" tracked::each, tracked::plainest;
+    "variant_tracked_query" tracked::query, tracked::plainest;
+    "variant_payload" payload::each, payload::plainest;
+    "variant_payload_query" payload::query, payload::plainest;
+    "variant_long_body" long_body::each, plainest;
+    "variant_long_body_query" long_body::query, plainest;
+    "variant_for_query" for_loop, plainest;
 };

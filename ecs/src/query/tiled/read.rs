@@ -97,6 +97,15 @@ impl<F: ColumnName> Term for ReadFrom<F> {
     }
 
     #[inline(always)]
+    fn row<'w, 's>(
+        run: &'s mut Self::Run<'w, '_>,
+        nth: usize,
+        buffers: &mut FlagBuffers<'s>,
+    ) -> Self::Item<'w, 's> {
+        Read::<F>::row(run, nth, buffers)
+    }
+
+    #[inline(always)]
     fn is_adjacent((column, _): &Self::View<'_, '_>, words: Range<usize>) -> bool {
         Read::<F>::is_adjacent(column, words)
     }

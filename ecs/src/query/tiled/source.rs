@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{Tiled, Tiling};
 use crate::names::access::Accesses;
 use crate::query::term::read_only;
-use crate::query::{Alike, Either, InSystem, Lend, Select, Source, Term, Width, drive};
+use crate::query::{Alike, Either, Gait, InSystem, Lend, Select, Source, Term, Width, drive};
 use crate::storage::{Share, Stretch};
 use crate::table::Rows;
 use crate::world::{Layout, Lender};
@@ -46,7 +46,7 @@ pub trait TiledSource<W: Layout>: Source + Lend<W, InSystem> {
 
     /// Calls `f` for each match among the stretch's rows. Unless `K` asks for it, the key means nothing.
     fn visit<K: Keying>(
-        simd: impl Width,
+        pace: (impl Width, &Gait),
         lent: &Self::Lent<'_>,
         stretch: &mut Stretch,
         f: &mut impl for<'t, 's> FnMut(Self::Item<'t, 's>, EntityKey),
@@ -77,18 +77,18 @@ impl<W: HasArchetype<A>, A: Archetype, T: Tiled<W>> TiledSource<W> for Select<A,
 
     #[inline(always)]
     fn visit<K: Keying>(
-        simd: impl Width,
+        pace: (impl Width, &Gait),
         lent: &Self::Lent<'_>,
         stretch: &mut Stretch,
         f: &mut impl for<'t, 's> FnMut(Self::Item<'t, 's>, EntityKey),
     ) {
-        visit_table::<W, A, T, K>(simd, lent, stretch, f);
+        visit_table::<W, A, T, K>(pace, lent, stretch, f);
     }
 }
 
 #[inline(always)]
 fn visit_table<'w: 't, 't, W: Layout, A: Archetype, T: Tiled<W>, K: Keying>(
-    simd: impl Width,
+    pace: (impl Width, &Gait),
     &SelectLoan { rows, ref share, tag, ref terms }: &'t SelectLoan<'w, T::Lent<'w>>,
     stretch: &'t mut Stretch,
     f: &mut impl for<'s> FnMut(T::Item<'t, 's>, EntityKey),
@@ -97,7 +97,7 @@ fn visit_table<'w: 't, 't, W: Layout, A: Archetype, T: Tiled<W>, K: Keying>(
     let (slots, terms) = (turn.slots(), T::view(terms, &mut turn));
     if const { K::IS_KEYED } {
         drive::for_each_in::<A, (T::InTile, IndexOf<A>)>(
-            simd,
+            pace,
             (rows, (terms, rows)),
             slots,
             #[inline(always)]
@@ -105,7 +105,7 @@ fn visit_table<'w: 't, 't, W: Layout, A: Archetype, T: Tiled<W>, K: Keying>(
         );
     } else {
         drive::for_each_in::<A, T::InTile>(
-            simd,
+            pace,
             (rows, terms),
             slots,
             #[inline(always)]
@@ -127,12 +127,12 @@ where
 
     #[inline(always)]
     fn visit<K: Keying>(
-        simd: impl Width,
+        pace: (impl Width, &Gait),
         (left, right): &Self::Lent<'_>,
         stretch: &mut Stretch,
         f: &mut impl for<'t, 's> FnMut(Self::Item<'t, 's>, EntityKey),
     ) {
-        L::visit::<K>(simd, left, stretch, f);
-        R::visit::<K>(simd, right, stretch, f);
+        L::visit::<K>(pace, left, stretch, f);
+        R::visit::<K>(pace, right, stretch, f);
     }
 }

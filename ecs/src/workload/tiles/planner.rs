@@ -5,30 +5,31 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::conflict::{self, Order, Reason};
-use super::node::Info;
-use super::tiles::{TileRun, WrittenColumn};
+use super::prefetch::{MAX_VALUE, Prefetcher};
+use super::run::{TileRun, WrittenColumn};
 use crate::names::access::{Access, Mode, Part};
+use crate::workload::conflict::{self, Order, Reason};
+use crate::workload::node::Info;
 use crate::world::ErasedRegistry;
 
 /// The steps of a workload, each with its footprint.
-pub(super) struct Planned<'a> {
-    pub(super) infos: &'a [Info],
-    pub(super) footprints: &'a [Vec<Access>],
-    pub(super) registry: &'a ErasedRegistry,
+pub(in crate::workload) struct Planned<'a> {
+    pub(in crate::workload) infos: &'a [Info],
+    pub(in crate::workload) footprints: &'a [Vec<Access>],
+    pub(in crate::workload) registry: &'a ErasedRegistry,
 }
 
 /// A step, or the systems of a run of tiles. A unit goes into one stage.
-pub(super) struct Unit {
-    pub(super) nodes: Vec<usize>,
+pub(in crate::workload) struct Unit {
+    pub(in crate::workload) nodes: Vec<usize>,
     /// For a run: the later step that could not join it, and why.
-    pub(super) ended_by: Option<(usize, String)>,
+    pub(in crate::workload) ended_by: Option<(usize, String)>,
 }
 
 impl Planned<'_> {
     /// All steps, in an order that means what the declared one does. A run stands where its last system
     /// does, so the steps in between must be free of its earlier systems.
-    pub(super) fn units(&self) -> Vec<Unit> {
+    pub(in crate::workload) fn units(&self) -> Vec<Unit> {
         let (mut units, mut open) = (Vec::<Unit>::new(), Vec::<usize>::new());
         for at in 0..self.infos.len() {
             let mut joined = None;
@@ -135,7 +136,7 @@ impl Planned<'_> {
             || self.registry.columns[columns].iter().any(|column| column.at.watch.is_some())
     }
 
-    pub(super) fn tile_run(&self, Unit { nodes, ended_by }: Unit) -> TileRun {
+    pub(in crate::workload) fn tile_run(&self, Unit { nodes, ended_by }: Unit) -> TileRun {
         let mut writes = Vec::new();
         for (nth, &at) in nodes.iter().enumerate() {
             for write in self.own(at).filter(|it| it.mode == Mode::Write) {
@@ -156,12 +157,26 @@ impl Planned<'_> {
             tables: self.tables(nodes[0]).collect(),
             tags: self.registry.tables.iter().map(|table| table.tag).collect(),
             in_order: self.is_in_order(nodes[0]),
+            prefetcher: Prefetcher::new(self.streamed_columns(&nodes)),
             nodes,
             ended_by,
             written,
             writes,
             was_heavy: false,
         }
+    }
+
+    /// The small columns of the systems that take all rows, or all but some.
+    fn streamed_columns(&self, nodes: &[usize]) -> Vec<usize> {
+        let takes_most =
+            |&&at: &&usize| self.own(at).all(|it| it.filter != Some(true) && !it.cursor);
+        let accesses = nodes.iter().filter(takes_most).flat_map(|&at| self.own(at));
+        let accesses = accesses.filter(|it| it.part == Part::Values && it.subscription.is_none());
+        let is_streamed = |&number: &usize| {
+            self.registry.columns[number].bytes <= MAX_VALUE
+                && accesses.clone().any(|it| it.overlaps(&self.registry.access_to(number)))
+        };
+        (0..self.registry.columns.len()).filter(is_streamed).collect()
     }
 
     /// The filters of a system that no earlier system of its run can change.
