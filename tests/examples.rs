@@ -63,8 +63,8 @@ fn the_report_and_the_pictures_are_written() {
         &[("--plot", &plot), ("--gif", &gif)],
     ));
     let last: Vec<_> =
-        report.lines().rev().take(2).map(|line| line.split(' ').next().unwrap()).collect();
-    assert_eq!(last, ["checksum", "ms/tick"]);
+        report.lines().rev().take(3).map(|line| line.split(' ').next().unwrap()).collect();
+    assert_eq!(last, ["checksum", "ms/tick", "worst"]);
     assert!(report.contains("forage<Predator, Grazer>") && report.contains("ms/run"));
     assert!(report.contains("bytes/row") && report.contains("Creature.leader"));
     assert!(fs::read_to_string(plot).unwrap().contains("predators"));

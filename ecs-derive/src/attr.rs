@@ -58,8 +58,9 @@ impl StructOptions {
 #[derive(Clone, Default)]
 pub struct ValueOptions {
     pub transient: bool,
-    /// This option and `replicated` are only for a resource.
+    /// This option and the next two are only for a resource.
     pub tracked: bool,
+    pub sorts_rows: bool,
     pub replicated: bool,
     pub aliases: Vec<LitStr>,
 }
@@ -71,6 +72,8 @@ impl ValueOptions {
         each_option(attrs, &mut errors, |option| {
             if is_resource && option.path.is_ident("tracked") {
                 options.tracked = true;
+            } else if is_resource && option.path.is_ident("sorts_rows") {
+                options.sorts_rows = true;
             } else if is_resource && option.path.is_ident("replicate") {
                 if option.input.peek(token::Paren) {
                     return Err(option.error(
@@ -79,12 +82,16 @@ impl ValueOptions {
                 }
                 options.replicated = true;
             } else if !options.read(&option)? {
-                return Err(option.error("a resource or event takes `transient` and `alias = \"..\"`, and a resource `tracked` and `replicate`"));
+                return Err(option.error("a resource or event takes `transient` and `alias = \"..\"`, and a resource `tracked`, `replicate` and `sorts_rows`"));
             }
-            match options.tracked && options.transient {
-true => Err(option.error("a tracked resource cannot be `transient`: what the world does next depends on it")),
-false => Ok(()),
-}
+            if (options.tracked || options.sorts_rows) && options.transient {
+                let kind =
+                    if options.tracked { "tracked resource" } else { "grid that sorts rows" };
+                return Err(option.error(format!(
+                    "a {kind} cannot be `transient`: what the world does next depends on it"
+                )));
+            }
+            Ok(())
         });
         errors.into_first().map_or(Ok(options), Err)
     }

@@ -53,7 +53,8 @@ pub fn derive_archetype(input: TokenStream) -> TokenStream {
     record::derive(input.into(), Role::Archetype).into()
 }
 
-/// Checks a system at compile time, and leaves it a plain function.
+/// Checks a system at compile time. With an `each!` parameter it is a system for one entity, which only a workload
+/// can call. Any other stays a plain function.
 ///
 /// It refuses parameters that alias, and a closure or `for` pattern that names a query's columns in
 /// another order than the query does. For a generic system it adds the bounds that its queries
@@ -63,7 +64,7 @@ pub fn derive_archetype(input: TokenStream) -> TokenStream {
 /// system by, so that the function can be renamed. Called directly, the function then returns a
 /// wrapper that dereferences to its result.
 ///
-/// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Scratch`, `Config`, `Spawner`,
+/// A system takes up to 16 of `query!(..)`, `Res`, `ResMut`, `ResChanged`, `Local`, `Scratch`, `Config`, `Total`, `Spawner`,
 /// `Despawner`, `EventReader`, `EventWriter`, `Children`, `Near`, `Index`, `Pairs`, `PairsMut`, `Dice` and `Live`; or else
 /// the whole world, as `&mut Sim`. It returns `()` or `Result<(), E>`, or `bool` if it is a condition.
 #[proc_macro_attribute]

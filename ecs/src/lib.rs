@@ -22,8 +22,8 @@
 //! }
 //!
 //! #[system]
-//! fn motion(mut awake: query!(Creature { mut pos, vel }, without Asleep)) {
-//!     awake.for_each(|(pos, vel)| *pos += vel);
+//! fn motion(creature: each!(Creature { mut pos, vel }, without Asleep)) {
+//!     *creature.pos += creature.vel;
 //! }
 //!
 //! let mut sim = Sim::new();
@@ -40,14 +40,14 @@
 //! | declare data | [`Archetype`](macro@Archetype), [`subscription!`], [`family!`], [`world!`] |
 //! | spawn, despawn and look up entities | [`World`] |
 //! | loop over them | [`query!`], [`Query`] |
-//! | write and run systems | [`system`](macro@system), [`workload!`], [`Workload`] |
+//! | write and run systems | [`system`](macro@system), [`each!`], [`workload!`], [`Workload`] |
 //! | go back in time | [`Rollback`] |
 //! | write an add-on | [`extend`], [`kit!`], [`SystemParam`](macro@SystemParam) |
 //! | write generic code over worlds and queries | [`bounds`], [`QueryItem`] |
 //!
 //! # Features
 //!
-//! - `parallel` (default): stages and `par_` loops run on rayon.
+//! - `parallel` (default): tiles, stages and `par_` loops run on rayon.
 //! - `spatial`: the module of that name, for searching by position.
 //! - `glam`: `spatial`, with glam's vectors as positions.
 //! - `index`: the module of that name, for finding entities by a value.
@@ -181,8 +181,8 @@ pub use ecs_derive::SystemParam;
 /// # #[derive(Archetype)] struct Wolf { hunger: f32 }
 /// # struct Clock { dt: f32 }
 /// #[system]
-/// fn starve(mut wolves: query!(Wolf { mut hunger }), clock: Res<Clock>) {
-///     wolves.for_each(|hunger| *hunger += clock.dt);
+/// fn starve(wolf: each!(Wolf { mut hunger }), clock: Res<Clock>) {
+///     *wolf.hunger += clock.dt;
 /// }
 /// ```
 ///

@@ -16,7 +16,7 @@ use clap::{Parser, value_parser};
 use ecs::inspect::Inspect;
 use ecs::prelude::*;
 use ecs::relation::Relations;
-use examples::support::{self, Outcome, exit_code, flags, median, output, thread_pool};
+use examples::support::{self, Outcome, exit_code, flags, median, output, thread_pool, worst_tick};
 use indicatif::ProgressBar;
 
 use crate::schema::*;
@@ -143,6 +143,7 @@ fn run() -> Outcome {
     if flags.verify {
         writeln!(out, "verified every tick")?;
     }
+    writeln!(out, "{}", worst_tick(&tick_ms))?;
     writeln!(out, "ms/tick {:.3}", median(tick_ms))?;
     Ok(writeln!(out, "checksum {:016x}", arena.checksum()?)?)
 }

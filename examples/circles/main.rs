@@ -11,7 +11,7 @@ use clap::{Parser, value_parser};
 use ecs::prelude::*;
 use ecs::sim::Dice;
 use ecs::spatial::{Grid, GridLayout, Hits, Near, NeighbourScratch, Search, Spatial, grid};
-use examples::support::{Outcome, exit_code, flags, median, output, thread_pool};
+use examples::support::{Outcome, exit_code, flags, median, output, thread_pool, worst_tick};
 use glam::Vec3;
 use indicatif::ProgressIterator;
 
@@ -138,6 +138,7 @@ fn run() -> Outcome {
 
     let mut out = io::stdout().lock();
     writeln!(out, "ticks {} on {} threads", flags.ticks, pool.current_num_threads())?;
+    writeln!(out, "{}", worst_tick(&tick_ms))?;
     writeln!(out, "ms/tick {:.3}", median(tick_ms))?;
     writeln!(out, "checksum {:016x}", cube.checksum()?)?;
     Ok(())

@@ -15,7 +15,7 @@ use super::pictures::{Canvas, Film};
 use super::{Creature, Land, Species};
 use crate::support::output::{self, write};
 use crate::support::series::{self, Course};
-use crate::support::{Outcome, flags, median, thread_pool};
+use crate::support::{Outcome, flags, median, thread_pool, worst_tick};
 
 /// Runs an ecosystem, and prints its populations, its speed and a checksum of its state.
 #[derive(Parser)]
@@ -168,6 +168,7 @@ pub fn run<W: Biome>(build: impl Fn(Clock, Land) -> Built<W>) -> Outcome {
     for ((species, first), last) in species.iter().zip(&course.rows[0]).zip(census(&world)) {
         writeln!(out, "{} {first} -> {last}", species.name)?;
     }
+    writeln!(out, "{}", worst_tick(&tick_ms))?;
     writeln!(out, "ms/tick {:.3}", median(tick_ms))?;
     writeln!(out, "checksum {:016x}", world.checksum()?)?;
     Ok(())

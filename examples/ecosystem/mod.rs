@@ -44,6 +44,12 @@ subscription! {
 /// Where the members of `S` are, for those who eat them.
 pub type Food<S> = grid!(Creature { pos }, with S);
 
+/// An animal has found something to eat.
+pub struct Bite {
+    pub eater: Id<Creature>,
+    pub food: Id<Creature>,
+}
+
 /// How a species of animal lives.
 #[derive(Clone, Copy)]
 pub struct Habits {

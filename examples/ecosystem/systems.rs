@@ -5,7 +5,7 @@ use ecs::sim::{Clock, Dice};
 use ecs::spatial::{Near, Search};
 use glam::Vec2;
 
-use super::{Creature, Food, Grass, Habits, Hungry, Land};
+use super::{Bite, Creature, Food, Grass, Habits, Hungry, Land};
 use crate::support::offset;
 
 /// The energy that an animal burns in a tick while its species has its share of the land.
@@ -29,12 +29,12 @@ where
     W: HasSubscription<Creature, S>
         + HasSubscription<Creature, F>
         + HasSubscription<Creature, Hungry>,
-    W: HasResource<Clock> + HasResource<Land> + HasResource<Food<F>>,
+    W: HasResource<Clock> + HasResource<Land> + HasResource<Food<F>> + HasEvent<Bite>,
 {
     workload![
-        (steer::<S>).with(habits),
         (rally::<S>),
         (burn::<S>).with(habits),
+        (steer::<S>).with(habits),
         (forage::<S, F>).with(habits),
     ]
 }
@@ -57,21 +57,18 @@ fn rally<S: Subscription>(
 /// Everyone wanders, and whoever has fallen behind turns towards the leader.
 #[system]
 fn steer<S: Subscription>(
-    mut animals: query!(Creature { @slot, pos, mut vel, leader }, with S),
-    dice: Dice,
+    animal: each!(Creature { @slot, pos, mut vel, leader }, with S),
+    mut dice: Dice,
     places: query!(Creature { pos }),
     land: Res<Land>,
     habits: Config<Habits>,
 ) {
-    animals.par_for_each(|(slot, &pos, vel, leader)| {
-        let to_leader = places.get(leader).map_or(Vec2::ZERO, |&there| land.way(pos, there));
-        // The rows are in Z-order, so each id would be a cache miss.
-        let whim = offset(&mut dice.of(slot.index()));
-        let pull = to_leader * to_leader.abs() / HERD_RADIUS.powi(2);
-        let pace = if leader == Some(slot) { 0.7 } else { 1.0 };
-        let heading = *vel + 0.2 * habits.speed * (whim + pull);
-        *vel = heading.normalize_or(Vec2::X) * habits.speed * pace;
-    });
+    let to_leader =
+        places.get(animal.leader).map_or(Vec2::ZERO, |&there| land.way(*animal.pos, there));
+    let pull = to_leader * to_leader.abs() / HERD_RADIUS.powi(2);
+    let pace = if animal.leader == Some(animal.slot) { 0.7 } else { 1.0 };
+    let heading = *animal.vel + 0.2 * habits.speed * (offset(&mut dice) + pull);
+    *animal.vel = heading.normalize_or(Vec2::X) * habits.speed * pace;
 }
 
 /// A crowded species burns faster and a rare one slower, which holds each near its share.
@@ -88,25 +85,29 @@ fn burn<S: Subscription>(
     });
 }
 
-/// The hungry look for food in parallel, and then take it in turn: of two who found the same bite,
-/// the first gets it.
 #[system]
 fn forage<S: Subscription, F: Subscription>(
-    mut hungry: query!(Creature { @slot, pos, mut energy }, with S, with Hungry),
-    everyone: query!(Creature),
+    animal: each!(Creature { @id, pos }, with S, with Hungry),
     food: Near<Food<F>>,
     habits: Config<Habits>,
-    mut eaten: Despawner<Creature>,
-    mut workers: Scratch<Workers<[Id<Creature>; 2]>>,
+    mut bites: EventWriter<Bite>,
 ) {
-    let finds = hungry.par_collect(&mut workers, |(slot, pos, _), (), finds| {
-        if let Some(bite) = food.nearest(pos, habits.reach) {
-            finds.extend(everyone.id_of(slot).map(|eater| [eater, bite.id]));
-        }
-    });
-    for [eater, bite] in finds {
-        if eaten.despawn(bite)
-            && let Some((_, _, energy)) = hungry.get_mut(eater)
+    if let Some(found) = food.nearest(animal.pos, habits.reach) {
+        bites.send(Bite { eater: animal.id, food: found.id });
+    }
+}
+
+/// Of two who found the same food, the first gets it. Only this part of a meal must go in turns.
+#[system]
+pub fn eat(
+    mut bites: EventReader<Bite>,
+    mut animals: query!(Creature { mut energy }),
+    mut eaten: Despawner<Creature>,
+) {
+    for &Bite { eater, food } in bites.read() {
+        if eaten.is_alive(eater)
+            && eaten.despawn(food)
+            && let Some(energy) = animals.get_mut(eater)
         {
             *energy += MEAL;
         }
@@ -116,33 +117,28 @@ fn forage<S: Subscription, F: Subscription>(
 /// The fed split in two. The newborn inherits its parent's subscriptions, and so its species.
 #[system]
 pub fn split(
-    mut animals: query!(Creature { @slot, pos, vel, mut energy, leader }, without Grass),
+    animal: each!(Creature { @id, pos, vel, mut energy, leader }, without Grass),
     everyone: query!(Creature),
     mut dice: Dice,
     mut born: Spawner<Creature, Inherit<Creature>>,
 ) {
-    animals.for_each(|(slot, &pos, &vel, energy, leader)| {
-        if *energy >= SPLIT_FROM
-            && let Some(id) = everyone.id_of(slot)
-        {
-            *energy /= 2.0;
-            let stays = !dice.chance(STRAYS);
-            let leader = everyone.id_of(leader).filter(|_| stays);
-            born.spawn_with(Creature { pos, vel: -vel, energy: *energy, leader }, Inherit(id));
-        }
-    });
+    if *animal.energy >= SPLIT_FROM {
+        *animal.energy /= 2.0;
+        let leader = everyone.id_of(animal.leader).filter(|_| !dice.chance(STRAYS));
+        let newborn =
+            Creature { pos: *animal.pos, vel: -animal.vel, energy: *animal.energy, leader };
+        born.spawn_with(newborn, Inherit(animal.id));
+    }
 }
 
 #[system]
 pub fn starve(
-    hungry: query!(Creature { @slot, energy }, with Hungry),
+    animal: each!(Creature { @slot, energy }, with Hungry),
     mut dead: Despawner<Creature>,
 ) {
-    hungry.for_each(|(slot, &energy)| {
-        if energy <= 0.0 {
-            dead.despawn(slot);
-        }
-    });
+    if *animal.energy <= 0.0 {
+        dead.despawn(animal.slot);
+    }
 }
 
 #[system]
@@ -159,14 +155,6 @@ pub fn regrow(
 }
 
 #[system]
-pub fn walk(mut animals: query!(Creature { mut pos, vel }, without Grass), land: Res<Land>) {
-    let land = *land;
-    animals.for_each(|(pos, vel)| *pos = land.wrap(*pos + *vel));
-}
-
-/// Puts neighbours on the land next to each other in memory, for the grids and the herds.
-#[system]
-pub fn tidy<W: HasArchetype<Creature> + HasResource<Land>>(world: &mut W) {
-    let cells = world.resource::<Land>().cells;
-    world.compact_by_key::<Creature, _>(|creature| cells.z_order(creature.pos));
+pub fn walk(animal: each!(Creature { mut pos, vel }, without Grass), land: Res<Land>) {
+    *animal.pos = land.wrap(*animal.pos + *animal.vel);
 }

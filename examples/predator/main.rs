@@ -16,7 +16,8 @@ world! {
     struct Sim {
         archetypes: [Creature(Grass, Grazer, Predator, Hungry)],
         groups: [Creature: Grazer],
-        resources: { #[ecs(transient)] canvas: Canvas, clock: Clock, land: Land, grass: Food<Grass>, prey: Food<Grazer> },
+        resources: { #[ecs(transient)] canvas: Canvas, clock: Clock, land: Land, #[ecs(sorts_rows)] grass: Food<Grass>, prey: Food<Grazer> },
+        events: [#[ecs(transient)] Bite],
     }
 }
 
@@ -33,11 +34,11 @@ fn build(clock: Clock, land: Land) -> (Sim, Workload<Sim>, Vec<Species<Sim>>) {
         next_tick,
         animal::<_, Grazer, Grass>(GRAZER),
         animal::<_, Predator, Grazer>(PREDATOR),
+        eat,
         split,
         starve,
         regrow,
         walk,
-        tidy::<Sim>.every(50),
     ];
     let grazers = Species::animal("grazers", || Grazer, GRAZER, [0xe0, 0xa0, 0x30]);
     let predators = Species::animal("predators", || Predator, PREDATOR, [0xd8, 0x30, 0x30]);

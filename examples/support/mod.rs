@@ -47,6 +47,12 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     values.get(values.len() / 2).copied().unwrap_or_default()
 }
 
+/// The line on the slowest tick. The first ten, which fill caches and grids, count only if there are no others.
+pub fn worst_tick(tick_ms: &[f64]) -> String {
+    let counted = tick_ms.get(10..).filter(|later| !later.is_empty()).unwrap_or(tick_ms);
+    format!("worst ms/tick {:.3}", counted.iter().copied().fold(0.0, f64::max))
+}
+
 /// A point in the square from zero to one.
 #[inline]
 pub fn unit_square(dice: &mut Dice) -> glam::Vec2 {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use clap::{Parser, ValueEnum, value_parser};
 use ecs::persist::CanSave;
@@ -142,7 +142,7 @@ type Recording<M> = (Workload<M>, Box<dyn FnOnce() -> io::Result<()>>);
 
 struct Run {
     course: Course,
-    time: Duration,
+    tick_ms: Vec<f64>,
     checksum: u64,
 }
 
@@ -158,12 +158,12 @@ fn run_one<M: Study>(flags: &Flags, seed: u64, progress: &ProgressBar) -> Outcom
     };
     let mut course =
         Course { seed, first_tick: model.resource::<Clock>().tick(), rows: vec![model.measure()] };
-    let (mut tick, mut time, mut frames) =
-        (M::tick(), Duration::ZERO, Vec::from_iter(flags.gif.as_ref().map(|_| Canvas::of(&model))));
+    let (mut tick, mut tick_ms, mut frames) =
+        (M::tick(), Vec::new(), Vec::from_iter(flags.gif.as_ref().map(|_| Canvas::of(&model))));
     for done in 0..flags.ticks.unwrap_or(M::TICKS) {
         let start = Instant::now();
         tick.try_run(&mut model)?;
-        time += start.elapsed();
+        tick_ms.push(start.elapsed().as_secs_f64() * 1e3);
         record.try_observe(&mut model)?;
         course.rows.push(model.measure());
         frames.extend((flags.gif.is_some() && done < FILMED_TICKS).then(|| Canvas::of(&model)));
@@ -172,7 +172,7 @@ fn run_one<M: Study>(flags: &Flags, seed: u64, progress: &ProgressBar) -> Outcom
     flush()?;
     flags.save.as_ref().map_or(Ok(()), |path| model.save_file(path))?;
     output::write(&flags.gif, || Ok(output::gif(PIXELS, PALETTE.as_flattened(), frames)?))?;
-    Ok(Run { course, time, checksum: model.checksum()? })
+    Ok(Run { course, tick_ms, checksum: model.checksum()? })
 }
 
 pub fn run<M: Study>() -> Outcome {
@@ -211,7 +211,8 @@ pub fn run<M: Study>() -> Outcome {
         .iter()
         .map(|run| run.checksum)
         .reduce(|all, next| Dice::new(all).of(next).range(0..=u64::MAX));
-    let seconds: f64 = runs.iter().map(|run| run.time.as_secs_f64()).sum();
-    writeln!(out, "ms/tick {:.3}", 1e3 * seconds / (runs.len() * last).max(1) as f64)?;
+    let tick_ms = Vec::from_iter(runs.iter().flat_map(|run| run.tick_ms.iter().copied()));
+    writeln!(out, "{}", super::worst_tick(&tick_ms))?;
+    writeln!(out, "ms/tick {:.3}", tick_ms.iter().sum::<f64>() / tick_ms.len().max(1) as f64)?;
     Ok(writeln!(out, "checksum {:016x}", checksum.unwrap_or_default())?)
 }

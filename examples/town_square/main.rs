@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use clap::{Parser, value_parser};
 use ecs::prelude::*;
-use examples::support::{Outcome, exit_code, flags, median, thread_pool};
+use examples::support::{Outcome, exit_code, flags, median, thread_pool, worst_tick};
 
 use crate::audit::Audit;
 use crate::zone::{Message, Player, serve, stroll};
@@ -78,6 +78,7 @@ fn run() -> Outcome {
         let ms = step.total.as_secs_f64() * 1e3 / step.runs as f64;
         writeln!(out, "{:<40} {ms:>8.3} {:>8.1}%", step.name, 100.0 * ms / BUDGET_MS)?;
     }
+    writeln!(out, "{}", worst_tick(&tick_ms))?;
     let ms = median(tick_ms);
     writeln!(
         out,

@@ -53,3 +53,33 @@ fn a_steady_tick_allocates_nothing() {
     );
     assert_eq!(sim.count::<Spark>(), 60);
 }
+
+#[test]
+fn nor_does_one_in_tiles() {
+    #[system]
+    fn age(spark: each!(Spark { mut age }, entry Bright)) {
+        *spark.age += 1;
+        spark.bright.set(*spark.age < 5);
+    }
+    #[system]
+    fn renew(
+        spark: each!(Spark { @id, age }),
+        mut dead: Despawner<Spark>,
+        mut born: Spawner<Spark, Bright>,
+    ) {
+        if *spark.age >= 20 {
+            dead.despawn(spark.id);
+            born.spawn_with(Spark { age: 0, source: None }, Bright);
+        }
+    }
+
+    let (mut sim, mut tick) = (Sim::new(), workload![age, renew]);
+    tick.set_parallelism(ecs::Parallelism::Never);
+    sim.spawn_batch((0..1000).map(|n| Spark { age: n % 20, source: None }));
+    (0..400).for_each(|_| tick.run(&mut sim));
+    assert_eq!(
+        allocation_counter::measure(|| (0..100).for_each(|_| tick.run(&mut sim))).count_total,
+        0
+    );
+    assert_eq!(sim.count::<Spark>(), 1000);
+}

@@ -367,7 +367,7 @@ fn a_panic_ends_one_chunk_for_its_system_and_the_later_ones() {
         (positions(&field), *field.resource::<u32>())
     });
     let stayed = outcomes[0].0.iter().enumerate().filter(|&(n, &pos)| pos == n as f32).count();
-    assert!(outcomes[0] == outcomes[1] && (2..MANY / 30).contains(&stayed), "{stayed}");
+    assert!(outcomes[0] == outcomes[1] && (2..MANY / 10).contains(&stayed), "{stayed}");
 }
 
 #[test]

@@ -21,6 +21,7 @@ mod indexes;
 mod inspecting;
 mod limits;
 mod lints;
+mod loops;
 #[path = "../support/panic_of.rs"]
 mod panic_of;
 mod panics;

@@ -16,6 +16,7 @@ mod schema;
 #[path = "../support/seeded.rs"]
 mod seeded;
 mod swarm;
+mod tiles;
 mod token;
 mod turns;
 mod workloads;

@@ -5,6 +5,7 @@ mod brute_force;
 mod grids;
 mod keys;
 mod neighbours;
+mod row_order;
 mod rules;
 mod scene;
 #[path = "../support/seeded.rs"]

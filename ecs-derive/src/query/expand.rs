@@ -123,8 +123,11 @@ impl Owner<'_> {
         let field = |name| self.field(name, declaration(query, self.subscription, name));
         let term = |column| match column {
             &Column::Slot(_) => quote!(#private::SlotOf<#archetype>),
-            Column::Id(_) if query.archetypes.len() > 1 => quote!(#private::AnyIdOf<#archetype>),
-            Column::Id(_) => quote!(#private::IdOf<#archetype>),
+            Column::Id(_) => {
+                let term = if query.archetypes.len() > 1 { "AnyIdOf" } else { "IdOf" };
+                let term = wrap(&private, term, &archetype.to_token_stream());
+                if query.has_late_id { wrap(&private, "Late", &term) } else { term }
+            }
             Column::Tick(name) => {
                 let field = self.tracked(name, declaration(query, self.subscription, name));
                 wrap(&private, "Tick", &field)

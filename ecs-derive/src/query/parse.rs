@@ -14,6 +14,8 @@ use crate::tokens::positional;
 pub struct Query {
     /// Whether `#[system]` has seen that it names no type parameter.
     pub is_concrete: bool,
+    /// Whether `#[system]` has made the body look `@id` up where it is used.
+    pub has_late_id: bool,
     pub is_grid: bool,
     pub lifetime: Option<Lifetime>,
     pub archetypes: Vec<Path>,
@@ -55,7 +57,7 @@ const TERMS: &str = "expected a term: `with X`, `without X`, `X { columns }`, `m
 
 impl Parse for Query {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        let is_concrete = marker(input, "concrete");
+        let (is_concrete, has_late_id) = (marker(input, "concrete"), marker(input, "late_id"));
         let lifetime: Option<Lifetime> = input.parse()?;
         if lifetime.is_some() {
             input.parse::<Token![,]>()?;
@@ -73,6 +75,7 @@ impl Parse for Query {
         }
         Ok(Self {
             is_concrete,
+            has_late_id,
             is_grid: false,
             lifetime,
             archetypes: archetypes.into_iter().collect(),

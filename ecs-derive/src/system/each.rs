@@ -5,11 +5,13 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Expr, GenericParam, Ident, ItemFn, Pat, PatType, Type, parse_quote};
+use syn::{
+    Expr, FnArg, GenericParam, Ident, ItemFn, Macro, Pat, PatType, Type, TypeMacro, parse_quote,
+};
 
 use super::fields::{self, Field};
 use super::known::written_place;
-use super::{answers, as_query, as_terms, bare, inlining, is_each, params, type_name};
+use super::{answers, as_query, as_terms, bare, inlining, is_each, late_id, params, type_name};
 use crate::errors::Errors;
 use crate::query::{Column, Term};
 use crate::tokens::{Library, cfgs, generated, replace_idents};
@@ -57,6 +59,19 @@ impl Entity {
         let drops_answers =
             all.iter().all(|it| answers::are_unseen(&it.pat, &it.ty, &function.block));
         Some(Self { at, archetype, fields, drops_answers })
+    }
+
+    pub fn delay_id(&self, function: &mut ItemFn) {
+        if let Some(FnArg::Typed(param)) = function.sig.inputs.iter_mut().nth(self.at)
+            && as_terms(&param.ty)
+                .is_some_and(|it| it.columns.iter().any(|it| matches!(it, Column::Id(_))))
+            && let Some(body) = variable(param)
+                .and_then(|it| late_id::looked_up(function.block.to_token_stream(), it))
+            && let Ok(body) = syn::parse2(body)
+            && let Type::Macro(TypeMacro { mac: Macro { tokens, .. }, .. }) = &mut *param.ty
+        {
+            (*function.block, *tokens) = (body, quote!(@late_id #tokens));
+        }
     }
 
     /// Makes the function return its body as a closure of the entity and a tuple of the other parameters.

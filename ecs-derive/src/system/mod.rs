@@ -8,6 +8,7 @@ mod each;
 mod fields;
 mod inlining;
 mod known;
+mod late_id;
 mod loops;
 mod name;
 pub mod param;
@@ -51,8 +52,10 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let is_well_formed = errors.is_empty();
     body::check(&function, &mut errors);
     let entity = each::Entity::find(&function, &mut errors);
-    if entity.is_none() && errors.is_empty() {
-        loops::speed_up(&mut function);
+    match &entity {
+        _ if !errors.is_empty() => {}
+        Some(entity) => entity.delay_id(&mut function),
+        None => loops::speed_up(&mut function),
     }
     types::inform_macros(&mut function.sig);
     let checks = is_well_formed.then(|| aliasing::checks(&library, &function.sig));

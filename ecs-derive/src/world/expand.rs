@@ -295,6 +295,10 @@ fn registration(library: &Library, world: &World) -> TokenStream {
         let entries = roster_probe(library, ty, &quote!(register_entries(__registry)));
         let values = roster_probe(library, ty, &quote!(register_values(__registry)));
         calls.extend(quote!(__registry.resource::<#ty>(#info); #register; #entries; #values;));
+        if options.sorts_rows {
+            let private = library.private_at(ty.span());
+            calls.extend(quote_spanned!(generated(ty.span())=> <#ty as #private::SortsRows<Self>>::register(__registry);));
+        }
     }
     for Event { ty: event, options, name } in &world.events {
         let (private, info) = (library.private_at(event.span()), info(name.clone(), options));

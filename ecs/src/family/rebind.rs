@@ -6,8 +6,8 @@
 use std::marker::PhantomData;
 
 use crate::query::{
-    AnyIdOf, Changed, Either, EntryOf, Filtered, Has, IdOf, Maybe, Read, Select, SlotOf, Tick,
-    With, Without, Write,
+    AnyIdOf, Changed, Either, EntryOf, Filtered, Has, IdOf, Late, Maybe, Read, Select, SlotOf,
+    Tick, With, Without, Write,
 };
 use crate::table::{ArchetypeOrFamily, Field, Member};
 use crate::world::{FieldOf, Own, PayloadOf};
@@ -67,6 +67,7 @@ rebind! {
     [C: Rebind<A>] Tick<C> => Tick<C::Bound>;
     [C: Rebind<A>] Changed<C> => Changed<C::Bound>;
     [F, S, const KEY: u64, K] FieldOf<PayloadOf<F, S>, KEY, K> => FieldOf<PayloadOf<A, S>, KEY, K>;
+    [T: Rebind<A>] Late<T> => Late<T::Bound>;
     [F] IdOf<F> => IdOf<A, F>;
     [F] SlotOf<F> => SlotOf<A, F>;
     [F] AnyIdOf<F> => AnyIdOf<A>;

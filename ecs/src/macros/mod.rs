@@ -85,7 +85,8 @@ macro_rules! subscription {
 ///
 /// A resource or an event can be `#[ecs(transient)]`, which keeps it out of snapshots and files,
 /// and can have an `#[ecs(alias = "old_name")]` that a file may still use. A resource can be
-/// `#[ecs(tracked)]`, for [`ResChanged`](crate::ResChanged).
+/// `#[ecs(tracked)]`, for [`ResChanged`](crate::ResChanged). A grid can be `#[ecs(sorts_rows)]`, which keeps
+/// the rows of its archetypes in its order, so that neighbours in space are neighbours in memory.
 #[macro_export]
 macro_rules! world {
     ($($input:tt)*) => {

@@ -13,8 +13,8 @@ pub use crate::names::access::Accesses;
 pub use crate::names::id::RawId;
 pub use crate::names::label::TypeLabel;
 pub use crate::query::{
-    AnyIdOf, Changed, Either, EntityKey, EntryOf, Filtered, Has, IdOf, Maybe, Read, Select, SlotOf,
-    Tick, With, Without, Write,
+    AnyIdOf, Changed, Either, EntityKey, EntryOf, Filtered, Has, IdOf, Late, Maybe, Read, Select,
+    SlotOf, Tick, With, Without, Write,
 };
 pub use crate::runtime::simd::narrow_simd;
 pub use crate::states::{
@@ -35,7 +35,7 @@ pub use crate::table::{
 pub use crate::workload::{Listing, Spelling, Steps, step_aliasing};
 pub use crate::world::{
     Commit, EventProbe, Events, FieldOf, Inventory, Layout, Lender, NoRoster, Own, PayloadOf,
-    PlainEvent, QueueOf, Registry, ResourceOf, RosterProbe, State, SubscriptionAt,
+    PlainEvent, QueueOf, Registry, ResourceOf, RosterProbe, SortsRows, State, SubscriptionAt,
     SubscriptionList, ValueInfo, id_in,
 };
 

@@ -1,5 +1,7 @@
 //! The library's own records in a file. Their names are part of the format.
 
+use std::num::NonZeroU32;
+
 use serde::{Deserialize, Serialize};
 
 use super::Error;
@@ -11,6 +13,9 @@ pub(super) struct Regrouping {
     pub(super) groups: Vec<Group>,
     pub(super) counts: [usize; 4],
     pub(super) runs_with_dead: u32,
+    /// Only for a table that is kept in a grid's order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) sweeps: Option<NonZeroU32>,
 }
 
 #[derive(Serialize, Deserialize)]

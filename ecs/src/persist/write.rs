@@ -120,7 +120,7 @@ impl<W: Layout> Writer<'_, W> {
     }
 
     fn regrouping(&self, table: usize, order: &Order) -> Regrouping {
-        let Order { groups, policy, runs_with_dead, scanned_at: _ } = order;
+        let Order { groups, policy, runs_with_dead, sweeps, scanned_at: _ } = order;
         let name = |&at: &usize| self.catalog.address(table, Some(at)).subscription;
         let declared = self.state.registry.tables[table].groups.iter().enumerate();
         let groups = declared.map(|(nth, group)| Group {
@@ -128,7 +128,12 @@ impl<W: Layout> Writer<'_, W> {
             scanned: without_trailing_zeros(groups.matches.get(nth).cloned().unwrap_or_default()),
         });
         let (counts, runs_with_dead) = (policy.counts(), *runs_with_dead);
-        Regrouping { groups: groups.collect(), counts, runs_with_dead }
+        Regrouping {
+            groups: groups.collect(),
+            counts,
+            runs_with_dead,
+            sweeps: std::num::NonZero::new(*sweeps),
+        }
     }
 
     fn column(

@@ -48,7 +48,7 @@ pub(crate) use entry::ENTRY_OF_STATE;
 pub use entry::{Entry, EntryOf};
 pub use gait::Gait;
 pub(crate) use gait::UNTRIED;
-pub use identity::{AnyIdOf, IdOf, SlotOf};
+pub use identity::{AnyIdOf, IdOf, Late, SlotOf};
 pub use iter::{Iter, Runs};
 pub use maybe::Maybe;
 pub use members::{Covers, Has, With, Without};

@@ -1,6 +1,7 @@
 //! The value behind `query!`.
 
 use std::error::Error;
+use std::sync::OnceLock;
 use std::{array, fmt};
 
 use super::walk::Walk;
@@ -34,23 +35,29 @@ pub struct Query<'w, S: Source, const MUT: bool> {
     /// What its system despawns, and the tables that those marks are about.
     pub(crate) dying: Option<(&'w Dying, &'w [Table])>,
     pub(crate) gait: &'w Gait,
+    /// In a system for one entity, where each entity may ask for the length.
+    pub(crate) len: Option<&'w OnceLock<usize>>,
 }
 
 impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
     #[inline(always)]
     pub(crate) fn new(view: S::View<'w, 'w>, shared: Shared<'w>) -> Self {
-        Self { view, dying: with_tables(shared.dying, shared.tables), gait: &UNTRIED }
+        Self { view, dying: with_tables(shared.dying, shared.tables), gait: &UNTRIED, len: None }
     }
 
     /// The number of rows. With a filter this counts them, 64 at a time.
     #[must_use]
     pub fn len(&self) -> usize {
-        S::count(&self.view, 0..S::end(&self.view))
+        let count = || S::count(&self.view, 0..S::end(&self.view));
+        self.len.map_or_else(count, |len| *len.get_or_init(count))
     }
 
     /// Whether no row matches.
     #[must_use]
     pub fn is_empty(&self) -> bool {
+        if self.len.is_some() {
+            return self.len() == 0;
+        }
         !Walk::new(0..S::end(&self.view)).advance::<S>(&self.view)
     }
 

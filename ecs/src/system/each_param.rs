@@ -1,5 +1,7 @@
 //! The parameters that a system for one entity can take beside its entity.
 
+use std::sync::OnceLock;
+
 use super::param::Kept;
 use super::{Param, ParamIn, Prerequisite};
 use crate::names::access::Accesses;
@@ -77,7 +79,28 @@ pub(crate) use shared;
 impl<W: Layout, C, S: Source<Shared = S> + Lend<W, InSystem>> EachParam<W, C>
     for Query<'_, S, false>
 {
-    shared!(|query| Query { view: S::share(&query.view), dying: query.dying, gait: query.gait });
+    /// With its length, once that has been counted.
+    type Lent<'w> = (Query<'w, S, false>, OnceLock<usize>);
+    type Lane = ();
+
+    #[inline]
+    fn lend_to_all<'w>(
+        kept: &'w mut Self::Kept,
+        config: &'w C,
+        lender: &mut Lender<'_, 'w, W>,
+        _: bool,
+    ) -> Self::Lent<'w> {
+        (Self::lend(kept, config, lender), OnceLock::new())
+    }
+
+    #[inline(always)]
+    fn for_entity<'w: 'r, 'r>(
+        (query, len): &'r Self::Lent<'w>,
+        (): &'r mut (),
+        _: EntityKey,
+    ) -> Self::Item<'r> {
+        Query { view: S::share(&query.view), dying: query.dying, gait: query.gait, len: Some(len) }
+    }
 }
 
 /// A spawner or a despawner whose answers `#[system]` has seen to go unused.

@@ -24,6 +24,8 @@ mod watch;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
 mod table;
 
+mod sorting;
+
 // Finding a row in one of several tables.
 mod handle;
 mod identifier;
@@ -89,6 +91,8 @@ pub use remap::Remap;
 pub use rows::Rows;
 pub use run::{ReadRun, Steps, WriteRun};
 pub use scope::Scope;
+pub use sorting::SortedRow;
+pub(crate) use sorting::Window;
 pub use subscription::{Movable, Subscription, Tag, Taken};
 pub use table::Table;
 pub use view::{ColumnRead, ColumnStripe, ColumnWrite};

@@ -15,9 +15,11 @@ pub(crate) struct Order {
     pub(crate) scanned_at: Option<Edits>,
     pub(crate) policy: RegroupPolicy,
     pub(crate) runs_with_dead: u32,
+    /// For a table that is kept in a grid's order: how many of its windows have been sorted.
+    pub(crate) sweeps: u32,
 }
 
-reusing_clone!(Order { groups, scanned_at, policy, runs_with_dead });
+reusing_clone!(Order { groups, scanned_at, policy, runs_with_dead, sweeps });
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct RegroupPolicy {

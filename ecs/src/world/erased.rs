@@ -109,6 +109,7 @@ impl<W: Layout> TableEntry<W> {
             tag,
             subscriptions,
             groups,
+            find_keys: None,
             watched,
             linked_from,
             has_death_listeners,

@@ -91,6 +91,7 @@ pub(crate) use pairs::MAX_PAIRS;
 pub use pairs::{AnyRelation, Pair};
 pub use queue::Events;
 pub(crate) use queue::{AnyQueue, QueueCounts};
+pub use register::SortsRows;
 pub(crate) use registry::{LastValues, RecordEntry, Subject};
 pub use registry::{Registry, RelationEntry, ValueInfo};
 pub(crate) use relations::ends_of;

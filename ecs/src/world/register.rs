@@ -28,6 +28,16 @@ impl<W: Layout, A: ListedIn<W>> LinksInto<A> for W {
     const TARGETS: &'static [usize] = A::TABLES;
 }
 
+/// A resource that can be `#[ecs(sorts_rows)]`.
+#[diagnostic::on_unimplemented(
+    message = "only a grid can sort rows, and this is `{Self}`",
+    label = "expected a `grid!(..)`"
+)]
+#[doc(hidden)]
+pub trait SortsRows<W: Layout> {
+    fn register(registry: &mut Registry<W>);
+}
+
 /// A subscription that is no state.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be listed by itself",
@@ -166,6 +176,7 @@ impl<W: Layout> Registry<W> {
             tag,
             subscriptions: Vec::new(),
             groups: Vec::new(),
+            find_keys: None,
             watched: Vec::new(),
             linked_from: Vec::new(),
             has_death_listeners: false,

@@ -11,7 +11,7 @@ use crate::names::access::{Access, Mode, Part};
 use crate::names::id::RawId;
 use crate::names::label::TypeLabel;
 use crate::runtime::unwind::HeldPanic;
-use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, Table, Watch};
+use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, SortedRow, Table, Watch};
 
 /// Sends a lifecycle event about the live row in a table and a slot.
 pub(crate) type EventSender<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize);
@@ -21,6 +21,9 @@ pub(crate) type SpawnSender<W> = fn(&mut <W as Layout>::Store, &[Table], usize, 
 pub(crate) type LinkSender<W> = fn(&mut <W as Layout>::Store, (usize, RawId), (usize, RawId));
 /// Sends a `PairBroken` for two packed slots.
 type PairSender<W> = fn(&mut <W as Layout>::Store, &[Table], [u32; 2]);
+
+/// Gives some rows of a table the keys that it is sorted by.
+pub(crate) type KeyFinder<W> = fn(&State<W>, usize, &mut [SortedRow]);
 
 /// Reacts to deaths, for events, links, relations, indexes or rosters. A listener holds any panic
 /// of user code, so that the other listeners are still called.
@@ -64,6 +67,8 @@ pub(crate) struct TableEntry<W: Layout> {
     pub(crate) subscriptions: Vec<SubscriptionEntry<W>>,
     /// Each group's subscriptions, by position.
     pub(crate) groups: Vec<Vec<usize>>,
+    /// For a table that is kept in a grid's order.
+    pub(crate) find_keys: Option<KeyFinder<W>>,
     /// The column of each watch.
     pub(crate) watched: Vec<usize>,
     /// The columns that link into this table.

@@ -4,6 +4,7 @@ use std::mem;
 
 use fixedbitset::FixedBitSet;
 
+use super::registry::KeyFinder;
 use super::state::Scratch;
 use super::{HasArchetype, Layout, Prune, State};
 use crate::Archetype;
@@ -95,6 +96,9 @@ impl<W: Layout> State<W> {
 
     pub(crate) fn cleanup_after_run(&mut self) {
         self.each_table(|state, table| {
+            if let Some(find_keys) = state.registry.tables[table].find_keys {
+                return state.sort_window(table, find_keys);
+            }
             if state.tables[table].rows.dead_count() == 0 {
                 return HeldPanic::default();
             }
@@ -106,6 +110,30 @@ impl<W: Layout> State<W> {
         });
         self.prune_rosters(Prune::OutOfStep).resume();
         self.age_events();
+    }
+
+    /// Sorts the next window of a table that is kept in order, and cleans the table up in the same remap.
+    fn sort_window(&mut self, table: usize, find_keys: KeyFinder<W>) -> HeldPanic {
+        let is_whole = self.tables[table].order.sweeps == 0;
+        let mut panic = if is_whole { self.cleanup_table(table) } else { HeldPanic::default() };
+        let (mut window, mut remap) =
+            (mem::take(&mut self.scratch.window), mem::take(&mut self.scratch.remap));
+        remap.plan_cleanup(&self.tables[table].rows);
+        // A user's type of position may panic.
+        window.open_on_fillers(&self.tables[table], &self.registry.tables[table].groups, &remap);
+        panic.attempt(|| find_keys(self, table, &mut window.rows));
+        window.refill(&mut remap);
+        window.open(&mut self.tables[table], &self.registry.tables[table].groups);
+        panic.attempt(|| find_keys(self, table, &mut window.rows));
+        window.plan(is_whole, &mut remap);
+
+        (self.scratch.window, self.scratch.remap) = (window, remap);
+        panic.merge(self.apply_remap(table));
+        if is_whole {
+            // The memory for all rows is too much to keep.
+            (self.scratch.window, self.scratch.remap) = Default::default();
+        }
+        panic
     }
 
     fn scan_groups(&mut self, table: usize) -> Scan {

@@ -5,7 +5,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Cursors, EntitySet, Followers, Layout, Registry};
-use crate::table::{LinkMap, Remap, Table};
+use crate::table::{LinkMap, Remap, Table, Window};
 
 /// The one field of a world struct.
 #[doc(hidden)]
@@ -49,6 +49,7 @@ pub(crate) struct Lineage {
 pub(crate) struct Scratch {
     pub(super) remap: Remap,
     pub(super) link_map: LinkMap,
+    pub(super) window: Window,
     /// The entities that the despawn under way has yet to kill.
     pub(super) doomed: EntitySet,
     /// Whether the `doomed` leave in a parcel.

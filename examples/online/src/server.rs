@@ -11,7 +11,7 @@ use ecs::prelude::*;
 use ecs::replicate::Server;
 use examples::arena::schema::Player;
 use examples::arena::{recruiting, rules};
-use examples::support::{Outcome, median};
+use examples::support::{Outcome, median, worst_tick};
 use renet::{ConnectionConfig, RenetServer, ServerEvent};
 use renet_netcode::{NetcodeServerTransport, ServerAuthentication, ServerConfig};
 
@@ -267,7 +267,7 @@ pub fn run(flags: &Flags) -> Outcome {
     host.accounts.values_mut().for_each(|account| (account.packets, account.bytes) = (0, 0));
     let times = (0..flags.ticks)
         .map(|_| Ok(host.tick(&mut battle)?.as_secs_f64() * 1e3))
-        .collect::<Outcome<_>>()?;
+        .collect::<Outcome<Vec<_>>>()?;
     for (number, Account { packets, bytes, inputs_obeyed, .. }) in &host.accounts {
         println!(
             "account {number}: {} bytes/tick, {inputs_obeyed} inputs obeyed",
@@ -276,6 +276,7 @@ pub fn run(flags: &Flags) -> Outcome {
     }
     let replicating: Duration =
         battle.timings().steps.iter().filter(|it| it.name == "replicate").map(|it| it.total).sum();
+    println!("{}", worst_tick(&times));
     println!(
         "ms/tick {:.3}, and {:.3} of that to replicate",
         median(times),

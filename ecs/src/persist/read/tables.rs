@@ -29,6 +29,7 @@ impl<W: Layout> Loader<'_, W> {
         check_count(saved.runs_with_dead.into(), u32::MAX.into())?;
         let order = &mut self.staged.tables[table].table.order;
         order.runs_with_dead = saved.runs_with_dead;
+        order.sweeps = saved.sweeps.map_or(0, u32::from);
         let position = |name: &String| self.catalog.subscription(table, name);
         let groups: Option<Vec<Vec<usize>>> = saved
             .groups

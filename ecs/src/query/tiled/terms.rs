@@ -3,8 +3,8 @@
 use super::{TileView, Tiled, Tiling};
 use crate::query::entry::EntryView;
 use crate::query::{
-    AnyIdOf, Changed, EntryOf, Filtered, Has, IdOf, InSystem, Lend, Maybe, SlotOf, Term, Tick,
-    With, Without, Write,
+    AnyIdOf, Changed, EntryOf, Filtered, Has, IdOf, InSystem, Late, Lend, Maybe, SlotOf, Term,
+    Tick, With, Without, Write,
 };
 use crate::storage::Turn;
 use crate::storage::bits::SlotSet;
@@ -35,7 +35,7 @@ macro_rules! shared {
     )*};
 }
 
-shared! { With<A, S, E> Without<A, S, E> Has<A, S, E> IdOf<A, X> SlotOf<A, X> AnyIdOf<A, X> Changed<F> Tick<F> }
+shared! { With<A, S, E> Without<A, S, E> Has<A, S, E> IdOf<A, X> SlotOf<A, X> AnyIdOf<A, X> Late<T> Changed<F> Tick<F> }
 
 impl<W: Layout, F: ColumnIn<W>> Tiled<W> for Write<F> {
     type InTile = Self;

@@ -4,7 +4,7 @@
 //! functions as soon as any crate in the build turns on `num-traits/std`.
 
 use libm::{exp, lgamma, log, log1p, pow};
-use rand_xoshiro::rand_core::Rng;
+use rand_core::Rng;
 
 use super::Dice;
 

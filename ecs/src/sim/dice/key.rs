@@ -18,7 +18,7 @@ pub trait DiceKey {
 }
 
 #[inline]
-pub(super) fn mix(parent: u128, key: u128) -> u128 {
+fn mix(parent: u128, key: u128) -> u128 {
     xxh3_128([parent.to_le_bytes(), key.to_le_bytes()].as_flattened())
 }
 

@@ -1,6 +1,7 @@
 //! Random numbers that follow from who asks, and when.
 
 mod distributions;
+mod generator;
 mod key;
 mod param;
 mod range;
@@ -9,14 +10,14 @@ mod saving;
 
 use std::convert::Infallible;
 
-use rand_xoshiro::Xoroshiro128PlusPlus;
-use rand_xoshiro::rand_core::{Rng, SeedableRng, TryRng};
+use rand_core::{Rng, SeedableRng, TryRng};
 
+use self::generator::Generator;
 pub use self::key::DiceKey;
 pub use self::range::DiceRange;
 
 /// A stream of random numbers. As a system parameter it is the stream of this system and this run,
-/// and needs a [`Clock`](super::Clock) in the world.
+/// and needs a [`Clock`](super::Clock) in the world. In a system for one entity it is that entity's own stream.
 ///
 /// Streams of different seeds, ticks, systems, instances of a generic system and [keys](Self::of)
 /// are independent. A system is known by [its name](crate::workload!) without its module, so
@@ -29,8 +30,8 @@ pub use self::range::DiceRange;
 /// # use ecs::sim::Dice;
 /// # #[derive(Archetype)] struct Mote { x: f32 }
 /// #[system]
-/// fn jitter(mut motes: query!(Mote { @id, mut x }), dice: Dice) {
-///     motes.par_for_each(|(id, x)| *x += dice.of(id).range(-1.0..1.0));
+/// fn jitter(mote: each!(Mote { mut x }), mut dice: Dice) {
+///     *mote.x += dice.range(-1.0..1.0);
 /// }
 /// ```
 ///
@@ -48,7 +49,7 @@ pub use self::range::DiceRange;
 pub struct Dice {
     /// The generator's first state.
     origin: u128,
-    generator: Xoroshiro128PlusPlus,
+    generator: Generator,
 }
 
 impl Dice {
@@ -59,7 +60,7 @@ impl Dice {
 
     #[inline]
     fn from_origin(origin: u128) -> Self {
-        Self { origin, generator: Xoroshiro128PlusPlus::from_seed(origin.to_le_bytes()) }
+        Self { origin, generator: Generator::new(origin) }
     }
 
     /// A stream of its own for an entity, a cell or any other key, as a `par_` loop needs. The same
@@ -125,16 +126,16 @@ impl TryRng for Dice {
 
     #[inline]
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        self.generator.try_next_u32()
+        Ok(self.generator.next() as u32)
     }
 
     #[inline]
     fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        self.generator.try_next_u64()
+        Ok(self.generator.next())
     }
 
     fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        self.generator.try_fill_bytes(bytes)
+        rand_core::utils::fill_bytes_via_next_word(bytes, || self.try_next_u64())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Dice as a system parameter.
 
 use super::Dice;
-use super::key::mix;
+use super::generator::{halves, split_mix};
 use crate::extend::{Before, EntityHook, EntityKey, Hook, SystemError, SystemKey};
 use crate::sim::Clock;
 
@@ -22,7 +22,11 @@ impl Hook for Dice {
 impl EntityHook for Dice {
     #[inline(always)]
     fn for_entity(&self, entity: EntityKey) -> Self {
-        Self::from_origin(mix(self.origin, entity.to_bits()))
+        // The run's origin is a hash already. Each entity pays for this, so SplitMix64 does the rest.
+        let ([low, high], [index, archetype]) = (halves(self.origin), halves(entity.to_bits()));
+        let first = split_mix(low ^ archetype, index);
+        // A state that is surely not zero needs no test.
+        Self::from_origin(u128::from(split_mix(high, first) | 1) << 64 | u128::from(first))
     }
 }
 

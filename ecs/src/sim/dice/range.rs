@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use rand_xoshiro::rand_core::Rng;
+use rand_core::Rng;
 
 use super::Dice;
 

@@ -131,11 +131,17 @@ impl<C: Coord> GridLayout<C> {
     }
 
     /// A key for [`compact_by_key`](crate::World::compact_by_key) that puts rows which are close in
-    /// space close in memory: the cell's place on a Z-order curve. A NaN position comes last.
+    /// space close in memory: the cell's place on a Z-order curve. A NaN position comes last. A grid that is
+    /// `#[ecs(sorts_rows)]` in [`world!`](crate::world) keeps that order by itself.
     #[must_use]
     #[inline]
     pub fn z_order(&self, position: impl Position<Point: Point<Coord = C>>) -> u64 {
-        let Some(point) = self.place(position.point()) else { return u64::MAX };
+        self.z_order_of(position.point())
+    }
+
+    #[inline]
+    pub(crate) fn z_order_of(&self, point: impl Point<Coord = C>) -> u64 {
+        let Some(point) = self.place(point) else { return u64::MAX };
         let [x, y, z] = self.indices_at(point);
         if self.is_cubic { z_order::of_cube([x, y, z]) } else { z_order::of_square([x, y]) }
     }

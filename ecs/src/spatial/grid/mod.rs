@@ -7,3 +7,5 @@ pub(super) mod per_entity;
 pub(super) mod resource;
 pub(super) mod source;
 mod upkeep;
+
+mod order;

@@ -62,7 +62,7 @@ impl<Q: GridQuery> Grid<Q>
 where
     Self: TakeNearInASystemOrCallNear,
 {
-    unusable! { gather gather_box nearest nearest_k nearest_where first_along occupants keyed_by par_neighbours }
+    unusable! { within within_box nearest_within gather gather_box nearest nearest_k nearest_where first_along occupants keyed_by par_neighbours }
 }
 
 /// A clone has the layout, and is built when it is first read.

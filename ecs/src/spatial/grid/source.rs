@@ -39,6 +39,9 @@ pub trait GridSource: Source {
     fn tables_end(tables: &Self::Tables<'_>) -> usize;
     #[doc(hidden)]
     fn shorten<'w: 's, 's>(tables: Self::Tables<'w>) -> Self::Tables<'s>;
+    /// The slot at which those rows begin, if they are of one of its archetypes.
+    #[doc(hidden)]
+    fn first_slot(tables: &Self::Tables<'_>, rows: &Rows) -> Option<usize>;
     /// The slot of a live entity, whether or not it matches.
     #[doc(hidden)]
     fn find<Of>(tables: &Self::Tables<'_>, key: impl QueryKey<Of>) -> Option<usize>;
@@ -83,6 +86,10 @@ impl<A: Archetype, T: Positions> GridSource for Select<A, T> {
     #[inline(always)]
     fn shorten<'w: 's, 's>(tables: Self::Tables<'w>) -> Self::Tables<'s> {
         tables
+    }
+
+    fn first_slot(tables: &Self::Tables<'_>, rows: &Rows) -> Option<usize> {
+        std::ptr::eq(*tables, rows).then_some(0)
     }
 
     #[inline(always)]
@@ -134,6 +141,11 @@ where
     fn shorten<'w: 's, 's>(tables: Self::Tables<'w>) -> Self::Tables<'s> {
         let EitherView { left, right, offset } = tables;
         EitherView { left: L::shorten(left), right: R::shorten(right), offset }
+    }
+
+    fn first_slot(tables: &Self::Tables<'_>, rows: &Rows) -> Option<usize> {
+        L::first_slot(&tables.left, rows)
+            .or_else(|| Some(tables.offset + R::first_slot(&tables.right, rows)?))
     }
 
     fn tables_end(tables: &Self::Tables<'_>) -> usize {
@@ -198,6 +210,10 @@ impl<F: Family, T: 'static, S: GridSource> GridSource for Select<F, T, Across<S>
     #[inline(always)]
     fn shorten<'w: 's, 's>(tables: Self::Tables<'w>) -> Self::Tables<'s> {
         S::shorten(tables)
+    }
+
+    fn first_slot(tables: &Self::Tables<'_>, rows: &Rows) -> Option<usize> {
+        S::first_slot(tables, rows)
     }
 
     fn tables_end(tables: &Self::Tables<'_>) -> usize {

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
-
-use crate::runtime::simd;
+use super::hits::Buffer;
 use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::index::tree::Tree;
@@ -41,23 +39,52 @@ pub trait Search: Sealed + Sized {
     fn slot(&self, key: u32) -> Self::Slot;
 
     /// Everything within `radius` of `center`: horizontally, or in a cubic layout over all axes.
+    ///
+    /// The hits lie in memory that the thread reuses, so steady searches allocate nothing.
+    fn within(
+        &self,
+        center: impl Position<Point = Self::Point>,
+        radius: CoordOf<Self>,
+    ) -> Found<'_, Self> {
+        Found::around(self, center.point(), radius, Buffer::pooled())
+    }
+
+    /// The `k` nearest of what [`within`](Self::within) would find, exactly.
+    ///
+    /// Crowded cells are subdivided, so the cost follows `k` and not the crowd. Entities that stand
+    /// on one spot are all tested, and in a flat layout so are those above one another.
+    fn nearest_within(
+        &self,
+        center: impl Position<Point = Self::Point>,
+        radius: CoordOf<Self>,
+        k: usize,
+    ) -> Found<'_, Self> {
+        Found::nearest(self, center.point(), radius, k, Buffer::pooled())
+    }
+
+    /// Everything in the box from `min` to `max`, faces included, each with a `dist_sq` of zero.
+    ///
+    /// A corner may be infinite. Along an axis that wraps, the box may reach past the bounds, and
+    /// comes in again at the other side.
+    fn within_box(
+        &self,
+        min: impl Position<Point = Self::Point>,
+        max: impl Position<Point = Self::Point>,
+    ) -> Found<'_, Self> {
+        Found::in_box(self, [min.point(), max.point()], Buffer::pooled())
+    }
+
+    /// [`within`](Self::within), into memory of your own.
     fn gather<'a>(
         &'a self,
         center: impl Position<Point = Self::Point>,
         radius: CoordOf<Self>,
         hits: &'a mut Hits<CoordOf<Self>>,
     ) -> Found<'a, Self> {
-        hits.len = 0;
-        if let Some(probe) = self.snapshot().probe(center.point(), radius) {
-            dispatch!(simd::level(), simd => self.snapshot().find_all(simd, &probe, hits));
-        }
-        Found::new(self, hits)
+        Found::around(self, center.point(), radius, Buffer::Given(hits))
     }
 
-    /// The `k` nearest of what [`gather`](Self::gather) would find, exactly.
-    ///
-    /// Crowded cells are subdivided, so the cost follows `k` and not the crowd. Entities that stand
-    /// on one spot are all tested, and in a flat layout so are those above one another.
+    /// [`nearest_within`](Self::nearest_within), into memory of your own.
     fn nearest_k<'a>(
         &'a self,
         center: impl Position<Point = Self::Point>,
@@ -65,15 +92,10 @@ pub trait Search: Sealed + Sized {
         k: usize,
         hits: &'a mut Hits<CoordOf<Self>>,
     ) -> Found<'a, Self> {
-        hits.len = 0;
-        if let Some(probe) = self.snapshot().probe(center.point(), radius) {
-            let id = |key| self.id(key);
-            dispatch!(simd::level(), simd => self.snapshot().find_nearest_k(simd, probe, k, hits, &id));
-        }
-        Found::new(self, hits)
+        Found::nearest(self, center.point(), radius, k, Buffer::Given(hits))
     }
 
-    /// The nearest of what [`gather`](Self::gather) would find.
+    /// The nearest of what [`within`](Self::within) would find.
     #[inline]
     fn nearest(
         &self,
@@ -98,19 +120,14 @@ pub trait Search: Sealed + Sized {
         Some(hit(self, key, dist_sq))
     }
 
-    /// Everything in the box from `min` to `max`, faces included, each with a `dist_sq` of zero.
-    ///
-    /// A corner may be infinite. Along an axis that wraps, the box may reach past the bounds, and
-    /// comes in again at the other side.
+    /// [`within_box`](Self::within_box), into memory of your own.
     fn gather_box<'a>(
         &'a self,
         min: impl Position<Point = Self::Point>,
         max: impl Position<Point = Self::Point>,
         hits: &'a mut Hits<CoordOf<Self>>,
     ) -> Found<'a, Self> {
-        hits.len = 0;
-        self.snapshot().find_in_box(min.point(), max.point(), hits);
-        Found::new(self, hits)
+        Found::in_box(self, [min.point(), max.point()], Buffer::Given(hits))
     }
 
     /// The first entity that a ball of `radius` touches on its way from `from` to `to`, among those
@@ -233,7 +250,7 @@ impl<P: Point> Search for CellSnapshot<P> {
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct Found<'a, S: Search> {
     pub(super) search: &'a S,
-    pub(super) hits: &'a mut Hits<CoordOf<S>>,
+    pub(super) hits: Buffer<'a, CoordOf<S>>,
     pub(super) next: usize,
 }
 

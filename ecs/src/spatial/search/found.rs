@@ -3,21 +3,70 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
-use super::api::{DistSq, Found, HitOf, SlicesOf, hit};
+use fearless_simd::dispatch;
+
+use super::api::{CoordOf, DistSq, Found, HitOf, SlicesOf, hit};
+use super::hits::Buffer;
 use super::select::order;
+use crate::runtime::simd;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{CellSnapshot, Hits, Point, Search};
 
 impl<'a, S: Search> Found<'a, S> {
     #[inline(always)]
-    pub(crate) fn new(search: &'a S, hits: &'a mut Hits<<S::Point as Point>::Coord>) -> Self {
+    fn new(
+        search: &'a S,
+        mut hits: Buffer<'a, CoordOf<S>>,
+        find: impl FnOnce(&mut Hits<CoordOf<S>>),
+    ) -> Self {
+        hits.len = 0;
+        find(&mut hits);
         Self { search, hits, next: 0 }.with_carried()
     }
 
+    #[inline]
+    pub(super) fn around(
+        search: &'a S,
+        center: S::Point,
+        radius: CoordOf<S>,
+        hits: Buffer<'a, CoordOf<S>>,
+    ) -> Self {
+        Self::new(search, hits, |hits| {
+            if let Some(probe) = search.snapshot().probe(center, radius) {
+                dispatch!(simd::level(), simd => search.snapshot().find_all(simd, &probe, hits));
+            }
+        })
+    }
+
+    #[inline]
+    pub(super) fn nearest(
+        search: &'a S,
+        center: S::Point,
+        radius: CoordOf<S>,
+        k: usize,
+        hits: Buffer<'a, CoordOf<S>>,
+    ) -> Self {
+        Self::new(search, hits, |hits| {
+            if let Some(probe) = search.snapshot().probe(center, radius) {
+                let id = |key| search.id(key);
+                dispatch!(simd::level(), simd => search.snapshot().find_nearest_k(simd, probe, k, hits, &id));
+            }
+        })
+    }
+
+    #[inline]
+    pub(super) fn in_box(
+        search: &'a S,
+        [min, max]: [S::Point; 2],
+        hits: Buffer<'a, CoordOf<S>>,
+    ) -> Self {
+        Self::new(search, hits, |hits| search.snapshot().find_in_box(min, max, hits))
+    }
+
     #[inline(always)]
-    fn with_carried(self) -> Self {
+    fn with_carried(mut self) -> Self {
         if !S::Carried::IS_EMPTY {
-            let Hits { picked, ids, len, .. } = self.hits;
+            let Hits { picked, ids, len, .. } = &mut *self.hits;
             S::Carried::pick(
                 picked.columns_mut::<S::Carried>(),
                 self.search.columns(),
@@ -51,8 +100,8 @@ impl<'a, S: Search> Found<'a, S> {
     }
 
     /// Puts the nearest first, and among equals the lower id.
-    pub fn sorted(self) -> Self {
-        let Hits { len, ids, dists, pairs, .. } = self.hits;
+    pub fn sorted(mut self) -> Self {
+        let Hits { len, ids, dists, pairs, .. } = &mut *self.hits;
         let (ids, dists) = (&mut ids[self.next..*len], &mut dists[self.next..*len]);
         pairs.clear();
         pairs.extend(dists.iter().copied().zip(ids.iter().copied()));

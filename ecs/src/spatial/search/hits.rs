@@ -1,7 +1,9 @@
 //! What a search finds, and the buffer that it finds it in.
 
+use std::any::Any;
+use std::cell::RefCell;
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
 
 use crate::spatial::Coord;
 use crate::spatial::geometry::kernel::{Output, PADDING};
@@ -19,7 +21,7 @@ pub struct Hit<Id, Slot, DistSq> {
     pub dist_sq: DistSq,
 }
 
-/// The reusable memory of a search. Keep one for each worker, and searches stop allocating.
+/// The reusable memory of a search, for a caller that would keep it and not borrow the thread's.
 #[derive(Clone, Default)]
 pub struct Hits<C: Coord> {
     pub(crate) len: usize,
@@ -55,5 +57,62 @@ impl<C: Coord> Hits<C> {
 impl<C: Coord> fmt::Debug for Hits<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Hits").field("len", &self.len).finish()
+    }
+}
+
+thread_local! {
+    /// The `Hits` that no search on this thread is using.
+    static IDLE: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The caller's `Hits`, or the thread's.
+pub(crate) enum Buffer<'a, C: Coord> {
+    Given(&'a mut Hits<C>),
+    /// Only this has a destructor, so that a caller's borrow can end at its last use.
+    Pooled(Pooled<C>),
+}
+
+pub(crate) struct Pooled<C: Coord>(Option<Box<Hits<C>>>);
+
+impl<C: Coord> Buffer<'_, C> {
+    #[inline]
+    pub(crate) fn pooled() -> Self {
+        let take = |idle: &RefCell<Vec<Box<dyn Any>>>| {
+            let mut idle = idle.borrow_mut();
+            let at = idle.iter().rposition(|it| it.is::<Hits<C>>())?;
+            idle.swap_remove(at).downcast().ok()
+        };
+        Self::Pooled(Pooled(Some(IDLE.try_with(take).ok().flatten().unwrap_or_default())))
+    }
+}
+
+impl<C: Coord> Drop for Pooled<C> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(hits) = self.0.take() {
+            _ = IDLE.try_with(|idle| idle.borrow_mut().push(hits));
+        }
+    }
+}
+
+impl<C: Coord> Deref for Buffer<'_, C> {
+    type Target = Hits<C>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Hits<C> {
+        match self {
+            Self::Given(hits) => hits,
+            Self::Pooled(Pooled(hits)) => hits.as_ref().expect("it has not been dropped"),
+        }
+    }
+}
+
+impl<C: Coord> DerefMut for Buffer<'_, C> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Hits<C> {
+        match self {
+            Self::Given(hits) => hits,
+            Self::Pooled(Pooled(hits)) => hits.as_mut().expect("it has not been dropped"),
+        }
     }
 }
