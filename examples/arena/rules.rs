@@ -59,79 +59,66 @@ fn proclaim(clock: Res<Clock>, mut chronicle: ResMut<Chronicle>) {
 /// An idle fighter looks around every fourth tick. It goes for whoever has hurt it most, or else for the nearest enemy.
 #[system]
 fn choose_targets(
-    mut idle: query!(Fighter { @id, pos, team, mut target }, entry Mode, with Idle),
+    me: each!(Fighter { @id, pos, team, mut target }, entry Mode, with Idle),
     teams: query!(Fighter { team }),
     (field, grudges, clock): (Near<Battlefield>, Pairs<Grudge>, Res<Clock>),
 ) {
-    idle.par_for_each(|(me, pos, team, mut target, mut mode)| {
-        if AnyId::from(me).to_bits() as u64 % 4 != clock.tick() % 4 {
-            return;
-        }
-        let is_enemy = |other| teams.get(other) != Some(team);
-        let foes = grudges.of(me).filter(|&(other, _)| is_enemy(other));
-        let worst = foes.max_by_key(|(_, grudge)| grudge.damage).map(|(other, _)| other);
-        let nearest = || Some(field.nearest_where(*pos, SIGHT, |hit| is_enemy(hit.slot))?.slot);
-        if target.set(worst.or_else(nearest)) {
-            mode.set(Chasing { since: clock.tick() });
-        }
-    });
+    if AnyId::from(me.id).to_bits() as u64 % 4 != clock.tick() % 4 {
+        return;
+    }
+    let is_enemy = |other| teams.get(other) != Some(me.team);
+    let foes = grudges.of(me.id).filter(|&(other, _)| is_enemy(other));
+    let worst = foes.max_by_key(|(_, grudge)| grudge.damage).map(|(other, _)| other);
+    let nearest = || Some(field.nearest_where(me.pos, SIGHT, |hit| is_enemy(hit.slot))?.slot);
+    if me.target.set(worst.or_else(nearest)) {
+        me.mode.set(Chasing { since: clock.tick() });
+    }
 }
 
 #[system]
-fn reconsider(
-    mut busy: query!(Fighter { mut target }, entry Mode, without Idle),
-    clock: Res<Clock>,
-) {
-    busy.par_for_each(|(mut target, mut mode)| {
-        let is_over = match mode.get() {
-            Some(Mode::Chasing { since }) => {
-                target.get().is_none() || clock.tick() > since + PATIENCE
-            }
-            Some(Mode::Fleeing { until }) => clock.tick() >= until,
-            Some(Mode::Idle) | None => true,
-        };
-        if is_over {
-            target.clear();
-            mode.set(Idle);
+fn reconsider(me: each!(Fighter { mut target }, entry Mode, without Idle), clock: Res<Clock>) {
+    let is_over = match me.mode.get() {
+        Some(Mode::Chasing { since }) => {
+            me.target.get().is_none() || clock.tick() > since + PATIENCE
         }
-    });
+        Some(Mode::Fleeing { until }) => clock.tick() >= until,
+        Some(Mode::Idle) | None => true,
+    };
+    if is_over {
+        me.target.clear();
+        me.mode.set(Idle);
+    }
 }
 
 #[system]
-fn flee(mut chasers: query!(Walker { mut hp }, entry Mode, with Chasing), clock: Res<Clock>) {
-    chasers.for_each(|(hp, mut mode)| {
-        if *hp < FULL_HP / 4 {
-            *hp += FULL_HP / 10;
-            mode.set(Fleeing { until: clock.tick() + 12 });
-        }
-    });
+fn flee(me: each!(Walker { mut hp }, entry Mode, with Chasing), clock: Res<Clock>) {
+    if *me.hp < FULL_HP / 4 {
+        *me.hp += FULL_HP / 10;
+        me.mode.set(Fleeing { until: clock.tick() + 12 });
+    }
 }
 
 /// With nobody to chase or to run from, a walker heads for the middle.
 #[system]
 fn steer(
-    mut walkers: query!(Walker { pos, mut vel, target }, maybe Fleeing),
+    me: each!(Walker { pos, mut vel, target }, maybe Fleeing),
     places: query!(Fighter { pos }),
     rules: Res<Rules>,
 ) {
-    let middle = Vec2::splat(rules.side() / 2.0);
-    walkers.par_for_each(|(pos, vel, target, fleeing)| {
-        let way = places.get(target).unwrap_or(&middle) - pos;
-        let speed = if fleeing {
-            -SPEED
-        } else if way.length() > REACH / 2.0 {
-            SPEED
-        } else {
-            0.0
-        };
-        *vel = way.normalize_or_zero() * speed;
-    });
+    let way = places.get(me.target).unwrap_or(&Vec2::splat(rules.side() / 2.0)) - me.pos;
+    let speed = if me.fleeing {
+        -SPEED
+    } else if way.length() > REACH / 2.0 {
+        SPEED
+    } else {
+        0.0
+    };
+    *me.vel = way.normalize_or_zero() * speed;
 }
 
 #[system]
-fn walk(mut walkers: query!(Walker { mut pos, vel }), rules: Res<Rules>) {
-    let corner = Vec2::splat(rules.side());
-    walkers.for_each(|(pos, vel)| *pos = (*pos + vel).clamp(Vec2::ZERO, corner));
+fn walk(me: each!(Walker { mut pos, vel }), rules: Res<Rules>) {
+    *me.pos = (*me.pos + me.vel).clamp(Vec2::ZERO, Vec2::splat(rules.side()));
 }
 
 /// A turret's hit sets its victim alight, and a player's kill counts for its guilds and their allies.
@@ -173,18 +160,16 @@ fn strike(
 
 #[system]
 fn burn(
-    mut alight: query!(Walker { @slot, mut hp }, entry Burning, with Burning),
+    me: each!(Walker { @slot, mut hp }, entry Burning, with Burning),
     mut dead: Despawner<Walker>,
 ) {
-    alight.for_each(|(slot, hp, mut burning)| {
-        *hp = hp.saturating_sub(1);
-        if *hp == 0 {
-            dead.despawn(slot);
-        }
-        burning.retain(|fire| {
-            *fire.ticks_left -= 1;
-            *fire.ticks_left > 0
-        });
+    *me.hp = me.hp.saturating_sub(1);
+    if *me.hp == 0 {
+        dead.despawn(me.slot);
+    }
+    me.burning.retain(|fire| {
+        *fire.ticks_left -= 1;
+        *fire.ticks_left > 0
     });
 }
 

@@ -10,7 +10,7 @@ use std::time::Instant;
 use clap::{Parser, value_parser};
 use ecs::prelude::*;
 use ecs::sim::Dice;
-use ecs::spatial::{Grid, GridLayout, Hits, Near, NeighbourScratch, Search, Spatial, grid};
+use ecs::spatial::{Grid, GridLayout, Near, NeighbourScratch, Search, Spatial, grid};
 use examples::support::{Outcome, exit_code, flags, median, output, thread_pool, worst_tick};
 use glam::Vec3;
 use indicatif::ProgressIterator;
@@ -93,11 +93,8 @@ fn scattered(particles: u32, mut dice: Dice) -> Outcome<Cube> {
 fn frame(cube: &mut Cube, edge: f32) -> Vec<u8> {
     let (view, side) = (VIEW.min(Vec3::splat(edge)), usize::from(PIXELS));
     let corner = (edge - view) / 2.0;
-    let seen: Vec<_> = cube
-        .near::<Space>()
-        .gather_box(corner, corner + view, &mut Hits::new())
-        .map(|it| it.id)
-        .collect();
+    let seen: Vec<_> =
+        cube.near::<Space>().within_box(corner, corner + view).map(|it| it.id).collect();
     let mut pixels = vec![0; side * side];
     for particle in seen.into_iter().filter_map(|id| cube.get(id)) {
         let at = (*particle.pos - corner) / view

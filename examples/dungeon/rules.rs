@@ -81,8 +81,8 @@ fn strike(
 }
 
 #[system]
-fn suffer_poison(mut poisoned: query!(Creature { mut health }, with Poisoned)) {
-    poisoned.for_each(|health| *health = health.saturating_sub(1));
+fn suffer_poison(victim: each!(Creature { mut health }, with Poisoned)) {
+    *victim.health = victim.health.saturating_sub(1);
 }
 
 #[system]

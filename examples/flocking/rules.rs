@@ -42,14 +42,14 @@ pub fn tick() -> Workload<Model> {
 #[system]
 fn fly(
     mut birds: query!(Bird { mut pos, mut vel }),
-    (sky, mut hits, mut dice, rules): (Near<Sky>, Scratch<Hits<f64>>, Dice, Res<Rules>),
+    (sky, mut dice, rules): (Near<Sky>, Dice, Res<Rules>),
 ) {
     for bird in birds.shuffled(&mut dice) {
         let (Some((&here, _)), mut pull, mut seen) = (birds.get(bird), DVec2::ZERO, 0.0_f64) else {
             continue;
         };
         // The grid has them as they were before the tick, and none has flown further than 1 since.
-        let others = sky.gather(here, rules.sight + 1.0, &mut hits).filter(|hit| hit.slot != bird);
+        let others = sky.within(here, rules.sight + 1.0).filter(|hit| hit.slot != bird);
         for (&there, &vel) in others.filter_map(|hit| birds.get(hit.slot)) {
             let way = DVec2::from(sky.layout().offset(here, there));
             if way.length_squared() <= rules.sight * rules.sight {

@@ -64,8 +64,8 @@ world! {
 }
 
 #[system]
-fn steer(mut ships: query!(Ship { player, mut pos }), inputs: Res<[Input; 2]>) {
-    ships.for_each(|(player, pos)| *pos = (*pos + inputs[*player].thrust).clamp_length_max(20.0));
+fn steer(ship: each!(Ship { player, mut pos }), inputs: Res<[Input; 2]>) {
+    *ship.pos = (*ship.pos + inputs[*ship.player].thrust).clamp_length_max(20.0);
 }
 
 #[system]
@@ -84,19 +84,17 @@ fn fire(
 
 #[system]
 fn fly(
-    mut shots: query!(Shot { @slot, mut pos, vel, mut fuel, target }),
+    shot: each!(Shot { @slot, mut pos, vel, mut fuel, target }),
     ships: query!(Ship { @id, pos }),
     mut spent: Despawner<Shot>,
     mut hits: EventWriter<Hit>,
 ) {
-    shots.for_each(|(slot, pos, vel, fuel, target)| {
-        (*pos, *fuel) = (*pos + *vel, *fuel - 1);
-        let struck = ships.get(target).filter(|ship| ship.1.distance_squared(*pos) < 4.0);
-        hits.extend(struck.map(|ship| Hit(ship.0)));
-        if struck.is_some() || *fuel == 0 {
-            spent.despawn(slot);
-        }
-    });
+    (*shot.pos, *shot.fuel) = (*shot.pos + shot.vel, *shot.fuel - 1);
+    let struck = ships.get(shot.target).filter(|ship| ship.1.distance_squared(*shot.pos) < 4.0);
+    hits.extend(struck.map(|ship| Hit(ship.0)));
+    if struck.is_some() || *shot.fuel == 0 {
+        spent.despawn(shot.slot);
+    }
 }
 
 #[system]

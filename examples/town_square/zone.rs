@@ -84,28 +84,24 @@ pub fn come_and_go(
 
 /// Everyone walks straight on, and turns back at the edge of the cell that they are in.
 #[system]
-pub fn stroll(mut walkers: query!(Player | Npc { mut pos, mut vel })) {
-    walkers.for_each(|(pos, vel)| {
-        let cell = |pos: Vec2| (pos / CELL).floor();
-        let leaves = cell(pos.truncate() + *vel).cmpne(cell(pos.truncate()));
-        *vel = Vec2::select(leaves, -*vel, *vel);
-        *pos += vel.extend(0.0);
-    });
+pub fn stroll(walker: each!(Player | Npc { mut pos, mut vel })) {
+    let (here, cell) = (walker.pos.truncate(), |pos: Vec2| (pos / CELL).floor());
+    let leaves = cell(here + *walker.vel).cmpne(cell(here));
+    *walker.vel = Vec2::select(leaves, -*walker.vel, *walker.vel);
+    *walker.pos += walker.vel.extend(0.0);
 }
 
 #[system]
 pub fn serve(
-    mut players: query!(Player { pos, mut viewer, mut packet }),
+    player: each!(Player { pos, mut viewer, mut packet }),
     places: query!(Player | Npc { pos }),
     everyone: Near<Everyone>,
-    mut workers: Scratch<Workers<(), ViewScratch<AnyId, f32>>>,
+    mut scratch: Scratch<ViewScratch<AnyId, f32>>,
 ) {
     let place = |slot| *places.get(slot).expect("the grid is never stale");
-    players.par_collect(&mut workers, |(pos, viewer, packet), scratch, _| {
-        let view = viewer.update(&everyone, pos, VIEW_RADIUS, scratch);
-        packet.clear();
-        packet.extend(view.left().iter().copied().map(Message::Leave));
-        packet.extend(view.entered().map(|hit| Message::Enter(hit.id, place(hit.slot))));
-        packet.extend(view.updated().map(|hit| Message::Update(hit.id, place(hit.slot))));
-    });
+    let view = player.viewer.update(&everyone, player.pos, VIEW_RADIUS, &mut scratch);
+    player.packet.clear();
+    player.packet.extend(view.left().iter().copied().map(Message::Leave));
+    player.packet.extend(view.entered().map(|hit| Message::Enter(hit.id, place(hit.slot))));
+    player.packet.extend(view.updated().map(|hit| Message::Update(hit.id, place(hit.slot))));
 }

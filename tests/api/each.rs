@@ -423,3 +423,39 @@ fn timings_tell_the_systems_of_a_run_apart() {
     ]));
     assert!(steps[1].median.as_millis() >= 19 && whole.worst >= steps[1].worst && whole.runs == 4);
 }
+
+#[test]
+fn a_total_that_overflows_leaves_no_effect_for_the_next_run() {
+    struct Fragile(u32);
+    impl AddAssign for Fragile {
+        fn add_assign(&mut self, more: Self) {
+            self.0 = self.0.checked_add(more.0).expect("too much");
+        }
+    }
+    impl std::iter::Sum for Fragile {
+        fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+            Self(all.map(|it| it.0).sum())
+        }
+    }
+    world! { struct Small { archetypes: [Stone], resources: { weight: Fragile } } }
+
+    #[system]
+    fn crush(
+        stone: each!(Stone { @slot, 0 }),
+        mut weight: Total<Fragile>,
+        mut dead: Despawner<Stone>,
+    ) {
+        weight += Fragile(*stone._0);
+        if *stone._0 > 0 {
+            dead.despawn(stone.slot);
+        }
+    }
+
+    let (mut small, mut tick) =
+        (Small::new(SmallResources { weight: Fragile(0) }), workload![crush]);
+    small.spawn_batch((0..2048).map(|n| Stone(if n % 256 == 0 { u32::MAX / 2 } else { 0 }, 0)));
+    assert!(tick.try_run(&mut small).unwrap_err().to_string().contains("too much"));
+    assert_eq!(small.count::<Stone>(), 2040);
+    tick.run(&mut small);
+    assert_eq!(small.count::<Stone>(), 2040);
+}

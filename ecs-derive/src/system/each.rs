@@ -75,7 +75,9 @@ impl Entity {
     }
 
     /// Makes the function return its body as a closure of the entity and a tuple of the other parameters.
-    pub fn rewrite(self, library: &Library, function: &mut ItemFn) {
+    ///
+    /// After a mistake only the entity is kept, so that rustc does not report the mistake again.
+    pub fn rewrite(self, library: &Library, function: &mut ItemFn, is_mistaken: bool) {
         let private = library.private();
         let generics = function.sig.generics.clone();
         let elided = |ty: &Type| {
@@ -86,7 +88,9 @@ impl Entity {
         };
         let mut others = Vec::from_iter(params(&function.sig).cloned());
         let entity = others.remove(self.at);
-        if self.drops_answers {
+        if is_mistaken {
+            (others, *function.block) = (Vec::new(), parse_quote!({ ::core::unreachable!() }));
+        } else if self.drops_answers {
             others
                 .iter_mut()
                 .for_each(|it| answers::mark_unanswered(library, &mut it.pat, &mut it.ty));
@@ -99,7 +103,8 @@ impl Entity {
         let value = self.fields.as_ref().map_or(quote!(#item), |fields| {
             fields::into_struct(&self.archetype, fields, &quote!(#item.0))
         });
-        let name = variable(&entity).map_or(quote!(_), |name| quote!(mut #name));
+        let name =
+            variable(&entity).filter(|_| !is_mistaken).map_or(quote!(_), |name| quote!(mut #name));
         let (entity_type, output) = (elided(&entity.ty), function.sig.output.clone());
         let inline = inlining::attribute(&function.block);
         let (body, own) = (&function.block.stmts, &entity.attrs);

@@ -58,6 +58,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
         None => loops::speed_up(&mut function),
     }
     types::inform_macros(&mut function.sig);
+    let is_well_formed = is_well_formed && (entity.is_none() || errors.is_empty());
     let checks = is_well_formed.then(|| aliasing::checks(&library, &function.sig));
     types::check_observed(&library, &mut function.sig);
     inlining::mark_loop_closures(&mut function.block);
@@ -66,7 +67,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     }
     let extra_lints = entity.as_ref().map(|_| quote!(clippy::must_use_candidate,));
     if let Some(entity) = entity {
-        entity.rewrite(&library, &mut function);
+        entity.rewrite(&library, &mut function, !errors.is_empty());
     }
     // Inside the body, the checks share the function's `cfg`, and work in an `impl` block too.
     let checks = checks.map(|checks| Stmt::Item(syn::Item::Verbatim(checks)));

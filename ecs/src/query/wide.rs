@@ -48,7 +48,6 @@ pub(super) fn fold_all<'w, S: Source, B>(
             },
         );
         S::for_all((simd, gait), view, &mut step);
-        drop(step);
         state.expect("each step puts it back")
     })
 }

@@ -43,8 +43,12 @@ impl Message {
     }
 }
 
-const fn advice(part: Part) -> &'static str {
+const fn advice(part: Part, is_for_one: bool) -> &'static str {
     match part {
+        Part::Values if is_for_one => {
+            "Other entities are writing theirs at the same time. Write the result to a second column \
+             and copy it back in the next system, or read the old values from a grid that carries them."
+        }
         Part::Values => {
             "Filters do not keep two queries apart. Keep the column in one query and reach its \
              other rows with `get`, `get_mut` or `get_disjoint_mut`; a second query can supply \
@@ -62,7 +66,11 @@ const fn advice(part: Part) -> &'static str {
     }
 }
 
-const fn describe(system: &str, access: &Access, location: &[&str]) -> Message {
+const fn describe(
+    (system, is_for_one): (&str, bool),
+    access: &Access,
+    location: &[&str],
+) -> Message {
     let mut message = Message::new(&["system `", system, "` "]);
     message.push(&[verb(access.part), access.owner.ident]);
     if let Some(subscription) = access.subscription {
@@ -73,7 +81,7 @@ const fn describe(system: &str, access: &Access, location: &[&str]) -> Message {
     }
     message.push(&[how(access.part)]);
     message.push(location);
-    message.push(&[". ", advice(access.part)]);
+    message.push(&[". ", advice(access.part, is_for_one)]);
     message
 }
 
@@ -92,7 +100,13 @@ const fn how(part: Part) -> &'static str {
 /// Checks one parameter against itself and the parameters before it.
 #[must_use]
 #[doc(hidden)]
-pub const fn aliasing(system: &str, mut earlier: &[Named], (name, ours): Named) -> Option<Message> {
+pub const fn aliasing(
+    system: &str,
+    is_for_one: bool,
+    mut earlier: &[Named],
+    (name, ours): Named,
+) -> Option<Message> {
+    let system = (system, is_for_one);
     while let [(other, theirs), rest @ ..] = earlier {
         if let Some(access) = theirs.alias_with(ours, Evidence::Sure) {
             return Some(describe(system, &access, &[": in `", other, "` and in `", name, "`"]));
@@ -111,7 +125,7 @@ pub(crate) const fn instance_aliasing(
     params: &'static [&Accesses],
 ) -> Option<Message> {
     match Accesses::All(params).alias_within(Evidence::Sure) {
-        Some(access) => Some(describe(system, &access, &[])),
+        Some(access) => Some(describe((system, false), &access, &[])),
         None => None,
     }
 }
@@ -121,7 +135,7 @@ pub(crate) const fn instance_aliasing(
 pub const fn resource_aliasing(system: &str, resource: &str, first: &str, second: &str) -> Message {
     let mut message = Message::new(&["system `", system, "` borrows `", resource]);
     message.push(&[how(Part::Resource), ": in `", first, "` and in `", second, "`. "]);
-    message.push(&[advice(Part::Resource)]);
+    message.push(&[advice(Part::Resource, false)]);
     message
 }
 
@@ -154,5 +168,5 @@ impl<T: ?Sized> Differ for AnyWorld<T> {}
 /// The run-time check, which sees through every generic.
 pub(crate) fn aliasing_at_run_time(system: &str, accesses: &[Access]) -> Option<String> {
     let (part, name) = first_alias(accesses).map(|access| (access.part, access.name()))?;
-    Some(format!("system `{system}` {}{name}{}. {}", verb(part), how(part), advice(part)))
+    Some(format!("system `{system}` {}{name}{}. {}", verb(part), how(part), advice(part, false)))
 }

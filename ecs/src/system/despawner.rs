@@ -215,7 +215,7 @@ impl<W: Layout, C, A: ListedIn<W>> EachParam<W, C> for Despawner<'_, A> {
 
     fn gather(lent: &mut DespawnerLoan<'_>, lane: &mut Doomed) {
         let whole = &mut **unshared(&mut lent.whole);
-        if lent.in_order {
+        if lane.slots.iter().any(|slots| !slots.is_empty()) {
             return mem::swap(whole, lane);
         }
         for entity in lane.queued.drain(..) {

@@ -4,13 +4,12 @@ use std::marker::PhantomData;
 use std::mem;
 use std::sync::Mutex;
 
-use super::{
-    Borrower, Configurable, EachParam, Given, NotGiven, Outcome, Param, Prerequisite, SystemError,
-};
+use super::{Borrower, EachParam, Outcome, Param, Prerequisite, SystemError};
 use crate::names::access::{Access, Accesses};
 use crate::query::{
     EntityKey, Gait, InSystem, Kernel, Keying, Lend, Source, TiledSource, Tiling, Width, enter,
 };
+use crate::runtime::unwind::HeldPanic;
 use crate::storage::Stretch;
 use crate::world::{Commit, Layout, Lender, Phase, Shared, State, lock, unshared};
 
@@ -73,21 +72,6 @@ pub trait TiledSystem<W: Layout>: Borrower<W> {
         chunks: Chunks,
         then: ThenTiles<'_, 'w, W>,
     ) -> Result<(), SystemError>;
-}
-
-/// A system for one entity as `workload!` lists it. `Made` is the function that returned `F`.
-pub struct EachStep<Made, F, Signature, C> {
-    pub(crate) body: F,
-    pub(crate) config: C,
-    pub(crate) of: PhantomData<fn() -> (Made, Signature)>,
-}
-
-impl<Made, F, Signature> Configurable for EachStep<Made, F, Signature, NotGiven> {
-    type With<T> = EachStep<Made, F, Signature, Given<T>>;
-
-    fn with<T>(self, value: T) -> Self::With<T> {
-        EachStep { body: self.body, config: Given(value), of: PhantomData }
-    }
 }
 
 pub struct EachSystem<W: Layout, F, S, P: EachParam<W, C>, Out, C> {
@@ -166,9 +150,12 @@ where
             output: PhantomData,
         };
         then(loans, tiling, &job);
+        // A sum can overflow. No lane may keep its effects for the next run, whose slots are others.
+        let mut panic = HeldPanic::default();
         for Lane(lane) in job.lanes {
-            P::gather(&mut job.params, unshared(lane));
+            panic.insist(|| P::gather(&mut job.params, unshared(lane)));
         }
+        panic.resume();
         job.first_error.into_result()
     }
 }
@@ -248,7 +235,6 @@ impl<W: Layout, F: EachFn<S, P, Out>, S: TiledSource<W>, P: EachParam<W, C>, Out
             &mut rows,
             &mut visit,
         );
-        drop(visit);
         if let Some(error) = error {
             job.first_error.note(chunk, error);
         }

@@ -42,7 +42,8 @@ pub trait EachParam<W: Layout, C>: ParamIn<W, C> {
         key: EntityKey,
     ) -> Self::Item<'r>;
 
-    /// Moves a lane's effects to where the commit finds them. The lanes come in slot order.
+    /// Moves a lane's effects to where the commit finds them. The lanes come in slot order. After a
+    /// panic it is called again, and must carry on.
     #[inline(always)]
     fn gather(_lent: &mut Self::Lent<'_>, _lane: &mut Self::Lane) {}
 }

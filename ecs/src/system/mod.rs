@@ -29,7 +29,7 @@ pub use check::{AnyWorld, Differ, Message, Named, Same, aliasing, resource_alias
 pub(crate) use check::{aliasing_at_run_time, instance_aliasing};
 pub use children::Children;
 pub use despawner::Despawner;
-pub use each::{Chunks, Each, EachStep, EachSystem, ForEachEntity, TileJob, TiledSystem};
+pub use each::{Chunks, Each, EachSystem, ForEachEntity, TileJob, TiledSystem};
 pub(crate) use each_param::shared;
 pub use each_param::{EachParam, Unanswered};
 pub use entities::Entities;

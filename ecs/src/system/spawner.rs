@@ -178,12 +178,13 @@ where
 
     fn gather(lent: &mut Self::Lent<'_>, SpawnerLane { newborn, stand_in }: &mut Self::Lane) {
         let whole = unshared(&mut lent.whole);
+        if newborn.rows.is_empty() {
+            return newborn.bundles.clear();
+        }
         if lent.in_order.is_some() {
             return mem::swap(whole.newborn, newborn);
         }
-        if !newborn.rows.is_empty() {
-            *stand_in = Rows::default();
-        }
+        *stand_in = Rows::default();
         for (nth, row) in (0..).zip(newborn.rows.drain(..)) {
             match newborn.bundles.pop_front_if(|(slot, _)| *slot == nth) {
                 Some((_, bundle)) => whole.spawn_with(row, bundle),

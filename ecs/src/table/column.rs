@@ -192,9 +192,11 @@ impl<K: Kind, S: Storage> AnyColumn for Column<K, S> {
 pub struct ColumnLoan<'w, K: Kind, S: Storage> {
     body: Loan<'w, Body<K, S>>,
     /// Once a run of tiles has taken the body.
-    striped: Option<(Striped<'w, S, K::Stored>, &'w K::Home)>,
+    striped: Option<StripedBody<'w, K, S>>,
     pub(crate) binding: &'w Binding,
 }
+
+type StripedBody<'w, K, S> = (Striped<'w, S, <K as Kind>::Stored>, &'w <K as Kind>::Home);
 
 /// Stands in for the written rows of a column that nothing watches.
 static UNWATCHED: SlotSet = SlotSet::new();

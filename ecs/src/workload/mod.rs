@@ -3,6 +3,7 @@
 mod audit;
 mod auditor;
 mod conflict;
+mod each_step;
 mod error;
 mod names;
 mod node;

@@ -82,7 +82,7 @@ impl Plan {
                 .map(|&at| registry.tables[at].record.label.name())
                 .collect(),
             systems: run.nodes.iter().map(|&at| name(at)).collect(),
-            in_order: run.in_order,
+            in_order: run.is_in_order(),
             ended_by: run
                 .ended_by
                 .clone()

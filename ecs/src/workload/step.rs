@@ -9,10 +9,8 @@ use super::node::{Action, Callee, ExclusiveFn, Info, Node, Status};
 use super::{Listing, Workload};
 use crate::macros::declared::Checked;
 use crate::names::access::Accesses;
-use crate::query::{Source, TiledSource};
 use crate::system::{
-    Configurable, Each, EachParam, EachStep, EachSystem, FnSystem, ForEachEntity, Message,
-    NotGiven, Outcome, Param, System, SystemError, SystemFn, TiledSystem, WithName,
+    Configurable, FnSystem, Message, NotGiven, Outcome, System, SystemError, SystemFn, WithName,
     aliasing_at_run_time, instance_aliasing,
 };
 use crate::world::Layout;
@@ -160,23 +158,6 @@ macro_rules! function {
 function!();
 crate::macros::for_tuples!(function);
 
-/// Keeps the impl for a system for one entity apart from the others.
-pub struct PerEntity<Signature>(PhantomData<Signature>);
-
-#[diagnostic::do_not_recommend]
-impl<Made, F, S: Source, P: Param, Out> IntoStep<PerEntity<(S, P, Out)>> for Made
-where
-    Made: FnOnce(ForEachEntity) -> F,
-    F: Fn(Each<'static, 'static, S>, P) -> Out,
-{
-    type Step = EachStep<Made, F, (S, P, Out), NotGiven>;
-    const PARAMS: &'static [&'static Accesses] = &[S::ACCESSES, P::ACCESSES];
-
-    fn into_step(self) -> Self::Step {
-        EachStep { body: self(ForEachEntity(())), config: NotGiven, of: PhantomData }
-    }
-}
-
 pub struct Exclusive<F, W, Out>(F, PhantomData<fn(&mut W) -> Out>);
 
 #[diagnostic::do_not_recommend]
@@ -286,7 +267,12 @@ impl<W: Layout> Steps<W> {
     // These take the step in a box, so that little is compiled for each.
     #[inline(never)]
     #[track_caller]
-    fn add_system(&mut self, system: Action<W>, callee: Callee, config: TypeId) -> &mut Info {
+    pub(super) fn add_system(
+        &mut self,
+        system: Action<W>,
+        callee: Callee,
+        config: TypeId,
+    ) -> &mut Info {
         let info = self.add_checked(system, callee);
         info.fallible |= callee.is_fallible;
         assert!(
@@ -328,21 +314,6 @@ where
     fn add_to(self, steps: &mut Steps<W>) {
         let system = Action::System(Box::new(self));
         steps.add_system(system, Callee::of::<F, F::Output>(), const { TypeId::of::<C>() });
-    }
-}
-
-impl<W: Layout, Made: 'static, F, S, P, Out: StepOutput, C: 'static> StepIn<W>
-    for EachStep<Made, F, (S, P, Out), C>
-where
-    S: TiledSource<W>,
-    P: EachParam<W, C>,
-    EachSystem<W, F, S, P, Out, C>: TiledSystem<W> + 'static,
-{
-    #[track_caller]
-    fn add_to(self, steps: &mut Steps<W>) {
-        let system = Box::new(EachSystem::<W, F, S, P, Out, C>::new(self.body, self.config));
-        let (callee, config) = (Callee::of::<Made, Out>(), const { TypeId::of::<C>() });
-        steps.add_system(Action::Tiled(system), callee, config).answers = P::ANSWERS;
     }
 }
 

@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 
 use super::prefetch::{MAX_VALUE, Prefetcher};
 use super::run::{TileRun, WrittenColumn};
+use super::schedule::Grain;
 use crate::names::access::{Access, Mode, Part};
 use crate::workload::conflict::{self, Order, Reason};
 use crate::workload::node::Info;
@@ -156,13 +157,25 @@ impl Planned<'_> {
         TileRun {
             tables: self.tables(nodes[0]).collect(),
             tags: self.registry.tables.iter().map(|table| table.tag).collect(),
-            in_order: self.is_in_order(nodes[0]),
+            grain: self.grain(&nodes),
             prefetcher: Prefetcher::new(self.streamed_columns(&nodes)),
             nodes,
             ended_by,
             written,
             writes,
             was_heavy: false,
+        }
+    }
+
+    fn grain(&self, nodes: &[usize]) -> Grain {
+        let is_simple = |it: &Access| {
+            it.is_own_row
+                || it.mode == Mode::Read && matches!(it.part, Part::Resource | Part::Config)
+        };
+        match nodes.iter().flat_map(|&at| &self.infos[at].accesses).all(is_simple) {
+            _ if self.is_in_order(nodes[0]) => Grain::Whole,
+            true => Grain::Coarse,
+            false => Grain::Fine,
         }
     }
 

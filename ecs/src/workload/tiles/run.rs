@@ -7,7 +7,7 @@ use std::time::Duration;
 use fixedbitset::FixedBitSet;
 
 use super::prefetch::Prefetcher;
-use super::schedule::{Cuts, Member, Tiles};
+use super::schedule::{Cuts, Grain, Member, Tiles};
 use crate::query::Tiling;
 use crate::runtime::threads;
 use crate::runtime::unwind::{Panic, catch};
@@ -29,7 +29,7 @@ pub(in crate::workload) struct TileRun {
     pub(in crate::workload) tables: Vec<usize>,
     /// The tags of all tables.
     pub(super) tags: Vec<u64>,
-    pub(in crate::workload) in_order: bool,
+    pub(super) grain: Grain,
     pub(super) writes: Vec<WrittenColumn>,
     /// The numbers of those columns.
     pub(super) written: FixedBitSet,
@@ -45,6 +45,10 @@ pub(super) struct WrittenColumn {
 }
 
 impl TileRun {
+    pub(in crate::workload) fn is_in_order(&self) -> bool {
+        self.grain == Grain::Whole
+    }
+
     pub(in crate::workload) fn run<W: Layout>(
         &mut self,
         nodes: &mut [Node<W>],
@@ -59,8 +63,8 @@ impl TileRun {
         }
         let lens = self.tables.iter().map(|&table| state.tables[table].rows.len());
         let rows = lens.fold(0, |end: usize, len| end.next_multiple_of(WORD) + len);
-        let cuts = Cuts::new(rows, self.in_order);
-        let chunks = Chunks { count: rows.div_ceil(cuts.chunk), in_order: self.in_order };
+        let cuts = Cuts::new(rows, self.grain);
+        let chunks = Chunks { count: rows.div_ceil(cuts.chunk), in_order: self.is_in_order() };
         self.prefetcher.aim(state, &self.tables, rows);
 
         let (mut loans, shared) = state.lend(settings.workload);

@@ -1,6 +1,6 @@
 //! Cutting the rows into chunks and tiles, and spreading the chunks over the threads.
 //!
-//! The cuts follow from the number of rows alone, and a chunk's tiles run in order on one thread. Effects
+//! The cuts follow from the plan and the number of rows, and a chunk's tiles run in order on one thread. Effects
 //! are gathered chunk by chunk, so no result depends on the threads.
 
 use std::iter;
@@ -23,13 +23,23 @@ const TILE: usize = 512;
 const CACHED_ROWS: usize = 1 << 15;
 /// Chunks are multiples of this.
 const MIN_CHUNK: usize = 256;
-/// A small table has this many chunks, in case its systems are slow. With more rows the chunks grow to
-/// `GOOD_CHUNK`, then become more, and in the end grow again.
-const MIN_CHUNKS: usize = 8;
-const GOOD_CHUNK: usize = 2048;
 const MAX_CHUNKS: usize = 128;
+/// For small systems the calls count, so their chunks grow to this size once there are `FEW_CHUNKS`.
+const LARGE_CHUNK: usize = 2048;
+const FEW_CHUNKS: usize = 8;
 /// Timings tell the systems apart by this many tiles of each chunk.
 const TIMED_TILES: usize = 2;
+
+/// How finely a run's rows are cut.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Grain {
+    /// Into one chunk, since the entities take their turns in order.
+    Whole,
+    /// For systems that only have their own row and resources, and so are mostly small.
+    Coarse,
+    /// For all others. A total has this grain in any run, and so the same bits.
+    Fine,
+}
 
 /// The rows in a chunk, and in a tile.
 #[derive(Clone, Copy)]
@@ -39,10 +49,14 @@ pub(super) struct Cuts {
 }
 
 impl Cuts {
-    pub(super) fn new(rows: usize, in_order: bool) -> Self {
-        let chunk = (rows / MIN_CHUNKS).min(GOOD_CHUNK).max(rows.div_ceil(MAX_CHUNKS));
-        let step = if rows < CACHED_ROWS { MIN_CHUNK } else { TILE };
-        let chunk = if in_order { rows } else { chunk }.max(1).next_multiple_of(step);
+    pub(super) fn new(rows: usize, grain: Grain) -> Self {
+        let chunk = match grain {
+            Grain::Whole => rows,
+            Grain::Coarse => (rows / FEW_CHUNKS).min(LARGE_CHUNK).max(rows.div_ceil(MAX_CHUNKS)),
+            Grain::Fine => rows.div_ceil(MAX_CHUNKS),
+        };
+        let chunk =
+            chunk.max(1).next_multiple_of(if rows < CACHED_ROWS { MIN_CHUNK } else { TILE });
         Self { chunk, tile: if rows < CACHED_ROWS { chunk } else { TILE } }
     }
 }
