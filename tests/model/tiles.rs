@@ -6,7 +6,7 @@ use ecs::Parallelism;
 use ecs::index::Index;
 use ecs::prelude::*;
 use ecs::sim::{Clock, Dice, next_tick};
-use ecs::spatial::{Grid, GridLayout, Near, Search, grid};
+use ecs::spatial::{Grid, GridLayout, Near, Search, Spatial, grid};
 use proptest::prelude::*;
 
 use crate::seeded;
@@ -83,6 +83,7 @@ macro_rules! rules {
 rules! {
     fn stir([Bee { mut honey, pos }] -> [honey pos]) { *honey = honey.rotate_left(3) ^ pos[0].cast_unsigned(); }
     fn drift([Bee { mut pos, honey }, with Busy] -> [pos honey]) { pos[0] = (pos[0] + (honey % 7) as i32) % 200; }
+    fn parade([Bee { mut pos }, with Crowned] -> [pos]) { pos[1] = (pos[1] + 9) % 200; }
     fn rest([Bee { mut honey }, without Busy] -> [honey]) { *honey /= 2; }
     fn busy([Bee { honey }, entry Busy] -> [honey busy]) { busy.set(honey % 9 != 0); }
     fn wake([Bee { honey }, without Busy, entry Busy] -> [honey busy]) { busy.set(honey % 3 == 0); }
@@ -151,7 +152,14 @@ fn course(picks: &[(usize, u64)], bees: u32, form: Form) -> Vec<String> {
     let mut hive = Hive::new(HiveResources { clock: Clock::new(1), sum: 0, meadow });
     let mut queen = None;
     for n in 0..bees {
-        let id = hive.spawn_with(bee(n, queen), (n % 10 != 0).then_some(Busy));
+        let payloads = (
+            (n % 3 == 0).then_some(Pollen { grains: n }),
+            (n % 4 == 0).then_some(Scent { strength: n }),
+        );
+        let id = hive.spawn_with(
+            bee(n, queen),
+            ((n % 10 != 0).then_some(Busy), (n % 7 == 0).then_some(Crowned), payloads),
+        );
         queen = if n % 6 == 0 { Some(id) } else { queen.filter(|_| n % 6 < 3) };
     }
     let mut tick = picks.iter().fold(workload![next_tick], |earlier, &(rule, period)| {
@@ -170,6 +178,14 @@ fn course(picks: &[(usize, u64)], bees: u32, form: Form) -> Vec<String> {
     });
     let after_a_tick = |_| {
         tick.run(&mut hive);
+        let busy = Vec::from_iter(
+            hive.query::<query!(Bee { @id, pos }, with Busy)>().iter().map(|(id, &pos)| (id, pos)),
+        );
+        let meadow = hive.near::<Meadow>();
+        assert!(
+            busy.iter().take(300).all(|&(id, pos)| meadow.within(pos, 0).any(|hit| hit.id == id)),
+            "the grid is stale"
+        );
         let mut seen = DefaultHasher::new();
         let all = hive.query::<query!(Bee { @id, pos, honey, age, @tick(age), caste, queen }, maybe Busy, maybe Crowned,
             maybe Pollen { grains }, maybe Scent { strength, @tick(strength) }, maybe Resting, maybe Flying { left })>();
@@ -212,6 +228,21 @@ fn course(picks: &[(usize, u64)], bees: u32, form: Form) -> Vec<String> {
         format!("{} {} {:x}", hive.count::<Bee>(), hive.resource::<u64>(), seen.finish())
     };
     (0..3).map(after_a_tick).collect()
+}
+
+#[test]
+fn any_two_systems_give_in_tiles_what_they_give_in_turn() {
+    for (first, second) in
+        (0..RULES.len()).flat_map(|first| (0..RULES.len()).map(move |it| (first, it)))
+    {
+        // The rule in front changes what each of the two sees from tick to tick.
+        let picks = [(0, 1), (first, 1), (second, 1)];
+        assert_eq!(
+            course(&picks, 270, Form::Tiled),
+            course(&picks, 270, Form::Untiled),
+            "{picks:?}"
+        );
+    }
 }
 
 proptest! {
