@@ -34,19 +34,10 @@ subscription! {
     enum Mode { Idle, Fleeing { left: u32 } }
 }
 
-#[derive(Default)]
-struct Mass(f64);
-
-impl AddAssign<f64> for Mass {
-    fn add_assign(&mut self, more: f64) {
-        self.0 += more;
-    }
-}
-
 world! {
     struct Field {
         archetypes: [Rabbit(Tired, Move, Wind, Asleep, enum Mode), Stoat, Stone],
-        resources: { dt: f32, count: u32, #[ecs(tracked)] mass: Mass },
+        resources: { dt: f32, count: u32, #[ecs(tracked)] mass: f64 },
         events: [usize, Subscribed<Rabbit, Move>],
     }
 }
@@ -59,7 +50,7 @@ fn rabbit(n: usize) -> Rabbit {
 }
 
 fn field(rabbits: usize) -> Field {
-    let mut field = Field::new(FieldResources { dt: 0.5, count: 0, mass: Mass(0.0) });
+    let mut field = Field::new(FieldResources { dt: 0.5, count: 0, mass: 0.0 });
     field.spawn_batch((0..rabbits).map(rabbit));
     field
 }
@@ -170,11 +161,11 @@ fn a_family_runs_member_by_member() {
 #[test]
 fn a_total_has_the_same_bits_on_any_threads_and_beside_any_systems() {
     #[system]
-    fn weigh(rabbit: each!(Rabbit { pos }), mut mass: Total<Mass, f64>) {
+    fn weigh(rabbit: each!(Rabbit { pos }), mut mass: Total<f64>) {
         mass += 1.0 / (f64::from(*rabbit.pos) + 0.1);
     }
     #[system]
-    fn notice(mass: ResChanged<Mass>, mut count: Total<u32>) {
+    fn notice(mass: ResChanged<f64>, mut count: Total<u32>) {
         count += u32::from(mass.is_changed());
     }
 
@@ -186,7 +177,7 @@ fn a_total_has_the_same_bits_on_any_threads_and_beside_any_systems() {
     let [first, others @ ..] = ticks.map(|mut tick| {
         let mut field = field(MANY);
         (0..2).for_each(|_| tick.run(&mut field));
-        (field.resource::<Mass>().0, *field.resource::<u32>())
+        (*field.resource::<f64>(), *field.resource::<u32>())
     });
     let wanted: f64 = (0..MANY).map(|n| 2.0 / (n as f64 + 0.1)).sum();
     assert!((first.0 - wanted).abs() < 1e-9 && first.1 == 2);
@@ -458,4 +449,95 @@ fn a_total_that_overflows_leaves_no_effect_for_the_next_run() {
     assert_eq!(small.count::<Stone>(), 2040);
     tick.run(&mut small);
     assert_eq!(small.count::<Stone>(), 2040);
+}
+
+#[test]
+fn a_total_takes_whatever_its_resource_takes() {
+    #[derive(Debug, PartialEq)]
+    struct Tally([u64; 7]);
+    impl AddAssign<&u32> for Tally {
+        fn add_assign(&mut self, &energy: &u32) {
+            self.0[energy as usize] += 1 << 31;
+        }
+    }
+    impl AddAssign for Tally {
+        fn add_assign(&mut self, more: Self) {
+            self.0.iter_mut().zip(more.0).for_each(|(sum, more)| *sum += more);
+        }
+    }
+    impl std::iter::Sum for Tally {
+        fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+            let mut sum = Self([0; 7]);
+            all.for_each(|more| sum += more);
+            sum
+        }
+    }
+    world! { struct Census { archetypes: [Rabbit], resources: { tally: Tally } } }
+
+    #[system]
+    fn count(it: each!(Rabbit { energy }), mut tally: Total<Tally>) {
+        tally += it.energy;
+    }
+
+    let mut census = Census::new(CensusResources { tally: Tally([1; 7]) });
+    census.spawn_batch((0..7000).map(rabbit));
+    workload![count].run(&mut census);
+    assert_eq!(*census.resource::<Tally>(), Tally([1 + (1000 << 31); 7]));
+}
+
+#[test]
+fn macros_and_inner_names_see_the_body_as_it_was_written() {
+    macro_rules! spelled {
+        ($entity:ident . $field:ident) => {
+            ($entity.$field, stringify!($entity.$field))
+        };
+    }
+    #[system]
+    fn spell(it: each!(Rabbit { @id, pos })) {
+        let (id, text) = spelled!(it.id);
+        assert_eq!((id, text), (it.id, "it.id"));
+    }
+    #[system]
+    fn print(it: each!(Rabbit { @id, pos })) {
+        let id = it.id;
+        assert_eq!(format!("{it:?}"), format!("EachRabbit {{ id: {id:?}, pos: 0.0 }}"));
+    }
+    #[system]
+    fn shadow(it: each!(Rabbit { @id, pos }), mut count: Total<u32>) {
+        let mut it = Rabbit { pos: *it.pos, ..rabbit(it.id.to_bits() as usize % 2) };
+        it.pos += it.vel;
+        count += it.pos as u32;
+    }
+
+    let mut field = field(1);
+    workload![spell, print, shadow].run(&mut field);
+    assert_eq!(*field.resource::<u32>(), 1);
+}
+
+#[test]
+fn a_query_that_each_entity_asks_gives_each_the_same_answers() {
+    #[system]
+    fn ask(it: each!(Rabbit { mut vel }), tired: query!(Rabbit { pos }, with Tired)) {
+        let (mut by_closure, mut by_loop) = (0.0, 0.0);
+        tired.for_each(|pos| by_closure += pos);
+        for pos in &tired {
+            by_loop += pos;
+        }
+        assert_eq!([by_closure, by_loop], [tired.iter().sum::<f32>(); 2]);
+        assert_eq!(
+            (tired.iter().count(), tired.is_empty()),
+            (tired.len(), tired.iter().next().is_none())
+        );
+        *it.vel = tired.single().map_or(by_loop, |pos| -pos);
+    }
+
+    let (mut field, mut tick) = (field(5000), workload![ask]);
+    for (slots, wanted) in [(0..0, 0.0), (4500..4501, -4500.0), (63..66, 192.0), (100..140, 4780.0)]
+    {
+        field.query_mut::<query!(Rabbit { @slot }, entry Tired)>().for_each(|(slot, mut tired)| {
+            tired.set(slots.contains(&slot.index()));
+        });
+        tick.run(&mut field);
+        assert!(field.query::<query!(Rabbit { vel })>().iter().all(|&vel| vel == wanted));
+    }
 }

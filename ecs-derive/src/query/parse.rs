@@ -282,9 +282,14 @@ impl Query {
 
 pub fn snake_case(path: &Path) -> String {
     let name = path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default();
-    let mut snake = String::new();
-    for letter in name.chars() {
-        if letter.is_uppercase() && !snake.is_empty() {
+    let (letters, mut snake) = (Vec::from_iter(name.chars()), String::new());
+    for (at, letter) in letters.iter().enumerate() {
+        // `HTTPOk` is two words.
+        let ends_a_word = || {
+            !letters[at - 1].is_uppercase()
+                || letters.get(at + 1).is_some_and(|it| it.is_lowercase())
+        };
+        if letter.is_uppercase() && at > 0 && ends_a_word() {
             snake.push('_');
         }
         snake.extend(letter.to_lowercase());

@@ -4,13 +4,9 @@ use proc_macro2::Span;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::visit::{self, Visit};
-use syn::{
-    Expr, FnArg, GenericParam, Ident, ItemFn, Macro, Pat, PatType, Type, TypeMacro, parse_quote,
-};
+use syn::{FnArg, GenericParam, Ident, ItemFn, Macro, Pat, PatType, Type, TypeMacro, parse_quote};
 
 use super::fields::{self, Field};
-use super::known::written_place;
 use super::{answers, as_query, as_terms, bare, inlining, is_each, late_id, params, type_name};
 use crate::errors::Errors;
 use crate::query::{Column, Term};
@@ -51,7 +47,7 @@ impl Entity {
         let query = as_terms(&all[at].ty);
         let fields = query.as_ref().map(|query| fields::of(query, errors));
         if let Some((entity, fields)) = variable(all[at]).zip(fields.as_ref()) {
-            Writes { entity, fields, errors }.visit_block(&function.block);
+            fields::check_uses(entity, fields, &function.block, errors);
         }
         let archetype = query.and_then(|it| Some(it.archetypes[0].segments.last()?.ident.unraw()));
         let archetype =
@@ -87,8 +83,9 @@ impl Entity {
             })
         };
         let mut others = Vec::from_iter(params(&function.sig).cloned());
-        let entity = others.remove(self.at);
+        let mut entity = others.remove(self.at);
         if is_mistaken {
+            entity.attrs.clear();
             (others, *function.block) = (Vec::new(), parse_quote!({ ::core::unreachable!() }));
         } else if self.drops_answers {
             others
@@ -153,31 +150,4 @@ fn objection(ty: &Type) -> Option<String> {
         _ => return None,
     };
     Some(format!("{runs_at_once}, so it cannot take `{name}`: {advice}"))
-}
-
-/// Finds `*rabbit.vel = ..` where `vel` is only read.
-struct Writes<'a> {
-    entity: &'a Ident,
-    fields: &'a [Field],
-    errors: &'a mut Errors,
-}
-
-impl Visit<'_> for Writes<'_> {
-    fn visit_expr(&mut self, expr: &Expr) {
-        if let Some((variable, name, is_bare)) = written_place(expr)
-            && variable == self.entity
-            && let Some(field) = self.fields.iter().find(|it| it.name.unraw() == name.unraw())
-        {
-            if field.is_read {
-                self.errors.at(
-                    name,
-                    format!("the system only reads `{name}`: write `mut {name}` in its `each!`"),
-                );
-            } else if is_bare {
-                self.errors
-                    .at(name, format!("a field borrows the value: write `*{variable}.{name}`"));
-            }
-        }
-        visit::visit_expr(self, expr);
-    }
 }

@@ -4,15 +4,17 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Ident, Path};
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, ExprField, Ident, Member, PatIdent, Path};
 
+use super::known::written_place;
 use crate::errors::Errors;
 use crate::query::{Column, Query, Term, snake_case};
 
 pub struct Field {
-    pub name: Ident,
+    name: Ident,
     /// Whether it is a column that the system only reads.
-    pub is_read: bool,
+    is_read: bool,
     /// For a `maybe` with several columns: those.
     parts: Vec<Field>,
 }
@@ -97,9 +99,71 @@ pub fn into_struct(name: &Ident, fields: &[Field], item: &TokenStream) -> TokenS
     });
     quote!({
         #[allow(dead_code, non_snake_case)]
+        #[derive(::core::fmt::Debug)]
         struct #name<#(#types),*> { #(#names: #types),* }
         #[allow(unused_parens, clippy::let_unit_value)]
         let (#(#parts),*) = #item;
         #name { #(#names: #values),* }
     })
+}
+
+/// Refuses the uses of an entity's fields for which rustc knows no remedy.
+pub fn check_uses(entity: &Ident, fields: &[Field], body: &Block, errors: &mut Errors) {
+    let mut uses = Uses { entity, fields, mistakes: Vec::new(), is_shadowed: false };
+    uses.visit_block(body);
+    if !uses.is_shadowed {
+        uses.mistakes.into_iter().for_each(|(name, message)| errors.at(name, message));
+    }
+}
+
+struct Uses<'a> {
+    entity: &'a Ident,
+    fields: &'a [Field],
+    mistakes: Vec<(Ident, String)>,
+    /// Whether the entity's name may stand for something else somewhere.
+    is_shadowed: bool,
+}
+
+impl Uses<'_> {
+    fn field(&self, name: &Ident) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name.unraw() == name.unraw())
+    }
+}
+
+impl Visit<'_> for Uses<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        if let Some((variable, name, is_bare)) = written_place(expr)
+            && variable == self.entity
+            && let Some(field) = self.field(name)
+        {
+            let message = if field.is_read {
+                Some(format!("the system only reads `{name}`: write `mut {name}` in its `each!`"))
+            } else {
+                is_bare.then(|| format!("a field borrows the value: write `*{variable}.{name}`"))
+            };
+            self.mistakes.extend(message.map(|message| (name.clone(), message)));
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_expr_field(&mut self, access: &ExprField) {
+        if let (Expr::Path(base), Member::Named(name)) = (&*access.base, &access.member)
+            && base.path.is_ident(self.entity)
+            && self.field(name).is_none()
+        {
+            let sign = if name == "id" || name == "slot" { "@" } else { "" };
+            let known =
+                Vec::from_iter(self.fields.iter().map(|it| format!("`{}`", it.name.unraw())));
+            let known = if known.is_empty() { "no fields".to_owned() } else { known.join(", ") };
+            let message =
+                format!("the `each!` has {known}: for `{name}`, add `{sign}{name}` to it");
+            self.mistakes.push((name.clone(), message));
+        }
+        visit::visit_expr_field(self, access);
+    }
+
+    fn visit_pat_ident(&mut self, binding: &PatIdent) {
+        self.is_shadowed |= binding.ident == *self.entity;
+        visit::visit_pat_ident(self, binding);
+    }
 }

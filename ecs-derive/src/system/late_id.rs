@@ -6,7 +6,7 @@ use quote::quote_spanned;
 use crate::tokens::generated;
 
 /// The body with a look-up after each `entity.id`. `None` if the entity is used as a whole, or its name is
-/// bound again, or its id is borrowed.
+/// bound again, or its id is borrowed or given to a macro, which may read the tokens.
 pub fn looked_up(body: TokenStream, entity: &Ident) -> Option<TokenStream> {
     let tokens = Vec::from_iter(body);
     let is = |at: Option<usize>, sign: char| matches!(at.and_then(|at| tokens.get(at)), Some(TokenTree::Punct(it)) if it.as_char() == sign);
@@ -23,7 +23,13 @@ pub fn looked_up(body: TokenStream, entity: &Ident) -> Option<TokenStream> {
         }
         match token {
             TokenTree::Group(group) => {
-                let mut copy = Group::new(group.delimiter(), looked_up(group.stream(), entity)?);
+                let inner = looked_up(group.stream(), entity)?;
+                let is_rules = at >= 3 && tokens[at - 3].to_string() == "macro_rules";
+                let is_macro = is_rules || is(at.checked_sub(1), '!');
+                if is_macro && inner.to_string() != group.stream().to_string() {
+                    return None;
+                }
+                let mut copy = Group::new(group.delimiter(), inner);
                 copy.set_span(group.span());
                 out.extend([TokenTree::Group(copy)]);
             }

@@ -28,7 +28,7 @@ pub struct Gait {
 }
 
 /// For a loop that has nowhere to keep what it finds out.
-pub(crate) static UNTRIED: Gait =
+pub(super) static UNTRIED: Gait =
     Gait { trials: AtomicU32::new(TRIALS), saved: AtomicI32::new(0), runs: 0 };
 
 /// How one word is taken.

@@ -1,5 +1,6 @@
 //! The terms `@slot` and `@id`.
 
+use std::fmt;
 use std::marker::PhantomData;
 
 use super::term::read_only;
@@ -55,6 +56,12 @@ impl<I> LateId<'_, I> {
     #[inline(always)]
     pub fn look_up(self) -> I {
         (self.look_up)(self.rows, self.slot)
+    }
+}
+
+impl<I: fmt::Debug + Copy> fmt::Debug for LateId<'_, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.look_up().fmt(f)
     }
 }
 

@@ -1,8 +1,8 @@
 //! A query's iterators.
 
-use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
+use std::{fmt, slice};
 
 use super::walk::Walk;
 use super::{Source, drive};
@@ -20,17 +20,26 @@ pub struct Iter<'w, 'q, S: Source> {
     run: S::Run<'w, 'q>,
     left: usize,
     walk: Walk,
+    /// The matches, if they are known. `walk` then has none.
+    known: slice::Iter<'q, usize>,
     /// Items that must stay on one thread keep their iterator there too.
     yields: PhantomData<S::Item<'w, 'q>>,
 }
 
 impl<'w, 'q, S: Source> Iter<'w, 'q, S> {
     #[inline(always)]
-    pub(super) fn new(mut view: S::View<'w, 'q>) -> Self {
+    pub(super) fn new(view: S::View<'w, 'q>) -> Self {
+        Self::with_known(view, None)
+    }
+
+    #[inline(always)]
+    pub(super) fn with_known(mut view: S::View<'w, 'q>, known: Option<&'q [usize]>) -> Self {
         let (end, is_unbroken) = (S::end(&view), S::is_unbroken(&view));
         let left = if is_unbroken { end } else { 0 };
         let run = S::run(&mut view, 0..left, &mut Default::default());
-        Self { view, is_unbroken, run, left, walk: Walk::new(0..end - left), yields: PhantomData }
+        let walk = Walk::new(0..if known.is_some() { 0 } else { end - left });
+        let known = known.filter(|_| !is_unbroken).unwrap_or_default().iter();
+        Self { view, is_unbroken, run, left, walk, known, yields: PhantomData }
     }
 }
 
@@ -55,21 +64,22 @@ impl<'w, 'q, S: Source> Iterator for Iter<'w, 'q, S> {
                 return Some(S::pop(&mut self.run));
             }
         }
-        let slot = self.walk.next_slot::<S>(&self.view)?;
+        let slot = self.walk.next_slot::<S>(&self.view).or_else(|| self.known.next().copied())?;
         Some(S::item(&mut self.view, slot))
     }
 
     fn count(self) -> usize {
         self.left
+            + self.known.len()
             + self.walk.word.mask.count_ones() as usize
             + S::count(&self.view, self.walk.rest())
     }
 
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut f: F) -> B {
-        let Self { mut view, run, left, walk, .. } = self;
-        // If this has any, `run` has none.
-        for slot in walk.word {
+        let Self { mut view, run, left, walk, known, .. } = self;
+        // If these have any, `run` has none.
+        for slot in walk.word.chain(known.copied()) {
             folded = f(folded, S::item(&mut view, slot));
         }
         drive::fold_after_run::<S, B>((run, left), view, walk.rest(), folded, f)

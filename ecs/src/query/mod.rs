@@ -3,6 +3,7 @@
 //! `query!` expands to a type built from [`Term`]s, each of which borrows columns or sets of one
 //! table. A [`Source`] is a table with its terms, or several of those end to end.
 
+mod census;
 mod changed;
 mod chunks;
 mod column;
@@ -39,6 +40,7 @@ use plain as drive;
 #[cfg(not(debug_assertions))]
 use wide as drive;
 
+pub use census::Memo;
 pub use changed::Changed;
 pub use column::{Read, Write};
 pub use drive::Width;
@@ -47,7 +49,6 @@ pub use either::Either;
 pub(crate) use entry::ENTRY_OF_STATE;
 pub use entry::{Entry, EntryOf};
 pub use gait::Gait;
-pub(crate) use gait::UNTRIED;
 pub use identity::{AnyIdOf, IdOf, Late, SlotOf};
 pub use iter::{Iter, Runs};
 pub use maybe::Maybe;

@@ -144,7 +144,7 @@ macro_rules! parallel_loops {
         ) where
             <$source as Term>::View<'w, 'q>: Send,
         {
-            for_each::<$source>($this.gait, $view, f);
+            for_each::<$source>($this.gait(), $view, f);
         }
 
         /// Folds chunks of rows in parallel, each from `init()`, and merges the results in slot
@@ -178,7 +178,7 @@ macro_rules! parallel_loops {
         where
             <$source as Term>::View<'w, 'q>: Send,
         {
-            collect::<$source, T, X>($this.gait, $view, workers, f)
+            collect::<$source, T, X>($this.gait(), $view, workers, f)
         }
     };
 }

@@ -1,11 +1,13 @@
 //! The value behind `query!`.
 
 use std::error::Error;
-use std::sync::OnceLock;
+use std::ops::Range;
 use std::{array, fmt};
 
+use super::gait::UNTRIED;
 use super::walk::Walk;
-use super::{Gait, Iter, QueryKey, Runs, Select, Source, Term, UNTRIED, drive};
+use super::{Gait, Iter, Memo, QueryKey, Runs, Select, Source, Term, drive};
+use crate::storage::bits::WORD;
 use crate::table::Table;
 use crate::world::{Dying, Shared};
 use crate::{Archetype, Id, Key};
@@ -34,28 +36,55 @@ pub struct Query<'w, S: Source, const MUT: bool> {
     pub(crate) view: S::View<'w, 'w>,
     /// What its system despawns, and the tables that those marks are about.
     pub(crate) dying: Option<(&'w Dying, &'w [Table])>,
-    pub(crate) gait: &'w Gait,
-    /// In a system for one entity, where each entity may ask for the length.
-    pub(crate) len: Option<&'w OnceLock<usize>>,
+    /// In a system.
+    pub(crate) memo: Option<&'w Memo>,
 }
 
 impl<'w, S: Source, const MUT: bool> Query<'w, S, MUT> {
     #[inline(always)]
     pub(crate) fn new(view: S::View<'w, 'w>, shared: Shared<'w>) -> Self {
-        Self { view, dying: with_tables(shared.dying, shared.tables), gait: &UNTRIED, len: None }
+        Self { view, dying: with_tables(shared.dying, shared.tables), memo: None }
     }
 
     /// The number of rows. With a filter this counts them, 64 at a time.
     #[must_use]
     pub fn len(&self) -> usize {
-        let count = || S::count(&self.view, 0..S::end(&self.view));
-        self.len.map_or_else(count, |len| *len.get_or_init(count))
+        match self.lasting_memo() {
+            Some(memo) => memo.census::<S>(&self.view).len,
+            None => S::count(&self.view, 0..S::end(&self.view)),
+        }
+    }
+
+    /// A query that writes may change what it matches, and one of all rows has nothing to search for.
+    #[inline(always)]
+    fn lasting_memo(&self) -> Option<&'w Memo> {
+        self.memo.filter(|_| !MUT && !S::is_unbroken(&self.view))
+    }
+
+    #[inline(always)]
+    fn few(&self) -> Option<&'w [usize]> {
+        self.lasting_memo()?.few::<S>(&self.view)
+    }
+
+    /// Slots that include all matches, from the start of a word.
+    #[inline(always)]
+    fn span(&self) -> Range<usize> {
+        match self.few() {
+            None => 0..S::end(&self.view),
+            Some([]) => 0..0,
+            Some(few) => few[0] / WORD * WORD..few[few.len() - 1] + 1,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn gait(&self) -> &'w Gait {
+        self.memo.map_or(&UNTRIED, |memo| &memo.gait)
     }
 
     /// Whether no row matches.
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        if self.len.is_some() {
+        if self.lasting_memo().is_some_and(|memo| memo.repeats()) {
             return self.len() == 0;
         }
         !Walk::new(0..S::end(&self.view)).advance::<S>(&self.view)
@@ -108,7 +137,7 @@ impl<'w, S: Source<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
     /// The read-only items. `for item in &query` does the same.
     #[inline]
     pub fn iter(&self) -> Iter<'w, '_, S::Shared> {
-        Iter::new(S::share(&self.view))
+        Iter::with_known(S::share(&self.view), self.few())
     }
 }
 
@@ -117,7 +146,7 @@ impl<'w, S: Source<Shared: Source>> Query<'w, S, false> {
     /// are compiled for the widest vectors that the processor has.
     #[inline]
     pub fn for_each<'q>(&'q self, f: impl FnMut(SharedItem<'w, 'q, S>)) {
-        drive::for_each_shared::<S::Shared>(S::share(&self.view), 0..S::end(&self.view), f);
+        drive::for_each_shared::<S::Shared>(S::share(&self.view), self.span(), f);
     }
 
     /// What `#[system]` makes of a `for_each` whose closure assigns to variables of the system.
@@ -128,7 +157,7 @@ impl<'w, S: Source<Shared: Source>> Query<'w, S, false> {
         variables: B,
         f: impl FnMut(B, SharedItem<'w, 'q, S>) -> B,
     ) -> B {
-        drive::fold::<S::Shared, B>(S::share(&self.view), 0..S::end(&self.view), variables, f)
+        self.iter().fold(variables, f)
     }
 
     /// The matching rows as runs of consecutive slots, with a slice for each column.
@@ -148,16 +177,15 @@ impl<'w, S: Source> Query<'w, S, true> {
     /// are compiled for the widest vectors that the processor has.
     #[inline]
     pub fn for_each(&mut self, f: impl FnMut(S::Item<'w, '_>)) {
-        let view = &mut self.view;
-        S::note_matches(view);
-        drive::for_all::<S>(self.gait, view, f);
+        S::note_matches(&mut self.view);
+        drive::for_all::<S>(self.gait(), &mut self.view, f);
     }
 
     #[doc(hidden)]
     #[inline]
     pub fn for_each_with<B>(&mut self, variables: B, f: impl FnMut(B, S::Item<'w, '_>) -> B) -> B {
         S::note_matches(&mut self.view);
-        drive::fold_all::<S, B>(self.gait, &mut self.view, variables, f)
+        drive::fold_all::<S, B>(self.gait(), &mut self.view, variables, f)
     }
 
     /// The items, for writing. `for item in &mut query` does the same.

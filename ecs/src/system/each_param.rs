@@ -1,7 +1,5 @@
 //! The parameters that a system for one entity can take beside its entity.
 
-use std::sync::OnceLock;
-
 use super::param::Kept;
 use super::{Param, ParamIn, Prerequisite};
 use crate::names::access::Accesses;
@@ -25,7 +23,7 @@ pub trait EachParam<W: Layout, C>: ParamIn<W, C> {
     const ANSWERS: bool = false;
     /// Whether `for_entity` reads its key.
     const IS_KEYED: bool = false;
-    /// Whether a lane holds nothing but sums.
+    /// Whether a lane holds nothing but small sums.
     const ONLY_ADDS: bool = size_of::<Self::Lane>() == 0;
 
     /// With `in_order` there is one lane, which takes every entity in turn.
@@ -80,28 +78,7 @@ pub(crate) use shared;
 impl<W: Layout, C, S: Source<Shared = S> + Lend<W, InSystem>> EachParam<W, C>
     for Query<'_, S, false>
 {
-    /// With its length, once that has been counted.
-    type Lent<'w> = (Query<'w, S, false>, OnceLock<usize>);
-    type Lane = ();
-
-    #[inline]
-    fn lend_to_all<'w>(
-        kept: &'w mut Self::Kept,
-        config: &'w C,
-        lender: &mut Lender<'_, 'w, W>,
-        _: bool,
-    ) -> Self::Lent<'w> {
-        (Self::lend(kept, config, lender), OnceLock::new())
-    }
-
-    #[inline(always)]
-    fn for_entity<'w: 'r, 'r>(
-        (query, len): &'r Self::Lent<'w>,
-        (): &'r mut (),
-        _: EntityKey,
-    ) -> Self::Item<'r> {
-        Query { view: S::share(&query.view), dying: query.dying, gait: query.gait, len: Some(len) }
-    }
+    shared!(|query| Query { view: S::share(&query.view), dying: query.dying, memo: query.memo });
 }
 
 /// A spawner or a despawner whose answers `#[system]` has seen to go unused.

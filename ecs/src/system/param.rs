@@ -2,7 +2,7 @@
 
 use super::Prerequisite;
 use crate::names::access::Accesses;
-use crate::query::{Gait, InSystem, Lend, Query, Source};
+use crate::query::{InSystem, Lend, Memo, Query, Source};
 use crate::world::{Commit, Layout, Lender, State};
 
 /// A parameter of a system, or a tuple of them.
@@ -40,7 +40,7 @@ pub trait ParamIn<W: Layout, C>: Param {
 
 impl<S: Source, const MUT: bool> Param for Query<'_, S, MUT> {
     type Item<'w> = Query<'w, S, MUT>;
-    type Kept = Gait;
+    type Kept = Memo;
     const ACCESSES: &'static Accesses = S::ACCESSES;
 }
 
@@ -48,12 +48,12 @@ impl<W: Layout, C, S: Source + Lend<W, InSystem>, const MUT: bool> ParamIn<W, C>
     for Query<'_, S, MUT>
 {
     #[inline(always)]
-    fn lend<'w>(gait: &'w mut Gait, _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Query<'w, S, MUT> {
-        Query { gait: gait.next_run(), ..Query::new(S::lend(lender), lender.shared) }
+    fn lend<'w>(memo: &'w mut Memo, _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Query<'w, S, MUT> {
+        Query { memo: Some(memo.next_run()), ..Query::new(S::lend(lender), lender.shared) }
     }
 
     #[inline(always)]
-    fn commit(_: &mut Gait, state: &mut State<W>, commit: &mut Commit) {
+    fn commit(_: &mut Memo, state: &mut State<W>, commit: &mut Commit) {
         S::commit(state, commit);
     }
 }

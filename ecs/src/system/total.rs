@@ -1,7 +1,6 @@
 //! Adding to a resource from many entities at once.
 
 use std::iter::{self, Sum};
-use std::marker::PhantomData;
 use std::ops::AddAssign;
 use std::sync::Mutex;
 use std::{fmt, mem};
@@ -13,76 +12,78 @@ use crate::names::label::TypeLabel;
 use crate::query::EntityKey;
 use crate::world::{Commit, Lender, Phase, State, unshared};
 
-/// Adds values of type `T` to the resource `R`, with `+=`. Their sum is added when the system has run.
+/// Adds to the resource `R`, with `+=` and any value that `R` takes so. The resource changes when the system has
+/// run.
 ///
-/// The order of the additions follows from the rows alone, so even a sum of floats has the same bits at
-/// any thread count. Each run counts as a change of a tracked resource.
+/// Each chunk of rows adds to an `R` of its own, which starts as the [`Sum`] of nothing, and those are added up in
+/// order. So even a sum of floats has the same bits at any thread count. Each run counts as a change of a tracked
+/// resource.
 ///
 /// ```
 /// # use ecs::prelude::*;
 /// # #[derive(Archetype)] struct Rabbit { mass: f64 }
-/// struct Biomass(f64);
-///
-/// impl std::ops::AddAssign<f64> for Biomass {
-///     fn add_assign(&mut self, mass: f64) {
-///         self.0 += mass;
-///     }
-/// }
-///
 /// #[system]
-/// fn weigh(rabbit: each!(Rabbit { mass }), mut biomass: Total<Biomass, f64>, mut count: Total<u32>) {
-///     biomass += *rabbit.mass;
+/// fn weigh(rabbit: each!(Rabbit { mass }), mut biomass: Total<f64>, mut count: Total<u32>) {
+///     biomass += rabbit.mass;
 ///     count += 1;
 /// }
 ///
-/// world! { struct Field { archetypes: [Rabbit], resources: { biomass: Biomass, count: u32 } } }
-/// let mut field = Field::new(FieldResources { biomass: Biomass(0.0), count: 0 });
+/// world! { struct Field { archetypes: [Rabbit], resources: { biomass: f64, count: u32 } } }
+/// let mut field = Field::new(FieldResources { biomass: 0.0, count: 0 });
 /// field.spawn_batch([1.5, 2.0].map(|mass| Rabbit { mass }));
 /// workload![weigh].run(&mut field);
-/// assert_eq!((field.resource::<Biomass>().0, *field.resource::<u32>()), (3.5, 2));
+/// assert_eq!((*field.resource::<f64>(), *field.resource::<u32>()), (3.5, 2));
 /// ```
-pub struct Total<'w, R, T = R>(&'w mut T, PhantomData<fn() -> R>);
+pub struct Total<'w, R>(&'w mut R);
 
-impl<R, T: AddAssign> AddAssign<T> for Total<'_, R, T> {
+impl<R: AddAssign<T>, T> AddAssign<T> for Total<'_, R> {
     #[inline(always)]
     fn add_assign(&mut self, value: T) {
         *self.0 += value;
     }
 }
 
-impl<R, T> fmt::Debug for Total<'_, R, T> {
+impl<R> fmt::Debug for Total<'_, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Total").finish_non_exhaustive()
     }
 }
 
 /// It starts as the sum of nothing, since a type's default need not be its zero.
-pub struct Subtotal<T>(T);
+pub struct Subtotal<R>(R);
 
-impl<T: Sum> Default for Subtotal<T> {
+impl<R: Sum> Default for Subtotal<R> {
     #[inline]
     fn default() -> Self {
         Self(iter::empty().sum())
     }
 }
 
-impl<R: 'static, T: Sum + Send + 'static> Param for Total<'_, R, T> {
-    type Item<'w> = Total<'w, R, T>;
-    type Kept = Subtotal<T>;
+/// A resource that subtotals can be made of.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a `Total`",
+    label = "implement `AddAssign` and `std::iter::Sum` for `{Self}`, so that the threads' subtotals can be added up"
+)]
+pub trait Summable: AddAssign + Sum + Send + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<R: AddAssign + Sum + Send + 'static> Summable for R {}
+
+impl<R: Summable> Param for Total<'_, R> {
+    type Item<'w> = Total<'w, R>;
+    type Kept = Subtotal<R>;
     const ACCESSES: &'static Accesses =
         &Accesses::One(Access::new(Mode::Deferred, Part::Resource, TypeLabel::of::<R>()));
 }
 
-impl<W: HasResource<R>, C, R: AddAssign<T> + 'static, T: Sum + Send + 'static> ParamIn<W, C>
-    for Total<'_, R, T>
-{
+impl<W: HasResource<R>, C, R: Summable> ParamIn<W, C> for Total<'_, R> {
     #[inline]
-    fn lend<'w>(sum: &'w mut Subtotal<T>, _: &'w C, _: &mut Lender<'_, 'w, W>) -> Total<'w, R, T> {
-        Total(&mut sum.0, PhantomData)
+    fn lend<'w>(sum: &'w mut Subtotal<R>, _: &'w C, _: &mut Lender<'_, 'w, W>) -> Total<'w, R> {
+        Total(&mut sum.0)
     }
 
     #[inline]
-    fn commit(sum: &mut Subtotal<T>, state: &mut State<W>, commit: &mut Commit) {
+    fn commit(sum: &mut Subtotal<R>, state: &mut State<W>, commit: &mut Commit) {
         if commit.phase == Phase::Settle {
             state.count_write::<R>(true);
             *W::stored_mut(&mut state.store) += mem::take(sum).0;
@@ -90,16 +91,14 @@ impl<W: HasResource<R>, C, R: AddAssign<T> + 'static, T: Sum + Send + 'static> P
     }
 }
 
-impl<W: HasResource<R>, C, R: AddAssign<T> + 'static, T: AddAssign + Sum + Send + 'static>
-    EachParam<W, C> for Total<'_, R, T>
-{
-    type Lent<'w> = Mutex<&'w mut T>;
-    type Lane = Subtotal<T>;
-    const ONLY_ADDS: bool = true;
+impl<W: HasResource<R>, C, R: Summable> EachParam<W, C> for Total<'_, R> {
+    type Lent<'w> = Mutex<&'w mut R>;
+    type Lane = Subtotal<R>;
+    const ONLY_ADDS: bool = !mem::needs_drop::<R>() && size_of::<R>() <= 64;
 
     #[inline]
     fn lend_to_all<'w>(
-        sum: &'w mut Subtotal<T>,
+        sum: &'w mut Subtotal<R>,
         _: &'w C,
         _: &mut Lender<'_, 'w, W>,
         _: bool,
@@ -110,14 +109,14 @@ impl<W: HasResource<R>, C, R: AddAssign<T> + 'static, T: AddAssign + Sum + Send 
     #[inline(always)]
     fn for_entity<'w: 'r, 'r>(
         _: &'r Self::Lent<'w>,
-        lane: &'r mut Subtotal<T>,
+        lane: &'r mut Subtotal<R>,
         _: EntityKey,
-    ) -> Total<'r, R, T> {
-        Total(&mut lane.0, PhantomData)
+    ) -> Total<'r, R> {
+        Total(&mut lane.0)
     }
 
     #[inline]
-    fn gather(sum: &mut Self::Lent<'_>, lane: &mut Subtotal<T>) {
+    fn gather(sum: &mut Self::Lent<'_>, lane: &mut Subtotal<R>) {
         **unshared(sum) += mem::take(lane).0;
     }
 }

@@ -47,7 +47,7 @@ pub use self::range::DiceRange;
 #[derive(crate::SystemParam)]
 #[ecs(crate = crate, from = crate::extend::Before<Dice>)]
 pub struct Dice {
-    /// The generator's first state.
+    /// What the streams of keys follow from. Unless this is an entity's own stream, the generator started there.
     origin: u128,
     generator: Generator,
 }
@@ -64,7 +64,8 @@ impl Dice {
     }
 
     /// A stream of its own for an entity, a cell or any other key, as a `par_` loop needs. The same
-    /// key gives the same stream again, whatever has been drawn from this stream.
+    /// key gives the same stream again, whatever has been drawn from this stream. In a system for one entity, all
+    /// entities get the same stream for a key.
     #[must_use]
     #[inline]
     pub fn of(&self, key: impl DiceKey) -> Self {

@@ -1,7 +1,7 @@
 //! Dice as a system parameter.
 
 use super::Dice;
-use super::generator::{halves, split_mix};
+use super::generator::{Generator, halves, split_mix};
 use crate::extend::{Before, EntityHook, EntityKey, Hook, SystemError, SystemKey};
 use crate::sim::Clock;
 
@@ -26,7 +26,9 @@ impl EntityHook for Dice {
         let ([low, high], [index, archetype]) = (halves(self.origin), halves(entity.to_bits()));
         let first = split_mix(low ^ archetype, index);
         // A state that is surely not zero needs no test.
-        Self::from_origin(u128::from(split_mix(high, first) | 1) << 64 | u128::from(first))
+        let state = u128::from(split_mix(high, first) | 1) << 64 | u128::from(first);
+        // It keeps the run's origin, so that `of` gives all entities the same stream for a key.
+        Self { origin: self.origin, generator: Generator::new(state) }
     }
 }
 
