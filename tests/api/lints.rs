@@ -34,6 +34,11 @@ world! {
     struct Town { archetypes: [Omnibus(Gaslit), Tram(Towed)], resources: { stable: Horses } }
 }
 
+#[system]
+fn harness(tram: each!(Tram { horses }, Towed { mut Team })) {
+    *tram.Team += tram.horses;
+}
+
 #[test]
 #[expect(deprecated)]
 fn what_is_deprecated_still_works() {
@@ -41,4 +46,6 @@ fn what_is_deprecated_still_works() {
     let bus = town.spawn_with(Omnibus { seats: 12 }, Gaslit { lamps: 2 });
     let tram = town.spawn_with(Tram { conductors: 1, horses: 2 }, Towed { Team: 4 });
     assert_eq!((town.get(bus).unwrap().seats, town.get(tram).unwrap().horses), (&12, &2));
+    workload![harness].run(&mut town);
+    assert_eq!(town.query::<query!(Tram, Towed { Team })>().iter().sum::<u8>(), 6);
 }

@@ -191,6 +191,55 @@ fn each_entity_has_its_own_stream_at_any_thread_count_and_row_order() {
 }
 
 #[test]
+fn a_system_for_one_entity_gets_that_entitys_stream() {
+    #[system]
+    fn shake(bug: each!(Bug { mut load }), mut dice: Dice) {
+        *bug.load = dice.next_u64();
+    }
+
+    let loads = |is_reversed: bool| {
+        let mut garden = small_garden(1);
+        garden.spawn_batch((0..20_000).map(|load| Ant { load }));
+        garden.spawn_batch((0..20_000).map(|load| Bee { load, host: None }));
+        garden.compact_by_key::<Ant, _>(|ant| if is_reversed { !*ant.load } else { 0 });
+        [(); 2].map(|()| {
+            workload![next_tick, shake].run(&mut garden);
+            let bugs = garden.query::<query!(Bug { @id, load })>();
+            let by_id = BTreeSet::from_iter(bugs.iter().map(|(id, &load)| (id, load)));
+            Vec::from_iter(by_id.into_iter().map(|it| it.1))
+        })
+    };
+    let ticks = on_threads(1, || loads(false));
+    assert!(ticks == on_threads(3, || loads(true)));
+    let [first, second] = &ticks;
+    assert_uniform(64, first.iter().zip(second).map(|(now, next)| (now % 8, next % 8)));
+    assert_uniform(64, first.iter().zip(&first[20_000..]).map(|(ant, bee)| (ant % 8, bee % 8)));
+    assert_uniform(64, first.array_windows().map(|[a, b]| (a >> 61, b >> 61)));
+}
+
+#[test]
+fn a_key_gives_all_entities_the_stream_that_it_gives_a_query() {
+    #[system(name = "share")]
+    fn each(ant: each!(Ant { mut load }), dice: Dice) {
+        *ant.load = dice.of(*ant.load % 3).next_u64();
+    }
+    #[system(name = "share")]
+    fn all(mut ants: query!(Ant { mut load }), dice: Dice) {
+        ants.for_each(|load| *load = dice.of(*load % 3).next_u64());
+    }
+
+    let loads = |mut tick: Workload<Garden>| {
+        let mut garden = small_garden(1);
+        garden.spawn_batch((0..9).map(|load| Ant { load }));
+        tick.run(&mut garden);
+        Vec::from_iter(garden.query::<query!(Ant { load })>().iter().copied())
+    };
+    let drawn = loads(workload![each]);
+    assert_eq!(BTreeSet::from_iter(&drawn).len(), 3);
+    assert_eq!(drawn, loads(workload![all]));
+}
+
+#[test]
 fn ranges_chances_choices_and_shuffles_are_fair() {
     let mut dice = Dice::new(1);
     assert_uniform(7, (0..7000).map(|_| dice.range(-3..=3_i8)));

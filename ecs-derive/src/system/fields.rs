@@ -53,7 +53,8 @@ pub fn of(query: &Query, errors: &mut Errors) -> Vec<Field> {
             errors.at(
                 &name,
                 format!(
-                    "two fields would be named `{name}`: rename the column, or take a `query!`"
+                    "two fields would be named `{}`: rename the column, or take a `query!`",
+                    name.unraw()
                 ),
             );
             fields[at].name = format_ident!("__{at}");
