@@ -34,9 +34,10 @@ pub fn hecs(count: usize) -> Contender {
     macro_rules! tick {
         ($($rule:ident [$($write:ident: $w:ident),*] [$($read:ident: $r:ident),*])*) => {
             |world: &mut hecs::World| {$(
-                for ($($write,)* $($read,)*) in world.query_mut::<($(&mut $w,)* $(&$r,)*)>() {
+                let all = world.query_mut::<($(&mut $w,)* $(&$r,)*)>().into_iter();
+                all.for_each(|($($write,)* $($read,)*)| {
                     rules::$rule($(&mut $write.0,)* $(&$read.0,)*);
-                }
+                });
             )*}
         };
     }
