@@ -22,7 +22,7 @@ fn build(clock: Clock, land: Land) -> (Sim, Workload<Sim>, Vec<Species<Sim>>) {
     let grass = Grid::new(land.cells);
     let sim = Sim::new(SimResources { canvas: Canvas::default(), clock, land, grass });
     let tick =
-        workload![next_tick, animal::<_, Grazer, Grass>(GRAZER), eat, split, starve, regrow, walk,];
+        workload![next_tick, animal::<_, Grazer, Grass>(GRAZER), eat, split, starve, regrow, walk];
     let grazers = Species::animal("grazers", || Grazer, GRAZER, [0xe0, 0xa0, 0x30]);
     (sim, tick, vec![Species::grass(), grazers])
 }

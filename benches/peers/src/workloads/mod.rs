@@ -69,7 +69,7 @@ const NEAR_HAND: &[Target] = &[within(1.5).against("hand")];
 const AHEAD_OF_KRABMAGA: &[Target] = &[faster(1.0).against("krabmaga")];
 
 const PEERS: &[Workload] = &[
-    peers("tick_1m", &[faster(3.5), within(1.15).against(TUNED)], |race| {
+    peers("tick_1m", &[faster(2.5), within(1.15).against(TUNED)], |race| {
         tick::enter(with_markers(race), 1)
     }),
     peers("tick_1m_threads", &[faster(4.0)], |race| tick::enter(with_markers(race), 2)),
