@@ -206,7 +206,8 @@ impl Walk {
             }
             Some(Piece::Word(base))
         } else if base + WORD <= T::end(view)
-            && (!joins && const { T::SHAPE.only_raises_flags() }
+            // Each run would load and store the whole word's flags.
+            && (!joins && const { T::SHAPE.is_flagged() && T::SHAPE.may_test_every_row() }
                 || mask.count_ones() < WORTHWHILE_RUN * (mask & !(mask << 1)).count_ones())
         {
             self.word.mask = 0;
