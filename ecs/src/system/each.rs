@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::mem;
 use std::sync::Mutex;
 
-use super::{Borrower, EachParam, Outcome, Param, Prerequisite, SystemError};
+use super::{Borrower, EachParam, Earliest, Outcome, Param, Prerequisite, SystemError};
 use crate::names::access::{Access, Accesses};
 use crate::query::{
     EntityKey, Gait, InSystem, Kernel, Keying, Lend, Source, TiledSource, Tiling, Width, enter,
@@ -146,7 +146,7 @@ where
             source: S::lend_tiles(&mut lender, tiling),
             params: P::lend_to_all(kept, config, &mut lender, chunks.in_order),
             lanes: &mut lanes[..count],
-            first_error: FirstError::default(),
+            first_error: Earliest::new(),
             output: PhantomData,
         };
         then(loans, tiling, &job);
@@ -156,7 +156,7 @@ where
             panic.insist(|| P::gather(&mut job.params, unshared(lane)));
         }
         panic.resume();
-        job.first_error.into_result()
+        job.first_error.into_inner().map_or(Ok(()), Err)
     }
 }
 
@@ -167,7 +167,7 @@ struct EachJob<'w, W: Layout, F, S: TiledSource<W>, P: EachParam<W, C>, Out, C> 
     params: P::Lent<'w>,
     /// None if a lane holds nothing.
     lanes: &'w mut [Lane<P::Lane>],
-    first_error: FirstError,
+    first_error: Earliest<SystemError>,
     output: PhantomData<fn() -> Out>,
 }
 
@@ -258,23 +258,4 @@ impl<L> Drop for Held<'_, L> {
 #[inline(always)]
 fn visitor<S: Source, F: FnMut(S::Item<'_, '_>, EntityKey)>(closure: F) -> F {
     closure
-}
-
-/// The first error in slot order, with its chunk. The tiles of a chunk come in order.
-#[derive(Default)]
-struct FirstError(Mutex<Option<(usize, SystemError)>>);
-
-impl FirstError {
-    #[cold]
-    fn note(&self, chunk: usize, error: SystemError) {
-        let mut first = lock(&self.0);
-        if first.as_ref().is_none_or(|first| chunk < first.0) {
-            *first = Some((chunk, error));
-        }
-    }
-
-    #[inline]
-    fn into_result(mut self) -> Result<(), SystemError> {
-        unshared(&mut self.0).take().map_or(Ok(()), |(_, error)| Err(error))
-    }
 }

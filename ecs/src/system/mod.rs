@@ -11,6 +11,7 @@ mod param;
 mod each_param;
 
 mod each;
+mod earliest;
 mod function;
 
 mod after;
@@ -32,6 +33,7 @@ pub use despawner::Despawner;
 pub use each::{Chunks, Each, EachSystem, ForEachEntity, TileJob, TiledSystem};
 pub(crate) use each_param::shared;
 pub use each_param::{EachParam, Unanswered};
+pub(crate) use earliest::Earliest;
 pub use entities::Entities;
 pub(crate) use erased::Job;
 pub use erased::{Borrower, Prerequisite, System, SystemError};

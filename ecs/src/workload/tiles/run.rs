@@ -1,6 +1,5 @@
 //! Lending a world to all the systems of a run of tiles at once.
 
-use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
@@ -13,11 +12,11 @@ use crate::runtime::threads;
 use crate::runtime::unwind::{Panic, catch};
 use crate::storage::Rota;
 use crate::storage::bits::WORD;
-use crate::system::{Chunks, TileJob};
+use crate::system::{Chunks, Earliest, TileJob};
 use crate::workload::error::Cause;
 use crate::workload::node::{Action, Info, Node};
 use crate::workload::stage::Settings;
-use crate::world::{Layout, Shared, State, unshared};
+use crate::world::{Layout, Shared, State};
 
 /// Systems for one entity that share their tiles.
 pub(in crate::workload) struct TileRun {
@@ -173,18 +172,17 @@ impl<'w> Lending<'w> {
         };
         let (mut earlier, later) = nodes.split_at_mut(wanted[last]);
         self.with_job(&mut later[0], (loans, tiling), |loans, tiling, job, _info| {
-            let mut member = Member {
+            let member = Member {
                 job,
                 next,
-                panic: Mutex::new(None),
+                panic: Earliest::new(),
                 nanos: AtomicU64::new(0),
                 #[cfg(feature = "tracing")]
                 span: tracing::info_span!("system", name = _info.name),
             };
             let earlier = std::mem::take(&mut earlier);
             self.all_at_once(&wanted[..last], earlier, (loans, tiling), Some(&member), run_tiles);
-            let panic = unshared(&mut member.panic).take().map(|(_, panic)| panic);
-            (Duration::from_nanos(member.nanos.into_inner()), panic)
+            (Duration::from_nanos(member.nanos.into_inner()), member.panic.into_inner())
         });
     }
 }

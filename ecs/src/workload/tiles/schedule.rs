@@ -4,7 +4,6 @@
 //! are gathered chunk by chunk, so no result depends on the threads.
 
 use std::iter;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -13,9 +12,8 @@ use super::prefetch::Prefetcher;
 use crate::runtime::threads::{self, WORTH_A_THREAD};
 use crate::runtime::unwind::{Panic, catch};
 use crate::storage::Stretch;
-use crate::system::TileJob;
+use crate::system::{Earliest, TileJob};
 use crate::workload::Parallelism;
-use crate::world::lock;
 
 /// The rows that each system visits before the next one does. A few columns of them fit the first cache.
 const TILE: usize = 512;
@@ -65,8 +63,7 @@ impl Cuts {
 pub(super) struct Member<'a> {
     pub(super) job: &'a dyn TileJob,
     pub(super) next: Option<&'a Member<'a>>,
-    /// The first panic in slot order, with its chunk.
-    pub(super) panic: Mutex<Option<(usize, Panic)>>,
+    pub(super) panic: Earliest<Panic>,
     /// Its time in the timed tiles, and in the end its share of the whole run's.
     pub(super) nanos: AtomicU64,
     #[cfg(feature = "tracing")]
@@ -148,7 +145,7 @@ impl<'a> Tiles<'a> {
                 #[cfg(feature = "tracing")]
                 let _span = member.span.enter();
                 if let Err(panic) = catch(|| member.job.run(chunk, tile.reborrow())) {
-                    member.note_panic(chunk, panic);
+                    member.panic.note(chunk, panic);
                     going = nth;
                     break;
                 }
@@ -158,16 +155,6 @@ impl<'a> Tiles<'a> {
                     member.nanos.fetch_add(time.as_nanos() as u64, Relaxed);
                 }
             }
-        }
-    }
-}
-
-impl Member<'_> {
-    #[cold]
-    fn note_panic(&self, chunk: usize, panic: Panic) {
-        let mut first = lock(&self.panic);
-        if first.as_ref().is_none_or(|first| chunk < first.0) {
-            *first = Some((chunk, panic));
         }
     }
 }
