@@ -198,8 +198,8 @@ pub use crate::rollback::{CanRestore, Rollback, Snapshot};
 pub use crate::states::{StateEntry, States};
 pub use crate::storage::{Book, BookHandle, Stable};
 pub use crate::system::{
-    Children, Config, Despawner, EventReader, EventWriter, Local, Res, ResChanged, ResMut, Scratch,
-    Spawner, Total,
+    Children, Clear, Config, Despawner, EventReader, EventWriter, Local, Res, ResChanged, ResMut,
+    Scratch, Spawner, Total,
 };
 pub use crate::table::{
     Archetype, HasField, HasTrackedField, Key, LinkMut, Movable, Mut, Row, RowMut, StableMut,

@@ -375,7 +375,6 @@ fn generic_systems_derived_parameters_children_and_scratch_work() {
         mut family: Family,
         mut found: Scratch<Vec<f32>>,
     ) {
-        found.clear();
         found.extend(family.kits.of(it.slot).filter_map(|kit| family.places.get(kit)));
         *it.vel = found.iter().sum();
         family.told.extend((!found.is_empty()).then_some(found.len()));
@@ -391,6 +390,25 @@ fn generic_systems_derived_parameters_children_and_scratch_work() {
     with(Parallelism::Always, workload![gather, push::<Rabbit, Tired>]).run(&mut field);
     assert_eq!(positions(&field)[..3], [499_500.0, 1.0, 2.0]);
     assert!(field.read_events::<usize>().eq(&[999]));
+}
+
+#[test]
+fn a_scratch_is_empty_for_each_entity_and_each_run() {
+    #[system]
+    fn one(it: each!(Rabbit { mut vel }), mut seen: Scratch<(Vec<u8>, String)>) {
+        seen.0.push(1);
+        seen.1.push('a');
+        *it.vel = (seen.0.len() + seen.1.len()) as f32;
+    }
+    #[system]
+    fn all(mut all: query!(Rabbit { mut pos, vel }), mut seen: Scratch<Vec<u8>>) {
+        seen.push(1);
+        all.for_each(|(pos, vel)| *pos = vel + seen.len() as f32);
+    }
+
+    let (mut field, mut tick) = (field(1000), workload![one, all]);
+    (0..2).for_each(|_| tick.run(&mut field));
+    assert_eq!(positions(&field), [3.0; 1000]);
 }
 
 #[test]

@@ -37,6 +37,12 @@ fn configured(rabbit: each!(Rabbit { mut vel }), by: Config<f32>) {
     *rabbit.vel += *by;
 }
 
+#[system]
+fn counts_in_a_scratch(rabbit: each!(Rabbit { mut pos }), mut seen: Scratch<f32>) {
+    *seen += 1.0;
+    *rabbit.pos = *seen;
+}
+
 world! { struct Unsorted { resources: { #[ecs(sorts_rows)] dt: f32 } } }
 
 fn main() {
@@ -44,4 +50,5 @@ fn main() {
     let _: Workload<Meadow> = workload![unlisted_resource];
     let _: Workload<Meadow> = workload![hidden_write];
     let _: Workload<Meadow> = workload![configured];
+    let _: Workload<Meadow> = workload![counts_in_a_scratch];
 }

@@ -28,6 +28,12 @@ pub struct Workers<T, S = ()> {
     scratch: Pool<S>,
 }
 
+impl<T, S> crate::Clear for Workers<T, S> {
+    // Each loop starts its outputs anew.
+    #[inline]
+    fn clear(&mut self) {}
+}
+
 impl<T, S> Default for Workers<T, S> {
     fn default() -> Self {
         Self { outputs: Vec::new(), scratch: Pool::default() }

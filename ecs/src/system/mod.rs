@@ -10,6 +10,7 @@ mod param;
 
 mod each_param;
 
+mod clear;
 mod each;
 mod earliest;
 mod function;
@@ -29,6 +30,7 @@ pub use after::{After, Check};
 pub use check::{AnyWorld, Differ, Message, Named, Same, aliasing, resource_aliasing};
 pub(crate) use check::{aliasing_at_run_time, instance_aliasing};
 pub use children::Children;
+pub use clear::Clear;
 pub use despawner::Despawner;
 pub use each::{Chunks, Each, EachSystem, ForEachEntity, TileJob, TiledSystem};
 pub(crate) use each_param::shared;

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{EachParam, Param, ParamIn, shared};
+use super::{Clear, EachParam, Param, ParamIn, shared};
 use crate::HasResource;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::label::TypeLabel;
@@ -81,15 +81,14 @@ pub struct ResChanged<R>(bool, PhantomData<fn() -> R>);
 #[derive(Debug)]
 pub struct Local<'w, T>(&'w mut T);
 
-/// Memory that a step reuses from run to run, and whose contents mean nothing to the next run. It starts
-/// as `T::default()`.
+/// A buffer whose memory a step reuses. It is [empty](Clear) at the start of each run, and in a system for one entity
+/// for each entity.
 ///
 /// ```
 /// # use ecs::prelude::*;
 /// # #[derive(Archetype)] struct Runner { time: u32 }
 /// #[system]
 /// fn print_median(runners: query!(Runner { time }), mut times: Scratch<Vec<u32>>) {
-///     times.clear();
 ///     times.extend(&runners);
 ///     times.sort_unstable();
 ///     println!("{:?}", times.get(times.len() / 2));
@@ -250,13 +249,6 @@ macro_rules! kept_param {
                 Self(value)
             }
         }
-
-        impl<W: Layout, C, T: Default + Send + 'static> ParamIn<W, C> for $name<'_, T> {
-            #[inline(always)]
-            fn lend<'w>(kept: &'w mut T, _: &'w C, _: &mut Lender<'_, 'w, W>) -> $name<'w, T> {
-                $name(kept)
-            }
-        }
     };
 }
 
@@ -271,13 +263,28 @@ impl<T: Default + Send + 'static> Param for Local<'_, T> {
         &Accesses::One(Access::new(Mode::Read, Part::Local, TypeLabel::of::<T>()));
 }
 
-impl<T: Default + Send + 'static> Param for Scratch<'_, T> {
+impl<W: Layout, C, T: Default + Send + 'static> ParamIn<W, C> for Local<'_, T> {
+    #[inline(always)]
+    fn lend<'w>(kept: &'w mut T, _: &'w C, _: &mut Lender<'_, 'w, W>) -> Local<'w, T> {
+        Local(kept)
+    }
+}
+
+impl<T: Clear + Send + 'static> Param for Scratch<'_, T> {
     type Item<'w> = Scratch<'w, T>;
     type Kept = T;
     const ACCESSES: &'static Accesses = Accesses::NONE;
 }
 
-impl<W: Layout, C, T: Default + Send + 'static> EachParam<W, C> for Scratch<'_, T> {
+impl<W: Layout, C, T: Clear + Send + 'static> ParamIn<W, C> for Scratch<'_, T> {
+    #[inline(always)]
+    fn lend<'w>(kept: &'w mut T, _: &'w C, _: &mut Lender<'_, 'w, W>) -> Scratch<'w, T> {
+        kept.clear();
+        Scratch(kept)
+    }
+}
+
+impl<W: Layout, C, T: Clear + Send + 'static> EachParam<W, C> for Scratch<'_, T> {
     type Lent<'w> = ();
     type Lane = T;
 
@@ -289,6 +296,7 @@ impl<W: Layout, C, T: Default + Send + 'static> EachParam<W, C> for Scratch<'_, 
         lane: &'r mut T,
         _: EntityKey,
     ) -> Scratch<'r, T> {
+        lane.clear();
         Scratch(lane)
     }
 }

@@ -33,6 +33,12 @@ pub struct Hits<C: Coord> {
     pub(super) picked: Picked,
 }
 
+impl<C: Coord> crate::Clear for Hits<C> {
+    // Each search overwrites it.
+    #[inline]
+    fn clear(&mut self) {}
+}
+
 impl<C: Coord> Hits<C> {
     /// Makes an empty buffer.
     #[must_use]

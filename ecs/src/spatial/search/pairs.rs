@@ -36,6 +36,12 @@ pub struct NeighbourScratch<T, C: Coord = f32> {
     workers: Pool<Worker<C>>,
 }
 
+impl<T, C: Coord> crate::Clear for NeighbourScratch<T, C> {
+    // Each loop overwrites it.
+    #[inline]
+    fn clear(&mut self) {}
+}
+
 impl<T, C: Coord> Default for NeighbourScratch<T, C> {
     fn default() -> Self {
         Self {

@@ -193,6 +193,12 @@ pub struct ViewScratch<Id, C: Coord> {
     table: IdTable,
 }
 
+impl<Id, C: Coord> crate::Clear for ViewScratch<Id, C> {
+    // Each update overwrites it.
+    #[inline]
+    fn clear(&mut self) {}
+}
+
 impl<Id, C: Coord> Default for ViewScratch<Id, C> {
     fn default() -> Self {
         let (hits, due, entered, left, before, table) = Default::default();
