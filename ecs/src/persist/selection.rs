@@ -1,12 +1,13 @@
 //! Which rows are written: all of a world, or those of a parcel.
 
-use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, VecDeque};
 
 use super::links::relocate;
 use super::slots::Slots;
 use crate::names::id::RawId;
 use crate::table::{Binding, NONE, Table};
-use crate::world::{EntitySet, Layout, State};
+use crate::world::{Layout, State};
 
 pub(super) struct Selection {
     /// By table, in the order in which they are written.
@@ -23,14 +24,17 @@ impl Selection {
 
     /// The live entities `roots`, each once, and all entities that their despawn would cascade to.
     pub(super) fn with_cascades<W: Layout>(state: &State<W>, roots: &[(usize, RawId)]) -> Self {
-        let mut entities = EntitySet::default();
-        roots.iter().for_each(|&(table, id)| entities.insert(table, id));
-        state.add_cascades(&mut entities);
-        let (mut rows, mut positions) = (vec![Vec::new(); state.tables.len()], HashMap::new());
-        for (table, id) in entities.list {
-            let slot = state.tables[table].rows.slot_with_index(id.index) as u32;
-            positions.insert((table, slot), rows[table].len() as u32);
-            rows[table].push(slot);
+        let (mut rows, mut positions) = (vec![Vec::new(); state.tables.len()], HashMap::default());
+        let find =
+            |&(table, id): &(usize, RawId)| Some((table, state.tables[table].rows.slot_of(id)?));
+        let mut queue = VecDeque::from_iter(roots.iter().filter_map(find));
+        while let Some((table, slot)) = queue.pop_front() {
+            let Entry::Vacant(position) = positions.entry((table, slot as u32)) else { continue };
+            position.insert(rows[table].len() as u32);
+            rows[table].push(slot as u32);
+            for (link, pack) in state.cascades(table) {
+                queue.extend(state.children(link, pack(slot)).map(|child| (link.table, child)));
+            }
         }
         Self { rows: rows.into_iter().map(Slots::List).collect(), positions: Some(positions) }
     }

@@ -12,7 +12,7 @@ use crate::runtime::unwind::HeldPanic;
 use crate::storage::bits::{ALL_WORDS, WORD, bit, words_of};
 use crate::table::{Binding, History, Table, Watch};
 use crate::world::Prune;
-use crate::world::{CursorList, Layout, QueueCounts, State};
+use crate::world::{CursorList, Layout, QueueCounts, State, Unsettled};
 
 pub(super) struct Staged {
     pub(super) tables: Vec<StagedTable>,
@@ -76,7 +76,7 @@ impl Staged {
 
         state.forget_derived();
         state.remove_all_pairs();
-        (state.clock, state.is_unsettled) = (0, false);
+        (state.clock, state.unsettled) = (0, Unsettled::Nothing);
         for (table, staged) in state.tables.iter_mut().zip(self.tables.drain(..)) {
             *table = staged.table;
             for (members, changed) in table.members.iter_mut().zip(staged.unreported) {
@@ -87,7 +87,7 @@ impl Staged {
                 // world.
                 for (word, mask) in changed.words_in(ALL_WORDS) {
                     reported.store_word(word, reported.word(word) ^ mask);
-                    (members.is_lent, state.is_unsettled) = (true, true);
+                    (members.is_lent, state.unsettled) = (true, Unsettled::Anything);
                 }
             }
         }
@@ -202,7 +202,7 @@ impl StagedColumn {
         if let Some(index) = &mut watches[watch].index {
             let children = self.children.iter().map(|&row| base + row as usize);
             for slot in children.filter(|&slot| rows.is_live(slot)) {
-                index.move_last(rows.id_at(slot).index);
+                index.link(slot, index.parent(slot));
             }
         }
         if let Some((&clock, ticks)) = self.ticks.split_first() {

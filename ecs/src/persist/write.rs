@@ -15,7 +15,7 @@ use super::selection::{Selection, with_values};
 use super::slots::Slots;
 use super::{Error, cursors, relations, rosters};
 use crate::storage::bits::{SlotSet, WORD, fixed_word};
-use crate::table::{Binding, Handle, Members, NONE, Order, Rows, Table, Watch};
+use crate::table::{Binding, Members, NONE, Order, Packing, Rows, Table, Watch};
 use crate::world::{Layout, QueueCounts, State};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -172,15 +172,13 @@ impl<W: Layout> Writer<'_, W> {
 
     /// The rows that hold a link, parent by parent, in the order in which `children` yields them.
     fn children(&self, link: &Binding) -> Vec<u32> {
-        let holders = &self.state.tables[link.table].rows;
+        let packing = Packing::of(link.targets.len());
         let parents = link.targets.iter().enumerate().flat_map(|(member, &table)| {
-            self.selection.rows[table].iter().map(move |slot| Handle::slot(member, slot))
+            self.selection.rows[table].iter().map(move |slot| packing.pack(member, slot))
         });
         parents
-            .flat_map(|parent| self.state.children(link, Some(parent)))
-            .map(|child| {
-                self.selection.position(link.table, holders.slot_with_index(child.index) as u32)
-            })
+            .flat_map(|parent| self.state.children(link, parent))
+            .map(|child| self.selection.position(link.table, child as u32))
             .filter(|&row| row != NONE)
             .collect()
     }

@@ -8,7 +8,9 @@ use crate::names::access::{Accesses, Mode, Part};
 use crate::storage::bits::{SlotSet, WORD};
 use crate::storage::{FlagBuffers, Storage};
 use crate::table::{ColumnRead, ColumnWrite, Journal, Kind, ReadRun, Table, WriteRun};
-use crate::world::{ColumnIn, ColumnName, Commit, Layout, Lender, Phase, State, column_access};
+use crate::world::{
+    ColumnIn, ColumnName, Commit, Layout, Lender, Phase, State, Unsettled, column_access,
+};
 
 type Stored<F> = <<F as ColumnName>::Kind as Kind>::Stored;
 type Target<'w, F> = <<F as ColumnName>::Kind as Kind>::Target<'w>;
@@ -251,7 +253,7 @@ fn commit_watch<W: Layout>(table: usize, watch: Option<usize>, state: &mut State
         let Table { rows, watches, .. } = &mut state.tables[table];
         watches[watch].lend(0..rows.len());
     } else if phase == Phase::LetGo {
-        state.is_unsettled = true;
+        state.unsettled = Unsettled::Anything;
     } else if phase == Phase::Settle {
         state.settle_watch(table, watch);
     }

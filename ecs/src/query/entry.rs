@@ -11,7 +11,7 @@ use crate::runtime::unwind::HeldPanic;
 use crate::storage::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun};
 use crate::table::{Field, Kind, Payload, Record, Table, Taken};
-use crate::world::{Commit, Layout, Lender, Phase, State};
+use crate::world::{Commit, Layout, Lender, Phase, State, Unsettled};
 use crate::{Archetype, HasSubscription, Movable, Row, RowMut, Subscription, Tag};
 
 type Payloads<'q, S> = <<S as Record>::Fields as Payload<S>>::View<'q>;
@@ -302,8 +302,8 @@ fn commit_members<W: Layout>(table: usize, position: usize, state: &mut State<W>
         let Table { rows, members, watches, .. } = &mut state.tables[table];
         members[position].lend(rows.len());
         watches[watched].iter_mut().for_each(|watch| watch.lend(0..rows.len()));
-    } else if phase == Phase::LetGo {
-        state.is_unsettled |= W::WATCHED;
+    } else if phase == Phase::LetGo && W::WATCHED {
+        state.unsettled = Unsettled::Anything;
     } else if phase == Phase::Settle {
         state.watches_of(table, Some(position)).for_each(|watch| state.settle_watch(table, watch));
         state.settle_members(table, position);

@@ -5,20 +5,28 @@
 //!
 //! A *half* names one end of one pair: twice the pair's number, plus the end (0 or 1).
 
-use super::lists::Lists;
+use std::mem;
+
 use crate::macros::reusing_clone;
+use crate::storage::Lists;
 use crate::table::{NONE, Packing, Remap};
 use crate::world::{MAX_PAIRS, Pair};
+
+/// The columns of a list: the partner, and the half at which the list's owner is.
+const PARTNER: usize = 0;
+const HALF: usize = 1;
 
 /// Entities are packed slots.
 pub(super) struct Graph {
     pub(super) pairs: Vec<Pair>,
     /// One for each end. A symmetric relation keeps both ends in the first.
-    lists: [Lists; 2],
+    lists: [Lists<2>; 2],
     is_symmetric: bool,
+    /// Scratch for a remap: the sides and entities whose lists have moved.
+    stale: Vec<(usize, u32)>,
 }
 
-reusing_clone!(Graph { pairs, lists, is_symmetric });
+reusing_clone!(Graph { pairs, lists, is_symmetric, stale });
 
 /// The ends at which a pair is listed. A symmetric pair of an entity with itself is listed once.
 fn listed(pair: Pair) -> impl Iterator<Item = usize> {
@@ -40,7 +48,7 @@ fn half(pair: usize, end: usize) -> u32 {
 
 impl Graph {
     pub(super) fn new(is_symmetric: bool) -> Self {
-        Self { pairs: Vec::new(), lists: Default::default(), is_symmetric }
+        Self { pairs: Vec::new(), lists: Default::default(), is_symmetric, stale: Vec::new() }
     }
 
     #[inline(always)]
@@ -51,7 +59,7 @@ impl Graph {
     /// An entity's partners, and its half of each pair.
     #[inline(always)]
     pub(super) fn of(&self, end: usize, entity: u32) -> (&[u32], &[u32]) {
-        self.lists[self.side(end)].of(entity)
+        self.lists[self.side(end)].of(entity).into()
     }
 
     /// A pair's number, found by searching the shorter of its entities' lists.
@@ -81,7 +89,7 @@ impl Graph {
         let (ends, side) = (self.pairs[pair].ends, self.side(end));
         if side == end || ends[0] != ends[1] {
             self.pairs[pair].positions[end] =
-                self.lists[side].push(ends[end], ends[1 - end], half(pair, end));
+                self.lists[side].push(ends[end], [ends[1 - end], half(pair, end)]);
         }
     }
 
@@ -102,18 +110,15 @@ impl Graph {
     pub(super) fn swap_remove(&mut self, pair: usize) -> Pair {
         for end in listed(self.pairs[pair]) {
             let (Pair { ends, positions }, side) = (self.pairs[pair], self.side(end));
-            if let Some(moved) = self.lists[side].swap_remove(ends[end], positions[end]) {
+            if let Some([_, moved]) = self.lists[side].swap_remove(ends[end], positions[end]) {
                 self.pairs[pair_of(moved)].positions[end_of(moved)] = positions[end];
             }
         }
         let removed = self.pairs.swap_remove(pair);
         if let Some(&moved) = self.pairs.get(pair) {
             for end in listed(moved) {
-                self.lists[self.side(end)].set_half(
-                    moved.ends[end],
-                    moved.positions[end],
-                    half(pair, end),
-                );
+                self.lists[self.side(end)].of_mut(moved.ends[end], HALF)
+                    [moved.positions[end] as usize] = half(pair, end);
             }
         }
         removed
@@ -130,11 +135,18 @@ impl Graph {
                 })
             },
         );
-        swaps.clone().for_each(|(side, [a, b])| self.lists[side].swap(a, b));
+        swaps.clone().for_each(|(side, [a, b])| _ = self.lists[side].swap(a, b));
 
+        // A slot can be in many swaps, and its list is visited once.
         let moved = swaps.flat_map(|(side, entities)| entities.map(|entity| (side, entity)));
-        for (side, entity) in moved.clone() {
-            for &half in self.lists[side].of(entity).1 {
+        let mut stale = mem::take(&mut self.stale);
+        for (side, entity) in moved {
+            let first = self.lists[side].of(entity)[HALF].first();
+            if first.is_none_or(|&half| self.pairs[pair_of(half)].ends[end_of(half)] == entity) {
+                continue;
+            }
+            stale.push((side, entity));
+            for &half in self.lists[side].of(entity)[HALF] {
                 let pair = &mut self.pairs[pair_of(half)];
                 pair.ends[end_of(half)] = entity;
                 if pair.positions[1] == NONE {
@@ -143,14 +155,16 @@ impl Graph {
             }
         }
         // Only now does every pair know where both its lists are.
-        for (side, entity) in moved {
-            for nth in 0..self.lists[side].of(entity).1.len() {
-                let half = self.lists[side].of(entity).1[nth];
+        for (side, entity) in stale.drain(..) {
+            for nth in 0..self.lists[side].of(entity)[HALF].len() {
+                let half = self.lists[side].of(entity)[HALF][nth];
                 let Pair { ends, positions } = self.pairs[pair_of(half)];
                 let other = if positions[1] == NONE { 0 } else { 1 - end_of(half) };
-                self.lists[self.side(other)].set_partner(ends[other], positions[other], entity);
+                self.lists[self.side(other)].of_mut(ends[other], PARTNER)
+                    [positions[other] as usize] = entity;
             }
         }
+        self.stale = stale;
     }
 
     #[inline]
@@ -160,6 +174,7 @@ impl Graph {
 
     pub(super) fn shrink_to_fit(&mut self) {
         self.pairs.shrink_to_fit();
+        self.stale = Vec::new();
         self.lists.iter_mut().for_each(Lists::shrink_to_fit);
     }
 

@@ -2,7 +2,6 @@
 
 mod declared;
 mod graph;
-mod lists;
 mod living;
 mod pairs;
 mod stored;

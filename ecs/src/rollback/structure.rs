@@ -4,14 +4,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::runtime::unwind::HeldPanic;
 use crate::table::{Remap, Table, Watch};
-use crate::world::{CursorList, Layout, State, new_serial};
+use crate::world::{CursorList, Layout, State, Unsettled, new_serial};
 
 #[derive(Default)]
 pub(super) struct Structure {
     tables: Box<[Table]>,
     cursors: CursorList,
     clock: u64,
-    is_unsettled: bool,
+    unsettled: Unsettled,
     resource_writes: Vec<u64>,
     /// The first serial of the world that the snapshot was taken from, and a new serial from that
     /// moment.
@@ -24,7 +24,7 @@ impl Structure {
             tables,
             cursors,
             clock,
-            is_unsettled,
+            unsettled,
             resource_writes,
             followers: _,
             store: _,
@@ -39,11 +39,11 @@ impl Structure {
         self.resource_writes.extend(resource_writes.iter().map(|count| count.load(Relaxed)));
         self.tables.clone_from(tables);
         self.cursors.clone_from(&cursors.running);
-        (self.clock, self.is_unsettled) = (*clock, *is_unsettled);
+        (self.clock, self.unsettled) = (*clock, *unsettled);
     }
 
     pub(super) fn put_into<W: Layout>(&self, state: &mut State<W>) {
-        let Self { tables, cursors, clock, is_unsettled, resource_writes, origin } = self;
+        let Self { tables, cursors, clock, unsettled, resource_writes, origin } = self;
         state.forget_derived();
         state.lineage.restored = (origin.0 == state.lineage.first).then_some(origin.1);
         state
@@ -53,7 +53,7 @@ impl Structure {
             .for_each(|(ours, &theirs)| *ours.get_mut() = theirs);
         state.tables.clone_from(tables);
         state.cursors.running.restore(cursors, state.lineage.restored.is_some());
-        (state.clock, state.is_unsettled) = (*clock, *is_unsettled);
+        (state.clock, state.unsettled) = (*clock, *unsettled);
     }
 }
 
@@ -75,5 +75,5 @@ pub(super) fn empty<W: Layout>(state: &mut State<W>, panic: &mut HeldPanic) {
     state.drop_broken_pairs(panic);
     state.cursors.running = CursorList::default();
     state.restart_queues();
-    state.is_unsettled = false;
+    state.unsettled = Unsettled::Nothing;
 }

@@ -1,5 +1,6 @@
 //! A two-level bit set of slots.
 
+use std::mem;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -80,6 +81,15 @@ impl DoubleEndedIterator for Ones {
         self.mask ^= 1 << highest;
         Some(self.base + highest as usize)
     }
+}
+
+/// Adds a number to a plain set that grows as needed, and returns whether the number is new.
+#[inline(always)]
+pub(crate) fn insert_growing(set: &mut FixedBitSet, number: usize) -> bool {
+    if number >= set.len() {
+        set.grow(number.saturating_add(number / 4 + 4 * WORD));
+    }
+    !set.put(number)
 }
 
 /// fixedbitset's blocks are `usize`s, of which a 32-bit target needs two for a word.
@@ -165,6 +175,15 @@ impl SlotSet {
         old & bit(slot) == 0
     }
 
+    /// Adds some slots of a word that the set reaches.
+    #[inline(always)]
+    pub(crate) fn insert_word(&mut self, word: usize, mask: u64) {
+        if mask != 0 {
+            *self.words[word].get_mut() |= mask;
+            *self.summary[word / WORD].get_mut() |= bit(word);
+        }
+    }
+
     /// Returns whether the slot was there.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -233,8 +252,13 @@ impl SlotSet {
 
     /// Removes every slot from `len` on.
     pub(crate) fn truncate(&mut self, len: usize) {
-        for (word, mask) in self.words_in(len / WORD..usize::MAX) {
-            self.store_word(word, mask & bits_within(&(0..len), word * WORD));
+        let kept = self.word(len / WORD) & low_bits(len % WORD);
+        let mut next = len / WORD;
+        while let Some((word, _)) = self.take_first_in(next..usize::MAX) {
+            next = word + 1;
+        }
+        if kept != 0 {
+            self.store_word(len / WORD, kept);
         }
     }
 
@@ -260,6 +284,24 @@ impl SlotSet {
                 ones(block, self.summary(block) & bits_within(&range, block * WORD))
             })
             .map(|word| (word, self.word(word)))
+    }
+
+    /// Empties the first word in `range` that is not zero, and returns its index and what it held.
+    #[inline]
+    pub(crate) fn take_first_in(
+        &mut self,
+        Range { mut start, end }: Range<usize>,
+    ) -> Option<(usize, u64)> {
+        while start < end {
+            let summary = self.summary.get_mut(start / WORD)?.get_mut();
+            let word = start + (*summary >> (start % WORD)).trailing_zeros() as usize;
+            if word / WORD == start / WORD && word < end {
+                *summary &= !bit(word);
+                return Some((word, mem::take(self.words[word].get_mut())));
+            }
+            start = (start + 1).next_multiple_of(WORD);
+        }
+        None
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = usize> {

@@ -2,6 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 
+use super::bits::{WORD, insert_growing};
+
 #[derive(Default)]
 pub struct OrderedSet {
     set: FixedBitSet,
@@ -12,9 +14,10 @@ impl OrderedSet {
     /// Returns whether the number is new.
     #[inline]
     pub(crate) fn insert(&mut self, number: u32) -> bool {
-        self.set.grow(number as usize + 1);
-        let is_new = !self.set.put(number as usize);
-        self.list.extend(is_new.then_some(number));
+        let is_new = insert_growing(&mut self.set, number as usize);
+        if is_new {
+            self.list.push(number);
+        }
         is_new
     }
 
@@ -24,6 +27,10 @@ impl OrderedSet {
     }
 
     pub(crate) fn clear(&mut self) {
+        if self.list.len() > self.set.len() / (4 * WORD) {
+            self.set.clear();
+            self.list.clear();
+        }
         self.list.drain(..).for_each(|number| self.set.remove(number as usize));
     }
 }

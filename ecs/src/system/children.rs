@@ -9,7 +9,7 @@ use super::{EachParam, Param, ParamIn};
 use crate::Key;
 use crate::names::access::Accesses;
 use crate::query::EntityKey;
-use crate::table::{Binding, LinkKind, SlotIn};
+use crate::table::{ArchetypeOrFamily, Binding, Identifier, LinkKind, NONE, SlotIn};
 use crate::world::{ColumnsIn, IndexedLink, Layout, Lender, Target};
 
 /// Finds the entities whose link `F` points at a given one.
@@ -46,14 +46,16 @@ impl<'w, F: IndexedLink> Children<'w, F> {
     /// The children of `parent`, in the order in which they were linked. Children that were linked
     /// by one system or one loop come in the order that their rows had at that time. A family's
     /// children come member by member. A dead parent has no children.
+    #[inline(always)]
     pub fn of<K: Key<Target<F>>>(
         &self,
         parent: K,
     ) -> impl Iterator<Item = SlotIn<'w, F::Holder>> + use<'w, F, K> {
-        let links = self.links;
-        let parent = links.columns[0].target(links.tables).index_of(parent.handle());
-        let children = parent.into_iter().flat_map(move |parent| links.children(parent));
-        children.map(move |child| links.slot::<F::Holder>(child))
+        let packing = <Target<F> as ArchetypeOrFamily>::Id::PACKING;
+        // No link has `NONE` for its parent.
+        self.links.children::<F::Holder>(
+            self.links.targets.find(packing, parent.handle()).unwrap_or(NONE),
+        )
     }
 
     /// Walks the given entities and all their descendants, once each and parents first. It yields
@@ -92,6 +94,7 @@ impl<'w, F: IndexedLink> Children<'w, F> {
     /// # workload![pose].run(&mut rig);
     /// # assert_eq!(*rig.get(hand).unwrap().global, 3.0);
     /// ```
+    #[inline]
     pub fn parents_first<T: IntoIterator<Item: Key<F::Holder>>>(
         &mut self,
         tops: T,
@@ -99,11 +102,16 @@ impl<'w, F: IndexedLink> Children<'w, F> {
     where
         F::Kind: LinkKind<Of = F::Holder>,
     {
-        let links = self.links;
-        let scope = links.columns[0].target(links.tables);
-        let tops = tops.into_iter().filter_map(move |top| scope.index_of(top.handle()));
-        let slot = move |node| links.slot::<F::Holder>(node);
-        self.descent.walk(links, tops).map(move |(node, parent)| (slot(node), parent.map(slot)))
+        let (links, packing) = (self.links, || <F::Holder as ArchetypeOrFamily>::Id::PACKING);
+        let tops =
+            tops.into_iter().filter_map(move |top| links.targets.find(packing(), top.handle()));
+        let slot = move |packed| {
+            let (member, slot) = packing().unpack(packed);
+            <F::Holder as ArchetypeOrFamily>::Id::slot(member, slot)
+        };
+        self.descent
+            .walk(links, packing, tops)
+            .map(move |(node, parent)| (slot(node), parent.map(slot)))
     }
 }
 
@@ -128,11 +136,7 @@ impl<W: Layout, C, F: IndexedLink + ColumnsIn<W>> ParamIn<W, C> for Children<'_,
     ) -> Children<'w, F> {
         let members = columns.len()..F::LEN;
         columns.extend(members.map(|member| *F::binding(lender, member)));
-        Children {
-            links: Links { columns, tables: lender.shared.tables },
-            descent,
-            link: PhantomData,
-        }
+        Children { links: Links::new(columns, lender.shared.tables), descent, link: PhantomData }
     }
 }
 

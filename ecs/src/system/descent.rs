@@ -4,12 +4,9 @@ use std::iter;
 
 use super::links::Links;
 use crate::storage::OrderedSet;
-use crate::table::Packing;
+use crate::table::{NONE, Packing};
 
-/// A member and an id index.
-type Node = (usize, u32);
-
-/// The memory of a walk. Entities are packed id indices.
+/// The memory of a walk. Entities are packed slots.
 #[derive(Default)]
 pub struct Descent {
     given: OrderedSet,
@@ -20,41 +17,42 @@ pub struct Descent {
     tops: Vec<u32>,
     /// The entities in `climbed` that the walk will reach.
     covered: OrderedSet,
-    visited: OrderedSet,
-    stack: Vec<u32>,
+    /// Entities with their parents.
+    stack: Vec<(u32, u32)>,
 }
 
 impl Descent {
-    /// Yields each entity with its parent.
-    pub(super) fn walk<'a, G: Iterator<Item = u32>>(
+    /// Yields each entity with its parent. `packing` is a function so that it stays a constant.
+    #[inline]
+    pub(super) fn walk<'a, P: Fn() -> Packing, G: Iterator<Item = u32>>(
         &'a mut self,
         links: Links<'a>,
+        packing: P,
         given: G,
-    ) -> impl Iterator<Item = (Node, Option<Node>)> + use<'a, G> {
-        let packing = Packing::of(links.columns.len());
-        let node = move |entity| {
-            let (member, index) = packing.unpack(entity);
-            (member, index as u32)
-        };
-        let parent = move |entity| links.index(node(entity).0).parent(node(entity).1);
-        for set in [&mut self.given, &mut self.climbed, &mut self.covered, &mut self.visited] {
+    ) -> impl Iterator<Item = (u32, Option<u32>)> + use<'a, P, G> {
+        for set in [&mut self.given, &mut self.climbed, &mut self.covered] {
             set.clear();
         }
         given.for_each(|entity| _ = self.given.insert(entity));
-        self.find_tops(parent);
+        self.find_tops(|entity| links.parent(packing(), entity));
 
-        let Self { tops, visited, stack, .. } = self;
+        let (mut tops, mut top, stack) = (self.tops.iter(), NONE, &mut self.stack);
         stack.clear();
-        stack.extend(tops.iter().rev());
-        iter::from_fn(move || {
-            let entity = iter::from_fn(|| stack.pop()).find(|&entity| visited.insert(entity))?;
-            let first = stack.len();
-            stack.extend(
-                links.children(entity).map(|(member, index)| packing.pack(member, index as usize)),
-            );
-            stack[first..].reverse();
-            Some((node(entity), parent(entity).map(node)))
-        })
+        iter::from_fn(
+            #[inline(always)]
+            move || {
+                // An entity has one parent, so only the top of a cycle can be reached again.
+                let (entity, parent) = match iter::from_fn(|| stack.pop()).find(|it| it.0 != top) {
+                    Some((entity, parent)) => (entity, Some(parent)),
+                    None => {
+                        top = *tops.next()?;
+                        (top, links.parent(packing(), top))
+                    }
+                };
+                links.push_children(packing(), entity, stack);
+                Some((entity, parent))
+            },
+        )
     }
 
     /// Climbs from each given entity to where an earlier climb has been.

@@ -1,6 +1,6 @@
 //! Where a column is in its world.
 
-use super::{Scope, Table, Watch};
+use super::{LinkIndex, Scope, Table, Watch};
 
 /// Where a column is in its world, and which watch and tables it refers to.
 #[derive(Clone, Copy, Default)]
@@ -34,5 +34,10 @@ impl Binding {
     #[inline(always)]
     pub(crate) fn watch<'w>(&self, tables: &'w [Table]) -> &'w Watch {
         &tables[self.table].watches[self.watch.expect("the column is watched")]
+    }
+
+    #[inline]
+    pub(crate) fn index_mut<'w>(&self, tables: &'w mut [Table]) -> Option<&'w mut LinkIndex> {
+        tables[self.table].watches[self.watch?].index.as_deref_mut()
     }
 }

@@ -52,9 +52,7 @@ impl Handle {
     pub(crate) fn link_slot(self, rows: &Rows) -> Option<usize> {
         match self.row {
             Row::Id(id) => rows.link_slot_of(id),
-            Row::Slot(slot) => {
-                (rows.is_live(slot) || rows.link_id_at(slot).is_some()).then_some(slot)
-            }
+            Row::Slot(slot) => rows.is_live_or_promised(slot).then_some(slot),
         }
     }
 }

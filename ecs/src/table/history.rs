@@ -56,6 +56,7 @@ impl History {
     }
 
     /// Sets the tick of some rows of a word.
+    #[inline]
     pub(crate) fn stamp(&mut self, word: usize, rows: u64, tick: u64) {
         if word >= self.words.len() {
             self.resize((word + 1) * WORD);
@@ -74,6 +75,7 @@ impl History {
         };
     }
 
+    #[inline]
     fn stamp_rows(&mut self, word: usize, rows: u64, tick: u64) {
         if rows != 0 {
             ones(word, rows).for_each(|slot| self.row_ticks[slot] = tick);

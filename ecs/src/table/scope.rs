@@ -52,12 +52,18 @@ impl<'w> Scope<'w> {
         self.rows(I::PACKING, member)?.is_live(slot).then_some(I::slot(member, slot))
     }
 
-    /// The packed id index of a live entity.
-    #[inline]
-    pub(crate) fn index_of(self, entity: Option<Handle>) -> Option<u32> {
-        let (entity, packing) = (entity?, self.packing());
-        let rows = self.rows(packing, entity.member)?;
-        Some(packing.pack(entity.member, rows.id_at(entity.live_slot(rows)?).index as usize))
+    /// The packed slot of a live entity.
+    #[inline(always)]
+    pub(crate) fn find(self, packing: Packing, entity: Option<Handle>) -> Option<u32> {
+        let entity = entity?;
+        Some(packing.pack(entity.member, entity.live_slot(self.rows(packing, entity.member)?)?))
+    }
+
+    /// Whether a link's target is alive or newborn.
+    #[inline(always)]
+    pub(crate) fn has(self, link: u32) -> bool {
+        let (member, slot) = self.packing().unpack(link);
+        self.rows(self.packing(), member).is_some_and(|rows| rows.is_live_or_promised(slot))
     }
 
     /// The packed slot to store in a link. A newborn has such a slot before its system returns.

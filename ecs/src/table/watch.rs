@@ -1,6 +1,5 @@
 //! What is kept about the writes to a tracked or indexed column.
 
-use std::mem;
 use std::ops::Range;
 
 use super::{FieldInfo, History, LinkIndex, Remap};
@@ -16,7 +15,7 @@ pub struct Watch {
     /// For a tracked column.
     pub(crate) history: Option<History>,
     /// For an indexed link.
-    pub(crate) index: Option<LinkIndex>,
+    pub(crate) index: Option<Box<LinkIndex>>,
 }
 
 reusing_clone!(Watch { written, lent, history, index });
@@ -27,7 +26,7 @@ impl Watch {
             written: SlotSet::new(),
             lent: 0..0,
             history: field.tracked.then(History::default),
-            index: field.indexed.then(LinkIndex::default),
+            index: field.indexed.then(Box::default),
         }
     }
 
@@ -40,6 +39,11 @@ impl Watch {
         self.history.as_ref().expect("the column is tracked")
     }
 
+    #[inline(always)]
+    pub(crate) fn index(&self) -> &LinkIndex {
+        self.index.as_ref().expect("the link is indexed")
+    }
+
     /// Lets a borrower raise the flags of some slots. The watch must be settled.
     #[inline]
     pub(crate) fn lend(&mut self, slots: Range<usize>) {
@@ -47,30 +51,30 @@ impl Watch {
         self.lent = words_of(slots);
     }
 
-    /// Lowers the flags, and gives their rows the tick `now`.
-    pub(crate) fn stamp_written(&mut self, now: u64) {
-        for (word, rows) in self.written.words_in(mem::take(&mut self.lent)) {
-            self.written.store_word(word, 0);
-            if let Some(history) = &mut self.history {
-                history.clock = now;
-                history.stamp(word, rows, now);
-            }
-        }
+    /// Lowers the flags of the next word that has any, and returns the word with them.
+    #[inline]
+    pub(crate) fn take_written(&mut self) -> Option<(usize, u64)> {
+        let found = self.written.take_first_in(self.lent.clone());
+        self.lent.start = found.map_or(self.lent.end, |(word, _)| word + 1);
+        found
     }
 
     /// Forgets every row. The clock goes on, since cursors remember it.
     pub(crate) fn clear(&mut self) {
         self.written.truncate(0);
         self.lent = 0..0;
-        self.index = self.index.take().map(|_| LinkIndex::default());
+        self.index = self.index.take().map(|_| Box::default());
     }
 
-    /// Follows a remap. The link index is keyed by id, so it does not change.
+    /// Follows a remap.
     pub(super) fn apply(&mut self, remap: &Remap) {
         self.written.trim(remap.len);
         if let Some(history) = &mut self.history {
             history.swap(&remap.swaps);
             history.trim(remap.len);
+        }
+        if let Some(index) = &mut self.index {
+            index.move_children(remap);
         }
     }
 
@@ -87,6 +91,6 @@ impl Watch {
     pub(crate) fn bytes(&self) -> usize {
         self.written.bytes()
             + self.history.as_ref().map_or(0, History::bytes)
-            + self.index.as_ref().map_or(0, LinkIndex::bytes)
+            + self.index.as_ref().map_or(0, |index| index.bytes())
     }
 }

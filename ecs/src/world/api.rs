@@ -8,7 +8,7 @@ use crate::names::id::TypedOrAny;
 use crate::names::label::TypeLabel;
 use crate::states::{HasState, Joins, Listed, States};
 use crate::storage::bits::WORD;
-use crate::table::{ArchetypeOrFamily, Identifier};
+use crate::table::{ArchetypeOrFamily, Identifier, NONE};
 use crate::{Archetype, Id, Key, Movable, Row, RowMut, Slot, Subscription};
 
 /// What every struct declared by [`world!`](crate::world) can do. Its queries are in
@@ -254,7 +254,11 @@ pub trait World: Layout {
         let (state, parent) = (Self::state(self), parent.handle());
         (0..F::LEN).flat_map(move |member| {
             let link = F::binding(&mut Lender::read_only(state), member);
-            state.children(link, parent).map(move |child| Identifier::from_parts(member, child))
+            let (targets, holders) = (link.target(&state.tables), &state.tables[link.table].rows);
+            // No link has `NONE` for its parent.
+            let children =
+                state.children(link, targets.find(targets.packing(), parent).unwrap_or(NONE));
+            children.map(move |child| Identifier::from_parts(member, holders.id_at(child)))
         })
     }
 

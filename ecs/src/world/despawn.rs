@@ -13,7 +13,7 @@ impl<W: Layout> State<W> {
         self.settle();
         self.doom(table, id);
         // A cascade can leave dead rows in any table.
-        let cascades = W::WATCHED && !self.scratch.doomed.list.is_empty();
+        let cascades = W::WATCHED && !self.scratch.doomed.is_empty();
         self.finish_outside(if cascades { 0..self.tables.len() } else { table..table + 1 });
         true
     }
@@ -21,7 +21,7 @@ impl<W: Layout> State<W> {
     /// Like `despawn_all`, for entities that went into a parcel.
     pub(crate) fn depart(&mut self, entities: &[(usize, RawId)]) {
         self.doom_all(entities);
-        self.scratch.are_departing = !self.scratch.doomed.list.is_empty();
+        self.scratch.are_departing = !self.scratch.doomed.is_empty();
         self.finish_outside(0..self.tables.len());
     }
 
@@ -74,7 +74,8 @@ impl<W: Layout> State<W> {
     #[inline(always)]
     fn doom(&mut self, table: usize, id: RawId) {
         if W::WATCHED && self.registry.tables[table].has_death_listeners {
-            self.scratch.doomed.insert(table, id);
+            let slot = self.tables[table].rows.slot_of(id).expect("the doomed are alive");
+            self.scratch.doomed.insert(table, slot);
         } else {
             self.tables[table].rows.kill(id);
         }
@@ -82,7 +83,7 @@ impl<W: Layout> State<W> {
 
     #[inline(always)]
     pub(crate) fn finish_despawns(&mut self) -> HeldPanic {
-        let is_done = !W::WATCHED || self.scratch.doomed.list.is_empty();
+        let is_done = !W::WATCHED || self.scratch.doomed.is_empty();
         if is_done { HeldPanic::default() } else { self.kill_doomed() }
     }
 
@@ -95,7 +96,7 @@ impl<W: Layout> State<W> {
         for at in 0..self.registry.death_listeners.len() {
             self.registry.death_listeners[at](self, deaths, &mut panic);
         }
-        doomed.list.iter().for_each(|&(table, id)| self.tables[table].rows.kill(id));
+        doomed.runs().for_each(|(table, slots)| self.tables[table].rows.kill_all(slots));
         doomed.clear();
         self.scratch.doomed = doomed;
         self.drop_broken_pairs(&mut panic);

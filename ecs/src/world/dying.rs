@@ -164,10 +164,8 @@ impl Dying {
             }
             for link in &self.plan.by_table[table].cascades {
                 let member = link.member(table).expect("it links into this table");
-                let parent = Packing::of(link.targets.len()).pack(member, id.index as usize);
-                let index = link.watch(tables).index.as_ref().expect("a cascade is indexed");
-                let children =
-                    index.children(parent).map(|it| tables[link.table].rows.slot_with_index(it));
+                let parent = Packing::of(link.targets.len()).pack(member, slot);
+                let children = link.watch(tables).index().children(parent);
                 let children = children.filter(|&slot| self.slots[link.table].insert(slot));
                 marked.extend(children.map(|slot| (link.table, slot)));
             }

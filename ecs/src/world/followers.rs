@@ -51,6 +51,7 @@ impl Followers {
     }
 
     /// Notes the id indices as changed, in each follower of a column for which `is_it` holds.
+    #[inline]
     pub(crate) fn note<I: Iterator<Item = u32>>(
         &mut self,
         is_it: impl Fn(&Binding) -> bool,

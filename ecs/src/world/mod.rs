@@ -100,6 +100,7 @@ pub use roster::{NoRoster, Roster, RosterProbe};
 pub use schema::{
     ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,
 };
+pub(crate) use settle::Unsettled;
 pub(crate) use shared_set::{SharedSet, lock, unshared};
 pub use state::State;
 pub(crate) use state::new_serial;

@@ -1,6 +1,6 @@
 //! Showing a world to an observer without changing the world's checksum.
 
-use super::{Layout, State};
+use super::{Layout, State, Unsettled};
 use crate::table::Members;
 
 /// What is needed to undo the part of a settle that a checksum would show.
@@ -14,7 +14,7 @@ impl<W: Layout> State<W> {
     /// Settles the writes to columns, which no checksum shows, and leaves the lifecycle events unsent.
     #[inline]
     pub(crate) fn settle_quietly(&mut self) {
-        if W::WATCHED && self.is_unsettled {
+        if W::WATCHED && self.unsettled != Unsettled::Nothing {
             self.settle_watches();
         }
     }
@@ -22,7 +22,7 @@ impl<W: Layout> State<W> {
     /// Settles, so that an observer sees the events of the last loop outside a workload.
     pub(crate) fn begin_observing(&mut self) -> Unreported {
         let mut before = Unreported::default();
-        if self.is_unsettled {
+        if self.unsettled == Unsettled::Anything {
             for (table, all) in self.tables.iter().enumerate() {
                 let lent = all.members.iter().enumerate().filter(|(_, members)| members.is_lent);
                 before.members.extend(lent.map(|(at, members)| (table, at, members.clone())));
@@ -40,7 +40,7 @@ impl<W: Layout> State<W> {
     /// same numbers.
     pub(crate) fn end_observing(&mut self, Unreported { members, queue_ends }: Unreported) {
         for (table, at, members) in members {
-            (self.tables[table].members[at], self.is_unsettled) = (members, true);
+            (self.tables[table].members[at], self.unsettled) = (members, Unsettled::Anything);
         }
         for (entry, end) in self.registry.queues.iter().zip(queue_ends) {
             (entry.get_mut)(&mut self.store).take_back(end);

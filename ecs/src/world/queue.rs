@@ -1,6 +1,7 @@
 //! Event queues, and the rule by which they forget.
 
 use std::collections::{VecDeque, vec_deque};
+use std::mem;
 
 use super::{Loss, Position};
 use crate::runtime::unwind::HeldPanic;
@@ -98,7 +99,10 @@ impl<E> Events<E> {
     }
 
     pub(crate) fn send_all(&mut self, events: &mut Vec<E>) {
-        self.queue.extend(events.drain(..));
+        // As a `VecDeque` the events are copied in bulk. Neither conversion moves them.
+        let mut sent = VecDeque::from(mem::take(events));
+        self.queue.append(&mut sent);
+        *events = sent.into();
     }
 
     /// The number of the queue's front.
@@ -194,6 +198,11 @@ impl<E> AnyQueue for Events<E> {
         self.counts.first = first;
         let keep_from = slowest_observer.clamp(limit, first);
         let mut panic = HeldPanic::default();
+        if !mem::needs_drop::<E>() {
+            let count = keep_from.saturating_sub(self.first()) as usize;
+            self.kept_for_observers -= count;
+            self.queue.drain(..count);
+        }
         panic.insist(|| {
             while self.first() < keep_from {
                 self.kept_for_observers -= 1;

@@ -41,12 +41,10 @@ impl<W: Layout> State<W> {
         for entry in &self.registry.relations {
             let is_doomed = |(entity, tables): (u32, &[usize])| {
                 let (member, slot) = Packing::of(tables.len()).unpack(entity);
-                doomed.contains(tables[member], self.tables[tables[member]].rows.id_at(slot))
+                doomed.contains(tables[member], slot)
             };
-            for &(table, id) in &doomed.list {
-                for (end, entity) in
-                    entry.ends_of(table, self.tables[table].rows.slot_with_index(id.index))
-                {
+            for (table, slot) in doomed.iter() {
+                for (end, entity) in entry.ends_of(table, slot) {
                     while let Some(pair) =
                         (entry.get_mut)(&mut self.store).remove_one_at(end, entity)
                     {

@@ -36,12 +36,12 @@ impl<W: Layout> State<W> {
         table.apply(remap);
         for links in entry.linked_from.iter().map(|&column| &registry.columns[column]) {
             let member = links.at.member(number).expect("they link into this table");
-            LinkCells::rewrite(
-                (links.get_mut)(store),
-                link_map,
-                Packing::of(links.at.targets.len()),
-                member,
-            );
+            let (packing, len) =
+                (Packing::of(links.at.targets.len()), self.tables[links.at.table].rows.len());
+            LinkCells::rewrite((links.get_mut)(store), link_map, packing, member, len);
+            if let Some(index) = links.at.index_mut(&mut self.tables) {
+                index.move_parents(remap, packing, member);
+            }
         }
         for relation in &registry.relations {
             relation.follow(store, number, remap);
@@ -82,6 +82,7 @@ impl<W: Layout> State<W> {
     pub(super) fn cleanup(&mut self) {
         self.each_table(Self::cleanup_table);
         self.tidy_payloads();
+        self.tidy_link_indexes();
         self.prune_rosters(Prune::OutOfStep).resume();
         self.age_events();
     }
@@ -108,6 +109,7 @@ impl<W: Layout> State<W> {
             let is_due = rows.dead_count() >= enough || order.runs_with_dead >= LINKED_MAX_WAIT;
             if is_due { state.cleanup_table(table) } else { HeldPanic::default() }
         });
+        self.tidy_link_indexes();
         self.prune_rosters(Prune::OutOfStep).resume();
         self.age_events();
     }

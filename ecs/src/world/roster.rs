@@ -155,7 +155,8 @@ impl<R: Roster> RosterProbe<R> {
         let (resource, tables) = (registry.resources.len() - 1, R::Id::tables(registry));
         registry.listen_for_deaths(&tables, |state, deaths, panic| {
             let (roster, mut has_changed) = (W::stored_mut(&mut state.store), false);
-            for &(table, id) in &deaths.entities.list {
+            for (table, slot) in deaths.entities.iter() {
+                let id = state.tables[table].rows.id_at(slot);
                 let Some(id) = R::Id::in_table(&state.registry, table, id) else { continue };
                 if let Some(watch) = watch_of::<R>(roster) {
                     watch.count_death();

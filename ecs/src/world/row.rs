@@ -1,6 +1,6 @@
 //! Borrowing one row of an archetype or of a payload.
 
-use super::{ColumnIn, HasArchetype, Layout, State};
+use super::{ColumnIn, HasArchetype, Layout, State, Unsettled};
 use crate::names::id::RawId;
 use crate::table::{Archetype, Fields, Kind, Record, Rows};
 
@@ -27,7 +27,7 @@ impl<W: Layout> State<W> {
     ) -> R::Mut<'_> {
         if R::Fields::WATCHED {
             self.settle();
-            self.is_unsettled = true;
+            self.unsettled = Unsettled::Watches(table);
             self.tables[table].watches.iter_mut().for_each(|watch| watch.lend(slot..slot + 1));
         }
         if let Some(journal) = self.tables[table].rows.journal.if_read() {

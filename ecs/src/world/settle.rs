@@ -10,16 +10,28 @@ use super::{Layout, State};
 use crate::storage::bits::{ALL_WORDS, WORD, bits_within, ones, words_of};
 use crate::table::Table;
 
+/// Which flags were lent outside a workload. A guard could be forgotten, so the world remembers.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Unsettled {
+    #[default]
+    Nothing,
+    /// Only those of this table's watches.
+    Watches(usize),
+    Anything,
+}
+
 impl<W: Layout> State<W> {
     #[inline(always)]
     pub(crate) fn settle(&mut self) {
-        if W::WATCHED && self.is_unsettled {
+        if W::WATCHED && self.unsettled != Unsettled::Nothing {
             self.settle_now();
         }
     }
 
     fn settle_now(&mut self) {
-        self.is_unsettled = false;
+        if let Unsettled::Watches(table) = mem::take(&mut self.unsettled) {
+            return self.settle_table(table, self.clock + 1);
+        }
         self.settle_watches();
         for table in 0..self.tables.len() {
             (0..self.tables[table].members.len()).for_each(|at| self.settle_members(table, at));
@@ -29,10 +41,13 @@ impl<W: Layout> State<W> {
     pub(super) fn settle_watches(&mut self) {
         // All watches get the same tick, so that a shared borrow can predict it.
         let now = self.clock + 1;
-        for table in 0..self.tables.len() {
-            (0..self.tables[table].watches.len())
-                .for_each(|watch| self.settle_watch_at(table, watch, now));
-        }
+        (0..self.tables.len()).for_each(|table| self.settle_table(table, now));
+    }
+
+    #[inline]
+    fn settle_table(&mut self, table: usize, now: u64) {
+        (0..self.tables[table].watches.len())
+            .for_each(|watch| self.settle_watch_at(table, watch, now));
     }
 
     /// The watches of an archetype's own columns, or of a payload's.
@@ -40,18 +55,19 @@ impl<W: Layout> State<W> {
         self.registry.tables[table].record(subscription).watches.clone()
     }
 
-    /// Raises the flags of some rows in some watches, and settles them.
+    /// Records a write to some rows in some watches, which are settled.
+    #[inline]
     pub(crate) fn settle_as_written(
         &mut self,
         table: usize,
         of: Range<usize>,
         slots: Range<usize>,
     ) {
-        for at in of {
-            let watch = &mut self.tables[table].watches[at];
-            watch.lend(slots.clone());
-            slots.clone().for_each(|slot| _ = watch.written.insert(slot));
-            self.settle_watch(table, at);
+        for watch in of {
+            let now = self.clock + 1;
+            for word in words_of(slots.clone()) {
+                self.record(table, watch, (word, bits_within(&slots, word * WORD)), now);
+            }
         }
     }
 
@@ -60,36 +76,29 @@ impl<W: Layout> State<W> {
         self.settle_watch_at(table, watch, self.clock + 1);
     }
 
+    #[inline]
     fn settle_watch_at(&mut self, table: usize, watch: usize, now: u64) {
-        let words = self.tables[table].watches[watch].lent.clone();
-        if words.is_empty() {
-            return;
+        while let Some(written) = self.tables[table].watches[watch].take_written() {
+            self.record(table, watch, written, now);
         }
-        let Table { rows, watches, .. } = &self.tables[table];
-        let written = || {
-            let written = watches[watch].written.words_in(words.clone());
-            written.flat_map(|(word, mask)| ones(word, mask & rows.live_word(word)))
-        };
+    }
+
+    #[inline(always)]
+    fn record(&mut self, table: usize, watch: usize, (word, written): (usize, u64), now: u64) {
+        let Table { rows, watches, .. } = &mut self.tables[table];
+        if let Some(history) = &mut watches[watch].history {
+            history.stamp(word, written, now);
+            (history.clock, self.clock) = (now, now);
+        }
+        let slots = || ones(word, written & rows.live_word(word));
         self.followers.note(
             |it| (it.table, it.watch) == (table, Some(watch)),
-            || written().map(|slot| rows.id_at(slot).index),
+            || slots().map(|slot| rows.index_at(slot)),
         );
-        if let Some(mut index) = self.tables[table].watches[watch].index.take() {
-            let link = &self.registry.columns[self.registry.tables[table].watched[watch]].at;
-            let rows = &self.tables[table].rows;
-            for (word, written) in link.watch(&self.tables).written.words_in(words) {
-                for slot in ones(word, written & rows.live_word(word)) {
-                    index.detach(rows.id_at(slot).index);
-                    if let Some((parent, child)) = self.link_at(link, slot) {
-                        index.attach(child, parent);
-                    }
-                }
-            }
-            index.pending.take();
-            self.tables[table].watches[watch].index = Some(index);
+        if watches[watch].index.is_some() {
+            let slots = slots();
+            self.relink(table, watch, slots);
         }
-        self.tables[table].watches[watch].stamp_written(now);
-        self.clock = self.clock.max(self.tables[table].watches[watch].clock());
     }
 
     pub(crate) fn settle_members(&mut self, table: usize, at: usize) {

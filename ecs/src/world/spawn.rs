@@ -25,7 +25,7 @@ impl<W: Layout> State<W> {
         self.announce::<A>(slot..slot + 1);
         bundle.attach(self, slot);
         if is_orphan {
-            self.scratch.doomed.insert(W::TABLE, id);
+            self.scratch.doomed.insert(W::TABLE, slot);
         }
         self.despawn_orphans();
         Id::new(id)
@@ -34,7 +34,7 @@ impl<W: Layout> State<W> {
     /// Kills the newborns whose owners were dead already.
     #[inline(always)]
     fn despawn_orphans(&mut self) {
-        if W::WATCHED && !self.scratch.doomed.list.is_empty() {
+        if W::WATCHED && !self.scratch.doomed.is_empty() {
             self.finish_outside(0..self.tables.len());
         }
     }
@@ -142,7 +142,7 @@ fn append<A: Archetype>(
     for row in rows {
         let values = row.into_values();
         if const { A::Fields::CASCADES } && A::Fields::has_dead_owner(&values, columns, tables) {
-            orphans.insert(table, tables[table].rows.coming_id(*count));
+            orphans.insert(table, first + *count);
         }
         A::Fields::put::<false>(values, columns, first + *count, tables);
         *count += 1;

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Cursors, EntitySet, Followers, Layout, Registry};
+use super::{Cursors, EntitySet, Followers, Layout, Registry, Unsettled};
 use crate::table::{LinkMap, Remap, Table, Window};
 
 /// The one field of a world struct.
@@ -17,8 +17,7 @@ pub struct State<W: Layout> {
     pub(crate) cursors: Cursors,
     /// The latest tick of any tracked column.
     pub(crate) clock: u64,
-    /// Whether flags were lent outside a workload. A guard could be forgotten, so the world remembers.
-    pub(crate) is_unsettled: bool,
+    pub(crate) unsettled: Unsettled,
     /// Whether a call on the world may have left a payload column in a slower layout than it needs.
     pub(crate) has_untidy_payloads: bool,
     /// By resource: how often it was written, if it is tracked. The counts are atomic so that a
@@ -79,7 +78,7 @@ impl<W: Layout> State<W> {
             tables: (0..registry.tables.len()).map(|at| registry.empty_table(at)).collect(),
             cursors: Cursors::default(),
             clock: 0,
-            is_unsettled: false,
+            unsettled: Unsettled::Nothing,
             has_untidy_payloads: false,
             // A new reader has seen none.
             resource_writes: registry.resources.iter().map(|_| AtomicU64::new(1)).collect(),

@@ -95,11 +95,6 @@ impl<T> Pages<T> {
         Some(value)
     }
 
-    #[inline]
-    pub(crate) fn get_mut(&mut self, slot: usize) -> Option<&mut T> {
-        self.as_mut().into_value(slot)
-    }
-
     /// Packs what views added and removed, and the blocks that have become sparse.
     #[inline]
     pub(crate) fn tidy(&mut self) {

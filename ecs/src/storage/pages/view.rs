@@ -172,12 +172,6 @@ impl<'q, T> PagesMut<'q, T> {
         unsafe { &mut *values }
     }
 
-    #[inline(always)]
-    pub(super) fn into_value(self, slot: usize) -> Option<&'q mut T> {
-        // SAFETY: `values` found it filled and inside the window, which is used up.
-        self.0.values(slot..slot + 1).map(|value| unsafe { &mut *value.cast() })
-    }
-
     /// Like [`PagesRef::packed`], for writing.
     #[inline(always)]
     pub(crate) fn packed_mut(&mut self, words: Range<usize>) -> Option<&'q mut [T]> {

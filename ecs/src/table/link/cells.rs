@@ -17,6 +17,7 @@ pub(crate) enum LinkCells<'a> {
 }
 
 impl<'a> LinkCells<'a> {
+    #[inline]
     pub(crate) fn of(column: &'a dyn AnyColumn) -> Self {
         let cells: &dyn Any = column.cells();
         let payload = || Self::Payload(cells.downcast_ref().expect(IS_LINK));
@@ -33,21 +34,22 @@ impl<'a> LinkCells<'a> {
     }
 
     /// Rewrites the links after a remap of one target table. `member` is that table's position
-    /// among the targets.
+    /// among the targets. The column's rows from `len` on are about to be dropped.
     pub(crate) fn rewrite(
         column: &mut dyn AnyColumn,
         map: &LinkMap,
         packing: Packing,
         member: usize,
+        len: usize,
     ) {
         let (cells, rewrite) =
             (column.cells_mut(), |link: &mut u32| map.rewrite(link, packing, member));
         match cells.downcast_mut::<Cells<Dense>>() {
             // With a constant packing, the loop has nothing to unpack.
             Some(own) if packing.is_single() => {
-                for_used(own, |link| map.rewrite(link, Packing::of(1), 0))
+                for_used(&mut own[..len], |link| map.rewrite(link, Packing::of(1), 0))
             }
-            Some(own) => for_used(own, rewrite),
+            Some(own) => for_used(&mut own[..len], rewrite),
             None => cells.downcast_mut::<Cells<Paged>>().expect(IS_LINK).for_each_mut(rewrite),
         }
     }

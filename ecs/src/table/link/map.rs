@@ -22,19 +22,18 @@ impl LinkMap {
         self.affected.clear();
         self.affected.grow(rows.len());
         self.new_slots.resize(self.new_slots.len().max(rows.len()), NONE);
+        self.affected.insert_range(remap.len..rows.len());
+        self.new_slots[remap.len..rows.len()].fill(NONE);
         for slot in remap.swaps.iter().flat_map(|&(a, b)| [a, b]) {
-            self.set(slot as usize, slot);
+            if (slot as usize) < remap.len {
+                self.affected.insert(slot as usize);
+                self.new_slots[slot as usize] = slot;
+            }
         }
         // In order, the swaps would give each slot's origin. In reverse they give its destination.
         for &(a, b) in remap.swaps.iter().rev() {
             self.new_slots.swap(a as usize, b as usize);
         }
-        rows.dead().iter().for_each(|slot| self.set(slot, NONE));
-    }
-
-    fn set(&mut self, slot: usize, new_slot: u32) {
-        self.affected.insert(slot);
-        self.new_slots[slot] = new_slot;
     }
 
     #[inline(always)]

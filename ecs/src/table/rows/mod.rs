@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Edits, Journal, NONE};
 use crate::names::id::RawId;
 use crate::runtime::simd::unlikely;
-use crate::storage::bits::{SlotSet, WORD, low_bits};
+use crate::storage::bits::{SlotSet, WORD, bit, low_bits};
 
 #[derive(Clone, Copy, PartialEq)]
 struct Entry {
@@ -17,6 +17,18 @@ struct Entry {
     generation: u32,
     /// While vacant: the index's position in `free`, or `NONE` if it is retired.
     slot: u32,
+}
+
+impl Entry {
+    /// Offers the index for reuse under the next generation, or retires it if there is none.
+    #[inline(always)]
+    fn vacate(&mut self, index: u32, free: &mut Vec<RawId>) {
+        let next = NonZeroU32::new(self.generation.wrapping_add(1));
+        *self = Self { generation: 0, slot: next.map_or(NONE, |_| free.len() as u32) };
+        if let Some(generation) = next {
+            free.push(RawId { index, generation });
+        }
+    }
 }
 
 #[derive(Default)]
@@ -111,21 +123,12 @@ impl Rows {
         self.entries.len()
     }
 
-    /// The slot of the live id with this index.
-    pub(crate) fn slot_with_index(&self, index: u32) -> usize {
-        self.entries[index as usize].slot as usize
-    }
-
     #[inline]
     pub(crate) fn live_slot_with_index(&self, index: u32) -> Option<usize> {
         self.entries
             .get(index as usize)
             .filter(|entry| entry.generation != 0)
             .map(|entry| entry.slot as usize)
-    }
-
-    pub(crate) fn id_with_index(&self, index: u32) -> RawId {
-        self.id_at(self.slot_with_index(index))
     }
 
     /// The id that the `nth` push from now will give out.
@@ -171,6 +174,11 @@ impl Rows {
             None => (!self.dead.contains(slot)).then(|| self.id_at(slot)),
             Some(nth) => (nth < self.promised.load(Relaxed) as usize).then(|| self.coming_id(nth)),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_live_or_promised(&self, slot: usize) -> bool {
+        self.is_live(slot) || slot.wrapping_sub(self.len()) < self.promised.load(Relaxed) as usize
     }
 
     /// How many more rows fit.
@@ -238,17 +246,34 @@ impl Rows {
     pub(crate) fn kill(&mut self, id: RawId) {
         let entry = &mut self.entries[id.index as usize];
         let slot = entry.slot as usize;
-        *entry = Entry { generation: 0, slot: NONE };
-        if let Some(generation) = id.generation.checked_add(1) {
-            entry.slot = self.free.len() as u32;
-            self.free.push(RawId { generation, ..id });
-        }
+        entry.vacate(id.index, &mut self.free);
         self.dead_count += 1;
         self.deaths += 1;
         self.note_edit();
         // This comes last, since any code after it may have to wait for `slot` to arrive from
         // memory.
         self.dead.insert(slot);
+    }
+
+    /// Like `kill`, for the live rows in some slots.
+    pub(crate) fn kill_all(&mut self, slots: impl ExactSizeIterator<Item = usize>) {
+        let (entries, indices) = (&mut self.entries[..], &self.indices[..]);
+        let (count, mut word, mut mask) = (slots.len(), 0, 0);
+        self.free.reserve(count);
+        self.dead.grow(indices.len());
+        for slot in slots {
+            let (index, free) = (indices[slot], &mut self.free);
+            entries[index as usize].vacate(index, free);
+            if slot / WORD != word {
+                self.dead.insert_word(word, mask);
+                (word, mask) = (slot / WORD, 0);
+            }
+            mask |= bit(slot);
+        }
+        self.dead.insert_word(word, mask);
+        self.dead_count += count;
+        self.deaths += count as u64;
+        self.note_edit();
     }
 
     /// Follows a remap: makes the swaps, and then keeps the first `len` rows.
@@ -373,7 +398,7 @@ mod tests {
     #[test]
     fn nothing_lies_past_the_last_row_or_promise() {
         let rows = thinned();
-        assert_eq!((rows.dead_count(), rows.slot_with_index(3)), (2, 3));
+        assert_eq!((rows.dead_count(), rows.live_slot_with_index(3)), (2, Some(3)));
         assert_eq!([3, 4].map(|slot| rows.is_live(slot)), [true, false]);
         let promised = rows.promise();
         assert_eq!([4, 5].map(|slot| rows.link_id_at(slot)), [Some(promised), None]);
