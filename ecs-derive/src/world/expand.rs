@@ -116,6 +116,11 @@ pub fn world(library: &Library, world: &World, aliases: &TokenStream) -> TokenSt
                     #registration
                 }
 
+                fn registry() -> &'static #private::Registry<Self> {
+                    static REGISTRY: ::std::sync::OnceLock<#private::Registry<#ident>> = ::std::sync::OnceLock::new();
+                    REGISTRY.get_or_init(#private::Registry::new)
+                }
+
                 #path::__reflection! { #(#abilities),* }
             }
 

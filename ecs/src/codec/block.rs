@@ -6,14 +6,20 @@ use super::Form;
 use super::archetypes::Archetypes;
 use super::decoder::{Decoder, TypeNames};
 use super::fault::Fault;
-use super::flat::{read_flat, write_flat};
+use super::flat::{flat_len, read_flat, write_flat};
 use super::head::{Head, may_share, write_head};
-use super::read_back::needing_readable_form;
+use super::read_back::Echoes;
 use super::sink::Streams;
 use super::tree::Node;
 
+/// The values of a block.
+pub(crate) trait Values: ExactSizeIterator<Item: Serialize> + Clone {}
+
+impl<I: ExactSizeIterator<Item: Serialize> + Clone> Values for I {}
+
 pub(crate) struct BlockWriter<'a> {
     streams: Streams<'a>,
+    echoes: Echoes<'a>,
     head: Vec<u8>,
     /// The data of a flat block. The buffer only grows, so that it is not zeroed for each block.
     flat: Vec<u8>,
@@ -26,6 +32,7 @@ impl<'a> BlockWriter<'a> {
     pub(crate) fn new(archetypes: &'a Archetypes) -> Self {
         Self {
             streams: Streams::new(archetypes),
+            echoes: Echoes::new(archetypes),
             head: Vec::new(),
             flat: Vec::new(),
             flat_len: None,
@@ -60,35 +67,32 @@ impl<'a> BlockWriter<'a> {
         sorted.write(&mut self.streams);
     }
 
-    /// Fills `flat` and returns the length of the data, if all values have the shape of the one in `streams`.
+    /// Fills `flat` and returns the length of the data, if all values have the shape of the first.
     #[inline]
-    fn try_flat<T: Serialize>(&mut self, count: usize, get: impl Fn(usize) -> T) -> Option<usize> {
-        let stride = self.streams.data.len();
-        // One value is tried first, so that a long string does not reserve `count` times its length.
-        let is_flat = stride > 0 && write_flat(&mut self.streams.data.clone(), stride, &get);
-        let len = is_flat.then_some(stride * count)?;
+    fn try_flat(&mut self, values: impl Values) -> Option<usize> {
+        // For a type of one shape this is a constant, so the loop is a plain copy.
+        let stride = flat_len(&values.clone().next()?)?;
+        let len = stride * values.len();
         self.flat.resize(self.flat.len().max(len), 0);
-        write_flat(&mut self.flat[..len], stride, get).then_some(len)
+        write_flat(&mut self.flat[..len], stride, values).then_some(len)
     }
 
     /// Makes a block of at least one value.
-    pub(crate) fn write<T: Serialize>(
-        &mut self,
-        count: usize,
-        get: impl Fn(usize) -> T,
-    ) -> Result<(), Fault> {
+    pub(crate) fn write(&mut self, values: impl Values) -> Result<(), Fault> {
+        let (count, mut rest) = (values.len(), values.clone());
         self.restart();
-        self.push(&get(0))?;
+        self.push(&rest.next().expect("a block has a value"))?;
         let first = self.streams.tags.len();
         let flat = may_share(first, count, self.streams.data.len().saturating_mul(count));
-        self.flat_len = flat.then(|| self.try_flat(count, &get)).flatten();
+        self.flat_len = flat.then(|| self.try_flat(values)).flatten();
         if self.flat_len.is_some() {
             return write_head(&mut self.head, &self.streams, true);
         }
-        (1..count).try_for_each(|nth| self.push(&get(nth)))?;
+        rest.try_for_each(|value| self.push(&value))?;
         let tags = &mut self.streams.tags;
         let shared = may_share(first, count, self.streams.data.len())
-            && tags.chunks(first).all(|chunk| *chunk == tags[..first]);
+            && tags.len() == first * count
+            && tags[first..] == tags[..tags.len() - first];
         if shared {
             tags.truncate(first);
         }
@@ -99,18 +103,19 @@ impl<'a> BlockWriter<'a> {
     /// only from the readable form, the block is written again.
     pub(crate) fn ensure_loads<'v, T: Serialize + Deserialize<'static> + 'v>(
         &mut self,
-        count: usize,
-        get: impl Fn(usize) -> &'v T,
+        values: impl Values<Item = &'v T>,
     ) -> Result<(), Fault> {
-        let is_flat = self.flat_len.is_some();
-        let readable = needing_readable_form(self.bytes(), &self.streams, is_flat, count, &get)?;
+        let data = self.flat_len.map_or(&self.streams.data[..], |len| &self.flat[..len]);
+        let (block, is_flat) = ([&self.head, data], self.flat_len.is_some());
+        let readable =
+            self.echoes.needing_readable_form(block, &self.streams, is_flat, values.clone())?;
         if readable.is_empty() {
             return Ok(());
         }
         self.restart();
-        for nth in 0..count {
+        for (nth, value) in values.enumerate() {
             let form = readable.binary_search(&nth).map_or(Form::Compact, |_| Form::Readable);
-            self.streams.push(get(nth), form)?;
+            self.streams.push(value, form)?;
         }
         write_head(&mut self.head, &self.streams, false)
     }

@@ -9,6 +9,7 @@ pub(crate) fn push_length(out: &mut Vec<u8>, len: usize) {
     varint::push(out, len as u64);
 }
 
+#[inline]
 pub(crate) fn push_text(out: &mut Vec<u8>, text: &str) {
     push_length(out, text.len());
     out.extend_from_slice(text.as_bytes());
@@ -38,15 +39,18 @@ impl<'a> Bytes<'a> {
     }
 
     /// A length, and that many bytes.
+    #[inline]
     pub(crate) fn slice(&mut self) -> Result<&'a [u8], Fault> {
         let len = self.length()?;
         self.take(len)
     }
 
+    #[inline]
     pub(crate) fn take(&mut self, len: usize) -> Result<&'a [u8], Fault> {
         self.0.split_off(..len).ok_or_else(overrun)
     }
 
+    #[inline]
     pub(crate) fn text(&mut self) -> Result<&'a str, Fault> {
         str::from_utf8(self.slice()?).map_err(|_| Fault::damaged("a string is not UTF-8"))
     }

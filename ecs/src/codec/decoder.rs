@@ -29,6 +29,21 @@ struct SavedName<'a> {
     passed: &'static str,
 }
 
+impl SavedName<'_> {
+    #[cold]
+    fn check(&mut self, name: &'static str, archetypes: &Archetypes) -> Result<(), Fault> {
+        let spellings = archetypes.spellings(name);
+        if !spellings.iter().any(|spelling| spelling == self.text) {
+            return Err(Fault::changed(
+                &format!("`{}`", self.text),
+                &format!("`{}`", spellings[0]),
+            ));
+        }
+        self.passed = name;
+        Ok(())
+    }
+}
+
 pub(super) struct Decoder<'a> {
     archetypes: &'a Archetypes,
     type_names: TypeNames,
@@ -85,13 +100,18 @@ impl<'a> Decoder<'a> {
         self.unread.clear();
         self.form = self.accept_form()?;
         let value = T::deserialize(&mut *self)?;
-        if let Some(first) = self.unread.first() {
-            let mut written = Node::of(&value, self.form).map_err(|_| first.fault())?;
-            if let Some(lost) = self.unread.iter().find(|it| !it.is_written_in(&mut written)) {
-                return Err(lost.fault());
-            }
+        if !self.unread.is_empty() {
+            self.check_unread(Node::of(&value, self.form))?;
         }
         Ok(value)
+    }
+
+    /// A field may be passed over only if the loaded value writes it again.
+    #[cold]
+    fn check_unread(&self, written: Result<Node<'static>, Fault>) -> Result<(), Fault> {
+        let mut written = written.map_err(|_| self.unread[0].fault())?;
+        let lost = self.unread.iter().find(|it| !it.is_written_in(&mut written));
+        lost.map_or(Ok(()), |lost| Err(lost.fault()))
     }
 
     #[inline]
@@ -112,39 +132,35 @@ impl<'a> Decoder<'a> {
 
     #[inline]
     fn accept(&mut self, tag: Tag) -> bool {
-        let is_next = self.tags.0.first() == Some(&(tag as u8));
-        self.tags.0 = &self.tags.0[usize::from(is_next)..];
-        is_next
+        let rest = self.tags.0.split_first().filter(|it| *it.0 == tag as u8);
+        rest.map(|(_, rest)| self.tags.0 = rest).is_some()
     }
 
     #[inline]
     fn expect(&mut self, tag: Tag) -> Result<(), Fault> {
-        if self.accept(tag) {
-            return Ok(());
-        }
+        if self.accept(tag) { Ok(()) } else { self.miss(tag) }
+    }
+
+    #[cold]
+    fn miss(&mut self, tag: Tag) -> Result<(), Fault> {
         self.missed = Some(tag);
         Err(Fault::changed(self.peek()?.in_words(), tag.in_words()))
     }
 
+    #[inline]
     fn name(&mut self) -> Result<&mut SavedName<'a>, Fault> {
         let index = self.tags.length()?;
         self.names.get_mut(index).ok_or_else(|| Fault::damaged("a name is out of range"))
     }
 
     /// Returns the name that the file has.
+    #[inline]
     fn expect_named(&mut self, tag: Tag, name: &'static str) -> Result<&'a str, Fault> {
         self.expect(tag)?;
         let (archetypes, type_names) = (self.archetypes, self.type_names);
         let saved = self.name()?;
         if type_names == TypeNames::Checked && !ptr::eq(saved.passed, name) {
-            let spellings = archetypes.spellings(name);
-            if !spellings.iter().any(|spelling| spelling == saved.text) {
-                return Err(Fault::changed(
-                    &format!("`{}`", saved.text),
-                    &format!("`{}`", spellings[0]),
-                ));
-            }
-            saved.passed = name;
+            saved.check(name, archetypes)?;
         }
         Ok(saved.text)
     }
@@ -160,6 +176,7 @@ impl<'a> Decoder<'a> {
         value
     }
 
+    #[inline]
     fn elements<'de, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
         let value = visitor.visit_seq(&mut *self)?;
         self.expect(Tag::End).map(|()| value)
@@ -243,6 +260,7 @@ macro_rules! number {
 /// Methods that check one tag, and then do what is given.
 macro_rules! tagged {
     ($($method:ident($($name:ident)? $(, $extra:ty)?) $tag:ident |$this:ident, $visitor:ident| $read:expr;)*) => {$(
+        #[inline]
         fn $method<V: Visitor<'de>>(
             self,
             $($name: &'static str,)?
@@ -425,6 +443,7 @@ impl<'de> de::EnumAccess<'de> for Variant<'_, '_> {
     type Error = Fault;
     type Variant = Self;
 
+    #[inline]
     fn variant_seed<V: DeserializeSeed<'de>>(mut self, seed: V) -> Result<(V::Value, Self), Fault> {
         self.name = self.decoder.name()?.text;
         Ok((seed.deserialize(StrDeserializer::<Fault>::new(self.name))?, self))
@@ -434,6 +453,7 @@ impl<'de> de::EnumAccess<'de> for Variant<'_, '_> {
 impl<'de> de::VariantAccess<'de> for Variant<'_, '_> {
     type Error = Fault;
 
+    #[inline]
     fn unit_variant(self) -> Result<(), Fault> {
         self.decoder.expect(Tag::Unit)
     }

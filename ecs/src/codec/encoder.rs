@@ -68,6 +68,7 @@ impl<S: Sink<'static>> Encoder<'_, S> {
         Ok(())
     }
 
+    #[inline]
     fn sized(self, tag: Tag, bytes: &[u8]) -> Result<(), Fault> {
         self.begin(tag, &[]).sink.sized_data(bytes);
         Ok(())
@@ -98,23 +99,24 @@ pub(crate) fn is_hash_iterator<I>() -> bool {
         && known().iter().any(|name| type_name::<I>().contains(generic(name)))
 }
 
-/// The items of a hash map or set in an order that does not depend on its random seed.
+/// Visits the items. Those of a hash map or set come in an order that does not depend on its random seed.
+#[inline(always)]
 fn in_fixed_order<I: IntoIterator, K: Serialize>(
     items: I,
     key: impl Fn(&I::Item) -> &K,
-) -> impl Iterator<Item = I::Item> {
-    let (mut rest, mut sorted) = (items.into_iter().fuse(), Vec::new());
-    if is_hash_iterator::<I::IntoIter>() {
-        sorted.extend(&mut rest);
-        let archetypes = Archetypes::default();
-        sorted.sort_by_cached_key(|item| {
-            let mut streams = Streams::new(&archetypes);
-            // A key that fails here fails again when it is written.
-            let _ = encode(key(item), &mut streams);
-            (streams.data, streams.tags, streams.names)
-        });
+    visit: impl FnMut(I::Item) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    if !is_hash_iterator::<I::IntoIter>() {
+        return items.into_iter().try_for_each(visit);
     }
-    sorted.into_iter().chain(rest)
+    let (mut sorted, archetypes) = (Vec::from_iter(items), Archetypes::default());
+    sorted.sort_by_cached_key(|item| {
+        let mut streams = Streams::new(&archetypes);
+        // A key that fails here fails again when it is written.
+        let _ = encode(key(item), &mut streams);
+        (streams.data, streams.tags, streams.names)
+    });
+    sorted.into_iter().try_for_each(visit)
 }
 
 macro_rules! number {
@@ -156,18 +158,22 @@ impl<S: Sink<'static>> Serializer for Encoder<'_, S> {
         self.scalar(Tag::Char, &u32::from(value).to_le_bytes())
     }
 
+    #[inline]
     fn serialize_str(self, value: &str) -> Result<(), Fault> {
         self.sized(Tag::Text, value.as_bytes())
     }
 
+    #[inline]
     fn serialize_bytes(self, value: &[u8]) -> Result<(), Fault> {
         self.sized(Tag::Bytes, value)
     }
 
+    #[inline]
     fn serialize_none(self) -> Result<(), Fault> {
         self.scalar(Tag::None, &[])
     }
 
+    #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Fault> {
         self.begin(Tag::Some, &[]).inner(value)
     }
@@ -192,10 +198,12 @@ impl<S: Sink<'static>> Serializer for Encoder<'_, S> {
         self.begin(Tag::Newtype, &[name]).inner(value)
     }
 
+    #[inline]
     fn serialize_unit_variant(self, name: Name, _: u32, variant: Name) -> Result<(), Fault> {
         self.begin(Tag::Variant, &[name, variant]).inner(&())
     }
 
+    #[inline]
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
         name: Name,
@@ -206,6 +214,7 @@ impl<S: Sink<'static>> Serializer for Encoder<'_, S> {
         self.begin(Tag::Variant, &[name, variant]).inner(value)
     }
 
+    #[inline]
     fn serialize_tuple_variant(
         self,
         name: Name,
@@ -216,6 +225,7 @@ impl<S: Sink<'static>> Serializer for Encoder<'_, S> {
         self.begin(Tag::Variant, &[name, variant]).deeper()?.serialize_tuple(len)
     }
 
+    #[inline]
     fn serialize_struct_variant(
         self,
         name: Name,
@@ -226,6 +236,7 @@ impl<S: Sink<'static>> Serializer for Encoder<'_, S> {
         self.begin(Tag::Variant, &[name, variant]).deeper()?.serialize_struct(name, len)
     }
 
+    #[inline]
     fn serialize_seq(self, _: Option<usize>) -> Result<Self, Fault> {
         Ok(self.begin(Tag::Sequence, &[]))
     }
@@ -252,9 +263,10 @@ impl<S: Sink<'static>> Serializer for Encoder<'_, S> {
         Ok(self.begin(Tag::Struct, &[name]))
     }
 
+    #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<(), Fault> {
         let mut this = self.begin(Tag::Sequence, &[]);
-        in_fixed_order(items, |item| item).try_for_each(|item| this.inner(&item))?;
+        in_fixed_order(items, |item| item, |item| this.inner(&item))?;
         this.scalar(Tag::End, &[])
     }
 
@@ -263,10 +275,11 @@ impl<S: Sink<'static>> Serializer for Encoder<'_, S> {
         I: IntoIterator<Item = (K, V)>,
     {
         let mut this = self.begin(Tag::Map, &[]);
-        for (key, value) in in_fixed_order(entries, |entry| &entry.0) {
-            this.inner(&key)?;
-            this.inner(&value)?;
-        }
+        in_fixed_order(
+            entries,
+            |entry| &entry.0,
+            |(key, value)| this.inner(&key).and_then(|()| this.inner(&value)),
+        )?;
         this.scalar(Tag::End, &[])
     }
 }

@@ -51,22 +51,45 @@ impl Sink<'static> for FlatSink<'_> {
     }
 }
 
+/// Counts a value's bytes. It holds `None` once the value is seen not to be flat.
+struct Ruler(Option<usize>);
+
+impl Sink<'static> for Ruler {
+    #[inline(always)]
+    fn tag(&mut self, tag: Tag) {
+        self.0 = self.0.filter(|_| !tag.varies());
+    }
+
+    #[inline(always)]
+    fn name(&mut self, _: &'static str) {}
+
+    #[inline(always)]
+    fn data(&mut self, bytes: &[u8]) {
+        self.0 = self.0.map(|len| len + bytes.len());
+    }
+}
+
+/// The length of a value's data, if it is flat and has any.
+#[inline(always)]
+pub(super) fn flat_len(value: &impl Serialize) -> Option<usize> {
+    let mut ruler = Ruler(Some(0));
+    encode(value, &mut ruler).ok().and(ruler.0).filter(|&len| len > 0)
+}
+
 /// Fills `data` with a value for every `stride` bytes. Returns whether all values had one shape.
-#[inline]
-pub(super) fn write_flat<T: Serialize>(
+#[inline(always)]
+pub(super) fn write_flat(
     data: &mut [u8],
     stride: usize,
-    get: impl Fn(usize) -> T,
+    values: impl Iterator<Item: Serialize>,
 ) -> bool {
-    let mut first_shape = 0;
-    data.chunks_exact_mut(stride).enumerate().all(|(nth, room)| {
+    let (mut all_fit, mut in_any, mut in_all) = (true, 0, u64::MAX);
+    for (room, value) in data.chunks_exact_mut(stride).zip(values) {
         let mut sink = FlatSink { room, shape: 1, is_flat: true };
-        let fits = encode(&get(nth), &mut sink).is_ok() && sink.is_flat && sink.room.is_empty();
-        if nth == 0 {
-            first_shape = sink.shape;
-        }
-        fits && sink.shape == first_shape
-    })
+        all_fit &= encode(&value, &mut sink).is_ok() && sink.is_flat && sink.room.is_empty();
+        (in_any, in_all) = (in_any | sink.shape, in_all & sink.shape);
+    }
+    all_fit && (in_any == in_all || data.is_empty())
 }
 
 /// Compares what is written with expected data. It holds the rest of the data, or `None` after a mismatch.

@@ -46,7 +46,7 @@ mod numbers;
 
 pub use archetypes::ARCHETYPE_HASH;
 pub(crate) use archetypes::{Archetypes, KnownArchetype};
-pub(crate) use block::{BlockWriter, read_block};
+pub(crate) use block::{BlockWriter, Values, read_block};
 pub(crate) use bytes::{Bytes, push_length, push_text};
 pub(crate) use decoder::TypeNames;
 pub(crate) use fault::{Fault, FaultKind};

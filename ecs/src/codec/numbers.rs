@@ -34,7 +34,11 @@ impl Numbers {
             return None;
         }
         let mut data = vec![0; size * width * count];
-        write_flat(&mut data, size * width, get).then_some(Self { tag, width, data })
+        write_flat(&mut data, size * width, (0..count).map(get)).then_some(Self {
+            tag,
+            width,
+            data,
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Where the encoder puts a value's tags, names and data.
 
 use std::cell::Cell;
+use std::ptr;
 
 use super::archetypes::Archetypes;
 use super::bytes::push_length;
@@ -71,6 +72,13 @@ impl<'a> Streams<'a> {
         [self.names.len(), self.tags.len(), self.data.len()]
     }
 
+    fn index_by_text(&mut self, name: &'static str) -> usize {
+        self.names.iter().position(|&known| known == name).unwrap_or_else(|| {
+            self.names.push(name);
+            self.names.len() - 1
+        })
+    }
+
     /// Goes back to earlier [`lens`](Self::lens).
     pub(super) fn truncate(&mut self, [names, tags, data]: [usize; 3]) {
         self.names.truncate(names);
@@ -85,12 +93,17 @@ impl Sink<'static> for Streams<'_> {
         self.tags.push(tag as u8);
     }
 
+    #[inline]
     fn name(&mut self, name: &'static str) {
-        let index = self.names.iter().position(|&known| known == name).unwrap_or_else(|| {
-            self.names.push(name);
-            self.names.len() - 1
-        });
+        let index = self.names.iter().position(|&known| ptr::eq(known, name));
+        let index = index.unwrap_or_else(|| self.index_by_text(name));
         push_length(&mut self.tags, index);
+    }
+
+    #[inline]
+    fn sized_data(&mut self, bytes: &[u8]) {
+        push_length(&mut self.data, bytes.len());
+        self.data(bytes);
     }
 
     #[inline]

@@ -1,13 +1,13 @@
 //! Who holds each value. An entity is a packed id index, so a remap changes nothing here.
 
 use std::borrow::Borrow;
-use std::collections::BTreeMap;
 use std::hash::Hash;
+use std::mem;
 use std::num::NonZeroU32;
 
 use hashbrown::HashMap;
-use hashbrown::hash_map::Entry;
 
+use super::crowd::Crowd;
 use crate::names::id::RawId;
 
 /// A packed id index, and the generation of its id.
@@ -33,29 +33,27 @@ impl Held {
 pub(super) struct Holders<T> {
     /// Never iterated, so its order reaches no result.
     by_value: HashMap<T, Held>,
-    /// The holders of values that have several. They are sorted, so their order does not depend on
-    /// history.
-    crowds: Vec<BTreeMap<u32, NonZeroU32>>,
+    /// The holders of values that have several.
+    crowds: Vec<Crowd>,
     vacant_crowds: Vec<u32>,
-    /// By entity: the value that the entity is listed under.
-    values: Vec<Option<T>>,
-    in_crowds: usize,
+    crowd_bytes: usize,
+    /// By entity: the value that the entity is listed under, and its generation.
+    listed: Vec<Option<(T, NonZeroU32)>>,
+    /// Set while a user's `Hash`, `Eq` or `Clone` may panic.
+    pub(super) is_torn: bool,
 }
 
 impl<T> Default for Holders<T> {
     fn default() -> Self {
-        let (by_value, crowds, vacant_crowds, values) = Default::default();
-        Self { by_value, crowds, vacant_crowds, values, in_crowds: 0 }
+        let (by_value, crowds, vacant_crowds, listed) = Default::default();
+        Self { by_value, crowds, vacant_crowds, crowd_bytes: 0, listed, is_torn: false }
     }
 }
 
 impl<T: Clone + Eq + Hash> Holders<T> {
     /// The only holder, or else all holders.
     #[inline]
-    pub(super) fn find<Q: Eq + Hash + ?Sized>(
-        &self,
-        value: &Q,
-    ) -> Result<Option<Holder>, &BTreeMap<u32, NonZeroU32>>
+    pub(super) fn find<Q: Eq + Hash + ?Sized>(&self, value: &Q) -> Result<Option<Holder>, &Crowd>
     where
         T: Borrow<Q>,
     {
@@ -63,69 +61,90 @@ impl<T: Clone + Eq + Hash> Holders<T> {
         found.map_err(|crowd| &self.crowds[crowd as usize])
     }
 
-    pub(super) fn crowds(&self) -> impl Iterator<Item = &BTreeMap<u32, NonZeroU32>> {
-        self.crowds.iter().filter(|crowd| !crowd.is_empty())
+    pub(super) fn crowds(&self) -> impl Iterator<Item = &Crowd> {
+        self.crowds.iter().filter(|crowd| crowd.len() > 0)
     }
 
-    pub(super) fn clear(&mut self) {
-        self.by_value.clear();
-        self.values.clear();
-        self.crowds.clear();
-        self.vacant_crowds.clear();
-        self.in_crowds = 0;
+    /// A listed entity with its generation. It cannot panic, so that it costs nothing where the
+    /// generation goes unused.
+    #[inline]
+    pub(super) fn holder(&self, entity: u32) -> Holder {
+        let listed = self.listed.get(entity as usize).and_then(Option::as_ref);
+        (entity, listed.map_or(NonZeroU32::MAX, |it| it.1))
     }
 
-    /// The entity must not be listed yet.
-    pub(super) fn insert(&mut self, (entity, generation): Holder, value: &T) {
-        if self.values.len() <= entity as usize {
-            self.values.resize_with(entity as usize + 1, || None);
+    /// No entity from this one on is listed.
+    pub(super) fn reach(&self) -> usize {
+        self.listed.len()
+    }
+
+    /// Lists an entity under its present value and generation, or not at all.
+    #[inline(always)]
+    pub(super) fn update(&mut self, entity: u32, now: Option<(&T, NonZeroU32)>) {
+        let before = self.listed.get(entity as usize).and_then(Option::as_ref);
+        if before.map(|(value, generation)| (value, *generation)) != now {
+            self.relist(entity, now);
         }
-        self.values[entity as usize] = Some(value.clone());
-        let held = match self.by_value.entry(value.clone()) {
-            Entry::Vacant(place) => {
-                place.insert(Held::by((entity, generation)));
-                return;
-            }
-            Entry::Occupied(place) => place.into_mut(),
-        };
-        let crowd = match held.only() {
-            Err(crowd) => crowd,
-            Ok((first, its_generation)) => {
-                let crowd = self.vacant_crowds.pop().unwrap_or(self.crowds.len() as u32);
-                self.crowds.resize_with(self.crowds.len().max(crowd as usize + 1), BTreeMap::new);
-                self.crowds[crowd as usize].insert(first, its_generation);
-                (*held, self.in_crowds) = (Held(crowd.into()), self.in_crowds + 1);
-                crowd
-            }
-        };
-        self.crowds[crowd as usize].insert(entity, generation);
-        self.in_crowds += 1;
     }
 
-    pub(super) fn remove(&mut self, entity: u32) {
-        let Some(value) = self.values.get_mut(entity as usize).and_then(Option::take) else {
+    fn relist(&mut self, entity: u32, now: Option<(&T, NonZeroU32)>) {
+        if self.listed.len() <= entity as usize {
+            self.listed.resize_with(entity as usize + 1, || None);
+        }
+        let now_listed = now.map(|(value, generation)| (value.clone(), generation));
+        if let Some((before, _)) = mem::replace(&mut self.listed[entity as usize], now_listed) {
+            self.remove(entity, &before);
+        }
+        if let Some((value, generation)) = now {
+            self.insert((entity, generation), value);
+        }
+    }
+
+    #[inline]
+    fn insert(&mut self, holder: Holder, value: &T) {
+        let Some(held) = self.by_value.get_mut(value) else {
+            self.by_value.insert(value.clone(), Held::by(holder));
             return;
         };
-        let Entry::Occupied(mut place) = self.by_value.entry(value) else { return };
-        let Err(at) = place.get().only() else {
-            place.remove();
+        let (crowd, first) = match held.only() {
+            Err(crowd) => (crowd, None),
+            Ok((first, _)) => {
+                let crowd = self.vacant_crowds.pop().unwrap_or(self.crowds.len() as u32);
+                self.crowds.resize_with(self.crowds.len().max(crowd as usize + 1), Crowd::default);
+                *held = Held(crowd.into());
+                (crowd, Some(first))
+            }
+        };
+        let crowd = &mut self.crowds[crowd as usize];
+        self.crowd_bytes -= crowd.bytes();
+        first.inspect(|&first| crowd.insert(first));
+        crowd.insert(holder.0);
+        self.crowd_bytes += crowd.bytes();
+    }
+
+    #[inline]
+    fn remove(&mut self, entity: u32, value: &T) {
+        let Some(held) = self.by_value.get_mut(value) else { return };
+        let Err(at) = held.only() else {
+            self.by_value.remove(value);
             return;
         };
         let crowd = &mut self.crowds[at as usize];
-        self.in_crowds -= usize::from(crowd.remove(&entity).is_some());
-        if crowd.len() == 1
-            && let Some(last) = crowd.pop_first()
-        {
-            place.insert(Held::by(last));
+        self.crowd_bytes -= crowd.bytes();
+        crowd.remove(entity);
+        if crowd.len() == 1 {
+            let last = mem::take(crowd).iter().next().expect("one is left");
+            let (_, generation) = self.listed[last as usize].as_ref().expect("a member is listed");
+            *held = Held::by((last, *generation));
             self.vacant_crowds.push(at);
-            self.in_crowds -= 1;
         }
+        self.crowd_bytes += crowd.bytes();
     }
 
-    /// A tree does not tell its size, so its nodes are taken to be half full.
     pub(super) fn bytes(&self) -> usize {
         self.by_value.allocation_size()
-            + self.values.capacity() * size_of::<Option<T>>()
-            + self.in_crowds * 2 * size_of::<Holder>()
+            + self.listed.capacity() * size_of::<Option<(T, NonZeroU32)>>()
+            + self.crowds.capacity() * size_of::<Crowd>()
+            + self.crowd_bytes
     }
 }

@@ -2,20 +2,19 @@
 
 use std::any::TypeId;
 use std::borrow::Borrow;
-use std::collections::BTreeMap;
 use std::error::Error;
 use std::hash::Hash;
-use std::num::NonZeroU32;
 use std::{fmt, mem};
 
 use super::columns::{Indexed, IndexedIn, Unique, Value};
+use super::crowd::Crowd;
 use super::holders::{Holder, Holders};
 use crate::World;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::id::RawId;
 use crate::names::label::TypeLabel;
 use crate::system::{EachParam, Param, ParamIn, shared};
-use crate::table::{ArchetypeOrFamily, Identifier};
+use crate::table::{ArchetypeOrFamily, Identifier, Rows};
 use crate::world::{Columns, Commit, Followers, Layout, Lender, Phase, State};
 
 type IdOf<F> = <<F as Columns>::Holder as ArchetypeOrFamily>::Id;
@@ -50,14 +49,13 @@ impl<'w, F: Indexed> Index<'w, F> {
     where
         Value<F>: Borrow<Q>,
     {
-        let (mut only, mut crowd) = match self.holders.find(value) {
-            Ok(only) => (only, Default::default()),
-            Err(crowd) => (None, crowd.iter()),
+        let holders = self.holders;
+        let (mut only, mut crowd, len) = match holders.find(value) {
+            Ok(only) => (only, Default::default(), only.iter().len()),
+            Err(crowd) => (None, crowd.iter(), crowd.len()),
         };
-        (0..usize::from(only.is_some()) + crowd.len()).map(move |_| {
-            let next = only
-                .take()
-                .or_else(|| crowd.next().map(|(&entity, &generation)| (entity, generation)));
+        (0..len).map(move |_| {
+            let next = only.take().or_else(|| crowd.next().map(|entity| holders.holder(entity)));
             id::<F>(next.expect("they were counted"))
         })
     }
@@ -77,7 +75,10 @@ impl<'w, F: Indexed> Index<'w, F> {
         F: Unique,
         Value<F>: Borrow<Q>,
     {
-        self.holders.find(value).map(|only| only.map(id::<F>)).map_err(duplicate::<F>)
+        self.holders
+            .find(value)
+            .map(|only| only.map(id::<F>))
+            .map_err(|crowd| self.duplicate(crowd))
     }
 
     /// A `Duplicate` for each value that several entities have, in the order of their ids.
@@ -86,16 +87,16 @@ impl<'w, F: Indexed> Index<'w, F> {
     where
         F: Unique,
     {
-        let mut all: Vec<_> = self.holders.crowds().map(duplicate::<F>).collect();
+        let mut all: Vec<_> = self.holders.crowds().map(|crowd| self.duplicate(crowd)).collect();
         all.sort_by_key(|duplicate| duplicate.ids);
         all
     }
-}
 
-#[cold]
-fn duplicate<F: Columns>(crowd: &BTreeMap<u32, NonZeroU32>) -> Duplicate<IdOf<F>> {
-    let mut ids = crowd.iter().map(|(&entity, &generation)| id::<F>((entity, generation)));
-    Duplicate { field: F::NAME, ids: [(); 2].map(|()| ids.next().expect("a crowd has two")) }
+    #[cold]
+    fn duplicate(&self, crowd: &Crowd) -> Duplicate<IdOf<F>> {
+        let mut ids = crowd.iter().map(|entity| id::<F>(self.holders.holder(entity)));
+        Duplicate { field: F::NAME, ids: [(); 2].map(|()| ids.next().expect("a crowd has two")) }
+    }
 }
 
 impl<F: Indexed> fmt::Debug for Index<'_, F> {
@@ -134,29 +135,31 @@ fn refresh<W: Layout, F: IndexedIn<W>>(state: &mut State<W>) -> usize {
     let holders: &mut Holders<Value<F>> =
         follower.derived.downcast_mut().expect("it is this field's");
     let rows = |member: usize| &state.tables[follower.columns[member].table].rows;
-    let insert = |holders: &mut Holders<_>, member, slot| {
-        if let Some(value) = F::value(&state.store, member, slot) {
-            let id = rows(member).id_at(slot);
-            holders.insert((packing.pack(member, id.index as usize), id.generation), value);
-        }
+    let present = |member: usize, rows: &Rows, index: usize| {
+        let (slot, generation) = rows.live_with_index(index)?;
+        Some((F::value(&state.store, member, slot)?, generation))
     };
 
-    // The index stays stale if the user's code panics.
+    // The index stays torn and stale if the user's code panics.
+    if holders.is_torn {
+        *holders = Holders::default();
+    }
+    holders.is_torn = true;
     if mem::replace(&mut follower.is_stale, true) {
-        holders.clear();
+        // After a restore most entities have the values that they had, and those cost a comparison.
         for member in 0..F::LEN {
-            let live = (0..rows(member).len()).filter(|&slot| rows(member).is_live(slot));
-            live.for_each(|slot| insert(holders, member, slot));
-        }
-    } else {
-        // All changed entities are removed first, so that two which trade values never share a value.
-        follower.changed.list.iter().for_each(|&entity| holders.remove(entity));
-        for (member, index) in follower.changed.list.iter().map(|&entity| packing.unpack(entity)) {
-            if let Some(slot) = rows(member).live_slot_with_index(index as u32) {
-                insert(holders, member, slot);
+            let (rows, known) = (rows(member), packing.count(member, holders.reach()));
+            for index in 0..known.max(rows.index_count()) {
+                holders.update(packing.pack(member, index), present(member, rows, index));
             }
         }
+    } else {
+        for &entity in &follower.changed.list {
+            let (member, index) = packing.unpack(entity);
+            holders.update(entity, present(member, rows(member), index));
+        }
     }
+    holders.is_torn = false;
     follower.changed.clear();
     (follower.is_stale, follower.bytes) = (false, holders.bytes());
     position

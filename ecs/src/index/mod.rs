@@ -29,6 +29,7 @@
 //! ```
 
 mod columns;
+mod crowd;
 mod holders;
 mod lookup;
 

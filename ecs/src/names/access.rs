@@ -134,9 +134,14 @@ impl Access {
         }
     }
 
+    #[inline]
     pub(crate) fn conflict(&self, later: &Self) -> Conflict {
-        let same_types = (self.owner, self.subscription) == (later.owner, later.subscription);
-        if same_types { self.rule(later) } else { Conflict::Apart }
+        let is_close = self.part == later.part && self.column.len() == later.column.len();
+        if is_close && self.owner == later.owner && self.subscription == later.subscription {
+            self.rule(later)
+        } else {
+            Conflict::Apart
+        }
     }
 
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
@@ -190,9 +195,22 @@ impl Accesses {
     pub(crate) const NONE: &'static Self = &Self::All(&[]);
 
     pub(crate) fn to_vec(self) -> Vec<Access> {
+        let mut all = Vec::with_capacity(self.len());
+        self.add_to(&mut all);
+        all
+    }
+
+    fn len(&self) -> usize {
         match self {
-            Self::One(access) => vec![access],
-            Self::All(all) => all.iter().flat_map(|accesses| accesses.to_vec()).collect(),
+            Self::One(_) => 1,
+            Self::All(all) => all.iter().map(|accesses| accesses.len()).sum(),
+        }
+    }
+
+    pub(crate) fn add_to(&self, list: &mut Vec<Access>) {
+        match self {
+            Self::One(access) => list.push(*access),
+            Self::All(all) => all.iter().for_each(|accesses| accesses.add_to(list)),
         }
     }
 

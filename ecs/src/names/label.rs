@@ -138,6 +138,9 @@ pub(crate) fn short_name<T: ?Sized>() -> String {
 
 /// Turns `game::forage<game::Wolf>` into `forage<Wolf>`.
 pub(crate) fn without_paths(name: &str) -> String {
+    if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':')) {
+        return name[name.rfind(':').map_or(0, |colon| colon + 1)..].to_owned();
+    }
     let mut short = String::new();
     for (i, segment) in name.split("::").enumerate() {
         // A closure has no name but the name of the function around it.

@@ -174,8 +174,7 @@ pub trait Persist: World {
     where
         Self: CanTransfer,
     {
-        let state = Self::state(self);
-        super::npz::export(self, &Catalog::of::<Self::Columns>(&state.registry)?, &mut writer)
+        super::npz::export(self, Catalog::of::<Self::Columns>()?, &mut writer)
     }
 }
 

@@ -1,6 +1,9 @@
 //! Every part of a world type, with the names that a file has for it.
 
 use std::collections::HashSet;
+use std::marker::PhantomData;
+
+use smol_str::SmolStr;
 
 use super::formats::{ColumnFormat, Formats, RelationFormat, ValueFormat};
 use super::section::Address;
@@ -36,7 +39,7 @@ pub(super) struct SavedRelation<W: Layout> {
 
 impl<W: Layout> SavedRelation<W> {
     pub(super) fn address(&self) -> Address {
-        Address { name: self.names[0].to_owned(), ..Address::default() }
+        Address { name: self.names[0].into(), ..Address::default() }
     }
 }
 
@@ -75,10 +78,20 @@ fn has(names: &Names, name: &str) -> bool {
 
 impl<W: Layout> Catalog<W> {
     /// `P` lists the world's columns, and may list its resources and events too.
-    pub(super) fn of<P: Parts<Formats<W>>>(registry: &Registry<W>) -> Result<Self, Error> {
-        let mut formats =
-            Formats { columns: Vec::new(), values: Vec::new(), relations: Vec::new() };
-        P::visit(&mut formats);
+    pub(super) fn of<P: Parts<Formats<W>> + 'static>() -> Result<&'static Self, Error> {
+        let (catalog, clash, _) = W::registry().memo.get(|| {
+            let mut formats =
+                Formats { columns: Vec::new(), values: Vec::new(), relations: Vec::new() };
+            P::visit(&mut formats);
+            let catalog = Self::new(W::registry(), formats);
+            let clash = catalog.shared_name();
+            (catalog, clash, PhantomData::<fn() -> P>)
+        });
+        let Some((name, message)) = clash else { return Ok(catalog) };
+        Err(Error::new(ErrorKind::Unsupported, message).about(name))
+    }
+
+    fn new(registry: &Registry<W>, formats: Formats<W>) -> Self {
         let archetypes = registry.tables.iter().map(|table| KnownArchetype {
             path: (table.record.label.full_name)(),
             tag: table.tag,
@@ -90,7 +103,7 @@ impl<W: Layout> Catalog<W> {
         let queues = registry.queues.iter().enumerate().map(|(at, it)| (&it.value, Some(at)));
         let values = resources.chain(queues).zip(formats.values).map(|((value, queue), format)| {
             let names: Names = value.info.names.iter().map(|name| plain_spelling(name)).collect();
-            let address = Address { name: names[0].clone(), ..Address::default() };
+            let address = Address { name: SmolStr::new(&names[0]), ..Address::default() };
             SavedValue { queue, format, address, names }
         });
         let relations = registry.relations.iter().zip(formats.relations);
@@ -106,25 +119,24 @@ impl<W: Layout> Catalog<W> {
         for (entry, format) in registry.columns.iter().zip(formats.columns) {
             let (at, info) = (entry.at, entry.info);
             let address = Address {
-                name: info.name.to_owned(),
+                name: info.name.into(),
                 target: catalog.target_name(at.targets),
                 ..catalog.address(at.table, at.subscription)
             };
             catalog.columns.push(SavedColumn { at, info, format, address });
         }
-        catalog.refuse_shared_names()?;
-        Ok(catalog)
+        catalog
     }
 
     pub(super) fn address(&self, table: usize, subscription: Option<usize>) -> Address {
-        let subscription = subscription.map(|at| self.subscriptions[table][at][0].clone());
-        let table = self.archetypes.0[table].names[0].clone();
+        let subscription = subscription.map(|at| SmolStr::new(&self.subscriptions[table][at][0]));
+        let table = SmolStr::new(&self.archetypes.0[table].names[0]);
         Address { table, subscription: subscription.unwrap_or_default(), ..Address::default() }
     }
 
-    pub(super) fn target_name(&self, targets: &[usize]) -> String {
+    pub(super) fn target_name(&self, targets: &[usize]) -> SmolStr {
         let names: Vec<_> = targets.iter().map(|&table| self.address(table, None).table).collect();
-        names.join(SEPARATOR)
+        names.join(SEPARATOR).into()
     }
 
     pub(super) fn table(&self, name: &str) -> Option<usize> {
@@ -175,7 +187,8 @@ impl<W: Layout> Catalog<W> {
         self.values.iter().position(is_it)
     }
 
-    fn refuse_shared_names(&self) -> Result<(), Error> {
+    /// A name that two parts have, and what to say about it.
+    fn shared_name(&self) -> Option<(String, String)> {
         let mut all = Vec::new();
         for (table, known) in self.archetypes.0.iter().enumerate() {
             all.extend(known.names.iter().map(|name| ("archetypes", name.clone())));
@@ -202,9 +215,7 @@ impl<W: Layout> Catalog<W> {
                 .map(|&name| ("relations", name.to_owned())),
         );
         let mut seen = HashSet::new();
-        let Some((what, name)) = all.iter().find(|&entry| !seen.insert(entry)) else {
-            return Ok(());
-        };
+        let (what, name) = all.iter().find(|&entry| !seen.insert(entry))?;
         let advice = match *what {
             "archetypes" | "subscriptions" | "relations" => {
                 "give one another with `#[ecs(name = \"..\")]`"
@@ -215,6 +226,6 @@ impl<W: Layout> Catalog<W> {
         let message = format!(
             "two {what} have this name or alias, so a file cannot tell them apart; {advice}"
         );
-        Err(Error::new(ErrorKind::Unsupported, message).about(name))
+        Some((name.clone(), message))
     }
 }

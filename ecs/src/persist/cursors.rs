@@ -58,7 +58,7 @@ pub(super) fn to_file<W: Layout>(list: &CursorList, catalog: &Catalog<W>) -> Vec
     let cursors = list.iter().map(|world::Cursor { name, workload, position, status }| Cursor {
         system: name.system.clone(),
         counts: match name.counts {
-            CursorType::Events(queue) => Counts::Events(events[queue].address.name.clone()),
+            CursorType::Events(queue) => Counts::Events(events[queue].address.name.to_string()),
             CursorType::Changes => Counts::Changes(name.subject.clone()),
             CursorType::Every => Counts::Every,
             CursorType::Local => Counts::Local,

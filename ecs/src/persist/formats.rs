@@ -111,8 +111,8 @@ where
                 match slots {
                     Slots::Run(run) if !F::Storage::PAGED => {
                         let cells = F::Storage::slice(column.cells, run.clone());
-                        out.write(Topic::Values, address, cells.len(), |nth| {
-                            F::Kind::wire(&cells[nth])
+                        out.write_runs(Topic::Values, address, cells.len(), |run| {
+                            cells[run].iter().map(F::Kind::wire)
                         })
                     }
                     _ => out.write(Topic::Values, address, slots.len(), |nth| {

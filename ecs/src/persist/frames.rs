@@ -1,6 +1,7 @@
 //! The container: a header, and frames that each end with a checksum of all that came before.
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
+use std::mem;
 
 use crc32fast::Hasher;
 
@@ -8,8 +9,13 @@ use super::{Error, ErrorKind};
 
 const MAGIC: &[u8; 8] = b"SLOTWISE";
 const VERSION: u32 = 2;
-/// A frame's length is not trusted: its buffer starts at this size, and grows as the bytes arrive.
-const FIRST_READ: usize = 1 << 12;
+/// The bytes of a frame's length, and of its checksum.
+const LENGTH: usize = 8;
+const CRC: usize = 4;
+/// Buffers start at this size. A frame's length is not trusted, so a reader's grows as the bytes arrive.
+const SMALL: usize = 1000;
+/// A writer gathers this much before it writes.
+const BUFFER: usize = 1 << 13;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Content {
@@ -17,35 +23,70 @@ pub(super) enum Content {
     Parcel = 2,
 }
 
-fn header(version: u32, content: Content) -> Vec<u8> {
-    [&MAGIC[..], &version.to_le_bytes(), &(content as u32).to_le_bytes()].concat()
+fn header(version: u32, content: Content) -> [u8; 16] {
+    let mut header = [0; 16];
+    header[..8].copy_from_slice(MAGIC);
+    header[8..].copy_from_slice([version, content as u32].map(u32::to_le_bytes).as_flattened());
+    header
 }
 
 pub(super) struct FrameWriter<'a> {
-    out: BufWriter<&'a mut dyn Write>,
-    crc: Hasher,
+    out: &'a mut dyn Write,
+    /// What has not gone to `out` yet.
+    buffer: Vec<u8>,
+    /// Where the frame that is being written starts in the buffer.
+    start: usize,
+    crc: Option<Hasher>,
 }
 
 impl<'a> FrameWriter<'a> {
-    pub(super) fn new(out: &'a mut dyn Write, content: Content) -> io::Result<Self> {
-        let mut writer = Self { out: BufWriter::new(out), crc: Hasher::new() };
-        writer.checked(&header(VERSION, content))?;
-        Ok(writer)
+    pub(super) fn new(out: &'a mut dyn Write, content: Content) -> Self {
+        let (mut buffer, mut crc) = (Vec::with_capacity(SMALL), Hasher::new());
+        buffer.extend(header(VERSION, content));
+        crc.update(&buffer);
+        Self { out, buffer, start: 0, crc: Some(crc) }
     }
 
-    fn checked(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.crc.update(bytes);
-        self.out.write_all(bytes)
+    /// Leaves the frames' checksums out, for bytes that are only hashed.
+    pub(super) fn unchecked(self) -> Self {
+        Self { crc: None, ..self }
     }
 
-    pub(super) fn frame(&mut self, pieces: &[&[u8]]) -> io::Result<()> {
-        let len: usize = pieces.iter().map(|piece| piece.len()).sum();
-        self.checked(&(len as u64).to_le_bytes())?;
-        pieces.iter().try_for_each(|piece| self.checked(piece))?;
-        self.out.write_all(&self.crc.clone().finalize().to_le_bytes())
+    /// Starts a frame, and lends the buffer to append its first bytes to.
+    pub(super) fn begin(&mut self) -> &mut Vec<u8> {
+        self.start = self.buffer.len();
+        self.buffer.extend([0; LENGTH]);
+        &mut self.buffer
     }
 
-    pub(super) fn flush(&mut self) -> io::Result<()> {
+    /// Ends the frame with these bytes, which are not copied if they are many.
+    pub(super) fn end(&mut self, mut rest: &[u8]) -> io::Result<()> {
+        if rest.len() < BUFFER {
+            self.buffer.extend_from_slice(mem::take(&mut rest));
+        }
+        let frame = &mut self.buffer[self.start..];
+        let len = frame.len() - LENGTH + rest.len();
+        frame[..LENGTH].copy_from_slice(&(len as u64).to_le_bytes());
+        self.crc.iter_mut().for_each(|crc| crc.update(frame));
+        if !rest.is_empty() || self.buffer.len() >= BUFFER {
+            self.crc.iter_mut().for_each(|crc| crc.update(rest));
+            self.out.write_all(&self.buffer)?;
+            self.out.write_all(rest)?;
+            self.buffer.clear();
+        }
+        if let Some(crc) = self.crc.clone() {
+            self.buffer.extend(crc.finalize().to_le_bytes());
+        }
+        Ok(())
+    }
+
+    pub(super) fn frame(&mut self, [head, data]: [&[u8]; 2]) -> io::Result<()> {
+        self.begin().extend_from_slice(head);
+        self.end(data)
+    }
+
+    pub(super) fn flush(self) -> io::Result<()> {
+        self.out.write_all(&self.buffer)?;
         self.out.flush()
     }
 }
@@ -70,7 +111,7 @@ fn fill(input: &mut dyn Read, bytes: &mut [u8]) -> Result<(), Error> {
 
 impl<'a> FrameReader<'a> {
     pub(super) fn new(input: &'a mut dyn Read, content: Content) -> Result<Self, Error> {
-        let mut found = Vec::new();
+        let mut found = Vec::with_capacity(SMALL);
         input.take(header(VERSION, content).len() as u64).read_to_end(&mut found)?;
         // One reader serves all versions, since each version only adds sections and self-describing
         // forms.
@@ -79,27 +120,28 @@ impl<'a> FrameReader<'a> {
         }
         let mut crc = Hasher::new();
         crc.update(&found);
-        Ok(Self { input, crc, buffer: Vec::new() })
+        Ok(Self { input, crc, buffer: found })
     }
 
     pub(super) fn frame(&mut self) -> Result<&[u8], Error> {
-        let (mut len, mut crc) = ([0; 8], [0; 4]);
+        let mut len = [0; LENGTH];
         fill(self.input, &mut len)?;
-        self.crc.update(&len);
-        let (len, mut read) =
-            (usize::try_from(u64::from_le_bytes(len)).map_err(|_| cut_short())?, 0);
-        while read < len {
-            let end = len.min(self.buffer.len().max(2 * read).max(FIRST_READ));
+        let body = usize::try_from(u64::from_le_bytes(len)).ok();
+        let whole = body.and_then(|it| it.checked_add(LENGTH + CRC)).ok_or_else(cut_short)?;
+        self.buffer[..LENGTH].copy_from_slice(&len);
+        let mut read = LENGTH;
+        while read < whole {
+            let end = whole.min(self.buffer.len().max(2 * read).max(SMALL));
             self.buffer.resize(self.buffer.len().max(end), 0);
             fill(self.input, &mut self.buffer[read..end])?;
             read = end;
         }
-        self.crc.update(&self.buffer[..len]);
-        fill(self.input, &mut crc)?;
-        if u32::from_le_bytes(crc) != self.crc.clone().finalize() {
+        let (frame, crc) = self.buffer[..whole].split_at(whole - CRC);
+        self.crc.update(frame);
+        if *crc != self.crc.clone().finalize().to_le_bytes() {
             return Err(Error::damaged("a checksum does not match"));
         }
-        Ok(&self.buffer[..len])
+        Ok(&frame[LENGTH..])
     }
 
     pub(super) fn expect_end(&mut self) -> Result<(), Error> {

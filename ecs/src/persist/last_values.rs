@@ -57,7 +57,7 @@ fn take_apart<W: Layout>(
             .for_each(|(name, value)| fields.entry(name).or_default().push(value));
     }
     let fields = fields.into_iter().map(|(name, values)| {
-        let address = Address { table: table_name.to_owned(), name, ..Address::default() };
+        let address = Address { table: table_name.into(), name: name.into(), ..Address::default() };
         let targets =
             catalog.column(&address).map_or(&[][..], |nth| catalog.columns[nth].at.targets);
         let field = match targets {

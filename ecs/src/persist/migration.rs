@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use smol_str::SmolStr;
 
 use super::section::{Address, Section};
 use super::wire::Reading;
@@ -105,16 +106,20 @@ impl Migration {
         self.conversions.iter().any(|it| it.old == it.new.0)
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.dropped.is_empty() && self.conversions.is_empty()
+    }
+
     pub(super) fn drops_anything(&self) -> bool {
         !self.dropped.is_empty()
     }
 
     pub(super) fn drops(&self, names: &[Address]) -> bool {
         let mut wholes = names.iter().flat_map(|part| {
-            let record = Address { name: String::new(), ..part.clone() };
-            [part.to_string(), record.to_string(), record.table]
+            let record = Address { name: SmolStr::default(), ..part.clone() };
+            [part.to_string(), record.to_string(), record.table.into()]
         });
-        wholes.any(|name| !name.is_empty() && self.dropped.contains(&name))
+        self.drops_anything() && wholes.any(|name| !name.is_empty() && self.dropped.contains(&name))
     }
 
     /// Reads a section's values as the type of `reading`, or returns `None` if they are dropped.
@@ -134,8 +139,8 @@ impl Migration {
                 "its conversion returns `{found}`, which is not its type `{wanted}`"
             )));
         }
-        let present = names.last().map(Address::to_string);
-        if conversions.iter().any(|it| it.old == it.new.0 && Some(&it.part) == present.as_ref()) {
+        let is_present = |part: &str| names.last().is_some_and(|it| it.to_string() == part);
+        if conversions.iter().any(|it| it.old == it.new.0 && is_present(&it.part)) {
             return Err(Error::mismatch("its conversion keeps its type, and so would also change files that it has changed before")
                 .advise("rename it, give it the old name as an `#[ecs(alias = \"..\")]`, and convert that name"));
         }

@@ -21,12 +21,12 @@ use crate::{AnyId, Archetype, Id};
 /// `#[ecs(transient)]`". Its resources and events need nothing.
 pub trait CanTransfer: Inventory {
     #[doc(hidden)]
-    type Columns: Parts<Formats<Self>>;
+    type Columns: Parts<Formats<Self>> + 'static;
 }
 
 impl<W: Inventory<Records: Expand>> CanTransfer for W
 where
-    (ColumnsOf<W>, W::Relations): Parts<Formats<W>>,
+    (ColumnsOf<W>, W::Relations): Parts<Formats<W>> + 'static,
 {
     type Columns = (ColumnsOf<W>, W::Relations);
 }
@@ -35,8 +35,8 @@ pub(super) fn pack<W: CanTransfer>(
     state: &State<W>,
     roots: &[(usize, RawId)],
 ) -> Result<Parcel, Error> {
-    let (catalog, mut bytes) = (Catalog::of::<W::Columns>(&state.registry)?, Vec::new());
-    write(state, &catalog, &Selection::with_cascades(state, roots), Purpose::Parcel, &mut bytes)?;
+    let (catalog, mut bytes) = (Catalog::of::<W::Columns>()?, Vec::new());
+    write(state, catalog, &Selection::with_cascades(state, roots), Purpose::Parcel, &mut bytes)?;
     Ok(Parcel(bytes))
 }
 
@@ -48,13 +48,11 @@ impl Migration {
     pub fn adopt<W: CanTransfer>(&self, world: &mut W, parcel: &Parcel) -> Result<IdMap, Error> {
         let (state, mut bytes) = (W::state_mut(world), parcel.as_bytes());
         state.prune_rosters(Prune::OutOfStep).resume();
-        let (catalog, mut frames) = (
-            Catalog::of::<W::Columns>(&state.registry)?,
-            FrameReader::new(&mut bytes, Content::Parcel)?,
-        );
-        let mut staged = super::read::read(state, &catalog, self, Content::Parcel, &mut frames)?;
+        let (catalog, mut frames) =
+            (Catalog::of::<W::Columns>()?, FrameReader::new(&mut bytes, Content::Parcel)?);
+        let mut staged = super::read::read(state, catalog, self, Content::Parcel, &mut frames)?;
         frames.expect_end()?;
-        let (bases, mut pairs) = (staged.append(state, &catalog), Vec::new());
+        let (bases, mut pairs) = (staged.append(state, catalog), Vec::new());
         for (table, staged) in staged.tables.iter().enumerate() {
             let any = |raw| AnyId { archetype: state.registry.tables[table].tag, raw };
             let old = staged.ids.iter().filter_map(|&bits| RawId::from_bits(bits));

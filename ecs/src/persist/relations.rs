@@ -49,10 +49,11 @@ pub(super) fn write<W: Layout>(
         for (end, topic) in [Topic::Starts, Topic::Targets].into_iter().enumerate() {
             let address =
                 Address { target: catalog.target_name(entry.ends[end]), ..saved.address() };
-            out.write_own(topic, &address, pairs.len(), |nth| {
+            let numbers = |nth| {
                 let Pair { ends, positions } = all[pairs.nth(nth)];
                 [selection.link(ends[end], entry.ends[end]), positions[end]]
-            })?;
+            };
+            out.write_own(topic, &address, pairs.len(), |run| run.map(numbers))?;
         }
         (saved.format.write)(state, &pairs, &saved.address(), out)?;
     }

@@ -123,7 +123,7 @@ impl<R: ParcelRoster<Value: Serialize + Deserialize<'static>>> RosterProbe<R> {
 
 pub(super) fn address<W: Layout>(registry: &Registry<W>, roster: usize) -> Address {
     let resource = &registry.resources[registry.rosters[roster].resource];
-    Address { name: resource.info.names[0].to_owned(), ..Address::default() }
+    Address { name: resource.info.names[0].into(), ..Address::default() }
 }
 
 /// The roster that a file calls so.
@@ -168,10 +168,10 @@ pub(super) fn write<W: Layout>(
         listed.sort_by_key(|it| it.0);
         let address = address(registry, nth);
         let format = values.as_ref().ok_or_else(|| lacks_serde().about(&address))?;
-        out.write_own(Topic::Entries, &address, listed.len(), |nth| {
-            let ((place, _), (table, raw)) = listed[nth];
+        let entry = |&((place, _), (table, raw)): &((u64, u32), Entity)| {
             (AnyId { archetype: registry.tables[table].tag, raw }, place)
-        })?;
+        };
+        out.write_own(Topic::Entries, &address, listed.len(), |run| listed[run].iter().map(entry))?;
         (format.write)(state, &Vec::from_iter(listed.iter().map(|it| it.1)), &address, out)?;
     }
     Ok(())

@@ -17,10 +17,10 @@ use crate::world::{Inventory, Parts};
 /// `Deserialize`, or is marked `#[ecs(transient)]`".
 pub trait CanSave: CanTransfer {
     #[doc(hidden)]
-    type Parts: Parts<Formats<Self>>;
+    type Parts: Parts<Formats<Self>> + 'static;
 }
 
-impl<W: CanTransfer + Inventory<Values: Parts<Formats<W>>>> CanSave for W {
+impl<W: CanTransfer + Inventory<Values: Parts<Formats<W>> + 'static>> CanSave for W {
     type Parts = (W::Columns, W::Values);
 }
 
@@ -39,7 +39,7 @@ impl Write for Hasher {
 
 pub(super) fn checksum<W: CanSave>(world: &W) -> Result<u64, Error> {
     let mut hasher = Hasher(Xxh3Default::new());
-    write_world(world, Purpose::Checksum, &mut hasher)?;
+    write_world(world, Purpose::Hash, &mut hasher)?;
     Ok(hasher.0.digest())
 }
 
@@ -49,13 +49,7 @@ pub(super) fn write_world<W: CanSave>(
     out: &mut dyn Write,
 ) -> Result<(), Error> {
     let state = W::state(world);
-    write(
-        state,
-        &Catalog::of::<W::Parts>(&state.registry)?,
-        &Selection::everything(&state.tables),
-        purpose,
-        out,
-    )
+    write(state, Catalog::of::<W::Parts>()?, &Selection::everything(&state.tables), purpose, out)
 }
 
 impl Migration {
@@ -90,11 +84,11 @@ fn load<W: CanSave>(
 ) -> Result<(), Error> {
     let state = W::state_mut(world);
     let (catalog, mut frames) =
-        (Catalog::of::<W::Parts>(&state.registry)?, FrameReader::new(input, Content::World)?);
-    let staged = super::read::read(state, &catalog, migration, Content::World, &mut frames)?;
+        (Catalog::of::<W::Parts>()?, FrameReader::new(input, Content::World)?);
+    let staged = super::read::read(state, catalog, migration, Content::World, &mut frames)?;
     if must_end {
         frames.expect_end()?;
     }
-    staged.replace(state, &catalog);
+    staged.replace(state, catalog);
     Ok(())
 }

@@ -1,16 +1,17 @@
 //! Sections: a heading that names a part of a world, and then its values in blocks.
 
 use std::fmt;
-use std::io::Write;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 
 use super::Error;
-use super::frames::{Content, FrameReader, FrameWriter};
+use super::frames::{FrameReader, FrameWriter};
 use super::redaction::Redaction;
 use crate::codec::{
-    Archetypes, BlockWriter, Bytes, Fault, Node, RawBlock, TypeNames, push_length, push_text,
-    read_block,
+    Archetypes, BlockWriter, Bytes, Fault, Node, RawBlock, TypeNames, Values, push_length,
+    push_text, read_block,
 };
 
 /// How many values are in each block of a section but the last.
@@ -73,12 +74,12 @@ const TOPICS: [Topic; 21] = {
 /// Names a part of a world. A name that does not apply is empty.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Address {
-    pub(super) table: String,
-    pub(super) subscription: String,
+    pub(super) table: SmolStr,
+    pub(super) subscription: SmolStr,
     /// The name of a column, a resource or an event.
-    pub(super) name: String,
+    pub(super) name: SmolStr,
     /// The table that links point into.
-    pub(super) target: String,
+    pub(super) target: SmolStr,
 }
 
 impl fmt::Display for Address {
@@ -103,17 +104,8 @@ pub struct SectionWriter<'a> {
 }
 
 impl<'a> SectionWriter<'a> {
-    pub(super) fn new(
-        out: &'a mut dyn Write,
-        content: Content,
-        archetypes: &'a Archetypes,
-    ) -> Result<Self, Error> {
-        Ok(Self {
-            frames: FrameWriter::new(out, content)?,
-            blocks: BlockWriter::new(archetypes),
-            reads_back: true,
-            redaction: None,
-        })
+    pub(super) fn new(frames: FrameWriter<'a>, archetypes: &'a Archetypes) -> Self {
+        Self { frames, blocks: BlockWriter::new(archetypes), reads_back: true, redaction: None }
     }
 
     /// Nothing will load the output, so it need not be read back, and must not depend on a map's order.
@@ -124,10 +116,11 @@ impl<'a> SectionWriter<'a> {
 
     fn heading(&mut self, topic: Topic, address: &Address, count: usize) -> Result<(), Error> {
         let Address { table, subscription, name, target } = address;
-        let mut heading = vec![topic as u8];
-        [table, subscription, name, target].iter().for_each(|text| push_text(&mut heading, text));
-        push_length(&mut heading, count);
-        Ok(self.frames.frame(&[&heading])?)
+        let frame = self.frames.begin();
+        frame.push(topic as u8);
+        [table, subscription, name, target].iter().for_each(|text| push_text(frame, text));
+        push_length(frame, count);
+        Ok(self.frames.end(&[])?)
     }
 
     fn section(
@@ -135,20 +128,20 @@ impl<'a> SectionWriter<'a> {
         topic: Topic,
         address: &Address,
         count: usize,
-        write_block: impl Fn(&mut BlockWriter, usize, usize) -> Result<(), Fault>,
+        write_block: &dyn Fn(&mut BlockWriter, Range<usize>) -> Result<(), Fault>,
     ) -> Result<(), Error> {
         self.heading(topic, address, count)?;
         for start in (0..count).step_by(BLOCK) {
             let len = BLOCK.min(count - start);
-            write_block(&mut self.blocks, start, len)
+            write_block(&mut self.blocks, start..start + len)
                 .map_err(|fault| Error::from(fault).about(address))?;
             match &self.redaction {
                 Some(redaction) => {
                     let block =
                         redaction.apply(&self.blocks.bytes().concat(), len, self.reads_back);
-                    self.frames.frame(&[&block.map_err(|error| error.about(address))?])?
+                    self.frames.frame([&block.map_err(|error| error.about(address))?, &[]])?
                 }
-                None => self.frames.frame(&self.blocks.bytes())?,
+                None => self.frames.frame(self.blocks.bytes())?,
             }
         }
         Ok(())
@@ -162,25 +155,37 @@ impl<'a> SectionWriter<'a> {
         count: usize,
         get: impl Fn(usize) -> &'v T,
     ) -> Result<(), Error> {
-        let reads_back = self.reads_back;
-        self.section(topic, address, count, |block, start, len| {
-            let get = |nth| get(start + nth);
-            block.write(len, get)?;
-            if reads_back { block.ensure_loads(len, get) } else { Ok(()) }
-        })
+        self.write_runs(topic, address, count, |run| run.map(&get))
     }
 
-    /// For the library's own values, which are known to load.
-    pub(super) fn write_own<T: Serialize>(
+    /// Like `write`, from a function that yields a run of the values.
+    pub(super) fn write_runs<
+        'v,
+        T: Serialize + Deserialize<'static> + 'v,
+        I: Values<Item = &'v T>,
+    >(
         &mut self,
         topic: Topic,
         address: &Address,
         count: usize,
-        get: impl Fn(usize) -> T,
+        values: impl Fn(Range<usize>) -> I,
     ) -> Result<(), Error> {
-        self.section(topic, address, count, |block, start, len| {
-            block.write(len, |nth| get(start + nth))
+        let reads_back = self.reads_back;
+        self.section(topic, address, count, &|block, run| {
+            block.write(values(run.clone()))?;
+            if reads_back { block.ensure_loads(values(run)) } else { Ok(()) }
         })
+    }
+
+    /// For the library's own values, which are known to load.
+    pub(super) fn write_own<I: Values>(
+        &mut self,
+        topic: Topic,
+        address: &Address,
+        count: usize,
+        values: impl Fn(Range<usize>) -> I,
+    ) -> Result<(), Error> {
+        self.section(topic, address, count, &|block, run| block.write(values(run)))
     }
 
     /// Like [`write_own`](Self::write_own), for a slice.
@@ -190,7 +195,7 @@ impl<'a> SectionWriter<'a> {
         address: &Address,
         values: &[T],
     ) -> Result<(), Error> {
-        self.write_own(topic, address, values.len(), |nth| &values[nth])
+        self.write_own(topic, address, values.len(), |run| values[run].iter())
     }
 
     pub(super) fn finish(mut self) -> Result<(), Error> {
@@ -220,7 +225,7 @@ impl<'s, 'a> Section<'s, 'a> {
         let topic = *TOPICS
             .get(usize::from(topic))
             .ok_or_else(|| Error::damaged("a section is of an unknown kind"))?;
-        let mut text = || Ok::<_, Fault>(heading.text()?.to_owned());
+        let mut text = || Ok::<_, Fault>(SmolStr::new(heading.text()?));
         let address =
             Address { table: text()?, subscription: text()?, name: text()?, target: text()? };
         let count = heading.length()?;
@@ -286,7 +291,9 @@ impl<'s, 'a> Section<'s, 'a> {
             // read.
             let left = self.count - values.len();
             if values.capacity() - values.len() < BLOCK.min(left) {
-                values.reserve_exact(left.min(7 * values.len()));
+                values.reserve_exact(
+                    left.min((7 * values.len()).max(block.len() / size_of::<T>().max(1)).max(1)),
+                );
             }
             read_block(block, BLOCK.min(left), self.archetypes, type_names, &mut values)?;
         }

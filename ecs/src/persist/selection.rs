@@ -1,7 +1,9 @@
 //! Which rows are written: all of a world, or those of a parcel.
 
-use std::collections::hash_map::Entry;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
+
+use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 
 use super::links::relocate;
 use super::slots::Slots;
@@ -39,12 +41,17 @@ impl Selection {
         Self { rows: rows.into_iter().map(Slots::List).collect(), positions: Some(positions) }
     }
 
+    #[inline]
     pub(super) fn is_everything(&self) -> bool {
         self.positions.is_none()
     }
 
     /// Like `position`, for a packed slot.
+    #[inline]
     pub(super) fn link(&self, link: u32, targets: &[usize]) -> u32 {
+        if self.is_everything() {
+            return link;
+        }
         relocate(link, targets, |table, slot| self.position(table, slot))
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::storage::bits::SlotSet;
+use crate::storage::bits::{SlotSet, WORD, bits_within, ones, words_of};
 use crate::table::Rows;
 
 #[derive(Clone)]
@@ -39,7 +39,15 @@ impl Slots {
     pub(super) fn within(&self, set: &SlotSet, rows: &Rows) -> Self {
         match self {
             Self::Run(run) => {
-                Self::list(set.iter().filter(|&slot| run.contains(&slot) && rows.is_live(slot)))
+                let mut slots = Vec::new();
+                for (word, mask) in set.words_in(words_of(run.clone())) {
+                    for slot in
+                        ones(word, mask & rows.live_word(word) & bits_within(run, word * WORD))
+                    {
+                        slots.push(slot as u32);
+                    }
+                }
+                Self::List(slots)
             }
             Self::List(_) => {
                 Self::list(self.iter().filter(|&slot| set.contains(slot) && rows.is_live(slot)))

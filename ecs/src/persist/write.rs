@@ -4,18 +4,16 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::sync::atomic::Ordering::Relaxed;
 
-use fixedbitset::FixedBitSet;
-
 use super::bookkeeping::{Group, Numbering, Regrouping, without_trailing_zeros};
 use super::catalog::{Catalog, SavedColumn, SavedValue};
-use super::frames::Content;
+use super::frames::{Content, FrameWriter};
 use super::redaction::Redaction;
 use super::section::{Address, SectionWriter, Topic};
 use super::selection::{Selection, with_values};
 use super::slots::Slots;
 use super::{Error, cursors, relations, rosters};
-use crate::storage::bits::{SlotSet, WORD, fixed_word};
-use crate::table::{Binding, Members, NONE, Order, Packing, Rows, Table, Watch};
+use crate::storage::bits::{SlotSet, WORD, bit};
+use crate::table::{Binding, LinkCells, Members, NONE, Order, Packing, Rows, Table, Watch};
 use crate::world::{Layout, QueueCounts, State};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +21,9 @@ pub(super) enum Purpose {
     File,
     /// A file without the parts that depend on readers: cursors, and old events that wait for a
     /// reader.
-    Checksum,
+    Comparison,
+    /// The same, without the checksums of its frames.
+    Hash,
     Parcel,
 }
 
@@ -35,8 +35,10 @@ pub(super) fn write<W: Layout>(
     out: &mut dyn Write,
 ) -> Result<(), Error> {
     let content = if purpose == Purpose::Parcel { Content::Parcel } else { Content::World };
-    let mut out = SectionWriter::new(out, content, &catalog.archetypes)?;
-    if purpose == Purpose::Checksum {
+    let frames = FrameWriter::new(out, content);
+    let frames = if purpose == Purpose::Hash { frames.unchecked() } else { frames };
+    let mut out = SectionWriter::new(frames, &catalog.archetypes);
+    if matches!(purpose, Purpose::Comparison | Purpose::Hash) {
         out.only_for_comparing();
     }
     let mut writer = Writer { state, catalog, selection, purpose, out };
@@ -75,9 +77,11 @@ fn mask(set: &SlotSet, slots: &Slots, rows: &Rows) -> Vec<u64> {
     if let Slots::Run(_) = slots {
         return words.map(|word| set.word(word) & rows.live_word(word)).collect();
     }
-    let members: FixedBitSet =
-        (0..slots.len()).filter(|&nth| set.contains(slots.nth(nth))).collect();
-    words.map(|word| fixed_word(&members, word)).collect()
+    let mut words = vec![0; words.len()];
+    (0..slots.len())
+        .filter(|&nth| set.contains(slots.nth(nth)))
+        .for_each(|nth| words[nth / WORD] |= bit(nth));
+    words
 }
 
 /// The slots from which a column's values are written. A dead row stays in the file, so that the
@@ -99,15 +103,23 @@ impl<W: Layout> Writer<'_, W> {
         // Each watch is written with its column.
         let Table { rows, members, order, watches: _ } = &self.state.tables[table];
         let (slots, address) = (&self.selection.rows[table], self.catalog.address(table, None));
-        self.out
-            .write_own(Topic::Ids, &address, slots.len(), |nth| rows.bits_at(slots.nth(nth)))?;
+        match slots {
+            Slots::Run(all) if rows.dead_count() == 0 => {
+                self.out
+                    .write_own(Topic::Ids, &address, all.len(), |run| rows.bits_of_live(run))?;
+            }
+            _ => self.out.write_own(Topic::Ids, &address, slots.len(), |run| {
+                run.map(|nth| rows.bits_at(slots.nth(nth)))
+            })?,
+        }
         if self.purpose != Purpose::Parcel {
             self.out.write_all(Topic::Vacant, &address, &rows.vacant_bits())?;
             self.out.write_all(Topic::Regrouping, &address, &[self.regrouping(table, order)])?;
         }
         for (at, Members { set, reported, edits: _, is_lent: _ }) in members.iter().enumerate() {
             let (words, address) = (mask(set, slots, rows), self.catalog.address(table, Some(at)));
-            self.out.write_all(Topic::Members, &address, &without_trailing_zeros(words.clone()))?;
+            let used = words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
+            self.out.write_all(Topic::Members, &address, &words[..used])?;
             if let Some(reported) = reported.as_ref().filter(|_| self.purpose != Purpose::Parcel) {
                 let changed = (0..)
                     .zip(words)
@@ -121,7 +133,7 @@ impl<W: Layout> Writer<'_, W> {
 
     fn regrouping(&self, table: usize, order: &Order) -> Regrouping {
         let Order { groups, policy, runs_with_dead, sweeps, scanned_at: _ } = order;
-        let name = |&at: &usize| self.catalog.address(table, Some(at)).subscription;
+        let name = |&at: &usize| self.catalog.address(table, Some(at)).subscription.into();
         let declared = self.state.registry.tables[table].groups.iter().enumerate();
         let groups = declared.map(|(nth, group)| Group {
             subscriptions: group.iter().map(name).collect(),
@@ -144,12 +156,19 @@ impl<W: Layout> Writer<'_, W> {
         let slots = with_values(&self.selection.rows[at.table], at, &self.state.tables);
         let rows = &self.state.tables[at.table].rows;
         if at.is_link() {
-            let links = self.state.links(at.number);
-            let links = slots
-                .iter()
-                .map(|slot| links.get(slot).filter(|_| rows.is_live(slot)).unwrap_or(NONE));
-            let links: Vec<_> = links.map(|link| self.selection.link(link, at.targets)).collect();
-            self.out.write_all(Topic::Links, address, &links)?;
+            match self.state.links(at.number) {
+                LinkCells::Own(links)
+                    if self.selection.is_everything() && rows.dead_count() == 0 =>
+                {
+                    self.out.write_all(Topic::Links, address, links)?;
+                }
+                links => {
+                    let link =
+                        |slot| links.get(slot).filter(|_| rows.is_live(slot)).unwrap_or(NONE);
+                    let link = |nth| self.selection.link(link(slots.nth(nth)), at.targets);
+                    self.out.write_own(Topic::Links, address, slots.len(), |run| run.map(link))?;
+                }
+            }
         } else {
             (codec.write)(self.state, &without_the_dead(&slots, rows), address, &mut self.out)?;
         }
@@ -188,7 +207,7 @@ impl<W: Layout> Writer<'_, W> {
         SavedValue { queue, format, address, .. }: &SavedValue<W>,
     ) -> Result<(), Error> {
         if let Some((write, _)) = &format.codec {
-            let only_recent = self.purpose == Purpose::Checksum;
+            let only_recent = self.purpose != Purpose::File;
             let first =
                 |counts: QueueCounts| if only_recent { counts.first_recent } else { counts.first };
             let first = queue.map_or(0, |at| first(self.state.queue(at).counts()));

@@ -56,7 +56,8 @@ impl<S: Subscription> Entry<'_, S> {
     }
 
     /// Makes the row a member, or replaces its payload.
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn insert(&mut self, payload: S) {
         let (values, mut panic) = (payload.into_values(), HeldPanic::default());
         if self.is_subscribed() {
@@ -69,7 +70,8 @@ impl<S: Subscription> Entry<'_, S> {
     }
 
     /// Takes the row out, and returns its payload if it was a member.
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn remove(&mut self) -> Option<S>
     where
         S: Movable,
@@ -79,19 +81,22 @@ impl<S: Subscription> Entry<'_, S> {
 
     /// Like [`remove`](Self::remove), but drops the payload where it is, as one that is pinned must
     /// be. Returns whether the row was a member.
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn discard(&mut self) -> bool {
         self.take().is_some()
     }
 
     /// Lets `keep` change the payload, and takes the row out if that returns `false`. Returns whether
     /// it took the row out; one that is no member is left alone.
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn retain(&mut self, keep: impl FnOnce(RowMut<'_, S>) -> bool) -> bool {
         self.get_mut().map(keep) == Some(false) && self.discard()
     }
 
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn take(&mut self) -> Option<Taken<S>> {
         if !self.is_subscribed() {
             return None;
@@ -102,13 +107,15 @@ impl<S: Subscription> Entry<'_, S> {
 
     /// Borrows the payload, if the row is a member.
     #[must_use]
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(&self) -> Option<Row<'_, S>> {
         self.is_subscribed().then(|| S::from_refs(S::Fields::refs(&self.payloads, self.slot)))
     }
 
     /// Borrows the payload for writing, if the row is a member.
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get_mut(&mut self) -> Option<RowMut<'_, S>> {
         if !self.is_subscribed() {
             return None;

@@ -27,6 +27,7 @@ impl Structure {
             unsettled,
             resource_writes,
             followers: _,
+            suspect_rosters: _,
             store: _,
             registry: _,
             serial: _,

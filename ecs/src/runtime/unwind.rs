@@ -26,14 +26,24 @@ impl HeldPanic {
         catch(work).map_err(|panic| self.0.get_or_insert(panic)).is_ok()
     }
 
+    /// `attempt`, for work that runs no user code but the destructor of a `T`. Without one, nothing
+    /// need be kept in memory for the unwinding.
+    #[inline(always)]
+    pub(crate) fn attempt_if_dropping<T>(&mut self, work: impl FnOnce()) {
+        if const { std::mem::needs_drop::<T>() } { _ = self.attempt(work) } else { work() }
+    }
+
     /// Restarts `work` until it ends. Each attempt must make progress before it can panic.
     #[inline]
     pub(crate) fn insist(&mut self, mut work: impl FnMut()) {
         while !self.attempt(&mut work) {}
     }
 
+    #[inline]
     pub(crate) fn merge(&mut self, later: Self) {
-        self.0 = self.0.take().or(later.0);
+        if let Some(panic) = later.0 {
+            self.0.get_or_insert(panic);
+        }
     }
 
     #[inline]

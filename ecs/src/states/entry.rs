@@ -58,7 +58,8 @@ impl<E: States<Sets: Holds<S, S::Path>>, S: Subscription<Listed = E>> StateOf<E>
 impl<E: States> StateEntry<'_, E> {
     /// Enters a state, given as its struct or as the enum, and leaves any other state. If the row
     /// is in that state already, this replaces the payload.
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set(&mut self, state: impl Into<E>) {
         let mut panic = HeldPanic::default();
         E::Sets::enter(&mut self.0, state.into().into_choice(), &mut panic);
@@ -66,14 +67,16 @@ impl<E: States> StateEntry<'_, E> {
     }
 
     /// Takes the row out of its state, and returns whether it was in one.
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn clear(&mut self) -> bool {
         E::Sets::leave(&mut self.0)
     }
 
     /// A clone of the state, to match on.
     #[must_use]
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(&self) -> Option<E>
     where
         E::Sets: Current<E>,
@@ -114,17 +117,23 @@ pub trait Current<E>: Sets {
 }
 
 impl<S: Subscription<Fields: ClonePayload<S>>, E: From<S>> Current<E> for Set<S> {
-    #[inline]
+    #[inline(always)]
     fn current(entry: &Entry<'_, S>) -> Option<E> {
-        let values = entry.is_subscribed().then(|| S::Fields::cloned(&entry.payloads, entry.slot));
-        Some(S::from_values(values?).into())
+        if !entry.is_subscribed() {
+            return None;
+        }
+        Some(S::from_values(S::Fields::cloned(&entry.payloads, entry.slot)).into())
     }
 }
 
 impl<E, L: Current<E>, R: Current<E>> Current<E> for (L, R) {
-    #[inline]
+    #[inline(always)]
     fn current((left, right): &Self::Entries<'_>) -> Option<E> {
-        L::current(left).or_else(|| R::current(right))
+        // A closure would be left out of line, with the entries in memory.
+        match L::current(left) {
+            None => R::current(right),
+            found => found,
+        }
     }
 }
 

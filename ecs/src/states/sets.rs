@@ -111,7 +111,10 @@ impl<S: Subscription> Sets for Set<S> {
 
     #[inline(always)]
     fn enter(entry: &mut Entry<'_, S>, payload: S, panic: &mut HeldPanic) {
-        panic.attempt(|| entry.insert(payload));
+        panic.attempt_if_dropping::<S>(
+            #[inline(always)]
+            || entry.insert(payload),
+        );
     }
 }
 
@@ -144,11 +147,17 @@ impl<L: Sets, R: Sets> Sets for (L, R) {
     fn enter((left, right): &mut Self::Entries<'_>, choice: Self::Choice, panic: &mut HeldPanic) {
         match choice {
             Choice::Left(choice) => {
-                panic.attempt(|| _ = R::leave(right));
+                panic.attempt_if_dropping::<R::Choice>(
+                    #[inline(always)]
+                    || _ = R::leave(right),
+                );
                 L::enter(left, choice, panic);
             }
             Choice::Right(choice) => {
-                panic.attempt(|| _ = L::leave(left));
+                panic.attempt_if_dropping::<L::Choice>(
+                    #[inline(always)]
+                    || _ = L::leave(left),
+                );
                 R::enter(right, choice, panic);
             }
         }

@@ -231,7 +231,9 @@ mod tests {
     #[test]
     fn both_ends_follow_a_remap() {
         let mut index = LinkIndex::default();
-        [(1, 0), (2, 0), (3, 0), (4, 2)].map(|(child, parent)| index.link(child, Some(parent)));
+        for (child, parent) in [(1, 0), (2, 0), (3, 0), (4, 2)] {
+            index.link(child, Some(parent));
+        }
         index.unlink(1);
         let remap = Remap { swaps: vec![(0, 5), (2, 0)], len: 6 };
         index.move_children(&remap);

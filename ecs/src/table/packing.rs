@@ -39,6 +39,11 @@ impl Packing {
         (number << self.bits | member) as u32
     }
 
+    /// How many numbers of a member pack to less than `end`.
+    pub(crate) fn count(self, member: usize, end: usize) -> usize {
+        end.saturating_sub(member).div_ceil(1 << self.bits)
+    }
+
     /// Returns the member and the number. `NONE` gives a number that no row has, and a member that
     /// may not exist.
     #[inline(always)]

@@ -134,27 +134,30 @@ impl<S: Field<KEY, Storage = Paged>, const KEY: u64> Payload<S> for At<KEY> {
         view.split(end)
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(view: &mut Self::View<'_>, slot: usize, value: Self::Values) {
         view.put(slot, value);
     }
 
-    #[inline]
+    #[inline(always)]
     fn assign(view: &mut Self::View<'_>, slot: usize, value: Self::Values, panic: &mut HeldPanic) {
-        panic.attempt(|| view.assign(slot, value));
+        panic.attempt_if_dropping::<Self::Values>(
+            #[inline(always)]
+            || view.assign(slot, value),
+        );
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove(view: &mut Self::View<'_>, slot: usize) -> Option<Self::Taken> {
         view.take(slot)
     }
 
-    #[inline]
+    #[inline(always)]
     fn refs<'s>(view: &'s Self::View<'_>, slot: usize) -> Self::Refs<'s> {
         view.share().show(slot)
     }
 
-    #[inline]
+    #[inline(always)]
     fn muts(mut view: Self::View<'_>, slot: usize) -> Self::Muts<'_> {
         view.item(slot)
     }
@@ -223,29 +226,29 @@ impl<S: Record, A: Payload<S>, B: Payload<S>> Payload<S> for (A, B) {
         (A::split(a, end), B::split(b, end))
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(view: &mut Self::View<'_>, slot: usize, (a, b): Self::Values) {
         A::insert(&mut view.0, slot, a);
         B::insert(&mut view.1, slot, b);
     }
 
-    #[inline]
+    #[inline(always)]
     fn assign(view: &mut Self::View<'_>, slot: usize, (a, b): Self::Values, panic: &mut HeldPanic) {
         A::assign(&mut view.0, slot, a, panic);
         B::assign(&mut view.1, slot, b, panic);
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove((a, b): &mut Self::View<'_>, slot: usize) -> Option<Self::Taken> {
         Some((A::remove(a, slot)?, B::remove(b, slot)?))
     }
 
-    #[inline]
+    #[inline(always)]
     fn refs<'s>((a, b): &'s Self::View<'_>, slot: usize) -> Self::Refs<'s> {
         (A::refs(a, slot), B::refs(b, slot))
     }
 
-    #[inline]
+    #[inline(always)]
     fn muts((a, b): Self::View<'_>, slot: usize) -> Self::Muts<'_> {
         (A::muts(a, slot), B::muts(b, slot))
     }
@@ -299,14 +302,14 @@ impl<S: Record> ClonePayload<S> for () {
 }
 
 impl<S: Field<KEY, Storage = Paged, Kind: CloneKind>, const KEY: u64> ClonePayload<S> for At<KEY> {
-    #[inline]
+    #[inline(always)]
     fn cloned(view: &Self::View<'_>, slot: usize) -> Self::Values {
         view.share().cloned(slot)
     }
 }
 
 impl<S: Record, A: ClonePayload<S>, B: ClonePayload<S>> ClonePayload<S> for (A, B) {
-    #[inline]
+    #[inline(always)]
     fn cloned((a, b): &Self::View<'_>, slot: usize) -> Self::Values {
         (A::cloned(a, slot), B::cloned(b, slot))
     }

@@ -53,6 +53,8 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
         K::show(self.stored(slot), self.target)
     }
 
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn cloned(&self, slot: usize) -> K::Value
     where
         K: CloneKind,
@@ -172,19 +174,22 @@ impl<K: Kind> ColumnWrite<'_, '_, K, Paged> {
         ColumnWrite { cells, written, home, journal, target: K::shorten(target) }
     }
 
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn put(&mut self, slot: usize, value: K::Value) {
         self.cells.put(slot, K::store(value, self.target, self.home));
         self.mark(slot);
     }
 
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn assign(&mut self, slot: usize, value: K::Value) {
         self.mark(slot);
         K::assign(&mut self.cells.reborrow().slice_mut(slot..slot + 1)[0], value, self.target);
     }
 
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn take(&mut self, slot: usize) -> Option<K::Taken> {
         let stored = self.cells.take(slot)?;
         self.mark(slot);

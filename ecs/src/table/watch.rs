@@ -49,6 +49,9 @@ impl Watch {
     pub(crate) fn lend(&mut self, slots: Range<usize>) {
         self.written.grow(slots.end);
         self.lent = words_of(slots);
+        if let Some(index) = &mut self.index {
+            index.pending.take();
+        }
     }
 
     /// Lowers the flags of the next word that has any, and returns the word with them.

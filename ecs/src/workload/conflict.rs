@@ -8,22 +8,22 @@ use crate::names::label::TypeLabel;
 use crate::world::{DeathPlan, ErasedRegistry, Subject};
 
 /// How a step must be placed against an earlier one.
-pub(super) enum Order {
+pub(super) enum Order<'a> {
     Free,
     /// The two steps may share a stage, since effects are committed in declared order.
-    NotBefore(Reason),
-    After(Reason),
+    NotBefore(Reason<'a>),
+    After(Reason<'a>),
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Reason {
+pub(super) enum Reason<'a> {
     Exclusive,
     Fallible,
     Condition,
-    Conflict { earlier: Access },
+    Conflict { earlier: &'a Access },
 }
 
-impl Reason {
+impl Reason<'_> {
     /// Without the name of the earlier step, that is "it".
     pub(super) fn describe(self, earlier: Option<&str>) -> Option<String> {
         let (it, its) =
@@ -55,7 +55,7 @@ pub(super) fn footprint(info: &Info, registry: &ErasedRegistry) -> Vec<Access> {
     // Ticks follow the declared order, whatever the stages are.
     let clock = Access::new(Mode::Deferred, Part::Clock, TypeLabel::of::<()>());
     let ticks = info.accesses.iter().any(|access| takes_ticks(access, registry));
-    let mut all: Vec<_> = ticks.then_some(clock).into_iter().chain(info.accesses.clone()).collect();
+    let mut all = [ticks.then_some(clock).as_slice(), &info.accesses].concat();
     for access in &info.accesses {
         match (access.mode, access.part) {
             (Mode::Deferred, Part::Rows) => {
@@ -181,11 +181,11 @@ fn linked_tables(registry: &ErasedRegistry, table: usize) -> Vec<usize> {
     found
 }
 
-pub(super) fn order_of_accesses(earlier: &[Access], later: &[Access]) -> Order {
+pub(super) fn order_of_accesses<'a>(earlier: &'a [Access], later: &[Access]) -> Order<'a> {
     let mut order = Order::Free;
     for first in earlier {
         for second in later {
-            let reason = Reason::Conflict { earlier: *first };
+            let reason = Reason::Conflict { earlier: first };
             match first.conflict(second) {
                 Conflict::Apart | Conflict::Shared => {}
                 Conflict::CommitsLater => order = Order::NotBefore(reason),
@@ -197,11 +197,11 @@ pub(super) fn order_of_accesses(earlier: &[Access], later: &[Access]) -> Order {
 }
 
 /// `is_gate` says whether `earlier` is the gate of `later`.
-pub(super) fn order(
-    (earlier, its_footprint): (&Info, &[Access]),
+pub(super) fn order<'a>(
+    (earlier, its_footprint): (&Info, &'a [Access]),
     (later, our_footprint): (&Info, &[Access]),
     is_gate: bool,
-) -> Order {
+) -> Order<'a> {
     let by_accesses = order_of_accesses(its_footprint, our_footprint);
     if matches!(by_accesses, Order::After(_)) {
         by_accesses

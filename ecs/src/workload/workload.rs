@@ -44,7 +44,7 @@ pub struct Workload<W: World> {
     pub(super) nodes: Vec<Node<W>>,
     /// The last is the inserted cleanup.
     stages: Vec<Stage>,
-    registry: ErasedRegistry,
+    registry: &'static ErasedRegistry,
     name: Option<String>,
     /// Drawn up at the first run, with the first step that a hook cannot tell from a namesake.
     outline: Option<(Outline, Option<(usize, String)>)>,
@@ -59,8 +59,8 @@ pub struct Workload<W: World> {
 
 impl<W: World> Workload<W> {
     pub(super) fn new(declared: Vec<Node<W>>) -> Self {
-        let registry = Registry::<W>::new().erase();
-        let (nodes, stages) = planner::plan(declared, &registry);
+        let registry = Registry::<W>::erased();
+        let (nodes, stages) = planner::plan(declared, registry);
         Self {
             has_state: nodes.iter().any(|node| node.info.has_state),
             nodes,
@@ -104,7 +104,7 @@ impl<W: World> Workload<W> {
     fn outline(&mut self) -> &(Outline, Option<(usize, String)>) {
         self.outline.get_or_insert_with(|| {
             let mut infos = infos(&mut self.nodes);
-            let outline = outline::draw_up(&mut infos, self.name.as_deref(), &self.registry);
+            let outline = outline::draw_up(&mut infos, self.name.as_deref(), self.registry);
             (outline, outline::namesake_clash(&infos))
         })
     }
@@ -349,7 +349,7 @@ impl<W: World> Workload<W> {
     /// The steps in their stages, with the inserted ones marked and the reason why each waits.
     #[must_use = "print it with `println!(\"{}\", workload.plan())`"]
     pub fn plan(&self) -> Plan {
-        Plan::new(&self.nodes, &self.stages, &self.registry)
+        Plan::new(&self.nodes, &self.stages, self.registry)
     }
 
     /// Lists which systems touch which columns, and finds what to change: a cold column that is

@@ -8,6 +8,9 @@ use crate::table::Binding;
 impl DeathPlan {
     /// `None` for a system in which no death can be seen.
     pub(crate) fn of(accesses: &[Access], registry: &ErasedRegistry) -> Option<Self> {
+        if !accesses.iter().any(|it| matches!(it.part, Part::Deaths | Part::Births)) {
+            return None;
+        }
         let has = |part, owner| accesses.iter().any(|it| it.part == part && it.owner == owner);
         let tables = |part| {
             accesses.iter().filter(move |it| it.part == part).map(|it| registry.table(it.owner))

@@ -29,6 +29,10 @@ impl Layout for NoWorld {
     fn lend(_: &mut Infallible) {}
 
     fn register(_: &mut Registry<Self>) {}
+
+    fn registry() -> &'static Registry<Self> {
+        unreachable!("there is no such world")
+    }
 }
 
 fn get<T: ?Sized>(store: &Infallible) -> &T {
@@ -40,8 +44,12 @@ fn get_mut<T: ?Sized>(store: &mut Infallible) -> &mut T {
 }
 
 impl<W: Layout> Registry<W> {
+    pub(crate) fn erased() -> &'static ErasedRegistry {
+        W::registry().memo.get(|| Self::new().erase())
+    }
+
     // Loops are less to compile than `map` and `collect`.
-    pub(crate) fn erase(self) -> ErasedRegistry {
+    fn erase(self) -> ErasedRegistry {
         let mut erased =
             Registry { indexed: self.indexed, resources: self.resources, ..Registry::empty() };
         for table in self.tables {
@@ -77,7 +85,6 @@ impl<W: Layout> Registry<W> {
                 tables: roster.tables.clone(),
                 death_watch: roster.death_watch.and(Some(|store| Some(get_mut(store)))),
                 takes_any_id: roster.takes_any_id,
-                may_hold_dead: false,
                 forget_the_dead: |_, _| (),
                 parcel_format: None,
             });

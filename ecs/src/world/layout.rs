@@ -17,6 +17,8 @@ pub trait Layout: Sized + 'static {
     fn state_mut(world: &mut Self) -> &mut State<Self>;
     fn lend(store: &mut Self::Store) -> Self::Loans<'_>;
     fn register(registry: &mut Registry<Self>);
+    /// Made once, and shared by all worlds of this type.
+    fn registry() -> &'static Registry<Self>;
 
     /// With the feature `reflect`, the world type's `Model`.
     #[must_use]

@@ -29,7 +29,6 @@ impl<W: Layout> State<W> {
         let link = &self.registry.columns[self.registry.tables[table].watched[watch]].at;
         let cells = self.links(link.number);
         slots.for_each(|slot| index.link(slot, parent_at(&self.tables, link, cells, slot)));
-        index.pending.take();
         self.tables[table].watches[watch].index = Some(index);
     }
 

@@ -16,6 +16,7 @@ mod death_watch;
 
 // `Layout`, `Registry` and `State` name each other.
 mod layout;
+mod memo;
 mod registry;
 mod state;
 

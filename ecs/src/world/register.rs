@@ -80,7 +80,7 @@ fn erased_mut<W: Layout, F: ColumnIn<W>>(store: &mut W::Store) -> &mut dyn AnyCo
 impl<W: Layout> Registry<W> {
     pub(super) fn empty() -> Self {
         let (tables, columns, indexed, relations, resources, rosters, queues) = Default::default();
-        let (death_listeners, on_replacement) = Default::default();
+        let (death_listeners, on_replacement, memo) = Default::default();
         Self {
             tables,
             columns,
@@ -91,10 +91,13 @@ impl<W: Layout> Registry<W> {
             queues,
             death_listeners,
             on_replacement,
+            memo,
         }
     }
 
-    pub(crate) fn new() -> Self {
+    #[must_use]
+    #[expect(clippy::new_without_default, reason = "only `world!` calls it")]
+    pub fn new() -> Self {
         let mut registry = Self::empty();
         W::register(&mut registry);
         registry.add_core_listeners();

@@ -5,6 +5,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 
+use super::memo::Memo;
 use super::roster::FindWatch;
 use super::{AnyQueue, AnyRelation, Deaths, Layout, State};
 use crate::names::access::{Access, Mode, Part};
@@ -43,6 +44,7 @@ pub struct Registry<W: Layout> {
     pub(crate) death_listeners: Vec<DeathListener<W>>,
     /// Called after a restore or a load.
     pub(crate) on_replacement: Vec<fn(&mut State<W>)>,
+    pub(crate) memo: Memo,
 }
 
 /// An archetype, or a subscription under one.
@@ -124,8 +126,6 @@ pub(crate) struct RosterEntry<W: Layout> {
     pub(crate) death_watch: Option<FindWatch<W::Store>>,
     /// Whether a write can put a dead id into the roster unnoticed.
     pub(crate) takes_any_id: bool,
-    /// Whether that may have happened since the roster was last pruned.
-    pub(super) may_hold_dead: bool,
     pub(super) forget_the_dead: fn(&mut State<W>, &mut HeldPanic),
     /// What parcels need to know about the roster. The core does not look into it.
     pub(crate) parcel_format: Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,

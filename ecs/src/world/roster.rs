@@ -176,7 +176,6 @@ impl<R: Roster> RosterProbe<R> {
             tables,
             death_watch: R::DEATH_WATCH.and(Some(watch)),
             takes_any_id,
-            may_hold_dead: takes_any_id,
             forget_the_dead: |state, panic| {
                 for id in W::stored(&state.store).ids() {
                     if id.find(state).is_none() {
@@ -231,22 +230,21 @@ impl<W: Layout> State<W> {
     /// Notes that a resource is borrowed for writing outside a system, in case it is a roster.
     #[inline]
     pub(crate) fn suspect_roster<R: 'static>(&mut self) {
-        for roster in self.registry.rosters.iter_mut().filter(|it| it.takes_any_id) {
-            roster.may_hold_dead |= roster.label == TypeLabel::of::<R>();
+        for (roster, is_suspect) in self.registry.rosters.iter().zip(&mut self.suspect_rosters) {
+            *is_suspect |= roster.takes_any_id && roster.label == TypeLabel::of::<R>();
         }
     }
 
     #[inline]
     pub(crate) fn prune_rosters(&mut self, which: Prune) -> HeldPanic {
         let mut panic = HeldPanic::default();
-        for at in 0..self.registry.rosters.len() {
-            let entry = &mut self.registry.rosters[at];
+        for at in 0..self.suspect_rosters.len() {
             // The new contents are as they were saved, so the dead go when they would have gone then.
             let is_suspect = if which == Prune::AfterReplacement {
-                entry.may_hold_dead = entry.takes_any_id;
+                self.suspect_rosters[at] = self.registry.rosters[at].takes_any_id;
                 false
             } else {
-                std::mem::take(&mut entry.may_hold_dead)
+                std::mem::take(&mut self.suspect_rosters[at])
             };
             let RosterEntry { death_watch, forget_the_dead, resource, ref tables, .. } =
                 self.registry.rosters[at];

@@ -24,7 +24,9 @@ pub struct State<W: Layout> {
     /// resource's one writer can count through a shared borrow.
     pub(crate) resource_writes: Box<[AtomicU64]>,
     pub(crate) followers: Followers,
-    pub(crate) registry: Registry<W>,
+    /// By roster: whether it was lent outside a system, and so may have been given dead ids.
+    pub(crate) suspect_rosters: Box<[bool]>,
+    pub(crate) registry: &'static Registry<W>,
     /// Different for every world value, since the edit counts of two worlds cannot be compared.
     pub(crate) serial: u64,
     pub(crate) lineage: Lineage,
@@ -71,7 +73,7 @@ pub(crate) fn new_serial() -> u64 {
 
 impl<W: Layout> State<W> {
     pub fn new(mut store: W::Store) -> Self {
-        let (registry, serial) = (Registry::<W>::new(), new_serial());
+        let (registry, serial) = (W::registry(), new_serial());
         registry.columns.iter().for_each(|entry| (entry.get_mut)(&mut store).bind(entry.at));
         Self {
             store,
@@ -83,6 +85,7 @@ impl<W: Layout> State<W> {
             // A new reader has seen none.
             resource_writes: registry.resources.iter().map(|_| AtomicU64::new(1)).collect(),
             followers: Default::default(),
+            suspect_rosters: registry.rosters.iter().map(|it| it.takes_any_id).collect(),
             registry,
             serial,
             lineage: Lineage { first: serial, previous: serial, restored: None },

@@ -87,7 +87,7 @@ impl File {
                 blocks: section.held,
             };
             if part.topic == Topic::Ids {
-                file.tables.push((part.address.table.clone(), part.own()?));
+                file.tables.push((part.address.table.to_string(), part.own()?));
             }
             file.parts.push(part);
         }
@@ -108,7 +108,7 @@ impl File {
         if address.subscription.is_empty() {
             return Ok((0..rows).map(Some).collect());
         }
-        let set = self.part(Topic::Members, &Address { name: String::new(), ..address.clone() });
+        let set = self.part(Topic::Members, &Address { name: "".into(), ..address.clone() });
         let words: Vec<u64> = set.map(Part::own).transpose()?.unwrap_or_default();
         let mut positions = vec![None; rows];
         for (position, row) in

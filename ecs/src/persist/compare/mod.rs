@@ -57,7 +57,7 @@ pub fn compare_worlds<W: CanSave>(
     theirs: &W,
     limit: usize,
 ) -> Result<Vec<Difference>, Error> {
-    compare(ours, [&saved(ours, Purpose::Checksum)?, &saved(theirs, Purpose::Checksum)?], limit)
+    compare(ours, [&saved(ours, Purpose::Comparison)?, &saved(theirs, Purpose::Comparison)?], limit)
 }
 
 /// What `Inspect::differences_from_save` returns.
@@ -78,7 +78,7 @@ fn compare<W: CanSave>(
     limit: usize,
 ) -> Result<Vec<Difference>, Error> {
     let registry = &W::state(world).registry;
-    let archetypes = &Catalog::of::<W::Parts>(registry)?.archetypes;
+    let archetypes = &Catalog::of::<W::Parts>()?.archetypes;
     let mut comparison = Comparison { files, archetypes, limit, found: Vec::new() };
     let parts = comparison.parts();
     for (_, table) in parts.iter().filter(|(topic, _)| *topic == Topic::Ids) {

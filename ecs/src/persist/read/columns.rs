@@ -22,13 +22,17 @@ impl<W: Layout> Loader<'_, W> {
         let Some(format) = entry.format.codec.as_ref().filter(|_| section.count > 0) else {
             return Ok(None);
         };
-        let mut names = self.catalog.names(&section.address);
-        names.push(entry.address.clone());
+        let mut names = Vec::new();
+        if !self.migration.is_empty() {
+            names = self.catalog.names(&section.address);
+            names.push(entry.address.clone());
+        }
         if entry.info.rewrites_ids && !entry.at.is_link() {
             self.rewrite_ids(section)?;
         }
         let saved = section.address.target.clone();
-        match (section.topic, self.catalog.targets(&saved, entry.at.targets)) {
+        let targets = entry.at.is_link().then(|| self.catalog.targets(&saved, entry.at.targets));
+        match (section.topic, targets.flatten()) {
             (Topic::Values, _) if !entry.at.is_link() => {
                 self.migration.read(section, format.reading, &names)
             }

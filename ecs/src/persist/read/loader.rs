@@ -1,6 +1,6 @@
 //! The state of one load, and the translation of the file's ids and links to the world's.
 
-use std::collections::HashSet;
+use hashbrown::HashSet;
 
 use crate::persist::catalog::Catalog;
 use crate::persist::frames::Content;
@@ -52,7 +52,7 @@ impl<'a, W: Layout> Loader<'a, W> {
             vanished: Vec::new(),
             has_dropped_parts: migration.drops_anything(),
         };
-        let (seen, has_columns, new_ids) = Default::default();
+        let (seen, has_columns, new_ids) = (HashSet::with_capacity(14), false, None);
         Self { state, catalog, migration, content, staged, seen, has_columns, new_ids }
     }
 

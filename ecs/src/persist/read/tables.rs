@@ -1,7 +1,5 @@
 //! Reading a table's subscriptions and row order, and checking its rows.
 
-use std::collections::HashSet;
-
 use super::loader::Loader;
 use crate::persist::Error;
 use crate::persist::bookkeeping::{Regrouping, check_count};
@@ -87,8 +85,11 @@ impl<W: Layout> Loader<'_, W> {
                 false => Err(Error::damaged("a dead row has joined or left a subscription")),
             };
         }
-        let mut indices = HashSet::new();
-        if !staged.ids.iter().all(|&bits| bits >> 32 != 0 && indices.insert(bits as u32)) {
+        let mut indices = Vec::from_iter(staged.ids.iter().map(|&bits| bits as u32));
+        indices.sort_unstable();
+        if staged.ids.iter().any(|&bits| bits >> 32 == 0)
+            || indices.array_windows().any(|[a, b]| a == b)
+        {
             return Err(Error::damaged("an id is not valid, or is there twice"));
         }
         if staged.ids.len() > self.state.tables[table].rows.room() {

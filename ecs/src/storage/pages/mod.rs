@@ -12,7 +12,7 @@ mod view;
 use std::marker::PhantomData;
 use std::mem;
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicU64;
 
 use self::block::Block;
 use self::places::{Common, SparePages};
@@ -20,10 +20,15 @@ use self::view::Window;
 pub use self::view::{PagesMut, PagesRef};
 use crate::storage::bits::{BLOCK, WORD, bits_within, is_oversized, ones};
 
+/// A column is small if a place for each of its slots takes at most this many bytes.
+const SMALL: usize = 16 << 10;
+
 pub struct Pages<T> {
     blocks: Vec<Block<T>>,
     /// Views can put values into the slots below this one.
     reach: usize,
+    /// Whether any block may need a `tidy`, and not only the ragged ones.
+    is_untidy: bool,
     common: Common<T>,
     /// A block is `Send` and `Sync` whatever it holds.
     owns: PhantomData<T>,
@@ -31,8 +36,8 @@ pub struct Pages<T> {
 
 impl<T> Default for Pages<T> {
     fn default() -> Self {
-        let common = Common { spare: SparePages::new(), is_untidy: AtomicBool::new(false) };
-        Self { blocks: Vec::new(), reach: 0, common, owns: PhantomData }
+        let common = Common { spare: SparePages::new(), ragged_blocks: Vec::new() };
+        Self { blocks: Vec::new(), reach: 0, is_untidy: false, common, owns: PhantomData }
     }
 }
 
@@ -59,11 +64,17 @@ impl<T> Pages<T> {
 
     #[cold]
     fn extend_reach(&mut self, slots: usize) {
+        // A column that was small may be so no longer.
+        self.is_untidy |= self.is_small();
         self.add_blocks(slots.div_ceil(BLOCK));
         for at in self.reach / BLOCK..slots.div_ceil(BLOCK) {
             self.blocks[at].grow((slots / WORD - at * WORD).min(WORD));
         }
         self.reach = slots;
+    }
+
+    fn is_small(&self) -> bool {
+        matches!(&self.blocks[..], [only] if only.reach() * size_of::<T>() <= SMALL)
     }
 
     /// Adds empty blocks until there are at least `len`.
@@ -73,6 +84,7 @@ impl<T> Pages<T> {
             // A `Vec` would start with room for four, and most tables need one.
             self.blocks.reserve_exact(len.next_power_of_two() - self.blocks.len());
             self.blocks.resize_with(len, Block::empty);
+            self.common.ragged_blocks.resize_with(len.div_ceil(WORD), AtomicU64::default);
         }
     }
 
@@ -91,23 +103,27 @@ impl<T> Pages<T> {
     #[inline(always)]
     pub(crate) fn take(&mut self, slot: usize) -> Option<T> {
         let value = self.blocks.get_mut(slot / BLOCK)?.take(slot)?;
-        *self.common.is_untidy.get_mut() = true;
+        self.is_untidy = true;
         Some(value)
     }
 
     /// Packs what views added and removed, and the blocks that have become sparse.
     #[inline]
     pub(crate) fn tidy(&mut self) {
-        let Common { spare, is_untidy } = &mut self.common;
-        if mem::take(is_untidy.get_mut()) {
-            self.blocks.iter_mut().for_each(|block| block.tidy(spare));
+        let (is_small, is_untidy) = (self.is_small(), mem::take(&mut self.is_untidy));
+        let Common { spare, ragged_blocks } = &mut self.common;
+        for (word, ragged) in ragged_blocks.iter_mut().enumerate() {
+            let blocks = mem::take(ragged.get_mut()) | if is_untidy { u64::MAX } else { 0 };
+            for at in ones(word, blocks & bits_within(&(0..self.blocks.len()), word * WORD)) {
+                self.blocks[at].tidy(is_small, spare);
+            }
         }
     }
 
     /// Makes the blocks paged, so that a word's consecutive values stay adjacent whatever views add.
     /// It is for views after which no `tidy` can follow.
     pub(crate) fn spread(&mut self) {
-        *self.common.is_untidy.get_mut() = true;
+        self.is_untidy = true;
         self.blocks.iter_mut().for_each(|block| block.make_paged(&mut self.common.spare));
     }
 
@@ -134,8 +150,8 @@ impl<T> Pages<T> {
             self.truncate(0);
         }
         self.add_blocks(source.blocks.len());
-        let Common { spare, is_untidy } = &mut self.common;
-        *is_untidy.get_mut() = true;
+        self.is_untidy = true;
+        let spare = &mut self.common.spare;
         self.blocks.iter_mut().for_each(|block| block.forget_all(spare));
         for (block, from) in self.blocks.iter_mut().zip(&source.blocks) {
             // SAFETY: `source` is shared, so it has no view that writes.
@@ -157,11 +173,14 @@ impl<T> Pages<T> {
         self.reach = 0;
         self.blocks.shrink_to_fit();
         self.common.spare = SparePages::new();
+        self.common.ragged_blocks.truncate(self.blocks.len().div_ceil(WORD));
+        self.common.ragged_blocks.shrink_to_fit();
     }
 
     pub(crate) fn bytes(&self) -> usize {
         self.blocks.capacity() * size_of::<Block<T>>()
             + self.blocks.iter().map(Block::bytes).sum::<usize>()
+            + self.common.ragged_blocks.capacity() * size_of::<u64>()
             + self.common.spare.bytes()
     }
 

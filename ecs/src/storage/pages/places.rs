@@ -4,7 +4,7 @@ use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::panic::RefUnwindSafe;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Mutex, PoisonError};
 use std::{iter, ptr};
 
@@ -51,8 +51,8 @@ pub(super) type Page<T> = Box<[Place<T>]>;
 /// What all blocks of a column share.
 pub(super) struct Common<T> {
     pub(super) spare: SparePages<T>,
-    /// Whether any block may need a `tidy`.
-    pub(super) is_untidy: AtomicBool,
+    /// A bit for each block that views have edited since the last `tidy`.
+    pub(super) ragged_blocks: Vec<AtomicU64>,
 }
 
 /// Pages that no block is using, so that a steady tick allocates none.
@@ -68,8 +68,12 @@ impl<T> SparePages<T> {
         spare.unwrap_or_else(|| iter::repeat_with(Place::empty).take(WORD).collect())
     }
 
-    pub(super) fn give(&mut self, page: Option<Page<T>>) {
-        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).extend(page);
+    pub(super) fn reserve(&mut self, additional: usize) {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).reserve(additional);
+    }
+
+    pub(super) fn give(&mut self, page: Page<T>) {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).push(page);
     }
 
     pub(super) fn bytes(&self) -> usize {

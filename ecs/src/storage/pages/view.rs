@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::block::Block;
 use super::places::{Common, Stretch};
@@ -82,10 +81,6 @@ impl<'q, T> Window<'q, T> {
     fn edit(self, slot: usize) -> &'q Block<T> {
         assert!(self.start <= slot && slot < self.end, "{OUTSIDE}");
         assert!(self.focus.is_none(), "a view with a focus cannot put or take");
-        // Threads that only read the flag keep sharing its cache line.
-        if !self.common.is_untidy.load(Relaxed) {
-            self.common.is_untidy.store(true, Relaxed);
-        }
         &self.blocks[slot / BLOCK]
     }
 }
@@ -182,16 +177,18 @@ impl<'q, T> PagesMut<'q, T> {
         Some(unsafe { &mut *values })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put(&mut self, slot: usize, value: T) {
         // SAFETY: `edit` checks that the slot is inside this exclusive window.
-        unsafe { self.0.edit(slot).put_shared(slot, value, &self.0.common.spare) }
+        unsafe { self.0.edit(slot).put_shared(slot, value, self.0.common) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take(&mut self, slot: usize) -> Option<T> {
-        self.0.values(slot..slot + 1)?;
+        if slot / BLOCK >= self.0.blocks.len() || !self.0.covers(&(slot..slot + 1)) {
+            return None;
+        }
         // SAFETY: `edit` checks that the slot is inside this exclusive window.
-        unsafe { self.0.edit(slot).take_shared(slot) }
+        unsafe { self.0.edit(slot).take_shared(slot, self.0.common) }
     }
 }

@@ -123,12 +123,11 @@ impl Rows {
         self.entries.len()
     }
 
+    /// The slot and the generation of the live id with this index.
     #[inline]
-    pub(crate) fn live_slot_with_index(&self, index: u32) -> Option<usize> {
-        self.entries
-            .get(index as usize)
-            .filter(|entry| entry.generation != 0)
-            .map(|entry| entry.slot as usize)
+    pub(crate) fn live_with_index(&self, index: usize) -> Option<(usize, NonZeroU32)> {
+        let entry = self.entries.get(index)?;
+        Some((entry.slot as usize, NonZeroU32::new(entry.generation)?))
     }
 
     /// The id that the `nth` push from now will give out.
@@ -398,7 +397,7 @@ mod tests {
     #[test]
     fn nothing_lies_past_the_last_row_or_promise() {
         let rows = thinned();
-        assert_eq!((rows.dead_count(), rows.live_slot_with_index(3)), (2, Some(3)));
+        assert_eq!((rows.dead_count(), rows.live_with_index(3)), (2, Some((3, NonZeroU32::MIN))));
         assert_eq!([3, 4].map(|slot| rows.is_live(slot)), [true, false]);
         let promised = rows.promise();
         assert_eq!([4, 5].map(|slot| rows.link_id_at(slot)), [Some(promised), None]);

@@ -1,5 +1,7 @@
 //! A table's ids as the numbers of a file: `RawId::to_bits`, and zero for a dead row.
 
+use std::ops::Range;
+
 use super::{Entry, Rows};
 use crate::names::id::RawId;
 use crate::storage::bits::SlotSet;
@@ -9,6 +11,19 @@ impl Rows {
     #[inline]
     pub(crate) fn bits_at(&self, slot: usize) -> u64 {
         if self.dead.contains(slot) { 0 } else { self.id_at(slot).to_bits() }
+    }
+
+    /// `bits_at` for slots that are all live.
+    #[inline]
+    pub(crate) fn bits_of_live(
+        &self,
+        slots: Range<usize>,
+    ) -> impl ExactSizeIterator<Item = u64> + Clone {
+        let entries = self.entries.as_slice();
+        let bits = move |&index: &u32| {
+            u64::from(entries[index as usize].generation) << 32 | u64::from(index)
+        };
+        self.indices[slots].iter().map(bits)
     }
 
     /// The ids to reuse, last first, and then the retired indices with generation zero.

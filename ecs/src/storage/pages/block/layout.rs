@@ -1,9 +1,13 @@
 //! Moving a block between its three layouts.
 //!
 //! - **Packed**, while there are few values: side by side in slot order, so that a loop has one slice.
-//! - **Dense**, from a quarter of the slots on: a place for every slot, so that adding a value moves none.
+//! - **Dense**: a place for every slot, so that adding a value moves none. This is for a block with
+//!   values in a quarter of its slots, and for a small column that views edit.
 //! - **Paged**: a page of 64 places for each word in use. This is for values that are too large to
 //!   keep packed, and for values that a view adds, since a view must not move any value.
+
+use std::ops::Range;
+use std::{mem, ptr};
 
 use super::Block;
 use crate::storage::bits::{BLOCK, WORD, bit, ones};
@@ -26,16 +30,26 @@ impl<T> Block<T> {
         if self.is_packed() && self.len < Self::MAX_PACKED {
             self.list(slot, Place::empty());
         } else if self.len >= MAX_SPARSE {
-            self.make_dense(spare);
+            self.make_dense(WORD, spare);
         } else {
             self.make_paged(spare);
         }
     }
 
     fn recount(&mut self) {
-        if *self.is_ragged.get_mut() {
-            self.len = (0..WORD).map(|word| self.filled(word).count_ones() as usize).sum();
+        if *self.ragged.get_mut() != 0 {
+            self.len =
+                self.words.iter_mut().map(|it| it.filled.get_mut().count_ones() as usize).sum();
         }
+    }
+
+    /// The number of values in a block that is not dense, without a look at its undisturbed words.
+    fn count_from_ragged(&mut self) -> usize {
+        let words = ones(0, *self.ragged.get_mut() | *self.paged.get_mut());
+        let count = |mask: u64| mask.count_ones() as usize;
+        words.fold(self.places.len(), |len, word| {
+            len + count(self.filled(word)) - count(self.listed(word))
+        })
     }
 
     /// The number of listed slots before `slot`.
@@ -47,18 +61,17 @@ impl<T> Block<T> {
 
     fn list(&mut self, slot: usize, place: Place<T>) {
         self.places.insert(self.rank(slot), place);
-        self.flip_listed(slot, 1);
+        self.flip_listed(slot / WORD % WORD, bit(slot), 1);
     }
 
     pub(super) fn unlist(&mut self, slot: usize) -> Place<T> {
         let place = self.places.remove(self.rank(slot));
-        self.flip_listed(slot, -1);
+        self.flip_listed(slot / WORD % WORD, bit(slot), -1);
         place
     }
 
-    fn flip_listed(&mut self, slot: usize, change: i16) {
-        let word = slot / WORD % WORD;
-        self.words[word].listed ^= bit(slot);
+    fn flip_listed(&mut self, word: usize, slots: u64, change: i16) {
+        self.words[word].listed ^= slots;
         // Over all words, so that the loop is a few vector instructions and no branch.
         for (later, before) in (0..).zip(&mut self.before) {
             *before = before.wrapping_add_signed(if later > word as i16 { change } else { 0 });
@@ -74,27 +87,78 @@ impl<T> Block<T> {
         }
     }
 
-    /// Lists each value that is in a page, and gives the pages back.
-    pub(super) fn empty_pages(&mut self, spare: &mut SparePages<T>) {
-        for word in 0..WORD {
-            let Some(pages) = self.pages.get_mut() else { return };
-            let Some(page) = pages[word].get() else { continue };
-            let page = Place::first_of(page).cast::<Place<T>>();
-            for slot in ones(word, self.filled(word) & !self.listed(word)) {
-                // SAFETY: it is in the page, which is given back without being read again.
-                self.list(slot, unsafe { page.add(slot % WORD).read() });
-            }
-            spare.give(self.pages.get_mut().and_then(|pages| pages[word].take()));
+    /// Copies some places to another position in the array.
+    #[inline]
+    fn shift(&mut self, from: Range<usize>, to: usize) {
+        assert!(from.end <= self.places.len() && to + from.len() <= self.places.len());
+        if from.start != to && !from.is_empty() {
+            let first = self.places.as_mut_ptr();
+            // SAFETY: both ranges are inside the array, and a place may hold any bytes.
+            unsafe { ptr::copy(first.add(from.start), first.add(to), from.len()) };
         }
     }
 
-    fn make_dense(&mut self, spare: &mut SparePages<T>) {
-        self.grow(WORD);
-        self.places.reserve_exact(BLOCK - self.places.len());
+    /// Unlists the slots whose values views have taken. Each value that stays moves at most once.
+    fn close_holes(&mut self) {
+        let (words, mut from, mut to) = (ones(0, *self.ragged.get_mut()), 0, 0);
+        let holes = |block: &Self, word| block.listed(word) & !block.filled(word);
+        for word in words {
+            for slot in ones(word, holes(self, word)) {
+                let hole = self.rank(slot);
+                self.shift(from..hole, to);
+                (from, to) = (hole + 1, to + hole - from);
+            }
+        }
+        self.shift(from..self.places.len(), to);
+        self.places.truncate(self.places.len() - (from - to));
+        for word in words {
+            let holes = holes(self, word);
+            if holes != 0 {
+                self.flip_listed(word, holes, -(holes.count_ones() as i16));
+            }
+        }
+    }
+
+    /// Lists each value that is in a page, and gives the pages back. Each value moves at most once.
+    pub(super) fn empty_pages(&mut self, spare: &mut SparePages<T>) {
+        let words = ones(0, *self.paged.get_mut());
+        let strays = |block: &Self, word| block.filled(word) & !block.listed(word);
+        let mut gap: usize = words.map(|word| strays(self, word).count_ones() as usize).sum();
+        let mut end = self.places.len();
+        self.places.resize_with(end + gap, Place::empty);
+        spare.reserve(words.mask.count_ones() as usize);
+        *self.paged.get_mut() = 0;
+        for word in words.rev() {
+            let page = self.pages.get_mut().and_then(|pages| pages[word].take());
+            let Some(mut page) = page else { continue };
+            let strays = strays(self, word);
+            for slot in ones(word, strays).rev() {
+                let rank = self.rank(slot);
+                self.shift(rank..end, rank + gap);
+                (end, gap) = (rank, gap - 1);
+                self.places[rank + gap] = mem::replace(&mut page[slot % WORD], Place::empty());
+            }
+            // This changes only the ranks of the words that are done.
+            if strays != 0 {
+                self.flip_listed(word, strays, strays.count_ones() as i16);
+            }
+            spare.give(page);
+        }
+    }
+
+    fn make_dense(&mut self, words: usize, spare: &mut SparePages<T>) {
+        self.grow(words);
+        self.places.reserve_exact(self.words.len() * WORD - self.places.len());
         self.empty_pages(spare);
         let listed = (0..self.places.len()).rev().zip(self.slots(|_, listed| listed).rev());
-        self.places.resize_with(BLOCK, Place::empty);
+        self.list_all();
         listed.for_each(|(from, slot)| self.places.swap(from, slot));
+    }
+
+    /// Gives each slot a place, and moves no value.
+    pub(super) fn list_all(&mut self) {
+        self.places.reserve_exact(self.words.capacity().min(WORD) * WORD - self.places.len());
+        self.places.resize_with(self.words.len() * WORD, Place::empty);
         self.words.iter_mut().for_each(|word| word.listed = u64::MAX);
         self.count_listed();
     }
@@ -107,11 +171,7 @@ impl<T> Block<T> {
             self.words.iter_mut().for_each(|word| word.listed = *word.filled.get_mut());
             return self.count_listed();
         }
-        // From the back, so that each removal moves only the values that stay.
-        for word in (0..WORD).rev() {
-            let holes = ones(word, self.listed(word) & !self.filled(word));
-            holes.rev().for_each(|slot| _ = self.unlist(slot));
-        }
+        self.close_holes();
         self.empty_pages(spare);
     }
 
@@ -132,18 +192,24 @@ impl<T> Block<T> {
 
     /// Puts the block into the layout that suits its number of values. A dense block stays dense until
     /// that number is well below the limit, so that a block near the limit does not keep switching.
-    pub(in super::super) fn tidy(&mut self, spare: &mut SparePages<T>) {
+    pub(in super::super) fn tidy(&mut self, is_small: bool, spare: &mut SparePages<T>) {
         if self.is_packed() {
             return;
         }
-        self.recount();
-        match (self.is_dense(), self.len) {
-            (true, len) if len > Self::MAX_PACKED / 2 => {}
-            (_, len) if len <= Self::MAX_PACKED => self.make_packed(spare),
-            (_, len) if len <= MAX_SPARSE => self.make_paged(spare),
-            _ => self.make_dense(spare),
+        let (is_dense, is_ragged) = (self.is_dense(), *self.ragged.get_mut() != 0);
+        if is_dense {
+            self.recount();
+        } else if is_ragged {
+            self.len = self.count_from_ragged();
         }
-        *self.is_ragged.get_mut() = false;
+        match self.len {
+            len if is_dense && (is_small || len > Self::MAX_PACKED / 2) => {}
+            _ if is_small && is_ragged => self.make_dense(self.words.len(), spare),
+            len if len <= Self::MAX_PACKED => self.make_packed(spare),
+            len if len <= MAX_SPARSE => self.make_paged(spare),
+            _ => self.make_dense(WORD, spare),
+        }
+        *self.ragged.get_mut() = 0;
     }
 
     /// For a tidy block. Views can no longer put values into its last words, if they are empty.
@@ -160,6 +226,7 @@ impl<T> Block<T> {
     pub(in super::super) fn release_places(&mut self) {
         self.places.shrink_to_fit();
         if self.places.len() >= self.len {
+            *self.paged.get_mut() = 0;
             return drop(self.pages.take());
         }
         let pages = self.pages.get_mut().into_iter().flat_map(|pages| pages.iter_mut());

@@ -4,11 +4,11 @@ mod layout;
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::{array, mem, ptr};
 
-use super::places::{Page, Place, SparePages, Stretch};
+use super::places::{Common, Page, Place, SparePages, Stretch};
 use crate::runtime::unwind::HeldPanic;
 use crate::storage::bits::{BLOCK, WORD, bit, ones};
 
@@ -25,15 +25,17 @@ struct Word {
 
 /// Methods take a slot or a word as the table numbers it, and ignore which block the number lies in.
 ///
-/// Unless the block `is_ragged`, `len` is right and the block has one layout: just the filled slots
+/// Unless some words are `ragged`, `len` is right and the block has one layout: just the filled slots
 /// are listed, or all are, or none.
 #[repr(C)]
 pub(super) struct Block<T> {
     /// A place for each listed slot, in slot order.
     places: Vec<Place<T>>,
     len: usize,
-    /// Whether values were added or removed through `&self` since the last `tidy`.
-    is_ragged: AtomicBool,
+    /// The words in which values were added or removed through `&self` since the last `tidy`.
+    ragged: AtomicU64,
+    /// The words that may have a page.
+    paged: AtomicU64,
     /// For each word, the listed slots of the words before it.
     before: [u16; WORD],
     /// Words that are missing at the end have no slot filled or listed.
@@ -41,12 +43,21 @@ pub(super) struct Block<T> {
     pages: OnceLock<Box<[OnceLock<Page<T>>; WORD]>>,
 }
 
+/// Sets some bits. Threads that find them set keep sharing the cache line.
+#[inline(always)]
+fn raise(bits: &AtomicU64, mask: u64) {
+    if bits.load(Relaxed) & mask != mask {
+        bits.fetch_or(mask, Relaxed);
+    }
+}
+
 impl<T> Block<T> {
     pub(super) fn empty() -> Self {
         Self {
             places: Vec::new(),
             len: 0,
-            is_ragged: AtomicBool::new(false),
+            ragged: AtomicU64::new(0),
+            paged: AtomicU64::new(0),
             before: [0; WORD],
             words: Vec::new(),
             pages: OnceLock::new(),
@@ -63,11 +74,20 @@ impl<T> Block<T> {
         self.words.get(word % WORD).map_or(0, |word| word.listed)
     }
 
+    /// Views can put values into this many slots.
+    pub(super) fn reach(&self) -> usize {
+        self.words.len() * WORD
+    }
+
     /// Lets values be put into the first `words` words.
     #[cold]
     pub(super) fn grow(&mut self, words: usize) {
+        let was_dense = self.is_dense() && !self.is_packed();
         self.words.reserve_exact(words.next_power_of_two().saturating_sub(self.words.len()));
         self.words.resize_with(words.max(self.words.len()), Word::default);
+        if was_dense {
+            self.list_all();
+        }
     }
 
     #[inline(always)]
@@ -75,15 +95,16 @@ impl<T> Block<T> {
         self.listed(slot / WORD) & bit(slot) != 0
     }
 
+    /// Whether every slot of the block's words is listed.
     #[inline(always)]
     fn is_dense(&self) -> bool {
-        self.places.len() == BLOCK
+        self.places.len() == self.words.len() * WORD && !self.words.is_empty()
     }
 
     /// Whether `places` holds all the values and nothing else, as in a dense block that is full.
     #[inline(always)]
     pub(super) fn is_packed(&self) -> bool {
-        self.places.len() == self.len && !self.is_ragged.load(Relaxed)
+        self.places.len() == self.len && self.ragged.load(Relaxed) == 0
     }
 
     /// The word's listed values if any of the slots in `mask` is listed, and else the values in its page.
@@ -118,7 +139,9 @@ impl<T> Block<T> {
         self.stretch(slot / WORD, bit(slot)).place(slot)
     }
 
+    #[inline(never)]
     fn make_page(&self, word: usize, spare: &SparePages<T>) {
+        raise(&self.paged, bit(word));
         let pages = self.pages.get_or_init(|| Box::new([const { OnceLock::new() }; WORD]));
         pages[word % WORD].get_or_init(|| spare.take());
     }
@@ -127,31 +150,41 @@ impl<T> Block<T> {
     ///
     /// # Safety
     /// Nothing else reaches the slot.
-    #[inline]
-    pub(super) unsafe fn put_shared(&self, slot: usize, value: T, spare: &SparePages<T>) {
+    #[inline(always)]
+    pub(super) unsafe fn put_shared(&self, slot: usize, value: T, common: &Common<T>) {
         let filled = &self.words[slot / WORD % WORD].filled;
         assert!(filled.load(Relaxed) & bit(slot) == 0, "{TAKEN}");
-        self.is_ragged.store(true, Relaxed);
-        // SAFETY: `place` is valid for writes, and the caller has the slot to itself.
-        unsafe { self.place(slot, spare).write(value) };
+        self.fray(slot, common);
+        let place = self.place(slot, &common.spare);
         filled.fetch_or(bit(slot), Relaxed);
+        // SAFETY: `place` is valid for writes, and the caller has the slot to itself.
+        unsafe { place.write(value) };
+    }
+
+    /// Notes that a slot is about to gain or lose its value through `&self`.
+    #[inline(always)]
+    fn fray(&self, slot: usize, common: &Common<T>) {
+        if self.ragged.load(Relaxed) & bit(slot / WORD) == 0 {
+            raise(&self.ragged, bit(slot / WORD));
+            raise(&common.ragged_blocks[slot / BLOCK / WORD], bit(slot / BLOCK));
+        }
     }
 
     /// Removes a value and moves no other.
     ///
     /// # Safety
     /// Nothing else reaches the slot.
-    #[inline]
-    pub(super) unsafe fn take_shared(&self, slot: usize) -> Option<T> {
+    #[inline(always)]
+    pub(super) unsafe fn take_shared(&self, slot: usize, common: &Common<T>) -> Option<T> {
         let value = self.stretch(slot / WORD, bit(slot)).values(slot..slot + 1)?;
-        self.is_ragged.store(true, Relaxed);
+        self.fray(slot, common);
         self.words[slot / WORD % WORD].filled.fetch_and(!bit(slot), Relaxed);
         // SAFETY: the place was filled, and is the caller's alone. Its bit is clear now, so the
         // value is not read again.
         Some(unsafe { value.cast::<T>().read() })
     }
 
-    /// The bits and the place of a slot, if the block is dense.
+    /// The bits and the place of a slot, if the block is dense and has all its words.
     #[inline(always)]
     fn dense_parts(&mut self, slot: usize) -> Option<(&mut u64, &mut Place<T>)> {
         let (words, places) =
@@ -207,6 +240,9 @@ impl<T> Block<T> {
         if mem::replace(filled, *filled & !bit(slot)) & bit(slot) == 0 {
             return None;
         }
+        if self.is_dense() {
+            return Some(mem::replace(&mut self.places[slot % BLOCK], Place::empty()));
+        }
         if self.is_listed(slot) {
             return Some(self.unlist(slot));
         }
@@ -232,7 +268,7 @@ impl<T> Block<T> {
     /// Empties the block without dropping a value, and keeps its memory.
     pub(super) fn forget_all(&mut self, spare: &mut SparePages<T>) {
         self.places.clear();
-        (self.len, self.before, *self.is_ragged.get_mut()) = (0, [0; WORD], false);
+        (self.len, self.before, *self.ragged.get_mut()) = (0, [0; WORD], 0);
         self.words.fill_with(Word::default);
         self.empty_pages(spare);
     }
@@ -257,6 +293,8 @@ impl<T> Block<T> {
             return;
         }
         self.grow(source.words.len());
+        let is_short =
+            source.is_dense() && !source.is_packed() && source.words.len() < self.words.len();
         // If `clone` panics, the block stays empty.
         let mut places = mem::take(&mut self.places);
         places.resize_with(source.places.len(), Place::empty);
@@ -272,9 +310,12 @@ impl<T> Block<T> {
             });
         }
         (self.places, self.len, self.before) = (places, source.len, source.before);
-        *self.is_ragged.get_mut() = source.is_ragged.load(Relaxed);
+        *self.ragged.get_mut() = source.ragged.load(Relaxed);
         for (word, from) in self.words.iter_mut().zip(&source.words) {
             *word = Word { filled: from.filled.load(Relaxed).into(), listed: from.listed };
+        }
+        if is_short {
+            self.list_all();
         }
     }
 
@@ -298,8 +339,9 @@ impl<T> Drop for Block<T> {
         let mut panic = HeldPanic::default();
         if mem::needs_drop::<T>() {
             for slot in self.slots(|filled, _| filled) {
-                // SAFETY: `&mut self` excludes every view.
-                panic.attempt(|| drop(unsafe { self.take_shared(slot) }));
+                let value = self.stretch(slot / WORD, bit(slot)).place(slot);
+                // SAFETY: the slot is filled, and the block is not used again.
+                panic.attempt(|| unsafe { value.drop_in_place() });
             }
         }
         panic.resume();
