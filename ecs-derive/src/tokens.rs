@@ -167,6 +167,7 @@ pub fn abilities(library: &Library, ty: impl ToTokens) -> TokenStream {
         #private::Abilities {
             debug: <#private::AbilityProbe<#ty>>::DEBUG,
             serde: <#private::AbilityProbe<#ty>>::SERDE,
+            is_inert: <#private::AbilityProbe<#ty>>::IS_INERT,
         }
     })
 }

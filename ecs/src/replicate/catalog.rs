@@ -9,7 +9,7 @@ use crate::codec::Fault;
 use crate::names::label::TypeLabel;
 use crate::persist::SavedKind;
 use crate::table::replication::{Exact, Linked, Marked, Replicated, Stepped, Withheld};
-use crate::table::{self, Field, Identifier, Link, LinkValue};
+use crate::table::{self, Field, Identifier, Journal, Link, LinkValue};
 use crate::world::{
     ColumnIn, ColumnName, FieldOf, Inventory, Layout, Own, Parts, PayloadOf, RecordEntry, Registry,
     ResourceOf, State,
@@ -35,6 +35,8 @@ where
 pub struct Reading<W: Layout> {
     pub(super) encode: fn(&State<W>, usize, &Format, &mut Encoded) -> Result<(), Fault>,
     pub(super) check: Option<Check<W>>,
+    /// The column's journal, if a value changes only when it is borrowed for writing.
+    pub(super) journal: Option<fn(&State<W>) -> &Journal>,
 }
 
 type Check<W> = fn(&State<W>, usize, &Format, &Encoded, &mut Encoded) -> Result<(), Fault>;
@@ -109,7 +111,7 @@ impl<W: Layout> Listing<'_, W> {
     }
 
     /// Lists the column `F`, whose values are sent by the codec `C`.
-    fn add_values<F, C>(&mut self, key: u64, is_private: bool)
+    fn add_values<F, C>(&mut self, key: u64, is_private: bool, is_inert: bool)
     where
         F: ColumnIn<W, Kind: SavedKind>,
         C: Codec<ValueOf<F>>,
@@ -124,6 +126,7 @@ impl<W: Layout> Listing<'_, W> {
                 C::encode(F::Kind::wire(column.stored(slot)), format, out)
             },
             check: (!C::IS_STEPPED).then_some(check),
+            journal: is_inert.then_some(|state| F::column(&state.store).journal()),
         };
         let format = C::format(&self.archetypes);
         self.add(Some((F::INFO.name, key)), is_private, form::<C, ValueOf<F>>(), format);
@@ -145,7 +148,7 @@ impl<W: Layout> Listing<'_, W> {
             Ok(())
         };
         self.add(Some((F::INFO.name, key)), is_private, form, Format::plain("link"));
-        self.add_reading(Some(key), Reading { encode, check: None });
+        self.add_reading(Some(key), Reading { encode, check: None, journal: None });
     }
 }
 
@@ -210,7 +213,7 @@ macro_rules! by_value {
             $codec: Codec<ValueOf<FieldOf<O, KEY, R::Kind>>>,
         {
             fn visit(listing: &mut Listing<W>) {
-                listing.add_values::<FieldOf<O, KEY, R::Kind>, $codec>(KEY, OWNER);
+                listing.add_values::<FieldOf<O, KEY, R::Kind>, $codec>(KEY, OWNER, R::ABILITIES.is_inert);
             }
         }
     )*};
@@ -286,6 +289,7 @@ where
             check: Some(|state, _, format, sent, echo| {
                 Exact::check(W::stored(&state.store), format, sent, echo)
             }),
+            journal: None,
         };
         listing.add_reading(None, reading);
     }

@@ -82,6 +82,7 @@ pub(super) struct NetType {
 
 impl NetType {
     /// Whether a search can bring an entity of this type into a view.
+    #[inline]
     pub(super) fn is_public(&self) -> bool {
         self.is_replicated && !self.is_private
     }
@@ -101,6 +102,7 @@ impl NetType {
     }
 
     /// The parts that have a value, given the memberships.
+    #[inline]
     pub(super) fn present(&self, memberships: Mask) -> Mask {
         let joined = self.sets.iter().filter(|set| set.membership & memberships != 0);
         joined.fold(self.own, |all, set| all | set.membership | set.payload)

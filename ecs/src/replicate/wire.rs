@@ -35,6 +35,7 @@ pub(super) fn zigzag(number: i32) -> u32 {
     (number << 1 ^ number >> 31) as u32
 }
 
+#[inline]
 pub(super) fn unzigzag(number: u32) -> i32 {
     (number >> 1) as i32 ^ -((number & 1) as i32)
 }

@@ -1,7 +1,7 @@
 //! A rectangle of cells.
 
 use std::fmt;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::Dice;
 
@@ -76,11 +76,65 @@ impl Neighbourhood {
     /// How far the neighbourhood reaches along one axis, at `steps` from the centre along the other
     /// axis.
     #[inline]
-    fn reach(self, steps: i32) -> Option<u32> {
+    pub(super) fn reach(self, steps: i32) -> Option<u32> {
         match self {
             Self::Moore(radius) => Some(radius),
             Self::VonNeumann(radius) => radius.checked_sub(steps.unsigned_abs()),
         }
+    }
+
+    /// The steps to a random cell of the neighbourhood, within a span along each axis.
+    #[inline(always)]
+    fn draw(self, [across, along]: [RangeInclusive<i32>; 2], dice: &mut Dice) -> Option<[i32; 2]> {
+        let ((left, right), (up, down)) = (across.into_inner(), along.into_inner());
+        let (width, height) = ((right - left + 1) as u32, (down - up + 1) as u32);
+        let (others, centre) =
+            (width * height - 1, up.unsigned_abs() * width + left.unsigned_abs());
+        // At least half of the box around a diamond is in the diamond.
+        loop {
+            let nth = dice.range(0..=others.checked_sub(1)?);
+            let nth = nth + u32::from(nth >= centre);
+            let steps = [left + (nth % width) as i32, up + (nth / width) as i32];
+            if Some(steps[0].unsigned_abs()) <= self.reach(steps[1]) {
+                return Some(steps);
+            }
+        }
+    }
+}
+
+/// A run ends at the centre, at an edge, and with its row.
+#[derive(Clone)]
+pub(super) struct Runs {
+    area: Area,
+    cell: Cell,
+    neighbourhood: Neighbourhood,
+    /// The steps to the present row, and to the last.
+    down: i32,
+    last: i32,
+    /// The steps along the present row that are left.
+    across: Range<i32>,
+}
+
+impl Iterator for Runs {
+    type Item = (Cell, u32);
+
+    #[inline]
+    fn next(&mut self) -> Option<(Cell, u32)> {
+        loop {
+            self.across.start += i32::from([self.across.start, self.down] == [0; 2]);
+            if !self.across.is_empty() {
+                break;
+            }
+            self.down = (self.down < self.last).then_some(self.down + 1)?;
+            let span = self.area.span(0, self.cell[0], self.neighbourhood.reach(self.down)?);
+            self.across = *span.start()..span.end() + 1;
+        }
+        let Range { start, end } = self.across;
+        let first = self.area.step(self.cell, [start, self.down])?;
+        let end = if self.down == 0 && start < 0 { 0 } else { end };
+        let len = end.abs_diff(start).min(self.area.width - first[0]);
+        self.across.start += len as i32;
+        Some((first, len))
     }
 }
 
@@ -149,16 +203,15 @@ impl Area {
     ///
     /// # Panics
     /// If the cell is outside the area. The same goes for every method that takes a cell.
+    #[inline]
     #[track_caller]
     pub fn around(
         self,
         cell: [u32; 2],
         neighbourhood: Neighbourhood,
     ) -> impl Iterator<Item = [u32; 2]> + Clone {
-        let steps = self
-            .rows_around(cell, neighbourhood)
-            .flat_map(|(down, across)| across.map(move |it| [it, down]));
-        steps.filter(|&steps| steps != [0; 2]).filter_map(move |steps| self.step(cell, steps))
+        let runs = self.runs_around(cell, neighbourhood);
+        runs.flat_map(|([first, y], len)| (first..first + len).map(move |x| [x, y]))
     }
 
     /// Any cell, each as likely as any other.
@@ -169,7 +222,7 @@ impl Area {
 
     /// One of the cells [`around`](Self::around) a cell, each as likely as any other, in constant
     /// time.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn random_neighbour(
         self,
@@ -179,20 +232,42 @@ impl Area {
     ) -> Option<[u32; 2]> {
         self.index(cell);
         let radius = neighbourhood.reach(0)?;
-        let [(left, right), (up, down)] =
-            [0, 1].map(|axis| self.span(axis, cell[axis], radius).into_inner());
-        let (width, height) = ((right - left + 1) as u32, (down - up + 1) as u32);
-        let (others, centre) =
-            (width * height - 1, up.unsigned_abs() * width + left.unsigned_abs());
-        // At least half of the box around a diamond is in the diamond.
-        loop {
-            let nth = dice.range(0..=others.checked_sub(1)?);
-            let nth = nth + u32::from(nth >= centre);
-            let steps = [left + (nth % width) as i32, up + (nth / width) as i32];
-            if Some(steps[0].unsigned_abs()) <= neighbourhood.reach(steps[1]) {
-                return self.step(cell, steps);
-            }
+        if self.is_inland(cell, radius) {
+            // With a constant radius, nothing is left to divide by.
+            let span = -(radius as i32)..=radius as i32;
+            let steps = neighbourhood.draw([span.clone(), span], dice)?;
+            return Some([0, 1].map(|axis| cell[axis].wrapping_add_signed(steps[axis])));
         }
+        self.random_neighbour_at_an_edge(cell, neighbourhood, dice)
+    }
+
+    #[inline(never)]
+    fn random_neighbour_at_an_edge(
+        self,
+        cell: Cell,
+        neighbourhood: Neighbourhood,
+        dice: &mut Dice,
+    ) -> Option<Cell> {
+        let radius = neighbourhood.reach(0)?;
+        self.step(
+            cell,
+            neighbourhood.draw([0, 1].map(|axis| self.span(axis, cell[axis], radius)), dice)?,
+        )
+    }
+
+    /// Whether a cell of the area is at least this far from every edge.
+    #[inline(always)]
+    pub(super) fn is_inland(self, [x, y]: Cell, radius: u32) -> bool {
+        x.min(y).min(self.width - 1 - x).min(self.height - 1 - y) >= radius
+    }
+
+    /// The cells around a cell as runs within a row: each run's first cell, and its length.
+    #[inline]
+    #[track_caller]
+    pub(super) fn runs_around(self, cell: Cell, neighbourhood: Neighbourhood) -> Runs {
+        self.index(cell);
+        let (up, last) = self.span(1, cell[1], neighbourhood.reach(0).unwrap_or(0)).into_inner();
+        Runs { area: self, cell, neighbourhood, down: up - 1, last, across: 0..0 }
     }
 
     /// The steps along an axis that lead to different cells, each by the shorter way.

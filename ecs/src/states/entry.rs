@@ -2,13 +2,15 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use super::{Holds, Listed, Set, Sets, States};
 use crate::names::access::Accesses;
 use crate::query::{Covers, EntryOf, Has, Lend, Shape, SharedView, Term, stepped};
 use crate::query::{TileView, Tiled, Tiling};
 use crate::runtime::unwind::HeldPanic;
-use crate::storage::Turn;
+use crate::storage::bits::SlotSet;
+use crate::storage::{FlagBuffers, Turn};
 use crate::table::ClonePayload;
 use crate::world::{Commit, Layout, Lender, State};
 use crate::{Archetype, Entry, Row, RowMut, Subscription};
@@ -164,17 +166,45 @@ impl<A, L: Terms<A>, R: Terms<A>> Terms<A> for (L, R) {
 /// The read-only form: whether the row is in any state.
 pub struct InAny<A, E>(PhantomData<fn() -> (A, E)>);
 
-/// Inside `impl Term`: goes row by row through the term `$inner`, and passes each item to `$wrap`.
+/// Inside `impl Term`: goes through the term `$inner`, and passes each item to `$wrap`.
 macro_rules! wrapping {
     ($inner:ty, $wrap:expr) => {
         type Shared = InAny<A, E>;
         type View<'w, 'q> = <$inner as Term>::View<'w, 'q>;
+        type Run<'w, 'q> = <$inner as Term>::Run<'w, 'q>;
 
         const ACCESSES: &'static Accesses = <$inner>::ACCESSES;
-        const SHAPE: Shape = Shape { writes_values: <$inner>::SHAPE.is_flagged(), ..Shape::PLAIN };
+        const SHAPE: Shape = <$inner>::SHAPE;
 
-        stepped!(run);
         stepped!(slices);
+
+        #[inline(always)]
+        fn run<'w, 'q>(
+            view: &mut Self::View<'w, 'q>,
+            slots: Range<usize>,
+            buffers: &mut FlagBuffers<'q>,
+        ) -> Self::Run<'w, 'q> {
+            <$inner>::run(view, slots, buffers)
+        }
+
+        #[inline(always)]
+        fn pop<'w, 'q>(run: &mut Self::Run<'w, 'q>) -> Self::Item<'w, 'q> {
+            $wrap(<$inner>::pop(run))
+        }
+
+        #[inline(always)]
+        fn row<'w, 's>(
+            run: &'s mut Self::Run<'w, '_>,
+            nth: usize,
+            buffers: &mut FlagBuffers<'s>,
+        ) -> Self::Item<'w, 's> {
+            $wrap(<$inner>::row(run, nth, buffers))
+        }
+
+        #[inline(always)]
+        fn flag_sets(view: &Self::View<'_, '_>, visit: &mut impl FnMut(&SlotSet)) {
+            <$inner>::flag_sets(view, visit);
+        }
 
         #[inline(always)]
         fn reborrow<'w, 's>(view: &'s mut Self::View<'w, '_>) -> Self::View<'w, 's> {

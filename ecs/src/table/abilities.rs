@@ -1,4 +1,4 @@
-//! What reflection can do with a type. It is found without putting a bound on the type.
+//! What reflection and replication can do with a type. It is found without putting a bound on the type.
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -15,6 +15,9 @@ pub struct Abilities {
     pub debug: Option<AsDebug>,
     /// Functions whose types only the feature `reflect-serde` can name.
     pub serde: Option<&'static (dyn Any + Send + Sync)>,
+    /// Whether the type is `Clone` and `Sync`. A type that holds a cell, a lock or an atomic is not
+    /// both, so a shared borrow of this one hardly changes it.
+    pub is_inert: bool,
 }
 
 /// `AbilityProbe::<T>::DEBUG` finds an inherent constant if `T` is `Debug`, and [`NoAbilities`]'s if not. The
@@ -26,6 +29,11 @@ pub struct AbilityProbe<T>(PhantomData<T>);
 pub trait NoAbilities {
     const DEBUG: Option<AsDebug> = None;
     const SERDE: Option<&'static (dyn Any + Send + Sync)> = None;
+    const IS_INERT: bool = false;
+}
+
+impl<T: Clone + Sync> AbilityProbe<T> {
+    pub const IS_INERT: bool = true;
 }
 
 impl<T> NoAbilities for AbilityProbe<T> {}

@@ -66,7 +66,12 @@ impl<K: Kind, S: Storage> Column<K, S> {
         S::get(&self.body.cells, slot)
     }
 
+    pub(crate) fn journal(&self) -> &Journal {
+        &self.body.journal
+    }
+
     /// Replaces an existing value. The caller settles the write.
+    #[inline]
     pub(crate) fn assign(&mut self, slot: usize, value: K::Value, tables: &[Table]) {
         if let Some(journal) = self.body.journal.if_read() {
             journal.note(slot);

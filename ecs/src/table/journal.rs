@@ -1,5 +1,5 @@
-//! Which rows may have new values. A grid reads this, so that its update visits only the changed
-//! rows.
+//! Which rows may have new values. Grids and servers read this, so that they visit only the
+//! changed rows.
 
 use std::sync::atomic::AtomicUsize;
 

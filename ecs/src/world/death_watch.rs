@@ -38,7 +38,7 @@ impl DeathWatch {
 
     /// Whether any death may be pending. The test is quick, and usually gives `false`.
     #[must_use]
-    #[inline]
+    #[inline(always)]
     pub fn is_pending(&self) -> bool {
         self.dying.as_ref().is_some_and(|dying| dying.count() > self.taken)
     }

@@ -38,6 +38,7 @@ impl<W: Layout> State<W> {
     }
 
     /// Writes one value of one entity, if the entity is alive and has the column.
+    #[inline]
     pub(crate) fn assign<F: ColumnIn<W>>(&mut self, id: RawId, value: <F::Kind as Kind>::Value) {
         let (at, table) = (F::column(&self.store).binding, &self.tables[F::TABLE]);
         let has_column =

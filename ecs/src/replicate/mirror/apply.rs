@@ -23,9 +23,10 @@ pub(super) fn apply<W: Layout>(
         records.leaves.iter().filter_map(|&net_id| known.remove(net_id, now)).collect();
     let mut unseen = known.next_unseen;
     for update in &records.updates {
-        let net_type = &writers.schema.types[update.net_type];
+        let (net_type, values) =
+            (&writers.schema.types[update.net_type], records.values_of(update));
         if let Some(entity) = known.at_mut(update.net_id) {
-            let changed = entity.merge(update, net_type, &mut unseen);
+            let changed = entity.merge((update, values), net_type, &mut unseen);
             write(entity, changed, writers, world);
         } else if update.is_arrival {
             // The entity may have left and come back under a new net id, before its departure has
@@ -34,7 +35,7 @@ pub(super) fn apply<W: Layout>(
                 .tag
                 .and_then(|archetype| known.net_id_of(AnyId { archetype, raw: update.servers }));
             gone.extend(earlier.and_then(|net_id| known.remove(net_id, now)));
-            known.put(arrive(update, &mut unseen, writers, world));
+            known.put(arrive((update, values), &mut unseen, writers, world));
         }
     }
     known.next_unseen = unseen;
@@ -71,20 +72,28 @@ pub(super) fn despawn_replicated<W: Layout>(schema: &Schema, state: &mut State<W
 
 impl Mirrored {
     /// Takes over an update's values, and returns the parts that came, went or differ.
-    fn merge(&mut self, update: &Update, net_type: &NetType, next_unseen: &mut u32) -> Mask {
+    #[inline(always)]
+    fn merge(
+        &mut self,
+        (update, sent): (&Update, &[Sent]),
+        net_type: &NetType,
+        next_unseen: &mut u32,
+    ) -> Mask {
         let mut changed = self.present ^ update.present;
         parts_in(changed).for_each(|part| self.values[part] = Value::default());
-        for &Sent { part, bytes, targets } in &update.values {
+        for &Sent { part, bytes, targets } in sent {
             let value = &mut self.values[part];
             // An avatar's small fields overtake a record in fragments.
             if value.as_of > update.as_of {
                 continue;
             }
             value.as_of = update.as_of;
-            if net_type.memberships >> part & 1 == 0 && value.bytes != bytes {
-                bytes.clone_into(&mut value.bytes);
+            if net_type.memberships >> part & 1 == 0 && value.bytes.set(bytes) {
                 value.resolved.clear();
                 changed |= 1 << part;
+            }
+            if net_type.links >> part & 1 == 0 {
+                continue;
             }
             let mut targets = Reader(targets);
             value.targets.clear();
@@ -104,6 +113,7 @@ impl Mirrored {
     }
 
     /// What to give a field. A link gets nothing here, and is resolved later.
+    #[inline(always)]
     fn given<'a>(&'a self, part: Option<usize>, net_type: &'a NetType) -> Given<'a> {
         let Some(part) = part.filter(|part| self.present >> part & 1 != 0) else {
             return Given::Nothing;
@@ -113,13 +123,13 @@ impl Mirrored {
         let ids = Ids { first_unseen: unseen.start, ..Ids::of(resolved) };
         match about.form {
             Form::Link(_) => Given::Nothing,
-            _ => Given::Bytes(bytes, &about.format, ids),
+            _ => Given::Bytes(bytes.get(), &about.format, ids),
         }
     }
 }
 
 fn arrive<W: Layout>(
-    update: &Update,
+    (update, sent): (&Update, &[Sent]),
     next_unseen: &mut u32,
     writers: &Writers<W>,
     world: &mut W,
@@ -138,7 +148,7 @@ fn arrive<W: Layout>(
         present: 0,
         values,
     };
-    let mut changed = entity.merge(update, net_type, next_unseen);
+    let mut changed = entity.merge((update, sent), net_type, next_unseen);
     if let Some(spawn) = writers.spawn[update.net_type] {
         entity.local = spawn(world, &|key| entity.given(net_type.part(None, Some(key)), net_type));
         changed &= !net_type.own;
@@ -147,11 +157,12 @@ fn arrive<W: Layout>(
     entity
 }
 
+#[inline(always)]
 fn write<W: Layout>(entity: &Mirrored, mut changed: Mask, writers: &Writers<W>, world: &mut W) {
     let net_type = &writers.schema.types[entity.net_type];
     let turned = changed;
     // Leaving comes first, so that one state can follow another.
-    for joins in [false, true] {
+    for joins in [false, true].into_iter().filter(|_| turned & net_type.memberships != 0) {
         for set in net_type.sets.iter().filter(|set| {
             turned & set.membership != 0 && (entity.present & set.membership != 0) == joins
         }) {

@@ -1,16 +1,17 @@
 //! The entity that each of a client's net ids names.
 
-use std::collections::HashMap;
+use hashbrown::HashMap;
 
 use crate::AnyId;
 use crate::names::id::RawId;
 use crate::replicate::schema::Mask;
+use crate::replicate::values::ValueBytes;
 use crate::world::{Layout, State};
 
 /// One part of an entity, as the server last sent it.
 #[derive(Clone, Default)]
 pub(super) struct Value {
-    pub(super) bytes: Vec<u8>,
+    pub(super) bytes: ValueBytes,
     /// The server's tick at which the part had this value.
     pub(super) as_of: u32,
     /// The net id that a link points at, or one for each id in the value.
@@ -75,10 +76,12 @@ impl Known {
         self.entries.iter().filter_map(|it| it.entity.as_deref())
     }
 
+    #[inline]
     pub(super) fn at(&self, net_id: u16) -> Option<&Mirrored> {
         self.entries.get(usize::from(net_id))?.entity.as_deref()
     }
 
+    #[inline]
     pub(super) fn at_mut(&mut self, net_id: u16) -> Option<&mut Mirrored> {
         self.entries.get_mut(usize::from(net_id))?.entity.as_deref_mut()
     }

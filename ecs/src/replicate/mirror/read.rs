@@ -1,5 +1,7 @@
 //! Reading and checking a packet's records. Nothing here changes the mirror.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 
 use super::known::Known;
@@ -8,9 +10,10 @@ use crate::names::id::RawId;
 use crate::replicate::schema::{Form, Mask, Part, Schema, parts_in};
 use crate::replicate::wire::{MAX_RECORD, Reader, tag, unzigzag};
 use crate::replicate::{Error, ErrorKind};
+use crate::storage::bits::insert_growing;
 
 /// An arrival or an update.
-pub(super) struct Update<'a> {
+pub(super) struct Update {
     pub(super) net_id: u16,
     /// The tick whose values the record holds.
     pub(super) as_of: u32,
@@ -20,7 +23,8 @@ pub(super) struct Update<'a> {
     pub(super) is_owned: bool,
     /// The parts that the entity has after this record.
     pub(super) present: Mask,
-    pub(super) values: Vec<Sent<'a>>,
+    /// Where its parts are in [`Records::values`].
+    pub(super) values: Range<u32>,
 }
 
 /// One part of a record.
@@ -66,7 +70,8 @@ impl Assembly {
 #[derive(Default)]
 pub(super) struct Records<'a> {
     pub(super) leaves: Vec<u16>,
-    pub(super) updates: Vec<Update<'a>>,
+    pub(super) updates: Vec<Update>,
+    values: Vec<Sent<'a>>,
     /// The record that `fragments` belong to. A packet has fragments of at most one record.
     outline: Option<Outline>,
     fragments: Vec<(usize, &'a [u8])>,
@@ -80,30 +85,33 @@ pub(super) fn records<'a>(
     whole: &'a mut Vec<u8>,
 ) -> Result<Records<'a>, Error> {
     let (mut records, mut net_id) = (Records::default(), 0_u16);
+    // Few records are shorter.
+    let likely = reader.0.len() / 5;
+    (records.updates, records.values) = (Vec::with_capacity(likely), Vec::with_capacity(likely));
     while !reader.0.is_empty() {
         let next = i64::from(net_id) + i64::from(unzigzag(reader.number()?));
         net_id = next.try_into().map_err(|_| Error::damaged("a net id is out of range"))?;
         match reader.number()? {
             tag::LEAVE => records.leaves.push(net_id),
             tag::FRAGMENT => records.read_fragment(&mut reader, net_id, now)?,
-            tag => records.updates.push(update(&mut reader, (net_id, tag, now), schema, known)?),
+            tag => records.read_update(&mut reader, (net_id, tag, now), schema, known)?,
         }
     }
     // Beside fragments, an entity can have an update of fields that it always has.
     let overtakes = |it: &Update| {
         let own = schema.types[it.net_type].own;
-        !it.is_arrival && it.values.iter().all(|value| own >> value.part & 1 != 0)
+        !it.is_arrival && records.values_of(it).iter().all(|value| own >> value.part & 1 != 0)
     };
     let in_fragments = records.outline.map(|it| it.net_id);
     let overtaken =
         records.updates.iter().any(|it| Some(it.net_id) == in_fragments && overtakes(it));
-    let mut net_ids: Vec<_> = records.updates.iter().map(|it| it.net_id).collect();
-    net_ids.extend(in_fragments.filter(|_| !overtaken).iter().chain(&records.leaves));
-    net_ids.sort_unstable();
+    let others =
+        in_fragments.filter(|_| !overtaken).into_iter().chain(records.leaves.iter().copied());
+    let (mut net_ids, mut seen) =
+        (records.updates.iter().map(|it| it.net_id).chain(others), FixedBitSet::new());
+    let has_twins = net_ids.any(|net_id| !insert_growing(&mut seen, net_id.into()));
     records.fragments.sort_unstable_by_key(|it| it.0);
-    if net_ids.array_windows().any(|[a, b]| a == b)
-        || records.fragments.array_windows().any(|[a, b]| a.0 == b.0)
-    {
+    if has_twins || records.fragments.array_windows().any(|[a, b]| a.0 == b.0) {
         return Err(Error::damaged("it has two records for one net id"));
     }
     let Some(outline) = records.outline else { return Ok(records) };
@@ -119,12 +127,7 @@ pub(super) fn records<'a>(
         *whole = assembly.bytes;
         let mut reader = Reader(whole);
         let tag = reader.number()?;
-        records.updates.push(update(
-            &mut reader,
-            (outline.net_id, tag, outline.as_of),
-            schema,
-            known,
-        )?);
+        records.read_update(&mut reader, (outline.net_id, tag, outline.as_of), schema, known)?;
         if !reader.0.is_empty() {
             return Err(Error::damaged("a record goes on past its end"));
         }
@@ -133,6 +136,23 @@ pub(super) fn records<'a>(
 }
 
 impl<'a> Records<'a> {
+    #[inline]
+    pub(super) fn values_of(&self, update: &Update) -> &[Sent<'a>] {
+        &self.values[update.values.start as usize..update.values.end as usize]
+    }
+
+    #[inline(always)]
+    fn read_update(
+        &mut self,
+        reader: &mut Reader<'a>,
+        head: (u16, u128, u32),
+        schema: &Schema,
+        known: &Known,
+    ) -> Result<(), Error> {
+        self.updates.push(update(reader, head, schema, known, &mut self.values)?);
+        Ok(())
+    }
+
     fn read_fragment(
         &mut self,
         reader: &mut Reader<'a>,
@@ -179,6 +199,7 @@ pub(super) fn target_in(reader: &mut Reader) -> Result<Option<u16>, Error> {
     Ok(reader.number::<u16>()?.checked_sub(1))
 }
 
+#[inline(always)]
 fn value<'a>(reader: &mut Reader<'a>, part: usize, about: &Part) -> Result<Sent<'a>, Fault> {
     let (len, ids) = match about.form {
         Form::Stepped(measure) | Form::Exact(measure) => {
@@ -204,13 +225,15 @@ fn invalid(Part { name, .. }: &Part, fault: &Fault) -> Error {
     Error::new(ErrorKind::Mismatch, format_args!("{message}: look at `{name}`: {fault}"))
 }
 
+#[inline(always)]
 fn update<'a>(
     reader: &mut Reader<'a>,
     (net_id, tag, as_of): (u16, u128, u32),
     schema: &Schema,
     known: &Known,
-) -> Result<Update<'a>, Error> {
-    let (there, values) = (known.at(net_id), Vec::new());
+    all_values: &mut Vec<Sent<'a>>,
+) -> Result<Update, Error> {
+    let (there, values) = (known.at(net_id), all_values.len() as u32..0);
     let (mut update, mask) = match there {
         _ if tag == tag::ARRIVAL => {
             let (number, index, generation): (usize, u32, u32) =
@@ -269,8 +292,9 @@ fn update<'a>(
         if let Form::Membership = about.form {
             memberships |= Mask::from(sent.bytes[0]) << part;
         }
-        update.values.push(sent);
+        all_values.push(sent);
     }
+    update.values.end = all_values.len() as u32;
     let (visible, before) = (net_type.visible(update.is_owned), update.present);
     update.present = net_type.present(memberships) & visible;
     if update.present & !(before | mask) != 0

@@ -151,12 +151,15 @@ macro_rules! by_value {
         where
             Self: Codec<T>,
         {
+            #[inline(always)]
             fn supply(given: Given, _: Option<fn() -> T>) -> Option<T> {
                 let Given::Bytes(bytes, format, ids) = given else { return None };
                 // A type may refuse some ids, but the check has shown that it accepts ids that name
                 // nothing.
-                let unseen = |_| Self::decode(bytes, format, Ids::unseen(ids.limit));
-                Some(Self::decode(bytes, format, ids).or_else(unseen).ok()?.0)
+                match Self::decode(bytes, format, ids) {
+                    Ok((value, _)) => Some(value),
+                    Err(_) => Some(Self::decode(bytes, format, Ids::unseen(ids.limit)).ok()?.0),
+                }
             }
         }
     )*};
@@ -165,6 +168,7 @@ macro_rules! by_value {
 by_value!([] Exact, [const STEP: u64] Stepped<STEP>);
 
 /// A field's value, from the codec `C` or else from the fallback `F`.
+#[inline(always)]
 fn value<T, C: Supplies<T>, F: Supplies<T>>(given: Given, declared: Option<fn() -> T>) -> T {
     let value = C::supply(given, declared).or_else(|| F::supply(Given::Nothing, declared));
     value.expect("the record was whole, and its values decode as they did before")

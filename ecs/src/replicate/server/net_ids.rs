@@ -239,6 +239,13 @@ impl NetIds {
                 && block.urgency == [0; WORD]
         })
     }
+
+    /// Whether there is nothing to write.
+    #[inline]
+    pub(super) fn is_at_rest(&self) -> bool {
+        let is_troubled = |block: &Block| block.starved | block.insisted != 0;
+        self.are_acknowledged() && self.transfer.is_none() && !self.blocks.iter().any(is_troubled)
+    }
 }
 
 /// Finds the net id of a key, for one client at a time. The table is never cleared, so each look-up

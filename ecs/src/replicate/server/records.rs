@@ -131,7 +131,7 @@ impl<'a> Composer<'a> {
         let (entry, net_type, _) = self.at(net_ids, net_id);
         let news = self.news(net_ids, net_id).filter(|_| net_ids.acked(net_id) != 0).unwrap_or(0);
         let size = |part: usize| {
-            store.values(entry)[part].bytes().len()
+            store.values(entry)[part].bytes.get().len()
                 + MAX_TARGET * store.targets(entry, net_type, part).len()
         };
         let mut parts = Vec::from_iter(parts_in(news & net_type.own));
@@ -161,10 +161,10 @@ impl<'a> Composer<'a> {
         let (store, (entry, net_type, _)) = (self.source.store, self.at(net_ids, net_id));
         for part in parts_in(mask) {
             let value = &store.values(entry)[part];
-            if self.buffer.len() + value.bytes().len() > longest {
+            if self.buffer.len() + value.bytes.get().len() > longest {
                 return Record::TooLong;
             }
-            value.write(self.buffer);
+            value.bytes.write(self.buffer);
             for target in store.targets(entry, net_type, part) {
                 let target = self.finder.net_id(net_ids, target.key);
                 varint::push(self.buffer, target.map_or(0, |net_id| net_id as u32 + 1));

@@ -73,7 +73,7 @@ impl Tracker {
 
     /// Notes where an entity is. Only a public entity can come into a view, so only its moves
     /// count.
-    #[inline]
+    #[inline(always)]
     pub(super) fn note(&mut self, Entity { net_type, id }: Entity, spot: Spot, is_public: bool) {
         let (all, index, generation) =
             (&mut self.seen[net_type], id.index as usize, id.generation.get());
@@ -81,7 +81,8 @@ impl Tracker {
             all.resize(index + 1, Seen::default());
         }
         let before = all[index];
-        let step_sq = self.space.distance_sq(before.spot, spot);
+        let step_sq =
+            if before.spot == spot { 0.0 } else { self.space.distance_sq(before.spot, spot) };
         let was_here =
             before.generation == generation && before.stamp & !1 == self.now.wrapping_sub(2);
         let has_jumped = !was_here || step_sq > self.longest_walk_sq;

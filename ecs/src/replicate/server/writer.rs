@@ -50,7 +50,7 @@ impl Writer<'_> {
     pub(super) fn fill(&mut self, is_silent: bool) -> bool {
         let (room, now) = (self.packet.room(), self.source.now);
         self.raise_urgencies();
-        if is_silent || self.net_ids.is_stalled() {
+        if is_silent || self.net_ids.is_stalled() || self.net_ids.is_at_rest() {
             return false;
         }
         self.write_avatar();
@@ -83,10 +83,13 @@ impl Writer<'_> {
                     .first()
                     .inspect(|value| prefetch(*value));
             }
-            // This loop also brings the latest updates into the cache.
             let mut has_changed = [false; WORD];
-            for (has_changed, &key) in has_changed.iter_mut().zip(&block.keys) {
-                *has_changed = latest[key as usize].changed == now;
+            let keys = has_changed.iter_mut().zip(&block.keys);
+            if store.changes > latest.len() / 4 {
+                // This way also brings the latest updates into the cache.
+                keys.for_each(|(it, &key)| *it = latest[key as usize].changed == now);
+            } else if store.changes > 0 {
+                keys.for_each(|(it, &key)| *it = store.has_changed[key as usize]);
             }
             for at in ones(0, if schema.has_private_parts { block.owned } else { 0 }) {
                 has_changed[at] |= store.entries[block.keys[at] as usize].private_changed == now;

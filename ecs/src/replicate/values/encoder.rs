@@ -366,7 +366,11 @@ impl Collection<'_, '_> {
             bytes[starts[0].0..].copy_from_slice(&sorted.0);
             ids[starts[0].1..].copy_from_slice(&sorted.1);
         }
-        // The count may need more than its one byte, so it is appended and rotated to the front.
+        if self.count < 0x80 {
+            bytes[self.count_at] = self.count as u8;
+            return Ok(());
+        }
+        // The count needs more than its one byte, so it is appended and rotated to the front.
         let end = bytes.len();
         varint::push(bytes, self.count as u64);
         let more = bytes.len() - end - 1;

@@ -2,6 +2,7 @@
 
 // Each uses only those before it.
 mod format;
+mod short;
 
 mod decoder;
 mod encoder;
@@ -12,6 +13,7 @@ mod stepped;
 pub use self::decoder::{Extent, Ids};
 pub use self::encoder::Encoded;
 pub use self::format::{Archetypes, Format, too_large};
+pub use self::short::ValueBytes;
 pub use self::stepped::Quantise;
 use crate::codec::{Fault, discard};
 

@@ -1,5 +1,6 @@
 //! Numbers as whole steps, in as few bits as the largest of them needs.
 
+use super::short::little_endian;
 use super::{Archetypes, Codec, Encoded, Extent, Format, Ids};
 use crate::codec::Fault;
 use crate::replicate::wire::{Reader, unzigzag, zigzag};
@@ -105,6 +106,7 @@ fn nearest(steps: f64) -> i32 {
     (steps + NO_FRACTION).to_bits() as i32
 }
 
+#[inline]
 fn packed_len(numbers: usize, width: u32) -> usize {
     (WIDTH_BITS as usize + numbers * width as usize).div_ceil(8)
 }
@@ -117,7 +119,7 @@ impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
         Format::plain(format!("{} in steps of {STEP:016x}", T::LEN))
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode(value: &T, _: &Format, out: &mut Encoded) -> Result<(), Fault> {
         let (out, mut steps) = (&mut out.bytes, [0; MAX_LEN]);
         for (nth, whole) in steps[..T::LEN].iter_mut().enumerate() {
@@ -136,22 +138,30 @@ impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
         Ok(())
     }
 
-    fn decode(bytes: &[u8], _: &Format, _: Ids) -> Result<(T, Extent), Fault> {
-        let [first] = Reader(bytes).array()?;
-        let (width, mut numbers) = (u32::from(first) & EXACT, [0.0; MAX_LEN]);
-        let len = if width == EXACT { 1 + 8 * T::LEN } else { packed_len(T::LEN, width) };
-        let bytes = Reader(bytes).take(len)?;
+    #[inline(always)]
+    fn decode(bytes: &[u8], format: &Format, _: Ids) -> Result<(T, Extent), Fault> {
+        let extent = <Self as Codec<T>>::measure(bytes, format)?;
+        let (bytes, mut numbers) = (&bytes[..extent.bytes], [0.0; MAX_LEN]);
+        let (width, numbers) = (u32::from(bytes[0]) & EXACT, &mut numbers[..T::LEN]);
         if width == EXACT {
             let exact = bytes[1..].as_chunks().0;
             numbers.iter_mut().zip(exact).for_each(|(it, bytes)| *it = f64::from_le_bytes(*bytes));
         } else {
-            let mut packed =
-                bytes.iter().rfold(0, |all, &it| all << 8 | u128::from(it)) >> WIDTH_BITS;
-            for number in &mut numbers {
+            let mut packed = little_endian(bytes) >> WIDTH_BITS;
+            for number in &mut *numbers {
                 let steps = unzigzag(packed as u32 & ((1 << width) - 1));
                 (*number, packed) = (f64::from(steps) * f64::from_bits(STEP), packed >> width);
             }
         }
-        Ok((T::from_numbers(&numbers[..T::LEN]), Extent { bytes: len, ids: 0 }))
+        Ok((T::from_numbers(numbers), extent))
+    }
+
+    /// Any bytes of the right length are a value.
+    #[inline]
+    fn measure(bytes: &[u8], _: &Format) -> Result<Extent, Fault> {
+        let [first] = Reader(bytes).array()?;
+        let width = u32::from(first) & EXACT;
+        let len = if width == EXACT { 1 + 8 * T::LEN } else { packed_len(T::LEN, width) };
+        Ok(Extent { bytes: Reader(bytes).take(len)?.len(), ids: 0 })
     }
 }

@@ -1,5 +1,7 @@
 //! Putting entities into a lattice, moving them and taking them out.
 
+use std::mem;
+
 use super::{Lattice, NONE, Seat};
 use crate::Key;
 use crate::bounds::{ArchetypeOrFamily, Identifier};
@@ -59,12 +61,14 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
 
     /// Moves an entity with its value. Returns `false`, and changes nothing, if the entity is not
     /// in the lattice, the cell is `None`, or the cell has no room.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn move_to(&mut self, entity: impl Key<A>, cell: impl Into<Option<[u32; 2]>>) -> bool {
         let (Some(position), Some(cell)) = (self.find(entity), cell.into()) else { return false };
         let cell = self.area.index(cell);
-        let has_room = self.has_room(position, cell);
+        let has_room = self.is_shared
+            || self.vacancies.contains(cell)
+            || self.seats[position].cell as usize == cell;
         if has_room {
             self.roster.shift(position, cell);
         }
@@ -106,7 +110,9 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
 impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     #[inline]
     fn has_room(&self, position: usize, cell: usize) -> bool {
-        self.is_shared || self.vacancies.contains(cell) || self.heads[cell] as usize == position
+        self.is_shared
+            || self.vacancies.contains(cell)
+            || self.heads[cell].position as usize == position
     }
 
     /// Returns whether there was room.
@@ -139,8 +145,11 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
             self.unlink(position);
             self.link(position, cell);
         } else {
-            let value = self.take_from_cell(position);
-            self.put_in_cell(position, cell, value);
+            let from = mem::replace(&mut self.seats[position].cell, cell as u32) as usize;
+            self.heads[cell] = self.occupant(position as u32);
+            self.values[cell] = self.values[from].take();
+            self.vacancies.set(from, true);
+            self.vacancies.set(cell, false);
         }
     }
 
@@ -162,7 +171,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     fn unlink(&mut self, position: usize) {
         let Seat { cell, previous, next, .. } = self.seats[position];
         match previous {
-            NONE => self.heads[cell as usize] = next,
+            NONE => self.heads[cell as usize] = self.occupant(next),
             _ => self.seats[previous as usize].next = next,
         }
         if next != NONE {
@@ -173,11 +182,11 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
 
     #[inline]
     fn link(&mut self, position: usize, cell: usize) {
-        let next = if self.vacancies.contains(cell) { NONE } else { self.heads[cell] };
+        let next = if self.vacancies.contains(cell) { NONE } else { self.heads[cell].position };
         if next != NONE {
             self.seats[next as usize].previous = position as u32;
         }
-        self.heads[cell] = position as u32;
+        self.heads[cell] = self.occupant(position as u32);
         let seat = &mut self.seats[position];
         (seat.cell, seat.previous, seat.next) = (cell as u32, NONE, next);
         self.vacancies.set(cell, false);

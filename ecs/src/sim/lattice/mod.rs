@@ -1,6 +1,7 @@
 //! Entities in the cells of an area.
 
 mod changes;
+mod occupied;
 #[cfg(feature = "persist")]
 mod saving;
 mod vacancies;
@@ -9,6 +10,7 @@ use std::marker::PhantomData;
 use std::sync::MutexGuard;
 use std::{fmt, iter};
 
+use self::occupied::Occupied;
 use self::vacancies::Vacancies;
 use super::hidden::{Deaths, Hidden};
 use super::live::IdOf;
@@ -17,6 +19,16 @@ use crate::bounds::{ArchetypeOrFamily, Identifier};
 
 /// The position of no seat.
 const NONE: u32 = u32::MAX;
+
+/// A seat's position and its generation. They make an id, so a cell's first occupant is known
+/// without a look at its seat.
+#[derive(Clone, Copy)]
+struct Occupant {
+    position: u32,
+    generation: u32,
+}
+
+const NOBODY: Occupant = Occupant { position: NONE, generation: 0 };
 
 /// An entity's node in the linked list of its cell's occupants. The latest occupant comes first.
 #[derive(Clone, Copy, Default)]
@@ -44,7 +56,7 @@ pub struct Lattice<A, T = ()> {
     is_shared: bool,
     len: usize,
     /// By cell: the position of the first seat.
-    heads: Vec<u32>,
+    heads: Vec<Occupant>,
     vacancies: Vacancies,
     /// By packed id index.
     seats: Vec<Seat>,
@@ -62,7 +74,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
 
     /// Makes an empty lattice with room for any number in each cell.
     pub fn shared(area: Area) -> Self {
-        let (heads, vacancies) = (vec![NONE; area.len()], Vacancies::all(area.len()));
+        let (heads, vacancies) = (vec![NOBODY; area.len()], Vacancies::all(area.len()));
         Self {
             area,
             is_shared: true,
@@ -117,13 +129,15 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     }
 
     /// The entities in the cells [around](Area::around) a cell.
+    #[inline(always)]
     #[track_caller]
     pub fn neighbours(
         &self,
         cell: [u32; 2],
         neighbourhood: Neighbourhood,
     ) -> impl Iterator<Item = IdOf<A>> + Clone {
-        self.area.around(cell, neighbourhood).flat_map(|cell| self.occupants(cell))
+        let id = |it: Occupant| Identifier::from_index(it.position as usize, it.generation);
+        self.occupants_around(cell, neighbourhood).map(id)
     }
 
     /// How many of the [`neighbours`](Self::neighbours) carry a value for which `is_it` holds.
@@ -138,10 +152,9 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     ) -> usize {
         let count = |value: &Option<T>| usize::from(value.is_some_and(&is_it));
         if self.is_shared || self.deaths.watch.is_pending() {
-            let cells = self.area.around(cell, neighbourhood).map(|cell| self.area.index(cell));
-            return cells
-                .flat_map(|cell| self.positions_in(cell))
-                .map(|at| count(&self.values[self.value_at(at)]))
+            let occupants = self.occupants_around(cell, neighbourhood);
+            return occupants
+                .map(|it| count(&self.values[self.value_at(it.position as usize)]))
                 .sum();
         }
         let (mut all, width) = (0, self.area.size()[0] as usize);
@@ -195,7 +208,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         self.deaths.hidden(note)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_shown(&self, position: usize) -> bool {
         !(self.deaths.watch.is_pending() && self.deaths.watch.hides::<IdOf<A>>(position))
     }
@@ -222,6 +235,37 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         if self.is_shared { position } else { self.seats[position].cell as usize }
     }
 
+    #[inline(always)]
+    #[track_caller]
+    fn occupants_around(
+        &self,
+        cell: [u32; 2],
+        neighbourhood: Neighbourhood,
+    ) -> impl Iterator<Item = Occupant> + Clone {
+        let mut cells = Occupied::around(&self.vacancies, self.area, cell, neighbourhood);
+        let (heads, mut next) = (self.heads.as_slice(), NONE);
+        iter::from_fn(
+            #[inline(always)]
+            move || loop {
+                let occupant =
+                    if next == NONE { heads[cells.next()?] } else { self.occupant(next) };
+                if self.is_shared {
+                    next = self.seats[occupant.position as usize].next;
+                }
+                if self.is_shown(occupant.position as usize) {
+                    return Some(occupant);
+                }
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn occupant(&self, position: u32) -> Occupant {
+        self.seats
+            .get(position as usize)
+            .map_or(NOBODY, |it| Occupant { position, generation: it.generation })
+    }
+
     #[inline]
     fn positions_in(&self, cell: usize) -> impl Iterator<Item = usize> + Clone {
         self.seats_in(cell).filter(|&position| self.is_shown(position))
@@ -232,7 +276,8 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     fn seats_in(&self, cell: usize) -> impl Iterator<Item = usize> + Clone {
         let some = |position: u32| (position != NONE).then_some(position as usize);
         // Test the bits first: they fit the cache, and the heads may not.
-        let first = if self.vacancies.contains(cell) { None } else { some(self.heads[cell]) };
+        let first =
+            if self.vacancies.contains(cell) { None } else { some(self.heads[cell].position) };
         iter::successors(first, move |&position| some(self.seats[position].next))
     }
 }

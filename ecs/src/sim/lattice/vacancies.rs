@@ -54,6 +54,14 @@ impl Vacancies {
     }
 
     /// This has no branch, since whether a cell empties is hard to predict.
+    /// The bits of 64 cells. Those past the last cell mean nothing.
+    #[inline(always)]
+    pub(super) fn bits_from(&self, cell: usize) -> u64 {
+        let (low, high) =
+            (self.words[cell / WORD], self.words.get(cell / WORD + 1).copied().unwrap_or(0));
+        ((u128::from(high) << WORD | u128::from(low)) >> (cell % WORD)) as u64
+    }
+
     #[inline]
     pub(super) fn set(&mut self, cell: usize, is_empty: bool) {
         let gain = u32::from(is_empty).wrapping_sub(self.contains(cell).into());

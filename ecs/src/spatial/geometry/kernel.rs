@@ -157,9 +157,11 @@ pub trait Kernel<D: Distance>: Arithmetic<D> {
         mut output: EntriesMut<Self>,
     ) -> usize {
         let mut len = 0;
-        for at in runs.iter().cloned().flatten() {
-            output.set(len, at as u32, entries.xyz(at), entries.has_height);
-            len += 1;
+        for run in runs {
+            for at in run.clone() {
+                output.set(len, at as u32, entries.xyz(at), entries.has_height);
+                len += 1;
+            }
         }
         len
     }
@@ -207,8 +209,6 @@ pub trait Kernel<D: Distance>: Arithmetic<D> {
         }
     }
 }
-
-impl Kernel<f64> for f64 {}
 
 impl Kernel<u128> for i32 {
     /// In 64 bits, which vectors have. A radius is under 2³¹, so a capped gap is still too far.

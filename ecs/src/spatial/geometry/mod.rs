@@ -1,6 +1,7 @@
 //! Numbers, positions and cells, and the inner loops that measure distances.
 
 pub(super) mod coord;
+mod doubles;
 pub(super) mod error;
 pub(super) mod first_column;
 pub(super) mod kernel;

@@ -2,17 +2,23 @@
 
 use std::convert::identity;
 use std::f64::consts::PI;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use fearless_simd::Simd;
 
 use super::circles::Circles;
 use super::select::{keep_nearest, order};
+use crate::runtime::simd::vectorized;
 use crate::spatial::geometry::coord::ProbeFor;
-use crate::spatial::geometry::kernel::{Kernel, Output, Probe};
+use crate::spatial::geometry::kernel::{Kernel, Output, PADDING, Probe};
 use crate::spatial::geometry::number::{Arithmetic, Distance};
 use crate::spatial::index::node::Region;
 use crate::spatial::{CellSnapshot, Coord, Hits, Point};
+
+/// A search for the nearest keeps its hits on the stack, if it has at most so many runs and entries.
+const FEW_RUNS: usize = 4;
+const FEW: usize = 48;
 
 pub(super) type DistOf<P> = <<P as Point>::Coord as Coord>::DistSq;
 
@@ -142,12 +148,55 @@ impl<P: Point> CellSnapshot<P> {
             );
             self.tree.runs_of(rows.clone(), &mut fetch);
         }
-        let mut search = identity(
+        let (mut runs, mut count, mut entries) = ([const { 0..0 }; FEW_RUNS], 0, 0);
+        let mut list = identity(
             #[inline(always)]
-            |run| self.improve(&mut nearest, &probe, run, id, &mut accept),
+            |run: Range<usize>| {
+                (entries, count) = (entries + run.len(), count + 1);
+                runs[(count - 1) % FEW_RUNS] = run;
+            },
         );
-        self.tree.runs_of(rows, &mut search);
+        self.tree.runs_of(rows.clone(), &mut list);
+        if count <= FEW_RUNS && entries <= FEW {
+            return self.nearest_of_few(&probe, &runs[..count], id, accept);
+        }
+        self.tree
+            .runs_of(rows, &mut |run| self.improve(&mut nearest, &probe, run, id, &mut accept));
         nearest
+    }
+
+    /// Gathers all hits first, and offers them from the nearest on, so that few branches depend on
+    /// a distance.
+    #[inline(always)]
+    fn nearest_of_few<I: Ord>(
+        &self,
+        probe: &ProbeFor<P::Coord>,
+        runs: &[Range<usize>],
+        id: &impl Fn(u32) -> I,
+        mut accept: impl FnMut(u32, DistOf<P>) -> bool,
+    ) -> Option<(DistOf<P>, u32)> {
+        let (mut ids, mut dists) = ([0; FEW + PADDING], [Default::default(); FEW + PADDING]);
+        let output = Output { ids: &mut ids, dists: &mut dists };
+        let mut len = vectorized!(simd => {
+            P::Coord::scan(simd, self.entries(), runs, &Probe { loops: [None; 3], ..*probe }, output)
+        });
+        while len > 0 {
+            let (mut best, mut least, mut has_ties) = (0, dists[0], false);
+            for (at, &dist) in dists[..len].iter().enumerate().skip(1) {
+                has_ties |= dist == least;
+                best = select_unpredictable(dist < least, at, best);
+                least = if dist < least { dist } else { least };
+            }
+            if has_ties {
+                best = (0..len).filter(|&at| dists[at] == least).min_by_key(|&at| id(ids[at]))?;
+            }
+            if accept(ids[best], least) {
+                return Some((least, ids[best]));
+            }
+            len -= 1;
+            (ids[best], dists[best]) = (ids[len], dists[len]);
+        }
+        None
     }
 
     #[inline(never)]

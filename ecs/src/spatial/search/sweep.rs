@@ -43,6 +43,9 @@ impl Sweep {
         let across =
             [(1, 2), (2, 0), (0, 1)].map(|(a, b)| offset[a] * step[b] - offset[b] * step[a]);
         let depth = speed_sq * self.radius_sq - dot(across, across);
+        if depth < 0.0 {
+            return None;
+        }
         let from_end = array::from_fn(|axis| offset[axis] - duration * step[axis]);
         let is_reached = along <= duration * speed_sq || dot(from_end, from_end) <= self.radius_sq;
         (along > 0.0 && depth >= 0.0 && is_reached)

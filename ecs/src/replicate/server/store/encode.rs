@@ -1,26 +1,41 @@
 //! Bringing the store's bytes up to date with the world.
 
 use std::mem;
+use std::num::NonZeroU32;
 
-use super::{EncodedPart, Entity, Fate, Latest, NO_KEY, Store, Target};
+use super::{EncodedPart, Entity, Fate, Key, Latest, NO_KEY, Store, Target, TypeKeys};
 use crate::AnyId;
 use crate::codec::{Fault, varint};
+use crate::names::id::RawId;
 use crate::replicate::catalog::Catalog;
-use crate::replicate::schema::{NetType, Schema, parts_in};
+use crate::replicate::schema::{Mask, NetType, Schema, parts_in};
 use crate::replicate::server::tracker::Tracker;
 use crate::replicate::values::too_large;
-use crate::replicate::wire::MAX_ENTITY;
+use crate::replicate::wire::{MAX_ENTITY, MAX_TARGET};
 use crate::replicate::{Error, ErrorKind};
 use crate::runtime::simd::prefetch;
+use crate::table::Table;
 use crate::world::{Layout, State};
 
 /// How many entities ahead to prefetch.
 const AHEAD: usize = 8;
+/// Each entity is encoded whole once in this many ticks, in case a value changes without a write.
+const AUDIT_EVERY: u32 = 32;
+
+/// An entity to encode.
+#[derive(Clone, Copy)]
+pub(super) struct Job {
+    key: Key,
+    slot: u32,
+    is_audit: bool,
+    /// The parts that may have changed.
+    suspects: Mask,
+}
 
 /// Both methods go on past an entity that cannot be encoded, and return the first such error.
 impl Store {
-    /// Encodes every entity in the store, and finds its fate. It goes in the order of the ids, as
-    /// the world's columns mostly do.
+    /// Finds the fate of every entity in the store, and encodes what may have changed. It goes in
+    /// the order of the ids, as the world's columns mostly do.
     pub fn encode_all<W: Layout>(
         &mut self,
         catalog: &Catalog<W>,
@@ -28,35 +43,61 @@ impl Store {
         tracker: &Tracker,
         now: u32,
     ) -> Result<(), Error> {
-        let (mut keys, mut result) = (mem::take(&mut self.unencoded), Ok(()));
-        keys.extend(
-            self.types
-                .iter()
-                .flat_map(|net_type| &net_type.keys)
-                .map(|it| it.1)
-                .filter(|&key| key != NO_KEY),
-        );
+        let (mut jobs, mut result) = (mem::take(&mut self.jobs), Ok(()));
+        if mem::take(&mut self.changes) > 0 {
+            self.has_changed.fill(false);
+        }
         self.is_disturbed = false;
-        for (nth, &key) in keys.iter().enumerate() {
-            if let (Some(&near), Some(&far)) = (keys.get(nth + AHEAD), keys.get(nth + 2 * AHEAD)) {
-                prefetch(&self.entries[far as usize]);
-                prefetch(&self.latest[far as usize]);
-                self.values(&self.entries[near as usize]).first().inspect(|value| prefetch(*value));
+        for (nth, net_type) in catalog.schema.types.iter().enumerate() {
+            self.types[nth].suspects.renew((nth, net_type), &catalog.readings[nth], state);
+            self.list_jobs(nth, &state.tables, tracker, now, &mut jobs);
+        }
+        self.has_faults = false;
+        for (nth, &job) in jobs.iter().enumerate() {
+            if let (Some(near), Some(far)) = (jobs.get(nth + AHEAD), jobs.get(nth + 2 * AHEAD)) {
+                prefetch(&self.entries[far.key as usize]);
+                prefetch(&self.latest[far.key as usize]);
+                self.values(&self.entries[near.key as usize])
+                    .first()
+                    .inspect(|value| prefetch(*value));
             }
-            let entity = self.entries[key as usize].entity;
-            let fate = match entity.slot(&state.tables) {
+            if let Err(error) = self.encode(job, catalog, state, now) {
+                result = result.and(Err(error));
+            }
+        }
+        jobs.clear();
+        self.jobs = jobs;
+        result
+    }
+
+    /// Also finds the fates.
+    fn list_jobs(
+        &mut self,
+        net_type: usize,
+        tables: &[Table],
+        tracker: &Tracker,
+        now: u32,
+        jobs: &mut Vec<Job>,
+    ) {
+        let TypeKeys { keys, suspects, .. } = &self.types[net_type];
+        for (index, &(generation, key)) in (0..).zip(keys) {
+            let Some(generation) = NonZeroU32::new(generation) else { continue };
+            let entity = Entity { net_type, id: RawId { index, generation } };
+            let fate = match entity.slot(tables) {
                 None => Fate::Died,
                 Some(slot) => {
-                    result = result.and(self.encode(key as usize, slot, catalog, state, now));
+                    let is_faulty = self.has_faults && self.entries[key as usize].is_faulty[1];
+                    let suspects = if is_faulty { Mask::MAX } else { suspects.parts_at(slot) };
+                    let is_audit = (index / 8).wrapping_add(now) % AUDIT_EVERY == 0;
+                    if suspects != 0 || is_audit {
+                        jobs.push(Job { key, slot: slot as u32, is_audit, suspects });
+                    }
                     if tracker.has_jumped(entity) { Fate::Jumped } else { Fate::Stayed }
                 }
             };
             self.fates[key as usize] = fate;
             self.is_disturbed |= fate != Fate::Stayed;
         }
-        keys.clear();
-        self.unencoded = keys;
-        result
     }
 
     /// Encodes the entities that have come into a view since `encode_all`, and then finds the
@@ -73,7 +114,12 @@ impl Store {
                 .entity
                 .slot(&state.tables)
                 .expect("it has just been found");
-            self.encode(key as usize, slot, catalog, state, now)
+            self.encode(
+                Job { key, slot: slot as u32, is_audit: false, suspects: Mask::MAX },
+                catalog,
+                state,
+                now,
+            )
         };
         let result = keys.drain(..).map(encode).fold(Ok(()), Result::and);
         self.unencoded = keys;
@@ -88,13 +134,13 @@ impl Store {
     #[inline]
     fn encode<W: Layout>(
         &mut self,
-        key: usize,
-        slot: usize,
+        Job { key, slot, is_audit, suspects }: Job,
         catalog: &Catalog<W>,
         state: &State<W>,
         now: u32,
     ) -> Result<(), Error> {
-        let Self { entries, values, targets, buffer, echo, .. } = self;
+        let (key, slot) = (key as usize, slot as usize);
+        let Self { entries, values, targets, types, buffer, echo, .. } = self;
         let entry = &mut entries[key];
         let entity = entry.entity;
         let (net_type, readings) =
@@ -118,18 +164,26 @@ impl Store {
                 *value = EncodedPart::EMPTY;
                 continue;
             }
+            let is_suspect = suspects >> part & 1 != 0 || value.changed == 0 || reading.is_none();
+            if !is_suspect && !is_audit {
+                sizes[side] +=
+                    value.bytes.get().len() + MAX_TARGET * targets.map_or(0, |it| it.len());
+                continue;
+            }
             buffer.clear();
             let Some(reading) = reading else {
-                buffer.bytes.push((entry.present >> part & 1) as u8);
                 sizes[side] += 1;
-                has_changed[side] |= value.take_over(&mut buffer.bytes, now);
+                has_changed[side] |= value.take_over(&[(entry.present >> part & 1) as u8], now);
                 continue;
             };
             let outcome = (reading.encode)(state, slot, &about.format, buffer).and_then(|()| {
-                let is_another = value.take_over(&mut buffer.bytes, now);
+                let is_another = value.take_over(&buffer.bytes, now);
                 let has_other_ids = targets.is_some_and(|it| take_over_ids(it, &buffer.ids));
                 sizes[side] += buffer.size();
                 has_changed[side] |= is_another;
+                if !is_suspect && (is_another || has_other_ids) {
+                    types[entity.net_type].suspects.restless |= 1 << part;
+                }
                 match reading.check {
                     Some(check) if is_another || has_other_ids || buffer.has_two_forms => {
                         check(state, slot, &about.format, buffer, echo)
@@ -144,7 +198,7 @@ impl Store {
             }
         }
         if sizes[0] + sizes[1] > MAX_ENTITY {
-            let largest = (0..values.len()).max_by_key(|&part| values[part].bytes().len());
+            let largest = (0..values.len()).max_by_key(|&part| values[part].bytes.get().len());
             let side = usize::from(sizes[0] <= MAX_ENTITY);
             faults[side].get_or_insert((largest.unwrap_or(0), too_large()));
         }
@@ -153,6 +207,7 @@ impl Store {
         let is_faulty = [public.is_some(), public.is_some() || private.is_some()];
         // The changes while the entity was faulty have yet to be sent.
         let was_faulty = mem::replace(&mut entry.is_faulty, is_faulty);
+        self.has_faults |= is_faulty[1];
         if has_changed[1] || was_faulty[1] {
             entry.private_changed = now;
         }
@@ -168,11 +223,12 @@ impl Store {
     /// client.
     #[inline]
     fn renew_latest(&mut self, key: usize, net_type: &NetType, now: u32) {
+        (self.has_changed[key], self.changes) = (true, self.changes + 1);
         let (entry, latest) = (&self.entries[key], &mut self.latest[key]);
         let (values, mut mask, mut since, mut len) = (&self.values[entry.first_value..], 0, 1, 0);
         for part in parts_in((entry.present | net_type.memberships) & !net_type.private) {
             if values[part].changed == now {
-                (mask, len) = (mask | 1 << part, len + values[part].bytes().len());
+                (mask, len) = (mask | 1 << part, len + values[part].bytes.get().len());
             } else {
                 since = since.max(values[part].changed);
             }
@@ -182,10 +238,21 @@ impl Store {
         {
             return;
         }
+        if mask < 0x40 && len < size_of::<u128>() {
+            // Put together in registers: a wide load of narrow stores would wait for them.
+            let (mut record, mut at) = (mask << 1, 1);
+            for bytes in parts_in(mask).map(|part| &values[part].bytes) {
+                record |= bytes.as_number().unwrap_or(0).unbounded_shl(8 * at as u32);
+                at += bytes.get().len();
+            }
+            latest.bytes[..size_of::<u128>()].copy_from_slice(&record.to_le_bytes());
+            (latest.since, latest.len) = (since, at as u8);
+            return;
+        }
         let buffer = &mut self.buffer.bytes;
         buffer.clear();
         varint::push(buffer, mask << 1);
-        parts_in(mask).for_each(|part| values[part].write(buffer));
+        parts_in(mask).for_each(|part| values[part].bytes.write(buffer));
         let len = buffer.len();
         if len <= latest.bytes.len() {
             buffer.extend_from_slice(&Latest::UNUSABLE.bytes);

@@ -1,10 +1,13 @@
-//! The bytes of every entity that some client knows, and when they changed. Each entity is encoded
-//! once a tick, for all clients.
+//! The bytes of every entity that some client knows, and when they changed. A value is encoded
+//! once for all clients, in a tick in which it may have changed.
 
 mod encode;
 mod encoded_part;
+mod suspects;
 
+use self::encode::Job;
 use self::encoded_part::EncodedPart;
+use self::suspects::Suspects;
 use crate::AnyId;
 use crate::names::id::RawId;
 use crate::replicate::schema::{Mask, NetType, Schema};
@@ -110,9 +113,10 @@ struct TypeKeys {
     /// By id index: the generation of the entity that has a key, and the key.
     keys: Vec<(u32, Key)>,
     free: Vec<Key>,
+    suspects: Suspects,
 }
 
-/// The first four lists are by key.
+/// The first five lists are by key.
 #[derive(Default)]
 pub(super) struct Store {
     pub(super) latest: Vec<Latest>,
@@ -120,7 +124,13 @@ pub(super) struct Store {
     pub(super) entries: Vec<Entry>,
     /// Whether one of the entity's targets has another key than in the last tick.
     pub(super) retargeted: Vec<bool>,
+    /// Whether a public part has changed in this tick. It takes less of the cache than `latest`.
+    pub(super) has_changed: Vec<bool>,
+    /// How many have.
+    pub(super) changes: usize,
     pub(super) has_retargeted: bool,
+    /// Whether some value could not be encoded in the latest tick.
+    has_faults: bool,
     /// Whether any fate is other than `Stayed`.
     pub(super) is_disturbed: bool,
     values: Vec<EncodedPart>,
@@ -129,6 +139,7 @@ pub(super) struct Store {
     types: Vec<TypeKeys>,
     /// The keys that were given out in this tick.
     unencoded: Vec<Key>,
+    jobs: Vec<Job>,
     buffer: Encoded,
     echo: Encoded,
 }
@@ -150,6 +161,7 @@ impl Store {
         self.values.resize(first_value + net_type.parts.len(), EncodedPart::EMPTY);
         self.targets.resize(first_targets + net_type.links.count_ones() as usize, Vec::new());
         self.retargeted.push(false);
+        self.has_changed.push(false);
         self.latest.push(Latest::UNUSABLE);
         self.fates.push(Fate::Stayed);
         self.entries.push(Entry {

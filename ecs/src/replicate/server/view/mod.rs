@@ -31,7 +31,8 @@ pub(super) struct View {
     /// How far entities can still move before one that is not on the fringe may be out of the
     /// margin.
     slack: f64,
-    has_fringe: bool,
+    /// The same for the entities on the fringe.
+    fringe_slack: f64,
     /// The entities that the last search found to be new.
     pub(super) arrivals: Vec<(Entity, Interest)>,
     /// Whether some arrivals have to wait for a free net id.

@@ -153,7 +153,7 @@ impl View {
         self.reach =
             if is_full { farthest_sq.sqrt().min(settings.radius) } else { settings.radius };
         let outermost = farthest(contenders.iter().map(|it| &it.hit)).max(farthest_sq).sqrt();
-        (self.slack, self.has_fringe) = (outer - outermost.min(fringe), outermost >= fringe);
+        (self.slack, self.fringe_slack) = (outer - outermost.min(fringe), outer - outermost);
     }
 
     /// Lists the owned and the always relevant entities, sorted.

@@ -41,6 +41,7 @@ impl View {
             self.choose_turn(client);
         } else {
             self.slack -= moved + tracker.stride();
+            self.fringe_slack -= moved + tracker.stride();
             self.trim(client, net_ids, survey);
         }
     }
@@ -85,7 +86,7 @@ impl View {
 
     /// Drops the entities that are hidden or out of the margin by now.
     fn trim(&mut self, client: &Client, net_ids: &mut NetIds, survey: &Survey) {
-        if self.slack >= 0.0 && !self.has_fringe && survey.hides.is_none() {
+        if self.fringe_slack >= 0.0 && survey.hides.is_none() {
             return;
         }
         let (Survey { store, tracker, .. }, limit_sq) = (survey, survey.limit_sq());
