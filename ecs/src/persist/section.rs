@@ -1,7 +1,7 @@
 //! Sections: a heading that names a part of a world, and then its values in blocks.
 
-use std::fmt;
 use std::ops::Range;
+use std::{fmt, mem};
 
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
@@ -225,7 +225,12 @@ impl<'s, 'a> Section<'s, 'a> {
         let topic = *TOPICS
             .get(usize::from(topic))
             .ok_or_else(|| Error::damaged("a section is of an unknown kind"))?;
-        let mut text = || Ok::<_, Fault>(SmolStr::new(heading.text()?));
+        let mut text = || {
+            Ok::<_, Fault>(match heading.text()? {
+                "" => SmolStr::default(),
+                text => SmolStr::new(text),
+            })
+        };
         let address =
             Address { table: text()?, subscription: text()?, name: text()?, target: text()? };
         let count = heading.length()?;
@@ -260,8 +265,8 @@ impl<'s, 'a> Section<'s, 'a> {
     }
 
     /// Passes over the blocks that nothing has read.
-    pub(super) fn finish(self) -> Result<(), Error> {
-        (0..self.blocks_left).try_for_each(|_| self.frames.frame().map(drop))
+    pub(super) fn finish(&mut self) -> Result<(), Error> {
+        (0..mem::take(&mut self.blocks_left)).try_for_each(|_| self.frames.frame().map(drop))
     }
 
     pub(super) fn expect_count(&self, count: usize) -> Result<(), Error> {

@@ -8,6 +8,7 @@
 use std::mem;
 
 use crate::macros::reusing_clone;
+use crate::runtime::simd::prefetch;
 use crate::storage::Lists;
 use crate::table::{NONE, Packing, Remap};
 use crate::world::{MAX_PAIRS, Pair};
@@ -62,12 +63,16 @@ impl Graph {
         self.lists[self.side(end)].of(entity).into()
     }
 
-    /// A pair's number, found by searching the shorter of its entities' lists.
+    /// A pair's number, found by searching a short one of its entities' lists.
     #[inline]
     pub(super) fn find(&self, [from, to]: [u32; 2]) -> Option<usize> {
-        let (forth, back) = (self.of(0, from), self.of(1, to));
-        let ((partners, halves), wanted) =
-            if forth.0.len() <= back.0.len() { (forth, to) } else { (back, from) };
+        // A short list is not worth the cache miss of looking at the other.
+        let forth = self.of(0, from);
+        let back = (forth.0.len() > 16).then(|| self.of(1, to));
+        let ((partners, halves), wanted) = match back {
+            Some(back) if back.0.len() < forth.0.len() => (back, from),
+            _ => (forth, to),
+        };
         Some(pair_of(halves[partners.iter().position(|&partner| partner == wanted)?]))
     }
 
@@ -122,6 +127,36 @@ impl Graph {
             }
         }
         removed
+    }
+
+    /// Prefetches for the coming removals, while an entity loses its pairs from the last on. Each
+    /// removal touches the other end's list, and the lists of the pair that takes its number. So
+    /// each step here reads what the step before it fetched, a few removals ago.
+    #[inline]
+    pub(super) fn look_ahead(&self, end: usize, entity: u32) {
+        const STEP: usize = 4;
+        let (partners, halves) = self.of(end, entity);
+        let (Some(far), Some(tail)) =
+            (halves.len().checked_sub(3 * STEP), self.pairs.len().checked_sub(3 * STEP))
+        else {
+            return;
+        };
+        // The list and the place of the far end of a pair.
+        let other = |nth: usize| {
+            let (pair, other) = (self.pairs[pair_of(halves[nth])], 1 - end_of(halves[nth]));
+            (&self.lists[self.side(other)], partners[nth], pair.positions[other])
+        };
+        prefetch(&self.pairs[pair_of(halves[far])]);
+        self.lists[self.side(1 - end)].prefetch_span(partners[far]);
+        let (lists, partner, place) = other(far + STEP);
+        lists.prefetch_entry(partner, place);
+        let (lists, partner, _) = other(far + 2 * STEP);
+        lists.of(partner)[HALF].last().inspect(|&&half| prefetch(&self.pairs[pair_of(half)]));
+        for end in 0..2 {
+            let (lists, near) = (&self.lists[self.side(end)], self.pairs[tail + STEP]);
+            lists.prefetch_span(self.pairs[tail].ends[end]);
+            lists.prefetch_entry(near.ends[end], near.positions[end]);
+        }
     }
 
     /// Follows the rows that a remap moves. For each end that includes the remapped table, `members` has

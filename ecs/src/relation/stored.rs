@@ -93,6 +93,7 @@ impl<R: Relation> AnyRelation for Stored<R> {
     }
 
     fn remove_one_at(&mut self, end: usize, entity: u32) -> Option<Pair> {
+        self.graph.look_ahead(end, entity);
         let (pair, payload) = self.swap_remove(pair_of(*self.graph.of(end, entity).1.last()?));
         self.removed.push(payload);
         Some(pair)

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::{array, iter};
 
 use super::bits::is_oversized;
+use crate::runtime::simd::prefetch;
 
 #[derive(Clone, Copy, Default)]
 struct Span {
@@ -74,6 +75,17 @@ impl<const N: usize> Lists<N> {
     pub(crate) fn of_mut(&mut self, entity: u32, column: usize) -> &mut [u32] {
         let used = self.spans.get(entity as usize).copied().unwrap_or_default().used();
         &mut self.columns[column][used]
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_span(&self, entity: u32) {
+        self.spans.get(entity as usize).inspect(|span| prefetch(*span));
+    }
+
+    /// Prefetches one entry of a list.
+    #[inline(always)]
+    pub(crate) fn prefetch_entry(&self, entity: u32, place: u32) {
+        self.of(entity).iter().filter_map(|column| column.get(place as usize)).for_each(prefetch);
     }
 
     /// Returns the entry's place in the list.

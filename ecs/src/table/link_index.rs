@@ -84,7 +84,7 @@ impl LinkIndex {
     }
 
     /// Makes `child` the last child of `parent`, or nobody's.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn link(&mut self, child: usize, parent: Option<u32>) {
         self.unlink(child);
         let Some(parent) = parent else { return };

@@ -62,6 +62,9 @@ impl<'w> Scope<'w> {
     /// Whether a link's target is alive or newborn.
     #[inline(always)]
     pub(crate) fn has(self, link: u32) -> bool {
+        if self.members.len() == 1 {
+            return self.first.is_live_or_promised(link as usize);
+        }
         let (member, slot) = self.packing().unpack(link);
         self.rows(self.packing(), member).is_some_and(|rows| rows.is_live_or_promised(slot))
     }

@@ -7,7 +7,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::{Layout, State};
-use crate::storage::bits::{ALL_WORDS, WORD, bits_within, ones, words_of};
+use crate::storage::bits::{ALL_WORDS, WORD, bits_within, low_bits, ones, words_of};
 use crate::table::Table;
 
 /// Which flags were lent outside a workload. A guard could be forgotten, so the world remembers.
@@ -56,7 +56,7 @@ impl<W: Layout> State<W> {
     }
 
     /// Records a write to some rows in some watches, which are settled.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn settle_as_written(
         &mut self,
         table: usize,
@@ -64,9 +64,11 @@ impl<W: Layout> State<W> {
         slots: Range<usize>,
     ) {
         for watch in of {
-            let now = self.clock + 1;
-            for word in words_of(slots.clone()) {
-                self.record(table, watch, (word, bits_within(&slots, word * WORD)), now);
+            let (now, mut slot) = (self.clock + 1, slots.start);
+            while slot < slots.end {
+                let len = (slots.end - slot).min(WORD - slot % WORD);
+                self.record(table, watch, (slot / WORD, low_bits(len) << (slot % WORD)), now);
+                slot += len;
             }
         }
     }
@@ -90,7 +92,8 @@ impl<W: Layout> State<W> {
             history.stamp(word, written, now);
             (history.clock, self.clock) = (now, now);
         }
-        let slots = || ones(word, written & rows.live_word(word));
+        let live = written & !rows.dead().word(word);
+        let slots = || ones(word, live);
         self.followers.note(
             |it| (it.table, it.watch) == (table, Some(watch)),
             || slots().map(|slot| rows.index_at(slot)),

@@ -46,9 +46,8 @@ pub(super) fn read<W: Layout>(
         if section.topic == Topic::End {
             return loader.finish();
         }
-        let address = section.address.clone();
         let read = loader.section(&mut section).and_then(|()| section.finish());
-        read.map_err(|error| error.about(address))?;
+        read.map_err(|error| error.about(&section.address))?;
     }
 }
 

@@ -124,7 +124,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         }
         if position >= self.seats.len() {
             self.seats.resize(position + 1, Seat::default());
-            self.values.resize(if self.is_shared { position + 1 } else { self.area.len() }, None);
+            self.values.resize(position + 1, None);
         } else if self.seats[position].generation != 0 {
             self.vacate(position);
         }
@@ -139,7 +139,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         self.take_from_cell(position)
     }
 
-    #[inline]
+    #[inline(always)]
     fn shift(&mut self, position: usize, cell: usize) {
         if self.is_shared {
             self.unlink(position);
@@ -147,7 +147,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         } else {
             let from = mem::replace(&mut self.seats[position].cell, cell as u32) as usize;
             self.heads[cell] = self.occupant(position as u32);
-            self.values[cell] = self.values[from].take();
+            (self.by_cell[from], self.by_cell[cell]) = (None, self.values[position]);
             self.vacancies.set(from, true);
             self.vacancies.set(cell, false);
         }
@@ -156,15 +156,19 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     #[inline]
     fn take_from_cell(&mut self, position: usize) -> Option<T> {
         self.unlink(position);
-        let at = self.value_at(position);
-        self.values[at].take()
+        if !self.is_shared {
+            self.by_cell[self.seats[position].cell as usize] = None;
+        }
+        self.values[position].take()
     }
 
     #[inline]
     fn put_in_cell(&mut self, position: usize, cell: usize, value: Option<T>) {
         self.link(position, cell);
-        let at = self.value_at(position);
-        self.values[at] = value;
+        self.values[position] = value;
+        if !self.is_shared {
+            self.by_cell[cell] = value;
+        }
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! Entities in the cells of an area.
 
 mod changes;
+mod neighbours;
 mod occupied;
 #[cfg(feature = "persist")]
 mod saving;
@@ -10,7 +11,7 @@ use std::marker::PhantomData;
 use std::sync::MutexGuard;
 use std::{fmt, iter};
 
-use self::occupied::Occupied;
+use self::neighbours::Neighbours;
 use self::vacancies::Vacancies;
 use super::hidden::{Deaths, Hidden};
 use super::live::IdOf;
@@ -60,8 +61,10 @@ pub struct Lattice<A, T = ()> {
     vacancies: Vacancies,
     /// By packed id index.
     seats: Vec<Seat>,
-    /// Indexed like `seats` if cells are shared, and by cell if not.
+    /// Indexed like `seats`.
     values: Vec<Option<T>>,
+    /// The same by cell, so that counting reads rows of them. It is empty if cells are shared.
+    by_cell: Vec<Option<T>>,
     deaths: Deaths,
     of: PhantomData<fn() -> A>,
 }
@@ -69,7 +72,7 @@ pub struct Lattice<A, T = ()> {
 impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     /// Makes an empty lattice with room for one entity in each cell.
     pub fn single(area: Area) -> Self {
-        Self { is_shared: false, values: vec![None; area.len()], ..Self::shared(area) }
+        Self { is_shared: false, by_cell: vec![None; area.len()], ..Self::shared(area) }
     }
 
     /// Makes an empty lattice with room for any number in each cell.
@@ -83,6 +86,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
             vacancies,
             seats: Vec::new(),
             values: Vec::new(),
+            by_cell: Vec::new(),
             deaths: Deaths::default(),
             of: PhantomData,
         }
@@ -118,7 +122,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     /// What an entity carries, if it is in the lattice.
     #[inline]
     pub fn value_of(&self, entity: impl Into<IdOf<A>>) -> Option<T> {
-        self.values[self.value_at(self.position(entity.into())?)]
+        self.values[self.position(entity.into())?]
     }
 
     /// The entities in a cell, the latest to have come first.
@@ -136,8 +140,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         cell: [u32; 2],
         neighbourhood: Neighbourhood,
     ) -> impl Iterator<Item = IdOf<A>> + Clone {
-        let id = |it: Occupant| Identifier::from_index(it.position as usize, it.generation);
-        self.occupants_around(cell, neighbourhood).map(id)
+        Neighbours::around(self, cell, neighbourhood)
     }
 
     /// How many of the [`neighbours`](Self::neighbours) carry a value for which `is_it` holds.
@@ -152,16 +155,14 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     ) -> usize {
         let count = |value: &Option<T>| usize::from(value.is_some_and(&is_it));
         if self.is_shared || self.deaths.watch.is_pending() {
-            let occupants = self.occupants_around(cell, neighbourhood);
-            return occupants
-                .map(|it| count(&self.values[self.value_at(it.position as usize)]))
-                .sum();
+            let neighbours = Neighbours::around(self, cell, neighbourhood);
+            return neighbours.map(|id| count(&self.values[id.to_index().0])).sum();
         }
         let (mut all, width) = (0, self.area.size()[0] as usize);
         for (down, across) in self.area.rows_around(cell, neighbourhood) {
             let Some(first) = self.area.step(cell, [*across.start(), down]) else { continue };
             let (row, len) = (
-                &self.values[first[1] as usize * width..][..width],
+                &self.by_cell[first[1] as usize * width..][..width],
                 (across.end() - across.start()) as usize + 1,
             );
             let to_the_edge = &row[first[0] as usize..];
@@ -170,7 +171,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
                 None => to_the_edge.iter().chain(row).take(len).map(count).sum(),
             };
         }
-        all - count(&self.values[self.area.index(cell)])
+        all - count(&self.by_cell[self.area.index(cell)])
     }
 
     /// A cell without an occupant, each as likely as any other, in constant time however few there are.
@@ -230,35 +231,6 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         Identifier::from_index(position, self.seats[position].generation)
     }
 
-    #[inline]
-    fn value_at(&self, position: usize) -> usize {
-        if self.is_shared { position } else { self.seats[position].cell as usize }
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    fn occupants_around(
-        &self,
-        cell: [u32; 2],
-        neighbourhood: Neighbourhood,
-    ) -> impl Iterator<Item = Occupant> + Clone {
-        let mut cells = Occupied::around(&self.vacancies, self.area, cell, neighbourhood);
-        let (heads, mut next) = (self.heads.as_slice(), NONE);
-        iter::from_fn(
-            #[inline(always)]
-            move || loop {
-                let occupant =
-                    if next == NONE { heads[cells.next()?] } else { self.occupant(next) };
-                if self.is_shared {
-                    next = self.seats[occupant.position as usize].next;
-                }
-                if self.is_shown(occupant.position as usize) {
-                    return Some(occupant);
-                }
-            },
-        )
-    }
-
     #[inline(always)]
     fn occupant(&self, position: u32) -> Occupant {
         self.seats
@@ -286,7 +258,15 @@ impl<A, T: Copy> Clone for Lattice<A, T> {
     fn clone(&self) -> Self {
         let (heads, vacancies, seats, values) =
             (self.heads.clone(), self.vacancies.clone(), self.seats.clone(), self.values.clone());
-        Self { heads, vacancies, seats, values, deaths: self.deaths.clone(), ..*self }
+        Self {
+            heads,
+            vacancies,
+            seats,
+            values,
+            by_cell: self.by_cell.clone(),
+            deaths: self.deaths.clone(),
+            ..*self
+        }
     }
 
     fn clone_from(&mut self, source: &Self) {
@@ -295,6 +275,7 @@ impl<A, T: Copy> Clone for Lattice<A, T> {
         self.vacancies.copy_from(&source.vacancies);
         self.seats.clone_from(&source.seats);
         self.values.clone_from(&source.values);
+        self.by_cell.clone_from(&source.by_cell);
         self.deaths.clone_from(&source.deaths);
     }
 }

@@ -78,7 +78,7 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> ParcelRoster for Lattice<A, T> {
 
     fn entry(&self, entity: IdOf<A>) -> Option<(u64, u32, &T)> {
         let (position, [x, y]) = (self.position(entity)?, self.cell_of(entity)?);
-        Some((u64::from(y) << 32 | u64::from(x), 0, self.values[self.value_at(position)].as_ref()?))
+        Some((u64::from(y) << 32 | u64::from(x), 0, self.values[position].as_ref()?))
     }
 
     fn refusal(&self, positions: &[u64]) -> Option<String> {
