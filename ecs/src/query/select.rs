@@ -12,7 +12,7 @@ use super::walk::Walk;
 use super::{Gait, Lend, Shape, SharedView, Source, Term};
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::storage::FlagBuffers;
-use crate::storage::bits::{WORD, bit, low_bits, ones};
+use crate::storage::bits::{LINE, WORD, bit, low_bits, ones};
 use crate::table::Rows;
 use crate::world::{Commit, Lender, State};
 use crate::{Archetype, HasArchetype};
@@ -65,6 +65,13 @@ impl<A: Archetype, T: Term> Term for Select<A, T> {
     fn words<const N: usize>((rows, terms): &Self::View<'_, '_>, first: usize) -> [u64; N] {
         let words = T::words(terms, first);
         if N == 1 { both(words, [rows.live_word(first); N]) } else { words }
+    }
+
+    #[inline(always)]
+    fn is_full_line((rows, terms): &Self::View<'_, '_>, first: usize) -> bool {
+        rows.dead_count() == 0
+            && (first + LINE) * WORD <= rows.len()
+            && T::words::<LINE>(terms, first) == [u64::MAX; LINE]
     }
 
     #[inline(always)]

@@ -78,6 +78,14 @@ pub trait Term: 'static {
         [u64::MAX; N]
     }
 
+    /// A quick way to learn that every slot of `LINE` words matches. It may
+    /// say `false` when they do.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_full_line(_view: &Self::View<'_, '_>, _first: usize) -> bool {
+        false
+    }
+
     /// Passes a run on to `then`, through `Storage::unaliased` for each column that it writes.
     #[doc(hidden)]
     #[inline(always)]

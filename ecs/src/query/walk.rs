@@ -157,6 +157,9 @@ impl Walk {
     #[inline(always)]
     fn skip_full_words<T: Term>(&mut self, view: &T::View<'_, '_>, words: Range<usize>) -> usize {
         let mut word = words.start;
+        while word + LINE <= words.end && T::is_full_line(view, word) {
+            word += LINE;
+        }
         while word < words.end && word_of::<T>(view, word) == u64::MAX {
             word += 1;
         }

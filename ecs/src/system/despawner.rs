@@ -115,7 +115,7 @@ fn find(
 }
 
 impl Doomed {
-    #[inline]
+    #[inline(always)]
     fn add(
         &mut self,
         entity: Option<Handle>,
@@ -124,9 +124,13 @@ impl Doomed {
         dying: &Dying,
     ) -> bool {
         let Some((member, slot)) = find(entity, members, tables, dying) else { return false };
-        self.slots.resize_with(members.len(), Vec::new);
+        if self.slots.is_empty() {
+            self.slots.resize_with(members.len(), Vec::new);
+        }
         let is_new = dying.mark(members[member], slot, tables, &mut self.stack);
-        self.slots[member].extend(is_new.then_some(slot as u32));
+        if is_new {
+            self.slots[member].push(slot as u32);
+        }
         is_new
     }
 

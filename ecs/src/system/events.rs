@@ -1,10 +1,10 @@
 //! Sending and reading events in a system.
 
 use std::collections::vec_deque;
-use std::fmt;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{fmt, mem};
 
 use super::{EachParam, Param, ParamIn};
 use crate::HasEvent;
@@ -76,7 +76,10 @@ impl<W: HasEvent<E>, C, E: Send + 'static> EachParam<W, C> for EventWriter<'_, E
     }
 
     fn gather(sent: &mut Self::Lent<'_>, lane: &mut Vec<E>) {
-        unshared(sent).append(lane);
+        match &mut **unshared(sent) {
+            sent if sent.is_empty() && !lane.is_empty() => mem::swap(sent, lane),
+            sent => sent.append(lane),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The one way in which rows move.
 
 use super::Rows;
+use crate::storage::bits::{WORD, bits_within, low_bits, ones, words_of};
 
 /// Swaps to make in order. Afterwards the first `len` rows are the live ones, and the other rows
 /// are dropped.
@@ -19,9 +20,18 @@ impl Remap {
     /// Plans the swaps that fill the dead rows' slots with live rows from the end of the table.
     pub(crate) fn plan_cleanup(&mut self, rows: &Rows) {
         self.restart(rows);
-        let holes = rows.dead().iter().take_while(|&slot| slot < rows.live_count());
-        let tail = (self.len..rows.len()).filter(|&slot| rows.is_live(slot));
-        self.swaps.extend(holes.zip(tail).map(|(hole, row)| (hole as u32, row as u32)));
+        // There are as many live rows from `len` on as holes before it.
+        let (mut tail_word, holes) = (self.len / WORD, 0..self.len);
+        let mut tail = ones(tail_word, rows.live_word(tail_word) & !low_bits(self.len % WORD));
+        for (word, dead) in rows.dead().words_in(words_of(holes.clone())) {
+            for hole in ones(word, dead & bits_within(&holes, word * WORD)) {
+                while tail.mask == 0 {
+                    tail_word += 1;
+                    tail = ones(tail_word, rows.live_word(tail_word));
+                }
+                self.swaps.push((hole as u32, tail.next().expect("it is not empty") as u32));
+            }
+        }
     }
 
     /// Puts the live rows into `order`, which lists each of their slots once.

@@ -1,7 +1,10 @@
 //! The state of a client's net ids, laid out so that filling a packet has few cache misses.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{mask32x16, u32x16};
+
 use super::store::{Key, NO_KEY};
-use crate::runtime::simd::prefetch;
+use crate::runtime::simd::{prefetch, vectorized};
 use crate::storage::bits::{WORD, bit, ones};
 
 /// Why an entity is in a view, and how much it matters.
@@ -143,5 +146,15 @@ impl Block {
         [&mut self.avatar, &mut self.owned, &mut self.pinned, &mut self.fringe]
             .into_iter()
             .for_each(|mask| *mask &= !net_ids);
+    }
+
+    /// Without a branch, since about half of the net ids are in any one packet.
+    #[inline]
+    pub(super) fn acknowledge(&mut self, net_ids: u64, tick: u32) {
+        let all = &mut self.acked;
+        vectorized!(simd => for (nth, acked) in all.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+            let is_named = mask32x16::from_bitmask(simd, net_ids >> (16 * nth) & 0xffff);
+            is_named.select(u32x16::splat(simd, tick), u32x16::from_slice(simd, acked)).store_slice(acked);
+        });
     }
 }

@@ -192,7 +192,7 @@ impl NetIds {
                 block.note_outcome(flown & (block.pending | block.leaving), was_delivered);
                 let left = flown & block.leaving;
                 if was_delivered {
-                    ones(0, flown).for_each(|at| block.acked[at % WORD] = tick);
+                    block.acknowledge(flown, tick);
                     block.arriving &= !flown;
                     block.told &= !left;
                     block.leaving &= !left;

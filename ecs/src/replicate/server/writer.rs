@@ -3,6 +3,9 @@
 
 use std::slice;
 
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
+
 use super::block::Block;
 use super::net_ids::NetIds;
 use super::packet::{Packet, longest_record};
@@ -10,7 +13,7 @@ use super::records::{Composer, Record, Source};
 use super::transfer::{Pick, Transfer};
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::tag;
-use crate::runtime::simd::prefetch;
+use crate::runtime::simd::{prefetch, vectorized};
 use crate::storage::bits::{WORD, bit, low_bits, ones};
 
 /// A packet with less room than this counts as full.
@@ -193,11 +196,17 @@ impl Writer<'_> {
         let mut has_room = self.write_from(u8::MAX);
         while has_room {
             let wanted = self.pace.records * self.packet.room() / budget + 1;
-            let count = |level| {
-                self.net_ids.blocks.iter().map(|block| count_from(block, level)).sum::<usize>()
-            };
-            let cut = (0..u8::BITS).rfold(0, |cut, nth| {
-                if count(cut | 1 << nth) >= wanted { cut | 1 << nth } else { cut }
+            let blocks = self.net_ids.blocks.as_slice();
+            let cut = vectorized!(simd => {
+                let mut cut = 0;
+                for level in (0..u8::BITS).rev().map(|nth| 1 << nth) {
+                    let mut count = 0;
+                    for block in blocks {
+                        count += urgent(simd, block, cut | level).count_ones() as usize;
+                    }
+                    cut |= if count >= wanted { level } else { 0 };
+                }
+                cut
             });
             has_room = self.write_from(cut.saturating_add(1)) && cut != 0 && self.write_from(cut);
         }
@@ -210,13 +219,16 @@ impl Writer<'_> {
 
     /// Writes all records that are at least this urgent, and returns whether they fitted.
     fn write_from(&mut self, level: u8) -> bool {
-        let outcome = self.write_all(self.pace.resume_at, |block| mask_from(block, level));
+        let this = &mut *self;
+        let outcome = vectorized!(simd => {
+            this.write_all(this.pace.resume_at, #[inline(always)] |block| urgent(simd, block, level))
+        });
         outcome.map_err(|net_id| self.pace.resume_at = net_id).is_ok()
     }
 
     /// Writes the net ids that `which` picks from each block, going round from `start`. The error
     /// is the first net id that did not fit.
-    #[inline]
+    #[inline(always)]
     fn write_all(&mut self, start: usize, which: impl Fn(&Block) -> u64) -> Result<(), usize> {
         let (count, first) = (self.net_ids.blocks.len(), start / WORD);
         let order = (first..count).chain(0..count.min(first + 1));
@@ -317,16 +329,8 @@ fn special(block: &Block, schema: &Schema) -> u64 {
     block.relinked | if schema.has_private_parts { block.owned } else { 0 }
 }
 
-#[inline]
-fn count_from(block: &Block, level: u8) -> usize {
-    block.urgency.iter().fold(0_u8, |count, &it| count + u8::from(it >= level)).into()
-}
-
-#[inline]
-fn mask_from(block: &Block, level: u8) -> u64 {
-    // The multiplication gathers the low bits of eight bytes in the top byte.
-    let gather =
-        |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    let flags = block.urgency.map(|urgency| u8::from(urgency >= level));
-    flags.as_chunks().0.iter().rfold(0, |mask, flags| mask << 8 | gather(flags))
+/// The net ids that are at least this urgent.
+#[inline(always)]
+fn urgent<V: Simd>(simd: V, block: &Block, level: u8) -> u64 {
+    u8x64::from_slice(simd, &block.urgency).simd_ge(u8x64::splat(simd, level)).to_bitmask()
 }

@@ -128,14 +128,13 @@ impl<P: Point> CellSnapshot<P> {
         &self,
         probe: ProbeFor<P::Coord>,
         id: &impl Fn(u32) -> I,
-        mut accept: impl FnMut(u32, DistOf<P>) -> bool,
+        accept: impl FnMut(u32, DistOf<P>) -> bool,
     ) -> Option<(DistOf<P>, u32)> {
         let cell_size: f64 = self.layout.cell_size.into();
         let is_small = probe.radius_sq.approximate() <= cell_size * cell_size;
         if !is_small || self.tree.has_crowds() || probe.crosses_an_edge() {
             return self.find_nearest_by_circles(probe, id, accept);
         }
-        let (probe, mut nearest) = (Probe { loops: [None; 3], ..probe }, None);
         let rows =
             self.tree.rows_around(&Region::around([probe.center; 2], probe.reach), P::HAS_HEIGHT);
         // A hit's id would miss the cache after its position has. Fetching both in a pass of their own
@@ -156,13 +155,11 @@ impl<P: Point> CellSnapshot<P> {
                 runs[(count - 1) % FEW_RUNS] = run;
             },
         );
-        self.tree.runs_of(rows.clone(), &mut list);
+        self.tree.runs_of(rows, &mut list);
         if count <= FEW_RUNS && entries <= FEW {
             return self.nearest_of_few(&probe, &runs[..count], id, accept);
         }
-        self.tree
-            .runs_of(rows, &mut |run| self.improve(&mut nearest, &probe, run, id, &mut accept));
-        nearest
+        self.find_nearest_by_circles(probe, id, accept)
     }
 
     /// Gathers all hits first, and offers them from the nearest on, so that few branches depend on

@@ -2,9 +2,12 @@
 
 use std::array;
 use std::cmp::Ordering;
+use std::convert::identity;
+use std::ops::Range;
 
 use super::find::DistOf;
 use super::select::order;
+use crate::runtime::simd::unlikely;
 use crate::spatial::geometry::kernel::Probe;
 use crate::spatial::geometry::number::{Arithmetic, Distance};
 use crate::spatial::index::node::Region;
@@ -18,17 +21,22 @@ struct Sweep {
     /// A power of two, so that dividing by it rounds nothing.
     duration: f64,
     radius_sq: f64,
+    widest_cross_sq: f64,
 }
 
+#[inline(always)]
 fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 impl Sweep {
+    #[inline]
     fn new(start: [f64; 3], way: [f64; 3], radius: f64) -> Self {
         let longest = way.iter().fold(1.0, |longest, it| it.abs().max(longest));
         let duration = f64::from_bits(longest.to_bits() & f64::INFINITY.to_bits());
-        Self { start, step: way.map(|it| it / duration), duration, radius_sq: radius * radius }
+        let (step, radius_sq) = (way.map(|it| it / duration), radius * radius);
+        let widest_cross_sq = dot(step, step) * radius_sq * (1.0 + 1e-9) + f64::MIN_POSITIVE;
+        Self { start, step, duration, radius_sq, widest_cross_sq }
     }
 
     /// When the ball first touches a point at this offset from the start.
@@ -43,24 +51,32 @@ impl Sweep {
         let across =
             [(1, 2), (2, 0), (0, 1)].map(|(a, b)| offset[a] * step[b] - offset[b] * step[a]);
         let depth = speed_sq * self.radius_sq - dot(across, across);
-        if depth < 0.0 {
-            return None;
-        }
         let from_end = array::from_fn(|axis| offset[axis] - duration * step[axis]);
         let is_reached = along <= duration * speed_sq || dot(from_end, from_end) <= self.radius_sq;
         (along > 0.0 && depth >= 0.0 && is_reached)
             .then(|| (outside / (along + depth.sqrt())).min(duration))
     }
 
+    /// Whether a point is too far to one side, whatever its height and however `touches` would round.
+    #[inline(always)]
+    fn passes(&self, [x, y, _]: [f64; 3]) -> bool {
+        (x * self.step[1] - y * self.step[0]).powi(2) > self.widest_cross_sq
+    }
+
+    #[inline]
     fn at(&self, axis: usize, time: f64) -> f64 {
         self.start[axis] + time * self.step[axis]
     }
 
     /// Where the ball is between two times. Rounding grows with the distance travelled.
-    fn region(&self, times: [f64; 2], reach: f64) -> Region {
-        let ends = |axis: usize, margin: f64| times.map(|time| self.at(axis, time) + time * margin);
-        let low = array::from_fn(|axis| ends(axis, -1e-12)).map(|[a, b]| a.min(b));
-        let high = array::from_fn(|axis| ends(axis, 1e-12)).map(|[a, b]| a.max(b));
+    #[inline(always)]
+    fn region(&self, [from, to]: [f64; 2], reach: f64) -> Region {
+        let (mut low, mut high) = ([0.0; 3], [0.0; 3]);
+        for axis in 0..3 {
+            let (a, b) = (self.at(axis, from), self.at(axis, to));
+            low[axis] = (a - from * 1e-12).min(b - to * 1e-12);
+            high[axis] = (a + from * 1e-12).max(b + to * 1e-12);
+        }
         Region { low, high, reach }
     }
 }
@@ -87,22 +103,35 @@ impl<P: Point> CellSnapshot<P> {
         let mut first: Option<(f64, (DistOf<P>, u32))> = None;
         let mut search = |region: &Region| {
             self.visit_images(region, self.loops_crossed(region), |image, shift| {
-                self.tree.runs(image, P::HAS_HEIGHT, &mut |run| {
-                    for at in run {
-                        let xyz = entries.xyz(at);
-                        let offset =
-                            array::from_fn(|axis| xyz[axis].into() - start[axis] - shift[axis]);
-                        let Some(time) = sweep.touches(offset) else { continue };
-                        let hit = (measure.test(entries, at).unwrap_or_default(), entries.ids[at]);
-                        let is_earlier = first.is_none_or(|(best_time, best)| {
-                            time.total_cmp(&best_time).then_with(|| order(&hit, &best, id))
-                                == Ordering::Less
-                        });
-                        if is_earlier && accept(hit.1, hit.0) {
-                            first = Some((time, hit));
-                        }
+                let offset = |[x, y, z]: [P::Coord; 3]| {
+                    let along = |axis: usize, at: P::Coord| at.into() - start[axis] - shift[axis];
+                    [along(0, x), along(1, y), along(2, z)]
+                };
+                let mut try_entry = |at| {
+                    let Some(time) = sweep.touches(offset(entries.xyz(at))) else { return };
+                    let hit = (measure.test(entries, at).unwrap_or_default(), entries.ids[at]);
+                    let is_earlier = first.is_none_or(|(best_time, best)| {
+                        time.total_cmp(&best_time).then_with(|| order(&hit, &best, id))
+                            == Ordering::Less
+                    });
+                    if is_earlier && accept(hit.1, hit.0) {
+                        first = Some((time, hit));
                     }
-                });
+                };
+                let mut scan = identity(
+                    #[inline(always)]
+                    |run: Range<usize>| {
+                        let (xs, ys) =
+                            (&entries.axes[0][run.clone()], &entries.axes[1][run.clone()]);
+                        for ((&x, &y), at) in xs.iter().zip(ys).zip(run) {
+                            if !sweep.passes(offset([x, y, x])) {
+                                unlikely();
+                                try_entry(at);
+                            }
+                        }
+                    },
+                );
+                self.tree.runs(image, P::HAS_HEIGHT, &mut scan);
             });
             first.map_or(f64::INFINITY, |(time, _)| time)
         };

@@ -284,10 +284,15 @@ impl Rows {
             self.indices.swap(a as usize, b as usize);
         }
         self.indices.truncate(len);
-        for slot in swaps.iter().flat_map(|&(a, b)| [a, b]) {
+        let seat = |slot: u32| {
             if let Some(&index) = self.indices.get(slot as usize) {
                 self.entries[index as usize].slot = slot;
             }
+        };
+        if swaps.len() > len / 2 {
+            (0..len as u32).for_each(seat);
+        } else {
+            swaps.iter().flat_map(|&(a, b)| [a, b]).for_each(seat);
         }
         self.dead.truncate(0);
         self.dead.trim(len);
