@@ -168,6 +168,7 @@ pub fn abilities(library: &Library, ty: impl ToTokens) -> TokenStream {
             debug: <#private::AbilityProbe<#ty>>::DEBUG,
             serde: <#private::AbilityProbe<#ty>>::SERDE,
             is_inert: <#private::AbilityProbe<#ty>>::IS_INERT,
+            is_standard: <#private::AbilityProbe<#ty>>::IS_STANDARD,
         }
     })
 }

@@ -15,3 +15,4 @@ mod restarts;
 mod schemas;
 mod secrets;
 mod values;
+mod writes;

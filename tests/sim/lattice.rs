@@ -37,7 +37,7 @@ fn a_neighbourhood_has_each_cell_within_its_radius_once() {
                 around,
                 Vec::from_iter(area.cells().filter(|&it| is_around(area, neighbourhood, cell, it)))
             );
-            if cell[0] < 2 && cell[1] < 2 {
+            if cell[0] < 2 && cell[1] < 2 || cell == [3, 2] {
                 let drawn = Vec::from_iter(
                     (0..40 * around.len() + 1)
                         .map(|_| area.random_neighbour(cell, neighbourhood, &mut dice)),
@@ -223,4 +223,29 @@ fn impossible_areas_and_saved_lattices_are_refused() {
 #[should_panic = "the cell [2, 0] is outside an area of 2 by 2"]
 fn a_cell_outside_is_refused() {
     _ = small_garden(1).resource::<Ground>().occupants([2, 0]);
+}
+
+#[test]
+fn neighbours_come_in_the_order_of_their_cells_inland_and_at_edges() {
+    let areas = [Area::bounded(70, 9), Area::wrapping(70, 9)].map(Result::unwrap);
+    for (area, is_shared) in areas.into_iter().flat_map(|area| [(area, false), (area, true)]) {
+        let ground = if is_shared { Ground::shared(area) } else { Ground::single(area) };
+        let (mut garden, mut dice) = (garden(1, ground), Dice::new(1));
+        for _ in 0..400 {
+            let ant = garden.spawn(Ant { load: 0 });
+            let mut ground = Live::<Ground>::of(&mut garden);
+            _ = ground.insert_with(ant, area.random_cell(&mut dice), dice.range(0..2));
+            ground.move_to(ant, area.random_cell(&mut dice));
+        }
+        let ground = garden.resource::<Ground>();
+        for (cell, around) in
+            area.cells().step_by(3).flat_map(|cell| neighbourhoods().map(move |it| (cell, it)))
+        {
+            let expected =
+                Vec::from_iter(area.around(cell, around).flat_map(|it| ground.occupants(it)));
+            assert_eq!(Vec::from_iter(ground.neighbours(cell, around)), expected);
+            let ones = expected.iter().filter(|&&bug| ground.value_of(bug) == Some(1));
+            assert_eq!(ground.count_around(cell, around, |value| value == 1), ones.count());
+        }
+    }
 }

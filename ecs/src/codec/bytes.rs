@@ -52,6 +52,9 @@ impl<'a> Bytes<'a> {
 
     #[inline]
     pub(crate) fn text(&mut self) -> Result<&'a str, Fault> {
-        str::from_utf8(self.slice()?).map_err(|_| Fault::damaged("a string is not UTF-8"))
+        match self.slice()? {
+            [] => Ok(""),
+            bytes => str::from_utf8(bytes).map_err(|_| Fault::damaged("a string is not UTF-8")),
+        }
     }
 }

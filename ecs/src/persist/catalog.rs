@@ -1,9 +1,8 @@
 //! Every part of a world type, with the names that a file has for it.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::marker::PhantomData;
-
-use smol_str::SmolStr;
 
 use super::formats::{ColumnFormat, Formats, RelationFormat, ValueFormat};
 use super::section::Address;
@@ -20,14 +19,14 @@ pub(super) struct SavedColumn<W: Layout> {
     pub(super) at: Binding,
     pub(super) info: FieldInfo,
     pub(super) format: ColumnFormat<W>,
-    pub(super) address: Address,
+    pub(super) address: Address<'static>,
 }
 
 pub(super) struct SavedValue<W: Layout> {
     /// The position among the queues, or `None` for a resource.
     pub(super) queue: Option<usize>,
     pub(super) format: ValueFormat<W>,
-    pub(super) address: Address,
+    pub(super) address: Address<'static>,
     names: Names,
 }
 
@@ -38,7 +37,7 @@ pub(super) struct SavedRelation<W: Layout> {
 }
 
 impl<W: Layout> SavedRelation<W> {
-    pub(super) fn address(&self) -> Address {
+    pub(super) fn address(&self) -> Address<'static> {
         Address { name: self.names[0].into(), ..Address::default() }
     }
 }
@@ -103,7 +102,7 @@ impl<W: Layout> Catalog<W> {
         let queues = registry.queues.iter().enumerate().map(|(at, it)| (&it.value, Some(at)));
         let values = resources.chain(queues).zip(formats.values).map(|((value, queue), format)| {
             let names: Names = value.info.names.iter().map(|name| plain_spelling(name)).collect();
-            let address = Address { name: SmolStr::new(&names[0]), ..Address::default() };
+            let address = Address { name: names[0].clone().into(), ..Address::default() };
             SavedValue { queue, format, address, names }
         });
         let relations = registry.relations.iter().zip(formats.relations);
@@ -123,18 +122,22 @@ impl<W: Layout> Catalog<W> {
                 target: catalog.target_name(at.targets),
                 ..catalog.address(at.table, at.subscription)
             };
+            let address = address.into_owned();
             catalog.columns.push(SavedColumn { at, info, format, address });
         }
         catalog
     }
 
-    pub(super) fn address(&self, table: usize, subscription: Option<usize>) -> Address {
-        let subscription = subscription.map(|at| SmolStr::new(&self.subscriptions[table][at][0]));
-        let table = SmolStr::new(&self.archetypes.0[table].names[0]);
+    pub(super) fn address(&self, table: usize, subscription: Option<usize>) -> Address<'_> {
+        let subscription = subscription.map(|at| self.subscriptions[table][at][0].as_str().into());
+        let table = self.archetypes.0[table].names[0].as_str().into();
         Address { table, subscription: subscription.unwrap_or_default(), ..Address::default() }
     }
 
-    pub(super) fn target_name(&self, targets: &[usize]) -> SmolStr {
+    pub(super) fn target_name(&self, targets: &[usize]) -> Cow<'_, str> {
+        if let [table] = *targets {
+            return self.address(table, None).table;
+        }
         let names: Vec<_> = targets.iter().map(|&table| self.address(table, None).table).collect();
         names.join(SEPARATOR).into()
     }
@@ -150,14 +153,14 @@ impl<W: Layout> Catalog<W> {
     /// The table and the subscription of an address, if the world has them.
     pub(super) fn record(&self, address: &Address) -> Option<(usize, Option<usize>)> {
         let table = self.table(&address.table)?;
-        match address.subscription.as_str() {
+        match &*address.subscription {
             "" => Some((table, None)),
             name => Some((table, Some(self.subscription(table, name)?))),
         }
     }
 
     pub(super) fn column(&self, address: &Address) -> Option<usize> {
-        let (record, name) = (self.record(address)?, address.name.as_str());
+        let (record, name) = (self.record(address)?, &*address.name);
         self.columns.iter().position(|SavedColumn { at, info, .. }| {
             (at.table, at.subscription) == record
                 && (info.name == name || info.aliases.contains(&name))
@@ -166,7 +169,7 @@ impl<W: Layout> Catalog<W> {
 
     /// The addresses by which a migration may name a part: with the file's names for its table and
     /// subscription, and then with the program's.
-    pub(super) fn names(&self, address: &Address) -> Vec<Address> {
+    pub(super) fn names<'a>(&'a self, address: &Address<'a>) -> Vec<Address<'a>> {
         let mut names = vec![address.clone()];
         if let Some(table) = self.table(&address.table) {
             let part = self.record(address).map(|(table, at)| self.address(table, at));

@@ -48,6 +48,7 @@ pub(super) type Write<W, Which> =
     fn(&State<W>, &Which, &Address, &mut SectionWriter) -> Result<(), Error>;
 
 pub(super) struct ColumnCodec<W: Layout> {
+    pub(super) may_hold_ids: bool,
     pub(super) write: Write<W, Slots>,
     pub(super) reading: Reading,
     /// Values for dead rows.
@@ -106,17 +107,19 @@ where
 {
     fn visit(formats: &mut Formats<W>) {
         formats.columns.push(column::<W, F>(Some(ColumnCodec {
+            may_hold_ids: !F::ABILITIES.is_standard,
             write: |state, slots, address, out| {
                 let column = F::column(&state.store).read(&state.tables);
+                let (count, is_standard) = (slots.len(), F::ABILITIES.is_standard);
                 match slots {
                     Slots::Run(run) if !F::Storage::PAGED => {
                         let cells = F::Storage::slice(column.cells, run.clone());
-                        out.write_runs(Topic::Values, address, cells.len(), |run| {
+                        out.write_runs(Topic::Values, address, count, is_standard, |run| {
                             cells[run].iter().map(F::Kind::wire)
                         })
                     }
-                    _ => out.write(Topic::Values, address, slots.len(), |nth| {
-                        F::Kind::wire(column.stored(slots.nth(nth)))
+                    _ => out.write_runs(Topic::Values, address, count, is_standard, |run| {
+                        run.map(|nth| F::Kind::wire(column.stored(slots.nth(nth))))
                     }),
                 }
             },

@@ -24,7 +24,7 @@ enum Field {
     Links(Vec<SavedLink>),
 }
 
-type Fields = Vec<(Address, Field)>;
+type Fields = Vec<(Address<'static>, Field)>;
 
 fn id<W: Layout>(value: &Node, catalog: &Catalog<W>) -> Option<SavedId> {
     let (table, bits) = value.bare().as_id(&catalog.archetypes)?;
@@ -67,7 +67,7 @@ fn take_apart<W: Layout>(
                 values.iter().map(|it| link(it, targets, catalog)).collect::<Option<_>>()?,
             ),
         };
-        Some((address, field))
+        Some((address.into_owned(), field))
     });
     let fields = fields.collect::<Option<_>>()?;
     Some((ids, fields))

@@ -5,7 +5,6 @@ use std::fmt;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use smol_str::SmolStr;
 
 use super::section::{Address, Section};
 use super::wire::Reading;
@@ -116,7 +115,7 @@ impl Migration {
 
     pub(super) fn drops(&self, names: &[Address]) -> bool {
         let mut wholes = names.iter().flat_map(|part| {
-            let record = Address { name: SmolStr::default(), ..part.clone() };
+            let record = Address { name: "".into(), ..part.clone() };
             [part.to_string(), record.to_string(), record.table.into()]
         });
         self.drops_anything() && wholes.any(|name| !name.is_empty() && self.dropped.contains(&name))

@@ -121,7 +121,7 @@ impl<R: ParcelRoster<Value: Serialize + Deserialize<'static>>> RosterProbe<R> {
     }
 }
 
-pub(super) fn address<W: Layout>(registry: &Registry<W>, roster: usize) -> Address {
+pub(super) fn address<W: Layout>(registry: &Registry<W>, roster: usize) -> Address<'static> {
     let resource = &registry.resources[registry.rosters[roster].resource];
     Address { name: resource.info.names[0].into(), ..Address::default() }
 }

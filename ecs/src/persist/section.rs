@@ -1,10 +1,10 @@
 //! Sections: a heading that names a part of a world, and then its values in blocks.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::{fmt, mem};
 
 use serde::{Deserialize, Serialize};
-use smol_str::SmolStr;
 
 use super::Error;
 use super::frames::{FrameReader, FrameWriter};
@@ -73,16 +73,29 @@ const TOPICS: [Topic; 21] = {
 
 /// Names a part of a world. A name that does not apply is empty.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Address {
-    pub(super) table: SmolStr,
-    pub(super) subscription: SmolStr,
+pub(super) struct Address<'a> {
+    pub(super) table: Cow<'a, str>,
+    pub(super) subscription: Cow<'a, str>,
     /// The name of a column, a resource or an event.
-    pub(super) name: SmolStr,
+    pub(super) name: Cow<'a, str>,
     /// The table that links point into.
-    pub(super) target: SmolStr,
+    pub(super) target: Cow<'a, str>,
 }
 
-impl fmt::Display for Address {
+impl Address<'_> {
+    pub(super) fn into_owned(self) -> Address<'static> {
+        let own = |text: Cow<str>| Cow::Owned(text.into_owned());
+        let Self { table, subscription, name, target } = self;
+        Address {
+            table: own(table),
+            subscription: own(subscription),
+            name: own(name),
+            target: own(target),
+        }
+    }
+}
+
+impl fmt::Display for Address<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.table)?;
         if !self.subscription.is_empty() {
@@ -155,10 +168,11 @@ impl<'a> SectionWriter<'a> {
         count: usize,
         get: impl Fn(usize) -> &'v T,
     ) -> Result<(), Error> {
-        self.write_runs(topic, address, count, |run| run.map(&get))
+        self.write_runs(topic, address, count, false, |run| run.map(&get))
     }
 
-    /// Like `write`, from a function that yields a run of the values.
+    /// Like `write`, from a function that yields a run of the values. Those of a standard type are not
+    /// read back.
     pub(super) fn write_runs<
         'v,
         T: Serialize + Deserialize<'static> + 'v,
@@ -168,9 +182,10 @@ impl<'a> SectionWriter<'a> {
         topic: Topic,
         address: &Address,
         count: usize,
+        is_standard: bool,
         values: impl Fn(Range<usize>) -> I,
     ) -> Result<(), Error> {
-        let reads_back = self.reads_back;
+        let reads_back = self.reads_back && !is_standard;
         self.section(topic, address, count, &|block, run| {
             block.write(values(run.clone()))?;
             if reads_back { block.ensure_loads(values(run)) } else { Ok(()) }
@@ -207,7 +222,7 @@ impl<'a> SectionWriter<'a> {
 /// A section whose heading has been read.
 pub struct Section<'s, 'a> {
     pub(super) topic: Topic,
-    pub(super) address: Address,
+    pub(super) address: Address<'s>,
     pub(super) count: usize,
     frames: &'s mut FrameReader<'a>,
     pub(super) archetypes: &'s Archetypes,
@@ -218,19 +233,16 @@ pub struct Section<'s, 'a> {
 impl<'s, 'a> Section<'s, 'a> {
     pub(super) fn next(
         frames: &'s mut FrameReader<'a>,
+        heading: &'s mut Vec<u8>,
         archetypes: &'s Archetypes,
     ) -> Result<Self, Error> {
-        let mut heading = Bytes(frames.frame()?);
+        frames.frame()?.clone_into(heading);
+        let mut heading = Bytes(heading);
         let [topic] = heading.array()?;
         let topic = *TOPICS
             .get(usize::from(topic))
             .ok_or_else(|| Error::damaged("a section is of an unknown kind"))?;
-        let mut text = || {
-            Ok::<_, Fault>(match heading.text()? {
-                "" => SmolStr::default(),
-                text => SmolStr::new(text),
-            })
-        };
+        let mut text = || heading.text().map(Cow::Borrowed);
         let address =
             Address { table: text()?, subscription: text()?, name: text()?, target: text()? };
         let count = heading.length()?;
@@ -259,7 +271,11 @@ impl<'s, 'a> Section<'s, 'a> {
     }
 
     /// A section of the same file with other blocks, which hold as many values.
-    pub(super) fn with_blocks(&mut self, address: Address, held: Vec<Vec<u8>>) -> Section<'_, 'a> {
+    pub(super) fn with_blocks<'t>(
+        &'t mut self,
+        address: Address<'t>,
+        held: Vec<Vec<u8>>,
+    ) -> Section<'t, 'a> {
         let Self { topic, count, archetypes, .. } = *self;
         Section { topic, address, count, frames: self.frames, archetypes, blocks_left: 0, held }
     }

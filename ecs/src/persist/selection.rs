@@ -1,5 +1,6 @@
 //! Which rows are written: all of a world, or those of a parcel.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use hashbrown::HashMap;
@@ -63,8 +64,12 @@ impl Selection {
 
 /// The slots among `rows` for which a file has a value in a column. In a file, a dead row is in no
 /// subscription.
-pub(super) fn with_values(rows: &Slots, column: &Binding, tables: &[Table]) -> Slots {
+pub(super) fn with_values<'a>(
+    rows: &'a Slots,
+    column: &Binding,
+    tables: &[Table],
+) -> Cow<'a, Slots> {
     let table = &tables[column.table];
     let members = column.subscription.map(|at| &table.members[at].set);
-    members.map_or_else(|| rows.clone(), |members| rows.within(members, &table.rows))
+    members.map_or(Cow::Borrowed(rows), |members| Cow::Owned(rows.within(members, &table.rows)))
 }

@@ -119,7 +119,9 @@ impl<W: Layout> Writer<'_, W> {
         for (at, Members { set, reported, edits: _, is_lent: _ }) in members.iter().enumerate() {
             let (words, address) = (mask(set, slots, rows), self.catalog.address(table, Some(at)));
             let used = words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
-            self.out.write_all(Topic::Members, &address, &words[..used])?;
+            if used > 0 || self.purpose != Purpose::Parcel {
+                self.out.write_all(Topic::Members, &address, &words[..used])?;
+            }
             if let Some(reported) = reported.as_ref().filter(|_| self.purpose != Purpose::Parcel) {
                 let changed = (0..)
                     .zip(words)
@@ -154,6 +156,9 @@ impl<W: Layout> Writer<'_, W> {
     ) -> Result<(), Error> {
         let Some(codec) = &format.codec else { return Ok(()) };
         let slots = with_values(&self.selection.rows[at.table], at, &self.state.tables);
+        if slots.len() == 0 && self.purpose == Purpose::Parcel {
+            return Ok(());
+        }
         let rows = &self.state.tables[at.table].rows;
         if at.is_link() {
             match self.state.links(at.number) {

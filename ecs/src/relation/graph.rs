@@ -135,12 +135,12 @@ impl Graph {
     #[inline]
     pub(super) fn look_ahead(&self, end: usize, entity: u32) {
         const STEP: usize = 4;
+        const FITS_THE_CACHE: usize = 1 << 14;
         let (partners, halves) = self.of(end, entity);
-        let (Some(far), Some(tail)) =
-            (halves.len().checked_sub(3 * STEP), self.pairs.len().checked_sub(3 * STEP))
-        else {
+        if halves.len() < 3 * STEP || self.pairs.len() < FITS_THE_CACHE {
             return;
-        };
+        }
+        let (far, tail) = (halves.len() - 3 * STEP, self.pairs.len() - 3 * STEP);
         // The list and the place of the far end of a pair.
         let other = |nth: usize| {
             let (pair, other) = (self.pairs[pair_of(halves[nth])], 1 - end_of(halves[nth]));

@@ -253,13 +253,8 @@ impl SlotSet {
     /// Removes every slot from `len` on.
     pub(crate) fn truncate(&mut self, len: usize) {
         let kept = self.word(len / WORD) & low_bits(len % WORD);
-        let mut next = len / WORD;
-        while let Some((word, _)) = self.take_first_in(next..usize::MAX) {
-            next = word + 1;
-        }
-        if kept != 0 {
-            self.store_word(len / WORD, kept);
-        }
+        self.drain(len / WORD..usize::MAX, |_, _| ());
+        self.insert_word(len / WORD, kept);
     }
 
     /// Drops the words from slot `len` on, if those are most of the words. They must be empty.
@@ -284,6 +279,19 @@ impl SlotSet {
                 ones(block, self.summary(block) & bits_within(&range, block * WORD))
             })
             .map(|word| (word, self.word(word)))
+    }
+
+    /// Empties the words in `range`, and visits those that were not zero.
+    #[inline(always)]
+    pub(crate) fn drain(&mut self, range: Range<usize>, mut visit: impl FnMut(usize, u64)) {
+        for block in words_of(range.start..range.end.min(self.words.len())) {
+            let summary = self.summary[block].get_mut();
+            let words = *summary & bits_within(&range, block * WORD);
+            *summary &= !words;
+            for word in ones(block, words) {
+                visit(word, mem::take(self.words[word].get_mut()));
+            }
+        }
     }
 
     /// Empties the first word in `range` that is not zero, and returns its index and what it held.

@@ -1,4 +1,4 @@
-//! What reflection and replication can do with a type. It is found without putting a bound on the type.
+//! What reflection, files and replication can do with a type. It is found without putting a bound on the type.
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -18,6 +18,8 @@ pub struct Abilities {
     /// Whether the type is `Clone` and `Sync`. A type that holds a cell, a lock or an atomic is not
     /// both, so a shared borrow of this one hardly changes it.
     pub is_inert: bool,
+    /// Whether the type is [`Standard`].
+    pub is_standard: bool,
 }
 
 /// `AbilityProbe::<T>::DEBUG` finds an inherent constant if `T` is `Debug`, and [`NoAbilities`]'s if not. The
@@ -30,6 +32,7 @@ pub trait NoAbilities {
     const DEBUG: Option<AsDebug> = None;
     const SERDE: Option<&'static (dyn Any + Send + Sync)> = None;
     const IS_INERT: bool = false;
+    const IS_STANDARD: bool = false;
 }
 
 impl<T: Clone + Sync> AbilityProbe<T> {
@@ -37,3 +40,20 @@ impl<T: Clone + Sync> AbilityProbe<T> {
 }
 
 impl<T> NoAbilities for AbilityProbe<T> {}
+
+/// Numbers, text, and the standard library's lists of them. Such a value holds no id, and serde reads
+/// it back as it wrote it.
+#[doc(hidden)]
+pub trait Standard {}
+
+impl<T: Standard> AbilityProbe<T> {
+    pub const IS_STANDARD: bool = true;
+}
+
+macro_rules! standard {
+    ($([$($generics:tt)*] $ty:ty),*) => {$(impl<$($generics)*> Standard for $ty {})*};
+    ($($ty:ty),*) => { standard!($([] $ty),*); };
+}
+
+standard!([T: Standard] Vec<T>, [T: Standard] Option<T>, [T: Standard, const N: usize] [T; N]);
+standard!(bool, char, u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, String);

@@ -1,5 +1,6 @@
 //! What is kept about the writes to a tracked or indexed column.
 
+use std::mem;
 use std::ops::Range;
 
 use super::{FieldInfo, History, LinkIndex, Remap};
@@ -60,6 +61,16 @@ impl Watch {
         let found = self.written.take_first_in(self.lent.clone());
         self.lent.start = found.map_or(self.lent.end, |(word, _)| word + 1);
         found
+    }
+
+    /// Lowers all flags, and gives their rows the tick `now`.
+    #[inline]
+    pub(crate) fn stamp_written(&mut self, now: u64) {
+        let Self { written, lent, history: Some(history), .. } = self else { return };
+        written.drain(mem::take(lent), |word, rows| {
+            history.clock = now;
+            history.stamp(word, rows, now);
+        });
     }
 
     /// Forgets every row. The clock goes on, since cursors remember it.

@@ -1,5 +1,7 @@
 //! Which steps must keep their declared order, and why.
 
+use std::ops::Deref;
+
 use fixedbitset::FixedBitSet;
 
 use super::node::Info;
@@ -11,21 +13,33 @@ use crate::world::{DeathPlan, ErasedRegistry, Subject};
 pub(super) enum Order<'a> {
     Free,
     /// The two steps may share a stage, since effects are committed in declared order.
-    NotBefore(Reason<'a>),
-    After(Reason<'a>),
+    NotBefore(Reason<&'a Access>),
+    After(Reason<&'a Access>),
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Reason<'a> {
+pub(super) enum Reason<A> {
     Exclusive,
     Fallible,
     Condition,
-    Conflict { earlier: &'a Access },
+    Conflict { earlier: A },
 }
 
-impl Reason<'_> {
+impl Reason<&Access> {
+    /// For a step to keep, until its plan is printed. The plan marks an exclusive step itself.
+    pub(super) fn kept(self) -> Option<Reason<Box<Access>>> {
+        Some(match self {
+            Self::Exclusive => return None,
+            Self::Fallible => Reason::Fallible,
+            Self::Condition => Reason::Condition,
+            Self::Conflict { earlier } => Reason::Conflict { earlier: Box::new(*earlier) },
+        })
+    }
+}
+
+impl<A: Deref<Target = Access>> Reason<A> {
     /// Without the name of the earlier step, that is "it".
-    pub(super) fn describe(self, earlier: Option<&str>) -> Option<String> {
+    pub(super) fn describe(&self, earlier: Option<&str>) -> Option<String> {
         let (it, its) =
             earlier.map_or(("it", "its".to_owned()), |name| (name, format!("{name}'s")));
         Some(match self {

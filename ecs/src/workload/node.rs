@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::conflict::Reason;
 use super::error::Cause;
 use super::names::StepName;
 use super::timings::Times;
@@ -113,7 +114,7 @@ pub(super) struct Info {
     /// The rosters into which it can put a dead id.
     pub(super) written_rosters: Vec<TypeLabel>,
     /// The node that keeps this one out of an earlier stage, and why.
-    pub(super) waits_for: Option<(usize, String)>,
+    pub(super) waits_for: Option<(usize, Reason<Box<Access>>)>,
 }
 
 #[derive(Default)]

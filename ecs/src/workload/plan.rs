@@ -105,8 +105,9 @@ impl Plan {
                 inserted: info.inserted,
                 exclusive: info.is_exclusive,
                 conditions: gates(nodes, at).map(condition).collect(),
-                waits_for: waits_for
-                    .map(|(other, why)| (nodes[*other].info.name.clone(), why.clone())),
+                waits_for: waits_for.and_then(|(other, why)| {
+                    Some((nodes[*other].info.name.clone(), why.describe(None)?))
+                }),
                 tiles: runs().position(|run| run.nodes.contains(&at)),
             }
         };

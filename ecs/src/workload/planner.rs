@@ -18,7 +18,8 @@ pub(super) fn plan<W: Layout>(
     registry: &ErasedRegistry,
 ) -> (Vec<Node<W>>, Vec<Stage>) {
     let grouped = grouped_tables(&infos(&mut declared), registry);
-    let (mut planner, mut actions) = (Planner::new(registry), Vec::new());
+    let steps = declared.len() + 2 * grouped.len() + 1;
+    let (mut planner, mut actions) = (Planner::new(registry, steps), Vec::with_capacity(steps));
     let regroup = |table, counts_run| {
         upkeep(move |world| W::state_mut(world).regroup_if_it_pays(table, counts_run))
     };
@@ -50,7 +51,7 @@ pub(super) fn plan<W: Layout>(
     planner.push(Info::exclusive("cleanup".to_owned()), None, true);
     actions.push(upkeep(|world| W::state_mut(world).cleanup_after_run()));
 
-    let (stages, mut nodes) = (planner.assign_stages(), Vec::new());
+    let (stages, mut nodes) = (planner.assign_stages(), Vec::with_capacity(actions.len()));
     for (info, (action, status)) in iter::zip(planner.infos, actions) {
         nodes.push(Node { action, info, status });
     }
@@ -112,8 +113,9 @@ struct Planner<'r> {
 }
 
 impl<'r> Planner<'r> {
-    fn new(registry: &'r ErasedRegistry) -> Self {
-        let (infos, footprints, fresh, gates) = Default::default();
+    fn new(registry: &'r ErasedRegistry, steps: usize) -> Self {
+        let (infos, footprints) = (Vec::with_capacity(steps), Vec::with_capacity(steps));
+        let (fresh, gates) = Default::default();
         Self { registry, infos, footprints, fresh, gates }
     }
 
@@ -207,7 +209,7 @@ impl<'r> Planner<'r> {
             }
         }
         for (later, earlier, reason) in waits {
-            self.infos[later].waits_for = reason.describe(None).map(|why| (earlier, why));
+            self.infos[later].waits_for = reason.kept().map(|why| (earlier, why));
         }
         stages.iter_mut().for_each(|stage| stage.nodes.sort_unstable());
         stages

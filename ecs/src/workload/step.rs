@@ -214,7 +214,7 @@ impl<W: Layout> Steps<W> {
     #[must_use]
     #[expect(clippy::new_without_default, reason = "only `workload!` makes one")]
     pub fn new() -> Self {
-        Self(Vec::new())
+        Self(Vec::with_capacity(8))
     }
 
     /// If the constant fails to compile, rustc says no more about the step.

@@ -27,6 +27,11 @@ pub(crate) struct Follower {
 }
 
 impl Followers {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn position(&self, name: TypeId) -> Option<usize> {
         self.0.iter().position(|follower| follower.name == name)
     }

@@ -80,6 +80,11 @@ impl<W: Layout> State<W> {
 
     #[inline]
     fn settle_watch_at(&mut self, table: usize, watch: usize, now: u64) {
+        let its = &mut self.tables[table].watches[watch];
+        if its.index.is_none() && self.followers.is_empty() {
+            its.stamp_written(now);
+            self.clock = self.clock.max(its.clock());
+        }
         while let Some(written) = self.tables[table].watches[watch].take_written() {
             self.record(table, watch, written, now);
         }

@@ -16,7 +16,7 @@ use crate::table::{NONE, Packing};
 
 pub(super) struct Part {
     pub(super) topic: Topic,
-    pub(super) address: Address,
+    pub(super) address: Address<'static>,
     pub(super) count: usize,
     pub(super) blocks: Vec<Vec<u8>>,
 }
@@ -73,16 +73,16 @@ impl File {
     pub(super) fn read(input: &mut dyn Read) -> Result<Self, Error> {
         let (mut frames, archetypes) =
             (FrameReader::new(input, Content::World)?, Archetypes::default());
-        let mut file = Self { parts: Vec::new(), tables: Vec::new() };
+        let (mut file, mut heading) = (Self { parts: Vec::new(), tables: Vec::new() }, Vec::new());
         loop {
-            let mut section = Section::next(&mut frames, &archetypes)?;
+            let mut section = Section::next(&mut frames, &mut heading, &archetypes)?;
             if section.topic == Topic::End {
                 return Ok(file);
             }
             section.hold()?;
             let part = Part {
                 topic: section.topic,
-                address: section.address,
+                address: section.address.into_owned(),
                 count: section.count,
                 blocks: section.held,
             };

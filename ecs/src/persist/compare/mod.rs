@@ -129,7 +129,7 @@ type Shared = (u64, [usize; 2]);
 
 impl<'a> Comparison<'a> {
     /// The sections that either file has, each once.
-    fn parts(&self) -> Vec<(Topic, &'a Address)> {
+    fn parts(&self) -> Vec<(Topic, &'a Address<'static>)> {
         let [ours, theirs] = self.files;
         let only_theirs =
             theirs.parts.iter().filter(|it| ours.part(it.topic, &it.address).is_none());

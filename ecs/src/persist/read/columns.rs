@@ -27,7 +27,10 @@ impl<W: Layout> Loader<'_, W> {
             names = self.catalog.names(&section.address);
             names.push(entry.address.clone());
         }
-        if entry.info.rewrites_ids && !entry.at.is_link() {
+        if entry.info.rewrites_ids
+            && (format.may_hold_ids || !self.migration.is_empty())
+            && !entry.at.is_link()
+        {
             self.rewrite_ids(section)?;
         }
         let saved = section.address.target.clone();
@@ -46,13 +49,12 @@ impl<W: Layout> Loader<'_, W> {
             },
             _ if self.migration.drops(&names) => Ok(None),
             _ => {
-                let [saved, wanted] =
-                    [&section.address.target, &entry.address.target].map(|target| {
-                        match target.as_str() {
-                            "" => "plain values".to_owned(),
-                            _ => format!("links to `{target}`"),
-                        }
-                    });
+                let [saved, wanted] = [&section.address.target, &entry.address.target].map(
+                    |target| match &**target {
+                        "" => "plain values".to_owned(),
+                        _ => format!("links to `{target}`"),
+                    },
+                );
                 Err(Error::mismatch(format_args!(
                     "the file has {saved} where the program has {wanted}"
                 ))

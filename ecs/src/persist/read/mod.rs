@@ -41,8 +41,9 @@ pub(super) fn read<W: Layout>(
         buries_strangers: true,
     });
     let mut loader = Loader::new(state, catalog, migration, content);
+    let mut heading = Vec::with_capacity(128);
     loop {
-        let mut section = Section::next(frames, &catalog.archetypes)?;
+        let mut section = Section::next(frames, &mut heading, &catalog.archetypes)?;
         if section.topic == Topic::End {
             return loader.finish();
         }

@@ -80,7 +80,7 @@ impl Planned<'_> {
         }
     }
 
-    fn explain(&self, member: usize, reason: Reason) -> String {
+    fn explain(&self, member: usize, reason: Reason<&Access>) -> String {
         let why = reason.describe(Some(&self.infos[member].name));
         why.unwrap_or_else(|| "it takes the whole world".to_owned())
     }
