@@ -135,6 +135,12 @@ impl<W: Layout> State<W> {
             }
             let mut view = S::Fields::lend(&mut S::lend(columns), slot + 1, &self.tables);
             S::Fields::assign(&mut view, slot, values, &mut panic);
+            drop(view);
+            if S::Fields::WATCHED {
+                // The write is recorded below, without its flags.
+                let watches = self.tables[subscription.table].watches.iter_mut();
+                watches.for_each(|watch| _ = watch.written.remove(slot));
+            }
         }
         self.settle_member(subscription, slot);
         panic.resume();
