@@ -131,7 +131,8 @@ fn every_way_to_write_arrives_in_the_next_packet() {
     fn fire(chest: each!(Chest, Trapped { mut darts })) {
         *chest.darts -= 1;
     }
-    let writes: [fn(&mut Vault, &[Id<Chest>]); 11] = [
+    type Write = fn(&mut Vault, &[Id<Chest>]);
+    let writes: [Write; 11] = [
         |vault, ids| vault.get_mut(ids[7]).unwrap().gold.0 = 900,
         |vault, ids| *vault.query_mut::<query!(Chest { mut age })>().get_mut(ids[70]).unwrap() = 3,
         |vault, ids| _ = vault.subscribe(ids[130], Trapped { darts: 5 }),

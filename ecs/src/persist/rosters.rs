@@ -70,7 +70,7 @@ fn entry<W: HasResource<R>, R: ParcelRoster<Id: EntityIn<W>>>(
     state: &State<W>,
     (table, id): Entity,
 ) -> Option<(u64, u32, &R::Value)> {
-    W::stored(&state.store).entry(R::Id::in_table(&state.registry, table, id)?)
+    W::stored(&state.store).entry(R::Id::in_table(state.registry, table, id)?)
 }
 
 /// `R` was the last roster to be registered.
@@ -112,7 +112,7 @@ impl<R: ParcelRoster<Value: Serialize + Deserialize<'static>>> RosterProbe<R> {
             enter: |state, entries, values| {
                 for (entry, value) in entries.iter().zip(unpack::<R::Value>(values)) {
                     let Some(((table, id), position)) = *entry else { continue };
-                    let id = R::Id::in_table(&state.registry, table, id).expect("it was checked");
+                    let id = R::Id::in_table(state.registry, table, id).expect("it was checked");
                     W::stored_mut(&mut state.store).enter(id, position, value);
                 }
             },
@@ -193,7 +193,7 @@ impl StagedRoster {
             return Err(Error::damaged("its entries do not each have an entity and a value"));
         }
         let refusal = match entries().all(|((table, _), _)| entry.tables.contains(table)) {
-            true => format(&state.registry, roster).and_then(|format| {
+            true => format(state.registry, roster).and_then(|format| {
                 (format.refusal)(&state.store, &Vec::from_iter(entries().map(|it| it.1)))
             }),
             false => Some("it can no longer list the archetype of one of the entities".to_owned()),
@@ -203,7 +203,7 @@ impl StagedRoster {
     }
 
     pub(super) fn enter<W: Layout>(self, roster: usize, state: &mut State<W>) {
-        let enter = format(&state.registry, roster).and_then(|it| Some(it.values.as_ref()?.enter));
+        let enter = format(state.registry, roster).and_then(|it| Some(it.values.as_ref()?.enter));
         if let Some((values, enter)) = self.values.zip(enter) {
             let resource = state.registry.rosters[roster].resource;
             *state.resource_writes[resource].get_mut() +=

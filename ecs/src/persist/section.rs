@@ -14,6 +14,9 @@ use crate::codec::{
     push_text, read_block,
 };
 
+/// Writes a range of a section's values as one block.
+type WriteBlock<'a> = dyn Fn(&mut BlockWriter, Range<usize>) -> Result<(), Fault> + 'a;
+
 /// How many values are in each block of a section but the last.
 pub(super) const BLOCK: usize = 1 << 14;
 
@@ -141,7 +144,7 @@ impl<'a> SectionWriter<'a> {
         topic: Topic,
         address: &Address,
         count: usize,
-        write_block: &dyn Fn(&mut BlockWriter, Range<usize>) -> Result<(), Fault>,
+        write_block: &WriteBlock<'_>,
     ) -> Result<(), Error> {
         self.heading(topic, address, count)?;
         for start in (0..count).step_by(BLOCK) {

@@ -157,7 +157,7 @@ impl<R: Roster> RosterProbe<R> {
             let (roster, mut has_changed) = (W::stored_mut(&mut state.store), false);
             for (table, slot) in deaths.entities.iter() {
                 let id = state.tables[table].rows.id_at(slot);
-                let Some(id) = R::Id::in_table(&state.registry, table, id) else { continue };
+                let Some(id) = R::Id::in_table(state.registry, table, id) else { continue };
                 if let Some(watch) = watch_of::<R>(roster) {
                     watch.count_death();
                 }

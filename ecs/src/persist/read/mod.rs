@@ -29,7 +29,7 @@ pub(super) fn read<W: Layout>(
     frames: &mut FrameReader,
 ) -> Result<Staged, Error> {
     let cells: usize = (0..state.registry.rosters.len())
-        .filter_map(|at| super::rosters::format(&state.registry, at))
+        .filter_map(|at| super::rosters::format(state.registry, at))
         .map(|it| (it.capacity)(&state.store))
         .sum();
     let indices = (state.registry.tables.iter().zip(&state.tables)).map(|(entry, table)| {
@@ -91,7 +91,7 @@ impl<W: Layout> Loader<'_, W> {
                 self.catalog.relation(&address.name).map(|nth| (nth, None))
             }
             Entries | EntryValues => {
-                super::rosters::find(&self.state.registry, &address.name).map(|nth| (nth, None))
+                super::rosters::find(self.state.registry, &address.name).map(|nth| (nth, None))
             }
             Readers | Cursors | End => Some((0, None)),
         };
@@ -128,7 +128,7 @@ impl<W: Layout> Loader<'_, W> {
             (Queue, _) => self.staged.values[nth].counts = section.own_value::<Numbering>()?.into(),
             (Entries | EntryValues, _) => self.roster(nth, section)?,
             (Readers, _) => {
-                let saved = version_1::upgrade(section.own_values()?, &self.state.registry);
+                let saved = version_1::upgrade(section.own_values()?, self.state.registry);
                 self.staged.cursors = cursors::from_file(saved, self.catalog)?;
             }
             _ => self.staged.cursors = cursors::from_file(section.own_values()?, self.catalog)?,

@@ -41,7 +41,7 @@ impl<W: Layout> Loader<'_, W> {
     pub(super) fn check_rosters(&self) -> Result<(), Error> {
         self.staged.rosters.iter().enumerate().try_for_each(|(nth, staged)| {
             let checked = staged.check(nth, self.state);
-            checked.map_err(|error| error.about(rosters::address(&self.state.registry, nth)))
+            checked.map_err(|error| error.about(rosters::address(self.state.registry, nth)))
         })
     }
 }

@@ -41,7 +41,7 @@ impl<'w> Reflection<'w> {
     #[must_use]
     pub fn any_id<W: World>(world: &W, id: impl EntityIn<W>) -> Option<AnyId> {
         let (table, raw) = id.split(W::state(world))?;
-        AnyId::in_table(&W::state(world).registry, table, raw)
+        AnyId::in_table(W::state(world).registry, table, raw)
     }
 
     /// A number that no other world in this process has, and that each restore or load changes. While it stays

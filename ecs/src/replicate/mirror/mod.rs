@@ -114,7 +114,7 @@ impl Mirror {
         if let Some(writers) = self.writers.clone().and_then(|it| it.downcast().ok()) {
             return Ok(writers);
         }
-        let writers = Arc::new(Writers::of(&W::state(world).registry)?);
+        let writers = Arc::new(Writers::of(W::state(world).registry)?);
         self.writers = Some(writers.clone());
         Ok(writers)
     }
