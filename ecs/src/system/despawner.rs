@@ -58,12 +58,15 @@ pub struct Doomed {
 }
 
 fn commit_slots<W: Layout>(doomed: &mut Vec<u32>, state: &mut State<W>, table: usize) {
+    // An earlier system of the stage may have killed some.
+    let rows = &state.tables[table].rows;
+    doomed.retain(|&slot| rows.is_live(slot as usize));
     doomed.sort_unstable();
     for slots in doomed.chunks(AHEAD) {
         // A pass of its own, so that the cache misses of finding the ids overlap.
         let rows = &state.tables[table].rows;
         slots.iter().for_each(|&slot| _ = black_box(rows.id_at(slot as usize)));
-        slots.iter().for_each(|&slot| state.doom_slot(table, slot as usize));
+        state.doom_slots(table, slots.iter().map(|&slot| slot as usize));
     }
     doomed.clear();
 }

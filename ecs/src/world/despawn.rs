@@ -71,9 +71,24 @@ impl<W: Layout> State<W> {
         }
     }
 
+    /// Like `doom_slot`, for different slots that are all live.
+    #[inline]
+    pub(crate) fn doom_slots(&mut self, table: usize, slots: impl ExactSizeIterator<Item = usize>) {
+        if self.has_death_listeners(table) {
+            self.scratch.doomed.extend(table, slots);
+        } else {
+            self.tables[table].rows.kill_all(slots);
+        }
+    }
+
+    #[inline(always)]
+    fn has_death_listeners(&self, table: usize) -> bool {
+        W::WATCHED && self.registry.tables[table].has_death_listeners
+    }
+
     #[inline(always)]
     fn doom(&mut self, table: usize, id: RawId) {
-        if W::WATCHED && self.registry.tables[table].has_death_listeners {
+        if self.has_death_listeners(table) {
             let slot = self.tables[table].rows.slot_of(id).expect("the doomed are alive");
             self.scratch.doomed.insert(table, slot);
         } else {

@@ -181,9 +181,13 @@ impl<X, I: 'static> EventProbe<Spawned<X, I>> {
         X: ListedIn<W, Id = I>,
     {
         registry.lifecycle_event::<_, X>(info, None, |entry| {
-            entry.on_spawn.push(|store, tables, table, slot, is_adopted| {
-                let id = id_at::<W, X>(tables, table, slot);
-                W::queue_mut(store).send(Spawned { id, is_adopted, of: PhantomData });
+            entry.on_spawn.push(|store, tables, table, slots, is_adopted| {
+                let ids = slots.map(|slot| id_at::<W, X>(tables, table, slot));
+                W::queue_mut(store).extend(ids.map(|id| Spawned {
+                    id,
+                    is_adopted,
+                    of: PhantomData,
+                }));
             });
         });
     }

@@ -98,9 +98,17 @@ impl<E> Events<E> {
         self.queue.push_back(event);
     }
 
+    #[inline]
+    pub(crate) fn extend(&mut self, events: impl Iterator<Item = E>) {
+        self.queue.extend(events);
+    }
+
     pub(crate) fn send_all(&mut self, events: &mut Vec<E>) {
         // As a `VecDeque` the events are copied in bulk. Neither conversion moves them.
         let mut sent = VecDeque::from(mem::take(events));
+        if self.queue.is_empty() && !sent.is_empty() {
+            mem::swap(&mut self.queue, &mut sent);
+        }
         self.queue.append(&mut sent);
         *events = sent.into();
     }

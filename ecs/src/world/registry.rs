@@ -16,8 +16,8 @@ use crate::table::{AnyColumn, Binding, FieldInfo, Members, Order, Rows, SortedRo
 
 /// Sends a lifecycle event about the live row in a table and a slot.
 pub(crate) type EventSender<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize);
-/// Like an [`EventSender`], but is also told whether the entity came in a parcel.
-pub(crate) type SpawnSender<W> = fn(&mut <W as Layout>::Store, &[Table], usize, usize, bool);
+/// Like an [`EventSender`], but for a range of slots, and is told whether they came in a parcel.
+pub(crate) type SpawnSender<W> = fn(&mut <W as Layout>::Store, &[Table], usize, Range<usize>, bool);
 /// Sends a `LinkBroken` for a holder with its table, and its target with its member.
 pub(crate) type LinkSender<W> = fn(&mut <W as Layout>::Store, (usize, RawId), (usize, RawId));
 /// Sends a `PairBroken` for two packed slots.

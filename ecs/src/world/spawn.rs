@@ -110,9 +110,7 @@ impl<W: Layout> State<W> {
         is_adopted: bool,
     ) {
         for send in &self.registry.tables[table].on_spawn {
-            slots
-                .clone()
-                .for_each(|slot| send(&mut self.store, &self.tables, table, slot, is_adopted));
+            send(&mut self.store, &self.tables, table, slots.clone(), is_adopted);
         }
     }
 

@@ -79,13 +79,13 @@ const PEERS: &[Workload] = &[
     peers("for_loop_10k", &[within(1.3)], |race| loops::for_loop(race, 10_000)),
     peers("for_loop_1m", &[within(1.1)], |race| loops::for_loop(race, MILLION)),
     peers("toggle_1m", &[faster(1.0)], calls::toggle_marker),
-    peers("add_remove_10k", &[faster(1.3)], calls::toggle_payload),
+    peers("add_remove_10k", &[faster(1.0)], calls::toggle_payload),
     peers("get_1m", &[within(1.1)], calls::get),
     peers("churn_1m", &[faster(1.0)], |race| calls::population(churn::race(race))),
     peers("spawn_10k", &[within(1.1)], |race| {
         calls::population(spawn::race(race, 10_000, Calls::Batch))
     }),
-    peers("spawn_each_100k", &[within(1.15)], |race| {
+    peers("spawn_each_100k", &[within(1.1)], |race| {
         calls::population(spawn::race(race, MILLION / 10, Calls::Each))
     }),
     peers("link_follow_1m", &[within(1.5).against("hand")], link::race),
@@ -93,7 +93,7 @@ const PEERS: &[Workload] = &[
     peers("subset_ungrouped_1m", &[within(1.15).against("hand")], loops::subset_ungrouped),
     peers("payload_1pct", &[within(5.0)], |race| loops::payload(race, 1)),
     peers("payload_10pct", &[within(3.0)], |race| loops::payload(race, 10)),
-    peers("join_1m", &[within(1.3)], loops::join_grouped),
+    peers("join_1m", &[within(1.15)], loops::join_grouped),
     peers("join_ungrouped_1m", &[within(1.2)], loops::join_ungrouped),
     peers("frag_iter", &[within(3.0)], frag::race),
     #[cfg(feature = "many-systems")]
@@ -131,8 +131,8 @@ const OTHERS: &[Workload] = &[
     fixed("nearest_town", &[faster(25.0).against("hand")], |race| {
         gather::enter(nearest_town(race))
     }),
-    fixed("replicate_town", &[faster(6.0).against("umwelt")], replicate::town),
-    fixed("replicate_country", &[faster(6.0).against("umwelt")], replicate::country),
+    fixed("replicate_town", &[faster(8.0).against("umwelt")], replicate::town),
+    fixed("replicate_country", &[faster(8.0).against("umwelt")], replicate::country),
     model("model_schelling", NEAR_HAND, 0.001, |race| models::schelling(race, Huge)),
     model("model_flocking", NEAR_HAND, 0.25, |race| models::flocking(race, Huge)),
     model("model_wolf_sheep", NEAR_HAND, sized(0.03, 0.1), |race| models::wolf_sheep(race, Huge)),

@@ -53,7 +53,6 @@ impl Vacancies {
         self.words[cell / WORD] & bit(cell) != 0
     }
 
-    /// This has no branch, since whether a cell empties is hard to predict.
     /// The bits of 64 cells. Those past the last cell mean nothing.
     #[inline(always)]
     pub(super) fn bits_from(&self, cell: usize) -> u64 {
@@ -62,6 +61,7 @@ impl Vacancies {
         ((u128::from(high) << WORD | u128::from(low)) >> (cell % WORD)) as u64
     }
 
+    /// This has no branch, since whether a cell empties is hard to predict.
     #[inline]
     pub(super) fn set(&mut self, cell: usize, is_empty: bool) {
         let gain = u32::from(is_empty).wrapping_sub(self.contains(cell).into());
