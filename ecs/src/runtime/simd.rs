@@ -66,6 +66,17 @@ pub(crate) fn prefetch<T>(value: &T) {
     prefetch_address(std::ptr::from_ref(value).addr());
 }
 
+/// Starts to load every cache line of a value.
+#[allow(dead_code, reason = "only some features need it")]
+#[inline(always)]
+pub(crate) fn prefetch_whole<T>(value: &T) {
+    let first = std::ptr::from_ref(value).addr();
+    (0..size_of::<T>()).step_by(64).for_each(|offset| prefetch_address(first + offset));
+    if align_of::<T>() < 64 {
+        prefetch_address(first + size_of::<T>() - 1);
+    }
+}
+
 /// Any address will do.
 #[inline(always)]
 pub(crate) fn prefetch_address(address: usize) {

@@ -1,10 +1,9 @@
 //! The state of a client's net ids, laid out so that filling a packet has few cache misses.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{mask32x16, u32x16};
+use fearless_simd::{mask8x64, mask32x16, u8x64, u32x16};
 
 use super::store::{Key, NO_KEY};
-use crate::runtime::simd::{prefetch, vectorized};
 use crate::storage::bits::{WORD, bit, ones};
 
 /// Why an entity is in a view, and how much it matters.
@@ -91,17 +90,6 @@ impl Block {
         }
     }
 
-    /// Thousands of clients do not stay in the cache from one tick to the next.
-    #[inline]
-    pub(super) fn prefetch(&self) {
-        [0, 16, 32, 48]
-            .into_iter()
-            .flat_map(|at| [&self.keys[at], &self.acked[at]])
-            .for_each(prefetch);
-        [&self.urgency, &self.weights].into_iter().for_each(prefetch);
-        [&self.known, &self.written].into_iter().for_each(prefetch);
-    }
-
     /// Gives these net ids some urgency. They may turn out to have nothing new.
     pub(super) fn make_due(&mut self, net_ids: u64) {
         ones(0, net_ids & self.known).for_each(|at| self.urgency[at] = self.urgency[at].max(1));
@@ -149,12 +137,34 @@ impl Block {
     }
 
     /// Without a branch, since about half of the net ids are in any one packet.
-    #[inline]
-    pub(super) fn acknowledge(&mut self, net_ids: u64, tick: u32) {
-        let all = &mut self.acked;
-        vectorized!(simd => for (nth, acked) in all.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+    #[inline(always)]
+    pub(super) fn acknowledge<V: Simd>(&mut self, simd: V, net_ids: u64, tick: u32) {
+        for (nth, acked) in self.acked.as_chunks_mut::<16>().0.iter_mut().enumerate() {
             let is_named = mask32x16::from_bitmask(simd, net_ids >> (16 * nth) & 0xffff);
-            is_named.select(u32x16::splat(simd, tick), u32x16::from_slice(simd, acked)).store_slice(acked);
-        });
+            let before = u32x16::from_slice(simd, acked);
+            is_named.select(u32x16::splat(simd, tick), before).store_slice(acked);
+        }
+    }
+
+    /// The net ids that are at least this urgent.
+    #[inline(always)]
+    pub(super) fn urgent<V: Simd>(&self, simd: V, level: u8) -> u64 {
+        u8x64::from_slice(simd, &self.urgency).simd_ge(u8x64::splat(simd, level)).to_bitmask()
+    }
+
+    /// Adds their weights to the urgencies of these net ids.
+    #[inline(always)]
+    pub(super) fn raise<V: Simd>(&mut self, simd: V, net_ids: u64) {
+        let before = u8x64::from_slice(simd, &self.urgency);
+        let raised = before + u8x64::from_slice(simd, &self.weights).min(!before);
+        mask8x64::from_bitmask(simd, net_ids).select(raised, before).store_slice(&mut self.urgency);
+    }
+
+    /// Clears the urgencies of these net ids. It is one store, since a wide load would wait for
+    /// narrow ones.
+    #[inline(always)]
+    pub(super) fn calm<V: Simd>(&mut self, simd: V, net_ids: u64) {
+        let (zero, before) = (u8x64::splat(simd, 0), u8x64::from_slice(simd, &self.urgency));
+        mask8x64::from_bitmask(simd, net_ids).select(zero, before).store_slice(&mut self.urgency);
     }
 }

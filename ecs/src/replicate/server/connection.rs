@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
+
 use super::handshake::{Handshake, Restart};
 use super::net_ids::{Finder, NetIds};
 use super::packet::Packet;
@@ -11,7 +13,7 @@ use super::view::View;
 use super::writer::{Pace, Writer};
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::{Header, Session, checksum_in};
-use crate::runtime::simd::prefetch;
+use crate::runtime::simd::{prefetch, prefetch_whole};
 use crate::storage::bits::{WORD, bit};
 
 pub(super) struct Connection {
@@ -65,11 +67,14 @@ impl Connection {
         self.view.arrivals.shrink_to(32);
     }
 
-    /// Writes this tick's packet to `out`, and returns its length.
-    pub(super) fn write(
+    /// Writes this tick's packet to `out`, and returns its length. The `coming` connections are only
+    /// prefetched.
+    #[inline(always)]
+    pub(super) fn write<V: Simd>(
         &mut self,
+        simd: V,
         out: &mut [u8],
-        next: Option<&Self>,
+        coming: &[Self],
         source: &Source,
         finder: &mut Finder,
         buffer: &mut Vec<u8>,
@@ -78,8 +83,11 @@ impl Connection {
         for net_id in net_ids.each(|block| block.arriving) {
             prefetch(&source.store.entries[net_ids.key(net_id) as usize]);
         }
-        next.inspect(|next| next.net_ids.prefetch_flights());
-        handshake.receipt.iter().for_each(|receipt| net_ids.land(receipt));
+        coming.get(1).inspect(|it| prefetch_whole(*it));
+        coming.first().inspect(|next| next.net_ids.flights.prefetch());
+        if let Some(receipt) = &handshake.receipt {
+            net_ids.land(simd, receipt);
+        }
         buffer.clear();
         let stage = handshake.stage(&source.schema.fingerprint);
         Header { session: handshake.session, tick: source.now, stage }.write(buffer);
@@ -95,9 +103,10 @@ impl Connection {
             arrived.clear();
             arrived.shrink_to(64);
         }
-        let next = next.map_or(&[][..], |next| &next.net_ids.blocks).iter();
+        let next = coming.first().map_or(&[][..], |next| &next.net_ids.blocks).iter();
         let mut writer = Writer { source, composer, net_ids, packet, pace, next };
-        let has_records = writer.fill(handshake.is_silent());
+        let has_records = writer.fill(simd, handshake.is_silent());
+        writer.next.for_each(prefetch_whole);
         let len = writer.packet.seal();
         handshake.note_packet(checksum_in(&out[..len]), has_records);
         len

@@ -9,10 +9,12 @@ use crate::replicate::Quantise;
 use crate::replicate::schema::Schema;
 use crate::runtime::threads::Pool;
 use crate::spatial::bounds::{Distance, GridSource, GridSourceIn, GridType};
-use crate::spatial::{Grid, Hits, Near, Point, Search, SourceOf, Spatial};
+use crate::spatial::{AnySlot, Grid, Hits, Near, Point, Search, SourceOf, Spatial};
 use crate::storage::bits::{WORD, ones};
 use crate::world::Lender;
-use crate::{AnyId, HasResource, World};
+use crate::{HasResource, World};
+
+const LISTED: &str = "the world lists the archetypes of its grid";
 
 type PointOf<G> = <SourceOf<G> as GridSource>::Point;
 pub(super) type CoordOf<G> = <PointOf<G> as Point>::Coord;
@@ -47,9 +49,15 @@ impl<W: World> ErasedGrid<W> {
                 pool.with(|hits| {
                     let hits = near.nearest_k(centre, radius, count, hits);
                     let hits = if in_order { hits.sorted() } else { hits };
-                    found.extend(hits.iter().map(|hit| Hit {
-                        entity: entity(hit.id, schema),
-                        distance_sq: hit.dist_sq.approximate(),
+                    let mut last = None;
+                    found.extend(hits.iter().map(|hit| {
+                        let AnySlot { archetype, index: slot, .. } = hit.slot.into();
+                        let table =
+                            || (archetype, schema.table_with(archetype).expect(LISTED) as u32);
+                        let (_, net_type) = *last.insert(
+                            last.filter(|it: &(u64, u32)| it.0 == archetype).unwrap_or_else(table),
+                        );
+                        Hit { net_type, slot, distance_sq: hit.dist_sq.approximate() }
                     }));
                 });
             });
@@ -61,11 +69,6 @@ impl<W: World> ErasedGrid<W> {
             with_search: Box::new(with_search),
         }
     }
-}
-
-#[inline]
-fn entity(id: impl Into<AnyId>, schema: &Schema) -> Entity {
-    Entity::of(id.into(), schema).expect("the world lists the archetypes of its grid")
 }
 
 fn track<W, G: GridType>(world: &W, schema: &Schema, tracker: &mut Tracker)
@@ -83,7 +86,7 @@ where
         (SourceOf::<G>::lend(&mut Lender::read_only(state)), SourceOf::<G>::tables(&state.tables));
     for word in 0..SourceOf::<G>::end(&view).div_ceil(WORD) {
         for slot in ones(word, word_of::<SourceOf<G>>(&view, word)) {
-            let entity = entity(SourceOf::<G>::id(&tables, slot), schema);
+            let entity = Entity::of(SourceOf::<G>::id(&tables, slot).into(), schema).expect(LISTED);
             if let Some(point) = layout.place(SourceOf::<G>::read(&view, slot).0) {
                 tracker.note(
                     entity,

@@ -13,6 +13,7 @@ mod tracker;
 
 mod block;
 mod client;
+mod flights;
 mod handshake;
 mod packet;
 mod transfer;
@@ -116,6 +117,9 @@ impl Server {
             return Err(Error::damaged("it acknowledges a packet that was never made"));
         }
         let engine = self.engine.as_mut().expect(AT_WORK);
+        if engine.inbox.is_empty() {
+            self.roll.prefetch_directory();
+        }
         engine.inbox.push((at, receipt));
         if engine.inbox.len() > engine.connections.len() {
             self.roll.read_inbox(engine);

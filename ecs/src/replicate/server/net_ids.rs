@@ -3,34 +3,26 @@
 //! Each entity in a view has a *net id*, a small number by which this client's packets name it. A
 //! net id is used again only once the client has acknowledged the entity's departure.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
+use std::mem;
+
+use fearless_simd::Simd;
 
 use super::block::{Block, Interest};
+use super::flights::Flights;
 use super::store::{Key, NO_KEY};
 use super::transfer::Transfer;
 use crate::replicate::schema::Mask;
 use crate::replicate::wire::Receipt;
-use crate::runtime::simd::prefetch;
 use crate::storage::bits::{WORD, bit, ones};
 
 /// The urgency that an entity arrives with: more than any update gains in a tick.
 const ARRIVING: u8 = 64;
-/// The most packets with records that can be on their way, and so the longest round trip in ticks.
-const MAX_FLIGHTS: usize = 1024;
-
-/// A packet with records that is not yet known to be delivered or lost.
-struct Flight {
-    tick: u32,
-    /// How many words of `NetIds::flown` belong to this packet.
-    blocks: u32,
-}
 
 #[derive(Default)]
 pub(super) struct NetIds {
     pub(super) blocks: Vec<Block>,
-    flights: VecDeque<Flight>,
-    /// For each flight and block: the net ids that the packet has records for.
-    flown: VecDeque<u64>,
+    pub(super) flights: Flights,
     pub(super) transfer: Option<Box<Transfer>>,
     /// By net id: the parts whose links or ids have changed their target, and the last tick in
     /// which one did.
@@ -57,11 +49,7 @@ impl NetIds {
         self.each(|block| block.known).map(|net_id| self.key(net_id))
     }
 
-    pub(super) fn prefetch_flights(&self) {
-        self.flights.front().inspect(|it| prefetch(*it));
-        [self.flown.front(), self.flown.back()].into_iter().flatten().for_each(prefetch);
-    }
-
+    #[inline(always)]
     pub(super) fn count(&self, mask: impl Fn(&Block) -> u64) -> usize {
         self.blocks.iter().map(|block| mask(block).count_ones() as usize).sum()
     }
@@ -95,42 +83,36 @@ impl NetIds {
         block.describe(at, interest);
     }
 
-    /// Takes an entity out of the view, and returns its key.
-    pub(super) fn remove(&mut self, net_id: usize) -> Key {
-        self.start_over(net_id);
-        let block = &mut self.blocks[net_id / WORD];
-        block.undescribe(bit(net_id));
-        block.known &= !bit(net_id);
-        block.arriving &= !bit(net_id);
-        block.put_to_rest(bit(net_id));
-        block.leaving |= block.told & bit(net_id);
-        block.unannounced |= block.told & bit(net_id);
-        (block.urgency[net_id % WORD], block.weights[net_id % WORD]) = (0, 0);
-        std::mem::replace(&mut block.keys[net_id % WORD], NO_KEY)
-    }
-
-    /// Makes the next record for a net id an arrival. The records that are on their way no longer
-    /// count.
-    pub(super) fn start_over(&mut self, net_id: usize) {
-        self.recall(net_id / WORD, bit(net_id));
-        self.transfer.take_if(|transfer| transfer.net_id == net_id);
-        self.forget_relinks(net_id);
-        let block = &mut self.blocks[net_id / WORD];
-        block.make_due(bit(net_id));
-        block.acked[net_id % WORD] = 0;
-        block.arriving |= bit(net_id);
-        block.large &= !bit(net_id);
-    }
-
-    /// Forgets that the packets on their way have records for these net ids of a block.
-    pub(super) fn recall(&mut self, nth: usize, net_ids: u64) {
-        let mut first = 0;
-        for flight in &self.flights {
-            if nth < flight.blocks as usize {
-                self.flown[first + nth] &= !net_ids;
-            }
-            first += flight.blocks as usize;
+    /// Takes some entities of a block out of the view, and lists their keys.
+    pub(super) fn remove(&mut self, nth: usize, net_ids: u64, keys: &mut Vec<Key>) {
+        self.start_over(nth, net_ids);
+        let block = &mut self.blocks[nth];
+        block.undescribe(net_ids);
+        block.known &= !net_ids;
+        block.arriving &= !net_ids;
+        block.put_to_rest(net_ids);
+        block.leaving |= block.told & net_ids;
+        block.unannounced |= block.told & net_ids;
+        for at in ones(0, net_ids) {
+            (block.urgency[at], block.weights[at]) = (0, 0);
+            keys.push(mem::replace(&mut block.keys[at], NO_KEY));
         }
+    }
+
+    /// Makes the next records for some net ids of a block arrivals. The records that are on their
+    /// way no longer count.
+    pub(super) fn start_over(&mut self, nth: usize, net_ids: u64) {
+        if net_ids == 0 {
+            return;
+        }
+        self.flights.all().recall(nth, net_ids);
+        self.transfer.take_if(|it| it.net_id / WORD == nth && net_ids & bit(it.net_id) != 0);
+        ones(nth, net_ids & self.blocks[nth].relinked).for_each(|it| self.forget_relinks(it));
+        let block = &mut self.blocks[nth];
+        ones(0, net_ids).for_each(|at| block.acked[at] = 0);
+        block.make_due(net_ids);
+        block.arriving |= net_ids;
+        block.large &= !net_ids;
     }
 
     pub(super) fn relink(&mut self, net_id: usize, parts: Mask, now: u32) {
@@ -155,81 +137,53 @@ impl NetIds {
     }
 
     fn forget_relinks(&mut self, net_id: usize) {
-        if self.blocks[net_id / WORD].relinked & bit(net_id) != 0 {
-            self.blocks[net_id / WORD].relinked &= !bit(net_id);
-            self.relinks.remove(&net_id);
-        }
-    }
-
-    /// Whether so many packets are on their way that no more records are sent.
-    pub(super) fn is_stalled(&self) -> bool {
-        self.flights.len() >= MAX_FLIGHTS
+        self.blocks[net_id / WORD].relinked &= !bit(net_id);
+        self.relinks.remove(&net_id);
     }
 
     /// Notes the packet just written as a flight.
+    #[inline(always)]
     pub(super) fn launch(&mut self, tick: u32) {
-        // Doubling would add kilobytes for a client that is slow to answer.
-        if self.flown.capacity() - self.flown.len() < self.blocks.len() {
-            self.flown.reserve_exact(self.blocks.len() + self.flown.len() / 8);
-            self.flights.reserve_exact(1 + self.flights.len() / 8);
-        }
-        self.flights.push_back(Flight { tick, blocks: self.blocks.len() as u32 });
-        for block in &mut self.blocks {
+        let flown = self.blocks.iter_mut().map(|block| {
             block.told |= block.written;
             block.pending |= block.written & block.known;
-            self.flown.push_back(std::mem::take(&mut block.written));
-        }
+            mem::take(&mut block.written)
+        });
+        self.flights.push(tick, flown);
     }
 
     /// Marks each flight up to the receipt's newest as delivered or lost.
-    pub(super) fn land(&mut self, receipt: &Receipt) {
-        while let Some(&Flight { tick, blocks }) =
-            self.flights.front().filter(|it| it.tick <= receipt.newest)
-        {
-            let (was_delivered, blocks) = (receipt.has(tick), blocks as usize);
-            for nth in 0..blocks {
-                let (block, flown) = (&mut self.blocks[nth], self.flown[nth]);
-                block.note_outcome(flown & (block.pending | block.leaving), was_delivered);
-                let left = flown & block.leaving;
-                if was_delivered {
-                    block.acknowledge(flown, tick);
-                    block.arriving &= !flown;
-                    block.told &= !left;
-                    block.leaving &= !left;
-                    block.unannounced &= !left;
-                    // Repeats of a departure say nothing about the next entity with that net id.
-                    if left != 0 {
-                        self.recall(nth, left);
+    #[inline(always)]
+    pub(super) fn land<V: Simd>(&mut self, simd: V, receipt: &Receipt) {
+        let Self { blocks, flights, transfer, .. } = self;
+        flights.land(
+            receipt.newest,
+            #[inline(always)]
+            |tick, flown, later| {
+                let was_delivered = receipt.has(tick);
+                for (nth, (block, &flown)) in blocks.iter_mut().zip(flown).enumerate() {
+                    block.note_outcome(flown & (block.pending | block.leaving), was_delivered);
+                    let left = flown & block.leaving;
+                    if was_delivered {
+                        block.acknowledge(simd, flown, tick);
+                        block.arriving &= !flown;
+                        block.told &= !left;
+                        block.leaving &= !left;
+                        block.unannounced &= !left;
+                        // Repeats of a departure say nothing about the next entity with that net id.
+                        if left != 0 {
+                            later.recall(nth, left);
+                        }
+                    } else {
+                        block.make_due(flown & block.pending);
+                        block.unannounced |= left;
                     }
-                } else {
-                    block.make_due(flown & block.pending);
-                    block.unannounced |= left;
                 }
-            }
-            self.flights.pop_front();
-            self.flown.drain(..blocks);
-            self.land_fragments(tick, was_delivered);
-        }
+                transfer.take_if(|it| land_fragments(it, blocks, tick, was_delivered));
+            },
+        );
         // A teleport doubles the net ids in use for a moment.
-        while self.flights.is_empty()
-            && self.blocks.pop_if(|it| it.known | it.leaving == 0).is_some()
-        {}
-    }
-
-    fn land_fragments(&mut self, tick: u32, was_delivered: bool) {
-        let Some(transfer) = &mut self.transfer else { return };
-        if !transfer.note_outcome(tick, was_delivered) {
-            return;
-        }
-        let (net_id, block) = (transfer.net_id, &mut self.blocks[transfer.net_id / WORD]);
-        block.note_outcome(bit(net_id), was_delivered);
-        if transfer.is_delivered() {
-            block.acked[net_id % WORD] = transfer.as_of;
-            block.arriving &= !bit(net_id);
-            block.large &= !bit(net_id);
-            block.make_due(bit(net_id));
-            self.transfer = None;
-        }
+        while flights.is_empty() && blocks.pop_if(|it| it.known | it.leaving == 0).is_some() {}
     }
 
     /// Whether the client has acknowledged all that there was to send.
@@ -246,6 +200,27 @@ impl NetIds {
         let is_troubled = |block: &Block| block.starved | block.insisted != 0;
         self.are_acknowledged() && self.transfer.is_none() && !self.blocks.iter().any(is_troubled)
     }
+}
+
+/// Returns whether the whole record has now been delivered.
+fn land_fragments(
+    transfer: &mut Transfer,
+    blocks: &mut [Block],
+    tick: u32,
+    was_delivered: bool,
+) -> bool {
+    if !transfer.note_outcome(tick, was_delivered) {
+        return false;
+    }
+    let (net_id, block) = (transfer.net_id, &mut blocks[transfer.net_id / WORD]);
+    block.note_outcome(bit(net_id), was_delivered);
+    if transfer.is_delivered() {
+        block.acked[net_id % WORD] = transfer.as_of;
+        block.arriving &= !bit(net_id);
+        block.large &= !bit(net_id);
+        block.make_due(bit(net_id));
+    }
+    transfer.is_delivered()
 }
 
 /// Finds the net id of a key, for one client at a time. The table is never cleared, so each look-up

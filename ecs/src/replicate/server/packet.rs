@@ -3,6 +3,7 @@
 use super::store::Latest;
 use crate::codec::varint;
 use crate::replicate::wire::{CHECKSUM, MAX_HEADER, checksum, zigzag};
+use crate::storage::bits::{Ones, WORD};
 
 /// The most bytes for the step from one record's net id to the next record's.
 pub(super) const MAX_HOP: usize = 3;
@@ -16,6 +17,13 @@ pub(super) fn longest_record(budget: usize) -> usize {
 /// copied before it is measured.
 pub(super) fn room_for(budget: usize) -> usize {
     budget + MAX_HOP + size_of::<Latest>()
+}
+
+/// Writes the step from one net id to another at `at`, and returns the position after the step.
+#[inline(always)]
+fn write_hop(buffer: &mut [u8], mut at: usize, from: usize, to: usize) -> usize {
+    varint::write(zigzag(to as i32 - from as i32), |byte| (buffer[at], at) = (byte, at + 1));
+    at
 }
 
 pub(super) struct Packet<'a> {
@@ -37,46 +45,49 @@ impl<'a> Packet<'a> {
         self.end - self.len
     }
 
-    /// Lends a local copy, so that the compiler can keep the lengths in registers while the buffer
-    /// is written.
-    #[inline(always)]
-    pub(super) fn in_registers(&mut self, write: impl FnOnce(&mut Packet)) {
-        let mut copy = Packet { buffer: self.buffer, ..*self };
-        write(&mut copy);
-        (self.len, self.net_id) = (copy.len, copy.net_id);
-    }
-
-    /// Writes the step to a net id, and returns the position after the step.
-    #[inline(always)]
-    fn hop(&mut self, net_id: usize) -> usize {
-        let (hop, mut at) = (zigzag(net_id as i32 - self.net_id as i32), self.len);
-        varint::write(hop, |byte| (self.buffer[at], at) = (byte, at + 1));
-        at
-    }
-
-    #[inline(always)]
-    fn keep(&mut self, net_id: usize, len: usize) -> bool {
-        if len <= self.end {
-            (self.net_id, self.len) = (net_id, len);
-        }
-        len <= self.end
-    }
-
     /// Adds a record, if it fits.
     pub(super) fn push(&mut self, net_id: usize, record: &[u8]) -> bool {
-        let at = self.hop(net_id);
-        self.keep(net_id, at + record.len()) && {
+        let at = write_hop(self.buffer, self.len, self.net_id, net_id);
+        let fits = at + record.len() <= self.end;
+        if fits {
+            (self.net_id, self.len) = (net_id, at + record.len());
             self.buffer[at..self.len].copy_from_slice(record);
-            true
         }
+        fits
     }
 
-    /// Like `push`, with a copy of fixed length.
+    /// Adds the updates of some net ids of a block, for as long as they are ready and fit. Returns
+    /// the net ids that are left, and whether the first of them did not fit.
     #[inline(always)]
-    pub(super) fn push_latest(&mut self, net_id: usize, latest: &Latest) -> bool {
-        let at = self.hop(net_id);
-        self.buffer[at..][..latest.bytes.len()].copy_from_slice(&latest.bytes);
-        self.keep(net_id, at + usize::from(latest.len))
+    pub(super) fn push_latest<'s>(
+        &mut self,
+        mut net_ids: Ones,
+        ready: impl Fn(usize) -> Option<&'s Latest>,
+    ) -> (Ones, bool) {
+        let Some(first) = { net_ids }.next() else { return (net_ids, false) };
+        // Local copies stay in registers while the buffer is written.
+        let (mut len, mut last) = (self.len, self.net_id.wrapping_sub(net_ids.base));
+        let (mut start, mut at) = (write_hop(self.buffer, len, self.net_id, first), first % WORD);
+        let (end, mut is_full) = (self.end as u16, false);
+        let buffer = &mut self.buffer[..usize::from(end) + size_of::<Latest>()];
+        while let Some(latest) = ready(at) {
+            let size = usize::from(latest.len);
+            is_full = start + size > usize::from(end);
+            if is_full {
+                break;
+            }
+            buffer[start..][..latest.bytes.len()].copy_from_slice(&latest.bytes);
+            (len, last) = (start + size, at);
+            net_ids.mask &= net_ids.mask - 1;
+            if net_ids.mask == 0 {
+                break;
+            }
+            at = net_ids.mask.trailing_zeros() as usize;
+            // A step forward within a block is one byte.
+            (buffer[len], start) = (2 * (at - last) as u8, len + 1);
+        }
+        (self.len, self.net_id) = (len, last.wrapping_add(net_ids.base));
+        (net_ids, is_full)
     }
 
     /// Appends the checksum, and returns the packet's length.

@@ -84,7 +84,7 @@ impl<'a> Composer<'a> {
 
     /// The parts with changes that the client has not acknowledged. `None` if there is nothing to
     /// send.
-    #[inline]
+    #[inline(always)]
     fn news(&self, net_ids: &mut NetIds, net_id: usize) -> Option<Mask> {
         let (entry, net_type, is_owned) = self.at(net_ids, net_id);
         let (values, visible) = (self.source.store.values(entry), net_type.visible(is_owned));
@@ -150,7 +150,7 @@ impl<'a> Composer<'a> {
         self.add_values(net_ids, net_id, mask, longest)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_values(
         &mut self,
         net_ids: &mut NetIds,

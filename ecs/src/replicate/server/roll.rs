@@ -1,7 +1,8 @@
 //! The part of a server that stays in the world during a tick: its clients, and what they are granted.
 
-use std::collections::HashMap;
 use std::mem;
+
+use hashbrown::HashMap;
 
 use super::client::{Client, Grant};
 use super::connection::Connection;
@@ -12,11 +13,14 @@ use super::tick::{Engine, Tick};
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::Session;
 use crate::replicate::{Error, ErrorKind};
+use crate::runtime::simd::{prefetch, prefetch_whole};
 use crate::table::Table;
 
 /// How often, in ticks, the clients are sorted by position, so that neighbours find the same
 /// entities in the cache.
 const SORT_EVERY: u32 = 64;
+/// How many receipts ahead to prefetch. They come in any order.
+const AHEAD: usize = 12;
 
 /// What is needed to check an acknowledgement. It is kept apart from the connection, to stay in the
 /// cache.
@@ -39,7 +43,7 @@ pub(super) struct Roll {
 
 impl Roll {
     pub(super) fn new(epoch: u32) -> Self {
-        Self { epoch, tick: 0, clients: Vec::new(), directory: HashMap::new(), serial: None }
+        Self { epoch, tick: 0, clients: Vec::new(), directory: HashMap::default(), serial: None }
     }
 
     pub(super) fn position(&self, client: u64) -> Option<usize> {
@@ -50,6 +54,12 @@ impl Roll {
     pub(super) fn session(&self, client: u64) -> Option<(usize, Session)> {
         let &Listing { position, start } = self.directory.get(&client)?;
         Some((position as usize, Session { epoch: self.epoch, start }))
+    }
+
+    /// A tick has pushed the directory out of the cache. Fetching it in order is many times faster than
+    /// a miss for each acknowledgement.
+    pub(super) fn prefetch_directory(&self) {
+        self.directory.values().for_each(prefetch);
     }
 
     fn next_session(&self) -> Session {
@@ -83,6 +93,9 @@ impl Roll {
 
     pub(super) fn read_inbox(&mut self, engine: &mut Engine) {
         for nth in 0..engine.inbox.len() {
+            if let Some(&(ahead, _)) = engine.inbox.get(nth + AHEAD) {
+                prefetch_whole(&engine.connections[ahead].handshake);
+            }
             let (at, receipt) = engine.inbox[nth];
             if let Err(cause) = engine.connections[at].handshake.take(receipt, self.tick) {
                 engine.connections[at].release(&mut engine.store);
@@ -155,7 +168,8 @@ impl Roll {
             self.sort(engine, tick.settings.radius);
         }
         let is_alive = |id| Entity::of(id, tick.schema).is_some_and(|it| it.slot(tables).is_some());
-        for (client, connection) in self.clients.iter_mut().zip(&mut engine.connections) {
+        for &at in &engine.stirred {
+            let (client, connection) = (&mut self.clients[at], &mut engine.connections[at]);
             connection.admit(&mut engine.store, tick.schema);
             if mem::take(&mut connection.view.has_dead_grants) {
                 client.owned.retain(|grant| is_alive(grant.id));
@@ -168,5 +182,7 @@ impl Roll {
         all.sort_by_cached_key(|(_, connection)| connection.view.district(radius / 16.0));
         (self.clients, engine.connections) = all.into_iter().unzip();
         (0..self.clients.len()).for_each(|at| self.list(at, engine));
+        engine.stirred.clear();
+        engine.stirred.extend(0..self.clients.len());
     }
 }

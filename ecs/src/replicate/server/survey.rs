@@ -10,7 +10,8 @@ use crate::table::Table;
 
 #[derive(Clone, Copy)]
 pub(super) struct Hit {
-    pub(super) entity: Entity,
+    pub(super) net_type: u32,
+    pub(super) slot: u32,
     pub(super) distance_sq: f64,
 }
 
@@ -41,6 +42,12 @@ impl Survey<'_> {
             Focus::Entity(grant) => self.tracker.spot(Entity::of(grant.id, self.schema)?),
             Focus::Point(spot) => Some(self.tracker.space.wrap(spot)),
         }
+    }
+
+    #[inline]
+    pub(super) fn entity(&self, hit: &Hit) -> Entity {
+        let net_type = hit.net_type as usize;
+        Entity { net_type, id: self.tables[net_type].rows.id_at(hit.slot as usize) }
     }
 
     #[inline]

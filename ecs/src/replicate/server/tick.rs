@@ -2,6 +2,9 @@
 
 use std::hint::black_box;
 use std::mem;
+use std::sync::{Mutex, PoisonError};
+
+use fearless_simd::dispatch;
 
 use super::client::Client;
 use super::connection::Connection;
@@ -16,6 +19,7 @@ use super::view;
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::Receipt;
 use crate::replicate::{Error, ErrorKind};
+use crate::runtime::simd;
 use crate::runtime::threads::{self, Pool};
 use crate::storage::bits::{WORD, ones};
 use crate::table::Table;
@@ -44,6 +48,8 @@ pub(super) struct Tick<'a> {
 pub(super) struct Engine {
     /// One for each of the server's clients.
     pub(super) connections: Vec<Connection>,
+    /// The connections whose views have news in this tick, in order. Few do.
+    pub(super) stirred: Vec<usize>,
     /// Checked receipts, each with its client's position.
     pub(super) inbox: Vec<(usize, Receipt)>,
     /// The latest packets, each in a span of fixed length.
@@ -85,11 +91,12 @@ fn write_all(
     }
     pool.with(|Scratch { finder, buffer, .. }| {
         let mut clients = clients.iter_mut();
-        for (out, start) in out.chunks_mut(room).zip((first..).step_by(room)) {
+        // Blocks are aligned to cache lines, so the widest vectors pay here.
+        dispatch!(simd::level(), simd => for (out, start) in out.chunks_mut(room).zip((first..).step_by(room)) {
             let Some(client) = clients.next() else { break };
-            client.packet = start
-                ..start + client.write(out, clients.as_slice().first(), source, finder, buffer);
-        }
+            let len = client.write(simd, out, clients.as_slice(), source, finder, buffer);
+            client.packet = start..start + len;
+        });
     });
 }
 
@@ -134,7 +141,7 @@ impl Engine {
         hides: Option<&HideFn>,
     ) {
         self.list_always(schema, tables);
-        let Self { connections, store, tracker, always, newly_always, scratch, .. } = self;
+        let Self { connections, store, tracker, always, newly_always, stirred, scratch, .. } = self;
         tracker.finish();
         let survey = Survey {
             now,
@@ -149,16 +156,21 @@ impl Engine {
             hides,
         };
         let is_parallel = is_worth_threads(connections);
+        stirred.clear();
+        let listed = Mutex::new(stirred);
         threads::for_pieces(is_parallel, (connections, 0), PIECE, &|connections, first| {
             let clients = &clients[first..][..connections.len()];
             // A pass of its own, so that its cache misses overlap.
             clients.iter().for_each(|client| _ = black_box(survey.focus_of(client)));
-            scratch.with(|Scratch { finder, view, .. }| {
+            scratch.with(|Scratch { view, .. }| {
                 for (it, client) in connections.iter_mut().zip(clients) {
-                    it.view.look(client, &mut it.net_ids, &survey, finder, view);
+                    it.view.look(client, &mut it.net_ids, &survey, view);
                 }
             });
+            let stirred = (first..).zip(&*connections).filter(|it| it.1.view.is_stirred());
+            listed.lock().unwrap_or_else(PoisonError::into_inner).extend(stirred.map(|it| it.0));
         });
+        listed.into_inner().unwrap_or_else(PoisonError::into_inner).sort_unstable();
     }
 
     /// Makes every packet, once the store is encoded.
@@ -168,7 +180,8 @@ impl Engine {
         self.bytes.resize(clients.len() * room_for(settings.budget), 0);
         write_all(&mut self.connections, (&mut self.bytes, 0), &source, &self.scratch);
         let mut overfull = None;
-        for (Connection { view, .. }, client) in self.connections.iter_mut().zip(clients) {
+        for &at in &self.stirred {
+            let (view, client) = (&mut self.connections[at].view, &clients[at]);
             view.departures.drain(..).for_each(|key| self.store.release(key));
             view.departures.shrink_to(64);
             if view.is_overfull {

@@ -6,6 +6,7 @@
 //! that a client can see. The grid also overwrites its copy for each reader, many times in a tick.
 
 use super::store::Entity;
+use crate::runtime::simd::prefetch;
 
 /// Any position, as three axes.
 pub(super) type Spot = [f64; 3];
@@ -40,6 +41,7 @@ impl Space {
 }
 
 #[derive(Clone, Copy, Default)]
+#[repr(align(32))]
 struct Seen {
     spot: Spot,
     generation: u32,
@@ -104,6 +106,14 @@ impl Tracker {
             .get(net_type)?
             .get(id.index as usize)
             .filter(|it| it.generation == id.generation.get())
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self, Entity { net_type, id }: Entity) {
+        self.seen
+            .get(net_type)
+            .and_then(|all| all.get(id.index as usize))
+            .inspect(|it| prefetch(*it));
     }
 
     /// Where an entity is, if it is in the grid.

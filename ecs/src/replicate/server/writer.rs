@@ -1,10 +1,10 @@
 //! Filling one client's packet: its avatar, departures, the most urgent records, and then, if there
 //! is room, repeats of unacknowledged records.
 
+use std::convert::identity;
 use std::slice;
 
-use fearless_simd::prelude::*;
-use fearless_simd::u8x64;
+use fearless_simd::Simd;
 
 use super::block::Block;
 use super::net_ids::NetIds;
@@ -13,7 +13,7 @@ use super::records::{Composer, Record, Source};
 use super::transfer::{Pick, Transfer};
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::tag;
-use crate::runtime::simd::{prefetch, vectorized};
+use crate::runtime::simd::{prefetch, prefetch_whole};
 use crate::storage::bits::{WORD, bit, low_bits, ones};
 
 /// A packet with less room than this counts as full.
@@ -39,7 +39,7 @@ pub(super) struct Writer<'a> {
     pub(super) net_ids: &'a mut NetIds,
     pub(super) packet: Packet<'a>,
     pub(super) pace: &'a mut Pace,
-    /// The next client's blocks, to prefetch.
+    /// The next client's blocks, to prefetch one at a time: all at once would stall.
     pub(super) next: slice::Iter<'a, Block>,
 }
 
@@ -50,23 +50,27 @@ fn is_for_fragments(tick: u32) -> bool {
 
 impl Writer<'_> {
     /// Returns whether the packet has any records.
-    pub(super) fn fill(&mut self, is_silent: bool) -> bool {
+    #[inline(always)]
+    pub(super) fn fill<V: Simd>(&mut self, simd: V, is_silent: bool) -> bool {
         let (room, now) = (self.packet.room(), self.source.now);
-        self.raise_urgencies();
-        if is_silent || self.net_ids.is_stalled() || self.net_ids.is_at_rest() {
+        self.raise_urgencies(simd);
+        if is_silent || self.net_ids.flights.is_full() || self.net_ids.is_at_rest() {
             return false;
         }
-        self.write_avatar();
-        self.begin_transfer();
-        self.write_insisted();
+        self.write_avatar(simd);
+        let is_troubled = |block: &Block| block.large | block.starved | block.insisted != 0;
+        if self.net_ids.transfer.is_some() || self.net_ids.blocks.iter().any(is_troubled) {
+            self.begin_transfer();
+            self.write_insisted();
+        }
         self.write_departures(|block| block.unannounced);
-        if is_for_fragments(now) {
+        if self.net_ids.transfer.is_some() && is_for_fragments(now) {
             self.write_fragment(Pick::Due);
         }
-        self.write_records();
+        self.write_records(simd);
         while self.write_fragment(Pick::Due) {}
         if self.packet.room() >= MIN_ROOM_FOR_REPEATS {
-            self.write_repeats();
+            self.write_repeats(simd);
         }
         let has_records = self.packet.room() != room;
         if has_records {
@@ -75,47 +79,39 @@ impl Writer<'_> {
         has_records
     }
 
-    fn raise_urgencies(&mut self) {
+    /// Raises the urgency of all that waits or has changed.
+    #[inline(always)]
+    fn raise_urgencies<V: Simd>(&mut self, simd: V) {
         let Source { now, schema, store, .. } = *self.source;
-        let latest = store.latest.as_slice();
+        let has_changed = store.has_changed.as_slice();
         for block in &mut self.net_ids.blocks {
-            self.next.next().inspect(|next| next.prefetch());
             for at in ones(0, block.arriving) {
-                store
-                    .values(&store.entries[block.keys[at] as usize])
-                    .first()
-                    .inspect(|value| prefetch(*value));
+                let values = store.values(&store.entries[block.keys[at] as usize]);
+                values.first().inspect(|value| prefetch(*value));
             }
-            let mut has_changed = [false; WORD];
-            let keys = has_changed.iter_mut().zip(&block.keys);
-            if store.changes > latest.len() / 4 {
-                // This way also brings the latest updates into the cache.
-                keys.for_each(|(it, &key)| *it = latest[key as usize].changed == now);
-            } else if store.changes > 0 {
-                keys.for_each(|(it, &key)| *it = store.has_changed[key as usize]);
+            let mut due = block.urgent(simd, 1);
+            for at in ones(0, if store.changes > 0 { block.known & !due } else { 0 }) {
+                due |= u64::from(has_changed[block.keys[at] as usize]) << at;
             }
             for at in ones(0, if schema.has_private_parts { block.owned } else { 0 }) {
-                has_changed[at] |= store.entries[block.keys[at] as usize].private_changed == now;
+                due |=
+                    u64::from(store.entries[block.keys[at] as usize].private_changed == now) << at;
             }
-            for ((urgency, weight), has_changed) in
-                block.urgency.iter_mut().zip(block.weights).zip(has_changed)
-            {
-                *urgency =
-                    urgency.saturating_add(if has_changed | (*urgency != 0) { weight } else { 0 });
-            }
-            ones(0, block.large).for_each(|at| block.urgency[at] = 0);
+            block.raise(simd, due);
+            block.calm(simd, block.large);
         }
     }
 
     /// While the avatar's record is in fragments, its small fields go ahead. Those do not count as
     /// sent.
-    fn write_avatar(&mut self) {
+    #[inline(always)]
+    fn write_avatar<V: Simd>(&mut self, simd: V) {
         let Some(net_id) = self.net_ids.each(|block| block.avatar).next() else { return };
         let block = &self.net_ids.blocks[net_id / WORD];
         let has_news = block.urgency[net_id % WORD] != 0 || block.pending & bit(net_id) != 0;
         if has_news
             && block.large & bit(net_id) == 0
-            && self.write_latest(net_id / WORD, bit(net_id)) != 0
+            && self.write_latest(simd, net_id / WORD, bit(net_id)) != Ok(0)
         {
             self.write_any(net_id);
         }
@@ -154,7 +150,8 @@ impl Writer<'_> {
         }
     }
 
-    fn write_repeats(&mut self) {
+    #[inline(always)]
+    fn write_repeats<V: Simd>(&mut self, simd: V) {
         let Source { schema, store, .. } = *self.source;
         for block in &mut self.net_ids.blocks {
             let plain = block.pending
@@ -165,7 +162,7 @@ impl Writer<'_> {
         }
         self.write_departures(|block| block.leaving & !block.written);
         let unacknowledged = |block: &Block| block.pending & !(block.written | block.large);
-        if let Err(net_id) = self.write_all(self.pace.repeat_at, unacknowledged) {
+        if let Err(net_id) = self.write_all(simd, self.pace.repeat_at, unacknowledged) {
             self.pace.repeat_at = net_id;
         }
         while self.write_fragment(Pick::Repeat) {}
@@ -189,26 +186,31 @@ impl Writer<'_> {
     /// Writes the most urgent records. It guesses from the last packet how many will fit, and
     /// counts urgencies to find the level that so many reach. Counting takes a few vector compares,
     /// where sorting would take a branch for each record.
-    fn write_records(&mut self) {
+    #[inline(always)]
+    fn write_records<V: Simd>(&mut self, simd: V) {
         let (budget, room) = (self.source.budget, self.packet.room());
         let before = self.net_ids.count(|block| block.written);
         // The records with the highest possible urgency go first, however wrong the guess is.
-        let mut has_room = self.write_from(u8::MAX);
-        while has_room {
-            let wanted = self.pace.records * self.packet.room() / budget + 1;
-            let blocks = self.net_ids.blocks.as_slice();
-            let cut = vectorized!(simd => {
-                let mut cut = 0;
-                for level in (0..u8::BITS).rev().map(|nth| 1 << nth) {
-                    let mut count = 0;
-                    for block in blocks {
-                        count += urgent(simd, block, cut | level).count_ones() as usize;
-                    }
-                    cut |= if count >= wanted { level } else { 0 };
+        let mut levels = u8::MAX..=u8::MAX;
+        'filling: loop {
+            for level in levels.clone().rev() {
+                if self.net_ids.blocks.iter().all(|block| block.urgent(simd, level) == 0) {
+                    continue;
                 }
-                cut
-            });
-            has_room = self.write_from(cut.saturating_add(1)) && cut != 0 && self.write_from(cut);
+                let is_urgent = identity(
+                    #[inline(always)]
+                    |block: &Block| block.urgent(simd, level),
+                );
+                if let Err(net_id) = self.write_all(simd, self.pace.resume_at, is_urgent) {
+                    self.pace.resume_at = net_id;
+                    break 'filling;
+                }
+            }
+            if *levels.start() == 1 {
+                break;
+            }
+            let cut = self.level_of(simd, self.pace.records * self.packet.room() / budget + 1);
+            levels = cut.max(1)..=cut.saturating_add(1);
         }
         if let Some(records) = ((self.net_ids.count(|block| block.written) - before) * budget)
             .checked_div(room - self.packet.room())
@@ -217,26 +219,37 @@ impl Writer<'_> {
         }
     }
 
-    /// Writes all records that are at least this urgent, and returns whether they fitted.
-    fn write_from(&mut self, level: u8) -> bool {
-        let this = &mut *self;
-        let outcome = vectorized!(simd => {
-            this.write_all(this.pace.resume_at, #[inline(always)] |block| urgent(simd, block, level))
-        });
-        outcome.map_err(|net_id| self.pace.resume_at = net_id).is_ok()
+    /// The highest urgency that so many net ids reach.
+    #[inline(always)]
+    fn level_of<V: Simd>(&self, simd: V, wanted: usize) -> u8 {
+        let mut cut = 0;
+        for level in (0..u8::BITS).rev().map(|nth| 1 << nth) {
+            let mut count = 0;
+            for block in &self.net_ids.blocks {
+                count += block.urgent(simd, cut | level).count_ones() as usize;
+            }
+            cut |= if count >= wanted { level } else { 0 };
+        }
+        cut
     }
 
     /// Writes the net ids that `which` picks from each block, going round from `start`. The error
     /// is the first net id that did not fit.
     #[inline(always)]
-    fn write_all(&mut self, start: usize, which: impl Fn(&Block) -> u64) -> Result<(), usize> {
+    fn write_all<V: Simd>(
+        &mut self,
+        simd: V,
+        start: usize,
+        which: impl Fn(&Block) -> u64,
+    ) -> Result<(), usize> {
         let (count, first) = (self.net_ids.blocks.len(), start / WORD);
         let order = (first..count).chain(0..count.min(first + 1));
         for (turn, nth) in order.enumerate() {
+            self.next.next().inspect(|next| prefetch_whole(*next));
             let passed = if turn == 0 && nth == first { low_bits(start % WORD) } else { 0 };
             let mut due = which(&self.net_ids.blocks[nth]) & !passed;
-            loop {
-                due = self.write_latest(nth, due);
+            while due != 0 {
+                due = self.write_latest(simd, nth, due)?;
                 let Some(net_id) = ones(nth, due).next() else { break };
                 if !self.write_any(net_id) {
                     return Err(net_id);
@@ -247,33 +260,28 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Copies the store's ready updates, up to the first net id that needs a record of its own or
-    /// does not fit. Returns the net ids that are left.
+    /// Copies the store's ready updates, up to the first net id that needs a record of its own.
+    /// Returns the net ids that are left, or as an error the first that did not fit.
     #[inline(always)]
-    fn write_latest(&mut self, nth: usize, all: u64) -> u64 {
+    fn write_latest<V: Simd>(&mut self, simd: V, nth: usize, all: u64) -> Result<u64, usize> {
         let Source { schema, store, .. } = *self.source;
-        let (block, latest, mut due) =
-            (&mut self.net_ids.blocks[nth], store.latest.as_slice(), all);
-        let special = special(block, schema);
-        self.packet.in_registers(
+        let (block, latest) = (&mut self.net_ids.blocks[nth], store.latest.as_slice());
+        let plain = all & low_bits((all & special(block, schema)).trailing_zeros() as usize);
+        let ready = identity(
             #[inline(always)]
-            |packet| {
-                while due != 0 {
-                    let at = due.trailing_zeros() as usize;
-                    let latest = &latest[block.keys[at] as usize];
-                    if special & bit(at) != 0
-                        || !(latest.since..latest.changed).contains(&block.acked[at])
-                        || !packet.push_latest(nth * WORD + at, latest)
-                    {
-                        break;
-                    }
-                    block.urgency[at] = 0;
-                    due &= due - 1;
-                }
+            |at: usize| {
+                let latest = &latest[block.keys[at] as usize];
+                (latest.since..latest.changed).contains(&block.acked[at]).then_some(latest)
             },
         );
-        block.written |= all & !due;
-        due
+        let (left, is_full) = self.packet.push_latest(ones(nth, plain), ready);
+        block.written |= plain & !left.mask;
+        block.calm(simd, plain & !left.mask);
+        if is_full {
+            Err(left.base + left.mask.trailing_zeros() as usize)
+        } else {
+            Ok(all & !plain | left.mask)
+        }
     }
 
     /// Composes and writes one record. Returns `false` if the record has to wait for room.
@@ -311,7 +319,7 @@ impl Writer<'_> {
             self.net_ids.blocks[net_id / WORD].large &= !bit(net_id);
             return;
         };
-        self.net_ids.recall(net_id / WORD, bit(net_id));
+        self.net_ids.flights.all().recall(net_id / WORD, bit(net_id));
         self.net_ids.blocks[net_id / WORD].told |= bit(net_id);
         let record = self.composer.buffer.clone();
         self.net_ids.transfer = Some(Box::new(Transfer::new(net_id, now, record, budget)));
@@ -327,10 +335,4 @@ impl Writer<'_> {
 #[inline]
 fn special(block: &Block, schema: &Schema) -> u64 {
     block.relinked | if schema.has_private_parts { block.owned } else { 0 }
-}
-
-/// The net ids that are at least this urgent.
-#[inline(always)]
-fn urgent<V: Simd>(simd: V, block: &Block, level: u8) -> u64 {
-    u8x64::from_slice(simd, &block.urgency).simd_ge(u8x64::splat(simd, level)).to_bitmask()
 }

@@ -12,9 +12,9 @@ use crate::{Archetype, Key, Slot};
 /// them, and finds nothing in the others.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct AnySlot<'w> {
-    archetype: u64,
-    index: u32,
-    borrow: PhantomData<&'w ()>,
+    pub(crate) archetype: u64,
+    pub(crate) index: u32,
+    pub(crate) borrow: PhantomData<&'w ()>,
 }
 
 impl<'w> AnySlot<'w> {

@@ -79,13 +79,19 @@ impl Store {
         now: u32,
         jobs: &mut Vec<Job>,
     ) {
-        let TypeKeys { keys, suspects, .. } = &self.types[net_type];
-        for (index, &(generation, key)) in (0..).zip(keys) {
+        let TypeKeys { keys, by_slot, suspects, .. } = &mut self.types[net_type];
+        by_slot.clear();
+        by_slot.resize(
+            if keys.is_empty() { 0 } else { tables.get(net_type).map_or(1, |it| it.rows.len()) },
+            NO_KEY,
+        );
+        for (index, &(generation, key)) in (0..).zip(&*keys) {
             let Some(generation) = NonZeroU32::new(generation) else { continue };
             let entity = Entity { net_type, id: RawId { index, generation } };
             let fate = match entity.slot(tables) {
                 None => Fate::Died,
                 Some(slot) => {
+                    by_slot[slot] = key;
                     let is_faulty = self.has_faults && self.entries[key as usize].is_faulty[1];
                     let suspects = if is_faulty { Mask::MAX } else { suspects.parts_at(slot) };
                     let is_audit = (index / 8).wrapping_add(now) % AUDIT_EVERY == 0;

@@ -112,6 +112,8 @@ struct TypeKeys {
     tag: Option<u64>,
     /// By id index: the generation of the entity that has a key, and the key.
     keys: Vec<(u32, Key)>,
+    /// The keys that the live rows had when this tick began.
+    by_slot: Vec<Key>,
     free: Vec<Key>,
     suspects: Suspects,
 }
@@ -182,6 +184,12 @@ impl Store {
             Some(&(generation, key)) if generation == id.generation.get() => key,
             _ => NO_KEY,
         }
+    }
+
+    /// The key of each row of a table, for this tick's searches.
+    #[inline]
+    pub(super) fn keys_by_slot(&self, net_type: usize) -> &[Key] {
+        &self.types[net_type].by_slot
     }
 
     pub(super) fn key_of_id(&self, id: AnyId) -> Option<Key> {

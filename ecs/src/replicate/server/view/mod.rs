@@ -56,6 +56,12 @@ impl View {
         self.is_current && !self.is_waiting && !self.is_overfull
     }
 
+    /// Whether the rest of the tick has something to take in or to report.
+    #[inline]
+    pub(super) fn is_stirred(&self) -> bool {
+        self.arrivals.len() + self.departures.len() > 0 || self.has_dead_grants || self.is_overfull
+    }
+
     /// The Z-order of the centre, on squares of this side. Clients that see much the same have
     /// close keys.
     pub(super) fn district(&self, side: f64) -> u64 {

@@ -1,26 +1,61 @@
 //! Finding a view anew.
 
+use std::mem;
+
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
+
 use super::{View, is_congested};
 use crate::replicate::server::block::{Block, Interest, Reason};
 use crate::replicate::server::client::{Client, Grant};
-use crate::replicate::server::net_ids::{Finder, NetIds};
+use crate::replicate::server::net_ids::NetIds;
 use crate::replicate::server::settings::MAX_KNOWN;
-use crate::replicate::server::store::{Entity, Key};
+use crate::replicate::server::store::{Entity, Key, NO_KEY};
 use crate::replicate::server::survey::{Hit, Survey};
-use crate::storage::bits::{WORD, bit, ones};
+use crate::runtime::simd::{prefetch, prefetch_whole, vectorized};
+use crate::storage::bits::{WORD, ones};
 
 /// The share of the outer radius beyond which an entity is measured in every tick.
 const FRINGE: f64 = 0.875;
 /// The factor on a net type's priority for the closest entities, and for the always relevant ones.
 const CLOSEST: u8 = 4;
+/// The bits of a rank that give way to a contender's place.
+const PLACE: u64 = (1 << 20) - 1;
+
+/// Why a search keeps an entity.
+mod mark {
+    pub const NONE: u8 = 0;
+    pub const NEAR: u8 = 1;
+    pub const FRINGE: u8 = 2;
+    pub const PINNED: u8 = 3;
+}
 
 /// An entity that may not get or keep a net id, if the view is full.
 struct Contender {
-    hit: Hit,
-    net_id: Option<usize>,
-    /// The square of the distance. An entity that has a net id counts as nearer, by the margin's
-    /// share.
-    rank: f64,
+    entity: Entity,
+    distance_sq: f64,
+    net_id: Option<u16>,
+}
+
+/// How much an entity matters at a distance.
+#[derive(Clone, Copy)]
+struct Scale {
+    /// Of the farthest hit.
+    farthest_sq: f64,
+    fringe_sq: f64,
+}
+
+impl Scale {
+    #[inline(always)]
+    fn weight(self, priority: u8, distance_sq: f64) -> u8 {
+        let halves = |share: f64| u8::from(distance_sq > self.farthest_sq * share);
+        priority * (CLOSEST >> (halves(0.125) + halves(0.5)))
+    }
+
+    #[inline(always)]
+    fn mark(self, distance_sq: f64) -> u8 {
+        if distance_sq > self.fringe_sq { mark::FRINGE } else { mark::NEAR }
+    }
 }
 
 #[derive(Default)]
@@ -28,12 +63,21 @@ pub struct Scratch {
     hits: Vec<Hit>,
     /// The key of each hit.
     keys: Vec<Key>,
+    /// By key: a mark and a weight. All are zero between searches.
+    found: Vec<[u8; 2]>,
     pinned: Vec<(Entity, Interest)>,
     contenders: Vec<Contender>,
-    /// By block: the net ids that the search has found again.
-    kept: Vec<u64>,
+    /// For each contender: the high bits of its rank, and its place among the contenders.
+    ranks: Vec<u64>,
+    /// By block and net id.
+    marks: Vec<[u8; WORD]>,
     /// By block: the net ids that were owned before the search.
     owned: Vec<u64>,
+}
+
+/// The net ids of a block that have a mark.
+fn marked(marks: &[u8; WORD], mark: u8) -> u64 {
+    vectorized!(simd => u8x64::from_slice(simd, marks).simd_eq(u8x64::splat(simd, mark)).to_bitmask())
 }
 
 impl View {
@@ -42,36 +86,31 @@ impl View {
         client: &Client,
         net_ids: &mut NetIds,
         survey: &Survey,
-        finder: &mut Finder,
         scratch: &mut Scratch,
     ) {
-        let Survey { settings, store, .. } = *survey;
-        net_ids.blocks.iter().for_each(Block::prefetch);
-        let is_congested = is_congested(net_ids, settings);
-        self.list_pinned(client, survey, &mut scratch.pinned);
+        let settings = survey.settings;
+        client.owned.first().inspect(|it| prefetch(*it));
+        net_ids.blocks.iter().for_each(prefetch_whole);
+        net_ids.flights.prefetch();
         self.list_nearest(client, survey, &mut scratch.hits);
+        self.list_pinned(client, survey, &mut scratch.pinned);
+        let is_congested = is_congested(net_ids, settings);
 
-        finder.turn_to(net_ids, store.entries.len());
-        scratch.kept.clear();
-        scratch.kept.resize(net_ids.blocks.len(), 0);
         scratch.owned.clear();
         scratch.owned.extend(net_ids.blocks.iter().map(|block| block.owned));
-        net_ids.blocks.iter_mut().for_each(|block| block.undescribe(u64::MAX));
-        for &(entity, interest) in &scratch.pinned {
-            match finder.net_id(net_ids, store.key_of(entity)) {
-                Some(net_id) => {
-                    scratch.kept[net_id / WORD] |= bit(net_id);
-                    net_ids.blocks[net_id / WORD].describe(net_id, interest);
-                }
-                None => self.arrivals.push((entity, interest)),
-            }
-        }
-        self.seat_nearest(client, net_ids, survey, finder, scratch);
+        let fringe_sq = (settings.outer_radius() * FRINGE).powi(2);
+        let scale = Scale { farthest_sq: farthest(&scratch.hits), fringe_sq };
+        scratch.note_finds(survey, scale);
+        scratch.claim_finds(net_ids, survey);
+        scratch.list_unclaimed(survey, &mut self.arrivals);
+        self.seat_contenders(client, net_ids, survey, scale, scratch);
 
-        for (nth, (kept, was_owned)) in scratch.kept.iter().zip(&scratch.owned).enumerate() {
-            let Block { known, owned, .. } = net_ids.blocks[nth];
-            ones(nth, kept & (was_owned ^ owned)).for_each(|net_id| net_ids.start_over(net_id));
-            self.departures.extend(ones(nth, known & !kept).map(|net_id| net_ids.remove(net_id)));
+        for (nth, (marks, was_owned)) in scratch.marks.iter().zip(&scratch.owned).enumerate() {
+            let (block, lost) = (&mut net_ids.blocks[nth], marked(marks, mark::NONE));
+            block.fringe = marked(marks, mark::FRINGE);
+            let Block { known, owned, .. } = *block;
+            net_ids.start_over(nth, !lost & (was_owned ^ owned));
+            net_ids.remove(nth, known & lost, &mut self.departures);
         }
         let found = self.arrivals.len();
         self.arrivals.retain(|it| !is_congested || it.1.reason <= Reason::Owned);
@@ -80,80 +119,89 @@ impl View {
         (self.is_current, self.searched_at) = (true, survey.now);
     }
 
-    /// Keeps the hits that have a net id. New hits contend for the rest of the view with the known
-    /// entities that were not found again but are within the margin.
-    fn seat_nearest(
+    /// New hits contend for the rest of the view with the known entities that were not found again
+    /// but are within the margin.
+    fn seat_contenders(
         &mut self,
         client: &Client,
         net_ids: &mut NetIds,
         survey: &Survey,
-        finder: &Finder,
-        Scratch { hits, keys, pinned, contenders, kept, .. }: &mut Scratch,
+        scale: Scale,
+        scratch: &mut Scratch,
     ) {
-        let Survey { settings, schema, store, tracker, .. } = *survey;
-        let (outer, limit_sq) = (settings.outer_radius(), survey.limit_sq());
-        let (fringe, farthest_sq) = (outer * FRINGE, farthest(hits.iter()));
-        let interest = |&Hit { entity, distance_sq }: &Hit| {
-            let halvings = u8::from(distance_sq * 8.0 > farthest_sq)
-                + u8::from(distance_sq * 2.0 > farthest_sq);
-            Interest {
-                weight: schema.types[entity.net_type].priority * (CLOSEST >> halvings),
-                reason: if distance_sq > fringe * fringe { Reason::Fringe } else { Reason::Near },
-            }
-        };
+        let Survey { settings, schema, .. } = *survey;
+        let room = settings.max_known - (scratch.hits.len() - scratch.contenders.len());
+        self.add_stragglers(client, net_ids, survey, scratch);
+        let Scratch { hits, contenders, ranks, marks, .. } = scratch;
 
-        // A pass of its own, so that its cache misses overlap.
-        keys.clear();
-        keys.extend(hits.iter().map(|hit| store.key_of(hit.entity)));
-        contenders.clear();
-        for (&hit, &key) in hits.iter().zip(&*keys) {
-            match finder.net_id(net_ids, key) {
-                Some(net_id) if kept[net_id / WORD] & bit(net_id) != 0 => {}
-                Some(net_id) => {
-                    kept[net_id / WORD] |= bit(net_id);
-                    net_ids.blocks[net_id / WORD].describe(net_id, interest(&hit));
-                }
-                None if pinned.binary_search_by_key(&hit.entity, |it| it.0).is_ok() => {}
-                None => contenders.push(Contender { hit, net_id: None, rank: hit.distance_sq }),
-            }
-        }
-        let room = settings.max_known - (hits.len() - contenders.len());
-        let advantage =
-            if outer > settings.radius { (settings.radius / outer).powi(2) } else { 1.0 };
-        for (nth, kept) in kept.iter().enumerate() {
-            for net_id in ones(nth, net_ids.blocks[nth].known & !kept) {
-                let (key, net_id) = (net_ids.key(net_id), Some(net_id));
-                let entity = store.entries[key as usize].entity;
-                if let Some(distance_sq) = self.measure(entity, tracker, limit_sq)
-                    && store.key_of(entity) == key
-                    && schema.types[entity.net_type].is_public()
-                    && !survey.is_hidden(client, entity)
-                {
-                    let hit = Hit { entity, distance_sq };
-                    contenders.push(Contender { hit, net_id, rank: distance_sq * advantage });
-                }
-            }
-        }
+        // An entity that has a net id counts as nearer, by the margin's share.
+        let (radius, outer) = (settings.radius, settings.outer_radius());
+        let advantage = if outer > radius { (radius / outer).powi(2) } else { 1.0 };
+        let rank = |it: &Contender| it.distance_sq * it.net_id.map_or(1.0, |_| advantage);
+        // Plain numbers sort fastest.
+        ranks.clear();
+        ranks.extend(contenders.iter().zip(0..).map(|(it, nth)| rank(it).to_bits() & !PLACE | nth));
+        ranks.sort_unstable();
         // The order of the hits depends on entities that the client may not see.
-        contenders.sort_unstable_by(|a, b| {
-            a.rank.total_cmp(&b.rank).then(a.hit.entity.cmp(&b.hit.entity))
-        });
-        contenders.truncate(room);
-        for Contender { hit, net_id, .. } in &*contenders {
-            match *net_id {
-                Some(net_id) => {
-                    kept[net_id / WORD] |= bit(net_id);
-                    net_ids.blocks[net_id / WORD].describe(net_id, interest(hit));
-                }
-                None => self.arrivals.push((hit.entity, interest(hit))),
+        for tied in ranks.chunk_by_mut(|a, b| a ^ b <= PLACE).filter(|tied| tied.len() > 1) {
+            tied.sort_unstable_by_key(|it| {
+                let contender = &contenders[(it & PLACE) as usize];
+                (rank(contender).to_bits(), contender.entity)
+            });
+        }
+
+        let mut outermost_sq = scale.farthest_sq;
+        for nth in ranks.iter().take(room).map(|it| (it & PLACE) as usize) {
+            let Contender { entity, distance_sq, net_id } = contenders[nth];
+            let weight = scale.weight(schema.types[entity.net_type].priority, distance_sq);
+            outermost_sq = outermost_sq.max(distance_sq);
+            if let Some(net_id) = net_id.map(usize::from) {
+                marks[net_id / WORD][net_id % WORD] = scale.mark(distance_sq);
+                net_ids.blocks[net_id / WORD].weights[net_id % WORD] = weight;
+            } else {
+                let is_fringe = scale.mark(distance_sq) == mark::FRINGE;
+                let reason = if is_fringe { Reason::Fringe } else { Reason::Near };
+                self.arrivals.push((entity, Interest { weight, reason }));
             }
         }
 
         let is_full = hits.len() == settings.max_known;
-        self.reach =
-            if is_full { farthest_sq.sqrt().min(settings.radius) } else { settings.radius };
-        let outermost = farthest(contenders.iter().map(|it| &it.hit)).max(farthest_sq).sqrt();
-        (self.slack, self.fringe_slack) = (outer - outermost.min(fringe), outer - outermost);
+        self.reach = if is_full { scale.farthest_sq.sqrt().min(radius) } else { radius };
+        let outermost = outermost_sq.sqrt();
+        (self.slack, self.fringe_slack) =
+            (outer - outermost.min(outer * FRINGE), outer - outermost);
+    }
+
+    /// Lets the known entities contend that were not found again, if they are within the margin.
+    fn add_stragglers(
+        &self,
+        client: &Client,
+        net_ids: &NetIds,
+        survey: &Survey,
+        Scratch { contenders, marks, .. }: &mut Scratch,
+    ) {
+        let (Survey { schema, store, tracker, .. }, limit_sq) = (survey, survey.limit_sq());
+        let first = contenders.len();
+        // A pass of its own, so that its cache misses overlap.
+        for (nth, (block, marks)) in net_ids.blocks.iter().zip(&*marks).enumerate() {
+            for net_id in ones(nth, block.known & marked(marks, mark::NONE)) {
+                let entity = store.entries[block.keys[net_id % WORD] as usize].entity;
+                tracker.prefetch(entity);
+                contenders.push(Contender {
+                    entity,
+                    distance_sq: 0.0,
+                    net_id: Some(net_id as u16),
+                });
+            }
+        }
+        let is_out = |Contender { entity, distance_sq, net_id }: &mut Contender| {
+            let Some(measured) = self.measure(*entity, tracker, limit_sq) else { return true };
+            *distance_sq = measured;
+            net_id.is_some_and(|it| store.key_of(*entity) != net_ids.key(it.into()))
+                || !schema.types[entity.net_type].is_public()
+                || survey.is_hidden(client, *entity)
+        };
+        contenders.extract_if(first.., is_out).for_each(drop);
     }
 
     /// Lists the owned and the always relevant entities, sorted.
@@ -202,12 +250,10 @@ impl View {
         loop {
             search(centre, asked, asked > wanted, hits);
             let is_all = hits.len() < asked;
-            if survey.hides.is_some()
-                || !hits.iter().all(|hit| schema.types[hit.entity.net_type].is_public())
-            {
+            if survey.hides.is_some() || !schema.types.iter().all(|it| it.is_public()) {
                 hits.retain(|hit| {
-                    schema.types[hit.entity.net_type].is_public()
-                        && !survey.is_hidden(client, hit.entity)
+                    schema.types[hit.net_type as usize].is_public()
+                        && (survey.hides.is_none() || !survey.is_hidden(client, survey.entity(hit)))
                 });
             }
             if is_all || hits.len() >= wanted {
@@ -219,7 +265,72 @@ impl View {
     }
 }
 
-/// The greatest `distance_sq`. `f64::max` would be slower.
-fn farthest<'a>(hits: impl Iterator<Item = &'a Hit>) -> f64 {
-    hits.fold(0.0, |most, hit| if hit.distance_sq > most { hit.distance_sq } else { most })
+/// Matching what a search found with what the client knows, in passes that do not branch on the data.
+impl Scratch {
+    fn note_finds(&mut self, Survey { schema, store, .. }: &Survey, scale: Scale) {
+        let Self { hits, keys, found, pinned, .. } = self;
+        found.resize(found.len().max(store.entries.len()), [mark::NONE; 2]);
+        let found = found.as_mut_slice();
+        keys.clear();
+        for hits in hits.chunk_by(|a, b| a.net_type == b.net_type) {
+            let net_type = hits[0].net_type as usize;
+            let (by_slot, priority) =
+                (store.keys_by_slot(net_type), schema.types[net_type].priority);
+            keys.extend(hits.iter().map(|&Hit { slot, distance_sq, .. }| {
+                let key = by_slot.get(slot as usize).copied().unwrap_or(NO_KEY);
+                found[key as usize] =
+                    [scale.mark(distance_sq), scale.weight(priority, distance_sq)];
+                key
+            }));
+        }
+        pinned.iter().for_each(|it| found[store.key_of(it.0) as usize][0] = mark::PINNED);
+        found[NO_KEY as usize] = [mark::NONE; 2];
+    }
+
+    /// Moves the marks and weights of the known entities to their net ids.
+    fn claim_finds(&mut self, net_ids: &mut NetIds, Survey { store, .. }: &Survey) {
+        let Self { found, pinned, marks, .. } = self;
+        let found = found.as_mut_slice();
+        marks.resize(net_ids.blocks.len(), [mark::NONE; WORD]);
+        for (block, marks) in net_ids.blocks.iter_mut().zip(marks) {
+            let mut finds = [[mark::NONE; 2]; WORD];
+            for (find, &key) in finds.iter_mut().zip(&block.keys) {
+                *find = mem::take(&mut found[key as usize]);
+            }
+            for (at, &[mark, weight]) in finds.iter().enumerate() {
+                (marks[at], block.weights[at]) = (mark, weight);
+            }
+            block.undescribe(u64::MAX);
+            for at in ones(0, marked(marks, mark::PINNED)) {
+                let entity = store.entries[block.keys[at] as usize].entity;
+                let nth = pinned.binary_search_by_key(&entity, |it| it.0).expect("it was marked");
+                block.describe(at, pinned[nth].1);
+            }
+        }
+    }
+
+    /// What has no net id arrives if it is pinned, and else becomes a contender.
+    fn list_unclaimed(&mut self, survey: &Survey, arrivals: &mut Vec<(Entity, Interest)>) {
+        let Self { hits, keys, found, pinned, contenders, .. } = self;
+        let found = found.as_mut_slice();
+        let mut take =
+            |key: Key| (key == NO_KEY) | (mem::take(&mut found[key as usize]) != [mark::NONE; 2]);
+        arrivals.extend(pinned.iter().filter(|it| take(survey.store.key_of(it.0))));
+        contenders.clear();
+        for (word, keys) in keys.chunks(WORD).enumerate() {
+            let new = keys.iter().rfold(0, |new, &key| new << 1 | u64::from(take(key)));
+            for nth in ones(word, new) {
+                // It is about to gain a watcher.
+                prefetch(&survey.store.entries[keys[nth % WORD] as usize]);
+                let (entity, distance_sq) = (survey.entity(&hits[nth]), hits[nth].distance_sq);
+                contenders.push(Contender { entity, distance_sq, net_id: None });
+            }
+        }
+        contenders.retain(|it| pinned.binary_search_by_key(&it.entity, |pinned| pinned.0).is_err());
+    }
+}
+
+/// The greatest `distance_sq`. The bits of distances have their order, and compare faster.
+fn farthest(hits: &[Hit]) -> f64 {
+    f64::from_bits(hits.iter().map(|hit| hit.distance_sq.to_bits()).max().unwrap_or(0))
 }

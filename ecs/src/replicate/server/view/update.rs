@@ -3,7 +3,7 @@
 use super::search::Scratch;
 use super::{View, is_congested};
 use crate::replicate::server::client::Client;
-use crate::replicate::server::net_ids::{Finder, NetIds};
+use crate::replicate::server::net_ids::NetIds;
 use crate::replicate::server::store::Fate;
 use crate::replicate::server::survey::Survey;
 use crate::storage::bits::{WORD, bit, ones};
@@ -14,7 +14,6 @@ impl View {
         client: &Client,
         net_ids: &mut NetIds,
         survey: &Survey,
-        finder: &mut Finder,
         scratch: &mut Scratch,
     ) {
         let Survey { settings, store, tracker, .. } = *survey;
@@ -37,7 +36,7 @@ impl View {
             || self.centre.is_some_and(|at| tracker.has_landing_near(at, self.reach, is_shown))
             || store.is_disturbed && self.follow_fates(client, net_ids, survey);
         if must_search {
-            self.search(client, net_ids, survey, finder, scratch);
+            self.search(client, net_ids, survey, scratch);
             self.choose_turn(client);
         } else {
             self.slack -= moved + tracker.stride();
@@ -78,7 +77,7 @@ impl View {
             };
             must_search |= stays;
             if !stays {
-                self.departures.push(net_ids.remove(net_id));
+                net_ids.remove(net_id / WORD, bit(net_id), &mut self.departures);
             }
         }
         must_search
@@ -100,7 +99,7 @@ impl View {
                 if measured & bit(net_id) != 0 && self.measure(entity, tracker, limit_sq).is_none()
                     || survey.is_hidden(client, entity)
                 {
-                    self.departures.push(net_ids.remove(net_id));
+                    net_ids.remove(nth, bit(net_id), &mut self.departures);
                 }
             }
         }
