@@ -8,7 +8,7 @@ use super::term::stepped;
 use super::{Has, Lend, Shape, Term};
 use crate::names::access::{Access, Accesses, Mode};
 use crate::runtime::unwind::HeldPanic;
-use crate::storage::bits::SlotSet;
+use crate::storage::bits::{SlotSet, WORD};
 use crate::storage::{Flag, FlagBuffers, FlagRun};
 use crate::table::{Field, Kind, Payload, Record, Table, Taken};
 use crate::world::{Commit, Layout, Lender, Phase, State, Unsettled};
@@ -221,7 +221,9 @@ where
 
     #[inline(always)]
     fn split<'w, 'q>(view: &mut Self::View<'w, 'q>, end: usize) -> Self::View<'w, 'q> {
-        EntryView { payloads: S::Fields::split(&mut view.payloads, end), ..*view }
+        // Only the table's end can lie within a word, and a view for another thread needs whole words.
+        let payloads = S::Fields::split(&mut view.payloads, end.next_multiple_of(WORD));
+        EntryView { payloads, ..*view }
     }
 
     #[inline(always)]

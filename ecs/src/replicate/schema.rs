@@ -78,6 +78,8 @@ pub(super) struct NetType {
     /// The links, and the values that may hold ids.
     pub(super) links: Mask,
     pub(super) memberships: Mask,
+    /// Among the first 64 parts: those that every client always has, and that name no entity.
+    pub(super) plain: u64,
 }
 
 impl NetType {
@@ -128,6 +130,7 @@ impl NetType {
         self.private = self.mask(|part| part.is_private);
         self.links = self.mask(|it| matches!(it.form, Form::Link(_)) || it.format.may_hold_ids());
         self.memberships = self.mask(|part| matches!(part.form, Form::Membership));
+        self.plain = (self.own & !(self.private | self.links)) as u64;
         let set = |part: usize| {
             let (under, membership) = (self.parts[part].under, 1 << part);
             Some(Set {

@@ -102,9 +102,10 @@ impl Stretch<'_> {
         Stretch { ..*self }
     }
 
-    /// Splits off the first `len` rows, or all that are left.
+    /// Splits off the first `len` rows, or all that are left. No two stretches share a word.
     #[inline]
     pub(crate) fn take(&mut self, len: usize) -> Self {
+        assert!(len.is_multiple_of(WORD) || len >= self.len, "a stretch has whole words");
         let front = Self { len: len.min(self.len), ..*self };
         (self.start, self.len) = (self.start + front.len, self.len - front.len);
         front
@@ -147,7 +148,7 @@ pub trait Stripes: Sized + 'static {
         Self: Storage;
 
     /// # Safety
-    /// The handle reaches `slots`, and nothing else uses them during `'t`.
+    /// The handle reaches `slots`, and nothing else uses their words during `'t`.
     unsafe fn window<'t, 'w: 't, T>(raw: Self::Raw<'w, T>, slots: Range<usize>) -> Self::Mut<'t, T>
     where
         Self: Storage;
@@ -197,7 +198,7 @@ impl Stripes for Paged {
         pages: Self::Raw<'w, T>,
         slots: Range<usize>,
     ) -> <Self as Storage>::Mut<'t, T> {
-        // SAFETY: the caller has these slots to itself.
+        // SAFETY: the caller has these words to itself.
         unsafe { pages.window(slots) }
     }
 
@@ -255,7 +256,7 @@ impl<S: Storage, T> Stripe<'_, S, T> {
         assert!(self.ticket == turn.ticket + 1, "{OUT_OF_TURN}");
         turn.ticket += 1;
         // SAFETY: by its ticket the stripe is of the turn's share, and has not been claimed in this turn. So
-        // the column reaches the slots. All its shares have one offset, so other stretches have other slots,
+        // the column reaches the slots. All its shares have one offset, so other stretches have other words,
         // and this one is borrowed for `'t`.
         unsafe { S::window(self.raw, turn.slots()) }
     }
@@ -280,10 +281,11 @@ mod tests {
 
     #[test]
     fn borrowers_take_turns_on_each_stretch() {
-        let (mut cells, mut rota) = (vec![1, 2, 3, 4, 5], Rota::new());
+        let (mut cells, mut rota) = (vec![1; WORD + 3], Rota::new());
         let stripes = &two_stripes(&mut cells, &mut rota);
         let mut back = rota.all_rows();
-        let front = back.take(2);
+        assert!(catch(|| back.reborrow().take(2).len()).is_err());
+        let front = back.take(WORD);
         std::thread::scope(|scope| {
             for (mut stretch, factor) in [(front, 2), (back, 10)] {
                 scope.spawn(move || {
@@ -294,7 +296,7 @@ mod tests {
                 });
             }
         });
-        assert_eq!(cells, [4, 8, 300, 400, 500]);
+        assert_eq!(cells, [[4; WORD].as_slice(), &[100; 3]].concat());
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::known::{Known, Mirrored, Value};
-use super::read::{Records, Sent, Update, target_in};
+use super::read::{Change, Records, Sent, Update, target_in};
 use super::writers::{Given, Writers};
 use crate::AnyId;
 use crate::names::id::RawId;
@@ -21,6 +21,16 @@ pub(super) fn apply<W: Layout>(
 ) {
     let mut gone: Vec<_> =
         records.leaves.iter().filter_map(|&net_id| known.remove(net_id, now)).collect();
+    for &Change { net_id, part, bytes } in &records.changes {
+        let (Some(entity), part) = (known.at_mut(net_id), usize::from(part)) else { continue };
+        let value = &mut entity.values[part];
+        (value.as_of, entity.updated_at) = (now, now);
+        if value.bytes.set(bytes) {
+            let format = &writers.schema.types[entity.net_type].parts[part].format;
+            let given = Given::Bytes(bytes, format, Ids::of(&[]));
+            writers.assign(entity.net_type, part)(world, entity.local, given);
+        }
+    }
     let mut unseen = known.next_unseen;
     for update in &records.updates {
         let (net_type, values) =
@@ -40,7 +50,7 @@ pub(super) fn apply<W: Layout>(
     }
     known.next_unseen = unseen;
     gone.sort_unstable();
-    if writers.schema.has_links && records.updates.len() + gone.len() > 0 {
+    if writers.schema.has_links && records.changes.len() + records.updates.len() + gone.len() > 0 {
         known.net_ids().for_each(|net_id| resolve_links(net_id, known, &gone, writers, world));
     }
     if !gone.is_empty() {

@@ -10,7 +10,7 @@ use crate::names::id::RawId;
 use crate::replicate::schema::{Form, Mask, Part, Schema, parts_in};
 use crate::replicate::wire::{MAX_RECORD, Reader, tag, unzigzag};
 use crate::replicate::{Error, ErrorKind};
-use crate::storage::bits::insert_growing;
+use crate::storage::bits::{insert_growing, ones};
 
 /// An arrival or an update.
 pub(super) struct Update {
@@ -33,6 +33,14 @@ pub(super) struct Sent<'a> {
     pub(super) bytes: &'a [u8],
     /// A [target](target_in) for each id.
     pub(super) targets: &'a [u8],
+}
+
+/// A new value for a plain part, from an update that has only such parts. Most updates do, and they
+/// leave an entity whole.
+pub(super) struct Change<'a> {
+    pub(super) net_id: u16,
+    pub(super) part: u8,
+    pub(super) bytes: &'a [u8],
 }
 
 /// What the fragments of one record share.
@@ -70,6 +78,7 @@ impl Assembly {
 #[derive(Default)]
 pub(super) struct Records<'a> {
     pub(super) leaves: Vec<u16>,
+    pub(super) changes: Vec<Change<'a>>,
     pub(super) updates: Vec<Update>,
     values: Vec<Sent<'a>>,
     /// The record that `fragments` belong to. A packet has fragments of at most one record.
@@ -86,30 +95,38 @@ pub(super) fn records<'a>(
 ) -> Result<Records<'a>, Error> {
     let (mut records, mut net_id) = (Records::default(), 0_u16);
     // Few records are shorter.
-    let likely = reader.0.len() / 5;
-    (records.updates, records.values) = (Vec::with_capacity(likely), Vec::with_capacity(likely));
+    records.changes.reserve(reader.0.len() / 5);
+    let (mut seen, mut has_twins) = (FixedBitSet::new(), false);
     while !reader.0.is_empty() {
         let next = i64::from(net_id) + i64::from(unzigzag(reader.number()?));
         net_id = next.try_into().map_err(|_| Error::damaged("a net id is out of range"))?;
-        match reader.number()? {
-            tag::LEAVE => records.leaves.push(net_id),
-            tag::FRAGMENT => records.read_fragment(&mut reader, net_id, now)?,
-            tag => records.read_update(&mut reader, (net_id, tag, now), schema, known)?,
+        let net_type = known.at(net_id).map(|it| &schema.types[it.net_type]);
+        match (reader.number()?, net_type) {
+            (tag::LEAVE, _) => records.leaves.push(net_id),
+            (tag::FRAGMENT, _) => {
+                records.read_fragment(&mut reader, net_id, now)?;
+                continue;
+            }
+            (tag, Some(it)) if tag & !(u128::from(it.plain) << 1) == 0 => {
+                for part in ones(0, (tag >> 1) as u64) {
+                    let about = &it.parts[part];
+                    let sent = value(&mut reader, part, about).map_err(|it| invalid(about, &it))?;
+                    records.changes.push(Change { net_id, part: part as u8, bytes: sent.bytes });
+                }
+            }
+            (tag, _) => records.read_update(&mut reader, (net_id, tag, now), schema, known)?,
         }
+        has_twins |= !insert_growing(&mut seen, net_id.into());
     }
     // Beside fragments, an entity can have an update of fields that it always has.
     let overtakes = |it: &Update| {
         let own = schema.types[it.net_type].own;
         !it.is_arrival && records.values_of(it).iter().all(|value| own >> value.part & 1 != 0)
     };
-    let in_fragments = records.outline.map(|it| it.net_id);
-    let overtaken =
-        records.updates.iter().any(|it| Some(it.net_id) == in_fragments && overtakes(it));
-    let others =
-        in_fragments.filter(|_| !overtaken).into_iter().chain(records.leaves.iter().copied());
-    let (mut net_ids, mut seen) =
-        (records.updates.iter().map(|it| it.net_id).chain(others), FixedBitSet::new());
-    let has_twins = net_ids.any(|net_id| !insert_growing(&mut seen, net_id.into()));
+    has_twins |= records.outline.is_some_and(|Outline { net_id, .. }| {
+        records.leaves.contains(&net_id)
+            || records.updates.iter().any(|it| it.net_id == net_id && !overtakes(it))
+    });
     records.fragments.sort_unstable_by_key(|it| it.0);
     if has_twins || records.fragments.array_windows().any(|[a, b]| a.0 == b.0) {
         return Err(Error::damaged("it has two records for one net id"));
@@ -141,7 +158,7 @@ impl<'a> Records<'a> {
         &self.values[update.values.start as usize..update.values.end as usize]
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn read_update(
         &mut self,
         reader: &mut Reader<'a>,

@@ -195,7 +195,8 @@ impl<T> Pages<T> {
     }
 
     /// # Safety
-    /// `self` was borrowed mutably for as long as the view lives, and nothing else uses these slots.
+    /// `self` was borrowed mutably for as long as the view lives, and nothing else uses these slots. No
+    /// other thread puts or takes in their words.
     #[inline(always)]
     pub(super) unsafe fn window(&self, slots: Range<usize>) -> PagesMut<'_, T> {
         PagesMut(Window::new(&self.blocks, &self.common).within(slots), PhantomData)

@@ -63,17 +63,20 @@ fn a_focused_view_keeps_to_its_word_and_its_values() {
 }
 
 #[test]
-fn two_threads_fill_one_word() {
+fn two_threads_fill_two_words_and_only_one_fills_a_shared_word() {
     let mut pages = Pages::default();
-    pages.grow(WORD);
-    let mut back = pages.as_mut();
-    let mut front = back.split(32);
+    pages.grow(3 * WORD);
+    let mut rest = pages.as_mut();
+    let [mut first, mut second, mut half] = [64, 128, 160].map(|end| rest.split(end));
     thread::scope(|scope| {
-        scope.spawn(|| (0..32).for_each(|slot| front.put(slot, Box::new(slot))));
-        scope.spawn(|| (32..64).for_each(|slot| back.put(slot, Box::new(slot))));
+        scope.spawn(|| (0..64).for_each(|slot| first.put(slot, Box::new(slot))));
+        scope.spawn(|| (64..128).for_each(|slot| second.put(slot, Box::new(slot))));
+        scope.spawn(|| assert!(catch(|| half.split(130).put(128, Box::new(0))).is_err()));
+        rest.put(160, Box::new(160));
     });
     pages.tidy();
-    assert!(pages.as_ref().slice(0..64).iter().map(|value| **value).eq(0..64));
+    let values = (0..3 * WORD).filter_map(|slot| pages.as_ref().get(slot).map(|value| **value));
+    assert!(values.eq((0..128).chain([160])));
 }
 
 #[test]

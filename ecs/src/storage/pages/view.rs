@@ -1,13 +1,16 @@
 //! Borrowing some slots of [`Pages`](super::Pages). No view moves a value.
 
 use std::marker::PhantomData;
+use std::num::NonZeroUsize;
 use std::ops::Range;
+use std::ptr::NonNull;
 
 use super::block::Block;
 use super::places::{Common, Stretch};
 use crate::storage::bits::{BLOCK, WORD, bit};
 
 const OUTSIDE: &str = "the slot is outside this view";
+const SHARED: &str = "views that share a word put and take on one thread";
 const MISSING: &str = "a member has a payload";
 
 /// The slots `start..end` of some blocks.
@@ -19,6 +22,20 @@ pub(super) struct Window<'q, T> {
     /// The stretch stays true for the window's slots: only the window and views borrowed from it can
     /// reach those slots, and a view with a focus refuses to put and take.
     focus: Option<Stretch<T>>,
+    /// The only thread that may put and take, once the window shares a word with another.
+    thread: Option<Thread>,
+}
+
+/// Tells the threads that are alive apart, faster than a `ThreadId` does.
+#[derive(Clone, Copy, PartialEq)]
+struct Thread(NonZeroUsize);
+
+impl Thread {
+    #[inline(always)]
+    fn current() -> Self {
+        thread_local!(static OWN: u8 = const { 0 });
+        Self(OWN.with(|own| NonNull::from_ref(own).addr()))
+    }
 }
 
 impl<T> Clone for Window<'_, T> {
@@ -32,7 +49,7 @@ impl<T> Copy for Window<'_, T> {}
 impl<'q, T> Window<'q, T> {
     #[inline(always)]
     pub(super) fn new(blocks: &'q [Block<T>], common: &'q Common<T>) -> Self {
-        Self { blocks, common, start: 0, end: usize::MAX, focus: None }
+        Self { blocks, common, start: 0, end: usize::MAX, focus: None, thread: None }
     }
 
     #[inline(always)]
@@ -81,6 +98,7 @@ impl<'q, T> Window<'q, T> {
     fn edit(self, slot: usize) -> &'q Block<T> {
         assert!(self.start <= slot && slot < self.end, "{OUTSIDE}");
         assert!(self.focus.is_none(), "a view with a focus cannot put or take");
+        assert!(self.thread.is_none_or(|it| it == Thread::current()), "{SHARED}");
         &self.blocks[slot / BLOCK]
     }
 }
@@ -153,6 +171,9 @@ impl<'q, T> PagesMut<'q, T> {
     #[inline(always)]
     pub(crate) fn split(&mut self, end: usize) -> Self {
         assert!(self.0.start <= end && end <= self.0.end, "{OUTSIDE}");
+        if !end.is_multiple_of(WORD) {
+            self.0.thread = self.0.thread.or(Some(Thread::current()));
+        }
         let front = Window { end, ..self.0 };
         self.0.start = end;
         Self(front, PhantomData)
@@ -179,7 +200,8 @@ impl<'q, T> PagesMut<'q, T> {
 
     #[inline(always)]
     pub(crate) fn put(&mut self, slot: usize, value: T) {
-        // SAFETY: `edit` checks that the slot is inside this exclusive window.
+        // SAFETY: `edit` checks that the slot is inside this exclusive window, and that its word
+        // is this thread's.
         unsafe { self.0.edit(slot).put_shared(slot, value, self.0.common) }
     }
 
@@ -188,7 +210,7 @@ impl<'q, T> PagesMut<'q, T> {
         if slot / BLOCK >= self.0.blocks.len() || !self.0.covers(&(slot..slot + 1)) {
             return None;
         }
-        // SAFETY: `edit` checks that the slot is inside this exclusive window.
+        // SAFETY: as in `put`.
         unsafe { self.0.edit(slot).take_shared(slot, self.0.common) }
     }
 }

@@ -16,8 +16,8 @@ const TAKEN: &str = "the slot already has a payload";
 
 #[derive(Default)]
 struct Word {
-    /// The slots whose place holds a value. Atomic because views of different slots of one word may
-    /// be on different threads. Only a slot's own view touches its bit, so they need no ordering.
+    /// The slots whose place holds a value. One thread at a time writes the word, so it needs no
+    /// locked instruction. It is atomic because other threads may read the bits of their own slots.
     filled: AtomicU64,
     /// The slots whose place is in `Block::places`. Any other slot's place is in the word's page.
     listed: u64,
@@ -149,14 +149,15 @@ impl<T> Block<T> {
     /// Adds a value and moves none.
     ///
     /// # Safety
-    /// Nothing else reaches the slot.
+    /// Nothing else reaches the slot, and no other thread puts or takes in its word.
     #[inline(always)]
     pub(super) unsafe fn put_shared(&self, slot: usize, value: T, common: &Common<T>) {
         let filled = &self.words[slot / WORD % WORD].filled;
-        assert!(filled.load(Relaxed) & bit(slot) == 0, "{TAKEN}");
+        let before = filled.load(Relaxed);
+        assert!(before & bit(slot) == 0, "{TAKEN}");
         self.fray(slot, common);
         let place = self.place(slot, &common.spare);
-        filled.fetch_or(bit(slot), Relaxed);
+        filled.store(before | bit(slot), Relaxed);
         // SAFETY: `place` is valid for writes, and the caller has the slot to itself.
         unsafe { place.write(value) };
     }
@@ -165,7 +166,8 @@ impl<T> Block<T> {
     #[inline(always)]
     fn fray(&self, slot: usize, common: &Common<T>) {
         if self.ragged.load(Relaxed) & bit(slot / WORD) == 0 {
-            raise(&self.ragged, bit(slot / WORD));
+            // A dense block is counted whole, so one locked write serves for all its words.
+            raise(&self.ragged, if self.is_dense() { u64::MAX } else { bit(slot / WORD) });
             raise(&common.ragged_blocks[slot / BLOCK / WORD], bit(slot / BLOCK));
         }
     }
@@ -173,12 +175,14 @@ impl<T> Block<T> {
     /// Removes a value and moves no other.
     ///
     /// # Safety
-    /// Nothing else reaches the slot.
+    /// As for `put_shared`.
     #[inline(always)]
     pub(super) unsafe fn take_shared(&self, slot: usize, common: &Common<T>) -> Option<T> {
+        let filled = &self.words.get(slot / WORD % WORD)?.filled;
+        let before = filled.load(Relaxed);
         let value = self.stretch(slot / WORD, bit(slot)).values(slot..slot + 1)?;
         self.fray(slot, common);
-        self.words[slot / WORD % WORD].filled.fetch_and(!bit(slot), Relaxed);
+        filled.store(before & !bit(slot), Relaxed);
         // SAFETY: the place was filled, and is the caller's alone. Its bit is clear now, so the
         // value is not read again.
         Some(unsafe { value.cast::<T>().read() })
