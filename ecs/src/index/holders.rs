@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 use std::hash::Hash;
+use std::hint::black_box;
 use std::mem;
 use std::num::NonZeroU32;
 
@@ -9,6 +10,10 @@ use hashbrown::HashMap;
 
 use super::crowd::Crowd;
 use crate::names::id::RawId;
+use crate::runtime::simd::prefetch;
+
+/// About how many values a map can have and stay in the cache.
+const FITS_THE_CACHE: usize = 1 << 16;
 
 /// A packed id index, and the generation of its id.
 pub(super) type Holder = (u32, NonZeroU32);
@@ -85,6 +90,22 @@ impl<T: Clone + Eq + Hash> Holders<T> {
         if before.map(|(value, generation)| (value, *generation)) != now {
             self.relist(entity, now);
         }
+    }
+
+    /// Looks up the old and the new values of some entities, if the map is too large for the cache.
+    /// These misses overlap, which those of an update do not.
+    #[inline]
+    pub(super) fn fetch<'v>(&self, entities: &[u32], now: impl Fn(u32) -> Option<&'v T>)
+    where
+        T: 'v,
+    {
+        if self.by_value.len() < FITS_THE_CACHE {
+            return;
+        }
+        let before = |entity: u32| Some(&self.listed.get(entity as usize)?.as_ref()?.0);
+        entities.iter().flat_map(|&it| [before(it), now(it)]).flatten().for_each(prefetch);
+        let values = entities.iter().flat_map(|&it| [before(it), now(it)]).flatten();
+        black_box(values.filter(|&value| self.by_value.contains_key(value)).count());
     }
 
     fn relist(&mut self, entity: u32, now: Option<(&T, NonZeroU32)>) {

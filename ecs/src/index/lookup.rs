@@ -17,6 +17,9 @@ use crate::system::{EachParam, Param, ParamIn, shared};
 use crate::table::{ArchetypeOrFamily, Identifier, Rows};
 use crate::world::{Columns, Commit, Followers, Layout, Lender, Phase, State};
 
+/// How many changed entities are fetched at once.
+const AHEAD: usize = 64;
+
 type IdOf<F> = <<F as Columns>::Holder as ArchetypeOrFamily>::Id;
 
 /// The system parameter that finds entities by the value of the [`field!`](crate::field) `F`.
@@ -154,9 +157,13 @@ fn refresh<W: Layout, F: IndexedIn<W>>(state: &mut State<W>) -> usize {
             }
         }
     } else {
-        for &entity in &follower.changed.list {
+        let now = |entity| {
             let (member, index) = packing.unpack(entity);
-            holders.update(entity, present(member, rows(member), index));
+            present(member, rows(member), index)
+        };
+        for entities in follower.changed.list.chunks(AHEAD) {
+            holders.fetch(entities, |entity| now(entity).map(|it| it.0));
+            entities.iter().for_each(|&entity| holders.update(entity, now(entity)));
         }
     }
     holders.is_torn = false;

@@ -36,7 +36,8 @@ pub trait World: Layout {
     ///
     /// # Panics
     /// If the archetype already has 2³² − 1 rows.
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[rustfmt::skip] // rustc quotes the next line when the argument is of another type.
     fn spawn<A: Archetype>(&mut self, row: A) -> Id<A> // with subscriptions, `spawn_with(row, (..))`
     where
@@ -46,7 +47,8 @@ pub trait World: Layout {
     }
 
     /// Adds an entity with subscriptions: `spawn_with(row, (Hungry, Asleep { wake_at: 9 }))`.
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn spawn_with<A: Archetype>(&mut self, row: A, subscriptions: impl Bundle<Self, A>) -> Id<A>
     where
         Self: HasArchetype<A>,
