@@ -30,6 +30,11 @@ impl Storage for Dense {
     }
 
     #[inline(always)]
+    fn reach<T: 'static>(cells: &Vec<T>) -> usize {
+        cells.len()
+    }
+
+    #[inline(always)]
     fn spare<T: 'static>(cells: &Vec<T>) -> usize {
         cells.capacity() - cells.len()
     }

@@ -45,6 +45,11 @@ pub trait Storage: Stripes {
 
     /// Fills an empty slot. For dense storage that is the slot past the end.
     fn put<T>(cells: &mut Self::Cells<T>, slot: usize, value: T);
+    /// No slot from this one on has a value.
+    #[inline(always)]
+    fn reach<T: 'static>(_: &Self::Cells<T>) -> usize {
+        usize::MAX
+    }
     /// How many more values fit without a `reserve`.
     fn spare<T>(cells: &Self::Cells<T>) -> usize;
     fn get<T>(cells: &Self::Cells<T>, slot: usize) -> Option<&T>;

@@ -51,6 +51,11 @@ impl<K: Kind, S: Storage> Column<K, S> {
     }
 
     #[inline(always)]
+    pub(crate) fn reach(&self) -> usize {
+        S::reach(&self.body.cells)
+    }
+
+    #[inline(always)]
     pub(crate) fn spare(&self) -> usize {
         S::spare(&self.body.cells)
     }

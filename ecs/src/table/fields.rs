@@ -29,6 +29,10 @@ impl<R: Record> Fields<R> for () {
 
     #[inline(always)]
     fn put<const GROWS: bool>((): (), _: &mut R::Columns, _: usize, _: &[Table]) {}
+    #[inline(always)]
+    fn shortest(_: &R::Columns) -> usize {
+        usize::MAX
+    }
     fn spare(_: &R::Columns) -> usize {
         usize::MAX
     }
@@ -70,6 +74,11 @@ impl<R: Field<KEY>, const KEY: u64> Fields<R> for At<KEY> {
         tables: &[Table],
     ) {
         R::column_mut(columns).put::<GROWS>(slot, value, tables);
+    }
+
+    #[inline(always)]
+    fn shortest(columns: &R::Columns) -> usize {
+        R::column(columns).reach()
     }
 
     #[inline(always)]
@@ -120,6 +129,11 @@ impl<R: Record, A: Fields<R>, B: Fields<R>> Fields<R> for (A, B) {
     ) {
         A::put::<GROWS>(a, columns, slot, tables);
         B::put::<GROWS>(b, columns, slot, tables);
+    }
+
+    #[inline(always)]
+    fn shortest(columns: &R::Columns) -> usize {
+        A::shortest(columns).min(B::shortest(columns))
     }
 
     #[inline(always)]

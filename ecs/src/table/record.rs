@@ -62,6 +62,8 @@ pub trait Fields<R: Record>: 'static {
     );
     /// How many rows can be `put` without `GROWS`.
     fn spare(columns: &R::Columns) -> usize;
+    /// The least `reach` of the columns.
+    fn shortest(columns: &R::Columns) -> usize;
     fn get<'a>(columns: &'a R::Columns, slot: usize, tables: &'a [Table]) -> Self::Refs<'a>;
     fn get_mut<'a>(loans: &mut R::Loans<'a>, slot: usize, tables: &'a [Table]) -> Self::Muts<'a>;
     /// Takes a value for each field, unless one is missing or of another type.

@@ -15,6 +15,8 @@ impl<W: Layout> State<W> {
 
     #[inline(always)]
     pub(crate) fn row<'a, R: Record>(&'a self, columns: &'a R::Columns, slot: usize) -> R::Ref<'a> {
+        // This stands in for the check of each column, and a loop works the length out once.
+        assert!(slot < R::Fields::shortest(columns));
         R::from_refs(R::Fields::get(columns, slot, &self.tables))
     }
 
