@@ -108,10 +108,10 @@ fn relation(library: &Library, relation: Relation) -> TokenStream {
             type To = __To;
 
             const IS_SYMMETRIC: ::core::primitive::bool = #is_symmetric;
-            const LABEL: #private::TypeLabel = #private::TypeLabel::declared::<Self>(
+            const LABEL: #private::TypeLabel = #private::TypeLabel(&#private::TypeFacts::declared::<Self>(
                 #own_name,
                 ::core::option::Option::Some(::core::concat!(::core::module_path!(), "::", #own_name)),
-            );
+            ));
             const NAMES: &'static [&'static ::core::primitive::str] = &[#name #(, #aliases)*];
             const ABILITIES: #private::Abilities = #abilities;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ecs::__private::{
     At, Column, ColumnLoan, Dense, Field, FieldInfo, Fields, IndexedField, Layout, Paged,
-    Persistent, Plain, Record, State, TypeLabel,
+    Persistent, Plain, Record, State, TypeFacts, TypeLabel,
 };
 use ecs::prelude::*;
 use ecs::{Bundle, field_key};
@@ -41,7 +41,7 @@ macro_rules! two_faced {
             type Index = Keys;
             type Wire = ();
             const INDEX: Keys = Keys { left: LEFT, right: RIGHT };
-            const LABEL: TypeLabel = TypeLabel::declared::<Self>(stringify!($name), None);
+            const LABEL: TypeLabel = TypeLabel(&TypeFacts::declared::<Self>(stringify!($name), None));
             const NAME: Option<&'static str> = None;
             const ALIASES: &'static [&'static str] = &[];
 

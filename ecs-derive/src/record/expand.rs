@@ -193,9 +193,10 @@ fn impls(record: &Record, names: &Names) -> TokenStream {
             type Index = #index;
             type Wire = #wire;
             const INDEX: #index = #index { #(#idents: #keys,)* };
-            const LABEL: #private::TypeLabel =
-                #private::TypeLabel::declared::<Self>(#name, ::core::option::Option::#path)
-                    .saved_as(<Self as #private::Record>::NAME);
+            const LABEL: #private::TypeLabel = #private::TypeLabel(
+                &#private::TypeFacts::declared::<Self>(#name, ::core::option::Option::#path)
+                    .saved_as(<Self as #private::Record>::NAME),
+            );
             const NAME: ::core::option::Option<&'static ::core::primitive::str> =
                 ::core::option::Option::#given_name;
             const ALIASES: &'static [&'static ::core::primitive::str] = &[#(#aliases),*];

@@ -27,7 +27,7 @@ impl Archetypes {
         let path = archetype_in_id(name);
         match (path, self.0.iter().find(|known| Some(known.path) == path)) {
             (_, Some(known)) => known.names.iter().map(|name| format!("Id<{name}>")).collect(),
-            (Some(_), None) => vec![without_paths(name)],
+            (Some(_), None) => vec![without_paths(name).into_owned()],
             (None, None) => vec![name.to_owned()],
         }
     }

@@ -11,7 +11,7 @@ pub use crate::macros::declared::{
 };
 pub use crate::names::access::Accesses;
 pub use crate::names::id::RawId;
-pub use crate::names::label::TypeLabel;
+pub use crate::names::label::{TypeFacts, TypeLabel};
 pub use crate::query::{
     AnyIdOf, Changed, Either, EntityKey, EntryOf, Filtered, Has, IdOf, Late, Maybe, Read, Select,
     SlotOf, Tick, With, Without, Write,

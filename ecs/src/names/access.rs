@@ -91,9 +91,9 @@ impl Evidence {
     const fn same(self, a: Option<TypeLabel>, b: Option<TypeLabel>) -> bool {
         match (self, a, b) {
             (Self::Sure, Some(a), Some(b)) => {
-                matches!((a.key, b.key), (Some(a), Some(b)) if a == b)
+                matches!((a.0.key, b.0.key), (Some(a), Some(b)) if a == b)
             }
-            (Self::Suspected, Some(a), Some(b)) => hash(a.ident) == hash(b.ident),
+            (Self::Suspected, Some(a), Some(b)) => hash(a.0.ident) == hash(b.0.ident),
             _ => a.is_none() && b.is_none(),
         }
     }
@@ -160,7 +160,7 @@ impl Access {
 
     /// The part as a user would write it.
     pub(crate) fn name(&self) -> String {
-        self.name_by(TypeLabel::name)
+        self.name_by(|label| label.name())
     }
 
     pub(crate) fn name_by(&self, name_of: impl Fn(&TypeLabel) -> String) -> String {

@@ -1,6 +1,8 @@
 //! Names and keys for types and fields, usable in constants.
 
 use std::any::{TypeId, type_name};
+use std::borrow::Cow;
+use std::ops::Deref;
 
 /// The number that stands for a field's name in a bound such as [`HasField`](crate::HasField).
 #[must_use]
@@ -17,6 +19,14 @@ pub(crate) const fn hash(text: &str) -> u64 {
         i += 1;
     }
     hash
+}
+
+/// The `hash` of some lines, with a line break between each two.
+pub(crate) fn hash_lines(lines: impl Iterator<Item = impl AsRef<str>>) -> u64 {
+    let add = |before: Option<u64>, line: &str| {
+        line.bytes().fold(before.map_or(EMPTY_HASH, |it| hash_byte(it, b'\n')), hash_byte)
+    };
+    lines.fold(None, |before, line| Some(add(before, line.as_ref()))).unwrap_or(EMPTY_HASH)
 }
 
 const EMPTY_HASH: u64 = 0xcbf2_9ce4_8422_2325;
@@ -72,7 +82,11 @@ impl Keys {
 /// Identifies a type at run time and, where it can, during constant evaluation.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
-pub struct TypeLabel {
+pub struct TypeLabel(pub &'static TypeFacts);
+
+/// What a label points to. Accesses are copied often, and hold two labels each.
+#[doc(hidden)]
+pub struct TypeFacts {
     pub(crate) id: TypeId,
     /// `TypeId`s cannot be compared in constants. Resources and generic records have no key.
     pub(crate) key: Option<u64>,
@@ -86,9 +100,20 @@ pub struct TypeLabel {
 
 impl TypeLabel {
     pub(crate) const fn of<T: 'static>() -> Self {
-        Self::named::<T>(short_name::<T>)
+        Self(const { &TypeFacts::named::<T>(short_name::<T>) })
     }
+}
 
+impl Deref for TypeLabel {
+    type Target = TypeFacts;
+
+    #[inline]
+    fn deref(&self) -> &TypeFacts {
+        self.0
+    }
+}
+
+impl TypeFacts {
     pub(crate) const fn named<T: 'static>(short_name: fn() -> String) -> Self {
         let (id, full_name) = (TypeId::of::<T>(), type_name::<T>);
         Self { id, key: None, ident: "", saved: None, full_name, short_name }
@@ -97,8 +122,9 @@ impl TypeLabel {
     /// `path` must be unique to the type, so a generic type has none.
     #[must_use]
     pub const fn declared<T: 'static>(ident: &'static str, path: Option<&str>) -> Self {
-        let Some(path) = path else { return Self { ident, ..Self::of::<T>() } };
-        Self { key: Some(hash(path)), ident, ..Self::of::<T>() }.saved_as(Some(ident))
+        let plain = Self { ident, ..Self::named::<T>(short_name::<T>) };
+        let Some(path) = path else { return plain };
+        Self { key: Some(hash(path)), ..plain }.saved_as(Some(ident))
     }
 
     /// Replaces the saved name, if `name` is given.
@@ -127,19 +153,22 @@ impl TypeLabel {
 }
 
 impl PartialEq for TypeLabel {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.id == other.id
     }
 }
 
 pub(crate) fn short_name<T: ?Sized>() -> String {
-    without_paths(type_name::<T>())
+    without_paths(type_name::<T>()).into_owned()
 }
 
 /// Turns `game::forage<game::Wolf>` into `forage<Wolf>`.
-pub(crate) fn without_paths(name: &str) -> String {
-    if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':')) {
-        return name[name.rfind(':').map_or(0, |colon| colon + 1)..].to_owned();
+pub(crate) fn without_paths(name: &str) -> Cow<'_, str> {
+    let is_in_path = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b':');
+    // Without an early exit the loop is vectorised.
+    if name.bytes().fold(true, |all, byte| all & is_in_path(byte)) {
+        return name[name.bytes().rposition(|it| it == b':').map_or(0, |colon| colon + 1)..].into();
     }
     let mut short = String::new();
     for (i, segment) in name.split("::").enumerate() {
@@ -154,7 +183,7 @@ pub(crate) fn without_paths(name: &str) -> String {
         }
         short.push_str(segment);
     }
-    short
+    short.into()
 }
 
 #[cfg(test)]
@@ -172,6 +201,7 @@ mod tests {
     #[test]
     fn the_hash_is_fnv_1a() {
         assert_eq!(hash("foobar"), 0x8594_4171_f739_67e8);
+        assert_eq!(hash_lines(["", "foo", "bar"].iter()), hash("\nfoo\nbar"));
         for name in ["a::Ant<a::b::Wolf, [f32; 2]>", "a::main::{{closure}}::Ant<é::Été>"] {
             assert_eq!(hash_without_paths(name), hash(&without_paths(name)));
         }

@@ -68,7 +68,7 @@ fn record_names(record: &RecordEntry) -> Names {
 
 /// Neither spacing nor paths count in the name of an event.
 fn plain_spelling(name: &str) -> String {
-    without_paths(&name.replace(char::is_whitespace, ""))
+    without_paths(&name.replace(char::is_whitespace, "")).into_owned()
 }
 
 fn has(names: &Names, name: &str) -> bool {

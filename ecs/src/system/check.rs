@@ -72,9 +72,9 @@ const fn describe(
     location: &[&str],
 ) -> Message {
     let mut message = Message::new(&["system `", system, "` "]);
-    message.push(&[verb(access.part), access.owner.ident]);
+    message.push(&[verb(access.part), access.owner.0.ident]);
     if let Some(subscription) = access.subscription {
-        message.push(&["(", subscription.ident, ")"]);
+        message.push(&["(", subscription.0.ident, ")"]);
     }
     if !access.column.is_empty() {
         message.push(&[".", access.column]);

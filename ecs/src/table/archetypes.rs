@@ -73,7 +73,7 @@ impl<A: Archetype> Archetypes for Member<A> {
         &Accesses::One(Access::new(Mode::Read, Part::Newborns, A::LABEL)),
     ]);
     const DEATHS: &'static Accesses = crate::names::access::structural!(Part::Deaths);
-    const KEYS: &'static Keys = &Keys::Member(A::LABEL.ident, A::Fields::KEYS);
+    const KEYS: &'static Keys = &Keys::Member(A::LABEL.0.ident, A::Fields::KEYS);
 
     #[inline(always)]
     fn label(_: usize) -> TypeLabel {

@@ -52,7 +52,7 @@ pub(super) fn audit<W: Layout>(nodes: &[Node<W>], state: &State<W>) -> Audit {
         })
         .collect();
     let unseen = nodes.iter().filter(|node| node.info.is_opaque() && !node.info.inserted);
-    let unseen = unseen.map(|node| node.info.name.clone()).collect();
+    let unseen = unseen.map(|node| node.info.name.to_string()).collect();
     let mut audit =
         Audit { columns: Vec::new(), systems: Vec::new(), unseen, findings: Vec::new() };
 

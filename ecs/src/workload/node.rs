@@ -1,6 +1,7 @@
 //! One step of a workload, declared or inserted.
 
 use std::any::TypeId;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -62,7 +63,8 @@ impl Callee {
 
 pub struct Node<W: Layout> {
     pub(super) action: Action<W>,
-    pub(super) info: Info,
+    /// In a box, since planning moves nodes several times.
+    pub(super) info: Box<Info>,
     pub(super) status: Status,
 }
 
@@ -70,7 +72,7 @@ pub struct Node<W: Layout> {
 #[derive(Default)]
 pub(super) struct Info {
     /// For messages.
-    pub(super) name: String,
+    pub(super) name: Cow<'static, str>,
     /// The name that hooks and cursors go by.
     pub(super) known_as: StepName,
     pub(super) function: Option<TypeId>,
@@ -131,11 +133,11 @@ pub(super) struct Status {
     pub(super) last_world: Option<u64>,
     pub(super) failure: Option<Cause>,
     pub(super) time: Duration,
-    pub(super) times: Times,
+    pub(super) times: Option<Box<Times>>,
 }
 
 impl Info {
-    pub(super) fn new(name: String, accesses: Vec<Access>) -> Self {
+    pub(super) fn new(name: Cow<'static, str>, accesses: Vec<Access>) -> Self {
         let raises_flags = accesses.iter().any(|access| {
             matches!(
                 (access.mode, access.part),
@@ -167,13 +169,13 @@ impl Info {
         }
     }
 
-    pub(super) fn exclusive(name: String) -> Self {
+    pub(super) fn exclusive(name: Cow<'static, str>) -> Self {
         Self { name, is_exclusive: true, ..Self::default() }
     }
 
     pub(super) fn calling(mut self, callee: Callee) -> Self {
         let pinned = (callee.pinned_name)();
-        self.name = pinned.clone().unwrap_or_else(|| without_paths(callee.type_name));
+        self.name = pinned.clone().map_or_else(|| without_paths(callee.type_name), Cow::Owned);
         self.known_as.pinned = pinned;
         self.function = Some(callee.id);
         self.known_as.type_name = callee.type_name;
@@ -183,7 +185,7 @@ impl Info {
 
     /// Makes the step one of the library's own, which go by the name that messages give them.
     pub(super) fn built_in(mut self) -> Self {
-        self.known_as.pinned = Some(self.name.clone());
+        self.known_as.pinned = Some(self.name.to_string());
         self
     }
 
@@ -197,7 +199,7 @@ impl Info {
 pub(super) fn infos<W: Layout>(nodes: &mut [Node<W>]) -> Vec<&mut Info> {
     let mut infos = Vec::with_capacity(nodes.len());
     for node in nodes {
-        infos.push(&mut node.info);
+        infos.push(&mut *node.info);
     }
     infos
 }

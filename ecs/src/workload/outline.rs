@@ -35,7 +35,7 @@ fn covered<'a>(nodes: &'a [&mut Info], gate: usize) -> impl Iterator<Item = &'a 
 
 /// What is known of the values that a step was made with. `None` means that they are unknown.
 fn values_of(info: &Info) -> Option<&'static str> {
-    let listing = info.known_as.listed.unwrap_or_default().1;
+    let listing = info.known_as.listing().1;
     match info {
         Info { has_captures: true, .. } => None,
         Info { has_config: true, .. } => listing.is_constant.then_some(listing.config),
@@ -52,13 +52,10 @@ pub(super) fn draw_up(
     let records = registry.tables.iter().flat_map(|table| {
         table.subscriptions.iter().map(|it| it.record.label).chain([table.record.label])
     });
-    let records = Vec::from_iter(records);
-    let full = |node: &Info| node.known_as.full(&node.accesses, &records);
-    let steps = Vec::from_iter(nodes.iter().filter(|node| !node.inserted).map(|node| full(node)));
-    let name = name.map_or_else(
-        || WorkloadName::of_steps(steps.iter().map(String::as_str)),
-        WorkloadName::given,
-    );
+    let full = |node: &Info| node.known_as.full(&node.accesses, records.clone()).into_owned();
+    let steps = nodes.iter().filter(|node| !node.inserted);
+    let steps = steps.map(|node| node.known_as.full(&node.accesses, records.clone()));
+    let name = name.map_or_else(|| WorkloadName::of_steps(steps), WorkloadName::given);
 
     let (mut cursors, mut firsts) = (Vec::<CursorRequest>::new(), Vec::new());
     for at in 0..nodes.len() {

@@ -74,7 +74,7 @@ impl Plan {
         registry: &ErasedRegistry,
     ) -> Self {
         let runs = || stages.iter().flat_map(|stage| &stage.runs);
-        let name = |at: usize| nodes[at].info.name.clone();
+        let name = |at: usize| nodes[at].info.name.to_string();
         let tiles = runs().map(|run| PlannedTiles {
             archetypes: run
                 .tables
@@ -101,12 +101,12 @@ impl Plan {
             });
             let waits_for = waits.find(|(other, _)| !is_counter(*other));
             PlannedStep {
-                name: info.name.clone(),
+                name: info.name.to_string(),
                 inserted: info.inserted,
                 exclusive: info.is_exclusive,
                 conditions: gates(nodes, at).map(condition).collect(),
                 waits_for: waits_for.and_then(|(other, why)| {
-                    Some((nodes[*other].info.name.clone(), why.describe(None)?))
+                    Some((nodes[*other].info.name.to_string(), why.describe(None)?))
                 }),
                 tiles: runs().position(|run| run.nodes.contains(&at)),
             }

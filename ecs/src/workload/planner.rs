@@ -48,7 +48,7 @@ pub(super) fn plan<W: Layout>(
             }
         }
     }
-    planner.push(Info::exclusive("cleanup".to_owned()), None, true);
+    planner.push(Box::new(Info::exclusive("cleanup".into())), None, true);
     actions.push(upkeep(|world| W::state_mut(world).cleanup_after_run()));
 
     let (stages, mut nodes) = (planner.assign_stages(), Vec::with_capacity(actions.len()));
@@ -105,7 +105,8 @@ struct Fresh {
 
 struct Planner<'r> {
     registry: &'r ErasedRegistry,
-    infos: Vec<Info>,
+    #[expect(clippy::vec_box, reason = "the boxes come from the nodes, and go back")]
+    infos: Vec<Box<Info>>,
     footprints: Vec<Vec<Access>>,
     fresh: Vec<Fresh>,
     /// The gates around the latest declared step, each with the last declared step that it covers.
@@ -125,14 +126,14 @@ impl<'r> Planner<'r> {
         self.gates.last().map(|&(gate, _)| gate)
     }
 
-    fn push_declared(&mut self, info: Info, position: usize, gate: Option<usize>) {
+    fn push_declared(&mut self, info: Box<Info>, position: usize, gate: Option<usize>) {
         if info.covers > 0 {
             self.gates.push((self.infos.len(), position + info.covers));
         }
         self.push(info, gate, false);
     }
 
-    fn push(&mut self, mut info: Info, gate: Option<usize>, inserted: bool) {
+    fn push(&mut self, mut info: Box<Info>, gate: Option<usize>, inserted: bool) {
         (info.gate, info.inserted) = (gate, inserted);
         info.dying =
             DeathPlan::of(&info.accesses, self.registry).map(|plan| Arc::new(Dying::new(plan)));
@@ -158,7 +159,7 @@ impl<'r> Planner<'r> {
 
     fn push_regroup(&mut self, table: usize) {
         let name = format!("regroup {}", self.registry.tables[table].record.label.name());
-        self.push(Info::exclusive(name), None, true);
+        self.push(Box::new(Info::exclusive(name.into())), None, true);
     }
 
     /// Whether a derived resource is up to date whenever a step inside `gate` runs.
@@ -171,7 +172,11 @@ impl<'r> Planner<'r> {
     fn push_rebuild(&mut self, resource: TypeLabel, accesses: Vec<Access>, gate: Option<usize>) {
         let sources =
             accesses.iter().map(|&access| Access { mode: Mode::Read, ..access }).collect();
-        self.push(Info::new(format!("rebuild {}", resource.name()), accesses), gate, true);
+        self.push(
+            Box::new(Info::new(format!("rebuild {}", resource.name()).into(), accesses)),
+            gate,
+            true,
+        );
         self.fresh.push(Fresh { resource, sources, gate });
     }
 
@@ -180,9 +185,9 @@ impl<'r> Planner<'r> {
     fn assign_stages(&mut self) -> Vec<Stage> {
         let planned =
             Planned { infos: &self.infos, footprints: &self.footprints, registry: self.registry };
-        let with_footprint = |at: usize| (&self.infos[at], self.footprints[at].as_slice());
+        let with_footprint = |at: usize| (&*self.infos[at], self.footprints[at].as_slice());
         let mut stage_of = vec![None; self.infos.len()];
-        let (mut stages, mut waits) = (Vec::<Stage>::new(), Vec::new());
+        let (mut stages, mut waits) = (Vec::<Stage>::with_capacity(self.infos.len()), Vec::new());
         for unit in planned.units() {
             let (mut stage, mut cause) = (0, None);
             for &later in &unit.nodes {
@@ -203,9 +208,14 @@ impl<'r> Planner<'r> {
             waits.extend(cause);
             unit.nodes.iter().for_each(|&at| stage_of[at] = Some(stage));
             stages.resize_with(stages.len().max(stage + 1), Stage::default);
-            stages[stage].nodes.extend(&unit.nodes);
+            let Stage { nodes, runs, .. } = &mut stages[stage];
             if self.infos[unit.nodes[0]].is_tiled {
-                stages[stage].runs.push(planned.tile_run(unit));
+                nodes.extend(&unit.nodes);
+                runs.push(planned.tile_run(unit));
+            } else if nodes.is_empty() {
+                *nodes = unit.nodes;
+            } else {
+                nodes.extend(unit.nodes);
             }
         }
         for (later, earlier, reason) in waits {

@@ -327,7 +327,7 @@ fn execute(
     job: &mut dyn FnMut() -> Result<bool, SystemError>,
 ) {
     #[cfg(feature = "tracing")]
-    let _span = tracing::info_span!("system", name = info.name).entered();
+    let _span = tracing::info_span!("system", name = &*info.name).entered();
     let start = threads::now_if(timed);
     match catch(job) {
         Ok(Ok(open)) => status.open = open,

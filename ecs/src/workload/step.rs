@@ -6,7 +6,7 @@ use std::num::NonZeroU64;
 
 use super::names::StepName;
 use super::node::{Action, Callee, ExclusiveFn, Info, Node, Status};
-use super::{Listing, Workload};
+use super::{Listing, Spelling, Workload};
 use crate::macros::declared::Checked;
 use crate::names::access::Accesses;
 use crate::system::{
@@ -229,12 +229,12 @@ impl<W: Layout> Steps<W> {
 
     /// Names the nodes that the last `add` has made. The nodes of a nested workload are named already.
     #[inline(never)]
-    pub fn spelled(&mut self, &listing: &Listing) {
-        let mut conditions = listing.conditions.iter().copied();
+    pub fn spelled(&mut self, listing: &'static Listing) {
+        let mut conditions = listing.conditions.iter();
         for Node { info, .. } in self.0.iter_mut().filter(|it| it.info.known_as.listed.is_none()) {
-            let own = if info.is_condition { conditions.next() } else { Some(listing.step) };
+            let own = if info.is_condition { conditions.next() } else { Some(&listing.step) };
             let own = own.filter(|_| !info.is_every);
-            info.known_as.listed = Some((own.unwrap_or_default(), listing));
+            info.known_as.listed = Some((own.unwrap_or(&Spelling::NONE), listing));
         }
     }
 
@@ -257,11 +257,11 @@ impl<W: Layout> Steps<W> {
     /// Adds an exclusive step that changes nothing but transient resources and grids.
     pub(crate) fn add_passive(
         &mut self,
-        name: &str,
+        name: &'static str,
         mut step: impl FnMut(&mut W) -> Result<(), SystemError> + Send + 'static,
     ) {
         let action = Action::Exclusive(Box::new(move |world| step(world).into_result()));
-        self.push(action, Info::exclusive(name.to_owned()).built_in()).is_passive = true;
+        self.push(action, Info::exclusive(name.into()).built_in()).is_passive = true;
     }
 
     // These take the step in a box, so that little is compiled for each.
@@ -287,7 +287,7 @@ impl<W: Layout> Steps<W> {
     #[track_caller]
     fn add_checked(&mut self, mut system: Action<W>, callee: Callee) -> &mut Info {
         let accesses = system.borrower().expect("it is a system").accesses();
-        let info = Info::new(String::new(), accesses).calling(callee);
+        let info = Info::new("".into(), accesses).calling(callee);
         if let Some(message) = aliasing_at_run_time(&info.name, &info.accesses) {
             panic!("{message}");
         }
@@ -296,12 +296,12 @@ impl<W: Layout> Steps<W> {
 
     #[inline(never)]
     fn add_exclusive(&mut self, step: Box<ExclusiveFn<W>>, callee: Callee) -> &mut Info {
-        self.push(Action::Exclusive(step), Info::exclusive(String::new()).calling(callee))
+        self.push(Action::Exclusive(step), Info::exclusive("".into()).calling(callee))
     }
 
     fn push(&mut self, action: Action<W>, info: Info) -> &mut Info {
         let at = self.0.len();
-        self.0.push(Node { action, info, status: Status::default() });
+        self.0.push(Node { action, info: Box::new(info), status: Status::default() });
         &mut self.0[at].info
     }
 }
@@ -383,7 +383,7 @@ where
 
 impl<W: Layout> StepIn<W> for NonZeroU64 {
     fn add_to(self, steps: &mut Steps<W>) {
-        let info = Info::new(format!("every {self}"), Vec::new()).built_in();
+        let info = Info::new(format!("every {self}").into(), Vec::new()).built_in();
         steps.push(Action::Every(self.get()), info).is_every = true;
     }
 }
@@ -400,7 +400,7 @@ impl<W: Layout, S: StepIn<W>> StepIn<W> for Renamed<S> {
         let innermost = added.iter().rposition(|it| it.info.known_as.listed.is_none());
         if let Some(at) = innermost.or(added.len().checked_sub(1)) {
             let info = &mut added[at].info;
-            (info.name, info.known_as.given) = (self.0.clone(), Some(self.0));
+            (info.name, info.known_as.given) = (self.0.clone().into(), Some(self.0));
         }
     }
 }

@@ -72,7 +72,7 @@ const BUCKETS: usize = ((u64::BITS - PRECISION + 1) << PRECISION) as usize;
 pub(super) struct Times {
     /// Empty before the first run.
     buckets: Vec<u64>,
-    pub(super) runs: u64,
+    runs: u64,
     total: Duration,
     worst: Duration,
 }

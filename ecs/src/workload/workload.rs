@@ -271,11 +271,11 @@ impl<W: World> Workload<W> {
             self.refusal.get_or_init(|| observer::refusal(&self.nodes, registry))
         {
             let cause = Cause::Refusal(why.as_str().into());
-            return Err(RunError { step: self.nodes[*at].info.name.clone(), cause });
+            return Err(RunError { step: self.nodes[*at].info.name.to_string(), cause });
         }
         if let Some((at, why)) = self.doubtful_step(W::state_mut(world), Role::Observe) {
             let cause = Cause::Complaint(why.into());
-            return Err(RunError { step: self.nodes[at].info.name.clone(), cause });
+            return Err(RunError { step: self.nodes[at].info.name.to_string(), cause });
         }
         let unreported = W::state_mut(world).begin_observing();
         let start = threads::now_if(self.timed);
@@ -319,7 +319,7 @@ impl<W: World> Workload<W> {
 
     fn failures(&mut self) -> impl Iterator<Item = RunError> {
         self.nodes.iter_mut().filter_map(|node| {
-            Some(RunError { cause: node.status.failure.take()?, step: node.info.name.clone() })
+            Some(RunError { cause: node.status.failure.take()?, step: node.info.name.to_string() })
         })
     }
 
@@ -339,7 +339,7 @@ impl<W: World> Workload<W> {
             for &at in &stage.nodes {
                 let status = &mut self.nodes[at].status;
                 if status.active {
-                    status.times.add(status.time);
+                    status.times.get_or_insert_default().add(status.time);
                 }
             }
         }
@@ -370,15 +370,17 @@ impl<W: World> Workload<W> {
         self.timed = record;
         if record {
             self.whole = Times::default();
-            self.nodes.iter_mut().for_each(|node| node.status.times = Times::default());
+            self.nodes.iter_mut().for_each(|node| node.status.times = None);
         }
     }
 
     /// What [`record_timings`](Self::record_timings) has measured.
     #[must_use]
     pub fn timings(&self) -> Timings {
-        let timed = self.nodes.iter().filter(|node| node.status.times.runs > 0);
-        let steps = timed.map(|node| node.status.times.summary(&node.info.name));
+        let steps = self
+            .nodes
+            .iter()
+            .filter_map(|node| Some(node.status.times.as_ref()?.summary(&node.info.name)));
         Timings { steps: steps.collect(), whole: self.whole.summary("whole run") }
     }
 }

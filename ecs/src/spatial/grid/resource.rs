@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::source::{GridSource, GridSourceIn};
 use super::upkeep::Index;
 use crate::names::access::{Access, Accesses, Mode, Part};
-use crate::names::label::TypeLabel;
+use crate::names::label::{TypeFacts, TypeLabel};
 use crate::query::{Lend, QueryType, ReadOnly, Term};
 use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
@@ -168,7 +168,11 @@ impl<G: GridType> fmt::Debug for Near<'_, G> {
 }
 
 const fn grid_access<Q: GridQuery>(mode: Mode) -> Access {
-    Access::new(mode, Part::Resource, TypeLabel::named::<Grid<Q>>(describe::<Q>))
+    Access::new(
+        mode,
+        Part::Resource,
+        TypeLabel(const { &TypeFacts::named::<Grid<Q>>(describe::<Q>) }),
+    )
 }
 
 /// `grid of Creature.pos by Creature(Grass)`, since the type's own name fills a screen.

@@ -15,7 +15,7 @@ use crate::world::ErasedRegistry;
 
 /// The steps of a workload, each with its footprint.
 pub(in crate::workload) struct Planned<'a> {
-    pub(in crate::workload) infos: &'a [Info],
+    pub(in crate::workload) infos: &'a [Box<Info>],
     pub(in crate::workload) footprints: &'a [Vec<Access>],
     pub(in crate::workload) registry: &'a ErasedRegistry,
 }
@@ -31,7 +31,8 @@ impl Planned<'_> {
     /// All steps, in an order that means what the declared one does. A run stands where its last system
     /// does, so the steps in between must be free of its earlier systems.
     pub(in crate::workload) fn units(&self) -> Vec<Unit> {
-        let (mut units, mut open) = (Vec::<Unit>::new(), Vec::<usize>::new());
+        let (mut units, mut open) =
+            (Vec::<Unit>::with_capacity(self.infos.len()), Vec::<usize>::new());
         for at in 0..self.infos.len() {
             let mut joined = None;
             open.retain(|&run| {
@@ -68,12 +69,12 @@ impl Planned<'_> {
     /// Whether the entities of a system must run one after the other, since each can tell who has died or
     /// been born before its turn.
     fn is_in_order(&self, at: usize) -> bool {
-        let Info { answers, dying, .. } = &self.infos[at];
+        let Info { answers, dying, .. } = &*self.infos[at];
         *answers || dying.as_ref().is_some_and(|dying| dying.is_logged())
     }
 
     fn obstacle_to_passing(&self, member: usize, other: usize) -> Option<String> {
-        let step = |at: usize| (&self.infos[at], self.footprints[at].as_slice());
+        let step = |at: usize| (&*self.infos[at], self.footprints[at].as_slice());
         match conflict::order(step(member), step(other), false) {
             Order::Free => None,
             Order::After(reason) | Order::NotBefore(reason) => Some(self.explain(member, reason)),

@@ -146,7 +146,7 @@ impl<'w> Lending<'w> {
             if node.status.active {
                 self.with_job(node, (loans, tiling), |_, tiling, job, _info| {
                     #[cfg(feature = "tracing")]
-                    let _span = tracing::info_span!("system", name = _info.name).entered();
+                    let _span = tracing::info_span!("system", name = &*_info.name).entered();
                     let (start, rows) = (threads::now_if(is_timed), tiling.rota.all_rows());
                     let goes_on = !has_panicked && rows.len() > 0;
                     let panic = goes_on.then(|| catch(|| job.run(0, rows)).err()).flatten();
@@ -178,7 +178,7 @@ impl<'w> Lending<'w> {
                 panic: Earliest::new(),
                 nanos: AtomicU64::new(0),
                 #[cfg(feature = "tracing")]
-                span: tracing::info_span!("system", name = _info.name),
+                span: tracing::info_span!("system", name = &*_info.name),
             };
             let earlier = std::mem::take(&mut earlier);
             self.all_at_once(&wanted[..last], earlier, (loans, tiling), Some(&member), run_tiles);

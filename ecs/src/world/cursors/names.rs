@@ -58,8 +58,8 @@ impl WorkloadName {
         Self::Given(crate::names::label::hash(name))
     }
 
-    pub(crate) fn of_steps<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        Self::Steps(crate::names::label::hash(&Vec::from_iter(names).join("\n")))
+    pub(crate) fn of_steps(names: impl Iterator<Item = impl AsRef<str>>) -> Self {
+        Self::Steps(crate::names::label::hash_lines(names))
     }
 }
 
