@@ -71,7 +71,8 @@ fn toggle(size: usize, count: usize) -> [Side; 2] {
     ]
 }
 
-/// Every entity changes its state. The plain code has a column of enums.
+/// Every entity changes its state. The plain code has a column of enums, and a bit set for each state so
+/// that a loop over one state skips the others' rows.
 fn cycle_states(size: usize) -> [Side; 2] {
     fn after(phase: &Phase, size: u32) -> Phase {
         match phase {
@@ -91,18 +92,29 @@ fn cycle_states(size: usize) -> [Side; 2] {
     };
     let (mut world, sizes) = (Dish::new(), Vec::from_iter(0..size as u32));
     (0..size).for_each(|nth| _ = world.spawn_with(Cell { size: sizes[nth] }, first(nth)));
-    let plain = move |phases: &mut Vec<Phase>| {
-        phases.iter_mut().zip(&sizes).for_each(|(phase, &size)| *phase = after(phase, size));
+    let plain = move |(phases, sets): &mut (Vec<Phase>, Vec<[u64; 3]>)| {
+        for ((phases, sizes), sets) in phases.chunks_mut(64).zip(sizes.chunks(64)).zip(sets) {
+            let mut words = [0; 3];
+            for (at, (phase, &size)) in phases.iter_mut().zip(sizes).enumerate() {
+                *phase = after(phase, size);
+                match phase {
+                    Phase::Resting => words[0] |= 1 << at,
+                    Phase::Growing { .. } => words[1] |= 1 << at,
+                    Phase::Dividing => words[2] |= 1 << at,
+                }
+            }
+            *sets = words;
+        }
     };
+    let state = (Vec::from_iter((0..size).map(first)), vec![[0; 3]; size.div_ceil(64)]);
     [
         Side::ticking(world, workload![advance], |world| {
             digest(world.query::<query!(Cell, Growing { left })>().iter())
         }),
-        Side::new(Vec::from_iter((0..size).map(first)), plain, |phases| {
+        Side::new(state, plain, move |(phases, sets)| {
+            let rows = (0..size).filter(|row| sets[row / 64][1] >> (row % 64) & 1 != 0);
             digest(
-                phases.iter().filter_map(|it| {
-                    if let Phase::Growing { left } = it { Some(left) } else { None }
-                }),
+                rows.map(|row| if let Phase::Growing { left } = &phases[row] { left } else { &0 }),
             )
         }),
     ]

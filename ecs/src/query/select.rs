@@ -71,7 +71,8 @@ impl<A: Archetype, T: Term> Term for Select<A, T> {
     fn is_full_line((rows, terms): &Self::View<'_, '_>, first: usize) -> bool {
         rows.dead_count() == 0
             && (first + LINE) * WORD <= rows.len()
-            && T::words::<LINE>(terms, first) == [u64::MAX; LINE]
+            && T::words::<LINE>(terms, first).into_iter().fold(u64::MAX, |all, word| all & word)
+                == u64::MAX
     }
 
     #[inline(always)]

@@ -137,10 +137,21 @@ impl SlotSet {
         if const { N == 1 } {
             return [self.word(first); N];
         }
-        match self.words.get(first..).and_then(<[_]>::first_chunk::<N>) {
-            Some(words) => std::array::from_fn(|nth| words[nth].load(Relaxed)),
-            None => std::array::from_fn(|nth| self.word(first + nth)),
-        }
+        // The two ways join before the loads, or else all the words would be spilled where they do.
+        let padded;
+        let words = match self.words.get(first..).and_then(<[_]>::first_chunk::<N>) {
+            Some(words) => words,
+            None => {
+                padded = self.padded(first);
+                &padded
+            }
+        };
+        std::array::from_fn(|nth| words[nth].load(Relaxed))
+    }
+
+    #[cold]
+    fn padded<const N: usize>(&self, first: usize) -> [AtomicU64; N] {
+        std::array::from_fn(|nth| self.word(first + nth).into())
     }
 
     #[cfg_attr(debug_assertions, inline)]

@@ -55,6 +55,12 @@ impl Connection {
             && !self.net_ids.each(|block| block.known).any(is_held_back)
     }
 
+    /// Starts to load what `admit` needs.
+    pub(super) fn prefetch_arrivals(&self) {
+        self.view.arrivals.iter().step_by(2).take(8).for_each(prefetch);
+        self.net_ids.blocks.iter().for_each(|block| prefetch(&block.known));
+    }
+
     /// Gives net ids to the entities that have come into view.
     pub(super) fn admit(&mut self, store: &mut Store, schema: &Schema) {
         self.net_ids.reserve(self.view.arrivals.len());

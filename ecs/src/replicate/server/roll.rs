@@ -168,7 +168,10 @@ impl Roll {
             self.sort(engine, tick.settings.radius);
         }
         let is_alive = |id| Entity::of(id, tick.schema).is_some_and(|it| it.slot(tables).is_some());
-        for &at in &engine.stirred {
+        for (nth, &at) in engine.stirred.iter().enumerate() {
+            let ahead = |by: usize| engine.stirred.get(nth + by).map(|&at| &engine.connections[at]);
+            ahead(2).inspect(|it| prefetch_whole(*it));
+            ahead(1).inspect(|it| it.prefetch_arrivals());
             let (client, connection) = (&mut self.clients[at], &mut engine.connections[at]);
             connection.admit(&mut engine.store, tick.schema);
             if mem::take(&mut connection.view.has_dead_grants) {

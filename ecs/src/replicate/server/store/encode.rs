@@ -270,7 +270,7 @@ impl Store {
     fn find_targets(&mut self, schema: &Schema) {
         let mut targets = mem::take(&mut self.targets);
         self.retargeted.fill(false);
-        for (key, entry) in self.entries.iter().enumerate().filter(|it| it.1.watchers != 0) {
+        for (key, entry) in self.entries.iter().enumerate().filter(|it| self.watchers[it.0] != 0) {
             let links = schema.types[entry.entity.net_type].links.count_ones() as usize;
             for target in targets[entry.first_targets..][..links].iter_mut().flatten() {
                 let entity = target.id.and_then(|id| Entity::of(id, schema));

@@ -81,7 +81,6 @@ pub(super) struct Entry {
     /// type.
     first_value: usize,
     first_targets: usize,
-    watchers: u32,
     /// The parts that have a value.
     pub(super) present: Mask,
     /// Like [`Latest::changed`], for the parts that only an owner gets.
@@ -118,12 +117,14 @@ struct TypeKeys {
     suspects: Suspects,
 }
 
-/// The first five lists are by key.
+/// The first six lists are by key.
 #[derive(Default)]
 pub(super) struct Store {
     pub(super) latest: Vec<Latest>,
     pub(super) fates: Vec<Fate>,
     pub(super) entries: Vec<Entry>,
+    /// How many clients know the entity.
+    watchers: Vec<u32>,
     /// Whether one of the entity's targets has another key than in the last tick.
     pub(super) retargeted: Vec<bool>,
     /// Whether a public part has changed in this tick. It takes less of the cache than `latest`.
@@ -162,6 +163,7 @@ impl Store {
         let (first_value, first_targets) = (self.values.len(), self.targets.len());
         self.values.resize(first_value + net_type.parts.len(), EncodedPart::EMPTY);
         self.targets.resize(first_targets + net_type.links.count_ones() as usize, Vec::new());
+        self.watchers.push(0);
         self.retargeted.push(false);
         self.has_changed.push(false);
         self.latest.push(Latest::UNUSABLE);
@@ -170,7 +172,6 @@ impl Store {
             entity,
             first_value,
             first_targets,
-            watchers: 0,
             present: 0,
             private_changed: 0,
             is_faulty: [false; 2],
@@ -253,14 +254,14 @@ impl Store {
             (entry.entity, self.latest[key as usize]) = (entity, Latest::UNUSABLE);
             self.unencoded.push(key);
         }
-        self.entries[key as usize].watchers += 1;
+        self.watchers[key as usize] += 1;
         key
     }
 
     pub(super) fn release(&mut self, key: Key) {
-        let Entry { entity, watchers, .. } = &mut self.entries[key as usize];
-        *watchers -= 1;
-        if *watchers == 0 {
+        self.watchers[key as usize] -= 1;
+        if self.watchers[key as usize] == 0 {
+            let entity = self.entries[key as usize].entity;
             let TypeKeys { keys, free, .. } = &mut self.types[entity.net_type];
             free.push(key);
             // Its index may have gone to another entity since.

@@ -320,8 +320,6 @@ impl Scratch {
         for (word, keys) in keys.chunks(WORD).enumerate() {
             let new = keys.iter().rfold(0, |new, &key| new << 1 | u64::from(take(key)));
             for nth in ones(word, new) {
-                // It is about to gain a watcher.
-                prefetch(&survey.store.entries[keys[nth % WORD] as usize]);
                 let (entity, distance_sq) = (survey.entity(&hits[nth]), hits[nth].distance_sq);
                 contenders.push(Contender { entity, distance_sq, net_id: None });
             }
