@@ -137,7 +137,7 @@ pub fn derive(input: TokenStream) -> TokenStream {
             type Lane = #as_each::Lane;
             const ANSWERS: ::core::primitive::bool = #as_each::ANSWERS;
             const IS_KEYED: ::core::primitive::bool = #as_each::IS_KEYED;
-            const HAS_SMALL_LANE: ::core::primitive::bool = #as_each::HAS_SMALL_LANE;
+            const ONLY_ADDS: ::core::primitive::bool = #as_each::ONLY_ADDS;
 
             #[inline]
             fn lend_to_all<'__w>(

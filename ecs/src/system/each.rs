@@ -212,7 +212,7 @@ impl<W: Layout, F: EachFn<S, P, Out>, S: TiledSource<W>, P: EachParam<W, C>, Out
     fn run(self, simd: impl Width) {
         let Self { job, lane, chunk, mut rows } = self;
         let mut held;
-        let lane = if const { P::HAS_SMALL_LANE } {
+        let lane = if const { P::ONLY_ADDS } {
             held = Held { value: mem::take(lane), home: lane };
             &mut held.value
         } else {

@@ -23,8 +23,8 @@ pub trait EachParam<W: Layout, C>: ParamIn<W, C> {
     const ANSWERS: bool = false;
     /// Whether `for_entity` reads its key.
     const IS_KEYED: bool = false;
-    /// Whether a lane is small enough for a loop to hold it in registers.
-    const HAS_SMALL_LANE: bool = size_of::<Self::Lane>() == 0;
+    /// Whether a lane holds nothing but small sums.
+    const ONLY_ADDS: bool = size_of::<Self::Lane>() == 0;
 
     /// With `in_order` there is one lane, which takes every entity in turn.
     fn lend_to_all<'w>(
@@ -147,7 +147,7 @@ macro_rules! tuple {
             type Lane = Kept<($($part::Lane,)*)>;
             const ANSWERS: bool = false $(|| $part::ANSWERS)*;
             const IS_KEYED: bool = false $(|| $part::IS_KEYED)*;
-            const HAS_SMALL_LANE: bool = true $(&& $part::HAS_SMALL_LANE)*;
+            const ONLY_ADDS: bool = true $(&& $part::ONLY_ADDS)*;
 
             #[inline]
             fn lend_to_all<'w>(

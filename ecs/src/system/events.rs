@@ -56,7 +56,6 @@ impl<W: HasEvent<E>, C, E: Send + 'static> ParamIn<W, C> for EventWriter<'_, E> 
 impl<W: HasEvent<E>, C, E: Send + 'static> EachParam<W, C> for EventWriter<'_, E> {
     type Lent<'w> = Mutex<&'w mut Vec<E>>;
     type Lane = Vec<E>;
-    const HAS_SMALL_LANE: bool = true;
 
     fn lend_to_all<'w>(
         sent: &'w mut Vec<E>,

@@ -94,7 +94,7 @@ impl<W: HasResource<R>, C, R: Summable> ParamIn<W, C> for Total<'_, R> {
 impl<W: HasResource<R>, C, R: Summable> EachParam<W, C> for Total<'_, R> {
     type Lent<'w> = Mutex<&'w mut R>;
     type Lane = Subtotal<R>;
-    const HAS_SMALL_LANE: bool = !mem::needs_drop::<R>() && size_of::<R>() <= 64;
+    const ONLY_ADDS: bool = !mem::needs_drop::<R>() && size_of::<R>() <= 64;
 
     #[inline]
     fn lend_to_all<'w>(
