@@ -49,14 +49,12 @@ impl<W: World> ErasedGrid<W> {
                 pool.with(|hits| {
                     let hits = near.nearest_k(centre, radius, count, hits);
                     let hits = if in_order { hits.sorted() } else { hits };
-                    let mut last = None;
+                    let (mut tag, mut net_type) = (None, 0);
                     found.extend(hits.iter().map(|hit| {
                         let AnySlot { archetype, index: slot, .. } = hit.slot.into();
-                        let table =
-                            || (archetype, schema.table_with(archetype).expect(LISTED) as u32);
-                        let (_, net_type) = *last.insert(
-                            last.filter(|it: &(u64, u32)| it.0 == archetype).unwrap_or_else(table),
-                        );
+                        if tag.replace(archetype) != Some(archetype) {
+                            net_type = schema.table_with(archetype).expect(LISTED) as u32;
+                        }
                         Hit { net_type, slot, distance_sq: hit.dist_sq.approximate() }
                     }));
                 });

@@ -103,6 +103,7 @@ impl Server {
     /// If the client is not connected, or the bytes are damaged or tell of a packet that was never
     /// made. Nothing changes then.
     pub fn acknowledge(&mut self, client: u64, acknowledgement: &[u8]) -> Result<(), Error> {
+        self.roll.prefetch_directory();
         let Some((at, session)) = self.roll.session(client) else {
             let message = format_args!("client {client} is not connected");
             return Err(Error::new(ErrorKind::UnknownClient, message));
@@ -117,9 +118,6 @@ impl Server {
             return Err(Error::damaged("it acknowledges a packet that was never made"));
         }
         let engine = self.engine.as_mut().expect(AT_WORK);
-        if engine.inbox.is_empty() {
-            self.roll.prefetch_directory();
-        }
         engine.inbox.push((at, receipt));
         if engine.inbox.len() > engine.connections.len() {
             self.roll.read_inbox(engine);

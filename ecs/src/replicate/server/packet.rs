@@ -65,9 +65,11 @@ impl<'a> Packet<'a> {
         ready: impl Fn(usize) -> Option<&'s Latest>,
     ) -> (Ones, bool) {
         let Some(first) = { net_ids }.next() else { return (net_ids, false) };
-        // Local copies stay in registers while the buffer is written.
+        // Local copies stay in registers while the buffer is written. `last` and `at` count from the
+        // block's first net id.
         let (mut len, mut last) = (self.len, self.net_id.wrapping_sub(net_ids.base));
         let (mut start, mut at) = (write_hop(self.buffer, len, self.net_id, first), first % WORD);
+        // As a `u16`, the end cannot overflow a sum, which saves a check for each record.
         let (end, mut is_full) = (self.end as u16, false);
         let buffer = &mut self.buffer[..usize::from(end) + size_of::<Latest>()];
         while let Some(latest) = ready(at) {

@@ -37,13 +37,16 @@ pub(super) struct Roll {
     /// In the order of the engine's connections.
     pub(super) clients: Vec<Client>,
     directory: HashMap<u64, Listing>,
+    /// The tick after which the directory was last prefetched.
+    prefetched_at: u32,
     /// The serial of the world's contents when the server last saw them.
     serial: Option<u64>,
 }
 
 impl Roll {
     pub(super) fn new(epoch: u32) -> Self {
-        Self { epoch, tick: 0, clients: Vec::new(), directory: HashMap::default(), serial: None }
+        let (clients, directory) = Default::default();
+        Self { epoch, tick: 0, clients, directory, prefetched_at: 0, serial: None }
     }
 
     pub(super) fn position(&self, client: u64) -> Option<usize> {
@@ -56,10 +59,12 @@ impl Roll {
         Some((position as usize, Session { epoch: self.epoch, start }))
     }
 
-    /// A tick has pushed the directory out of the cache. Fetching it in order is many times faster than
-    /// a miss for each acknowledgement.
-    pub(super) fn prefetch_directory(&self) {
-        self.directory.values().for_each(prefetch);
+    /// A tick pushes the directory out of the cache. Fetching it once, in order, is many times faster
+    /// than a miss for each acknowledgement.
+    pub(super) fn prefetch_directory(&mut self) {
+        if mem::replace(&mut self.prefetched_at, self.tick) != self.tick {
+            self.directory.values().for_each(prefetch);
+        }
     }
 
     fn next_session(&self) -> Session {

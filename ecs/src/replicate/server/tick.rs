@@ -91,8 +91,9 @@ fn write_all(
     }
     pool.with(|Scratch { finder, buffer, .. }| {
         let mut clients = clients.iter_mut();
+        let spans = out.chunks_mut(room).zip((first..).step_by(room));
         // Blocks are aligned to cache lines, so the widest vectors pay here.
-        dispatch!(simd::level(), simd => for (out, start) in out.chunks_mut(room).zip((first..).step_by(room)) {
+        dispatch!(simd::level(), simd => for (out, start) in spans {
             let Some(client) = clients.next() else { break };
             let len = client.write(simd, out, clients.as_slice(), source, finder, buffer);
             client.packet = start..start + len;

@@ -191,6 +191,7 @@ impl Writer<'_> {
         let (budget, room) = (self.source.budget, self.packet.room());
         let before = self.net_ids.count(|block| block.written);
         // The records with the highest possible urgency go first, however wrong the guess is.
+        // After those come the ones above the cut, and then as many at the cut as fit.
         let mut levels = u8::MAX..=u8::MAX;
         'filling: loop {
             for level in levels.clone().rev() {

@@ -81,16 +81,15 @@ impl Store {
     ) {
         let TypeKeys { keys, by_slot, suspects, .. } = &mut self.types[net_type];
         by_slot.clear();
-        by_slot.resize(
-            if keys.is_empty() { 0 } else { tables.get(net_type).map_or(1, |it| it.rows.len()) },
-            NO_KEY,
-        );
         for (index, &(generation, key)) in (0..).zip(&*keys) {
             let Some(generation) = NonZeroU32::new(generation) else { continue };
             let entity = Entity { net_type, id: RawId { index, generation } };
             let fate = match entity.slot(tables) {
                 None => Fate::Died,
                 Some(slot) => {
+                    if slot >= by_slot.len() {
+                        by_slot.resize(keys.len().max(slot + 1), NO_KEY);
+                    }
                     by_slot[slot] = key;
                     let is_faulty = self.has_faults && self.entries[key as usize].is_faulty[1];
                     let suspects = if is_faulty { Mask::MAX } else { suspects.parts_at(slot) };

@@ -187,7 +187,7 @@ impl Store {
         }
     }
 
-    /// The key of each row of a table, for this tick's searches.
+    /// The key of each row of a table, for this tick's searches. Rows past the end have none.
     #[inline]
     pub(super) fn keys_by_slot(&self, net_type: usize) -> &[Key] {
         &self.types[net_type].by_slot

@@ -5,10 +5,11 @@
 //!
 //! A client's packets show when a search was made, so no hidden entity may cause a search.
 
+mod finds;
 mod search;
 mod update;
 
-pub(super) use self::search::Scratch;
+pub(super) use self::finds::Scratch;
 use super::block::Interest;
 use super::net_ids::NetIds;
 use super::settings::Settings;

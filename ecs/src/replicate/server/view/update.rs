@@ -1,6 +1,6 @@
 //! Bringing a view up to date in each tick, by a search or by dropping what has gone.
 
-use super::search::Scratch;
+use super::finds::Scratch;
 use super::{View, is_congested};
 use crate::replicate::server::client::Client;
 use crate::replicate::server::net_ids::NetIds;
