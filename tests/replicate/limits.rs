@@ -172,6 +172,46 @@ fn an_avatars_small_fields_overtake_its_large_one() {
 }
 
 #[test]
+fn an_avatars_fields_take_turns_if_they_cannot_all_overtake() {
+    #[derive(Archetype, Default)]
+    struct Hero {
+        #[ecs(replicate)]
+        hp: u8,
+        #[ecs(replicate)]
+        bag: Vec<u8>,
+        #[ecs(replicate)]
+        quests: Vec<u8>,
+        #[ecs(replicate)]
+        atlas: Vec<u8>,
+    }
+    world! { struct Realm { archetypes: [Hero], resources: { server: Server } } }
+    world! { struct Pane { archetypes: [Hero], resources: { mirror: Mirror } } }
+
+    let mut realm = Realm::new(RealmResources { server: Server::new(1) });
+    let (mut pane, mut step) =
+        (Pane::new(PaneResources { mirror: Mirror::default() }), Replicate::new());
+    let me = realm.spawn(Hero::default());
+    realm.resource_mut::<Server>().connect(0).follow(me).own(me);
+    for tick in 0..20 {
+        let hero = realm.get_mut(me).unwrap();
+        *hero.hp = tick;
+        match tick {
+            5 => *hero.atlas = vec![1; 100_000],
+            6 => (*hero.bag, *hero.quests) = (vec![2; 400], vec![3; 400]),
+            _ => {}
+        }
+        step.run(&mut realm).unwrap();
+        Mirror::apply(&mut pane, realm.resource::<Server>().packet(0).unwrap()).unwrap();
+        let answer = pane.resource::<Mirror>().acknowledgement().unwrap();
+        realm.resource_mut::<Server>().acknowledge(0, &answer).unwrap();
+        let seen = pane.query::<query!(Hero { hp, bag, quests, atlas })>();
+        let (&hp, bag, quests, atlas) = seen.iter().next().unwrap();
+        assert!(hp == tick && atlas.is_empty());
+        assert!(tick < 9 || (bag.len(), quests.len()) == (400, 400), "in tick {tick}");
+    }
+}
+
+#[test]
 fn a_large_avatar_does_not_wait_for_another_large_entity() {
     let mut pair = Pair::new(replicate());
     pair.game.spawn(Player { diary: vec![1; 200_000], ..player_at([55.0; 2]) });

@@ -127,21 +127,27 @@ impl<'a> Composer<'a> {
     /// An update with as many of an entity's own fields as fit. It is sent while the whole record
     /// goes in fragments.
     pub(super) fn compose_small(&mut self, net_ids: &mut NetIds, net_id: usize) -> Record {
-        let Source { budget, store, .. } = *self.source;
+        let Source { now, budget, store, .. } = *self.source;
         let (entry, net_type, _) = self.at(net_ids, net_id);
         let news = self.news(net_ids, net_id).filter(|_| net_ids.acked(net_id) != 0).unwrap_or(0);
         let size = |part: usize| {
             store.values(entry)[part].bytes.get().len()
                 + MAX_TARGET * store.targets(entry, net_type, part).len()
         };
-        let mut parts = Vec::from_iter(parts_in(news & net_type.own));
+        let longest = longest_record(budget);
+        let mut room = longest - MAX_MASK;
+        let mut parts =
+            Vec::from_iter(parts_in(news & net_type.own).filter(|&it| size(it) <= room));
         parts.sort_by_key(|&part| size(part));
-        let (mut len, longest) = (MAX_MASK, longest_record(budget));
-        let fitting = parts.into_iter().take_while(|&part| {
-            len += size(part);
-            len <= longest
-        });
-        let mask: Mask = fitting.fold(0, |all, part| all | 1 << part);
+        // None of these counts as sent, so they take turns at going first, or the longest would starve.
+        if let Some(turn) = (now as usize).checked_rem(parts.len()) {
+            parts[..=turn].rotate_right(1);
+        }
+        let mut mask: Mask = 0;
+        for part in parts {
+            let Some(left) = room.checked_sub(size(part)) else { break };
+            (room, mask) = (left, mask | 1 << part);
+        }
         if mask == 0 {
             return Record::Nothing;
         }
