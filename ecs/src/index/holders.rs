@@ -103,8 +103,8 @@ impl<T: Clone + Eq + Hash> Holders<T> {
             return;
         }
         let before = |entity: u32| Some(&self.listed.get(entity as usize)?.as_ref()?.0);
-        entities.iter().flat_map(|&it| [before(it), now(it)]).flatten().for_each(prefetch);
         let values = entities.iter().flat_map(|&it| [before(it), now(it)]).flatten();
+        values.clone().for_each(prefetch);
         black_box(values.filter(|&value| self.by_value.contains_key(value)).count());
     }
 

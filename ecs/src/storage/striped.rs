@@ -281,7 +281,7 @@ mod tests {
 
     #[test]
     fn borrowers_take_turns_on_each_stretch() {
-        let (mut cells, mut rota) = (vec![1; WORD + 3], Rota::new());
+        let (mut cells, mut rota) = (Vec::from_iter(1..=67), Rota::new());
         let stripes = &two_stripes(&mut cells, &mut rota);
         let mut back = rota.all_rows();
         assert!(catch(|| back.reborrow().take(2).len()).is_err());
@@ -296,7 +296,8 @@ mod tests {
                 });
             }
         });
-        assert_eq!(cells, [[4; WORD].as_slice(), &[100; 3]].concat());
+        assert_eq!(cells[..WORD], Vec::from_iter((4..=256).step_by(4)));
+        assert_eq!(cells[WORD..], [6500, 6600, 6700]);
     }
 
     #[test]

@@ -208,14 +208,9 @@ impl<'r> Planner<'r> {
             waits.extend(cause);
             unit.nodes.iter().for_each(|&at| stage_of[at] = Some(stage));
             stages.resize_with(stages.len().max(stage + 1), Stage::default);
-            let Stage { nodes, runs, .. } = &mut stages[stage];
+            stages[stage].nodes.extend(&unit.nodes);
             if self.infos[unit.nodes[0]].is_tiled {
-                nodes.extend(&unit.nodes);
-                runs.push(planned.tile_run(unit));
-            } else if nodes.is_empty() {
-                *nodes = unit.nodes;
-            } else {
-                nodes.extend(unit.nodes);
+                stages[stage].runs.push(planned.tile_run(unit));
             }
         }
         for (later, earlier, reason) in waits {

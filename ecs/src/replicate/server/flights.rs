@@ -29,7 +29,9 @@ impl<'a> Later<'a> {
     pub(super) fn recall(&mut self, nth: usize, net_ids: u64) {
         let mut rest = Later(self.0);
         while let Some((_, flown)) = rest.pop(u32::MAX) {
-            flown.iter_mut().skip(nth).take(1).for_each(|word| *word &= !net_ids);
+            if let Some(word) = flown.get_mut(nth) {
+                *word &= !net_ids;
+            }
         }
     }
 }

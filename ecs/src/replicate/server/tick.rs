@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 use std::mem;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use fearless_simd::dispatch;
 
@@ -23,6 +23,7 @@ use crate::runtime::simd;
 use crate::runtime::threads::{self, Pool};
 use crate::storage::bits::{WORD, ones};
 use crate::table::Table;
+use crate::world::lock;
 
 /// How many clients a thread takes at once: some tens of microseconds of work.
 const PIECE: usize = 32;
@@ -169,9 +170,9 @@ impl Engine {
                 }
             });
             let stirred = (first..).zip(&*connections).filter(|it| it.1.view.is_stirred());
-            listed.lock().unwrap_or_else(PoisonError::into_inner).extend(stirred.map(|it| it.0));
+            lock(&listed).extend(stirred.map(|it| it.0));
         });
-        listed.into_inner().unwrap_or_else(PoisonError::into_inner).sort_unstable();
+        lock(&listed).sort_unstable();
     }
 
     /// Makes every packet, once the store is encoded.

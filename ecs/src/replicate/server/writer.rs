@@ -58,13 +58,10 @@ impl Writer<'_> {
             return false;
         }
         self.write_avatar(simd);
-        let is_troubled = |block: &Block| block.large | block.starved | block.insisted != 0;
-        if self.net_ids.transfer.is_some() || self.net_ids.blocks.iter().any(is_troubled) {
-            self.begin_transfer();
-            self.write_insisted();
-        }
+        self.begin_transfer();
+        self.write_insisted();
         self.write_departures(|block| block.unannounced);
-        if self.net_ids.transfer.is_some() && is_for_fragments(now) {
+        if is_for_fragments(now) {
             self.write_fragment(Pick::Due);
         }
         self.write_records(simd);
@@ -90,7 +87,7 @@ impl Writer<'_> {
                 values.first().inspect(|value| prefetch(*value));
             }
             let mut due = block.urgent(simd, 1);
-            for at in ones(0, if store.changes > 0 { block.known & !due } else { 0 }) {
+            for at in ones(0, if store.has_changes { block.known & !due } else { 0 }) {
                 due |= u64::from(has_changed[block.keys[at] as usize]) << at;
             }
             for at in ones(0, if schema.has_private_parts { block.owned } else { 0 }) {

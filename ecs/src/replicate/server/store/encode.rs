@@ -44,7 +44,7 @@ impl Store {
         now: u32,
     ) -> Result<(), Error> {
         let (mut jobs, mut result) = (mem::take(&mut self.jobs), Ok(()));
-        if mem::take(&mut self.changes) > 0 {
+        if mem::take(&mut self.has_changes) {
             self.has_changed.fill(false);
         }
         self.is_disturbed = false;
@@ -228,7 +228,7 @@ impl Store {
     /// client.
     #[inline]
     fn renew_latest(&mut self, key: usize, net_type: &NetType, now: u32) {
-        (self.has_changed[key], self.changes) = (true, self.changes + 1);
+        (self.has_changed[key], self.has_changes) = (true, true);
         let (entry, latest) = (&self.entries[key], &mut self.latest[key]);
         let (values, mut mask, mut since, mut len) = (&self.values[entry.first_value..], 0, 1, 0);
         for part in parts_in((entry.present | net_type.memberships) & !net_type.private) {

@@ -129,8 +129,8 @@ pub(super) struct Store {
     pub(super) retargeted: Vec<bool>,
     /// Whether a public part has changed in this tick. It takes less of the cache than `latest`.
     pub(super) has_changed: Vec<bool>,
-    /// How many have.
-    pub(super) changes: usize,
+    /// Whether any has.
+    pub(super) has_changes: bool,
     pub(super) has_retargeted: bool,
     /// Whether some value could not be encoded in the latest tick.
     has_faults: bool,
