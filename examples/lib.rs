@@ -13,18 +13,3 @@ pub mod arena {
     pub mod rules;
     pub mod schema;
 }
-
-#[cfg(feature = "models")]
-pub mod flocking {
-    pub mod rules;
-}
-
-#[cfg(feature = "models")]
-pub mod schelling {
-    pub mod rules;
-}
-
-#[cfg(feature = "models")]
-pub mod wolf_sheep {
-    pub mod rules;
-}

@@ -29,6 +29,9 @@ mod replication {}
 #[doc = include_str!("../docs/simulation.md")]
 mod simulation {}
 
+#[doc = include_str!("../docs/study.md")]
+mod study {}
+
 #[doc = include_str!("../docs/extending.md")]
 mod extending {}
 

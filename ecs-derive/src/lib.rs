@@ -60,6 +60,9 @@ pub fn derive_archetype(input: TokenStream) -> TokenStream {
 /// another order than the query does. For a generic system it adds the bounds that its queries
 /// need. `#[system(crate = path)]` says where the library is, if not at `::ecs`.
 ///
+/// `#[system(turns)]`, of the feature `sim`, runs for one entity at a time, in a new random order, and each turn sees
+/// all that those before it did. Beside its `each!` it can take whatever writes, and `Here`, `Others` and `Around`.
+///
 /// `#[system(name = "graze")]` pins the name that seeds the system's dice and that a save knows the
 /// system by, so that the function can be renamed. Called directly, the function then returns a
 /// wrapper that dereferences to its result.
@@ -81,6 +84,7 @@ pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// | on the struct | meaning |
 /// |---|---|
 /// | `#[ecs(from = (Res<'w, Rules>, Dice))]` | Its fields are of any type. It is made by its `From` impl, from this parameter or tuple of them. |
+/// | `#[ecs(turns)]` | It implements `ecs::extend::TakesTurns`, and is told whose turn it is. |
 /// | `#[ecs(crate = path)]` | Where the library is, if not at `::ecs`. |
 #[proc_macro_derive(SystemParam, attributes(ecs))]
 pub fn derive_system_param(input: TokenStream) -> TokenStream {

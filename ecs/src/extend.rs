@@ -5,16 +5,18 @@
 //! |---|---|
 //! | read and change any world by name | the module `reflect` |
 //! | make a system parameter | [`SystemParam`](macro@crate::SystemParam), [`Hook`], [`EntityHook`], [`Check`], [`Entities`] |
+//! | make a parameter that knows whose turn it is | [`TakesTurns`], [`Actors`] |
 //! | look at the whole world in a step | a function of `&Sim`, or [`IntoStep`](crate::IntoStep) for a type of your own |
 //! | keep ids in a resource | [`Roster`], [`DeathWatch`] |
 //! | give users one name to list | [`kit!`](crate::kit) |
 //! | visit rows in an order of your own | [`Query::turns`](crate::Query::turns) |
-//! | loop as the library does | [`vectorized`], [`par_chunks`] |
+//! | loop as the library does | [`vectorized`], [`par_chunks`], [`prefetch`] |
 
-pub use crate::query::{EntityKey, Turn};
+pub use crate::query::{Chance, EntityKey, Turn};
 use crate::runtime::{simd, threads};
-pub use crate::system::{After, Before, Check, Entities, EntityHook, Hook, SystemError};
+pub use crate::system::{Acting, After, Before, Check, Entities, EntityHook, Hook, SystemError};
 use crate::table::{CanCopy, CloneFields};
+pub use crate::turns::{Actors, TakesTurns};
 pub use crate::world::{DeathWatch, Roster, SystemKey};
 use crate::{HasArchetype, Id};
 
@@ -32,6 +34,12 @@ pub fn clone_row<W: HasArchetype<A>, A: CanCopy>(world: &W, id: Id<A>) -> Option
 pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     use simd::vectorized;
     vectorized!(_ => work())
+}
+
+/// Starts to load the cache line in which a value begins. Unlike a read, it holds nothing back.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    simd::prefetch(value);
 }
 
 /// Calls `work` with each chunk of `size` values, and the position of its first. Over two chunks go to

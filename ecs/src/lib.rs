@@ -57,7 +57,9 @@
 //! - `inspect`: the module of that name, for printing, copying and comparing entities.
 //! - `persist`: the module of that name, for files, checksums and parcels, and serde for ids.
 //! - `replicate`: the module of that name, for mirroring a server's world on its clients.
-//! - `sim`: the module of that name, for dice, lattices, fields and timers.
+//! - `sim`: the module of that name, for turns, dice, lattices, fields and time.
+//! - `paths`: the module of that name, for distances and shortest paths.
+//! - `study`: the module of that name, for making a program of a model, with sweeps, tables and plots.
 //! - `record`: the module of that name, for writing a run to Parquet.
 //! - `npz`: `persist`, with export to numpy.
 //! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
@@ -106,6 +108,7 @@ mod rollback;
 // These reach through the layers from `table` to `query`.
 pub mod family;
 mod states;
+mod turns;
 
 mod macros;
 
@@ -115,6 +118,8 @@ mod codec;
 pub mod index;
 #[cfg(feature = "inspect")]
 pub mod inspect;
+#[cfg(feature = "paths")]
+pub mod paths;
 #[cfg(feature = "persist")]
 pub mod persist;
 #[cfg(feature = "record")]
@@ -129,6 +134,8 @@ pub mod replicate;
 pub mod sim;
 #[cfg(feature = "spatial")]
 pub mod spatial;
+#[cfg(feature = "study")]
+pub mod study;
 
 pub mod bounds;
 pub mod extend;
@@ -142,6 +149,9 @@ pub use __nothing as __family_serde;
 #[cfg(not(feature = "reflect"))]
 #[doc(hidden)]
 pub use __nothing as __reflection;
+#[cfg(not(feature = "study"))]
+#[doc(hidden)]
+pub use __nothing as __studied;
 
 /// # Example
 /// ```
@@ -205,6 +215,7 @@ pub use crate::table::{
     Archetype, HasField, HasTrackedField, Key, LinkMut, Movable, Mut, Row, RowMut, StableMut,
     Subscription, Tag,
 };
+pub use crate::turns::Others;
 pub use crate::workload::{
     Audit, ColumnAudit, Finding, IntoStep, Parallelism, Plan, PlannedStep, PlannedTiles, RunError,
     StepTiming, SystemAudit, Timings, Workload,
@@ -222,8 +233,8 @@ pub mod prelude {
     pub use crate::{
         AnyId, Archetype, Children, Config, Departed, Despawned, Despawner, EventReader,
         EventWriter, HasArchetype, HasEvent, HasResource, HasSubscription, Id, Inherit, IntoStep,
-        LinkBroken, Local, Queryable, Res, ResMut, Rollback, Row, RowMut, Scratch, Slot, Spawned,
-        Spawner, Subscribed, Subscription, SystemParam, Tag, Total, Unsubscribed, Workers,
+        LinkBroken, Local, Others, Queryable, Res, ResMut, Rollback, Row, RowMut, Scratch, Slot,
+        Spawned, Spawner, Subscribed, Subscription, SystemParam, Tag, Total, Unsubscribed, Workers,
         Workload, World,
     };
     pub use crate::{each, field, query, subscription, system, workload, world};

@@ -16,7 +16,8 @@ use clap::{Parser, value_parser};
 use ecs::inspect::Inspect;
 use ecs::prelude::*;
 use ecs::relation::Relations;
-use examples::support::{self, Outcome, exit_code, flags, median, output, thread_pool, worst_tick};
+use ecs::study::files;
+use examples::support::{self, Outcome, exit_code, flags, median, thread_pool, worst_tick};
 use indicatif::ProgressBar;
 
 use crate::schema::*;
@@ -95,7 +96,7 @@ fn report(arena: &Arena, out: &mut impl Write) -> io::Result<()> {
 
 fn run() -> Outcome {
     let flags: Flags = flags()?;
-    output::check(&flags.load, &flags.save, &[&flags.gif])?;
+    files::check([&flags.load, &flags.save], &[], &[&flags.gif])?;
     let (pool, mut arena, mut tick) =
         (thread_pool(flags.threads)?, Arena::empty(flags.fighters, flags.seed)?, rules::tick());
     match &flags.load {
@@ -130,9 +131,9 @@ fn run() -> Outcome {
     progress.finish_and_clear();
 
     flags.save.as_ref().map_or(Ok(()), |path| arena.save_file(path))?;
-    output::write(&flags.gif, || {
+    files::write(&flags.gif, |file| {
         frames.extend(frames.is_empty().then(|| frame(&arena)));
-        Ok(output::gif(PIXELS, PALETTE.as_flattened(), frames)?)
+        files::write_gif(file, PIXELS, PALETTE.as_flattened(), frames)
     })?;
     let mut out = io::stdout().lock();
     if flags.timings {

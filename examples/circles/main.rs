@@ -11,7 +11,8 @@ use clap::{Parser, value_parser};
 use ecs::prelude::*;
 use ecs::sim::Dice;
 use ecs::spatial::{Grid, GridLayout, Near, NeighbourScratch, Search, Spatial, grid};
-use examples::support::{Outcome, exit_code, flags, median, output, thread_pool, worst_tick};
+use ecs::study::files;
+use examples::support::{Outcome, exit_code, flags, median, thread_pool, worst_tick};
 use glam::Vec3;
 use indicatif::ProgressIterator;
 
@@ -109,7 +110,7 @@ fn frame(cube: &mut Cube, edge: f32) -> Vec<u8> {
 
 fn run() -> Outcome {
     let flags: Flags = flags()?;
-    output::check(&None, &None, &[&flags.gif])?;
+    files::check([&None; 2], &[], &[&flags.gif])?;
     let pool = thread_pool(flags.threads)?;
     let (mut cube, mut tick) =
         (scattered(flags.particles, Dice::new(flags.seed))?, workload![jostle]);
@@ -128,9 +129,9 @@ fn run() -> Outcome {
         tick_ms.push(start.elapsed().as_secs_f64() * 1e3);
         film(&mut cube, done + 1);
     }
-    output::write(&flags.gif, || {
+    files::write(&flags.gif, |file| {
         let palette: Vec<_> = (0..=255).flat_map(|light| [light / 2, light, light]).collect();
-        Ok(output::gif(PIXELS, &palette, frames)?)
+        files::write_gif(file, PIXELS, &palette, frames)
     })?;
 
     let mut out = io::stdout().lock();

@@ -9,12 +9,11 @@ use clap::{Parser, value_parser};
 use ecs::persist::{CanSave, Migration};
 use ecs::prelude::*;
 use ecs::sim::{Clock, Dice};
+use ecs::study::{Plot, files};
 use indicatif::ProgressBar;
 
 use super::pictures::{Canvas, Film};
 use super::{Creature, Land, Species};
-use crate::support::output::{self, write};
-use crate::support::series::{self, Course};
 use crate::support::{Outcome, flags, median, thread_pool, worst_tick};
 
 /// Runs an ecosystem, and prints its populations, its speed and a checksum of its state.
@@ -118,7 +117,11 @@ fn start<W: Biome>(flags: &Flags, build: impl Fn(Clock, Land) -> Built<W>) -> Ou
 
 pub fn run<W: Biome>(build: impl Fn(Clock, Land) -> Built<W>) -> Outcome {
     let flags: Flags = flags()?;
-    output::check(&flags.load, &flags.save, &[&flags.npz, &flags.csv, &flags.plot, &flags.gif])?;
+    files::check(
+        [&flags.load, &flags.save],
+        &[],
+        &[&flags.npz, &flags.csv, &flags.plot, &flags.gif],
+    )?;
     let pool = thread_pool(flags.threads)?;
 
     let (mut world, mut tick, species) = start(&flags, build)?;
@@ -126,8 +129,7 @@ pub fn run<W: Biome>(build: impl Fn(Clock, Land) -> Built<W>) -> Outcome {
 
     let census =
         |world: &W| species.iter().map(|species| (species.count)(world) as f64).collect::<Vec<_>>();
-    let (mut course, mut tick_ms) =
-        (Course { seed: flags.seed, first_tick: 0, rows: vec![census(&world)] }, Vec::new());
+    let (mut rows, mut tick_ms) = (vec![census(&world)], Vec::new());
     let mut film = flags.gif.as_ref().map(|_| Film::new(&mut world, &species));
     // It draws on stderr, and only if that is a terminal.
     let progress = ProgressBar::new(flags.ticks.into());
@@ -135,7 +137,7 @@ pub fn run<W: Biome>(build: impl Fn(Clock, Land) -> Built<W>) -> Outcome {
         let start = Instant::now();
         pool.install(|| tick.try_run(&mut world))?;
         tick_ms.push(start.elapsed().as_secs_f64() * 1e3);
-        course.rows.push(census(&world));
+        rows.push(census(&world));
         if let Some(film) = film.as_mut().filter(|_| flags.ticks - done <= Film::<W>::TICKS) {
             film.watch(&mut world);
         }
@@ -144,18 +146,24 @@ pub fn run<W: Biome>(build: impl Fn(Clock, Land) -> Built<W>) -> Outcome {
     progress.finish_and_clear();
 
     flags.save.as_ref().map_or(Ok(()), |path| world.save_file(path))?;
-    write(&flags.npz, || {
-        let mut bytes = Vec::new();
-        for column in world.export_npz(&mut bytes)? {
+    files::write(&flags.npz, |file| {
+        for column in world.export_npz(file)? {
             eprintln!("warning: numpy has no type for `{column}`, which is left out");
         }
-        Ok(bytes)
+        Ok(())
     })?;
-    let (names, lines): (Vec<_>, Vec<_>) =
-        species.iter().map(|it| (it.name, (it.name, it.color))).unzip();
-    write(&flags.csv, || Ok(series::csv(&names, &[&course], false)))?;
-    write(&flags.plot, || series::plot(&lines, &[&course]))?;
-    film.map_or(Ok(()), |film| write(&flags.gif, || film.encode()))?;
+    let names = Vec::from_iter(species.iter().map(|it| it.name));
+    files::write(&flags.csv, |file| {
+        writeln!(file, "tick,{}", names.join(","))?;
+        let cells = |row: &[f64]| Vec::from_iter(row.iter().map(f64::to_string)).join(",");
+        Ok((0..).zip(&rows).try_for_each(|(tick, row)| writeln!(file, "{tick},{}", cells(row)))?)
+    })?;
+    files::write(&flags.plot, |file| {
+        let mut plot = Plot::new(names);
+        plot.add("", (0..).zip(rows.iter().map(Vec::as_slice)));
+        plot.write(file)
+    })?;
+    film.map_or(Ok(()), |film| files::write(&flags.gif, |file| film.write(file)))?;
 
     let mut out = io::stdout().lock();
     if flags.timings {
@@ -165,7 +173,7 @@ pub fn run<W: Biome>(build: impl Fn(Clock, Land) -> Built<W>) -> Outcome {
         writeln!(out, "{}", tick.audit(&world))?;
     }
     writeln!(out, "ticks {} on {} threads", flags.ticks, pool.current_num_threads())?;
-    for ((species, first), last) in species.iter().zip(&course.rows[0]).zip(census(&world)) {
+    for ((species, first), last) in species.iter().zip(&rows[0]).zip(census(&world)) {
         writeln!(out, "{} {first} -> {last}", species.name)?;
     }
     writeln!(out, "{}", worst_tick(&tick_ms))?;

@@ -1,9 +1,12 @@
 //! The film.
 
+use std::io::Write;
+
 use ecs::prelude::*;
+use ecs::study::files;
 
 use super::{Creature, Land, Species};
-use crate::support::{Outcome, output};
+use crate::support::Outcome;
 
 /// The frame that is being drawn, a palette index to a pixel. It is no part of the simulation.
 #[derive(Default)]
@@ -71,7 +74,7 @@ impl<W: HasResource<Canvas>> Film<W> {
         self.frames.push(std::mem::take(&mut world.resource_mut::<Canvas>().0));
     }
 
-    pub fn encode(self) -> Outcome<Vec<u8>> {
-        Ok(output::gif(PIXELS, &self.palette, self.frames)?)
+    pub fn write(self, to: &mut dyn Write) -> Outcome {
+        files::write_gif(to, PIXELS, &self.palette, self.frames)
     }
 }

@@ -1,46 +1,44 @@
-//! `cargo run --release --example schelling -- --help`. The rules are in `rules.rs`.
+//! Schelling's segregation: whoever has too few of their own group around moves to an empty cell.
 
-mod rules;
+use ecs::study::prelude::*;
 
-use ecs::prelude::*;
-use examples::support::study::{self, Canvas, Size, Study};
-use examples::support::{Outcome, exit_code};
+parameters! {
+    pub struct Rules { side: u32 = 100, agents: u32 = 8000, radius: u32 = 2, need: usize = 8 }
+}
 
-use crate::rules::*;
+#[derive(Archetype)]
+pub struct Agent {
+    group: u8,
+}
 
-impl Study for Model {
-    const TICKS: u32 = 20;
-    const SERIES: &[&str] = &["happy"];
+subscription! { pub struct Happy; }
 
-    fn start(size: Size, seed: u64) -> Outcome<Self> {
-        let (side, agents, radius, need) =
-            size.of([(40, 1000, 1, 3), (100, 8000, 2, 8), (1000, 800_000, 2, 8)]);
-        Ok(new(Rules { side, agents, radius, need }, seed)?)
-    }
+/// Each agent carries its group, so that counting neighbours looks nobody up.
+type Town = Lattice<Agent, u8>;
 
-    fn measure(&self) -> Vec<f64> {
-        vec![self.query::<query!(Agent, with Happy)>().len() as f64]
-    }
+model! {
+    pub struct Model { archetypes: [Agent(Happy)], resources: { rules: Rules, town: Town } }
+}
 
-    fn paint(&self, canvas: &mut Canvas) {
-        let town = self.resource::<Town>();
-        canvas.show(town.area().size()[0].into());
-        for (id, &group) in &self.query::<query!(Agent { @id, group })>() {
-            town.cell_of(id).inspect(|&cell| canvas.square(cell, 1.0, group));
-        }
-    }
-
-    #[cfg(feature = "record")]
-    fn record(recorder: ecs::record::Recorder<Self>) -> ecs::record::Recorder<Self> {
-        let agents = recorder.column::<field!(Agent.group)>().membership::<Agent, Happy>();
-        agents.each::<Agent, _>("cell", |model, id| model.resource::<Town>().cell_of(id))
-    }
-
-    fn tick() -> Workload<Self> {
-        tick()
+#[system(turns)]
+pub fn settle(me: each!(Agent { group }, entry Happy), mut town: Here<Town>, rules: Res<Rules>) {
+    me.happy.set(town.count_neighbours(Moore(rules.radius), |it| it == *me.group) >= rules.need);
+    if !me.happy.is_subscribed() {
+        town.move_to_empty();
     }
 }
 
-fn main() -> std::process::ExitCode {
-    exit_code(study::run::<Model>())
+pub fn start(rules: Rules, seed: u64) -> Outcome<Model> {
+    let town = Town::single(Area::bounded(rules.side, rules.side)?);
+    let agents = (0..rules.agents).map(|nth| Agent { group: (nth % 2) as u8 });
+    let mut model = Model::new(seed, ModelResources { rules, town });
+    Town::scatter_with(&mut model, agents, |agent| agent.group)?;
+    Ok(model)
+}
+
+fn main() -> ExitCode {
+    let small = Rules { side: 40, agents: 1000, radius: 1, need: 3 };
+    let huge = Rules { side: 1000, agents: 800_000, ..Rules::default() };
+    let study = Study::new(start, || workload![settle]).ticks(20).sizes(small, huge);
+    study.count::<query!(Agent, with Happy)>("happy").run()
 }

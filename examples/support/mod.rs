@@ -1,12 +1,5 @@
 //! What the examples share: reading flags, reporting errors, threads and random numbers.
 
-#[cfg(feature = "drivers")]
-pub mod output;
-#[cfg(feature = "drivers")]
-pub mod series;
-#[cfg(feature = "drivers")]
-pub mod study;
-
 use std::error::Error;
 use std::num::NonZeroU16;
 use std::process::ExitCode;

@@ -24,7 +24,7 @@ pub fn each(library: &Library, query: &Query) -> TokenStream {
     quote!(#private::Each<'_, '_, #source>)
 }
 
-fn source(library: &Library, query: &Query) -> TokenStream {
+pub fn source(library: &Library, query: &Query) -> TokenStream {
     let private = library.private();
     let selects: Vec<_> = query.archetypes.iter().map(|it| select(library, query, it)).collect();
     tree(&selects, &|left, right| quote!(#private::Either<#left, #right>))

@@ -11,7 +11,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Path, Token, parenthesized, token};
 
 use self::owner::{Mark, Owner};
-pub use self::parse::{Column, Query, Term, snake_case};
+pub use self::parse::{Column, Query, Term, marker, snake_case};
 use crate::errors::as_type;
 use crate::tokens::Library;
 
@@ -35,13 +35,14 @@ fn expand_checked(input: TokenStream, is_grid: bool) -> TokenStream {
 pub fn expand_each(input: TokenStream) -> TokenStream {
     let parse = |input: ParseStream| {
         let library: Library = input.parse()?;
+        let expand = if parse::marker(input, "source") { expand::source } else { expand::each };
         if !parse::marker(input, "system") {
             let message = "`each!` is the type of a parameter of a function that has `#[system]`";
             input.parse::<TokenStream>()?;
             return Err(syn::Error::new(proc_macro2::Span::call_site(), message));
         }
         let query: Query = input.parse()?;
-        validate::query(&query).map_or_else(|| Ok(expand::each(&library, &query)), Err)
+        validate::query(&query).map_or_else(|| Ok(expand(&library, &query)), Err)
     };
     parse.parse2(input).unwrap_or_else(as_type)
 }

@@ -6,12 +6,13 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{GenericArgument, Pat, PatType, PathArguments, Signature, Type};
 
-use super::{as_terms, bare, is_each, is_generic, params};
+use super::{as_terms, bare, is_generic, params};
 use crate::errors::Errors;
 use crate::query::Column;
 use crate::tokens::{Library, cfgs, generated, refuse, replace_idents, text};
 
-pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
+/// `manner` is a variant of the library's `Manner`.
+pub fn checks(library: &Library, signature: &Signature, manner: &str) -> TokenStream {
     let all: Vec<_> = params(signature).collect();
     if let [only] = all[..]
         && matches!(bare(&only.ty), Type::Reference(_))
@@ -21,7 +22,7 @@ pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
     // Generic parameters are checked for each instance, by `workload!`.
     let known: Vec<_> = all.into_iter().filter(|param| !is_generic(&param.ty, signature)).collect();
     let system = signature.ident.unraw().to_string();
-    let is_for_one = params(signature).any(|param| is_each(&param.ty));
+    let manner = format_ident!("{manner}");
     let constant = |i: usize| format_ident!("__PARAM_{i}");
 
     let mut checks = TokenStream::new();
@@ -34,7 +35,8 @@ pub fn checks(library: &Library, signature: &Signature) -> TokenStream {
             quote!(#(#cfg)* #earlier)
         });
         let cfg = quote!(#(#cfg)*);
-        let found = quote!(#private::aliasing(#system, #is_for_one, &[#(#earlier),*], #own));
+        let found =
+            quote!(#private::aliasing(#system, #private::Manner::#manner, &[#(#earlier),*], #own));
         let refusal = refuse(&found, param.pat.span());
         checks.extend(quote_spanned! {generated(param.ty.span())=>
             #cfg const #own: #private::Named = (#name, <#ty as #private::Param>::ACCESSES);

@@ -1,20 +1,24 @@
 //! A system for one entity: a function with an `each!` parameter.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{FnArg, GenericParam, Ident, ItemFn, Macro, Pat, PatType, Type, TypeMacro, parse_quote};
 
 use super::fields::{self, Field};
-use super::{answers, as_query, as_terms, bare, inlining, is_each, late_id, params, type_name};
+use super::{
+    answers, as_query, as_terms, bare, inlining, is_each, late_id, params, turns, type_name,
+};
 use crate::errors::Errors;
 use crate::query::{Column, Term};
 use crate::tokens::{Library, cfgs, generated, replace_idents};
 
+const ONE_ENTITY: &str = "a system is for one entity: read the others through a `query!`";
+
 pub struct Entity {
     /// The position of the `each!` among the parameters.
-    at: usize,
+    pub at: usize,
     archetype: Ident,
     /// `None` if the `each!` is malformed, which it says itself.
     fields: Option<Vec<Field>>,
@@ -26,11 +30,19 @@ fn variable(param: &PatType) -> Option<&Ident> {
 }
 
 impl Entity {
-    pub fn find(function: &ItemFn, errors: &mut Errors) -> Option<Self> {
+    pub fn find(function: &ItemFn, is_in_turns: bool, errors: &mut Errors) -> Option<Self> {
         let all = Vec::from_iter(params(&function.sig));
         let at = all.iter().position(|param| is_each(&param.ty))?;
-        let others = all.iter().enumerate().filter(|(nth, _)| *nth != at);
-        let objections = others.filter_map(|(_, param)| Some((&param.ty, objection(&param.ty)?)));
+        let objection = |(nth, param): (usize, &&PatType)| {
+            let why = match nth == at {
+                false if is_each(&param.ty) => Some(ONE_ENTITY.to_owned()),
+                _ if is_in_turns => turns::objection(param),
+                false => objection(&param.ty),
+                true => None,
+            };
+            Some((param.ty.clone(), why?))
+        };
+        let objections = all.iter().enumerate().filter_map(objection);
         objections.for_each(|(ty, message)| errors.at(ty, message));
         for cfg in all.iter().flat_map(|param| cfgs(&param.attrs)) {
             errors.at(
@@ -70,6 +82,17 @@ impl Entity {
         }
     }
 
+    /// The statement that gives the entity its name and its fields.
+    pub fn binding(&self, param: &PatType, item: &Ident, is_mistaken: bool) -> TokenStream {
+        let value = self.fields.as_ref().map_or(quote!(#item), |fields| {
+            fields::into_struct(&self.archetype, fields, &quote!(#item.0))
+        });
+        let name =
+            variable(param).filter(|_| !is_mistaken).map_or(quote!(_), |name| quote!(mut #name));
+        let attrs = &param.attrs;
+        quote_spanned!(generated(param.pat.span())=> #[allow(unused_mut)] #(#attrs)* let #name = #value;)
+    }
+
     /// Makes the function return its body as a closure of the entity and a tuple of the other parameters.
     ///
     /// After a mistake only the entity is kept, so that rustc does not report the mistake again.
@@ -97,20 +120,14 @@ impl Entity {
             (others.iter().map(|it| elided(&it.ty)), others.iter().flat_map(|it| &it.attrs));
 
         let item = Ident::new("entity", Span::mixed_site());
-        let value = self.fields.as_ref().map_or(quote!(#item), |fields| {
-            fields::into_struct(&self.archetype, fields, &quote!(#item.0))
-        });
-        let name =
-            variable(&entity).filter(|_| !is_mistaken).map_or(quote!(_), |name| quote!(mut #name));
+        let binding = self.binding(&entity, &item, is_mistaken);
         let (entity_type, output) = (elided(&entity.ty), function.sig.output.clone());
         let inline = inlining::attribute(&function.block);
-        let (body, own) = (&function.block.stmts, &entity.attrs);
+        let body = &function.block.stmts;
         let bound = quote!(::core::ops::Fn(#entity_type, (#(#types,)*)) #output);
         let closure = quote_spanned! {generated(function.block.span())=>
             #inline |#item, #(#attrs)* (#(#patterns,)*)| #output {
-                #[allow(unused_mut)]
-                #(#own)*
-                let #name = #value;
+                #binding
                 #(#body)*
             }
         };
@@ -128,14 +145,13 @@ impl Entity {
 fn objection(ty: &Type) -> Option<String> {
     let runs_at_once = "a system for one entity runs for many at once";
     if is_each(ty) {
-        return Some("a system is for one entity: read the others through a `query!`".to_owned());
+        return Some(ONE_ENTITY.to_owned());
     }
     if let Some(query) = as_query(ty) {
         let writes =
             query.all_columns().any(|(_, it)| matches!(it, Column::Field { mutable: true, .. }))
                 || query.terms.iter().any(|term| matches!(term, Term::Entry(_)));
-        let advice =
-            "send an event to the other entity, or loop over a `query!` in place of `each!`";
+        let advice = "send an event to the other entity, or write `#[system(turns)]` and take `Others<query!(..)>`";
         return writes.then(|| format!("{runs_at_once}, so it writes only its own: {advice}"));
     }
     if let Type::Tuple(tuple) = bare(ty) {
@@ -143,10 +159,14 @@ fn objection(ty: &Type) -> Option<String> {
     }
     let name = type_name(ty);
     let advice = match name.as_str() {
-        "ResMut" => "add to the resource with a `Total`, send an event, or loop over a `query!`",
+        "ResMut" => {
+            "add to the resource with a `Total`, send an event, or write `#[system(turns)]`"
+        }
         "Local" => "keep state in a column, and a buffer in a `Scratch`",
         "EventReader" => "read the events into a resource first, or loop over a `query!`",
-        "PairsMut" | "Live" => "loop over a `query!` in place of `each!`",
+        "PairsMut" | "Live" | "Here" | "Others" | "Around" => {
+            "write `#[system(turns)]`, which runs for one at a time"
+        }
         _ => return None,
     };
     Some(format!("{runs_at_once}, so it cannot take `{name}`: {advice}"))

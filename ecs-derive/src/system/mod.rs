@@ -12,6 +12,7 @@ mod late_id;
 mod loops;
 mod name;
 pub mod param;
+mod turns;
 mod types;
 
 use proc_macro2::TokenStream;
@@ -25,14 +26,18 @@ use crate::tokens::{Library, MAX_TUPLE};
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let (mut library, mut name) = (Library::default(), None);
+    let (mut library, mut name, mut is_in_turns) = (Library::default(), None, false);
     let options = syn::meta::parser(|option| {
         if option.path.is_ident("crate") {
             library = crate::attr::library(&option)?;
         } else if option.path.is_ident("name") {
             name = Some(name::parse(&option)?);
+        } else if option.path.is_ident("turns") {
+            is_in_turns = true;
         } else {
-            return Err(option.error("`#[system]` takes `name = \"..\"` and `crate = path`"));
+            return Err(
+                option.error("`#[system]` takes `turns`, `name = \"..\"` and `crate = path`")
+            );
         }
         Ok(())
     });
@@ -51,17 +56,30 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     bounds::add(&library, &mut function.sig, &mut errors);
     let is_well_formed = errors.is_empty();
     body::check(&function, &mut errors);
-    let entity = each::Entity::find(&function, &mut errors);
+    let mut entity = each::Entity::find(&function, is_in_turns, &mut errors);
+    if is_in_turns && entity.is_none() {
+        let advice = "`turns` needs an `each!` parameter: the entity whose turn it is";
+        errors.at(&function.sig.ident, advice);
+    }
     match &entity {
         _ if !errors.is_empty() => {}
         Some(entity) => entity.delay_id(&mut function),
         None => loops::speed_up(&mut function),
     }
     types::inform_macros(&mut function.sig);
-    let is_well_formed = is_well_formed && (entity.is_none() || errors.is_empty());
-    let checks = is_well_formed.then(|| aliasing::checks(&library, &function.sig));
+    let is_well_formed = is_well_formed && (entity.is_none() && !is_in_turns || errors.is_empty());
+    let checks = is_well_formed.then(|| match (is_in_turns, &entity) {
+        (true, _) => {
+            aliasing::checks(&library, &turns::for_checks(&library, &function.sig), "InTurns")
+        }
+        (_, Some(_)) => aliasing::checks(&library, &function.sig, "InTiles"),
+        (_, None) => aliasing::checks(&library, &function.sig, "Once"),
+    });
     types::check_observed(&library, &mut function.sig);
     inlining::mark_loop_closures(&mut function.block);
+    if let Some(entity) = entity.take_if(|_| is_in_turns) {
+        turns::rewrite(&library, &entity, &mut function, !errors.is_empty());
+    }
     if let Some(name) = name {
         name::pin(&library, &mut function, &name);
     }

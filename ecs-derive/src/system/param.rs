@@ -16,14 +16,18 @@ pub fn derive(input: TokenStream) -> TokenStream {
         return syn::Error::new_spanned(input, message).into_compile_error();
     };
     let mut errors = Errors::default();
-    let (mut library, mut source) = (Library::default(), None::<Type>);
+    let (mut library, mut source, mut takes_turns) = (Library::default(), None::<Type>, false);
     attr::each_option(&item.attrs, &mut errors, |option| {
         if option.path.is_ident("crate") {
             library = attr::library(&option)?;
         } else if option.path.is_ident("from") {
             source = Some(option.value()?.parse()?);
+        } else if option.path.is_ident("turns") {
+            takes_turns = true;
         } else {
-            return Err(option.error("a system parameter takes `from = Type` and `crate = path`"));
+            return Err(
+                option.error("a system parameter takes `from = Type`, `turns` and `crate = path`")
+            );
         }
         Ok(())
     });
@@ -72,6 +76,10 @@ pub fn derive(input: TokenStream) -> TokenStream {
     let locals = Vec::from_iter((0..types.len()).map(|position| format_ident!("__{position}")));
     let pattern = tuple_tree(locals.iter().map(ToTokens::to_token_stream));
     let members = item.fields.members();
+    let told = source.is_none().then(|| members.clone()).into_iter().flatten();
+    let path = &library.0;
+    let own_turn =
+        takes_turns.then(|| quote!(#path::extend::TakesTurns::begin_turn(self, __acting);));
     let assembled = match source {
         Some(_) => quote!(::core::convert::From::from(#pattern)),
         None => quote!(#ident { #(#members: #locals,)* }),
@@ -108,6 +116,12 @@ pub fn derive(input: TokenStream) -> TokenStream {
             type Item<'__w> = #item_type;
             type Kept = #as_param::Kept;
             const ACCESSES: &'static #private::Accesses = #as_param::ACCESSES;
+
+            #[inline(always)]
+            fn begin_turn(&mut self, __acting: &impl #path::extend::Acting) {
+                #(#private::Param::begin_turn(&mut self.#told, __acting);)*
+                #own_turn
+            }
         }
 
         #[automatically_derived]

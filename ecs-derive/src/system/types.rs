@@ -100,14 +100,14 @@ pub fn inform_macros(signature: &mut Signature) {
                 *tokens = quote!(#system #concrete #tokens);
             }
             Type::Path(ty) if is_concrete => {
-                ty.path.segments.last_mut().into_iter().for_each(inform_field)
+                ty.path.segments.last_mut().into_iter().for_each(inform_argument)
             }
             _ => {}
         }
     }
 }
 
-fn bare_mut(ty: &mut Type) -> &mut Type {
+pub fn bare_mut(ty: &mut Type) -> &mut Type {
     match ty {
         Type::Group(group) => bare_mut(&mut group.elem),
         Type::Paren(paren) => bare_mut(&mut paren.elem),
@@ -115,15 +115,17 @@ fn bare_mut(ty: &mut Type) -> &mut Type {
     }
 }
 
-fn inform_field(param: &mut PathSegment) {
-    if param.ident == "Index"
-        && let PathArguments::AngleBracketed(list) = &mut param.arguments
+fn inform_argument(param: &mut PathSegment) {
+    if let PathArguments::AngleBracketed(list) = &mut param.arguments
         && let Some(GenericArgument::Type(Type::Macro(TypeMacro { mac, .. }))) =
             list.args.last_mut()
-        && mac.path.is_ident("field")
     {
         let tokens = &mac.tokens;
-        mac.tokens = quote!(@indexed #tokens);
+        if param.ident == "Index" && mac.path.is_ident("field") {
+            mac.tokens = quote!(@indexed #tokens);
+        } else if param.ident == "Others" && mac.path.is_ident("query") {
+            mac.tokens = quote!(@concrete #tokens);
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Ident, Path};
 
 use super::inventory::{inventory, payloads};
+use super::model;
 use super::parse::{Archetype, Event, Listed, Resource, World};
 use crate::attr::ValueOptions;
 use crate::tokens::{Library, abilities, allowances, generated, relocated, tuple_tree};
@@ -74,6 +75,7 @@ pub fn world(library: &Library, world: &World, aliases: &TokenStream) -> TokenSt
     let path = &library.0;
     let new = quote!(Self(#private::State::new(#store { #(#fields: #initial,)* })));
     let (resources, constructor) = (resource_list(world), constructor(world, &new));
+    let (begin_run, as_model) = world.is_model.then(|| model::items(library, world)).unzip();
     let cfgs = crate::tokens::cfgs(attrs);
     let allowances = allowances(attrs);
     let cfgs = quote!(#(#cfgs)* #allowances);
@@ -121,8 +123,11 @@ pub fn world(library: &Library, world: &World, aliases: &TokenStream) -> TokenSt
                     REGISTRY.get_or_init(#private::Registry::new)
                 }
 
+                #begin_run
                 #path::__reflection! { #(#abilities),* }
             }
+
+            #as_model
 
             #constructor
             #(#impls)*
@@ -342,6 +347,17 @@ fn resource_list(world: &World) -> Option<TokenStream> {
 
 fn constructor(world: &World, new: &TokenStream) -> TokenStream {
     let World { vis, ident, .. } = world;
+    if world.is_model {
+        let (seed, list) = (model::seed(), resource_list_name(world));
+        let resources = given_resources(world).map(|_| quote!(resources: #list));
+        return quote! {
+            impl #ident {
+                /// Makes a model without entities, whose clock is at tick zero and has this seed.
+                #[must_use]
+                #vis fn new(#seed: ::core::primitive::u64, #resources) -> Self { #new }
+            }
+        };
+    }
     if given_resources(world).is_some() {
         let list = resource_list_name(world);
         return quote! {

@@ -3,6 +3,7 @@
 mod expand;
 mod inventory;
 mod kit;
+mod model;
 mod parse;
 mod validate;
 
@@ -45,6 +46,9 @@ fn parse_and_expand(input: ParseStream) -> syn::Result<TokenStream> {
             #[cfg(#predicate)] #private::world! { [#path] [#(#answers,)* true] [] #body }
             #[cfg(not(#predicate))] #private::world! { [#path] [#(#answers,)* false] [] #body }
         });
+    }
+    if world.is_model {
+        model::add_clock(&library, &mut world)?;
     }
     for listing in std::mem::take(&mut world.kits) {
         if kits.is_empty() {

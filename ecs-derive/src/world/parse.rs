@@ -30,6 +30,8 @@ pub struct World {
     /// archetype.
     pub parameter: Option<Ident>,
     pub subscriptions: Vec<Listed>,
+    /// Whether `model!` declares it.
+    pub is_model: bool,
 }
 
 pub struct Archetype {
@@ -132,6 +134,7 @@ impl<'a> Cfg<'a> {
 
 impl World {
     pub fn parse(input: ParseStream, cfg: &mut Cfg, is_kit: bool) -> syn::Result<Self> {
+        let is_model = crate::query::marker(input, "model");
         let (attrs, vis) = (input.call(Attribute::parse_outer)?, input.parse()?);
         let shape = "expected `struct Name { archetypes: [..], .. }`";
         input.parse::<Token![struct]>().map_err(|error| syn::Error::new(error.span(), shape))?;
@@ -163,6 +166,7 @@ impl World {
             shared_resources,
             parameter,
             subscriptions,
+            is_model,
         };
 
         let body;

@@ -3,7 +3,7 @@
 //! The shape tells two replicated schemas apart, and shows which types a packet could make take any
 //! time or stack. The samples give a recorded column its whole type before the first row.
 
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 
 #[cfg(feature = "replicate")]
 pub(crate) use super::probe::Holder;
@@ -12,7 +12,9 @@ pub(crate) use super::probe::Shape;
 
 /// Finds a type's shape, and hands the samples to `sample`. Between them the samples have every
 /// variant, and an item in each option and collection.
-pub(crate) fn trace<T: DeserializeOwned>(mut sample: impl FnMut(T)) -> Result<Shape, &'static str> {
+pub(crate) fn trace<T: Deserialize<'static>>(
+    mut sample: impl FnMut(T),
+) -> Result<Shape, &'static str> {
     let mut probe = Probe::<true>::default();
     loop {
         probe.has_more = false;
@@ -28,6 +30,6 @@ pub(crate) fn trace<T: DeserializeOwned>(mut sample: impl FnMut(T)) -> Result<Sh
 
 /// Makes values that show all of a type, for learning its schema before any real value is seen: every variant,
 /// and something in each option and collection. It makes none that the type's `Deserialize` rejects.
-pub fn for_each_sample<T: DeserializeOwned>(sample: impl FnMut(T)) {
+pub fn for_each_sample<T: Deserialize<'static>>(sample: impl FnMut(T)) {
     _ = trace(sample);
 }

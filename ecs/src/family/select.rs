@@ -7,7 +7,8 @@ use fearless_simd::Simd;
 use super::{Across, Family};
 use crate::Key;
 use crate::names::access::Accesses;
-use crate::query::{EntityKey, Gait, Keying, Shuffles, TiledSource, Tiling, Width};
+use crate::names::label::TypeLabel;
+use crate::query::{Candidates, EntityKey, Gait, Keying, Shuffles, TiledSource, Tiling, Width};
 use crate::query::{Lend, Query, QueryKey, Select, Shape, SharedView, Source, Term};
 use crate::storage::{FlagBuffers, Stretch};
 use crate::table::Rows;
@@ -117,5 +118,12 @@ impl<F: Family, T: 'static, S: Shuffles> Shuffles for Select<F, T, Across<S>> {
     #[inline]
     fn place(view: &Self::View<'_, '_>, row: usize) -> (usize, usize) {
         S::place(view, row)
+    }
+
+    forward! {
+        fn row_of[](view: &Self::View<'_, '_>, member: usize, slot: usize) -> usize;
+        fn has[](view: &Self::View<'_, '_>, row: usize) -> bool;
+        fn label[](member: usize) -> TypeLabel;
+        fn candidates['w](view: &Self::View<'w, '_>, member: usize) -> Candidates<'w>;
     }
 }

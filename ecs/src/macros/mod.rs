@@ -94,6 +94,31 @@ macro_rules! world {
     };
 }
 
+/// Declares a world for an agent-based model, with the sections of [`world!`](crate::world). It needs the
+/// feature `sim`.
+///
+/// A model has a `Clock` that it need not list. `new` takes the clock's seed first, and each run of a workload
+/// begins the next tick.
+///
+/// ```
+/// # #[cfg(feature = "sim")] {
+/// use ecs::prelude::*;
+/// use ecs::sim::{Clocked, model};
+///
+/// model! { struct Market { resources: { price: f64 } } }
+///
+/// let mut market = Market::new(42, MarketResources { price: 1.0 });
+/// workload![|mut price: ResMut<f64>| *price *= 1.1].run(&mut market);
+/// assert_eq!((market.clock().seed(), market.clock().tick()), (42, 1));
+/// # }
+/// ```
+#[macro_export]
+macro_rules! model {
+    ($($input:tt)*) => {
+        $crate::__private::world! { [$crate] [] [] @model $($input)* }
+    };
+}
+
 /// Declares a kit: parts of a world under one name, which a library hands to its users.
 ///
 /// ```

@@ -22,8 +22,8 @@ pub use crate::states::{
 };
 pub use crate::storage::{Dense, LazyLoan, Loan, Paged};
 pub use crate::system::{
-    AnyWorld, Differ, Each, EachParam, ForEachEntity, Letters, Named, Param, ParamIn, Prerequisite,
-    Same, Unanswered, WithName, aliasing, resource_aliasing,
+    AnyWorld, Differ, Each, EachParam, ForEachEntity, Letters, Manner, Named, Param, ParamIn,
+    Prerequisite, Same, Unanswered, WithName, aliasing, resource_aliasing,
 };
 pub use crate::table::replication;
 pub use crate::table::{
@@ -32,6 +32,7 @@ pub use crate::table::{
     Pinned, Plain, Record, RowsAreSplitIntoColumnsSoTheirStructCannotImplementDrop, Tracked,
     TrackedField, Transient, UniqueField,
 };
+pub use crate::turns::{OwnRow, Turns};
 pub use crate::workload::{Listing, Spelling, Steps, step_aliasing};
 pub use crate::world::{
     Commit, EventProbe, Events, FieldOf, Inventory, Layout, Lender, NoRoster, Own, PayloadOf,

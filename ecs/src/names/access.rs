@@ -46,6 +46,19 @@ pub(crate) enum Part {
     Local,
 }
 
+/// Through what a system of turns makes an access.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    /// The `each!`, which has the row whose turn it is.
+    Own,
+    /// `Others`, which has the rest.
+    Rest,
+    /// What reads rows between two turns.
+    Between,
+    /// A parameter that works on the acting entity, which must be of one of these archetypes.
+    Actor,
+}
+
 #[derive(Clone, Copy)]
 pub struct Access {
     pub(crate) part: Part,
@@ -61,6 +74,7 @@ pub struct Access {
     pub(crate) cursor: bool,
     /// Whether a system for one entity makes it through its `each!`.
     pub(crate) is_own_row: bool,
+    pub(crate) side: Option<Side>,
 }
 
 /// What two accesses demand of the steps that make them.
@@ -110,6 +124,7 @@ impl Access {
             filter: None,
             cursor: false,
             is_own_row: false,
+            side: None,
         }
     }
 
@@ -178,7 +193,11 @@ impl Access {
 /// The first access that aliases an earlier one. This sees through every generic.
 pub(crate) fn first_alias(accesses: &[Access]) -> Option<&Access> {
     let aliases = |at: usize| {
-        accesses[..at].iter().any(|earlier| earlier.conflict(&accesses[at]) == Conflict::Aliased)
+        let later = &accesses[at];
+        accesses[..at].iter().any(|earlier| {
+            let are_apart = earlier.side.zip(later.side).is_some_and(|(a, b)| a != b);
+            !are_apart && earlier.conflict(later) == Conflict::Aliased
+        })
     };
     (0..accesses.len()).find(|&at| aliases(at)).map(|at| &accesses[at])
 }
@@ -189,6 +208,8 @@ pub(crate) fn first_alias(accesses: &[Access]) -> Option<&Access> {
 pub enum Accesses {
     One(Access),
     All(&'static [&'static Accesses]),
+    /// Accesses on different sides never reach one row at once.
+    As(Side, &'static Accesses),
 }
 
 impl Accesses {
@@ -204,6 +225,7 @@ impl Accesses {
         match self {
             Self::One(_) => 1,
             Self::All(all) => all.iter().map(|accesses| accesses.len()).sum(),
+            Self::As(_, accesses) => accesses.len(),
         }
     }
 
@@ -211,6 +233,11 @@ impl Accesses {
         match self {
             Self::One(access) => list.push(*access),
             Self::All(all) => all.iter().for_each(|accesses| accesses.add_to(list)),
+            &Self::As(side, accesses) => {
+                let first = list.len();
+                accesses.add_to(list);
+                list[first..].iter_mut().for_each(|access| access.side = Some(side));
+            }
         }
     }
 
@@ -228,12 +255,61 @@ impl Accesses {
                 }
                 None
             }
+            (&Self::As(a, _), &Self::As(b, _)) if a as u8 != b as u8 => None,
+            (Self::As(_, inner), other) | (other, Self::As(_, inner)) => {
+                inner.alias_with(other, evidence)
+            }
+        }
+    }
+
+    /// The first accesses that are made on a side.
+    pub(crate) const fn on_side(&self, side: Side) -> Option<&'static Self> {
+        match *self {
+            Self::As(its, inner) if its as u8 == side as u8 => Some(inner),
+            Self::All(mut all) => {
+                while let [first, rest @ ..] = all {
+                    if let Some(found) = first.on_side(side) {
+                        return Some(found);
+                    }
+                    all = rest;
+                }
+                None
+            }
+            _ => None,
+        }
+    }
+
+    /// An archetype whose rows are read here, and surely not in `other`.
+    pub(crate) const fn rows_not_in(&self, other: &Self) -> Option<TypeLabel> {
+        match *self {
+            Self::One(access @ Access { part: Part::Rows, .. }) => {
+                let write = Self::One(Access { mode: Mode::Write, ..access });
+                match write.alias_with(other, Evidence::Suspected) {
+                    Some(_) => None,
+                    None => Some(access.owner),
+                }
+            }
+            Self::One(_) => None,
+            Self::As(_, inner) => inner.rows_not_in(other),
+            Self::All(mut all) => {
+                while let [first, rest @ ..] = all {
+                    if let Some(found) = first.rows_not_in(other) {
+                        return Some(found);
+                    }
+                    all = rest;
+                }
+                None
+            }
         }
     }
 
     /// An access that aliases another access in this tree.
     pub(crate) const fn alias_within(&self, evidence: Evidence) -> Option<Access> {
-        let &Self::All(mut all) = self else { return None };
+        let mut all = match *self {
+            Self::One(_) => return None,
+            Self::As(_, inner) => return inner.alias_within(evidence),
+            Self::All(all) => all,
+        };
         while let [first, rest @ ..] = all {
             if let Some(access) = first.alias_within(evidence) {
                 return Some(access);

@@ -109,13 +109,30 @@ impl<W: Layout, C, F: ColumnIn<W>> Lend<W, C> for Read<F> {
     }
 }
 
+/// `R` is its read-only form.
 #[doc(hidden)]
-pub struct Write<F>(PhantomData<F>);
+pub struct Write<F, R = Read<F>>(PhantomData<(F, R)>);
 
-impl<F: ColumnName> Term for Write<F> {
+/// A term that reads the column `F`, and can do so through a view that writes it.
+pub trait Reads<F: ColumnName>: Term<Shared = Self> {
+    fn through<'v: 'w, 'w, 's>(
+        view: &'s ColumnWrite<'v, '_, F::Kind, F::Storage>,
+    ) -> Self::View<'w, 's>;
+}
+
+impl<F: ColumnName> Reads<F> for Read<F> {
+    #[inline(always)]
+    fn through<'v: 'w, 'w, 's>(
+        view: &'s ColumnWrite<'v, '_, F::Kind, F::Storage>,
+    ) -> Self::View<'w, 's> {
+        view.share()
+    }
+}
+
+impl<F: ColumnName, Reader: Reads<F>> Term for Write<F, Reader> {
     type Item<'w, 'q> = <F::Kind as Kind>::ItemMut<'w, 'q>;
     type Slices<'w, 'q> = <F::Kind as Kind>::SliceMut<'w, 'q>;
-    type Shared = Read<F>;
+    type Shared = Reader;
     type View<'w, 'q> = ColumnWrite<'w, 'q, F::Kind, F::Storage>;
     type Run<'w, 'q> = WriteRun<'q, Stored<F>, Target<'w, F>>;
     const ACCESSES: &'static Accesses = &Accesses::All(&[
@@ -139,10 +156,8 @@ impl<F: ColumnName> Term for Write<F> {
     }
 
     #[inline(always)]
-    fn share<'v: 'w, 'w, 's>(
-        view: &'s Self::View<'v, '_>,
-    ) -> ColumnRead<'w, 's, F::Kind, F::Storage> {
-        view.share()
+    fn share<'v: 'w, 'w, 's>(view: &'s Self::View<'v, '_>) -> Reader::View<'w, 's> {
+        Reader::through(view)
     }
 
     #[inline(always)]
@@ -198,7 +213,7 @@ impl<F: ColumnName> Term for Write<F> {
 
     #[inline(always)]
     fn packed_len(view: &Self::View<'_, '_>, words: Range<usize>) -> Option<usize> {
-        view.share().packed_len(words)
+        view.share_from().0.packed_len(words)
     }
 
     #[inline(always)]

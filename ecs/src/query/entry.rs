@@ -203,7 +203,7 @@ where
     const ACCESSES: &'static Accesses = &Accesses::One(match M::ACCESSES {
         _ if IS_NAMED && S::STATE_OF.is_some() => panic!("{}", ENTRY_OF_STATE),
         Accesses::One(members) => Access { mode: Mode::Write, ..*members },
-        Accesses::All(_) => unreachable!(),
+        _ => unreachable!(),
     });
     const SHAPE: Shape = Shape { flag_sets: 1, writes_values: !S::Fields::IS_EMPTY, ..M::SHAPE };
     stepped!(slices);
@@ -267,6 +267,11 @@ where
     #[inline(always)]
     fn words<const N: usize>(view: &Self::View<'_, '_>, first: usize) -> [u64; N] {
         M::words(&view.filter, first)
+    }
+
+    #[inline(always)]
+    fn filter_sets<'w>(view: &Self::View<'w, '_>, visit: &mut impl FnMut(&'w SlotSet, bool)) {
+        M::filter_sets(&view.filter, visit);
     }
 
     #[inline(always)]

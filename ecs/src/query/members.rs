@@ -38,6 +38,16 @@ macro_rules! membership_term {
             }
 
             #[inline(always)]
+            fn filter_sets<'w>(
+                members: &Self::View<'w, '_>,
+                visit: &mut impl FnMut(&'w SlotSet, bool),
+            ) {
+                if let Some(is_in) = const { $filter } {
+                    visit(members, is_in);
+                }
+            }
+
+            #[inline(always)]
             fn words<const N: usize>(members: &&SlotSet, first: usize) -> [u64; N] {
                 match const { $filter } {
                     Some(true) => members.words(first),

@@ -18,6 +18,7 @@ mod loops;
 mod maybe;
 mod members;
 mod parallel;
+mod pick;
 #[cfg_attr(not(debug_assertions), allow(dead_code, unused_imports))]
 mod plain;
 #[expect(clippy::module_inception, reason = "named for the type that it defines")]
@@ -54,6 +55,8 @@ pub use iter::{Iter, Runs};
 pub use maybe::Maybe;
 pub use members::{Covers, Has, With, Without};
 pub use parallel::{Collected, Workers};
+pub use pick::{Candidates, Chance};
+pub(crate) use pick::{matches, pick};
 pub use query::{DisjointError, Query};
 pub use queryable::{QueryIn, QueryItem, QueryType, Queryable, ReadOnly};
 pub use select::Select;
@@ -61,10 +64,11 @@ pub(crate) use source::Kernel;
 pub use source::{QueryKey, Source};
 pub use term::{InSystem, Lend, Outside, Shape, SharedView, Term};
 pub use tick::Tick;
-pub use tiled::{EntityKey, Keying, TileView, Tiled, TiledSource, Tiling};
+pub use tiled::{EntityKey, Keying, LendTiles, ReadFrom, TileView, Tiled, TiledSource, Tiling};
 pub use tuples::Filtered;
 pub use turns::{Shuffles, Turn};
 
 pub(crate) use self::{either::Alike, source::Several, term::stepped};
 pub(crate) use either::EitherView;
 pub(crate) use term::word_of;
+pub(crate) use walk::Walk;

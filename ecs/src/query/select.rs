@@ -133,8 +133,15 @@ impl<A: Archetype, T: Term> Source for Select<A, T> {
     }
 
     fn count(view: &Self::View<'_, '_>, slots: Range<usize>) -> usize {
-        if T::SHAPE.filters == 0 && slots.start == 0 && slots.end >= view.0.len() {
-            return view.0.live_count();
+        if T::SHAPE.filters <= 1 && slots.start == 0 && slots.end >= view.0.len() {
+            let live = view.0.live_count();
+            let mut known = (T::SHAPE.filters == 0).then_some(live);
+            T::filter_sets(&view.1, &mut |set, is_in| {
+                known = view.0.counted_in(set).map(|len| if is_in { len } else { live - len });
+            });
+            if let Some(len) = known {
+                return len;
+            }
         }
         let mut walk = Walk::new(slots);
         let mut count = 0;

@@ -135,6 +135,11 @@ pub trait Term: 'static {
     ) {
     }
 
+    /// Visits the sets that it filters by, each with whether it matches the members or the others.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn filter_sets<'w>(_view: &Self::View<'w, '_>, _visit: &mut impl FnMut(&'w SlotSet, bool)) {}
+
     /// Visits the sets in which its items raise flags.
     #[doc(hidden)]
     #[inline(always)]

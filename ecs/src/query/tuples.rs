@@ -151,6 +151,11 @@ macro_rules! conjunction {
             }
 
             #[inline(always)]
+            fn filter_sets<'w>(view: &Self::View<'w, '_>, visit: &mut impl FnMut(&'w SlotSet, bool)) {
+                $($part::filter_sets(&view.$i, visit);)*
+            }
+
+            #[inline(always)]
             fn flag_sets(view: &Self::View<'_, '_>, visit: &mut impl FnMut(&SlotSet)) {
                 $($out::flag_sets(&view.$o, visit);)*
             }

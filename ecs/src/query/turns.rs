@@ -3,12 +3,14 @@
 use std::hint::black_box;
 
 use super::either::{Alike, Either};
+use super::pick::Candidates;
 use super::query::Query;
 use super::select::Select;
 use super::source::Source;
 use super::term::{Term, word_of};
 use crate::Archetype;
-use crate::storage::bits::{WORD, ones};
+use crate::names::label::TypeLabel;
+use crate::storage::bits::{WORD, bit, ones};
 use crate::table::{ArchetypeOrFamily, Identifier, Rows, SlotIn};
 use crate::world::SharedSet;
 
@@ -20,11 +22,11 @@ pub struct Turn(u32);
 const AHEAD: usize = 64;
 
 /// What a query's system has despawned, by member. It is empty if that has no despawner.
-struct Despawned<'w>(Vec<&'w SharedSet>);
+pub(super) struct Despawned<'w>(Vec<&'w SharedSet>);
 
 impl Despawned<'_> {
     #[inline]
-    fn lacks(&self, (member, slot): (usize, usize)) -> bool {
+    pub(super) fn lacks(&self, (member, slot): (usize, usize)) -> bool {
         self.0.get(member).is_none_or(|marks| !marks.contains(slot))
     }
 }
@@ -37,6 +39,21 @@ pub trait Shuffles: Source {
 
     #[doc(hidden)]
     fn rows<'w>(view: &Self::View<'w, '_>, member: usize) -> &'w Rows;
+
+    /// The inverse of `place`.
+    #[doc(hidden)]
+    fn row_of(view: &Self::View<'_, '_>, member: usize, slot: usize) -> usize;
+
+    /// Whether a row is alive and matches.
+    #[doc(hidden)]
+    fn has(view: &Self::View<'_, '_>, row: usize) -> bool;
+
+    #[doc(hidden)]
+    fn label(member: usize) -> TypeLabel;
+
+    /// The fewest rows of a member that include all matches, and that can be counted without a scan.
+    #[doc(hidden)]
+    fn candidates<'w>(view: &Self::View<'w, '_>, member: usize) -> Candidates<'w>;
 
     #[doc(hidden)]
     const MEMBERS: usize = 1;
@@ -51,6 +68,28 @@ impl<A: Archetype, T: Term> Shuffles for Select<A, T> {
     #[inline(always)]
     fn rows<'w>(view: &Self::View<'w, '_>, _: usize) -> &'w Rows {
         view.0
+    }
+
+    #[inline(always)]
+    fn row_of(_: &Self::View<'_, '_>, _: usize, slot: usize) -> usize {
+        slot
+    }
+
+    #[inline(always)]
+    fn has((rows, terms): &Self::View<'_, '_>, row: usize) -> bool {
+        rows.is_live(row) && word_of::<T>(terms, row / WORD) & bit(row) != 0
+    }
+
+    #[inline(always)]
+    fn label(_: usize) -> TypeLabel {
+        A::LABEL
+    }
+
+    #[inline]
+    fn candidates<'w>((rows, terms): &Self::View<'w, '_>, _: usize) -> Candidates<'w> {
+        let mut fewest = Candidates::all(rows);
+        T::filter_sets(terms, &mut |set, is_in| fewest.narrow(rows, set, is_in));
+        fewest
     }
 }
 
@@ -68,6 +107,35 @@ impl<L: Shuffles, R: Shuffles + Alike<L, Shared: Alike<L::Shared>>> Shuffles for
     fn rows<'w>(view: &Self::View<'w, '_>, member: usize) -> &'w Rows {
         let right = member.checked_sub(L::MEMBERS);
         right.map_or_else(|| L::rows(&view.left, member), |member| R::rows(&view.right, member))
+    }
+
+    #[inline(always)]
+    fn row_of(view: &Self::View<'_, '_>, member: usize, slot: usize) -> usize {
+        match member.checked_sub(L::MEMBERS) {
+            None => L::row_of(&view.left, member, slot),
+            Some(member) => view.offset + R::row_of(&view.right, member, slot),
+        }
+    }
+
+    #[inline(always)]
+    fn has(view: &Self::View<'_, '_>, row: usize) -> bool {
+        match row.checked_sub(view.offset) {
+            None => L::has(&view.left, row),
+            Some(row) => R::has(&view.right, row),
+        }
+    }
+
+    #[inline(always)]
+    fn label(member: usize) -> TypeLabel {
+        member.checked_sub(L::MEMBERS).map_or_else(|| L::label(member), R::label)
+    }
+
+    #[inline]
+    fn candidates<'w>(view: &Self::View<'w, '_>, member: usize) -> Candidates<'w> {
+        match member.checked_sub(L::MEMBERS) {
+            None => L::candidates(&view.left, member),
+            Some(member) => R::candidates(&view.right, member),
+        }
     }
 }
 
@@ -128,7 +196,7 @@ impl<'w, S: Shuffles<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
         living.map(|(member, slot)| <S::Of as ArchetypeOrFamily>::Id::slot(member, slot))
     }
 
-    fn despawned(&self) -> Despawned<'w> {
+    pub(super) fn despawned(&self) -> Despawned<'w> {
         let marks = self.dying.into_iter().flat_map(|(dying, tables)| {
             (0..S::MEMBERS).map(move |member| {
                 let rows = S::rows(&self.view, member);

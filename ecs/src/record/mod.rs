@@ -46,6 +46,8 @@ mod table;
 
 mod recording;
 
+mod wholes;
+
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, io};
@@ -53,6 +55,7 @@ use std::{fmt, io};
 use self::recording::{Caller, Recording};
 pub use self::source::Recorded;
 use self::source::Source;
+use self::table::Subject;
 use crate::bounds::{ColumnIn, QueryIn, ReadOnly};
 use crate::reflect::{ValueOf, name_of, path_of, type_name_of};
 use crate::sim::Clock;
@@ -143,7 +146,7 @@ impl<W: World> Recorder<W> {
     {
         let path = path_of::<F>();
         let source = Source::field::<F>(path.contains('.'));
-        self.add(Some(name_of::<F::Table>()), path, source)
+        self.add(Subject::Archetype(name_of::<F::Table>()), path, source)
     }
 
     /// Adds whether each entity is in a subscription or a state, in a column named after the
@@ -154,7 +157,8 @@ impl<W: World> Recorder<W> {
     where
         W: HasSubscription<A, S>,
     {
-        self.add(Some(name_of::<A>()), type_name_of::<S>(), Source::membership::<A, S>())
+        let source = Source::membership(|world| world.archetype_of::<A>()?.subscription_of::<S>());
+        self.add(Subject::Archetype(name_of::<A>()), type_name_of::<S>(), source)
     }
 
     /// Adds any value of each entity, such as its cell in a lattice or its state.
@@ -168,7 +172,9 @@ impl<W: World> Recorder<W> {
     where
         W: HasArchetype<A>,
     {
-        self.add(Some(name_of::<A>()), name.to_owned(), Source::each(value))
+        let source =
+            Source::each(move |world, id| value(world, id.downcast().expect("it is an `A`")));
+        self.add(Subject::Archetype(name_of::<A>()), name.to_owned(), source)
     }
 
     /// Adds the number of a query's rows to the table `totals`.
@@ -183,7 +189,16 @@ impl<W: World> Recorder<W> {
     #[must_use]
     #[track_caller]
     pub fn total<T: Recorded>(self, name: &str, value: impl Fn(&W) -> T + Send + 'static) -> Self {
-        self.add(None, name.to_owned(), Source::total(value))
+        self.add(Subject::Totals, name.to_owned(), Source::total(value))
+    }
+
+    /// Adds a column with one number to every table, such as that of the run, so that the tables of several
+    /// recordings can be read as one.
+    #[must_use]
+    #[track_caller]
+    pub fn label(self, name: &str, value: i64) -> Self {
+        self.lock().label(name, value);
+        self
     }
 
     /// Records a world now: before the first tick, say, or after the last. The call does nothing if
@@ -211,8 +226,11 @@ impl<W: World> Recorder<W> {
     }
 
     #[track_caller]
-    fn add(self, table: Option<String>, name: String, source: Source<W>) -> Self {
-        self.lock().add(table, name, source);
+    fn add(self, subject: Subject<W>, name: String, source: Source<W>) -> Self {
+        let mut recording = self.lock();
+        let table = recording.table(subject);
+        recording.add(table, name, source);
+        drop(recording);
         self
     }
 

@@ -6,7 +6,7 @@ use std::{io, mem, thread};
 use super::dataset::Dataset;
 use super::folder::{Folder, at};
 use super::source::Source;
-use super::table::Table;
+use super::table::{Subject, Table};
 use crate::reflect::Reflection;
 use crate::sim::Clock;
 use crate::{HasResource, World};
@@ -33,7 +33,8 @@ struct Latest {
 pub(super) struct Recording<W: World> {
     pub(super) flush_every: u32,
     folder: Folder,
-
+    /// The constant columns of every table.
+    labels: Vec<(String, i64)>,
     tables: Vec<Table<W>>,
     latest: Option<Latest>,
     /// The ticks since the last flush.
@@ -47,6 +48,7 @@ impl<W: World> Recording<W> {
         Ok(Self {
             flush_every: 100,
             folder: Folder::claim(folder).map_err(at(folder))?,
+            labels: Vec::new(),
             tables: Vec::new(),
             latest: None,
             unflushed_ticks: 0,
@@ -55,32 +57,50 @@ impl<W: World> Recording<W> {
     }
 
     #[track_caller]
-    pub(super) fn add(&mut self, archetype: Option<String>, name: String, source: Source<W>) {
-        let table = archetype.as_deref().unwrap_or("totals");
+    pub(super) fn label(&mut self, name: &str, value: i64) {
+        let is_taken =
+            self.labels.iter().any(|it| it.0 == name) || self.tables.iter().any(|it| it.has(name));
+        assert!(
+            !is_taken && name != "tick" && name != "id",
+            "a table has a column `{name}` already"
+        );
+        assert!(self.latest.is_none(), "a recording gets its labels before the first tick");
+        self.labels.push((name.to_owned(), value));
+    }
+
+    /// The table of a subject, which is added if it is new.
+    #[track_caller]
+    pub(super) fn table(&mut self, subject: Subject<W>) -> usize {
+        let (table, kind) = (subject.name().to_owned(), mem::discriminant(&subject));
         let path = table.replace(|it: char| !it.is_alphanumeric() && it != '.', "_");
         let path = self.folder.path().join(path);
         // Some file systems take `Totals` and `totals` for one folder.
         let is_there = |it: &Table<W>| it.dataset.path().as_os_str().eq_ignore_ascii_case(&path);
         let at = self.tables.iter().position(is_there).unwrap_or_else(|| {
-            self.tables.push(Table {
-                archetype: archetype.clone(),
-                columns: Vec::new(),
-                dataset: Dataset::new(path),
-            });
+            self.tables.push(Table { subject, columns: Vec::new(), dataset: Dataset::new(path) });
             self.tables.len() - 1
         });
-        let Table { archetype: its, columns, dataset } = &mut self.tables[at];
+        let its = &self.tables[at].subject;
         assert!(
-            *its == archetype,
+            (its.name(), mem::discriminant(its)) == (&table, kind),
             "two recorded tables are called `{table}`: rename one with `#[ecs(name = \"..\")]`"
         );
+        at
+    }
+
+    pub(super) fn is_taken(&self, at: usize, name: &str) -> bool {
+        name == "tick" || self.tables[at].has(name) || self.labels.iter().any(|it| it.0 == name)
+    }
+
+    #[track_caller]
+    pub(super) fn add(&mut self, at: usize, name: String, source: Source<W>) {
+        let is_taken = self.is_taken(at, &name);
+        let Table { subject, columns, dataset } = &mut self.tables[at];
+        let table = subject.name();
         assert!(
             !dataset.is_begun(),
             "the table `{table}` has been recorded without `{name}`: add all its columns before the first tick"
         );
-        let is_taken = name == "tick"
-            || name == "id" && archetype.is_some()
-            || columns.iter().any(|it| it.0 == name);
         assert!(
             !is_taken,
             "the table `{table}` has a column `{name}` already; give this one another name, for a field with `each`"
@@ -100,7 +120,10 @@ impl<W: World> Recording<W> {
         self.flush_if_due()?;
         let archetypes = Reflection::of(world).archetypes().map(|it| (it.name_hash(), it.name()));
         let archetypes = Vec::from_iter(archetypes);
-        let batches = self.tables.iter_mut().map(|table| table.batches(world, tick, &archetypes));
+        let batches = self
+            .tables
+            .iter_mut()
+            .map(|table| table.batches(world, tick, &self.labels, &archetypes));
         let batches = batches.collect::<io::Result<Vec<_>>>()?;
         self.tables
             .iter_mut()

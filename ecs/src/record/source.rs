@@ -1,6 +1,7 @@
 //! Where a recorded column gets its values.
 
 use std::iter::Take;
+use std::ops::Range;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -9,8 +10,8 @@ use serde::de::value::Error;
 use super::column::Column;
 use crate::bounds::ColumnIn;
 use crate::persist::for_each_sample;
-use crate::reflect::{EntityIter, Reflection, ValueOf};
-use crate::{Archetype, Id, Subscription, World};
+use crate::reflect::{ColumnRef, EntityIter, Reflection, SubscriptionRef, ValueOf};
+use crate::{AnyId, World};
 
 /// A value with serde's traits.
 #[diagnostic::on_unimplemented(
@@ -23,8 +24,18 @@ pub trait Recorded: Serialize + DeserializeOwned {}
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned> Recorded for T {}
 
-/// The entities of one batch of rows. The totals have none.
-pub(super) type Batch<'w> = Option<Take<EntityIter<'w>>>;
+/// Some rows of a table, and their entities if it is an archetype's.
+#[derive(Clone)]
+pub(super) struct Batch<'w> {
+    pub(super) rows: Range<usize>,
+    pub(super) entities: Option<Take<EntityIter<'w>>>,
+}
+
+impl<'w> Batch<'w> {
+    fn entities(self) -> Take<EntityIter<'w>> {
+        self.entities.expect("the table is an archetype's")
+    }
+}
 
 /// Adds a row for each entity, or one row for the totals. Rows that it leaves out at the end are
 /// null.
@@ -43,6 +54,10 @@ impl<W: World> Source<W> {
     fn new<T: Recorded>(is_optional: bool, fill: Fill<W>) -> Self {
         let mut column = Column::default();
         for_each_sample(|sample: T| _ = sample.serialize(&mut column));
+        Self::learned(column, is_optional, fill)
+    }
+
+    fn learned(mut column: Column, is_optional: bool, fill: Fill<W>) -> Self {
         column.is_optional |= is_optional;
         column.finish_learning(false);
         Self { column, fill }
@@ -52,36 +67,70 @@ impl<W: World> Source<W> {
         Self::new::<T>(false, Box::new(move |world, _, column| value(world).serialize(column)))
     }
 
-    pub(super) fn each<A: Archetype, T: Recorded>(
-        value: impl Fn(&W, Id<A>) -> T + Send + 'static,
+    /// A value for each row of a table that is no archetype's.
+    pub(super) fn rows<T: Recorded>(
+        fill: impl Fn(&W, Range<usize>, &mut Column) -> Result<(), Error> + Send + 'static,
     ) -> Self {
-        let fill = move |world: &W, entities: Batch, column: &mut Column| {
-            let mut ids =
-                entities.expect(LISTED).map(|entity| entity.id().downcast().expect(LISTED));
-            ids.try_for_each(|id| value(world, id).serialize(&mut *column))
+        Self::new::<T>(false, Box::new(move |world, batch, column| fill(world, batch.rows, column)))
+    }
+
+    pub(super) fn each<T: Recorded>(value: impl Fn(&W, AnyId) -> T + Send + 'static) -> Self {
+        let fill = move |world: &W, batch: Batch, column: &mut Column| {
+            batch
+                .entities()
+                .try_for_each(|entity| value(world, entity.id()).serialize(&mut *column))
         };
         Self::new::<T>(false, Box::new(fill))
     }
 
-    pub(super) fn membership<A: Archetype, S: Subscription>() -> Self {
-        let fill = |world: &W, entities: Batch, column: &mut Column| {
-            let archetype = Reflection::of(world).archetype_of::<A>();
-            let members = archetype.and_then(|it| it.subscription_of::<S>()).expect(LISTED);
-            entities
-                .expect(LISTED)
-                .try_for_each(|entity| members.contains(entity).serialize(&mut *column))
+    /// `find` finds the subscription in its world.
+    pub(super) fn membership(
+        find: impl Fn(Reflection) -> Option<SubscriptionRef> + Send + 'static,
+    ) -> Self {
+        let fill = move |world: &W, batch: Batch, column: &mut Column| {
+            let members = find(Reflection::of(world)).expect(LISTED);
+            batch.entities().try_for_each(|entity| members.contains(entity).serialize(&mut *column))
         };
         Self::new::<bool>(false, Box::new(fill))
+    }
+
+    /// Like `field`, for a column whose type only reflection knows.
+    pub(super) fn reflected(archetype: &'static str, of: ColumnRef) -> Self {
+        let (path, targets) = (of.path(), of.link_targets().len());
+        let fill = Box::new(move |world: &W, batch: Batch, column: &mut Column| {
+            let values = Reflection::of(world).archetype(archetype).and_then(|it| it.column(path));
+            for (row, entity) in batch.entities().enumerate() {
+                let Some(value) = values.expect(LISTED).get(entity) else { continue };
+                column.pad(row);
+                match value.as_link() {
+                    None => value.serialize(&mut *column),
+                    Some(id) if targets == 1 => {
+                        id.map(|it| it.to_bits() as u64).serialize(&mut *column)
+                    }
+                    Some(id) => id.serialize(&mut *column),
+                }?;
+            }
+            Ok(())
+        });
+        match targets {
+            0 => {
+                let mut column = Column::default();
+                of.for_each_sample(|sample| _ = sample.serialize(&mut column));
+                Self::learned(column, path.contains('.'), fill)
+            }
+            1 => Self::new::<Option<u64>>(true, fill),
+            _ => Self::new::<Option<AnyId>>(true, fill),
+        }
     }
 
     pub(super) fn field<F: ColumnIn<W>>(is_payload: bool) -> Self
     where
         ValueOf<F>: Recorded,
     {
-        let fill = move |world: &W, entities: Batch, column: &mut Column| {
+        let fill = move |world: &W, batch: Batch, column: &mut Column| {
             let values = Reflection::of(world).column_of::<F>();
             let values = values.and_then(|it| it.typed::<ValueOf<F>>()).expect(LISTED);
-            for (row, entity) in entities.expect(LISTED).enumerate() {
+            for (row, entity) in batch.entities().enumerate() {
                 let written = values.with(entity, |value| {
                     if is_payload {
                         column.pad(row);

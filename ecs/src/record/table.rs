@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, UInt64Array};
@@ -9,33 +10,64 @@ use arrow_schema::Schema;
 
 use super::column::{Archetypes, Data, field};
 use super::dataset::{BATCH, Dataset};
-use super::source::Source;
+use super::source::{Batch, Source};
 use crate::World;
 use crate::reflect::Reflection;
 
+/// What a table has a row for in each tick.
+pub(super) enum Subject<W> {
+    Totals,
+    Archetype(String),
+    /// A field's name, and the number of its cells.
+    Field(String, Arc<dyn Fn(&W) -> usize + Send + Sync>),
+}
+
+impl<W> Subject<W> {
+    pub(super) fn name(&self) -> &str {
+        match self {
+            Self::Totals => "totals",
+            Self::Archetype(name) | Self::Field(name, _) => name,
+        }
+    }
+}
+
 pub(super) struct Table<W> {
-    /// `None` for the totals.
-    pub(super) archetype: Option<String>,
+    pub(super) subject: Subject<W>,
     pub(super) columns: Vec<(String, Source<W>)>,
     pub(super) dataset: Dataset,
 }
 
 impl<W: World> Table<W> {
+    pub(super) fn has(&self, column: &str) -> bool {
+        column == "id" && matches!(self.subject, Subject::Archetype(_))
+            || self.columns.iter().any(|it| it.0 == column)
+    }
+
     /// One tick's rows, in batches. There is a batch even without rows, so that the table can be
     /// read.
     pub(super) fn batches(
         &mut self,
         world: &W,
         tick: u64,
+        labels: &[(String, i64)],
         archetypes: &Archetypes,
     ) -> io::Result<Vec<RecordBatch>> {
-        let archetype =
-            self.archetype.as_ref().and_then(|name| Reflection::of(world).archetype(name));
-        let mut entities = archetype.map(|it| it.entities());
-        let batch = |len: usize| {
-            let batch = entities.clone().map(|it| it.take(len));
-            let mut arrays: Vec<(&str, ArrayRef)> =
-                vec![("tick", Arc::new(Int64Array::from_value(tick as i64, len)))];
+        let (mut entities, len) = match &self.subject {
+            Subject::Totals => (None, 1),
+            Subject::Field(_, cells) => (None, cells(world)),
+            Subject::Archetype(name) => {
+                let archetype = Reflection::of(world).archetype(name).expect("the world has it");
+                (Some(archetype.entities()), archetype.len())
+            }
+        };
+        let batch = |rows: Range<usize>| {
+            let len = rows.len();
+            let batch = Batch { rows, entities: entities.clone().map(|it| it.take(len)) };
+            let constants =
+                labels.iter().map(|it| (it.0.as_str(), it.1)).chain([("tick", tick as i64)]);
+            let mut arrays = Vec::from_iter(constants.map(|(name, value)| {
+                (name, Arc::new(Int64Array::from_value(value, len)) as ArrayRef)
+            }));
             if let Some(entities) = &mut entities {
                 let ids =
                     Vec::from_iter(entities.take(len).map(|entity| entity.id().to_bits() as u64));
@@ -60,8 +92,11 @@ impl<W: World> Table<W> {
             let schema = Schema::new_with_metadata(fields, pandas_metadata(&self.columns));
             RecordBatch::try_new(Arc::new(schema), arrays).map_err(io::Error::other)
         };
-        let rows = archetype.map_or(1, |it| it.len());
-        (0..rows.max(1)).step_by(BATCH).map(|first| BATCH.min(rows - first)).map(batch).collect()
+        (0..len.max(1))
+            .step_by(BATCH)
+            .map(|first| first..len.min(first + BATCH))
+            .map(batch)
+            .collect()
     }
 }
 

@@ -4,10 +4,12 @@ use std::any::Any;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
+use super::ColumnRef;
 use super::edit::Input;
 use super::model::TypeModel;
 use super::value::{Content, Value};
 use crate::AnyId;
+use crate::persist::for_each_sample;
 use crate::table::AbilityProbe;
 
 type AnyDeserializer<'a> = dyn erased_serde::Deserializer<'static> + 'a;
@@ -16,6 +18,7 @@ type Read = fn(&mut AnyDeserializer) -> Result<Box<dyn Any>, erased_serde::Error
 struct Functions {
     view: fn(&dyn Any) -> Option<&dyn erased_serde::Serialize>,
     read: Read,
+    samples: fn(&mut dyn FnMut(&dyn Any)),
 }
 
 // With `DeserializeOwned`, rustc would choose this for a `&'static str`, and then refuse the struct.
@@ -23,6 +26,7 @@ impl<T: Serialize + Deserialize<'static> + 'static> AbilityProbe<T> {
     pub const SERDE: Option<&'static (dyn Any + Send + Sync)> = Some(&Functions {
         view: |value| Some(value.downcast_ref::<T>()?),
         read: |input| Ok(Box::new(erased_serde::deserialize::<T>(input)?)),
+        samples: |visit| for_each_sample(|sample: T| visit(&sample)),
     });
 }
 
@@ -32,6 +36,25 @@ impl TypeModel {
         functions.ok_or_else(|| {
             format!("has the type `{}`, which lacks `Serialize` or `Deserialize`", self.name)
         })
+    }
+}
+
+impl ColumnRef<'_> {
+    /// Whether its values can be serialised.
+    #[must_use]
+    pub fn has_serde(self) -> bool {
+        self.model.ty.is_link || self.model.ty.serde().is_ok()
+    }
+
+    /// Visits made-up values that together show the shape of the field's type, as [`for_each_sample`] does. A
+    /// link has none.
+    pub fn for_each_sample(self, mut visit: impl FnMut(Value)) {
+        let ty = &self.model.ty;
+        if let Some(functions) = ty.serde().ok().filter(|_| !ty.is_link) {
+            (functions.samples)(&mut |sample| {
+                visit(Value { content: Content::Stored(sample), ty })
+            });
+        }
     }
 }
 

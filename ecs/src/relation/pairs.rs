@@ -115,6 +115,13 @@ impl<'w, R: Relation, S: Deref<Target = Stored<R>>> Pairs<'w, R, S> {
         pairs.map(|(pair, payload)| (slots::<R>(pair), payload))
     }
 
+    /// The slot of a live entity at which pairs can start.
+    #[must_use]
+    #[inline]
+    pub fn slot_of(&self, entity: impl Key<R::From>) -> Option<SlotIn<'w, R::From>> {
+        self.ends[0].link_to(FromId::<R>::PACKING, entity.handle()).map(slot::<FromId<R>>)
+    }
+
     #[inline(always)]
     fn walk<I: Identifier>(
         &self,

@@ -16,6 +16,9 @@ pub struct Clock {
     /// The keys of those systems, as far as they ran in this process.
     #[cfg_attr(feature = "persist", serde(skip))]
     systems: Vec<SystemKey>,
+    /// Whether a model's run has advanced it, so that a `next_tick` in that run has nothing to do.
+    #[cfg_attr(feature = "persist", serde(skip))]
+    has_begun_run: bool,
 }
 
 impl PartialEq for Clock {
@@ -29,7 +32,7 @@ impl Eq for Clock {}
 impl Clock {
     /// Makes a clock at tick zero.
     pub fn new(seed: u64) -> Self {
-        Self { seed, tick: 0, runs: Vec::new(), systems: Vec::new() }
+        Self { seed, tick: 0, runs: Vec::new(), systems: Vec::new(), has_begun_run: false }
     }
 
     /// How often the clock has advanced.
@@ -54,6 +57,14 @@ impl Clock {
         self.systems.clear();
     }
 
+    /// What a [`model!`](crate::model) does at the start of each run.
+    #[doc(hidden)]
+    #[inline]
+    pub fn begin_run(&mut self) {
+        self.advance();
+        self.has_begun_run = true;
+    }
+
     /// Counts a run of a system, and returns how many runs came before it in this tick. Returns
     /// `None` if another function has run under the system's name.
     pub(super) fn count_run(&mut self, system: SystemKey) -> Option<u64> {
@@ -62,16 +73,24 @@ impl Clock {
             Some(_) => {}
             None => self.systems.push(system),
         }
-        let Some((_, runs)) = self.runs.iter_mut().find(|it| it.0 == system.name()) else {
-            self.runs.push((system.name(), 0));
-            return Some(0);
+        Some(self.count(system.name()))
+    }
+
+    /// Counts a use of the stream with this name, and returns how many came before it in this tick.
+    pub(super) fn count(&mut self, name: u64) -> u64 {
+        let Some((_, runs)) = self.runs.iter_mut().find(|it| it.0 == name) else {
+            self.runs.push((name, 0));
+            return 0;
         };
         *runs = runs.wrapping_add(1);
-        Some(*runs)
+        *runs
     }
 }
 
-/// The step that advances the [`Clock`]. List it first in the tick's workload.
+/// The step that advances the [`Clock`]. List it first in the tick's workload. A [`model!`](crate::model)
+/// needs none, and ignores the first in a run.
 pub fn next_tick(mut clock: ResMut<Clock>) {
-    clock.advance();
+    if !std::mem::take(&mut clock.has_begun_run) {
+        clock.advance();
+    }
 }

@@ -48,15 +48,21 @@ impl<'w, A: ArchetypeOrFamily<Id = R::Id>, R: Roster<Id: Identifier<Of = A>>> Li
     }
 
     /// Takes out the entries that the roster hides, which must happen before the roster changes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn catch_up(&mut self) {
-        while let Some(id) = R::DEATH_WATCH.and_then(|watch| watch(self.roster)?.take_pending()) {
-            self.roster.forget(id);
+        #[inline(never)]
+        fn forget_pending<R: Roster<Id: Identifier>>(roster: &mut R) {
+            while let Some(id) = R::DEATH_WATCH.and_then(|watch| watch(roster)?.take_pending()) {
+                roster.forget(id);
+            }
+        }
+        if R::DEATH_WATCH.and_then(|watch| watch(self.roster)).is_some_and(|it| it.is_pending()) {
+            forget_pending(self.roster);
         }
     }
 
     /// The id that a key stands for, which may be dead. The roster has no dead entries afterwards.
-    #[inline]
+    #[inline(always)]
     pub(super) fn id(&mut self, entity: impl Key<A>) -> Option<R::Id> {
         self.catch_up();
         self.entities.id(entity)

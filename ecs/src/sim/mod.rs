@@ -3,43 +3,43 @@
 //!
 //! ```
 //! use ecs::prelude::*;
-//! use ecs::sim::{Area, Clock, Dice, Lattice, Live, Moore, next_tick};
+//! use ecs::sim::{Area, Here, Lattice, Moore, model};
 //!
 //! #[derive(Archetype)]
-//! struct Ant;
+//! struct Trader {
+//!     wealth: u32,
+//! }
 //!
-//! world! { struct Hill { archetypes: [Ant], resources: { clock: Clock, ground: Lattice<Ant> } } }
+//! type Town = Lattice<Trader>;
 //!
-//! #[system]
-//! fn hatch(mut born: Spawner<Ant>, mut ground: Live<Lattice<Ant>>, mut dice: Dice) {
-//!     if let Some(cell) = ground.random_empty(&mut dice) {
-//!         assert!(ground.insert(born.spawn(Ant), cell));
+//! model! { struct Economy { archetypes: [Trader], resources: { town: Town } } }
+//!
+//! #[system(turns)]
+//! fn trade(me: each!(Trader { mut wealth }), mut town: Here<Town>, mut others: Others<query!(Trader { mut wealth })>) {
+//!     town.walk(Moore(1));
+//!     if *me.wealth > 0 && let Some(wealth) = others.get_mut(town.random_cell_mate()) {
+//!         *me.wealth -= 1;
+//!         *wealth += 1;
 //!     }
 //! }
 //!
-//! #[system]
-//! fn wander(mut ants: query!(Ant { @id }), mut ground: Live<Lattice<Ant>>, mut dice: Dice) {
-//!     ants.for_each_shuffled(&mut dice, |ant, dice| {
-//!         let next = ground.cell_of(ant).and_then(|here| ground.area().random_neighbour(here, Moore(1), dice));
-//!         ground.move_to(ant, next);
-//!     });
-//! }
-//!
-//! let mut hill = Hill::new(HillResources { clock: Clock::new(42), ground: Lattice::single(Area::bounded(8, 8)?) });
-//! let mut tick = workload![next_tick, hatch, wander];
-//! (0..60).for_each(|_| tick.run(&mut hill));
-//! assert_eq!(hill.resource::<Lattice<Ant>>().empty_cells(), 4);
-//! # Ok::<(), ecs::sim::AreaError>(())
+//! let mut economy = Economy::new(42, EconomyResources { town: Town::shared(Area::wrapping(8, 8)?) });
+//! Town::scatter(&mut economy, (0..100).map(|_| Trader { wealth: 1 }))?;
+//! let mut tick = workload![trade];
+//! (0..60).for_each(|_| tick.run(&mut economy));
+//! assert_eq!(economy.query::<query!(Trader { wealth })>().iter().sum::<u32>(), 100);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! | for | see |
 //! |---|---|
-//! | the tick and the seed | [`Clock`], [`next_tick`] |
-//! | random numbers | [`Dice`] |
-//! | a random order | [`Query::for_each_shuffled`](crate::Query::for_each_shuffled), [`Query::shuffled`](crate::Query::shuffled) |
-//! | entities in cells | [`Lattice`], through [`Live`] |
+//! | the tick and the seed | [`model!`], [`Clock`] |
+//! | random numbers | [`Dice`], [`Clocked::dice`], [`Query::random`](crate::Query::random) |
+//! | one agent after another | [`#[system(turns)]`](macro@crate::system), [`Others`](crate::Others), [`Query::shuffled`](crate::Query::shuffled) |
+//! | entities in cells | [`Lattice`], through [`Here`] or [`Live`] |
 //! | a value for each cell | [`Field`] |
-//! | something later | [`Timers`], through [`Live`]; [`Agenda`] |
+//! | something at a later tick | [`Timers`], through [`Live`]; [`Agenda`] |
+//! | continuous time | [`Timeline`] |
 
 // Each uses only those before it.
 mod clock;
@@ -54,19 +54,24 @@ mod order;
 mod agenda;
 mod field;
 mod lattice;
+mod timeline;
 mod timers;
 
 pub use self::agenda::Agenda;
 pub use self::area::Neighbourhood::{self, Moore, VonNeumann};
 pub use self::area::{Area, AreaError};
 pub use self::clock::{Clock, next_tick};
-pub use self::dice::Dice;
-pub use self::field::Field;
-pub use self::lattice::Lattice;
+pub use self::dice::{Clocked, Dice};
+pub use self::field::{Field, Field3};
+pub use self::lattice::{Here, Lattice, Lattice3, NoRoom};
 pub use self::live::Live;
+pub use self::timeline::{Ticket, Timeline};
 pub use self::timers::Timers;
+#[doc(no_inline)]
+pub use crate::model;
 
 pub(crate) mod bounds {
     pub use super::dice::{DiceKey, DiceRange};
     pub use super::field::Real;
+    pub use super::lattice::Ground;
 }

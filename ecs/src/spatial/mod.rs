@@ -3,7 +3,7 @@
 //! A [`GridLayout`] cuts a plane into squares, or a box into cubes. A [`CellSnapshot`] is a copy of some
 //! positions in cell order, and works without a world. In a world, a [`Grid`] is a resource that
 //! keeps such a snapshot up to date, and a system reads it through [`Near`]. Both have the methods
-//! of [`Search`], and both can serve a [`Viewer`].
+//! of [`Search`], and both can serve a [`Viewer`]. Entities that take turns search through [`Around`].
 //!
 //! ```
 //! use ecs::prelude::*;
@@ -67,6 +67,7 @@ mod index;
 mod search;
 
 mod grid;
+mod moving;
 mod view;
 
 #[cfg(feature = "persist")]
@@ -82,6 +83,7 @@ pub use self::grid::columns::GridColumn;
 pub use self::grid::per_entity::PerEntity;
 pub use self::grid::resource::{Grid, Near, Spatial};
 pub use self::index::snapshot::CellSnapshot;
+pub use self::moving::around::{Around, Sighting};
 pub use self::search::api::{Found, Keyed, Occupants, Search};
 pub use self::search::hits::{Hit, Hits};
 pub use self::search::neighbours::{Neighbour, Neighbours};

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::{Holds, Listed, Set, Sets, States};
 use crate::names::access::Accesses;
 use crate::query::{Covers, EntryOf, Has, Lend, Shape, SharedView, Term, stepped};
-use crate::query::{TileView, Tiled, Tiling};
+use crate::query::{LendTiles, TileView, Tiled, Tiling};
 use crate::runtime::unwind::HeldPanic;
 use crate::storage::bits::SlotSet;
 use crate::storage::{FlagBuffers, Turn};
@@ -255,22 +255,28 @@ where
     }
 }
 
-impl<W: Layout, A: Archetype, E, T> Tiled<W> for EntryOf<A, E, Has<A, E>, OfStates>
+impl<A: Archetype, E, T> Tiled for EntryOf<A, E, Has<A, E>, OfStates>
 where
     E: States<Sets: Terms<A, Term = T>>,
-    T: Tiled<W, InTile = T>,
+    T: Tiled<InTile = T>,
 {
     type InTile = Self;
     type Lent<'w> = T::Lent<'w>;
 
+    #[inline(always)]
+    fn view<'w: 't, 't>(lent: &'t Self::Lent<'w>, turn: &mut Turn<'t>) -> TileView<'t, Self> {
+        T::view(lent, turn)
+    }
+}
+
+impl<W: Layout, A: Archetype, E, T> LendTiles<W> for EntryOf<A, E, Has<A, E>, OfStates>
+where
+    E: States<Sets: Terms<A, Term = T>>,
+    T: LendTiles<W, InTile = T>,
+{
     #[inline]
     fn lend_tiles<'w>(lender: &mut Lender<'_, 'w, W>, tiling: &mut Tiling) -> Self::Lent<'w> {
         T::lend_tiles(lender, tiling)
-    }
-
-    #[inline(always)]
-    fn view<'w: 't, 't>(lent: &'t Self::Lent<'w>, turn: &mut Turn<'t>) -> TileView<'t, Self, W> {
-        T::view(lent, turn)
     }
 }
 

@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use fixedbitset::FixedBitSet;
 
+use super::tally::Tally;
+
 /// Slots to a word, and words to a block.
 pub(crate) const WORD: usize = 64;
 /// Slots to a block, which one summary word describes.
@@ -119,11 +121,12 @@ pub struct SlotSet {
     words: Vec<AtomicU64>,
     /// Bit `i` is set exactly when word `i` is not zero.
     summary: Vec<AtomicU64>,
+    tally: Tally,
 }
 
 impl SlotSet {
     pub(crate) const fn new() -> Self {
-        Self { words: Vec::new(), summary: Vec::new() }
+        Self { words: Vec::new(), summary: Vec::new(), tally: Tally::new() }
     }
 
     #[inline(always)]
@@ -183,6 +186,7 @@ impl SlotSet {
             (self.words[slot / WORD].get_mut(), self.summary[slot / BLOCK].get_mut());
         let (old, others) = (*word, *summary);
         (*summary, *word) = (others | bit(slot / WORD), old | bit(slot));
+        self.tally.note(slot / WORD, old, old | bit(slot));
         old & bit(slot) == 0
     }
 
@@ -190,7 +194,9 @@ impl SlotSet {
     #[inline(always)]
     pub(crate) fn insert_word(&mut self, word: usize, mask: u64) {
         if mask != 0 {
-            *self.words[word].get_mut() |= mask;
+            let old = self.word(word);
+            self.tally.note(word, old, old | mask);
+            *self.words[word].get_mut() = old | mask;
             *self.summary[word / WORD].get_mut() |= bit(word);
         }
     }
@@ -205,6 +211,7 @@ impl SlotSet {
         let (old, summary) = (*word, self.summary[slot / BLOCK].get_mut());
         let emptied = u64::from(old & !bit(slot) == 0) << (slot / WORD % WORD);
         (*summary, *word) = (*summary & !emptied, old & !bit(slot));
+        self.tally.note(slot / WORD, old, old & !bit(slot));
         old & bit(slot) != 0
     }
 
@@ -222,6 +229,7 @@ impl SlotSet {
             return false;
         };
         *word ^= bit(slot);
+        self.tally.note(slot / WORD, *word ^ bit(slot), *word);
         if *word & !bit(slot) == 0 {
             *self.summary[slot / BLOCK].get_mut() ^= bit(slot / WORD);
         }
@@ -233,9 +241,20 @@ impl SlotSet {
     pub(crate) fn store_word(&self, word: usize, mask: u64) {
         let old = self.words[word].load(Relaxed);
         self.words[word].store(mask, Relaxed);
+        self.tally.note(word, old, mask);
         if (old == 0) != (mask == 0) {
             self.summary[word / WORD].fetch_xor(bit(word), Relaxed);
         }
+    }
+
+    /// Adds a slot that the set reaches, while no other thread writes any of the set.
+    #[inline(always)]
+    pub(crate) fn insert_alone(&self, slot: usize) {
+        let (word, summary) = (&self.words[slot / WORD], &self.summary[slot / BLOCK]);
+        let old = word.load(Relaxed);
+        word.store(old | bit(slot), Relaxed);
+        summary.store(summary.load(Relaxed) | bit(slot / WORD), Relaxed);
+        self.tally.note(slot / WORD, old, old | bit(slot));
     }
 
     #[inline]
@@ -249,6 +268,7 @@ impl SlotSet {
     fn resize(&mut self, slots: usize) {
         self.words.resize_with(slots.div_ceil(WORD), AtomicU64::default);
         self.summary.resize_with(slots.div_ceil(BLOCK), AtomicU64::default);
+        self.tally.resize(slots);
     }
 
     #[inline]
@@ -300,7 +320,9 @@ impl SlotSet {
             let words = *summary & bits_within(&range, block * WORD);
             *summary &= !words;
             for word in ones(block, words) {
-                visit(word, mem::take(self.words[word].get_mut()));
+                let old = mem::take(self.words[word].get_mut());
+                self.tally.note(word, old, 0);
+                visit(word, old);
             }
         }
     }
@@ -316,7 +338,9 @@ impl SlotSet {
             let word = start + (*summary >> (start % WORD)).trailing_zeros() as usize;
             if word / WORD == start / WORD && word < end {
                 *summary &= !bit(word);
-                return Some((word, mem::take(self.words[word].get_mut())));
+                let old = mem::take(self.words[word].get_mut());
+                self.tally.note(word, old, 0);
+                return Some((word, old));
             }
             start = (start + 1).next_multiple_of(WORD);
         }
@@ -325,6 +349,24 @@ impl SlotSet {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = usize> {
         self.words_in(ALL_WORDS).flat_map(|(word, mask)| ones(word, mask))
+    }
+
+    /// The number of slots, if they are being counted.
+    #[inline]
+    pub(crate) fn counted_len(&self) -> Option<usize> {
+        self.tally.total()
+    }
+
+    /// The number of slots. From here on the set keeps count of them.
+    #[inline]
+    pub(crate) fn count(&self) -> usize {
+        self.tally.total_of(self)
+    }
+
+    /// The `nth` slot that is in the set, or that is not, after a call of `count`.
+    #[inline]
+    pub(crate) fn nth(&self, nth: usize, is_in: bool) -> usize {
+        self.tally.nth(self, nth, is_in)
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -340,6 +382,7 @@ impl Clone for SlotSet {
     }
 
     fn clone_from(&mut self, source: &Self) {
+        self.tally = Tally::new();
         for (to, from) in [(&mut self.words, &source.words), (&mut self.summary, &source.summary)] {
             to.clear();
             to.extend(from.iter().map(|word| AtomicU64::new(word.load(Relaxed))));

@@ -118,6 +118,11 @@ impl Storage for Dense {
     }
 
     #[inline(always)]
+    fn share_from<'s, T: 'static>(view: &'s DenseMut<'_, T>) -> (&'s [T], usize) {
+        (view.rest, view.base)
+    }
+
+    #[inline(always)]
     fn split<'q, T: 'static>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T> {
         let base = view.base;
         DenseMut { rest: Self::slice_mut(view, base..end), base }

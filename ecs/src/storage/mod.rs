@@ -15,6 +15,7 @@ mod pages;
 mod stable;
 #[allow(unsafe_code)]
 mod striped;
+mod tally;
 
 use std::ops::Range;
 
@@ -30,7 +31,7 @@ pub use paged::Paged;
 pub(crate) use pages::Pages;
 pub use stable::{Home, Stable};
 pub(crate) use striped::Striped;
-pub use striped::{Rota, Share, Stretch, Stripe, Stripes, Turn};
+pub use striped::{Deal, Rota, Share, Stretch, Stripe, Stripes, Turn};
 
 /// A way to keep one value per slot.
 ///
@@ -78,6 +79,11 @@ pub trait Storage: Stripes {
     fn reborrow<'s, T>(view: &'s mut Self::Mut<'_, T>) -> Self::Mut<'s, T>;
     /// Only for a view that has not moved forward.
     fn share<'s, T>(view: &'s Self::Mut<'_, T>) -> Self::Ref<'s, T>;
+    /// `share` for any view, with the slot that the result numbers zero.
+    #[inline(always)]
+    fn share_from<'s, T>(view: &'s Self::Mut<'_, T>) -> (Self::Ref<'s, T>, usize) {
+        (Self::share(view), 0)
+    }
     /// Splits off the slots before `end`.
     fn split<'q, T>(view: &mut Self::Mut<'q, T>, end: usize) -> Self::Mut<'q, T>;
     /// A view that reaches at least `slots`, and the slot that it numbers zero.

@@ -4,11 +4,20 @@
 
 use std::marker::PhantomData;
 
-use crate::names::access::{Access, Accesses, Evidence, Part, first_alias};
+use crate::names::access::{Access, Accesses, Evidence, Part, Side, first_alias};
 
 /// A parameter's name and accesses.
 #[doc(hidden)]
 pub type Named = (&'static str, &'static Accesses);
+
+/// How a system's body is called.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub enum Manner {
+    Once,
+    InTiles,
+    InTurns,
+}
 
 pub struct Message {
     bytes: [u8; 1024],
@@ -43,17 +52,21 @@ impl Message {
     }
 }
 
-const fn advice(part: Part, is_for_one: bool) -> &'static str {
+const fn advice(part: Part, manner: Manner) -> &'static str {
     match part {
-        Part::Values if is_for_one => {
+        Part::Values | Part::Members if matches!(manner, Manner::InTurns) => {
+            "Reach the other entities through `Others<query!(..)>`, and keep what is written in one \
+             of those."
+        }
+        Part::Values if matches!(manner, Manner::InTiles) => {
             "Other entities are writing theirs at the same time. Write the result to a second column \
              and copy it back in the next system, or read the old values from a grid that carries them."
         }
         Part::Values => {
             "Filters do not keep two queries apart. Keep the column in one query and reach its \
              other rows with `get`, `get_mut` or `get_disjoint_mut`; a second query can supply \
-             their `@slot`s. For turns in which each row reads the others, loop over \
-             `query.shuffled(&mut dice)`, of the feature `sim`."
+             their `@slot`s. For turns in which each row reads the others, write a \
+             `#[system(turns)]`, of the feature `sim`."
         }
         Part::Members => {
             "An `entry` borrows the whole subscription. Use the entry to read it too (it has \
@@ -66,11 +79,7 @@ const fn advice(part: Part, is_for_one: bool) -> &'static str {
     }
 }
 
-const fn describe(
-    (system, is_for_one): (&str, bool),
-    access: &Access,
-    location: &[&str],
-) -> Message {
+const fn describe((system, manner): (&str, Manner), access: &Access, location: &[&str]) -> Message {
     let mut message = Message::new(&["system `", system, "` "]);
     message.push(&[verb(access.part), access.owner.0.ident]);
     if let Some(subscription) = access.subscription {
@@ -81,7 +90,7 @@ const fn describe(
     }
     message.push(&[how(access.part)]);
     message.push(location);
-    message.push(&[". ", advice(access.part, is_for_one)]);
+    message.push(&[". ", advice(access.part, manner)]);
     message
 }
 
@@ -102,11 +111,14 @@ const fn how(part: Part) -> &'static str {
 #[doc(hidden)]
 pub const fn aliasing(
     system: &str,
-    is_for_one: bool,
+    manner: Manner,
     mut earlier: &[Named],
     (name, ours): Named,
 ) -> Option<Message> {
-    let system = (system, is_for_one);
+    if let Some(message) = misplaced(system, manner, earlier, (name, ours)) {
+        return Some(message);
+    }
+    let system = (system, manner);
     while let [(other, theirs), rest @ ..] = earlier {
         if let Some(access) = theirs.alias_with(ours, Evidence::Sure) {
             return Some(describe(system, &access, &[": in `", other, "` and in `", name, "`"]));
@@ -119,13 +131,46 @@ pub const fn aliasing(
     }
 }
 
+const IN_TURNS_ONLY: &str = "is for the entity whose turn it is: give the system \
+    `#[system(turns)]` and an `each!`";
+
+/// Checks a parameter that only a system of turns can take. There the `each!` comes first.
+const fn misplaced(
+    system: &str,
+    manner: Manner,
+    earlier: &[Named],
+    (name, ours): Named,
+) -> Option<Message> {
+    let actors = ours.on_side(Side::Actor);
+    if !matches!(manner, Manner::InTurns) {
+        let is_for_turns = actors.is_some()
+            || ours.on_side(Side::Rest).is_some()
+            || ours.on_side(Side::Between).is_some();
+        if is_for_turns {
+            return Some(Message::new(&["`", name, "` in `", system, "` ", IN_TURNS_ONLY]));
+        }
+    } else if let (Some(actors), [(_, each), ..]) = (actors, earlier)
+        && let Some(acting) = each.on_side(Side::Own)
+        && let Some(stranger) = acting.rows_not_in(actors)
+    {
+        return Some(Message::new(&[
+            "`",
+            name,
+            "` is for the entity whose turn it is, but has no place for a `",
+            stranger.0.ident,
+            "`: to reach a lattice of other agents, take `Res` or `Live`",
+        ]));
+    }
+    None
+}
+
 /// Checks all the parameters of an instance of a generic system.
 pub(crate) const fn instance_aliasing(
     system: &str,
     params: &'static [&Accesses],
 ) -> Option<Message> {
     match Accesses::All(params).alias_within(Evidence::Sure) {
-        Some(access) => Some(describe((system, false), &access, &[])),
+        Some(access) => Some(describe((system, Manner::Once), &access, &[])),
         None => None,
     }
 }
@@ -135,7 +180,7 @@ pub(crate) const fn instance_aliasing(
 pub const fn resource_aliasing(system: &str, resource: &str, first: &str, second: &str) -> Message {
     let mut message = Message::new(&["system `", system, "` borrows `", resource]);
     message.push(&[how(Part::Resource), ": in `", first, "` and in `", second, "`. "]);
-    message.push(&[advice(Part::Resource, false)]);
+    message.push(&[advice(Part::Resource, Manner::Once)]);
     message
 }
 
@@ -167,6 +212,15 @@ impl<T: ?Sized> Differ for AnyWorld<T> {}
 
 /// The run-time check, which sees through every generic.
 pub(crate) fn aliasing_at_run_time(system: &str, accesses: &[Access]) -> Option<String> {
+    let has = |side| accesses.iter().any(|access| access.side == Some(side));
+    if has(Side::Actor) && !has(Side::Own) {
+        return Some(format!("a parameter of `{system}` {IN_TURNS_ONLY}"));
+    }
     let (part, name) = first_alias(accesses).map(|access| (access.part, access.name()))?;
-    Some(format!("system `{system}` {}{name}{}. {}", verb(part), how(part), advice(part, false)))
+    Some(format!(
+        "system `{system}` {}{name}{}. {}",
+        verb(part),
+        how(part),
+        advice(part, Manner::Once)
+    ))
 }

@@ -10,6 +10,7 @@ use super::{EachParam, Param, ParamIn};
 use crate::Key;
 use crate::names::access::Accesses;
 use crate::query::EntityKey;
+use crate::storage::bits::{WORD, bit, ones};
 use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Table};
 use crate::world::{Commit, Dying, Layout, Lender, ListedIn, Phase, State, unshared};
 
@@ -53,15 +54,34 @@ pub struct Doomed {
     slots: Vec<Vec<u32>>,
     /// Scratch for following cascades.
     stack: Vec<(usize, usize)>,
+    /// Scratch for sorting.
+    bits: Vec<u64>,
     /// In a lane that runs beside others: the entities to despawn once all lanes have run.
     queued: Vec<Handle>,
 }
 
-fn commit_slots<W: Layout>(doomed: &mut Vec<u32>, state: &mut State<W>, table: usize) {
+/// Sorts different slots below `len`. If they are many, setting and reading their bits is quicker.
+fn sort(slots: &mut Vec<u32>, len: usize, bits: &mut Vec<u64>) {
+    if slots.len() < 8 + len / (8 * WORD) {
+        return slots.sort_unstable();
+    }
+    bits.resize(len.div_ceil(WORD), 0);
+    slots.drain(..).for_each(|slot| bits[slot as usize / WORD] |= bit(slot as usize));
+    for (word, mask) in bits.drain(..).enumerate() {
+        slots.extend(ones(word, mask).map(|slot| slot as u32));
+    }
+}
+
+fn commit_slots<W: Layout>(
+    doomed: &mut Vec<u32>,
+    state: &mut State<W>,
+    table: usize,
+    bits: &mut Vec<u64>,
+) {
     // An earlier system of the stage may have killed some.
     let rows = &state.tables[table].rows;
     doomed.retain(|&slot| rows.is_live(slot as usize));
-    doomed.sort_unstable();
+    sort(doomed, rows.len(), bits);
     for slots in doomed.chunks(AHEAD) {
         // A pass of its own, so that the cache misses of finding the ids overlap.
         let rows = &state.tables[table].rows;
@@ -139,7 +159,7 @@ impl Doomed {
 
     fn commit<W: Layout>(&mut self, state: &mut State<W>, members: &[usize]) {
         let members = self.slots.iter_mut().zip(members);
-        members.for_each(|(slots, &table)| commit_slots(slots, state, table));
+        members.for_each(|(slots, &table)| commit_slots(slots, state, table, &mut self.bits));
     }
 }
 

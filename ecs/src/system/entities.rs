@@ -44,7 +44,7 @@ impl<'w, A: ArchetypeOrFamily> Entities<'w, A> {
     }
 
     /// Whether an entity is alive or newborn, and this system has not despawned it.
-    #[inline]
+    #[inline(always)]
     pub fn is_alive(&self, id: A::Id) -> bool {
         let (member, id) = id.parts();
         let slot = self.rows(member).and_then(|rows| rows.link_slot_of(id));

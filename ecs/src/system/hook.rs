@@ -58,6 +58,14 @@ pub trait Hook: Sized + Send + 'static {
     /// An error counts as the system's own, and the system does not run. With `IS_PER_SYSTEM` it ends the
     /// workload's run as a panic does, since other systems may be running beside it.
     fn before(resource: &mut Self::Resource, system: SystemKey) -> Result<Self, SystemError>;
+
+    /// A `#[system(turns)]` can stop between two turns, to let its spawns and despawns land. It then goes
+    /// on with the value that this makes from the first one, for the `nth` time. With `None` the hook runs
+    /// again. `resumed(0)` is like the value itself.
+    #[inline]
+    fn resumed(&self, _nth: u32) -> Option<Self> {
+        None
+    }
 }
 
 /// A [`Hook`] that a system for one entity can take. The hook runs once, and each entity gets a value of
@@ -85,13 +93,25 @@ impl<H: fmt::Debug> fmt::Debug for Before<H> {
     }
 }
 
+/// The value for the next call of the system, and a copy of its run's first.
+pub struct Made<H> {
+    next: Option<H>,
+    first: Option<H>,
+}
+
+impl<H> Default for Made<H> {
+    fn default() -> Self {
+        Self { next: None, first: None }
+    }
+}
+
 const fn access<H: Hook>(mode: Mode, part: Part) -> Access {
     Access::new(mode, part, TypeLabel::of::<H::Resource>())
 }
 
 impl<H: Hook> Param for Before<H> {
     type Item<'w> = Self;
-    type Kept = Option<H>;
+    type Kept = Made<H>;
 
     const ACCESSES: &'static Accesses = &Accesses::All(&[
         &Accesses::One(access::<H>(
@@ -106,18 +126,24 @@ impl<H: Hook> Param for Before<H> {
 }
 
 impl<W: HasResource<H::Resource>, C, H: Hook> ParamIn<W, C> for Before<H> {
-    fn lend<'w>(made: &'w mut Option<H>, _: &'w C, _: &mut Lender<'_, 'w, W>) -> Self {
-        Self(made.take().expect("the system was prepared"))
+    fn lend<'w>(made: &'w mut Made<H>, _: &'w C, _: &mut Lender<'_, 'w, W>) -> Self {
+        Self(made.next.take().expect("the system was prepared"))
     }
 
-    fn commit(made: &mut Option<H>, state: &mut State<W>, commit: &mut Commit) {
+    fn commit(made: &mut Made<H>, state: &mut State<W>, commit: &mut Commit) {
         if commit.phase != Phase::Prepare {
             return;
+        }
+        if commit.resumed > 0 {
+            made.next = made.first.as_ref().and_then(|first| first.resumed(commit.resumed));
+            if made.next.is_some() {
+                return;
+            }
         }
         state.count_write::<H::Resource>(!H::IS_PER_SYSTEM);
         let system = commit.system.expect("the planner has seen the hook");
         match H::before(W::stored_mut(&mut state.store), system) {
-            Ok(value) => *made = Some(value),
+            Ok(value) => *made = Made { first: value.resumed(0), next: Some(value) },
             Err(error) => state.scratch.fail_system(error),
         }
     }
@@ -129,7 +155,7 @@ impl<W: HasResource<H::Resource>, C, H: EntityHook> EachParam<W, C> for Before<H
     const IS_KEYED: bool = true;
 
     fn lend_to_all<'w>(
-        made: &'w mut Option<H>,
+        made: &'w mut Made<H>,
         config: &'w C,
         lender: &mut Lender<'_, 'w, W>,
         _: bool,

@@ -27,7 +27,7 @@ mod spawner;
 mod total;
 
 pub use after::{After, Check};
-pub use check::{AnyWorld, Differ, Message, Named, Same, aliasing, resource_aliasing};
+pub use check::{AnyWorld, Differ, Manner, Message, Named, Same, aliasing, resource_aliasing};
 pub(crate) use check::{aliasing_at_run_time, instance_aliasing};
 pub use children::Children;
 pub use clear::Clear;
@@ -42,7 +42,7 @@ pub use erased::{Borrower, Prerequisite, System, SystemError};
 pub use events::{EventReader, EventWriter};
 pub use function::{FnSystem, Outcome, SystemFn};
 pub use hook::{Before, EntityHook, Hook};
-pub use param::{Param, ParamIn};
+pub use param::{Acting, Kept, Param, ParamIn};
 pub use pinned_name::{Letters, WithName};
 pub use resources::{
     Config, Configurable, Given, Local, NotGiven, Res, ResChanged, ResMut, Scratch,

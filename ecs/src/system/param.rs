@@ -3,7 +3,19 @@
 use super::Prerequisite;
 use crate::names::access::Accesses;
 use crate::query::{InSystem, Lend, Memo, Query, Source};
+use crate::sealed::Sealed;
+use crate::table::ArchetypeOrFamily;
 use crate::world::{Commit, Layout, Lender, State};
+
+/// Tells a parameter of a `#[system(turns)]` whose turn it is, through [`TakesTurns`](crate::extend::TakesTurns).
+pub trait Acting: Sealed {
+    /// The [index](crate::bounds::Identifier::to_index) of the entity's id, if it is an `A`.
+    fn index<A: ArchetypeOrFamily>(&self) -> Option<usize>;
+
+    /// The same for the entity that comes so many turns later, to prefetch what it will need. It is `None`
+    /// where the entities are so few that all is in the cache.
+    fn ahead<A: ArchetypeOrFamily>(&self, turns: usize) -> Option<usize>;
+}
 
 /// A parameter of a system, or a tuple of them.
 #[diagnostic::on_unimplemented(
@@ -20,6 +32,10 @@ pub trait Param {
     /// What the system keeps for it between runs.
     type Kept: Default + Send + 'static;
     const ACCESSES: &'static Accesses;
+
+    /// In a system of turns, this is called before each turn.
+    #[inline(always)]
+    fn begin_turn(&mut self, _acting: &impl Acting) {}
 }
 
 /// A parameter that the world `W` can serve, in a system that was given the value `C`.
@@ -59,7 +75,7 @@ impl<W: Layout, C, S: Source + Lend<W, InSystem>, const MUT: bool> ParamIn<W, C>
 }
 
 /// The standard library's `Default` ends at tuples of twelve.
-pub struct Kept<T>(pub(super) T);
+pub struct Kept<T>(pub(crate) T);
 
 macro_rules! tuple {
     ($($part:ident $i:tt)*) => {
@@ -76,6 +92,11 @@ macro_rules! tuple {
                 type Item<'w> = ($($part::Item<'w>,)*);
                 type Kept = Kept<($($part::Kept,)*)>;
                 const ACCESSES: &'static Accesses = &Accesses::All(&[$($part::ACCESSES),*]);
+
+                #[inline(always)]
+                fn begin_turn(&mut self, acting: &impl Acting) {
+                    $(self.$i.begin_turn(acting);)*
+                }
             }
 
             impl<W: Layout, C, $($part: ParamIn<W, C>),*> ParamIn<W, C> for ($($part,)*) {

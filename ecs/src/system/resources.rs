@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Clear, EachParam, Param, ParamIn, shared};
+use super::{Acting, Clear, EachParam, Param, ParamIn, shared};
 use crate::HasResource;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::label::TypeLabel;
@@ -274,6 +274,11 @@ impl<T: Clear + Send + 'static> Param for Scratch<'_, T> {
     type Item<'w> = Scratch<'w, T>;
     type Kept = T;
     const ACCESSES: &'static Accesses = Accesses::NONE;
+
+    #[inline(always)]
+    fn begin_turn(&mut self, _: &impl Acting) {
+        self.0.clear();
+    }
 }
 
 impl<W: Layout, C, T: Clear + Send + 'static> ParamIn<W, C> for Scratch<'_, T> {

@@ -25,6 +25,13 @@ pub trait ArchetypeOrFamily: Sized + 'static {
         let (member, raw) = id.parts();
         AnyId { archetype: Self::Members::label(member).tag(), raw }
     }
+
+    /// The inverse of [`to_any`](Self::to_any), or `None` for an id of another archetype.
+    #[inline]
+    fn from_any(id: AnyId) -> Option<Self::Id> {
+        let member = Self::Members::position(&|label| label.tag() == id.archetype)?;
+        Some(Self::Id::from_parts(member, id.raw))
+    }
 }
 
 #[diagnostic::do_not_recommend]

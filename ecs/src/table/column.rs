@@ -240,11 +240,12 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
         self.view(body, tables).item(slot)
     }
 
-    /// Borrows the existing values for one system of a run of tiles. The run tells the journal.
+    /// Borrows the existing values for one of a rota's borrowers. The caller tells the journal.
     #[inline]
     pub(crate) fn stripe(
         &mut self,
         rota: &mut Rota,
+        writes: bool,
         tables: &'w [Table],
     ) -> ColumnStripe<'w, K, S> {
         let (written, target) = (self.written(tables), K::target(self.binding, tables));
@@ -252,7 +253,7 @@ impl<'w, K: Kind, S: Storage> ColumnLoan<'w, K, S> {
             let Body { cells, home, .. } = self.body.take();
             (Striped::new(cells, rota), home)
         });
-        ColumnStripe { cells: striped.lend(rota), written, home, target }
+        ColumnStripe { cells: striped.lend(rota, writes), written, home, target }
     }
 
     #[inline(always)]
@@ -293,6 +294,6 @@ impl<'w, K: Kind> ColumnLoan<'w, K, Paged> {
         if let Loan::Free(body) = &mut self.body {
             body.cells.grow(len);
         }
-        self.stripe(rota, tables)
+        self.stripe(rota, true, tables)
     }
 }

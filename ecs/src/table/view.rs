@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{CloneKind, Journal, Kind, ReadRun, Steps, WriteRun};
+use crate::runtime::simd::{prefetch, prefetch_address};
 use crate::storage::bits::SlotSet;
 use crate::storage::{Flag, FlagBuffers, FlagRun, Paged, Storage, Stripe, Turn, pop_mut};
 
@@ -31,6 +32,13 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnRead<'w, 'q, K, S> {
         let ColumnRead { cells, target } = self.shorten();
         let (cells, base) = S::narrow(cells, slots);
         (ColumnRead { cells, target }, base)
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, slot: usize) {
+        if !S::PAGED {
+            prefetch(self.stored(slot));
+        }
     }
 
     #[inline(always)]
@@ -114,6 +122,16 @@ impl<'w, 'q, K: Kind, S: Storage> ColumnWrite<'w, 'q, K, S> {
         'w: 'v,
     {
         ColumnRead { cells: S::share(&self.cells), target: K::shorten(self.target) }
+    }
+
+    /// Like `share`, for a view that starts at any slot. It also returns the slot that it numbers zero.
+    #[inline(always)]
+    pub(crate) fn share_from<'v>(&self) -> (ColumnRead<'v, '_, K, S>, usize)
+    where
+        'w: 'v,
+    {
+        let (cells, base) = S::share_from(&self.cells);
+        (ColumnRead { cells, target: K::shorten(self.target) }, base)
     }
 
     #[inline(always)]
@@ -213,6 +231,11 @@ pub struct ColumnStripe<'w, K: Kind, S: Storage> {
 }
 
 impl<K: Kind, S: Storage> ColumnStripe<'_, K, S> {
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, slot: usize) {
+        self.cells.address(slot).into_iter().for_each(prefetch_address);
+    }
+
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn write<'t>(&'t self, turn: &mut Turn<'t>) -> ColumnWrite<'t, 't, K, S> {
@@ -225,7 +248,7 @@ impl<K: Kind, S: Storage> ColumnStripe<'_, K, S> {
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn read<'t>(&'t self, turn: &mut Turn<'t>) -> (ColumnRead<'t, 't, K, S>, usize) {
-        let (cells, base) = S::freeze(self.cells.claim(turn));
+        let (cells, base) = self.cells.claim_shared(turn);
         (ColumnRead { cells, target: K::shorten(self.target) }, base)
     }
 }

@@ -13,7 +13,7 @@ use super::timings::Times;
 use crate::names::access::{Access, Mode, Part};
 use crate::names::label::{TypeLabel, without_paths};
 use crate::system::{Borrower, Outcome, System, SystemError, TiledSystem};
-use crate::world::{Dying, Layout, Position, SystemKey};
+use crate::world::{Dying, Layout, Position, SystemKey, TurnPlan};
 
 pub(super) type ExclusiveFn<W> = dyn FnMut(&mut W) -> Result<bool, SystemError> + Send;
 
@@ -111,6 +111,8 @@ pub(super) struct Info {
     pub(super) key: Option<SystemKey>,
     /// The marks of what the system despawns, if any of its parameters can show a death.
     pub(super) dying: Option<Arc<Dying>>,
+    /// For a system of turns.
+    pub(super) turn_plan: Option<Box<TurnPlan>>,
     /// Whether it borrows a roster, such as a lattice or timers.
     pub(super) has_rosters: bool,
     /// The rosters into which it can put a dead id.

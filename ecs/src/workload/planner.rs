@@ -9,7 +9,7 @@ use super::stage::Stage;
 use super::tiles::Planned;
 use crate::names::access::{Access, Mode, Part};
 use crate::names::label::TypeLabel;
-use crate::world::{DeathPlan, Dying, ErasedRegistry, Layout};
+use crate::world::{DeathPlan, Dying, ErasedRegistry, Layout, TurnPlan};
 
 /// Returns the declared nodes with the inserted ones, and their stages. The decisions are the
 /// [`Planner`]'s, which is not generic; this keeps the actions in step with its list.
@@ -137,6 +137,8 @@ impl<'r> Planner<'r> {
         (info.gate, info.inserted) = (gate, inserted);
         info.dying =
             DeathPlan::of(&info.accesses, self.registry).map(|plan| Arc::new(Dying::new(plan)));
+        let dying = info.dying.as_deref();
+        info.turn_plan = TurnPlan::of(&info.accesses, dying, self.registry).map(Box::new);
         let borrows =
             |label| info.accesses.iter().any(|it| it.part == Part::Resource && it.owner == label);
         info.has_rosters = self.registry.rosters.iter().any(|roster| borrows(roster.label));
@@ -146,7 +148,8 @@ impl<'r> Planner<'r> {
                 && info.accesses.iter().any(|it| it.mode == Mode::Write && it.overlaps(&write))
         });
         info.written_rosters = written.map(|roster| roster.label).collect();
-        info.commits |= !info.written_rosters.is_empty();
+        info.prepares |= info.turn_plan.is_some();
+        info.commits |= !info.written_rosters.is_empty() || info.turn_plan.is_some();
 
         let footprint = conflict::footprint(&info, self.registry);
         self.fresh.retain(|fresh| {

@@ -1,7 +1,7 @@
 //! Running one stage: borrow the world once, lend it out, then commit in declared order.
 
-use std::slice;
 use std::time::Duration;
+use std::{mem, slice};
 
 use super::error::Cause;
 use super::node::{Action, Info, Node, Status};
@@ -114,7 +114,7 @@ impl Stage {
                 }
                 _ if active && (info.prepares | info.has_rosters | info.has_state) => {
                     let system = action.borrower().expect("only a system has parameters");
-                    status.failure = prepare(system, info, state, settings.workload);
+                    status.failure = prepare(system, info, state, settings.workload, 0);
                     status.active = status.failure.is_none();
                 }
                 _ => {}
@@ -193,34 +193,74 @@ impl Stage {
     ) -> bool {
         let mut failed = false;
         for &at in &self.nodes {
-            let Node { action, info, status } = &mut nodes[at];
-            if status.active
-                && info.commits
-                && let Some(system) = action.borrower()
-            {
-                let start = threads::now_if(settings.timed);
-                info.dying.iter().for_each(|dying| dying.close(state));
-                let first = Commit {
-                    phase: Phase::Settle,
-                    workload: settings.workload,
-                    next_cursor: info.cursors.start,
-                    is_condition: info.is_condition,
-                    ..Commit::PREPARE
-                };
-                let failure = attempt(state, |state| {
-                    let mut panic = system.commit(state, first);
-                    for &roster in &info.written_rosters {
-                        panic.merge(state.prune_rosters(Prune::With(roster)));
-                    }
-                    panic.resume();
-                });
-                status.failure = status.failure.take().or(failure);
-                status.time += start.map_or(Duration::ZERO, |start| start.elapsed());
+            let node = &mut nodes[at];
+            if node.status.active && node.info.commits {
+                commit(node, state, settings);
+                if mem::take(&mut state.scratch.has_paused) {
+                    finish_turns(node, state, settings);
+                }
             }
-            failed |= status.failure.is_some();
+            failed |= node.status.failure.is_some();
         }
         failed
     }
+}
+
+#[inline(always)]
+fn commit<W: Layout>(node: &mut Node<W>, state: &mut State<W>, settings: Settings) {
+    let Node { action, info, status } = node;
+    let Some(system) = action.borrower() else { return };
+    let start = threads::now_if(settings.timed);
+    info.dying.iter().for_each(|dying| dying.close(state));
+    let first = Commit {
+        phase: Phase::Settle,
+        workload: settings.workload,
+        next_cursor: info.cursors.start,
+        is_condition: info.is_condition,
+        ..Commit::PREPARE
+    };
+    let failure = attempt(state, |state| {
+        let mut panic = system.commit(state, first);
+        for &roster in &info.written_rosters {
+            panic.merge(state.prune_rosters(Prune::With(roster)));
+        }
+        panic.resume();
+    });
+    status.failure = status.failure.take().or(failure);
+    status.time += start.map_or(Duration::ZERO, |start| start.elapsed());
+}
+
+/// Runs and commits a system of turns that has stopped for a commit, until it has no turn left. No step of
+/// its stage reads what it writes, so only the order of their commits matters.
+#[inline(never)]
+fn finish_turns<W: Layout>(node: &mut Node<W>, state: &mut State<W>, settings: Settings) {
+    for resumed in 1.. {
+        let Node { action: Action::System(system), info, status } = node else { return };
+        let workload = settings.workload;
+        status.failure = status
+            .failure
+            .take()
+            .or_else(|| prepare(&mut **system, info, state, workload, resumed));
+        if status.failure.is_some() {
+            return;
+        }
+        let ((mut loans, shared), so_far) = (state.lend(workload), status.time);
+        system.with_job(&mut loans, lent_to(info, shared), &mut |_, job| {
+            execute(info, status, settings.timed, job)
+        });
+        drop(loans);
+        status.time += if settings.timed { so_far } else { Duration::ZERO };
+        commit(node, state, settings);
+        if !mem::take(&mut state.scratch.has_paused) {
+            return;
+        }
+    }
+}
+
+#[inline(always)]
+fn lent_to<'w>(info: &'w Info, shared: Shared<'w>) -> Shared<'w> {
+    let cursors = shared.cursors.starting_at(info.cursors.start);
+    Shared { cursors, dying: info.dying.as_deref(), turn_plan: info.turn_plan.as_deref(), ..shared }
 }
 
 /// Does work on a system's behalf, and returns why that failed.
@@ -235,13 +275,15 @@ fn prepare<W: Layout>(
     info: &mut Info,
     state: &mut State<W>,
     workload: CursorsAt,
+    resumed: u32,
 ) -> Option<Cause> {
     // Updating an index runs a user's `Hash` and `Clone`, and pruning a roster a destructor.
     let failure = attempt(state, |state| {
         if info.has_rosters {
             state.prune_rosters(Prune::OutOfStep).resume();
         }
-        system.prepare(state, Commit { system: info.key, ..Commit::PREPARE });
+        system.prepare(state, Commit { system: info.key, resumed, ..Commit::PREPARE });
+        info.turn_plan.iter().for_each(|plan| plan.note_writes(state));
     });
     if failure.is_none() {
         info.dying.iter_mut().for_each(|dying| Dying::open(dying, state));
@@ -281,14 +323,7 @@ impl<'w, W: Layout> Iterator for Ready<'w, W> {
             let Node { action, info, status } = self.nodes.nth(at - self.passed)?;
             self.passed = at + 1;
             if let (Action::System(system), true) = (action, status.active) {
-                let (cursors, dying) =
-                    (self.shared.cursors.starting_at(info.cursors.start), info.dying.as_deref());
-                return Some((
-                    &mut **system,
-                    Shared { cursors, dying, ..self.shared },
-                    info,
-                    status,
-                ));
+                return Some((&mut **system, lent_to(info, self.shared), info, status));
             }
         }
     }

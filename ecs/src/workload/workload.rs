@@ -221,6 +221,7 @@ impl<W: World> Workload<W> {
         let start = threads::now_if(self.timed);
         W::state_mut(world).settle();
         W::state_mut(world).tidy_payloads();
+        W::begin_run(world);
         let mut failed = self.run_steps(world, Role::Run, stops);
         failed |= self.run_stage(self.stages.len() - 1, world, Role::Run, usize::MAX);
         start.inspect(|start| self.whole.add(start.elapsed()));

@@ -377,7 +377,9 @@ pub trait World: Layout {
     {
         let table = &Self::state(self).tables[Self::TABLE];
         let members = |word| table.rows.live_word(word) & G::word(table, word);
-        (0..table.rows.len().div_ceil(WORD)).map(|word| members(word).count_ones() as usize).sum()
+        let words = 0..table.rows.len().div_ceil(WORD);
+        G::counted_len(table)
+            .unwrap_or_else(|| words.map(|word| members(word).count_ones() as usize).sum())
     }
 
     /// Cleans up and orders the rows of an archetype: by group, then rows with any subscription

@@ -110,12 +110,24 @@ pub trait Group<W: Layout, A> {
     /// The slots of a word that are in all of the subscriptions.
     #[doc(hidden)]
     fn word(table: &Table, word: usize) -> u64;
+
+    /// The number of live members, if that needs no scan.
+    #[doc(hidden)]
+    #[inline]
+    fn counted_len(_table: &Table) -> Option<usize> {
+        None
+    }
 }
 
 impl<W: HasSubscription<A, S>, A: Archetype, S: Subscription> Group<W, A> for S {
     #[inline]
     fn word(table: &Table, word: usize) -> u64 {
         table.members[W::POSITION].set.word(word)
+    }
+
+    #[inline]
+    fn counted_len(table: &Table) -> Option<usize> {
+        table.rows.counted_in(&table.members[W::POSITION].set)
     }
 }
 

@@ -33,6 +33,8 @@ pub struct Commit {
     pub(crate) is_condition: bool,
     /// In `Prepare`, for a system that has a hook.
     pub(crate) system: Option<SystemKey>,
+    /// In `Prepare`: how often a system of turns has stopped for a commit in this run.
+    pub(crate) resumed: u32,
 }
 
 impl Commit {
@@ -42,6 +44,7 @@ impl Commit {
         next_cursor: 0,
         is_condition: false,
         system: None,
+        resumed: 0,
     };
 
     /// The system's next cursor.
@@ -51,7 +54,12 @@ impl Commit {
     }
 
     pub(crate) fn save_cursor<W: Layout>(&mut self, state: &mut State<W>, value: u64) {
-        self.cursor(state).at = value;
+        // The turns that are still to come must see what the first one saw.
+        let has_paused = state.scratch.has_paused;
+        let cursor = self.cursor(state);
+        if !has_paused {
+            cursor.at = value;
+        }
     }
 }
 

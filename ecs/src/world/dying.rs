@@ -5,20 +5,12 @@
 //! earlier and must not see these deaths.
 
 use std::collections::HashMap;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+use super::death_log::{Death, DeathLog};
 use super::{DeathPlan, SharedSet, lock, unshared};
 use crate::names::id::RawId;
 use crate::table::{Packing, Table};
-
-#[derive(Clone, Copy)]
-pub(crate) struct Death {
-    pub(crate) table: usize,
-    pub(crate) slot: usize,
-    pub(crate) id: RawId,
-}
 
 /// A table and a slot.
 type Row = (usize, usize);
@@ -53,11 +45,10 @@ pub struct Dying {
     pub(super) plan: DeathPlan,
     /// By table.
     slots: Vec<SharedSet>,
-    /// The same entities by id index. This field, `log` and `count` are only filled if the plan is
+    /// The same entities by id index. This field and `log` are only filled if the plan is
     /// logged.
     indices: Vec<SharedSet>,
-    log: Mutex<Vec<Death>>,
-    count: AtomicUsize,
+    log: DeathLog,
     dependants: Mutex<Dependants>,
 }
 
@@ -67,8 +58,7 @@ impl Dying {
         Self {
             slots: sets(),
             indices: sets(),
-            log: Mutex::default(),
-            count: AtomicUsize::new(0),
+            log: DeathLog::default(),
             dependants: Mutex::default(),
             plan,
         }
@@ -80,7 +70,7 @@ impl Dying {
         if Arc::get_mut(this).is_none() {
             *this = Arc::new(Self::new(this.plan.clone()));
         }
-        let Self { plan, slots, indices, log, count, dependants } =
+        let Self { plan, slots, indices, log, dependants } =
             Arc::get_mut(this).expect("it is not shared");
         for (table, _) in plan.by_table.iter().enumerate().filter(|(_, it)| it.is_mortal) {
             let rows = &tables[table].rows;
@@ -89,9 +79,7 @@ impl Dying {
                 indices[table].restart(rows.index_count());
             }
         }
-        if std::mem::take(count.get_mut()) > 0 {
-            lock(log).clear();
-        }
+        log.clear();
         unshared(dependants).clear();
     }
 
@@ -103,6 +91,10 @@ impl Dying {
     #[inline]
     pub(crate) fn slots(&self, table: usize) -> &SharedSet {
         &self.slots[table]
+    }
+
+    pub(crate) fn is_mortal(&self, table: usize) -> bool {
+        self.plan.by_table[table].is_mortal
     }
 
     #[inline]
@@ -136,24 +128,27 @@ impl Dying {
         stack: &mut Vec<Row>,
     ) -> bool {
         let (is_new, table_plan) = (self.slots[table].insert(slot), &self.plan.by_table[table]);
-        if is_new
-            && (self.plan.is_logged || table_plan.owns_newborns || !table_plan.cascades.is_empty())
-        {
+        if is_new && (table_plan.owns_newborns || !table_plan.cascades.is_empty()) {
             stack.push((table, slot));
             self.pass_on(tables, stack);
+        } else if is_new {
+            self.note((table, slot), tables);
         }
         is_new
     }
 
+    #[inline(always)]
+    fn note(&self, (table, slot): Row, tables: &[Table]) {
+        if self.plan.is_logged {
+            let id = tables[table].rows.link_id_at(slot).expect("a marked row is alive or newborn");
+            self.indices[table].insert(id.index as usize);
+            self.log.push(Death { table, slot, id });
+        }
+    }
+
     fn pass_on(&self, tables: &[Table], marked: &mut Vec<Row>) {
         while let Some((table, slot)) = marked.pop() {
-            let id = tables[table].rows.link_id_at(slot).expect("a marked row is alive or newborn");
-            if self.plan.is_logged {
-                self.indices[table].insert(id.index as usize);
-                let mut log = lock(&self.log);
-                log.push(Death { table, slot, id });
-                self.count.store(log.len(), Relaxed);
-            }
+            self.note((table, slot), tables);
             if self.plan.by_table[table].owns_newborns {
                 let dependants = lock(&self.dependants);
                 marked.extend(
@@ -177,7 +172,7 @@ impl Dying {
 impl Dying {
     #[inline]
     pub(crate) fn count(&self) -> usize {
-        self.count.load(Relaxed)
+        self.log.len()
     }
 
     #[inline]
@@ -186,8 +181,9 @@ impl Dying {
     }
 
     /// The next death in the log, after the `read` deaths that the caller has seen.
+    #[inline]
     pub(crate) fn next_death(&self, read: &mut usize) -> Option<Death> {
-        let death = (*read < self.count()).then(|| lock(&self.log)[*read])?;
+        let death = self.log.get(*read)?;
         *read += 1;
         Some(death)
     }

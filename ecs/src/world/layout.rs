@@ -20,6 +20,10 @@ pub trait Layout: Sized + 'static {
     /// Made once, and shared by all worlds of this type.
     fn registry() -> &'static Registry<Self>;
 
+    /// Called at the start of each run of a workload.
+    #[inline(always)]
+    fn begin_run(_world: &mut Self) {}
+
     /// With the feature `reflect`, the world type's `Model`.
     #[must_use]
     fn reflection() -> &'static dyn std::any::Any {

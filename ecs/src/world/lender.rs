@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use super::{ColumnIn, CursorsAt, Dying, Followers, Layout, Position, Positions, State};
+use super::{ColumnIn, CursorsAt, Dying, Followers, Layout, Position, Positions, State, TurnPlan};
 use crate::table::{Binding, ColumnRead, Table};
 
 /// What every borrower shares.
@@ -17,6 +17,8 @@ pub struct Shared<'w> {
     pub(crate) cursors: Positions<'w>,
     /// The system's marks of the dead, if the system can see its own despawns.
     pub(crate) dying: Option<&'w Dying>,
+    /// For a system of turns.
+    pub(crate) turn_plan: Option<&'w TurnPlan>,
 }
 
 /// One borrow of a world, from which parameters and terms take what they need.
@@ -48,6 +50,7 @@ impl<'a, 'w, W: Layout> Lender<'a, 'w, W> {
             resource_writes: &state.resource_writes,
             cursors: Positions::default(),
             dying: None,
+            turn_plan: None,
         };
         Self { store: Store::ReadOnly(&state.store), shared }
     }
@@ -108,6 +111,7 @@ impl<W: Layout> State<W> {
                 resource_writes: &self.resource_writes,
                 cursors,
                 dying: None,
+                turn_plan: None,
             },
         )
     }

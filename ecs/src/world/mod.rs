@@ -10,6 +10,7 @@ mod pairs;
 mod queue;
 mod shared_set;
 
+mod death_log;
 mod dying;
 
 mod death_watch;
@@ -32,6 +33,7 @@ mod schema;
 mod settle;
 
 mod death_planner;
+mod turn_plan;
 
 // These bounds have `World` as their supertrait, so that generic code can call its methods.
 mod has;
@@ -105,3 +107,4 @@ pub(crate) use settle::Unsettled;
 pub(crate) use shared_set::{SharedSet, lock, unshared};
 pub use state::State;
 pub(crate) use state::new_serial;
+pub(crate) use turn_plan::TurnPlan;

@@ -212,6 +212,14 @@ impl<W: Layout> Registry<W> {
         table.record(under.map(|it| table.position(it))).columns.clone()
     }
 
+    /// The columns that an access writes. An entry writes all of its payload.
+    pub(crate) fn written_by(&self, write: &Access) -> impl Iterator<Item = usize> {
+        let is_written = |&number: &usize| {
+            write.part == Part::Members || self.columns[number].info.name == write.column
+        };
+        self.columns_of(write.owner, write.subscription).filter(is_written)
+    }
+
     /// A read of a column's values.
     pub(crate) fn access_to(&self, column: usize) -> Access {
         let ColumnEntry { at, info, .. } = &self.columns[column];

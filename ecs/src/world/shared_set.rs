@@ -26,25 +26,42 @@ pub(crate) struct SharedSet {
     /// The numbers from `capacity` on, which belong to newborns.
     beyond: Mutex<FixedBitSet>,
     has_beyond: AtomicBool,
+    has_any: AtomicBool,
 }
 
 impl SharedSet {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn contains(&self, number: usize) -> bool {
         match number.checked_sub(self.capacity) {
             None => self.set.contains(number),
-            Some(nth) => self.has_beyond.load(Relaxed) && lock(&self.beyond).contains(nth),
+            Some(nth) => self.has_beyond.load(Relaxed) && self.is_beyond(nth),
         }
     }
 
+    #[cold]
+    fn is_beyond(&self, nth: usize) -> bool {
+        lock(&self.beyond).contains(nth)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.has_any.load(Relaxed)
+    }
+
     /// Returns whether the number is new to the set.
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(&self, number: usize) -> bool {
+        self.has_any.store(true, Relaxed);
         let Some(nth) = number.checked_sub(self.capacity) else {
             let old = self.set.word(number / WORD);
-            self.set.store_word(number / WORD, old | bit(number));
+            self.set.insert_alone(number);
             return old & bit(number) == 0;
         };
+        self.insert_beyond(nth)
+    }
+
+    #[cold]
+    fn insert_beyond(&self, nth: usize) -> bool {
         self.has_beyond.store(true, Relaxed);
         let mut beyond = lock(&self.beyond);
         beyond.grow(nth + 1);
@@ -52,7 +69,9 @@ impl SharedSet {
     }
 
     pub(super) fn restart(&mut self, capacity: usize) {
-        self.set.truncate(0);
+        if std::mem::take(self.has_any.get_mut()) {
+            self.set.truncate(0);
+        }
         self.set.trim(capacity);
         self.set.grow(capacity);
         self.capacity = capacity;

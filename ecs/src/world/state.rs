@@ -55,6 +55,8 @@ pub(crate) struct Scratch {
     pub(super) doomed: EntitySet,
     /// Whether the `doomed` leave in a parcel.
     pub(super) are_departing: bool,
+    /// Whether the system that is being committed has turns left to take.
+    pub(crate) has_paused: bool,
     /// Why a parameter fails the system that is being prepared or committed.
     pub(crate) param_error: Option<AssertUnwindSafe<Box<dyn Error + Send + Sync>>>,
 }

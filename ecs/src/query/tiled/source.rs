@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Tiled, Tiling};
+use super::{LendTiles, Tiled, Tiling};
 use crate::names::access::Accesses;
 use crate::query::term::read_only;
 use crate::query::{Alike, Either, Gait, InSystem, Lend, Select, Source, Term, Width, drive};
@@ -65,7 +65,7 @@ pub struct SelectLoan<'w, T> {
     terms: T,
 }
 
-impl<W: HasArchetype<A>, A: Archetype, T: Tiled<W>> TiledSource<W> for Select<A, T> {
+impl<W: HasArchetype<A>, A: Archetype, T: LendTiles<W>> TiledSource<W> for Select<A, T> {
     type Lent<'w> = SelectLoan<'w, T::Lent<'w>>;
 
     #[inline]
@@ -82,12 +82,12 @@ impl<W: HasArchetype<A>, A: Archetype, T: Tiled<W>> TiledSource<W> for Select<A,
         stretch: &mut Stretch,
         f: &mut impl for<'t, 's> FnMut(Self::Item<'t, 's>, EntityKey),
     ) {
-        visit_table::<W, A, T, K>(pace, lent, stretch, f);
+        visit_table::<A, T, K>(pace, lent, stretch, f);
     }
 }
 
 #[inline(always)]
-fn visit_table<'w: 't, 't, W: Layout, A: Archetype, T: Tiled<W>, K: Keying>(
+fn visit_table<'w: 't, 't, A: Archetype, T: Tiled, K: Keying>(
     pace: (impl Width, &Gait),
     &SelectLoan { rows, ref share, tag, ref terms }: &'t SelectLoan<'w, T::Lent<'w>>,
     stretch: &'t mut Stretch,

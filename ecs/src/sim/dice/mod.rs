@@ -14,10 +14,13 @@ use rand_core::{Rng, SeedableRng, TryRng};
 
 use self::generator::Generator;
 pub use self::key::DiceKey;
+pub use self::param::Clocked;
 pub use self::range::DiceRange;
+use crate::extend::Chance;
 
 /// A stream of random numbers. As a system parameter it is the stream of this system and this run,
-/// and needs a [`Clock`](super::Clock) in the world. In a system for one entity it is that entity's own stream.
+/// and needs a [`Clock`](super::Clock) in the world. In a system for one entity it is that entity's own stream,
+/// unless the entities take turns.
 ///
 /// Streams of different seeds, ticks, systems, instances of a generic system and [keys](Self::of)
 /// are independent. A system is known by [its name](crate::workload!) without its module, so
@@ -106,7 +109,21 @@ impl Dice {
 
     /// Shuffles the items. Each order is as likely as any other.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        (1..items.len()).rev().for_each(|last| items.swap(last, self.up_to(last as u64) as usize));
+        let (mut dice, mut len) = (self.clone(), items.len());
+        // One draw gives two places: a number below their product, taken apart as it is multiplied out.
+        while (3..=1 << 28).contains(&len) {
+            let (first, second) = (len as u64, len as u64 - 1);
+            let upper = u128::from(dice.next_u64()) * u128::from(first);
+            let lower = u128::from(upper as u64) * u128::from(second);
+            let (rest, count) = (lower as u64, first * second);
+            if rest >= count || rest >= count.wrapping_neg() % count {
+                items.swap(len - 1, (upper >> 64) as usize);
+                items.swap(len - 2, (lower >> 64) as usize);
+                len -= 2;
+            }
+        }
+        (1..len).rev().for_each(|last| items.swap(last, dice.up_to(last as u64) as usize));
+        *self = dice;
     }
 
     /// From zero to `last`, by Lemire's method, which has no bias and seldom divides.
@@ -119,6 +136,18 @@ impl Dice {
                 return (product >> 64) as u64;
             }
         }
+    }
+}
+
+impl Chance for Dice {
+    #[inline]
+    fn below(&mut self, end: usize) -> usize {
+        self.range(0..end)
+    }
+
+    #[inline]
+    fn shuffle<T>(&mut self, items: &mut [T]) {
+        Self::shuffle(self, items);
     }
 }
 

@@ -2,8 +2,12 @@
 
 use super::Dice;
 use super::generator::{Generator, halves, split_mix};
+use crate::HasResource;
 use crate::extend::{Before, EntityHook, EntityKey, Hook, SystemError, SystemKey};
 use crate::sim::Clock;
+
+/// In place of the hash of a system's name.
+const NO_SYSTEM: u64 = 0;
 
 impl Hook for Dice {
     type Resource = Clock;
@@ -15,9 +19,42 @@ impl Hook for Dice {
             "another system of the same name takes `Dice` too, and the two would share one stream: give \
              one of them `#[system(name = \"..\")]`, or list it as `step.named(\"..\")`",
         )?;
-        Ok(Self::new(clock.seed()).of([system.name(), clock.tick(), run]))
+        Ok(Self::of_run(clock, system.name(), run))
+    }
+
+    /// It keeps the origin, so that `of` gives all turns the same stream for a key.
+    #[inline]
+    fn resumed(&self, nth: u32) -> Option<Self> {
+        let state = halves(self.origin).map(|half| u128::from(split_mix(half, nth.into())));
+        let generator =
+            Generator::new(if nth == 0 { self.origin } else { state[1] << 64 | state[0] });
+        Some(Self { origin: self.origin, generator })
     }
 }
+
+impl Dice {
+    fn of_run(clock: &Clock, name: u64, run: u64) -> Self {
+        Self::new(clock.seed()).of([name, clock.tick(), run])
+    }
+}
+
+/// What a world with a [`Clock`] offers outside its systems: in a set-up, or in a step that takes the whole world.
+pub trait Clocked: HasResource<Clock> {
+    /// The world's clock.
+    fn clock(&self) -> &Clock {
+        self.resource()
+    }
+
+    /// A new stream of random numbers, which follows from the seed, the tick and how many were made before it
+    /// in this tick.
+    fn dice(&mut self) -> Dice {
+        let clock = self.resource_mut::<Clock>();
+        let run = clock.count(NO_SYSTEM);
+        Dice::of_run(clock, NO_SYSTEM, run)
+    }
+}
+
+impl<W: HasResource<Clock>> Clocked for W {}
 
 impl EntityHook for Dice {
     #[inline(always)]

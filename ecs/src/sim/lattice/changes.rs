@@ -1,15 +1,13 @@
 //! Putting entities into a lattice, moving them and taking them out.
 
-use std::mem;
-
-use super::{Lattice, NONE, Seat};
+use super::{Lattice, Occupant, Seat};
 use crate::Key;
 use crate::bounds::{ArchetypeOrFamily, Identifier};
 use crate::extend::{DeathWatch, Roster};
 use crate::sim::Live;
 use crate::sim::live::{IdOf, TakeLiveInASystemOrCallLiveOf};
 
-impl<A: ArchetypeOrFamily> Live<'_, Lattice<A>> {
+impl<A: ArchetypeOrFamily, const N: usize> Live<'_, Lattice<A, (), N>> {
     /// Puts an entity into a cell, or moves it there. Returns `false`, and changes nothing, if the
     /// entity is dead, the cell is `None`, or the cell has no room.
     ///
@@ -19,12 +17,12 @@ impl<A: ArchetypeOrFamily> Live<'_, Lattice<A>> {
     #[inline]
     #[track_caller]
     #[must_use = "without room, the entity is left without a cell"]
-    pub fn insert(&mut self, entity: impl Key<A>, cell: impl Into<Option<[u32; 2]>>) -> bool {
+    pub fn insert(&mut self, entity: impl Key<A>, cell: impl Into<Option<[u32; N]>>) -> bool {
         self.insert_with(entity, cell, ())
     }
 }
 
-impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
+impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Live<'_, Lattice<A, T, N>> {
     /// Like [`insert`](Self::insert), with the value that the entity carries from now on.
     #[inline]
     #[track_caller]
@@ -32,7 +30,7 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
     pub fn insert_with(
         &mut self,
         entity: impl Key<A>,
-        cell: impl Into<Option<[u32; 2]>>,
+        cell: impl Into<Option<[u32; N]>>,
         value: T,
     ) -> bool {
         let Some(entity) = self.id(entity) else { return false };
@@ -63,29 +61,22 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
     /// in the lattice, the cell is `None`, or the cell has no room.
     #[inline(always)]
     #[track_caller]
-    pub fn move_to(&mut self, entity: impl Key<A>, cell: impl Into<Option<[u32; 2]>>) -> bool {
+    pub fn move_to(&mut self, entity: impl Key<A>, cell: impl Into<Option<[u32; N]>>) -> bool {
         let (Some(position), Some(cell)) = (self.find(entity), cell.into()) else { return false };
-        let cell = self.area.index(cell);
-        let has_room = self.is_shared
-            || self.vacancies.contains(cell)
-            || self.seats[position].cell as usize == cell;
-        if has_room {
-            self.roster.shift(position, cell);
-        }
-        has_room
+        self.roster.shift_if_room(position, self.area.index(cell))
     }
 
     /// Lets two entities trade cells, and returns whether both are in the lattice.
     pub fn swap(&mut self, a: impl Key<A>, b: impl Key<A>) -> bool {
         let (Some(a), Some(b)) = (self.find(a), self.find(b)) else { return false };
-        if a != b {
-            let [first, second] = [a, b].map(|position| {
-                (self.seats[position].cell as usize, self.roster.take_from_cell(position))
-            });
-            self.roster.put_in_cell(a, second.0, first.1);
-            self.roster.put_in_cell(b, first.0, second.1);
-        }
+        self.roster.trade(a, b);
         true
+    }
+
+    /// Changes what an entity carries, and returns whether it is in the lattice.
+    #[inline]
+    pub fn set_value(&mut self, entity: impl Key<A>, value: T) -> bool {
+        self.find(entity).map(|position| self.roster.carry(position, value)).is_some()
     }
 
     /// Takes an entity out, and returns its value if it was there. An entity that dies leaves by
@@ -97,108 +88,119 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> Live<'_, Lattice<A, T>> {
             self.unplaced.as_mut()?.remove(&A::to_any(entity));
             return None;
         };
-        self.roster.vacate(position)
+        self.roster.vacate(position);
+        Some(self.values[position])
     }
 
     #[inline]
-    fn find(&mut self, entity: impl Key<A>) -> Option<usize> {
+    pub(super) fn find(&mut self, entity: impl Key<A>) -> Option<usize> {
         let entity = self.id(entity)?;
         self.seat_of(entity)
     }
 }
 
-impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
-    #[inline]
+impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
+    #[inline(always)]
     fn has_room(&self, position: usize, cell: usize) -> bool {
         self.is_shared
             || self.vacancies.contains(cell)
-            || self.heads[cell].position as usize == position
+            || self.holders[cell].position as usize == position
     }
 
     /// Returns whether there was room.
-    #[inline]
+    #[inline(always)]
     pub(super) fn put(&mut self, entity: IdOf<A>, cell: usize, value: T) -> bool {
         let (position, generation) = entity.to_index();
         if !self.has_room(position, cell) {
             return false;
         }
-        if position >= self.seats.len() {
-            self.seats.resize(position + 1, Seat::default());
-            self.values.resize(position + 1, None);
-        } else if self.seats[position].generation != 0 {
-            self.vacate(position);
+        if self.seats.get(position).is_none_or(|seat| seat.generation != 0) {
+            self.clear_seat(position, value);
         }
-        (self.seats[position].generation, self.len) = (generation, self.len + 1);
-        self.put_in_cell(position, cell, Some(value));
+        (self.seats[position].generation, self.values[position]) = (generation, value);
+        self.len += 1;
+        self.enter_cell(position, cell);
         true
     }
 
-    #[inline]
-    fn vacate(&mut self, position: usize) -> Option<T> {
-        (self.seats[position].generation, self.len) = (0, self.len - 1);
-        self.take_from_cell(position)
+    /// Makes sure that a seat exists and is free.
+    #[inline(never)]
+    fn clear_seat(&mut self, position: usize, value: T) {
+        if position < self.seats.len() {
+            return self.vacate(position);
+        }
+        let len = (position + 1).next_multiple_of(64);
+        if self.is_shared {
+            self.rings.grow(len);
+        }
+        self.by_cell.resize(self.is_taken.len(), value);
+        self.seats.resize(len, Seat::default());
+        self.values.resize(len, value);
     }
 
     #[inline(always)]
-    fn shift(&mut self, position: usize, cell: usize) {
-        if self.is_shared {
-            self.unlink(position);
-            self.link(position, cell);
-        } else {
-            let from = mem::replace(&mut self.seats[position].cell, cell as u32) as usize;
-            self.heads[cell] = self.occupant(position as u32);
-            (self.by_cell[from], self.by_cell[cell]) = (None, self.values[position]);
-            self.vacancies.set(from, true);
-            self.vacancies.set(cell, false);
-        }
+    fn vacate(&mut self, position: usize) {
+        (self.seats[position].generation, self.len) = (0, self.len - 1);
+        self.leave_cell(position);
     }
 
     #[inline]
-    fn take_from_cell(&mut self, position: usize) -> Option<T> {
-        self.unlink(position);
-        if !self.is_shared {
-            self.by_cell[self.seats[position].cell as usize] = None;
-        }
-        self.values[position].take()
-    }
-
-    #[inline]
-    fn put_in_cell(&mut self, position: usize, cell: usize, value: Option<T>) {
-        self.link(position, cell);
+    pub(super) fn carry(&mut self, position: usize, value: T) {
         self.values[position] = value;
         if !self.is_shared {
-            self.by_cell[cell] = value;
+            self.by_cell[self.seats[position].cell as usize] = value;
         }
     }
 
-    #[inline]
-    fn unlink(&mut self, position: usize) {
-        let Seat { cell, previous, next, .. } = self.seats[position];
-        match previous {
-            NONE => self.heads[cell as usize] = self.occupant(next),
-            _ => self.seats[previous as usize].next = next,
-        }
-        if next != NONE {
-            self.seats[next as usize].previous = previous;
-        }
-        self.vacancies.set(cell as usize, previous & next == NONE);
+    #[inline(always)]
+    pub(super) fn shift_if_room(&mut self, position: usize, cell: usize) -> bool {
+        self.has_room(position, cell).then(|| self.shift(position, cell)).is_some()
     }
 
-    #[inline]
-    fn link(&mut self, position: usize, cell: usize) {
-        let next = if self.vacancies.contains(cell) { NONE } else { self.heads[cell].position };
-        if next != NONE {
-            self.seats[next as usize].previous = position as u32;
+    #[inline(always)]
+    pub(super) fn shift(&mut self, position: usize, cell: usize) {
+        self.leave_cell(position);
+        self.enter_cell(position, cell);
+    }
+
+    pub(super) fn trade(&mut self, a: usize, b: usize) {
+        if a != b {
+            let (first, second) = (self.seats[a].cell as usize, self.seats[b].cell as usize);
+            self.leave_cell(a);
+            self.leave_cell(b);
+            self.enter_cell(a, second);
+            self.enter_cell(b, first);
         }
-        self.heads[cell] = self.occupant(position as u32);
-        let seat = &mut self.seats[position];
-        (seat.cell, seat.previous, seat.next) = (cell as u32, NONE, next);
+    }
+
+    #[inline(always)]
+    fn leave_cell(&mut self, position: usize) {
+        let cell = self.seats[position].cell as usize;
+        if self.is_shared {
+            let is_empty = self.rings.unlink(position);
+            self.vacancies.set(cell, is_empty);
+        } else {
+            self.is_taken[cell] = 0;
+            self.vacancies.set(cell, true);
+        }
+    }
+
+    #[inline(always)]
+    fn enter_cell(&mut self, position: usize, cell: usize) {
+        let Seat { generation, cell: its } = &mut self.seats[position];
+        *its = cell as u32;
+        if self.is_shared {
+            self.rings.link(position, cell);
+        } else {
+            self.holders[cell] = Occupant { position: position as u32, generation: *generation };
+            (self.is_taken[cell], self.by_cell[cell]) = (1, self.values[position]);
+        }
         self.vacancies.set(cell, false);
     }
 }
 
 #[doc(hidden)]
-impl<A, T> Lattice<A, T>
+impl<A, T, const N: usize> Lattice<A, T, N>
 where
     Self: TakeLiveInASystemOrCallLiveOf,
 {
@@ -206,10 +208,13 @@ where
     pub fn insert_with(&self) {}
     pub fn move_to(&self) {}
     pub fn swap(&self) {}
+    pub fn set_value(&self) {}
+    pub fn spawn_at(&self) {}
+    pub fn spawn_with(&self) {}
     pub fn remove(&self) {}
 }
 
-impl<A: ArchetypeOrFamily, T: Copy + 'static> Roster for Lattice<A, T> {
+impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Roster for Lattice<A, T, N> {
     type Id = A::Id;
 
     const DEATH_WATCH: Option<fn(&mut Self) -> Option<&mut DeathWatch>> =

@@ -1,48 +1,51 @@
 //! Entities in the cells of an area.
 
+mod births;
 mod changes;
+mod counting;
+mod here;
 mod neighbours;
 mod occupied;
+mod rings;
 #[cfg(feature = "persist")]
 mod saving;
 mod vacancies;
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::sync::MutexGuard;
 use std::{fmt, iter};
 
+pub use self::births::NoRoom;
+use self::counting::LANES;
+pub use self::here::{Ground, Here};
 use self::neighbours::Neighbours;
+use self::occupied::Cells;
+use self::rings::Rings;
 use self::vacancies::Vacancies;
 use super::hidden::{Deaths, Hidden};
 use super::live::IdOf;
 use super::{Area, Dice, Neighbourhood};
 use crate::bounds::{ArchetypeOrFamily, Identifier};
 
-/// The position of no seat.
-const NONE: u32 = u32::MAX;
-
-/// A seat's position and its generation. They make an id, so a cell's first occupant is known
-/// without a look at its seat.
-#[derive(Clone, Copy)]
+/// A seat's position and its generation. They make an id, so the occupant of a single lattice's cell is
+/// known without a look at its seat.
+#[derive(Clone, Copy, Default)]
 struct Occupant {
     position: u32,
     generation: u32,
 }
 
-const NOBODY: Occupant = Occupant { position: NONE, generation: 0 };
-
-/// An entity's node in the linked list of its cell's occupants. The latest occupant comes first.
+/// Where an entity is.
 #[derive(Clone, Copy, Default)]
 struct Seat {
     /// Zero if no entity with this index is in the lattice.
     generation: u32,
     cell: u32,
-    previous: u32,
-    next: u32,
 }
 
 /// A resource that says which entities of the archetype or family `A` are in which cell. Change it
-/// through [`Live`](super::Live). Unlike a grid, a lattice shows each change at once. An entity
+/// through [`Here`] in an entity's turn, and elsewhere through [`Live`](super::Live). Unlike a grid, a lattice shows each change at once. An entity
 /// that dies leaves the lattice.
 ///
 /// Each occupant can carry a small `T`, such as its group, so that
@@ -52,49 +55,64 @@ struct Seat {
 ///
 /// # Panics
 /// Every method that takes a cell panics if the cell is outside the area.
-pub struct Lattice<A, T = ()> {
-    area: Area,
+pub struct Lattice<A, T = (), const N: usize = 2> {
+    area: Area<N>,
     is_shared: bool,
     len: usize,
-    /// By cell: the position of the first seat.
-    heads: Vec<Occupant>,
     vacancies: Vacancies,
     /// By packed id index.
     seats: Vec<Seat>,
-    /// Indexed like `seats`.
-    values: Vec<Option<T>>,
-    /// The same by cell, so that counting reads rows of them. It is empty if cells are shared.
-    by_cell: Vec<Option<T>>,
+    /// Indexed like `seats`. A seat keeps the value of its last entity.
+    values: Vec<T>,
+    /// Empty unless cells are shared.
+    rings: Rings,
+    /// By cell, and empty if cells are shared: the latest occupant, and a one if it is still there.
+    holders: Vec<Occupant>,
+    is_taken: Vec<u8>,
+    /// Likewise its value, so that counting reads rows of those. The first entity's value fills the list.
+    by_cell: Vec<T>,
     deaths: Deaths,
     of: PhantomData<fn() -> A>,
 }
 
-impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
+/// A lattice in a [box](Area::cubic), whose cells are `[x, y, z]`.
+pub type Lattice3<A, T = ()> = Lattice<A, T, 3>;
+
+impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
     /// Makes an empty lattice with room for one entity in each cell.
-    pub fn single(area: Area) -> Self {
-        Self { is_shared: false, by_cell: vec![None; area.len()], ..Self::shared(area) }
+    pub fn single(area: Area<N>) -> Self {
+        let (holders, is_taken) =
+            (vec![Occupant::default(); area.len()], vec![0; area.len() + LANES]);
+        Self { holders, is_taken, ..Self::without_cells(area) }
     }
 
     /// Makes an empty lattice with room for any number in each cell.
-    pub fn shared(area: Area) -> Self {
-        let (heads, vacancies) = (vec![NOBODY; area.len()], Vacancies::all(area.len()));
+    pub fn shared(area: Area<N>) -> Self {
+        Self { is_shared: true, rings: Rings::new(area.len()), ..Self::without_cells(area) }
+    }
+
+    fn without_cells(area: Area<N>) -> Self {
+        let (seats, values, rings, holders, is_taken, by_cell, deaths, of) = Default::default();
+        let (is_shared, len, vacancies) = (false, 0, Vacancies::all(area.len()));
         Self {
             area,
-            is_shared: true,
-            len: 0,
-            heads,
+            is_shared,
+            len,
             vacancies,
-            seats: Vec::new(),
-            values: Vec::new(),
-            by_cell: Vec::new(),
-            deaths: Deaths::default(),
-            of: PhantomData,
+            seats,
+            values,
+            rings,
+            holders,
+            is_taken,
+            by_cell,
+            deaths,
+            of,
         }
     }
 
     /// The lattice's shape.
     #[inline]
-    pub fn area(&self) -> Area {
+    pub fn area(&self) -> Area<N> {
         self.area
     }
 
@@ -115,20 +133,20 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
 
     /// Where an entity is, if it is in the lattice.
     #[inline]
-    pub fn cell_of(&self, entity: impl Into<IdOf<A>>) -> Option<[u32; 2]> {
+    pub fn cell_of(&self, entity: impl Into<IdOf<A>>) -> Option<[u32; N]> {
         Some(self.area.cell(self.seats[self.position(entity.into())?].cell as usize))
     }
 
     /// What an entity carries, if it is in the lattice.
     #[inline]
     pub fn value_of(&self, entity: impl Into<IdOf<A>>) -> Option<T> {
-        self.values[self.position(entity.into())?]
+        Some(self.values[self.position(entity.into())?])
     }
 
     /// The entities in a cell, the latest to have come first.
     #[inline]
     #[track_caller]
-    pub fn occupants(&self, cell: [u32; 2]) -> impl Iterator<Item = IdOf<A>> + Clone {
+    pub fn occupants(&self, cell: [u32; N]) -> impl Iterator<Item = IdOf<A>> + Clone {
         self.positions_in(self.area.index(cell)).map(|position| self.id(position))
     }
 
@@ -137,46 +155,57 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     #[track_caller]
     pub fn neighbours(
         &self,
-        cell: [u32; 2],
+        cell: [u32; N],
         neighbourhood: Neighbourhood,
     ) -> impl Iterator<Item = IdOf<A>> + Clone {
         Neighbours::around(self, cell, neighbourhood)
     }
 
-    /// How many of the [`neighbours`](Self::neighbours) carry a value for which `is_it` holds.
-    /// `is_it` may also be called with the values of other entities.
+    /// Whether a cell has no occupant.
     #[inline]
     #[track_caller]
-    pub fn count_around(
+    pub fn is_vacant(&self, cell: [u32; N]) -> bool {
+        let cell = self.area.index(cell);
+        self.vacancies.contains(cell)
+            || self.deaths.watch.is_pending() && self.positions_in(cell).next().is_none()
+    }
+
+    /// One of the entities in a cell, each as likely as any other.
+    #[inline(always)]
+    #[track_caller]
+    pub fn random_occupant(&self, cell: [u32; N], dice: &mut Dice) -> Option<IdOf<A>> {
+        self.draw_from(self.area.index(cell), usize::MAX, dice)
+    }
+
+    /// A random occupant of a cell, but not the one in the seat `except`.
+    #[inline(always)]
+    fn draw_from(&self, cell: usize, except: usize, dice: &mut Dice) -> Option<IdOf<A>> {
+        let (mut drawn, mut count) = (None, 0_u32);
+        for position in self.seats_in(cell) {
+            if position != except && self.is_shown(position) {
+                // One walk, in which the `nth` replaces the choice with a chance of one in `n`.
+                count += 1;
+                drawn = select_unpredictable(dice.range(0..count) == 0, Some(position), drawn);
+            }
+        }
+        drawn.map(|position| self.id(position))
+    }
+
+    /// The lattice must have no dead entries.
+    #[inline]
+    fn random_vacancy_around(
         &self,
-        cell: [u32; 2],
+        cell: [u32; N],
         neighbourhood: Neighbourhood,
-        is_it: impl Fn(T) -> bool,
-    ) -> usize {
-        let count = |value: &Option<T>| usize::from(value.is_some_and(&is_it));
-        if self.is_shared || self.deaths.watch.is_pending() {
-            let neighbours = Neighbours::around(self, cell, neighbourhood);
-            return neighbours.map(|id| count(&self.values[id.to_index().0])).sum();
-        }
-        let (mut all, width) = (0, self.area.size()[0] as usize);
-        for (down, across) in self.area.rows_around(cell, neighbourhood) {
-            let Some(first) = self.area.step(cell, [*across.start(), down]) else { continue };
-            let (row, len) = (
-                &self.by_cell[first[1] as usize * width..][..width],
-                (across.end() - across.start()) as usize + 1,
-            );
-            let to_the_edge = &row[first[0] as usize..];
-            all += match to_the_edge.get(..len) {
-                Some(values) => values.iter().map(count).sum::<usize>(),
-                None => to_the_edge.iter().chain(row).take(len).map(count).sum(),
-            };
-        }
-        all - count(&self.by_cell[self.area.index(cell)])
+        dice: &mut Dice,
+    ) -> Option<[u32; N]> {
+        let empty = Cells::<N, true>::around(&self.vacancies, self.area, cell, neighbourhood);
+        dice.choose(empty).map(|cell| self.area.cell(cell))
     }
 
     /// A cell without an occupant, each as likely as any other, in constant time however few there are.
     #[inline]
-    pub fn random_empty(&self, dice: &mut Dice) -> Option<[u32; 2]> {
+    pub fn random_empty(&self, dice: &mut Dice) -> Option<[u32; N]> {
         let emptied = self.hidden().filter(|it| !it.emptied.is_empty()).and_then(|hidden| {
             hidden.emptied.get(dice.range(0..hidden.emptied.len() + self.vacancies.len())).copied()
         });
@@ -187,7 +216,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
     }
 
     /// Every entity with its cell, row by row.
-    pub fn iter(&self) -> impl Iterator<Item = (IdOf<A>, [u32; 2])> {
+    pub fn iter(&self) -> impl Iterator<Item = (IdOf<A>, [u32; N])> {
         (0..self.area.len()).flat_map(move |cell| {
             self.positions_in(cell).map(move |at| (self.id(at), self.area.cell(cell)))
         })
@@ -231,56 +260,48 @@ impl<A: ArchetypeOrFamily, T: Copy> Lattice<A, T> {
         Identifier::from_index(position, self.seats[position].generation)
     }
 
-    #[inline(always)]
-    fn occupant(&self, position: u32) -> Occupant {
-        self.seats
-            .get(position as usize)
-            .map_or(NOBODY, |it| Occupant { position, generation: it.generation })
-    }
-
     #[inline]
     fn positions_in(&self, cell: usize) -> impl Iterator<Item = usize> + Clone {
         self.seats_in(cell).filter(|&position| self.is_shown(position))
     }
 
     /// Like `positions_in`, but including the hidden entities.
-    #[inline]
+    #[inline(always)]
     fn seats_in(&self, cell: usize) -> impl Iterator<Item = usize> + Clone {
-        let some = |position: u32| (position != NONE).then_some(position as usize);
-        // Test the bits first: they fit the cache, and the heads may not.
-        let first =
-            if self.vacancies.contains(cell) { None } else { some(self.heads[cell].position) };
-        iter::successors(first, move |&position| some(self.seats[position].next))
+        // Test the bits first: they fit the cache, and the cells may not.
+        let first = match (self.vacancies.contains(cell), self.is_shared) {
+            (true, _) => None,
+            (_, true) => self.rings.first(cell),
+            (_, false) => Some(self.holders[cell].position as usize),
+        };
+        iter::successors(first, move |&it| if self.is_shared { self.rings.after(it) } else { None })
     }
 }
 
-impl<A, T: Copy> Clone for Lattice<A, T> {
+impl<A, T: Copy, const N: usize> Clone for Lattice<A, T, N> {
     fn clone(&self) -> Self {
-        let (heads, vacancies, seats, values) =
-            (self.heads.clone(), self.vacancies.clone(), self.seats.clone(), self.values.clone());
-        Self {
-            heads,
-            vacancies,
-            seats,
-            values,
-            by_cell: self.by_cell.clone(),
-            deaths: self.deaths.clone(),
-            ..*self
-        }
+        let (seats, values, rings, holders, is_taken, by_cell, deaths) = Default::default();
+        let vacancies = Vacancies::all(0);
+        let mut copy =
+            Self { vacancies, seats, values, rings, holders, is_taken, by_cell, deaths, ..*self };
+        copy.clone_from(self);
+        copy
     }
 
     fn clone_from(&mut self, source: &Self) {
         (self.area, self.is_shared, self.len) = (source.area, source.is_shared, source.len);
-        self.heads.clone_from(&source.heads);
+        self.rings.copy_from(&source.rings);
+        self.holders.clone_from(&source.holders);
         self.vacancies.copy_from(&source.vacancies);
         self.seats.clone_from(&source.seats);
         self.values.clone_from(&source.values);
+        self.is_taken.clone_from(&source.is_taken);
         self.by_cell.clone_from(&source.by_cell);
         self.deaths.clone_from(&source.deaths);
     }
 }
 
-impl<A, T> fmt::Debug for Lattice<A, T> {
+impl<A, T, const N: usize> fmt::Debug for Lattice<A, T, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Lattice")
             .field("area", &self.area)

@@ -1,48 +1,50 @@
 //! The entities in the cells around a cell.
 
-use super::occupied::Occupied;
-use super::{Lattice, NONE};
+use super::occupied::Cells;
+use super::{Lattice, Occupant};
 use crate::bounds::{ArchetypeOrFamily, Identifier};
 use crate::sim::Neighbourhood;
-use crate::sim::area::Cell;
 
-pub(super) struct Neighbours<'a, A, T> {
-    lattice: &'a Lattice<A, T>,
-    cells: Occupied<'a>,
+pub(super) struct Neighbours<'a, A, T, const N: usize> {
+    lattice: &'a Lattice<A, T, N>,
+    cells: Cells<'a, N, false>,
     /// The position of the next occupant of the present cell.
-    next: u32,
+    next: Option<usize>,
 }
 
-impl<'a, A, T> Neighbours<'a, A, T> {
+impl<'a, A, T, const N: usize> Neighbours<'a, A, T, N> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn around(
-        lattice: &'a Lattice<A, T>,
-        cell: Cell,
+        lattice: &'a Lattice<A, T, N>,
+        cell: [u32; N],
         neighbourhood: Neighbourhood,
     ) -> Self {
-        let cells = Occupied::around(&lattice.vacancies, lattice.area, cell, neighbourhood);
-        Self { lattice, cells, next: NONE }
+        let cells = Cells::around(&lattice.vacancies, lattice.area, cell, neighbourhood);
+        Self { lattice, cells, next: None }
     }
 }
 
-impl<A: ArchetypeOrFamily, T: Copy> Iterator for Neighbours<'_, A, T> {
+impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Iterator for Neighbours<'_, A, T, N> {
     type Item = A::Id;
 
     #[inline(always)]
     fn next(&mut self) -> Option<A::Id> {
         let lattice = self.lattice;
         loop {
-            let occupant = match self.next {
-                NONE => lattice.heads[self.cells.next()?],
-                next => lattice.occupant(next),
+            let (position, generation) = if lattice.is_shared {
+                let position = match self.next {
+                    None => lattice.rings.first(self.cells.next()?)?,
+                    Some(next) => next,
+                };
+                self.next = lattice.rings.after(position);
+                (position, lattice.seats[position].generation)
+            } else {
+                let Occupant { position, generation } = lattice.holders[self.cells.next()?];
+                (position as usize, generation)
             };
-            let position = occupant.position as usize;
-            if lattice.is_shared {
-                self.next = lattice.seats[position].next;
-            }
             if lattice.is_shown(position) {
-                return Some(Identifier::from_index(position, occupant.generation));
+                return Some(Identifier::from_index(position, generation));
             }
         }
     }
@@ -57,7 +59,7 @@ impl<A: ArchetypeOrFamily, T: Copy> Iterator for Neighbours<'_, A, T> {
     }
 }
 
-impl<A, T> Clone for Neighbours<'_, A, T> {
+impl<A, T, const N: usize> Clone for Neighbours<'_, A, T, N> {
     fn clone(&self) -> Self {
         Self { cells: self.cells.clone(), ..*self }
     }

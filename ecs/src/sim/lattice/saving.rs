@@ -8,12 +8,13 @@ use super::vacancies::{WORD, bit};
 use crate::bounds::{ArchetypeOrFamily, Identifier};
 use crate::persist::{ParcelRoster, can_exist, claim_capacity};
 use crate::sim::Area;
+use crate::sim::area::{from_xyz, xyz};
 use crate::sim::live::{IdOf, make_room};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Lattice")]
-struct Saved<I, T> {
-    area: Area,
+struct Saved<I, T, const N: usize> {
+    area: Area<N>,
     is_shared: bool,
     /// In the order of `iter`, each with the number of its cell.
     occupants: Vec<(I, u32, T)>,
@@ -23,7 +24,9 @@ struct Saved<I, T> {
     occupied: Vec<u64>,
 }
 
-impl<A: ArchetypeOrFamily<Id: Serialize>, T: Copy + Serialize> Serialize for Lattice<A, T> {
+impl<A: ArchetypeOrFamily<Id: Serialize>, T: Copy + Serialize, const N: usize> Serialize
+    for Lattice<A, T, N>
+{
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let occupants = self
             .iter()
@@ -38,24 +41,21 @@ impl<A: ArchetypeOrFamily<Id: Serialize>, T: Copy + Serialize> Serialize for Lat
     }
 }
 
-impl<'de, A: ArchetypeOrFamily<Id: Deserialize<'de>>, T: Copy + Deserialize<'de>> Deserialize<'de>
-    for Lattice<A, T>
+impl<'de, A: ArchetypeOrFamily<Id: Deserialize<'de>>, T: Copy + Deserialize<'de>, const N: usize>
+    Deserialize<'de> for Lattice<A, T, N>
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Saved { area, is_shared, mut occupants, occupied } =
-            Saved::<IdOf<A>, T>::deserialize(deserializer)?;
-        let [width, height] = area.size();
+            Saved::<IdOf<A>, T, N>::deserialize(deserializer)?;
         if occupied.is_empty() && !claim_capacity(area.len().saturating_sub(WORD * occupants.len()))
         {
             return Err(D::Error::custom(format_args!(
-                "a lattice of {width} by {height} takes far more memory than this file accounts for: if \
+                "a lattice of {area} takes far more memory than this file accounts for: if \
                  that is its size, load it into a world whose lattice is as large"
             )));
         }
         if !occupied.is_empty() && occupied.len() != area.len().div_ceil(WORD) {
-            return Err(D::Error::custom(format_args!(
-                "a lattice has other cells than {width} by {height}"
-            )));
+            return Err(D::Error::custom(format_args!("a lattice has other cells than {area}")));
         }
         occupants.retain(|it| can_exist::<A>(it.0));
         let mut lattice = if is_shared { Self::shared(area) } else { Self::single(area) };
@@ -73,21 +73,20 @@ impl<'de, A: ArchetypeOrFamily<Id: Deserialize<'de>>, T: Copy + Deserialize<'de>
     }
 }
 
-impl<A: ArchetypeOrFamily, T: Copy + 'static> ParcelRoster for Lattice<A, T> {
+impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> ParcelRoster for Lattice<A, T, N> {
     type Value = T;
 
     fn entry(&self, entity: IdOf<A>) -> Option<(u64, u32, &T)> {
-        let (position, [x, y]) = (self.position(entity)?, self.cell_of(entity)?);
-        Some((u64::from(y) << 32 | u64::from(x), 0, self.values[position].as_ref()?))
+        let (position, cell) = (self.position(entity)?, self.cell_of(entity)?);
+        let [x, y, z] = xyz(cell, 0).map(u64::from);
+        Some((z << 48 | y << 32 | x, 0, &self.values[position]))
     }
 
     fn refusal(&self, positions: &[u64]) -> Option<String> {
-        let ([width, height], mut taken) = (self.area.size(), std::collections::BTreeSet::new());
-        positions.iter().map(|&position| cell_at(position)).find_map(|cell @ [x, y]| {
-            if x >= width || y >= height {
-                return Some(format!(
-                    "an entity's cell {cell:?} is outside an area of {width} by {height}"
-                ));
+        let (area, mut taken) = (self.area, std::collections::BTreeSet::new());
+        positions.iter().map(|&position| cell_at(position)).find_map(|cell| {
+            if !area.contains(cell) {
+                return Some(format!("an entity's cell {cell:?} is outside an area of {area}"));
             }
             let is_free = self.is_shared
                 || self.vacancies.contains(self.area.index(cell)) && taken.insert(cell);
@@ -104,6 +103,12 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static> ParcelRoster for Lattice<A, T> {
     }
 }
 
-fn cell_at(position: u64) -> [u32; 2] {
-    [position as u32, (position >> 32) as u32]
+/// A parcel has a cell's `x` in the low half, and `y` in the high one. In a box, `z` has the top quarter.
+fn cell_at<const N: usize>(position: u64) -> [u32; N] {
+    let high = (position >> 32) as u32;
+    from_xyz(if N == 3 {
+        [position as u32, high & 0xffff, high >> 16]
+    } else {
+        [position as u32, high, 0]
+    })
 }

@@ -6,17 +6,13 @@ use crate::sim::Dice;
 /// Cells to a word, and to a block.
 pub(super) const WORD: usize = u64::BITS as usize;
 const BLOCK: usize = WORD * WORD;
-/// Cells to a region.
-const REGION: usize = BLOCK * WORD;
 /// After so many guesses the lattice is probably nearly full, and counting is quicker.
 const GUESSES: usize = 16;
 
-#[derive(Clone)]
 pub(super) struct Vacancies {
     cells: usize,
     words: Vec<u64>,
     by_block: Vec<u32>,
-    by_region: Vec<u32>,
 }
 
 #[inline]
@@ -26,14 +22,13 @@ pub(super) fn bit(cell: usize) -> u64 {
 
 impl Vacancies {
     pub(super) fn all(cells: usize) -> Self {
-        let counts = |size: usize| {
-            (0..cells).step_by(size).map(|first| size.min(cells - first) as u32).collect()
-        };
+        let by_block =
+            (0..cells).step_by(BLOCK).map(|first| BLOCK.min(cells - first) as u32).collect();
         let words = (0..cells)
             .step_by(WORD)
             .map(|first| u64::MAX >> (WORD - WORD.min(cells - first)))
             .collect();
-        Self { cells, words, by_block: counts(BLOCK), by_region: counts(REGION) }
+        Self { cells, words, by_block }
     }
 
     /// Like `clone_from`, and reuses the memory.
@@ -41,11 +36,10 @@ impl Vacancies {
         self.cells = source.cells;
         self.words.clone_from(&source.words);
         self.by_block.clone_from(&source.by_block);
-        self.by_region.clone_from(&source.by_region);
     }
 
     pub(super) fn len(&self) -> usize {
-        self.by_region.iter().sum::<u32>() as usize
+        self.by_block.iter().sum::<u32>() as usize
     }
 
     #[inline]
@@ -53,12 +47,13 @@ impl Vacancies {
         self.words[cell / WORD] & bit(cell) != 0
     }
 
-    /// The bits of 64 cells. Those past the last cell mean nothing.
+    /// For each of 64 cells, whether it is empty, or whether it is not. Those past the last cell mean nothing.
     #[inline(always)]
-    pub(super) fn bits_from(&self, cell: usize) -> u64 {
+    pub(super) fn bits_from<const EMPTY: bool>(&self, cell: usize) -> u64 {
         let (low, high) =
             (self.words[cell / WORD], self.words.get(cell / WORD + 1).copied().unwrap_or(0));
-        ((u128::from(high) << WORD | u128::from(low)) >> (cell % WORD)) as u64
+        let empty = ((u128::from(high) << WORD | u128::from(low)) >> (cell % WORD)) as u64;
+        if EMPTY { empty } else { !empty }
     }
 
     /// This has no branch, since whether a cell empties is hard to predict.
@@ -66,23 +61,26 @@ impl Vacancies {
     pub(super) fn set(&mut self, cell: usize, is_empty: bool) {
         let gain = u32::from(is_empty).wrapping_sub(self.contains(cell).into());
         self.words[cell / WORD] ^= u64::from(gain & 1) << (cell % WORD);
-        for count in [&mut self.by_block[cell / BLOCK], &mut self.by_region[cell / REGION]] {
-            *count = count.wrapping_add(gain);
-        }
+        let count = &mut self.by_block[cell / BLOCK];
+        *count = count.wrapping_add(gain);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn draw(&self, dice: &mut Dice) -> Option<usize> {
-        let guess =
-            (0..GUESSES).map(|_| dice.range(0..self.cells)).find(|&cell| self.contains(cell));
-        guess.or_else(|| self.count_to_one(dice))
+        for _ in 0..GUESSES {
+            let cell = dice.range(0..self.cells);
+            if self.contains(cell) {
+                return Some(cell);
+            }
+        }
+        let last = self.len().checked_sub(1)?;
+        self.nth(dice.range(0..=last as u32))
     }
 
     #[cold]
-    fn count_to_one(&self, dice: &mut Dice) -> Option<usize> {
-        let mut nth = dice.range(0..=self.len().checked_sub(1)? as u32);
+    fn nth(&self, mut nth: u32) -> Option<usize> {
         let mut is_in = |count: u32| nth.checked_sub(count).map(|rest| nth = rest).is_none();
-        let region = self.by_region.iter().position(|&count| is_in(count))?;
+        let region = self.by_block.chunks(WORD).position(|counts| is_in(counts.iter().sum()))?;
         let block = (region * WORD..).find(|&block| is_in(self.by_block[block]))?;
         let word = (block * WORD..).find(|&word| is_in(self.words[word].count_ones()))?;
         let from_nth = (0..nth).fold(self.words[word], |bits, _| bits & (bits - 1));

@@ -27,6 +27,8 @@ pub trait Arithmetic<D>:
     /// A bound on the relative error of one operation.
     const ROUNDING: f64;
 
+    /// A value that is close to this one, and not below it if it is whole.
+    fn about(value: f64) -> Self;
     fn is_finite(self) -> bool;
     fn gap(self, other: Self) -> Self::Gap;
     /// The shorter of `gap` and the way round a circle of length `period`.
@@ -62,6 +64,11 @@ macro_rules! float {
         impl Arithmetic<$float> for $float {
             type Gap = Self;
             const ROUNDING: f64 = Self::EPSILON as f64;
+
+            #[inline(always)]
+            fn about(value: f64) -> Self {
+                value as Self
+            }
 
             #[inline(always)]
             fn is_finite(self) -> bool {
@@ -128,6 +135,11 @@ impl Distance for u128 {
 impl Arithmetic<u128> for i32 {
     type Gap = u32;
     const ROUNDING: f64 = f64::EPSILON;
+
+    #[inline(always)]
+    fn about(value: f64) -> Self {
+        value.ceil() as Self
+    }
 
     #[inline(always)]
     fn is_finite(self) -> bool {

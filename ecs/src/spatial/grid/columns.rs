@@ -1,6 +1,6 @@
 //! The columns in a grid's query: a position, and those that it carries.
 
-use crate::query::{Filtered, Read, Term};
+use crate::query::{Filtered, Read, ReadFrom, Term};
 use crate::spatial::geometry::first_column::{Axis, FirstColumn, Whole};
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{Coord, Point, Position};
@@ -35,9 +35,9 @@ impl<T: Copy + Send + Sync, K: Kind<Value = T, Stored = T>> CarriedKind for K {}
 
 /// `grid!` writes the axes in brackets as a tuple of their own.
 macro_rules! after_axes {
-    ($count:literal: $($axis:ident $a:tt)*; $($other:ident $i:tt)*) => {
+    ($read:ident $count:literal: $($axis:ident $a:tt)*; $($other:ident $i:tt)*) => {
         impl<X: ColumnName<Kind: Kind<Stored: Coord>>, $($axis,)* $($other),*> Positions
-            for ((Read<X>, $(Read<$axis>),*), $(Read<$other>),*)
+            for (($read<X>, $($read<$axis>),*), $($read<$other>),*)
         where
             $($axis: ColumnName<Kind: Kind<Stored = Stored<X>>>,)*
             $($other: ColumnName<Kind: CarriedKind>,)*
@@ -56,8 +56,15 @@ macro_rules! after_axes {
 
 macro_rules! after_the_first {
     ($($other:ident $i:tt)*) => {
+        read_by!(Read; $($other $i)*);
+        read_by!(ReadFrom; $($other $i)*);
+    };
+}
+
+macro_rules! read_by {
+    ($read:ident; $($other:ident $i:tt)*) => {
         impl<F: ColumnName<Kind: Kind<Stored: FirstColumn>>, $($other: ColumnName),*> Positions
-            for (Read<F>, $(Read<$other>),*)
+            for ($read<F>, $($read<$other>),*)
         where
             Self: Positions<FormOf<F>>,
         {
@@ -71,7 +78,7 @@ macro_rules! after_the_first {
         }
 
         impl<F: ColumnName<Kind: Kind<Stored: Position>>, $($other),*> Positions<Whole>
-            for (Read<F>, $(Read<$other>),*)
+            for ($read<F>, $($read<$other>),*)
         where
             $($other: ColumnName<Kind: CarriedKind>,)*
         {
@@ -84,27 +91,33 @@ macro_rules! after_the_first {
             }
         }
 
-        after_axes!(2: Y 1; $($other $i)*);
-        after_axes!(3: Y 1 Z 2; $($other $i)*);
+        after_axes!($read 2: Y 1; $($other $i)*);
+        after_axes!($read 3: Y 1 Z 2; $($other $i)*);
     };
 }
 
 after_the_first!();
 crate::macros::for_tuples!(after_the_first [] T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8);
 
-/// Two numbers can only be axes, so they need no brackets.
-impl<X: ColumnName<Kind: Kind<Stored: Coord>>, Y> Positions<Axis> for (Read<X>, Read<Y>)
-where
-    Y: ColumnName<Kind: Kind<Stored = Stored<X>>>,
-{
-    type Point = [Stored<X>; 2];
-    type Carried = ();
+macro_rules! two_numbers {
+    ($($read:ident)*) => {$(
+        /// Two numbers can only be axes, so they need no brackets.
+        impl<X: ColumnName<Kind: Kind<Stored: Coord>>, Y> Positions<Axis> for ($read<X>, $read<Y>)
+        where
+            Y: ColumnName<Kind: Kind<Stored = Stored<X>>>,
+        {
+            type Point = [Stored<X>; 2];
+            type Carried = ();
 
-    #[inline(always)]
-    fn read((x, y): &Self::View<'_, '_>, slot: usize) -> ([Stored<X>; 2], ()) {
-        ([*x.stored(slot), *y.stored(slot)], ())
-    }
+            #[inline(always)]
+            fn read((x, y): &Self::View<'_, '_>, slot: usize) -> ([Stored<X>; 2], ()) {
+                ([*x.stored(slot), *y.stored(slot)], ())
+            }
+        }
+    )*};
 }
+
+two_numbers!(Read ReadFrom);
 
 impl<T: Positions, F: Term> Positions for Filtered<T, F> {
     type Point = T::Point;

@@ -7,13 +7,13 @@ use super::source::{GridSource, GridSourceIn};
 use super::upkeep::Index;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::label::{TypeFacts, TypeLabel};
-use crate::query::{Lend, QueryType, ReadOnly, Term};
+use crate::query::{Lend, QueryType, ReadOnly, Term, matches};
 use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{CellSnapshot, GridLayout, Point, Search};
 use crate::system::{Borrower, EachParam, Job, Param, ParamIn, Prerequisite, System};
 use crate::world::{CursorsAt, Lender, Shared, State};
-use crate::{HasResource, World};
+use crate::{AnyId, HasResource, World};
 
 /// The query in a grid's type.
 pub trait GridQuery: ReadOnly<Source: GridSource> + 'static {}
@@ -46,6 +46,22 @@ impl<Q: GridQuery> Grid<Q> {
     #[must_use]
     pub fn layout(&self) -> &GridLayout<<PointOf<Q> as Point>::Coord> {
         &self.index.snapshot.layout
+    }
+
+    /// Visits each entity that the grid follows in a world, with its three coordinates as they are now. The
+    /// third is zero if the positions have none.
+    pub fn for_each_position<W: World>(
+        world: &W,
+        mut visit: impl FnMut(AnyId, [<PointOf<Q> as Point>::Coord; 3]),
+    ) where
+        Q::Source: GridSourceIn<W>,
+    {
+        let state = W::state(world);
+        let (view, tables) =
+            (Q::Source::lend(&mut Lender::read_only(state)), Q::Source::tables(&state.tables));
+        for row in matches::<Q::Source>(&view) {
+            visit(Q::Source::id(&tables, row).into(), Q::Source::read(&view, row).0.xyz());
+        }
     }
 }
 
@@ -167,7 +183,7 @@ impl<G: GridType> fmt::Debug for Near<'_, G> {
     }
 }
 
-const fn grid_access<Q: GridQuery>(mode: Mode) -> Access {
+pub(in crate::spatial) const fn grid_access<Q: GridQuery>(mode: Mode) -> Access {
     Access::new(
         mode,
         Part::Resource,

@@ -25,6 +25,8 @@ pub trait Carried: Copy + Send + Sync + Sealed + 'static {
     fn slices(columns: &Self::Columns, places: Range<usize>) -> Self::Slices<'_>;
     #[doc(hidden)]
     fn values(slices: Self::Slices<'_>, at: usize) -> Self::Values;
+    #[doc(hidden)]
+    fn into_values(self) -> Self::Values;
     /// Copies some values to another place, and lengthens the columns if needed.
     #[doc(hidden)]
     fn shift(columns: &mut Self::Columns, from: Range<usize>, to: usize);
@@ -83,6 +85,11 @@ macro_rules! carried {
             #[allow(non_snake_case)]
             fn values(($($part),*): Self::Slices<'_>, at: usize) -> Self::Values {
                 ($($part[at]),*)
+            }
+
+            #[inline(always)]
+            fn into_values(self) -> Self::Values {
+                ($(self.$i),*)
             }
 
             #[inline]

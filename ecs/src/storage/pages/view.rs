@@ -54,7 +54,8 @@ impl<'q, T> Window<'q, T> {
 
     #[inline(always)]
     pub(super) fn within(self, Range { start, end }: Range<usize>) -> Self {
-        Self { start, end, ..self }
+        let thread = (!(start | end).is_multiple_of(WORD)).then(Thread::current);
+        Self { start, end, thread, ..self }
     }
 
     #[inline(always)]

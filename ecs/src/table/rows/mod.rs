@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Edits, Journal, NONE};
 use crate::names::id::RawId;
 use crate::runtime::simd::unlikely;
-use crate::storage::bits::{SlotSet, WORD, bit, low_bits};
+use crate::storage::bits::{ALL_WORDS, SlotSet, WORD, bit, low_bits};
 
 #[derive(Clone, Copy, PartialEq)]
 struct Entry {
@@ -79,6 +79,16 @@ impl Rows {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn live_word(&self, word: usize) -> u64 {
         low_bits(self.len().saturating_sub(word * WORD)) & !self.dead.word(word)
+    }
+
+    /// The number of live rows in a set, if the set keeps count.
+    #[inline]
+    pub(crate) fn counted_in(&self, set: &SlotSet) -> Option<usize> {
+        let all = set.counted_len()?;
+        let dead = self.dead.words_in(if self.dead_count == 0 { 0..0 } else { ALL_WORDS });
+        Some(
+            all - dead.map(|(at, dead)| (dead & set.word(at)).count_ones() as usize).sum::<usize>(),
+        )
     }
 
     #[inline(always)]
@@ -151,6 +161,11 @@ impl Rows {
         self.coming_id(nth as usize)
     }
 
+    #[inline(always)]
+    pub(crate) fn has_promised(&self) -> bool {
+        self.promised.load(Relaxed) > 0
+    }
+
     /// Like `slot_of`, but a promised id has its slot too.
     #[inline]
     pub(crate) fn link_slot_of(&self, id: RawId) -> Option<usize> {
@@ -167,7 +182,7 @@ impl Rows {
     }
 
     /// The inverse of `link_slot_of`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn link_id_at(&self, slot: usize) -> Option<RawId> {
         match slot.checked_sub(self.len()) {
             None => (!self.dead.contains(slot)).then(|| self.id_at(slot)),

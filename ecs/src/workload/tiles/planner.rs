@@ -142,12 +142,7 @@ impl Planned<'_> {
         let mut writes = Vec::new();
         for (nth, &at) in nodes.iter().enumerate() {
             for write in self.own(at).filter(|it| it.mode == Mode::Write) {
-                let columns = self.registry.columns_of(write.owner, write.subscription);
-                let is_written = |&number: &usize| {
-                    write.part == Part::Members
-                        || self.registry.columns[number].info.name == write.column
-                };
-                writes.extend(columns.filter(is_written).map(|number| WrittenColumn {
+                writes.extend(self.registry.written_by(write).map(|number| WrittenColumn {
                     number,
                     filters: self.lasting_filters(&nodes[..nth], at, write),
                 }));

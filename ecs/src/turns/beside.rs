@@ -1,0 +1,96 @@
+//! The parameters that show the acting entity the others, and so share columns with it.
+
+use std::cell::RefCell;
+
+use crate::query::Tiling;
+use crate::storage::{Deal, Rota};
+use crate::system::{Kept, Param};
+use crate::world::{Commit, Layout, Lender, State};
+
+/// The rows that a turn has been given for writing, each as a table and a slot.
+pub type Touched = RefCell<Vec<(usize, usize)>>;
+
+/// What a turn leaves to the parameters beside its entity.
+pub struct Rest<'t> {
+    /// The rows before and after the entity's own.
+    pub(crate) deals: [Deal<'t>; 2],
+    /// The entity's table and slot.
+    pub(crate) own: (usize, usize),
+    /// `None` unless a parameter follows what is written.
+    pub(crate) touched: Option<&'t Touched>,
+}
+
+/// A parameter that is lent together with the entity, or a tuple of them. Each turn gets a new `Item`.
+pub trait Beside: Param {
+    type Lent<'w>;
+    /// Whether it must be told which rows a turn may have written.
+    const FOLLOWS: bool = false;
+
+    fn for_turn<'w: 't, 't>(lent: &'t mut Self::Lent<'w>, rest: &mut Rest<'t>) -> Self::Item<'t>;
+
+    /// Called before the first turn, and after each pause.
+    #[inline(always)]
+    fn begin(_lent: &mut Self::Lent<'_>, _rota: &mut Rota, _is_resumed: bool) {}
+
+    /// Called after a turn, for each row that the turn may have written.
+    #[inline(always)]
+    fn follow(_lent: &mut Self::Lent<'_>, _rota: &mut Rota, _row: (usize, usize)) {}
+}
+
+/// A [`Beside`] that the world `W` can serve.
+pub trait BesideIn<W: Layout>: Beside {
+    fn lend<'w>(
+        kept: &'w mut Self::Kept,
+        lender: &mut Lender<'_, 'w, W>,
+        tiling: &mut Tiling,
+    ) -> Self::Lent<'w>;
+
+    /// Called for each phase.
+    #[inline(always)]
+    fn commit(_state: &mut State<W>, _commit: &mut Commit) {}
+}
+
+macro_rules! tuple {
+    ($($part:ident $i:tt)*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($part: Beside),*> Beside for ($($part,)*) {
+            type Lent<'w> = ($($part::Lent<'w>,)*);
+            const FOLLOWS: bool = false $(|| $part::FOLLOWS)*;
+
+            #[inline(always)]
+            fn for_turn<'w: 't, 't>(lent: &'t mut Self::Lent<'w>, rest: &mut Rest<'t>) -> Self::Item<'t> {
+                ($($part::for_turn(&mut lent.$i, rest),)*)
+            }
+
+            #[inline(always)]
+            fn begin(lent: &mut Self::Lent<'_>, rota: &mut Rota, is_resumed: bool) {
+                $($part::begin(&mut lent.$i, rota, is_resumed);)*
+            }
+
+            #[inline(always)]
+            fn follow(lent: &mut Self::Lent<'_>, rota: &mut Rota, row: (usize, usize)) {
+                $($part::follow(&mut lent.$i, rota, row);)*
+            }
+        }
+
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<W: Layout, $($part: BesideIn<W>),*> BesideIn<W> for ($($part,)*) {
+            #[inline(always)]
+            fn lend<'w>(
+                Kept(kept): &'w mut Self::Kept,
+                lender: &mut Lender<'_, 'w, W>,
+                tiling: &mut Tiling,
+            ) -> Self::Lent<'w> {
+                ($($part::lend(&mut kept.$i, lender, tiling),)*)
+            }
+
+            #[inline(always)]
+            fn commit(state: &mut State<W>, commit: &mut Commit) {
+                $($part::commit(state, commit);)*
+            }
+        }
+    };
+}
+
+tuple!();
+crate::macros::for_tuples!(tuple);
