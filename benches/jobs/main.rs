@@ -3,8 +3,10 @@
 //! `cargo bench --bench jobs -- [--scale FACTOR] [NAME...]` prints Slotwise's time over the plain
 //! code's, worst first. A name selects the jobs that contain it.
 
+mod events;
 mod models;
 mod network;
+mod paths;
 mod plain;
 mod race;
 mod relations;
@@ -15,6 +17,7 @@ mod size;
 mod space;
 mod subscriptions;
 mod trees;
+mod turns;
 mod worlds;
 
 use clap::Parser;
@@ -22,7 +25,7 @@ use clap::Parser;
 use self::race::{Job, race};
 use self::size::sized;
 
-const TOPICS: [&[Job]; 9] = [
+const TOPICS: [&[Job]; 12] = [
     rows::JOBS,
     subscriptions::JOBS,
     worlds::JOBS,
@@ -31,6 +34,9 @@ const TOPICS: [&[Job]; 9] = [
     saving::JOBS,
     network::JOBS,
     models::JOBS,
+    turns::JOBS,
+    events::JOBS,
+    paths::JOBS,
     space::JOBS,
 ];
 

@@ -42,7 +42,7 @@ fn only_a_real_write_is_a_change() {
     assert_eq!(seen(&mut sim, &mut tick), [[0, 1, 2]]);
     assert_eq!(seen(&mut sim, &mut tick), [[0]]);
     assert_eq!(*sim.get_mut(ids[0]).unwrap().angle, 0);
-    assert_eq!(seen(&mut sim, &mut tick), [[]]);
+    assert_eq!(seen(&mut sim, &mut tick), [[0; 0]]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The tools for agent-based models.
 
+mod around;
 mod deaths;
 mod dice;
 mod distributions;
@@ -8,8 +9,13 @@ mod lattice;
 mod order;
 #[path = "../support/panic_of.rs"]
 mod panic_of;
+mod paths;
+mod random_rows;
 mod saving;
+mod shapes;
+mod timeline;
 mod timers;
+mod turns;
 mod versions;
 
 use ecs::family;

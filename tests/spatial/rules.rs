@@ -79,14 +79,14 @@ fn fixed_point_distances_are_exact_at_the_ends_of_the_range() {
 fn a_cell_shows_its_occupants_as_slices() {
     let (xs, ys) = ([1.0, -20.0, 2.0], [1.5, -20.0, 2.5]);
     let mut snapshot = CellSnapshot::new(square());
-    assert_eq!(snapshot.occupants(Cell { x: 10, y: 10, z: 0 }).ids(), []);
+    assert_eq!(snapshot.occupants(Cell { x: 10, y: 10, z: 0 }).ids(), [0; 0]);
     snapshot.rebuild((0..).zip(xs.iter().zip(&ys)));
     let cell = snapshot.occupants(Cell { x: 10, y: 10, z: 0 });
     assert_eq!(
         (cell.ids(), cell.xs, cell.ys, cell.zs),
         (&[0, 2][..], &[1.0, 2.0][..], &[1.5, 2.5][..], &[][..])
     );
-    assert_eq!(snapshot.occupants(Cell { x: 30, y: 9, z: 0 }).ids(), []);
+    assert_eq!(snapshot.occupants(Cell { x: 30, y: 9, z: 0 }).ids(), [0; 0]);
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn warm_searches_and_rebuilds_allocate_nothing() {
         snapshot.rebuild((0..).zip(&points));
         assert!(snapshot.gather([1.0, 29.0], 9.0, &mut hits).sorted().len() > 1000);
         assert_eq!(snapshot.nearest_k([1.0, 29.0], 9.0, 58, &mut hits).len(), 58);
-        assert_eq!(viewer.update(&snapshot, [1.0, 29.0], 9.0, &mut scratch).left(), []);
+        assert_eq!(viewer.update(&snapshot, [1.0, 29.0], 9.0, &mut scratch).left(), [0; 0]);
     };
     (0..20).for_each(|_| tick());
     assert_eq!(allocation_counter::measure(tick).count_total, 0);
@@ -191,7 +191,7 @@ fn a_cubic_layout_has_cells_along_three_axes() {
     snapshot.rebuild([(7, [99.0, 25.0, -1.0])]);
     assert_eq!(snapshot.occupants(cell).ids(), [7]);
     for empty in [Cell { z: 0, ..cell }, Cell { z: 2, ..cell }, Cell { x: 3, y: 5, z: 0 }] {
-        assert_eq!(snapshot.occupants(empty).ids(), []);
+        assert_eq!(snapshot.occupants(empty).ids(), [0; 0]);
     }
 }
 

@@ -1,4 +1,4 @@
-//! What stays when an example replaces a file.
+//! What stays when a study replaces a file.
 #![cfg(unix)]
 
 use std::os::unix::fs::symlink;
@@ -6,26 +6,27 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use examples::support::output;
+use ecs::study::files;
 
 #[test]
 fn an_export_that_fails_halfway_leaves_the_old_file() {
     if let Some(path) = env::var_os("EXPORT_TOO_MUCH") {
-        let error = output::replace(path.as_ref(), &[7; 100_000]).unwrap_err();
-        return assert_eq!(error.kind(), std::io::ErrorKind::FileTooLarge);
+        let written = files::write(&Some(path.into()), |to| Ok(to.write_all(&[7; 100_000])?));
+        return assert!(written.unwrap_err().to_string().contains("too large"));
     }
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("export");
     let _ = fs::remove_dir_all(&folder);
     fs::create_dir(&folder).unwrap();
     let (link, file) = (folder.join("latest.npz"), folder.join("land.npz"));
     symlink(&file, &link).unwrap();
-    assert!(output::probe(&link).unwrap().is_some() && !file.exists());
-    output::replace(&link, b"old").unwrap();
+    let flag = Some(link.clone());
+    assert!(files::check([&None; 2], &[], &[&flag]).is_ok() && !file.exists());
+    files::write(&flag, |to| Ok(to.write_all(b"old")?)).unwrap();
 
     let child = Command::new("sh")
         .args(["-c", r#"trap "" XFSZ; ulimit -f 8; exec "$@""#, "sh"])
         .arg(env::current_exe().unwrap())
-        .args(["--exact", "an_export_that_fails_halfway_leaves_the_old_file"])
+        .args(["--exact", "files::an_export_that_fails_halfway_leaves_the_old_file"])
         .env("EXPORT_TOO_MUCH", &link)
         .output()
         .unwrap();

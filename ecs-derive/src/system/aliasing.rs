@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{GenericArgument, Pat, PatType, PathArguments, Signature, Type};
+use syn::{GenericArgument, Pat, PatType, PathArguments, PathSegment, Signature, Type};
 
 use super::{as_terms, bare, is_generic, params};
 use crate::errors::Errors;
@@ -42,17 +42,28 @@ pub fn checks(library: &Library, signature: &Signature, manner: &str) -> TokenSt
             #cfg const #own: #private::Named = (#name, <#ty as #private::Param>::ACCESSES);
             #cfg #refusal
         });
-        for earlier in &known[..i] {
-            checks.extend(resource_check(library, signature, earlier, param));
-        }
     }
-    quote!(const _: () = { #checks };)
+    let resources = resource_checks(library, signature);
+    quote!(const _: () = { #checks }; #resources)
 }
 
-/// Checks the resources among the fields of a derived parameter. The systems that take the
-/// parameter check its other accesses.
+/// The parameters, with each tuple taken apart.
+fn leaves(param: &PatType) -> Vec<PatType> {
+    let Type::Tuple(tuple) = bare(&param.ty) else { return vec![param.clone()] };
+    let part = |(nth, ty): (usize, &Type)| {
+        let pat = match &*param.pat {
+            Pat::Tuple(pats) if pats.elems.len() == tuple.elems.len() => &pats.elems[nth],
+            whole => whole,
+        };
+        leaves(&PatType { pat: pat.clone().into(), ty: ty.clone().into(), ..param.clone() })
+    };
+    tuple.elems.iter().enumerate().flat_map(part).collect()
+}
+
+/// Checks the resources among the parameters of a system, or the fields of a derived parameter.
 pub fn resource_checks(library: &Library, signature: &Signature) -> TokenStream {
-    let known: Vec<_> = params(signature).filter(|it| !is_generic(&it.ty, signature)).collect();
+    let leaves = params(signature).flat_map(leaves);
+    let known: Vec<_> = leaves.filter(|it| !is_generic(&it.ty, signature)).collect();
     let pairs = known
         .iter()
         .enumerate()
@@ -114,14 +125,15 @@ fn resource_check(
     })
 }
 
-/// The `R` of `Res<R>` or `ResMut<R>`, and whether the type is `ResMut`.
+/// The `R` of a parameter such as `Res<R>`, and whether the parameter writes it.
 fn resource(ty: &Type) -> Option<(&Type, bool)> {
     let Type::Path(ty) = bare(ty) else { return None };
-    let last =
-        ty.path.segments.last().filter(|last| last.ident == "Res" || last.ident == "ResMut")?;
+    let is_known =
+        |last: &&PathSegment| ["Res", "ResMut", "Live", "Here"].iter().any(|it| last.ident == it);
+    let last = ty.path.segments.last().filter(is_known)?;
     let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
     let GenericArgument::Type(resource) = arguments.args.last()? else { return None };
-    Some((resource, last.ident == "ResMut"))
+    Some((resource, last.ident != "Res"))
 }
 
 fn name(param: &PatType) -> String {

@@ -40,9 +40,10 @@ pub fn items(library: &Library, world: &World) -> (TokenStream, TokenStream) {
             #path::World::resource_mut::<#path::sim::Clock>(__world).begin_run();
         }
     };
-    let resources = world.resources.iter().flatten().map(|Resource { name, ty, .. }| {
-        let name = name.unraw().to_string();
-        quote!(#name: #ty)
-    });
+    let resources =
+        world.resources.iter().flatten().map(|Resource { name, ty, options, .. }| {
+            let (name, is_transient) = (name.unraw().to_string(), options.transient);
+            quote!(#name #is_transient: #ty)
+        });
     (begin_run, quote!(#path::__studied! { #ident, #(#resources),* }))
 }

@@ -23,9 +23,11 @@ pub fn world(world: &mut World, errors: &mut Errors) {
     }
     if let Some(resources) = &mut world.resources {
         let one_per_type = |ty: &str| {
-            format!(
-                "there is already a resource of type `{ty}`; wrap one of them in a type of its own"
-            )
+            let advice = match ty.starts_with("Field<") || ty.starts_with("Field3<") {
+                true => "give each a name, which is any type, as in `Field<f32, Rain>`",
+                false => "wrap one of them in a type of its own",
+            };
+            format!("there is already a resource of type `{ty}`; {advice}")
         };
         drop_repeats(resources, |it| it.name.to_token_stream(), twice, errors);
         drop_repeats(resources, |it| it.ty.to_token_stream(), one_per_type, errors);

@@ -116,6 +116,10 @@ impl Flags {
         if flags.record_every.is_some() && flags.record.is_none() && flags.out.is_none() {
             return Err("--record-every needs a folder: add --out or --record".into());
         }
+        let extension = flags.plot.as_ref().and_then(|it| it.extension());
+        if extension.is_some_and(|it| !it.eq_ignore_ascii_case("svg")) {
+            return Err("a plot is an SVG picture: end its name with .svg".into());
+        }
         if flags.size.is_some() && !has_sizes {
             return Err("this model has no sizes: use --set or --params".into());
         }

@@ -31,6 +31,12 @@ pub(super) struct Folder {
     _claim: File,
 }
 
+fn hash_of(path: &Path) -> Outcome<Value> {
+    let bytes =
+        fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    Ok(format!("{:016x}", xxh3_64(&bytes)).into())
+}
+
 /// All that the results follow from.
 fn settings<P: Parameters>(Tables { plan, measures }: &Tables<P>, flags: &Flags) -> Outcome<Table> {
     let program = env::current_exe()?;
@@ -43,9 +49,13 @@ fn settings<P: Parameters>(Tables { plan, measures }: &Tables<P>, flags: &Flags)
     let design = plan.design_digest().map(|(rows, hash)| format!("{rows} rows, {hash:016x}"));
     let recorded =
         cfg!(feature = "record").then(|| flags.record_every.map_or(1, |it| it.get()).into());
+    let mut files = Table::new();
+    for path in plan.input_files() {
+        files.insert(format!("the file {path}"), hash_of(path.as_ref())?);
+    }
     let entries: [(&str, Option<Value>); _] = [
         ("program", program.file_stem().map(|it| it.to_string_lossy().as_ref().into())),
-        ("build", Some(format!("{:016x}", xxh3_64(&fs::read(&program)?)).into())),
+        ("build", Some(hash_of(&program)?)),
         ("slotwise", Some(env!("CARGO_PKG_VERSION").into())),
         (
             COMMAND,
@@ -60,6 +70,7 @@ fn settings<P: Parameters>(Tables { plan, measures }: &Tables<P>, flags: &Flags)
         ("design", design.map(Into::into)),
         ("sweeps", Some(Vec::from_iter(sweeps).into())),
         ("parameters", Some(Table::from_iter(shown).into())),
+        ("inputs", Some(files.into())),
     ];
     Ok(entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect())
 }

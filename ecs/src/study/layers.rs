@@ -1,5 +1,6 @@
 //! The fields, lattices and grids among a model's resources, which a study films and records unasked.
 
+use std::any::Any;
 use std::marker::PhantomData;
 
 use serde::Serialize;
@@ -33,6 +34,9 @@ pub struct Layers<M: HasResource<Clock>> {
     pub(super) paints: Vec<Paint<M>>,
     #[cfg(feature = "record")]
     pub(super) records: Vec<(&'static str, Record<M>)>,
+    pub saved: Vec<fn(&M) -> &dyn Any>,
+    /// The names of the resources that a save leaves out.
+    pub transient: Vec<&'static str>,
 }
 
 impl<M: HasResource<Clock>> Default for Layers<M> {
@@ -41,6 +45,8 @@ impl<M: HasResource<Clock>> Default for Layers<M> {
             paints: Vec::new(),
             #[cfg(feature = "record")]
             records: Vec::new(),
+            saved: Vec::new(),
+            transient: Vec::new(),
         }
     }
 }
@@ -172,16 +178,20 @@ impl<A: ArchetypeOrFamily, T: Copy + Recorded + 'static, const N: usize> Probe<L
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __studied {
-    ($model:ident, $($name:literal: $resource:ty),*) => {
+    ($model:ident, $($name:literal $is_transient:literal: $resource:ty),*) => {
         impl $crate::study::Model for $model {
             // So that it is compiled only where it is called.
             #[inline]
             fn layers() -> $crate::study::expanded::Layers<Self> {
                 use $crate::study::expanded::{NoLayer as _, Probe as __Probe};
-                let mut layers = ::core::default::Default::default();
+                let mut layers = $crate::study::expanded::Layers::<Self>::default();
                 $(
                     __Probe::<$resource>::paint::<Self>(&mut layers);
                     __Probe::<$resource>::record::<Self>(&mut layers, $name);
+                    match $is_transient {
+                        true => layers.transient.push($name),
+                        false => layers.saved.push(|model| $crate::World::resource::<$resource>(model)),
+                    }
                 )*
                 layers
             }

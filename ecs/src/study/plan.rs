@@ -1,5 +1,8 @@
 //! The runs that the flags ask for, in their fixed order.
 
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
 use super::Outcome;
 use super::design::Design;
 use super::flags::{Flags, Shard, Size};
@@ -54,7 +57,14 @@ impl<P: Parameters> Plan<P> {
         let mut sweeps = Vec::new();
         for assignment in &flags.sweep {
             let (at, values) = split::<P>(assignment).map(|(at, list)| (at, values(list)))?;
-            values.iter().try_for_each(|value| P::ALL[at].set(&mut base.clone(), value))?;
+            let (mut tried, mut seen) = (base.clone(), HashSet::new());
+            for value in &values {
+                P::ALL[at].set(&mut tried, value)?;
+                if !seen.insert((P::ALL[at].show)(&tried).text) {
+                    let advice = "commas part the values, and a point marks decimals";
+                    return Err(format!("--sweep {assignment} has {value} twice: {advice}").into());
+                }
+            }
             sweeps.push((at, values));
         }
         let varied = design.columns.iter().map(|&at| (at, "--design"));
@@ -70,6 +80,11 @@ impl<P: Parameters> Plan<P> {
         }
 
         let replicates = flags.replicates.unwrap_or(1) as usize;
+        if replicates > 1 && design.rows[0].1.is_some() {
+            return Err(
+                "the design gives each run its seed: leave out --replicates, or that column".into(),
+            );
+        }
         let mut factors = sweeps.iter().map(|it| it.1.len()).chain([replicates]);
         let len =
             factors.try_fold(design.rows.len(), usize::checked_mul).filter(|&len| len <= MAX_RUNS);
@@ -111,6 +126,17 @@ impl<P: Parameters> Plan<P> {
         let part =
             |at: usize| format!("{}={}", P::ALL[at].name(), (P::ALL[at].show)(&parameters).text);
         Vec::from_iter(self.varied().map(part)).join(" ")
+    }
+
+    /// The files that some run's parameters name.
+    pub(super) fn input_files(&self) -> BTreeSet<String> {
+        let rows = self.design.rows.iter().map(|row| &row.0);
+        let shown = rows.flat_map(|row| P::ALL.iter().map(|it| (it.show)(row)));
+        let swept = self.sweeps.iter().flat_map(|it| it.1.iter().cloned());
+        let mut texts =
+            BTreeSet::from_iter(shown.filter(|it| it.is_text).map(|it| it.text).chain(swept));
+        texts.retain(|text| Path::new(text).is_file());
+        texts
     }
 
     /// The number of the design's rows and a hash of them, if there is a design.

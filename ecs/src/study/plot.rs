@@ -44,6 +44,8 @@ struct Line {
     runs: usize,
     /// Each tick, with each measure.
     ticks: Vec<(u64, Vec<Spread>)>,
+    /// The last values of its runs.
+    ends: Vec<Spread>,
 }
 
 impl Line {
@@ -65,19 +67,28 @@ impl Plot {
     }
 
     /// Adds a run: each of its ticks, with a value for each measure. It joins the run before it if it has the
-    /// same label, and then has the same ticks, as far as both go.
+    /// same label, and then has the same ticks, as far as both go. A run that ends before others keeps its last values,
+    /// so that a mean is always of all runs.
     pub fn add<'a>(&mut self, label: &str, rows: impl IntoIterator<Item = (u64, &'a [f64])>) {
         if self.lines.last().is_none_or(|line| line.label != label) {
-            self.lines.push(Line { label: label.to_owned(), runs: 0, ticks: Vec::new() });
+            let ends = vec![Spread::default(); self.measures.len()];
+            self.lines.push(Line { label: label.to_owned(), runs: 0, ticks: Vec::new(), ends });
         }
         let Some(line) = self.lines.last_mut() else { return };
         line.runs += 1;
-        for (nth, (tick, values)) in rows.into_iter().enumerate() {
-            if nth == line.ticks.len() {
-                line.ticks.push((tick, vec![Spread::default(); self.measures.len()]));
+        let (mut reached, mut last) = (0, &[][..]);
+        let add = |to: &mut [Spread], values: &[f64]| {
+            to.iter_mut().zip(values).for_each(|(spread, &value)| spread.add(value));
+        };
+        for (tick, values) in rows {
+            if reached == line.ticks.len() {
+                line.ticks.push((tick, line.ends.clone()));
             }
-            line.ticks[nth].1.iter_mut().zip(values).for_each(|(spread, &value)| spread.add(value));
+            add(&mut line.ticks[reached].1, values);
+            (reached, last) = (reached + 1, values);
         }
+        line.ticks[reached..].iter_mut().for_each(|(_, spreads)| add(spreads, last));
+        add(&mut line.ends, last);
     }
 
     /// Writes the picture. With over eight labels, it has neither bands nor a legend.

@@ -63,6 +63,39 @@ impl<P: Parameters, M: Model + CanSave> Runner<'_, P, M> {
         ending?.map_err(|error| error.to_string())
     }
 
+    fn set_up(&self, parameters: P, seed: u64) -> Outcome<M> {
+        let mut model = (self.study.start)(parameters, seed)?;
+        if model.clock().seed() != seed {
+            return Err(
+                "the set-up must give its seed to the model's `new`, or all replicates are alike"
+                    .into(),
+            );
+        }
+        self.flags.load.iter().try_for_each(|path| model.load_file(path))?;
+        Ok(model)
+    }
+
+    /// A file lacks the transient resources, so a load takes them from a set-up with the file's own
+    /// parameters and seed.
+    fn start(&self, parameters: P, seed: u64) -> Outcome<M> {
+        let are_defaults =
+            P::ALL.iter().all(|it| (it.show)(&parameters) == (it.show)(&P::default()));
+        let (model, layers) = (self.set_up(parameters, seed)?, M::layers());
+        let Some(transient) = layers.transient.first() else { return Ok(model) };
+        let saved = layers.saved.iter().find_map(|of| of(&model).downcast_ref::<P>()).cloned();
+        if self.flags.load.is_some() {
+            return self.set_up(saved.unwrap_or_default(), model.clock().seed());
+        }
+        if self.flags.save.is_some() && saved.is_none() && !are_defaults {
+            return Err(format!(
+                "a save would have neither `{transient}` nor the parameters to make it again: list the \
+                 parameters as a resource that is not transient"
+            )
+            .into());
+        }
+        Ok(model)
+    }
+
     fn try_run(
         &self,
         parameters: P,
@@ -71,14 +104,7 @@ impl<P: Parameters, M: Model + CanSave> Runner<'_, P, M> {
         pace: &mut Pace,
     ) -> Outcome<Course> {
         let Self { study, flags, progress } = self;
-        let mut model = (study.start)(parameters, seed)?;
-        if model.clock().seed() != seed {
-            return Err(
-                "the set-up must give its seed to the model's `new`, or all replicates are alike"
-                    .into(),
-            );
-        }
-        flags.load.iter().try_for_each(|path| model.load_file(path))?;
+        let mut model = self.start(parameters, seed)?;
         let (mut tick, first_tick) = ((study.tick)(), model.clock().tick());
         let keeps_all = flags.out.is_some() || flags.csv.is_some() || flags.plot.is_some();
         let (mut values, mut frames, mut kinds) = (Vec::new(), Vec::new(), Kinds::default());

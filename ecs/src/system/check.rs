@@ -75,7 +75,7 @@ const fn advice(part: Part, manner: Manner) -> &'static str {
         Part::Births => "Use one `Spawner`; its subscriptions can be a tuple of `Option`s.",
         Part::Deaths => "Use one `Despawner`.",
         Part::Pairs => "Keep the `PairsMut` alone, and read through it.",
-        _ => "Keep the `ResMut` alone, and read through it.",
+        _ => "Keep the one that writes, and read through it.",
     }
 }
 

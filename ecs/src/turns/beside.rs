@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use crate::query::Tiling;
 use crate::storage::{Deal, Rota};
 use crate::system::{Kept, Param};
-use crate::world::{Commit, Layout, Lender, State};
+use crate::world::{Commit, Dying, Layout, Lender, State};
 
 /// The rows that a turn has been given for writing, each as a table and a slot.
 pub type Touched = RefCell<Vec<(usize, usize)>>;
@@ -18,6 +18,8 @@ pub struct Rest<'t> {
     pub(crate) own: (usize, usize),
     /// `None` unless a parameter follows what is written.
     pub(crate) touched: Option<&'t Touched>,
+    /// `None` unless the system can despawn.
+    pub(crate) dying: Option<&'t Dying>,
 }
 
 /// A parameter that is lent together with the entity, or a tuple of them. Each turn gets a new `Item`.

@@ -12,7 +12,7 @@ use crate::query::{
     Chance, QueryKey, QueryType, Shuffles, Source, Term, Tiling, Walk, matches, pick,
 };
 use crate::system::Param;
-use crate::world::{Commit, Layout, Lender, State};
+use crate::world::{Commit, Dying, Layout, Lender, State};
 
 type SharedItem<'t, 'q, S> = <<<S as TurnSource>::Part as Term>::Shared as Term>::Item<'t, 'q>;
 
@@ -20,7 +20,8 @@ type SharedItem<'t, 'q, S> = <<<S as TurnSource>::Part as Term>::Shared as Term>
 /// It can have the very columns that the acting entity has, since it never yields that entity.
 ///
 /// Its methods take an id, a slot or an `Option` of one, so what a search finds can be passed on as it is.
-/// An entity that an earlier turn has spawned is there, and one that an earlier turn has despawned is not.
+/// An entity that an earlier turn has spawned is there. One that is despawned is gone at once, but `get` and
+/// `get_mut` reach it until the turn ends, so a hunter can read what it has eaten.
 ///
 /// ```
 /// # #[cfg(feature = "sim")] {
@@ -44,6 +45,7 @@ pub struct Others<'t, Q: QueryType<Source: TurnSource>> {
     /// The entity's own table and slot.
     own: (usize, usize),
     touched: Option<&'t Touched>,
+    dying: Option<&'t Dying>,
     /// Two rows can share a word of flags, so they stay on one thread.
     thread: PhantomData<*const ()>,
 }
@@ -60,7 +62,7 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
     #[must_use]
     #[inline]
     pub fn contains(&self, key: impl QueryKey<S::Of>) -> bool {
-        self.find(key).is_some()
+        self.find(key).is_some_and(|row| self.is_other(row))
     }
 
     /// The read-only items, in slot order.
@@ -72,6 +74,9 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
     /// The number of rows, which takes as long as [`Query::len`].
     #[must_use]
     pub fn len(&self) -> usize {
+        if self.dying.is_some_and(|it| self.tables.iter().any(|&at| !it.slots(at).is_empty())) {
+            return self.rows().count();
+        }
         let (view, (table, slot)) = (&self.parts[0], self.own);
         let member = self.tables.iter().position(|&it| it == table);
         let has_own = member.is_some_and(|it| S::Part::has(view, S::Part::row_of(view, it, slot)));
@@ -96,9 +101,16 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
         (self.tables[member], slot)
     }
 
+    /// Whether a row is neither the entity's own, nor despawned in this turn.
+    #[inline(always)]
+    fn is_other(&self, row: usize) -> bool {
+        let (table, slot) = self.place(row);
+        (table, slot) != self.own && !self.dying.is_some_and(|it| it.slots(table).contains(slot))
+    }
+
     #[inline(always)]
     fn rows(&self) -> impl Iterator<Item = usize> {
-        matches::<S::Part>(&self.parts[0]).filter(|&row| self.place(row) != self.own)
+        matches::<S::Part>(&self.parts[0]).filter(|&row| self.is_other(row))
     }
 
     #[inline(always)]
@@ -108,7 +120,7 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
 
     #[inline]
     fn pick(&self, dice: &mut impl Chance) -> Option<usize> {
-        pick::<S::Part>(&self.parts[0], dice, |row| self.place(row) != self.own)
+        pick::<S::Part>(&self.parts[0], dice, |row| self.is_other(row))
     }
 
     #[inline(always)]
@@ -136,7 +148,7 @@ impl<'t, S: TurnSource> Others<'t, Query<'_, S, true>> {
     pub fn for_each(&mut self, mut f: impl FnMut(S::Item<'t, '_>)) {
         let mut walk = Walk::new(0..S::Part::end(&self.parts[0]));
         while let Some(row) = walk.next_slot::<S::Part>(&self.parts[0]) {
-            if self.place(row) != self.own {
+            if self.is_other(row) {
                 f(self.write(row));
             }
         }
@@ -173,7 +185,8 @@ impl<S: TurnSource, const MUT: bool> Beside for Others<'_, Query<'_, S, MUT>> {
         let ((lent, tables), [before, after]) = (&*lent, &mut rest.deals);
         let (parts, tables) =
             ([S::view(lent, before), S::view(lent, after)], &tables[..S::MEMBERS]);
-        Others { parts, tables, own: rest.own, touched: rest.touched, thread: PhantomData }
+        let &mut Rest { own, touched, dying, .. } = rest;
+        Others { parts, tables, own, touched, dying, thread: PhantomData }
     }
 }
 

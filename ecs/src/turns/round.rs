@@ -131,6 +131,7 @@ where
                 deals: [before, after],
                 own: (table, slot),
                 touched: B::FOLLOWS.then_some(touched),
+                dying,
             };
             let outcome = body(
                 Each(S::Part::item(&mut view, row)),

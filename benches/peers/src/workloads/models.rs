@@ -1,9 +1,15 @@
 //! The examples' own rules for three agent-based models.
 
+#![expect(dead_code, reason = "each example has a `main`")]
+
+#[path = "../../../../examples/flocking/main.rs"]
+mod birds;
+#[path = "../../../../examples/wolf_sheep/main.rs"]
+mod meadow;
+#[path = "../../../../examples/schelling/main.rs"]
+mod town;
+
 use ecs::prelude::*;
-use examples::flocking::rules as birds;
-use examples::schelling::rules as town;
-use examples::wolf_sheep::rules as meadow;
 use rayon::ThreadPoolBuilder;
 use rivals::race::{Contender, Race};
 use rivals::workloads::models::{Size, flocking, runs, schelling, wolf_sheep};
@@ -33,8 +39,8 @@ pub fn schelling(race: Race, size: Size) -> Race {
     schelling::race(race, size).enter(PLAIN, || {
         let happy = |model: &town::Model| model.group_len::<town::Agent, town::Happy>() as f64;
         contender(
-            move |seed| town::new(rules, seed).unwrap(),
-            (town::tick(), schelling::TICKS),
+            move |seed| town::start(rules.clone(), seed).unwrap(),
+            (workload![town::settle], schelling::TICKS),
             happy,
         )
     })
@@ -45,8 +51,8 @@ pub fn flocking(race: Race, size: Size) -> Race {
     let rules = birds::Rules { side, birds: count as u32, sight: flocking::SIGHT };
     flocking::race(race, size).enter(PLAIN, || {
         contender(
-            move |seed| birds::new(rules, seed).unwrap(),
-            (birds::tick(), flocking::TICKS),
+            move |seed| birds::start(rules.clone(), seed).unwrap(),
+            (workload![birds::fly], flocking::TICKS),
             move |model| {
                 flocking::company(
                     side,
@@ -77,8 +83,8 @@ pub fn wolf_sheep(race: Race, size: Size) -> Race {
     wolf_sheep::race(race, size).enter(PLAIN, || {
         let sheep = |model: &meadow::Model| model.count::<meadow::Sheep>() as f64;
         contender(
-            move |seed| meadow::new(rules, seed).unwrap(),
-            (meadow::tick(), wolf_sheep::TICKS),
+            move |seed| meadow::start(rules.clone(), seed).unwrap(),
+            (workload![meadow::graze, meadow::hunt, meadow::regrow], wolf_sheep::TICKS),
             sheep,
         )
     })

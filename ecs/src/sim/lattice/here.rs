@@ -100,8 +100,8 @@ impl<L: Ground> TakesTurns for Here<'_, L> {
 #[track_caller]
 fn homeless<A>() -> ! {
     panic!(
-        "a `{}` has its turn but no cell: put it into the lattice with `scatter`, `spawn_at` or `insert`, or \
-         ask `is_inside` first",
+        "a `{}` has its turn but no cell: put it into the lattice with `scatter`, `spawn_here`, \
+         `spawn_near`, `spawn_at` or `insert`, or ask `is_inside` first",
         std::any::type_name::<A>().rsplit("::").next().unwrap_or_default()
     );
 }

@@ -15,6 +15,7 @@ use crate::spatial::{Grid, GridLayout, Point, Position};
 use crate::storage::Rota;
 use crate::system::Param;
 use crate::turns::{Beside, BesideIn, Rest, TurnSource, TurnSourceIn};
+use crate::world::Dying;
 use crate::world::Lender;
 
 type PointOf<G> = <SourceOf<G> as GridSource>::Point;
@@ -44,7 +45,7 @@ pub struct Sighting<Id, Slot, Offset, DistSq, Carried> {
 }
 
 /// The parameter of a [`#[system(turns)]`](macro@crate::system) that searches the [`grid!`](crate::spatial::grid)
-/// `G`. It finds the others as all earlier turns have left them, and never the acting entity. The
+/// `G`. It finds the others as all earlier turns have left them, but never the acting entity or one that it has despawned. The
 /// [rules](crate::spatial#rules) of a search apply.
 ///
 /// ```
@@ -68,6 +69,7 @@ pub struct Around<'t, G: GridType> {
     tables: <SourceOf<G> as GridSource>::Tables<'t>,
     /// Whether a commit may have killed entities that are still in the cells.
     is_resumed: bool,
+    dying: Option<&'t Dying>,
 }
 
 pub struct Kept<S: GridSource> {
@@ -75,11 +77,13 @@ pub struct Kept<S: GridSource> {
     finds: Vec<Find<S::Point>>,
     /// By member: its first row, and how many of its rows the cells have seen.
     seen: Vec<(usize, usize)>,
+    /// By member: the number of its table.
+    numbers: Vec<usize>,
 }
 
 impl<S: GridSource> Default for Kept<S> {
     fn default() -> Self {
-        Self { cells: Cells::default(), finds: Vec::new(), seen: Vec::new() }
+        Self { cells: Cells::default(), finds: Vec::new(), seen: Vec::new(), numbers: Vec::new() }
     }
 }
 
@@ -152,7 +156,12 @@ impl<'t, G: GridType> Around<'t, G> {
     #[inline(always)]
     fn find(&mut self, centre: PointOf<G>, radius: CoordOf<G>) -> usize {
         let len = self.kept.cells.search(self.layout, centre, radius, &mut self.kept.finds);
-        if self.is_resumed { self.kept.drop_the_dead(&self.tables, len) } else { len }
+        let has_killed =
+            |dying: &&Dying| self.kept.numbers.iter().any(|&it| !dying.slots(it).is_empty());
+        match (self.is_resumed, self.dying.filter(has_killed)) {
+            (false, None) => len,
+            (_, dying) => self.kept.drop_the_dead(&self.tables, dying, len),
+        }
     }
 
     #[inline(always)]
@@ -175,13 +184,19 @@ impl<'t, G: GridType> Around<'t, G> {
 impl<S: GridSource> Kept<S> {
     /// Returns how many of the first `len` finds are alive, and moves those to the front.
     #[inline(never)]
-    fn drop_the_dead(&mut self, tables: &S::Tables<'_>, len: usize) -> usize {
+    fn drop_the_dead(
+        &mut self,
+        tables: &S::Tables<'_>,
+        dying: Option<&Dying>,
+        len: usize,
+    ) -> usize {
         (0..len).fold(0, |kept, at| {
             let find = self.finds[at];
-            let (_, rows, slot) =
+            let (member, rows, slot) =
                 S::place(tables, self.cells.entries[find.place as usize].row as usize);
             self.finds[kept] = find;
-            kept + usize::from(rows.is_live(slot))
+            let is_dying = dying.is_some_and(|it| it.slots(self.numbers[member]).contains(slot));
+            kept + usize::from(rows.is_live(slot) && !is_dying)
         })
     }
 }
@@ -230,7 +245,13 @@ where
     fn for_turn<'w: 't, 't>(lent: &'t mut Lent<'w, S>, rest: &mut Rest<'t>) -> Around<'t, G> {
         lent.row(rest.own).into_iter().for_each(|row| lent.kept.cells.hide(row));
         let Lent { layout, kept, tables, is_resumed, .. } = lent;
-        Around { layout, kept, tables: S::shorten(*tables), is_resumed: *is_resumed }
+        Around {
+            layout,
+            kept,
+            tables: S::shorten(*tables),
+            is_resumed: *is_resumed,
+            dying: rest.dying,
+        }
     }
 
     fn begin(lent: &mut Lent<'_, S>, rota: &mut Rota, is_resumed: bool) {
@@ -281,6 +302,7 @@ where
         let layout = *W::stored_loan(lender.loans()).share().layout();
         let (source, tables) =
             (S::lend_to(Side::Between, lender, tiling), S::tables(lender.shared.tables));
+        kept.numbers.extend((kept.numbers.len()..S::MEMBERS).map(|it| S::table(&source, it)));
         Lent { source, layout, kept, tables, is_resumed: false }
     }
 }

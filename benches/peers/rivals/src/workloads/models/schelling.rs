@@ -21,11 +21,11 @@ pub fn scene(size: Size) -> (usize, usize) {
     if size == Size::Huge { sized((1000, 800_000), (100, 8000)) } else { (100, 8000) }
 }
 
-/// A byte for each cell, with a margin, and lists of the unhappy's cells and of the empty ones.
+/// A byte for each cell, with a margin, and lists of the agents' cells and of the empty ones.
 struct Hand {
     stride: usize,
     groups: Vec<u8>,
-    unhappy: Vec<u32>,
+    homes: Vec<u32>,
     empty: Vec<u32>,
     rng: Rng,
 }
@@ -33,34 +33,34 @@ struct Hand {
 impl Hand {
     fn new((side, agents): (usize, usize), seed: u64) -> Self {
         let (stride, mut rng) = (side + 2 * RADIUS, Rng(seed));
-        let mut unhappy = Vec::from_iter(
+        let mut homes = Vec::from_iter(
             (0..side * side).map(|at| ((at / side + RADIUS) * stride + at % side + RADIUS) as u32),
         );
-        shuffle(&mut unhappy, &mut rng);
-        let (empty, mut groups) = (unhappy.split_off(agents), vec![0; stride * stride]);
+        shuffle(&mut homes, &mut rng);
+        let (empty, mut groups) = (homes.split_off(agents), vec![0; stride * stride]);
         (0..)
-            .zip(&unhappy)
+            .zip(&homes)
             .for_each(|(nth, &cell): (usize, _)| groups[cell as usize] = 1 + (nth % 2) as u8);
-        Self { stride, groups, unhappy, empty, rng }
+        Self { stride, groups, homes, empty, rng }
     }
 
-    fn tick(&mut self) {
-        let Self { stride, groups, unhappy, empty, rng } = self;
-        shuffle(unhappy, rng);
-        unhappy.retain_mut(|cell| {
+    /// Returns how many were happy.
+    fn tick(&mut self) -> usize {
+        let (Self { stride, groups, homes, empty, rng }, mut happy) = (self, 0);
+        shuffle(homes, rng);
+        for cell in homes {
             let (group, corner) =
                 (groups[*cell as usize], *cell as usize - RADIUS * *stride - RADIUS);
             let rows = (0..=2 * RADIUS).map(|row| &groups[corner + row * *stride..][..=2 * RADIUS]);
-            let is_unhappy =
-                rows.map(|row| row.iter().filter(|&&it| it == group).count()).sum::<usize>()
-                    <= NEED;
-            if is_unhappy {
+            if rows.map(|row| row.iter().filter(|&&it| it == group).count()).sum::<usize>() > NEED {
+                happy += 1;
+            } else {
                 let vacancy = rng.below(empty.len());
                 groups.swap(*cell as usize, empty[vacancy] as usize);
                 std::mem::swap(cell, &mut empty[vacancy]);
             }
-            is_unhappy
-        });
+        }
+        happy
     }
 }
 
@@ -97,19 +97,13 @@ impl Agent for Resident {
         let town = rules::<Town>(state);
         let span = |at: i32| (at - RADIUS as i32).max(0)..(at + RADIUS as i32 + 1).min(town.side);
         let cells = span(self.home.x).flat_map(|x| span(self.home.y).map(move |y| Int2D { x, y }));
-        self.is_happy =
-            cells.filter(|cell| town.groups.get_value_unbuffered(cell) == Some(self.group)).count()
-                > NEED;
-        if self.is_happy {
-            town.happy += 1;
-        } else {
+        let alike = cells.filter(|cell| town.groups.get_value_unbuffered(cell) == Some(self.group));
+        let was_happy = std::mem::replace(&mut self.is_happy, alike.count() > NEED);
+        town.happy = town.happy + usize::from(self.is_happy) - usize::from(was_happy);
+        if !self.is_happy {
             let former = std::mem::replace(&mut self.home, town.settle(self.group));
             town.groups.remove_value_location(&former);
         }
-    }
-
-    fn is_stopped(&mut self, _: &mut dyn State) -> bool {
-        self.is_happy
     }
 }
 
@@ -132,10 +126,7 @@ pub fn race(race: Race, size: Size) -> Race {
     let race = size.length(race).enter("hand", || {
         runs(
             move |seed| Hand::new(scene, seed),
-            move |hand| {
-                (0..TICKS).for_each(|_| hand.tick());
-                (scene.1 - hand.unhappy.len()) as f64
-            },
+            move |hand| (0..TICKS).fold(0, |_, _| hand.tick()) as f64,
         )
     });
     if size == Size::Huge {
