@@ -273,3 +273,22 @@ fn none_is_born_without_room() {
     assert_eq!(refusal.to_string(), "1 entities do not fit into a lattice's 0 empty cells");
     assert_eq!((moor.count::<Hare>(), moor.count::<Fox>()), (9, 0));
 }
+
+#[test]
+fn whole_tables_of_others_come_in_slot_order() {
+    #[system(turns)]
+    fn count_off(
+        me: each!(Beast { @id, mut fat }),
+        hares: Others<query!(Hare { @id, fat }, maybe Awake)>,
+        foxes: Others<query!(Fox { @id, fat })>,
+        mut plain: ResMut<Plain>,
+    ) {
+        let hares = hares.iter().map(|(id, fat, awake)| (id.into(), *fat, awake));
+        let seen = hares.chain(foxes.iter().map(|(id, fat)| (id.into(), *fat, true)));
+        let known = plain.beasts.iter().map(|(&id, it)| (id, it.fat, it.is_awake));
+        assert_eq!(Vec::from_iter(seen), Vec::from_iter(known.filter(|it| it.0 != me.id)));
+        *me.fat += 1000;
+        plain.beasts.get_mut(&me.id).unwrap().fat += 1000;
+    }
+    workload![count_off].run(&mut moor(1, roomy(), [70, 3]));
+}

@@ -119,7 +119,7 @@ pub fn derive(input: TokenStream) -> TokenStream {
 
             #[inline(always)]
             fn begin_turn(&mut self, __acting: &impl #path::extend::Acting) {
-                #(#private::Param::begin_turn(&mut self.#told, __acting);)*
+                #(#private::Param::begin_turn(&mut self.#told as &mut #private::Checked<{ __FIELDS }, _>, __acting);)*
                 #own_turn
             }
         }

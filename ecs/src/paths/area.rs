@@ -1,9 +1,10 @@
 //! Paths through the cells of an area.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
 
 use pathfinding::num_traits::Zero;
-use pathfinding::prelude::{astar, dijkstra, dijkstra_reach};
+use pathfinding::prelude::{astar, dijkstra};
 
 use super::cost::Cost;
 use crate::sim::{Area, Field, Neighbourhood};
@@ -54,6 +55,8 @@ pub trait AreaPaths<const N: usize>: Copy {
     ) -> Field<f64, (), N>;
 }
 
+// A search of the whole area keeps its state in the field that it returns. `pathfinding` would keep each cell in a
+// hash table, which takes several times as long.
 impl<const N: usize> AreaPaths<N> for Area<N> {
     #[track_caller]
     fn path(
@@ -72,7 +75,6 @@ impl<const N: usize> AreaPaths<N> for Area<N> {
         Some(astar(&from, next, at_least, |&cell| cell == to)?.0.split_off(1))
     }
 
-    // `pathfinding` would keep each cell in a hash table, which takes several times as long as the field.
     #[track_caller]
     fn distances(
         self,
@@ -85,12 +87,12 @@ impl<const N: usize> AreaPaths<N> for Area<N> {
             front.extend(distances[goal].replace(0).is_none().then_some((goal, 0)));
         }
         while let Some((cell, distance)) = front.pop_front() {
-            self.around(cell, moves).for_each(|next| {
+            for next in self.around(cell, moves) {
                 if distances[next].is_none() && is_open(next) {
                     distances[next] = Some(distance + 1);
                     front.push_back((next, distance + 1));
                 }
-            });
+            }
         }
         distances
     }
@@ -119,18 +121,24 @@ impl<const N: usize> AreaPaths<N> for Area<N> {
         moves: Neighbourhood,
         cost: impl Fn([u32; N], [u32; N]) -> C,
     ) -> Field<f64, (), N> {
-        let (mut costs, mut goals, cost) = (Field::new(self, f64::INFINITY), Some(goals), &cost);
-        // The search goes backwards, from a node that stands for all goals.
-        let before = |&cell: &Option<_>| {
-            let goals = goals.take().into_iter().flatten().map(|goal| (Some(goal), Cost::zero()));
-            let around = cell.into_iter().flat_map(move |to| {
-                let priced = move |from| Some((Some(from), Cost::of_step(cost(from, to))?));
-                self.around(to, moves).filter_map(priced)
-            });
-            goals.chain(around)
-        };
-        for reached in dijkstra_reach(&None, before) {
-            reached.node.into_iter().for_each(|cell| costs[cell] = reached.total_cost.get());
+        let (mut costs, mut front) = (Field::new(self, f64::INFINITY), BinaryHeap::new());
+        for goal in goals {
+            costs[goal] = 0.0;
+            front.push(Reverse((Cost::zero(), goal)));
+        }
+        // The search goes backwards.
+        while let Some(Reverse((rest, to))) = front.pop() {
+            if rest.get() > costs[to] {
+                continue;
+            }
+            for from in self.around(to, moves) {
+                if let Some(total) = Cost::of_step(cost(from, to)).map(|step| rest + step)
+                    && total.get() < costs[from]
+                {
+                    costs[from] = total.get();
+                    front.push(Reverse((total, from)));
+                }
+            }
         }
         costs
     }

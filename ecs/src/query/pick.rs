@@ -22,6 +22,7 @@ pub trait Chance {
 }
 
 /// The rows of a table, or those that are in a set, or those that are not.
+#[derive(Clone, Copy)]
 pub struct Candidates<'w> {
     len: usize,
     filter: Option<(&'w SlotSet, bool)>,
@@ -57,19 +58,21 @@ pub(crate) fn matches<'a, S: Source>(view: &'a S::View<'_, '_>) -> impl Iterator
 }
 
 /// One of the matching rows that are `allowed`, each as likely as any other.
-#[inline]
+#[inline(always)]
 pub(crate) fn pick<S: Shuffles>(
     view: &S::View<'_, '_>,
     dice: &mut impl Chance,
     allowed: impl Fn(usize) -> bool,
 ) -> Option<usize> {
-    let members = || (0..S::MEMBERS).map(|member| (member, S::candidates(view, member)));
-    let total: usize = members().map(|it| it.1.len).sum();
+    let candidates = |member| S::candidates(view, member);
+    let first = candidates(0);
+    let total = first.len + (1..S::MEMBERS).map(|member| candidates(member).len).sum::<usize>();
     for _ in 0..GUESSES.min(total) {
-        let mut nth = dice.below(total);
-        let (member, candidates) =
-            members().find(|it| nth.checked_sub(it.1.len).map(|rest| nth = rest).is_none())?;
-        let row = S::row_of(view, member, candidates.slot(nth));
+        let (mut nth, mut member, mut among) = (dice.below(total), 0, first);
+        while member + 1 < S::MEMBERS && nth >= among.len {
+            (nth, member, among) = (nth - among.len, member + 1, candidates(member + 1));
+        }
+        let row = S::row_of(view, member, among.slot(nth));
         if S::has(view, row) && allowed(row) {
             return Some(row);
         }

@@ -186,7 +186,7 @@ impl SlotSet {
             (self.words[slot / WORD].get_mut(), self.summary[slot / BLOCK].get_mut());
         let (old, others) = (*word, *summary);
         (*summary, *word) = (others | bit(slot / WORD), old | bit(slot));
-        self.tally.note(slot / WORD, old, old | bit(slot));
+        self.tally.note::<true>(slot / WORD, old, old | bit(slot));
         old & bit(slot) == 0
     }
 
@@ -195,7 +195,7 @@ impl SlotSet {
     pub(crate) fn insert_word(&mut self, word: usize, mask: u64) {
         if mask != 0 {
             let old = self.word(word);
-            self.tally.note(word, old, old | mask);
+            self.tally.note::<true>(word, old, old | mask);
             *self.words[word].get_mut() = old | mask;
             *self.summary[word / WORD].get_mut() |= bit(word);
         }
@@ -211,7 +211,7 @@ impl SlotSet {
         let (old, summary) = (*word, self.summary[slot / BLOCK].get_mut());
         let emptied = u64::from(old & !bit(slot) == 0) << (slot / WORD % WORD);
         (*summary, *word) = (*summary & !emptied, old & !bit(slot));
-        self.tally.note(slot / WORD, old, old & !bit(slot));
+        self.tally.note::<true>(slot / WORD, old, old & !bit(slot));
         old & bit(slot) != 0
     }
 
@@ -229,7 +229,7 @@ impl SlotSet {
             return false;
         };
         *word ^= bit(slot);
-        self.tally.note(slot / WORD, *word ^ bit(slot), *word);
+        self.tally.note::<true>(slot / WORD, *word ^ bit(slot), *word);
         if *word & !bit(slot) == 0 {
             *self.summary[slot / BLOCK].get_mut() ^= bit(slot / WORD);
         }
@@ -241,7 +241,7 @@ impl SlotSet {
     pub(crate) fn store_word(&self, word: usize, mask: u64) {
         let old = self.words[word].load(Relaxed);
         self.words[word].store(mask, Relaxed);
-        self.tally.note(word, old, mask);
+        self.tally.note::<false>(word, old, mask);
         if (old == 0) != (mask == 0) {
             self.summary[word / WORD].fetch_xor(bit(word), Relaxed);
         }
@@ -254,7 +254,7 @@ impl SlotSet {
         let old = word.load(Relaxed);
         word.store(old | bit(slot), Relaxed);
         summary.store(summary.load(Relaxed) | bit(slot / WORD), Relaxed);
-        self.tally.note(slot / WORD, old, old | bit(slot));
+        self.tally.note::<true>(slot / WORD, old, old | bit(slot));
     }
 
     #[inline]
@@ -321,7 +321,7 @@ impl SlotSet {
             *summary &= !words;
             for word in ones(block, words) {
                 let old = mem::take(self.words[word].get_mut());
-                self.tally.note(word, old, 0);
+                self.tally.note::<true>(word, old, 0);
                 visit(word, old);
             }
         }
@@ -339,7 +339,7 @@ impl SlotSet {
             if word / WORD == start / WORD && word < end {
                 *summary &= !bit(word);
                 let old = mem::take(self.words[word].get_mut());
-                self.tally.note(word, old, 0);
+                self.tally.note::<true>(word, old, 0);
                 return Some((word, old));
             }
             start = (start + 1).next_multiple_of(WORD);

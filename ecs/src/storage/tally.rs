@@ -29,12 +29,16 @@ impl Counts {
         self.by_region.resize_with(slots.div_ceil(REGION), AtomicU32::default);
     }
 
-    /// Threads that write different words can share a count.
-    fn note(&self, word: usize, old: u64, new: u64) {
+    fn note<const ALONE: bool>(&self, word: usize, old: u64, new: u64) {
         let gain = new.count_ones().wrapping_sub(old.count_ones());
-        if gain != 0 {
-            self.by_block[word / WORD].fetch_add(gain, Relaxed);
-            self.by_region[word / BLOCK].fetch_add(gain, Relaxed);
+        if gain == 0 {
+            return;
+        }
+        for count in [&self.by_block[word / WORD], &self.by_region[word / BLOCK]] {
+            match ALONE {
+                true => count.store(count.load(Relaxed).wrapping_add(gain), Relaxed),
+                false => _ = count.fetch_add(gain, Relaxed),
+            }
         }
     }
 
@@ -49,18 +53,18 @@ impl Tally {
         Self { is_kept: AtomicBool::new(false), counts: OnceLock::new() }
     }
 
-    /// Follows a change of one word.
+    /// Follows a change of one word. Unless the caller is `ALONE`, other threads may be writing other words.
     #[inline(always)]
-    pub(super) fn note(&self, word: usize, old: u64, new: u64) {
+    pub(super) fn note<const ALONE: bool>(&self, word: usize, old: u64, new: u64) {
         if self.is_kept.load(Relaxed) {
-            self.note_in_counts(word, old, new);
+            self.note_in_counts::<ALONE>(word, old, new);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn note_in_counts(&self, word: usize, old: u64, new: u64) {
-        self.counts.get().inspect(|counts| counts.note(word, old, new));
+    fn note_in_counts<const ALONE: bool>(&self, word: usize, old: u64, new: u64) {
+        self.counts.get().inspect(|counts| counts.note::<ALONE>(word, old, new));
     }
 
     pub(super) fn resize(&mut self, slots: usize) {
@@ -82,7 +86,7 @@ impl Tally {
         self.counts.get_or_init(|| {
             let mut counts = Box::<Counts>::default();
             counts.resize(set.reach());
-            set.words_in(ALL_WORDS).for_each(|(word, mask)| counts.note(word, 0, mask));
+            set.words_in(ALL_WORDS).for_each(|(word, mask)| counts.note::<true>(word, 0, mask));
             self.is_kept.store(true, Relaxed);
             counts
         })

@@ -1,7 +1,11 @@
 //! The rows of a query, but for that of the entity whose turn it is.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
+
+use either::Either;
 
 use super::beside::{Rest, Touched};
 use super::source::PartView;
@@ -66,9 +70,20 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
     }
 
     /// The read-only items, in slot order.
-    #[inline]
+    #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = SharedItem<'t, '_, S>> {
-        self.rows().map(|row| self.read(row))
+        let (view, (table, slot)) = (&self.parts[0], self.own);
+        if self.dying.is_some() || !S::Part::is_unbroken(view) {
+            return Either::Left(self.rows().map(|row| self.read(row)));
+        }
+        // All rows of one table are two runs, which a caller's loop can vectorise.
+        let end = S::Part::end(view);
+        let [before, after] = match self.tables[0].cmp(&table) {
+            Ordering::Less => [0..end, end..end],
+            Ordering::Equal => [0..slot, slot + 1..end],
+            Ordering::Greater => [0..0, 0..end],
+        };
+        Either::Right(self.run(0, before).chain(self.run(1, after)))
     }
 
     /// The number of rows, which takes as long as [`Query::len`].
@@ -90,7 +105,7 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
     }
 
     /// The read-only item of a random other entity, as [`Query::random`] draws it.
-    #[inline]
+    #[inline(always)]
     pub fn random(&self, dice: &mut impl Chance) -> Option<SharedItem<'t, '_, S>> {
         Some(self.read(self.pick(dice)?))
     }
@@ -118,9 +133,16 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
         S::Part::locate(&self.parts[0], key).filter(|&row| self.place(row) != self.own)
     }
 
-    #[inline]
+    #[inline(always)]
     fn pick(&self, dice: &mut impl Chance) -> Option<usize> {
         pick::<S::Part>(&self.parts[0], dice, |row| self.is_other(row))
+    }
+
+    #[inline(always)]
+    fn run(&self, part: usize, rows: Range<usize>) -> impl Iterator<Item = SharedItem<'t, '_, S>> {
+        let view = &mut S::Part::share(&self.parts[part]);
+        let mut run = <S::Part as Term>::Shared::run(view, rows.clone(), &mut Default::default());
+        rows.map(move |_| <S::Part as Term>::Shared::pop(&mut run))
     }
 
     #[inline(always)]
@@ -138,7 +160,7 @@ impl<'t, S: TurnSource> Others<'t, Query<'_, S, true>> {
     }
 
     /// Like [`random`](Self::random), for writing.
-    #[inline]
+    #[inline(always)]
     pub fn random_mut(&mut self, dice: &mut impl Chance) -> Option<S::Item<'t, '_>> {
         Some(self.write(self.pick(dice)?))
     }

@@ -4,6 +4,7 @@ mod geometry;
 mod neighbourhood;
 #[cfg(feature = "persist")]
 mod saving;
+mod touching;
 
 use std::{array, fmt};
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use either::Either;
+
 use super::{Area, from_xyz, rarely, xyz};
 use crate::sim::Dice;
 
@@ -105,17 +107,22 @@ impl<const N: usize> Area<N> {
     ///
     /// # Panics
     /// If the cell is outside the area. The same goes for every method that takes a cell.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn around(
         self,
         cell: [u32; N],
         neighbourhood: Neighbourhood,
     ) -> impl Iterator<Item = [u32; N]> + Clone {
-        self.runs_around(cell, neighbourhood).flat_map(|(first, len)| {
+        self.index(cell);
+        // Along a shorter axis that wraps, two steps lead to one cell.
+        if neighbourhood.radius() == 1 && self.size.iter().all(|&side| side >= 3) {
+            return Either::Left(self.touching(cell, neighbourhood));
+        }
+        Either::Right(self.runs_around(cell, neighbourhood).flat_map(|(first, len)| {
             let [x, y, z] = xyz(first, 0);
             (x..x + len).map(move |x| from_xyz([x, y, z]))
-        })
+        }))
     }
 
     /// One of the cells [`around`](Self::around) a cell, each as likely as any other.
