@@ -98,7 +98,7 @@ impl<A> Despawner<'_, A> {
     #[inline(always)]
     pub fn despawn(&mut self, entity: impl Key<A>) -> bool {
         // If `self` were lent, one that is made for each entity would have to be stored for each.
-        Despawner { doomed: &mut *self.doomed, ..*self }.doom(entity)
+        entity.handle().is_some() && Despawner { doomed: &mut *self.doomed, ..*self }.doom(entity)
     }
 
     /// Whether an entity is alive or newborn, and this system has not despawned it.
@@ -133,8 +133,10 @@ fn find(
     let table = *members.get(entity.member)?;
     let rows = &tables[table].rows;
     // If this system has no spawner, the ids that are being handed out belong to another system.
-    let newborn = || dying.has_newborns(table).then(|| entity.link_slot(rows))?;
-    Some((entity.member, entity.live_slot(rows).or_else(newborn)?))
+    match entity.live_slot(rows) {
+        None if dying.has_newborns(table) => Some((entity.member, entity.link_slot(rows)?)),
+        slot => Some((entity.member, slot?)),
+    }
 }
 
 impl Doomed {
@@ -146,11 +148,14 @@ impl Doomed {
         tables: &[Table],
         dying: &Dying,
     ) -> bool {
-        let Some((member, slot)) = find(entity, members, tables, dying) else { return false };
+        let Some((entity, (member, slot))) = entity.zip(find(entity, members, tables, dying))
+        else {
+            return false;
+        };
         if self.slots.is_empty() {
             self.slots.resize_with(members.len(), Vec::new);
         }
-        let is_new = dying.mark(members[member], slot, tables, &mut self.stack);
+        let is_new = dying.mark((members[member], slot), entity, tables, &mut self.stack);
         if is_new {
             self.slots[member].push(slot as u32);
         }

@@ -39,7 +39,7 @@ impl Handle {
     }
 
     /// The entity's id. If the handle was made from an id, that id may be dead.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn raw_id(self, rows: &Rows) -> Option<RawId> {
         match self.row {
             Row::Id(id) => Some(id),

@@ -15,7 +15,7 @@ pub(super) const WORTH_PREFETCHING: usize = 1 << 15;
 pub struct Agent {
     /// With the member.
     slot: u32,
-    index: u32,
+    pub(super) index: u32,
 }
 
 impl Agent {

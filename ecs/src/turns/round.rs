@@ -108,6 +108,7 @@ where
         let Turns { mut rota, own, mut beside, progress, plan, tables, dying, .. } = turns;
         let Progress { agents, paused_at, touched } = progress;
         let (is_large, may_pause) = (agents.len() >= WORTH_PREFETCHING, plan.may_pause);
+        let logs_deaths = dying.is_some_and(Dying::is_logged);
         let marks_of = |member| dying.map(|dying| dying.slots(S::table(&own, member)));
         let first_marks = marks_of(0);
         let marks = |member| if member == 0 { first_marks } else { marks_of(member) };
@@ -117,6 +118,9 @@ where
             if let Some(later) = coming.and_then(|coming| coming.get(AHEAD)) {
                 let (member, slot) = later.place::<S>();
                 S::prefetch(&own, member, slot);
+                if logs_deaths {
+                    tables[S::table(&own, member)].rows.prefetch_id(slot, later.index);
+                }
             }
             let (member, slot) = agent.place::<S>();
             let table = S::table(&own, member);

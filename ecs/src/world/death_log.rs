@@ -34,9 +34,11 @@ impl DeathLog {
     pub(super) fn push(&self, death: Death) {
         let (len, Death { table, slot, id }) = (self.len(), death);
         match self.first.get(len) {
-            Some(place) => {
-                let parts = [table as u32, slot as u32, id.index, id.generation.get()];
-                place.iter().zip(parts).for_each(|(to, part)| to.store(part, Relaxed));
+            Some([its_table, its_slot, index, generation]) => {
+                its_table.store(table as u32, Relaxed);
+                its_slot.store(slot as u32, Relaxed);
+                index.store(id.index, Relaxed);
+                generation.store(id.generation.get(), Relaxed);
             }
             None => self.push_to_rest(death),
         }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use super::death_log::{Death, DeathLog};
 use super::{DeathPlan, SharedSet, lock, unshared};
 use crate::names::id::RawId;
-use crate::table::{Packing, Table};
+use crate::table::{Handle, Packing, Table};
 
 /// A table and a slot.
 type Row = (usize, usize);
@@ -112,7 +112,7 @@ impl Dying {
         let is_mortal = self.plan.by_table[table].is_mortal;
         let owner = tables[table].rows.link_slot_of(id);
         match owner.filter(|&slot| !(is_mortal && self.slots[table].contains(slot))) {
-            None => _ = self.mark(newborn.0, newborn.1, tables, &mut Vec::new()),
+            None => _ = self.mark(newborn, Handle::slot(0, newborn.1), tables, &mut Vec::new()),
             Some(slot) if is_mortal => lock(&self.dependants).add((table, slot), newborn),
             Some(_) => {}
         }
@@ -122,8 +122,8 @@ impl Dying {
     #[inline(always)]
     pub(crate) fn mark(
         &self,
-        table: usize,
-        slot: usize,
+        (table, slot): Row,
+        entity: Handle,
         tables: &[Table],
         stack: &mut Vec<Row>,
     ) -> bool {
@@ -132,15 +132,15 @@ impl Dying {
             stack.push((table, slot));
             self.pass_on(tables, stack);
         } else if is_new {
-            self.note((table, slot), tables);
+            self.note((table, slot), entity, tables);
         }
         is_new
     }
 
     #[inline(always)]
-    fn note(&self, (table, slot): Row, tables: &[Table]) {
+    fn note(&self, (table, slot): Row, entity: Handle, tables: &[Table]) {
         if self.plan.is_logged {
-            let id = tables[table].rows.link_id_at(slot).expect("a marked row is alive or newborn");
+            let id = entity.raw_id(&tables[table].rows).expect("a marked row is alive or newborn");
             self.indices[table].insert(id.index as usize);
             self.log.push(Death { table, slot, id });
         }
@@ -148,7 +148,7 @@ impl Dying {
 
     fn pass_on(&self, tables: &[Table], marked: &mut Vec<Row>) {
         while let Some((table, slot)) = marked.pop() {
-            self.note((table, slot), tables);
+            self.note((table, slot), Handle::slot(0, slot), tables);
             if self.plan.by_table[table].owns_newborns {
                 let dependants = lock(&self.dependants);
                 marked.extend(

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Edits, Journal, NONE};
 use crate::names::id::RawId;
-use crate::runtime::simd::unlikely;
+use crate::runtime::simd::{prefetch, unlikely};
 use crate::storage::bits::{ALL_WORDS, SlotSet, WORD, bit, low_bits};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -128,6 +128,13 @@ impl Rows {
         self.indices.get(slot).copied().unwrap_or(NONE)
     }
 
+    /// Starts to load what `id_at` reads.
+    #[inline(always)]
+    pub(crate) fn prefetch_id(&self, slot: usize, index: u32) {
+        self.indices.get(slot).into_iter().for_each(prefetch);
+        self.entries.get(index as usize).into_iter().for_each(prefetch);
+    }
+
     /// The number of id indices that have ever been used.
     pub(crate) fn index_count(&self) -> usize {
         self.entries.len()
@@ -158,6 +165,10 @@ impl Rows {
         let nth = self.promised.load(Relaxed);
         self.check_room(nth as usize + 1);
         self.promised.store(nth + 1, Relaxed);
+        // Reused ids lie anywhere, and each is looked up before long.
+        if let Some(later) = self.free.get(self.free.len().wrapping_sub(nth as usize + 4)) {
+            self.entries.get(later.index as usize).into_iter().for_each(prefetch);
+        }
         self.coming_id(nth as usize)
     }
 

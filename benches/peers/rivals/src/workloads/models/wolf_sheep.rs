@@ -1,5 +1,7 @@
 //! The outcome is the number of sheep at the end.
 
+use std::hint::select_unpredictable;
+
 use krabmaga::engine::agent::Agent;
 use krabmaga::engine::fields::dense_object_grid_2d::DenseGrid2D;
 use krabmaga::engine::location::Int2D;
@@ -141,6 +143,137 @@ impl Hand {
     }
 }
 
+/// A place that an animal keeps for life. With its generation, its position is the animal's id.
+#[derive(Clone, Copy)]
+struct Berth {
+    animal: Animal,
+    /// Odd while the place is empty.
+    generation: u32,
+    /// A sheep's neighbours in the list of its cell.
+    links: [u32; 2],
+}
+
+#[derive(Default)]
+struct Herd {
+    berths: Vec<Berth>,
+    free: Vec<u32>,
+    /// The ids of the living, and of those that have died since the last shuffle.
+    ids: Vec<[u32; 2]>,
+}
+
+impl Herd {
+    #[inline]
+    fn bear(&mut self, animal: Animal) -> u32 {
+        let at = self.free.pop().unwrap_or_else(|| {
+            self.berths.push(Berth { animal, generation: 1, links: [NOBODY; 2] });
+            self.berths.len() as u32 - 1
+        });
+        let berth = &mut self.berths[at as usize];
+        (berth.animal, berth.generation) = (animal, berth.generation + 1);
+        self.ids.push([at, berth.generation]);
+        at
+    }
+
+    #[inline]
+    fn bury(&mut self, at: u32) {
+        self.berths[at as usize].generation += 1;
+        self.free.push(at);
+    }
+
+    /// Returns how many have a turn.
+    fn shuffle(&mut self, rng: &mut Rng) -> usize {
+        let mut kept = 0;
+        for nth in 0..self.ids.len() {
+            let [at, generation] = self.ids[nth];
+            self.ids[kept] = [at, generation];
+            kept += usize::from(self.berths[at as usize].generation == generation);
+        }
+        self.ids.truncate(kept);
+        shuffle(&mut self.ids, rng);
+        kept
+    }
+}
+
+/// With a framework's promises: an animal has an id that goes stale, and each turn leaves the cells right.
+struct HandWithIds {
+    land: Land,
+    sheep: Herd,
+    wolves: Herd,
+    heads: Vec<u32>,
+}
+
+impl HandWithIds {
+    fn new(scene: (usize, [usize; 2]), seed: u64) -> Self {
+        let (land, [sheep, wolves]) = Land::new(scene, seed);
+        let heads = vec![NOBODY; land.grass.len()];
+        let mut hand = Self { land, sheep: Herd::default(), wolves: Herd::default(), heads };
+        sheep.into_iter().for_each(|it| hand.bear_sheep(it));
+        wolves.into_iter().for_each(|it| _ = hand.wolves.bear(it));
+        hand
+    }
+
+    #[inline]
+    fn bear_sheep(&mut self, animal: Animal) {
+        let at = self.sheep.bear(animal);
+        self.enter(at, self.land.cell(&animal));
+    }
+
+    #[inline]
+    fn enter(&mut self, at: u32, cell: usize) {
+        let next = std::mem::replace(&mut self.heads[cell], at);
+        self.sheep.berths[at as usize].links = [NOBODY, next];
+        self.sheep.berths.get_mut(next as usize).into_iter().for_each(|it| it.links[0] = at);
+    }
+
+    #[inline]
+    fn leave(&mut self, at: u32) {
+        let Berth { animal, links: [previous, next], .. } = self.sheep.berths[at as usize];
+        self.sheep.berths.get_mut(next as usize).into_iter().for_each(|it| it.links[0] = previous);
+        match self.sheep.berths.get_mut(previous as usize) {
+            Some(berth) => berth.links[1] = next,
+            None => self.heads[self.land.cell(&animal)] = next,
+        }
+    }
+
+    fn tick(&mut self) {
+        for turn in 0..self.sheep.shuffle(&mut self.land.rng) {
+            let [at, _] = self.sheep.ids[turn];
+            self.leave(at);
+            let sheep = &mut self.sheep.berths[at as usize].animal;
+            self.land.graze(sheep);
+            let (lamb, sheep) = (self.land.breed(sheep, 0), *sheep);
+            match sheep.energy < 0.0 {
+                true => self.sheep.bury(at),
+                false => self.enter(at, self.land.cell(&sheep)),
+            }
+            lamb.into_iter().for_each(|it| self.bear_sheep(it));
+        }
+        for turn in 0..self.wolves.shuffle(&mut self.land.rng) {
+            let [at, _] = self.wolves.ids[turn];
+            let mut wolf = self.wolves.berths[at as usize].animal;
+            let (mut next, mut prey, mut count) =
+                (self.heads[self.land.walk(&mut wolf)], NOBODY, 0);
+            while let Some(berth) = self.sheep.berths.get(next as usize) {
+                count += 1;
+                prey = select_unpredictable(self.land.rng.below(count) == 0, next, prey);
+                next = berth.links[1];
+            }
+            if prey != NOBODY {
+                self.leave(prey);
+                self.sheep.bury(prey);
+                wolf.energy += GAINS[1] as f64;
+            }
+            let cub = self.land.breed(&mut wolf, 1);
+            self.wolves.berths[at as usize].animal = wolf;
+            if wolf.energy < 0.0 {
+                self.wolves.bury(at);
+            }
+            cub.into_iter().for_each(|it| _ = self.wolves.bear(it));
+        }
+        self.land.regrow();
+    }
+}
+
 struct Meadow {
     land: Land,
     flock: DenseGrid2D<usize>,
@@ -240,6 +373,15 @@ pub fn race(race: Race, size: Size) -> Race {
             (0..TICKS).for_each(|_| hand.tick());
             hand.animals[0].len() as f64
         })
+    });
+    let race = race.enter("hand, with ids", || {
+        runs(
+            move |seed| HandWithIds::new(scene, seed),
+            |hand| {
+                (0..TICKS).for_each(|_| hand.tick());
+                (hand.sheep.berths.len() - hand.sheep.free.len()) as f64
+            },
+        )
     });
     if size == Size::Huge {
         return race;
