@@ -52,7 +52,7 @@ impl<'w> Candidates<'w> {
 
 /// The rows that match, in order.
 #[inline]
-pub(crate) fn matches<'a, S: Source>(view: &'a S::View<'_, '_>) -> impl Iterator<Item = usize> {
+pub(crate) fn matches<S: Source>(view: &S::View<'_, '_>) -> impl Iterator<Item = usize> {
     let mut walk = Walk::new(0..S::end(view));
     std::iter::from_fn(move || walk.next_slot::<S>(view))
 }

@@ -12,13 +12,15 @@ use crate::AnyId;
 use crate::persist::for_each_sample;
 use crate::table::AbilityProbe;
 
+type Visit<'a> = &'a mut dyn FnMut(&dyn Any);
+
 type AnyDeserializer<'a> = dyn erased_serde::Deserializer<'static> + 'a;
 type Read = fn(&mut AnyDeserializer) -> Result<Box<dyn Any>, erased_serde::Error>;
 
 struct Functions {
     view: fn(&dyn Any) -> Option<&dyn erased_serde::Serialize>,
     read: Read,
-    samples: fn(&mut dyn FnMut(&dyn Any)),
+    samples: fn(Visit),
 }
 
 // With `DeserializeOwned`, rustc would choose this for a `&'static str`, and then refuse the struct.

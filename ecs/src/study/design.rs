@@ -61,11 +61,11 @@ fn header<P: Parameters>(cells: &[String]) -> Vec<Result<Column, String>> {
     names.map(|name| column::<P>(name.trim_start_matches('#').trim().trim_matches('"'))).collect()
 }
 
-/// The delimiter, the columns, and the rows below the header. Titles above the header are passed over.
-fn table<P: Parameters>(
-    text: &str,
-    names: &[String],
-) -> Result<(Option<u8>, Vec<Column>, Vec<Row>), String> {
+/// The delimiter, the columns, and the rows below the header.
+type Table = (Option<u8>, Vec<Column>, Vec<Row>);
+
+/// Titles above the header are passed over.
+fn table<P: Parameters>(text: &str, names: &[String]) -> Result<Table, String> {
     let tables = DELIMITERS.map(|delimiter| (delimiter, rows(text, delimiter)));
     if !names.is_empty() {
         let columns = names.iter().map(|it| column::<P>(it)).collect::<Result<_, _>>()?;

@@ -1,6 +1,6 @@
 //! A parameter's value as the text that users type, and that tables show.
 
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
 
 use serde::de::value::Error;
 use serde::de::{
@@ -40,10 +40,7 @@ impl Text<'_> {
         self.0.trim().replace('_', "")
     }
 
-    fn whole<T: TryFrom<i128>>(&self, least: T, most: T) -> Result<T, Error>
-    where
-        T: std::fmt::Display,
-    {
+    fn whole<T: TryFrom<i128> + Display>(&self, least: T, most: T) -> Result<T, Error> {
         let digits = self.digits();
         let float = digits.parse::<f64>().ok();
         let exact = float.filter(|it| it.fract() == 0.0 && it.abs() < 2_f64.powi(53));
