@@ -79,10 +79,17 @@ pub(in crate::sim) struct Runs<const N: usize> {
     row: ([u32; N], Range<i32>, bool),
 }
 
+impl<const N: usize> Runs<N> {
+    #[inline(always)]
+    pub(in crate::sim) fn area(&self) -> Area<N> {
+        self.rows.area
+    }
+}
+
 impl<const N: usize> Iterator for Runs<N> {
     type Item = ([u32; N], u32);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<([u32; N], u32)> {
         loop {
             let (_, across, has_centre) = &mut self.row;

@@ -96,26 +96,39 @@ impl<T: Real, Name, const N: usize> Field<T, Name, N> {
             |next, first, before| {
                 let (sides, row) =
                     (sides(first[1]), &before.values[area.index(first)..][..next.len()]);
-                let around = |x: usize| {
-                    let mut cell = first;
-                    cell[0] = x as u32;
-                    sides.map(|steps| before[area.step(cell, from_xyz(steps)).unwrap_or(cell)])
+                // The row that each side leads to. `array::map` would not be inlined here.
+                let mut rows = [None; SIDES];
+                for (row, [_, down, deep]) in rows.iter_mut().zip(sides) {
+                    let start = area.step(first, from_xyz([0, down, deep]));
+                    *row = start.map(|start| &before.values[area.index(start)..][..next.len()]);
+                }
+                let (last, wraps) = (next.len() - 1, area.wraps_along(0));
+                let around = {
+                    #[inline(always)]
+                    |x: usize| {
+                        let mut values = [row[x]; SIDES];
+                        for side in 0..SIDES {
+                            let to = x.wrapping_add_signed(sides[side][0] as isize);
+                            let to = if to > last && wraps { last - x } else { to };
+                            values[side] = *rows[side].and_then(|it| it.get(to)).unwrap_or(&row[x]);
+                        }
+                        values
+                    }
                 };
                 let mut is_finite = true;
                 if let [_, inner @ .., _] = next {
                     let (own, len) = (&row[1..][..inner.len()], inner.len());
-                    let beside = sides.map(|[across, down, deep]| {
-                        let Some(start) = area.step(first, from_xyz([0, down, deep])) else {
-                            return own;
-                        };
-                        &before.values[area.index(start) + (1 + across) as usize..][..len]
-                    });
+                    let mut beside = [own; SIDES];
+                    for side in 0..SIDES {
+                        let start = (1 + sides[side][0]) as usize;
+                        beside[side] = &rows[side].map_or(own, |it| &it[start..])[..len];
+                    }
                     for x in 0..len {
                         inner[x] = spread(own[x], array::from_fn(|side| beside[side][x]));
                         is_finite &= inner[x].is_finite();
                     }
                 }
-                for x in [0, next.len() - 1] {
+                for x in [0, last] {
                     next[x] = spread(row[x], around(x));
                     is_finite &= next[x].is_finite();
                 }

@@ -24,7 +24,6 @@ pub(super) struct Cells<'a, const N: usize, const EMPTY: bool> {
 
 #[derive(Clone)]
 struct Rest<const N: usize> {
-    area: Area<N>,
     /// The indices that are left of the present run.
     run: Range<usize>,
     runs: Runs<N>,
@@ -41,7 +40,8 @@ impl<const N: usize> Rest<N> {
         loop {
             if self.run.is_empty() {
                 let (first, len) = self.runs.next()?;
-                self.run = self.area.index(first)..self.area.index(first) + len as usize;
+                let start = self.runs.area().index(first);
+                self.run = start..start + len as usize;
             }
             let (corner, len) = (self.run.start, self.run.len().min(WORD));
             self.run.start += len;
@@ -66,7 +66,7 @@ impl<'a, const N: usize, const EMPTY: bool> Cells<'a, N, EMPTY> {
         let mut this = Self { vacancies, corner: 0, stride: SIDE as usize, patch: 0, rest: None };
         if N != 2 || radius >= SIDE / 2 || !area.is_inland(cell, radius) {
             let runs = area.runs_around(cell, neighbourhood);
-            return Self { rest: Some(Rest { area, run: 0..0, runs }), ..this };
+            return Self { rest: Some(Rest { run: 0..0, runs }), ..this };
         }
         this.stride = area.size()[0] as usize;
         this.corner = centre - radius as usize * (this.stride + 1);
