@@ -27,7 +27,7 @@ use rivals::race::Race;
 use rivals::size::sized;
 use rivals::workloads::churn;
 use rivals::workloads::gather::{nearest_town, town, uniform};
-use rivals::workloads::models::Size::{Huge, Large};
+use rivals::workloads::models::Size::{Huge, Large, Small};
 use rivals::workloads::spawn::{self, Calls};
 use rivals::workloads::tick::{with_flag, with_markers};
 
@@ -139,6 +139,8 @@ const OTHERS: &[Workload] = &[
     model("model_schelling_large", AHEAD_OF_KRABMAGA, 0.003, |race| models::schelling(race, Large)),
     model("model_flocking_large", AHEAD_OF_KRABMAGA, 0.25, |race| models::flocking(race, Large)),
     model("model_wolf_sheep_large", AHEAD_OF_KRABMAGA, 0.1, |race| models::wolf_sheep(race, Large)),
+    model("model_flocking_small", AHEAD_OF_KRABMAGA, 0.4, |race| models::flocking(race, Small)),
+    model("model_wolf_sheep_small", AHEAD_OF_KRABMAGA, 0.3, |race| models::wolf_sheep(race, Small)),
     fixed("timers_1m", &[faster(1.0).against("hand")], timers::race),
     fixed("record_1m", NEAR_HAND, record::race),
     fixed("book_insert", &[], book::insert),

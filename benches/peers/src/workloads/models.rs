@@ -47,15 +47,15 @@ pub fn schelling(race: Race, size: Size) -> Race {
 }
 
 pub fn flocking(race: Race, size: Size) -> Race {
-    let (side, count) = flocking::scene(size);
-    let rules = birds::Rules { side, birds: count as u32, sight: flocking::SIGHT };
+    let scene @ flocking::Scene { side, birds, sight } = flocking::scene(size);
+    let rules = birds::Rules { side, birds: birds as u32, sight };
     flocking::race(race, size).enter(PLAIN, || {
         contender(
             move |seed| birds::start(rules.clone(), seed).unwrap(),
             (workload![birds::fly], flocking::TICKS),
             move |model| {
                 flocking::company(
-                    side,
+                    scene,
                     &Vec::from_iter(
                         model
                             .query::<query!(birds::Bird { pos })>()
@@ -69,17 +69,11 @@ pub fn flocking(race: Race, size: Size) -> Race {
 }
 
 pub fn wolf_sheep(race: Race, size: Size) -> Race {
-    let (side, counts) = wolf_sheep::scene(size);
+    let wolf_sheep::Scene { side, counts, regrow, breeds } = wolf_sheep::scene(size);
     let ([sheep, wolves], [sheep_breeds, wolf_breeds]) =
-        (counts.map(|it| it as u32), wolf_sheep::BREEDS.map(f64::from));
-    let rules = meadow::Rules {
-        side: side as u32,
-        sheep,
-        wolves,
-        regrow: wolf_sheep::REGROW,
-        sheep_breeds,
-        wolf_breeds,
-    };
+        (counts.map(|it| it as u32), breeds.map(f64::from));
+    let rules =
+        meadow::Rules { side: side as u32, sheep, wolves, regrow, sheep_breeds, wolf_breeds };
     wolf_sheep::race(race, size).enter(PLAIN, || {
         let sheep = |model: &meadow::Model| model.count::<meadow::Sheep>() as f64;
         contender(

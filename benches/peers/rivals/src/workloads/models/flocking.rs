@@ -16,18 +16,28 @@ use crate::rng::Rng;
 use crate::size::sized;
 
 pub const TICKS: usize = sized(100, 5);
-pub const SIGHT: f64 = 15.0;
 
-/// The side, and the number of birds.
-pub fn scene(size: Size) -> (f64, usize) {
-    if size == Size::Huge { sized((1500.0, 40_000), (150.0, 400)) } else { (150.0, 400) }
+#[derive(Clone, Copy)]
+pub struct Scene {
+    pub side: f64,
+    pub birds: usize,
+    pub sight: f64,
+}
+
+pub fn scene(size: Size) -> Scene {
+    let (side, birds, sight) = match size {
+        Size::Small => (100.0, 200, 5.0),
+        Size::Large => (150.0, 400, 15.0),
+        Size::Huge => sized((1500.0, 40_000, 15.0), (150.0, 400, 15.0)),
+    };
+    Scene { side, birds, sight }
 }
 
 /// It samples 50 birds, so that it adds little to a run.
-pub fn company(side: f64, birds: &[[f64; 2]]) -> f64 {
+pub fn company(Scene { side, sight, .. }: Scene, birds: &[[f64; 2]]) -> f64 {
     let sample = birds.iter().step_by(birds.len() / 50);
     let seen = |&here: &[f64; 2]| {
-        birds.iter().filter(|&&there| length_sq(way(side, here, there)) <= SIGHT * SIGHT).count()
+        birds.iter().filter(|&&there| length_sq(way(side, here, there)) <= sight * sight).count()
             - 1
     };
     sample.map(seen).sum::<usize>() as f64 / 50.0
@@ -60,11 +70,15 @@ impl Bird {
     }
 
     #[inline]
-    fn fly<'a>(self, side: f64, others: impl Iterator<Item = &'a Self>) -> Self {
+    fn fly<'a>(
+        self,
+        Scene { side, sight, .. }: Scene,
+        others: impl Iterator<Item = &'a Self>,
+    ) -> Self {
         let (mut pull, mut seen) = ([0.0; 2], 0.0_f64);
         others.for_each(|other| {
             let way = way(side, self.pos, other.pos);
-            if length_sq(way) <= SIGHT * SIGHT && other.id != self.id {
+            if length_sq(way) <= sight * sight && other.id != self.id {
                 let cohesion = if length_sq(way) < 1.0 { 0.015 } else { 0.03 };
                 pull =
                     [0, 1].map(|axis| pull[axis] + cohesion * way[axis] + 0.05 * other.vel[axis]);
@@ -80,7 +94,7 @@ impl Bird {
 
 /// The birds themselves are in a list for each cell.
 struct Hand {
-    side: f64,
+    scene: Scene,
     across: usize,
     cells: Vec<Vec<Bird>>,
     /// By bird: its cell, and its place in that.
@@ -90,10 +104,11 @@ struct Hand {
 }
 
 impl Hand {
-    fn new((side, birds): (f64, usize), seed: u64) -> Self {
-        let (across, order) = ((side / SIGHT) as usize, (0..birds as u32).collect());
+    fn new(scene: Scene, seed: u64) -> Self {
+        let Scene { side, birds, sight } = scene;
+        let (across, order) = ((side / sight) as usize, (0..birds as u32).collect());
         let mut hand = Self {
-            side,
+            scene,
             across,
             cells: vec![Vec::new(); across * across],
             places: vec![(0, 0); birds],
@@ -108,7 +123,8 @@ impl Hand {
     }
 
     fn cell_of(&self, bird: &Bird) -> usize {
-        (bird.pos[1] / SIGHT) as usize * self.across + (bird.pos[0] / SIGHT) as usize
+        let [x, y] = bird.pos.map(|at| (at / self.scene.sight) as usize);
+        y * self.across + x
     }
 
     fn put(&mut self, bird: Bird) {
@@ -132,7 +148,7 @@ impl Hand {
             let around = beside(cell / self.across)
                 .into_iter()
                 .flat_map(|row| columns.map(|column| &cells[row * self.across + column]));
-            let bird = cells[cell][place].fly(self.side, around.flatten());
+            let bird = cells[cell][place].fly(self.scene, around.flatten());
             if self.cell_of(&bird) == cell {
                 self.cells[cell][place] = bird;
             } else {
@@ -146,7 +162,7 @@ impl Hand {
 
 /// krABMaga's field shows the birds as they were a tick ago, and its search does not cross the edges.
 struct Sky {
-    side: f64,
+    scene: Scene,
     field: Field2D<Bird>,
     positions: Vec<[f64; 2]>,
 }
@@ -185,23 +201,26 @@ impl Agent for Bird {
     fn step(&mut self, state: &mut dyn State) {
         let sky = rules::<Sky>(state);
         *self = self.fly(
-            sky.side,
-            sky.field.get_neighbors_within_relax_distance(self.get_location(), SIGHT as f32).iter(),
+            sky.scene,
+            sky.field
+                .get_neighbors_within_relax_distance(self.get_location(), sky.scene.sight as f32)
+                .iter(),
         );
         sky.field.set_object_location(*self, self.get_location());
         sky.positions[self.id] = self.pos;
     }
 }
 
-fn sky((side, birds): (f64, usize), seed: u64) -> (Model<Sky>, Schedule) {
+fn sky(scene: Scene, seed: u64) -> (Model<Sky>, Schedule) {
+    let Scene { side, birds, sight } = scene;
     let (mut field, mut schedule, mut rng) =
-        (Field2D::new(side as f32, side as f32, SIGHT as f32, true), Schedule::new(), Rng(seed));
+        (Field2D::new(side as f32, side as f32, sight as f32, true), Schedule::new(), Rng(seed));
     for bird in (0..birds).map(|id| Bird::new(id, side, &mut rng)) {
         field.set_object_location(bird, bird.get_location());
         schedule.schedule_repeating(Box::new(bird), 0.0, 0);
     }
     field.lazy_update();
-    (Model(Sky { side, field, positions: vec![[0.0; 2]; birds] }), schedule)
+    (Model(Sky { scene, field, positions: vec![[0.0; 2]; birds] }), schedule)
 }
 
 pub fn race(race: Race, size: Size) -> Race {
@@ -209,10 +228,10 @@ pub fn race(race: Race, size: Size) -> Race {
     let race = size.length(race).enter("hand", || {
         runs(
             move |seed| Hand::new(scene, seed),
-            |hand| {
+            move |hand| {
                 (0..TICKS).for_each(|_| hand.tick());
                 company(
-                    hand.side,
+                    scene,
                     &Vec::from_iter(
                         hand.places.iter().map(|&(cell, place)| hand.cells[cell][place].pos),
                     ),
@@ -226,7 +245,7 @@ pub fn race(race: Race, size: Size) -> Race {
     race.enter("krabmaga", || {
         runs(
             move |seed| sky(scene, seed),
-            move |model| company(scene.0, &framework::run(model, TICKS).positions),
+            move |model| company(scene, &framework::run(model, TICKS).positions),
         )
     })
 }

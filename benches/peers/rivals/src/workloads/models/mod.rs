@@ -12,13 +12,18 @@ use crate::rng::Rng;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Size {
+    Small,
     Large,
     Huge,
 }
 
 impl Size {
     fn length(self, race: Race) -> Race {
-        if self == Self::Huge { race.turns(3, 1) } else { race.turns(12, 4) }
+        match self {
+            Self::Small => race.turns(12, 16),
+            Self::Large => race.turns(12, 4),
+            Self::Huge => race.turns(3, 1),
+        }
     }
 }
 

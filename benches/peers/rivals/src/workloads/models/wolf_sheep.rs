@@ -15,19 +15,25 @@ use crate::rng::Rng;
 use crate::size::sized;
 
 pub const TICKS: usize = sized(100, 10);
-pub const REGROW: u8 = 10;
-/// For a sheep and for a wolf.
-pub const BREEDS: [f32; 2] = [0.4, 0.2];
+/// For a sheep and for a wolf, as is each pair of a `Scene`.
 const GAINS: [usize; 2] = [5, 13];
 const NOBODY: u32 = u32::MAX;
 
-/// The side, and the numbers of sheep and of wolves.
-pub fn scene(size: Size) -> (usize, [usize; 2]) {
-    if size == Size::Huge {
-        sized((1000, [100_000, 50_000]), (200, [4000, 2000]))
-    } else {
-        (100, [1000, 500])
-    }
+#[derive(Clone, Copy)]
+pub struct Scene {
+    pub side: usize,
+    pub counts: [usize; 2],
+    pub regrow: u8,
+    pub breeds: [f32; 2],
+}
+
+pub fn scene(size: Size) -> Scene {
+    let (side, counts) = match size {
+        Size::Small => return Scene { side: 25, counts: [60, 40], regrow: 20, breeds: [0.2, 0.1] },
+        Size::Large => (100, [1000, 500]),
+        Size::Huge => sized((1000, [100_000, 50_000]), (200, [4000, 2000])),
+    };
+    Scene { side, counts, regrow: 10, breeds: [0.4, 0.2] }
 }
 
 #[derive(Clone, Copy)]
@@ -38,16 +44,16 @@ struct Animal {
 }
 
 struct Land {
-    side: usize,
+    scene: Scene,
     grass: Vec<u8>,
     rng: Rng,
 }
 
 impl Land {
-    fn new((side, counts): (usize, [usize; 2]), seed: u64) -> (Self, [Vec<Animal>; 2]) {
-        let mut rng = Rng(seed);
+    fn new(scene: Scene, seed: u64) -> (Self, [Vec<Animal>; 2]) {
+        let (Scene { side, counts, regrow, .. }, mut rng) = (scene, Rng(seed));
         let grass = (0..side * side)
-            .map(|_| (rng.below(2) * (1 + rng.below(REGROW.into()))) as u8)
+            .map(|_| (rng.below(2) * (1 + rng.below(regrow.into()))) as u8)
             .collect();
         let mut animal = |kind: usize| Animal {
             x: rng.below(side) as u16,
@@ -55,7 +61,7 @@ impl Land {
             energy: (1 + rng.below(2 * GAINS[kind])) as f64,
         };
         let animals = [0, 1].map(|kind| (0..counts[kind]).map(|_| animal(kind)).collect());
-        (Self { side, grass, rng }, animals)
+        (Self { scene, grass, rng }, animals)
     }
 
     /// Returns the animal's new cell.
@@ -66,7 +72,7 @@ impl Land {
         loop {
             let [across, down] = STEPS[self.rng.below(8)];
             let (x, y) = (animal.x.wrapping_add_signed(across), animal.y.wrapping_add_signed(down));
-            if usize::from(x.max(y)) < self.side {
+            if usize::from(x.max(y)) < self.scene.side {
                 *animal = Animal { x, y, energy: animal.energy - 1.0 };
                 return self.cell(animal);
             }
@@ -75,20 +81,20 @@ impl Land {
 
     #[inline]
     fn cell(&self, animal: &Animal) -> usize {
-        usize::from(animal.y) * self.side + usize::from(animal.x)
+        usize::from(animal.y) * self.scene.side + usize::from(animal.x)
     }
 
     #[inline]
     fn graze(&mut self, sheep: &mut Animal) {
         let cell = self.walk(sheep);
         if self.grass[cell] == 0 {
-            (self.grass[cell], sheep.energy) = (REGROW, sheep.energy + GAINS[0] as f64);
+            (self.grass[cell], sheep.energy) = (self.scene.regrow, sheep.energy + GAINS[0] as f64);
         }
     }
 
     #[inline]
     fn breed(&mut self, animal: &mut Animal, kind: usize) -> Option<Animal> {
-        (animal.energy >= 0.0 && self.rng.unit() < BREEDS[kind]).then(|| {
+        (animal.energy >= 0.0 && self.rng.unit() < self.scene.breeds[kind]).then(|| {
             animal.energy /= 2.0;
             *animal
         })
@@ -203,7 +209,7 @@ struct HandWithIds {
 }
 
 impl HandWithIds {
-    fn new(scene: (usize, [usize; 2]), seed: u64) -> Self {
+    fn new(scene: Scene, seed: u64) -> Self {
         let (land, [sheep, wolves]) = Land::new(scene, seed);
         let heads = vec![NOBODY; land.grass.len()];
         let mut hand = Self { land, sheep: Herd::default(), wolves: Herd::default(), heads };
@@ -344,11 +350,11 @@ impl Agent for Creature {
     }
 }
 
-fn meadow(scene: (usize, [usize; 2]), seed: u64) -> (Model<Meadow>, Schedule) {
+fn meadow(scene: Scene, seed: u64) -> (Model<Meadow>, Schedule) {
     let ((land, animals), mut schedule) = (Land::new(scene, seed), Schedule::new());
     let mut meadow = Meadow {
         land,
-        flock: DenseGrid2D::new(scene.0 as i32, scene.0 as i32),
+        flock: DenseGrid2D::new(scene.side as i32, scene.side as i32),
         is_alive: Vec::new(),
         young: Vec::new(),
     };
