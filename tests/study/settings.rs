@@ -117,3 +117,18 @@ fn a_run_that_ends_early_keeps_its_last_values_in_a_plot() {
     let long = &[[0.0], [3.0], [6.0]];
     assert_eq!(picture([&[[9.0]], long, &[[3.0]]]), picture([&[[9.0]; 3], long, &[[3.0]; 3]]));
 }
+
+#[test]
+fn a_table_of_ticks_has_every_replicate_for_as_long_as_one_goes_on() {
+    let desk = Desk::new("replicates_until");
+    desk.run("--set trouble=Cornered walkers=1 drift=1 --ticks 99 --replicates 6 --out out --csv all.csv");
+    let ends = desk.columns("out/runs.csv", "tick");
+    let ends = Vec::from_iter(ends.iter().map(|it| it.parse::<u32>().unwrap()));
+    let last = *ends.iter().max().unwrap();
+    assert!(ends.iter().any(|&end| end < last) && last < 99);
+    let row = |tick: u32, end| format!("{tick} {} {}", tick.min(end), u8::from(tick > end));
+    let rows = Vec::from_iter(ends.iter().flat_map(|&end| (0..=last).map(move |it| row(it, end))));
+    for table in ["out/ticks.csv", "all.csv"] {
+        assert_eq!(desk.columns(table, "tick gone has_ended"), rows);
+    }
+}

@@ -13,6 +13,8 @@ enum Trouble {
     Panic,
     /// The run waits for as long as the folder `gate` is there.
     Wait,
+    /// The run ends once a walker has been in the corner.
+    Cornered,
 }
 
 parameters! {
@@ -74,11 +76,16 @@ fn gone(park: &Park) -> f64 {
     park.query::<query!(Walker { gone })>().iter().sum()
 }
 
+fn is_over(park: &Park) -> bool {
+    let (rules, wear) = (park.resource::<Rules>(), park.resource::<Field<u32>>());
+    gone(park) >= rules.goal || matches!(rules.trouble, Trouble::Cornered) && wear[[0, 0]] > 0
+}
+
 fn main() -> ExitCode {
     Study::new(start, || workload![stroll])
         .ticks(4)
         .measure("gone", gone)
-        .until(|park| gone(park) >= park.resource::<Rules>().goal)
+        .until(is_over)
         .measure("corner", |park| park.resource::<Field<u32>>()[[0, 0]])
         .run()
 }

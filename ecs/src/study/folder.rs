@@ -38,7 +38,10 @@ fn hash_of(path: &Path) -> Outcome<Value> {
 }
 
 /// All that the results follow from.
-fn settings<P: Parameters>(Tables { plan, measures }: &Tables<P>, flags: &Flags) -> Outcome<Table> {
+fn settings<P: Parameters>(
+    Tables { plan, measures, .. }: &Tables<P>,
+    flags: &Flags,
+) -> Outcome<Table> {
     let program = env::current_exe()?;
     let shown = P::ALL.iter().map(|it| (it.name().to_owned(), (it.show)(&plan.base).text.into()));
     // A list, since the order of the sweeps is that of the runs.
@@ -187,7 +190,7 @@ impl Folder {
         // So the shard that writes last has seen all that the others have.
         let (_lock, runs) = (lock(&self.progress)?, tables.plan.len);
         let ended = self.ended(runs)?;
-        put(&self.path, "ticks.csv", |file| tables.write_ticks(file, ended.of(0..runs)))?;
+        put(&self.path, "ticks.csv", |file| tables.write_ticks(file, || ended.of(0..runs)))?;
         put(&self.path, "runs.csv", |file| tables.write_runs(file, ended.of(0..runs)))?;
         Ok(ended)
     }

@@ -146,7 +146,8 @@ impl<P: Parameters, M: Model + CanSave> Study<P, M> {
         Self { ticks, ..self }
     }
 
-    /// Ends a run early, as soon as `is_over` holds.
+    /// Ends a run early, as soon as `is_over` holds. In the plot and the tables of ticks it keeps its last
+    /// measures while other replicates go on.
     pub fn until(self, is_over: impl Fn(&M) -> bool + Sync + 'static) -> Self {
         Self { until: Some(Box::new(is_over)), ..self }
     }
@@ -159,7 +160,7 @@ impl<P: Parameters, M: Model + CanSave> Study<P, M> {
     /// Adds a number that is taken at the start and after each tick.
     ///
     /// # Panics
-    /// If another measure has the name, or it is one of the tables' own: `run`, `seed`, `tick` or `error`.
+    /// If another measure has the name, or it is one of the tables' own: `run`, `seed`, `tick`, `error` or `has_ended`.
     #[track_caller]
     pub fn measure<T: Measure>(
         mut self,

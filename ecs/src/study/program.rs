@@ -26,7 +26,7 @@ fn about(folder: &Path) -> impl Fn(Box<dyn Error>) -> String {
 pub(super) fn run<P: Parameters, M: Model + CanSave>(study: &Study<P, M>) -> Outcome {
     let flags = &Flags::read(study.ticks, study.sizes.is_some(), parameters::help::<P>())?;
     let plan = &Plan::new(flags, study.sizes.as_ref())?;
-    let tables = &Tables { plan, measures: &study.names };
+    let tables = &Tables { plan, measures: &study.names, ends_early: study.until.is_some() };
     if flags.gif.is_some() && study.paint.is_none() && M::layers().paints.is_empty() {
         return Err(
             "this model has no field, lattice or grid to film: give its study a `paint`".into()
@@ -90,7 +90,7 @@ fn conclude<P: Parameters, E: Endings>(
     if endings().any(|ended| matches!(ended, Ok((_, Ok(_))))) {
         let is_labelled =
             flags.replicates.is_some() || flags.design.is_some() || !flags.sweep.is_empty();
-        files::write(&flags.csv, |file| report.tables.write_series(file, endings(), is_labelled))?;
+        files::write(&flags.csv, |file| report.tables.write_series(file, &endings, is_labelled))?;
         files::write(&flags.plot, |file| report::plot(report.tables, endings())?.write(file))?;
     }
     report.print(endings())

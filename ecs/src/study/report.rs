@@ -17,7 +17,7 @@ const PRINTED: usize = 20;
 const FAILURES: usize = 20;
 
 pub(super) fn plot<P: Parameters>(
-    Tables { plan, measures }: &Tables<P>,
+    Tables { plan, measures, .. }: &Tables<P>,
     endings: impl Endings,
 ) -> Outcome<Plot> {
     let (mut plot, step) = (Plot::new(measures.iter().cloned()), plan.settings().div_ceil(PLOTTED));
@@ -57,7 +57,7 @@ impl<P: Parameters> Report<'_, P> {
     /// # Errors
     /// If a run has failed, once all else is printed.
     pub(super) fn print(&self, endings: impl Endings) -> Outcome {
-        let Tables { plan, measures } = self.tables;
+        let Tables { plan, measures, .. } = self.tables;
         let (mut summaries, mut failures) = (Vec::<Summary>::new(), 0);
         let (mut checksum, mut ticks) = (None, 0);
         for ended in endings {
@@ -115,7 +115,7 @@ impl<P: Parameters> Report<'_, P> {
     }
 
     fn print_summary(&self, out: &mut impl Write, summary: &Summary) -> io::Result<()> {
-        let Tables { plan, measures } = self.tables;
+        let Tables { plan, measures, .. } = self.tables;
         let label = plan.label(summary.first_run);
         let indent = if label.is_empty() { "" } else { "  " };
         if !label.is_empty() {

@@ -78,6 +78,9 @@ impl<P: Parameters, M: Model + CanSave> Runner<'_, P, M> {
     /// A file lacks the transient resources, so a load takes them from a set-up with the file's own
     /// parameters and seed.
     fn start(&self, parameters: P, seed: u64) -> Outcome<M> {
+        if self.flags.load.is_none() && self.flags.save.is_none() {
+            return self.set_up(parameters, seed);
+        }
         let are_defaults =
             P::ALL.iter().all(|it| (it.show)(&parameters) == (it.show)(&P::default()));
         let (model, layers) = (self.set_up(parameters, seed)?, M::layers());
@@ -86,7 +89,7 @@ impl<P: Parameters, M: Model + CanSave> Runner<'_, P, M> {
         if self.flags.load.is_some() {
             return self.set_up(saved.unwrap_or_default(), model.clock().seed());
         }
-        if self.flags.save.is_some() && saved.is_none() && !are_defaults {
+        if saved.is_none() && !are_defaults {
             return Err(format!(
                 "a save would have neither `{transient}` nor the parameters to make it again: list the \
                  parameters as a resource that is not transient"

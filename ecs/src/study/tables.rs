@@ -10,7 +10,7 @@ use super::plan::Plan;
 use super::text::FORMULA;
 
 /// The columns that are neither a parameter nor a measure.
-pub(super) const OWN_COLUMNS: [&str; 4] = ["run", "seed", "tick", "error"];
+pub(super) const OWN_COLUMNS: [&str; 5] = ["run", "seed", "tick", "error", "has_ended"];
 
 /// Some runs that have ended, each with its number, in order.
 pub(super) trait Endings: Iterator<Item = io::Result<(usize, Ending)>> {}
@@ -38,6 +38,8 @@ fn number(value: f64) -> String {
 pub(super) struct Tables<'a, P> {
     pub(super) plan: &'a Plan<P>,
     pub(super) measures: &'a [String],
+    /// Whether the study has an `until`.
+    pub(super) ends_early: bool,
 }
 
 impl<P: Parameters> Tables<'_, P> {
@@ -74,7 +76,7 @@ impl<P: Parameters> Tables<'_, P> {
     pub(super) fn write_runs(&self, to: &mut dyn Write, endings: impl Endings) -> Outcome {
         let (mut csv, width) = (csv::Writer::from_writer(to), self.measures.len());
         let [parameters, measures] = self.names(0..P::ALL.len(), "last_");
-        let [run, seed, tick, error] = OWN_COLUMNS.map(|name| vec![name.to_owned()]);
+        let [run, seed, tick, error, _] = OWN_COLUMNS.map(|name| vec![name.to_owned()]);
         csv.write_record([run, parameters, seed, tick, measures, error].concat())?;
         for ended in endings {
             let (run, ending) = ended?;
@@ -93,17 +95,21 @@ impl<P: Parameters> Tables<'_, P> {
     }
 
     /// `ticks.csv`.
-    pub(super) fn write_ticks(&self, to: &mut dyn Write, endings: impl Endings) -> Outcome {
+    pub(super) fn write_ticks<E: Endings>(
+        &self,
+        to: &mut dyn Write,
+        endings: impl Fn() -> E,
+    ) -> Outcome {
         let [_, measures] = self.names(0..0, "");
         let header = [vec!["run".into(), "tick".into()], measures].concat();
         self.write_rows(to, &header, endings, |run| [vec![run.to_string()], Vec::new()])
     }
 
     /// The file of `--csv`. With `is_labelled`, a row ends with its run's seed and the parameters that vary.
-    pub(super) fn write_series(
+    pub(super) fn write_series<E: Endings>(
         &self,
         to: &mut dyn Write,
-        endings: impl Endings,
+        endings: impl Fn() -> E,
         is_labelled: bool,
     ) -> Outcome {
         let label = |seed: String, varied| {
@@ -117,24 +123,41 @@ impl<P: Parameters> Tables<'_, P> {
         })
     }
 
-    /// A row for each tick, between the cells that `around` gives for its run.
-    fn write_rows(
+    /// By setting: the last tick of its longest run.
+    fn last_ticks(&self, endings: impl Endings) -> io::Result<Vec<u64>> {
+        let mut last_ticks = vec![0; self.plan.settings()];
+        for ended in endings {
+            let (run, Ok(course)) = ended? else { continue };
+            let last = &mut last_ticks[run / self.plan.replicates];
+            *last = course.last_tick.max(*last);
+        }
+        Ok(last_ticks)
+    }
+
+    /// A row for each tick, between the cells that `around` gives for its run. A run that has ended keeps its last
+    /// values while other replicates go on, so that a mean by tick is of them all.
+    fn write_rows<E: Endings>(
         &self,
         to: &mut dyn Write,
         header: &[String],
-        endings: impl Endings,
+        endings: impl Fn() -> E,
         around: impl Fn(usize) -> [Vec<String>; 2],
     ) -> Outcome {
-        let mut csv = csv::Writer::from_writer(to);
-        csv.write_record(header)?;
-        for ended in endings {
+        let (mut csv, width) = (csv::Writer::from_writer(to), self.measures.len());
+        let last_ticks = self.ends_early.then(|| self.last_ticks(endings())).transpose()?;
+        let if_early = |cell| self.ends_early.then_some(cell);
+        csv.write_record(header.iter().map(String::as_str).chain(if_early("has_ended")))?;
+        for ended in endings() {
             let (run, Ok(course)) = ended? else { continue };
             let [before, after] = around(run);
-            for (tick, values) in course.rows(self.measures.len()) {
+            let last_tick = last_ticks.as_ref().map_or(0, |all| all[run / self.plan.replicates]);
+            let kept = (course.last_tick + 1..=last_tick).map(|it| (it, course.last_row(width)));
+            for (tick, values) in course.rows(width).chain(kept) {
                 before.iter().try_for_each(|cell| csv.write_field(cell))?;
                 csv.write_field(tick.to_string())?;
                 values.iter().try_for_each(|&value| csv.write_field(number(value)))?;
-                csv.write_record(&after)?;
+                let has_ended = if_early(if tick > course.last_tick { "1" } else { "0" });
+                csv.write_record(after.iter().map(String::as_str).chain(has_ended))?;
             }
         }
         Ok(csv.flush()?)
