@@ -7,13 +7,11 @@ parameters! {
 }
 
 #[derive(Archetype)]
-pub struct Agent {
-    group: u8,
-}
+pub struct Agent;
 
 subscription! { pub struct Happy; }
 
-/// Each agent carries its group, so that counting neighbours looks nobody up.
+/// An agent's group is its value in the lattice, so that counting neighbours looks nobody up.
 type Town = Lattice<Agent, u8>;
 
 model! {
@@ -21,8 +19,9 @@ model! {
 }
 
 #[system(turns)]
-pub fn settle(me: each!(Agent { group }, entry Happy), mut town: Here<Town>, rules: Res<Rules>) {
-    me.happy.set(town.count_neighbours(Moore(rules.radius), |it| it == *me.group) >= rules.need);
+pub fn settle(me: each!(Agent, entry Happy), mut town: Here<Town>, rules: Res<Rules>) {
+    let group = town.value();
+    me.happy.set(town.count_neighbours(Moore(rules.radius), |it| it == group) >= rules.need);
     if !me.happy.is_subscribed() {
         town.move_to_empty();
     }
@@ -30,9 +29,9 @@ pub fn settle(me: each!(Agent { group }, entry Happy), mut town: Here<Town>, rul
 
 pub fn start(rules: Rules, seed: u64) -> Outcome<Model> {
     let town = Town::single(Area::bounded(rules.side, rules.side)?);
-    let agents = (0..rules.agents).map(|nth| Agent { group: (nth % 2) as u8 });
+    let agents = (0..rules.agents).map(|nth| (Agent, (nth % 2) as u8));
     let mut model = Model::new(seed, ModelResources { rules, town });
-    Town::scatter_with(&mut model, agents, |agent| agent.group)?;
+    Town::scatter_with(&mut model, agents)?;
     Ok(model)
 }
 

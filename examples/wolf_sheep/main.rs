@@ -37,8 +37,8 @@ pub fn graze(
     (mut born, mut dead): (Spawner<Sheep>, Despawner<Sheep>),
 ) {
     let tuft = &mut grass[flock.walk(Moore(1))];
-    *me.energy += 5.0 * f64::from(*tuft == 0) - 1.0;
-    *tuft = if *tuft == 0 { rules.regrow } else { *tuft };
+    let (countdown, gain) = if *tuft == 0 { (rules.regrow, 5.0) } else { (*tuft, 0.0) };
+    (*tuft, *me.energy) = (countdown, *me.energy + gain - 1.0);
     if *me.energy < 0.0 {
         dead.despawn(me.slot);
     } else if dice.chance(rules.sheep_breeds) {

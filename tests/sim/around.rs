@@ -102,6 +102,43 @@ macro_rules! against_brute_force {
 }
 
 against_brute_force!(torus, f64, 2, GridLayout::wrapping([0.0; 2], [40.0; 2], 6.0), true);
+against_brute_force!(sparse, f32, 2, GridLayout::wrapping([0.0; 2], [40.0; 2], 3.2), true);
 against_brute_force!(plane, f32, 2, GridLayout::bounded([0.0; 2], [40.0; 2], 3.0), false);
 against_brute_force!(whole_numbers, i32, 2, GridLayout::wrapping([0; 2], [40; 2], 8), true);
 against_brute_force!(space, f32, 3, GridLayout::cubic([0.0; 3], [40.0; 3], 8.0, [false; 3]), false);
+
+#[test]
+fn a_search_that_would_miss_a_write_of_its_turn_is_refused() {
+    #[derive(Archetype)]
+    struct Puck {
+        pos: [f32; 2],
+        hits: u32,
+    }
+    type Rink = grid!(Puck { pos });
+    ecs::model! { struct Game { archetypes: [Puck], resources: { rink: Rink, pushes: bool } } }
+
+    #[system(turns)]
+    fn strike(
+        me: each!(Puck { pos }),
+        mut scores: Others<query!(Puck { mut hits })>,
+        mut rink: Around<Rink>,
+        mut places: Others<query!(Puck { mut pos })>,
+        pushes: Res<bool>,
+    ) {
+        let other = rink.nearest(*me.pos, 9.0).unwrap().id;
+        *scores.get_mut(other).unwrap() += 1;
+        if *pushes {
+            places.get_mut(other).unwrap()[0] += 1.0;
+        }
+        assert_eq!(rink.within(*me.pos, 9.0).len(), 1);
+    }
+
+    let play = |pushes| {
+        let rink = Rink::new(GridLayout::bounded([0.0; 2], [9.0; 2], 3.0).unwrap());
+        let mut game = Game::new(1, GameResources { rink, pushes });
+        game.spawn_batch([1.0, 2.0].map(|x| Puck { pos: [x, 0.0], hits: 0 }));
+        workload![strike].try_run(&mut game).map_err(|error| error.to_string())
+    };
+    assert_eq!(play(false), Ok(()));
+    assert!(play(true).unwrap_err().contains("search first and write afterwards"));
+}

@@ -56,8 +56,8 @@ ecs::model! {
 
 fn moor(seed: u64, heath: Heath, [hares, foxes]: [u32; 2]) -> Moor {
     let mut moor = Moor::new(seed, MoorResources { heath, plain: Plain::default() });
-    let hares = Heath::scatter_with(&mut moor, (0..hares).map(|fat| Hare { fat }), |_| 0).unwrap();
-    let foxes = Heath::scatter_with(&mut moor, (0..foxes).map(|fat| Fox { fat }), |_| 1).unwrap();
+    let hares = Heath::scatter_with(&mut moor, (0..hares).map(|fat| (Hare { fat }, 0))).unwrap();
+    let foxes = Heath::scatter_with(&mut moor, (0..foxes).map(|fat| (Fox { fat }, 1))).unwrap();
     let hares = (0..).zip(hares.into_iter().map(Beast::from));
     for (fat, beast) in hares.chain((0..).zip(foxes.into_iter().map(Beast::from))) {
         moor.subscribe(beast, Awake);
@@ -261,6 +261,50 @@ fn an_agent_without_a_cell_is_named() {
 }
 
 #[test]
+fn a_newborn_is_not_taken_for_missing_in_its_parents_turn() {
+    #[system(turns)]
+    fn nurse(
+        _me: each!(Hare),
+        mut others: Others<query!(Beast { mut fat })>,
+        (mut heath, mut born): (Here<Heath>, Spawner<Hare>),
+    ) {
+        heath.spawn_near(Moore(1), || born.spawn(Hare { fat: 0 }));
+        others.get_mut(heath.random_neighbour(Moore(1)));
+    }
+    let mut moor = moor(1, roomy(), [1, 0]);
+    assert!(panic_of(|| workload![nurse].run(&mut moor)).contains("this very turn has spawned"));
+}
+
+#[test]
+fn a_crowd_in_a_wide_lattice_is_born_and_dies_as_a_small_one_does() {
+    #[system(turns)]
+    fn live(
+        me: each!(Hare { @slot, mut fat }),
+        mut heath: Here<Heath>,
+        (mut born, mut dead): (Spawner<Hare>, Despawner<Hare>),
+    ) {
+        heath.walk(Moore(1));
+        *me.fat += 1;
+        if me.fat.is_multiple_of(2) {
+            assert!(dead.despawn(me.slot));
+            heath.spawn_here(|| born.spawn(Hare { fat: *me.fat }));
+        }
+    }
+    for (side, hares) in [(20, 400), (400, 40_000)] {
+        let area = Area::wrapping(side, side).unwrap();
+        let (mut moor, mut tick) = (moor(1, Heath::shared(area), [hares, 0]), workload![live]);
+        (0..3).for_each(|_| tick.run(&mut moor));
+        let fats = BTreeSet::from_iter(moor.query::<query!(Hare { fat })>().iter().copied());
+        assert!(fats.into_iter().eq(3..hares + 3));
+        let (heath, ids) = (moor.resource::<Heath>(), moor.query::<query!(Hare { @id })>());
+        let taken = BTreeSet::from_iter(ids.iter().map(|id| heath.cell_of(id).unwrap()));
+        assert!(area.cells().all(|cell| heath.is_vacant(cell) != taken.contains(&cell)));
+        assert_eq!(heath.empty_cells(), area.cells().len() - taken.len());
+        assert_eq!(heath.iter().count(), hares as usize);
+    }
+}
+
+#[test]
 fn none_is_born_without_room() {
     #[system(turns)]
     fn breed(_me: each!(Hare), mut heath: Here<Heath>, mut born: Spawner<Hare>) {
@@ -269,7 +313,7 @@ fn none_is_born_without_room() {
     }
     let mut moor = moor(1, Heath::single(Area::wrapping(3, 3).unwrap()), [7, 0]);
     workload![breed].run(&mut moor);
-    let refusal = Heath::scatter_with(&mut moor, [Fox { fat: 0 }], |_| 1).unwrap_err();
+    let refusal = Heath::scatter_with(&mut moor, [(Fox { fat: 0 }, 1)]).unwrap_err();
     assert_eq!(refusal.to_string(), "1 entities do not fit into a lattice's 0 empty cells");
     assert_eq!((moor.count::<Hare>(), moor.count::<Fox>()), (9, 0));
 }

@@ -9,7 +9,7 @@ use crate::names::id_text::{self, ParseIdError};
 use crate::names::label::short_name;
 use crate::query::{QueryKey, Several};
 use crate::sealed::Sealed;
-use crate::table::{Archetypes, Handle, Identifier, Member, Overlaps, Packing, Rows};
+use crate::table::{Archetypes, Handle, Identifier, Member, Overlaps, Packing};
 use crate::world::{Layout, SubscriptionAt};
 use crate::{AnyId, Archetype, HasSubscription, Key, Subscription};
 
@@ -109,15 +109,15 @@ impl<F: Family, X: Overlaps<F>> Key<X> for Slot<'_, F> {
 #[diagnostic::do_not_recommend]
 impl<F: Family> QueryKey<Several> for F {
     #[inline(always)]
-    fn slot_in<B: Archetype>(self, rows: &Rows) -> Option<usize> {
-        QueryKey::<F>::slot_in::<B>(self, rows)
+    fn handle_in<B: Archetype>(self) -> Option<Handle> {
+        QueryKey::<F>::handle_in::<B>(self)
     }
 }
 
 impl<F: Family> QueryKey<Several> for Slot<'_, F> {
     #[inline(always)]
-    fn slot_in<B: Archetype>(self, rows: &Rows) -> Option<usize> {
-        QueryKey::<F>::slot_in::<B>(self, rows)
+    fn handle_in<B: Archetype>(self) -> Option<Handle> {
+        QueryKey::<F>::handle_in::<B>(self)
     }
 }
 

@@ -262,6 +262,11 @@ impl Accesses {
         }
     }
 
+    /// For a tuple: the accesses of each part.
+    pub(crate) const fn parts(&self) -> &'static [&'static Self] {
+        if let Self::All(all) = self { all } else { &[] }
+    }
+
     /// The first accesses that are made on a side.
     pub(crate) const fn on_side(&self, side: Side) -> Option<&'static Self> {
         match *self {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::{Gait, Term};
-use crate::table::{ArchetypeOrFamily, Archetypes, Rows};
+use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Rows};
 use crate::{AnyId, Archetype, Id, Key, Slot};
 
 /// The terms of a [`Query`](crate::Query) with their archetype, or several such sources end to end.
@@ -97,36 +97,43 @@ pub struct Several;
     label = "expected an id or a slot of the query's archetype"
 )]
 pub trait QueryKey<Of>: Copy {
-    /// The live slot in `rows`, which are those of `A`. Any archetype of a query can be asked.
+    /// The entity, if it is an `A`. Any archetype of a query can be asked.
     #[doc(hidden)]
-    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize>;
+    fn handle_in<A: Archetype>(self) -> Option<Handle>;
+
+    /// The live slot in `rows`, which are those of `A`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
+        self.handle_in::<A>()?.live_slot(rows)
+    }
 }
 
 impl<X: ArchetypeOrFamily, K: Key<X>> QueryKey<X> for K {
     #[inline(always)]
-    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
+    fn handle_in<A: Archetype>(self) -> Option<Handle> {
         let member = X::Members::position(&|label| label == A::LABEL)?;
-        self.handle().filter(|entity| entity.member == member)?.live_slot(rows)
+        self.handle().filter(|entity| entity.member == member)
     }
 }
 
 impl<A: Archetype> QueryKey<Several> for Id<A> {
     #[inline(always)]
-    fn slot_in<B: Archetype>(self, rows: &Rows) -> Option<usize> {
-        QueryKey::<A>::slot_in::<B>(self, rows)
+    fn handle_in<B: Archetype>(self) -> Option<Handle> {
+        QueryKey::<A>::handle_in::<B>(self)
     }
 }
 
 impl<A: Archetype> QueryKey<Several> for Slot<'_, A> {
     #[inline(always)]
-    fn slot_in<B: Archetype>(self, rows: &Rows) -> Option<usize> {
-        QueryKey::<A>::slot_in::<B>(self, rows)
+    fn handle_in<B: Archetype>(self) -> Option<Handle> {
+        QueryKey::<A>::handle_in::<B>(self)
     }
 }
 
 impl QueryKey<Several> for AnyId {
     #[inline]
-    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
-        Key::<A>::handle(self)?.live_slot(rows)
+    fn handle_in<A: Archetype>(self) -> Option<Handle> {
+        Key::<A>::handle(self)
     }
 }

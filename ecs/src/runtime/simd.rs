@@ -60,6 +60,9 @@ pub(crate) use vectorized;
 #[inline]
 pub(crate) fn unlikely() {}
 
+/// With fewer entities, all that concerns them stays in a core's own caches.
+pub(crate) const WORTH_PREFETCHING: usize = 1 << 15;
+
 /// Starts to load the cache line in which a value begins. Unlike a read, it holds nothing back.
 #[inline(always)]
 pub(crate) fn prefetch<T>(value: &T) {

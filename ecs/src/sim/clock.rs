@@ -1,9 +1,10 @@
 //! The tick and the seed.
 
+use super::Dice;
 use crate::ResMut;
 use crate::extend::SystemKey;
 
-/// A resource with the number of the tick, and the seed from which all [`Dice`](super::Dice) follow.
+/// A resource with the number of the tick, and the seed from which all [`Dice`] follow.
 ///
 /// [The module](crate::sim) has an example.
 #[derive(Clone, Debug)]
@@ -19,6 +20,9 @@ pub struct Clock {
     /// Whether a model's run has advanced it, so that a `next_tick` in that run has nothing to do.
     #[cfg_attr(feature = "persist", serde(skip))]
     has_begun_run: bool,
+    /// The stream that a system's dice last came from, with its seed, name and tick. A system often has several.
+    #[cfg_attr(feature = "persist", serde(skip))]
+    latest: Option<([u64; 3], Dice)>,
 }
 
 impl PartialEq for Clock {
@@ -32,7 +36,14 @@ impl Eq for Clock {}
 impl Clock {
     /// Makes a clock at tick zero.
     pub fn new(seed: u64) -> Self {
-        Self { seed, tick: 0, runs: Vec::new(), systems: Vec::new(), has_begun_run: false }
+        Self {
+            seed,
+            tick: 0,
+            runs: Vec::new(),
+            systems: Vec::new(),
+            has_begun_run: false,
+            latest: None,
+        }
     }
 
     /// How often the clock has advanced.
@@ -74,6 +85,14 @@ impl Clock {
             None => self.systems.push(system),
         }
         Some(self.count(system.name()))
+    }
+
+    /// The stream of a system's `nth` run in this tick.
+    pub(super) fn stream(&mut self, name: u64, nth: u64) -> Dice {
+        let key = [self.seed, name, self.tick];
+        self.latest.take_if(|latest| latest.0 != key);
+        let make = || (key, Dice::new(self.seed).of([name, self.tick]));
+        self.latest.get_or_insert_with(make).1.of(nth)
     }
 
     /// Counts a use of the stream with this name, and returns how many came before it in this tick.

@@ -50,15 +50,22 @@ impl<'w, A: ArchetypeOrFamily<Id = R::Id>, R: Roster<Id: Identifier<Of = A>>> Li
     /// Takes out the entries that the roster hides, which must happen before the roster changes.
     #[inline(always)]
     pub(super) fn catch_up(&mut self) {
+        while R::DEATH_WATCH.and_then(|watch| watch(self.roster)).is_some_and(|it| it.is_pending())
+        {
+            self.forget_one_pending();
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn forget_one_pending(&mut self) {
+        #[cold]
         #[inline(never)]
-        fn forget_pending<R: Roster<Id: Identifier>>(roster: &mut R) {
-            while let Some(id) = R::DEATH_WATCH.and_then(|watch| watch(roster)?.take_pending()) {
+        fn forget<R: Roster<Id: Identifier>>(roster: &mut R) {
+            if let Some(id) = R::DEATH_WATCH.and_then(|watch| watch(roster)?.take_pending()) {
                 roster.forget(id);
             }
         }
-        if R::DEATH_WATCH.and_then(|watch| watch(self.roster)).is_some_and(|it| it.is_pending()) {
-            forget_pending(self.roster);
-        }
+        forget(self.roster);
     }
 
     /// The id that a key stands for, which may be dead. The roster has no dead entries afterwards.
@@ -105,7 +112,7 @@ impl<'w, R: Roster<Id: Identifier<Of: ArchetypeOrFamily>>> From<Parts<'w, R>> fo
 
 impl Check for Unplaced {
     fn after(self, is_alive: &dyn Fn(AnyId) -> bool) -> Result<(), SystemError> {
-        let mut homeless = self.0.into_iter().filter(|&id| is_alive(id));
+        let mut homeless = self.0.iter().copied().filter(|&id| is_alive(id));
         let Some(first) = homeless.next() else { return Ok(()) };
         let problem = format!(
             "it has left {} of its newborns without a cell, such as {first}, since `insert` found no \

@@ -247,16 +247,6 @@ impl SlotSet {
         }
     }
 
-    /// Adds a slot that the set reaches, while no other thread writes any of the set.
-    #[inline(always)]
-    pub(crate) fn insert_alone(&self, slot: usize) {
-        let (word, summary) = (&self.words[slot / WORD], &self.summary[slot / BLOCK]);
-        let old = word.load(Relaxed);
-        word.store(old | bit(slot), Relaxed);
-        summary.store(summary.load(Relaxed) | bit(slot / WORD), Relaxed);
-        self.tally.note::<true>(slot / WORD, old, old | bit(slot));
-    }
-
     #[inline]
     pub(crate) fn grow(&mut self, slots: usize) {
         if slots > self.words.len() * WORD {
@@ -279,6 +269,10 @@ impl SlotSet {
             self.remove(from);
             self.insert(to);
         }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.drain(ALL_WORDS, |_, _| ());
     }
 
     /// Removes every slot from `len` on.

@@ -198,7 +198,8 @@ impl<'t> Deal<'t> {
         self.dealt = share.ticket;
         let slot = |(table, slot): (usize, usize)| match table.cmp(&share.offset) {
             Ordering::Less => 0,
-            Ordering::Equal => slot.min(share.len),
+            Ordering::Equal if slot <= share.len => slot,
+            Ordering::Equal => panic!("{OUT_OF_TURN}"),
             Ordering::Greater => share.len,
         };
         let (first, end) = (slot(self.rows.start), slot(self.rows.end));

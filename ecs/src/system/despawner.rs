@@ -10,8 +10,9 @@ use super::{EachParam, Param, ParamIn};
 use crate::Key;
 use crate::names::access::Accesses;
 use crate::query::EntityKey;
+use crate::runtime::simd::WORTH_PREFETCHING;
 use crate::storage::bits::{WORD, bit, ones};
-use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Table};
+use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Rows, Table};
 use crate::world::{Commit, Dying, Layout, Lender, ListedIn, Phase, State, unshared};
 
 /// How many ids a commit looks up before it kills any of them.
@@ -60,16 +61,22 @@ pub struct Doomed {
     queued: Vec<Handle>,
 }
 
-/// Sorts different slots below `len`. If they are many, setting and reading their bits is quicker.
-fn sort(slots: &mut Vec<u32>, len: usize, bits: &mut Vec<u64>) {
-    if slots.len() < 8 + len / (8 * WORD) {
+/// Sorts different slots, and drops those that an earlier system of the stage has killed. If they are many,
+/// setting and reading their bits is quicker.
+fn sort_the_living(slots: &mut Vec<u32>, rows: &Rows, bits: &mut Vec<u64>) {
+    if slots.len() * 8 * WORD < rows.len() {
+        slots.retain(|&slot| rows.is_live(slot as usize));
         return slots.sort_unstable();
     }
-    bits.resize(len.div_ceil(WORD), 0);
-    slots.drain(..).for_each(|slot| bits[slot as usize / WORD] |= bit(slot as usize));
-    for (word, mask) in bits.drain(..).enumerate() {
-        slots.extend(ones(word, mask).map(|slot| slot as u32));
+    bits.resize(rows.len().div_ceil(WORD), 0);
+    let (words, list, mut len) = (&mut bits[..], &mut slots[..], 0);
+    list.iter().for_each(|&slot| words[slot as usize / WORD] |= bit(slot as usize));
+    for (word, mask) in words.iter_mut().enumerate() {
+        for slot in ones(word, mem::take(mask) & !rows.dead().word(word)) {
+            (list[len], len) = (slot as u32, len + 1);
+        }
     }
+    slots.truncate(len);
 }
 
 fn commit_slots<W: Layout>(
@@ -78,14 +85,13 @@ fn commit_slots<W: Layout>(
     table: usize,
     bits: &mut Vec<u64>,
 ) {
-    // An earlier system of the stage may have killed some.
-    let rows = &state.tables[table].rows;
-    doomed.retain(|&slot| rows.is_live(slot as usize));
-    sort(doomed, rows.len(), bits);
+    sort_the_living(doomed, &state.tables[table].rows, bits);
     for slots in doomed.chunks(AHEAD) {
-        // A pass of its own, so that the cache misses of finding the ids overlap.
         let rows = &state.tables[table].rows;
-        slots.iter().for_each(|&slot| _ = black_box(rows.id_at(slot as usize)));
+        if rows.len() >= WORTH_PREFETCHING {
+            // A pass of its own, so that the cache misses of finding the ids overlap.
+            slots.iter().for_each(|&slot| _ = black_box(rows.id_at(slot as usize)));
+        }
         state.doom_slots(table, slots.iter().map(|&slot| slot as usize));
     }
     doomed.clear();
@@ -97,73 +103,80 @@ impl<A> Despawner<'_, A> {
     /// Returns whether the entity was alive, so of two hunters just the first gets the prey.
     #[inline(always)]
     pub fn despawn(&mut self, entity: impl Key<A>) -> bool {
+        let Some(handle) = entity.handle() else { return false };
         // If `self` were lent, one that is made for each entity would have to be stored for each.
-        entity.handle().is_some() && Despawner { doomed: &mut *self.doomed, ..*self }.doom(entity)
+        let Self { tables, members, dying, .. } = *self;
+        if self.queues {
+            self.doomed.queue(entity);
+            return false;
+        }
+        self.doomed.doom(entity, members[handle.member], tables, dying)
     }
 
     /// Whether an entity is alive or newborn, and this system has not despawned it.
     #[must_use]
     #[inline]
     pub fn is_alive(&self, entity: impl Key<A>) -> bool {
-        find(entity.handle(), self.members, self.tables, self.dying)
-            .is_some_and(|(member, slot)| !self.dying.slots(self.members[member]).contains(slot))
-    }
-
-    /// Most rows of a loop are not despawned, and the loop is faster with this code out of line.
-    #[cold]
-    #[inline(never)]
-    fn doom(self, entity: impl Key<A>) -> bool {
-        if self.queues {
-            self.doomed.queued.extend(entity.handle());
-            return false;
-        }
-        self.doomed.add(entity.handle(), self.members, self.tables, self.dying)
+        entity.handle().is_some_and(|entity| {
+            let table = self.members[entity.member];
+            find(entity, table, self.tables, self.dying)
+                .is_some_and(|slot| !self.dying.slots(table).contains(slot))
+        })
     }
 }
 
-/// The member and the slot of an entity that is alive or newborn.
+/// The slot of an entity that is alive or newborn.
 #[inline(always)]
-fn find(
-    entity: Option<Handle>,
-    members: &[usize],
-    tables: &[Table],
-    dying: &Dying,
-) -> Option<(usize, usize)> {
-    let entity = entity?;
-    let table = *members.get(entity.member)?;
+fn find(entity: Handle, table: usize, tables: &[Table], dying: &Dying) -> Option<usize> {
     let rows = &tables[table].rows;
     // If this system has no spawner, the ids that are being handed out belong to another system.
     match entity.live_slot(rows) {
-        None if dying.has_newborns(table) => Some((entity.member, entity.link_slot(rows)?)),
-        slot => Some((entity.member, slot?)),
+        None if dying.has_newborns(table) => entity.link_slot(rows),
+        slot => slot,
     }
 }
 
 impl Doomed {
-    #[inline(always)]
-    fn add(
+    /// Most rows of a loop are not despawned, and the loop is faster with this code out of line.
+    #[cold]
+    #[inline(never)]
+    fn doom<A>(
         &mut self,
-        entity: Option<Handle>,
-        members: &[usize],
+        entity: impl Key<A>,
+        table: usize,
         tables: &[Table],
         dying: &Dying,
     ) -> bool {
-        let Some((entity, (member, slot))) = entity.zip(find(entity, members, tables, dying))
-        else {
+        entity.handle().is_some_and(|entity| self.add(entity, table, tables, dying))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn queue<A>(&mut self, entity: impl Key<A>) {
+        self.queued.extend(entity.handle());
+    }
+
+    #[inline(always)]
+    fn add(&mut self, entity: Handle, table: usize, tables: &[Table], dying: &Dying) -> bool {
+        let Some(slot) = find(entity, table, tables, dying) else { return false };
+        if !dying.mark((table, slot), entity, tables, &mut self.stack) {
             return false;
-        };
-        if self.slots.is_empty() {
-            self.slots.resize_with(members.len(), Vec::new);
         }
-        let is_new = dying.mark((members[member], slot), entity, tables, &mut self.stack);
-        if is_new {
-            self.slots[member].push(slot as u32);
+        match self.slots.get_mut(entity.member) {
+            Some(slots) => slots.push(slot as u32),
+            None => self.add_first(entity.member, slot),
         }
-        is_new
+        true
+    }
+
+    #[cold]
+    fn add_first(&mut self, member: usize, slot: usize) {
+        self.slots.resize_with(member + 1, Vec::new);
+        self.slots[member].push(slot as u32);
     }
 
     fn commit<W: Layout>(&mut self, state: &mut State<W>, members: &[usize]) {
-        let members = self.slots.iter_mut().zip(members);
+        let members = self.slots.iter_mut().zip(members).filter(|it| !it.0.is_empty());
         members.for_each(|(slots, &table)| commit_slots(slots, state, table, &mut self.bits));
     }
 }
@@ -251,7 +264,7 @@ impl<W: Layout, C, A: ListedIn<W>> EachParam<W, C> for Despawner<'_, A> {
             return mem::swap(whole, lane);
         }
         for entity in lane.queued.drain(..) {
-            whole.add(Some(entity), A::TABLES, lent.tables, lent.dying);
+            whole.add(entity, A::TABLES[entity.member], lent.tables, lent.dying);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::{EachParam, Param, ParamIn, shared};
 use crate::names::access::Accesses;
 use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Rows, Scope};
-use crate::world::{Dying, Layout, Lender, ListedIn, Prune};
+use crate::world::{Dying, Layout, Lender, ListedIn, Prune, SharedSet};
 use crate::{HasResource, Key};
 
 /// The system parameter that knows the entities of the archetype or family `A`, and none of their values.
@@ -18,6 +18,8 @@ pub struct Entities<'w, A> {
     /// The table of each member.
     tables: &'static [usize],
     dying: Option<&'w Dying>,
+    /// Those of the first member, so that a single archetype needs no look-up.
+    first_marks: Option<&'w SharedSet>,
     of: PhantomData<fn() -> A>,
 }
 
@@ -31,7 +33,8 @@ impl<'w, A: ArchetypeOrFamily> Entities<'w, A> {
         world.resource_mut::<R>();
         let state = W::state_mut(world);
         let scope = Scope::new(&state.tables, A::TABLES);
-        let entities = Self { scope, tables: A::TABLES, dying: None, of: PhantomData };
+        let entities =
+            Self { scope, tables: A::TABLES, dying: None, first_marks: None, of: PhantomData };
         (entities, W::stored_mut(&mut state.store))
     }
 
@@ -47,10 +50,13 @@ impl<'w, A: ArchetypeOrFamily> Entities<'w, A> {
     #[inline(always)]
     pub fn is_alive(&self, id: A::Id) -> bool {
         let (member, id) = id.parts();
-        let slot = self.rows(member).and_then(|rows| rows.link_slot_of(id));
-        slot.is_some_and(|slot| {
-            self.dying.is_none_or(|it| !it.slots(self.tables[member]).contains(slot))
-        })
+        let slot =
+            self.rows(member).and_then(|it| it.slot_if_latest(id).or_else(|| it.link_slot_of(id)));
+        let marks = match member {
+            0 => self.first_marks,
+            _ => self.dying.zip(self.tables.get(member)).map(|(dying, &table)| dying.slots(table)),
+        };
+        slot.is_some_and(|slot| marks.is_none_or(|it| !it.contains(slot)))
     }
 
     /// Whether this system has spawned the entity, which then has no row yet.
@@ -58,6 +64,15 @@ impl<'w, A: ArchetypeOrFamily> Entities<'w, A> {
         let (member, id) = id.parts();
         self.rows(member)
             .is_some_and(|it| it.link_slot_of(id).is_some() && it.slot_of(id).is_none())
+    }
+
+    /// The [index](Identifier::to_index) that an entity of the same archetype as `sibling` will have, if it is spawned
+    /// so many births from now. This is for prefetching, and is `None` where that would not pay.
+    #[inline(always)]
+    pub fn birth_ahead(&self, sibling: A::Id, births: usize) -> Option<usize> {
+        let (member, _) = sibling.parts();
+        let index = self.rows(member)?.index_to_reuse(births)?;
+        Some(A::Id::PACKING.pack(member, index as usize) as usize)
     }
 
     #[inline]
@@ -83,7 +98,9 @@ impl<W: Layout, C, A: ListedIn<W>> ParamIn<W, C> for Entities<'_, A> {
     #[inline]
     fn lend<'w>((): &'w mut (), _: &'w C, lender: &mut Lender<'_, 'w, W>) -> Entities<'w, A> {
         let scope = Scope::new(lender.shared.tables, A::TABLES);
-        Entities { scope, tables: A::TABLES, dying: lender.shared.dying, of: PhantomData }
+        let dying = lender.shared.dying;
+        let first_marks = dying.map(|it| it.slots(A::TABLES[0]));
+        Entities { scope, tables: A::TABLES, dying, first_marks, of: PhantomData }
     }
 }
 

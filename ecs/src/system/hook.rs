@@ -130,20 +130,26 @@ impl<W: HasResource<H::Resource>, C, H: Hook> ParamIn<W, C> for Before<H> {
         Self(made.next.take().expect("the system was prepared"))
     }
 
+    #[inline(always)]
     fn commit(made: &mut Made<H>, state: &mut State<W>, commit: &mut Commit) {
-        if commit.phase != Phase::Prepare {
-            return;
+        if commit.phase == Phase::Prepare {
+            made.prepare(state, commit);
         }
+    }
+}
+
+impl<H: Hook> Made<H> {
+    fn prepare<W: HasResource<H::Resource>>(&mut self, state: &mut State<W>, commit: &Commit) {
         if commit.resumed > 0 {
-            made.next = made.first.as_ref().and_then(|first| first.resumed(commit.resumed));
-            if made.next.is_some() {
+            self.next = self.first.as_ref().and_then(|first| first.resumed(commit.resumed));
+            if self.next.is_some() {
                 return;
             }
         }
         state.count_write::<H::Resource>(!H::IS_PER_SYSTEM);
         let system = commit.system.expect("the planner has seen the hook");
         match H::before(W::stored_mut(&mut state.store), system) {
-            Ok(value) => *made = Made { first: value.resumed(0), next: Some(value) },
+            Ok(value) => *self = Self { first: value.resumed(0), next: Some(value) },
             Err(error) => state.scratch.fail_system(error),
         }
     }

@@ -114,15 +114,29 @@ where
         Spawner { rows: &lender.table(W::TABLE).rows, newborn, dying }
     }
 
+    #[inline(always)]
     fn commit(newborn: &mut Newborn<A, B>, state: &mut State<W>, commit: &mut Commit) {
-        if commit.phase == Phase::Spawn && !newborn.rows.is_empty() {
-            let mut count = 0;
-            state.fill_columns(newborn.rows.drain(..), &mut count);
-            state.assign_ids::<A>(count);
-        } else if commit.phase == Phase::Subscribe {
-            while let Some((slot, bundle)) = newborn.bundles.pop_front() {
-                bundle.attach(state, slot as usize);
-            }
+        match commit.phase {
+            Phase::Spawn if !newborn.rows.is_empty() => newborn.add_rows(state),
+            Phase::Subscribe if !newborn.bundles.is_empty() => newborn.attach_bundles(state),
+            _ => {}
+        }
+    }
+}
+
+impl<A: Archetype, B> Newborn<A, B> {
+    fn add_rows<W: HasArchetype<A>>(&mut self, state: &mut State<W>) {
+        let mut count = 0;
+        state.fill_columns(self.rows.drain(..), &mut count);
+        state.assign_ids::<A>(count);
+    }
+
+    fn attach_bundles<W: HasArchetype<A>>(&mut self, state: &mut State<W>)
+    where
+        B: Bundle<W, A>,
+    {
+        while let Some((slot, bundle)) = self.bundles.pop_front() {
+            bundle.attach(state, slot as usize);
         }
     }
 }

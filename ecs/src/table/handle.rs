@@ -47,6 +47,15 @@ impl Handle {
         }
     }
 
+    /// The id of an entity that is known to be alive or newborn.
+    #[inline(always)]
+    pub(crate) fn known_id(self, rows: &Rows) -> RawId {
+        match self.row {
+            Row::Id(id) => id,
+            Row::Slot(slot) => rows.known_id_at(slot),
+        }
+    }
+
     /// The slot to store in a link. A newborn has such a slot before its system returns.
     #[inline(always)]
     pub(crate) fn link_slot(self, rows: &Rows) -> Option<usize> {

@@ -75,7 +75,7 @@ impl Watch {
 
     /// Forgets every row. The clock goes on, since cursors remember it.
     pub(crate) fn clear(&mut self) {
-        self.written.truncate(0);
+        self.written.clear();
         self.lent = 0..0;
         self.index = self.index.take().map(|_| Box::default());
     }

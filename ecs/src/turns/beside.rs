@@ -2,13 +2,24 @@
 
 use std::cell::RefCell;
 
+use crate::names::access::{Accesses, Evidence, Side};
 use crate::query::Tiling;
 use crate::storage::{Deal, Rota};
 use crate::system::{Kept, Param};
 use crate::world::{Commit, Dying, Layout, Lender, State};
 
-/// The rows that a turn has been given for writing, each as a table and a slot.
-pub type Touched = RefCell<Vec<(usize, usize)>>;
+/// The rows that a turn has been given for writing, each as a table and a slot, and with the parameter that gave it.
+pub type Touched = RefCell<Vec<((usize, usize), Params)>>;
+
+/// Some of the parameters beside the entity, with a bit for each.
+pub type Params = u32;
+
+/// Those of `all` that write what `reader` reads between the turns.
+const fn writers_for(reader: &Accesses, all: &[&Accesses]) -> Params {
+    let ([first, rest @ ..], Some(read)) = (all, reader.on_side(Side::Between)) else { return 0 };
+    let writes = matches!(first.on_side(Side::Rest), Some(it) if it.alias_with(read, Evidence::Suspected).is_some());
+    writers_for(reader, rest) << 1 | writes as Params
+}
 
 /// What a turn leaves to the parameters beside its entity.
 pub struct Rest<'t> {
@@ -20,6 +31,9 @@ pub struct Rest<'t> {
     pub(crate) touched: Option<&'t Touched>,
     /// `None` unless the system can despawn.
     pub(crate) dying: Option<&'t Dying>,
+    /// The parameter that is being made, and those that write what it follows.
+    pub(crate) param: Params,
+    pub(crate) writers: Params,
 }
 
 /// A parameter that is lent together with the entity, or a tuple of them. Each turn gets a new `Item`.
@@ -61,7 +75,11 @@ macro_rules! tuple {
 
             #[inline(always)]
             fn for_turn<'w: 't, 't>(lent: &'t mut Self::Lent<'w>, rest: &mut Rest<'t>) -> Self::Item<'t> {
-                ($($part::for_turn(&mut lent.$i, rest),)*)
+                ($({
+                    rest.param = 1 << $i;
+                    rest.writers = const { writers_for($part::ACCESSES, Self::ACCESSES.parts()) };
+                    $part::for_turn(&mut lent.$i, rest)
+                },)*)
             }
 
             #[inline(always)]

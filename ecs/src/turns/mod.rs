@@ -13,7 +13,7 @@ mod others;
 mod params;
 mod round;
 
-pub use self::beside::{Beside, BesideIn, Rest};
+pub use self::beside::{Beside, BesideIn, Params, Rest, Touched};
 pub use self::others::Others;
 pub use self::params::{Actors, OwnRow, TakesTurns};
 pub use self::round::Turns;

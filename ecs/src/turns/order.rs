@@ -3,12 +3,10 @@
 use std::marker::PhantomData;
 
 use crate::query::{Shuffles, matches};
+use crate::runtime::simd::{WORTH_PREFETCHING, unlikely};
 use crate::sealed::Sealed;
 use crate::system::Acting;
 use crate::table::{ArchetypeOrFamily, Archetypes, Identifier, Packing};
-
-/// With fewer entities, what their turns need stays in a core's own caches.
-pub(super) const WORTH_PREFETCHING: usize = 1 << 15;
 
 /// An entity that is to have a turn. Its id's index is looked up while the rows are still in order.
 #[derive(Clone, Copy)]
@@ -35,7 +33,10 @@ pub(super) fn list<S: Shuffles>(view: &S::View<'_, '_>, agents: &mut Vec<Agent>)
     };
     agents.clear();
     if S::is_unbroken(view) {
-        agents.extend((0..S::end(view)).map(agent));
+        let indices = &S::rows(view, 0).indices()[..S::end(view)];
+        agents.extend(
+            indices.iter().enumerate().map(|(at, &index)| Agent { slot: at as u32, index }),
+        );
     } else {
         agents.extend(matches::<S>(view).map(agent));
     }
@@ -44,15 +45,27 @@ pub(super) fn list<S: Shuffles>(view: &S::View<'_, '_>, agents: &mut Vec<Agent>)
 /// The entity whose turn it is, and those that come after it.
 pub struct Queue<'a, S> {
     acting: Agent,
-    /// `None` unless it pays to prefetch.
-    coming: Option<&'a [Agent]>,
+    all: &'a [Agent],
+    /// The position of the next turn.
+    next: usize,
     source: PhantomData<fn() -> S>,
 }
 
 impl<'a, S: Shuffles> Queue<'a, S> {
     #[inline(always)]
-    pub(super) fn new(acting: Agent, coming: Option<&'a [Agent]>) -> Self {
-        Self { acting, coming, source: PhantomData }
+    pub(super) fn new(acting: Agent, all: &'a [Agent], next: usize) -> Self {
+        Self { acting, all, next, source: PhantomData }
+    }
+
+    /// `None` unless it pays to prefetch.
+    #[inline(always)]
+    pub(super) fn later(&self, turns: usize) -> Option<Agent> {
+        if self.all.len() < WORTH_PREFETCHING {
+            return None;
+        }
+        // A long list waits for memory anyway, and a short one needs the registers.
+        unlikely();
+        self.all.get(self.next.wrapping_add(turns)).copied()
     }
 
     #[inline(always)]
@@ -73,6 +86,6 @@ impl<S: Shuffles> Acting for Queue<'_, S> {
 
     #[inline(always)]
     fn ahead<A: ArchetypeOrFamily>(&self, turns: usize) -> Option<usize> {
-        Self::index_of::<A>(*self.coming?.get(turns)?)
+        Self::index_of::<A>(self.later(turns)?)
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use either::Either;
 
-use super::beside::{Rest, Touched};
+use super::beside::{Params, Rest, Touched};
 use super::source::PartView;
 use super::{Beside, BesideIn, TurnSource, TurnSourceIn};
 use crate::Query;
@@ -26,6 +26,9 @@ type SharedItem<'t, 'q, S> = <<<S as TurnSource>::Part as Term>::Shared as Term>
 /// Its methods take an id, a slot or an `Option` of one, so what a search finds can be passed on as it is.
 /// An entity that an earlier turn has spawned is there. One that is despawned is gone at once, but `get` and
 /// `get_mut` reach it until the turn ends, so a hunter can read what it has eaten.
+///
+/// # Panics
+/// If it is asked for an entity that the present turn has spawned, which has no fields until that turn ends.
 ///
 /// ```
 /// # #[cfg(feature = "sim")] {
@@ -48,7 +51,7 @@ pub struct Others<'t, Q: QueryType<Source: TurnSource>> {
     tables: &'t [usize],
     /// The entity's own table and slot.
     own: (usize, usize),
-    touched: Option<&'t Touched>,
+    touched: Option<(&'t Touched, Params)>,
     dying: Option<&'t Dying>,
     /// Two rows can share a word of flags, so they stay on one thread.
     thread: PhantomData<*const ()>,
@@ -58,6 +61,7 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
     /// The read-only item of another entity, if it is alive and matches.
     #[must_use]
     #[inline(always)]
+    #[track_caller]
     pub fn get(&self, key: impl QueryKey<S::Of>) -> Option<SharedItem<'t, '_, S>> {
         Some(self.read(self.find(key)?))
     }
@@ -65,6 +69,7 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
     /// Whether an entity is another one, is alive and matches.
     #[must_use]
     #[inline]
+    #[track_caller]
     pub fn contains(&self, key: impl QueryKey<S::Of>) -> bool {
         self.find(key).is_some_and(|row| self.is_other(row))
     }
@@ -129,8 +134,15 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
     }
 
     #[inline(always)]
+    #[track_caller]
     fn find(&self, key: impl QueryKey<S::Of>) -> Option<usize> {
-        S::Part::locate(&self.parts[0], key).filter(|&row| self.place(row) != self.own)
+        let row = S::Part::locate(&self.parts[0], key);
+        assert!(
+            row.is_some() || !S::is_newborn(&self.parts[0], key),
+            "`Others` was asked for an entity that this very turn has spawned, whose fields exist only \
+             once the turn ends: give it its values in `spawn`, and look at the others before that"
+        );
+        row.filter(|&row| self.place(row) != self.own)
     }
 
     #[inline(always)]
@@ -155,6 +167,7 @@ impl<'t, S: TurnSource, const MUT: bool> Others<'t, Query<'_, S, MUT>> {
 impl<'t, S: TurnSource> Others<'t, Query<'_, S, true>> {
     /// The item of another entity for writing, if it is alive and matches.
     #[inline(always)]
+    #[track_caller]
     pub fn get_mut(&mut self, key: impl QueryKey<S::Of>) -> Option<S::Item<'t, '_>> {
         Some(self.write(self.find(key)?))
     }
@@ -179,8 +192,8 @@ impl<'t, S: TurnSource> Others<'t, Query<'_, S, true>> {
     #[inline(always)]
     fn write(&mut self, row: usize) -> S::Item<'t, '_> {
         let place = self.place(row);
-        if let Some(touched) = self.touched {
-            touched.borrow_mut().push(place);
+        if let Some((touched, param)) = self.touched {
+            touched.borrow_mut().push((place, param));
         }
         let part = &mut self.parts[usize::from(place > self.own)];
         S::Part::item(&mut S::Part::reborrow(part), row)
@@ -207,7 +220,8 @@ impl<S: TurnSource, const MUT: bool> Beside for Others<'_, Query<'_, S, MUT>> {
         let ((lent, tables), [before, after]) = (&*lent, &mut rest.deals);
         let (parts, tables) =
             ([S::view(lent, before), S::view(lent, after)], &tables[..S::MEMBERS]);
-        let &mut Rest { own, touched, dying, .. } = rest;
+        let &mut Rest { own, touched, dying, param, .. } = rest;
+        let touched = touched.map(|touched| (touched, param));
         Others { parts, tables, own, touched, dying, thread: PhantomData }
     }
 }

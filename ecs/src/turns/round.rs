@@ -1,15 +1,16 @@
 //! The loop of a system of turns.
 
 use super::beside::{Rest, Touched};
-use super::order::{Agent, Queue, WORTH_PREFETCHING, list};
+use super::order::{Agent, Queue, list};
 use super::{Beside, BesideIn, TurnSource, TurnSourceIn};
 use crate::HasResource;
 use crate::names::access::{Accesses, Side};
 use crate::query::{Chance, Kernel, Shuffles, Term, Tiling, Width, enter};
+use crate::runtime::simd::unlikely;
 use crate::storage::Rota;
 use crate::system::{Before, Each, Hook, Kept, Param, ParamIn};
 use crate::table::Table;
-use crate::world::{Commit, Dying, Lender, Phase, State, TurnPlan};
+use crate::world::{Commit, Dying, Elders, Lender, Phase, State, TurnPlan};
 
 /// So many turns before its own, an entity's values are prefetched.
 const AHEAD: usize = 12;
@@ -107,15 +108,18 @@ where
         let Self { turns, first, mut body, output } = self;
         let Turns { mut rota, own, mut beside, progress, plan, tables, dying, .. } = turns;
         let Progress { agents, paused_at, touched } = progress;
-        let (is_large, may_pause) = (agents.len() >= WORTH_PREFETCHING, plan.may_pause);
+        let (agents, may_pause) = (agents.as_slice(), plan.may_pause);
         let logs_deaths = dying.is_some_and(Dying::is_logged);
-        let marks_of = |member| dying.map(|dying| dying.slots(S::table(&own, member)));
+        let marks_of = |member| {
+            dying.map_or_else(Elders::default, |it| it.slots(S::table(&own, member)).elders())
+        };
         let first_marks = marks_of(0);
         let marks = |member| if member == 0 { first_marks } else { marks_of(member) };
-        let mut waiting = agents[first..].iter();
-        while let Some(&agent) = waiting.next() {
-            let coming = is_large.then_some(waiting.as_slice());
-            if let Some(later) = coming.and_then(|coming| coming.get(AHEAD)) {
+        let mut next = first;
+        while let Some(&agent) = agents.get(next) {
+            next += 1;
+            let queue = Queue::new(agent, agents, next);
+            if let Some(later) = queue.later(AHEAD) {
                 let (member, slot) = later.place::<S>();
                 S::prefetch(&own, member, slot);
                 if logs_deaths {
@@ -128,7 +132,7 @@ where
             let mut view = S::view(&own, &mut deal);
             let row = S::Part::row_of(&view, member, slot);
             // An earlier turn may have despawned the entity, or taken it out of the query.
-            if !S::Part::has(&view, row) || marks(member).is_some_and(|it| it.contains(slot)) {
+            if !S::Part::has(&view, row) || marks(member).contains(slot) {
                 continue;
             }
             let mut rest = Rest {
@@ -136,11 +140,13 @@ where
                 own: (table, slot),
                 touched: B::FOLLOWS.then_some(touched),
                 dying,
+                param: 0,
+                writers: 0,
             };
             let outcome = body(
                 Each(S::Part::item(&mut view, row)),
                 B::for_turn(&mut beside, &mut rest),
-                &Queue::new(agent, coming),
+                &queue,
             );
             drop(view);
             if outcome.is_failure() {
@@ -148,12 +154,15 @@ where
             }
             if B::FOLLOWS {
                 B::follow(&mut beside, &mut rota, (table, slot));
-                for row in touched.get_mut().drain(..) {
+                for (row, _) in touched.get_mut().drain(..) {
                     B::follow(&mut beside, &mut rota, row);
                 }
             }
-            if may_pause && waiting.len() > 0 && plan.must_pause(tables, dying) {
-                return *paused_at = Some(agents.len() - waiting.len());
+            if may_pause {
+                unlikely();
+                if next < agents.len() && plan.must_pause(tables, dying) {
+                    return *paused_at = Some(next);
+                }
             }
         }
     }

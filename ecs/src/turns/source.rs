@@ -3,8 +3,8 @@
 use crate::family::{Across, Family};
 use crate::names::access::Side;
 use crate::query::{
-    Alike, Either, EitherView, InSystem, Lend, LendTiles, Select, Shuffles, Source, Term, Tiled,
-    Tiling,
+    Alike, Either, EitherView, InSystem, Lend, LendTiles, QueryKey, Select, Shuffles, Source, Term,
+    Tiled, Tiling,
 };
 use crate::storage::{Deal, Share};
 use crate::table::Rows;
@@ -29,6 +29,10 @@ pub trait TurnSource: Shuffles {
     /// Starts to load a row's values.
     #[doc(hidden)]
     fn prefetch(lent: &Self::Lent<'_>, member: usize, slot: usize);
+
+    /// Whether an entity is of one of the archetypes, and is spawned but has no row yet.
+    #[doc(hidden)]
+    fn is_newborn<Of>(view: &PartView<'_, Self>, key: impl QueryKey<Of>) -> bool;
 }
 
 pub(super) type PartView<'t, S> = <<S as TurnSource>::Part as Term>::View<'t, 't>;
@@ -62,6 +66,13 @@ impl<A: Archetype, T: Tiled> TurnSource for Select<A, T> {
     #[inline(always)]
     fn prefetch((_, _, terms): &Self::Lent<'_>, _: usize, slot: usize) {
         T::prefetch(terms, slot);
+    }
+
+    #[inline(always)]
+    fn is_newborn<Of>((rows, _): &PartView<'_, Self>, key: impl QueryKey<Of>) -> bool {
+        let slot =
+            key.handle_in::<A>().filter(|_| rows.has_promised()).and_then(|it| it.link_slot(rows));
+        slot.is_some_and(|slot| slot >= rows.len())
     }
 }
 
@@ -109,6 +120,11 @@ where
             Some(member) => R::prefetch(right, member, slot),
         }
     }
+
+    #[inline(always)]
+    fn is_newborn<Of>(view: &PartView<'_, Self>, key: impl QueryKey<Of>) -> bool {
+        L::is_newborn(&view.left, key) || R::is_newborn(&view.right, key)
+    }
 }
 
 impl<W: Layout, L: TurnSourceIn<W>, R> TurnSourceIn<W> for Either<L, R>
@@ -143,6 +159,11 @@ impl<F: Family, T: 'static, S: TurnSource> TurnSource for Select<F, T, Across<S>
     #[inline(always)]
     fn prefetch(lent: &Self::Lent<'_>, member: usize, slot: usize) {
         S::prefetch(lent, member, slot);
+    }
+
+    #[inline(always)]
+    fn is_newborn<Of>(view: &PartView<'_, Self>, key: impl QueryKey<Of>) -> bool {
+        S::is_newborn(view, key)
     }
 }
 

@@ -39,8 +39,8 @@ pub(super) struct Settings {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Weight {
-    /// Too quick to gain from threads, or even to time each system.
-    Light,
+    /// Too quick to gain from threads, or even to time each system. It is timed again after so many runs.
+    Light(u8),
     #[default]
     Heavy,
     /// Heavy, and not only because of one system.
@@ -138,9 +138,16 @@ impl Stage {
                 settings.parallelism == Parallelism::Always,
             );
         }
-        if self.weight == Weight::Light {
+        if let Weight::Light(untimed @ 1..) = self.weight {
+            self.weight = Weight::Light(untimed - 1);
+            return self.run_systems(nodes, state, settings, false);
+        }
+        if self.weight == Weight::Light(0) {
             let ((), time) = threads::timed(|| self.run_systems(nodes, state, settings, false));
-            self.weight = if time > WORTH_A_THREAD { Weight::Heavy } else { Weight::Light };
+            // Reading the clock takes as long as a tiny system.
+            let untimed = if time < WORTH_A_THREAD / 10 { 7 } else { 0 };
+            self.weight =
+                if time > WORTH_A_THREAD { Weight::Heavy } else { Weight::Light(untimed) };
             return;
         }
         let parallel = self.weight == Weight::Divisible && threads::available();
@@ -152,7 +159,7 @@ impl Stage {
         self.weight = match total {
             _ if total - longest > WORTH_A_THREAD => Weight::Divisible,
             _ if total > WORTH_A_THREAD => Weight::Heavy,
-            _ => Weight::Light,
+            _ => Weight::Light(0),
         };
     }
 

@@ -40,14 +40,14 @@ impl DeathLog {
                 index.store(id.index, Relaxed);
                 generation.store(id.generation.get(), Relaxed);
             }
-            None => self.push_to_rest(death),
+            None => self.push_to_rest(table, slot, id),
         }
         self.len.store(len + 1, Release);
     }
 
     #[cold]
-    fn push_to_rest(&self, death: Death) {
-        lock(&self.rest).push(death);
+    fn push_to_rest(&self, table: usize, slot: usize, id: RawId) {
+        lock(&self.rest).push(Death { table, slot, id });
     }
 
     #[inline(always)]

@@ -14,6 +14,8 @@ pub(super) struct TablePlan {
     pub(super) owners: Vec<&'static [usize]>,
     /// Whether the table is among the `owners` of some table.
     pub(super) owns_newborns: bool,
+    /// Whether a roster or pairs of the system must hide its dead. Both need the deaths as a list.
+    pub(super) is_logged: bool,
 }
 
 /// How the deaths in one system are tracked. The plan follows from the system's parameters.
@@ -23,8 +25,6 @@ pub(crate) struct DeathPlan {
     pub(super) by_table: Vec<TablePlan>,
     /// The rosters that the system borrows, and whose entities it can kill.
     pub(super) rosters: Vec<usize>,
-    /// Whether the system has such rosters, or pairs. Both need the deaths as a list.
-    pub(super) is_logged: bool,
 }
 
 impl DeathPlan {

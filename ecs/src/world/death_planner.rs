@@ -74,12 +74,14 @@ impl DeathPlan {
 
         let dies = |tables: &[usize]| tables.iter().any(|&table| by_table[table].is_mortal);
         let rosters = Vec::from_iter(borrowed.filter(|(_, it)| dies(&it.tables)).map(|(at, _)| at));
-        let is_logged = !rosters.is_empty() || has_pairs;
+        let listed = rosters.iter().flat_map(|&at| &registry.rosters[at].tables).copied();
+        for (table, plan) in by_table.iter_mut().enumerate() {
+            plan.is_logged = has_pairs || listed.clone().any(|it| it == table);
+        }
 
         // A cascade need not be followed if the system reads none of the tables that it leads to. A
         // spawner borrows the rows, but does not read them.
         let mut is_seen = vec![false; by_table.len()];
-        let listed = rosters.iter().flat_map(|&at| &registry.rosters[at].tables).copied();
         let borrows =
             accesses.iter().filter(|it| it.part == Part::Rows && it.mode != Mode::Deferred);
         let borrows = borrows.map(|it| registry.table(it.owner));
@@ -98,6 +100,6 @@ impl DeathPlan {
         by_table
             .iter_mut()
             .for_each(|table_plan| table_plan.cascades.retain(|link| is_seen[link.table]));
-        Some(Self { by_table, rosters, is_logged })
+        Some(Self { by_table, rosters })
     }
 }

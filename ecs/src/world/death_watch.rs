@@ -55,25 +55,25 @@ impl DeathWatch {
 
     /// The next pending death, for a reader that has come as far as `position`. A position starts
     /// at zero, and is valid for one [`epoch`](Self::epoch).
+    #[inline(always)]
     pub fn next_pending<I: Identifier>(&self, position: &mut usize) -> Option<I> {
         let (dying, mut read) = (self.dying.as_ref()?, self.taken + *position);
-        let found = std::iter::from_fn(|| dying.next_death(&mut read)).find_map(|death| {
-            Some(I::from_parts(self.tables.iter().position(|&it| it == death.table)?, death.id))
-        });
-        *position = read - self.taken;
-        found
+        while let Some(death) = dying.next_death(&mut read) {
+            *position += 1;
+            if let Some(member) = self.tables.iter().position(|&it| it == death.table) {
+                return Some(I::from_parts(member, death.id));
+            }
+        }
+        None
     }
 
     /// Takes the oldest pending death. Before a roster changes, it should take and `forget` every
     /// pending death.
-    #[inline]
+    #[inline(always)]
     pub fn take_pending<I: Identifier>(&mut self) -> Option<I> {
-        if !self.is_pending() {
-            return None;
-        }
         let mut position = 0;
         let found = self.next_pending(&mut position);
-        (self.taken, self.epoch) = (self.taken + position, self.epoch + 1);
+        (self.taken, self.epoch) = (self.taken + position, self.epoch + position as u64);
         found
     }
 
@@ -85,12 +85,14 @@ impl DeathWatch {
 
     pub(super) fn follow(&mut self, dying: Option<Arc<Dying>>, tables: &[usize]) {
         (self.dying, self.taken, self.epoch) = (dying, 0, self.epoch + 1);
-        tables.clone_into(&mut self.tables);
+        if !self.tables.iter().eq(tables) {
+            self.tables = tables.into();
+        }
     }
 
     #[inline]
-    pub(super) fn count_death(&mut self) {
-        self.count = self.count.map(|count| count + 1);
+    pub(super) fn count_deaths(&mut self, deaths: usize) {
+        self.count = self.count.map(|count| count + deaths as u64);
     }
 
     #[inline]

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use super::death_log::{Death, DeathLog};
 use super::{DeathPlan, SharedSet, lock, unshared};
 use crate::names::id::RawId;
+use crate::runtime::simd::unlikely;
 use crate::table::{Handle, Packing, Table};
 
 /// A table and a slot.
@@ -40,43 +41,49 @@ impl Dependants {
     }
 }
 
+/// The dying of one table.
+struct Marks {
+    slots: SharedSet,
+    /// The same entities by id index. It is only filled if the table is logged.
+    indices: SharedSet,
+    is_logged: bool,
+    /// Whether others can die with one of them.
+    passes_on: bool,
+}
+
 #[doc(hidden)]
 pub struct Dying {
     pub(super) plan: DeathPlan,
-    /// By table.
-    slots: Vec<SharedSet>,
-    /// The same entities by id index. This field and `log` are only filled if the plan is
-    /// logged.
-    indices: Vec<SharedSet>,
+    by_table: Vec<Marks>,
     log: DeathLog,
     dependants: Mutex<Dependants>,
 }
 
 impl Dying {
     pub(crate) fn new(plan: DeathPlan) -> Self {
-        let sets = || plan.by_table.iter().map(|_| SharedSet::default()).collect();
-        Self {
-            slots: sets(),
-            indices: sets(),
-            log: DeathLog::default(),
-            dependants: Mutex::default(),
-            plan,
-        }
+        let marks = plan.by_table.iter().map(|table| Marks {
+            slots: SharedSet::default(),
+            indices: SharedSet::default(),
+            is_logged: table.is_logged,
+            passes_on: table.owns_newborns || !table.cascades.is_empty(),
+        });
+        let (log, dependants) = Default::default();
+        Self { by_table: marks.collect(), log, dependants, plan }
     }
 
     /// Clears the marks for another run of the system.
     pub(super) fn restart(this: &mut Arc<Self>, tables: &[Table]) {
-        // A roster that the system moved out of the world still shares the old marks.
-        if Arc::get_mut(this).is_none() {
+        let Some(Self { plan, by_table, log, dependants }) = Arc::get_mut(this) else {
+            // A roster that the system moved out of the world still shares the old marks.
             *this = Arc::new(Self::new(this.plan.clone()));
-        }
-        let Self { plan, slots, indices, log, dependants } =
-            Arc::get_mut(this).expect("it is not shared");
-        for (table, _) in plan.by_table.iter().enumerate().filter(|(_, it)| it.is_mortal) {
-            let rows = &tables[table].rows;
-            slots[table].restart(rows.len());
-            if plan.is_logged {
-                indices[table].restart(rows.index_count());
+            return Self::restart(this, tables);
+        };
+        for ((marks, table), _) in
+            by_table.iter_mut().zip(tables).zip(&plan.by_table).filter(|it| it.1.is_mortal)
+        {
+            marks.slots.restart(table.rows.len());
+            if marks.is_logged {
+                marks.indices.restart(table.rows.index_count());
             }
         }
         log.clear();
@@ -85,12 +92,12 @@ impl Dying {
 
     /// Whether a roster or pairs of the system hide its dead.
     pub(crate) fn is_logged(&self) -> bool {
-        self.plan.is_logged
+        self.by_table.iter().any(|marks| marks.is_logged)
     }
 
     #[inline]
     pub(crate) fn slots(&self, table: usize) -> &SharedSet {
-        &self.slots[table]
+        &self.by_table[table].slots
     }
 
     pub(crate) fn is_mortal(&self, table: usize) -> bool {
@@ -111,7 +118,7 @@ impl Dying {
     pub(crate) fn bind_newborn(&self, newborn: Row, (table, id): (usize, RawId), tables: &[Table]) {
         let is_mortal = self.plan.by_table[table].is_mortal;
         let owner = tables[table].rows.link_slot_of(id);
-        match owner.filter(|&slot| !(is_mortal && self.slots[table].contains(slot))) {
+        match owner.filter(|&slot| !(is_mortal && self.slots(table).contains(slot))) {
             None => _ = self.mark(newborn, Handle::slot(0, newborn.1), tables, &mut Vec::new()),
             Some(slot) if is_mortal => lock(&self.dependants).add((table, slot), newborn),
             Some(_) => {}
@@ -127,48 +134,53 @@ impl Dying {
         tables: &[Table],
         stack: &mut Vec<Row>,
     ) -> bool {
-        let (is_new, table_plan) = (self.slots[table].insert(slot), &self.plan.by_table[table]);
-        if is_new && (table_plan.owns_newborns || !table_plan.cascades.is_empty()) {
-            stack.push((table, slot));
-            self.pass_on(tables, stack);
-        } else if is_new {
-            self.note((table, slot), entity, tables);
+        let marks = &self.by_table[table];
+        if !marks.slots.insert(slot) {
+            return false;
         }
-        is_new
+        if marks.passes_on {
+            unlikely();
+            self.pass_on((table, slot), tables, stack);
+        } else if marks.is_logged {
+            self.note(marks, (table, slot), entity.known_id(&tables[table].rows));
+        }
+        true
     }
 
     #[inline(always)]
-    fn note(&self, (table, slot): Row, entity: Handle, tables: &[Table]) {
-        if self.plan.is_logged {
-            let id = entity.raw_id(&tables[table].rows).expect("a marked row is alive or newborn");
-            self.indices[table].insert(id.index as usize);
-            self.log.push(Death { table, slot, id });
-        }
+    fn note(&self, marks: &Marks, (table, slot): Row, id: RawId) {
+        marks.indices.insert(id.index as usize);
+        self.log.push(Death { table, slot, id });
     }
 
-    fn pass_on(&self, tables: &[Table], marked: &mut Vec<Row>) {
+    #[inline(never)]
+    fn pass_on(&self, root: Row, tables: &[Table], marked: &mut Vec<Row>) {
+        marked.push(root);
         while let Some((table, slot)) = marked.pop() {
-            self.note((table, slot), Handle::slot(0, slot), tables);
+            if self.by_table[table].is_logged {
+                let id = tables[table].rows.known_id_at(slot);
+                self.note(&self.by_table[table], (table, slot), id);
+            }
             if self.plan.by_table[table].owns_newborns {
                 let dependants = lock(&self.dependants);
                 marked.extend(
                     dependants
                         .of((table, slot))
-                        .filter(|&(table, slot)| self.slots[table].insert(slot)),
+                        .filter(|&(table, slot)| self.slots(table).insert(slot)),
                 );
             }
             for link in &self.plan.by_table[table].cascades {
                 let member = link.member(table).expect("it links into this table");
                 let parent = Packing::of(link.targets.len()).pack(member, slot);
                 let children = link.watch(tables).index().children(parent);
-                let children = children.filter(|&slot| self.slots[link.table].insert(slot));
+                let children = children.filter(|&slot| self.slots(link.table).insert(slot));
                 marked.extend(children.map(|slot| (link.table, slot)));
             }
         }
     }
 }
 
-/// Reading the log of deaths. Rosters and pairs do this, and only if the plan is logged.
+/// Reading the log of deaths. Rosters and pairs do this, and it has only the tables that they hold.
 impl Dying {
     #[inline]
     pub(crate) fn count(&self) -> usize {
@@ -177,11 +189,11 @@ impl Dying {
 
     #[inline]
     pub(crate) fn has_index(&self, table: usize, index: usize) -> bool {
-        self.indices[table].contains(index)
+        self.by_table[table].indices.contains(index)
     }
 
     /// The next death in the log, after the `read` deaths that the caller has seen.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_death(&self, read: &mut usize) -> Option<Death> {
         let death = self.log.get(*read)?;
         *read += 1;

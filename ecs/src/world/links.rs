@@ -88,6 +88,9 @@ impl<W: Layout> State<W> {
     /// Adds the entities that die with these in a cascade, parents before their children. The world
     /// must be settled.
     pub(super) fn add_cascades(&self, doomed: &mut EntitySet) {
+        if self.registry.indexed.is_empty() {
+            return;
+        }
         let mut next = 0;
         while let Some((table, slot)) = doomed.get(next) {
             let mut links = self.cascades(table);

@@ -104,7 +104,7 @@ pub use schema::{
     ColumnSchema, GroupSchema, QueueSchema, RelationSchema, Schema, SubscriptionSchema, TableSchema,
 };
 pub(crate) use settle::Unsettled;
-pub(crate) use shared_set::{SharedSet, lock, unshared};
+pub(crate) use shared_set::{Elders, SharedSet, lock, unshared};
 pub use state::State;
 pub(crate) use state::new_serial;
 pub(crate) use turn_plan::TurnPlan;

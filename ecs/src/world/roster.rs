@@ -155,13 +155,16 @@ impl<R: Roster> RosterProbe<R> {
         let (resource, tables) = (registry.resources.len() - 1, R::Id::tables(registry));
         registry.listen_for_deaths(&tables, |state, deaths, panic| {
             let (roster, mut has_changed) = (W::stored_mut(&mut state.store), false);
-            for (table, slot) in deaths.entities.iter() {
-                let id = state.tables[table].rows.id_at(slot);
-                let Some(id) = R::Id::in_table(state.registry, table, id) else { continue };
-                if let Some(watch) = watch_of::<R>(roster) {
-                    watch.count_death();
+            for (table, mut slots) in deaths.entities.runs() {
+                let (rows, registry) = (&state.tables[table].rows, state.registry);
+                let id = |slot| R::Id::in_table(registry, table, rows.id_at(slot));
+                if slots.clone().next().and_then(id).is_none() {
+                    continue;
                 }
-                panic.attempt(|| has_changed |= roster.forget(id));
+                watch_of::<R>(roster).into_iter().for_each(|it| it.count_deaths(slots.len()));
+                panic.insist(|| {
+                    slots.by_ref().filter_map(id).for_each(|id| has_changed |= roster.forget(id));
+                });
             }
             state.count_write::<R>(has_changed);
         });

@@ -212,6 +212,12 @@ impl<const N: usize> Area<N> {
         if !self.contains(cell) {
             outside(self.size, cell);
         }
+        self.index_inside(cell)
+    }
+
+    /// `index`, for a cell that is known to be inside.
+    #[inline(always)]
+    pub(super) fn index_inside(self, cell: [u32; N]) -> usize {
         let [x, y, z] = xyz(cell, 0);
         ((z * self.size[1] + y) * self.size[0] + x) as usize
     }

@@ -142,20 +142,45 @@ impl<const N: usize> Area<N> {
         dice: &mut Dice,
     ) -> Option<[u32; N]> {
         self.index(cell);
+        self.draw_neighbour(cell, neighbourhood, dice)
+    }
+
+    /// `random_neighbour`, for a cell that is known to be inside.
+    #[inline(always)]
+    pub(in crate::sim) fn draw_neighbour(
+        self,
+        cell: [u32; N],
+        neighbourhood: Neighbourhood,
+        dice: &mut Dice,
+    ) -> Option<[u32; N]> {
         let radius = neighbourhood.radius();
-        if radius == 0 || (0..N).any(|axis| self.size[axis] <= 2 * radius) {
+        if radius == 0 || self.size.into_iter().fold(u32::MAX, u32::min) <= 2 * radius {
             rarely();
             let count = self.count_cells_around(cell, neighbourhood);
             let nth = dice.range(0..=count.checked_sub(1)?);
             return Some(self.cell(self.nth_around(cell, neighbourhood, nth)));
         }
-        // No two steps lead to one cell, and even in a corner a good part of them stay inside.
+        // A copy of the loop for each shape, so that squares pay nothing for hexagons.
+        if self.is_hexagonal() {
+            return Some(self.try_steps::<true>(cell, neighbourhood, dice));
+        }
+        Some(self.try_steps::<false>(cell, neighbourhood, dice))
+    }
+
+    /// No two steps may lead to one cell. Even in a corner, a good part of them then stay inside.
+    #[inline(always)]
+    fn try_steps<const HEXAGONS: bool>(
+        self,
+        cell: [u32; N],
+        neighbourhood: Neighbourhood,
+        dice: &mut Dice,
+    ) -> [u32; N] {
         loop {
             let steps = self.random_steps(neighbourhood, dice);
-            let is_taken = matches!(neighbourhood, Neighbourhood::Moore(_)) && !self.is_hexagonal()
+            let is_taken = matches!(neighbourhood, Neighbourhood::Moore(_)) && !HEXAGONS
                 || self.reach(cell, neighbourhood, [steps[1], steps[2]]).contains(&steps[0]);
             if is_taken && let Some(to) = self.step(cell, from_xyz(steps)) {
-                return Some(to);
+                return to;
             }
         }
     }
@@ -166,6 +191,12 @@ impl<const N: usize> Area<N> {
         if neighbourhood == Neighbourhood::VonNeumann(1) && !self.is_hexagonal() {
             let nth = dice.range(0..2 * N as i32);
             return [0, 1, 2].map(|axis| if axis == nth / 2 { nth % 2 * 2 - 1 } else { 0 });
+        }
+        if neighbourhood == Neighbourhood::Moore(1) && N == 2 {
+            const STEPS: [[i8; 2]; 8] =
+                [[-1, -1], [0, -1], [1, -1], [-1, 0], [1, 0], [-1, 1], [0, 1], [1, 1]];
+            let [across, down] = &STEPS[dice.range(0..8)];
+            return [i32::from(*across), i32::from(*down), 0];
         }
         // With a constant radius, nothing is left to divide by.
         let (radius, side) = (neighbourhood.radius(), 2 * neighbourhood.radius() + 1);

@@ -93,7 +93,9 @@ impl Dice {
     #[track_caller]
     pub fn chance(&mut self, probability: f64) -> bool {
         assert!(!probability.is_nan(), "a chance cannot be NaN");
-        self.range(0.0..1.0) < probability
+        // `range(0.0..1.0) < probability`, with the scaling on the side that a loop works out once.
+        let steps = (self.next_u64() >> (64 - f64::MANTISSA_DIGITS)) as i64 as f64;
+        steps < probability * (1_u64 << f64::MANTISSA_DIGITS) as f64
     }
 
     /// One of the items, each as likely as any other, or `None` if there are none.
@@ -110,20 +112,31 @@ impl Dice {
     /// Shuffles the items. Each order is as likely as any other.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         let (mut dice, mut len) = (self.clone(), items.len());
-        // One draw gives two places: a number below their product, taken apart as it is multiplied out.
-        while (3..=1 << 28).contains(&len) {
-            let (first, second) = (len as u64, len as u64 - 1);
-            let upper = u128::from(dice.next_u64()) * u128::from(first);
-            let lower = u128::from(upper as u64) * u128::from(second);
-            let (rest, count) = (lower as u64, first * second);
-            if rest >= count || rest >= count.wrapping_neg() % count {
-                items.swap(len - 1, (upper >> 64) as usize);
-                items.swap(len - 2, (lower >> 64) as usize);
-                len -= 2;
-            }
+        while len > 1 {
+            len -= match len {
+                5..0x4000 => dice.place_last::<T, 4>(&mut items[..len]),
+                0x4000..0x1000_0000 => dice.place_last::<T, 2>(&mut items[..len]),
+                _ => dice.place_last::<T, 1>(&mut items[..len]),
+            };
         }
-        (1..len).rev().for_each(|last| items.swap(last, dice.up_to(last as u64) as usize));
         *self = dice;
+    }
+
+    /// Draws the last `N` items with one number, which is taken apart as it is multiplied out. Returns how many it
+    /// has drawn: none if the number would bias them.
+    #[inline(always)]
+    fn place_last<T, const N: usize>(&mut self, items: &mut [T]) -> usize {
+        let (len, mut rest, mut count) = (items.len(), self.next_u64(), 1);
+        let places: [usize; N] = std::array::from_fn(|nth| {
+            let product = u128::from(rest) * (len - nth) as u128;
+            (rest, count) = (product as u64, count * (len - nth) as u64);
+            (product >> 64) as usize
+        });
+        if rest < count && rest < count.wrapping_neg() % count {
+            return 0;
+        }
+        (0..N).for_each(|nth| items.swap(len - 1 - nth, places[nth]));
+        N
     }
 
     /// From zero to `last`, by Lemire's method, which has no bias and seldom divides.

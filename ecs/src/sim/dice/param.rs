@@ -19,7 +19,7 @@ impl Hook for Dice {
             "another system of the same name takes `Dice` too, and the two would share one stream: give \
              one of them `#[system(name = \"..\")]`, or list it as `step.named(\"..\")`",
         )?;
-        Ok(Self::of_run(clock, system.name(), run))
+        Ok(clock.stream(system.name(), run))
     }
 
     /// It keeps the origin, so that `of` gives all turns the same stream for a key.
@@ -29,12 +29,6 @@ impl Hook for Dice {
         let generator =
             Generator::new(if nth == 0 { self.origin } else { state[1] << 64 | state[0] });
         Some(Self { origin: self.origin, generator })
-    }
-}
-
-impl Dice {
-    fn of_run(clock: &Clock, name: u64, run: u64) -> Self {
-        Self::new(clock.seed()).of([name, clock.tick(), run])
     }
 }
 
@@ -50,7 +44,7 @@ pub trait Clocked: HasResource<Clock> {
     fn dice(&mut self) -> Dice {
         let clock = self.resource_mut::<Clock>();
         let run = clock.count(NO_SYSTEM);
-        Dice::of_run(clock, NO_SYSTEM, run)
+        clock.stream(NO_SYSTEM, run)
     }
 }
 

@@ -2,11 +2,14 @@
 
 use std::fmt;
 
-use super::Lattice;
+use super::{Ground, Lattice};
 use crate::bounds::{ArchetypeOrFamily, ListedIn};
 use crate::sim::live::IdOf;
 use crate::sim::{Clock, Clocked, Live};
 use crate::{Archetype, HasArchetype, HasResource, Id, Key};
+
+/// So many births before its own, the seat of a newborn is prefetched.
+const BIRTHS_AHEAD: usize = 3;
 
 /// A lattice has fewer empty cells than there are entities to put into it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,19 +40,18 @@ impl<A: ArchetypeOrFamily, const N: usize> Lattice<A, (), N> {
         A: ListedIn<W>,
         Id<B>: Into<IdOf<A>>,
     {
-        Self::scatter_with(world, rows, |_| ())
+        Self::scatter_with(world, rows.into_iter().map(|row| (row, ())))
     }
 }
 
 impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Lattice<A, T, N> {
-    /// Like [`scatter`](Lattice::scatter), with the value that each entity carries.
+    /// Like [`scatter`](Lattice::scatter), for entities that each come with the value that they carry.
     ///
     /// # Errors
     /// If there is no room for them all. None is spawned then.
     pub fn scatter_with<W, B: Archetype>(
         world: &mut W,
-        rows: impl IntoIterator<Item = B>,
-        value: impl FnMut(&B) -> T,
+        rows: impl IntoIterator<Item = (B, T)>,
     ) -> Result<Vec<Id<B>>, NoRoom>
     where
         W: HasResource<Self> + HasResource<Clock> + HasArchetype<B>,
@@ -58,11 +60,10 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Lattice<A, T, N> {
     {
         let (lattice, mut rows) = (Live::<Self>::of(world), rows.into_iter());
         let room = if lattice.is_shared { usize::MAX } else { lattice.empty_cells() };
-        let fitting = Vec::from_iter(rows.by_ref().take(room));
+        let (fitting, values): (Vec<_>, Vec<_>) = rows.by_ref().take(room).unzip();
         if rows.next().is_some() {
             return Err(NoRoom { wanted: room + 1 + rows.size_hint().0, empty: room });
         }
-        let values = Vec::from_iter(fitting.iter().map(value));
         let (ids, mut dice) = (world.spawn_batch(fitting), world.dice());
         let Live { roster, entities, .. } = Live::<Self>::of(world);
         for (id, value) in ids.iter().map(|&id| id.into()).zip(values) {
@@ -104,9 +105,11 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Live<'_, Lattice<A
         spawn: impl FnOnce() -> K,
     ) -> Option<K> {
         let cell = self.area.index(cell.into()?);
+        self.catch_up();
         self.spawn_in(cell, value, spawn)
     }
 
+    /// The lattice must have no dead entries.
     #[inline(always)]
     pub(super) fn spawn_in<K: Key<A>>(
         &mut self,
@@ -114,12 +117,14 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Live<'_, Lattice<A
         value: T,
         spawn: impl FnOnce() -> K,
     ) -> Option<K> {
-        self.catch_up();
         let newborn = (self.is_shared || self.vacancies.contains(cell)).then(spawn)?;
         if let Some(id) = self.id(newborn)
             && self.entities.is_alive(id)
         {
             self.roster.put(id, cell, value);
+            if let Some(position) = self.entities.birth_ahead(id, BIRTHS_AHEAD) {
+                self.prefetch(position, None);
+            }
         }
         Some(newborn)
     }

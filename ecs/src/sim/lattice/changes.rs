@@ -159,6 +159,10 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
 
     #[inline(always)]
     pub(super) fn shift(&mut self, position: usize, cell: usize) {
+        if self.is_shared {
+            let from = std::mem::replace(&mut self.seats[position].cell, cell as u32);
+            return self.rings.shift(position, Some(from as usize), Some(cell));
+        }
         self.leave_cell(position);
         self.enter_cell(position, cell);
     }
@@ -177,8 +181,7 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
     fn leave_cell(&mut self, position: usize) {
         let cell = self.seats[position].cell as usize;
         if self.is_shared {
-            let is_empty = self.rings.unlink(position);
-            self.vacancies.set(cell, is_empty);
+            self.rings.shift(position, Some(cell), None);
         } else {
             self.is_taken[cell] = 0;
             self.vacancies.set(cell, true);
@@ -190,12 +193,12 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
         let Seat { generation, cell: its } = &mut self.seats[position];
         *its = cell as u32;
         if self.is_shared {
-            self.rings.link(position, cell);
+            self.rings.shift(position, None, Some(cell));
         } else {
             self.holders[cell] = Occupant { position: position as u32, generation: *generation };
             (self.is_taken[cell], self.by_cell[cell]) = (1, self.values[position]);
+            self.vacancies.set(cell, false);
         }
-        self.vacancies.set(cell, false);
     }
 }
 
@@ -225,7 +228,7 @@ impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Roster for Lattice
         self.iter().map(|it| it.0).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn forget(&mut self, entity: A::Id) -> bool {
         self.seat_of(entity).map(|position| self.vacate(position)).is_some()
     }

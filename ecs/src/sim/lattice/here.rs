@@ -20,19 +20,12 @@ const CELLS_AHEAD: usize = 8;
     label = "`Here` takes a `Lattice`; for a grid in continuous space, take `Around`"
 )]
 pub trait Ground: Roster<Id: Identifier<Of: ArchetypeOrFamily>> {
-    #[doc(hidden)]
-    fn is_seated(&self, position: usize) -> bool;
     /// Starts to load a seat, or the cells within `reach` of one that has been loaded.
     #[doc(hidden)]
     fn prefetch(&self, position: usize, reach: Option<u32>);
 }
 
 impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Ground for Lattice<A, T, N> {
-    #[inline(always)]
-    fn is_seated(&self, position: usize) -> bool {
-        self.seats.get(position).is_some_and(|seat| seat.generation != 0)
-    }
-
     #[inline(always)]
     fn prefetch(&self, position: usize, reach: Option<u32>) {
         let Some(seat) = self.seats.get(position) else { return };
@@ -68,7 +61,8 @@ pub struct Here<'w, L: Ground> {
     dice: Dice,
     /// That of the entity's id, which is the position of its seat.
     index: usize,
-    began_inside: bool,
+    /// The index again, once the entity has had a seat that it may lose in this turn.
+    may_have_left: usize,
     /// How far the latest turn looked or walked, and so the next ones will.
     reach: std::cell::Cell<u32>,
 }
@@ -78,7 +72,7 @@ type Parts<'w, L> = (Live<'w, L>, Dice, Actors<<<L as Roster>::Id as Identifier>
 impl<'w, L: Ground> From<Parts<'w, L>> for Here<'w, L> {
     #[inline]
     fn from((lattice, dice, _): Parts<'w, L>) -> Self {
-        Self { lattice, dice, index: usize::MAX, began_inside: false, reach: 0.into() }
+        Self { lattice, dice, index: usize::MAX, may_have_left: usize::MAX, reach: 0.into() }
     }
 }
 
@@ -92,14 +86,14 @@ impl<L: Ground> TakesTurns for Here<'_, L> {
             }
         }
         self.index = acting.index::<<L::Id as Identifier>::Of>().unwrap_or(usize::MAX);
-        self.began_inside = self.lattice.is_seated(self.index);
     }
 }
 
 #[cold]
 #[track_caller]
-fn homeless<A>() -> ! {
-    panic!(
+fn require_former_seat<A>(had_one: bool) {
+    assert!(
+        had_one,
         "a `{}` has its turn but no cell: put it into the lattice with `scatter`, `spawn_here`, \
          `spawn_near`, `spawn_at` or `insert`, or ask `is_inside` first",
         std::any::type_name::<A>().rsplit("::").next().unwrap_or_default()
@@ -156,6 +150,7 @@ impl<'w, A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Here<'w, Latti
     /// The whole lattice, to move other entities, or to put this one in.
     #[inline(always)]
     pub fn lattice_mut(&mut self) -> &mut Live<'w, Lattice<A, T, N>> {
+        self.remember_seat();
         &mut self.lattice
     }
 
@@ -231,7 +226,7 @@ impl<'w, A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Here<'w, Latti
         if let Some(position) = self.movable()
             && let Some(cell) = self.room_around(neighbourhood)
         {
-            self.lattice.roster.shift(position, self.area().index(cell));
+            self.lattice.roster.shift(position, self.area().index_inside(cell));
             return cell;
         }
         self.cell()
@@ -250,7 +245,7 @@ impl<'w, A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Here<'w, Latti
     #[track_caller]
     pub fn move_to_empty(&mut self) -> bool {
         let Some(position) = self.movable() else { return false };
-        let cell = self.lattice.vacancies.draw(&mut self.dice);
+        let cell = self.lattice.vacancies().draw(&mut self.dice);
         cell.map(|cell| self.lattice.roster.shift(position, cell)).is_some()
     }
 
@@ -270,7 +265,11 @@ impl<'w, A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Here<'w, Latti
     #[inline(always)]
     #[track_caller]
     pub fn spawn_here<K: Key<A>>(&mut self, spawn: impl FnOnce() -> K) -> Option<K> {
-        self.lattice.spawn_in(self.cell_index(), self.value(), spawn)
+        let position = self.seat();
+        let (cell, value) =
+            (self.lattice.seats[position].cell as usize, self.lattice.values[position]);
+        self.catch_up();
+        self.lattice.spawn_in(cell, value, spawn)
     }
 
     /// Like [`spawn_here`](Self::spawn_here), in a random cell of the neighbourhood that has room.
@@ -281,19 +280,35 @@ impl<'w, A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Here<'w, Latti
         neighbourhood: Neighbourhood,
         spawn: impl FnOnce() -> K,
     ) -> Option<K> {
-        self.lattice.catch_up();
-        let cell = self.room_around(neighbourhood);
-        self.lattice.spawn_with(cell, self.value(), spawn)
+        self.catch_up();
+        let cell = self.room_around(neighbourhood)?;
+        self.lattice.spawn_in(self.area().index_inside(cell), self.value(), spawn)
     }
 
     /// The position of the seat that the entity has, or has had in this turn.
     #[inline(always)]
     #[track_caller]
     fn seat(&self) -> usize {
-        if !self.began_inside && !self.lattice.is_seated(self.index) {
-            homeless::<A>();
+        if !self.lattice.is_seated(self.index) {
+            require_former_seat::<A>(self.may_have_left == self.index);
         }
         self.index
+    }
+
+    #[inline(always)]
+    fn remember_seat(&mut self) {
+        if self.lattice.is_seated(self.index) {
+            self.may_have_left = self.index;
+        }
+    }
+
+    /// Takes the dead out of the lattice.
+    #[inline(always)]
+    fn catch_up(&mut self) {
+        while self.lattice.deaths.watch.is_pending() {
+            self.remember_seat();
+            self.lattice.forget_one_pending();
+        }
     }
 
     #[inline(always)]
@@ -306,16 +321,21 @@ impl<'w, A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Here<'w, Latti
     #[inline(always)]
     #[track_caller]
     fn movable(&mut self) -> Option<usize> {
-        self.lattice.catch_up();
-        Some(self.seat()).filter(|&position| self.lattice.is_seated(position))
+        self.catch_up();
+        if self.lattice.is_seated(self.index) {
+            return Some(self.index);
+        }
+        require_former_seat::<A>(self.may_have_left == self.index);
+        None
     }
 
     #[inline(always)]
     #[track_caller]
     fn room_around(&mut self, neighbourhood: Neighbourhood) -> Option<[u32; N]> {
         self.reach.set(neighbourhood.radius());
-        let cell = self.area().random_neighbour(self.cell(), neighbourhood, &mut self.dice)?;
-        if self.lattice.is_shared || self.lattice.vacancies.contains(self.area().index(cell)) {
+        let cell = self.area().draw_neighbour(self.cell(), neighbourhood, &mut self.dice)?;
+        if self.lattice.is_shared || self.lattice.vacancies.contains(self.area().index_inside(cell))
+        {
             return Some(cell);
         }
         self.choose(|here, dice| {

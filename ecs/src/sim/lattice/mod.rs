@@ -59,6 +59,7 @@ pub struct Lattice<A, T = (), const N: usize = 2> {
     area: Area<N>,
     is_shared: bool,
     len: usize,
+    /// Empty if cells are shared.
     vacancies: Vacancies,
     /// By packed id index.
     seats: Vec<Seat>,
@@ -83,7 +84,12 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
     pub fn single(area: Area<N>) -> Self {
         let (holders, is_taken) =
             (vec![Occupant::default(); area.len()], vec![0; area.len() + LANES]);
-        Self { holders, is_taken, ..Self::without_cells(area) }
+        Self {
+            holders,
+            is_taken,
+            vacancies: Vacancies::all(area.len()),
+            ..Self::without_cells(area)
+        }
     }
 
     /// Makes an empty lattice with room for any number in each cell.
@@ -93,7 +99,7 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
 
     fn without_cells(area: Area<N>) -> Self {
         let (seats, values, rings, holders, is_taken, by_cell, deaths, of) = Default::default();
-        let (is_shared, len, vacancies) = (false, 0, Vacancies::all(area.len()));
+        let (is_shared, len, vacancies) = (false, 0, Vacancies::all(0));
         Self {
             area,
             is_shared,
@@ -128,7 +134,7 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
 
     /// The number of cells without an occupant.
     pub fn empty_cells(&self) -> usize {
-        self.vacancies.len() + self.hidden().map_or(0, |it| it.emptied.len())
+        self.vacancies().len() + self.hidden().map_or(0, |it| it.emptied.len())
     }
 
     /// Where an entity is, if it is in the lattice.
@@ -165,9 +171,9 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
     #[inline]
     #[track_caller]
     pub fn is_vacant(&self, cell: [u32; N]) -> bool {
-        let cell = self.area.index(cell);
-        self.vacancies.contains(cell)
-            || self.deaths.watch.is_pending() && self.positions_in(cell).next().is_none()
+        let mut seats = self.seats_in(self.area.index(cell));
+        seats.clone().next().is_none()
+            || self.deaths.watch.is_pending() && !seats.any(|position| self.is_shown(position))
     }
 
     /// One of the entities in a cell, each as likely as any other.
@@ -180,15 +186,21 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
     /// A random occupant of a cell, but not the one in the seat `except`.
     #[inline(always)]
     fn draw_from(&self, cell: usize, except: usize, dice: &mut Dice) -> Option<IdOf<A>> {
-        let (mut drawn, mut count) = (None, 0_u32);
+        let (mut drawn, mut count) = (usize::MAX, 0_u32);
         for position in self.seats_in(cell) {
             if position != except && self.is_shown(position) {
                 // One walk, in which the `nth` replaces the choice with a chance of one in `n`.
                 count += 1;
-                drawn = select_unpredictable(dice.range(0..count) == 0, Some(position), drawn);
+                let is_drawn = count == 1 || dice.range(0..count) == 0;
+                drawn = select_unpredictable(is_drawn, position, drawn);
             }
         }
-        drawn.map(|position| self.id(position))
+        (count > 0).then(|| self.id(drawn))
+    }
+
+    #[inline(always)]
+    fn vacancies(&self) -> &Vacancies {
+        if self.is_shared { self.rings.vacancies() } else { &self.vacancies }
     }
 
     /// The lattice must have no dead entries.
@@ -199,7 +211,7 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
         neighbourhood: Neighbourhood,
         dice: &mut Dice,
     ) -> Option<[u32; N]> {
-        let empty = Cells::<N, true>::around(&self.vacancies, self.area, cell, neighbourhood);
+        let empty = Cells::<N, true>::around(self.vacancies(), self.area, cell, neighbourhood);
         dice.choose(empty).map(|cell| self.area.cell(cell))
     }
 
@@ -207,11 +219,14 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
     #[inline]
     pub fn random_empty(&self, dice: &mut Dice) -> Option<[u32; N]> {
         let emptied = self.hidden().filter(|it| !it.emptied.is_empty()).and_then(|hidden| {
-            hidden.emptied.get(dice.range(0..hidden.emptied.len() + self.vacancies.len())).copied()
+            hidden
+                .emptied
+                .get(dice.range(0..hidden.emptied.len() + self.vacancies().len()))
+                .copied()
         });
         Some(
             self.area
-                .cell(emptied.map(|cell| cell as usize).or_else(|| self.vacancies.draw(dice))?),
+                .cell(emptied.map(|cell| cell as usize).or_else(|| self.vacancies().draw(dice))?),
         )
     }
 
@@ -236,6 +251,11 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
             hidden.emptied.extend((*survivors == 0).then_some(cell));
         };
         self.deaths.hidden(note)
+    }
+
+    #[inline(always)]
+    fn is_seated(&self, position: usize) -> bool {
+        self.seats.get(position).is_some_and(|seat| seat.generation != 0)
     }
 
     #[inline(always)]
@@ -268,11 +288,10 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
     /// Like `positions_in`, but including the hidden entities.
     #[inline(always)]
     fn seats_in(&self, cell: usize) -> impl Iterator<Item = usize> + Clone {
-        // Test the bits first: they fit the cache, and the cells may not.
-        let first = match (self.vacancies.contains(cell), self.is_shared) {
-            (true, _) => None,
-            (_, true) => self.rings.first(cell),
-            (_, false) => Some(self.holders[cell].position as usize),
+        let first = match self.is_shared {
+            true => self.rings.first_if_any(cell),
+            // The bits fit the cache, and the cells may not.
+            false => (!self.vacancies.contains(cell)).then(|| self.holders[cell].position as usize),
         };
         iter::successors(first, move |&it| if self.is_shared { self.rings.after(it) } else { None })
     }

@@ -12,7 +12,7 @@ pub(super) struct Neighbours<'a, A, T, const N: usize> {
     next: Option<usize>,
 }
 
-impl<'a, A, T, const N: usize> Neighbours<'a, A, T, N> {
+impl<'a, A: ArchetypeOrFamily, T: Copy, const N: usize> Neighbours<'a, A, T, N> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn around(
@@ -20,7 +20,7 @@ impl<'a, A, T, const N: usize> Neighbours<'a, A, T, N> {
         cell: [u32; N],
         neighbourhood: Neighbourhood,
     ) -> Self {
-        let cells = Cells::around(&lattice.vacancies, lattice.area, cell, neighbourhood);
+        let cells = Cells::around(lattice.vacancies(), lattice.area, cell, neighbourhood);
         Self { lattice, cells, next: None }
     }
 }

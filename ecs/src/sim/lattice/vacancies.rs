@@ -9,6 +9,7 @@ const BLOCK: usize = WORD * WORD;
 /// After so many guesses the lattice is probably nearly full, and counting is quicker.
 const GUESSES: usize = 16;
 
+#[derive(Clone)]
 pub(super) struct Vacancies {
     cells: usize,
     words: Vec<u64>,

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use crate::family::{self, Family};
 use crate::query::{QueryKey, Several};
-use crate::table::{ArchetypeOrFamily, Archetypes, Handle, Rows};
+use crate::table::{ArchetypeOrFamily, Archetypes, Handle};
 use crate::{Archetype, Key, Slot};
 
 /// A [`Slot`] of any archetype, as a grid over several yields it. It is a [`Key`] for each of
@@ -56,8 +56,8 @@ impl<X: ArchetypeOrFamily> Key<X> for AnySlot<'_> {
 
 impl QueryKey<Several> for AnySlot<'_> {
     #[inline]
-    fn slot_in<A: Archetype>(self, rows: &Rows) -> Option<usize> {
-        Key::<A>::handle(self)?.live_slot(rows)
+    fn handle_in<A: Archetype>(self) -> Option<Handle> {
+        Key::<A>::handle(self)
     }
 }
 

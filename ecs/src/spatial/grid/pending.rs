@@ -43,7 +43,7 @@ impl PendingChanges {
     /// Says that the grid has caught up.
     pub(super) fn clear(&mut self) {
         (self.has_other_rows, self.suspects_all) = (false, false);
-        self.suspects.truncate(0);
+        self.suspects.clear();
     }
 
     /// Moves on to the next value of `seen`.

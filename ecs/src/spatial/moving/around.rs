@@ -14,7 +14,7 @@ use crate::spatial::index::carried::Carried;
 use crate::spatial::{Grid, GridLayout, Point, Position};
 use crate::storage::Rota;
 use crate::system::Param;
-use crate::turns::{Beside, BesideIn, Rest, TurnSource, TurnSourceIn};
+use crate::turns::{Beside, BesideIn, Params, Rest, Touched, TurnSource, TurnSourceIn};
 use crate::world::Dying;
 use crate::world::Lender;
 
@@ -48,6 +48,9 @@ pub struct Sighting<Id, Slot, Offset, DistSq, Carried> {
 /// `G`. It finds the others as all earlier turns have left them, but never the acting entity or one that it has despawned. The
 /// [rules](crate::spatial#rules) of a search apply.
 ///
+/// # Panics
+/// A search panics if the same turn has already written one of the grid's columns through [`Others`](crate::Others).
+///
 /// ```
 /// # #[cfg(feature = "sim")] {
 /// # use ecs::prelude::*;
@@ -70,6 +73,8 @@ pub struct Around<'t, G: GridType> {
     /// Whether a commit may have killed entities that are still in the cells.
     is_resumed: bool,
     dying: Option<&'t Dying>,
+    /// The rows that the turn has written, and the parameters by which it can write the grid's columns, if any.
+    writes: Option<(&'t Touched, Params)>,
 }
 
 pub struct Kept<S: GridSource> {
@@ -97,6 +102,7 @@ impl<'t, G: GridType> Around<'t, G> {
 
     /// The others within a radius of a centre. An offset has the centre's type.
     #[inline(always)]
+    #[track_caller]
     pub fn within<V: Position<Point = PointOf<G>> + From<PointOf<G>>>(
         &mut self,
         centre: V,
@@ -108,6 +114,7 @@ impl<'t, G: GridType> Around<'t, G> {
 
     /// The nearest other within a radius.
     #[inline]
+    #[track_caller]
     pub fn nearest<V: Position<Point = PointOf<G>> + From<PointOf<G>>>(
         &mut self,
         centre: V,
@@ -118,6 +125,7 @@ impl<'t, G: GridType> Around<'t, G> {
 
     /// The `k` nearest others within a radius, the nearest first. The radius can be infinite.
     #[inline]
+    #[track_caller]
     pub fn nearest_k<V: Position<Point = PointOf<G>> + From<PointOf<G>>>(
         &mut self,
         centre: V,
@@ -154,7 +162,19 @@ impl<'t, G: GridType> Around<'t, G> {
     }
 
     #[inline(always)]
+    #[track_caller]
     fn find(&mut self, centre: PointOf<G>, radius: CoordOf<G>) -> usize {
+        // Those rows may still be borrowed, so they cannot be read again until the turn ends.
+        let is_stale = |(touched, writers): (&Touched, Params)| {
+            let is_ours = |table| self.kept.numbers.contains(&table);
+            touched.borrow().iter().any(|&((table, _), by)| by & writers != 0 && is_ours(table))
+        };
+        assert!(
+            !self.writes.is_some_and(is_stale),
+            "`Around` was searched after this turn had written one of its grid's columns through `Others`, \
+             and would show the old values: search first and write afterwards, or take that column out of \
+             the grid and read it through `Others`"
+        );
         let len = self.kept.cells.search(self.layout, centre, radius, &mut self.kept.finds);
         let has_killed =
             |dying: &&Dying| self.kept.numbers.iter().any(|&it| !dying.slots(it).is_empty());
@@ -251,6 +271,7 @@ where
             tables: S::shorten(*tables),
             is_resumed: *is_resumed,
             dying: rest.dying,
+            writes: rest.touched.filter(|_| rest.writers != 0).map(|it| (it, rest.writers)),
         }
     }
 
@@ -268,11 +289,12 @@ where
                 }
             }
         } else {
-            let entry = |row| {
-                let (point, carried) = read(row);
-                Entry { point, carried, row: row as u32 }
-            };
-            cells.rebuild(&lent.layout, S::Part::end(view), matches::<S::Part>(view).map(entry));
+            let (end, matching) = (S::Part::end(view), matches::<S::Part>(view));
+            if S::Part::is_unbroken(view) {
+                cells.rebuild(&lent.layout, end, (0..end).map(|row| (row, read(row))));
+            } else {
+                cells.rebuild(&lent.layout, end, matching.map(|row| (row, read(row))));
+            }
         }
         seen.clear();
         seen.extend((0..S::MEMBERS).map(extent));

@@ -12,6 +12,8 @@ use crate::table::NONE;
 
 /// A layout whose cells have more entries than this is cut into finer rows.
 const CROWD: f64 = 16.0;
+/// With fewer, a search's time goes to starting its rows, so those are made twice as deep.
+const SPARSE: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry<P, X> {
@@ -37,6 +39,8 @@ pub struct Cells<P: Point, X> {
     /// Along any axis, no sorted entry is further from its home.
     pub(super) drift: f64,
     max_drift: f64,
+    /// What a search allows for rounding, apart from that of its centre.
+    pub(super) slack: f64,
     pub(super) counts: [u32; 3],
     pub(super) min: [f64; 3],
     /// Cells to a unit of length.
@@ -47,7 +51,7 @@ pub struct Cells<P: Point, X> {
 impl<P: Point, X> Default for Cells<P, X> {
     fn default() -> Self {
         let (entries, homes, starts, latest_strays, earlier_strays, places) = Default::default();
-        let (drift, max_drift, counts, min, scale, unsorted) = Default::default();
+        let (drift, max_drift, slack, counts, min, scale, unsorted) = Default::default();
         Self {
             entries,
             homes,
@@ -57,6 +61,7 @@ impl<P: Point, X> Default for Cells<P, X> {
             places,
             drift,
             max_drift,
+            slack,
             counts,
             min,
             scale,
@@ -71,33 +76,39 @@ impl<P: Point, X: Copy> Cells<P, X> {
         &mut self,
         layout: &GridLayout<P::Coord>,
         rows: usize,
-        entries: impl Iterator<Item = Entry<P, X>>,
+        entries: impl Iterator<Item = (usize, (P, X))>,
     ) {
+        self.unsorted.clear();
+        entries.for_each(|(row, (point, carried))| {
+            if let Some(point) = layout.place(point) {
+                self.unsorted.push((0, Entry { point, carried, row: row as u32 }));
+            }
+        });
+        self.sort(layout, rows);
+    }
+
+    #[inline(never)]
+    fn sort(&mut self, layout: &GridLayout<P::Coord>, rows: usize) {
         let mut unsorted = std::mem::take(&mut self.unsorted);
-        unsorted.clear();
-        unsorted.extend(
-            entries.filter_map(|it| Some((0, Entry { point: layout.place(it.point)?, ..it }))),
-        );
         self.cut(layout, unsorted.len());
         self.starts.clear();
         self.starts.resize(self.counts.iter().product::<u32>() as usize + 1, 0);
-        for (cell, entry) in &mut unsorted {
-            *cell = self.cell_of(entry.point) as u32;
-            self.starts[*cell as usize] += 1;
-        }
-        let mut end = 0;
-        for start in &mut self.starts {
+        unsorted.iter_mut().for_each(|(cell, entry)| *cell = self.cell_of(entry.point) as u32);
+        let (starts, mut end) = (&mut self.starts[..], 0);
+        unsorted.iter().for_each(|&(cell, _)| starts[cell as usize] += 1);
+        for start in &mut *starts {
             end += *start;
             *start = end;
         }
         self.places.clear();
         self.places.resize(rows, NONE);
-        self.entries.clear();
-        self.entries.extend(unsorted.iter().map(|it| it.1));
-        for &(cell, entry) in unsorted.iter().rev() {
-            self.starts[cell as usize] -= 1;
-            let place = self.starts[cell as usize];
-            (self.entries[place as usize], self.places[entry.row as usize]) = (entry, place);
+        self.entries.truncate(unsorted.len());
+        self.entries.extend(unsorted[self.entries.len()..].iter().map(|it| it.1));
+        let (entries, places) = (&mut self.entries[..], &mut self.places[..]);
+        for (cell, entry) in unsorted.iter().rev() {
+            let place = &mut starts[*cell as usize];
+            *place -= 1;
+            (entries[*place as usize], places[entry.row as usize]) = (*entry, *place);
         }
         self.homes.clear();
         self.homes.extend(self.entries.iter().map(|it| it.point));
@@ -115,9 +126,13 @@ impl<P: Point, X: Copy> Cells<P, X> {
         let shorter = (crowding / f64::from(finer.pow(axes as u32 - 1))).max(1.0) as u32;
         let [x, y, z] = layout.cell_counts();
         self.counts = [x * shorter, y * finer, if axes == 3 { z * finer } else { 1 }];
+        if crowding < SPARSE {
+            self.counts = [2 * x, y.div_ceil(2), self.counts[2]];
+        }
         self.min = layout.min.map(Into::into);
         let scale = |axis: usize| f64::from(self.counts[axis]) / layout.extent(axis);
         self.scale = array::from_fn(|axis| if axis < axes { scale(axis) } else { 0.0 });
+        self.slack = layout.rounding(0.0) + 1e-20;
         self.max_drift = 0.5 * layout.cell_size.into() / f64::from(finer);
     }
 
@@ -148,6 +163,23 @@ impl<P: Point, X: Copy> Cells<P, X> {
     /// Gives a row its position and values, or with `None` takes it out.
     #[inline(always)]
     pub(super) fn set(&mut self, layout: &GridLayout<P::Coord>, row: usize, now: Option<(P, X)>) {
+        let place = self.places.get(row).map_or(usize::MAX, |&place| place as usize);
+        if let Some(((point, carried), home)) = now.zip(self.homes.get(place))
+            && layout.stands(point)
+        {
+            let (home, to) = (home.xyz(), point.xyz());
+            let is_near = |axis: usize| (to[axis].into() - home[axis].into()).abs() <= self.drift;
+            // A branch, so that the next search need not wait for this turn's result.
+            if is_near(0) & is_near(1) & (!layout.is_cubic_for::<P>() | is_near(2)) {
+                return self.entries[place] = Entry { point, carried, row: row as u32 };
+            }
+        }
+        self.set_further(layout, row, now);
+    }
+
+    /// `set`, for a row that is not within the drift of its home.
+    #[cold]
+    fn set_further(&mut self, layout: &GridLayout<P::Coord>, row: usize, now: Option<(P, X)>) {
         let entry = now.and_then(|(point, carried)| {
             Some(Entry { point: layout.place(point)?, carried, row: row as u32 })
         });
@@ -164,7 +196,6 @@ impl<P: Point, X: Copy> Cells<P, X> {
         self.set_stray(layout, row, entry);
     }
 
-    #[inline(never)]
     fn set_stray(&mut self, layout: &GridLayout<P::Coord>, row: usize, entry: Option<Entry<P, X>>) {
         self.hide(row);
         let Some(entry) = entry else { return };
@@ -176,8 +207,10 @@ impl<P: Point, X: Copy> Cells<P, X> {
         self.places[row] = place;
         // Lists are slower to search than runs, so they are sorted in once that has paid for itself.
         if self.earlier_strays.len() > (self.homes.len() + self.starts.len()) / 4 {
-            let entries = Vec::from_iter(self.entries.iter().copied().filter(|it| it.row != NONE));
-            self.rebuild(layout, self.places.len(), entries.into_iter());
+            self.unsorted.clear();
+            self.unsorted
+                .extend(self.entries.iter().filter(|it| it.row != NONE).map(|&it| (0, it)));
+            self.sort(layout, self.places.len());
         }
     }
 

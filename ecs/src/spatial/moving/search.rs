@@ -58,6 +58,17 @@ impl<P: Point> Sieve<'_, P> {
     }
 }
 
+/// Rounds down, far more quickly than `as`. A whole number may go down by one, which a search's slack allows for.
+#[inline(always)]
+fn cell_near(cells: f64) -> i32 {
+    // A sum this large has no fraction, and its low bits are the integer.
+    const NO_FRACTION: f64 = (3_u64 << 51) as f64;
+    const FAR: f64 = (1 << 29) as f64;
+    let cells = if cells > -FAR { cells } else { -FAR };
+    let cells = if cells < FAR { cells } else { FAR };
+    (cells - 0.5 + NO_FRACTION).to_bits() as i32
+}
+
 impl<P: Point, X: Copy> Cells<P, X> {
     /// Writes the hits to the front of `finds`, and returns how many there are.
     #[inline(always)]
@@ -73,7 +84,8 @@ impl<P: Point, X: Copy> Cells<P, X> {
             return 0;
         };
         let size = centre.iter().map(|&it| it.into().abs()).sum::<f64>();
-        let reach = radius.into() * (1.0 + 1e-6) + self.drift + layout.rounding(size) + 1e-20;
+        let reach =
+            radius.into() * (1.0 + 1e-6) + self.drift + (self.slack + 8.0 * f64::EPSILON * size);
         let (is_cubic, loops) = (layout.is_cubic_for::<P>(), layout.loops::<P>());
         let span = |axis: usize| self.span(axis, centre[axis].into(), reach, loops[axis].is_some());
         let spans = [span(0), span(1), if is_cubic { span(2) } else { (0, 1, false) }];
@@ -91,18 +103,25 @@ impl<P: Point, X: Copy> Cells<P, X> {
     /// reaches across an edge that wraps.
     #[inline(always)]
     fn span(&self, axis: usize, at: f64, reach: f64, wraps: bool) -> (usize, usize, bool) {
-        let (count, cells) = (f64::from(self.counts[axis]), self.counts[axis] as usize);
-        let [low, high] =
-            [at - reach, at + reach].map(|it| (it - self.min[axis]) * self.scale[axis]);
-        if !wraps || low >= 0.0 && high < count {
-            let [low, high] = [low, high].map(|it| (it.min(count - 1.0) as i32).max(0) as usize);
+        let count = self.counts[axis] as i32;
+        let cell = |at: f64| cell_near((at - self.min[axis]) * self.scale[axis]);
+        let (low, high) = (cell(at - reach), cell(at + reach));
+        if low >= 0 && high < count {
+            return (low as usize, (high + 1 - low) as usize, false);
+        }
+        if !wraps {
+            let [low, high] = [low, high].map(|it| it.min(count - 1).max(0) as usize);
             return (low, high + 1 - low, false);
         }
-        if high - low >= count - 1.0 {
-            return (0, cells, true);
-        }
-        let [low, high] = [low, high].map(|it| (it + count) as i32 as usize);
-        (if low < cells { low } else { low - cells }, high + 1 - low, true)
+        let len = (high + 1 - low).min(count);
+        let first = if len == count {
+            0
+        } else if low < 0 {
+            low + count
+        } else {
+            low
+        };
+        (first as usize, len as usize, true)
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Edits, Journal, NONE};
 use crate::names::id::RawId;
-use crate::runtime::simd::{prefetch, unlikely};
+use crate::runtime::simd::{WORTH_PREFETCHING, prefetch, unlikely};
 use crate::storage::bits::{ALL_WORDS, SlotSet, WORD, bit, low_bits};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -128,6 +128,12 @@ impl Rows {
         self.indices.get(slot).copied().unwrap_or(NONE)
     }
 
+    /// The id index of each row.
+    #[inline(always)]
+    pub(crate) fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
     /// Starts to load what `id_at` reads.
     #[inline(always)]
     pub(crate) fn prefetch_id(&self, slot: usize, index: u32) {
@@ -163,18 +169,31 @@ impl Rows {
     #[inline]
     pub(crate) fn promise(&self) -> RawId {
         let nth = self.promised.load(Relaxed);
-        self.check_room(nth as usize + 1);
-        self.promised.store(nth + 1, Relaxed);
-        // Reused ids lie anywhere, and each is looked up before long.
-        if let Some(later) = self.free.get(self.free.len().wrapping_sub(nth as usize + 4)) {
-            self.entries.get(later.index as usize).into_iter().for_each(prefetch);
+        if (self.len() | self.entries.len()).saturating_add(nth as usize) >= NONE as usize {
+            self.check_room_near_the_limit(nth as usize + 1);
         }
+        self.promised.store(nth + 1, Relaxed);
         self.coming_id(nth as usize)
     }
 
     #[inline(always)]
     pub(crate) fn has_promised(&self) -> bool {
         self.promised.load(Relaxed) > 0
+    }
+
+    /// The index of the id that will be promised so many after the next, if it is a reused one of a large table.
+    #[inline(always)]
+    pub(crate) fn index_to_reuse(&self, later: usize) -> Option<u32> {
+        let free = if self.len() < WORTH_PREFETCHING { return None } else { &self.free };
+        let nth = (self.promised.load(Relaxed) as usize).wrapping_add(later);
+        Some(free.get(free.len().wrapping_sub(nth).wrapping_sub(1))?.index)
+    }
+
+    /// The slot of the id that was promised last, if this is that id. It takes no look-up by the id.
+    #[inline(always)]
+    pub(crate) fn slot_if_latest(&self, id: RawId) -> Option<usize> {
+        let nth = (self.promised.load(Relaxed) as usize).checked_sub(1)?;
+        (self.coming_id(nth) == id).then(|| self.len() + nth)
     }
 
     /// Like `slot_of`, but a promised id has its slot too.
@@ -201,6 +220,12 @@ impl Rows {
         }
     }
 
+    /// `link_id_at`, for a row that is known to be live or promised.
+    #[inline(always)]
+    pub(crate) fn known_id_at(&self, slot: usize) -> RawId {
+        slot.checked_sub(self.len()).map_or_else(|| self.id_at(slot), |nth| self.coming_id(nth))
+    }
+
     #[inline(always)]
     pub(crate) fn is_live_or_promised(&self, slot: usize) -> bool {
         self.is_live(slot) || slot.wrapping_sub(self.len()) < self.promised.load(Relaxed) as usize
@@ -222,9 +247,13 @@ impl Rows {
     #[inline(always)]
     pub(crate) fn check_room_for_one(&self) {
         if self.len() | self.entries.len() >= NONE as usize {
-            unlikely();
-            self.check_room(1);
+            self.check_room_near_the_limit(1);
         }
+    }
+
+    #[cold]
+    fn check_room_near_the_limit(&self, additional: usize) {
+        self.check_room(additional);
     }
 
     #[cfg_attr(debug_assertions, inline)]
@@ -255,9 +284,13 @@ impl Rows {
     /// Pushes `count` rows. They get the promised ids, if there are any.
     pub(crate) fn push_many(&mut self, count: usize) {
         let reused = count.min(self.free.len());
-        for _ in 0..reused {
-            self.push();
-        }
+        let (first, kept) = (self.len() as u32, self.free.len() - reused);
+        let (entries, ids) = (&mut self.entries[..], self.free[kept..].iter().rev());
+        self.indices.extend(ids.zip(first..first + reused as u32).map(|(id, slot)| {
+            entries[id.index as usize] = Entry { generation: id.generation.get(), slot };
+            id.index
+        }));
+        self.free.truncate(kept);
         let (slot, index) = (self.len() as u32, self.entries.len() as u32);
         let fresh = (count - reused) as u32;
         self.entries.extend((slot..slot + fresh).map(|slot| Entry { generation: 1, slot }));
@@ -306,21 +339,22 @@ impl Rows {
         if let Some(journal) = self.journal.if_read() {
             journal.note_remap(swaps, len, self.indices.len());
         }
+        let (entries, indices) = (&mut self.entries[..], &mut self.indices[..]);
         for &(a, b) in swaps {
-            self.indices.swap(a as usize, b as usize);
+            indices.swap(a as usize, b as usize);
         }
-        self.indices.truncate(len);
-        let seat = |slot: u32| {
-            if let Some(&index) = self.indices.get(slot as usize) {
-                self.entries[index as usize].slot = slot;
+        let mut seat = |slot: u32| {
+            if let Some(&index) = indices[..len].get(slot as usize) {
+                entries[index as usize].slot = slot;
             }
         };
         if swaps.len() > len / 2 {
             (0..len as u32).for_each(seat);
         } else {
-            swaps.iter().flat_map(|&(a, b)| [a, b]).for_each(seat);
+            swaps.iter().for_each(|&(a, b)| (seat(a), seat(b)).0);
         }
-        self.dead.truncate(0);
+        self.indices.truncate(len);
+        self.dead.clear();
         self.dead.trim(len);
         self.dead_count = 0;
         self.note_edit();

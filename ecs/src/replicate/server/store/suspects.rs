@@ -20,7 +20,7 @@ impl Trail {
     fn follow(&mut self, journal: &Journal, len: usize) -> bool {
         let unread;
         (unread, self.position) = journal.read(self.position, len);
-        self.rows.truncate(0);
+        self.rows.clear();
         for &(word, slots) in unread.unwrap_or_default() {
             self.rows.grow((word as usize + 1) * u64::BITS as usize);
             self.rows.insert_word(word as usize, slots);
