@@ -87,10 +87,10 @@ fn the_schema_prints_as_a_table() {
     sim.send(7_u8);
     sim.shrink_to_fit();
     let wanted = "                              len        bytes
-Cell                            4          352
+Cell                            4          360
   size: u64                                 32
-  subscription Sick             2          272
-    days: u64                              256
+  subscription Sick             2          280
+    days: u64                              264
   group Sick (runs: 2)          2
 event u8                        1            1
 ";

@@ -115,7 +115,8 @@ impl<T> Pages<T> {
         for (word, ragged) in ragged_blocks.iter_mut().enumerate() {
             let blocks = mem::take(ragged.get_mut()) | if is_untidy { u64::MAX } else { 0 };
             for at in ones(word, blocks & bits_within(&(0..self.blocks.len()), word * WORD)) {
-                self.blocks[at].tidy(is_small, spare);
+                *ragged.get_mut() |=
+                    u64::from(self.blocks[at].tidy(is_small, spare)) << (at % WORD);
             }
         }
     }

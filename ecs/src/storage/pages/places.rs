@@ -51,7 +51,7 @@ pub(super) type Page<T> = Box<[Place<T>]>;
 /// What all blocks of a column share.
 pub(super) struct Common<T> {
     pub(super) spare: SparePages<T>,
-    /// A bit for each block that views have edited since the last `tidy`.
+    /// A bit for each block that views have edited since the last `tidy`, or that is dense for a while.
     pub(super) ragged_blocks: Vec<AtomicU64>,
 }
 

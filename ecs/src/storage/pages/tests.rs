@@ -119,7 +119,7 @@ fn agrees_with_a_map<T: Clone + PartialEq + std::fmt::Debug>(make: fn(usize) -> 
         if !is_spread {
             copy.clone_from(&pages);
             assert!((0..SLOTS).all(|slot| copy.as_ref().get(slot) == model.get(&slot)));
-            pages.tidy();
+            (0..if percent > 1 { 1 } else { 64 }).for_each(|_| pages.tidy());
         }
         if round % 5 == 4 {
             pages.truncate(BLOCK - 70);
@@ -147,6 +147,20 @@ fn every_layout_holds_what_a_map_does() {
     agrees_with_a_map(Box::new);
     agrees_with_a_map(|n| [n; 32]);
     agrees_with_a_map(|_| ());
+}
+
+#[test]
+fn a_block_is_dense_while_views_keep_adding_all_over_it() {
+    let mut pages = Pages::default();
+    pages.grow(2 * BLOCK);
+    let mut add = |nth: usize| {
+        (0..WORD).for_each(|word| pages.as_mut().put(word * WORD + nth, nth));
+        pages.tidy();
+        pages.as_ref().packed(0..WORD).is_some()
+    };
+    assert_eq!([0, 1, 2].map(&mut add), [true, false, false]);
+    (0..64).for_each(|_| pages.tidy());
+    assert_eq!(pages.as_ref().packed(0..WORD).unwrap(), [0, 1, 2].repeat(WORD));
 }
 
 #[test]

@@ -2,7 +2,8 @@
 //!
 //! - **Packed**, while there are few values: side by side in slot order, so that a loop has one slice.
 //! - **Dense**: a place for every slot, so that adding a value moves none. This is for a block with
-//!   values in a quarter of its slots, and for a small column that views edit.
+//!   values in a quarter of its slots, for a small column that views edit, and for a block that is *busy*:
+//!   views keep adding values all over it.
 //! - **Paged**: a page of 64 places for each word in use. This is for values that are too large to
 //!   keep packed, and for values that a view adds, since a view must not move any value.
 
@@ -17,6 +18,11 @@ use crate::storage::pages::places::{Place, SparePages};
 const MAX_SPARSE: usize = BLOCK / 4;
 /// Adding a value to a packed block moves at most this much.
 const MAX_PACKED_BYTES: usize = 32 << 10;
+
+/// A block is busy if views have added values to so many words. Packing those costs more than loops gain by it.
+const BUSY_WORDS: u32 = 24;
+/// After so many tidies a busy block is packed again, since a dense one does not show how busy it still is.
+const BUSY_TIDIES: u8 = 64;
 
 impl<T> Block<T> {
     const MAX_PACKED: usize = match MAX_PACKED_BYTES.checked_div(size_of::<T>()) {
@@ -192,9 +198,11 @@ impl<T> Block<T> {
 
     /// Puts the block into the layout that suits its number of values. A dense block stays dense until
     /// that number is well below the limit, so that a block near the limit does not keep switching.
-    pub(in super::super) fn tidy(&mut self, is_small: bool, spare: &mut SparePages<T>) {
+    ///
+    /// Returns whether the next `tidy` should come here even if nothing is edited.
+    pub(in super::super) fn tidy(&mut self, is_small: bool, spare: &mut SparePages<T>) -> bool {
         if self.is_packed() {
-            return;
+            return false;
         }
         let (is_dense, is_ragged) = (self.is_dense(), *self.ragged.get_mut() != 0);
         if is_dense {
@@ -202,14 +210,24 @@ impl<T> Block<T> {
         } else if is_ragged {
             self.len = self.count_from_ragged();
         }
+        let is_busy = Self::MAX_PACKED == MAX_SPARSE
+            && is_ragged
+            && self.paged.get_mut().count_ones() >= BUSY_WORDS;
+        self.heat = match self.heat {
+            heat if is_dense => heat.saturating_sub(1),
+            1.. if is_busy => BUSY_TIDIES,
+            _ => is_busy.into(),
+        };
         match self.len {
-            len if is_dense && (is_small || len > Self::MAX_PACKED / 2) => {}
+            len if is_dense && (is_small || self.heat > 1 || len > Self::MAX_PACKED / 2) => {}
+            _ if self.heat > 1 => self.make_dense(self.words.len(), spare),
             _ if is_small && is_ragged => self.make_dense(self.words.len(), spare),
             len if len <= Self::MAX_PACKED => self.make_packed(spare),
             len if len <= MAX_SPARSE => self.make_paged(spare),
             _ => self.make_dense(WORD, spare),
         }
         *self.ragged.get_mut() = 0;
+        self.heat > 1
     }
 
     /// For a tidy block. Views can no longer put values into its last words, if they are empty.

@@ -41,6 +41,8 @@ pub(super) struct Block<T> {
     /// Words that are missing at the end have no slot filled or listed.
     words: Vec<Word>,
     pages: OnceLock<Box<[OnceLock<Page<T>>; WORD]>>,
+    /// One if the last `tidy` found the block busy. Above that, the tidies for which it stays dense.
+    heat: u8,
 }
 
 /// Sets some bits. Threads that find them set keep sharing the cache line.
@@ -61,6 +63,7 @@ impl<T> Block<T> {
             before: [0; WORD],
             words: Vec::new(),
             pages: OnceLock::new(),
+            heat: 0,
         }
     }
 
