@@ -87,12 +87,12 @@ impl<const N: usize> AreaPaths<N> for Area<N> {
             front.extend(distances[goal].replace(0).is_none().then_some((goal, 0)));
         }
         while let Some((cell, distance)) = front.pop_front() {
-            for next in self.around(cell, moves) {
+            self.around(cell, moves).for_each(|next| {
                 if distances[next].is_none() && is_open(next) {
                     distances[next] = Some(distance + 1);
                     front.push_back((next, distance + 1));
                 }
-            }
+            });
         }
         distances
     }
@@ -131,14 +131,14 @@ impl<const N: usize> AreaPaths<N> for Area<N> {
             if rest.get() > costs[to] {
                 continue;
             }
-            for from in self.around(to, moves) {
+            self.around(to, moves).for_each(|from| {
                 if let Some(total) = Cost::of_step(cost(from, to)).map(|step| rest + step)
                     && total.get() < costs[from]
                 {
                     costs[from] = total.get();
                     front.push(Reverse((total, from)));
                 }
-            }
+            });
         }
         costs
     }

@@ -21,13 +21,18 @@ pub struct Turn(u32);
 /// The rows whose ids are looked up before any of them is visited.
 const AHEAD: usize = 64;
 
-/// What a query's system has despawned, by member. It is empty if that has no despawner.
-pub(super) struct Despawned<'w>(Vec<&'w SharedSet>);
+/// What a query's system has despawned, if it has a despawner.
+pub(super) struct Despawned<'w> {
+    /// Those of the first member lie apart, so that one archetype allocates nothing.
+    first: Option<&'w SharedSet>,
+    rest: Vec<&'w SharedSet>,
+}
 
 impl Despawned<'_> {
     #[inline]
     pub(super) fn lacks(&self, (member, slot): (usize, usize)) -> bool {
-        self.0.get(member).is_none_or(|marks| !marks.contains(slot))
+        let marks = member.checked_sub(1).map_or(self.first, |nth| self.rest.get(nth).copied());
+        marks.is_none_or(|marks| !marks.contains(slot))
     }
 }
 
@@ -196,14 +201,15 @@ impl<'w, S: Shuffles<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
         living.map(|(member, slot)| <S::Of as ArchetypeOrFamily>::Id::slot(member, slot))
     }
 
+    #[inline(always)]
     pub(super) fn despawned(&self) -> Despawned<'w> {
-        let marks = self.dying.into_iter().flat_map(|(dying, tables)| {
-            (0..S::MEMBERS).map(move |member| {
-                let rows = S::rows(&self.view, member);
-                let table = tables.iter().position(|table| std::ptr::eq(&table.rows, rows));
-                dying.slots(table.expect("the query is of this world"))
-            })
-        });
-        Despawned(marks.collect())
+        let marks = |member| {
+            let ((dying, tables), rows) = (self.dying?, S::rows(&self.view, member));
+            let table = tables.iter().position(|table| std::ptr::eq(&table.rows, rows));
+            Some(dying.slots(table.expect("the query is of this world")))
+        };
+        let rest =
+            if S::MEMBERS > 1 { (1..S::MEMBERS).map_while(marks).collect() } else { Vec::new() };
+        Despawned { first: marks(0), rest }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use super::bits::{ALL_WORDS, BLOCK, SlotSet, WORD};
+use crate::runtime::simd::vectorized;
 
 /// Slots to a region.
 const REGION: usize = BLOCK * WORD;
@@ -93,7 +94,13 @@ impl Tally {
     }
 
     /// The `nth` slot that is in the set, or that is not. There must be one.
-    pub(super) fn nth(&self, set: &SlotSet, mut nth: usize, is_in: bool) -> usize {
+    pub(super) fn nth(&self, set: &SlotSet, nth: usize, is_in: bool) -> usize {
+        // The baseline has no instruction that counts bits.
+        vectorized!(_ => self.find(set, nth, is_in))
+    }
+
+    #[inline(always)]
+    fn find(&self, set: &SlotSet, mut nth: usize, is_in: bool) -> usize {
         let Counts { by_block, by_region } = self.counts_of(set);
         let count = |of: &[AtomicU32], at: usize| of.get(at).map_or(0, |it| it.load(Relaxed));
         let mut passes = |members: u32, slots: usize| {

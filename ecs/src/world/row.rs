@@ -29,7 +29,7 @@ impl<W: Layout> State<W> {
     ) -> R::Mut<'_> {
         if R::Fields::WATCHED {
             self.settle();
-            self.unsettled = Unsettled::Watches(table);
+            self.unsettled = Unsettled::Row { table, slot: slot as u32 };
             self.tables[table].watches.iter_mut().for_each(|watch| watch.lend(slot..slot + 1));
         }
         if let Some(journal) = self.tables[table].rows.journal.if_read() {

@@ -7,7 +7,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::{Layout, State};
-use crate::storage::bits::{ALL_WORDS, WORD, bits_within, low_bits, ones, words_of};
+use crate::storage::bits::{ALL_WORDS, WORD, bit, bits_within, low_bits, ones, words_of};
 use crate::table::Table;
 
 /// Which flags were lent outside a workload. A guard could be forgotten, so the world remembers.
@@ -15,8 +15,11 @@ use crate::table::Table;
 pub(crate) enum Unsettled {
     #[default]
     Nothing,
-    /// Only those of this table's watches.
-    Watches(usize),
+    /// Only those of one row's watches.
+    Row {
+        table: usize,
+        slot: u32,
+    },
     Anything,
 }
 
@@ -29,8 +32,8 @@ impl<W: Layout> State<W> {
     }
 
     fn settle_now(&mut self) {
-        if let Unsettled::Watches(table) = mem::take(&mut self.unsettled) {
-            return self.settle_table(table, self.clock + 1);
+        if let Unsettled::Row { table, slot } = mem::take(&mut self.unsettled) {
+            return self.settle_row(table, slot as usize);
         }
         self.settle_watches();
         for table in 0..self.tables.len() {
@@ -41,13 +44,22 @@ impl<W: Layout> State<W> {
     pub(super) fn settle_watches(&mut self) {
         // All watches get the same tick, so that a shared borrow can predict it.
         let now = self.clock + 1;
-        (0..self.tables.len()).for_each(|table| self.settle_table(table, now));
+        for table in 0..self.tables.len() {
+            (0..self.tables[table].watches.len())
+                .for_each(|at| self.settle_watch_at(table, at, now));
+        }
     }
 
     #[inline]
-    fn settle_table(&mut self, table: usize, now: u64) {
-        (0..self.tables[table].watches.len())
-            .for_each(|watch| self.settle_watch_at(table, watch, now));
+    fn settle_row(&mut self, table: usize, slot: usize) {
+        let now = self.clock + 1;
+        for at in 0..self.tables[table].watches.len() {
+            let watch = &mut self.tables[table].watches[at];
+            watch.lent = 0..0;
+            if watch.written.set(slot, false) {
+                self.record(table, at, (slot / WORD, bit(slot)), now);
+            }
+        }
     }
 
     /// The watches of an archetype's own columns, or of a payload's.

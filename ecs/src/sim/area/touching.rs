@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::{Area, Neighbourhood};
+use super::{Area, Neighbourhood, from_xyz, xyz};
 
 /// The 27 cells of a cube have a bit each, and in octal a digit is a row. A square is the cube's lowest layer.
 /// By axis: the cells that are a step back along it.
@@ -52,6 +52,23 @@ impl<const N: usize> Iterator for Touching<N> {
         let bit = self.left.trailing_zeros();
         self.left &= self.left.checked_sub(1)?;
         Some(self.cell(bit))
+    }
+
+    /// Unlike `next`, this needs no division, and its branches are the same for most cells.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, [u32; N]) -> B>(self, mut folded: B, mut add: F) -> B {
+        let ([xs, ys, zs], mut left) = (xyz(self.coordinates, [0; 3]), self.left);
+        for &z in &zs[..if N == 3 { 3 } else { 1 }] {
+            for y in ys {
+                for x in xs {
+                    if left & 1 != 0 {
+                        folded = add(folded, from_xyz([x, y, z]));
+                    }
+                    left >>= 1;
+                }
+            }
+        }
+        folded
     }
 
     #[inline]
