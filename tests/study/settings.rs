@@ -131,4 +131,10 @@ fn a_table_of_ticks_has_every_replicate_for_as_long_as_one_goes_on() {
     for table in ["out/ticks.csv", "all.csv"] {
         assert_eq!(desk.columns(table, "tick gone has_ended"), rows);
     }
+
+    let flags = "--set trouble=Cornered drift=1 --ticks 99 --design seeds.csv --csv listed.csv";
+    desk.write("seeds.csv", "walkers,seed\n1,1\n1,2\n1,3\n1,4\n1,5\n1,6\n");
+    assert!(desk.run(flags).contains("over 6 seeds"));
+    assert_eq!(desk.columns("listed.csv", "tick gone has_ended"), rows);
+    desk.assert_fails(&format!("{flags} --shard 1/2"), "use --out in place of --csv");
 }

@@ -79,6 +79,11 @@ impl Spread {
         }
     }
 
+    /// How many of the values were not NaN.
+    pub(super) fn len(self) -> usize {
+        self.count as usize
+    }
+
     pub(super) fn mean(self) -> f64 {
         if self.count == 0.0 { f64::NAN } else { self.mean }
     }

@@ -32,6 +32,11 @@ pub(super) fn run<P: Parameters, M: Model + CanSave>(study: &Study<P, M>) -> Out
             "this model has no field, lattice or grid to film: give its study a `paint`".into()
         );
     }
+    if tables.ends_early && plan.shard.of > 1 && flags.csv.is_some() {
+        let why =
+            "runs of this study can end early, and a shard cannot know how long the others go on";
+        return Err(format!("{why}: use --out in place of --csv").into());
+    }
     let open = |path: &Path| Folder::open(path, tables, flags).map_err(about(path));
     let folder = flags.out.as_deref().map(open).transpose()?;
     let own_files =

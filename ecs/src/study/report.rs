@@ -33,7 +33,7 @@ pub(super) fn plot<P: Parameters>(
 
 /// The replicates of one setting.
 struct Summary {
-    first_run: usize,
+    label: String,
     runs: usize,
     /// For each measure, at the start and at the end.
     measures: Vec<[Spread; 2]>,
@@ -79,12 +79,10 @@ impl<P: Parameters> Report<'_, P> {
             if self.has_folder && plan.settings() > PRINTED {
                 continue;
             }
-            if summaries
-                .last()
-                .is_none_or(|it| it.first_run / plan.replicates != run / plan.replicates)
-            {
+            let label = plan.label(run);
+            if summaries.last().is_none_or(|it| it.label != label) {
                 let measures = vec![Default::default(); measures.len()];
-                summaries.push(Summary { first_run: run, runs: 0, measures });
+                summaries.push(Summary { label, runs: 0, measures });
             }
             summaries.last_mut().into_iter().for_each(|summary| {
                 summary.runs += 1;
@@ -115,16 +113,15 @@ impl<P: Parameters> Report<'_, P> {
     }
 
     fn print_summary(&self, out: &mut impl Write, summary: &Summary) -> io::Result<()> {
-        let Tables { plan, measures, .. } = self.tables;
-        let label = plan.label(summary.first_run);
+        let (measures, label) = (self.tables.measures, &summary.label);
         let indent = if label.is_empty() { "" } else { "  " };
         if !label.is_empty() {
             writeln!(out, "{label}")?;
         }
         for (name, [start, end]) in measures.iter().zip(&summary.measures) {
             write!(out, "{indent}{name} {} -> {}", rounded(start.mean()), rounded(end.mean()))?;
-            if plan.replicates > 1 {
-                write!(out, " ± {} over {} seeds", rounded(end.deviation()), summary.runs)?;
+            if summary.runs > 1 {
+                write!(out, " ± {} over {} seeds", rounded(end.deviation()), end.len())?;
             }
             writeln!(out)?;
         }

@@ -1,6 +1,7 @@
 //! The CSV files.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use super::Outcome;
@@ -123,12 +124,12 @@ impl<P: Parameters> Tables<'_, P> {
         })
     }
 
-    /// By setting: the last tick of its longest run.
-    fn last_ticks(&self, endings: impl Endings) -> io::Result<Vec<u64>> {
-        let mut last_ticks = vec![0; self.plan.settings()];
+    /// By label: the last tick of the longest run. A design with seeds has a row for each replicate.
+    fn last_ticks(&self, endings: impl Endings) -> io::Result<HashMap<String, u64>> {
+        let mut last_ticks = HashMap::new();
         for ended in endings {
             let (run, Ok(course)) = ended? else { continue };
-            let last = &mut last_ticks[run / self.plan.replicates];
+            let last = last_ticks.entry(self.plan.label(run)).or_default();
             *last = course.last_tick.max(*last);
         }
         Ok(last_ticks)
@@ -150,7 +151,7 @@ impl<P: Parameters> Tables<'_, P> {
         for ended in endings() {
             let (run, Ok(course)) = ended? else { continue };
             let [before, after] = around(run);
-            let last_tick = last_ticks.as_ref().map_or(0, |all| all[run / self.plan.replicates]);
+            let last_tick = last_ticks.as_ref().map_or(0, |all| all[&self.plan.label(run)]);
             let kept = (course.last_tick + 1..=last_tick).map(|it| (it, course.last_row(width)));
             for (tick, values) in course.rows(width).chain(kept) {
                 before.iter().try_for_each(|cell| csv.write_field(cell))?;
