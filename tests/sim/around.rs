@@ -55,7 +55,7 @@ macro_rules! against_brute_force {
                 let mut found = Vec::from_iter(within.map(|it| (it.dist_sq as i32, it.id, it.carried)));
                 found.sort();
                 assert_eq!(found, near);
-                let nearest = air.nearest_k(typed(centre), 3, radius as $number);
+                let nearest = air.nearest_k(typed(centre), radius as $number, 3);
                 assert!(nearest.map(|it| it.id).eq(near.iter().take(3).map(|it| it.1)));
 
                 let (to, old) = (anywhere(&mut dice), plain[&me.id].0);
@@ -120,16 +120,13 @@ fn a_search_that_would_miss_a_write_of_its_turn_is_refused() {
     #[system(turns)]
     fn strike(
         me: each!(Puck { pos }),
-        mut scores: Others<query!(Puck { mut hits })>,
         mut rink: Around<Rink>,
-        mut places: Others<query!(Puck { mut pos })>,
+        mut others: Others<query!(Puck { mut pos, mut hits })>,
         pushes: Res<bool>,
     ) {
         let other = rink.nearest(*me.pos, 9.0).unwrap().id;
-        *scores.get_mut(other).unwrap() += 1;
-        if *pushes {
-            places.get_mut(other).unwrap()[0] += 1.0;
-        }
+        let (pos, hits) = others.get_mut(other).unwrap();
+        (pos[0], *hits) = (pos[0] + f32::from(*pushes), *hits + 1);
         assert_eq!(rink.within(*me.pos, 9.0).len(), 1);
     }
 

@@ -207,14 +207,24 @@ impl<A, T, const N: usize> Lattice<A, T, N>
 where
     Self: TakeLiveInASystemOrCallLiveOf,
 {
-    pub fn insert(&self) {}
     pub fn insert_with(&self) {}
     pub fn move_to(&self) {}
     pub fn swap(&self) {}
     pub fn set_value(&self) {}
-    pub fn spawn_at(&self) {}
     pub fn spawn_with(&self) {}
     pub fn remove(&self) {}
+}
+
+/// Like [`TakeLiveInASystemOrCallLiveOf`], for the methods that `Live` lacks if the lattice has values.
+pub trait TakeLiveAndWithValuesCallInsertWithOrSpawnWith {}
+
+#[doc(hidden)]
+impl<A, T, const N: usize> Lattice<A, T, N>
+where
+    Self: TakeLiveAndWithValuesCallInsertWithOrSpawnWith,
+{
+    pub fn insert(&self) {}
+    pub fn spawn_at(&self) {}
 }
 
 impl<A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Roster for Lattice<A, T, N> {

@@ -1,5 +1,6 @@
 //! A grid as the entity whose turn it is sees it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::cells::{Cells, Entry};
@@ -49,7 +50,8 @@ pub struct Sighting<Id, Slot, Offset, DistSq, Carried> {
 /// [rules](crate::spatial#rules) of a search apply.
 ///
 /// # Panics
-/// A search panics if the same turn has already written one of the grid's columns through [`Others`](crate::Others).
+/// At the end of a turn that has first changed another entity's place in the grid through [`Others`](crate::Others), and
+/// then searched. In a grid that carries values, it is enough to have borrowed one of its columns for writing.
 ///
 /// ```
 /// # #[cfg(feature = "sim")] {
@@ -84,11 +86,17 @@ pub struct Kept<S: GridSource> {
     seen: Vec<(usize, usize)>,
     /// By member: the number of its table.
     numbers: Vec<usize>,
+    /// The rows that this turn has searched among after it was given them for writing. They may still be borrowed
+    /// at a search, so they can be read again only once the turn ends.
+    doubts: BTreeSet<(usize, usize)>,
+    /// How many of the turn's writes those cover.
+    noted: usize,
 }
 
 impl<S: GridSource> Default for Kept<S> {
     fn default() -> Self {
-        Self { cells: Cells::default(), finds: Vec::new(), seen: Vec::new(), numbers: Vec::new() }
+        let (cells, finds, seen, numbers, doubts) = Default::default();
+        Self { cells, finds, seen, numbers, doubts, noted: 0 }
     }
 }
 
@@ -102,7 +110,6 @@ impl<'t, G: GridType> Around<'t, G> {
 
     /// The others within a radius of a centre. An offset has the centre's type.
     #[inline(always)]
-    #[track_caller]
     pub fn within<V: Position<Point = PointOf<G>> + From<PointOf<G>>>(
         &mut self,
         centre: V,
@@ -114,23 +121,21 @@ impl<'t, G: GridType> Around<'t, G> {
 
     /// The nearest other within a radius.
     #[inline]
-    #[track_caller]
     pub fn nearest<V: Position<Point = PointOf<G>> + From<PointOf<G>>>(
         &mut self,
         centre: V,
         radius: CoordOf<G>,
     ) -> Option<SightingOf<'t, G, V>> {
-        self.nearest_k(centre, 1, radius).next()
+        self.nearest_k(centre, radius, 1).next()
     }
 
     /// The `k` nearest others within a radius, the nearest first. The radius can be infinite.
     #[inline]
-    #[track_caller]
     pub fn nearest_k<V: Position<Point = PointOf<G>> + From<PointOf<G>>>(
         &mut self,
         centre: V,
-        k: usize,
         radius: CoordOf<G>,
+        k: usize,
     ) -> impl ExactSizeIterator<Item = SightingOf<'t, G, V>> + Clone {
         // A small circle that holds enough has the nearest. One far wider than the layout is no saving.
         let (centre, mut tried) =
@@ -162,19 +167,10 @@ impl<'t, G: GridType> Around<'t, G> {
     }
 
     #[inline(always)]
-    #[track_caller]
     fn find(&mut self, centre: PointOf<G>, radius: CoordOf<G>) -> usize {
-        // Those rows may still be borrowed, so they cannot be read again until the turn ends.
-        let is_stale = |(touched, writers): (&Touched, Params)| {
-            let is_ours = |table| self.kept.numbers.contains(&table);
-            touched.borrow().iter().any(|&((table, _), by)| by & writers != 0 && is_ours(table))
-        };
-        assert!(
-            !self.writes.is_some_and(is_stale),
-            "`Around` was searched after this turn had written one of its grid's columns through `Others`, \
-             and would show the old values: search first and write afterwards, or take that column out of \
-             the grid and read it through `Others`"
-        );
+        if let Some((touched, writers)) = self.writes {
+            self.kept.note_doubts(touched, writers);
+        }
         let len = self.kept.cells.search(self.layout, centre, radius, &mut self.kept.finds);
         let has_killed =
             |dying: &&Dying| self.kept.numbers.iter().any(|&it| !dying.slots(it).is_empty());
@@ -202,6 +198,29 @@ impl<'t, G: GridType> Around<'t, G> {
 }
 
 impl<S: GridSource> Kept<S> {
+    #[inline]
+    fn note_doubts(&mut self, touched: &Touched, writers: Params) {
+        let touched = touched.borrow();
+        for &(place @ (table, _), by) in &touched[self.noted..] {
+            if by & writers != 0 && self.numbers.contains(&table) {
+                self.doubts.insert(place);
+            }
+        }
+        self.noted = touched.len();
+    }
+
+    /// Fails the system unless the turn's searches have seen a row as it is `now`. Carried values cannot be compared.
+    #[cold]
+    fn check(&self, row: usize, now: Option<S::Point>) {
+        let seen = self.cells.point_of(row).map(Point::xyz);
+        assert!(
+            (<S::Carried as Carried>::IS_EMPTY || seen.is_none()) && seen == now.map(Point::xyz),
+            "`Around` was searched after this turn had borrowed another entity's position, carried values or \
+             filtered subscription for writing, and may have shown the old ones: search first and write \
+             afterwards, or write the other fields through a second `Others`"
+        );
+    }
+
     /// Returns how many of the first `len` finds are alive, and moves those to the front.
     #[inline(never)]
     fn drop_the_dead(
@@ -265,6 +284,7 @@ where
     fn for_turn<'w: 't, 't>(lent: &'t mut Lent<'w, S>, rest: &mut Rest<'t>) -> Around<'t, G> {
         lent.row(rest.own).into_iter().for_each(|row| lent.kept.cells.hide(row));
         let Lent { layout, kept, tables, is_resumed, .. } = lent;
+        kept.noted = 0;
         Around {
             layout,
             kept,
@@ -299,6 +319,7 @@ where
         seen.clear();
         seen.extend((0..S::MEMBERS).map(extent));
         lent.is_resumed = is_resumed;
+        lent.kept.doubts.clear();
     }
 
     #[inline(always)]
@@ -306,6 +327,9 @@ where
         let Some(row) = lent.row(place) else { return };
         let view = &S::view(&lent.source, &mut rota.whole(Side::Between));
         let now = S::Part::has(view, row).then(|| S::Part::read(view, row));
+        if !lent.kept.doubts.is_empty() && lent.kept.doubts.remove(&place) {
+            lent.kept.check(row, now.and_then(|(point, _)| lent.layout.place(point)));
+        }
         lent.kept.cells.set(&lent.layout, row, now);
     }
 }
