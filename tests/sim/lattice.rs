@@ -227,11 +227,14 @@ fn a_cell_outside_is_refused() {
 
 #[test]
 fn neighbours_come_in_the_order_of_their_cells_inland_and_at_edges() {
-    let areas = [Area::bounded(70, 9), Area::wrapping(70, 9)].map(Result::unwrap);
-    for (area, is_shared) in areas.into_iter().flat_map(|area| [(area, false), (area, true)]) {
+    let shapes = [Area::bounded(70, 9), Area::bounded(7, 7), Area::hexagonal(9, 8)];
+    let areas = shapes.map(Result::unwrap).into_iter().flat_map(|area| {
+        [[false; 2], [true, false], [false, true], [true; 2]].map(|axes| area.wrap(axes).unwrap())
+    });
+    for (area, is_shared) in areas.flat_map(|area| [(area, false), (area, true)]) {
         let ground = if is_shared { Ground::shared(area) } else { Ground::single(area) };
         let (mut garden, mut dice) = (garden(1, ground), Dice::new(1));
-        for _ in 0..400 {
+        for _ in 0..area.cells().len() * 2 / 3 {
             let ant = garden.spawn(Ant { load: 0 });
             let mut ground = Live::<Ground>::of(&mut garden);
             _ = ground.insert_with(ant, area.random_cell(&mut dice), dice.range(0..2));
@@ -239,7 +242,7 @@ fn neighbours_come_in_the_order_of_their_cells_inland_and_at_edges() {
         }
         let ground = garden.resource::<Ground>();
         for (cell, around) in
-            area.cells().step_by(3).flat_map(|cell| neighbourhoods().map(move |it| (cell, it)))
+            area.cells().step_by(2).flat_map(|cell| neighbourhoods().map(move |it| (cell, it)))
         {
             let expected =
                 Vec::from_iter(area.around(cell, around).flat_map(|it| ground.occupants(it)));

@@ -138,7 +138,7 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
     }
 
     /// Where an entity is, if it is in the lattice.
-    #[inline]
+    #[inline(always)]
     pub fn cell_of(&self, entity: impl Into<IdOf<A>>) -> Option<[u32; N]> {
         Some(self.area.cell(self.seats[self.position(entity.into())?].cell as usize))
     }
