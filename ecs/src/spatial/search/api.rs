@@ -147,6 +147,7 @@ pub trait Search: Sealed + Sized {
     /// assert_eq!((hit.id, fraction), (1, 0.5));
     /// # Ok::<(), ecs::spatial::LayoutError>(())
     /// ```
+    #[inline]
     fn first_along(
         &self,
         from: impl Position<Point = Self::Point>,

@@ -18,7 +18,29 @@ use crate::spatial::{CellSnapshot, Coord, Hits, Point};
 
 /// A search for the nearest keeps its hits on the stack, if it has at most so many runs and entries.
 const FEW_RUNS: usize = 4;
-const FEW: usize = 48;
+const FEW: usize = 64;
+
+/// Counts runs and their entries, and keeps the runs while they are few.
+#[derive(Default)]
+struct FewRuns {
+    runs: [Range<usize>; FEW_RUNS],
+    count: usize,
+    entries: usize,
+}
+
+impl FewRuns {
+    #[inline(always)]
+    fn push(&mut self, run: Range<usize>) {
+        self.entries += run.len();
+        self.runs[self.count % FEW_RUNS] = run;
+        self.count += 1;
+    }
+
+    #[inline(always)]
+    fn get(&self) -> Option<&[Range<usize>]> {
+        self.runs.get(..self.count).filter(|_| self.entries <= FEW)
+    }
+}
 
 pub(super) type DistOf<P> = <<P as Point>::Coord as Coord>::DistSq;
 
@@ -147,19 +169,16 @@ impl<P: Point> CellSnapshot<P> {
             );
             self.tree.runs_of(rows.clone(), &mut fetch);
         }
-        let (mut runs, mut count, mut entries) = ([const { 0..0 }; FEW_RUNS], 0, 0);
+        let mut few = FewRuns::default();
         let mut list = identity(
             #[inline(always)]
-            |run: Range<usize>| {
-                (entries, count) = (entries + run.len(), count + 1);
-                runs[(count - 1) % FEW_RUNS] = run;
-            },
+            |run| few.push(run),
         );
         self.tree.runs_of(rows, &mut list);
-        if count <= FEW_RUNS && entries <= FEW {
-            return self.nearest_of_few(&probe, &runs[..count], id, accept);
+        match few.get() {
+            Some(runs) => self.nearest_of_few(&probe, runs, id, accept),
+            None => self.find_nearest_by_circles(probe, id, accept),
         }
-        self.find_nearest_by_circles(probe, id, accept)
     }
 
     /// Gathers all hits first, and offers them from the nearest on, so that few branches depend on
@@ -206,14 +225,19 @@ impl<P: Point> CellSnapshot<P> {
         let mut circles = self.circles(&probe, 1);
         loop {
             let probe = self.narrowed(&probe, circles.limit());
-            let mut entries = 0;
-            self.visit_runs(&probe, |run| entries += run.len());
-            if circles.retreat(entries) {
+            let mut few = FewRuns::default();
+            self.visit_runs(&probe, |run| few.push(run));
+            if circles.retreat(few.entries) {
                 continue;
             }
             let mut nearest = None;
-            self.visit_runs(&probe, |run| self.improve(&mut nearest, &probe, run, id, &mut accept));
-            if nearest.is_some() || !circles.grow(entries, 0) {
+            match few.get().filter(|_| !probe.crosses_an_edge()) {
+                Some(runs) => nearest = self.nearest_of_few(&probe, runs, id, &mut accept),
+                None => self.visit_runs(&probe, |run| {
+                    self.improve(&mut nearest, &probe, run, id, &mut accept);
+                }),
+            }
+            if nearest.is_some() || !circles.grow(few.entries, 0) {
                 return nearest;
             }
         }

@@ -14,6 +14,7 @@ use crate::spatial::index::node::Region;
 use crate::spatial::{CellSnapshot, Point};
 
 /// A point that moves by `step` in each unit of time, with a ball around it.
+#[derive(Clone, Copy)]
 struct Sweep {
     start: [f64; 3],
     /// No longer than a few units, so that its square cannot overflow.
@@ -48,8 +49,8 @@ impl Sweep {
         }
         let (along, speed_sq) = (dot(offset, step), dot(step, step));
         // By the cross product, in which nothing cancels however far away the point is.
-        let across =
-            [(1, 2), (2, 0), (0, 1)].map(|(a, b)| offset[a] * step[b] - offset[b] * step[a]);
+        let cross = |a: usize, b: usize| offset[a] * step[b] - offset[b] * step[a];
+        let across = [cross(1, 2), cross(2, 0), cross(0, 1)];
         let depth = speed_sq * self.radius_sq - dot(across, across);
         let from_end = array::from_fn(|axis| offset[axis] - duration * step[axis]);
         let is_reached = along <= duration * speed_sq || dot(from_end, from_end) <= self.radius_sq;
@@ -83,6 +84,7 @@ impl Sweep {
 
 impl<P: Point> CellSnapshot<P> {
     /// The first hit that `accept` agrees to: the fraction of the way, its distance and its key.
+    #[inline(never)]
     pub(crate) fn find_first<I: Ord>(
         &self,
         [from, to]: [P; 2],
@@ -103,7 +105,7 @@ impl<P: Point> CellSnapshot<P> {
         let mut first: Option<(f64, (DistOf<P>, u32))> = None;
         let mut search = |region: &Region| {
             self.visit_images(region, self.loops_crossed(region), |image, shift| {
-                let offset = |[x, y, z]: [P::Coord; 3]| {
+                let offset = move |[x, y, z]: [P::Coord; 3]| {
                     let along = |axis: usize, at: P::Coord| at.into() - start[axis] - shift[axis];
                     [along(0, x), along(1, y), along(2, z)]
                 };
@@ -118,11 +120,12 @@ impl<P: Point> CellSnapshot<P> {
                         first = Some((time, hit));
                     }
                 };
+                // Copies stay in registers, whatever `try_entry` writes.
+                let (sweep, [xs, ys, _]) = (sweep, entries.axes);
                 let mut scan = identity(
                     #[inline(always)]
                     |run: Range<usize>| {
-                        let (xs, ys) =
-                            (&entries.axes[0][run.clone()], &entries.axes[1][run.clone()]);
+                        let (xs, ys) = (&xs[run.clone()], &ys[run.clone()]);
                         for ((&x, &y), at) in xs.iter().zip(ys).zip(run) {
                             if !sweep.passes(offset([x, y, x])) {
                                 unlikely();
