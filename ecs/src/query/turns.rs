@@ -161,7 +161,11 @@ impl<'w, S: Shuffles<Shared: Source>, const MUT: bool> Query<'w, S, MUT> {
         );
         let mut turns = Vec::with_capacity(self.len());
         for word in 0..end.div_ceil(WORD) {
-            turns.extend(ones(word, word_of::<S>(&self.view, word)).map(|row| Turn(row as u32)));
+            let turn = |row| Turn(row as u32);
+            match word_of::<S>(&self.view, word) {
+                u64::MAX => turns.extend((word * WORD..(word + 1) * WORD).map(turn)),
+                mask => turns.extend(ones(word, mask).map(turn)),
+            }
         }
         turns
     }
