@@ -42,13 +42,12 @@ pub fn prefetch<T>(value: &T) {
     simd::prefetch(value);
 }
 
-/// Calls `work` with each chunk of `size` values, and the position of its first. Over two chunks go to
-/// threads, if the feature `parallel` is on.
+/// Calls `work` with each chunk of `size` values, and the position of its first. Chunks go to threads if
+/// they take long enough, and the feature `parallel` is on.
 ///
 /// # Panics
 /// If `size` is zero.
 pub fn par_chunks<T: Send>(values: &mut [T], size: usize, work: impl Fn(&mut [T], usize) + Sync) {
     assert!(size != 0, "a chunk has at least one value");
-    let is_parallel = values.len().div_ceil(size) > 2 && threads::available();
-    threads::for_pieces(is_parallel, (values, 0), size, &work);
+    threads::share_pieces(values, size, &work);
 }

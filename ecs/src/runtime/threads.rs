@@ -1,5 +1,6 @@
 //! The only place that knows whether there are threads.
 
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -79,6 +80,39 @@ pub(crate) fn for_pieces<T: Send>(
     } else if !values.is_empty() {
         work(values, first);
     }
+}
+
+/// Does the first of `count` like pieces here, a few at a time, until their time shows that the rest is
+/// worth threads. Returns how many are done.
+pub(crate) fn start_alone(count: usize, mut work: impl FnMut(Range<usize>)) -> usize {
+    let Some(start) = now_if(cfg!(feature = "parallel") && count > 2) else {
+        work(0..count);
+        return count;
+    };
+    let mut done = 0;
+    loop {
+        let end = count.min(done + done.clamp(1, 8));
+        work(done..end);
+        done = end;
+        let rest = (count - done) as f64 / done as f64;
+        if done == count || start.elapsed().mul_f64(rest) > 2 * WORTH_A_THREAD {
+            return done;
+        }
+    }
+}
+
+/// Like `for_pieces`, on threads if the pieces turn out to be worth them.
+pub(crate) fn share_pieces<T: Send>(
+    values: &mut [T],
+    size: usize,
+    work: &(impl Fn(&mut [T], usize) + Sync),
+) {
+    let len = values.len();
+    let place = |piece: usize| len.min(piece * size);
+    let done = place(start_alone(len.div_ceil(size), |Range { start, end }| {
+        for_pieces(false, (&mut values[place(start)..place(end)], place(start)), size, work);
+    }));
+    for_pieces(done < len && available(), (&mut values[done..], done), size, work);
 }
 
 /// Scratch space that workers take turns with.

@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 use std::mem;
+use std::ops::Range;
 use std::sync::Mutex;
 
 use fearless_simd::dispatch;
@@ -25,8 +26,8 @@ use crate::storage::bits::{WORD, ones};
 use crate::table::Table;
 use crate::world::lock;
 
-/// How many clients a thread takes at once: some tens of microseconds of work.
-const PIECE: usize = 32;
+/// How many clients a thread takes at once.
+const PIECE: usize = 16;
 
 #[derive(Default)]
 struct Scratch {
@@ -69,24 +70,21 @@ pub(super) struct Engine {
     scratch: Pool<Scratch>,
 }
 
-fn is_worth_threads(clients: &[Connection]) -> bool {
-    clients.len() > PIECE && threads::available()
-}
-
 /// `out` has a span for each client, and starts at `first` in the server's bytes.
 fn write_all(
+    is_parallel: bool,
     clients: &mut [Connection],
     (out, first): (&mut [u8], usize),
     source: &Source,
     pool: &Pool<Scratch>,
 ) {
     let (room, half) = (room_for(source.budget), clients.len() / 2);
-    if is_worth_threads(clients) {
+    if is_parallel && half >= PIECE {
         let ((front, back), (front_out, back_out)) =
             (clients.split_at_mut(half), out.split_at_mut(half * room));
         threads::join(
-            || write_all(front, (front_out, first), source, pool),
-            || write_all(back, (back_out, first + half * room), source, pool),
+            || write_all(true, front, (front_out, first), source, pool),
+            || write_all(true, back, (back_out, first + half * room), source, pool),
         );
         return;
     }
@@ -157,10 +155,9 @@ impl Engine {
             search,
             hides,
         };
-        let is_parallel = is_worth_threads(connections);
         stirred.clear();
         let listed = Mutex::new(stirred);
-        threads::for_pieces(is_parallel, (connections, 0), PIECE, &|connections, first| {
+        threads::share_pieces(connections, PIECE, &|connections, first| {
             let clients = &clients[first..][..connections.len()];
             // A pass of its own, so that its cache misses overlap.
             clients.iter().for_each(|client| _ = black_box(survey.focus_of(client)));
@@ -179,8 +176,17 @@ impl Engine {
     pub(super) fn write(&mut self, tick: Tick, clients: &[Client]) -> Result<(), Error> {
         let Tick { now, settings, schema } = tick;
         let source = Source { now, budget: settings.budget, schema, store: &self.store };
-        self.bytes.resize(clients.len() * room_for(settings.budget), 0);
-        write_all(&mut self.connections, (&mut self.bytes, 0), &source, &self.scratch);
+        let (room, pieces) = (room_for(settings.budget), clients.len().div_ceil(PIECE));
+        self.bytes.resize(clients.len() * room, 0);
+        let mut write = |is_parallel, pieces: Range<usize>| {
+            let (start, end) = (pieces.start * PIECE, clients.len().min(pieces.end * PIECE));
+            let out = (&mut self.bytes[start * room..], start * room);
+            write_all(is_parallel, &mut self.connections[start..end], out, &source, &self.scratch);
+        };
+        let done = threads::start_alone(pieces, |pieces| write(false, pieces));
+        if done < pieces {
+            write(threads::available(), done..pieces);
+        }
         let mut overfull = None;
         for &at in &self.stirred {
             let (view, client) = (&mut self.connections[at].view, &clients[at]);

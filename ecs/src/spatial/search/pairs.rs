@@ -14,7 +14,7 @@ use fearless_simd::Simd;
 use super::api::CoordOf;
 use super::neighbours::Neighbours;
 use crate::runtime::simd::vectorized;
-use crate::runtime::threads::{self, Pool, WORTH_A_THREAD};
+use crate::runtime::threads::{self, Pool};
 use crate::spatial::geometry::kernel::{Kernel, PADDING, Probe};
 use crate::spatial::index::carried::{Carried, Picked};
 use crate::spatial::index::cells::Cells;
@@ -116,12 +116,7 @@ pub(crate) fn run<'o, S: Search + Sync, T: Send>(
         }
         share[0] = results;
     };
-    if let Some((first, rest)) = shares[..count].split_at_mut_checked(1) {
-        // The first share runs here, and its time tells whether the rest is worth any threads.
-        let ((), time) = threads::timed(|| work(first, 0));
-        let is_parallel = time * rest.len() as u32 > 2 * WORTH_A_THREAD && threads::available();
-        threads::for_pieces(is_parallel, (rest, 1), 1, &work);
-    }
+    threads::share_pieces(&mut shares[..count], 1, &work);
     results
 }
 
