@@ -1,7 +1,7 @@
 //! Ordinary jobs, each beside plain Rust that keeps the same promises, at a small and a large size.
 //!
-//! `cargo bench --bench jobs -- [--scale FACTOR] [NAME...]` prints Slotwise's time over the plain
-//! code's, worst first. A name selects the jobs that contain it.
+//! `cargo bench --bench jobs -- [--scale FACTOR] [--threads N] [NAME...]` prints Slotwise's time over
+//! the plain code's, worst first. A name selects the jobs that contain it.
 
 mod events;
 mod models;
@@ -21,6 +21,7 @@ mod turns;
 mod worlds;
 
 use clap::Parser;
+use rayon::ThreadPoolBuilder;
 
 use self::race::{Job, race};
 use self::size::sized;
@@ -45,6 +46,9 @@ struct Options {
     /// Multiplies every size.
     #[arg(long, default_value_t = 1.0)]
     scale: f64,
+    /// How many threads Slotwise may use. The plain code has one.
+    #[arg(long, default_value_t = 1)]
+    threads: usize,
     /// Cargo passes it.
     #[arg(long, hide = true)]
     bench: bool,
@@ -52,7 +56,8 @@ struct Options {
 }
 
 fn main() {
-    let Options { scale, names, .. } = Options::parse();
+    let Options { scale, threads, names, .. } = Options::parse();
+    ThreadPoolBuilder::new().num_threads(threads).build_global().unwrap();
     let is_wanted = |job: &&Job| names.is_empty() || names.iter().any(|it| job.name.contains(it));
     let (mut results, mut logs) = (Vec::new(), [Vec::new(), Vec::new()]);
     for job in TOPICS.into_iter().flatten().filter(is_wanted) {

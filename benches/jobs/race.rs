@@ -3,7 +3,6 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use ecs::Parallelism;
 use ecs::prelude::*;
 
 use crate::size::sized;
@@ -47,13 +46,11 @@ impl Side {
         }))
     }
 
-    /// For a tick, which stays on one thread as the plain code does.
     pub fn ticking<W: World>(
         world: W,
         mut tick: Workload<W>,
         digest: impl Fn(&W) -> u64 + 'static,
     ) -> Self {
-        tick.set_parallelism(Parallelism::Never);
         Self::new(world, move |world| tick.run(world), digest)
     }
 }

@@ -261,7 +261,7 @@ fn carried_values_are_those_of_the_hits() {
 fn a_rebuild_is_the_same_on_any_number_of_threads() {
     let [alone, shared] = [1, 3].map(|threads| {
         let mut nest = nest();
-        nest.spawn_batch((0..70_000).map(|load| Crumb { pos: place(load), load }));
+        nest.spawn_batch((0..90_000).map(|load| Crumb { pos: place(load), load }));
         let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let mut hits = Hits::new();
         pool.install(|| nest.near::<Loads>().gather([0.0; 3], 1e3, &mut hits).carried().to_vec())
@@ -269,7 +269,7 @@ fn a_rebuild_is_the_same_on_any_number_of_threads() {
     let mut sorted = shared.clone();
     sorted.sort_unstable();
     assert!(
-        alone == shared && sorted.into_iter().eq((0..70_000).filter(|&n| !place(n)[0].is_nan()))
+        alone == shared && sorted.into_iter().eq((0..90_000).filter(|&n| !place(n)[0].is_nan()))
     );
 }
 

@@ -24,7 +24,7 @@ pub enum Parallelism {
     Auto,
     /// Whenever a stage has several systems, or a run has several tiles.
     Always,
-    /// Never. A `par_` loop inside a system can still use threads, and so can a large grid's rebuild.
+    /// Never. A `par_` loop inside a system can still use threads, and so can a large grid, field or server.
     Never,
 }
 

@@ -90,7 +90,8 @@ impl<C: Copy + Send> Destination<'_, C> {
     }
 }
 
-/// Whether a pass over this many entries should be shared out.
+/// Whether a pass over this many entries should be shared out. With fewer, waking the threads and moving the
+/// entries between their caches takes longer than they save.
 pub(crate) fn is_worth_threads(entries: usize) -> bool {
-    entries >= 2 * CHUNK && threads::available()
+    entries >= 5 * CHUNK && threads::available()
 }
