@@ -84,24 +84,24 @@ impl<'a> Tiles<'a> {
     }
 
     pub(super) fn run(&self, mut rows: Stretch, parallelism: Parallelism, was_heavy: &mut bool) {
-        let chunks = rows.len().div_ceil(self.cuts.chunk);
         let may_split = cfg!(feature = "parallel");
         let decides = may_split && parallelism == Parallelism::Auto;
         let start = threads::now_if(self.is_timed || decides);
         let elapsed = || start.map_or(Duration::ZERO, |start| start.elapsed());
 
-        let (mut done, mut is_heavy) = (0, may_split && parallelism == Parallelism::Always);
-        if decides {
-            is_heavy = *was_heavy || {
-                // The first chunk runs here, and its time tells whether the rest is worth any threads.
-                self.run_chunk(0, rows.take(self.cuts.chunk));
-                done = 1;
-                elapsed() * (chunks as u32 - 1) > 4 * WORTH_A_THREAD
-            };
+        // Rows may differ in cost, so the first chunks do not tell how long the rest will take.
+        let (mut done, mut time) = (0, Duration::ZERO);
+        while decides && !*was_heavy && rows.len() > 0 && time <= 2 * WORTH_A_THREAD {
+            let more = done + 1;
+            self.run_chunks(done, rows.take(more * self.cuts.chunk), false);
+            (done, time) = (done + more, elapsed());
         }
-        self.run_chunks(done, rows, is_heavy && threads::available());
+        if rows.len() > 0 {
+            let may_share = may_split && parallelism != Parallelism::Never;
+            self.run_chunks(done, rows, may_share && threads::available());
+            time = elapsed();
+        }
 
-        let time = elapsed();
         *was_heavy = decides && time > 2 * WORTH_A_THREAD;
         if self.is_timed {
             let sampled: u64 = self.members().map(|member| member.nanos.load(Relaxed) + 1).sum();
