@@ -18,7 +18,9 @@ use crate::spatial::{CellSnapshot, Coord, Hits, Point};
 
 /// A search for the nearest keeps its hits on the stack, if it has at most so many runs and entries.
 const FEW_RUNS: usize = 4;
-const FEW: usize = 64;
+const FEW: usize = 48;
+/// More room takes longer to clear, which pays only in a crowd.
+const FEW_IN_A_CROWD: usize = 96;
 
 /// Counts runs and their entries, and keeps the runs while they are few.
 #[derive(Default)]
@@ -37,8 +39,8 @@ impl FewRuns {
     }
 
     #[inline(always)]
-    fn get(&self) -> Option<&[Range<usize>]> {
-        self.runs.get(..self.count).filter(|_| self.entries <= FEW)
+    fn up_to(&self, entries: usize) -> Option<&[Range<usize>]> {
+        self.runs.get(..self.count).filter(|_| self.entries <= entries)
     }
 }
 
@@ -175,8 +177,8 @@ impl<P: Point> CellSnapshot<P> {
             |run| few.push(run),
         );
         self.tree.runs_of(rows, &mut list);
-        match few.get() {
-            Some(runs) => self.nearest_of_few(&probe, runs, id, accept),
+        match few.up_to(FEW) {
+            Some(runs) => self.nearest_of_few::<{ FEW + PADDING }, I>(&probe, runs, id, accept),
             None => self.find_nearest_by_circles(probe, id, accept),
         }
     }
@@ -184,14 +186,14 @@ impl<P: Point> CellSnapshot<P> {
     /// Gathers all hits first, and offers them from the nearest on, so that few branches depend on
     /// a distance.
     #[inline(always)]
-    fn nearest_of_few<I: Ord>(
+    fn nearest_of_few<const ROOM: usize, I: Ord>(
         &self,
         probe: &ProbeFor<P::Coord>,
         runs: &[Range<usize>],
         id: &impl Fn(u32) -> I,
         mut accept: impl FnMut(u32, DistOf<P>) -> bool,
     ) -> Option<(DistOf<P>, u32)> {
-        let (mut ids, mut dists) = ([0; FEW + PADDING], [Default::default(); FEW + PADDING]);
+        let (mut ids, mut dists) = ([0; ROOM], [Default::default(); ROOM]);
         let output = Output { ids: &mut ids, dists: &mut dists };
         let mut len = vectorized!(simd => {
             P::Coord::scan(simd, self.entries(), runs, &Probe { loops: [None; 3], ..*probe }, output)
@@ -230,9 +232,12 @@ impl<P: Point> CellSnapshot<P> {
             if circles.retreat(few.entries) {
                 continue;
             }
+            const ROOM: usize = FEW_IN_A_CROWD + PADDING;
             let mut nearest = None;
-            match few.get().filter(|_| !probe.crosses_an_edge()) {
-                Some(runs) => nearest = self.nearest_of_few(&probe, runs, id, &mut accept),
+            match few.up_to(FEW_IN_A_CROWD).filter(|_| !probe.crosses_an_edge()) {
+                Some(runs) => {
+                    nearest = self.nearest_of_few::<ROOM, I>(&probe, runs, id, &mut accept)
+                }
                 None => self.visit_runs(&probe, |run| {
                     self.improve(&mut nearest, &probe, run, id, &mut accept);
                 }),
