@@ -183,3 +183,36 @@ fn slow_systems_move_to_threads_by_themselves() {
     let threads = THREADS.lock().unwrap();
     assert!(threads[0] == threads[1] && threads.iter().any(|thread| *thread != threads[0]));
 }
+
+#[test]
+fn slow_chunks_and_tiles_move_to_threads_even_behind_quick_ones() {
+    static NAMES: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    fn dawdle(is_slow: bool) {
+        if is_slow {
+            thread::sleep(Duration::from_millis(2));
+            NAMES.lock().unwrap().push(thread::current().name().unwrap().to_owned());
+        }
+    }
+    let threads_used = || HashSet::<_>::from_iter(NAMES.lock().unwrap().drain(..)).len();
+
+    let mut numbers = vec![1; 999];
+    on_threads(2, || {
+        ecs::extend::par_chunks(&mut numbers, 10, |chunk, first| {
+            dawdle(first >= 100);
+            chunk.iter_mut().zip(first..).for_each(|(number, at)| *number += at);
+        });
+    });
+    assert!(numbers.into_iter().eq(1..1000));
+    assert_eq!(threads_used(), 2);
+
+    #[system]
+    fn cool(star: each!(Star { @slot, mut mass })) {
+        dawdle(star.slot.index() >= 1000 && star.slot.index() % 256 == 0);
+        *star.mass += 1.0;
+    }
+    let masses = |sim: &Sim| Vec::from_iter(sim.query::<query!(Star { mass })>().iter().copied());
+    let mut sim = sky(20_000);
+    let expected = Vec::from_iter(masses(&sim).into_iter().map(|mass| mass + 1.0));
+    on_threads(2, || workload![cool].run(&mut sim));
+    assert_eq!((masses(&sim), threads_used()), (expected, 2));
+}

@@ -351,7 +351,10 @@ impl Rows {
         if swaps.len() > len / 2 {
             (0..len as u32).for_each(seat);
         } else {
-            swaps.iter().for_each(|&(a, b)| (seat(a), seat(b)).0);
+            for &(a, b) in swaps {
+                seat(a);
+                seat(b);
+            }
         }
         self.indices.truncate(len);
         self.dead.clear();
