@@ -107,35 +107,59 @@ against_brute_force!(plane, f32, 2, GridLayout::bounded([0.0; 2], [40.0; 2], 3.0
 against_brute_force!(whole_numbers, i32, 2, GridLayout::wrapping([0; 2], [40; 2], 8), true);
 against_brute_force!(space, f32, 3, GridLayout::cubic([0.0; 3], [40.0; 3], 8.0, [false; 3]), false);
 
-#[test]
-fn a_search_that_would_miss_a_write_of_its_turn_is_refused() {
+mod after_a_write {
+    use super::*;
+
     #[derive(Archetype)]
     struct Puck {
         pos: [f32; 2],
         hits: u32,
     }
     type Rink = grid!(Puck { pos });
-    ecs::model! { struct Game { archetypes: [Puck], resources: { rink: Rink, pushes: bool } } }
+    ecs::model! { struct Game { archetypes: [Puck], resources: { rink: Rink, undoes: bool } } }
 
-    #[system(turns)]
-    fn strike(
-        me: each!(Puck { pos }),
-        mut rink: Around<Rink>,
-        mut others: Others<query!(Puck { mut pos, mut hits })>,
-        pushes: Res<bool>,
-    ) {
-        let other = rink.nearest(*me.pos, 9.0).unwrap().id;
-        let (pos, hits) = others.get_mut(other).unwrap();
-        (pos[0], *hits) = (pos[0] + f32::from(*pushes), *hits + 1);
-        assert_eq!(rink.within(*me.pos, 9.0).len(), 1);
+    fn play(mut tick: Workload<Game>, undoes: bool) -> Result<(), String> {
+        let rink = Rink::new(GridLayout::bounded([0.0; 2], [9.0; 2], 3.0).unwrap());
+        let mut game = Game::new(1, GameResources { rink, undoes });
+        game.spawn_batch([1.0, 2.0].map(|x| Puck { pos: [x, 0.0], hits: 0 }));
+        tick.try_run(&mut game).map_err(|error| error.to_string())
     }
 
-    let play = |pushes| {
-        let rink = Rink::new(GridLayout::bounded([0.0; 2], [9.0; 2], 3.0).unwrap());
-        let mut game = Game::new(1, GameResources { rink, pushes });
-        game.spawn_batch([1.0, 2.0].map(|x| Puck { pos: [x, 0.0], hits: 0 }));
-        workload![strike].try_run(&mut game).map_err(|error| error.to_string())
-    };
-    assert_eq!(play(false), Ok(()));
-    assert!(play(true).unwrap_err().contains("search first and write afterwards"));
+    #[test]
+    fn a_search_that_would_miss_a_move_is_refused_even_if_the_move_is_undone() {
+        #[system(turns)]
+        fn push(
+            me: each!(Puck { pos }),
+            mut rink: Around<Rink>,
+            mut others: Others<query!(Puck { mut pos })>,
+            undoes: Res<bool>,
+        ) {
+            let other = rink.nearest(*me.pos, 9.0).unwrap().id;
+            let pos = others.get_mut(other).unwrap();
+            pos[0] += 1.0;
+            assert_eq!(rink.within(*me.pos, 9.0).len(), 1);
+            pos[0] -= f32::from(*undoes);
+        }
+        for undoes in [false, true] {
+            let error = play(workload![push], undoes).unwrap_err();
+            assert!(error.contains("search first and write afterwards"));
+        }
+    }
+
+    #[test]
+    fn a_search_may_follow_a_write_to_other_fields() {
+        #[system(turns)]
+        fn strike(
+            me: each!(Puck { pos }),
+            mut rink: Around<Rink>,
+            mut places: Others<query!(Puck { mut pos })>,
+            mut scores: Others<query!(Puck { mut hits })>,
+        ) {
+            let other = rink.nearest(*me.pos, 9.0).unwrap().id;
+            *scores.get_mut(other).unwrap() += 1;
+            assert_eq!(rink.within(*me.pos, 9.0).len(), 1);
+            places.get_mut(other).unwrap()[1] += 1.0;
+        }
+        assert_eq!(play(workload![strike], false), Ok(()));
+    }
 }

@@ -1,6 +1,5 @@
 //! A grid as the entity whose turn it is sees it.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use super::cells::{Cells, Entry};
@@ -50,8 +49,8 @@ pub struct Sighting<Id, Slot, Offset, DistSq, Carried> {
 /// [rules](crate::spatial#rules) of a search apply.
 ///
 /// # Panics
-/// At the end of a turn that has first changed another entity's place in the grid through [`Others`](crate::Others), and
-/// then searched. In a grid that carries values, it is enough to have borrowed one of its columns for writing.
+/// At a search in a turn that has already borrowed another entity's position, carried values or filtered
+/// subscription for writing, through [`Others`](crate::Others).
 ///
 /// ```
 /// # #[cfg(feature = "sim")] {
@@ -77,6 +76,8 @@ pub struct Around<'t, G: GridType> {
     dying: Option<&'t Dying>,
     /// The rows that the turn has written, and the parameters by which it can write the grid's columns, if any.
     writes: Option<(&'t Touched, Params)>,
+    /// How many of those rows an earlier search has checked.
+    checked: usize,
 }
 
 pub struct Kept<S: GridSource> {
@@ -86,17 +87,11 @@ pub struct Kept<S: GridSource> {
     seen: Vec<(usize, usize)>,
     /// By member: the number of its table.
     numbers: Vec<usize>,
-    /// The rows that this turn has searched among after it was given them for writing. They may still be borrowed
-    /// at a search, so they can be read again only once the turn ends.
-    doubts: BTreeSet<(usize, usize)>,
-    /// How many of the turn's writes those cover.
-    noted: usize,
 }
 
 impl<S: GridSource> Default for Kept<S> {
     fn default() -> Self {
-        let (cells, finds, seen, numbers, doubts) = Default::default();
-        Self { cells, finds, seen, numbers, doubts, noted: 0 }
+        Self { cells: Cells::default(), finds: Vec::new(), seen: Vec::new(), numbers: Vec::new() }
     }
 }
 
@@ -169,7 +164,7 @@ impl<'t, G: GridType> Around<'t, G> {
     #[inline(always)]
     fn find(&mut self, centre: PointOf<G>, radius: CoordOf<G>) -> usize {
         if let Some((touched, writers)) = self.writes {
-            self.kept.note_doubts(touched, writers);
+            self.checked = self.kept.require_unwritten(touched, self.checked, writers);
         }
         let len = self.kept.cells.search(self.layout, centre, radius, &mut self.kept.finds);
         let has_killed =
@@ -198,27 +193,20 @@ impl<'t, G: GridType> Around<'t, G> {
 }
 
 impl<S: GridSource> Kept<S> {
+    /// Checks a turn's writes from the `first` on, and returns how many there are. A row that was lent may
+    /// still be borrowed, so it cannot be read again, and by the turn's end a change may have been undone.
     #[inline]
-    fn note_doubts(&mut self, touched: &Touched, writers: Params) {
+    fn require_unwritten(&self, touched: &Touched, first: usize, writers: Params) -> usize {
         let touched = touched.borrow();
-        for &(place @ (table, _), by) in &touched[self.noted..] {
-            if by & writers != 0 && self.numbers.contains(&table) {
-                self.doubts.insert(place);
-            }
+        for &((table, _), by) in &touched[first..] {
+            assert!(
+                by & writers == 0 || !self.numbers.contains(&table),
+                "`Around` was searched after this turn had borrowed another entity's position, carried values or \
+                 filtered subscription for writing, and would show the old ones: search first and write \
+                 afterwards, or write the other fields through a second `Others`"
+            );
         }
-        self.noted = touched.len();
-    }
-
-    /// Fails the system unless the turn's searches have seen a row as it is `now`. Carried values cannot be compared.
-    #[cold]
-    fn check(&self, row: usize, now: Option<S::Point>) {
-        let seen = self.cells.point_of(row).map(Point::xyz);
-        assert!(
-            (<S::Carried as Carried>::IS_EMPTY || seen.is_none()) && seen == now.map(Point::xyz),
-            "`Around` was searched after this turn had borrowed another entity's position, carried values or \
-             filtered subscription for writing, and may have shown the old ones: search first and write \
-             afterwards, or write the other fields through a second `Others`"
-        );
+        touched.len()
     }
 
     /// Returns how many of the first `len` finds are alive, and moves those to the front.
@@ -284,7 +272,6 @@ where
     fn for_turn<'w: 't, 't>(lent: &'t mut Lent<'w, S>, rest: &mut Rest<'t>) -> Around<'t, G> {
         lent.row(rest.own).into_iter().for_each(|row| lent.kept.cells.hide(row));
         let Lent { layout, kept, tables, is_resumed, .. } = lent;
-        kept.noted = 0;
         Around {
             layout,
             kept,
@@ -292,6 +279,7 @@ where
             is_resumed: *is_resumed,
             dying: rest.dying,
             writes: rest.touched.filter(|_| rest.writers != 0).map(|it| (it, rest.writers)),
+            checked: 0,
         }
     }
 
@@ -319,7 +307,6 @@ where
         seen.clear();
         seen.extend((0..S::MEMBERS).map(extent));
         lent.is_resumed = is_resumed;
-        lent.kept.doubts.clear();
     }
 
     #[inline(always)]
@@ -327,9 +314,6 @@ where
         let Some(row) = lent.row(place) else { return };
         let view = &S::view(&lent.source, &mut rota.whole(Side::Between));
         let now = S::Part::has(view, row).then(|| S::Part::read(view, row));
-        if !lent.kept.doubts.is_empty() && lent.kept.doubts.remove(&place) {
-            lent.kept.check(row, now.and_then(|(point, _)| lent.layout.place(point)));
-        }
         lent.kept.cells.set(&lent.layout, row, now);
     }
 }

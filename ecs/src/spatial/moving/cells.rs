@@ -151,12 +151,6 @@ impl<P: Point, X: Copy> Cells<P, X> {
         (self.scale[0] * self.scale[1]).sqrt().recip()
     }
 
-    /// Where a row is found, if it is.
-    pub(super) fn point_of(&self, row: usize) -> Option<P> {
-        let entry = self.entries.get(*self.places.get(row)? as usize)?;
-        (entry.row as usize == row).then_some(entry.point)
-    }
-
     /// Keeps a row from being found, until it is [`set`](Self::set).
     #[inline(always)]
     pub(super) fn hide(&mut self, row: usize) {
