@@ -249,6 +249,14 @@ fn ranges_chances_choices_and_shuffles_are_fair() {
     assert_uniform(10, (0..9000).map(|_| dice.range(-5.0..5.0_f32).floor() as i32));
     assert_uniform(4, (0..4000).map(|_| dice.choose((0..8).filter(|it| it % 2 == 0))));
     assert_uniform(
+        24,
+        (0..12_000).map(|_| {
+            let mut cards = [1, 2, 3, 4];
+            dice.shuffle(&mut cards);
+            cards
+        }),
+    );
+    assert_uniform(
         720,
         (0..36_000).map(|_| {
             let mut cards = [1, 2, 3, 4, 5, 6];

@@ -242,7 +242,7 @@ fn neighbours_come_in_the_order_of_their_cells_inland_and_at_edges() {
         }
         let ground = garden.resource::<Ground>();
         for (cell, around) in
-            area.cells().step_by(2).flat_map(|cell| neighbourhoods().map(move |it| (cell, it)))
+            area.cells().flat_map(|cell| neighbourhoods().map(move |it| (cell, it)))
         {
             let expected =
                 Vec::from_iter(area.around(cell, around).flat_map(|it| ground.occupants(it)));

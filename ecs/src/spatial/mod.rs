@@ -76,6 +76,8 @@ mod saving;
 pub use self::geometry::coord::Coord;
 pub use self::geometry::error::{LayoutError, MAX_CELLS};
 pub use self::geometry::layout::{Cell, GridLayout};
+#[cfg(feature = "replicate")]
+pub(crate) use self::geometry::number::nearest_whole;
 pub use self::geometry::position::{Point, Position};
 pub use self::grid::any_slot::AnySlot;
 #[doc(hidden)]

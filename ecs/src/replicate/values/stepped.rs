@@ -4,6 +4,7 @@ use super::short::little_endian;
 use super::{Archetypes, Codec, Encoded, Extent, Format, Ids};
 use crate::codec::Fault;
 use crate::replicate::wire::{Reader, unzigzag, zigzag};
+use crate::spatial::nearest_whole;
 use crate::table::replication::Stepped;
 
 const MAX_LEN: usize = 4;
@@ -98,14 +99,6 @@ const _: () = {
     rows!(i32: 2 of IVec2, 3 of IVec3, 4 of IVec4);
 };
 
-/// The nearest whole number, for one within the range. `round` would call into libm.
-#[inline]
-fn nearest(steps: f64) -> i32 {
-    // A sum this large has no fraction, and its low bits are the integer.
-    const NO_FRACTION: f64 = (3_u64 << 51) as f64;
-    (steps + NO_FRACTION).to_bits() as i32
-}
-
 #[inline]
 fn packed_len(numbers: usize, width: u32) -> usize {
     (WIDTH_BITS as usize + numbers * width as usize).div_ceil(8)
@@ -129,7 +122,7 @@ impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
                 out.extend((0..T::LEN).flat_map(|nth| value.number(nth).to_le_bytes()));
                 return Ok(());
             }
-            *whole = zigzag(nearest(steps));
+            *whole = zigzag(nearest_whole(steps));
         }
         let width = u32::BITS - steps.iter().fold(0, |all, it| all | it).leading_zeros();
         let packed = steps[..T::LEN].iter().rfold(0, |all, &it| all << width | u128::from(it));

@@ -103,10 +103,9 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize> Lattice<A, T, N> {
     #[inline(always)]
     fn has_room(&self, position: usize, cell: usize) -> bool {
         // The seat is in the cache, and the cell's holder is not.
-        let is_there = |seat: &Seat| seat.cell as usize == cell && seat.generation != 0;
         self.is_shared
             || self.vacancies.contains(cell)
-            || self.seats.get(position).is_some_and(is_there)
+            || self.is_seated(position) && self.seats[position].cell as usize == cell
     }
 
     /// Returns whether there was room.

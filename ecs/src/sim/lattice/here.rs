@@ -265,9 +265,7 @@ impl<'w, A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Here<'w, Latti
     #[inline(always)]
     #[track_caller]
     pub fn spawn_here<K: Key<A>>(&mut self, spawn: impl FnOnce() -> K) -> Option<K> {
-        let position = self.seat();
-        let (cell, value) =
-            (self.lattice.seats[position].cell as usize, self.lattice.values[position]);
+        let (cell, value) = (self.cell_index(), self.value());
         self.catch_up();
         self.lattice.spawn_in(cell, value, spawn)
     }
@@ -322,11 +320,7 @@ impl<'w, A: ArchetypeOrFamily, T: Copy + 'static, const N: usize> Here<'w, Latti
     #[track_caller]
     fn movable(&mut self) -> Option<usize> {
         self.catch_up();
-        if self.lattice.is_seated(self.index) {
-            return Some(self.index);
-        }
-        require_former_seat::<A>(self.may_have_left == self.index);
-        None
+        Some(self.seat()).filter(|&position| self.lattice.is_seated(position))
     }
 
     #[inline(always)]

@@ -4,6 +4,14 @@ use std::fmt::Debug;
 
 use crate::sealed::Sealed;
 
+/// The nearest whole number, for one that fits. `round` would call into libm.
+#[inline(always)]
+pub(crate) fn nearest_whole(number: f64) -> i32 {
+    // A sum this large has no fraction, and its low bits are the integer.
+    const NO_FRACTION: f64 = (3_u64 << 51) as f64;
+    (number + NO_FRACTION).to_bits() as i32
+}
+
 /// A squared distance: `f32`, `f64` or `u128`.
 pub trait Distance: Sealed + Copy + Default + PartialOrd + Debug + Send + Sync + 'static {
     #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cells::{Cells, Entry};
-use crate::spatial::geometry::number::{Arithmetic, Distance};
+use crate::spatial::geometry::number::{Arithmetic, Distance, nearest_whole};
 use crate::spatial::{Coord, GridLayout, Point};
 use crate::table::NONE;
 
@@ -61,12 +61,10 @@ impl<P: Point> Sieve<'_, P> {
 /// Rounds down, far more quickly than `as`. A whole number may go down by one, which a search's slack allows for.
 #[inline(always)]
 fn cell_near(cells: f64) -> i32 {
-    // A sum this large has no fraction, and its low bits are the integer.
-    const NO_FRACTION: f64 = (3_u64 << 51) as f64;
     const FAR: f64 = (1 << 29) as f64;
     let cells = if cells > -FAR { cells } else { -FAR };
     let cells = if cells < FAR { cells } else { FAR };
-    (cells - 0.5 + NO_FRACTION).to_bits() as i32
+    nearest_whole(cells - 0.5)
 }
 
 impl<P: Point, X: Copy> Cells<P, X> {

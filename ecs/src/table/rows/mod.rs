@@ -184,9 +184,11 @@ impl Rows {
     /// The index of the id that will be promised so many after the next, if it is a reused one of a large table.
     #[inline(always)]
     pub(crate) fn index_to_reuse(&self, later: usize) -> Option<u32> {
-        let free = if self.len() < WORTH_PREFETCHING { return None } else { &self.free };
+        if self.len() < WORTH_PREFETCHING {
+            return None;
+        }
         let nth = (self.promised.load(Relaxed) as usize).wrapping_add(later);
-        Some(free.get(free.len().wrapping_sub(nth).wrapping_sub(1))?.index)
+        Some(self.free.iter().nth_back(nth)?.index)
     }
 
     /// The slot of the id that was promised last, if this is that id. It takes no look-up by the id.
