@@ -26,6 +26,9 @@ mod saving {}
 #[doc = include_str!("../docs/replication.md")]
 mod replication {}
 
+#[doc = include_str!("../docs/action-games.md")]
+mod action_games {}
+
 #[doc = include_str!("../docs/simulation.md")]
 mod simulation {}
 

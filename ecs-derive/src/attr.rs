@@ -168,7 +168,10 @@ impl FieldOptions {
                 options.keeps_ids =
                     option.input.peek(Token![=]) && !option.value()?.parse::<syn::LitBool>()?.value;
             } else if option.path.is_ident("replicate") {
-                options.replication.get_or_insert_default().add(&option)?;
+                let replication = options.replication.get_or_insert_default();
+                replication.add(&option)?;
+                // The server finds what a client holds through the link's reverse index.
+                options.indexed |= replication.holder;
             } else if option.path.is_ident("default") {
                 options.default = Some(match option.input.peek(Token![=]) {
                     true => option.value()?.parse::<syn::Expr>()?.into_token_stream(),

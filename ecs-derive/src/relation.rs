@@ -67,12 +67,13 @@ fn relation(library: &Library, relation: Relation) -> TokenStream {
     let mut errors = Errors::default();
     let StructOptions { name, aliases, replication, .. } =
         StructOptions::parse(&attrs, &mut errors);
-    if replication.is_some() {
+    if replication.as_ref().is_some_and(|it| it.always || it.owner || it.priority.is_some()) {
         errors.at(
             &ident,
-            "a relation cannot be replicated: give clients a link, or a field with what they need",
+            "a pair goes to each client that sees both its ends, so a relation's `replicate` takes nothing",
         );
     }
+    let wire = if replication.is_some() { quote!(Exact) } else { quote!(Withheld) };
     attrs.retain(|attr| !attr.path().is_ident("ecs"));
     for field in fields.iter_mut().flat_map(|fields| &mut fields.named) {
         for attr in field.attrs.extract_if(.., |attr| attr.path().is_ident("ecs")) {
@@ -106,6 +107,7 @@ fn relation(library: &Library, relation: Relation) -> TokenStream {
         {
             type From = __From;
             type To = __To;
+            type Wire = #private::replication::#wire;
 
             const IS_SYMMETRIC: ::core::primitive::bool = #is_symmetric;
             const LABEL: #private::TypeLabel = #private::TypeLabel(&#private::TypeFacts::declared::<Self>(

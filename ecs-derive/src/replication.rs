@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, LitInt, token};
 
 use crate::attr::FieldOptions;
-use crate::tokens::{Library, generated};
+use crate::tokens::{Library, generated, tuple_tree};
 
 const MAX_PRIORITY: u8 = 16;
 
@@ -63,7 +63,8 @@ impl RecordReplication {
     /// The options of a record that has no `replicate` of its own. The record goes to each client
     /// that gets one of its fields.
     pub fn implied_by<'a>(fields: impl Iterator<Item = &'a FieldReplication>) -> Option<Self> {
-        let owner = fields.map(|field| field.owner).reduce(|all, next| all && next)?;
+        let owner =
+            fields.map(|field| field.owner || field.input).reduce(|all, next| all && next)?;
         Some(Self { owner, ..Self::default() })
     }
 
@@ -79,6 +80,10 @@ impl RecordReplication {
 pub struct FieldReplication {
     pub step: Option<Expr>,
     pub owner: bool,
+    pub interpolate: bool,
+    pub input: bool,
+    pub layer: bool,
+    pub holder: bool,
 }
 
 impl FieldReplication {
@@ -92,15 +97,47 @@ impl FieldReplication {
                     }
                 } else if detail.path.is_ident("owner") {
                     self.owner = true;
+                } else if detail.path.is_ident("interpolate") {
+                    self.interpolate = true;
+                } else if detail.path.is_ident("input") {
+                    self.input = true;
+                } else if detail.path.is_ident("layer") {
+                    self.layer = true;
+                } else if detail.path.is_ident("holder") {
+                    self.holder = true;
                 } else {
-                    return Err(
-                        detail.error("on a field, `replicate` takes `step = size` and `owner`")
-                    );
+                    return Err(detail.error(
+                        "on a field, `replicate` takes `step = size`, `owner`, `interpolate`, `input`, \
+                         `layer` and `holder`",
+                    ));
+                }
+                if self.input && (self.owner || self.interpolate || self.layer || self.holder) {
+                    return Err(detail.error(
+                        "an `input` goes from its owner to the server, and takes only a `step` besides",
+                    ));
                 }
                 Ok(())
             })?;
         }
         Ok(())
+    }
+
+    /// Why these options do not suit a field, if they do not.
+    pub fn misfit(&self, is_link: bool, is_payload: bool) -> Option<&'static str> {
+        let Self { interpolate, input, layer, holder, .. } = *self;
+        if is_payload && (interpolate || input || layer || holder) {
+            Some("`interpolate`, `input`, `layer` and `holder` are for a field of an archetype")
+        } else if holder && !is_link {
+            Some("a `holder` is a link: write `#[ecs(link, replicate(holder))]`")
+        } else if is_link && input {
+            Some(
+                "an `input` cannot be a link: leave out `link`, and the id is translated all the same",
+            )
+        } else if is_link && (interpolate || layer) {
+            Some("a link is no number, so it cannot be a `layer` or be interpolated")
+        } else {
+            None
+        }
     }
 
     /// A leaf of the record's `Wire`.
@@ -119,12 +156,22 @@ impl FieldReplication {
                 quote_spanned!(generated(step.span())=> Stepped<{ #private::replication::step((#step) as ::core::primitive::f64) }>)
             }
         };
-        let owner = options.replication.as_ref().is_some_and(|it| it.owner);
+        let Self { owner, interpolate, input, layer, holder, .. } =
+            options.replication.clone().unwrap_or_default();
         let fallback = match options.default {
-            _ if options.replication.is_some() && !owner => quote!(Required),
+            _ if options.replication.is_some() && !owner && !input => quote!(Required),
             Some(_) => quote!(Declared),
             None => quote!(OfType),
         };
-        quote!(#private::replication::Marked<#key, #private::replication::#coding, #private::replication::#fallback, #owner>)
+        let marks = quote!(#private::replication);
+        let roles = [
+            (interpolate, quote!(Interpolated<#marks::#coding>)),
+            (input, quote!(Input<#marks::#coding, #marks::#fallback>)),
+            (layer, quote!(Layer)),
+            (holder, quote!(Holder)),
+        ];
+        let roles = tuple_tree(roles.iter().filter(|it| it.0).map(|(_, it)| quote!(#marks::#it)));
+        let coding = if input { quote!(Withheld) } else { coding };
+        quote!(#marks::Marked<#key, #marks::#coding, #marks::#fallback, #owner, #roles>)
     }
 }

@@ -86,5 +86,5 @@ fn another_version_is_named() {
     packet[0] = 1;
     let error = Mirror::apply(&mut pair.screen, &sealed(packet)).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Mismatch);
-    assert_eq!(error.to_string(), "the other side has wire format 1, and this one 2");
+    assert_eq!(error.to_string(), "the other side has wire format 1, and this one 3");
 }

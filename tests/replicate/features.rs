@@ -143,7 +143,8 @@ fn one_that_sways_at_the_edge_of_the_radius_or_of_a_full_view_arrives_once() {
     let arrivals = |step: Replicate<Game>, edge: f32| {
         let mut pair = Pair::new(step);
         let swaying = pair.game.spawn(player_at([50.0 + edge - 0.1, 50.0]));
-        pair.game.spawn(Npc { pos: [50.0, 50.0 - edge], ..Npc::default() });
+        let rival = pair.game.spawn(Npc { pos: [50.0, 50.0 - edge], ..Npc::default() });
+        pair.server().set_priority(rival, 4);
         let sway = |tick| {
             let off = if tick / 10 % 2 == 0 { -0.1 } else { 0.1 };
             put(&mut pair, swaying, [50.0 + edge + off, 50.0]);

@@ -186,16 +186,16 @@ fn a_type_that_cannot_be_decoded_safely_is_refused_at_once() {
 
 /// Programs of different releases must go on understanding each other, or the version must rise.
 #[test]
-fn version_2_has_these_bytes() {
+fn version_3_has_these_bytes() {
     let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
     let mut world = base::both();
     Mirror::apply(&mut world, &sample()).unwrap();
     assert_eq!(
         hex(&sample()),
-        "0201000000010000c2441edc2ed41d3000000000000073000000000019eb0087000100000107c7f004ac020201010401016101346ba7a7"
+        "0301000000010000c2441edc2ed41d3000000000000073000000000019eb0087000100000107c7f004ac020201010401016101a798996d"
     );
     assert_eq!(
         hex(&world.resource::<Mirror>().acknowledgement().unwrap()),
-        "820100000001000001000000000000000000b73b5679"
+        "830100000001000001000000000000000000568d0496"
     );
 }

@@ -76,9 +76,10 @@ impl Record {
             replace_idents(tokens, &|ident, _| (ident == "Self").then(|| own_type.clone()))
         };
         let is_tuple = matches!(data.fields, Fields::Unnamed(_));
-        let fields = (data.fields.into_iter().enumerate())
+        let fields: Vec<_> = (data.fields.into_iter().enumerate())
             .map(|(position, field)| Field::new(field, position, &options, &without_self, errors))
             .collect();
+        check_roles(&fields, role, errors);
         if let Some(clause) = &mut generics.where_clause {
             *clause = errors.keep(syn::parse2(without_self(clause.to_token_stream())))?;
         }
@@ -133,4 +134,17 @@ fn is_surely_no_link(ty: &Type) -> bool {
         || ty.starts_with("Vec<")
         || primitive(content)
         || content.starts_with("AnyId")
+}
+
+/// Refuses the options of `replicate` that do not suit their field.
+fn check_roles(fields: &[Field], role: Role, errors: &mut Errors) {
+    let mut has_layer = false;
+    for Field { ident, options, .. } in fields {
+        let Some(marks) = &options.replication else { continue };
+        if let Some(why) = marks.misfit(options.link, role == Role::Subscription) {
+            errors.at(ident, why);
+        } else if marks.layer && std::mem::replace(&mut has_layer, true) {
+            errors.at(ident, "an entity is in one layer, and another field is the `layer` already");
+        }
+    }
 }

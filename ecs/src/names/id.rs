@@ -18,6 +18,9 @@ pub struct RawId {
 }
 
 impl RawId {
+    /// The id of a table's first entity.
+    pub(crate) const FIRST: Self = Self { index: 0, generation: NonZeroU32::MIN };
+
     pub(crate) const fn to_bits(self) -> u64 {
         (self.generation.get() as u64) << 32 | self.index as u64
     }

@@ -174,6 +174,7 @@ fn replace_queue<W: HasEvent<E>, E: 'static>(
         queue: read.map(unpack::<E>).unwrap_or_default().into(),
         counts,
         kept_for_observers: 0,
+        tap: None,
     };
     let mut old = mem::replace(W::queue_mut(store), events).queue;
     Box::new(move || while old.pop_front().is_some() {})

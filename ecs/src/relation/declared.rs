@@ -13,6 +13,9 @@ pub trait Relation: Sized + 'static {
     type From: ArchetypeOrFamily;
     /// The archetype or family that a pair leads to.
     type To: ArchetypeOrFamily;
+    /// Whether it is replicated, as a type.
+    #[doc(hidden)]
+    type Wire;
 
     #[doc(hidden)]
     const IS_SYMMETRIC: bool;

@@ -50,6 +50,7 @@ pub use self::stored::{RelationOf, Stored, ends};
 ///
 /// The struct stays an ordinary struct, and is stored whole. Like an event it needs `Clone` for a
 /// snapshot, and serde's traits for a file. It takes `#[ecs(name = "..")]` and `#[ecs(alias = "..")]`.
+/// With `#[ecs(replicate)]` it needs both, and a client gets each pair of which it sees the two ends.
 #[macro_export]
 macro_rules! relation {
     ($($input:tt)*) => {

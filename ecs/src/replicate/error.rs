@@ -23,10 +23,16 @@ pub enum ErrorKind {
     Mismatch,
     /// No client with that id is connected.
     UnknownClient,
-    /// An entity is too large, or a client would know too many.
+    /// An entity, an event or an input is too large, or a client would know too many entities.
     Limit,
     /// A type or a value cannot be sent.
     Unsupported,
+    /// A journal could not be written or read.
+    Io,
+    /// A replay took another course than the match did.
+    Desync,
+    /// A step of the workload that a mirror predicts with, or that a replay runs, has failed.
+    Step,
 }
 
 impl Error {
@@ -38,6 +44,12 @@ impl Error {
     #[cold]
     pub(super) fn damaged(how: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Damaged, format_args!("the message is damaged: {how}"))
+    }
+
+    /// For something with this name that could not be encoded.
+    #[cold]
+    pub(super) fn unsendable(name: &str, fault: &Fault) -> Self {
+        Self::new(ErrorKind::of(fault), format_args!("`{name}` cannot be sent: {fault}"))
     }
 
     pub(super) fn about(self, entity: Option<AnyId>) -> Self {

@@ -40,17 +40,28 @@
 //! | choose what is sent | [`Archetype`](macro@crate::Archetype), [`Quantise`] |
 //! | choose who sees what, and make the packets | [`Replicate`] |
 //! | connect clients, and exchange their bytes | [`Server`], [`Client`] |
-//! | apply packets | [`Mirror`] |
+//! | apply packets, interpolate and predict | [`Mirror`] |
+//! | send events | [`ToClients`], [`ToServer`] |
+//! | bring in inputs and events | [`Receive`] |
+//! | search as a client saw | [`Rewind`] |
+//! | record a match, and play it again | [`Journal`], [`Replay`] |
 //!
-//! `docs/replication.md` has the guarantees, and `docs/wire.md` the bytes.
+//! `docs/replication.md` has the guarantees, `docs/action-games.md` the rest of a game, and `docs/wire.md` the bytes.
 
 // Each uses only those before it.
 mod error;
 mod wire;
 
+mod stream;
 mod values;
 
 mod schema;
+mod supply;
+mod trailer;
+
+mod letter;
+
+mod events;
 
 mod catalog;
 
@@ -59,6 +70,7 @@ mod server;
 
 pub use self::catalog::CanServe;
 pub use self::error::{Error, ErrorKind};
-pub use self::mirror::{CanMirror, Mirror};
-pub use self::server::{Client, Replicate, Server};
+pub use self::events::{Connected, Disconnected, FromClient, FromServer, ToClients, ToServer};
+pub use self::mirror::{CanMirror, Correction, Departure, Mirror};
+pub use self::server::{Client, Journal, Receive, Replay, Replicate, Rewind, Server, Witness};
 pub use self::values::Quantise;

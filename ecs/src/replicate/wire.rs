@@ -4,7 +4,7 @@ use super::{Error, ErrorKind};
 use crate::codec::varint::{self, Malformed};
 use crate::storage::bits::low_bits;
 
-const VERSION: u8 = 2;
+const VERSION: u8 = 3;
 /// Set in the first byte of an acknowledgement.
 const FROM_CLIENT: u8 = 0x80;
 
@@ -27,6 +27,9 @@ pub(super) mod tag {
     pub const LEAVE: u128 = 0;
     pub const ARRIVAL: u128 = 1;
     pub const FRAGMENT: u128 = 3;
+    pub const DEATH: u128 = 5;
+    /// The records end here, and the trailer follows.
+    pub const TRAILER: u128 = 7;
 }
 
 /// Numbers near zero, of either sign, become small.
@@ -245,6 +248,11 @@ impl Receipt {
     }
 
     pub(super) fn to_bytes(self) -> Vec<u8> {
+        self.followed_by(|_| {})
+    }
+
+    /// An acknowledgement, with what `write` appends.
+    pub(super) fn followed_by(self, write: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
         let mut out = Vec::with_capacity(32);
         self.session.begin(&mut out, FROM_CLIENT, self.newest);
         varint::push(&mut out, self.joined - self.session.start);
@@ -252,23 +260,23 @@ impl Receipt {
         varint::push(&mut out, self.dropped.map_or(0, |it| it.start));
         out.extend(self.dropped.iter().flat_map(|it| it.epoch.to_le_bytes()));
         out.extend(self.history.to_le_bytes());
+        write(&mut out);
         out.extend(checksum(&out));
         out
     }
 
-    pub(super) fn read(bytes: &[u8]) -> Result<Self, Error> {
+    /// Also returns what follows the receipt.
+    #[inline]
+    pub(super) fn read(bytes: &[u8]) -> Result<(Self, Reader<'_>), Error> {
         let (mut reader, session, newest) = Reader::open(bytes, FROM_CLIENT)?;
         let joined = session.nth_tick(reader.number()?, newest)?;
         let (count, start) = (reader.number()?, reader.number()?);
         let epoch = (start != 0).then(|| reader.array().map(u32::from_le_bytes)).transpose()?;
         let dropped = epoch.map(|epoch| Session { epoch, start });
         let history = u64::from_le_bytes(reader.array()?);
-        if !reader.0.is_empty() {
-            return Err(Error::damaged("it goes on past its end"));
-        }
         if history.unbounded_shr(newest - joined) != 0 {
             return Err(Error::damaged("it acknowledges a packet from before its first"));
         }
-        Ok(Self { session, joined, newest, history, count, dropped })
+        Ok((Self { session, joined, newest, history, count, dropped }, reader))
     }
 }

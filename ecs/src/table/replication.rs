@@ -9,9 +9,22 @@ pub struct Replicated<Fields, const ALWAYS: bool, const OWNER: bool, const PRIOR
 );
 
 /// A field. `Coding` says how it is sent, and `Fallback` what value a mirror has if it is not sent.
-pub struct Marked<const KEY: u64, Coding, Fallback, const OWNER: bool>(
-    PhantomData<(Coding, Fallback)>,
+/// `Roles` is a tree of what else it is for.
+pub struct Marked<const KEY: u64, Coding, Fallback, const OWNER: bool, Roles>(
+    PhantomData<(Coding, Fallback, Roles)>,
 );
+
+/// A client can read the field between two ticks.
+pub struct Interpolated<Coding>(PhantomData<Coding>);
+
+/// The field goes from the entity's owner to the server.
+pub struct Input<Coding, Fallback>(PhantomData<(Coding, Fallback)>);
+
+/// Only clients in the layer that the field names see the entity.
+pub struct Layer;
+
+/// Whoever owns the link's target owns the entity.
+pub struct Holder;
 
 /// Sent as serde writes it.
 pub struct Exact;

@@ -258,10 +258,20 @@ impl<W: Layout> Steps<W> {
     pub(crate) fn add_passive(
         &mut self,
         name: &'static str,
+        step: impl FnMut(&mut W) -> Result<(), SystemError> + Send + 'static,
+    ) {
+        self.add_built_in(name, step);
+        self.0.last_mut().expect("a step was added").info.is_passive = true;
+    }
+
+    /// Adds an exclusive step that is known by this name however it is listed.
+    pub(crate) fn add_built_in(
+        &mut self,
+        name: &'static str,
         mut step: impl FnMut(&mut W) -> Result<(), SystemError> + Send + 'static,
     ) {
         let action = Action::Exclusive(Box::new(move |world| step(world).into_result()));
-        self.push(action, Info::exclusive(name.into()).built_in()).is_passive = true;
+        self.push(action, Info::exclusive(name.into()).built_in());
     }
 
     // These take the step in a box, so that little is compiled for each.

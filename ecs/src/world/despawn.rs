@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{Deaths, EntityIn, Layout, State};
+use super::{Deaths, EntityIn, EntitySet, Layout, State};
 use crate::names::id::RawId;
 use crate::runtime::unwind::HeldPanic;
 
@@ -20,9 +20,24 @@ impl<W: Layout> State<W> {
 
     /// Like `despawn_all`, for entities that went into a parcel.
     pub(crate) fn depart(&mut self, entities: &[(usize, RawId)]) {
+        self.announce_departures(entities);
         self.doom_all(entities);
         self.scratch.are_departing = !self.scratch.doomed.is_empty();
         self.finish_outside(0..self.tables.len());
+    }
+
+    fn announce_departures(&mut self, roots: &[(usize, RawId)]) {
+        for announce in &self.registry.on_departure {
+            self.settle();
+            let mut leaving = EntitySet::default();
+            for &(table, id) in roots {
+                leaving.extend(table, self.tables[table].rows.slot_of(id).into_iter());
+            }
+            self.add_cascades(&mut leaving);
+            for (table, slot) in leaving.iter() {
+                announce(self, table, self.tables[table].rows.id_at(slot));
+            }
+        }
     }
 
     /// Despawns the entities together, so that no link between two of them counts as broken.

@@ -96,6 +96,7 @@ impl<W: Layout> Registry<W> {
                 get_mut: |store| get_mut(store),
                 subjects,
                 last_values,
+                wire_format: None,
             });
         }
         erased

@@ -16,6 +16,9 @@ pub struct Events<E> {
     /// How many events at the queue's front are only kept for observers. They come before
     /// `counts.first`.
     pub(crate) kept_for_observers: usize,
+    /// The next event for a reader that is no system and no part of the world's state, such as the
+    /// network. Events are kept for it as for an observer.
+    pub(crate) tap: Option<u64>,
 }
 
 /// A queue keeps its start-up events for readers that have yet to run. It stops once events have
@@ -88,7 +91,8 @@ impl QueueCounts {
 
 impl<E> Default for Events<E> {
     fn default() -> Self {
-        Self { queue: VecDeque::new(), counts: QueueCounts::default(), kept_for_observers: 0 }
+        let counts = QueueCounts::default();
+        Self { queue: VecDeque::new(), counts, kept_for_observers: 0, tap: None }
     }
 }
 
@@ -204,7 +208,7 @@ impl<E> AnyQueue for Events<E> {
         let first = wanted.clamp(limit, self.counts.first_recent).max(self.counts.first);
         self.kept_for_observers += (first - self.counts.first) as usize;
         self.counts.first = first;
-        let keep_from = slowest_observer.clamp(limit, first);
+        let keep_from = slowest_observer.min(self.tap.unwrap_or(u64::MAX)).clamp(limit, first);
         let mut panic = HeldPanic::default();
         if !mem::needs_drop::<E>() {
             let count = keep_from.saturating_sub(self.first()) as usize;

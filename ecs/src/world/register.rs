@@ -80,7 +80,7 @@ fn erased_mut<W: Layout, F: ColumnIn<W>>(store: &mut W::Store) -> &mut dyn AnyCo
 impl<W: Layout> Registry<W> {
     pub(super) fn empty() -> Self {
         let (tables, columns, indexed, relations, resources, rosters, queues) = Default::default();
-        let (death_listeners, on_replacement, memo) = Default::default();
+        let (death_listeners, on_replacement, on_departure, memo) = Default::default();
         Self {
             tables,
             columns,
@@ -91,6 +91,7 @@ impl<W: Layout> Registry<W> {
             queues,
             death_listeners,
             on_replacement,
+            on_departure,
             memo,
         }
     }
@@ -263,6 +264,7 @@ impl<W: Layout> Registry<W> {
             get_mut: |store| W::queue_mut(store),
             subjects,
             last_values: None,
+            wire_format: None,
         });
     }
 }

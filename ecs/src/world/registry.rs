@@ -44,6 +44,8 @@ pub struct Registry<W: Layout> {
     pub(crate) death_listeners: Vec<DeathListener<W>>,
     /// Called after a restore or a load.
     pub(crate) on_replacement: Vec<fn(&mut State<W>)>,
+    /// Called with the table and the id of each entity that is about to leave in a parcel.
+    pub(crate) on_departure: Vec<fn(&mut State<W>, usize, RawId)>,
     pub(crate) memo: Memo,
 }
 
@@ -152,6 +154,8 @@ pub(crate) struct QueueEntry<W: Layout> {
     pub(crate) subjects: Vec<Subject>,
     /// For `Despawned`.
     pub(crate) last_values: Option<LastValues>,
+    /// What a network needs to know about the event. The core does not look into it.
+    pub(crate) wire_format: Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,
 }
 
 /// How to put the `Despawned` events of a table together.

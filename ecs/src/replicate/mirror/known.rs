@@ -2,10 +2,13 @@
 
 use hashbrown::HashMap;
 
+use super::track::Track;
 use crate::AnyId;
 use crate::names::id::RawId;
 use crate::replicate::schema::Mask;
+use crate::replicate::trailer::Staleness;
 use crate::replicate::values::ValueBytes;
+use crate::storage::bits::WORD;
 use crate::world::{Layout, State};
 
 /// One part of an entity, as the server last sent it.
@@ -22,7 +25,7 @@ pub(super) struct Value {
     pub(super) unseen: std::ops::Range<u32>,
 }
 
-/// An entity or a resource.
+/// An entity, a resource or a pair.
 pub(super) struct Mirrored {
     pub(super) net_id: u16,
     pub(super) net_type: usize,
@@ -30,12 +33,16 @@ pub(super) struct Mirrored {
     pub(super) servers: RawId,
     /// The id in the client's world. A resource keeps the server's id.
     pub(super) local: RawId,
-    /// `false` once the client has despawned the entity.
+    /// `false` once the client has despawned the entity, and until a prediction has spawned it.
     pub(super) is_alive: bool,
     pub(super) is_owned: bool,
+    /// Whether the world shows the forecast's values, and not these.
+    pub(super) is_predicted: bool,
     pub(super) updated_at: u32,
     pub(super) present: Mask,
     pub(super) values: Vec<Value>,
+    /// For each field that is interpolated.
+    pub(super) tracks: Vec<Track>,
 }
 
 impl Mirrored {
@@ -53,6 +60,8 @@ struct Entry {
     entity: Option<Box<Mirrored>>,
     /// When the net id was last freed. A link from before this tick meant an entity that has gone.
     emptied_at: u32,
+    /// The latest tick of which the mirror has all news about this net id.
+    current_at: u32,
 }
 
 #[derive(Default)]
@@ -65,6 +74,8 @@ pub(super) struct Known {
     tables: HashMap<u64, usize>,
     /// The first number that no [`Value::unseen`] has had.
     pub(super) next_unseen: u32,
+    /// `current_at` for the net ids that have no entry.
+    rest_current_at: u32,
 }
 
 impl Known {
@@ -104,25 +115,83 @@ impl Known {
     }
 
     fn entry(&mut self, net_id: u16) -> &mut Entry {
-        self.entries.resize_with(self.entries.len().max(usize::from(net_id) + 1), Entry::default);
+        self.grow(usize::from(net_id) + 1);
         &mut self.entries[usize::from(net_id)]
+    }
+
+    fn grow(&mut self, len: usize) {
+        let new = || Entry { current_at: self.rest_current_at, ..Entry::default() };
+        self.entries.resize_with(self.entries.len().max(len), new);
+    }
+
+    pub(super) fn current_at(&self, net_id: usize) -> u32 {
+        self.entries.get(net_id).map_or(self.rest_current_at, |entry| entry.current_at)
+    }
+
+    /// Follows a packet's records.
+    pub(super) fn note_staleness(&mut self, stale: &Staleness, now: u32) {
+        self.grow(stale.0.len() * WORD);
+        self.rest_current_at = now;
+        for (net_id, entry) in self.entries.iter_mut().enumerate() {
+            let updated_at = entry.entity.as_ref().map_or(0, |it| it.updated_at);
+            entry.current_at =
+                if stale.contains(net_id) { entry.current_at.max(updated_at) } else { now };
+        }
+    }
+
+    /// Whether the latest packet may have left out an arrival.
+    pub(super) fn awaits_arrivals(&self) -> bool {
+        self.entries.iter().any(|it| it.entity.is_none() && it.current_at < self.rest_current_at)
+    }
+
+    /// Each entity, with its `current_at`.
+    pub(super) fn all_mut(&mut self) -> impl Iterator<Item = (&mut Mirrored, u32)> {
+        self.entries.iter_mut().filter_map(|it| Some((it.entity.as_deref_mut()?, it.current_at)))
+    }
+
+    /// Says which entity of the world stands for a net id.
+    pub(super) fn bind(&mut self, net_id: u16, local: RawId) {
+        let Some(entity) = self.at_mut(net_id) else { return };
+        (entity.local, entity.is_alive) = (local, true);
+        let table = entity.net_type;
+        self.by_local_id.insert((table, local), net_id);
     }
 
     pub(super) fn put(&mut self, entity: Mirrored) {
         let net_id = entity.net_id;
         self.by_server_id.extend(entity.server_id().map(|id| (id, net_id)));
-        self.by_local_id.extend(entity.tag.map(|_| ((entity.net_type, entity.local), net_id)));
+        self.by_local_id
+            .extend(entity.local_id().map(|_| ((entity.net_type, entity.local), net_id)));
         self.tables.extend(entity.tag.map(|tag| (tag, entity.net_type)));
         self.entry(net_id).entity = Some(Box::new(entity));
     }
 
-    /// Frees a net id, and returns the table and the id of its entity.
-    pub(super) fn remove(&mut self, net_id: u16, now: u32) -> Option<(usize, RawId)> {
-        let gone =
-            std::mem::replace(self.entry(net_id), Entry { entity: None, emptied_at: now }).entity?;
-        self.by_server_id.remove(&gone.server_id()?);
-        self.by_local_id.remove(&(gone.net_type, gone.local));
-        Some((gone.net_type, gone.local))
+    /// Frees a net id, and returns what had it.
+    pub(super) fn remove(&mut self, net_id: u16, now: u32) -> Option<Box<Mirrored>> {
+        let entry = self.entry(net_id);
+        entry.emptied_at = now;
+        let gone = entry.entity.take()?;
+        gone.server_id().and_then(|id| self.by_server_id.remove(&id));
+        gone.local_id().and_then(|_| self.by_local_id.remove(&(gone.net_type, gone.local)));
+        Some(gone)
+    }
+
+    /// Despawns some entities. The client's own links can cascade, and a mirror that is out of its world
+    /// is not told of those deaths.
+    pub(super) fn despawn<W: Layout>(&mut self, entities: &[(usize, RawId)], state: &mut State<W>) {
+        if entities.is_empty() {
+            return;
+        }
+        state.despawn_all(entities);
+        let is_dead =
+            |&(table, id): &(usize, RawId)| state.tables[table].rows.slot_of(id).is_none();
+        let dead = Vec::from_iter(self.in_the_world().filter(is_dead));
+        dead.into_iter().for_each(|(table, id)| self.note_death(table, id));
+    }
+
+    /// The table and the id of each entity.
+    pub(super) fn in_the_world(&self) -> impl Iterator<Item = (usize, RawId)> {
+        self.all().filter_map(|it| Some((it.net_type, it.local_id()?.raw)))
     }
 
     /// The entity keeps its net id, since the server goes on sending updates.
@@ -136,11 +205,5 @@ impl Known {
         if let Some(&table) = self.tables.get(&id.archetype) {
             self.note_death(table, id.raw);
         }
-    }
-
-    pub(super) fn despawn_all<W: Layout>(self, state: &mut State<W>) {
-        let entities: Vec<_> =
-            self.all().filter(|it| it.tag.is_some()).map(|it| (it.net_type, it.local)).collect();
-        state.despawn_all(&entities);
     }
 }

@@ -1,27 +1,45 @@
 //! The client's side: a packet is read and checked whole, and only then applied.
 
 // Each uses only those before it.
-mod known;
+mod pacing;
 mod session;
+mod track;
 mod writers;
 
+mod known;
+
+mod departed;
 mod read;
 
 mod apply;
+mod post;
+
+mod prediction;
+
+mod acting;
+mod drawing;
 
 use std::any::Any;
 use std::sync::Arc;
 use std::{fmt, mem, panic};
 
+use self::apply::Habits;
+use self::departed::Departed;
+pub use self::departed::Departure;
 use self::known::Known;
+use self::pacing::{DrawingClock, InputClock};
+use self::post::{Post, Trailer};
+pub use self::prediction::Correction;
+use self::prediction::Prediction;
 use self::read::Assembly;
 use self::session::{Standing, Verdict};
 pub use self::writers::CanMirror;
-use self::writers::Writers;
+use self::writers::{HasSchema, Writers};
 use super::Error;
+use super::schema::Schema;
 use super::wire::{Header, Receipt, Stage, checksum_in};
 use crate::runtime::unwind::catch;
-use crate::world::{Roster, State};
+use crate::world::{Layout, Roster, State};
 use crate::{AnyId, HasResource};
 
 /// What a client's world has from a server. List it as an `#[ecs(transient)]` resource.
@@ -34,13 +52,21 @@ use crate::{AnyId, HasResource};
 #[derive(Default)]
 pub struct Mirror {
     /// The `Writers` for the mirror's world.
-    writers: Option<Arc<dyn Any + Send + Sync>>,
+    writers: Option<Arc<dyn HasSchema>>,
     /// The serial of the world's contents when the mirror last filled it. A load or a restore
     /// changes the serial.
     world: Option<u64>,
     standing: Standing,
     known: Known,
     assembly: Option<Assembly>,
+    departed: Departed,
+    drawing_clock: DrawingClock,
+    input_clock: InputClock,
+    /// How many ticks of the server's simulation there are to a packet.
+    stride: u32,
+    /// In a game with events or inputs, from the first packet on.
+    post: Option<Box<Post>>,
+    prediction: Option<Box<Prediction>>,
 }
 
 impl Mirror {
@@ -63,14 +89,22 @@ impl Mirror {
     /// Replicated resources keep their values.
     pub fn reset<W: HasResource<Self>>(world: &mut W) {
         Self::apart(world, |mirror, world| {
-            mirror.standing = Standing::default();
+            (mirror.standing, mirror.post, mirror.input_clock) = Default::default();
             mirror.empty(W::state_mut(world));
         });
     }
 
     /// The bytes for [`Server::acknowledge`](super::Server::acknowledge), once a packet has come.
     /// Send them in every tick, over an unreliable channel.
+    ///
+    /// # Panics
+    /// If the world has events or inputs, which only [`reply`](Self::reply) sends and acknowledges.
+    #[track_caller]
     pub fn acknowledgement(&self) -> Option<Vec<u8>> {
+        assert!(
+            self.post.is_none(),
+            "this world has events or inputs: send `Mirror::reply(&mut world)` instead"
+        );
         self.standing.receipt.map(Receipt::to_bytes)
     }
 
@@ -79,14 +113,17 @@ impl Mirror {
         self.standing.tick().map(u64::from)
     }
 
-    /// The server's tick at which an entity had the values that it has here, for interpolation.
+    /// The server's tick at which an entity had the values that were last sent.
     pub fn updated_at(&self, entity: impl Into<AnyId>) -> Option<u64> {
         Some(self.known.with_local_id(entity.into())?.updated_at.into())
     }
 
-    /// What the server calls an entity of this world, for naming it in an input.
+    /// What the server calls an entity of this world. Events and inputs need no such call.
     pub fn server_id(&self, entity: impl Into<AnyId>) -> Option<AnyId> {
-        self.known.with_local_id(entity.into())?.server_id()
+        let id = entity.into();
+        let lingering =
+            || self.departed.get(id).filter(|it| it.lingering.is_some()).map(|it| it.servers);
+        self.known.with_local_id(id).map_or_else(lingering, |entity| entity.server_id())
     }
 
     /// What this world calls one of the server's entities, while it is in view and alive here.
@@ -94,9 +131,15 @@ impl Mirror {
         self.known.with_server_id(servers.into())?.local_id()
     }
 
-    /// The entities of this world that the client [owns](super::Client::own).
+    /// The entities of this world that the client [owns](super::Client::own), and then those that its
+    /// prediction has spawned and the server has yet to confirm.
     pub fn owned(&self) -> impl Iterator<Item = AnyId> {
-        self.known.all().filter(|it| it.is_owned).filter_map(|it| it.local_id())
+        let confirmed = self.known.all().filter(|it| it.is_owned).filter_map(|it| it.local_id());
+        confirmed.chain(self.prediction.iter().flat_map(|it| it.born()))
+    }
+
+    fn schema(&self) -> Option<&Schema> {
+        Some(self.writers.as_ref()?.schema())
     }
 
     /// Takes the mirror out of its world for a while.
@@ -111,7 +154,9 @@ impl Mirror {
     }
 
     fn writers<W: CanMirror>(&mut self, world: &W) -> Result<Arc<Writers<W>>, Error> {
-        if let Some(writers) = self.writers.clone().and_then(|it| it.downcast().ok()) {
+        if let Some(writers) =
+            self.writers.clone().and_then(|it| (it as Arc<dyn Any + Send + Sync>).downcast().ok())
+        {
             return Ok(writers);
         }
         let writers = Arc::new(Writers::of(W::state(world).registry)?);
@@ -120,14 +165,24 @@ impl Mirror {
     }
 
     fn empty<W: HasResource<Self>>(&mut self, state: &mut State<W>) {
-        let (known, is_current) = (mem::take(&mut self.known), self.world == Some(state.serial));
-        self.assembly = None;
-        match self.writers.as_ref().and_then(|it| it.downcast_ref::<Writers<W>>()) {
-            _ if is_current => known.despawn_all(state),
-            Some(writers) => apply::despawn_replicated(&writers.schema, state),
-            None => return,
+        let Some(writers) = self.writers.clone() else { return };
+        if self.world != Some(state.serial) {
+            self.world_replaced();
+            apply::despawn_replicated(writers.schema(), state);
         }
+        self.restart_prediction(writers.schema(), state);
+        let mut all = Vec::from_iter(self.known.in_the_world());
+        self.departed.release_until(f64::INFINITY, &mut all);
+        (self.known, self.assembly, self.departed, self.drawing_clock) = Default::default();
+        state.despawn_all(&all);
         self.world = Some(state.serial);
+    }
+
+    fn restart_prediction<W: Layout>(&mut self, schema: &Schema, state: &mut State<W>) {
+        if let Some(prediction) = &mut self.prediction {
+            let born = prediction.restart(self.post.as_ref().map_or(0, |post| post.given), schema);
+            self.known.despawn(&born, state);
+        }
     }
 
     fn receive<W: CanMirror + HasResource<Self>>(
@@ -137,7 +192,7 @@ impl Mirror {
     ) -> Result<bool, Error> {
         let (writers, (header, body)) = (self.writers(world)?, Header::read(packet)?);
         if let Stage::Greeting { schema, .. } = &header.stage {
-            writers.schema.compare(schema)?;
+            writers.catalog.schema.compare(schema)?;
         }
         let verdict = self.standing.judge(&header, self.world == Some(W::state(world).serial));
         let (nothing, mut whole) = (Known::default(), Vec::new());
@@ -149,16 +204,56 @@ impl Mirror {
                 return Ok(false);
             }
         };
-        let context = (&writers.schema, known, assembly);
-        let records = read::records(body, header.tick, context, &mut whole)?;
+        let schema = &writers.catalog.schema;
+        let records = read::records(body, header.tick, (schema, known, assembly), &mut whole)?;
+        let trailer = schema
+            .is_timed
+            .then(|| Trailer::read(records.trailer, header.tick, schema))
+            .transpose()?;
 
         // If user code panics below, the mirror stays marked as not intact.
         self.standing.is_intact = false;
         if verdict == Verdict::Begins {
             self.empty(W::state_mut(world));
         }
+        if let Some(Trailer { mail: Some(mail), .. }) = &trailer {
+            if !self
+                .post
+                .as_ref()
+                .is_some_and(|post| post.goes_on(&header, mail, verdict == Verdict::Begins))
+            {
+                (self.post, self.input_clock) =
+                    (Some(Box::new(Post::new(&header, &mail.0))), InputClock::default());
+                self.restart_prediction(schema, W::state_mut(world));
+            }
+            if self.post.as_mut().is_some_and(|post| post.receive(mail, header.tick))
+                && schema.has_inputs
+            {
+                self.input_clock.note_report(&mail.0);
+            }
+            self.stride = if mail.0.stride == 0 { self.stride } else { mail.0.stride };
+        }
         records.update_assembly(&mut self.assembly);
-        apply::apply(&records, header.tick, &mut self.known, &writers, world);
+        let habits =
+            Habits { interpolates: self.moment().is_some(), predicts: self.prediction.is_some() };
+        apply::apply(
+            (&records, header.tick),
+            (&mut self.known, &mut self.departed),
+            habits,
+            &writers,
+            world,
+        );
+        if let Some(trailer) = trailer {
+            self.known.note_staleness(&trailer.stale, header.tick);
+            self.note_samples(header.tick, schema);
+        }
+        if let Some(post) = &mut self.post {
+            if let Some(prediction) = &mut self.prediction {
+                prediction.reconcile((header.tick, post.applied), &mut self.known, &writers, world);
+            }
+            let context = (&self.known, &self.departed, header.session.start);
+            post.deliver(context, &writers.catalog, W::state_mut(world));
+        }
         self.standing.accept(&header, verdict, checksum_in(packet));
         Ok(true)
     }
@@ -169,17 +264,21 @@ impl Roster for Mirror {
     type Id = AnyId;
 
     fn ids(&self) -> Vec<AnyId> {
-        self.known.all().filter_map(|entity| entity.local_id()).collect()
+        let born = self.prediction.iter().flat_map(|it| it.born());
+        self.known.all().filter_map(|entity| entity.local_id()).chain(born).collect()
     }
 
     fn forget(&mut self, id: AnyId) -> bool {
         let was_known = self.known.with_local_id(id).is_some();
         self.known.forget(id);
         was_known
+            | self.departed.release(id).is_some()
+            | self.prediction.as_mut().is_some_and(|it| it.forget(id))
     }
 
     fn world_replaced(&mut self) {
-        self.known = Known::default();
+        (self.known, self.departed) = Default::default();
+        self.prediction.iter_mut().for_each(|it| it.forget_the_world());
     }
 }
 

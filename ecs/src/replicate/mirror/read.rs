@@ -78,6 +78,10 @@ impl Assembly {
 #[derive(Default)]
 pub(super) struct Records<'a> {
     pub(super) leaves: Vec<u16>,
+    /// Those of the leaves that are deaths.
+    pub(super) deaths: FixedBitSet,
+    /// All that follows the records.
+    pub(super) trailer: &'a [u8],
     pub(super) changes: Vec<Change<'a>>,
     pub(super) updates: Vec<Update>,
     values: Vec<Sent<'a>>,
@@ -103,6 +107,14 @@ pub(super) fn records<'a>(
         let net_type = known.at(net_id).map(|it| &schema.types[it.net_type]);
         match (reader.number()?, net_type) {
             (tag::LEAVE, _) => records.leaves.push(net_id),
+            (tag::DEATH, _) => {
+                records.leaves.push(net_id);
+                records.deaths.grow_and_insert(net_id.into());
+            }
+            (tag::TRAILER, _) if schema.is_timed => {
+                records.trailer = reader.0;
+                break;
+            }
             (tag::FRAGMENT, _) => {
                 records.read_fragment(&mut reader, net_id, now)?;
                 continue;
@@ -227,6 +239,11 @@ fn value<'a>(reader: &mut Reader<'a>, part: usize, about: &Part) -> Result<Sent<
         }
         Form::Membership => (1, 0),
         Form::Link(_) => (0, 1),
+        Form::Jump => {
+            let mut rest = Reader(reader.0);
+            rest.number::<u32>()?;
+            (reader.0.len() - rest.0.len(), 0)
+        }
     };
     let (bytes, rest) = (reader.take(len)?, reader.0);
     (0..ids).try_for_each(|_| target_in(reader).map(drop))?;

@@ -1,14 +1,14 @@
 //! From a world's marked types to the functions that put received values into it.
 
+use std::any::Any;
+
 use crate::names::id::RawId;
-use crate::replicate::catalog::{Addressed, ByPart, Catalog, WireOf, by_part};
-use crate::replicate::schema::{Schema, Set};
-use crate::replicate::values::{Codec, Format, Ids};
+use crate::replicate::catalog::{Addressed, ByPart, Catalog, Side, WireOf, by_part};
+use crate::replicate::schema::{Mask, Schema, Set, parts_in, twin_key};
+use crate::replicate::supply::{Assign, Given, Supplies, value};
 use crate::replicate::{CanServe, Error};
-use crate::table::replication::{
-    Declared, Exact, Linked, Marked, OfType, Replicated, Required, Stepped, Withheld,
-};
-use crate::table::{Field, Fields, Identifier, Kind, LinkValue, Record};
+use crate::table::replication::{Exact, Marked, Replicated, Required};
+use crate::table::{Field, Fields, Kind, Record};
 use crate::world::{ColumnIn, FieldOf, Layout, Own, Parts, PayloadOf, Registry, ResourceOf};
 use crate::{Archetype, HasArchetype, HasResource, HasSubscription, Id, Subscription};
 
@@ -28,27 +28,17 @@ where
     }
 }
 
-/// What a packet has for a field.
-pub enum Given<'a> {
-    /// Bytes that were checked by decoding them once.
-    Bytes(&'a [u8], &'a Format, Ids<'a>),
-    /// The target's position in the link's family, and its id.
-    Link(usize, RawId),
-    Nothing,
-}
-
 /// What a packet has for each field of a record, by the field's key.
-type Row<'a> = &'a dyn Fn(u64) -> Given<'a>;
+type Row<'r, 'a> = &'r dyn Fn(u64) -> Given<'a>;
 
 type Spawn<W> = fn(&mut W, Row) -> RawId;
 /// Joins a subscription with a payload, or leaves it.
 type Membership<W> = fn(&mut W, RawId, Option<Row>);
-type Assign<W> = fn(&mut W, RawId, Given);
 
-pub(super) struct Writers<W> {
-    pub(super) schema: Schema,
+pub(super) struct Writers<W: Layout> {
+    pub(super) catalog: Catalog<W>,
     /// By net type.
-    pub(super) spawn: Vec<Option<Spawn<W>>>,
+    spawn: Vec<Option<Spawn<W>>>,
     memberships: ByPart<Membership<W>>,
     /// For each field: how to assign it, and whether it is a link that cascades.
     fields: ByPart<(Assign<W>, bool)>,
@@ -56,7 +46,8 @@ pub(super) struct Writers<W> {
 
 impl<W: CanMirror> Writers<W> {
     pub(super) fn of(registry: &Registry<W>) -> Result<Self, Error> {
-        let schema = Catalog::of(registry)?.schema;
+        let catalog = Catalog::of(registry, Side::Mirror)?;
+        let schema = &catalog.schema;
         let (spawn, memberships, fields) = (vec![None; schema.types.len()], Vec::new(), Vec::new());
         let mut all = Gathering {
             spawn,
@@ -66,20 +57,63 @@ impl<W: CanMirror> Writers<W> {
             next_resource: registry.tables.len(),
         };
         W::gather(&mut all);
-        let (memberships, fields) =
-            (by_part(&schema, all.memberships), by_part(&schema, all.fields));
-        Ok(Self { schema, spawn: all.spawn, memberships, fields })
+        let pairs =
+            catalog.relations.iter().map(|it| ((it.net_type, None, None), (it.insert, false)));
+        all.fields.extend(pairs);
+        let (memberships, fields) = (by_part(schema, all.memberships), by_part(schema, all.fields));
+        Ok(Self { catalog, spawn: all.spawn, memberships, fields })
     }
 }
 
-impl<W> Writers<W> {
-    pub(super) fn membership(&self, net_type: usize, set: &Set) -> Membership<W> {
+impl<W: Layout> Writers<W> {
+    /// Spawns an entity with what is `given` for its own parts, unless the net type has no table.
+    pub(super) fn spawn<'a>(
+        &self,
+        world: &mut W,
+        net_type: usize,
+        given: impl Fn(usize) -> Given<'a>,
+    ) -> Option<RawId> {
+        let about = &self.catalog.schema.types[net_type];
+        Some(self.spawn[net_type]?(world, &|key| {
+            about.part(None, Some(key)).map_or(Given::Nothing, &given)
+        }))
+    }
+
+    /// Writes the parts of an entity that have `changed`. A membership among those has come or gone.
+    #[inline(always)]
+    pub(super) fn write<'a>(
+        &self,
+        world: &mut W,
+        (net_type, id): (usize, RawId),
+        [present, mut changed]: [Mask; 2],
+        given: impl Fn(usize) -> Given<'a>,
+    ) {
+        let about = &self.catalog.schema.types[net_type];
+        let turned = changed & about.memberships;
+        // Leaving comes first, so that one state can follow another.
+        for joins in [false, true].into_iter().filter(|_| turned != 0) {
+            let is_due = |set: &&Set| {
+                turned & set.membership != 0 && (present & set.membership != 0) == joins
+            };
+            for set in about.sets.iter().filter(is_due) {
+                let fields =
+                    |key| about.part(Some(set.position), Some(key)).map_or(Given::Nothing, &given);
+                self.membership(net_type, set)(world, id, joins.then_some(&fields));
+                changed &= !(set.membership | set.payload);
+            }
+        }
+        parts_in(changed).for_each(|part| self.assign(net_type, part)(world, id, given(part)));
+    }
+
+    fn membership(&self, net_type: usize, set: &Set) -> Membership<W> {
         self.memberships[net_type][set.membership.trailing_zeros() as usize]
             .expect("each set has one")
     }
 
+    #[inline]
     pub(super) fn assign(&self, net_type: usize, part: usize) -> Assign<W> {
-        self.fields[net_type][part].expect("the part is no membership").0
+        // A jump is no field.
+        self.fields[net_type][part].map_or(|_, _, _| {}, |it| it.0)
     }
 
     pub(super) fn cascades(&self, net_type: usize, part: usize) -> bool {
@@ -94,84 +128,6 @@ pub struct Gathering<W> {
     /// The subscription whose fields are being gathered.
     under: Option<usize>,
     next_resource: usize,
-}
-
-/// `Default`, with an error that says why it is needed.
-#[diagnostic::on_unimplemented(
-    message = "a mirror has no value for a field of type `{Self}`",
-    label = "this needs a default for each field that is not replicated, or only to its owner",
-    note = "implement `Default` for it, give the field `#[ecs(default = value)]`, or leave the field \
-            out of the client's struct"
-)]
-pub trait HasDefault: Default {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Default> HasDefault for T {}
-
-/// Where a field of a mirror gets its value: from the packet by the field's codec, or from its fallback.
-pub trait Supplies<T> {
-    /// `declared` is the field's `#[ecs(default)]`.
-    fn supply(given: Given, declared: Option<fn() -> T>) -> Option<T>;
-}
-
-impl<T> Supplies<T> for Required {
-    fn supply(_: Given, _: Option<fn() -> T>) -> Option<T> {
-        None
-    }
-}
-
-impl<T: HasDefault> Supplies<T> for OfType {
-    fn supply(_: Given, _: Option<fn() -> T>) -> Option<T> {
-        Some(T::default())
-    }
-}
-
-impl<T> Supplies<T> for Declared {
-    fn supply(_: Given, declared: Option<fn() -> T>) -> Option<T> {
-        declared.map(|default| default())
-    }
-}
-
-impl<T> Supplies<T> for Withheld {
-    fn supply(_: Given, _: Option<fn() -> T>) -> Option<T> {
-        None
-    }
-}
-
-impl<V: LinkValue> Supplies<V> for Linked {
-    fn supply(given: Given, _: Option<fn() -> V>) -> Option<V> {
-        let Given::Link(member, id) = given else { return Some(V::from_id(None)) };
-        Some(V::from_id(Some(V::Id::from_parts(member, id))))
-    }
-}
-
-macro_rules! by_value {
-    ($([$($generics:tt)*] $codec:ty),*) => {$(
-        impl<T, $($generics)*> Supplies<T> for $codec
-        where
-            Self: Codec<T>,
-        {
-            #[inline(always)]
-            fn supply(given: Given, _: Option<fn() -> T>) -> Option<T> {
-                let Given::Bytes(bytes, format, ids) = given else { return None };
-                // A type may refuse some ids, but the check has shown that it accepts ids that name
-                // nothing.
-                match Self::decode(bytes, format, ids) {
-                    Ok((value, _)) => Some(value),
-                    Err(_) => Some(Self::decode(bytes, format, Ids::unseen(ids.limit)).ok()?.0),
-                }
-            }
-        }
-    )*};
-}
-
-by_value!([] Exact, [const STEP: u64] Stepped<STEP>);
-
-/// A field's value, from the codec `C` or else from the fallback `F`.
-#[inline(always)]
-fn value<T, C: Supplies<T>, F: Supplies<T>>(given: Given, declared: Option<fn() -> T>) -> T {
-    let value = C::supply(given, declared).or_else(|| F::supply(Given::Nothing, declared));
-    value.expect("the record was whole, and its values decode as they did before")
 }
 
 /// Some marked fields of the record `R`, whose owner is `O`.
@@ -206,8 +162,8 @@ impl<W, O, R, A: Builds<W, O, R>, B: Builds<W, O, R>> Builds<W, O, R> for (A, B)
 
 type ValueOf<R, const KEY: u64> = <<R as Field<KEY>>::Kind as Kind>::Value;
 
-impl<W: Layout, O, R: Field<KEY>, const KEY: u64, C, F, const OWNER: bool> Builds<W, O, R>
-    for Marked<KEY, C, F, OWNER>
+impl<W: Layout, O, R: Field<KEY>, const KEY: u64, C, F, const OWNER: bool, Roles> Builds<W, O, R>
+    for Marked<KEY, C, F, OWNER, Roles>
 where
     FieldOf<O, KEY, R::Kind>: ColumnIn<W, Kind = R::Kind>,
     C: Supplies<ValueOf<R, KEY>>,
@@ -224,8 +180,10 @@ where
             W::state_mut(world)
                 .assign::<FieldOf<O, KEY, R::Kind>>(id, value::<_, C, F>(given, R::DEFAULT));
         };
-        let address = (<FieldOf<O, KEY, R::Kind>>::TABLE, gathering.under, Some(KEY));
-        gathering.fields.push((address, (assign, R::INFO.cascade)));
+        for key in [KEY, twin_key(KEY)] {
+            let address = (<FieldOf<O, KEY, R::Kind>>::TABLE, gathering.under, Some(key));
+            gathering.fields.push((address, (assign, R::INFO.cascade)));
+        }
     }
 }
 
@@ -290,5 +248,16 @@ where
         };
         gathering.fields.push(((gathering.next_resource, None, None), (assign, false)));
         gathering.next_resource += 1;
+    }
+}
+
+/// `Writers` without their world's type.
+pub(super) trait HasSchema: Any + Send + Sync {
+    fn schema(&self) -> &Schema;
+}
+
+impl<W: Layout> HasSchema for Writers<W> {
+    fn schema(&self) -> &Schema {
+        &self.catalog.schema
     }
 }

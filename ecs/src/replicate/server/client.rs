@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use super::tracker::Spot;
+use super::settings::check_budget;
+use super::space::Spot;
 use crate::AnyId;
 use crate::spatial::{Point, Position};
 
-/// An entity that a client owns or follows.
+/// An entity that a client owns, follows or is shown.
 #[derive(Clone, Copy)]
 pub(super) struct Grant {
     pub(super) id: AnyId,
@@ -18,7 +19,7 @@ pub(super) struct Grant {
 }
 
 impl Grant {
-    fn new(id: AnyId) -> Self {
+    pub(super) fn new(id: AnyId) -> Self {
         Self { id, since: None, given_at: crate::world::new_serial() }
     }
 }
@@ -32,13 +33,19 @@ pub(super) enum Focus {
 /// Where a client looks from and what it owns, from [`Server::connect`](super::Server::connect) and
 /// [`Server::client_mut`](super::Server::client_mut). A change takes effect in the next tick.
 ///
-/// A load gives out ids anew, so it ends all owning and following. A restore ends what was given since
+/// A load gives out ids anew, so it ends all owning, following and revealing. A restore ends what was given since
 /// the snapshot.
 pub struct Client {
     pub(super) id: u64,
     pub(super) focus: Option<Focus>,
     /// In the order of their ids.
     pub(super) owned: Vec<Grant>,
+    revealed: Vec<Grant>,
+    /// What it owned through `holder` links at the latest tick, sorted.
+    pub(super) held: Vec<AnyId>,
+    pub(super) layer: Option<u64>,
+    pub(super) radius: Option<f64>,
+    pub(super) budget: Option<u16>,
     /// Whether the grants have changed since the last tick.
     pub(super) has_changed: bool,
     /// Whether, since the last tick, the client has begun to follow another entity, or a restore or
@@ -56,7 +63,7 @@ impl Client {
     pub fn follow(&mut self, entity: impl Into<AnyId>) -> &mut Self {
         let id = entity.into();
         if self.followed() != Some(id) {
-            self.focus = Some(Focus::Entity(Grant::new(id)));
+            (self.focus, self.layer) = (Some(Focus::Entity(Grant::new(id))), None);
             (self.has_changed, self.has_turned) = (true, true);
         }
         self
@@ -71,36 +78,92 @@ impl Client {
 
     /// Gives the client an entity, until the entity dies. The client knows the entity at any
     /// distance and despite any `hide` rule, hears of it most often, and gets the fields marked
-    /// `replicate(owner)`. Several clients can own one entity.
+    /// `replicate(owner)`. Several clients can own one entity. The client also owns all that the
+    /// entity is the `replicate(holder)` of.
     pub fn own(&mut self, entity: impl Into<AnyId>) -> &mut Self {
-        let id = entity.into();
-        if let Err(at) = self.find(id) {
-            self.owned.insert(at, Grant::new(id));
-            self.has_changed = true;
-        }
+        self.has_changed |= grant(&mut self.owned, entity.into());
         self
     }
 
     /// Takes an entity from the client. In the mirror, the fields that only an owner gets go back
     /// to their defaults.
     pub fn disown(&mut self, entity: impl Into<AnyId>) -> &mut Self {
-        if let Ok(at) = self.find(entity.into()) {
-            self.owned.remove(at);
-            self.has_changed = true;
-        }
+        self.has_changed |= revoke(&mut self.owned, entity.into());
+        self
+    }
+
+    /// Shows the client an entity at any distance, in any layer and despite any `hide` rule, until the
+    /// entity dies. It gets nothing that is marked `replicate(owner)`.
+    pub fn reveal(&mut self, entity: impl Into<AnyId>) -> &mut Self {
+        self.has_changed |= grant(&mut self.revealed, entity.into());
+        self
+    }
+
+    /// Ends a [`reveal`](Self::reveal).
+    pub fn conceal(&mut self, entity: impl Into<AnyId>) -> &mut Self {
+        self.has_changed |= revoke(&mut self.revealed, entity.into());
+        self
+    }
+
+    /// Puts a client that looks from a point into a layer. One that follows an entity is in that
+    /// entity's layer, and any other stays where it was, which at first is layer zero.
+    pub fn enter_layer(&mut self, layer: impl Into<u64>) -> &mut Self {
+        self.layer = Some(layer.into());
+        self
+    }
+
+    /// Sets how far this client sees, in place of the radius of [`near`](super::Replicate::near).
+    ///
+    /// # Panics
+    /// If the radius is negative or NaN.
+    #[track_caller]
+    pub fn radius(&mut self, radius: impl Into<f64>) -> &mut Self {
+        let radius = radius.into();
+        assert!(radius >= 0.0, "a radius is zero or more, not {radius}");
+        self.has_changed |= self.radius.replace(radius) != Some(radius);
+        self
+    }
+
+    /// Sets the most bytes of this client's packets, in place of the step's [`budget`](super::Replicate::budget).
+    ///
+    /// # Panics
+    /// If that is not from 256 to 65,535.
+    #[track_caller]
+    pub fn budget(&mut self, bytes: usize) -> &mut Self {
+        check_budget(bytes, true);
+        self.budget = Some(bytes as u16);
         self
     }
 
     pub(super) fn new(id: u64) -> Self {
-        Self { id, focus: None, owned: Vec::new(), has_changed: true, has_turned: false }
-    }
-
-    fn find(&self, id: AnyId) -> Result<usize, usize> {
-        self.owned.binary_search_by_key(&id, |grant| grant.id)
+        let (focus, owned, revealed, held, layer, radius, budget) = Default::default();
+        let (has_changed, has_turned) = (true, false);
+        Self { id, focus, owned, revealed, held, layer, radius, budget, has_changed, has_turned }
     }
 
     pub(super) fn owns(&self, id: AnyId) -> bool {
-        self.find(id).is_ok()
+        find(&self.owned, id).is_ok() || self.held.binary_search(&id).is_ok()
+    }
+
+    pub(super) fn all_owned(&self) -> impl Iterator<Item = AnyId> {
+        self.owned.iter().map(|grant| grant.id).chain(self.held.iter().copied())
+    }
+
+    pub(super) fn is_shown(&self, id: AnyId) -> bool {
+        find(&self.revealed, id).is_ok()
+    }
+
+    pub(super) fn all_revealed(&self) -> impl Iterator<Item = AnyId> {
+        self.revealed.iter().map(|grant| grant.id)
+    }
+
+    pub(super) fn avatar(&self) -> Option<AnyId> {
+        self.followed().filter(|&id| self.owns(id))
+    }
+
+    pub(super) fn forget_the_dead(&mut self, is_alive: impl Fn(AnyId) -> bool) {
+        self.owned.retain(|grant| is_alive(grant.id));
+        self.revealed.retain(|grant| is_alive(grant.id));
     }
 
     pub(super) fn followed(&self) -> Option<AnyId> {
@@ -115,6 +178,7 @@ impl Client {
             keep(grant)
         };
         self.owned.retain_mut(stays);
+        self.revealed.retain_mut(stays);
         let lost = self.focus.take_if(|focus| match focus {
             Focus::Entity(grant) => !stays(grant),
             Focus::Point(_) => false,
@@ -124,9 +188,22 @@ impl Client {
     }
 }
 
+fn find(grants: &[Grant], id: AnyId) -> Result<usize, usize> {
+    grants.binary_search_by_key(&id, |grant| grant.id)
+}
+
+/// Returns whether that is a change.
+fn grant(grants: &mut Vec<Grant>, id: AnyId) -> bool {
+    find(grants, id).map_err(|at| grants.insert(at, Grant::new(id))).is_err()
+}
+
+fn revoke(grants: &mut Vec<Grant>, id: AnyId) -> bool {
+    find(grants, id).map(|at| grants.remove(at)).is_ok()
+}
+
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let owned = Vec::from_iter(self.owned.iter().map(|grant| grant.id));
+        let owned = Vec::from_iter(self.all_owned());
         f.debug_struct("Client")
             .field("id", &self.id)
             .field("owned", &owned)

@@ -4,11 +4,14 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
+use super::dispatch::Dispatch;
 use super::handshake::{Handshake, Restart};
+use super::mail::Mail;
 use super::net_ids::{Finder, NetIds};
-use super::packet::Packet;
+use super::packet::{Packet, room_for};
 use super::records::{Composer, Source};
 use super::store::{Key, Store};
+use super::trailer::Trailer;
 use super::view::View;
 use super::writer::{Pace, Writer};
 use crate::replicate::schema::Schema;
@@ -23,14 +26,17 @@ pub(super) struct Connection {
     /// The entities that have come into view in this tick. Only a schema with links needs them.
     arrived: Vec<Key>,
     pace: Pace,
+    /// Only for a schema with events or inputs.
+    pub(super) mail: Option<Box<Mail>>,
     /// Where the latest packet lies in the server's bytes.
     pub(super) packet: Range<usize>,
 }
 
 impl Connection {
     pub(super) fn new(session: Session) -> Self {
-        let (view, net_ids, arrived, pace, packet) = Default::default();
-        Self { handshake: Handshake::new(session, None), view, net_ids, arrived, pace, packet }
+        let (view, net_ids, arrived, pace, mail, packet) = Default::default();
+        let handshake = Handshake::new(session, None);
+        Self { handshake, view, net_ids, arrived, pace, mail, packet }
     }
 
     /// Releases the view's entities in the store, before the connection is dropped or starts again.
@@ -51,6 +57,7 @@ impl Connection {
         };
         self.handshake.is_complete()
             && self.view.is_whole()
+            && self.mail.as_ref().is_none_or(|mail| mail.events.outbox.len() == 0)
             && self.net_ids.are_acknowledged()
             && !self.net_ids.each(|block| block.known).any(is_held_back)
     }
@@ -64,9 +71,12 @@ impl Connection {
     /// Gives net ids to the entities that have come into view.
     pub(super) fn admit(&mut self, store: &mut Store, schema: &Schema) {
         self.net_ids.reserve(self.view.arrivals.len());
+        if schema.is_timed {
+            self.net_ids.timeline.get_or_insert_default();
+        }
         for (entity, interest) in self.view.arrivals.drain(..) {
             let key = store.acquire(entity, schema);
-            self.net_ids.add(key, interest);
+            self.net_ids.add(key, interest, store.now);
             self.arrived.extend(schema.has_links.then_some(key));
         }
         // Only a first search or a teleport finds many arrivals.
@@ -81,11 +91,15 @@ impl Connection {
         simd: V,
         out: &mut [u8],
         coming: &[Self],
-        source: &Source,
+        (source, post): (&Source, &Post),
         finder: &mut Finder,
         buffer: &mut Vec<u8>,
     ) -> usize {
-        let Self { handshake, view, net_ids, arrived, pace, .. } = self;
+        let Self { handshake, view, net_ids, arrived, pace, mail, .. } = self;
+        let budget = out.len() - room_for(0);
+        let is_timed = source.schema.is_timed;
+        let for_records = if is_timed { Trailer::leaves(budget, mail.is_some()) } else { budget };
+        let source = &Source { budget: for_records, ..*source };
         for net_id in net_ids.each(|block| block.arriving) {
             prefetch(&source.store.entries[net_ids.key(net_id) as usize]);
         }
@@ -94,10 +108,17 @@ impl Connection {
         if let Some(receipt) = &handshake.receipt {
             net_ids.land(simd, receipt);
         }
+        if let Some(mail) = mail {
+            post.dispatch.post(mail, net_ids, source, (finder, buffer));
+        }
         buffer.clear();
         let stage = handshake.stage(&source.schema.fingerprint);
         Header { session: handshake.session, tick: source.now, stage }.write(buffer);
-        let packet = Packet::new(out, source.budget, buffer);
+        let mut packet = Packet::new(out, budget, buffer);
+        let is_silent = handshake.is_silent();
+        let trailer = is_timed.then(|| {
+            Trailer::reserve(&mut packet, budget, net_ids, mail.as_deref_mut(), is_silent)
+        });
         if source.schema.has_links {
             finder.turn_to(net_ids, source.store.entries.len());
         }
@@ -111,10 +132,24 @@ impl Connection {
         }
         let next = coming.first().map_or(&[][..], |next| &next.net_ids.blocks).iter();
         let mut writer = Writer { source, composer, net_ids, packet, pace, next };
-        let has_records = writer.fill(simd, handshake.is_silent());
+        let (has_records, mut has_letters) = (writer.fill(simd, is_silent), false);
+        if let Some(trailer) = trailer {
+            has_letters = trailer.write(simd, &mut writer, post.ticks_kept);
+        }
+        if has_records {
+            writer.net_ids.launch(source.now);
+        }
         writer.next.for_each(prefetch_whole);
         let len = writer.packet.seal();
-        handshake.note_packet(checksum_in(&out[..len]), has_records);
+        handshake.note_packet(checksum_in(&out[..len]), has_records || has_letters);
         len
     }
+}
+
+/// What the packets of one tick need beyond their records.
+#[derive(Clone, Copy)]
+pub(super) struct Post<'a> {
+    pub(super) dispatch: &'a Dispatch,
+    /// How far back a client's timeline reaches.
+    pub(super) ticks_kept: u32,
 }

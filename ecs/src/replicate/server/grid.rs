@@ -1,10 +1,14 @@
 //! The grid in which clients see entities.
 
+use std::any::TypeId;
+
+use super::space::Space;
 use super::store::Entity;
 use super::survey::{Hit, SearchFn};
-use super::tracker::{Space, Tracker};
+use super::tracker::Tracker;
+use crate::names::access::Part;
 use crate::names::label::TypeLabel;
-use crate::query::{Lend, Source, word_of};
+use crate::query::{Lend, Source, Term, word_of};
 use crate::replicate::Quantise;
 use crate::replicate::schema::Schema;
 use crate::runtime::threads::Pool;
@@ -16,7 +20,7 @@ use crate::{HasResource, World};
 
 const LISTED: &str = "the world lists the archetypes of its grid";
 
-type PointOf<G> = <SourceOf<G> as GridSource>::Point;
+pub(super) type PointOf<G> = <SourceOf<G> as GridSource>::Point;
 pub(super) type CoordOf<G> = <PointOf<G> as Point>::Coord;
 
 type WithSearch<W> = dyn Fn(&W, &Schema, &mut dyn FnMut(&SearchFn)) + Send;
@@ -25,15 +29,17 @@ type WithSearch<W> = dyn Fn(&W, &Schema, &mut dyn FnMut(&SearchFn)) + Send;
 pub(super) struct ErasedGrid<W> {
     /// Brings the grid up to date.
     pub(super) refresh: fn(&mut W),
-    pub(super) has_archetype: fn(TypeLabel) -> bool,
+    pub(super) type_id: TypeId,
+    /// The name of the first column of an archetype's position, if the grid has that archetype.
+    pub(super) position_of: fn(TypeLabel) -> Option<&'static str>,
     /// Tells the tracker where each entity of the grid is.
     pub(super) track: fn(&W, &Schema, &mut Tracker),
-    /// Lends a search within the radius to a callback.
+    /// Lends a search to a callback.
     pub(super) with_search: Box<WithSearch<W>>,
 }
 
 impl<W: World> ErasedGrid<W> {
-    pub(super) fn new<G: GridType>(radius: CoordOf<G>) -> Self
+    pub(super) fn new<G: GridType>() -> Self
     where
         W: HasResource<Grid<G::Query>>,
         SourceOf<G>: GridSourceIn<W>,
@@ -42,7 +48,8 @@ impl<W: World> ErasedGrid<W> {
         let pool = Pool::<Hits<CoordOf<G>>>::default();
         let with_search = move |world: &W, schema: &Schema, then: &mut dyn FnMut(&SearchFn)| {
             let near = Near::<G>::as_it_is(W::state(world));
-            then(&|centre, count, in_order, found| {
+            then(&|(centre, radius), count, in_order, found| {
+                let radius = Quantise::from_numbers(&[radius]);
                 let centre =
                     PointOf::<G>::from_xyz(centre.map(|axis| Quantise::from_numbers(&[axis])));
                 found.clear();
@@ -62,7 +69,11 @@ impl<W: World> ErasedGrid<W> {
         };
         Self {
             refresh: |world| _ = world.near::<G>(),
-            has_archetype: |label| SourceOf::<G>::ROWS.to_vec().iter().any(|it| it.owner == label),
+            type_id: TypeId::of::<G>(),
+            position_of: |label| {
+                let mut accesses = SourceOf::<G>::ACCESSES.to_vec().into_iter();
+                Some(accesses.find(|it| it.owner == label && it.part == Part::Values)?.column)
+            },
             track: track::<W, G>,
             with_search: Box::new(with_search),
         }
@@ -75,22 +86,14 @@ where
     SourceOf<G>: GridSourceIn<W>,
 {
     let (state, layout) = (W::state(world), world.resource::<Grid<G::Query>>().layout());
-    tracker.space = Space {
-        loops: layout.loops::<PointOf<G>>().map(|bounds| Some(bounds?.map(Into::into))),
-        is_cubic: layout.is_cubic_for::<PointOf<G>>(),
-        rounding: layout.rounding(0.0),
-    };
+    tracker.space = Space::of::<PointOf<G>>(layout);
     let (view, tables) =
         (SourceOf::<G>::lend(&mut Lender::read_only(state)), SourceOf::<G>::tables(&state.tables));
     for word in 0..SourceOf::<G>::end(&view).div_ceil(WORD) {
         for slot in ones(word, word_of::<SourceOf<G>>(&view, word)) {
             let entity = Entity::of(SourceOf::<G>::id(&tables, slot).into(), schema).expect(LISTED);
             if let Some(point) = layout.place(SourceOf::<G>::read(&view, slot).0) {
-                tracker.note(
-                    entity,
-                    point.xyz().map(Into::into),
-                    schema.types[entity.net_type].is_public(),
-                );
+                tracker.note(entity, point.xyz().map(Into::into), &schema.types[entity.net_type]);
             }
         }
     }

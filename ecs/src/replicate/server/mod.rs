@@ -1,50 +1,86 @@
 //! The server's side. A tick has these phases:
 //!
-//! 1. The tracker finds who has jumped. The store finds who has died, and encodes all that are in
+//! 1. `Receive` turns each client's mail into inputs and events, before the simulation's systems run.
+//! 2. The tracker finds who has jumped. The store finds who has died, and encodes all that are in
 //!    some view, once.
-//! 2. Each client updates its view, on any thread.
-//! 3. The store takes in what has come into a view.
-//! 4. Each client reads its acknowledgement and writes its packet, on any thread.
+//! 3. Each client updates its view, on any thread.
+//! 4. The store takes in what has come into a view, and the pairs between that.
+//! 5. Each client reads its acknowledgement, picks its events and writes its packet, on any thread.
 
 // Each uses only those before it.
 mod settings;
+mod space;
 mod store;
+
+mod layers;
+mod priorities;
 mod tracker;
 
 mod block;
 mod client;
 mod flights;
 mod handshake;
+mod mail;
 mod packet;
 mod transfer;
 
+mod intake;
+mod timeline;
+
+mod districts;
 mod net_ids;
 mod survey;
 
+mod history;
 mod records;
 mod view;
 mod writer;
+
+mod dispatch;
+mod trailer;
 
 mod connection;
 
 mod tick;
 
 mod grid;
+mod plan;
 mod roll;
+
+mod journal;
+mod receive;
+mod replay;
+mod rewind;
 mod step;
 
+use std::any::TypeId;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Mutex;
 
 pub use self::client::Client;
+use self::client::Grant;
 use self::connection::Connection;
+use self::intake::{Entry, Intake};
+pub use self::journal::Journal;
+use self::mail::MAX_BACKLOG;
+pub use self::receive::Receive;
+pub use self::replay::Replay;
+pub use self::rewind::{Rewind, Witness};
 use self::roll::Roll;
+use self::settings::MAX_PRIORITY;
 pub use self::step::Replicate;
 use self::tick::Engine;
+use super::catalog::Catalog;
+use super::events::{Origin, encode_event};
+use super::letter::Glance;
+use super::schema::UP;
+use super::trailer::Reply;
+use super::values::Sendable;
 use super::wire::{Receipt, Session};
-use super::{Error, ErrorKind};
+use super::{CanServe, Connected, Disconnected, Error, ErrorKind, FromClient};
 use crate::world::{Registry, RosterProbe, State};
-use crate::{AnyId, HasResource};
+use crate::{AnyId, HasEvent, HasResource};
 
 /// The clients of a world, and what each of them knows. List it as an `#[ecs(transient)]` resource,
 /// and put a [`Replicate`] step into the workload.
@@ -56,6 +92,9 @@ pub struct Server {
     roll: Roll,
     /// `None` while the step runs.
     engine: Option<Box<Engine>>,
+    intake: Intake,
+    /// The grids that systems have asked to rewind. Without one, no history is kept.
+    rewound: Mutex<Vec<TypeId>>,
 }
 
 const AT_WORK: &str = "a `hide` rule decides the views, so it cannot ask the `Server` about them or \
@@ -74,7 +113,8 @@ impl Server {
     /// A mirror knows a server that has started again at once by another `epoch`, which
     /// [`default`](Self::default) draws at random. With the same one, that takes a round trip.
     pub fn new(epoch: u32) -> Self {
-        Self { roll: Roll::new(epoch), engine: Some(Box::default()) }
+        let (intake, rewound) = Default::default();
+        Self { roll: Roll::new(epoch), engine: Some(Box::default()), intake, rewound }
     }
 
     /// Adds a client, which knows only what is always relevant until it is told where to look
@@ -82,12 +122,80 @@ impl Server {
     /// and owns and follows nothing.
     pub fn connect(&mut self, client: u64) -> &mut Client {
         self.disconnect(client);
+        self.intake.waiting.push(Entry::Connected(Connected { client }));
         self.roll.add(client, self.engine.as_mut().expect(AT_WORK))
     }
 
     /// Forgets a client, and returns whether it was connected. Its entities stay in the world.
     pub fn disconnect(&mut self, client: u64) -> bool {
-        self.roll.remove(client, self.engine.as_mut().expect(AT_WORK))
+        self.dismiss(client, false)
+    }
+
+    fn dismiss(&mut self, client: u64, fell_behind: bool) -> bool {
+        let Some(gone) = self.roll.remove(client, self.engine.as_mut().expect(AT_WORK)) else {
+            return false;
+        };
+        let notice = Disconnected { client, avatar: gone.avatar(), fell_behind };
+        self.intake.waiting.push(Entry::Disconnected(notice));
+        true
+    }
+
+    /// A reliable event cannot be dropped, so a client that takes too few is.
+    fn drop_laggards(&mut self) {
+        let mails = self.engine().connections.iter().map_while(|it| it.mail.as_deref());
+        let mut laggards = Vec::from_iter(
+            mails.filter(|it| it.events.outbox.len() > MAX_BACKLOG).map(|it| it.client),
+        );
+        laggards.sort_unstable();
+        laggards.into_iter().for_each(|client| _ = self.dismiss(client, true));
+    }
+
+    /// Lets the next [`Receive`] send an event as if a client had. That is the way for what the host
+    /// knows, such as the account behind a connection or an operator's command, to get into a [`Journal`].
+    /// The client need not be connected, and the event's ids are not checked.
+    ///
+    /// # Errors
+    /// If the event would not arrive as it is, or is over 16 KiB.
+    pub fn submit<W, E: Sendable + 'static>(
+        world: &mut W,
+        client: u64,
+        event: E,
+    ) -> Result<(), Error>
+    where
+        W: CanServe + HasResource<Self> + HasEvent<FromClient<E>>,
+    {
+        let Catalog { schema, post, .. } = Catalog::<W>::served()?;
+        let kind =
+            post.deliver.iter().position(|it| it.0 == TypeId::of::<E>()).expect("it is listed");
+        let about = &schema.events[UP][kind];
+        let value = encode_event(&event, &about.format)
+            .map_err(|it| Error::unsendable(&about.name, &it))?;
+        let server = world.resource_mut::<Self>();
+        let glance = Glance { client, tick: server.roll.tick, lag: 0 };
+        let origin = Origin { glance, avatar: server.avatar(client) };
+        server.intake.waiting.push(Entry::Event { origin, kind, value });
+        Ok(())
+    }
+
+    /// Gives an entity a priority in place of its archetype's, until it dies. It counts from each client's
+    /// next search. A load ends it, and so does a restore of an earlier snapshot.
+    ///
+    /// # Panics
+    /// If the priority is not from 1 to 16.
+    #[track_caller]
+    pub fn set_priority(&mut self, entity: impl Into<AnyId>, priority: u8) {
+        assert!(
+            (1..=MAX_PRIORITY).contains(&priority),
+            "a priority is from 1 to {MAX_PRIORITY}, not {priority}"
+        );
+        let id = entity.into();
+        self.roll.priorities.insert(id, (Grant::new(id), priority));
+    }
+
+    /// Says that an entity has teleported in this tick, so that no client draws it on the way. A move beyond
+    /// [`teleport_beyond`](Replicate::teleport_beyond) needs no such call.
+    pub fn teleported(&mut self, entity: impl Into<AnyId>) {
+        self.roll.teleported.push(entity.into());
     }
 
     /// Borrows a client, to change where it looks from or what it owns.
@@ -96,8 +204,8 @@ impl Server {
         Some(&mut self.roll.clients[at])
     }
 
-    /// Takes what [`Mirror::acknowledgement`](super::Mirror::acknowledgement) gave the client. One
-    /// that is late or repeated is no error.
+    /// Takes what [`Mirror::reply`](super::Mirror::reply) or
+    /// [`Mirror::acknowledgement`](super::Mirror::acknowledgement) gave the client. One that is late or repeated is no error.
     ///
     /// # Errors
     /// If the client is not connected, or the bytes are damaged or tell of a packet that was never
@@ -108,7 +216,7 @@ impl Server {
             let message = format_args!("client {client} is not connected");
             return Err(Error::new(ErrorKind::UnknownClient, message));
         };
-        let receipt = Receipt::read(acknowledgement)?;
+        let (receipt, rest) = Receipt::read(acknowledgement)?;
         let Session { epoch, start } = receipt.session;
         let is_ahead =
             epoch == session.epoch && (start > session.start || receipt.newest > self.roll.tick);
@@ -118,6 +226,16 @@ impl Server {
             return Err(Error::damaged("it acknowledges a packet that was never made"));
         }
         let engine = self.engine.as_mut().expect(AT_WORK);
+        if !rest.0.is_empty() {
+            let reply = Reply::read(rest)?;
+            if reply.mirror > receipt.newest {
+                return Err(Error::damaged("its client joined after it was sent"));
+            }
+            if receipt.session == session && !is_ahead {
+                let mail = engine.connections[at].mail.as_mut();
+                mail.ok_or_else(|| Error::damaged("it goes on past its end"))?.take(&reply)?;
+            }
+        }
         engine.inbox.push((at, receipt));
         if engine.inbox.len() > engine.connections.len() {
             self.roll.read_inbox(engine);
@@ -148,7 +266,8 @@ impl Server {
         keys.filter_map(|key| self.engine().store.id(key))
     }
 
-    /// Whether an entity is in that [`view`](Self::view). Refuse an input about one that is not.
+    /// Whether an entity is in that [`view`](Self::view). An id in an event or an input
+    /// has been checked for that already. A replay has no views, so no system should depend on this.
     pub fn sees(&self, client: u64, entity: impl Into<AnyId>) -> bool {
         let key = self.engine().store.key_of_id(entity.into());
         self.connection(client).is_some_and(|it| it.net_ids.keys().any(|known| Some(known) == key))
@@ -159,12 +278,18 @@ impl Server {
         self.roll.position(client).is_some_and(|at| self.roll.clients[at].owns(entity.into()))
     }
 
-    /// The ids of the clients, in no fixed order.
-    pub fn clients(&self) -> impl ExactSizeIterator<Item = u64> {
-        self.roll.clients.iter().map(|client| client.id)
+    /// The entity that a client both follows and owns.
+    pub fn avatar(&self, client: u64) -> Option<AnyId> {
+        self.roll.clients[self.roll.position(client)?].avatar()
     }
 
-    /// Whether, at the latest tick, a client had acknowledged all of its [`view`](Self::view).
+    /// The ids of the clients, the lowest first.
+    pub fn clients(&self) -> impl ExactSizeIterator<Item = u64> {
+        self.roll.ids.iter().copied()
+    }
+
+    /// Whether, at the latest tick, a client had acknowledged all of its [`view`](Self::view), and all
+    /// reliable events.
     pub fn is_synchronised(&self, client: u64) -> bool {
         let Engine { connections, store, .. } = self.engine();
         self.roll.position(client).is_some_and(|at| {
@@ -189,14 +314,13 @@ impl Server {
 impl RosterProbe<Server> {
     pub fn register<W: HasResource<Server>>(registry: &mut Registry<W>) {
         let mend = |State { store, tables, registry, serial, lineage, .. }: &mut State<W>| {
-            let Server { roll, engine } = W::stored_mut(store);
+            let Server { roll, engine, .. } = W::stored_mut(store);
             let is_alive = |id: AnyId| {
                 let table = registry.tables.iter().position(|it| it.tag == id.archetype);
                 table.is_some_and(|table| tables[table].rows.slot_of(id.raw).is_some())
             };
             // One that is older than the snapshot was in force then, for the very same entity.
-            let holds =
-                |it: &client::Grant| lineage.restored > Some(it.given_at) && is_alive(it.id);
+            let holds = |it: &Grant| lineage.restored > Some(it.given_at) && is_alive(it.id);
             roll.enter(lineage.previous);
             roll.carry_over(*serial, holds);
             if let Some(engine) = engine {
@@ -206,6 +330,13 @@ impl RosterProbe<Server> {
             }
         };
         registry.on_replacement.push(mend);
+        registry.on_departure.push(|state, table, raw| {
+            let id = AnyId { archetype: state.registry.tables[table].tag, raw };
+            W::stored_mut(&mut state.store)
+                .engine
+                .iter_mut()
+                .for_each(|it| it.store.note_departure(id));
+        });
     }
 }
 

@@ -7,10 +7,12 @@ use std::collections::HashMap;
 use std::mem;
 
 use fearless_simd::Simd;
+use fixedbitset::FixedBitSet;
 
 use super::block::{Block, Interest};
 use super::flights::Flights;
-use super::store::{Key, NO_KEY};
+use super::store::{Key, NO_KEY, Store};
+use super::timeline::Timeline;
 use super::transfer::Transfer;
 use crate::replicate::schema::Mask;
 use crate::replicate::wire::Receipt;
@@ -27,6 +29,10 @@ pub(super) struct NetIds {
     /// By net id: the parts whose links or ids have changed their target, and the last tick in
     /// which one did.
     relinks: HashMap<usize, (Mask, u32)>,
+    /// The leaving net ids whose entities have died.
+    pub(super) deaths: FixedBitSet,
+    /// Only for a schema that is timed.
+    pub(super) timeline: Option<Box<Timeline>>,
 }
 
 impl NetIds {
@@ -66,7 +72,7 @@ impl NetIds {
         }
     }
 
-    pub(super) fn add(&mut self, key: Key, interest: Interest) {
+    pub(super) fn add(&mut self, key: Key, interest: Interest, now: u32) {
         let has_room = |block: &Block| block.known | block.leaving != u64::MAX;
         let nth = self.blocks.iter().position(has_room).unwrap_or_else(|| {
             if self.blocks.len() == self.blocks.capacity() {
@@ -81,12 +87,27 @@ impl NetIds {
         block.known |= bit(at);
         block.arriving |= bit(at);
         block.describe(at, interest);
+        if let Some(timeline) = &mut self.timeline {
+            timeline.note_arrival(nth * WORD + at, now);
+        }
     }
 
     /// Takes some entities of a block out of the view, and lists their keys.
-    pub(super) fn remove(&mut self, nth: usize, net_ids: u64, keys: &mut Vec<Key>) {
+    pub(super) fn remove(&mut self, nth: usize, net_ids: u64, store: &Store, keys: &mut Vec<Key>) {
         self.start_over(nth, net_ids);
         let block = &mut self.blocks[nth];
+        for net_id in
+            ones(nth, if store.is_disturbed || !self.deaths.is_empty() { net_ids } else { 0 })
+        {
+            match store.has_died(block.keys[net_id % WORD]) {
+                true => self.deaths.grow_and_insert(net_id),
+                false if net_id < self.deaths.len() => self.deaths.remove(net_id),
+                false => {}
+            }
+        }
+        if let Some(timeline) = &mut self.timeline {
+            ones(nth, net_ids).for_each(|net_id| timeline.note_departure(net_id, block, store));
+        }
         block.undescribe(net_ids);
         block.known &= !net_ids;
         block.arriving &= !net_ids;
@@ -113,6 +134,14 @@ impl NetIds {
         block.make_due(net_ids);
         block.arriving |= net_ids;
         block.large &= !net_ids;
+    }
+
+    /// Puts what a net id has to send before all other updates.
+    pub(super) fn hasten(&mut self, net_id: usize) {
+        let block = &mut self.blocks[net_id / WORD];
+        if block.known & bit(net_id) != 0 {
+            block.urgency[net_id % WORD] = u8::MAX;
+        }
     }
 
     pub(super) fn relink(&mut self, net_id: usize, parts: Mask, now: u32) {

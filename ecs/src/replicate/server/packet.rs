@@ -2,7 +2,7 @@
 
 use super::store::Latest;
 use crate::codec::varint;
-use crate::replicate::wire::{CHECKSUM, MAX_HEADER, checksum, zigzag};
+use crate::replicate::wire::{CHECKSUM, MAX_HEADER, checksum, tag, zigzag};
 use crate::storage::bits::{Ones, WORD};
 
 /// The most bytes for the step from one record's net id to the next record's.
@@ -43,6 +43,23 @@ impl<'a> Packet<'a> {
 
     pub(super) fn room(&self) -> usize {
         self.end - self.len
+    }
+
+    /// Keeps room from the records for a trailer.
+    pub(super) fn reserve(&mut self, bytes: usize) {
+        self.end -= bytes;
+    }
+
+    /// Ends the records, and returns the room for the trailer.
+    pub(super) fn end_records(&mut self, reserved: usize) -> usize {
+        self.end += reserved;
+        self.push(self.net_id, &[tag::TRAILER as u8]);
+        self.room()
+    }
+
+    pub(super) fn append(&mut self, bytes: &[u8]) {
+        self.buffer[..self.end][self.len..][..bytes.len()].copy_from_slice(bytes);
+        self.len += bytes.len();
     }
 
     /// Adds a record, if it fits.

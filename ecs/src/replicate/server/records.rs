@@ -7,6 +7,7 @@ use super::net_ids::{Finder, NetIds};
 use super::packet::longest_record;
 use super::store::{Entry, Key, Store, Target};
 use crate::codec::varint;
+use crate::names::id::RawId;
 use crate::replicate::schema::{Mask, NetType, Schema, parts_in};
 use crate::replicate::wire::{MAX_TARGET, tag};
 use crate::storage::bits::{WORD, bit, ones};
@@ -15,8 +16,10 @@ use crate::storage::bits::{WORD, bit, ones};
 const MAX_MASK: usize = 19;
 
 /// What all clients' packets of one tick are made from.
+#[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
     pub(super) now: u32,
+    /// The bytes that a packet's header and records can count on.
     pub(super) budget: usize,
     pub(super) schema: &'a Schema,
     pub(super) store: &'a Store,
@@ -85,7 +88,7 @@ impl<'a> Composer<'a> {
     /// The parts with changes that the client has not acknowledged. `None` if there is nothing to
     /// send.
     #[inline(always)]
-    fn news(&self, net_ids: &mut NetIds, net_id: usize) -> Option<Mask> {
+    pub(super) fn news(&self, net_ids: &mut NetIds, net_id: usize) -> Option<Mask> {
         let (entry, net_type, is_owned) = self.at(net_ids, net_id);
         let (values, visible) = (self.source.store.values(entry), net_type.visible(is_owned));
         match net_ids.acked(net_id) {
@@ -110,7 +113,8 @@ impl<'a> Composer<'a> {
         self.buffer.clear();
         if net_ids.acked(net_id) == 0 {
             let (entry, net_type, is_owned) = self.at(net_ids, net_id);
-            let id = entry.entity.id;
+            // A pair's id would tell how many pairs there are elsewhere.
+            let id = if net_type.is_pair { RawId::FIRST } else { entry.entity.id };
             varint::push(self.buffer, tag::ARRIVAL);
             for number in
                 [net_type.number << 1 | u32::from(is_owned), id.index, id.generation.get()]
@@ -169,6 +173,13 @@ impl<'a> Composer<'a> {
             let value = &store.values(entry)[part];
             if self.buffer.len() + value.bytes.get().len() > longest {
                 return Record::TooLong;
+            }
+            if net_type.jump >> part & 1 != 0
+                && net_ids.timeline.as_ref().is_some_and(|it| it.entered(net_id) >= value.changed)
+            {
+                // That teleport was out of the client's view.
+                self.buffer.push(0);
+                continue;
             }
             value.bytes.write(self.buffer);
             for target in store.targets(entry, net_type, part) {

@@ -1,5 +1,6 @@
 //! The part of a server that stays in the world during a tick: its clients, and what they are granted.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use hashbrown::HashMap;
@@ -7,14 +8,17 @@ use hashbrown::HashMap;
 use super::client::{Client, Grant};
 use super::connection::Connection;
 use super::handshake::Restart;
+use super::mail::Mail;
 use super::store::{Entity, Store};
 use super::tick::{Engine, Tick};
-
+use crate::AnyId;
+use crate::replicate::catalog::Catalog;
 use crate::replicate::schema::Schema;
 use crate::replicate::wire::Session;
 use crate::replicate::{Error, ErrorKind};
 use crate::runtime::simd::{prefetch, prefetch_whole};
 use crate::table::Table;
+use crate::world::{Layout, State};
 
 /// How often, in ticks, the clients are sorted by position, so that neighbours find the same
 /// entities in the cache.
@@ -37,16 +41,32 @@ pub(super) struct Roll {
     /// In the order of the engine's connections.
     pub(super) clients: Vec<Client>,
     directory: HashMap<u64, Listing>,
+    /// The clients' ids, in an order that a replay has too.
+    pub(super) ids: BTreeSet<u64>,
     /// The tick after which the directory was last prefetched.
     prefetched_at: u32,
     /// The serial of the world's contents when the server last saw them.
     serial: Option<u64>,
+    /// The entities that have a priority of their own.
+    pub(super) priorities: BTreeMap<AnyId, (Grant, u8)>,
+    /// The entities that the program has called teleported since the last tick.
+    pub(super) teleported: Vec<AnyId>,
 }
 
 impl Roll {
     pub(super) fn new(epoch: u32) -> Self {
-        let (clients, directory) = Default::default();
-        Self { epoch, tick: 0, clients, directory, prefetched_at: 0, serial: None }
+        let (clients, directory, ids, priorities, teleported) = Default::default();
+        Self {
+            epoch,
+            tick: 0,
+            clients,
+            directory,
+            ids,
+            prefetched_at: 0,
+            serial: None,
+            priorities,
+            teleported,
+        }
     }
 
     pub(super) fn position(&self, client: u64) -> Option<usize> {
@@ -79,21 +99,23 @@ impl Roll {
     pub(super) fn add(&mut self, client: u64, engine: &mut Engine) -> &mut Client {
         let at = self.clients.len();
         self.clients.push(Client::new(client));
+        self.ids.insert(client);
         engine.connections.push(Connection::new(self.next_session()));
         self.list(at, engine);
         &mut self.clients[at]
     }
 
-    pub(super) fn remove(&mut self, client: u64, engine: &mut Engine) -> bool {
-        let Some(at) = self.position(client) else { return false };
+    pub(super) fn remove(&mut self, client: u64, engine: &mut Engine) -> Option<Client> {
+        let at = self.position(client)?;
         self.read_inbox(engine);
         self.directory.remove(&client);
-        self.clients.swap_remove(at);
+        self.ids.remove(&client);
+        let gone = self.clients.swap_remove(at);
         engine.connections.swap_remove(at).release(&mut engine.store);
         if at < self.clients.len() {
             self.list(at, engine);
         }
-        true
+        Some(gone)
     }
 
     pub(super) fn read_inbox(&mut self, engine: &mut Engine) {
@@ -119,6 +141,7 @@ impl Roll {
     /// only the grants since its last tick can be about this world.
     pub(super) fn enter(&mut self, serial: u64) {
         if self.serial.replace(serial).is_some_and(|before| before != serial) {
+            self.priorities.clear();
             self.clients
                 .iter_mut()
                 .for_each(|it| it.review(serial, |grant| grant.since == Some(serial)));
@@ -130,6 +153,8 @@ impl Roll {
         if let Some(before) = self.serial.replace(serial) {
             self.clients.iter_mut().for_each(|client| client.review(before, &holds));
         }
+        self.clients.iter_mut().for_each(|client| client.held.clear());
+        self.priorities.retain(|_, it| holds(&it.0));
     }
 
     /// Takes in the acknowledgements and grants since the last tick, and returns the new tick's
@@ -154,9 +179,14 @@ impl Roll {
         engine.store.prepare(schema);
         engine.ever_owned.resize(schema.types.len(), false);
         let all = self.clients.iter_mut().zip(&mut engine.connections);
-        for (client, Connection { view, .. }) in all.filter(|it| it.0.has_changed) {
+        for (client, Connection { view, mail, handshake, .. }) in all.filter(|it| it.0.has_changed)
+        {
+            if schema.has_mail && mail.is_none() {
+                *mail = Some(Box::new(Mail::new(client.id, handshake.session.start)));
+            }
             client.review(serial, |_| true);
-            let owned = client.owned.iter().filter_map(|grant| Entity::of(grant.id, schema));
+            let given = client.all_owned().chain(client.all_revealed());
+            let owned = given.filter_map(|id| Entity::of(id, schema));
             owned.for_each(|entity| engine.ever_owned[entity.net_type] = true);
             (client.has_changed, view.is_current) = (false, false);
             if mem::take(&mut client.has_turned) {
@@ -165,6 +195,31 @@ impl Roll {
         }
         self.tick += 1;
         Ok(self.tick)
+    }
+
+    /// What each client owns through `holder` links, with its position, if that has changed.
+    pub(super) fn new_holdings<W: Layout>(
+        &self,
+        catalog: &Catalog<W>,
+        state: &State<W>,
+    ) -> Vec<(usize, Vec<AnyId>)> {
+        let (schema, mut all, mut held) = (&catalog.schema, Vec::new(), Vec::new());
+        let changed = self.clients.iter().enumerate().filter_map(|(at, client)| {
+            let owned = client.owned.iter().filter_map(|grant| Entity::of(grant.id, schema));
+            all.clear();
+            all.extend(owned.map(|it| (it.net_type, it.id)));
+            let owned = all.len();
+            catalog.add_held(state, &mut all);
+            held.clear();
+            held.extend(
+                all[owned..]
+                    .iter()
+                    .filter_map(|&(net_type, id)| Entity { net_type, id }.any_id(schema)),
+            );
+            held.sort_unstable();
+            (held != client.held).then(|| (at, held.clone()))
+        });
+        changed.collect()
     }
 
     /// Gives net ids to the entities that have come into the views. The views must be up to date.
@@ -180,7 +235,7 @@ impl Roll {
             let (client, connection) = (&mut self.clients[at], &mut engine.connections[at]);
             connection.admit(&mut engine.store, tick.schema);
             if mem::take(&mut connection.view.has_dead_grants) {
-                client.owned.retain(|grant| is_alive(grant.id));
+                client.forget_the_dead(is_alive);
             }
         }
     }

@@ -4,18 +4,17 @@ use std::{fmt, panic};
 
 use super::Server;
 use super::grid::{CoordOf, ErasedGrid};
-use super::settings::{MAX_KNOWN, MIN_BUDGET, Settings};
+use super::plan::Plan;
+use super::settings::{MAX_KNOWN, MAX_REWIND, Settings, check_budget};
+use super::store::Entity;
 use super::survey::{HideFn, SearchFn};
 use super::tick::{Engine, Tick};
-use crate::replicate::catalog::Catalog;
-use crate::replicate::schema::Schema;
-use crate::replicate::wire::MAX_PACKET;
-use crate::replicate::{CanServe, Error, ErrorKind, Quantise};
+use crate::replicate::{CanServe, Error, Quantise};
 use crate::runtime::unwind::catch;
 use crate::spatial::bounds::{GridSourceIn, GridType};
 use crate::spatial::{Grid, SourceOf};
 use crate::workload::{StepIn, Steps};
-use crate::world::{Registry, State};
+use crate::world::{State, unshared};
 use crate::{AnyId, HasResource, IntoStep, World};
 
 /// Binds a `hide` rule to a world and lends it to a callback. Only `hide` knows that the world is
@@ -60,7 +59,7 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
             "clients see through one grid: give it all the archetypes, as in `grid!(Player | Npc {{ pos }})`"
         );
         self.settings.radius = radius.into();
-        self.grid = Some(ErasedGrid::new::<G>(radius));
+        self.grid = Some(ErasedGrid::new::<G>());
         self
     }
 
@@ -81,7 +80,8 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
         self
     }
 
-    /// Sets how many of the nearest a client knows. The default is 256.
+    /// Sets how many of the nearest a client knows. The default is 256. An entity counts as nearer by
+    /// its priority.
     ///
     /// # Panics
     /// If that is more than 16,384.
@@ -96,19 +96,16 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
     /// of its own.
     ///
     /// # Panics
-    /// If that is not from 128 to 65,535.
+    /// If that is not from 128 to 65,535. With events, inputs or interpolation the step fails below 256.
     #[track_caller]
     pub fn budget(mut self, bytes: usize) -> Self {
-        assert!(
-            (MIN_BUDGET..=MAX_PACKET).contains(&bytes),
-            "a budget is from {MIN_BUDGET} to {MAX_PACKET} bytes, not {bytes}"
-        );
+        check_budget(bytes, false);
         self.settings.budget = bytes;
         self
     }
 
     /// Sets how many ticks pass between a client's searches. The default is 8, so an entity that
-    /// walks into view, or stops being hidden, is noticed up to 7 ticks late.
+    /// walks into view is noticed up to 7 ticks late.
     ///
     /// # Panics
     /// If `ticks` is zero.
@@ -132,10 +129,25 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
         self
     }
 
+    /// Sets how many ticks a [`Rewind`](super::Rewind) goes back at most. The default is 32. A client that
+    /// is further behind, or says so, is taken to be that far.
+    ///
+    /// # Panics
+    /// If that is more than 1,024.
+    #[track_caller]
+    pub fn rewind_up_to(mut self, ticks: u32) -> Self {
+        assert!(
+            ticks <= MAX_REWIND,
+            "`rewind_up_to` takes at most {MAX_REWIND} ticks, not {ticks}"
+        );
+        self.settings.rewind = ticks;
+        self
+    }
+
     /// Keeps an entity from a client while `is_hidden(world, client, entity)` says so, unless the
     /// client owns it. Of several rules, any can hide.
     ///
-    /// The rule is asked in every tick about all that each client knows, on any thread. It can
+    /// The rule is asked in every tick about all that each client knows or would know, on any thread. It can
     /// ask the world's `Server` for [`clients`](Server::clients), [`owns`](Server::owns) and
     /// [`tick`](Server::tick). The views are being decided, so a question about those panics.
     pub fn hide(
@@ -163,30 +175,37 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
     ///
     /// - if a type or a value would not arrive as it is, or an entity is over 256 KiB, in which case
     ///   clients keep what they had of the entity;
+    /// - if an event would not arrive as it is, or is over 16 KiB, in which case it is dropped;
+    /// - if the world has inputs or events from clients, and no [`Receive`](super::Receive) step has run;
     /// - if an archetype is replicated, and nothing would bring its entities into a view;
     /// - if a client has too many entities that are its own or always relevant.
     pub fn run(&mut self, world: &mut W) -> Result<(), Error> {
+        if world.resource::<Server>().intake.is_replaying() {
+            world.resource_mut::<Server>().roll.teleported.clear();
+            return Ok(());
+        }
         self.grid.iter().for_each(|grid| (grid.refresh)(world));
         let server = W::stored_mut(&mut W::state_mut(world).store);
         let mut engine = server.engine.take().expect("it is put back after each tick");
         let outcome = catch(|| self.serve(&mut engine, world));
-        W::stored_mut(&mut W::state_mut(world).store).engine = Some(engine);
+        let server = W::stored_mut(&mut W::state_mut(world).store);
+        server.engine = Some(engine);
+        server.drop_laggards();
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
     fn serve(&mut self, engine: &mut Engine, world: &mut W) -> Result<(), Error> {
-        let State { store, tables, registry, serial, .. } = W::state_mut(world);
-        let plan = self.plan.get_or_insert_with(|| Plan::of(registry, self.grid.as_ref()));
+        let plan = self.plan.get_or_insert_with(|| Plan::of(self.grid.as_ref(), &self.settings));
         let plan = plan.as_ref().map_err(Error::clone)?;
-        let (catalog, schema) = (&plan.catalog, &plan.catalog.schema);
-        let now = W::stored_mut(store).roll.begin(engine, schema, *serial)?;
-        let tick = Tick { now, settings: &self.settings, schema };
-        engine.tracker.begin(tables.len(), self.settings.longest_walk());
+        let (catalog, schema) = (plan.catalog, &plan.catalog.schema);
+        let now = begin(plan, engine, W::state_mut(world), &self.settings)?;
+        let tick = Tick { now, settings: &self.settings, schema, searched: &plan.searched };
 
         let state = W::state(world);
         let seen = (&W::stored(&state.store).roll.clients[..], &state.tables[..]);
         let grid = self.grid.as_ref().filter(|_| !seen.0.is_empty());
         grid.inspect(|grid| (grid.track)(world, schema, &mut engine.tracker));
+        engine.tracker.finish();
         let encoded = engine.store.encode_all(catalog, state, &engine.tracker, now);
         let mut look = |search: Option<&SearchFn>| match &self.rule {
             Some(rule) => rule(world, &mut |hides| engine.look(tick, seen, search, Some(hides))),
@@ -198,50 +217,53 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
         }
 
         let state = W::state_mut(world);
+        let posted = engine.dispatch.collect(catalog, state);
+        engine.dispatch.find_keys(&engine.store, schema);
         W::stored_mut(&mut state.store).roll.admit(engine, tick, &state.tables);
+        if schema.has_pairs {
+            engine.store.list_pairs(catalog, state);
+            engine.find_pairs(tick);
+        }
+        if schema.has_mail {
+            engine.dispatch.find_keys(&engine.store, schema);
+            engine.dispatch.sort(engine.store.entries.len());
+        }
         let encoded = encoded.and(engine.store.encode_new(catalog, state, now));
-        let written = engine.write(tick, &W::stored(&state.store).roll.clients);
-        plan.check(&engine.ever_owned).and(encoded).and(written)
+        let server = W::stored_mut(&mut state.store);
+        if !unshared(&mut server.rewound).is_empty() {
+            let sources = (&engine.store, &engine.tracker, schema);
+            engine.history.record(sources, &plan.drawings, self.settings.rewind);
+        }
+        let written = engine.write(tick, &server.roll.clients);
+        plan.check(engine, server).and(encoded).and(posted).and(written)
     }
 }
 
-/// What a step works out once.
-struct Plan<W: World> {
-    catalog: Catalog<W>,
-    refusal: Option<Error>,
-    /// The public net types that no search finds, so that only owning brings their entities into a
-    /// view.
-    stranded: Vec<usize>,
-}
+/// Takes in what the program has told the server and what the world says about owners and layers, and
+/// returns the new tick's number.
+fn begin<W: HasResource<Server>>(
+    Plan { catalog, searched, .. }: &Plan<W>,
+    engine: &mut Engine,
+    state: &mut State<W>,
+    settings: &Settings,
+) -> Result<u32, Error> {
+    let schema = &catalog.schema;
+    let now = W::stored_mut(&mut state.store).roll.begin(engine, schema, state.serial)?;
+    let has_holders = schema.types.iter().any(|net_type| !net_type.holders.is_empty());
+    let holdings = has_holders.then(|| W::stored(&state.store).roll.new_holdings(catalog, state));
+    engine.tracker.begin(state.tables.len(), settings.longest_walk());
+    engine.tracker.layers.read(state, &catalog.layers);
 
-impl<W: CanServe + World> Plan<W> {
-    fn of(registry: &Registry<W>, grid: Option<&ErasedGrid<W>>) -> Result<Self, Error> {
-        let catalog = Catalog::of(registry)?;
-        let Schema { types, .. } = &catalog.schema;
-        let is_stranded = |&at: &usize| {
-            let is_in_grid =
-                grid.is_some_and(|it| (it.has_archetype)(registry.tables[at].record.label));
-            let is_always = types[at].is_always_relevant || !types[at].always_relevant.is_empty();
-            types[at].is_public() && !is_in_grid && !is_always
-        };
-        let stranded = (0..registry.tables.len()).filter(is_stranded).collect();
-        Ok(Self { refusal: catalog.schema.refusal(), stranded, catalog })
+    let roll = &mut W::stored_mut(&mut state.store).roll;
+    for (at, held) in holdings.into_iter().flatten() {
+        (roll.clients[at].held, engine.connections[at].view.is_current) = (held, false);
     }
-
-    fn check(&self, ever_owned: &[bool]) -> Result<(), Error> {
-        self.refusal.clone().map_or(Ok(()), Err)?;
-        let Some(&net_type) = self.stranded.iter().find(|&&net_type| !ever_owned[net_type]) else {
-            return Ok(());
-        };
-        let name = &self.catalog.schema.types[net_type].name;
-        Err(Error::new(
-            ErrorKind::Unsupported,
-            format_args!(
-                "`{name}` is replicated, but no client would ever get one: put it into the grid that \
-                 `near` is given, or mark it `replicate(always)` or `replicate(owner)`"
-            ),
-        ))
-    }
+    let living = |id| Entity::of(id, schema).filter(|it| it.slot(&state.tables).is_some());
+    engine.tracker.snaps.extend(roll.teleported.drain(..).filter_map(living));
+    roll.priorities.retain(|&id, _| living(id).is_some());
+    let given = roll.priorities.iter().filter_map(|(&id, it)| Some((living(id)?, it.1)));
+    engine.priorities.renew(schema, searched, given);
+    Ok(now)
 }
 
 impl<W: CanServe + HasResource<Server>> Default for Replicate<W> {

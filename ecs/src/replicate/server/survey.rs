@@ -1,9 +1,12 @@
 //! What the views of one tick are made from.
 
 use super::client::{Client, Focus};
+use super::districts::Districts;
+use super::priorities::Priorities;
 use super::settings::Settings;
+use super::space::Spot;
 use super::store::{Entity, Store};
-use super::tracker::{Spot, Tracker};
+use super::tracker::Tracker;
 use crate::AnyId;
 use crate::replicate::schema::Schema;
 use crate::table::Table;
@@ -15,11 +18,15 @@ pub(super) struct Hit {
     pub(super) distance_sq: f64,
 }
 
-/// Takes a centre, a count and whether to sort. Lists that many of the nearest entities within the
+/// Takes a centre with a radius, a count and whether to sort. Lists that many of the nearest entities within the
 /// radius.
-pub(super) type SearchFn<'a> = dyn Fn(Spot, usize, bool, &mut Vec<Hit>) + Sync + 'a;
+pub(super) type SearchFn<'a> = dyn Fn((Spot, f64), usize, bool, &mut Vec<Hit>) + Sync + 'a;
 pub(super) type HideFn<'a> = dyn Fn(u64, AnyId) -> bool + Sync + 'a;
 
+/// An always relevant entity, after its layer.
+pub(super) type Always = (Option<u64>, Entity);
+
+#[derive(Clone, Copy)]
 pub(super) struct Survey<'a> {
     pub(super) now: u32,
     pub(super) settings: &'a Settings,
@@ -27,9 +34,12 @@ pub(super) struct Survey<'a> {
     pub(super) tables: &'a [Table],
     pub(super) store: &'a Store,
     pub(super) tracker: &'a Tracker,
-    pub(super) always: &'a [Entity],
+    pub(super) priorities: &'a Priorities,
+    pub(super) districts: &'a Districts<'a>,
+    /// Sorted.
+    pub(super) always: &'a [Always],
     /// The entities in `always` that were not there in the last tick.
-    pub(super) newly_always: &'a [Entity],
+    pub(super) newly_always: &'a [Always],
     pub(super) search: Option<&'a SearchFn<'a>>,
     pub(super) hides: Option<&'a HideFn<'a>>,
 }
@@ -51,9 +61,17 @@ impl Survey<'_> {
     }
 
     #[inline]
+    pub(super) fn priority(&self, hit: &Hit) -> u8 {
+        let shared = self.priorities.shared_by(hit.net_type as usize);
+        shared.unwrap_or_else(|| self.priorities.of(self.entity(hit)))
+    }
+
+    /// Whether a `hide` rule keeps a living entity from a client.
+    #[inline]
     pub(super) fn is_hidden(&self, client: &Client, entity: Entity) -> bool {
         self.hides.is_some_and(|hides| {
-            entity.any_id(self.schema).is_some_and(|id| hides(client.id, id) && !client.owns(id))
+            let is_kept = |id| hides(client.id, id) && !client.owns(id) && !client.is_shown(id);
+            entity.any_id(self.schema).is_some_and(is_kept)
         })
     }
 
@@ -62,4 +80,13 @@ impl Survey<'_> {
     pub(super) fn limit_sq(&self) -> f64 {
         (self.settings.outer_radius() * (1.0 + 1e-6) + self.tracker.space.rounding).powi(2)
     }
+}
+
+/// Those of some sorted entities that are in a layer, or in all.
+pub(super) fn in_layer(sorted: &[Always], layer: u64) -> impl Iterator<Item = Entity> {
+    let just = move |layer| {
+        let from = &sorted[sorted.partition_point(|it| it.0 < layer)..];
+        from.iter().take_while(move |it| it.0 == layer).map(|it| it.1)
+    };
+    just(None).chain(just(Some(layer)))
 }

@@ -5,40 +5,12 @@
 //! moves into a dead entity's slot looks like a teleport, and a hidden death would start a search
 //! that a client can see. The grid also overwrites its copy for each reader, many times in a tick.
 
+use super::layers::Layers;
+use super::space::{Space, Spot};
 use super::store::Entity;
+use crate::names::id::RawId;
+use crate::replicate::schema::NetType;
 use crate::runtime::simd::prefetch;
-
-/// Any position, as three axes.
-pub(super) type Spot = [f64; 3];
-
-/// How a grid's radius is measured.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Space {
-    /// The bounds of each axis that wraps.
-    pub(super) loops: [Option<[f64; 2]>; 3],
-    pub(super) is_cubic: bool,
-    /// How far the grid's distances can differ from these, besides a relative error.
-    pub(super) rounding: f64,
-}
-
-impl Space {
-    pub(super) fn wrap(&self, spot: Spot) -> Spot {
-        std::array::from_fn(|axis| match self.loops[axis] {
-            Some([min, max]) => min + (spot[axis] - min).rem_euclid(max - min),
-            None => spot[axis],
-        })
-    }
-
-    /// Both spots must be wrapped.
-    #[inline]
-    pub(super) fn distance_sq(&self, a: Spot, b: Spot) -> f64 {
-        let square = |axis: usize| {
-            let gap = (a[axis] - b[axis]).abs();
-            self.loops[axis].map_or(gap, |[min, max]| gap.min(max - min - gap)).powi(2)
-        };
-        square(0) + square(1) + if self.is_cubic { square(2) } else { 0.0 }
-    }
-}
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
@@ -60,15 +32,20 @@ pub(super) struct Tracker {
     longest_walk_sq: f64,
     /// The square of the longest move in this tick that was no jump.
     stride_sq: f64,
-    /// The entities that were born or have teleported in this tick, sorted by their new first
-    /// coordinate.
-    landings: Vec<(Spot, Entity)>,
+    /// The entities that were born or have teleported in this tick, sorted by their layer and their
+    /// new first coordinate.
+    landings: Vec<(u64, Spot, Entity)>,
+    pub(super) layers: Layers,
+    /// The entities that have not jumped, and whose moves a client must not interpolate all the same:
+    /// those that have crossed a wrapping edge, and those that the program named. It ends up sorted.
+    pub(super) snaps: Vec<Entity>,
 }
 
 impl Tracker {
     pub(super) fn begin(&mut self, tables: usize, longest_walk: f64) {
         self.seen.resize(tables, Vec::new());
         self.landings.clear();
+        self.snaps.clear();
         (self.now, self.longest_walk_sq, self.stride_sq) =
             (self.now.wrapping_add(2), longest_walk.powi(2), 0.0);
     }
@@ -76,7 +53,7 @@ impl Tracker {
     /// Notes where an entity is. Only a public entity can come into a view, so only its moves
     /// count.
     #[inline(always)]
-    pub(super) fn note(&mut self, Entity { net_type, id }: Entity, spot: Spot, is_public: bool) {
+    pub(super) fn note(&mut self, Entity { net_type, id }: Entity, spot: Spot, about: &NetType) {
         let (all, index, generation) =
             (&mut self.seen[net_type], id.index as usize, id.generation.get());
         if index >= all.len() {
@@ -87,17 +64,33 @@ impl Tracker {
             if before.spot == spot { 0.0 } else { self.space.distance_sq(before.spot, spot) };
         let was_here =
             before.generation == generation && before.stamp & !1 == self.now.wrapping_sub(2);
-        let has_jumped = !was_here || step_sq > self.longest_walk_sq;
+        let (entity, is_public) = (Entity { net_type, id }, about.is_public());
+        let has_jumped = !was_here
+            || step_sq > self.longest_walk_sq
+            || about.is_layered && self.layers.has_changed(entity);
         all[index] = Seen { spot, generation, stamp: self.now + u32::from(has_jumped) };
         if is_public && has_jumped {
-            self.landings.push((spot, Entity { net_type, id }));
+            self.landings.push((self.layers.of(entity).unwrap_or(0), spot, entity));
         } else if is_public && step_sq > self.stride_sq {
             self.stride_sq = step_sq;
+        }
+        if about.jump != 0 && self.space.has_edge_between(before.spot, spot) {
+            self.snaps.push(entity);
         }
     }
 
     pub(super) fn finish(&mut self) {
-        self.landings.sort_unstable_by(|a, b| a.0[0].total_cmp(&b.0[0]));
+        self.landings.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1[0].total_cmp(&b.1[0])));
+        self.snaps.sort_unstable();
+    }
+
+    /// Every entity of the grid in a table, with its spot.
+    pub(super) fn all(&self, net_type: usize) -> impl Iterator<Item = (Entity, Spot)> {
+        let seen = (0..).zip(&self.seen[net_type]).filter(|it| it.1.stamp & !1 == self.now);
+        seen.filter_map(move |(index, it)| {
+            let id = RawId { index, generation: it.generation.try_into().ok()? };
+            Some((Entity { net_type, id }, it.spot))
+        })
     }
 
     #[inline]
@@ -134,22 +127,24 @@ impl Tracker {
         self.stride_sq.sqrt()
     }
 
+    /// `counts` is given an entity and the square of its distance.
+    #[inline]
     pub(super) fn has_landing_near(
         &self,
-        centre: Spot,
+        (layer, centre): (u64, Spot),
         reach: f64,
-        counts: impl Fn(Entity) -> bool,
+        mut counts: impl FnMut(Entity, f64) -> bool,
     ) -> bool {
-        let is_near_at = |x: f64| {
-            let first = self.landings.partition_point(|it| it.0[0] < x - reach);
-            let mut band = self.landings[first..].iter().take_while(|it| it.0[0] <= x + reach);
-            band.any(|&(spot, entity)| {
-                self.space.distance_sq(spot, centre) <= reach * reach && counts(entity)
+        let mut is_near_at = |x: f64| {
+            let first = self.landings.partition_point(|it| (it.0, it.1[0]) < (layer, x - reach));
+            let band = self.landings[first..].iter();
+            band.take_while(|it| it.0 == layer && it.1[0] <= x + reach).any(|&(_, spot, entity)| {
+                let distance_sq = self.space.distance_sq(spot, centre);
+                distance_sq <= reach * reach && counts(entity, distance_sq)
             })
         };
-        let is_near_an_image = |[min, max]: [f64; 2]| {
-            is_near_at(centre[0] - (max - min)) || is_near_at(centre[0] + (max - min))
-        };
-        is_near_at(centre[0]) || self.space.loops[0].is_some_and(is_near_an_image)
+        let period = self.space.loops[0].map(|[min, max]| max - min);
+        is_near_at(centre[0])
+            || period.is_some_and(|it| is_near_at(centre[0] - it) || is_near_at(centre[0] + it))
     }
 }

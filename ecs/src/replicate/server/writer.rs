@@ -12,6 +12,7 @@ use super::packet::{Packet, longest_record};
 use super::records::{Composer, Record, Source};
 use super::transfer::{Pick, Transfer};
 use crate::replicate::schema::Schema;
+use crate::replicate::trailer::Staleness;
 use crate::replicate::wire::tag;
 use crate::runtime::simd::{prefetch, prefetch_whole};
 use crate::storage::bits::{WORD, bit, low_bits, ones};
@@ -49,7 +50,7 @@ fn is_for_fragments(tick: u32) -> bool {
 }
 
 impl Writer<'_> {
-    /// Returns whether the packet has any records.
+    /// Returns whether the packet has any records. If so, they are yet to be launched.
     #[inline(always)]
     pub(super) fn fill<V: Simd>(&mut self, simd: V, is_silent: bool) -> bool {
         let (room, now) = (self.packet.room(), self.source.now);
@@ -69,11 +70,22 @@ impl Writer<'_> {
         if self.packet.room() >= MIN_ROOM_FOR_REPEATS {
             self.write_repeats(simd);
         }
-        let has_records = self.packet.room() != room;
-        if has_records {
-            self.net_ids.launch(now);
+        self.packet.room() != room
+    }
+
+    /// Lists the net ids with news that the packet does not have.
+    pub(super) fn list_stale<V: Simd>(&mut self, simd: V, stale: &mut Staleness) {
+        stale.0.clear();
+        for nth in 0..self.net_ids.blocks.len() {
+            let block = &self.net_ids.blocks[nth];
+            let waiting = block.urgent(simd, 1) | block.pending | block.arriving | block.large;
+            let (doubtful, leaving) =
+                (waiting & block.known & !block.written, block.leaving & !block.written);
+            let has_news = |&net_id: &usize| self.composer.news(self.net_ids, net_id).is_some();
+            stale
+                .0
+                .push(ones(nth, doubtful).filter(has_news).fold(leaving, |all, it| all | bit(it)));
         }
-        has_records
     }
 
     /// Raises the urgency of all that waits or has changed.
@@ -173,7 +185,8 @@ impl Writer<'_> {
     }
 
     fn write_departure(&mut self, net_id: usize) {
-        if self.packet.push(net_id, &[tag::LEAVE as u8]) {
+        let tag = if self.net_ids.deaths.contains(net_id) { tag::DEATH } else { tag::LEAVE };
+        if self.packet.push(net_id, &[tag as u8]) {
             let block = &mut self.net_ids.blocks[net_id / WORD];
             block.written |= bit(net_id);
             block.unannounced &= !bit(net_id);

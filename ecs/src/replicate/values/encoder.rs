@@ -12,12 +12,13 @@ use crate::codec::{ARCHETYPE_HASH, Fault, MAX_DEPTH, Names, is_hash_iterator, va
 use crate::names::id::RawId;
 use crate::replicate::wire::{MAX_ENTITY, MAX_TARGET};
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Encoded {
     pub bytes: Vec<u8>,
     /// The value's ids in order. Only a link has a `None`.
     pub ids: Vec<Option<AnyId>>,
     /// Whether the value has a second form for text formats, which may hold more.
+    #[serde(skip)]
     pub has_two_forms: bool,
 }
 

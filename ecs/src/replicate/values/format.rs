@@ -38,7 +38,7 @@ pub(super) enum Type {
     Id,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Format {
     /// The type's shape as text, which must be the same on both sides.
     pub shape: String,

@@ -12,14 +12,17 @@ mod stepped;
 
 pub use self::decoder::{Extent, Ids};
 pub use self::encoder::Encoded;
+pub use self::exact::Sendable;
 pub use self::format::{Archetypes, Format, too_large};
 pub use self::short::ValueBytes;
-pub use self::stepped::Quantise;
+pub use self::stepped::{Numbers, Quantise, numbers_of, on_step};
 use crate::codec::{Fault, discard};
 
 /// A way to send a `T`.
 pub trait Codec<T> {
-    const IS_STEPPED: bool = false;
+    const STEP: Option<f64> = None;
+    /// For a codec with a step: a way to encode that `decode` reads back without rounding.
+    const ENCODE_EXACTLY: Option<fn(&T, &mut Encoded)> = None;
 
     fn format(archetypes: &Archetypes) -> Format;
 

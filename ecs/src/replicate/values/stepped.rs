@@ -14,7 +14,8 @@ const EXACT: u32 = (1 << WIDTH_BITS) - 1;
 /// The steps that the widest numbers hold, to either side of zero.
 const RANGE: f64 = ((1 << (EXACT - 2)) - 1) as f64;
 
-/// One to four numbers, which `#[ecs(replicate(step = ..))]` rounds to multiples of that step.
+/// One to four numbers, which `#[ecs(replicate(step = ..))]` rounds to multiples of that step, and
+/// `replicate(interpolate)` lets a client read between two ticks.
 ///
 /// `f32`, `f64` and `i32` have it, as do their arrays and, with the `glam` feature, glam's vectors.
 ///
@@ -34,9 +35,9 @@ const RANGE: f64 = ((1 << (EXACT - 2)) - 1) as f64;
 /// }
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "a `{Self}` cannot be rounded to a step",
-    label = "`replicate(step = ..)` needs an `f32`, `f64` or `i32`, or an array or a vector of up to four",
-    note = "leave out the step to send it exactly, or implement `ecs::replicate::Quantise` for it"
+    message = "a `{Self}` cannot be rounded to a step, or interpolated",
+    label = "`step` and `interpolate` need an `f32`, `f64` or `i32`, or an array or a vector of up to four",
+    note = "leave them out to send it exactly, or implement `ecs::replicate::Quantise` for it"
 )]
 pub trait Quantise: Sized {
     /// How many numbers it has.
@@ -47,6 +48,15 @@ pub trait Quantise: Sized {
 
     /// The value with these `LEN` numbers. They come from the network, so it must take any.
     fn from_numbers(numbers: &[f64]) -> Self;
+
+    /// The value that is a `share` of the way to `other`, for [interpolation](super::Mirror::interpolated).
+    /// Each number goes straight there, unless you say otherwise, as for an angle.
+    #[must_use]
+    fn towards(&self, other: &Self, share: f64) -> Self {
+        let (from, to) = (numbers_of(self), numbers_of(other));
+        let between: Numbers = std::array::from_fn(|nth| from[nth] + (to[nth] - from[nth]) * share);
+        Self::from_numbers(&between[..Self::LEN])
+    }
 }
 
 macro_rules! rows {
@@ -104,8 +114,29 @@ fn packed_len(numbers: usize, width: u32) -> usize {
     (WIDTH_BITS as usize + numbers * width as usize).div_ceil(8)
 }
 
+fn exactly<T: Quantise>(value: &T, out: &mut Vec<u8>) {
+    out.push(EXACT as u8);
+    out.extend((0..T::LEN).flat_map(|nth| value.number(nth).to_le_bytes()));
+}
+
+/// A value's numbers, and then zeros.
+pub type Numbers = [f64; MAX_LEN];
+
+pub fn numbers_of<T: Quantise>(value: &T) -> Numbers {
+    const { assert!(T::LEN >= 1 && T::LEN <= MAX_LEN, "`Quantise::LEN` is from 1 to 4") };
+    std::array::from_fn(|nth| if nth < T::LEN { value.number(nth) } else { 0.0 })
+}
+
+/// What a number arrives as.
+pub fn on_step(number: f64, step: f64) -> f64 {
+    let steps = number / step;
+    if steps.abs() <= RANGE { f64::from(nearest_whole(steps)) * step } else { number }
+}
+
 impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
-    const IS_STEPPED: bool = true;
+    const STEP: Option<f64> = Some(f64::from_bits(STEP));
+    const ENCODE_EXACTLY: Option<fn(&T, &mut Encoded)> =
+        Some(|value, out| exactly(value, &mut out.bytes));
 
     fn format(_: &Archetypes) -> Format {
         const { assert!(T::LEN >= 1 && T::LEN <= MAX_LEN, "`Quantise::LEN` is from 1 to 4") };
@@ -118,8 +149,7 @@ impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
         for (nth, whole) in steps[..T::LEN].iter_mut().enumerate() {
             let steps = value.number(nth) / f64::from_bits(STEP);
             if steps.is_nan() || steps.abs() > RANGE {
-                out.push(EXACT as u8);
-                out.extend((0..T::LEN).flat_map(|nth| value.number(nth).to_le_bytes()));
+                exactly(value, out);
                 return Ok(());
             }
             *whole = zigzag(nearest_whole(steps));

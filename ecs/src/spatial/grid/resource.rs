@@ -126,6 +126,11 @@ pub struct Near<'w, G: GridType> {
 }
 
 impl<G: GridType> Near<'_, G> {
+    #[inline(always)]
+    pub(crate) fn reborrow(&self) -> Near<'_, G> {
+        Near { index: self.index, tables: SourceOf::<G>::shorten(self.tables) }
+    }
+
     /// Where columns are carried, a search knows an entry by its place. This cannot panic, so that an
     /// unused slot costs nothing.
     #[inline(always)]
@@ -239,10 +244,7 @@ where
     SourceOf<G>: GridSourceIn<W>,
     for<'w> <SourceOf<G> as Term>::View<'w, 'w>: Send,
 {
-    crate::system::shared!(|near| Near {
-        index: near.index,
-        tables: SourceOf::<G>::shorten(near.tables)
-    });
+    crate::system::shared!(|near| near.reborrow());
 }
 
 struct Rebuild<Q>(PhantomData<fn() -> Q>);

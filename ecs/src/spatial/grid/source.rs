@@ -50,6 +50,9 @@ pub trait GridSource: Source {
     fn place<'w>(tables: &Self::Tables<'w>, slot: usize) -> (usize, &'w Rows, usize);
     #[doc(hidden)]
     fn id(tables: &Self::Tables<'_>, slot: usize) -> Self::Id;
+    /// The id of one of the source's entities, alive or not.
+    #[doc(hidden)]
+    fn narrow(id: AnyId) -> Option<Self::Id>;
     #[doc(hidden)]
     fn slot<'w>(tables: &Self::Tables<'w>, slot: usize) -> Self::Slot<'w>;
 }
@@ -100,6 +103,10 @@ impl<A: Archetype, T: Positions> GridSource for Select<A, T> {
     #[inline(always)]
     fn id(rows: &&Rows, slot: usize) -> Id<A> {
         Id::new(rows.id_at(slot))
+    }
+
+    fn narrow(id: AnyId) -> Option<Id<A>> {
+        id.downcast()
     }
 
     #[inline(always)]
@@ -174,6 +181,10 @@ where
         }
     }
 
+    fn narrow(id: AnyId) -> Option<AnyId> {
+        Some(id)
+    }
+
     #[inline(always)]
     fn slot<'w>(tables: &Self::Tables<'w>, slot: usize) -> Self::Slot<'w> {
         match slot.checked_sub(tables.offset) {
@@ -234,6 +245,10 @@ impl<F: Family, T: 'static, S: GridSource> GridSource for Select<F, T, Across<S>
     fn id(tables: &Self::Tables<'_>, slot: usize) -> F {
         let (member, rows, slot) = S::place(tables, slot);
         F::from_parts(member, rows.id_at(slot))
+    }
+
+    fn narrow(id: AnyId) -> Option<F> {
+        id.in_family()
     }
 
     #[inline(always)]

@@ -28,6 +28,7 @@ pub(super) struct Job {
     key: Key,
     slot: u32,
     is_audit: bool,
+    has_jumped: bool,
     /// The parts that may have changed.
     suspects: Mask,
 }
@@ -47,10 +48,10 @@ impl Store {
         if mem::take(&mut self.has_changes) {
             self.has_changed.fill(false);
         }
-        self.is_disturbed = false;
-        for (nth, net_type) in catalog.schema.types.iter().enumerate() {
+        (self.is_disturbed, self.now) = (false, now);
+        for (nth, net_type) in catalog.schema.types.iter().enumerate().filter(|it| !it.1.is_pair) {
             self.types[nth].suspects.renew((nth, net_type), &catalog.readings[nth], state);
-            self.list_jobs(nth, &state.tables, tracker, now, &mut jobs);
+            self.list_jobs((nth, net_type), &state.tables, tracker, now, &mut jobs);
         }
         self.has_faults = false;
         for (nth, &job) in jobs.iter().enumerate() {
@@ -73,7 +74,7 @@ impl Store {
     /// Also finds the fates.
     fn list_jobs(
         &mut self,
-        net_type: usize,
+        (net_type, about): (usize, &NetType),
         tables: &[Table],
         tracker: &Tracker,
         now: u32,
@@ -94,10 +95,13 @@ impl Store {
                     let is_faulty = self.has_faults && self.entries[key as usize].is_faulty[1];
                     let suspects = if is_faulty { Mask::MAX } else { suspects.parts_at(slot) };
                     let is_audit = (index / 8).wrapping_add(now) % AUDIT_EVERY == 0;
-                    if suspects != 0 || is_audit {
-                        jobs.push(Job { key, slot: slot as u32, is_audit, suspects });
+                    let fate = if tracker.has_jumped(entity) { Fate::Jumped } else { Fate::Stayed };
+                    let has_jumped = about.jump != 0
+                        && (fate == Fate::Jumped || tracker.snaps.binary_search(&entity).is_ok());
+                    if suspects != 0 || is_audit || has_jumped {
+                        jobs.push(Job { key, slot: slot as u32, is_audit, has_jumped, suspects });
                     }
-                    if tracker.has_jumped(entity) { Fate::Jumped } else { Fate::Stayed }
+                    fate
                 }
             };
             self.fates[key as usize] = fate;
@@ -105,7 +109,7 @@ impl Store {
         }
     }
 
-    /// Encodes the entities that have come into a view since `encode_all`, and then finds the
+    /// Encodes the entities that have come into a view since `encode_all`, and the pairs, and then finds the
     /// targets of all links.
     pub fn encode_new<W: Layout>(
         &mut self,
@@ -113,21 +117,20 @@ impl Store {
         state: &State<W>,
         now: u32,
     ) -> Result<(), Error> {
-        let mut keys = mem::take(&mut self.unencoded);
-        let encode = |key| {
-            let slot = self.entries[key as usize]
-                .entity
-                .slot(&state.tables)
-                .expect("it has just been found");
-            self.encode(
-                Job { key, slot: slot as u32, is_audit: false, suspects: Mask::MAX },
-                catalog,
-                state,
-                now,
-            )
-        };
-        let result = keys.drain(..).map(encode).fold(Ok(()), Result::and);
-        self.unencoded = keys;
+        let (mut jobs, mut result) = (mem::take(&mut self.jobs), Ok(()));
+        let job =
+            |key, slot| Job { key, slot, is_audit: false, has_jumped: false, suspects: Mask::MAX };
+        jobs.extend(self.unencoded.drain(..).map(|key| {
+            let slot = self.entries[key as usize].entity.slot(&state.tables);
+            job(key, slot.expect("it has just been found") as u32)
+        }));
+        // A relation keeps no journal.
+        let pairs = self.pairs.list.iter().map(|pair| job(self.key_of(pair.entity), pair.position));
+        jobs.extend(pairs.filter(|job| job.key != NO_KEY));
+        for job in jobs.drain(..) {
+            result = result.and(self.encode(job, catalog, state, now));
+        }
+        self.jobs = jobs;
         if catalog.schema.has_links {
             self.find_targets(&catalog.schema);
         }
@@ -139,7 +142,7 @@ impl Store {
     #[inline]
     fn encode<W: Layout>(
         &mut self,
-        Job { key, slot, is_audit, suspects }: Job,
+        Job { key, slot, is_audit, has_jumped, suspects }: Job,
         catalog: &Catalog<W>,
         state: &State<W>,
         now: u32,
@@ -178,7 +181,12 @@ impl Store {
             buffer.clear();
             let Some(reading) = reading else {
                 sizes[side] += 1;
-                has_changed[side] |= value.take_over(&[(entry.present >> part & 1) as u8], now);
+                if net_type.jump >> part & 1 == 0 {
+                    has_changed[side] |= value.take_over(&[(entry.present >> part & 1) as u8], now);
+                } else if has_jumped || value.changed == 0 {
+                    varint::push(&mut buffer.bytes, if has_jumped { now } else { 0 });
+                    has_changed[side] |= value.take_over(&buffer.bytes, now);
+                }
                 continue;
             };
             let outcome = (reading.encode)(state, slot, &about.format, buffer).and_then(|()| {

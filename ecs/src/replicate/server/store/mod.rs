@@ -3,10 +3,12 @@
 
 mod encode;
 mod encoded_part;
+mod pairs;
 mod suspects;
 
 use self::encode::Job;
 use self::encoded_part::EncodedPart;
+use self::pairs::Pairs;
 use self::suspects::Suspects;
 use crate::AnyId;
 use crate::names::id::RawId;
@@ -14,8 +16,8 @@ use crate::replicate::schema::{Mask, NetType, Schema};
 use crate::replicate::values::Encoded;
 use crate::table::Table;
 
-/// An entity, or a resource.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// An entity, a resource, or a pair of a relation.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Entity {
     pub(super) net_type: usize,
     pub(super) id: RawId,
@@ -23,7 +25,7 @@ pub(super) struct Entity {
 
 impl Entity {
     pub(super) const fn resource(net_type: usize) -> Self {
-        Self { net_type, id: RawId::from_bits(1 << 32).unwrap() }
+        Self { net_type, id: RawId::FIRST }
     }
 
     #[inline]
@@ -87,6 +89,8 @@ pub(super) struct Entry {
     pub(super) private_changed: u32,
     /// Whether a value could not be encoded, for any client and for an owner.
     is_faulty: [bool; 2],
+    /// Whether it has left in a parcel, which is no death.
+    has_departed: bool,
 }
 
 impl Entry {
@@ -140,6 +144,9 @@ pub(super) struct Store {
     /// The targets of each part that can hold links or ids.
     targets: Vec<Vec<Target>>,
     types: Vec<TypeKeys>,
+    pub(super) pairs: Pairs,
+    /// The latest tick.
+    pub(super) now: u32,
     /// The keys that were given out in this tick.
     unencoded: Vec<Key>,
     jobs: Vec<Job>,
@@ -175,6 +182,7 @@ impl Store {
             present: 0,
             private_changed: 0,
             is_faulty: [false; 2],
+            has_departed: false,
         });
         (self.entries.len() - 1) as Key
     }
@@ -201,7 +209,10 @@ impl Store {
     }
 
     pub(super) fn id(&self, key: Key) -> Option<AnyId> {
-        let entity = self.entries[key as usize].entity;
+        self.id_of(self.entries[key as usize].entity)
+    }
+
+    pub(super) fn id_of(&self, entity: Entity) -> Option<AnyId> {
         Some(AnyId { archetype: self.types[entity.net_type].tag?, raw: entity.id })
     }
 
@@ -217,6 +228,25 @@ impl Store {
             0 => &[],
             _ => &self.targets[entry.first_targets + net_type.links_before(part)],
         }
+    }
+
+    #[inline]
+    pub(super) fn has_died(&self, key: Key) -> bool {
+        self.fates[key as usize] == Fate::Died && !self.entries[key as usize].has_departed
+    }
+
+    pub(super) fn note_departure(&mut self, id: AnyId) {
+        if let Some(key) = self.key_of_id(id).filter(|&key| key != NO_KEY) {
+            self.entries[key as usize].has_departed = true;
+        }
+    }
+
+    /// The entry of each key that some client has.
+    pub(super) fn watched(&self) -> impl Iterator<Item = Option<&Entry>> {
+        self.entries
+            .iter()
+            .zip(&self.watchers)
+            .map(|(entry, &watchers)| (watchers != 0).then_some(entry))
     }
 
     pub(super) fn unpin(&mut self, entity: Entity) {
@@ -251,8 +281,10 @@ impl Store {
             self.values[entry.first_value..][..net_type.parts.len()].fill(EncodedPart::EMPTY);
             self.targets[entry.first_targets..][..net_type.links.count_ones() as usize]
                 .fill(Vec::new());
-            (entry.entity, self.latest[key as usize]) = (entity, Latest::UNUSABLE);
-            self.unencoded.push(key);
+            (entry.entity, entry.has_departed) = (entity, false);
+            (self.latest[key as usize], self.fates[key as usize]) =
+                (Latest::UNUSABLE, Fate::Stayed);
+            self.unencoded.extend((!net_type.is_pair).then_some(key));
         }
         self.watchers[key as usize] += 1;
         key

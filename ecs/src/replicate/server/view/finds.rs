@@ -5,7 +5,7 @@ use std::mem;
 use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 
-use crate::replicate::server::block::Interest;
+use crate::replicate::server::block::{Interest, Reason};
 use crate::replicate::server::net_ids::NetIds;
 use crate::replicate::server::store::{Entity, Key, NO_KEY};
 use crate::replicate::server::survey::{Hit, Survey};
@@ -14,6 +14,12 @@ use crate::storage::bits::{WORD, ones};
 
 /// The factor on a net type's priority for the closest entities, and for the always relevant ones.
 pub(super) const CLOSEST: u8 = 4;
+
+impl Interest {
+    pub(super) fn always(priority: u8) -> Self {
+        Self { weight: priority * CLOSEST, reason: Reason::Always }
+    }
+}
 
 /// Why a search keeps an entity.
 pub(super) mod mark {
@@ -54,6 +60,8 @@ impl Scale {
 #[derive(Default)]
 pub struct Scratch {
     pub(super) hits: Vec<Hit>,
+    /// The hits of one priority.
+    pub(super) favoured: Vec<Hit>,
     /// The key of each hit.
     keys: Vec<Key>,
     /// By key: a mark and a weight. All are zero between searches.
@@ -74,16 +82,17 @@ pub(super) fn marked(marks: &[u8; WORD], mark: u8) -> u64 {
 }
 
 impl Scratch {
-    pub(super) fn note_finds(&mut self, Survey { schema, store, .. }: &Survey, scale: Scale) {
-        let Self { hits, keys, found, pinned, .. } = self;
+    pub(super) fn note_finds(&mut self, survey: &Survey, scale: Scale) {
+        let (Self { hits, keys, found, pinned, .. }, store) = (self, survey.store);
         found.resize(found.len().max(store.entries.len()), [mark::NONE; 2]);
         let found = found.as_mut_slice();
         keys.clear();
         for hits in hits.chunk_by(|a, b| a.net_type == b.net_type) {
             let net_type = hits[0].net_type as usize;
             let (by_slot, priority) =
-                (store.keys_by_slot(net_type), schema.types[net_type].priority);
-            keys.extend(hits.iter().map(|&Hit { slot, distance_sq, .. }| {
+                (store.keys_by_slot(net_type), survey.priorities.shared_by(net_type));
+            keys.extend(hits.iter().map(|hit @ &Hit { slot, distance_sq, .. }| {
+                let priority = priority.unwrap_or_else(|| survey.priority(hit));
                 let key = by_slot.get(slot as usize).copied().unwrap_or(NO_KEY);
                 found[key as usize] =
                     [scale.mark(distance_sq), scale.weight(priority, distance_sq)];

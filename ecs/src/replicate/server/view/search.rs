@@ -1,13 +1,15 @@
 //! Finding a view anew.
 
 use super::finds::{CLOSEST, Contender, Scale, Scratch, mark, marked};
+use super::nearest::{farthest, worst_rank};
 use super::{View, is_congested};
 use crate::replicate::server::block::{Block, Interest, Reason};
-use crate::replicate::server::client::{Client, Grant};
+use crate::replicate::server::client::Client;
 use crate::replicate::server::net_ids::NetIds;
+use crate::replicate::server::priorities::rank;
 use crate::replicate::server::settings::MAX_KNOWN;
 use crate::replicate::server::store::Entity;
-use crate::replicate::server::survey::{Hit, Survey};
+use crate::replicate::server::survey::{Survey, in_layer};
 use crate::runtime::simd::{prefetch, prefetch_whole};
 use crate::storage::bits::{WORD, ones};
 
@@ -28,8 +30,9 @@ impl View {
         client.owned.first().inspect(|it| prefetch(*it));
         net_ids.blocks.iter().for_each(prefetch_whole);
         net_ids.flights.prefetch();
-        self.list_nearest(client, survey, &mut scratch.hits);
-        self.list_pinned(client, survey, &mut scratch.pinned);
+        self.lurkers.clear();
+        self.list_nearest(client, survey, scratch);
+        self.list_pinned(client, net_ids, survey, &mut scratch.pinned);
         let is_congested = is_congested(net_ids, settings);
 
         scratch.owned.clear();
@@ -46,7 +49,7 @@ impl View {
             block.fringe = marked(marks, mark::FRINGE);
             let Block { known, owned, .. } = *block;
             net_ids.start_over(nth, !lost & (was_owned ^ owned));
-            net_ids.remove(nth, known & lost, &mut self.departures);
+            net_ids.remove(nth, known & lost, survey.store, &mut self.departures);
         }
         let found = self.arrivals.len();
         self.arrivals.retain(|it| !is_congested || it.1.reason <= Reason::Owned);
@@ -65,7 +68,7 @@ impl View {
         scale: Scale,
         scratch: &mut Scratch,
     ) {
-        let Survey { settings, schema, .. } = *survey;
+        let Survey { settings, priorities, .. } = *survey;
         let room = settings.max_known - (scratch.hits.len() - scratch.contenders.len());
         self.add_stragglers(client, net_ids, survey, scratch);
         let Scratch { hits, contenders, ranks, marks, .. } = scratch;
@@ -73,7 +76,9 @@ impl View {
         // An entity that has a net id counts as nearer, by the margin's share.
         let (radius, outer) = (settings.radius, settings.outer_radius());
         let advantage = if outer > radius { (radius / outer).powi(2) } else { 1.0 };
-        let rank = |it: &Contender| it.distance_sq * it.net_id.map_or(1.0, |_| advantage);
+        let rank = |it: &Contender| {
+            rank(it.distance_sq, priorities.of(it.entity)) * it.net_id.map_or(1.0, |_| advantage)
+        };
         // Plain numbers sort fastest.
         ranks.clear();
         ranks.extend(contenders.iter().zip(0..).map(|(it, nth)| rank(it).to_bits() & !PLACE | nth));
@@ -89,7 +94,7 @@ impl View {
         let mut outermost_sq = scale.farthest_sq;
         for nth in ranks.iter().take(room).map(|it| (it & PLACE) as usize) {
             let Contender { entity, distance_sq, net_id } = contenders[nth];
-            let weight = scale.weight(schema.types[entity.net_type].priority, distance_sq);
+            let weight = scale.weight(priorities.of(entity), distance_sq);
             outermost_sq = outermost_sq.max(distance_sq);
             if let Some(net_id) = net_id.map(usize::from) {
                 marks[net_id / WORD][net_id % WORD] = scale.mark(distance_sq);
@@ -103,6 +108,8 @@ impl View {
 
         let is_full = hits.len() == settings.max_known;
         self.reach = if is_full { scale.farthest_sq.sqrt().min(radius) } else { radius };
+        self.worst_rank =
+            if is_full { worst_rank(hits, scale.farthest_sq, survey) } else { f64::INFINITY };
         let outermost = outermost_sq.sqrt();
         (self.slack, self.fringe_slack) =
             (outer - outermost.min(outer * FRINGE), outer - outermost);
@@ -110,7 +117,7 @@ impl View {
 
     /// Lets the known entities contend that were not found again, if they are within the margin.
     fn add_stragglers(
-        &self,
+        &mut self,
         client: &Client,
         net_ids: &NetIds,
         survey: &Survey,
@@ -135,39 +142,48 @@ impl View {
             *distance_sq = measured;
             net_id.is_some_and(|it| store.key_of(*entity) != net_ids.key(it.into()))
                 || !schema.types[entity.net_type].is_public()
-                || survey.is_hidden(client, *entity)
+                || self.lurks(client, *entity, survey)
         };
         contenders.extract_if(first.., is_out).for_each(drop);
     }
 
-    /// Lists the owned and the always relevant entities, sorted.
+    /// Lists the entities that are known at any distance, sorted.
     fn list_pinned(
         &mut self,
         client: &Client,
+        net_ids: &NetIds,
         survey: &Survey,
         pinned: &mut Vec<(Entity, Interest)>,
     ) {
-        let Survey { schema, tables, .. } = *survey;
-        pinned.clear();
-        for &Grant { id, .. } in &client.owned {
+        let Survey { schema, tables, priorities, store, .. } = *survey;
+        let mut living = |id| {
             let entity = Entity::of(id, schema).filter(|it| it.slot(tables).is_some());
-            let reason = if client.followed() == Some(id) { Reason::Avatar } else { Reason::Owned };
             self.has_dead_grants |= entity.is_none();
-            let entity = entity.filter(|it| schema.types[it.net_type].is_replicated);
+            entity
+        };
+        pinned.clear();
+        for id in client.all_owned() {
+            let reason = if client.followed() == Some(id) { Reason::Avatar } else { Reason::Owned };
+            let entity = living(id).filter(|it| schema.types[it.net_type].is_replicated);
             // Less than the greatest weight, or an army would leave no room for anything else.
-            let weight =
-                |it: Entity| (schema.types[it.net_type].priority * CLOSEST).saturating_mul(4);
+            let weight = |it: Entity| (priorities.of(it) * CLOSEST).saturating_mul(4);
             pinned
                 .extend(entity.map(|entity| (entity, Interest { weight: weight(entity), reason })));
         }
-        let always = survey.always.iter().filter(|&&entity| {
-            !entity.any_id(schema).is_some_and(|id| client.owns(id))
-                && !survey.is_hidden(client, entity)
-        });
-        pinned.extend(always.take(MAX_KNOWN + 1).map(|&entity| {
-            let weight = schema.types[entity.net_type].priority * CLOSEST;
-            (entity, Interest { weight, reason: Reason::Always })
-        }));
+        let always = |entity| (entity, Interest::always(priorities.of(entity)));
+        let revealed = client.all_revealed().filter(|&id| !client.owns(id)).filter_map(living);
+        pinned.extend(revealed.filter(|it| schema.types[it.net_type].is_public()).map(always));
+        let is_new = |id| !client.owns(id) && !client.is_shown(id);
+        let relevant = in_layer(survey.always, self.layer)
+            .filter(|&it| it.any_id(schema).is_none_or(is_new) && !self.lurks(client, it, survey));
+        pinned.extend(relevant.take(MAX_KNOWN + 1).map(always));
+        if schema.has_pairs {
+            // They are looked at again once the view is known.
+            let known = net_ids
+                .each(|block| block.pinned)
+                .map(|it| store.entries[net_ids.key(it) as usize].entity);
+            pinned.extend(known.filter(|it| schema.types[it.net_type].is_pair).map(always));
+        }
         self.is_overfull = pinned.len() > MAX_KNOWN;
         if self.is_overfull {
             pinned.sort_by_key(|it| it.1.reason);
@@ -175,33 +191,4 @@ impl View {
         }
         pinned.sort_unstable_by_key(|it| it.0);
     }
-
-    /// Lists the nearest entities that the client may know. Hidden entities do not count towards
-    /// the limit.
-    fn list_nearest(&self, client: &Client, survey: &Survey, hits: &mut Vec<Hit>) {
-        hits.clear();
-        let (Some(search), Some(centre)) = (survey.search, self.centre) else { return };
-        let (schema, wanted) = (survey.schema, survey.settings.max_known);
-        let mut asked = wanted;
-        loop {
-            search(centre, asked, asked > wanted, hits);
-            let is_all = hits.len() < asked;
-            if survey.hides.is_some() || !schema.types.iter().all(|it| it.is_public()) {
-                hits.retain(|hit| {
-                    schema.types[hit.net_type as usize].is_public()
-                        && (survey.hides.is_none() || !survey.is_hidden(client, survey.entity(hit)))
-                });
-            }
-            if is_all || hits.len() >= wanted {
-                break;
-            }
-            asked *= 2;
-        }
-        hits.truncate(wanted);
-    }
-}
-
-/// The greatest `distance_sq`. The bits of distances have their order, and compare faster.
-fn farthest(hits: &[Hit]) -> f64 {
-    f64::from_bits(hits.iter().map(|hit| hit.distance_sq.to_bits()).max().unwrap_or(0))
 }

@@ -4,8 +4,9 @@ use super::finds::Scratch;
 use super::{View, is_congested};
 use crate::replicate::server::client::Client;
 use crate::replicate::server::net_ids::NetIds;
-use crate::replicate::server::store::Fate;
-use crate::replicate::server::survey::Survey;
+use crate::replicate::server::priorities::rank;
+use crate::replicate::server::store::{Entity, Fate};
+use crate::replicate::server::survey::{Survey, in_layer};
 use crate::storage::bits::{WORD, bit, ones};
 
 impl View {
@@ -18,6 +19,9 @@ impl View {
     ) {
         let Survey { settings, store, tracker, .. } = *survey;
         let centre = survey.focus_of(client);
+        if tracker.layers.are_used {
+            self.follow_layer(client, survey);
+        }
         let moved = match (self.centre, centre) {
             (Some(before), Some(now)) => tracker.space.distance_sq(before, now).sqrt(),
             (None, Some(_)) => f64::INFINITY,
@@ -27,13 +31,11 @@ impl View {
         let has_jumped = moved > settings.longest_walk() || moved.is_infinite();
         let is_due = survey.now.wrapping_add(self.turn).is_multiple_of(settings.search_every)
             || survey.now - self.searched_at >= settings.search_every;
-        let is_shown = |entity| !survey.is_hidden(client, entity);
         let must_search = !self.is_current
             || has_jumped
             || is_due
             || self.is_waiting && !is_congested(net_ids, settings)
-            || survey.newly_always.iter().any(|&entity| is_shown(entity))
-            || self.centre.is_some_and(|at| tracker.has_landing_near(at, self.reach, is_shown))
+            || self.has_newcomer(client, survey)
             || store.is_disturbed && self.follow_fates(client, net_ids, survey);
         if must_search {
             self.search(client, net_ids, survey, scratch);
@@ -45,12 +47,52 @@ impl View {
         }
     }
 
+    fn follow_layer(&mut self, client: &Client, survey: &Survey) {
+        let followed = client.followed().and_then(|id| Entity::of(id, survey.schema));
+        let followed = followed.filter(|it| it.slot(survey.tables).is_some());
+        let layer = followed.and_then(|it| survey.tracker.layers.of(it)).or(client.layer);
+        if let Some(layer) = layer.filter(|&it| it != self.layer) {
+            (self.layer, self.is_current) = (layer, false);
+        }
+    }
+
+    /// Whether an entity that belongs in the view has stopped being hidden, has landed, or has become
+    /// always relevant.
+    #[inline]
+    fn has_newcomer(&mut self, client: &Client, survey: &Survey) -> bool {
+        let Survey { settings, tracker, priorities, .. } = *survey;
+        let worst_rank = self.worst_rank;
+        let is_good_enough =
+            |entity, distance_sq| rank(distance_sq, priorities.of(entity)) <= worst_rank;
+        let has_surfaced = |&entity: &Entity| {
+            let layer = tracker.layers.of(entity);
+            let is_near = || self.measure(entity, tracker, settings.radius.powi(2));
+            let is_always = || {
+                layer.is_none_or(|it| it == self.layer)
+                    && survey.always.binary_search(&(layer, entity)).is_ok()
+            };
+            entity.slot(survey.tables).is_some()
+                && !survey.is_hidden(client, entity)
+                && (is_near().is_some_and(|it| is_good_enough(entity, it)) || is_always())
+        };
+        let reach =
+            settings.radius.min(worst_rank.sqrt() * f64::from(priorities.highest) * (1.0 + 1e-6));
+        self.lurkers.iter().any(has_surfaced)
+            || in_layer(survey.newly_always, self.layer).any(|it| !self.lurks(client, it, survey))
+            || self.centre.is_some_and(|centre| {
+                tracker.has_landing_near((self.layer, centre), reach, |entity, distance_sq| {
+                    is_good_enough(entity, distance_sq) && !self.lurks(client, entity, survey)
+                })
+            })
+    }
+
     /// Spreads the searches over the ticks. Clients whose views overlap search in the same tick,
     /// which is good for the cache.
     fn choose_turn(&mut self, client: &Client) {
         let power_of_two = f64::from_bits(self.reach.to_bits() >> 52 << 52);
         let has_neighbours = self.centre.is_some() && self.reach > 0.0;
         let group = if has_neighbours { self.district(2.0 * power_of_two) } else { client.id };
+        let group = group ^ group >> 32;
         self.turn = (group.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
     }
 
@@ -65,19 +107,22 @@ impl View {
                 Fate::Stayed => continue,
                 Fate::Jumped if block.pinned & bit(net_id) != 0 => continue,
                 Fate::Unpinned if block.owned & bit(net_id) != 0 => continue,
+                Fate::Unpinned if store.id(key as u32).is_some_and(|id| client.is_shown(id)) => {
+                    continue;
+                }
                 Fate::Died => {
-                    self.has_dead_grants |= block.owned & bit(net_id) != 0;
+                    self.has_dead_grants |= block.pinned & bit(net_id) != 0;
                     false
                 }
                 Fate::Jumped | Fate::Unpinned => {
                     let entity = store.entries[key].entity;
                     self.measure(entity, tracker, survey.limit_sq()).is_some()
-                        && !survey.is_hidden(client, entity)
+                        && !self.lurks(client, entity, survey)
                 }
             };
             must_search |= stays;
             if !stays {
-                net_ids.remove(net_id / WORD, bit(net_id), &mut self.departures);
+                net_ids.remove(net_id / WORD, bit(net_id), store, &mut self.departures);
             }
         }
         must_search
@@ -97,9 +142,9 @@ impl View {
             for net_id in ones(nth, measured | asked) {
                 let entity = store.entries[net_ids.key(net_id) as usize].entity;
                 if measured & bit(net_id) != 0 && self.measure(entity, tracker, limit_sq).is_none()
-                    || survey.is_hidden(client, entity)
+                    || self.lurks(client, entity, survey)
                 {
-                    net_ids.remove(nth, bit(net_id), &mut self.departures);
+                    net_ids.remove(nth, bit(net_id), store, &mut self.departures);
                 }
             }
         }

@@ -1,11 +1,19 @@
 //! From a world's marked types to its schema, and to the functions that read its values.
 
+#[cfg(feature = "relation")]
+mod relations;
+mod roles;
+
 use std::marker::PhantomData;
 
+use self::roles::Role;
 use super::Error;
-use super::schema::{Form, NetType, Part, Schema};
+use super::events::Post;
+use super::schema::{Form, NetType, Part, Schema, twin_key};
+use super::supply::{Assign, Given};
 use super::values::{Codec, Encoded, Format};
 use crate::codec::Fault;
+use crate::names::id::RawId;
 use crate::names::label::TypeLabel;
 use crate::persist::SavedKind;
 use crate::table::replication::{Exact, Linked, Marked, Replicated, Stepped, Withheld};
@@ -24,10 +32,10 @@ pub trait CanServe: Inventory {
 
 impl<W: Inventory> CanServe for W
 where
-    (W::Records, W::Replicated): for<'a> Parts<Listing<'a, W>>,
+    (W::Records, (W::Replicated, W::Relations)): for<'a> Parts<Listing<'a, W>>,
 {
     fn list(listing: &mut Listing<W>) {
-        <(W::Records, W::Replicated)>::visit(listing);
+        <(W::Records, (W::Replicated, W::Relations))>::visit(listing);
     }
 }
 
@@ -37,6 +45,24 @@ pub struct Reading<W: Layout> {
     pub(super) check: Option<Check<W>>,
     /// The column's journal, if a value changes only when it is borrowed for writing.
     pub(super) journal: Option<fn(&State<W>) -> &Journal>,
+}
+
+impl<W: Layout> Reading<W> {
+    /// For the column `F`, whose values are sent by the codec `C`.
+    fn of<F: ColumnIn<W, Kind: SavedKind>, C: Codec<ValueOf<F>>>(is_inert: bool) -> Self {
+        let check: Check<W> = |state, slot, format, sent, echo| {
+            let column = F::column(&state.store).read(&state.tables);
+            C::check(F::Kind::wire(column.stored(slot)), format, sent, echo)
+        };
+        Self {
+            encode: |state, slot, format, out| {
+                let column = F::column(&state.store).read(&state.tables);
+                C::encode(F::Kind::wire(column.stored(slot)), format, out)
+            },
+            check: C::STEP.is_none().then_some(check),
+            journal: is_inert.then_some(|state| F::column(&state.store).journal()),
+        }
+    }
 }
 
 type Check<W> = fn(&State<W>, usize, &Format, &Encoded, &mut Encoded) -> Result<(), Fault>;
@@ -58,26 +84,108 @@ pub(super) fn by_part<T>(schema: &Schema, all: Addressed<T>) -> ByPart<T> {
     parts
 }
 
+/// How to read and to write an input field.
+pub(super) struct InputField<W: Layout> {
+    pub(super) reading: Reading<W>,
+    pub(super) assign: Assign<W>,
+}
+
+/// A replicated relation. A pair's value is its two ids and its payload, and its slot is its position.
+pub(super) struct Related<W> {
+    pub(super) net_type: usize,
+    /// Its position in the registry.
+    pub(super) relation: usize,
+    /// These ignore the id that they are given.
+    pub(super) insert: Assign<W>,
+    pub(super) remove: fn(&mut W, Given),
+}
+
+pub(super) type LayerOf<W> = fn(&State<W>, usize) -> u64;
+
+/// Which end of the link a world is at. A world may list the events of both.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Server,
+    Mirror,
+}
+
 pub(super) struct Catalog<W: Layout> {
     pub(super) schema: Schema,
     pub(super) readings: ByPart<Reading<W>>,
+    /// By table, in the order of the net type's inputs.
+    pub(super) inputs: Vec<Vec<InputField<W>>>,
+    /// By table.
+    pub(super) layers: Vec<Option<LayerOf<W>>>,
+    pub(super) relations: Vec<Related<W>>,
+    pub(super) post: Post<W>,
 }
 
 impl<W: CanServe> Catalog<W> {
-    pub(super) fn of(registry: &Registry<W>) -> Result<Self, Error> {
+    /// The server's catalog, which is made once for a type of world.
+    pub(super) fn served() -> Result<&'static Self, Error> {
+        let registry = W::registry();
+        registry.memo.get(|| Self::of(registry, Side::Server)).as_ref().map_err(Error::clone)
+    }
+
+    pub(super) fn of(registry: &Registry<W>, side: Side) -> Result<Self, Error> {
         let net_type = |record, tag| NetType {
             name: RecordEntry::saved_name(record),
             tag: Some(tag),
             ..NetType::default()
         };
-        let types =
-            registry.tables.iter().map(|table| net_type(&table.record, table.tag)).collect();
-        let paths = registry.tables.iter().map(|it| ((it.record.label.full_name)(), it.tag));
-        let (archetypes, record, readings) = (paths.collect(), Current::default(), Vec::new());
-        let mut listing = Listing { registry, archetypes, types, record, readings };
+        let tables = registry.tables.iter();
+        let mut listing = Listing {
+            registry,
+            archetypes: tables.clone().map(|it| ((it.record.label.full_name)(), it.tag)).collect(),
+            types: tables.clone().map(|table| net_type(&table.record, table.tag)).collect(),
+            record: Current::default(),
+            readings: Vec::new(),
+            inputs: tables.clone().map(|_| Vec::new()).collect(),
+            layers: vec![None; tables.len()],
+            relations: Vec::new(),
+        };
         W::list(&mut listing);
-        let schema = Schema::new(listing.types)?;
-        Ok(Self { readings: by_part(&schema, listing.readings), schema })
+        let Listing { archetypes, types, readings, inputs, layers, relations, .. } = listing;
+        let (post, events) = Post::of(registry, side == Side::Server, &archetypes);
+        let schema = Schema::new(types, events)?;
+        Ok(Self { readings: by_part(&schema, readings), schema, inputs, layers, relations, post })
+    }
+}
+
+impl<W: Layout> Catalog<W> {
+    /// Gives every input field its default, since an input lasts for one tick.
+    pub(super) fn clear_inputs(&self, world: &mut W) {
+        for (table, fields) in self.inputs.iter().enumerate().filter(|it| !it.1.is_empty()) {
+            for slot in 0..W::state(world).tables[table].rows.len() {
+                if let Some(id) = W::state(world).tables[table].rows.link_id_at(slot) {
+                    fields.iter().for_each(|field| (field.assign)(world, id, Given::Nothing));
+                }
+            }
+        }
+    }
+
+    /// Adds to some entities all that they hold, at any depth. An entity can then be listed twice
+    /// only if it was before.
+    pub(super) fn add_held(&self, state: &State<W>, entities: &mut Vec<(usize, RawId)>) {
+        let links = self.schema.types.iter().flat_map(|net_type| &net_type.holders);
+        // Links can go round in a circle.
+        let mut seen = hashbrown::HashSet::new();
+        let (roots, mut next) = (entities.len(), 0);
+        while let Some(&(table, id)) = entities.get(next) {
+            next += 1;
+            let Some(slot) = state.tables[table].rows.slot_of(id) else { continue };
+            for link in links.clone().map(|&column| &state.registry.columns[column].at) {
+                let Some(member) = link.member(table) else { continue };
+                let holder = table::Packing::of(link.targets.len()).pack(member, slot);
+                for held in state.children(link, holder) {
+                    if seen.is_empty() {
+                        seen.extend(entities[..roots].iter().copied());
+                    }
+                    let held = (link.table, state.tables[link.table].rows.id_at(held));
+                    entities.extend(seen.insert(held).then_some(held));
+                }
+            }
+        }
     }
 }
 
@@ -87,6 +195,9 @@ pub struct Listing<'a, W: Layout> {
     types: Vec<NetType>,
     record: Current,
     readings: Addressed<Reading<W>>,
+    inputs: Vec<Vec<InputField<W>>>,
+    layers: Vec<Option<LayerOf<W>>>,
+    relations: Vec<Related<W>>,
 }
 
 /// The archetype, subscription or resource whose fields are being listed.
@@ -99,11 +210,36 @@ struct Current {
 }
 
 impl<W: Layout> Listing<'_, W> {
-    fn add(&mut self, field: Option<(&str, u64)>, is_private: bool, form: Form, format: Format) {
+    fn add(
+        &mut self,
+        field: Option<(&'static str, u64)>,
+        is_private: bool,
+        form: Form,
+        format: Format,
+    ) -> &mut Part {
         let Current { net_type, under, ref name, .. } = self.record;
         let name = field.map_or(name.clone(), |(field, _)| format!("{name}.{field}"));
         let (key, is_private) = (field.map(|it| it.1), is_private || self.record.is_private);
-        self.types[net_type].parts.push(Part { name, under, key, is_private, form, format });
+        let (field, parts) = (field.map_or("", |it| it.0), &mut self.types[net_type].parts);
+        parts.push(Part { under, key, is_private, field, ..Part::new(name, form, format) });
+        parts.last_mut().expect("it was just added")
+    }
+
+    /// Begins a net type that has no table and one part.
+    fn add_single(&mut self, net_type: NetType, form: Form, format: Format, reading: Reading<W>) {
+        let name = net_type.name.clone();
+        self.record = Current { net_type: self.types.len(), name, ..Current::default() };
+        self.types.push(NetType { is_replicated: true, priority: 1, ..net_type });
+        self.add(None, false, form, format);
+        self.add_reading(None, reading);
+    }
+
+    /// The number of the column `F` in the registry.
+    fn column_of<F: ColumnIn<W>>(&self) -> usize {
+        let mut columns =
+            self.registry.columns_of(<F::Table as table::Record>::LABEL, F::SUBSCRIPTION);
+        let number = columns.find(|&at| self.registry.columns[at].info.name == F::INFO.name);
+        number.expect("the registry lists every column")
     }
 
     fn add_reading(&mut self, key: Option<u64>, reading: Reading<W>) {
@@ -116,20 +252,18 @@ impl<W: Layout> Listing<'_, W> {
         F: ColumnIn<W, Kind: SavedKind>,
         C: Codec<ValueOf<F>>,
     {
-        let check: Check<W> = |state, slot, format, sent, echo| {
-            let column = F::column(&state.store).read(&state.tables);
-            C::check(F::Kind::wire(column.stored(slot)), format, sent, echo)
-        };
-        let reading = Reading {
-            encode: |state, slot, format, out| {
-                let column = F::column(&state.store).read(&state.tables);
-                C::encode(F::Kind::wire(column.stored(slot)), format, out)
-            },
-            check: (!C::IS_STEPPED).then_some(check),
-            journal: is_inert.then_some(|state| F::column(&state.store).journal()),
-        };
         let format = C::format(&self.archetypes);
-        self.add(Some((F::INFO.name, key)), is_private, form::<C, ValueOf<F>>(), format);
+        self.add(Some((F::INFO.name, key)), is_private, form::<C, ValueOf<F>>(), format).step =
+            C::STEP;
+        let reading = Reading::of::<F, C>(is_inert);
+        if C::STEP.is_some() {
+            let encode = |state: &State<W>, slot, _: &Format, out: &mut Encoded| {
+                let column = F::column(&state.store).read(&state.tables);
+                C::ENCODE_EXACTLY.inspect(|encode| encode(F::Kind::wire(column.stored(slot)), out));
+                Ok(())
+            };
+            self.add_reading(Some(twin_key(key)), Reading { encode, ..reading });
+        }
         self.add_reading(Some(key), reading);
     }
 
@@ -137,9 +271,7 @@ impl<W: Layout> Listing<'_, W> {
     where
         F: ColumnIn<W, Kind = Link<V, WATCHED>>,
     {
-        let columns = self.registry.columns_of(<F::Table as table::Record>::LABEL, F::SUBSCRIPTION);
-        let entry = self.registry.columns[columns].iter().find(|it| it.info.name == F::INFO.name);
-        let form = Form::Link(entry.expect("the registry lists every column").at.targets);
+        let form = Form::Link(self.registry.columns[self.column_of::<F>()].at.targets);
         let encode = |state: &State<W>, slot, _: &Format, out: &mut Encoded| {
             let column = F::column(&state.store);
             let target = column.read(&state.tables).show(slot).into_id().map(V::Id::parts);
@@ -155,7 +287,7 @@ impl<W: Layout> Listing<'_, W> {
 type ValueOf<F> = <<F as ColumnName>::Kind as SavedKind>::Wire;
 
 fn form<C: Codec<T>, T>() -> Form {
-    if C::IS_STEPPED { Form::Stepped(C::measure) } else { Form::Exact(C::measure) }
+    if C::STEP.is_some() { Form::Stepped(C::measure) } else { Form::Exact(C::measure) }
 }
 
 /// A node `T` of the [`Record::Wire`](table::Record::Wire) tree of the record `R`, whose owner is `O`.
@@ -198,22 +330,28 @@ where
     }
 }
 
-impl<W: Layout, O, R, const KEY: u64, Fallback, const OWNER: bool> Parts<Listing<'_, W>>
-    for WireOf<O, R, Marked<KEY, Withheld, Fallback, OWNER>>
+impl<W: Layout, O, R: Field<KEY>, const KEY: u64, Fallback, const OWNER: bool, Roles>
+    Parts<Listing<'_, W>> for WireOf<O, R, Marked<KEY, Withheld, Fallback, OWNER, Roles>>
+where
+    Roles: Role<W, FieldOf<O, KEY, R::Kind>>,
 {
-    fn visit(_: &mut Listing<W>) {}
+    fn visit(listing: &mut Listing<W>) {
+        Roles::list(listing);
+    }
 }
 
 macro_rules! by_value {
     ($([$($generics:tt)*] $codec:ty),*) => {$(
-        impl<W: Layout, O, R: Field<KEY>, const KEY: u64, Fallback, const OWNER: bool, $($generics)*>
-            Parts<Listing<'_, W>> for WireOf<O, R, Marked<KEY, $codec, Fallback, OWNER>>
+        impl<W: Layout, O, R: Field<KEY>, const KEY: u64, Fallback, const OWNER: bool, Roles, $($generics)*>
+            Parts<Listing<'_, W>> for WireOf<O, R, Marked<KEY, $codec, Fallback, OWNER, Roles>>
         where
             FieldOf<O, KEY, R::Kind>: ColumnIn<W, Kind: SavedKind>,
             $codec: Codec<ValueOf<FieldOf<O, KEY, R::Kind>>>,
+            Roles: Role<W, FieldOf<O, KEY, R::Kind>>,
         {
             fn visit(listing: &mut Listing<W>) {
                 listing.add_values::<FieldOf<O, KEY, R::Kind>, $codec>(KEY, OWNER, R::ABILITIES.is_inert);
+                Roles::list(listing);
             }
         }
     )*};
@@ -230,13 +368,16 @@ impl<
     const OWNER: bool,
     V: LinkValue,
     const WATCHED: bool,
-> Parts<Listing<'_, W>> for WireOf<O, R, Marked<KEY, Linked, Fallback, OWNER>>
+    Roles,
+> Parts<Listing<'_, W>> for WireOf<O, R, Marked<KEY, Linked, Fallback, OWNER, Roles>>
 where
     R: Field<KEY, Kind = Link<V, WATCHED>>,
     FieldOf<O, KEY, R::Kind>: ColumnIn<W, Kind = R::Kind>,
+    Roles: Role<W, FieldOf<O, KEY, R::Kind>>,
 {
     fn visit(listing: &mut Listing<W>) {
         listing.add_links::<FieldOf<O, KEY, R::Kind>, V, WATCHED>(KEY, OWNER);
+        Roles::list(listing);
     }
 }
 
@@ -272,18 +413,7 @@ where
     fn visit(listing: &mut Listing<W>) {
         let entry = listing.registry.resources.iter().find(|it| it.label == TypeLabel::of::<R>());
         let name = entry.expect("the world lists the resource").info.names[0].to_owned();
-        listing.record =
-            Current { net_type: listing.types.len(), name: name.clone(), ..Current::default() };
-        let (is_replicated, is_always_relevant) = (true, true);
-        listing.types.push(NetType {
-            name,
-            is_replicated,
-            is_always_relevant,
-            priority: 1,
-            ..NetType::default()
-        });
         let format = <Exact as Codec<R>>::format(&listing.archetypes);
-        listing.add(None, false, form::<Exact, R>(), format);
         let reading = Reading {
             encode: |state, _, format, out| Exact::encode(W::stored(&state.store), format, out),
             check: Some(|state, _, format, sent, echo| {
@@ -291,6 +421,7 @@ where
             }),
             journal: None,
         };
-        listing.add_reading(None, reading);
+        let net_type = NetType { name, is_always_relevant: true, ..NetType::default() };
+        listing.add_single(net_type, form::<Exact, R>(), format, reading);
     }
 }
