@@ -1,5 +1,6 @@
 //! Replication, from a server's world to its clients' mirrors.
 
+mod action;
 mod damage;
 mod features;
 mod forge;

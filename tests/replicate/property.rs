@@ -501,14 +501,22 @@ fn cases() -> impl Strategy<Value = Case> {
     )
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: if std::env::var_os("PROPTEST_CASES").is_some() { ProptestConfig::default().cases } else { 5 },
+pub fn config() -> ProptestConfig {
+    ProptestConfig {
+        cases: if std::env::var_os("PROPTEST_CASES").is_some() {
+            ProptestConfig::default().cases
+        } else {
+            5
+        },
         rng_seed: prop::test_runner::RngSeed::Fixed(1),
         max_shrink_iters: 0,
         failure_persistence: None,
         ..ProptestConfig::default()
-    })]
+    }
+}
+
+proptest! {
+    #![proptest_config(config())]
 
     #[test]
     fn mirrors_hold_only_the_truth_and_come_to_agree(case in cases()) {

@@ -136,6 +136,12 @@ impl NetType {
         self.parts.iter().position(|part| (part.under, part.key) == (under, key))
     }
 
+    /// Whether only an owner can simulate its entities, as with a projectile whose fuse is the owner's secret.
+    pub(super) fn is_simulated_by_owners(&self) -> bool {
+        let has_secrets = parts_in(self.private).any(|part| !self.is_twin(part));
+        self.inputs.is_empty() && !self.holders.is_empty() && has_secrets
+    }
+
     pub(super) fn is_twin(&self, part: usize) -> bool {
         matches!(self.parts[part], Part { form: Form::Stepped(_), step: None, .. })
     }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::net_ids::NetIds;
 use super::space::Spot;
 use super::store::Store;
-use super::timeline::{Stay, Timeline};
+use super::timeline::Stay;
 use super::tracker::Tracker;
 use crate::AnyId;
 use crate::replicate::letter::Glance;
@@ -107,27 +107,35 @@ impl History {
     ) -> Vec<(AnyId, Spot)> {
         let Some(timeline) = &net_ids.timeline else { return Vec::new() };
         let earliest = self.newest.saturating_sub(self.limit);
-        let seen = (glance.tick.max(earliest), glance.moment().max(earliest.into()));
+        let (newest, moment) = (glance.tick.max(earliest), glance.moment().max(earliest.into()));
+        let had = timeline.packets.iter().rev().filter(|it| it.was_delivered && it.tick <= newest);
+        let had = Vec::from_iter(had);
+        // The ticks of the packets that were up to date about a stay's net id, the latest first.
+        let told = |stay: Stay| {
+            let since = had.iter().take_while(move |sent| sent.tick >= stay.entered);
+            since.filter(move |sent| !sent.stale.contains(stay.net_id)).map(|sent| sent.tick)
+        };
         let present = net_ids
             .each(|block| block.known)
             .map(|it| timeline.stay(it, &net_ids.blocks[it / WORD], store));
         let stays = present.chain(timeline.ended.iter().rev().copied());
-        let mut all =
-            Vec::from_iter(stays.filter_map(|it| {
-                Some((store.id_of(it.entity)?, self.drawn(&it, timeline, seen)?))
-            }));
-        // An entity that came back is drawn once, as it is now.
-        all.sort_by_key(|it| it.0);
-        all.dedup_by_key(|it| it.0);
-        all
+        let has_arrived = |&stay: &Stay| {
+            stay.had_arrived_before(timeline.first_tick())
+                || told(stay).any(|tick| tick < stay.left)
+        };
+        let mut stays = Vec::from_iter(
+            stays.filter(has_arrived).filter_map(|it| Some((store.id_of(it.entity)?, it))),
+        );
+        // An entity that comes back takes the place of its former self.
+        stays.sort_by_key(|it| it.0);
+        stays.dedup_by_key(|it| it.0);
+        stays
+            .iter()
+            .filter_map(|&(id, stay)| Some((id, self.drawn(&stay, told(stay), moment)?)))
+            .collect()
     }
 
-    fn drawn(
-        &self,
-        stay: &Stay,
-        timeline: &Timeline,
-        (newest, moment): (u32, f64),
-    ) -> Option<Spot> {
+    fn drawn(&self, stay: &Stay, told: impl Iterator<Item = u32>, moment: f64) -> Option<Spot> {
         let drawing = self.drawings.get(stay.entity.net_type).copied()??;
         if stay.is_owned && drawing.is_predictable {
             return self
@@ -135,13 +143,8 @@ impl History {
                 .filter(|_| stay.left == u32::MAX)
                 .map(|it| it.spot);
         }
-        let had =
-            timeline.packets.range(..timeline.packets.partition_point(|sent| sent.tick <= newest));
-        let had = had.rev().take_while(|sent| sent.tick >= stay.entered);
         let (mut before, mut after) = (None, None);
-        for tick in
-            had.filter(|it| it.was_delivered && !it.stale.contains(stay.net_id)).map(|it| it.tick)
-        {
+        for tick in told {
             let is_past = f64::from(tick) <= moment;
             if tick >= stay.left && (is_past || !drawing.lingers) {
                 return None;
@@ -153,9 +156,9 @@ impl History {
             }
         }
         let (Some(before), Some(after)) = (before, after) else {
-            // One that has waited for longer than the history is where that begins.
-            let first = timeline.packets.front().map(|it| it.tick).filter(|&it| it > stay.entered);
-            return Some(self.place(stay, before.or(after).or(first)?)?.spot);
+            // It waits at its one value, and a client that withholds its receipts gains nothing by that.
+            let earliest = self.newest.saturating_sub(self.limit).min(stay.left - 1);
+            return Some(self.place(stay, before.or(after).unwrap_or(0).max(earliest))?.spot);
         };
         let (from, to) = (self.place(stay, before)?, self.place(stay, after));
         let to = to.filter(|it| it.jumped_at <= before).unwrap_or(from);

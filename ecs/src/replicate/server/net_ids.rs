@@ -94,20 +94,18 @@ impl NetIds {
 
     /// Takes some entities of a block out of the view, and lists their keys.
     pub(super) fn remove(&mut self, nth: usize, net_ids: u64, store: &Store, keys: &mut Vec<Key>) {
-        self.start_over(nth, net_ids);
-        let block = &mut self.blocks[nth];
-        for net_id in
-            ones(nth, if store.is_disturbed || !self.deaths.is_empty() { net_ids } else { 0 })
-        {
-            match store.has_died(block.keys[net_id % WORD]) {
+        for net_id in ones(nth, net_ids) {
+            match store.is_disturbed && store.has_died(self.key(net_id)) {
                 true => self.deaths.grow_and_insert(net_id),
                 false if net_id < self.deaths.len() => self.deaths.remove(net_id),
                 false => {}
             }
+            if let Some(timeline) = &mut self.timeline {
+                timeline.note_departure(net_id, &self.blocks[nth], store);
+            }
         }
-        if let Some(timeline) = &mut self.timeline {
-            ones(nth, net_ids).for_each(|net_id| timeline.note_departure(net_id, block, store));
-        }
+        self.start_over(nth, net_ids);
+        let block = &mut self.blocks[nth];
         block.undescribe(net_ids);
         block.known &= !net_ids;
         block.arriving &= !net_ids;

@@ -19,6 +19,15 @@ pub(super) struct Stay {
     pub(super) entered: u32,
     pub(super) left: u32,
     pub(super) has_died: bool,
+    /// Whether the client has acknowledged its arrival.
+    is_known: bool,
+}
+
+impl Stay {
+    /// For an entity that has had to wait for an update since before a tick.
+    pub(super) fn had_arrived_before(&self, tick: u32) -> bool {
+        self.is_known && self.entered < tick
+    }
 }
 
 pub(super) struct Sent {
@@ -46,11 +55,24 @@ impl Timeline {
         self.entered[net_id]
     }
 
+    pub(super) fn first_tick(&self) -> u32 {
+        self.packets.front().map_or(0, |sent| sent.tick)
+    }
+
     /// The stay of an entity that is in the view.
     pub(super) fn stay(&self, net_id: usize, block: &Block, store: &Store) -> Stay {
         let (key, is_owned) = (block.keys[net_id % WORD], block.owned & bit(net_id) != 0);
         let (entity, entered) = (store.entries[key as usize].entity, self.entered[net_id]);
-        Stay { entity, key, net_id, is_owned, entered, left: u32::MAX, has_died: false }
+        Stay {
+            entity,
+            key,
+            net_id,
+            is_owned,
+            entered,
+            left: u32::MAX,
+            has_died: false,
+            is_known: block.arriving & bit(net_id) == 0,
+        }
     }
 
     pub(super) fn note_departure(&mut self, net_id: usize, block: &Block, store: &Store) {

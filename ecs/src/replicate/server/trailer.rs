@@ -59,6 +59,12 @@ impl<'a> Trailer<'a> {
         let out = &mut *writer.composer.buffer;
         out.clear();
         stale.write(out, self.words, now);
+        // A record counts also where its word was left out.
+        stale
+            .0
+            .iter_mut()
+            .zip(&writer.net_ids.blocks)
+            .for_each(|(word, block)| *word &= !block.written);
         writer.net_ids.timeline = Some(timeline);
         let has_letters = self.mail.is_some_and(|mail| {
             let has_letters = self.takes_letters && mail.events.wanted() > 0;

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Mutex;
 
-use super::image::{Image, Who};
+use super::image::{Image, Who, is_simulated};
 use super::sandbox::{Images, Inputs, Simulation};
 use crate::replicate::Error;
 use crate::replicate::mirror::known::{Known, Mirrored};
@@ -112,7 +112,9 @@ impl Forecast {
             let about = &schema.types[it.net_type];
             it.is_owned && about.is_predictable || about.tag.is_none() && !about.is_pair
         };
-        let image = |entity| (Who::of(entity), Image::sent(entity, known, schema));
+        let image = |entity| {
+            (Who::of(entity), Image::sent(entity, known, schema, |it| is_simulated(it, schema)))
+        };
         let before = BTreeSet::from_iter(self.predicted.iter().map(|it| it.0));
         // One that had to wait for room keeps what was predicted.
         let has_news = |it: &Mirrored| {
@@ -142,9 +144,14 @@ impl Forecast {
         let is_due = |it: &Mirrored| {
             goes_back || it.updated_at > since || schema.types[it.net_type].links != 0
         };
-        images.extend(known.all().filter(|it| !is_predicted(it) && is_due(it)).map(image));
+        images.extend(
+            known
+                .all()
+                .filter(|it| !is_predicted(it) && is_simulated(it, schema) && is_due(it))
+                .map(image),
+        );
         let stays = |who| match who {
-            Who::Server(id) => known.net_id_of(id).is_some(),
+            Who::Server(id) => known.with_server_id(id).is_some_and(|it| is_simulated(it, schema)),
             _ => !(goes_back && is_overdue(who)),
         };
         let simulation = unshared(&mut self.simulation);

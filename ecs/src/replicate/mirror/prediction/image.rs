@@ -31,6 +31,12 @@ impl Who {
     }
 }
 
+/// Whether the sandbox has an entity. The systems would take the defaults of another's projectile for its
+/// values, and let it go off at once.
+pub fn is_simulated(entity: &Mirrored, schema: &Schema) -> bool {
+    entity.is_owned || !schema.types[entity.net_type].is_simulated_by_owners()
+}
+
 #[derive(Clone, Default)]
 pub struct Value {
     pub bytes: ValueBytes,
@@ -82,16 +88,34 @@ impl Image {
         Self { number: net_type.number, present: present & !net_type.jump, values }
     }
 
-    /// As the server last sent an entity.
-    pub fn sent(entity: &Mirrored, known: &Known, schema: &Schema) -> Self {
+    /// As the server last sent an entity. It names only the entities that `counts` agrees to.
+    pub fn sent(
+        entity: &Mirrored,
+        known: &Known,
+        schema: &Schema,
+        counts: impl Fn(&Mirrored) -> bool,
+    ) -> Self {
         let net_type = &schema.types[entity.net_type];
         let mut image = Self::blank(net_type, entity.present);
         for part in parts_in(image.present & !net_type.memberships) {
             let value = &entity.values[part];
-            let ids = value.targets.iter().map(|&it| known.target((it?, value.as_of)).map(Who::of));
+            let ids = value
+                .targets
+                .iter()
+                .map(|&it| known.target((it?, value.as_of)).filter(|it| counts(it)).map(Who::of));
             image.values[part] = Value { bytes: value.bytes.clone(), ids: ids.collect() };
         }
         image
+    }
+
+    /// Puts back the ids that the sandbox has no entities for, in the parts that were predicted not to change.
+    pub fn name_the_absent(&mut self, entity: &Mirrored, known: &Known, schema: &Schema) {
+        let [whole, blanked] = [false, true].map(|blanks| {
+            Self::sent(entity, known, schema, |it| !blanks || is_simulated(it, schema))
+        });
+        for part in parts_in(whole.differences(&blanked) & !self.differences(&blanked)) {
+            self.values[part].clone_from(&whole.values[part]);
+        }
     }
 
     /// As an owner would be sent the entity in a slot.

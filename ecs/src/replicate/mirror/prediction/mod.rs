@@ -166,14 +166,24 @@ impl Prediction {
     fn show<W: Layout>(&mut self, known: &mut Known, writers: &Writers<W>, world: &mut W) {
         let Self { forecast, shown, names, .. } = self;
         let schema = &writers.catalog.schema;
-        let handed_back = known.all().filter(|it| it.is_predicted && !it.is_owned);
-        let handed_back =
-            Vec::from_iter(handed_back.map(|it| (Who::of(it), Image::sent(it, known, schema))));
+        let handed_back = Vec::from_iter(known.all().filter(|it| it.is_predicted && !it.is_owned));
+        let mut images = Vec::from_iter(
+            handed_back.iter().map(|it| (Who::of(it), Image::sent(it, known, schema, |_| true))),
+        );
+        let handed_back = images.len();
+        for (&who, image) in forecast.latest().iter().filter(|it| !matches!(it.0, Who::Other(_))) {
+            let mut image = image.clone();
+            if let Who::Server(id) = who
+                && let Some(entity) =
+                    known.with_server_id(id).filter(|it| schema.types[it.net_type].links != 0)
+            {
+                image.name_the_absent(entity, known, schema);
+            }
+            images.push((who, image));
+        }
         for (entity, _) in known.all_mut() {
             entity.is_predicted = entity.is_owned && schema.types[entity.net_type].is_predictable;
         }
-        let predicted = forecast.latest().iter().filter(|it| !matches!(it.0, Who::Other(_)));
-        let images = predicted.chain(handed_back.iter().map(|(who, image)| (who, image)));
 
         let (mut before, mut unseen, mut has_bound) = (mem::take(shown), known.next_unseen, false);
         let (mut painter, mut changes) =
@@ -182,7 +192,7 @@ impl Prediction {
             Who::Server(id) => known.with_server_id(id)?.local_id(),
             _ => Some(shown.get(&who)?.id),
         };
-        for (&who, image) in images.clone() {
+        for &(who, ref image) in &images {
             let rows = &W::state(world).tables[image.net_type(schema)].rows;
             let was = before.remove(&who).filter(|it| rows.slot_of(it.id.raw).is_some());
             changes.push(was.as_ref().map_or(Mask::MAX, |it| it.image.differences(image)));
@@ -203,7 +213,7 @@ impl Prediction {
             );
         }
         let has_new = changes.contains(&Mask::MAX);
-        for ((who, image), changed) in images.zip(changes) {
+        for ((who, image), changed) in images.iter().zip(changes) {
             // An id may name a new entity.
             let links = if has_new { schema.types[image.net_type(schema)].links } else { 0 };
             painter.paint(world, shown[who].id.raw, (image, changed | links), |who| {
@@ -211,13 +221,13 @@ impl Prediction {
             });
         }
         known.next_unseen = unseen;
-        handed_back.iter().for_each(|(who, _)| _ = shown.remove(who));
+        images[..handed_back].iter().for_each(|(who, _)| _ = shown.remove(who));
         names.clear();
         names.extend(shown.iter().map(|(&who, it)| (it.id, who)));
 
         let gone = Vec::from_iter(before.values().map(|it| (it.image.net_type(schema), it.id.raw)));
         gone.iter().for_each(|&(table, id)| known.note_death(table, id));
-        if has_bound || !gone.is_empty() || !handed_back.is_empty() {
+        if has_bound || !gone.is_empty() || handed_back > 0 {
             resolve_all_links(known, &[], writers, world);
         }
         known.despawn(&gone, W::state_mut(world));
