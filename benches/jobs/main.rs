@@ -3,6 +3,7 @@
 //! `cargo bench --bench jobs -- [--scale FACTOR] [--threads N] [NAME...]` prints Slotwise's time over
 //! the plain code's, worst first. A name selects the jobs that contain it.
 
+mod action;
 mod events;
 mod models;
 mod network;
@@ -26,7 +27,7 @@ use rayon::ThreadPoolBuilder;
 use self::race::{Job, race};
 use self::size::sized;
 
-const TOPICS: [&[Job]; 12] = [
+const TOPICS: [&[Job]; 13] = [
     rows::JOBS,
     subscriptions::JOBS,
     worlds::JOBS,
@@ -34,6 +35,7 @@ const TOPICS: [&[Job]; 12] = [
     relations::JOBS,
     saving::JOBS,
     network::JOBS,
+    action::JOBS,
     models::JOBS,
     turns::JOBS,
     events::JOBS,

@@ -20,13 +20,29 @@ struct Fields {
     twice: f32,
 }
 
+#[derive(Archetype)]
+struct Roles {
+    #[ecs(replicate(input, owner))]
+    both_ways: f32,
+    #[ecs(replicate(holder))]
+    no_link: Id<Fields>,
+    #[ecs(link, replicate(input))]
+    linked_input: Option<Id<Fields>>,
+    #[ecs(replicate(layer))]
+    room: u8,
+    #[ecs(replicate(layer))]
+    floor: u8,
+}
+
 subscription! {
     #[ecs(replicate(priority = 2))]
     struct Urgent;
+
+    struct Driving { #[ecs(replicate(input))] wheel: f32 }
 }
 
 ecs::relation! {
-    #[ecs(replicate)]
+    #[ecs(replicate(always))]
     struct Knows(Fields -> Fields);
 }
 

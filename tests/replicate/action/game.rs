@@ -185,7 +185,8 @@ pub fn throw(
 
 #[system]
 pub fn fly(grenade: each!(Grenade { @id, mut pos, mut fuse }), mut spent: Despawner<Grenade>) {
-    (grenade.pos[0], *grenade.fuse) = ((grenade.pos[0] + 0.43).min(SIDE - 1.0), *grenade.fuse - 1);
+    (grenade.pos[0], *grenade.fuse) =
+        ((grenade.pos[0] + 0.43).min(SIDE - 1.0), grenade.fuse.saturating_sub(1));
     if *grenade.fuse == 0 {
         spent.despawn(grenade.id);
     }

@@ -1,6 +1,8 @@
 //! Events, inputs, prediction, interpolation, rewinding, layers and replays.
 
+mod damage;
 mod events;
+mod forge;
 mod game;
 mod inputs;
 mod interpolation;
@@ -8,4 +10,5 @@ mod party;
 mod prediction;
 mod property;
 mod replays;
+mod sample;
 mod views;

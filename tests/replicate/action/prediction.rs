@@ -104,6 +104,10 @@ fn a_projectile_that_the_server_refuses_is_withdrawn() {
 #[test]
 fn anothers_projectile_is_not_simulated_and_can_be_linked_to() {
     let mut party = Party::new(&[SLOW; 2]);
+    let has_none = |sandbox: &Game| {
+        if sandbox.count::<Grenade>() == 0 { Ok(()) } else { Err("it has a grenade") }
+    };
+    Mirror::predict(&mut party.seats[0].screen, game(false), workload![has_none]).unwrap();
     party.seats[1].controls.throws = true;
     party.ticks(6);
     let (me, theirs) =

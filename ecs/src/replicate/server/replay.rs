@@ -86,7 +86,7 @@ impl<R: Read> Replay<R> {
     ///
     /// # Errors
     /// If the journal is damaged, a step fails, or at a flush the world has another checksum than it had
-    /// in the match. After a step's failure the replay can go on, as the match may have.
+    /// in the match. After either of the last two, the replay can go on.
     pub fn run<W>(&mut self, world: &mut W, tick: &mut Workload<W>) -> Result<bool, Error>
     where
         W: CanServe + CanSave + HasResource<Server>,

@@ -13,8 +13,8 @@ use crate::table::replication::Exact;
 
 /// serde's traits, with an error that says why they are needed.
 #[diagnostic::on_unimplemented(
-    message = "a `{Self}` is marked `#[ecs(replicate)]`, and cannot be sent",
-    label = "this needs every replicated field and resource to have serde's traits",
+    message = "a `{Self}` cannot be sent over the network",
+    label = "this needs every replicated field, resource, relation and event to have serde's traits",
     note = "add `#[derive(Serialize, Deserialize)]` to it"
 )]
 pub trait Sendable: Serialize + DeserializeOwned {}
