@@ -109,6 +109,15 @@ pub struct FromClient<E> {
     pub(super) glance: Glance,
 }
 
+/// What the server's world gets for a [`Server::submit`](super::Server::submit), from the
+/// [`Receive`](super::Receive) step. No client can send one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FromHost<E> {
+    /// What was submitted.
+    pub event: E,
+}
+
 /// A client has been [connected](super::Server::connect). The [`Receive`](super::Receive) step sends
 /// it once `world!` lists it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,6 +141,7 @@ pub struct Disconnected {
 }
 
 /// An event that is about to leave its world.
+#[derive(Clone)]
 pub(super) struct Outgoing {
     pub(super) value: Encoded,
     pub(super) audience: Audience,
@@ -148,11 +158,13 @@ pub struct Origin {
 /// Takes the next event that has not left the world.
 pub(super) type Take<W> = fn(&mut State<W>, &Format) -> Option<Result<Outgoing, Fault>>;
 pub(super) type Deliver<W> = fn(&mut State<W>, Origin, Given);
+pub(super) type Submit<W> = fn(&mut State<W>, Given);
 
 /// What the registry keeps about one of these events.
 enum Listed<W: Layout> {
     Leaving { is_for_clients: bool, about: About, take: Take<W> },
     Arriving { is_for_clients: bool, about: About, deliver: Deliver<W> },
+    Submitted(About, Submit<W>),
     Connected(fn(&mut State<W>, Connected)),
     Disconnected(fn(&mut State<W>, Disconnected)),
 }
@@ -171,9 +183,8 @@ impl About {
         Self { name: short_name::<E>, format, measure, event: TypeId::of::<E>() }
     }
 
-    fn message(self, is_for_clients: bool, archetypes: &Archetypes) -> Message {
-        let name =
-            format!("{}<{}>", if is_for_clients { "ToClients" } else { "ToServer" }, (self.name)());
+    fn message(self, wrapper: &str, archetypes: &Archetypes) -> Message {
+        let name = format!("{wrapper}<{}>", (self.name)());
         Message { name, format: (self.format)(archetypes), measure: self.measure }
     }
 }
@@ -181,32 +192,38 @@ impl About {
 /// How one side takes events out of its world and puts them in, in the order of the schema's events.
 pub(super) struct Post<W: Layout> {
     pub(super) take: Vec<Take<W>>,
-    pub(super) deliver: Vec<(TypeId, Deliver<W>)>,
+    pub(super) deliver: Vec<Deliver<W>>,
+    pub(super) submit: Vec<(TypeId, Submit<W>)>,
     pub(super) connected: Option<fn(&mut State<W>, Connected)>,
     pub(super) disconnected: Option<fn(&mut State<W>, Disconnected)>,
 }
 
 impl<W: Layout> Post<W> {
-    /// Also returns the events for clients, and those for the server.
+    /// Also returns the schema's events.
     pub(super) fn of(
         registry: &Registry<W>,
         is_server: bool,
         archetypes: &Archetypes,
-    ) -> (Self, [Vec<Message>; 2]) {
-        let (mut leaving, mut arriving) = (Vec::new(), Vec::new());
+    ) -> (Self, [Vec<Message>; 3]) {
+        let (mut leaving, mut arriving, mut submitted) = (Vec::new(), Vec::new(), Vec::new());
         let (mut connected, mut disconnected) = (None, None);
+        let message = |about: About, is_for_clients| {
+            about.message(if is_for_clients { "ToClients" } else { "ToServer" }, archetypes)
+        };
         for listed in
             registry.queues.iter().filter_map(|it| it.wire_format.as_ref()?.downcast_ref())
         {
             match *listed {
                 Listed::Leaving { is_for_clients, about, take } if is_for_clients == is_server => {
-                    leaving.push((about.message(is_for_clients, archetypes), take));
+                    leaving.push((message(about, is_for_clients), take));
                 }
                 Listed::Arriving { is_for_clients, about, deliver }
                     if is_for_clients != is_server =>
                 {
-                    arriving
-                        .push((about.message(is_for_clients, archetypes), (about.event, deliver)));
+                    arriving.push((message(about, is_for_clients), deliver));
+                }
+                Listed::Submitted(about, submit) if is_server => {
+                    submitted.push((about.message("FromHost", archetypes), (about.event, submit)));
                 }
                 Listed::Connected(send) => connected = Some(send),
                 Listed::Disconnected(send) => disconnected = Some(send),
@@ -214,8 +231,9 @@ impl<W: Layout> Post<W> {
             }
         }
         let ((leaving, take), (arriving, deliver)) = (by_name(leaving), by_name(arriving));
-        let events = if is_server { [leaving, arriving] } else { [arriving, leaving] };
-        (Self { take, deliver, connected, disconnected }, events)
+        let (submitted, submit) = by_name(submitted);
+        let (down, up) = if is_server { (leaving, arriving) } else { (arriving, leaving) };
+        (Self { take, deliver, submit, connected, disconnected }, [down, up, submitted])
     }
 }
 
@@ -343,6 +361,19 @@ impl<E: 'static> EventProbe<FromClient<E>> {
         };
         let listed = Listed::Arriving { is_for_clients: false, about: About::of::<E>(), deliver };
         registry.network_event::<FromClient<E>>(info, listed);
+    }
+}
+
+impl<E: 'static> EventProbe<FromHost<E>> {
+    pub fn register<W: HasEvent<FromHost<E>>>(registry: &mut Registry<W>, info: ValueInfo)
+    where
+        E: Sendable,
+    {
+        let submit: Submit<W> = |state, given| {
+            let event = Exact::supply(given, None).map(|event| FromHost { event });
+            W::queue_mut(&mut state.store).extend(event.into_iter());
+        };
+        registry.network_event::<FromHost<E>>(info, Listed::Submitted(About::of::<E>(), submit));
     }
 }
 

@@ -1,4 +1,5 @@
-//! An event or an input as bytes, with the server's ids. `docs/wire.md` has the layout.
+//! An event or an input as bytes. One from a client names entities by the server's ids, and one for a
+//! client by its net ids. `docs/wire.md` has the layout.
 
 use serde::{Deserialize, Serialize};
 
@@ -74,29 +75,28 @@ impl Encoded {
         self.bytes.len() + MAX_ID * self.ids.len()
     }
 
-    /// Writes the bytes, and then what `named` makes of each id.
+    /// Writes the bytes, and then the server's id for each id.
     pub(super) fn write(
         &self,
         out: &mut Vec<u8>,
         schema: &Schema,
-        mut named: impl FnMut(AnyId) -> Option<AnyId>,
+        servers: impl Fn(AnyId) -> Option<AnyId>,
     ) {
         out.extend(&self.bytes);
-        self.ids.iter().for_each(|id| write_id(out, id.and_then(&mut named), schema));
+        self.ids.iter().for_each(|id| write_id(out, id.and_then(&servers), schema));
     }
 
-    /// Reads and checks a value, and keeps what `named` makes of each id.
+    /// Reads and checks a value, and then each of its ids.
     pub(super) fn read(
         reader: &mut Reader,
         about: &Message,
-        schema: &Schema,
-        mut named: impl FnMut(AnyId) -> Option<AnyId>,
+        mut read_id: impl FnMut(&mut Reader) -> Result<Option<AnyId>, Error>,
     ) -> Result<Self, Error> {
         let extent = (about.measure)(reader.0, &about.format)
             .map_err(|_| Error::damaged(format_args!("it has no valid `{}`", about.name)))?;
         let bytes = reader.take(extent.bytes)?.to_vec();
-        let ids = (0..extent.ids).map(|_| Ok(read_id(reader, schema)?.and_then(&mut named)));
-        Ok(Self { bytes, ids: ids.collect::<Result<_, Error>>()?, has_two_forms: false })
+        let ids = (0..extent.ids).map(|_| read_id(reader)).collect::<Result<_, _>>()?;
+        Ok(Self { bytes, ids, has_two_forms: false })
     }
 
     pub(super) fn given<'a>(&'a self, format: &'a Format) -> Given<'a> {

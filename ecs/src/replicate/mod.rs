@@ -70,7 +70,9 @@ mod server;
 
 pub use self::catalog::CanServe;
 pub use self::error::{Error, ErrorKind};
-pub use self::events::{Connected, Disconnected, FromClient, FromServer, ToClients, ToServer};
+pub use self::events::{
+    Connected, Disconnected, FromClient, FromHost, FromServer, ToClients, ToServer,
+};
 pub use self::mirror::{CanMirror, Correction, Departure, Mirror};
 pub use self::server::{Client, Journal, Receive, Replay, Replicate, Rewind, Server, Witness};
 pub use self::values::Quantise;

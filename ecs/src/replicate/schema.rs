@@ -59,14 +59,29 @@ pub(super) struct Part {
     /// The name of its field alone, if it has one.
     pub(super) field: &'static str,
     pub(super) step: Option<f64>,
+    pub(super) is_layer: bool,
+    pub(super) is_holder: bool,
     /// For a field that is interpolated: the numbers of a value that was checked.
     pub(super) numbers: Option<fn(&[u8], &Format) -> Numbers>,
 }
 
 impl Part {
     pub(super) fn new(name: String, form: Form, format: Format) -> Self {
-        let (under, key, is_private, field, step, numbers) = Default::default();
-        Self { name, under, key, is_private, form, format, field, step, numbers }
+        let (under, key, is_private, field, step, is_layer, is_holder, numbers) =
+            Default::default();
+        Self {
+            name,
+            under,
+            key,
+            is_private,
+            form,
+            format,
+            field,
+            step,
+            is_layer,
+            is_holder,
+            numbers,
+        }
     }
 }
 
@@ -173,7 +188,7 @@ impl NetType {
         joined.fold(self.own, |all, set| all | set.membership | set.payload)
     }
 
-    fn mask(&self, is_in: impl Fn(&Part) -> bool) -> Mask {
+    pub(super) fn mask(&self, is_in: impl Fn(&Part) -> bool) -> Mask {
         self.parts.iter().rfold(0, |mask, part| mask << 1 | Mask::from(is_in(part)))
     }
 
@@ -233,6 +248,7 @@ impl NetType {
 /// Positions in [`Schema::events`].
 pub(super) const DOWN: usize = 0;
 pub(super) const UP: usize = 1;
+pub(super) const HOST: usize = 2;
 
 pub(super) struct Schema {
     /// One for each table, and then the replicated resources and relations.
@@ -243,8 +259,9 @@ pub(super) struct Schema {
     pub(super) has_private_parts: bool,
     pub(super) has_inputs: bool,
     pub(super) has_pairs: bool,
-    /// The events for clients, and those for the server, each in the order of their names.
-    pub(super) events: [Vec<Message>; 2],
+    /// The events for clients, those from clients, and those from the host, which are never sent. Each
+    /// kind is in the order of the names.
+    pub(super) events: [Vec<Message>; 3],
     /// Whether there are events or inputs.
     pub(super) has_mail: bool,
     /// Whether a mirror must know which entities are up to date, so that packets have a trailer.
@@ -257,9 +274,9 @@ fn share_of(name: &str) -> usize {
 }
 
 impl Schema {
-    pub(super) fn new(mut types: Vec<NetType>, events: [Vec<Message>; 2]) -> Result<Self, Error> {
+    pub(super) fn new(mut types: Vec<NetType>, events: [Vec<Message>; 3]) -> Result<Self, Error> {
         let has_inputs = types.iter().any(|net_type| !net_type.inputs.is_empty());
-        let has_mail = has_inputs || events.iter().any(|it| !it.is_empty());
+        let has_mail = has_inputs || events[..HOST].iter().any(|it| !it.is_empty());
         types.iter_mut().for_each(|net_type| net_type.complete(has_inputs));
         types.iter_mut().try_for_each(NetType::arrange)?;
         let mut numbered: Vec<_> = (0..types.len()).filter(|&at| types[at].is_replicated).collect();
@@ -299,8 +316,10 @@ impl Schema {
 
     /// The name and the shape of all that is sent. Both sides must have the same.
     fn lines(&self) -> Vec<(&str, String)> {
-        let events =
-            self.events.iter().flatten().map(|it| (it.name.as_str(), self.shape(&it.format)));
+        let events = self.events[..HOST]
+            .iter()
+            .flatten()
+            .map(|it| (it.name.as_str(), self.shape(&it.format)));
         self.state_lines().into_iter().chain(events).collect()
     }
 
@@ -347,6 +366,11 @@ impl Schema {
             let message = format!("`{name}` cannot be replicated: {}", format.refusal?);
             Some(Error::new(ErrorKind::Unsupported, message))
         })
+    }
+
+    /// Whether clients send more than acknowledgements.
+    pub(super) fn hears_clients(&self) -> bool {
+        self.has_inputs || !self.events[UP].is_empty()
     }
 
     fn messages(&self) -> impl Iterator<Item = &Message> {

@@ -77,6 +77,8 @@ pub(super) struct Outbox {
     /// Where the next piece starts, and the end of all that was ever sent.
     cursor: u64,
     sent: u64,
+    /// How many pieces there have been since the progress last moved.
+    stalled: u32,
 }
 
 impl Outbox {
@@ -111,6 +113,7 @@ impl Outbox {
     /// Takes progress that was checked. Late progress is ignored.
     pub(super) fn acknowledge(&mut self, progress: Progress) {
         if progress.received >= self.progress.received {
+            self.stalled *= u32::from(progress.received == self.progress.received);
             self.progress = progress;
         }
         while let Some(end) = self.ends.pop_front_if(|end| *end <= progress.received) {
@@ -123,10 +126,13 @@ impl Outbox {
     }
 
     /// Writes a piece of up to `room` bytes: all that is unacknowledged if that fits, so that a loss
-    /// costs one message. Otherwise a gap goes first, and then the sender goes round.
+    /// costs one message. Otherwise it is a gap or new bytes, and without either the sender goes round.
     pub(super) fn write(&mut self, out: &mut Vec<u8>, room: usize) {
         let (Progress { received, gap }, open) = (self.progress, self.len().min(WINDOW));
         let end = received + open as u64;
+        // A gap may only be a message that is late, so new bytes go on beside it.
+        let gap = if self.stalled % 4 == 1 || self.cursor >= end { gap } else { 0 };
+        self.stalled = self.stalled.wrapping_add(1);
         let (from, len) = if open <= room || gap > 0 || room == 0 {
             (received, if open <= room { open } else { gap.min(room) })
         } else {

@@ -10,7 +10,7 @@ use crate::storage::bits::{WORD, bit};
 /// The most bytes of a [`Staleness`] without its words.
 pub(super) const STALENESS_HEAD: usize = 6;
 /// The most bytes of a [`Report`].
-pub(super) const MAX_REPORT: usize = 51;
+pub(super) const MAX_REPORT: usize = 56;
 /// The most words of net ids.
 const MAX_WORDS: usize = (1 << u16::BITS) / WORD;
 
@@ -74,6 +74,10 @@ pub(super) struct Report {
     pub(super) waiting: u16,
     /// How many ticks of the simulation there were since the last packet.
     pub(super) stride: u32,
+    /// Whether an entity that the client owns has yet to arrive, and is not in this packet.
+    pub(super) owes_arrivals: bool,
+    /// In a greeting: the longest move in a tick that is no teleport.
+    pub(super) longest_walk: Option<f32>,
 }
 
 impl Report {
@@ -82,20 +86,32 @@ impl Report {
         varint::push(out, self.mirror);
         varint::push(out, self.acknowledged);
         self.inputs.write(out);
-        for number in [self.applied, self.waiting.into(), self.stride.into()] {
+        let flags = u64::from(self.longest_walk.is_some()) << 1 | u64::from(self.owes_arrivals);
+        for number in [self.applied, self.waiting.into(), u64::from(self.stride) << 2 | flags] {
             varint::push(out, number);
         }
+        out.extend(self.longest_walk.iter().flat_map(|it| it.to_le_bytes()));
     }
 
     pub(super) fn read(reader: &mut Reader, now: u32) -> Result<Self, Error> {
+        let (line, mirror, acknowledged) =
+            (reader.tick_before(now)?, reader.number()?, reader.number()?);
+        let (inputs, applied, waiting) =
+            (Progress::read(reader)?, reader.number()?, reader.number()?);
+        let last: u64 = reader.number()?;
+        let (stride, owes_arrivals) = ((last >> 2) as u32, last & 1 != 0);
+        let longest_walk =
+            (last & 2 != 0).then(|| reader.array().map(f32::from_le_bytes)).transpose()?;
         Ok(Self {
-            line: reader.tick_before(now)?,
-            mirror: reader.number()?,
-            acknowledged: reader.number()?,
-            inputs: Progress::read(reader)?,
-            applied: reader.number()?,
-            waiting: reader.number()?,
-            stride: reader.number()?,
+            line,
+            mirror,
+            acknowledged,
+            inputs,
+            applied,
+            waiting,
+            stride,
+            owes_arrivals,
+            longest_walk,
         })
     }
 }

@@ -214,3 +214,47 @@ fn a_forgotten_step_or_a_small_budget_is_named() {
 fn a_bare_acknowledgement_is_refused() {
     Party::new(&[Faults::NONE]).seats[0].mirror().acknowledgement();
 }
+
+#[test]
+fn between_two_packets_the_audience_is_that_of_the_events_own_tick() {
+    let mut party = Party::new(&[Faults::NONE; 3]);
+    let item = party.game.spawn(Item { secret: 0, carrier: Some(party.avatar(0).into()) });
+    let lurker = party.game.spawn_with(monster_at(START), Stealthy);
+    party.ticks(1);
+    let (newborn, heir, mut rules) =
+        (party.game.spawn(monster_at(START)), party.avatar(1), rules());
+    let events = [
+        ToClients::owning(item, note(1)),
+        ToClients::seeing(lurker, note(2)),
+        ToClients::seeing(newborn, note(3)),
+        ToClients::one(2, note(4)),
+    ];
+    events.into_iter().for_each(|event| party.game.send(event));
+    (0..2).for_each(|_| rules.run(&mut party.game));
+    party.game.get_mut(item).unwrap().carrier.set(heir);
+    party.game.discard::<Stealthy>(lurker);
+    party.server().connect(2);
+    party.ticks(5);
+    assert_eq!(Vec::from_iter(party.seats.iter().map(serials)), [vec![1, 3], vec![3], vec![]]);
+}
+
+#[test]
+fn an_id_on_its_way_during_a_restore_never_names_its_heir() {
+    let mut party = Party::new(&[SLOW]);
+    let snapshot = party.game.snapshot();
+    let first = party.game.spawn(monster_at(START));
+    party.ticks(5);
+    let local = party.seats[0].local(first);
+    party.seats[0].down.outage = 1;
+    // It is too long to be repeated in the next packet.
+    party.game.send(ToClients::all(Note { about: Some(first), padding: vec![0; 9000], ..note(0) }));
+    party.seats[0].screen.send(ToServer::new(Note { about: local, ..note(0) }));
+    party.seats[0].controls.looks = true;
+    party.ticks(1);
+    party.game.restore(&snapshot);
+    assert_eq!(party.game.spawn(monster_at(START)), first);
+    party.ticks(40);
+    assert_eq!(party.seats[0].notes[0].event.about, local);
+    assert!(party.seats[0].local(first) != local && party.log().notes[0].1.about != Some(first));
+    assert!(party.log().sights[0].2.iter().all(|hit| hit.0 != first.into()));
+}

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use ecs::prelude::*;
 use ecs::replicate::{
-    Connected, Disconnected, FromClient, FromServer, Mirror, Receive, Replicate, Rewind, Server,
-    ToClients, ToServer,
+    Connected, Disconnected, FromClient, FromHost, FromServer, Mirror, Receive, Replicate, Rewind,
+    Server, ToClients, ToServer,
 };
 use ecs::spatial::{Grid, GridLayout, grid};
 use ecs::{family, relation};
@@ -127,7 +127,7 @@ world! {
         archetypes: [Player(Dashing, Stealthy), Monster(Stealthy), Grenade, Item, Banner],
         relations: [Hunts],
         resources: { map: Map, log: Log, #[ecs(replicate)] round: u32, #[ecs(transient)] server: Server },
-        events: [Connected, Disconnected, ToClients<Note>, FromClient<Note>],
+        events: [Connected, Disconnected, ToClients<Note>, FromClient<Note>, FromHost<Note>],
     }
 }
 
@@ -144,7 +144,7 @@ world! {
 }
 
 #[system]
-fn welcome(
+pub fn welcome(
     mut connected: EventReader<Connected>,
     mut players: Spawner<Player>,
     mut server: ResMut<Server>,
@@ -193,14 +193,15 @@ pub fn fly(grenade: each!(Grenade { @id, mut pos, mut fuse }), mut spent: Despaw
 }
 
 #[system]
-fn roam(monster: each!(Monster { mut pos, vel })) {
+pub fn roam(monster: each!(Monster { mut pos, vel })) {
     *monster.pos = [0, 1].map(|axis| (monster.pos[axis] + monster.vel[axis]).rem_euclid(SIDE));
 }
 
 #[system]
-fn keep_log(
+pub fn keep_log(
     players: query!(Player { @id, controls }),
     (mut notes, mut gone): (EventReader<FromClient<Note>>, EventReader<Disconnected>),
+    mut submitted: EventReader<FromHost<Note>>,
     past: Rewind<Map>,
     mut log: ResMut<Log>,
 ) {
@@ -215,6 +216,7 @@ fn keep_log(
             ));
         }
     }
+    log.notes.extend(submitted.read().map(|it| (u64::MAX, it.event.clone())));
     log.notes.extend(notes.read().map(|it| (it.client, it.event.clone())));
     log.gone.extend(gone.read().map(|it| (it.client, it.fell_behind)));
 }

@@ -38,17 +38,29 @@ fn jitter_is_buffered() {
 #[test]
 fn the_lag_after_an_outage_goes_away() {
     let mut party = Party::new(&[SLOW]);
-    party.seats[0].up.outage = 40;
-    assert!(starved_and_ahead(&mut party, 45).1 > 35);
-    assert!(starved_and_ahead(&mut party, 200).1 <= 6);
+    party.ticks(50);
+    party.seats[0].up.outage = 100;
+    let ahead = starved_and_ahead(&mut party, 100).1;
+    assert!((10..26).contains(&ahead), "{ahead}");
+    assert!(starved_and_ahead(&mut party, 60).1 <= 10);
+    assert!(starved_and_ahead(&mut party, 60).1 <= 5);
+}
+
+#[test]
+fn the_clock_follows_a_link_that_gets_much_slower() {
+    let mut party = Party::new(&[SLOW]);
+    party.seats[0].faults.latency = 40;
+    party.ticks(800);
+    assert_eq!(starved_and_ahead(&mut party, 200).0, 0);
 }
 
 #[test]
 fn a_client_that_hurries_gets_one_input_a_tick() {
     let mut party = Party::new(&[Faults::NONE]);
-    party.seats[0].pace = 6.0;
-    let (starved, ahead) = starved_and_ahead(&mut party, 200);
-    assert_eq!((starved, ahead), (0, 256));
+    for _ in 0..40 {
+        (0..5).for_each(|_| party.seats[0].give_input());
+        assert_eq!(starved_and_ahead(&mut party, 1).0, 0);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Drawing between ticks, and searching as a client drew.
 
 use ecs::prelude::*;
+use ecs::replicate::Receive;
 
 use super::game::*;
 use super::party::*;
@@ -113,4 +114,40 @@ fn a_rewind_stops_at_its_limit() {
     assert!((found - drawn).abs() < 1e-4 && now - found > 2.5);
     let (found, _, now) = found_at(4);
     assert!((now - 1.0 - found).abs() < 1e-4);
+}
+
+/// Has the first client look, and compares what the server finds with what it drew.
+fn assert_a_fair_look(party: &mut Party, at_least: usize) {
+    party.seats[0].controls.looks = true;
+    party.ticks(20);
+    let (_, serial, found) = party.log().sights.last().unwrap();
+    let drawn = &party.seats[0].drawn[serial];
+    assert!(drawn.len() >= at_least && found.len() == drawn.len() + 1);
+    for (id, distance_sq) in found.iter().filter(|it| matches!(it.0, Body::Monster(_))) {
+        let [x, y] = drawn[&(*id).into()];
+        assert!((distance_sq.sqrt() as f32 - x.hypot(y)).abs() < 1e-3, "{id:?}");
+    }
+}
+
+#[test]
+fn the_first_rewind_has_the_past() {
+    let mut party = Party::connecting(game(false), replicate(), &[Faults::NONE]);
+    #[system]
+    fn looks(players: query!(Player { controls })) -> bool {
+        players.iter().any(|it| it.looks)
+    }
+    party.tick = workload![Receive::new(), welcome, keep_log.run_if(looks), roam, replicate()];
+    party.spawn_crowd(5);
+    party.ticks(30);
+    assert_a_fair_look(&mut party, 5);
+}
+
+#[test]
+fn a_rewind_is_fair_when_a_packet_cannot_list_all_that_is_stale() {
+    // The farthest wait for more ticks than the usual limit.
+    let step = replicate().budget(256).max_known(400).rewind_up_to(100);
+    let mut party = Party::with(step, &[Faults::NONE]);
+    party.spawn_crowd(330);
+    party.ticks(60);
+    assert_a_fair_look(&mut party, 300);
 }

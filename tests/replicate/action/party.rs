@@ -76,7 +76,7 @@ impl Seat {
         }
     }
 
-    fn give_input(&mut self) {
+    pub fn give_input(&mut self) {
         if let Some(me) = self.me() {
             self.controls.serial += 1;
             *self.screen.get_mut(me).unwrap().controls = self.controls;

@@ -1,6 +1,7 @@
 //! A client's own entities, ahead of the server.
 
 use ecs::prelude::*;
+use ecs::relation::Relations;
 use ecs::replicate::{ErrorKind, Mirror};
 
 use super::game::*;
@@ -40,8 +41,10 @@ fn without_interference_nothing_is_corrected_and_no_event_comes_twice() {
     );
     assert_eq!((shown(&party), *party.seats[1].screen.get(local).unwrap().pos), (exact, seen));
     assert_ne!(exact, seen);
+    let thrown = 1000 - *party.game.get(party.avatar(0)).unwrap().grenades as usize;
     let screen = &mut party.seats[0].screen;
-    assert_eq!(screen.read_events::<Spawned<Grenade>>().len(), 50);
+    assert!(thrown >= 48);
+    assert_eq!(screen.read_events::<Spawned<Grenade>>().len(), thrown);
     assert_eq!(screen.read_events::<Subscribed<Player, Dashing>>().len(), 10);
 }
 
@@ -183,4 +186,116 @@ fn a_sandbox_of_another_schema_is_refused() {
         error.to_string(),
         "the sandbox and the client's world do not replicate `Grenade` alike"
     );
+}
+
+#[test]
+fn projectiles_are_matched_in_the_smallest_packets() {
+    let mut party = Party::with(replicate().budget(256), &[SLOW]);
+    party.spawn_crowd(60);
+    for tick in 0..240 {
+        party.seats[0].controls.throws = tick % 4 == 0;
+        party.ticks(1);
+    }
+    assert_eq!(
+        (corrected(&mut party), party.seats[0].screen.read_events::<Spawned<Grenade>>().len()),
+        (vec![], 60)
+    );
+}
+
+#[test]
+fn a_projectile_that_was_predicted_dead_departs_under_the_id_that_it_had() {
+    let mut party = Party::new(&[SLOW]);
+    party.seats[0].controls.throws = true;
+    party.ticks(10);
+    let thrown = grenades(&party.seats[0])[0];
+    party.ticks(30);
+    assert!(party.seats[0].mirror().departure(thrown).unwrap().is_death);
+}
+
+#[test]
+fn what_the_client_despawns_stays_away() {
+    let mut party = Party::new(&[SLOW]);
+    party.seats[0].controls.throws = true;
+    party.ticks(1);
+    let thrown = grenades(&party.seats[0])[0];
+    party.seats[0].screen.despawn(thrown);
+    party.ticks(40);
+    assert_eq!(party.seats[0].screen.read_events::<Spawned<Grenade>>().len(), 1);
+}
+
+/// The server and the client both run `extra` when the player dashes. Returns the party before that.
+fn with_extra(extra: fn(&mut Game, Id<Player>), look: impl Fn(&Game) + Send + 'static) -> Party {
+    let step = move |game: &mut Game| {
+        let dasher = game
+            .query::<query!(Player { @id, controls })>()
+            .iter()
+            .find(|it| it.1.dashes)
+            .map(|it| it.0);
+        dasher.into_iter().for_each(|player| extra(game, player));
+    };
+    let mut party = Party::new(&[SLOW]);
+    party.tick = workload![rules(), step, replicate()];
+    Mirror::predict(
+        &mut party.seats[0].screen,
+        game(false),
+        workload![walk, step, move |game: &Game| look(game)],
+    )
+    .unwrap();
+    party
+}
+
+#[test]
+fn a_predicted_wall_and_its_pair_stand_until_the_servers_come() {
+    let (sender, counts) = std::sync::mpsc::channel();
+    let build = |game: &mut Game, player| {
+        let wall = game.spawn(monster_at(START));
+        game.pairs_mut().insert(wall, player, Hunts { anger: 1 });
+    };
+    let mut party = with_extra(build, move |game| {
+        sender.send((game.count::<Monster>(), game.pairs::<Hunts>().len())).unwrap()
+    });
+    party.ticks(10);
+    counts.try_iter().for_each(drop);
+    party.seats[0].controls.dashes = true;
+    party.ticks(20);
+    assert_eq!(Vec::from_iter(counts.try_iter()), [(1, 1); 20]);
+}
+
+#[test]
+fn a_predicted_drop_is_no_mistake() {
+    let mut party = with_extra(
+        |game, _| {
+            game.query_mut::<query!(Item { mut carrier })>()
+                .for_each(|mut it| _ = it.set(None::<Carrier>))
+        },
+        |_| {},
+    );
+    party.game.spawn(Item { secret: 1, carrier: Some(party.avatar(0).into()) });
+    party.ticks(10);
+    party.seats[0].controls.dashes = true;
+    party.ticks(10);
+    assert_eq!((corrected(&mut party), party.seats[0].screen.count::<Item>()), (vec![], 0));
+}
+
+#[test]
+fn the_players_own_teleport_is_not_drawn_on_the_way() {
+    let jumps: [fn(&mut Game, Id<Player>); 2] = [
+        |game, player| game.get_mut(player).unwrap().pos[0] += 9.0,
+        |game, player| {
+            let row = game.get_mut(player).unwrap();
+            (row.pos[0], *row.room) = (row.pos[0] + 1.0, 1);
+        },
+    ];
+    for jump in jumps {
+        let mut party = with_extra(jump, |_| {});
+        party.ticks(10);
+        party.seats[0].controls.dashes = true;
+        party.ticks(1);
+        let seat = &party.seats[0];
+        assert_eq!(
+            seat.mirror().interpolated::<field!(Player.pos)>(seat.me().unwrap()),
+            Some(shown(&party))
+        );
+        assert_ne!(shown(&party), START);
+    }
 }

@@ -22,7 +22,7 @@ fn recorded(meddle: impl Fn(&mut Party, u32)) -> (Vec<u8>, u64) {
         };
         seat.screen.send(ToServer::new(note(tick)));
         match tick {
-            10 => Server::submit(&mut party.game, 99, note(0)).unwrap(),
+            10 => Server::submit(&mut party.game, note(0)).unwrap(),
             30 => _ = party.server().connect(1),
             50 => _ = party.server().disconnect(0),
             _ => meddle(&mut party, tick),

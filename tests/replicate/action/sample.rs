@@ -2,7 +2,8 @@
 
 use ecs::prelude::*;
 use ecs::replicate::{
-    Connected, Disconnected, ErrorKind, FromClient, Receive, Replay, Replicate, Rewind, Server,
+    Connected, Disconnected, ErrorKind, FromClient, FromHost, Receive, Replay, Replicate, Rewind,
+    Server,
 };
 use ecs::spatial::{Grid, GridLayout, grid};
 use serde::{Deserialize, Serialize};
@@ -28,7 +29,7 @@ world! {
     struct Range {
         archetypes: [Archer],
         resources: { field: Field, lines: Vec<String>, #[ecs(transient)] server: Server },
-        events: [Connected, Disconnected, FromClient<Order>],
+        events: [Connected, Disconnected, FromClient<Order>, FromHost<u16>],
     }
 }
 
@@ -43,6 +44,11 @@ fn admit(
         server.client_mut(joined.client).unwrap().follow(archer).own(archer);
     }
     lines.extend(gone.read().map(|it| format!("{} left {}", it.client, it.avatar.unwrap())));
+}
+
+#[system]
+fn obey(mut commands: EventReader<FromHost<u16>>, mut lines: ResMut<Vec<String>>) {
+    lines.extend(commands.read().map(|it| format!("the host says {}", it.event)));
 }
 
 #[system]
@@ -67,7 +73,7 @@ fn act(
 fn range() -> (Range, Workload<Range>) {
     let field = Grid::new(GridLayout::bounded([0.0; 2], [64.0; 2], 8.0).unwrap());
     let range = Range::new(RangeResources { field, lines: Vec::new(), server: Server::new(1) });
-    (range, workload![Receive::new(), admit, act, Replicate::new().near::<Field>(50.0)])
+    (range, workload![Receive::new(), admit, obey, act, Replicate::new().near::<Field>(50.0)])
 }
 
 #[test]
@@ -83,9 +89,10 @@ fn version_1_replays() {
     assert_eq!(
         *range.resource::<Vec<String>>(),
         [
+            "the host says 300",
             "0 to Archer#0v1: hello 0, true",
             "1 to Archer#1v1: hello 1, true",
-            "Archer#0v1 saw [25.0, 126.95831680297852] at 11",
+            "Archer#0v1 saw [25.0, 135.140625] at 11",
             "1 left Archer#1v1"
         ]
     );

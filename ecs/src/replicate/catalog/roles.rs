@@ -3,7 +3,7 @@
 use super::{InputField, Listing, Reading, ValueOf};
 use crate::codec::discard;
 use crate::persist::SavedKind;
-use crate::replicate::schema::Message;
+use crate::replicate::schema::{Message, Part};
 use crate::replicate::supply::{Supplies, value};
 use crate::replicate::values::{Codec, Ids, Quantise, numbers_of};
 use crate::table::Kind;
@@ -13,6 +13,12 @@ use crate::world::{ColumnIn, Layout};
 /// A job of the column `F`, or a tree of them. The column's part, if it has one, was the last to be listed.
 pub trait Role<W: Layout, F> {
     fn list(listing: &mut Listing<W>);
+}
+
+impl<W: Layout> Listing<'_, W> {
+    fn last_part(&mut self) -> &mut Part {
+        self.types[self.record.net_type].parts.last_mut().expect("the field is sent")
+    }
 }
 
 impl<W: Layout, F> Role<W, F> for () {
@@ -30,8 +36,7 @@ impl<W: Layout, F: ColumnIn<W, Kind: SavedKind<Wire: Quantise>>, C: Codec<ValueO
     for Interpolated<C>
 {
     fn list(listing: &mut Listing<W>) {
-        let part = listing.types[F::TABLE].parts.last_mut().expect("the field is sent");
-        part.numbers = Some(|bytes, format| {
+        listing.last_part().numbers = Some(|bytes, format| {
             let (value, _) =
                 C::decode(bytes, format, Ids::unseen(bytes.len())).expect("it was checked");
             let numbers = numbers_of(&value);
@@ -76,7 +81,7 @@ impl<T: Copy + Into<u64>> LayerName for T {}
 
 impl<W: Layout, F: ColumnIn<W, Kind: SavedKind<Wire: LayerName>>> Role<W, F> for Layer {
     fn list(listing: &mut Listing<W>) {
-        listing.types[F::TABLE].is_layered = true;
+        (listing.types[F::TABLE].is_layered, listing.last_part().is_layer) = (true, true);
         listing.layers[F::TABLE] = Some(|state, slot| {
             (*F::Kind::wire(F::column(&state.store).read(&state.tables).stored(slot))).into()
         });
@@ -87,5 +92,6 @@ impl<W: Layout, F: ColumnIn<W>> Role<W, F> for Holder {
     fn list(listing: &mut Listing<W>) {
         let column = listing.column_of::<F>();
         listing.types[F::TABLE].holders.push(column);
+        listing.last_part().is_holder = true;
     }
 }

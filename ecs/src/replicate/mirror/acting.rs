@@ -1,5 +1,6 @@
 //! The mirror's methods for inputs, predictions and events.
 
+use super::post::MAX_AHEAD;
 use super::prediction::{Inputs, Prediction, Sandbox, Value, Who, read};
 use super::writers::Writers;
 use super::{CanMirror, Correction, Mirror};
@@ -7,7 +8,7 @@ use crate::replicate::letter::{Glance, MAX_INPUT, PARTS_OF_A_TICK, write_id};
 use crate::replicate::values::Encoded;
 use crate::replicate::{Error, ErrorKind};
 use crate::world::State;
-use crate::{CanRestore, HasResource, Snapshot, Workload};
+use crate::{AnyId, CanRestore, HasResource, Snapshot, Workload};
 
 impl Mirror {
     /// The bytes for [`Server::acknowledge`](crate::replicate::Server::acknowledge), once a packet has come:
@@ -24,7 +25,7 @@ impl Mirror {
                 return Ok(None);
             };
             let Some(mut post) = mirror.post.take() else { return Ok(Some(receipt.to_bytes())) };
-            let sender = (mirror.glance(), |id| mirror.server_id(id));
+            let sender = (mirror.glance(), |id| mirror.id_in_view(id));
             let collected = post.collect(sender, &writers.catalog, W::state_mut(world));
             let post = mirror.post.insert(post);
             collected.map(|()| Some(receipt.followed_by(|out| post.write(out))))
@@ -45,7 +46,7 @@ impl Mirror {
             if !writers.catalog.schema.has_inputs {
                 return Err(without_inputs());
             }
-            if mirror.post.as_ref().is_none_or(|post| post.room_for_inputs() == 0) {
+            if mirror.post.as_ref().is_none_or(|post| post.ahead() >= MAX_AHEAD) {
                 return Ok(());
             }
             let (letter, inputs) = mirror.read_input(&writers, W::state(world))?;
@@ -92,7 +93,7 @@ impl Mirror {
             let given = mirror.post.as_ref().map_or(0, |post| post.given);
             let prediction = mirror.prediction.insert(Box::new(Prediction::new(simulation, given)));
             if let Some((tick, post)) = mirror.standing.tick().zip(mirror.post.as_ref()) {
-                prediction.reconcile((tick, post.applied), &mut mirror.known, &ours, world);
+                prediction.reconcile(post.confirmation(tick), &mut mirror.known, &ours, world);
             }
             Ok(())
         })
@@ -104,6 +105,11 @@ impl Mirror {
     /// reads a field that is not replicated to the owner.
     pub fn corrections(&self) -> &[Correction] {
         self.prediction.as_ref().map_or(&[], |prediction| &prediction.corrections)
+    }
+
+    /// After a restore, the server may have given the id of one that lingers to another.
+    fn id_in_view(&self, id: AnyId) -> Option<AnyId> {
+        self.known.with_local_id(id)?.server_id()
     }
 
     fn glance(&self) -> Glance {
@@ -137,7 +143,7 @@ impl Mirror {
                 catalog.inputs[entity.net_type].iter().zip(&schema.types[entity.net_type].inputs)
             {
                 read((&field.reading, &about.name, &about.format), (state, slot), &mut value)?;
-                value.write(&mut letter, schema, |id| self.server_id(id));
+                value.write(&mut letter, schema, |id| self.id_in_view(id));
                 values.push(Value::new(&value, who));
             }
             inputs.push((Who::of(entity), values));

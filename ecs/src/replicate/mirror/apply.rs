@@ -200,6 +200,8 @@ fn arrive<W: Layout>(
         tag: net_type.tag,
         servers,
         local: servers,
+        was_spawned: !is_predicted,
+        follows: 0,
         is_alive: !is_predicted,
         is_owned: false,
         is_predicted,

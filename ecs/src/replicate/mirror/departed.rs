@@ -24,7 +24,10 @@ pub struct Departure {
 
 pub(super) struct Former {
     pub(super) departure: Departure,
-    pub(super) servers: AnyId,
+    servers: AnyId,
+    /// As in a [`Mirrored`].
+    net_id: u16,
+    follows: u32,
     /// While it is still in the world.
     pub(super) lingering: Option<Box<Mirrored>>,
 }
@@ -46,13 +49,21 @@ impl Departed {
         departure: Departure,
         lingers: bool,
     ) -> Option<(usize, RawId)> {
-        let (local, servers, table) = (entity.local_id()?, entity.server_id()?, entity.net_type);
+        let (local, servers) = (entity.last_id()?, entity.server_id()?);
+        let Mirrored { net_id, follows, net_type, is_alive, .. } = *entity;
+        let lingering = (lingers && is_alive).then_some(entity);
         self.order.push_back(local);
-        self.lingering.extend(lingers.then_some(local));
-        self.by_local_id
-            .insert(local, Former { departure, servers, lingering: lingers.then_some(entity) });
+        self.lingering.extend(lingering.as_ref().map(|_| local));
+        self.by_local_id.insert(local, Former { departure, servers, net_id, follows, lingering });
         self.local_ids.insert(servers, local);
-        (!lingers).then_some((table, local.raw))
+        (is_alive && !lingers).then_some((net_type, local.raw))
+    }
+
+    /// The id of the entity that had a net id at a tick, or until then.
+    pub(super) fn had(&self, net_id: u16, tick: u32) -> Option<AnyId> {
+        let latest = self.order.iter().rev().map(|id| (*id, &self.by_local_id[id]));
+        let mut since = latest.take_while(|it| it.1.departure.tick >= tick.into());
+        Some(since.find(|(_, former)| former.net_id == net_id && former.follows < tick)?.0)
     }
 
     pub(super) fn get(&self, local: AnyId) -> Option<&Former> {

@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use super::known::Mirrored;
+use super::prediction::Image;
 use super::track::between;
 use super::{CanMirror, Departure, Mirror};
 use crate::replicate::Quantise;
-use crate::replicate::schema::{NetType, Schema, parts_in};
+use crate::replicate::schema::{NetType, Part, Schema, parts_in};
+use crate::replicate::values::Numbers;
 use crate::replicate::wire::Reader;
 use crate::table::Kind;
 use crate::world::Columns;
@@ -45,7 +47,8 @@ impl Mirror {
     ///
     /// It moves the [`moment`](Self::moment) on, and despawns the entities whose departure has been drawn. It
     /// returns how many ticks are due, for each of which you call [`give_input`](Self::give_input). That is a little
-    /// more or less often than the server ticks, so that the inputs arrive just in time.
+    /// more or less often than the server ticks, so that the inputs arrive just in time. In an outage it is none, after about
+    /// ten ticks.
     ///
     /// # Panics
     /// If `tick` is zero.
@@ -65,9 +68,8 @@ impl Mirror {
             let mut gone = Vec::new();
             mirror.departed.release_until(mirror.moment().unwrap_or(0.0), &mut gone);
             mirror.known.despawn(&gone, W::state_mut(world));
-            let (given, room) =
-                mirror.post.as_ref().map_or((0, u32::MAX), |it| (it.given, it.room_for_inputs()));
-            mirror.input_clock.advance(ticks, given).min(room)
+            let (given, ahead) = mirror.post.as_ref().map_or((0, 0), |it| (it.given, it.ahead()));
+            mirror.input_clock.advance(ticks, given, ahead)
         })
     }
 
@@ -91,11 +93,10 @@ impl Mirror {
         entity: impl Into<AnyId>,
     ) -> Option<ValueOf<F>> {
         let (id, schema) = (entity.into(), self.schema()?);
-        if let Some((net_type, trail)) =
-            self.prediction.as_ref().and_then(|it| it.trail(id, schema))
-        {
+        if let Some(trail) = self.prediction.as_ref().and_then(|it| it.trail(id)) {
+            let net_type = &schema.types[trail[1].net_type(schema)];
             return Some(between(
-                trail(track_of::<F>(&schema.types[net_type]).1)?,
+                self.last_step(trail, net_type, track_of::<F>(net_type).1)?,
                 self.input_clock.share(),
             ));
         }
@@ -140,6 +141,25 @@ impl Mirror {
     /// until the [`moment`](Self::moment) has reached its departure.
     pub fn departure(&self, entity: impl Into<AnyId>) -> Option<Departure> {
         Some(self.departed.get(entity.into())?.departure)
+    }
+
+    /// The numbers of a predicted entity's field before and after its last tick. A teleport has only its end.
+    fn last_step(
+        &self,
+        trail: [&Image; 2],
+        net_type: &NetType,
+        part: usize,
+    ) -> Option<[Numbers; 2]> {
+        let part = net_type.bearer(part, trail[1].present)?;
+        let Part { numbers, format, .. } = &net_type.parts[part];
+        let [from, to] = trail
+            .map(|image| numbers.map(|numbers| numbers(image.values[part].bytes.get(), format)));
+        let (from, to, longest) =
+            (from?, to?, self.post.as_ref()?.longest_walk.unwrap_or(f32::INFINITY));
+        let has_jumped = (0..from.len()).map(|it| (to[it] - from[it]).powi(2)).sum::<f64>()
+            > f64::from(longest).powi(2)
+            || trail[0].differences(trail[1]) & net_type.mask(|part| part.is_layer) != 0;
+        Some([if has_jumped { to } else { from }, to])
     }
 
     fn drawn(&self, id: AnyId) -> Option<&Mirrored> {

@@ -31,8 +31,11 @@ pub(super) struct Mirrored {
     pub(super) net_type: usize,
     pub(super) tag: Option<u64>,
     pub(super) servers: RawId,
-    /// The id in the client's world. A resource keeps the server's id.
+    /// The id in the client's world, once it has been spawned. Until then, and for a resource, it is the server's.
     pub(super) local: RawId,
+    pub(super) was_spawned: bool,
+    /// When its net id was last freed before it.
+    pub(super) follows: u32,
     /// `false` once the client has despawned the entity, and until a prediction has spawned it.
     pub(super) is_alive: bool,
     pub(super) is_owned: bool,
@@ -51,7 +54,12 @@ impl Mirrored {
     }
 
     pub(super) fn local_id(&self) -> Option<AnyId> {
-        self.is_alive.then_some(AnyId { archetype: self.tag?, raw: self.local })
+        self.last_id().filter(|_| self.is_alive)
+    }
+
+    /// The id that it has or had in the client's world.
+    pub(super) fn last_id(&self) -> Option<AnyId> {
+        self.was_spawned.then_some(AnyId { archetype: self.tag?, raw: self.local })
     }
 }
 
@@ -114,6 +122,12 @@ impl Known {
         self.entries.get(usize::from(net_id)).filter(|it| it.emptied_at <= as_of)?.entity.as_deref()
     }
 
+    /// The entity that an event of a tick means, if that has not gone. Unlike a link, an event can name one
+    /// that left in its own tick.
+    pub(super) fn since_before(&self, net_id: u16, tick: u32) -> Option<&Mirrored> {
+        self.at(net_id).filter(|entity| entity.follows < tick)
+    }
+
     fn entry(&mut self, net_id: u16) -> &mut Entry {
         self.grow(usize::from(net_id) + 1);
         &mut self.entries[usize::from(net_id)]
@@ -139,11 +153,6 @@ impl Known {
         }
     }
 
-    /// Whether the latest packet may have left out an arrival.
-    pub(super) fn awaits_arrivals(&self) -> bool {
-        self.entries.iter().any(|it| it.entity.is_none() && it.current_at < self.rest_current_at)
-    }
-
     /// Each entity, with its `current_at`.
     pub(super) fn all_mut(&mut self) -> impl Iterator<Item = (&mut Mirrored, u32)> {
         self.entries.iter_mut().filter_map(|it| Some((it.entity.as_deref_mut()?, it.current_at)))
@@ -152,13 +161,14 @@ impl Known {
     /// Says which entity of the world stands for a net id.
     pub(super) fn bind(&mut self, net_id: u16, local: RawId) {
         let Some(entity) = self.at_mut(net_id) else { return };
-        (entity.local, entity.is_alive) = (local, true);
+        (entity.local, entity.is_alive, entity.was_spawned) = (local, true, true);
         let table = entity.net_type;
         self.by_local_id.insert((table, local), net_id);
     }
 
-    pub(super) fn put(&mut self, entity: Mirrored) {
+    pub(super) fn put(&mut self, mut entity: Mirrored) {
         let net_id = entity.net_id;
+        entity.follows = self.entry(net_id).emptied_at;
         self.by_server_id.extend(entity.server_id().map(|id| (id, net_id)));
         self.by_local_id
             .extend(entity.local_id().map(|_| ((entity.net_type, entity.local), net_id)));

@@ -121,8 +121,7 @@ impl Mirror {
     /// What the server calls an entity of this world. Events and inputs need no such call.
     pub fn server_id(&self, entity: impl Into<AnyId>) -> Option<AnyId> {
         let id = entity.into();
-        let lingering =
-            || self.departed.get(id).filter(|it| it.lingering.is_some()).map(|it| it.servers);
+        let lingering = || self.departed.get(id)?.lingering.as_ref()?.server_id();
         self.known.with_local_id(id).map_or_else(lingering, |entity| entity.server_id())
     }
 
@@ -226,10 +225,11 @@ impl Mirror {
                     (Some(Box::new(Post::new(&header, &mail.0))), InputClock::default());
                 self.restart_prediction(schema, W::state_mut(world));
             }
-            if self.post.as_mut().is_some_and(|post| post.receive(mail, header.tick))
+            if let Some(post) = &mut self.post
+                && post.receive(mail, header.tick)
                 && schema.has_inputs
             {
-                self.input_clock.note_report(&mail.0);
+                self.input_clock.note_report(&mail.0, post.ahead());
             }
             self.stride = if mail.0.stride == 0 { self.stride } else { mail.0.stride };
         }
@@ -249,7 +249,12 @@ impl Mirror {
         }
         if let Some(post) = &mut self.post {
             if let Some(prediction) = &mut self.prediction {
-                prediction.reconcile((header.tick, post.applied), &mut self.known, &writers, world);
+                prediction.reconcile(
+                    post.confirmation(header.tick),
+                    &mut self.known,
+                    &writers,
+                    world,
+                );
             }
             let context = (&self.known, &self.departed, header.session.start);
             post.deliver(context, &writers.catalog, W::state_mut(world));

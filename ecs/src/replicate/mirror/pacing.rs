@@ -16,7 +16,7 @@ const MAX_ERROR: f64 = 12.0;
 
 /// The part of `elapsed` by which a clock closes a gap: a little for a small gap, and up to half.
 fn nudge(gap: f64, elapsed: f64) -> f64 {
-    let most = elapsed * (gap.abs() / 8.0).clamp(0.05, 0.5);
+    let most = elapsed * (gap.abs() / 6.0).clamp(0.1, 0.5);
     gap.clamp(-most, most)
 }
 
@@ -63,10 +63,12 @@ impl DrawingClock {
             gap if gap > MAX_ERROR => target,
             gap => moment + elapsed + nudge(gap, elapsed),
         };
-        // After an outage the leads may all be out of date.
+        // It begins at the latest packet, since nothing has lingered before. After an outage, the leads may
+        // all be out of date.
         let earliest = f64::from(self.newest) - 2.0 * MAX_DELAY;
-        self.moment =
-            Some(self.moment.map_or(target, steered).clamp(earliest.max(0.0), self.newest.into()));
+        self.moment = Some(
+            self.moment.map_or(f64::INFINITY, steered).clamp(earliest.max(0.0), self.newest.into()),
+        );
     }
 }
 
@@ -77,6 +79,34 @@ const REPORTS: u32 = 32;
 /// The most ticks that one frame makes up for.
 const MAX_BURST: f64 = 8.0;
 
+/// How many more inputs than usual can be on their way. Each is lag once an outage ends.
+const MAX_BACKLOG: f64 = 10.0;
+/// The same before any has been applied.
+const FIRST_BACKLOG: f64 = 64.0;
+
+/// How many inputs waited at the server in some packets' ticks.
+#[derive(Clone, Copy)]
+struct Depths {
+    reports: u32,
+    fewest: u16,
+    most: u16,
+    starved: u32,
+}
+
+impl Depths {
+    const NONE: Self = Self { reports: 0, fewest: u16::MAX, most: 0, starved: 0 };
+
+    fn and(self, waiting: u16) -> Self {
+        let (fewest, most) = (self.fewest.min(waiting), self.most.max(waiting));
+        Self {
+            reports: self.reports + 1,
+            fewest,
+            most,
+            starved: self.starved + u32::from(waiting == 0),
+        }
+    }
+}
+
 /// It counts in ticks of the simulation.
 pub(super) struct InputClock {
     /// The ticks that are due, and the part of the next that has passed.
@@ -85,21 +115,18 @@ pub(super) struct InputClock {
     gap: f64,
     /// Reports count from when this many inputs have been applied, which were given at the new pace.
     counts_from: u64,
-    reports: u32,
-    fewest_waiting: u16,
-    starved: u32,
+    depths: Depths,
+    /// The latest reports, as far as all are well above the `usual` most.
+    surge: Depths,
+    usual: u16,
+    /// How many inputs are on their way, there or back, on average.
+    in_flight: Option<f64>,
 }
 
 impl Default for InputClock {
     fn default() -> Self {
-        Self {
-            owed: WAITING,
-            gap: 0.0,
-            counts_from: 1,
-            reports: 0,
-            fewest_waiting: u16::MAX,
-            starved: 0,
-        }
+        let (depths, surge) = (Depths::NONE, Depths::NONE);
+        Self { owed: WAITING, gap: 0.0, counts_from: 1, depths, surge, usual: 3, in_flight: None }
     }
 }
 
@@ -109,30 +136,55 @@ impl InputClock {
         self.owed.fract()
     }
 
-    pub(super) fn note_report(&mut self, &Report { applied, waiting, stride, .. }: &Report) {
-        if self.gap != 0.0 || applied < self.counts_from || stride == 0 {
+    /// `ahead` is how many inputs the report does not have as applied.
+    pub(super) fn note_report(
+        &mut self,
+        &Report { applied, waiting, stride, .. }: &Report,
+        ahead: u64,
+    ) {
+        if applied == 0 || stride == 0 {
             return;
         }
-        self.reports += 1;
-        self.fewest_waiting = self.fewest_waiting.min(waiting);
-        self.starved += u32::from(waiting == 0);
-        // After a stall, many wait, and every tick of that is lag.
-        if self.reports == REPORTS || self.reports >= REPORTS / 4 && self.fewest_waiting > 6 {
-            // A server that had to wait once is a tick later since. Only a slow clock starves it often.
-            let gap = WAITING - f64::from(self.fewest_waiting.max(1))
-                + f64::from(self.starved.saturating_sub(1)).min(4.0);
-            *self = Self { owed: self.owed, gap, counts_from: self.counts_from, ..Self::default() };
+        if waiting > 0 {
+            let now = ahead.saturating_sub(waiting.into()) as f64 + f64::from(stride);
+            self.in_flight = Some(self.in_flight.map_or(now, |mean| mean + (now - mean) / 16.0));
         }
+        if self.gap != 0.0 || applied < self.counts_from {
+            return;
+        }
+        self.depths = self.depths.and(waiting);
+        self.surge = if waiting > self.usual.saturating_add(2) {
+            self.surge.and(waiting)
+        } else {
+            Depths::NONE
+        };
+        let Depths { reports, fewest, most, starved } = self.depths;
+        if self.surge.reports == 4 {
+            // After a stall many wait, and every one of them is lag.
+            self.gap = f64::from(self.usual) - f64::from(self.surge.fewest);
+            self.usual += 1;
+        } else if reports == REPORTS {
+            // A server that had to wait once is a tick later since. Only a slow clock starves it often.
+            self.gap =
+                WAITING - f64::from(fewest.max(1)) + f64::from(starved.saturating_sub(1).min(4));
+            self.usual = (f64::from(most) + self.gap).clamp(WAITING, MAX_BACKLOG) as u16;
+        } else {
+            return;
+        }
+        (self.depths, self.surge) = (Depths::NONE, Depths::NONE);
     }
 
-    /// Returns how many ticks are due. `given` is the number of inputs so far.
-    pub(super) fn advance(&mut self, elapsed: f64, given: u64) -> u32 {
+    /// Returns how many ticks are due. Of the inputs that were `given`, so many are `ahead` of the server.
+    pub(super) fn advance(&mut self, elapsed: f64, given: u64, ahead: u64) -> u32 {
         let gained = nudge(self.gap, elapsed);
         if gained != 0.0 {
             (self.gap, self.counts_from) = (self.gap - gained, given + 1);
         }
         let owed = (self.owed + elapsed + gained).min(MAX_BURST);
         self.owed = owed.fract();
-        owed as u32
+        let most = self
+            .in_flight
+            .map_or(FIRST_BACKLOG, |mean| 1.5 * mean + MAX_BACKLOG + f64::from(self.usual));
+        owed.min(most - ahead as f64) as u32
     }
 }

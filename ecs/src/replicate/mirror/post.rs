@@ -2,6 +2,7 @@
 
 use super::departed::Departed;
 use super::known::Known;
+use super::read::target_in;
 use crate::AnyId;
 use crate::codec::varint;
 use crate::replicate::Error;
@@ -26,7 +27,7 @@ const MAX_BACKLOG: usize = 256 << 10;
 /// The most unreliable events that wait for their entities.
 const MAX_LOOSE: usize = 4096;
 /// The most inputs that the server has yet to apply.
-const MAX_AHEAD: u64 = 256;
+pub(super) const MAX_AHEAD: u64 = 256;
 
 /// What follows a packet's records.
 pub(super) struct Trailer<'a> {
@@ -49,6 +50,16 @@ impl<'a> Trailer<'a> {
     }
 }
 
+/// What a packet says about the client's own entities.
+#[derive(Clone, Copy)]
+pub struct Confirmation {
+    pub tick: u32,
+    /// How many inputs the server had applied by then.
+    pub applied: u64,
+    /// Whether some are missing for want of room.
+    pub owes_arrivals: bool,
+}
+
 /// It belongs to one connection, and outlasts that connection's sessions.
 pub(super) struct Post {
     /// The server's epoch, and the connection's first tick.
@@ -62,14 +73,29 @@ pub(super) struct Post {
     inputs: Outbox,
     /// How many ticks' inputs have been given, and applied.
     pub(super) given: u64,
-    pub(super) applied: u64,
+    applied: u64,
+    /// These two are as in a [`Report`].
+    owes_arrivals: bool,
+    pub(super) longest_walk: Option<f32>,
 }
 
 impl Post {
     pub(super) fn new(header: &Header, report: &Report) -> Self {
-        let (replies, events, loose, inputs, given, applied) = Default::default();
+        let (replies, events, loose, inputs, given, applied, owes_arrivals, longest_walk) =
+            Default::default();
         let (line, mirror) = ((header.session.epoch, report.line), header.tick);
-        Self { line, mirror, replies, events, loose, inputs, given, applied }
+        Self {
+            line,
+            mirror,
+            replies,
+            events,
+            loose,
+            inputs,
+            given,
+            applied,
+            owes_arrivals,
+            longest_walk,
+        }
     }
 
     /// Whether a packet goes on with this exchange. `begins` says that it starts a session.
@@ -95,6 +121,8 @@ impl Post {
     /// Returns whether the mail was for this mirror.
     pub(super) fn receive(&mut self, (report, section): &(Report, Section), tick: u32) -> bool {
         let is_ours = report.mirror == self.mirror && tick > self.mirror;
+        (self.owes_arrivals, self.longest_walk) =
+            (report.owes_arrivals, report.longest_walk.or(self.longest_walk));
         if is_ours {
             self.events.receive(section);
             self.inputs.acknowledge(report.inputs);
@@ -120,20 +148,24 @@ impl Post {
                     return Ok(None);
                 }
             }
-            // The ids of an earlier session may be from before a load.
-            let local = |id| {
-                let local = known.with_server_id(id).and_then(|it| it.local_id());
-                local.or_else(|| departed.local_id(id)).filter(|_| tick >= since)
+            let local = |reader: &mut Reader| {
+                // An earlier session had other net ids.
+                let Some(net_id) = target_in(reader)?.filter(|_| tick >= since) else {
+                    return Ok(None);
+                };
+                Ok(known
+                    .since_before(net_id, tick)
+                    .map_or_else(|| departed.had(net_id, tick), |it| it.last_id()))
             };
             let kind = read_kind(&mut reader, &schema.events[DOWN])?;
-            let value = Encoded::read(&mut reader, &schema.events[DOWN][kind], schema, local)?;
+            let value = Encoded::read(&mut reader, &schema.events[DOWN][kind], local)?;
             Ok::<_, Error>(Some((tick, kind, value)))
         };
         // No server writes a letter that cannot be read, so one is passed over.
         let mut send = |opened: Result<(u32, usize, Encoded), Error>| {
             let Ok((tick, kind, value)) = opened else { return };
             let origin = Origin { glance: Glance { tick, ..Glance::default() }, avatar: None };
-            (catalog.post.deliver[kind].1)(
+            catalog.post.deliver[kind](
                 state,
                 origin,
                 value.given(&catalog.schema.events[DOWN][kind].format),
@@ -173,9 +205,13 @@ impl Post {
         Ok(())
     }
 
-    /// How many more inputs it takes before the server has to catch up.
-    pub(super) fn room_for_inputs(&self) -> u32 {
-        (MAX_AHEAD - (self.given - self.applied)) as u32
+    /// How many inputs the server is not known to have applied.
+    pub(super) fn ahead(&self) -> u64 {
+        self.given - self.applied
+    }
+
+    pub(super) fn confirmation(&self, tick: u32) -> Confirmation {
+        Confirmation { tick, applied: self.applied, owes_arrivals: self.owes_arrivals }
     }
 
     pub(super) fn give(&mut self, input: &[u8]) {

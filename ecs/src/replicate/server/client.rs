@@ -37,6 +37,8 @@ pub(super) enum Focus {
 /// the snapshot.
 pub struct Client {
     pub(super) id: u64,
+    /// A serial from when it connected.
+    pub(super) since: u64,
     pub(super) focus: Option<Focus>,
     /// In the order of their ids.
     pub(super) owned: Vec<Grant>,
@@ -137,8 +139,20 @@ impl Client {
 
     pub(super) fn new(id: u64) -> Self {
         let (focus, owned, revealed, held, layer, radius, budget) = Default::default();
-        let (has_changed, has_turned) = (true, false);
-        Self { id, focus, owned, revealed, held, layer, radius, budget, has_changed, has_turned }
+        let (since, has_changed, has_turned) = (crate::world::new_serial(), true, false);
+        Self {
+            id,
+            since,
+            focus,
+            owned,
+            revealed,
+            held,
+            layer,
+            radius,
+            budget,
+            has_changed,
+            has_turned,
+        }
     }
 
     pub(super) fn owns(&self, id: AnyId) -> bool {

@@ -134,7 +134,12 @@ impl Connection {
         let mut writer = Writer { source, composer, net_ids, packet, pace, next };
         let (has_records, mut has_letters) = (writer.fill(simd, is_silent), false);
         if let Some(trailer) = trailer {
-            has_letters = trailer.write(simd, &mut writer, post.ticks_kept);
+            has_letters = trailer.write(
+                simd,
+                &mut writer,
+                post.ticks_kept,
+                handshake.receipt.is_none().then_some(post.longest_walk),
+            );
         }
         if has_records {
             writer.net_ids.launch(source.now);
@@ -152,4 +157,5 @@ pub(super) struct Post<'a> {
     pub(super) dispatch: &'a Dispatch,
     /// How far back a client's timeline reaches.
     pub(super) ticks_kept: u32,
+    pub(super) longest_walk: f32,
 }

@@ -118,7 +118,8 @@ impl History {
         let present = net_ids
             .each(|block| block.known)
             .map(|it| timeline.stay(it, &net_ids.blocks[it / WORD], store));
-        let stays = present.chain(timeline.ended.iter().rev().copied());
+        let stays =
+            present.filter(|it| !it.is_undone(store)).chain(timeline.ended.iter().rev().copied());
         let has_arrived = |&stay: &Stay| {
             stay.had_arrived_before(timeline.first_tick())
                 || told(stay).any(|tick| tick < stay.left)

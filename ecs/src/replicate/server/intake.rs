@@ -31,6 +31,10 @@ pub enum Entry {
         kind: usize,
         value: Encoded,
     },
+    Submitted {
+        kind: usize,
+        value: Encoded,
+    },
 }
 
 /// What a system can ask the `Server` about a client.
@@ -83,7 +87,8 @@ impl Recording {
 pub struct Intake {
     /// What has come since the last tick, other than over the network.
     pub(super) waiting: Vec<Entry>,
-    has_run: bool,
+    /// The server's tick when the latest tick of the simulation began.
+    began_at: Option<u32>,
     /// For each entity that has an input in this tick, what its client was looking at. It is sorted.
     pub(super) glances: Vec<(AnyId, Glance)>,
     /// It ends when the journal is dropped.
@@ -99,15 +104,20 @@ impl Intake {
 
     /// Returns whether nothing has ever read what waits, which is then dropped.
     pub(super) fn forget_if_unread(&mut self) -> bool {
-        if !self.has_run {
+        if self.began_at.is_none() {
             self.waiting.clear();
         }
-        !self.has_run
+        self.began_at.is_none()
+    }
+
+    /// Whether the last tick of the simulation has ended without a packet. `now` is the server's tick.
+    pub(super) fn has_had_no_packet(&self, now: u32) -> bool {
+        self.began_at == Some(now) && !self.is_replaying()
     }
 
     /// Begins a tick with these entries.
     pub(super) fn begin(&mut self, tick: u32, clients: &[Client], entries: &[Entry]) {
-        self.has_run = true;
+        self.began_at = Some(tick);
         self.glances.clear();
         self.glances.extend(entries.iter().rev().filter_map(|entry| match *entry {
             Entry::Input { glance, entity, .. } => Some((entity, glance)),

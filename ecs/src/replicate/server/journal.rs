@@ -21,13 +21,13 @@ use crate::world::lock;
 pub(super) const MAGIC: [u8; 16] = *b"slotwise journal";
 pub(super) const VERSION: u32 = 1;
 
-/// The name and the shape of each input and each event from clients. It is a journal's first frame,
+/// The name and the shape of each input and each event from clients or the host. It is a journal's first frame,
 /// and the save is the second.
 pub(super) fn vocabulary(schema: &Schema) -> Vec<(String, String)> {
     let mut inputs = Vec::from_iter(schema.types.iter().flat_map(|net_type| &net_type.inputs));
     inputs.sort_by_key(|it| &it.name);
     let line = |it: &Message| (it.name.clone(), schema.shape(&it.format));
-    inputs.into_iter().chain(&schema.events[UP]).map(line).collect()
+    inputs.into_iter().chain(schema.events[UP..].iter().flatten()).map(line).collect()
 }
 
 /// What one flush writes.

@@ -14,6 +14,8 @@ pub(super) const MAX_LOOSE: usize = 256;
 #[derive(Default)]
 pub(super) struct Mail {
     pub(super) client: u64,
+    /// A serial from when the client connected.
+    pub(super) since: u64,
     /// These two are as in a [`Report`].
     line: u32,
     mirror: u32,
@@ -30,8 +32,8 @@ pub(super) struct Mail {
 }
 
 impl Mail {
-    pub(super) fn new(client: u64, line: u32) -> Self {
-        Self { client, line, ..Self::default() }
+    pub(super) fn new(client: u64, since: u64, line: u32) -> Self {
+        Self { client, since, line, ..Self::default() }
     }
 
     /// Whether a mirror has answered, so that there is one to write for.
@@ -48,7 +50,7 @@ impl Mail {
             Mailbox::default().outbox.check(reply.events.progress)?;
             let mut outbox = mem::take(&mut self.events.outbox);
             outbox.restart();
-            *self = Self { mirror: reply.mirror, ..Self::new(self.client, self.line) };
+            *self = Self { mirror: reply.mirror, ..Self::new(self.client, self.since, self.line) };
             self.events.outbox = outbox;
         }
         self.events.outbox.check(reply.events.progress)?;
@@ -71,7 +73,7 @@ impl Mail {
         self.inputs.pop()
     }
 
-    pub(super) fn report(&mut self) -> Report {
+    pub(super) fn report(&mut self, owes_arrivals: bool, longest_walk: Option<f32>) -> Report {
         let Self { line, mirror, applied, .. } = *self;
         let waiting = self.fewest_waiting.take().unwrap_or(0).try_into().unwrap_or(u16::MAX);
         Report {
@@ -82,6 +84,8 @@ impl Mail {
             applied,
             waiting,
             stride: mem::take(&mut self.ticks),
+            owes_arrivals,
+            longest_walk,
         }
     }
 }

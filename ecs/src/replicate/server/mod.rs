@@ -74,11 +74,11 @@ use self::tick::Engine;
 use super::catalog::Catalog;
 use super::events::{Origin, encode_event};
 use super::letter::Glance;
-use super::schema::UP;
+use super::schema::HOST;
 use super::trailer::Reply;
 use super::values::Sendable;
 use super::wire::{Receipt, Session};
-use super::{CanServe, Connected, Disconnected, Error, ErrorKind, FromClient};
+use super::{CanServe, Connected, Disconnected, Error, ErrorKind, FromHost};
 use crate::world::{Registry, RosterProbe, State};
 use crate::{AnyId, HasEvent, HasResource};
 
@@ -150,30 +150,22 @@ impl Server {
         laggards.into_iter().for_each(|client| _ = self.dismiss(client, true));
     }
 
-    /// Lets the next [`Receive`] send an event as if a client had. That is the way for what the host
-    /// knows, such as the account behind a connection or an operator's command, to get into a [`Journal`].
-    /// The client need not be connected, and the event's ids are not checked.
+    /// Lets the next [`Receive`] send a [`FromHost`] event. That is the way for what the host knows, such as
+    /// the account behind a connection or an operator's command, to get into a [`Journal`].
     ///
     /// # Errors
-    /// If the event would not arrive as it is, or is over 16 KiB.
-    pub fn submit<W, E: Sendable + 'static>(
-        world: &mut W,
-        client: u64,
-        event: E,
-    ) -> Result<(), Error>
+    /// If the event would not be read back as it is, or is over 16 KiB.
+    pub fn submit<W, E: Sendable + 'static>(world: &mut W, event: E) -> Result<(), Error>
     where
-        W: CanServe + HasResource<Self> + HasEvent<FromClient<E>>,
+        W: CanServe + HasResource<Self> + HasEvent<FromHost<E>>,
     {
         let Catalog { schema, post, .. } = Catalog::<W>::served()?;
         let kind =
-            post.deliver.iter().position(|it| it.0 == TypeId::of::<E>()).expect("it is listed");
-        let about = &schema.events[UP][kind];
+            post.submit.iter().position(|it| it.0 == TypeId::of::<E>()).expect("it is listed");
+        let about = &schema.events[HOST][kind];
         let value = encode_event(&event, &about.format)
             .map_err(|it| Error::unsendable(&about.name, &it))?;
-        let server = world.resource_mut::<Self>();
-        let glance = Glance { client, tick: server.roll.tick, lag: 0 };
-        let origin = Origin { glance, avatar: server.avatar(client) };
-        server.intake.waiting.push(Entry::Event { origin, kind, value });
+        world.resource_mut::<Self>().intake.waiting.push(Entry::Submitted { kind, value });
         Ok(())
     }
 
@@ -325,6 +317,10 @@ impl RosterProbe<Server> {
             roll.carry_over(*serial, holds);
             if let Some(engine) = engine {
                 engine.store.forget_the_dead(tables);
+                _ = engine.dispatch.finish();
+                let timelines =
+                    engine.connections.iter_mut().filter_map(|it| it.net_ids.timeline.as_mut());
+                timelines.for_each(|it| it.ended.retain(|stay| stay.entity.slot(tables).is_some()));
                 // Any id may name another entity now, so the mirrors start again.
                 engine.is_torn |= lineage.restored.is_none() && roll.tick > 0;
             }

@@ -134,11 +134,13 @@ impl NetIds {
         block.large &= !net_ids;
     }
 
-    /// Puts what a net id has to send before all other updates.
+    /// For a net id that an event names: puts what it has to send before all other updates. The client must
+    /// hear when it is freed, even if its arrival never gets there.
     pub(super) fn hasten(&mut self, net_id: usize) {
         let block = &mut self.blocks[net_id / WORD];
         if block.known & bit(net_id) != 0 {
             block.urgency[net_id % WORD] = u8::MAX;
+            block.told |= bit(net_id);
         }
     }
 

@@ -9,7 +9,7 @@ use super::settings::{MIN_TIMED_BUDGET, Settings};
 use super::tick::Engine;
 use crate::World;
 use crate::replicate::catalog::Catalog;
-use crate::replicate::schema::{NetType, UP};
+use crate::replicate::schema::NetType;
 use crate::replicate::{CanServe, Error, ErrorKind};
 use crate::world::unshared;
 
@@ -83,10 +83,9 @@ impl<W: CanServe + World> Plan<W> {
                 "a system rewinds another grid than the one that `near` is given",
             ));
         }
-        let has_notices = post.connected.is_some() || post.disconnected.is_some();
-        if server.intake.forget_if_unread()
-            && (has_notices || schema.has_inputs || !schema.events[UP].is_empty())
-        {
+        let has_notices =
+            post.connected.is_some() || post.disconnected.is_some() || !post.submit.is_empty();
+        if server.intake.forget_if_unread() && (has_notices || schema.hears_clients()) {
             return Err(unsupported(
                 "the world has inputs or events from clients, and nothing brings them in: list \
                  `Receive::new()` first in the tick's workload",

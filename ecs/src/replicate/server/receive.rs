@@ -1,30 +1,32 @@
 //! The step that brings in what the clients have sent.
 
+use std::cell::OnceCell;
 use std::marker::PhantomData;
-use std::{fmt, mem};
+use std::{fmt, mem, panic};
 
 use super::Server;
 use super::client::Client;
 use super::connection::Connection;
 use super::intake::Entry;
 use super::mail::MAX_LOOSE;
-use super::store::{NO_KEY, Store};
+use super::store::{Key, Store};
 use crate::replicate::catalog::Catalog;
 use crate::replicate::events::Origin;
 use crate::replicate::letter::{Glance, MAX_EVENT, MAX_INPUT, read_id, read_kind};
-use crate::replicate::schema::{Schema, UP};
+use crate::replicate::schema::{HOST, Schema, UP};
 use crate::replicate::values::Encoded;
 use crate::replicate::wire::Reader;
 use crate::replicate::{CanServe, Error};
+use crate::runtime::unwind::catch;
 use crate::workload::{StepIn, Steps};
-use crate::world::Layout;
+use crate::world::{Layout, State};
 use crate::{AnyId, HasResource, IntoStep, World};
 
 /// The step that brings in what the clients have sent. List it first in the tick's workload.
 ///
 /// It gives every `replicate(input)` field its default, and then each client's next input. It sends
-/// [`Connected`](crate::replicate::Connected), [`Disconnected`](crate::replicate::Disconnected) and
-/// [`FromClient`](crate::replicate::FromClient) events, the last in the order of the clients' ids.
+/// [`Connected`](crate::replicate::Connected), [`Disconnected`](crate::replicate::Disconnected),
+/// [`FromHost`](crate::replicate::FromHost) and [`FromClient`](crate::replicate::FromClient) events, the last in the order of the clients' ids.
 #[must_use = "a step does nothing until it is listed in a workload, or run"]
 pub struct Receive<W> {
     events_per_tick: usize,
@@ -59,8 +61,9 @@ impl<W: CanServe + HasResource<Server>> Receive<W> {
     pub fn run(&mut self, world: &mut W) -> Result<(), Error> {
         let catalog = Catalog::<W>::served()?;
         let state = W::state_mut(world);
+        W::stored_mut(&mut state.store).roll.enter(state.serial);
+        hold_events(catalog, state);
         let server = W::stored_mut(&mut state.store);
-        server.roll.enter(state.serial);
         let mut entries = mem::take(&mut server.intake.waiting);
         match &mut server.intake.script {
             Some((script, _)) => entries = script.take().unwrap_or_default(),
@@ -71,6 +74,25 @@ impl<W: CanServe + HasResource<Server>> Receive<W> {
         entries.iter().for_each(|entry| enter(entry, catalog, world));
         Ok(())
     }
+}
+
+/// After a tick without a packet, notes who its events are for before the next tick changes that.
+fn hold_events<W: HasResource<Server>>(catalog: &Catalog<W>, state: &mut State<W>) {
+    let Server { roll, intake, engine, .. } = W::stored_mut(&mut state.store);
+    let Some(mut engine) =
+        engine.take_if(|it| intake.has_had_no_packet(roll.tick) && it.dispatch.has_room())
+    else {
+        return;
+    };
+    let outcome = catch(|| {
+        let first = engine.dispatch.collect(catalog, state);
+        let roll = &W::stored(&state.store).roll;
+        let owners = OnceCell::new();
+        let owners = || owners.get_or_init(|| roll.owners(catalog, state)).as_slice();
+        engine.dispatch.hold(first, owners, (&engine.store, &engine.tracker, &catalog.schema));
+    });
+    W::stored_mut(&mut state.store).engine = Some(engine);
+    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
 }
 
 fn enter<W: Layout>(
@@ -86,10 +108,16 @@ fn enter<W: Layout>(
             post.disconnected.iter().for_each(|send| send(W::state_mut(world), event))
         }
         Entry::Event { origin, kind, ref value } => {
-            (post.deliver[kind].1)(
+            post.deliver[kind](
                 W::state_mut(world),
                 origin,
                 value.given(&schema.events[UP][kind].format),
+            );
+        }
+        Entry::Submitted { kind, ref value } => {
+            (post.submit[kind].1)(
+                W::state_mut(world),
+                value.given(&schema.events[HOST][kind].format),
             );
         }
         Entry::Input { entity, ref values, .. } => {
@@ -153,21 +181,29 @@ struct Door<'a> {
     schema: &'a Schema,
     /// Whether the view is of a world that a load has replaced.
     is_torn: bool,
-    /// The keys of the view, sorted, once an id has been asked about.
-    seen: Option<Vec<u32>>,
+    /// The keys of the view, sorted and with the ticks in which they came, once an id has been read.
+    seen: Option<Vec<(Key, u32)>>,
 }
 
 impl Door<'_> {
-    fn admit(&mut self, id: AnyId, glance: Glance) -> Option<AnyId> {
-        // Before a load, the id may have named another entity.
-        let is_current = !self.is_torn && glance.tick >= self.connection.handshake.session.start;
-        let key = self.store.key_of_id(id).filter(|&key| key != NO_KEY && is_current)?;
+    fn admit(&mut self, reader: &mut Reader, glance: Glance) -> Result<Option<AnyId>, Error> {
+        let (id, net_ids) = (read_id(reader, self.schema)?, &self.connection.net_ids);
+        let (Some(id), Some(timeline)) = (id.filter(|_| !self.is_torn), &net_ids.timeline) else {
+            return Ok(None);
+        };
         let seen = self.seen.get_or_insert_with(|| {
-            let mut keys = Vec::from_iter(self.connection.net_ids.keys());
+            let mut keys = Vec::from_iter(
+                net_ids.each(|block| block.known).map(|it| (net_ids.key(it), timeline.entered(it))),
+            );
             keys.sort_unstable();
             keys
         });
-        seen.binary_search(&key).is_ok().then_some(id)
+        let nth = self
+            .store
+            .key_of_id(id)
+            .and_then(|key| seen.binary_search_by_key(&key, |it| it.0).ok());
+        // Before it came into view, and a restore or a load, the id may have named another entity.
+        Ok(nth.filter(|&nth| seen[nth].1 <= glance.tick).map(|_| id))
     }
 
     fn open<'l>(&self, letter: &'l [u8], limit: usize) -> Result<(Reader<'l>, Glance), Error> {
@@ -189,7 +225,7 @@ impl Door<'_> {
             let fields =
                 &schema.types[schema.table_with(entity.archetype).expect("it was read")].inputs;
             let values = fields.iter().map(|about| {
-                Encoded::read(&mut reader, about, schema, |id| self.admit(id, glance))
+                Encoded::read(&mut reader, about, |reader| self.admit(reader, glance))
             });
             let values = values.collect::<Result<Vec<_>, _>>()?;
             if !values.is_empty() && self.client.owns(entity) {
@@ -202,8 +238,8 @@ impl Door<'_> {
     fn event(&mut self, letter: &[u8]) -> Result<Entry, Error> {
         let ((mut reader, glance), schema) = (self.open(letter, MAX_EVENT)?, self.schema);
         let kind = read_kind(&mut reader, &schema.events[UP])?;
-        let value = Encoded::read(&mut reader, &schema.events[UP][kind], schema, |id| {
-            self.admit(id, glance)
+        let value = Encoded::read(&mut reader, &schema.events[UP][kind], |reader| {
+            self.admit(reader, glance)
         })?;
         Ok(Entry::Event { origin: Origin { glance, avatar: self.client.avatar() }, kind, value })
     }

@@ -11,7 +11,7 @@ use super::intake::{Entry, Grants, TickRecord};
 use super::journal::{Batch, MAGIC, VERSION, damaged, decoded, read_frame, read_up_to, vocabulary};
 use crate::persist::{CanSave, Persist};
 use crate::replicate::catalog::Catalog;
-use crate::replicate::schema::{Message, Schema, UP};
+use crate::replicate::schema::{HOST, Message, Schema, UP};
 use crate::replicate::values::Encoded;
 use crate::replicate::{CanServe, Error, ErrorKind};
 use crate::{HasResource, Workload};
@@ -169,6 +169,9 @@ fn is_sound(entry: &Entry, schema: &Schema) -> bool {
         Entry::Connected(_) | Entry::Disconnected(_) => true,
         Entry::Event { kind, value, .. } => {
             schema.events[UP].get(*kind).is_some_and(|it| fits(it, value))
+        }
+        Entry::Submitted { kind, value } => {
+            schema.events[HOST].get(*kind).is_some_and(|it| fits(it, value))
         }
         Entry::Input { entity, values, .. } => {
             schema.table_with(entity.archetype).is_some_and(|table| {

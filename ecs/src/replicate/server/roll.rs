@@ -182,7 +182,7 @@ impl Roll {
         for (client, Connection { view, mail, handshake, .. }) in all.filter(|it| it.0.has_changed)
         {
             if schema.has_mail && mail.is_none() {
-                *mail = Some(Box::new(Mail::new(client.id, handshake.session.start)));
+                *mail = Some(Box::new(Mail::new(client.id, client.since, handshake.session.start)));
             }
             client.review(serial, |_| true);
             let given = client.all_owned().chain(client.all_revealed());
@@ -220,6 +220,27 @@ impl Roll {
             (held != client.held).then(|| (at, held.clone()))
         });
         changed.collect()
+    }
+
+    /// Each entity that is owned now, with each of its owners, sorted.
+    pub(super) fn owners<W: Layout>(
+        &self,
+        catalog: &Catalog<W>,
+        state: &State<W>,
+    ) -> Vec<(AnyId, u64)> {
+        let (mut holdings, mut all) =
+            (self.new_holdings(catalog, state).into_iter().peekable(), Vec::new());
+        for (at, client) in self.clients.iter().enumerate() {
+            let new = holdings.next_if(|it| it.0 == at).map(|it| it.1);
+            let owned = client
+                .owned
+                .iter()
+                .map(|grant| &grant.id)
+                .chain(new.as_ref().unwrap_or(&client.held));
+            all.extend(owned.map(|&id| (id, client.id)));
+        }
+        all.sort_unstable();
+        all
     }
 
     /// Gives net ids to the entities that have come into the views. The views must be up to date.

@@ -14,7 +14,7 @@ use crate::runtime::unwind::catch;
 use crate::spatial::bounds::{GridSourceIn, GridType};
 use crate::spatial::{Grid, SourceOf};
 use crate::workload::{StepIn, Steps};
-use crate::world::{State, unshared};
+use crate::world::State;
 use crate::{AnyId, HasResource, IntoStep, World};
 
 /// Binds a `hide` rule to a world and lends it to a callback. Only `hide` knows that the world is
@@ -217,7 +217,7 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
         }
 
         let state = W::state_mut(world);
-        let posted = engine.dispatch.collect(catalog, state);
+        engine.dispatch.collect(catalog, state);
         engine.dispatch.find_keys(&engine.store, schema);
         W::stored_mut(&mut state.store).roll.admit(engine, tick, &state.tables);
         if schema.has_pairs {
@@ -230,11 +230,13 @@ impl<W: CanServe + HasResource<Server>> Replicate<W> {
         }
         let encoded = encoded.and(engine.store.encode_new(catalog, state, now));
         let server = W::stored_mut(&mut state.store);
-        if !unshared(&mut server.rewound).is_empty() {
+        // Also before any system has rewound, since the first that does needs the ticks before.
+        if schema.hears_clients() && self.grid.is_some() {
             let sources = (&engine.store, &engine.tracker, schema);
             engine.history.record(sources, &plan.drawings, self.settings.rewind);
         }
         let written = engine.write(tick, &server.roll.clients);
+        let posted = engine.dispatch.finish();
         plan.check(engine, server).and(encoded).and(posted).and(written)
     }
 }

@@ -225,9 +225,13 @@ impl Engine {
 
     /// Makes every packet, once the store is encoded.
     pub(super) fn write(&mut self, tick: Tick, clients: &[Client]) -> Result<(), Error> {
-        let Tick { now, settings, schema, .. } = tick;
+        let Tick { now, settings, schema, searched } = tick;
         let source = Source { now, budget: settings.budget, schema, store: &self.store };
-        let post = Post { dispatch: &self.dispatch, ticks_kept: self.history.ticks_kept() };
+        // Without a grid, nothing teleports.
+        let longest_walk =
+            if searched.is_empty() { f32::INFINITY } else { settings.longest_walk() as f32 };
+        let post =
+            Post { dispatch: &self.dispatch, ticks_kept: self.history.ticks_kept(), longest_walk };
         let (pieces, mut end) = (clients.len().div_ceil(PIECE), 0);
         self.spans.clear();
         self.spans.push(end);

@@ -24,6 +24,11 @@ pub(super) struct Stay {
 }
 
 impl Stay {
+    /// For an entity in the view: whether a restore has taken its birth back, so that its id may be another's.
+    pub(super) fn is_undone(&self, store: &Store) -> bool {
+        store.key_of(self.entity) != self.key
+    }
+
     /// For an entity that has had to wait for an update since before a tick.
     pub(super) fn had_arrived_before(&self, tick: u32) -> bool {
         self.is_known && self.entered < tick
@@ -77,6 +82,9 @@ impl Timeline {
 
     pub(super) fn note_departure(&mut self, net_id: usize, block: &Block, store: &Store) {
         let stay = self.stay(net_id, block, store);
+        if stay.is_undone(store) {
+            return;
+        }
         self.ended.push_back(Stay { left: store.now, has_died: store.has_died(stay.key), ..stay });
     }
 

@@ -49,9 +49,15 @@ impl<'a> Trailer<'a> {
         Self { reserved, words, mail, takes_letters }
     }
 
-    /// Events also get the room that the records have left. Returns whether there were any.
+    /// `longest_walk` is for a greeting. Events also get the room that the records have left. Returns whether there were any.
     #[inline(never)]
-    pub(super) fn write<V: Simd>(self, simd: V, writer: &mut Writer, ticks_kept: u32) -> bool {
+    pub(super) fn write<V: Simd>(
+        self,
+        simd: V,
+        writer: &mut Writer,
+        ticks_kept: u32,
+        longest_walk: Option<f32>,
+    ) -> bool {
         let (now, room) = (writer.source.now, writer.packet.end_records(self.reserved));
         let mut timeline = writer.net_ids.timeline.take().unwrap_or_default();
         let stale: &mut Staleness = timeline.note_packet(now, ticks_kept);
@@ -68,7 +74,8 @@ impl<'a> Trailer<'a> {
         writer.net_ids.timeline = Some(timeline);
         let has_letters = self.mail.is_some_and(|mail| {
             let has_letters = self.takes_letters && mail.events.wanted() > 0;
-            mail.report().write(out, now);
+            let owes_arrivals = writer.net_ids.count(|it| it.owned & it.arriving & !it.written) > 0;
+            mail.report(owes_arrivals, longest_walk).write(out, now);
             mail.events.write(out, if has_letters { room - out.len() - SECTION_HEAD } else { 0 });
             has_letters
         });

@@ -11,6 +11,8 @@ const MAX_LEN: usize = 4;
 const WIDTH_BITS: u32 = 5;
 /// A width with this value says that the numbers follow as `f64`s.
 const EXACT: u32 = (1 << WIDTH_BITS) - 1;
+/// With this bit beside it, they follow as `f32`s.
+const SINGLE: u8 = 1 << WIDTH_BITS;
 /// The steps that the widest numbers hold, to either side of zero.
 const RANGE: f64 = ((1 << (EXACT - 2)) - 1) as f64;
 
@@ -115,8 +117,14 @@ fn packed_len(numbers: usize, width: u32) -> usize {
 }
 
 fn exactly<T: Quantise>(value: &T, out: &mut Vec<u8>) {
-    out.push(EXACT as u8);
-    out.extend((0..T::LEN).flat_map(|nth| value.number(nth).to_le_bytes()));
+    let numbers = &numbers_of(value)[..T::LEN];
+    if numbers.iter().all(|&number| f64::from(number as f32) == number) {
+        out.push(EXACT as u8 | SINGLE);
+        out.extend(numbers.iter().flat_map(|&number| (number as f32).to_le_bytes()));
+    } else {
+        out.push(EXACT as u8);
+        out.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
+    }
 }
 
 /// A value's numbers, and then zeros.
@@ -166,7 +174,13 @@ impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
         let extent = <Self as Codec<T>>::measure(bytes, format)?;
         let (bytes, mut numbers) = (&bytes[..extent.bytes], [0.0; MAX_LEN]);
         let (width, numbers) = (u32::from(bytes[0]) & EXACT, &mut numbers[..T::LEN]);
-        if width == EXACT {
+        if width == EXACT && bytes[0] & SINGLE != 0 {
+            let exact = bytes[1..].as_chunks().0;
+            numbers
+                .iter_mut()
+                .zip(exact)
+                .for_each(|(it, bytes)| *it = f32::from_le_bytes(*bytes).into());
+        } else if width == EXACT {
             let exact = bytes[1..].as_chunks().0;
             numbers.iter_mut().zip(exact).for_each(|(it, bytes)| *it = f64::from_le_bytes(*bytes));
         } else {
@@ -184,7 +198,8 @@ impl<T: Quantise, const STEP: u64> Codec<T> for Stepped<STEP> {
     fn measure(bytes: &[u8], _: &Format) -> Result<Extent, Fault> {
         let [first] = Reader(bytes).array()?;
         let width = u32::from(first) & EXACT;
-        let len = if width == EXACT { 1 + 8 * T::LEN } else { packed_len(T::LEN, width) };
+        let size = if first & SINGLE != 0 { 4 } else { 8 };
+        let len = if width == EXACT { 1 + size * T::LEN } else { packed_len(T::LEN, width) };
         Ok(Extent { bytes: Reader(bytes).take(len)?.len(), ids: 0 })
     }
 }

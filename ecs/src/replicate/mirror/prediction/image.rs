@@ -21,11 +21,21 @@ pub enum Who {
         number: u32,
         nth: u32,
     },
+    /// One that the prediction spawned with an input, and that is not the client's. It stands in for the
+    /// server's until that input is confirmed.
+    Extra {
+        input: u64,
+        nth: u32,
+    },
     /// A resource or a pair, by its net id.
     Other(u16),
 }
 
 impl Who {
+    pub fn is_born(self) -> bool {
+        matches!(self, Self::Born { .. })
+    }
+
     pub fn of(entity: &Mirrored) -> Self {
         entity.server_id().map_or(Self::Other(entity.net_id), Self::Server)
     }
@@ -197,6 +207,16 @@ impl<W: Layout> Painter<'_, W> {
             };
             ids[0].and_then(|id| Some(Given::Link(member(id)?, id.raw))).unwrap_or(Given::Nothing)
         })
+    }
+
+    /// Removes the pair that an image is of.
+    pub fn part(&mut self, world: &mut W, pair: &Image, local: impl Fn(Who) -> Option<AnyId>) {
+        let catalog = &self.writers.catalog;
+        let related =
+            catalog.relations.iter().find(|it| it.net_type == pair.net_type(&catalog.schema));
+        self.with_values(pair, local, |given| {
+            (related.expect("it is a pair").remove)(world, given(0))
+        });
     }
 
     /// Spawns an entity with its own fields. Its subscriptions are left to `paint`.

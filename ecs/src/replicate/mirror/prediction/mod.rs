@@ -9,26 +9,28 @@ mod image;
 
 mod sandbox;
 
+mod verdict;
+
 mod forecast;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::{fmt, mem};
 
 use hashbrown::HashMap;
 
 use self::forecast::Forecast;
-use self::image::{Image, Painter};
-pub(super) use self::image::{Value, Who, read};
+use self::image::Painter;
+pub(super) use self::image::{Image, Value, Who, read};
 use self::sandbox::Simulation;
 pub(super) use self::sandbox::{Inputs, Sandbox};
 use super::apply::resolve_all_links;
-use super::known::Known;
+use super::known::{Known, Mirrored};
+use super::post::Confirmation;
 use super::writers::Writers;
 use crate::AnyId;
 use crate::names::id::RawId;
 use crate::replicate::Error;
 use crate::replicate::schema::{EXACT, Mask, Schema, parts_in};
-use crate::replicate::values::Numbers;
 use crate::world::Layout;
 
 /// Something that a client predicted, and the server did not agree with.
@@ -60,14 +62,16 @@ pub(super) struct Prediction {
     forecast: Forecast,
     shown: BTreeMap<Who, Shown>,
     names: HashMap<AnyId, Who>,
+    /// What the client has despawned, and so is not shown again.
+    dismissed: BTreeSet<Who>,
     /// From the latest packet.
     pub(super) corrections: Vec<Correction>,
 }
 
 impl Prediction {
     pub(super) fn new(simulation: Box<dyn Simulation>, given: u64) -> Self {
-        let (shown, names, corrections) = Default::default();
-        Self { forecast: Forecast::new(simulation, given), shown, names, corrections }
+        let (shown, names, dismissed, corrections) = Default::default();
+        Self { forecast: Forecast::new(simulation, given), shown, names, dismissed, corrections }
     }
 
     /// Starts anew after `given` inputs, and returns the entities that only the prediction knew.
@@ -81,7 +85,7 @@ impl Prediction {
 
     /// After a restore or a load of the client's world.
     pub(super) fn forget_the_world(&mut self) {
-        (self.shown, self.names) = Default::default();
+        (self.shown, self.names, self.dismissed) = Default::default();
     }
 
     /// The entities that the server has not confirmed.
@@ -93,28 +97,16 @@ impl Prediction {
         self.names.get(&id).copied()
     }
 
-    /// An entity that the client despawns is shown anew.
     pub(super) fn forget(&mut self, id: AnyId) -> bool {
-        self.names.remove(&id).and_then(|who| self.shown.remove(&who)).is_some()
+        let Some(who) = self.names.remove(&id) else { return false };
+        self.shown.remove(&who);
+        self.dismissed.insert(who)
     }
 
-    /// The net type of a predicted entity, and a way to a part's numbers in the last two ticks.
-    pub(super) fn trail(
-        &self,
-        id: AnyId,
-        schema: &Schema,
-    ) -> Option<(usize, impl Fn(usize) -> Option<[Numbers; 2]>)> {
+    /// A predicted entity's values a tick ago and now.
+    pub(super) fn trail(&self, id: AnyId) -> Option<[&Image; 2]> {
         let Shown { image, earlier, .. } = self.shown.get(&self.who(id)?)?;
-        let net_type = image.net_type(schema);
-        let about = &schema.types[net_type];
-        Some((net_type, move |part| {
-            let part = about.bearer(part, image.present)?;
-            let (numbers, format) = (about.parts[part].numbers?, &about.parts[part].format);
-            Some(
-                [earlier.as_ref().unwrap_or(image), image]
-                    .map(|it| numbers(it.values[part].bytes.get(), format)),
-            )
-        }))
+        Some([earlier.as_ref().unwrap_or(image), image])
     }
 
     /// Predicts one more tick. It also reports a failure of the replays since the last.
@@ -131,10 +123,9 @@ impl Prediction {
         self.forecast.error.take().map_or(Ok(()), Err)
     }
 
-    /// Follows the packet of a tick, in which the server had applied so many inputs.
     pub(super) fn reconcile<W: Layout>(
         &mut self,
-        packet: (u32, u64),
+        packet: Confirmation,
         known: &mut Known,
         writers: &Writers<W>,
         world: &mut W,
@@ -142,6 +133,9 @@ impl Prediction {
         let schema = &writers.catalog.schema;
         let verdict = self.forecast.reconcile(packet, known, schema);
         for &(born, servers) in &verdict.matches {
+            if self.dismissed.remove(&born) {
+                self.dismissed.insert(servers);
+            }
             let Some(shown) = self.shown.remove(&born) else { continue };
             self.names.insert(shown.id, servers);
             self.shown.insert(servers, shown);
@@ -164,14 +158,18 @@ impl Prediction {
 
     /// Brings the client's world to the latest predicted tick, and hands back what is no longer the client's.
     fn show<W: Layout>(&mut self, known: &mut Known, writers: &Writers<W>, world: &mut W) {
-        let Self { forecast, shown, names, .. } = self;
+        let Self { forecast, shown, names, dismissed, .. } = self;
         let schema = &writers.catalog.schema;
-        let handed_back = Vec::from_iter(known.all().filter(|it| it.is_predicted && !it.is_owned));
+        let is_handed_back =
+            |it: &&Mirrored| it.is_predicted && !it.is_owned && !dismissed.contains(&Who::of(it));
+        let handed_back = Vec::from_iter(known.all().filter(is_handed_back));
         let mut images = Vec::from_iter(
             handed_back.iter().map(|it| (Who::of(it), Image::sent(it, known, schema, |_| true))),
         );
         let handed_back = images.len();
-        for (&who, image) in forecast.latest().iter().filter(|it| !matches!(it.0, Who::Other(_))) {
+        dismissed.retain(|who| forecast.latest().contains_key(who));
+        let is_shown = |who| !matches!(who, Who::Other(_)) && !dismissed.contains(&who);
+        for (&who, image) in forecast.latest().iter().filter(|it| is_shown(*it.0)) {
             let mut image = image.clone();
             if let Who::Server(id) = who
                 && let Some(entity) =

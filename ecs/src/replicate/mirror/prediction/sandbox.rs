@@ -25,10 +25,11 @@ pub trait Simulation: Send {
     /// Returns to the oldest snapshot, and drops them all. What had died there is forgotten.
     fn go_back(&mut self);
     fn rename(&mut self, from: Who, to: Who);
-    /// Gives entities these values, spawns the new ones, and despawns those that do not stay. With `renews_pairs`,
-    /// the images have all pairs.
-    fn impose(&mut self, images: &[(Who, Image)], renews_pairs: bool, stays: &dyn Fn(Who) -> bool);
-    /// Runs the tick of the `nth` input. What the `owned` entities then hold is adopted as born in it.
+    /// Gives entities these values, spawns the new ones, and despawns those that do not stay.
+    fn impose(&mut self, images: &[(Who, Image)], stays: &dyn Fn(Who) -> bool);
+    /// Removes some pairs, or without any all, and then inserts some.
+    fn impose_pairs(&mut self, gone: Option<&[&Image]>, new: &[&Image]);
+    /// Runs the tick of the `nth` input. What it spawns is born if the `owned` entities hold it.
     fn run(&mut self, nth: u64, inputs: &Inputs, owned: &[Who]) -> Result<(), Error>;
     /// Takes a snapshot, and the images of these entities and resources, and of all that were born.
     fn keep(&mut self, predicted: &[(Who, u32)]) -> Result<Images, Error>;
@@ -52,7 +53,10 @@ impl Cast {
     }
 
     fn born(&self) -> impl Iterator<Item = Who> {
-        self.ids.range(Who::Born { input: 0, number: 0, nth: 0 }..).map(|it| *it.0)
+        self.ids
+            .range(Who::Born { input: 0, number: 0, nth: 0 }..)
+            .map(|it| *it.0)
+            .take_while(|who| who.is_born())
     }
 }
 
@@ -89,19 +93,32 @@ impl<P: CanRestore> Sandbox<P> {
         }
     }
 
-    /// Despawns the entities of replicated archetypes that are neither the server's nor the client's own.
-    fn despawn_strangers(&mut self) {
-        let (state, mut strangers) = (P::state_mut(&mut self.world), Vec::new());
+    /// The entities of replicated archetypes that are not in the cast.
+    fn strangers(&self) -> Vec<(usize, AnyId)> {
+        let mut strangers = Vec::new();
         for (table, about) in self.writers.catalog.schema.types.iter().enumerate() {
             let Some(archetype) = about.tag.filter(|_| about.is_replicated) else { continue };
-            let rows = &state.tables[table].rows;
-            let ids = (0..rows.len()).filter_map(|slot| rows.link_id_at(slot));
-            let is_stranger = |&raw: &_| !self.cast.names.contains_key(&AnyId { archetype, raw });
-            strangers.extend(ids.filter(is_stranger).map(|id| (table, id)));
+            let rows = &P::state(&self.world).tables[table].rows;
+            let ids = (0..rows.len())
+                .filter_map(|slot| Some(AnyId { archetype, raw: rows.link_id_at(slot)? }));
+            strangers
+                .extend(ids.filter(|id| !self.cast.names.contains_key(id)).map(|id| (table, id)));
         }
-        if !strangers.is_empty() {
-            state.despawn_all(&strangers);
-        }
+        strangers
+    }
+
+    fn despawn_strangers(&mut self) {
+        let strangers = Vec::from_iter(self.strangers().iter().map(|&(table, id)| (table, id.raw)));
+        P::state_mut(&mut self.world).despawn_all(&strangers);
+    }
+
+    /// A number that differs once an entity of a replicated archetype has been spawned.
+    fn births(&self) -> u64 {
+        let tables = P::state(&self.world).tables.iter().zip(&self.writers.catalog.schema.types);
+        tables
+            .filter(|it| it.1.is_replicated)
+            .map(|(it, _)| it.rows.deaths + it.rows.live_count() as u64)
+            .sum()
     }
 
     fn adopt_the_born(&mut self, input: u64, owned: &[Who]) {
@@ -118,6 +135,9 @@ impl<P: CanRestore> Sandbox<P> {
                     .add(Who::Born { input, number: about.number, nth: *count }, id);
                 *count += 1;
             }
+        }
+        for (nth, (_, id)) in (0..).zip(self.strangers()) {
+            Arc::make_mut(&mut self.cast).add(Who::Extra { input, nth }, id);
         }
     }
 }
@@ -144,7 +164,7 @@ where
         cast.remove(from).into_iter().for_each(|id| cast.add(to, id));
     }
 
-    fn impose(&mut self, images: &[(Who, Image)], renews_pairs: bool, stays: &dyn Fn(Who) -> bool) {
+    fn impose(&mut self, images: &[(Who, Image)], stays: &dyn Fn(Who) -> bool) {
         let before = self.cast.ids.len();
         self.forget_all(|_, who| !stays(who));
         let has_strangers = self.cast.ids.len() < before;
@@ -157,12 +177,6 @@ where
                 Arc::make_mut(cast).add(*who, id);
             }
         }
-        for related in writers.catalog.relations.iter().filter(|_| renews_pairs) {
-            let state = P::state_mut(world);
-            let pairs = (state.registry.relations[related.relation].get_mut)(&mut state.store);
-            pairs.remove_all();
-            pairs.drop_removed();
-        }
         for (who, image) in images {
             let id = cast.ids.get(who).map_or(RawId::FIRST, |id| id.raw);
             painter.paint(world, id, (image, Mask::MAX), |who| cast.ids.get(&who).copied());
@@ -171,6 +185,20 @@ where
         if has_strangers {
             self.despawn_strangers();
         }
+    }
+
+    fn impose_pairs(&mut self, gone: Option<&[&Image]>, new: &[&Image]) {
+        let Self { world, writers, cast, next_unseen, .. } = self;
+        for related in writers.catalog.relations.iter().filter(|_| gone.is_none()) {
+            let state = P::state_mut(world);
+            let pairs = (state.registry.relations[related.relation].get_mut)(&mut state.store);
+            pairs.remove_all();
+            pairs.drop_removed();
+        }
+        let (mut painter, local) =
+            (Painter { writers, next_unseen }, |who| cast.ids.get(&who).copied());
+        gone.into_iter().flatten().for_each(|pair| painter.part(world, pair, local));
+        new.iter().for_each(|pair| painter.paint(world, RawId::FIRST, (pair, Mask::MAX), local));
     }
 
     fn run(&mut self, nth: u64, inputs: &Inputs, owned: &[Who]) -> Result<(), Error> {
@@ -186,10 +214,10 @@ where
                 (field.assign)(&mut self.world, id.raw, given);
             }
         }
-        let outcome = self.workload.try_run(&mut self.world);
-        self.forget_all(|this, who| matches!(who, Who::Born { .. }) && this.place(who).is_none());
-        self.adopt_the_born(nth, owned);
-        self.despawn_strangers();
+        let (births, outcome) = (self.births(), self.workload.try_run(&mut self.world));
+        if self.births() != births {
+            self.adopt_the_born(nth, owned);
+        }
         outcome.map_err(|error| {
             Error::new(ErrorKind::Step, format_args!("in the prediction, {error}"))
         })
