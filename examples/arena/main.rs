@@ -1,6 +1,5 @@
 //! A headless battle of four teams, with families, states, indexes and relations.
 
-mod battleground;
 mod recruiting;
 mod rules;
 mod schema;

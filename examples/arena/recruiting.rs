@@ -6,8 +6,8 @@ use ecs::relation::{PairsMut, Relations};
 use ecs::sim::{Clock, Dice};
 use glam::Vec2;
 
-use super::battleground::Battleground;
 use super::schema::*;
+use super::world::Arena;
 use crate::support::unit_square;
 
 pub const FULL_HP: u16 = 60;
@@ -38,7 +38,7 @@ fn turret(team: u8, rules: Rules, dice: &mut Dice) -> Turret {
     Turret { pos: muster(team, rules, dice), hp: 4 * FULL_HP, team, target: None }
 }
 
-pub fn populate(arena: &mut impl Battleground) {
+pub fn populate(arena: &mut Arena) {
     let (rules, mut dice) =
         (*arena.resource::<Rules>(), Dice::new(arena.resource::<Clock>().seed()));
     let mut guilds: Vec<Id<Guild>> = Vec::new();

@@ -8,16 +8,16 @@ use ecs::sim::{Clock, next_tick};
 use ecs::spatial::{Near, Search};
 use glam::Vec2;
 
-use super::battleground::Battleground;
 use super::recruiting::{FULL_HP, defect, log_in, reinforce};
 use super::schema::*;
+use super::world::Arena;
 
 const REACH: f32 = 2.0;
 const SPEED: f32 = 0.4;
 /// The ticks after which a chase is given up.
 const PATIENCE: u64 = 40;
 
-pub fn tick<W: Battleground>() -> Workload<W> {
+pub fn tick() -> Workload<Arena> {
     workload![
         next_tick,
         escalate.every(100),

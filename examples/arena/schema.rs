@@ -1,4 +1,4 @@
-//! What the arena holds. What is marked `replicate` goes to the clients of `examples/online`.
+//! What the arena holds.
 
 use ecs::prelude::*;
 use ecs::spatial::{Grid, GridLayout, LayoutError, grid};
@@ -9,59 +9,48 @@ use serde::{Deserialize, Serialize};
 pub const TEAMS: u8 = 4;
 /// How far a fighter sees.
 pub const SIGHT: f32 = 8.0;
-/// How finely a client knows a position.
-pub const STEP: f32 = 0.0625;
 
 #[derive(Archetype)]
-#[ecs(replicate(priority = 4))]
 pub struct Player {
-    #[ecs(replicate(step = STEP))]
     pub pos: Vec2,
     pub vel: Vec2,
-    #[ecs(replicate)]
     pub hp: u16,
-    #[ecs(index, replicate)]
+    #[ecs(index)]
     pub team: u8,
-    #[ecs(link, replicate)]
+    #[ecs(link)]
     pub target: Option<Fighter>,
-    #[ecs(index(unique), replicate(owner))]
+    #[ecs(index(unique))]
     pub account: u32,
 }
 
 #[derive(Archetype)]
 pub struct Npc {
-    #[ecs(replicate(step = STEP))]
     pub pos: Vec2,
     pub vel: Vec2,
-    #[ecs(replicate)]
     pub hp: u16,
-    #[ecs(index, replicate)]
+    #[ecs(index)]
     pub team: u8,
-    #[ecs(link, replicate)]
+    #[ecs(link)]
     pub target: Option<Fighter>,
 }
 
 #[derive(Archetype)]
 pub struct Turret {
-    #[ecs(replicate(step = STEP))]
     pub pos: Vec2,
-    #[ecs(replicate)]
     pub hp: u16,
-    #[ecs(index, replicate)]
+    #[ecs(index)]
     pub team: u8,
-    #[ecs(link, replicate)]
+    #[ecs(link)]
     pub target: Option<Fighter>,
 }
 
 #[derive(Archetype)]
-#[ecs(replicate(always))]
 pub struct Guild {
-    #[ecs(link(index), replicate)]
+    #[ecs(link(index))]
     pub liege: Option<Id<Guild>>,
     #[ecs(tracked)]
     pub kills: u32,
     /// Its own kills and those of every guild above it.
-    #[ecs(replicate)]
     pub renown: u32,
 }
 
@@ -72,10 +61,8 @@ family! {
 
 subscription! {
     #[derive(Clone, Copy, Debug, PartialEq)]
-    #[ecs(replicate)]
-    pub enum Mode { Idle, Chasing { #[ecs(replicate)] since: u64 }, Fleeing { until: u64 } }
+    pub enum Mode { Idle, Chasing { since: u64 }, Fleeing { until: u64 } }
 
-    #[ecs(replicate)]
     pub struct Burning { pub ticks_left: u8 }
 }
 

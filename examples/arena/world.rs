@@ -5,7 +5,6 @@ use ecs::prelude::*;
 use ecs::sim::Clock;
 use examples::support::Outcome;
 
-use crate::battleground::Battleground;
 use crate::schema::*;
 
 world! {
@@ -16,8 +15,6 @@ world! {
         events: [family::Despawned<Fighter>, family::Subscribed<Fighter, Chasing>],
     }
 }
-
-impl Battleground for Arena {}
 
 impl Arena {
     pub fn empty(fighters: u32, seed: u64) -> Outcome<Self> {

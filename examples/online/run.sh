@@ -3,18 +3,29 @@ set -euo pipefail
 
 usage() {
     cat <<'END'
-Usage: run.sh [--verify] [--debug] [--clients N] [--ticks N] [--seed N] [--loss SHARE]
-              [--fighters N] [--listen ADDRESS]
+Usage: run.sh [--verify] [--debug] [--clients N] [--ticks N] [--seed N] [--monsters N] [--budget BYTES]
+              [--latency MS] [--loss SHARE] [--jitter MS] [--listen ADDRESS]
 
-Runs the arena's server and a bot for each client, each in a process of its own, over UDP.
+Runs a small action game at 20 ticks a second: a server and a bot for each client, each in a process
+of its own, over UDP.
 
-  --loss    The share of datagrams that are lost both ways, such as 0.1. The rest are then delayed
-            by up to 120 ms, which reorders them.
-  --verify  Also kills and restarts a client, tries two tokens that must not get in, brings the world
-            to rest, and compares every mirror with the server. Fails on any difference.
-  --listen  Where the server listens, if not on a free port of 127.0.0.1. It takes only clients with
-            a token, and its key lasts for this run.
-  --debug   Uses a debug build. Its times mean little.
+  --latency   The delay of every datagram, each way.
+  --loss      The share of datagrams that are lost each way, such as 0.05.
+  --jitter    The most delay that is added at random. With --loss the default is 20 ms, which reorders
+              a client's replies, and else it is 0. Over 50 ms reorders the server's packets too.
+  --monsters  How many there are, 60 by default.
+  --budget    The most bytes of a packet, from 256 to the default of 1198. Packets are full with
+              --monsters 400 --budget 400.
+  --verify    Also kills and restarts a client, tries two tokens that must not get in, compares every
+              mirror with the server at rest, and replays the server's journal. It prints:
+                corrected  the share of the bots' ticks that they predicted wrongly
+                agreed     the share of shots that hit on the server what they hit for the shooter
+                missing    the reliable events that were lost, repeated or out of order
+              It fails on any difference, on a missing event, if under 0.99 agreed, or if the run was too
+              short to tell, as it is under about 500 ticks of all clients together.
+  --listen    Where the server listens, if not on a free port of 127.0.0.1. It takes only clients with
+              a token, and its key lasts for this run.
+  --debug     Uses a debug build. Its times mean little.
 END
 }
 
@@ -23,21 +34,23 @@ fail() {
     exit 1
 }
 
-verify=false profile=release clients=8 seed=1 loss=0 settings=()
+verify=false profile=release clients=8 seed=1 loss=0 latency=0 jitter="" settings=()
 while [ $# -gt 0 ]; do
     case $1 in
-    --verify) verify=true settings+=(--verify) ;;
+    --verify) verify=true ;;
     --debug) profile=dev ;;
     --loss)
         [[ ${2-} =~ ^(0|0?\.[0-9]{1,6})$ ]] || fail "--loss needs a share from 0 to below 1"
         loss=$2
         shift
         ;;
-    --clients | --ticks | --seed | --fighters)
+    --clients | --ticks | --seed | --monsters | --budget | --latency | --jitter)
         [[ ${2-} =~ ^(0|[1-9][0-9]*)$ ]] || fail "$1 needs a number"
         case $1 in
         --clients) clients=$2 ;;
         --seed) seed=$2 ;;
+        --latency) latency=$2 ;;
+        --jitter) jitter=$2 ;;
         *) settings+=("$1" "$2") ;;
         esac
         shift
@@ -51,6 +64,8 @@ while [ $# -gt 0 ]; do
     esac
     shift
 done
+if [[ $loss =~ [1-9] ]]; then jitter=${jitter:-20}; else jitter=${jitter:-0}; fi
+((latency <= 5000 && jitter <= 5000)) || fail "--latency and --jitter are at most 5000"
 
 cd "$(dirname "$0")"
 cargo build --locked --profile "$profile" --target-dir "${CARGO_TARGET_DIR:=target}"
@@ -85,7 +100,7 @@ log_in() {
 
 start_bot() {
     log_in key "$1"
-    "$program" bot --token "$token" --loss "$loss" --seed "$seed" &
+    "$program" bot --token "$token" --loss "$loss" --latency "$latency" --jitter "$jitter" --seed "$seed" &
     bots[$1]=$!
 }
 
@@ -98,6 +113,7 @@ start_intruder() {
 
 "$program" key --out "$folder/key"
 touch "$log"
+if $verify; then settings+=(--verify --journal "$folder/journal"); fi
 "$program" server --key "$folder/key" --clients "$clients" --seed "$seed" ${settings[@]+"${settings[@]}"} >"$log" &
 server=$! bots=() intruders=()
 await_line "^listening on"
@@ -112,7 +128,7 @@ if $verify; then
     ! log_in zeros 0 2>/dev/null || fail "a key of zeros was taken"
     "$program" key --out "$folder/another"
     start_intruder another 0 "timed out during request"
-    await_line "^the battle begins"
+    await_line "^the round begins"
     start_intruder key "$clients" "terminated by server"
     sleep 1
     status=0

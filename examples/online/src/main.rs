@@ -1,22 +1,23 @@
-//! The arena as a game server, and bots that play on it. `run.sh` starts them all.
+//! A small action game, with a server and bots that play on it. `run.sh` starts them all.
 
-mod bad_link;
 mod bot;
-mod census;
-mod login;
-mod messages;
-mod players;
+mod game;
+mod host;
+mod net;
 mod server;
-mod world;
+mod tactics;
+mod verify;
 
 use clap::Parser;
 use examples::support;
 
+use crate::net::login;
+
 #[derive(Parser)]
 enum Role {
-    /// Runs the arena for its clients, and prints the tick's time and each client's bytes
+    /// Runs one round for its clients, and prints the tick's time and each client's bytes
     Server(server::Flags),
-    /// Plays one account from what its mirror shows
+    /// Plays one account from what it would draw
     Bot(bot::Flags),
     /// Makes a private key for a server
     Key(login::KeyFlags),

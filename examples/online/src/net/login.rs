@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use examples::support::Outcome;
 use renet_netcode::{ConnectToken, NETCODE_KEY_BYTES, generate_random_bytes};
 
-use crate::messages::{PROTOCOL, connection_id, unix_time};
+use super::protocol::{PROTOCOL, connection_id, unix_time};
 
 /// The seconds for which a token can be used to connect, and after which a silent peer is given up.
 const VALID_FOR: u64 = 300;
