@@ -219,7 +219,6 @@ fn rewind_shot(size: usize) -> [Side; 2] {
         *hits = aims.iter().filter(hit).count() as u64;
     };
     let mut volley = workload![shoot];
-    volley.run(&mut rinks.host);
     (0..8 * LAG).for_each(|_| _ = rinks.turn());
     let ours = move |times| {
         let time = timed(|| (0..times).for_each(|_| volley.run(&mut rinks.host)));

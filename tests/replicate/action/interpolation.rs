@@ -144,8 +144,8 @@ fn the_first_rewind_has_the_past() {
 
 #[test]
 fn a_rewind_is_fair_when_a_packet_cannot_list_all_that_is_stale() {
-    // The farthest wait for more ticks than the usual limit.
-    let step = replicate().budget(256).max_known(400).rewind_up_to(100);
+    // The farthest wait for more ticks than the limit of rewinding.
+    let step = replicate().budget(256).max_known(400);
     let mut party = Party::with(step, &[Faults::NONE]);
     party.spawn_crowd(330);
     party.ticks(60);

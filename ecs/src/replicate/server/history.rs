@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::net_ids::NetIds;
 use super::space::Spot;
 use super::store::Store;
-use super::timeline::Stay;
+use super::timeline::{Stay, Timeline};
 use super::tracker::Tracker;
 use crate::AnyId;
 use crate::replicate::letter::Glance;
@@ -92,6 +92,10 @@ impl History {
         self.frames.push_back(frame);
     }
 
+    fn oldest(&self) -> u32 {
+        self.newest + 1 - self.frames.len() as u32
+    }
+
     fn place(&self, stay: &Stay, tick: u32) -> Option<Place> {
         let nth = self.frames.len().checked_sub((self.newest.checked_sub(tick)? + 1) as usize)?;
         self.frames[nth].get(stay.key as usize).copied().filter(|it| !it.spot[0].is_nan())
@@ -132,11 +136,17 @@ impl History {
         stays.dedup_by_key(|it| it.0);
         stays
             .iter()
-            .filter_map(|&(id, stay)| Some((id, self.drawn(&stay, told(stay), moment)?)))
+            .filter_map(|&(id, stay)| Some((id, self.drawn(&stay, told(stay), moment, timeline)?)))
             .collect()
     }
 
-    fn drawn(&self, stay: &Stay, told: impl Iterator<Item = u32>, moment: f64) -> Option<Spot> {
+    fn drawn(
+        &self,
+        stay: &Stay,
+        told: impl Iterator<Item = u32>,
+        moment: f64,
+        timeline: &Timeline,
+    ) -> Option<Spot> {
         let drawing = self.drawings.get(stay.entity.net_type).copied()??;
         if stay.is_owned && drawing.is_predictable {
             return self
@@ -157,9 +167,11 @@ impl History {
             }
         }
         let (Some(before), Some(after)) = (before, after) else {
-            // It waits at its one value, and a client that withholds its receipts gains nothing by that.
-            let earliest = self.newest.saturating_sub(self.limit).min(stay.left - 1);
-            return Some(self.place(stay, before.or(after).unwrap_or(0).max(earliest))?.spot);
+            // It waits at its one value. A client that withholds its receipts gains nothing by that.
+            let limit = self.newest.saturating_sub(self.limit).min(stay.left - 1);
+            let tick = before.or(after).unwrap_or(0);
+            let tick = if tick < limit { tick.max(timeline.last_told(stay, limit)) } else { tick };
+            return Some(self.place(stay, tick.max(self.oldest()))?.spot);
         };
         let (from, to) = (self.place(stay, before)?, self.place(stay, after));
         let to = to.filter(|it| it.jumped_at <= before).unwrap_or(from);

@@ -64,6 +64,12 @@ impl Timeline {
         self.packets.front().map_or(0, |sent| sent.tick)
     }
 
+    /// The latest packet up to a tick that was up to date about a stay, whether or not it has arrived.
+    pub(super) fn last_told(&self, stay: &Stay, until: u32) -> u32 {
+        let tells = |it: &&Sent| it.tick <= until && !it.stale.contains(stay.net_id);
+        self.packets.iter().rev().find(tells).map_or(0, |it| it.tick).max(stay.entered)
+    }
+
     /// The stay of an entity that is in the view.
     pub(super) fn stay(&self, net_id: usize, block: &Block, store: &Store) -> Stay {
         let (key, is_owned) = (block.keys[net_id % WORD], block.owned & bit(net_id) != 0);
