@@ -44,16 +44,19 @@ impl Track {
             Some(last) => last.until = tick,
             None => self.0.push_back(Sample { numbers, jumped_at, from: tick, until: tick }),
         }
-        while self.0.get(1).is_some_and(|second| second.from.saturating_add(REACH) <= tick) {
-            self.0.pop_front();
+        // The old samples have left the cache, so they are looked at only when the room is used up.
+        if self.0.len() == self.0.capacity() {
+            let old = self.0.partition_point(|it| it.from.saturating_add(REACH) <= tick);
+            self.0.drain(..old.saturating_sub(1));
         }
     }
 
     /// Before the first sample, after the last, and until a teleport, the field keeps its value.
     pub(super) fn at<T: Quantise>(&self, moment: f64) -> Option<T> {
-        let next = self.0.partition_point(|sample| f64::from(sample.from) <= moment).max(1);
-        let before = self.0.get(next - 1)?;
-        let after = self.0.get(next).filter(|after| after.jumped_at == before.jumped_at);
+        // The moment is seldom more than a few samples back.
+        let last = self.0.iter().rposition(|sample| f64::from(sample.from) <= moment).unwrap_or(0);
+        let before = self.0.get(last)?;
+        let after = self.0.get(last + 1).filter(|after| after.jumped_at == before.jumped_at);
         let gone = moment - f64::from(before.until);
         Some(match after.filter(|_| gone > 0.0) {
             Some(after) => between(

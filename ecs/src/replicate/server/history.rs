@@ -96,18 +96,19 @@ impl History {
         self.newest + 1 - self.frames.len() as u32
     }
 
+    #[inline(always)]
     fn place(&self, stay: &Stay, tick: u32) -> Option<Place> {
         let nth = self.frames.len().checked_sub((self.newest.checked_sub(tick)? + 1) as usize)?;
         self.frames[nth].get(stay.key as usize).copied().filter(|it| !it.spot[0].is_nan())
     }
 
-    /// The entities that a client had on its screen, sorted, and where it drew them. It follows the
+    /// The entities that a client drew in places that are `wanted`, sorted, and where. It follows the
     /// mirror's rules, from the packets that the mirror had.
     pub(super) fn as_seen(
         &self,
         glance: Glance,
-        net_ids: &NetIds,
-        store: &Store,
+        (net_ids, store): (&NetIds, &Store),
+        wanted: impl Fn(Spot) -> bool,
     ) -> Vec<(AnyId, Spot)> {
         let Some(timeline) = &net_ids.timeline else { return Vec::new() };
         let earliest = self.newest.saturating_sub(self.limit);
@@ -119,27 +120,31 @@ impl History {
             let since = had.iter().take_while(move |sent| sent.tick >= stay.entered);
             since.filter(move |sent| !sent.stale.contains(stay.net_id)).map(|sent| sent.tick)
         };
-        let present = net_ids
-            .each(|block| block.known)
-            .map(|it| timeline.stay(it, &net_ids.blocks[it / WORD], store));
-        let stays =
-            present.filter(|it| !it.is_undone(store)).chain(timeline.ended.iter().rev().copied());
-        let has_arrived = |&stay: &Stay| {
+        let has_arrived = |stay: &Stay| {
             stay.had_arrived_before(timeline.first_tick())
-                || told(stay).any(|tick| tick < stay.left)
+                || told(*stay).any(|tick| tick < stay.left)
         };
-        let mut stays = Vec::from_iter(
-            stays.filter(has_arrived).filter_map(|it| Some((store.id_of(it.entity)?, it))),
-        );
-        // An entity that comes back takes the place of its former self.
-        stays.sort_by_key(|it| it.0);
-        stays.dedup_by_key(|it| it.0);
-        stays
-            .iter()
-            .filter_map(|&(id, stay)| Some((id, self.drawn(&stay, told(stay), moment, timeline)?)))
-            .collect()
+        let present = || {
+            let stay = |net_id: usize| timeline.stay(net_id, &net_ids.blocks[net_id / WORD], store);
+            net_ids.each(|block| block.known).map(stay)
+        };
+        let sighting = |stay: Stay| {
+            let spot = self.drawn(&stay, told(stay), moment, timeline).filter(|&it| wanted(it))?;
+            Some((store.id_of(stay.entity).filter(|_| has_arrived(&stay))?, spot))
+        };
+        let mut seen = Vec::new();
+        present().for_each(|stay| seen.extend(sighting(stay).filter(|_| !stay.is_undone(store))));
+        for (nth, &stay) in timeline.ended.iter().enumerate() {
+            // An entity that comes back takes the place of its former self.
+            let is_back = |later: Stay| later.entity == stay.entity && has_arrived(&later);
+            let mut later = present().chain(timeline.ended.range(nth + 1..).copied());
+            seen.extend(sighting(stay).filter(|_| !later.any(is_back)));
+        }
+        seen.sort_unstable_by_key(|it| it.0);
+        seen
     }
 
+    #[inline(always)]
     fn drawn(
         &self,
         stay: &Stay,

@@ -73,8 +73,8 @@ fn without_slot<I, S, D: Distance>(Hit { id, dist_sq, .. }: Hit<I, S, D>) -> Hit
     Hit { id, slot: (), dist_sq: dist_sq.approximate() }
 }
 
-fn spot(position: impl Position) -> Spot {
-    position.point().xyz().map(Into::into)
+fn spot(point: impl Point) -> Spot {
+    point.xyz().map(Into::into)
 }
 
 impl<G: GridType> Rewind<'_, G> {
@@ -85,10 +85,12 @@ impl<G: GridType> Rewind<'_, G> {
         center: impl Position<Point = PointOf<G>>,
         radius: CoordOf<G>,
     ) -> Vec<Hit<IdOf<G>, (), f64>> {
-        let Some(scene) = self.scene(witness) else {
+        let center = center.point();
+        let (at, reach) = (spot(center), radius.into());
+        let Some(scene) = self.scene(witness, [at; 2], reach) else {
             return self.near.within(center, radius).sorted().map(without_slot).collect();
         };
-        let found = scene.cells.within(spot(center), radius.into()).sorted();
+        let found = scene.cells.within(at, reach).sorted();
         self.note(&scene, found.ids());
         found.filter_map(|hit| scene.hit::<G>(hit)).collect()
     }
@@ -103,22 +105,25 @@ impl<G: GridType> Rewind<'_, G> {
         radius: CoordOf<G>,
         mut accept: impl FnMut(Hit<IdOf<G>, (), f64>) -> bool,
     ) -> Option<(Seen<G>, f64)> {
-        let Some(scene) = self.scene(witness) else {
+        let (from, to) = (from.point(), to.point());
+        let (ends, reach) = ([spot(from), spot(to)], radius.into());
+        let Some(scene) = self.scene(witness, ends, reach) else {
             let (hit, share) =
                 self.near.first_along(from, to, radius, |hit| accept(without_slot(hit)))?;
             return Some((without_slot(hit), share));
         };
-        let (hit, share) = scene.cells.first_along(spot(from), spot(to), radius.into(), |hit| {
+        let (hit, share) = scene.cells.first_along(ends[0], ends[1], reach, |hit| {
             scene.hit::<G>(hit).is_some_and(&mut accept)
         })?;
         self.note(&scene, &[hit.id]);
         Some((scene.hit::<G>(hit)?, share))
     }
 
-    fn scene(&self, witness: impl Witness) -> Option<Scene> {
+    /// It has at least all that was within `reach` of a segment.
+    fn scene(&self, witness: impl Witness, ends: [Spot; 2], reach: f64) -> Option<Scene> {
         let glance = witness.glance(&self.server.intake)?;
-        let (entities, space) =
-            (self.server.as_seen(glance), Space::of::<PointOf<G>>(self.near.layout()));
+        let space = Space::of::<PointOf<G>>(self.near.layout());
+        let entities = self.server.as_seen(glance, space.around(ends, reach));
         Some(Scene { glance, cells: space.snapshot(entities.iter().map(|it| it.1)), entities })
     }
 
@@ -131,14 +136,14 @@ impl<G: GridType> Rewind<'_, G> {
 
 impl Server {
     /// In the order of the ids.
-    fn as_seen(&self, glance: Glance) -> Vec<(AnyId, Spot)> {
+    fn as_seen(&self, glance: Glance, wanted: impl Fn(Spot) -> bool) -> Vec<(AnyId, Spot)> {
         if let Some((_, sightings)) = &self.intake.script {
             let from = &sightings[sightings.partition_point(|it| it.0 < glance)..];
             return from.iter().take_while(|it| it.0 == glance).map(|it| (it.1, it.2)).collect();
         }
         let Engine { history, store, is_torn, .. } = self.engine();
         let connection = self.connection(glance.client).filter(|_| !is_torn);
-        connection.map_or(Vec::new(), |it| history.as_seen(glance, &it.net_ids, store))
+        connection.map_or(Vec::new(), |it| history.as_seen(glance, (&it.net_ids, store), wanted))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The world in which a client runs the server's systems, and its snapshots of the unconfirmed ticks.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -38,25 +38,25 @@ pub trait Simulation: Send {
 /// Who is who in the world. The dead stay listed, so that they are not spawned again.
 #[derive(Clone, Default)]
 struct Cast {
-    ids: BTreeMap<Who, AnyId>,
+    ids: HashMap<Who, AnyId>,
     names: HashMap<AnyId, Who>,
+    born: BTreeSet<Who>,
 }
 
 impl Cast {
     fn add(&mut self, who: Who, id: AnyId) {
         self.ids.insert(who, id);
         self.names.insert(id, who);
+        self.born.extend(who.is_born().then_some(who));
     }
 
     fn remove(&mut self, who: Who) -> Option<AnyId> {
+        self.born.remove(&who);
         self.ids.remove(&who).inspect(|id| _ = self.names.remove(id))
     }
 
     fn born(&self) -> impl Iterator<Item = Who> {
-        self.ids
-            .range(Who::Born { input: 0, number: 0, nth: 0 }..)
-            .map(|it| *it.0)
-            .take_while(|who| who.is_born())
+        self.born.iter().copied()
     }
 }
 
@@ -170,15 +170,15 @@ where
         let has_strangers = self.cast.ids.len() < before;
         let Self { world, writers, cast, next_unseen, .. } = self;
         let mut painter = Painter { writers, next_unseen };
-        for (who, image) in images {
-            if !cast.ids.contains_key(who)
-                && let Some(id) = painter.spawn(world, image, |who| cast.ids.get(&who).copied())
-            {
+        let ids = Vec::from_iter(images.iter().map(|(who, image)| {
+            cast.ids.get(who).copied().or_else(|| {
+                let id = painter.spawn(world, image, |who| cast.ids.get(&who).copied())?;
                 Arc::make_mut(cast).add(*who, id);
-            }
-        }
-        for (who, image) in images {
-            let id = cast.ids.get(who).map_or(RawId::FIRST, |id| id.raw);
+                Some(id)
+            })
+        }));
+        for (id, (_, image)) in ids.into_iter().zip(images) {
+            let id = id.map_or(RawId::FIRST, |id| id.raw);
             painter.paint(world, id, (image, Mask::MAX), |who| cast.ids.get(&who).copied());
         }
         // Only now, since the links to them are cleared, and none cascades.
