@@ -110,13 +110,16 @@ pub struct Note {
     pub padding: Vec<u8>,
 }
 
+/// Each with the square of its distance from the origin.
+pub type Found = Vec<(Body, f64)>;
+
 /// What has come in, which is part of the checksum.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Log {
     pub inputs: Vec<(Id<Player>, Controls)>,
     pub notes: Vec<(u64, Note)>,
-    /// For each input that looks: what was found, with the square of its distance from the origin.
-    pub sights: Vec<(Id<Player>, u32, Vec<(Body, f64)>)>,
+    /// For each input that looks: its serial, and what was found.
+    pub sights: Vec<(Id<Player>, u32, Found)>,
     pub gone: Vec<(u64, bool)>,
 }
 

@@ -72,8 +72,7 @@ use self::settings::MAX_PRIORITY;
 pub use self::step::Replicate;
 use self::tick::Engine;
 use super::catalog::Catalog;
-use super::events::{Origin, encode_event};
-use super::letter::Glance;
+use super::events::encode_event;
 use super::schema::HOST;
 use super::trailer::Reply;
 use super::values::Sendable;
@@ -93,7 +92,7 @@ pub struct Server {
     /// `None` while the step runs.
     engine: Option<Box<Engine>>,
     intake: Intake,
-    /// The grids that systems have asked to rewind. Without one, no history is kept.
+    /// The grids that systems have asked to rewind. Only that of `near` has a history.
     rewound: Mutex<Vec<TypeId>>,
 }
 

@@ -51,7 +51,7 @@ pub trait Quantise: Sized {
     /// The value with these `LEN` numbers. They come from the network, so it must take any.
     fn from_numbers(numbers: &[f64]) -> Self;
 
-    /// The value that is a `share` of the way to `other`, for [interpolation](super::Mirror::interpolated).
+    /// The value that is a `share` of the way to `other`, for [interpolation](crate::replicate::Mirror::interpolated).
     /// Each number goes straight there, unless you say otherwise, as for an angle.
     #[must_use]
     fn towards(&self, other: &Self, share: f64) -> Self {
