@@ -14,7 +14,7 @@ use crate::replicate::values::on_step;
 use crate::storage::bits::WORD;
 
 /// How many ticks are kept before the earliest moment, for the entities that had to wait for an update.
-const MARGIN: u32 = 32;
+const MARGIN: u32 = 96;
 
 /// How a client has the positions of one net type.
 #[derive(Clone, Copy, Default)]
