@@ -32,8 +32,13 @@ mod action_games {}
 #[doc = include_str!("../docs/simulation.md")]
 mod simulation {}
 
+#[cfg(feature = "record")]
 #[doc = include_str!("../docs/study.md")]
 mod study {}
+
+#[cfg(feature = "explore")]
+#[doc = include_str!("../docs/explorer.md")]
+mod explorer {}
 
 #[doc = include_str!("../docs/extending.md")]
 mod extending {}

@@ -61,6 +61,7 @@
 //! - `paths`: the module of that name, for distances and shortest paths.
 //! - `study`: the module of that name, for making a program of a model, with sweeps, tables and plots.
 //! - `record`: the module of that name, for writing a run to Parquet.
+//! - `explore`: the module of that name, for watching and steering a running world in a browser.
 //! - `npz`: `persist`, with export to numpy.
 //! - `tracing`: a span named `system` around every step, with the step's `name` as a field.
 
@@ -114,6 +115,8 @@ mod macros;
 
 #[cfg(feature = "persist")]
 mod codec;
+#[cfg(feature = "explore")]
+pub mod explore;
 #[cfg(feature = "index")]
 pub mod index;
 #[cfg(feature = "inspect")]
@@ -143,6 +146,9 @@ pub mod extend;
 #[doc(hidden)]
 #[path = "macros/private.rs"]
 pub mod __private;
+#[cfg(not(feature = "explore"))]
+#[doc(hidden)]
+pub use __nothing as __explored;
 #[cfg(not(feature = "persist"))]
 #[doc(hidden)]
 pub use __nothing as __family_serde;

@@ -16,7 +16,9 @@ use ecs::inspect::Inspect;
 use ecs::prelude::*;
 use ecs::relation::Relations;
 use ecs::study::files;
-use examples::support::{self, Outcome, exit_code, flags, median, thread_pool, worst_tick};
+use examples::support::{
+    self, Outcome, exit_code, explore, flags, median, thread_pool, worst_tick,
+};
 use indicatif::ProgressBar;
 
 use crate::schema::*;
@@ -53,6 +55,9 @@ struct Flags {
     /// Go on from a saved world, for `--ticks` more ticks
     #[arg(long, value_name = "FILE", conflicts_with_all = ["fighters", "seed"])]
     load: Option<PathBuf>,
+    /// Watch and steer it in a browser, until it is stopped. It needs `--features explore`
+    #[arg(long, conflicts_with_all = ["ticks", "verify", "timings", "gif", "save"])]
+    explore: bool,
 }
 
 const FILMED_TICKS: u32 = 150;
@@ -101,6 +106,9 @@ fn run() -> Outcome {
     match &flags.load {
         Some(path) => arena.load_file(path)?,
         None => recruiting::populate(&mut arena),
+    }
+    if flags.explore {
+        return explore::run(&pool, &mut arena, &mut tick);
     }
     tick.record_timings(flags.timings);
 

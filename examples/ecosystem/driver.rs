@@ -14,6 +14,7 @@ use indicatif::ProgressBar;
 
 use super::pictures::{Canvas, Film};
 use super::{Creature, Land, Species};
+use crate::support::explore::{self, Explorable};
 use crate::support::{Outcome, flags, median, thread_pool, worst_tick};
 
 /// Runs an ecosystem, and prints its populations, its speed and a checksum of its state.
@@ -56,6 +57,9 @@ struct Flags {
     /// Export the creatures at the end, for numpy
     #[arg(long, value_name = "FILE")]
     npz: Option<PathBuf>,
+    /// Watch and steer it in a browser, until it is stopped. It needs `--features explore`
+    #[arg(long, conflicts_with_all = ["ticks", "timings", "audit", "csv", "plot", "gif", "save", "npz"])]
+    explore: bool,
 }
 
 /// A world that the driver can run.
@@ -65,6 +69,7 @@ pub trait Biome:
     + HasResource<Land>
     + HasResource<Canvas>
     + CanSave
+    + Explorable
     + Send
 {
 }
@@ -75,6 +80,7 @@ impl<
         + HasResource<Land>
         + HasResource<Canvas>
         + CanSave
+        + Explorable
         + Send,
 > Biome for W
 {
@@ -125,6 +131,9 @@ pub fn run<W: Biome>(build: impl Fn(Clock, Land) -> Built<W>) -> Outcome {
     let pool = thread_pool(flags.threads)?;
 
     let (mut world, mut tick, species) = start(&flags, build)?;
+    if flags.explore {
+        return explore::run(&pool, &mut world, &mut tick);
+    }
     tick.record_timings(flags.timings);
 
     let census =

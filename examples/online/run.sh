@@ -4,7 +4,7 @@ set -euo pipefail
 usage() {
     cat <<'END'
 Usage: run.sh [--verify] [--debug] [--clients N] [--ticks N] [--seed N] [--monsters N] [--budget BYTES]
-              [--latency MS] [--loss SHARE] [--jitter MS] [--listen ADDRESS]
+              [--latency MS] [--loss SHARE] [--jitter MS] [--listen ADDRESS] [--explore]
 
 Runs a small action game at 20 ticks a second: a server and a bot for each client, each in a process
 of its own, over UDP.
@@ -25,6 +25,7 @@ of its own, over UDP.
               short to tell, as it is under about 500 ticks of all clients together.
   --listen    Where the server listens, if not on a free port of 127.0.0.1. It takes only clients with
               a token, and its key lasts for this run.
+  --explore   Prints the address of the server's explorer, and plays until it is stopped.
   --debug     Uses a debug build. Its times mean little.
 END
 }
@@ -34,11 +35,12 @@ fail() {
     exit 1
 }
 
-verify=false profile=release clients=8 seed=1 loss=0 latency=0 jitter="" settings=()
+verify=false features="" profile=release clients=8 seed=1 loss=0 latency=0 jitter="" settings=()
 while [ $# -gt 0 ]; do
     case $1 in
     --verify) verify=true ;;
     --debug) profile=dev ;;
+    --explore) features=explore settings+=("$1") ;;
     --loss)
         [[ ${2-} =~ ^(0|0?\.[0-9]{1,6})$ ]] || fail "--loss needs a share from 0 to below 1"
         loss=$2
@@ -68,7 +70,7 @@ if [[ $loss =~ [1-9] ]]; then jitter=${jitter:-20}; else jitter=${jitter:-0}; fi
 ((latency <= 5000 && jitter <= 5000)) || fail "--latency and --jitter are at most 5000"
 
 cd "$(dirname "$0")"
-cargo build --locked --profile "$profile" --target-dir "${CARGO_TARGET_DIR:=target}"
+cargo build --locked --profile "$profile" --features "$features" --target-dir "${CARGO_TARGET_DIR:=target}"
 program=$CARGO_TARGET_DIR/${profile/dev/debug}/online
 
 folder=$(mktemp -d)
@@ -119,6 +121,10 @@ server=$! bots=() intruders=()
 await_line "^listening on"
 address=$(sed -n 's/^listening on //p' "$log")
 echo "running $clients clients against $address"
+if [ "$features" = explore ]; then
+    await_line "^explorer"
+    grep "^explorer" "$log"
+fi
 for ((account = 0; account < clients; account++)); do
     start_bot "$account"
 done

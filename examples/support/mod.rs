@@ -1,5 +1,7 @@
 //! What the examples share: reading flags, reporting errors, threads and random numbers.
 
+pub mod explore;
+
 use std::error::Error;
 use std::num::NonZeroU16;
 use std::process::ExitCode;

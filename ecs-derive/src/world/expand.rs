@@ -76,6 +76,10 @@ pub fn world(library: &Library, world: &World, aliases: &TokenStream) -> TokenSt
     let new = quote!(Self(#private::State::new(#store { #(#fields: #initial,)* })));
     let (resources, constructor) = (resource_list(world), constructor(world, &new));
     let (begin_run, as_model) = world.is_model.then(|| model::items(library, world)).unzip();
+    let named = world.resources.iter().flatten().map(|Resource { name, ty, .. }| {
+        let name = name.unraw().to_string();
+        quote!(#name: #ty)
+    });
     let cfgs = crate::tokens::cfgs(attrs);
     let allowances = allowances(attrs);
     let cfgs = quote!(#(#cfgs)* #allowances);
@@ -128,6 +132,7 @@ pub fn world(library: &Library, world: &World, aliases: &TokenStream) -> TokenSt
             }
 
             #as_model
+            #path::__explored! { #ident, #(#named),* }
 
             #constructor
             #(#impls)*

@@ -51,6 +51,8 @@ pub use self::read::{
     ArchetypeRef, ColumnRef, EntityIter, EntityRef, Pair, Reflection, RelationRef, SubscriptionRef,
     TypedColumn,
 };
+#[cfg(feature = "reflect-serde")]
+pub use self::through_serde::Edit;
 pub use self::value::Value;
 use crate::table::{Kind, Record};
 use crate::world::ColumnName;

@@ -4,13 +4,13 @@ use std::any::Any;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::ColumnRef;
-use super::edit::Input;
+use super::edit::{Editor, Input};
 use super::model::TypeModel;
 use super::value::{Content, Value};
-use crate::AnyId;
+use super::{ColumnRef, Error};
 use crate::persist::for_each_sample;
 use crate::table::AbilityProbe;
+use crate::{AnyId, World};
 
 type Visit<'a> = &'a mut dyn FnMut(&dyn Any);
 
@@ -39,6 +39,15 @@ impl TypeModel {
             format!("has the type `{}`, which lacks `Serialize` or `Deserialize`", self.name)
         })
     }
+
+    fn read(&self, input: impl Deserializer<'static>) -> Result<Box<dyn Any>, String> {
+        let read = if self.is_link { read_link } else { self.serde()?.read };
+        read(&mut <dyn erased_serde::Deserializer>::erase(input)).map_err(cannot_take)
+    }
+}
+
+fn cannot_take(why: impl std::fmt::Display) -> String {
+    format!("cannot take this value: {why}")
 }
 
 impl ColumnRef<'_> {
@@ -97,10 +106,41 @@ impl<'a> Input<'a> {
     /// a [`Value`] is serialised as.
     #[must_use]
     pub fn serde(input: impl Deserializer<'static> + 'a) -> Self {
+        Self(Box::new(|ty| ty.read(input)))
+    }
+
+    /// Like [`serde`](Self::serde), from the text of one JSON value.
+    #[must_use]
+    pub fn json(text: &'a str) -> Self {
         Self(Box::new(|ty| {
-            let read = if ty.is_link { read_link } else { ty.serde()?.read };
-            read(&mut <dyn erased_serde::Deserializer>::erase(input))
-                .map_err(|why| format!("cannot take this value: {why}"))
+            let mut input = serde_json::Deserializer::from_reader(text.as_bytes());
+            let value = ty.read(&mut input)?;
+            input.end().map(|()| value).map_err(cannot_take)
         }))
+    }
+}
+
+/// A new value for a field or a resource, as data that a tool can send and a journal can keep.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    /// The entity that has the field, or `None` for a resource.
+    pub entity: Option<AnyId>,
+    /// The path of the field, or the name of the resource.
+    pub name: String,
+    /// The value.
+    pub json: String,
+}
+
+impl Edit {
+    /// Writes the value.
+    ///
+    /// # Errors
+    /// As for an [`Editor`].
+    pub fn apply<W: World>(&self, world: &mut W) -> Result<(), Error> {
+        let (mut editor, value) = (Editor::of(world), Input::json(&self.json));
+        match self.entity {
+            Some(id) => editor.set(id, &self.name, value),
+            None => editor.set_resource(&self.name, value),
+        }
     }
 }

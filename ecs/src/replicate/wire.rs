@@ -226,6 +226,12 @@ impl Receipt {
         tick == self.newest || self.history.unbounded_shr(self.newest - tick - 1) & 1 != 0
     }
 
+    /// The share of the packets that are not in the history, as far as that reaches.
+    pub(super) fn loss(&self) -> f32 {
+        let known = self.newest.saturating_sub(self.joined).min(HISTORY);
+        known.saturating_sub(self.history.count_ones()) as f32 / known.max(1) as f32
+    }
+
     /// The ticks of all applied packets, if the history reaches back to the first.
     pub(super) fn all(&self) -> Option<impl Iterator<Item = u32>> {
         let ticks = self.newest.saturating_sub(HISTORY).max(self.joined)..=self.newest;

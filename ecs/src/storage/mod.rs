@@ -11,6 +11,7 @@ mod ordered_set;
 mod paged;
 #[allow(unsafe_code)]
 mod pages;
+pub(crate) mod sample;
 #[allow(unsafe_code)]
 mod stable;
 #[allow(unsafe_code)]

@@ -85,6 +85,9 @@ pub(super) struct Flags {
     /// Record the agents and fields only at the start, in every Nth tick and at the end [default: 1]
     #[arg(long, value_name = "N")]
     pub(super) record_every: Option<NonZeroU32>,
+    /// Watch and steer one run in a browser, until the program is stopped. It needs the feature `explore`
+    #[arg(long, conflicts_with_all = SEVERAL_RUNS, conflicts_with_all = ["shard", "csv", "plot", "gif", "record", "save"])]
+    pub(super) explore: bool,
     /// Save the world at the end
     #[arg(long, value_name = "FILE", conflicts_with_all = SEVERAL_RUNS)]
     pub(super) save: Option<PathBuf>,
@@ -112,6 +115,9 @@ impl Flags {
         let asks_to_record = flags.record.is_some() || flags.record_every.is_some();
         if asks_to_record && !cfg!(feature = "record") {
             return Err("recording needs Parquet: turn on the feature `record`, as with `--features record`".into());
+        }
+        if flags.explore && !cfg!(feature = "explore") {
+            return Err("the explorer is not built in: turn on the feature `explore`, as with `--features explore`".into());
         }
         if flags.record_every.is_some() && flags.record.is_none() && flags.out.is_none() {
             return Err("--record-every needs a folder: add --out or --record".into());

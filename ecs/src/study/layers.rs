@@ -8,17 +8,26 @@ use serde_json::Value;
 
 use super::Canvas;
 use crate::bounds::ArchetypeOrFamily;
+#[cfg(feature = "explore")]
+use crate::explore::Explorable;
 #[cfg(feature = "record")]
 use crate::record::{Recorded, Recorder};
 use crate::sim::{Area, Clock, Field, Lattice};
 use crate::{AnyId, HasResource};
+
+/// Without the explorer, it asks for nothing.
+#[cfg(not(feature = "explore"))]
+pub trait Explorable {}
+
+#[cfg(not(feature = "explore"))]
+impl<M> Explorable for M {}
 
 /// A world that [`model!`](crate::model) declares.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a model",
     label = "declare it with `model!` in place of `world!`"
 )]
-pub trait Model: HasResource<Clock> {
+pub trait Model: HasResource<Clock> + Explorable {
     #[doc(hidden)]
     fn layers() -> Layers<Self>;
 }

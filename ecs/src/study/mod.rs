@@ -58,6 +58,9 @@ mod folder;
 mod report;
 mod run;
 
+#[cfg(feature = "explore")]
+mod live;
+
 mod program;
 
 use std::error::Error;
@@ -200,7 +203,7 @@ impl<P: Parameters, M: Model + CanSave> Study<P, M> {
     /// is a failure if the arguments were refused or any run failed.
     #[must_use = "return it from `main`, or a failure goes unnoticed"]
     pub fn run(self) -> ExitCode {
-        let Err(error) = program::run(&self) else { return ExitCode::SUCCESS };
+        let Err(error) = program::run(self) else { return ExitCode::SUCCESS };
         eprintln!("error: {error}");
         ExitCode::FAILURE
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::{fs, io};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rayon_core::ThreadPoolBuilder;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::course::Ending;
 use super::flags::Flags;
@@ -23,9 +23,26 @@ fn about(folder: &Path) -> impl Fn(Box<dyn Error>) -> String {
     move |error| format!("cannot use the folder {}: {error}", folder.display())
 }
 
-pub(super) fn run<P: Parameters, M: Model + CanSave>(study: &Study<P, M>) -> Outcome {
-    let flags = &Flags::read(study.ticks, study.sizes.is_some(), parameters::help::<P>())?;
-    let plan = &Plan::new(flags, study.sizes.as_ref())?;
+pub(super) fn run<P: Parameters, M: Model + CanSave>(study: Study<P, M>) -> Outcome {
+    let flags = Flags::read(study.ticks, study.sizes.is_some(), parameters::help::<P>())?;
+    let plan = Plan::new(&flags, study.sizes.as_ref())?;
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(flags.threads.map_or(0, |count| count.get().into()))
+        .build();
+    let pool = pool.map_err(|error| format!("cannot start the threads: {error}"))?;
+    #[cfg(feature = "explore")]
+    if flags.explore {
+        return super::live::explore(study, flags, plan.base, &pool);
+    }
+    run_plan(&study, &flags, &plan, &pool)
+}
+
+fn run_plan<P: Parameters, M: Model + CanSave>(
+    study: &Study<P, M>,
+    flags: &Flags,
+    plan: &Plan<P>,
+    pool: &ThreadPool,
+) -> Outcome {
     let tables = &Tables { plan, measures: &study.names, ends_early: study.until.is_some() };
     if flags.gif.is_some() && study.paint.is_none() && M::layers().paints.is_empty() {
         return Err(
@@ -53,9 +70,6 @@ pub(super) fn run<P: Parameters, M: Model + CanSave>(study: &Study<P, M>) -> Out
         let ended = folder.ended(plan.len).map_err(about(&folder.path))?;
         waiting.retain(|&run| !ended.is_done(run));
     }
-    let threads = flags.threads.map_or(0, |count| count.get().into());
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-    let pool = pool.map_err(|error| format!("cannot start the threads: {error}"))?;
     let progress = ProgressBar::new(waiting.len() as u64 * (u64::from(flags.ticks) + 1))
         .with_style(ProgressStyle::with_template("{wide_bar} {percent}%, {eta} to go")?);
     let (runner, next) = (Runner { study, flags, progress }, AtomicUsize::new(0));

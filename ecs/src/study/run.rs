@@ -77,7 +77,7 @@ impl<P: Parameters, M: Model + CanSave> Runner<'_, P, M> {
 
     /// A file lacks the transient resources, so a load takes them from a set-up with the file's own
     /// parameters and seed.
-    fn start(&self, parameters: P, seed: u64) -> Outcome<M> {
+    pub(super) fn start(&self, parameters: P, seed: u64) -> Outcome<M> {
         if self.flags.load.is_none() && self.flags.save.is_none() {
             return self.set_up(parameters, seed);
         }

@@ -375,6 +375,19 @@ impl<W: World> Workload<W> {
         }
     }
 
+    /// Whether it [records timings](Self::record_timings).
+    #[must_use]
+    pub fn is_timed(&self) -> bool {
+        self.timed
+    }
+
+    /// The name of the first step that keeps state in a [`Local`](crate::Local), and so cannot go on after a
+    /// restore or a load.
+    #[must_use]
+    pub fn step_with_state(&self) -> Option<String> {
+        self.nodes.iter().find(|node| node.info.has_state).map(|node| node.info.name.to_string())
+    }
+
     /// What [`record_timings`](Self::record_timings) has measured.
     #[must_use]
     pub fn timings(&self) -> Timings {

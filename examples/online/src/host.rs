@@ -34,6 +34,8 @@ pub struct Host {
     pub traffic: BTreeMap<u32, Traffic>,
     /// Only with `--verify`.
     pub minutes: Option<Minutes>,
+    #[cfg(feature = "explore")]
+    pub explorer: Option<ecs::explore::Explorer<Game>>,
     journal: Option<Journal>,
     last_tick: Instant,
 }
@@ -46,8 +48,17 @@ impl Host {
         journal: Option<&Path>,
     ) -> Outcome<Self> {
         let journal = journal.map(|path| Journal::create(&mut game, path)).transpose()?;
-        let (traffic, last_tick) = (BTreeMap::new(), Instant::now());
-        Ok(Self { game, workload, listener, traffic, minutes: None, journal, last_tick })
+        Ok(Self {
+            game,
+            workload,
+            listener,
+            traffic: BTreeMap::new(),
+            minutes: None,
+            #[cfg(feature = "explore")]
+            explorer: None,
+            journal,
+            last_tick: Instant::now(),
+        })
     }
 
     pub fn command(&mut self, command: Command) -> Outcome {
@@ -56,6 +67,10 @@ impl Host {
 
     /// Waits for the tick, runs it between receiving and sending, and returns how long it ran.
     pub fn tick(&mut self) -> Outcome<Duration> {
+        #[cfg(feature = "explore")]
+        if let Some(explorer) = &mut self.explorer {
+            explorer.between_ticks(&mut self.game, &mut self.workload);
+        }
         thread::sleep(TICK.saturating_sub(self.last_tick.elapsed()));
         // Clients go on giving inputs while the server is late, and each tick that it loses makes theirs
         // wait longer. So it catches up, unless it is hopelessly behind.

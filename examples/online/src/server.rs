@@ -32,6 +32,9 @@ pub struct Flags {
     /// has and saw with the server, and replay the journal
     #[arg(long, requires = "journal")]
     verify: bool,
+    /// Look into the game in a browser, and play until it is stopped. It needs `--features explore`
+    #[arg(long, conflicts_with_all = ["ticks", "verify"])]
+    explore: bool,
 }
 
 pub fn run(flags: &Flags) -> Outcome {
@@ -40,6 +43,9 @@ pub fn run(flags: &Flags) -> Outcome {
     let mut host = Host::new(game, workload, listener, flags.journal.as_deref())?;
     host.minutes = flags.verify.then(Minutes::default);
     println!("listening on {}", host.listener.address);
+    if flags.explore {
+        return explore(host);
+    }
     host.tick_until("the clients to connect", |host| host.listener.has_all_accounts())?;
 
     println!("the round begins");
@@ -55,6 +61,20 @@ pub fn run(flags: &Flags) -> Outcome {
         Some(journal) if flags.verify => audit::replay(journal, &flags.settings, &host.game),
         _ => Ok(()),
     }
+}
+
+#[cfg(feature = "explore")]
+fn explore(mut host: Host) -> Outcome {
+    host.explorer = Some(ecs::explore::Explorer::serve()?.allow_changes());
+    host.command(Command::SetRound(Round::On))?;
+    loop {
+        host.tick()?;
+    }
+}
+
+#[cfg(not(feature = "explore"))]
+fn explore(_: Host) -> Outcome {
+    Err("the explorer is not built in: add `--features explore`".into())
 }
 
 fn play(host: &mut Host, ticks: u32) -> Outcome {

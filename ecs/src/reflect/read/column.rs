@@ -44,6 +44,18 @@ impl<'w> ColumnRef<'w> {
             .map(move |&table| super::ArchetypeRef { world: self.world, table })
     }
 
+    /// For a link: the entities whose link points at `target`, found by a scan. For any other column, none.
+    pub fn linking_to(self, target: EntityRef) -> impl Iterator<Item = EntityRef<'w>> + use<'w> {
+        let (Self { world, model }, there) = (self, target.archetype);
+        let member = model.at.member(there.table).filter(|_| there.world.is(world));
+        let link = member.map(|it| model.at.target(world.tables).packing().pack(it, target.slot));
+        link.into_iter().flat_map(move |link| {
+            let links = LinkCells::of(self.erased());
+            let all = super::ArchetypeRef { world, table: model.at.table }.entities();
+            all.filter(move |&it| links.get(it.slot) == Some(link) && self.slot_of(it).is_some())
+        })
+    }
+
     /// An entity's value, if it has this column.
     #[must_use]
     pub fn get(self, entity: EntityRef) -> Option<Value<'w>> {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{ColumnRef, Reflection};
 use crate::reflect::model::{ArchetypeModel, Names, SubscriptionModel};
 use crate::reflect::value::Value;
-
+use crate::storage::sample::sampled;
 use crate::table::Rows;
 use crate::{AnyId, Subscription};
 
@@ -53,6 +53,14 @@ impl<'w> ArchetypeRef<'w> {
     #[inline]
     pub fn entities(self) -> EntityIter<'w> {
         EntityIter { archetype: self, rows: self.rows(), slots: 0..self.rows().len() }
+    }
+
+    /// About one in so many of the live entities, spread evenly over the rows. It takes time only for those.
+    #[inline]
+    pub fn sample(self, one_in: usize) -> impl Iterator<Item = EntityRef<'w>> {
+        let (rows, has_dead) = (self.rows(), self.rows().dead_count() != 0);
+        let live = sampled(rows.len(), one_in).filter(move |&slot| !has_dead || rows.is_live(slot));
+        live.map(move |slot| EntityRef { archetype: self, slot })
     }
 
     /// Its own columns, without those of payloads.
@@ -169,6 +177,13 @@ impl<'w> SubscriptionRef<'w> {
     pub fn contains(self, entity: EntityRef) -> bool {
         let ArchetypeRef { world, table } = self.archetype;
         entity.slot_in(world, table, Some(self.position)).is_some()
+    }
+
+    /// The number of its live members.
+    #[must_use]
+    pub fn count(self) -> usize {
+        let ArchetypeRef { world, table } = self.archetype;
+        world.tables[table].count_runs(&[self.position], &[]).0
     }
 
     /// Its live members, in the order of a loop.

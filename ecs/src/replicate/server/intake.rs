@@ -58,10 +58,28 @@ pub struct TickRecord {
     pub sightings: Vec<Sighting>,
 }
 
-/// The ticks that a journal has yet to write.
+#[derive(Serialize, Deserialize)]
+pub enum Record {
+    Tick(TickRecord),
+    /// A value that was written by name, between two ticks.
+    Edit {
+        entity: Option<AnyId>,
+        name: String,
+        json: String,
+    },
+}
+
+impl Record {
+    pub fn tick_mut(&mut self) -> Option<&mut TickRecord> {
+        let Self::Tick(tick) = self else { return None };
+        Some(tick)
+    }
+}
+
+/// What a journal has yet to write.
 #[derive(Default)]
 pub struct Recording {
-    pub ticks: Vec<TickRecord>,
+    pub records: Vec<Record>,
     roll: BTreeMap<u64, Grants>,
 }
 
@@ -74,12 +92,8 @@ impl Recording {
         let gone = before.keys().filter(|it| !self.roll.contains_key(it)).map(|&it| (it, None));
         let changed = self.roll.iter().filter(|(client, now)| before.get(client) != Some(now));
         let roll = gone.chain(changed.map(|(&client, now)| (client, Some(now.clone())))).collect();
-        self.ticks.push(TickRecord {
-            tick,
-            roll,
-            entries: entries.to_vec(),
-            sightings: Vec::new(),
-        });
+        let (entries, sightings) = (entries.to_vec(), Vec::new());
+        self.records.push(Record::Tick(TickRecord { tick, roll, entries, sightings }));
     }
 }
 
@@ -133,7 +147,7 @@ impl Intake {
 
     pub(super) fn note_sightings(&self, sightings: impl Iterator<Item = Sighting>) {
         if let Some(recording) = self.recording.upgrade()
-            && let Some(tick) = lock(&recording).ticks.last_mut()
+            && let Some(tick) = lock(&recording).records.iter_mut().rev().find_map(Record::tick_mut)
         {
             tick.sightings.extend(sightings);
         }

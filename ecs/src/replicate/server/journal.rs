@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Server;
-use super::intake::{Recording, TickRecord};
+use super::intake::{Record, Recording, TickRecord};
 use crate::HasResource;
 use crate::persist::{self, CanSave, Persist};
 use crate::replicate::catalog::Catalog;
@@ -33,8 +33,8 @@ pub(super) fn vocabulary(schema: &Schema) -> Vec<(String, String)> {
 /// What one flush writes.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Batch {
-    pub(super) ticks: Vec<TickRecord>,
-    /// The world's, after those ticks.
+    pub(super) records: Vec<Record>,
+    /// The world's, after those.
     pub(super) checksum: u64,
 }
 
@@ -102,7 +102,7 @@ pub(super) fn decoded<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
 ///
 /// That is what the [`Receive`](super::Receive) step brings in, what each client owns and follows, and what each
 /// [`Rewind`](super::Rewind) finds. Anything else that the host does to the world must go through
-/// [`Server::submit`]. The server stops recording when the journal is dropped.
+/// [`Server::submit`] or `Server::edit`. The server stops recording when the journal is dropped.
 pub struct Journal<T = File> {
     writer: T,
     recording: Arc<Mutex<Recording>>,
@@ -127,9 +127,33 @@ impl Journal {
     }
 }
 
+impl Server {
+    /// Whether a [`Journal`] records it.
+    pub fn has_journal(&self) -> bool {
+        self.intake.recording.strong_count() > 0
+    }
+
+    /// Writes a field or a resource between two ticks, and notes that in the journal if there is one.
+    ///
+    /// # Errors
+    /// If the edit is refused. It has then changed nothing.
+    #[cfg(feature = "reflect-serde")]
+    pub fn edit<W: HasResource<Self>>(
+        world: &mut W,
+        edit: crate::reflect::Edit,
+    ) -> Result<(), crate::reflect::Error> {
+        edit.apply(world)?;
+        if let Some(recording) = world.resource::<Self>().intake.recording.upgrade() {
+            let crate::reflect::Edit { entity, name, json } = edit;
+            lock(&recording).records.push(Record::Edit { entity, name, json });
+        }
+        Ok(())
+    }
+}
+
 /// All before a journal's first batch.
 fn start_of<W: CanServe + CanSave + HasResource<Server>>(world: &W) -> Result<Vec<u8>, Error> {
-    if world.resource::<Server>().intake.recording.strong_count() > 0 {
+    if world.resource::<Server>().has_journal() {
         return Err(Error::new(
             ErrorKind::Limit,
             "a server keeps one journal at a time: drop the last one",
@@ -172,7 +196,7 @@ impl<T: Write> Journal<T> {
     /// If the writer fails or has failed before, or the world has been restored or loaded, or has another
     /// `Server`. What was flushed earlier can still be replayed.
     pub fn flush<W: CanSave + HasResource<Server>>(&mut self, world: &W) -> Result<(), Error> {
-        let mut ticks = mem::take(&mut lock(&self.recording).ticks);
+        let mut records = mem::take(&mut lock(&self.recording).records);
         let is_recorded =
             world.resource::<Server>().intake.recording.as_ptr() == Arc::as_ptr(&self.recording);
         let serial = self.world.take().filter(|&it| it == W::state(world).serial && is_recorded);
@@ -181,11 +205,11 @@ impl<T: Write> Journal<T> {
                        another `Server`: begin a new one";
             return Err(Error::new(ErrorKind::Unsupported, why));
         }
-        for TickRecord { sightings, .. } in &mut ticks {
+        for TickRecord { sightings, .. } in records.iter_mut().filter_map(Record::tick_mut) {
             sightings.sort_by_key(|it| (it.0, it.1));
             sightings.dedup_by_key(|it| (it.0, it.1));
         }
-        write_frame(&mut self.writer, &encoded(&Batch { ticks, checksum: world.checksum()? }))?;
+        write_frame(&mut self.writer, &encoded(&Batch { records, checksum: world.checksum()? }))?;
         self.writer.flush()?;
         self.world = serial;
         Ok(())
@@ -199,8 +223,6 @@ impl<T: Write> Journal<T> {
 
 impl<T> fmt::Debug for Journal<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Journal")
-            .field("unwritten_ticks", &lock(&self.recording).ticks.len())
-            .finish()
+        f.debug_struct("Journal").field("unwritten", &lock(&self.recording).records.len()).finish()
     }
 }

@@ -288,6 +288,12 @@ impl Server {
         })
     }
 
+    /// The share of a client's last 64 packets that were lost or overtaken, as of its newest acknowledgement.
+    /// It is `None` before the first.
+    pub fn loss(&self, client: u64) -> Option<f32> {
+        Some(self.connection(client)?.handshake.receipt?.loss())
+    }
+
     fn engine(&self) -> &Engine {
         self.engine.as_ref().expect(AT_WORK)
     }

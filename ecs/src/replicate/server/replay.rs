@@ -7,22 +7,22 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use super::Server;
-use super::intake::{Entry, Grants, TickRecord};
+use super::intake::{Entry, Grants, Record, TickRecord};
 use super::journal::{Batch, MAGIC, VERSION, damaged, decoded, read_frame, read_up_to, vocabulary};
 use crate::persist::{CanSave, Persist};
 use crate::replicate::catalog::Catalog;
 use crate::replicate::schema::{HOST, Message, Schema, UP};
 use crate::replicate::values::Encoded;
 use crate::replicate::{CanServe, Error, ErrorKind};
-use crate::{HasResource, Workload};
+use crate::{AnyId, HasResource, Workload, World};
 
 /// Plays a [`Journal`](super::Journal) in a world, with the workload that the match had.
 ///
 /// The world's [`Server`] has the match's clients, and makes no packets.
 pub struct Replay<R = BufReader<File>> {
     reader: R,
-    ticks: VecDeque<TickRecord>,
-    /// What the world's must be after those ticks.
+    records: VecDeque<Record>,
+    /// What the world's must be after those.
     checksum: Option<u64>,
     roll: BTreeMap<u64, Grants>,
     played: u64,
@@ -77,8 +77,8 @@ impl<R: Read> Replay<R> {
         }
         world.load(&frame()?[..])?;
         *world.resource_mut() = Server::new(0);
-        let (ticks, checksum, roll, played, confirmed) = Default::default();
-        Ok(Self { reader, ticks, checksum, roll, played, confirmed })
+        let (records, checksum, roll, played, confirmed) = Default::default();
+        Ok(Self { reader, records, checksum, roll, played, confirmed })
     }
 
     /// Runs the workload for the journal's next tick, and returns `false` if there is none. A journal that
@@ -92,17 +92,15 @@ impl<R: Read> Replay<R> {
         W: CanServe + CanSave + HasResource<Server>,
     {
         let record = loop {
-            if let Some(record) = self.ticks.pop_front() {
-                break record;
+            match self.records.pop_front() {
+                Some(Record::Tick(record)) => break record,
+                Some(Record::Edit { entity, name, json }) => redo(world, entity, name, json)?,
+                None => {
+                    self.compare(world)?;
+                    let Some(frame) = read_frame(&mut self.reader)? else { return Ok(false) };
+                    self.take(decoded(&frame)?, &Catalog::<W>::served()?.schema)?;
+                }
             }
-            self.compare(world)?;
-            let Some(frame) = read_frame(&mut self.reader)? else { return Ok(false) };
-            let Batch { ticks, checksum } = decoded(&frame)?;
-            let schema = &Catalog::<W>::served()?.schema;
-            if !ticks.iter().flat_map(|it| &it.entries).all(|entry| is_sound(entry, schema)) {
-                return Err(damaged("an input or an event cannot be read"));
-            }
-            (self.ticks, self.checksum) = (ticks.into(), Some(checksum));
         };
         self.stage(world.resource_mut(), record);
         let outcome = tick.try_run(world);
@@ -121,6 +119,19 @@ impl<R: Read> Replay<R> {
     /// How many ticks have been played.
     pub fn ticks(&self) -> u64 {
         self.played
+    }
+
+    fn take(
+        &mut self,
+        Batch { mut records, checksum }: Batch,
+        schema: &Schema,
+    ) -> Result<(), Error> {
+        let ticks = records.iter_mut().filter_map(Record::tick_mut);
+        if !ticks.flat_map(|it| &it.entries).all(|entry| is_sound(entry, schema)) {
+            return Err(damaged("an input or an event cannot be read"));
+        }
+        (self.records, self.checksum) = (records.into(), Some(checksum));
+        Ok(())
     }
 
     fn compare<W: CanSave + Persist>(&mut self, world: &W) -> Result<(), Error> {
@@ -159,6 +170,25 @@ impl<R: Read> Replay<R> {
         }
         server.intake.script = Some((Some(entries), sightings));
     }
+}
+
+#[cfg(feature = "reflect-serde")]
+fn redo<W: World>(
+    world: &mut W,
+    entity: Option<AnyId>,
+    name: String,
+    json: String,
+) -> Result<(), Error> {
+    let refused =
+        |why| Error::new(ErrorKind::Mismatch, format_args!("the journal's edit fails: {why}"));
+    crate::reflect::Edit { entity, name, json }.apply(world).map_err(refused)
+}
+
+#[cfg(not(feature = "reflect-serde"))]
+fn redo<W: World>(_: &mut W, _: Option<AnyId>, name: String, _: String) -> Result<(), Error> {
+    let why =
+        format_args!("the journal has an edit of `{name}`: turn on the feature `reflect-serde`");
+    Err(Error::new(ErrorKind::Unsupported, why))
 }
 
 fn is_sound(entry: &Entry, schema: &Schema) -> bool {

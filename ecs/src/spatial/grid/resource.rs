@@ -7,10 +7,12 @@ use super::source::{GridSource, GridSourceIn};
 use super::upkeep::Index;
 use crate::names::access::{Access, Accesses, Mode, Part};
 use crate::names::label::{TypeFacts, TypeLabel};
-use crate::query::{Lend, QueryType, ReadOnly, Term, matches};
+use crate::query::{Lend, QueryType, ReadOnly, Several, Source, Term, word_of};
 use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{CellSnapshot, GridLayout, Point, Search};
+use crate::storage::bits::{WORD, bit};
+use crate::storage::sample::sampled;
 use crate::system::{Borrower, EachParam, Job, Param, ParamIn, Prerequisite, System};
 use crate::world::{CursorsAt, Lender, Shared, State};
 use crate::{AnyId, HasResource, World};
@@ -21,6 +23,7 @@ pub trait GridQuery: ReadOnly<Source: GridSource> + 'static {}
 impl<Q: ReadOnly<Source: GridSource> + 'static> GridQuery for Q {}
 
 pub(crate) type PointOf<Q> = <<Q as QueryType>::Source as GridSource>::Point;
+type Xyz<Q> = [<PointOf<Q> as Point>::Coord; 3];
 type CarriedOf<Q> = <<Q as QueryType>::Source as GridSource>::Carried;
 
 /// A resource that holds the positions of a query's rows in cell order. Write its type with
@@ -50,18 +53,49 @@ impl<Q: GridQuery> Grid<Q> {
 
     /// Visits each entity that the grid follows in a world, with its three coordinates as they are now. The
     /// third is zero if the positions have none.
-    pub fn for_each_position<W: World>(
+    pub fn for_each_position<W: World>(world: &W, mut visit: impl FnMut(AnyId, Xyz<Q>))
+    where
+        Q::Source: GridSourceIn<W>,
+    {
+        Self::sample_positions(world, 1, |_| true, &mut visit);
+    }
+
+    /// Like [`for_each_position`](Self::for_each_position), for about one in so many entities, and of those
+    /// for the ones at a position that `is_wanted`. It takes time only for that share.
+    pub fn sample_positions<W: World>(
         world: &W,
-        mut visit: impl FnMut(AnyId, [<PointOf<Q> as Point>::Coord; 3]),
+        one_in: usize,
+        is_wanted: impl Fn(Xyz<Q>) -> bool,
+        mut visit: impl FnMut(AnyId, Xyz<Q>),
     ) where
         Q::Source: GridSourceIn<W>,
     {
         let state = W::state(world);
         let (view, tables) =
             (Q::Source::lend(&mut Lender::read_only(state)), Q::Source::tables(&state.tables));
-        for row in matches::<Q::Source>(&view) {
-            visit(Q::Source::id(&tables, row).into(), Q::Source::read(&view, row).0.xyz());
+        let is_followed = |&row: &usize| word_of::<Q::Source>(&view, row / WORD) & bit(row) != 0;
+        for row in sampled(Q::Source::end(&view), one_in).filter(is_followed) {
+            let position = Q::Source::read(&view, row).0.xyz();
+            if is_wanted(position) {
+                visit(Q::Source::id(&tables, row).into(), position);
+            }
         }
+    }
+
+    /// An entity's three coordinates as they are now, if the grid follows it.
+    #[must_use]
+    pub fn position_of<W: World>(world: &W, id: AnyId) -> Option<Xyz<Q>>
+    where
+        Q::Source: GridSourceIn<W>,
+    {
+        let view = Q::Source::lend(&mut Lender::read_only(W::state(world)));
+        Some(Q::Source::read(&view, Q::Source::locate::<Several>(&view, id)?).0.xyz())
+    }
+
+    /// What a file calls each archetype that the grid is over.
+    #[must_use]
+    pub fn archetypes() -> Vec<String> {
+        Q::Source::ROWS.to_vec().iter().map(|it| it.owner.saved_name()).collect()
     }
 }
 

@@ -1,0 +1,104 @@
+use base64::prelude::*;
+use ecs::prelude::*;
+use ecs::sim::{Area, Field, Lattice, Live};
+use serde_json::{Value, json};
+
+use crate::program::{Program, assert_refused, each};
+use crate::town::{id, town};
+
+fn bytes(text: &Value) -> Vec<u8> {
+    BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap()
+}
+
+/// Each mark's place, to the nearest whole number, and its shade.
+fn marks(layer: &Value) -> Vec<([i32; 2], u8)> {
+    let [min, max]: [[f64; 2]; 2] = serde_json::from_value(layer["window"].clone()).unwrap();
+    let place = |point: &[u8]| {
+        let share = |axis: usize| {
+            f64::from(u16::from_le_bytes([point[2 * axis], point[2 * axis + 1]])) / 65535.0
+        };
+        [0, 1].map(|axis| (min[axis] + share(axis) * (max[axis] - min[axis])).round() as i32)
+    };
+    bytes(&layer["points"]).chunks(4).map(place).zip(bytes(&layer["shades"])).collect()
+}
+
+#[test]
+fn entities_are_where_they_are_with_the_colour_that_the_legend_says() {
+    let program = Program::paused(town(4));
+    program.post("step", json!({ "ticks": 2 }));
+    for layer in ["streets", "Person.pos"] {
+        let frame = program.get(&format!("map?layer={layer}&colour=in:Ill&selected={}", id(2)));
+        assert_eq!(
+            (&frame["legend"]["classes"], &frame["selected"]),
+            (&json!(["Ill", "not Ill"]), &json!([2.0, 2.0]))
+        );
+        assert_eq!(
+            marks(&frame["layers"][0]),
+            [([0, 2], 2), ([1, 2], 3), ([2, 2], 3), ([3, 2], 2)]
+        );
+    }
+    let frame = program.get("map?colour=field:age");
+    assert_eq!(frame["legend"]["range"], json!([0.0, 21.0]));
+    assert_eq!(bytes(&frame["layers"][0]["shades"]), [16, 96, 175, 255]);
+    assert_eq!(program.get(&format!("map?after={}", frame["revision"])), Value::Null);
+    assert_eq!(
+        program.get(&format!("map?scale=9&follow=true&selected={}", id(3)))["view"]["x"],
+        3.0
+    );
+    assert_refused(program.try_get("map?layer=roads"), 400, "`streets`");
+}
+
+#[test]
+fn no_more_is_sent_than_the_screen_can_show() {
+    let program = Program::paused(town(30_000));
+    assert!(marks(&program.get("map?width=30&height=30")["layers"][0]).len() <= 900);
+    let close = marks(&program.get("map?width=84&height=84&scale=20&x=50&y=50")["layers"][0]);
+    assert_eq!(
+        Vec::from_iter(close.iter().map(|it| it.0)),
+        Vec::from_iter((48..=52).flat_map(|y| (48..=52).map(move |x| [x, y])))
+    );
+}
+
+#[derive(Archetype)]
+struct Ant {
+    load: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Soil {
+    #[default]
+    Sand,
+    Clay,
+}
+
+world! { struct Hill { archetypes: [Ant], resources: { soil: Field<Soil>, heat: Field<f32, (), 3>, ants: Lattice<Ant> } } }
+
+fn hatch(mut ants: Spawner<Ant>, mut nest: Live<Lattice<Ant>>) {
+    nest.spawn_at([1, 1], || ants.spawn(Ant { load: 1 }));
+}
+
+#[test]
+fn fields_and_lattices_are_drawn_cell_by_cell() {
+    let area = Area::bounded(3, 2).unwrap();
+    let soil = Field::from_fn(area, |[x, _]| if x == 2 { Soil::Clay } else { Soil::Sand });
+    let heat = Field::from_fn(Area::cubic(3, 2, 2).unwrap(), |[x, _, z]| (x * z) as f32);
+    let mut hill = Hill::new(HillResources { soil, heat, ants: Lattice::single(area) });
+    workload![hatch].run(&mut hill);
+    let program = Program::paused((hill, workload![]));
+    assert_eq!(each(&program.get("world")["layers"], "shown"), json!([true, false, true]));
+
+    let layers = &program.get("map")["layers"];
+    assert_eq!(layers[0]["legend"]["classes"], json!(["Sand", "Clay"]));
+    assert_eq!(
+        [0, 1].map(|nth| bytes(&layers[nth]["shades"])),
+        [[2, 2, 3, 2, 2, 3], [0, 0, 0, 0, 2, 0]]
+    );
+    assert_eq!(
+        bytes(&program.get("map?layer=heat&z=1")["layers"][0]["shades"])[..3],
+        [16, 136, 255]
+    );
+    assert_eq!(
+        program.get("pick?x=1.2&y=1.9&radius=0.1"),
+        json!({ "entity": "Ant#0v1", "values": { "soil": "Sand" } })
+    );
+}
