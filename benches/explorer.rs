@@ -46,7 +46,8 @@ world! { struct Night { archetypes: [Moth(Tired)] } }
 
 #[system]
 fn fly(moth: each!(Moth { mut pos, vel })) {
-    *moth.pos = [0, 1].map(|axis| (moth.pos[axis] + moth.vel[axis]).rem_euclid(SIDE));
+    let next = [0, 1].map(|axis| moth.pos[axis] + moth.vel[axis]);
+    *moth.pos = next.map(|it| if it < SIDE { it } else { it - SIDE });
 }
 
 #[system]

@@ -4,7 +4,7 @@ use ecs::sim::{Area, Field, Lattice, Live};
 use serde_json::{Value, json};
 
 use crate::program::{Program, assert_refused, each};
-use crate::town::{id, town};
+use crate::town::{Person, id, town};
 
 fn bytes(text: &Value) -> Vec<u8> {
     BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap()
@@ -101,4 +101,71 @@ fn fields_and_lattices_are_drawn_cell_by_cell() {
         program.get("pick?x=1.2&y=1.9&radius=0.1"),
         json!({ "entity": "Ant#0v1", "values": { "soil": "Sand" } })
     );
+}
+
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Spot {
+    name: String,
+    y: f64,
+    inner: [[u8; 2]; 1],
+    x: f32,
+}
+
+#[derive(Archetype)]
+struct Bird {
+    position: Spot,
+}
+
+#[derive(Archetype)]
+struct Tree {
+    cell: (u16, u16),
+}
+
+#[derive(Archetype)]
+struct Fish {
+    x: f64,
+    y: i32,
+}
+
+#[derive(Archetype)]
+struct Cloud {
+    pos: String,
+    translation: glam::Vec3,
+}
+
+world! { struct Wood { archetypes: [Bird, Tree, Fish, Cloud] } }
+
+#[test]
+fn positions_of_each_shape_are_found() {
+    let mut wood = Wood::new();
+    wood.spawn(Bird { position: Spot { name: "x".to_owned(), y: 2.0, inner: [[9, 9]], x: 1.0 } });
+    wood.spawn(Tree { cell: (3, 4) });
+    wood.spawn(Fish { x: 5.0, y: -6 });
+    wood.spawn(Cloud { pos: "high".to_owned(), translation: glam::vec3(7.0, 8.0, 9.0) });
+    let program = Program::paused((wood, workload![]));
+    for (name, [x, y]) in
+        [("Bird", [1.0, 2.0]), ("Tree", [3.5, 4.5]), ("Fish", [5.0, -5.5]), ("Cloud", [7.0, 8.0])]
+    {
+        assert_eq!(program.get(&format!("map?selected={name}#0v1"))["selected"], json!([x, y]));
+        assert_eq!(
+            program.get(&format!("pick?x={x}&y={y}&radius=0.1"))["entity"],
+            format!("{name}#0v1")
+        );
+    }
+}
+
+#[test]
+fn a_sample_is_an_even_share_of_the_living() {
+    let (mut town, _) = town(6000);
+    let all = Vec::from_iter(&town.query::<query!(Person { @id })>());
+    all[..2000].iter().for_each(|&it| _ = town.despawn(it));
+    let people = ecs::reflect::Reflection::of(&town).archetype("Person").unwrap();
+    let (ill, ages) =
+        (people.subscription("Ill").unwrap(), people.column("age").unwrap().typed::<u8>().unwrap());
+    let [mut seen, mut sick, mut young] = [0; 3];
+    // Every third row is ill.
+    people.sample(3, |it| (seen, sick) = (seen + 1, sick + u32::from(ill.contains(it))));
+    ages.sample(1, |&age| age < 45, |_, _| young += 1);
+    assert!(seen.abs_diff(1333) <= 1 && sick.abs_diff(444) <= 5, "{seen}, {sick}");
+    assert_eq!(young as usize, (2000..6000).filter(|nth| nth * 7 % 90 < 45).count());
 }

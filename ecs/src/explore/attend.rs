@@ -54,7 +54,7 @@ impl<W: Explorable> Explorer<W> {
                 None => Some(self.listener.calls.recv().expect("the explorer's thread has ended")),
             });
         }
-        self.stopwatch.adjust(tick, now, self.pace.tick_time);
+        self.stopwatch.adjust(tick, now);
         self.pace.leave(now, self.visits);
         let is_busy = self.pace.is_held() || !self.waiting.is_empty();
         let stride =

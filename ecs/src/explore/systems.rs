@@ -6,11 +6,9 @@ use serde_json::{Value as Json, json};
 
 use crate::{ColumnSchema, Plan, Schema, StepTiming, Timings, Workload, World};
 
-/// A tick of this length hardly notices two looks at the time for each step.
-const SLOW_TICK: Duration = Duration::from_millis(2);
 const WATCHED_FOR: Duration = Duration::from_secs(10);
 
-/// Times the steps while somebody looks, or while that is next to free.
+/// Times the steps only while somebody looks, since that costs even a long tick 2%.
 #[derive(Default)]
 pub(super) struct Stopwatch {
     /// Timings that the program has asked for are left alone.
@@ -19,15 +17,8 @@ pub(super) struct Stopwatch {
 }
 
 impl Stopwatch {
-    pub(super) fn adjust<W: World>(
-        &mut self,
-        tick: &mut Workload<W>,
-        now: Instant,
-        tick_time: Duration,
-    ) {
-        let is_watched = self.read_at.is_some_and(|at| now - at < WATCHED_FOR);
-        let bar = if tick.is_timed() { SLOW_TICK / 2 } else { SLOW_TICK };
-        let is_wanted = is_watched || tick_time >= bar;
+    pub(super) fn adjust<W: World>(&mut self, tick: &mut Workload<W>, now: Instant) {
+        let is_wanted = self.read_at.is_some_and(|at| now - at < WATCHED_FOR);
         if is_wanted != tick.is_timed() && (is_wanted || self.has_started_it) {
             tick.record_timings(is_wanted);
             self.has_started_it = is_wanted;

@@ -1,27 +1,76 @@
 //! Positions among an archetype's fields, which need no grid to be drawn.
 
+use super::axes::{self, Axis};
 use super::layer::{About, Kind, Layer};
-use super::points::{Positions, Scatter};
+use super::points::{Positions, QUICK_SCAN, Scatter};
 use super::view::{Point, Rect};
 use crate::AnyId;
 use crate::explore::scalar::{self, Scalar, for_vectors};
-use crate::reflect::{ArchetypeRef, ColumnRef, EntityRef, Reflection};
+use crate::reflect::{ArchetypeRef, ColumnRef, EntityRef, Reflection, TypedColumn};
 
 const NAMES: [&str; 5] = ["pos", "position", "location", "translation", "cell"];
 
-/// A whole number names a cell, and is drawn in the middle of that.
-#[inline]
-fn place(axis: Scalar) -> Option<f64> {
-    Some(axis.number()? + if matches!(axis, Scalar::Whole(_)) { 0.5 } else { 0.0 })
+/// A way to an entity's position.
+trait Locator<'w> {
+    const SCANS_PER_MARK: usize = 2;
+
+    fn of(&self, entity: EntityRef) -> Option<Point>;
+
+    fn scan(
+        &self,
+        all: ArchetypeRef<'w>,
+        one_in: usize,
+        inside: Rect,
+        visit: &mut dyn FnMut(EntityRef<'w>, Point),
+    ) {
+        all.sample(one_in, |entity| {
+            self.of(entity)
+                .into_iter()
+                .filter(|&at| inside.contains(at))
+                .for_each(|at| visit(entity, at));
+        });
+    }
 }
 
-struct Columns<'w, F> {
+struct AnyType<F>(F);
+
+impl<F: Fn(EntityRef) -> Option<Point>> Locator<'_> for AnyType<F> {
+    fn of(&self, entity: EntityRef) -> Option<Point> {
+        self.0(entity)
+    }
+}
+
+struct Vectors<'w, T, F>(TypedColumn<'w, T>, F);
+
+impl<'w, T: 'static, F: Fn(&T) -> Point> Locator<'w> for Vectors<'w, T, F> {
+    const SCANS_PER_MARK: usize = QUICK_SCAN;
+
+    fn of(&self, entity: EntityRef) -> Option<Point> {
+        self.0.with(entity, &self.1)
+    }
+
+    fn scan(
+        &self,
+        _: ArchetypeRef,
+        one_in: usize,
+        inside: Rect,
+        visit: &mut dyn FnMut(EntityRef<'w>, Point),
+    ) {
+        self.0.sample(
+            one_in,
+            |it| inside.contains(self.1(it)),
+            |entity, it| visit(entity, self.1(it)),
+        );
+    }
+}
+
+struct Columns<'w, L> {
     world: Reflection<'w>,
     archetype: ArchetypeRef<'w>,
-    read: F,
+    locator: L,
 }
 
-impl<'w, F: Fn(EntityRef) -> Option<Point>> Positions<'w> for Columns<'w, F> {
+impl<'w, L: Locator<'w>> Positions<'w> for Columns<'w, L> {
     fn about(&self) -> About {
         let archetypes = vec![self.archetype.name().to_owned()];
         About { kind: Kind::Points, archetypes, bounds: None, depth: 1, has_values: false }
@@ -31,41 +80,23 @@ impl<'w, F: Fn(EntityRef) -> Option<Point>> Positions<'w> for Columns<'w, F> {
         self.archetype.len()
     }
 
+    fn scans_per_mark(&self) -> usize {
+        L::SCANS_PER_MARK
+    }
+
     fn scan(&self, one_in: usize, inside: Rect, visit: &mut dyn FnMut(EntityRef<'w>, Point)) {
-        let mut look = |entity| {
-            if let Some(position) = (self.read)(entity).filter(|&it| inside.contains(it)) {
-                visit(entity, position);
-            }
-        };
-        if one_in == 1 {
-            self.archetype.entities().for_each(&mut look)
-        } else {
-            self.archetype.sample(one_in).for_each(&mut look)
-        }
+        self.locator.scan(self.archetype, one_in, inside, visit);
     }
 
     fn position_of(&self, id: AnyId) -> Option<Point> {
-        (self.read)(self.world.entity(id)?)
+        self.locator.of(self.world.entity(id)?)
     }
 }
 
-fn layer<'w>(
-    (world, archetype): (Reflection<'w>, ArchetypeRef<'w>),
-    read: impl Fn(EntityRef) -> Option<Point> + 'w,
-) -> Box<dyn Layer + 'w> {
-    Box::new(Scatter(Box::new(Columns { world, archetype, read })))
-}
-
-/// The names of the first two members of a struct or a list, if they are numbers.
-fn axes(column: ColumnRef) -> Option<[&'static str; 2]> {
-    let mut found = None;
-    column.for_each_sample(|sample| {
-        let has = |parts: &[&str; 2]| {
-            parts.iter().all(|it| Scalar::by_serde(&sample, Some(it)).number().is_some())
-        };
-        found = found.or([["0", "1"], ["x", "y"]].into_iter().find(has));
-    });
-    found
+fn is_position(column: ColumnRef) -> bool {
+    let mut has_axes = false;
+    column.for_each_sample(|sample| has_axes |= axes::by_serde(&sample).is_some());
+    has_axes
 }
 
 /// The layer of an archetype that has a vector with a position's name, or the fields `x` and `y`.
@@ -73,30 +104,38 @@ pub(super) fn of<'w>(
     world: Reflection<'w>,
     archetype: ArchetypeRef<'w>,
 ) -> Option<(String, Box<dyn Layer + 'w>)> {
-    let named = NAMES.iter().find_map(|name| archetype.column(name));
-    let name = |field| format!("{}.{field}", archetype.name());
-    macro_rules! attempt {
-        ($ty:ty, |$it:ident| $array:expr) => {
-            if let Some((column, typed)) = named.and_then(|it| Some((it, it.typed::<$ty>()?))) {
-                let read = move |entity: EntityRef| {
-                    typed.with(entity, |$it| {
-                        Some([place($array[0].into())?, place($array[1].into())?])
-                    })?
-                };
-                return Some((name(column.name()), layer((world, archetype), read)));
-            }
-        };
+    macro_rules! found {
+        ($field:expr, $locator:expr) => {{
+            let columns = Columns { world, archetype, locator: $locator };
+            return Some((
+                format!("{}.{}", archetype.name(), $field),
+                Box::new(Scatter(Box::new(columns))),
+            ));
+        }};
     }
-    for_vectors!(attempt);
-    let (field, [x, y]) = match named.and_then(|it| Some((it, axes(it)?))) {
-        Some((column, parts)) => (column.name(), parts.map(|it| scalar::reader(column, Some(it)))),
-        None => (
-            "xy",
-            [archetype.column("x")?, archetype.column("y")?].map(|it| scalar::reader(it, None)),
-        ),
+    for column in NAMES.iter().filter_map(|name| archetype.column(name)) {
+        macro_rules! attempt {
+            ($ty:ty, |$it:ident| $array:expr) => {
+                if let Some(typed) = column.typed::<$ty>() {
+                    found!(
+                        column.name(),
+                        Vectors(typed, |$it: &$ty| [$array[0].place(), $array[1].place()])
+                    );
+                }
+            };
+        }
+        for_vectors!(attempt);
+        if is_position(column) {
+            found!(
+                column.name(),
+                AnyType(move |entity: EntityRef| axes::by_serde(&column.get(entity)?))
+            );
+        }
+    }
+    let [x, y] =
+        [archetype.column("x")?, archetype.column("y")?].map(|it| scalar::reader(it, None));
+    let place = |axis: Scalar| {
+        if let Scalar::Whole(whole) = axis { Some((whole as i64).place()) } else { axis.number() }
     };
-    Some((
-        name(field),
-        layer((world, archetype), move |entity| Some([place(x(entity))?, place(y(entity))?])),
-    ))
+    found!("xy", AnyType(move |entity: EntityRef| Some([place(x(entity))?, place(y(entity))?])))
 }

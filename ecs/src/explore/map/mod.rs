@@ -3,6 +3,7 @@
 // Each uses only those before it.
 mod view;
 
+mod axes;
 mod legend;
 
 mod colour;
@@ -34,7 +35,7 @@ use self::view::{Point, Rect, View};
 use super::call::{self, Answer, Named, Pick, Refusal, answer};
 
 /// How many entities or cells of a layer are drawn: at least, at first, and at most.
-const DETAIL: [f64; 3] = [20_000.0, 100_000.0, 2_000_000.0];
+const DETAIL: [f64; 3] = [4000.0, 30_000.0, 2_000_000.0];
 /// Two pages may ask for different colours, and a script for any number.
 const MAX_LEGENDS: usize = 64;
 
@@ -145,7 +146,7 @@ impl Map {
     /// `room` is the time that a frame may take, over the time that the last one took.
     fn adapt(&mut self, room: f64, is_thinned: bool) {
         if room < 0.9 || room > 1.4 && is_thinned {
-            self.detail = (self.detail * room.clamp(0.8, 1.25)).clamp(DETAIL[0], DETAIL[2]);
+            self.detail = (self.detail * room.clamp(0.7, 1.25)).clamp(DETAIL[0], DETAIL[2]);
         }
     }
 }

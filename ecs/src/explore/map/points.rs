@@ -10,13 +10,20 @@ use crate::reflect::EntityRef;
 /// A dot covers about so many pixels each way, so a second one there would not be seen.
 const DOT: f64 = 1.5;
 /// So many entities give an idea of where all are.
-const GLIMPSE: usize = 4096;
+const GLIMPSE: usize = 2048;
+/// What [`Positions::scans_per_mark`] is for positions whose type is known.
+pub(super) const QUICK_SCAN: usize = 256;
 
 pub(super) trait Positions<'w> {
     fn about(&self) -> About;
 
     /// How many entities there may be.
     fn len(&self) -> usize;
+
+    /// How many entities outside the screen may be looked at, in place of one that is drawn.
+    fn scans_per_mark(&self) -> usize {
+        QUICK_SCAN
+    }
 
     /// Visits about one in so many entities, if they are inside.
     fn scan(&self, one_in: usize, inside: Rect, visit: &mut dyn FnMut(EntityRef<'w>, Point));
@@ -34,7 +41,8 @@ impl Scatter<'_> {
         }
         let (glimpsed, mut inside) = (self.0.len().div_ceil(GLIMPSE), 0);
         self.0.scan(glimpsed, job.view.window(), &mut |_, _| inside += glimpsed);
-        let (best, last) = (inside.div_ceil(job.detail).max(1), *job.one_in);
+        let work = inside.max(self.0.len() / self.0.scans_per_mark());
+        let (best, last) = (work.div_ceil(job.detail).max(1), *job.one_in);
         if best > 1 && best.abs_diff(last) <= best / 4 { last } else { best }
     }
 }

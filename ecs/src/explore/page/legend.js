@@ -28,6 +28,6 @@ export function legend({ layers, colour, legend }) {
   return html`<div class="legend" role="group" aria-label="Legend">
     ${layers.some((it) => !it.legend) ? key(colourName(colour), legend, false) : null}
     ${layers.map((it) => it.legend && key(it.name, it.legend, true))}
-    ${oneIn > 1 ? html`<small>Showing 1 in ${counted(oneIn)}. Zoom in for more.</small>` : null}
+    ${oneIn > 1 ? html`<small>Showing 1 in ${counted(oneIn)}. Zoom in or pause for more.</small>` : null}
   </div>`;
 }

@@ -124,6 +124,32 @@ impl<'w, T: 'static> TypedColumn<'w, T> {
         }
     }
 
+    /// Like [`ArchetypeRef::sample`](super::ArchetypeRef::sample), for the entities whose value is wanted. It is
+    /// much quicker than a test of each entity. `is_wanted` may also be asked about the dead.
+    #[inline]
+    pub fn sample(
+        &self,
+        one_in: usize,
+        is_wanted: impl Fn(&T) -> bool,
+        mut visit: impl FnMut(EntityRef<'w>, &T),
+    ) {
+        let archetype =
+            super::ArchetypeRef { world: self.column.world, table: self.column.model.at.table };
+        match self.dense {
+            Some(values) => {
+                let values = &values[..archetype.rows().len()];
+                archetype.sample_slots(
+                    one_in,
+                    |slot| is_wanted(&values[slot]),
+                    |it| visit(it, &values[it.slot]),
+                );
+            }
+            None => archetype.sample(one_in, |it| {
+                _ = self.with(it, |value| is_wanted(value).then(|| visit(it, value)))
+            }),
+        }
+    }
+
     /// The values of the live entities, in the order of [`entities`](super::ArchetypeRef::entities). That is one
     /// slice, unless dead rows wait for a cleanup.
     ///

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{ColumnRef, Reflection};
 use crate::reflect::model::{ArchetypeModel, Names, SubscriptionModel};
 use crate::reflect::value::Value;
-use crate::storage::sample::sampled;
+use crate::storage::sample::for_each_sampled;
 use crate::table::Rows;
 use crate::{AnyId, Subscription};
 
@@ -55,12 +55,25 @@ impl<'w> ArchetypeRef<'w> {
         EntityIter { archetype: self, rows: self.rows(), slots: 0..self.rows().len() }
     }
 
-    /// About one in so many of the live entities, spread evenly over the rows. It takes time only for those.
+    /// Visits about one in so many of the live entities, spread evenly over the rows. It takes time only for those.
     #[inline]
-    pub fn sample(self, one_in: usize) -> impl Iterator<Item = EntityRef<'w>> {
+    pub fn sample(self, one_in: usize, visit: impl FnMut(EntityRef<'w>)) {
+        self.sample_slots(one_in, |_| true, visit);
+    }
+
+    #[inline(always)]
+    pub(super) fn sample_slots(
+        self,
+        one_in: usize,
+        is_wanted: impl Fn(usize) -> bool,
+        mut visit: impl FnMut(EntityRef<'w>),
+    ) {
         let (rows, has_dead) = (self.rows(), self.rows().dead_count() != 0);
-        let live = sampled(rows.len(), one_in).filter(move |&slot| !has_dead || rows.is_live(slot));
-        live.map(move |slot| EntityRef { archetype: self, slot })
+        for_each_sampled(rows.len(), one_in, is_wanted, |slot| {
+            if !has_dead || rows.is_live(slot) {
+                visit(EntityRef { archetype: self, slot });
+            }
+        });
     }
 
     /// Its own columns, without those of payloads.

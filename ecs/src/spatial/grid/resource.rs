@@ -12,7 +12,7 @@ use crate::sealed::Sealed;
 use crate::spatial::index::carried::Carried;
 use crate::spatial::{CellSnapshot, GridLayout, Point, Search};
 use crate::storage::bits::{WORD, bit};
-use crate::storage::sample::sampled;
+use crate::storage::sample::for_each_sampled;
 use crate::system::{Borrower, EachParam, Job, Param, ParamIn, Prerequisite, System};
 use crate::world::{CursorsAt, Lender, Shared, State};
 use crate::{AnyId, HasResource, World};
@@ -73,13 +73,12 @@ impl<Q: GridQuery> Grid<Q> {
         let state = W::state(world);
         let (view, tables) =
             (Q::Source::lend(&mut Lender::read_only(state)), Q::Source::tables(&state.tables));
-        let is_followed = |&row: &usize| word_of::<Q::Source>(&view, row / WORD) & bit(row) != 0;
-        for row in sampled(Q::Source::end(&view), one_in).filter(is_followed) {
-            let position = Q::Source::read(&view, row).0.xyz();
-            if is_wanted(position) {
-                visit(Q::Source::id(&tables, row).into(), position);
-            }
-        }
+        let is_followed = |row: usize| word_of::<Q::Source>(&view, row / WORD) & bit(row) != 0;
+        let position = |row| Q::Source::read(&view, row).0.xyz();
+        let is_wanted = |row| is_followed(row) && is_wanted(position(row));
+        for_each_sampled(Q::Source::end(&view), one_in, is_wanted, |row| {
+            visit(Q::Source::id(&tables, row).into(), position(row));
+        });
     }
 
     /// An entity's three coordinates as they are now, if the grid follows it.
