@@ -80,7 +80,7 @@ relation! {
 
 pub type Battlefield = grid!(Fighter { pos });
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Rules {
     /// How many fighters there should be.
     pub fighters: u32,
@@ -103,7 +103,7 @@ impl Rules {
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Chronicle {
     pub players_lost: u64,
     pub others_lost: u64,

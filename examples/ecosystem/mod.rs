@@ -64,7 +64,7 @@ pub struct Habits {
 pub const GRAZER: Habits = Habits { share: 0.25, speed: 0.2, reach: 0.3 };
 
 /// A square whose edges wrap around, with one unit of area for each creature at the start.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Land {
     pub creatures: u32,
     pub side: f32,

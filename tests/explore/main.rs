@@ -8,3 +8,4 @@ mod program;
 mod server;
 mod tables;
 mod town;
+mod values;

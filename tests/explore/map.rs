@@ -169,3 +169,15 @@ fn a_sample_is_an_even_share_of_the_living() {
     assert!(seen.abs_diff(1333) <= 1 && sick.abs_diff(444) <= 5, "{seen}, {sick}");
     assert_eq!(young as usize, (2000..6000).filter(|nth| nth * 7 % 90 < 45).count());
 }
+
+#[test]
+fn a_sparse_lattice_shows_every_occupant() {
+    let (small, area) = (Area::bounded(1, 1).unwrap(), Area::bounded(1500, 1500).unwrap());
+    let (soil, heat) =
+        (Field::new(small, Soil::Sand), Field::new(Area::cubic(1, 1, 1).unwrap(), 0.0));
+    let mut hill = Hill::new(HillResources { soil, heat, ants: Lattice::single(area) });
+    workload![hatch].run(&mut hill);
+    let program = Program::paused((hill, workload![]));
+    assert_eq!(marks(&program.get("map?layer=ants&width=300&height=300")["layers"][0]).len(), 1);
+    assert_eq!(program.get("entity?id=Ant#0v1")["cells"], json!({ "ants": "[1, 1]" }));
+}

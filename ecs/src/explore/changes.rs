@@ -1,12 +1,10 @@
 //! What the page can do to the program.
 
-use std::collections::BTreeMap;
 use std::error::Error;
 
 use hyper::StatusCode;
-use serde_json::value::RawValue;
 
-use super::call::{Change, NewStart, NewValue, Refusal};
+use super::call::{Change, Named, NewStart, NewValue, Refusal};
 use super::parts::Restore;
 use super::{Explorable, Explorer, Parameter, shown};
 use crate::Workload;
@@ -29,28 +27,23 @@ pub(super) struct Restart<W: Explorable> {
     pub(super) count: u64,
 }
 
-/// The edit of a resource that sets one of its members, and leaves the others as they are by now.
-fn edit_of_member(
-    world: Reflection,
-    resource: &str,
-    member: &str,
-    value: &RawValue,
-) -> Result<Edit, Refusal> {
-    let unknown = || Refusal::unknown("resource", resource, world.resources().map(|it| it.0));
-    let json = shown::exact(world.resource(resource).ok_or_else(unknown)?, shown::ALONE)
-        .unwrap_or_default();
-    let mut members: BTreeMap<String, &RawValue> = serde_json::from_str(&json).map_err(|_| {
-        Refusal::bad(format_args!("`{resource}` has no members that can be set by name"))
-    })?;
-    if !members.contains_key(member) {
-        return Err(Refusal::unknown("member", member, members.keys()));
+/// An id that is no link is a number to serde, but is shown and typed as text.
+fn id_as_json(world: Reflection, NewValue { entity, name, value }: &NewValue) -> Option<String> {
+    let ty = match entity {
+        Some(id) => world
+            .entity(id.0)?
+            .archetype()
+            .column(name)
+            .filter(|it| it.link_targets().len() == 0)?
+            .type_name(),
+        None => world.resource(name)?.type_name(),
+    };
+    let Named(id) = serde_json::from_str(value.get()).ok()?;
+    match shown::without_option(ty) {
+        "AnyId" => serde_json::to_string(&id).ok(),
+        ty => (ty == format!("Id<{}>", world.entity(id)?.archetype().type_name()))
+            .then(|| (id.to_bits() as u64).to_string()),
     }
-    members.insert(member.to_owned(), value);
-    Ok(Edit {
-        entity: None,
-        name: resource.to_owned(),
-        json: serde_json::to_string(&members).map_err(Refusal::bad)?,
-    })
 }
 
 impl<W: Explorable> Explorer<W> {
@@ -60,7 +53,9 @@ impl<W: Explorable> Explorer<W> {
         world: &mut W,
         tick: &mut Workload<W>,
     ) -> Result<(), Refusal> {
-        if !self.allows_changes {
+        // Else nobody could end a pause that the program has begun.
+        let ends_own_pause = matches!(change, Change::Resume) && self.pace.notice.is_some();
+        if !self.allows_changes && !ends_own_pause {
             let why = "this program only lets you watch: it has not called `allow_changes`";
             return Err(Refusal(StatusCode::FORBIDDEN, why.to_owned()));
         }
@@ -99,30 +94,17 @@ impl<W: Explorable> Explorer<W> {
         Ok(())
     }
 
-    fn edit(
-        &self,
-        NewValue { entity, name, value }: &NewValue,
-        world: &mut W,
-    ) -> Result<(), Refusal> {
-        let edit = match name.split_once('.').filter(|_| entity.is_none()) {
-            Some((resource, member)) => {
-                edit_of_member(Reflection::of(world), resource, member, value)?
-            }
-            None => Edit {
-                entity: entity.map(|it| it.0),
-                name: name.clone(),
-                json: value.get().to_owned(),
-            },
-        };
-        let whole = format!("`{}`", edit.name);
+    fn edit(&self, asked: &NewValue, world: &mut W) -> Result<(), Refusal> {
+        let json = id_as_json(Reflection::of(world), asked)
+            .unwrap_or_else(|| asked.value.get().to_owned());
+        let edit = Edit { entity: asked.entity.map(|it| it.0), name: asked.name.clone(), json };
         let outcome = match &self.parts.host {
             Some(host) => (host.edit)(world, edit),
             None => edit.apply(world),
         };
+        // The line is one in a text that the user has not seen.
         outcome.map_err(Refusal::from).map_err(|Refusal(status, why)| {
-            // The place is one in a text that the user has not seen.
-            let why = why.rsplit_once(" at line ").map_or(&*why, |it| it.0);
-            Refusal(status, why.replacen(&whole, &format!("`{name}`"), 1))
+            Refusal(status, why.rsplit_once(" at line ").map_or(&*why, |it| it.0).to_owned())
         })
     }
 

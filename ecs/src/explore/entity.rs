@@ -1,5 +1,7 @@
 //! One entity, with all that leads to others.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -16,6 +18,8 @@ struct Entity {
     id: Named,
     subscriptions: Vec<&'static str>,
     fields: Vec<Field>,
+    /// By lattice.
+    cells: BTreeMap<String, String>,
     children: Vec<Others>,
     pairs: Vec<Others>,
 }
@@ -32,11 +36,7 @@ pub(super) struct Field {
 
 impl Field {
     pub(super) fn new(name: &'static str, value: Value) -> Self {
-        let named = || {
-            let text = shown::debug(&value, IN_A_TABLE);
-            text.trim_start_matches("Some(").trim_end_matches(')').parse().ok()
-        };
-        let target = value.as_link().unwrap_or_else(named).map(Named);
+        let target = shown::target(value).flatten().map(Named);
         Self {
             target,
             editable: value.has_serde(),
@@ -118,7 +118,7 @@ fn pairs<'w>(world: Reflection<'w>, entity: EntityRef<'w>) -> Vec<Others> {
     both_ways.flatten().collect()
 }
 
-pub(super) fn describe(world: Reflection, id: AnyId) -> Answer {
+pub(super) fn describe(world: Reflection, id: AnyId, cells: BTreeMap<String, String>) -> Answer {
     let entity =
         world.entity(id).ok_or_else(|| Refusal::missing(format_args!("{id} is not alive")))?;
     answer(Entity {
@@ -128,6 +128,7 @@ pub(super) fn describe(world: Reflection, id: AnyId) -> Answer {
             .fields()
             .map(|(column, value)| Field::new(ColumnRef::path(column), value))
             .collect(),
+        cells,
         children: children(world, entity),
         pairs: pairs(world, entity),
     })

@@ -34,6 +34,7 @@ mod pace;
 mod parameter;
 mod scalar;
 mod shown;
+mod tree;
 
 mod map;
 mod parts;
@@ -198,8 +199,7 @@ impl<W: Explorable> Explorer<W> {
         }
     }
 
-    /// Pauses before the next tick, and has the page say why. Only a page that may
-    /// [make changes](Self::allow_changes) can go on from there.
+    /// Pauses before the next tick, and has the page say why. Any page can resume from there.
     pub fn pause(&mut self, why: impl ToString) {
         self.pace.pause(Some(why.to_string()));
         self.next_look = 0;

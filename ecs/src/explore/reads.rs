@@ -49,7 +49,9 @@ impl<W: Explorable> Explorer<W> {
             }
             Read::Pick(asked) => map::pick(&self.scene(world), asked),
             Read::Entities(asked) => table::page(reflection, asked),
-            Read::Entity(asked) => entity::describe(reflection, asked.id.0),
+            Read::Entity(asked) => {
+                entity::describe(reflection, asked.id.0, self.scene(world).seats_of(asked.id.0))
+            }
             Read::Resource(asked) => {
                 let unknown = || {
                     Refusal::unknown("resource", &asked.name, reflection.resources().map(|it| it.0))

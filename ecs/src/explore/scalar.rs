@@ -1,18 +1,18 @@
 //! Any value as one number or word, to colour, sort or filter by.
 
-use std::any::Any;
 use std::cmp::Ordering;
-use std::fmt::{self, Debug};
-
-use serde::Serialize;
-use serde_json::Value as Json;
+use std::fmt;
 
 use super::call::Refusal;
-use super::shown::{self, ALONE};
+use super::shown;
+use super::tree::{self, Tree};
 use crate::reflect::{ArchetypeRef, ColumnRef, EntityRef, Value};
 
 #[derive(Clone)]
 pub(super) enum Scalar {
+    /// The entity has no such field, or its value no such part.
+    Absent,
+    /// `None`.
     Missing,
     Truth(bool),
     Whole(i128),
@@ -20,6 +20,8 @@ pub(super) enum Scalar {
     Single(f32),
     Real(f64),
     Text(String),
+    /// A struct or a collection as JSON, which has no order.
+    Compound(String),
 }
 
 /// Expands `$each!` with each type that has a quick way, and how it becomes a scalar.
@@ -29,6 +31,7 @@ macro_rules! for_primitives {
         $each!(f64, |it| Scalar::Real(*it));
         $each!(bool, |it| Scalar::Truth(*it));
         $each!(String, |it| Scalar::Text(it.clone()));
+        $each!(std::time::Duration, |it| Scalar::Real(it.as_secs_f64()));
         $each!((), |_it| Scalar::Missing);
         for_primitives!($each: u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
     };
@@ -49,7 +52,8 @@ pub(super) use for_vectors;
 
 impl Scalar {
     #[inline(always)]
-    pub(super) fn of_primitive(value: &dyn Any) -> Option<Self> {
+    #[cfg(feature = "sim")]
+    pub(super) fn of_primitive(value: &dyn std::any::Any) -> Option<Self> {
         macro_rules! attempt {
             ($ty:ty, |$it:ident| $scalar:expr) => {
                 if let Some($it) = value.downcast_ref::<$ty>() {
@@ -61,36 +65,34 @@ impl Scalar {
         None
     }
 
-    pub(super) fn by_serde(value: &impl Serialize, part: Option<&str>) -> Self {
-        let Some(text) = shown::json(value, ALONE) else { return Self::Missing };
-        if let Some(plain) = Self::plain(&text).filter(|_| part.is_none()) {
-            return plain;
-        }
-        let whole = serde_json::from_str(&text).unwrap_or_default();
-        let inside = |part: &str| {
-            part.parse().map_or_else(|_| Json::get(&whole, part), |nth: usize| whole.get(nth))
+    pub(super) fn of_tree(whole: &Tree) -> Self {
+        let length = || {
+            tree::axes(whole)?
+                .into_iter()
+                .map(|it| Self::of_tree(it).number())
+                .collect::<Option<Vec<_>>>()
         };
-        let is_variant = |name: &&String| name.starts_with(char::is_uppercase);
-        match part.map_or(Some(&whole), inside).unwrap_or(&Json::Null) {
-            Json::String(text) => Self::Text(text.clone()),
-            Json::Array(items) if items.iter().all(Json::is_number) => {
-                Self::length(items.iter().filter_map(Json::as_f64))
-            }
-            Json::Object(fields)
-                if fields.len() == 1 && fields.keys().all(|it| is_variant(&it)) =>
+        match *tree::bare(whole) {
+            Tree::Unit | Tree::Option(_) => Self::Missing,
+            Tree::Bool(truth) => Self::Truth(truth),
+            Tree::F32(real) => Self::Single(real),
+            Tree::F64(real) => Self::Real(real),
+            Tree::Char(letter) => Self::Text(letter.into()),
+            Tree::String(ref text) => Self::Text(text.clone()),
+            // An enum's variant stands for its value.
+            Tree::Map(ref members)
+                if members.len() == 1
+                    && members.keys().all(
+                        |it| matches!(it, Tree::String(it) if it.starts_with(char::is_uppercase)),
+                    ) =>
             {
-                Self::Text(fields.keys().cloned().collect())
+                members.keys().next().map_or(Self::Missing, Self::of_tree)
             }
-            other => Self::typed(&other.to_string()),
+            ref other => length().map(|it| Self::length(it.into_iter())).unwrap_or_else(|| {
+                let text = shown::json(other, usize::MAX).unwrap_or_default();
+                text.parse().map_or(Self::Compound(text), Self::Whole)
+            }),
         }
-    }
-
-    /// An enum's variant stands for its value.
-    pub(super) fn by_debug(value: &dyn Debug) -> Self {
-        let text = shown::debug(value, ALONE);
-        let inner = text.strip_prefix("Some(").and_then(|it| it.strip_suffix(')')).unwrap_or(&text);
-        let is_named = inner.starts_with(char::is_uppercase);
-        Self::typed(inner.split(['(', '{']).next().filter(|_| is_named).unwrap_or(inner).trim_end())
     }
 
     /// A number, a truth value or nothing.
@@ -132,7 +134,10 @@ impl Scalar {
             (Self::Missing, Self::Missing) => Some(Ordering::Equal),
             (Self::Truth(ours), Self::Truth(theirs)) => Some(ours.cmp(theirs)),
             (Self::Whole(ours), Self::Whole(theirs)) => Some(ours.cmp(theirs)),
-            (Self::Text(ours), Self::Text(theirs)) => Some(ours.cmp(theirs)),
+            (
+                Self::Text(ours) | Self::Compound(ours),
+                Self::Text(theirs) | Self::Compound(theirs),
+            ) => Some(ours.cmp(theirs)),
             (Self::Single(ours), _) => ours.partial_cmp(&(other.number()? as f32)),
             _ => self.number()?.partial_cmp(&other.number()?),
         }
@@ -141,8 +146,8 @@ impl Scalar {
     /// Orders the values that do not [`compare`](Self::compare).
     pub(super) fn rank(&self) -> u8 {
         match self {
-            Self::Missing => 4,
-            Self::Text(_) => 2,
+            Self::Absent | Self::Missing => 4,
+            Self::Text(_) | Self::Compound(_) => 2,
             Self::Truth(_) => 1,
             _ => 3 * u8::from(self.number().is_some_and(f64::is_nan)),
         }
@@ -152,12 +157,12 @@ impl Scalar {
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Missing => f.write_str("none"),
+            Self::Absent | Self::Missing => f.write_str("none"),
             Self::Truth(truth) => write!(f, "{truth}"),
             Self::Whole(whole) => write!(f, "{whole}"),
             Self::Single(real) => write!(f, "{real}"),
             Self::Real(real) => write!(f, "{real}"),
-            Self::Text(text) => f.write_str(text),
+            Self::Text(text) | Self::Compound(text) => f.write_str(text),
         }
     }
 }
@@ -198,16 +203,16 @@ pub(super) fn reader<'w>(column: ColumnRef<'w>, part: Option<&str>) -> Reader<'w
         ($ty:ty, |$it:ident| $scalar:expr) => {
             if let Some(column) = column.typed::<$ty>() {
                 return Box::new(move |entity| {
-                    column.with(entity, |$it| $scalar).unwrap_or(Scalar::Missing)
+                    column.with(entity, |$it| $scalar).unwrap_or(Scalar::Absent)
                 });
             }
         };
     }
     macro_rules! vector {
         ($ty:ty, |$it:ident| $array:expr) => {
-            let axis = part.map(|it| it.parse().unwrap_or(usize::MAX));
+            let axis = part.map(|it| tree::number_of(it).unwrap_or(usize::MAX));
             typed!($ty, |$it| match axis {
-                Some(axis) => $array.get(axis).map_or(Scalar::Missing, |&it| it.into()),
+                Some(axis) => $array.get(axis).map_or(Scalar::Absent, |&it| it.into()),
                 None => Scalar::length($array.into_iter().map(f64::from)),
             });
         };
@@ -217,10 +222,11 @@ pub(super) fn reader<'w>(column: ColumnRef<'w>, part: Option<&str>) -> Reader<'w
     }
     for_vectors!(vector);
     let part = part.map(str::to_owned);
-    let read = move |value: Value| match value.has_serde() {
-        true => Scalar::by_serde(&value, part.as_deref()),
-        false if part.is_none() => Scalar::by_debug(&value),
-        false => Scalar::Missing,
+    let read = move |value: Value| {
+        let whole = tree::of(value);
+        let is_whole = |it: &Scalar| part.is_none() || matches!(it, Scalar::Missing);
+        let found = part.as_ref().and_then(|name| tree::part(&whole, name)).map(Scalar::of_tree);
+        found.or_else(|| Some(Scalar::of_tree(&whole)).filter(is_whole))
     };
-    Box::new(move |entity| column.get(entity).map_or(Scalar::Missing, &read))
+    Box::new(move |entity| column.get(entity).and_then(&read).unwrap_or(Scalar::Absent))
 }

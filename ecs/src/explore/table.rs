@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::call::{Answer, Named, Refusal, Rows, answer};
-use super::scalar::{Reader, Scalar, reader_of};
+use super::scalar::{Reader, Scalar, reader_of, split};
 use super::shown::{IN_A_TABLE, shown};
 use crate::AnyId;
 use crate::reflect::{ArchetypeRef, EntityRef, Reflection, SubscriptionRef};
@@ -30,6 +30,33 @@ struct Row {
     fields: BTreeMap<&'static str, Box<RawValue>>,
 }
 
+/// Also returns the first few values that are not `None`, since only they tell what kind a field is.
+fn checked_reader<'w>(
+    archetype: ArchetypeRef<'w>,
+    path: &str,
+    needs_order: bool,
+) -> Result<(Reader<'w>, Vec<Scalar>), Refusal> {
+    let (read, (name, part)) = (reader_of(archetype, path)?, split(path));
+    let mut first = Vec::from_iter(
+        archetype.entities().map(&read).filter(|it| !matches!(it, Scalar::Absent)).take(64),
+    );
+    let is_held = || {
+        archetype
+            .column(name)
+            .is_some_and(|column| archetype.entities().any(|it| column.get(it).is_some()))
+    };
+    if let Some(part) = part.filter(|_| first.is_empty() && is_held()) {
+        return Err(Refusal::bad(format_args!("no `{name}` has a part `{part}`")));
+    }
+    if needs_order && first.iter().any(|it| matches!(it, Scalar::Compound(_))) {
+        return Err(Refusal::bad(format_args!(
+            "`{path}` has several parts, and no order; name one, as in `{name}[0]` or `{name}[size]`"
+        )));
+    }
+    first.retain(|it| !matches!(it, Scalar::Missing));
+    Ok((read, first))
+}
+
 /// Such as `energy > 5`.
 struct Test<'w> {
     read: Reader<'w>,
@@ -49,30 +76,32 @@ impl<'w> Test<'w> {
                 "`{text}` is not a field, one of = != < <= > >= ~, and a value"
             )));
         };
-        let read = reader_of(archetype, text[..at].trim())?;
+        let (path, is_ordering) = (text[..at].trim(), operator.starts_with(['<', '>']));
+        let (read, first) = checked_reader(archetype, path, is_ordering)?;
         let bare = serde_json::from_str(operand).unwrap_or_else(|_| operand.to_owned());
         let bare = if operator == "~" { bare.to_lowercase() } else { bare };
         let (operand, operand_as_text) = (Scalar::typed(operand), Scalar::Text(bare));
-        let mut first =
-            archetype.entities().take(64).map(&read).filter(|it| !matches!(it, Scalar::Missing));
-        if operator != "~"
-            && matches!(operand, Scalar::Text(_))
-            && first.next().is_some_and(|it| it.number().is_some())
-        {
+        let is_number = |it: &Scalar| it.number().is_some();
+        if operator != "~" && first.iter().any(is_number) && matches!(operand, Scalar::Text(_)) {
             return Err(Refusal::bad(format_args!(
                 "`{operand}` is not a number; a filter is one comparison, and you can add more"
             )));
         }
-        drop(first);
+        if is_ordering && is_number(&operand) && !first.is_empty() && !first.iter().any(is_number) {
+            return Err(Refusal::bad(format_args!(
+                "`{path}` is not a number; to compare it as text, write \"{operand}\""
+            )));
+        }
         Ok(Self { read, operator, operand, operand_as_text })
     }
 
     fn passes(&self, entity: EntityRef) -> bool {
         let value = (self.read)(entity);
-        let is_text = matches!(value, Scalar::Text(_));
+        let is_text = matches!(value, Scalar::Text(_) | Scalar::Compound(_));
         let order = value.compare(if is_text { &self.operand_as_text } else { &self.operand });
         let is_same = || order.map_or_else(|| value.rank() == self.operand.rank(), Ordering::is_eq);
         match (self.operator, &self.operand_as_text) {
+            _ if matches!(value, Scalar::Absent) => false,
             ("~", Scalar::Text(part)) => value.to_string().to_lowercase().contains(part),
             ("<", _) => order.is_some_and(Ordering::is_lt),
             ("<=", _) => order.is_some_and(Ordering::is_le),
@@ -131,7 +160,11 @@ pub(super) fn page(world: Reflection, asked: &Rows) -> Answer {
     let sets = sets.map(set).collect::<Result<Vec<_>, Refusal>>()?;
     let tests =
         asked.tests.iter().map(|it| Test::parse(archetype, it)).collect::<Result<Vec<_>, _>>()?;
-    let key = asked.sort.as_ref().map(|path| reader_of(archetype, path)).transpose()?;
+    let key = asked
+        .sort
+        .as_ref()
+        .map(|path| checked_reader(archetype, path, true).map(|it| it.0))
+        .transpose()?;
 
     let mut total = 0;
     let matching = archetype.entities().filter(|&entity| {

@@ -41,18 +41,20 @@ mod read;
 
 mod edit;
 #[cfg(feature = "reflect-serde")]
+mod json_edit;
+#[cfg(feature = "reflect-serde")]
 mod through_serde;
 
 pub use self::edit::{Editor, Input};
 pub use self::error::{Error, ErrorKind};
+#[cfg(feature = "reflect-serde")]
+pub use self::json_edit::Edit;
 #[doc(hidden)]
 pub use self::model::Model;
 pub use self::read::{
     ArchetypeRef, ColumnRef, EntityIter, EntityRef, Pair, Reflection, RelationRef, SubscriptionRef,
     TypedColumn,
 };
-#[cfg(feature = "reflect-serde")]
-pub use self::through_serde::Edit;
 pub use self::value::Value;
 use crate::table::{Kind, Record};
 use crate::world::ColumnName;

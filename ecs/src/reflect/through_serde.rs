@@ -4,13 +4,13 @@ use std::any::Any;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::edit::{Editor, Input};
+use super::ColumnRef;
+use super::edit::Input;
 use super::model::TypeModel;
 use super::value::{Content, Value};
-use super::{ColumnRef, Error};
+use crate::AnyId;
 use crate::persist::for_each_sample;
 use crate::table::AbilityProbe;
-use crate::{AnyId, World};
 
 type Visit<'a> = &'a mut dyn FnMut(&dyn Any);
 
@@ -40,7 +40,7 @@ impl TypeModel {
         })
     }
 
-    fn read(&self, input: impl Deserializer<'static>) -> Result<Box<dyn Any>, String> {
+    pub(super) fn read(&self, input: impl Deserializer<'static>) -> Result<Box<dyn Any>, String> {
         let read = if self.is_link { read_link } else { self.serde()?.read };
         read(&mut <dyn erased_serde::Deserializer>::erase(input)).map_err(cannot_take)
     }
@@ -117,30 +117,5 @@ impl<'a> Input<'a> {
             let value = ty.read(&mut input)?;
             input.end().map(|()| value).map_err(cannot_take)
         }))
-    }
-}
-
-/// A new value for a field or a resource, as data that a tool can send and a journal can keep.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit {
-    /// The entity that has the field, or `None` for a resource.
-    pub entity: Option<AnyId>,
-    /// The path of the field, or the name of the resource.
-    pub name: String,
-    /// The value.
-    pub json: String,
-}
-
-impl Edit {
-    /// Writes the value.
-    ///
-    /// # Errors
-    /// As for an [`Editor`].
-    pub fn apply<W: World>(&self, world: &mut W) -> Result<(), Error> {
-        let (mut editor, value) = (Editor::of(world), Input::json(&self.json));
-        match self.entity {
-            Some(id) => editor.set(id, &self.name, value),
-            None => editor.set_resource(&self.name, value),
-        }
     }
 }

@@ -345,7 +345,8 @@ pub trait World: Layout {
 
     /// Drops the rows of the dead, and fills their holes with rows from the end of each table.
     ///
-    /// A workload does this at the end of its run.
+    /// A workload does this at the end of its run. For a table that links point into, it waits until enough rows are
+    /// dead, or up to 64 runs.
     fn cleanup(&mut self) {
         Self::state_mut(self).cleanup();
     }

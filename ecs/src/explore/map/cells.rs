@@ -12,6 +12,7 @@ use super::view::{Point, Rect};
 use crate::bounds::ArchetypeOrFamily;
 use crate::explore::parts::{Parts, Probe};
 use crate::explore::scalar::Scalar;
+use crate::explore::tree;
 use crate::reflect::Reflection;
 use crate::sim::{Area, Field, Lattice};
 use crate::{AnyId, HasResource};
@@ -56,7 +57,7 @@ impl<const N: usize> Plane<N> {
         }
     }
 
-    /// Marks the cells on the screen, or of each square of them the first.
+    /// Marks the cells on the screen, or one of each square of them.
     fn draw(
         self,
         job: &mut Job,
@@ -79,11 +80,18 @@ impl<const N: usize> Plane<N> {
         let size =
             [(columns.end - first[0]).div_ceil(stride), (rows.end - first[1]).div_ceil(stride)];
         let mut marks = Vec::with_capacity(size[0] as usize * size[1] as usize);
-        for y in (0..size[1]).map(|row| first[1] + row * stride) {
-            marks.extend(
-                (0..size[0])
-                    .map(|column| mark(self.cell([first[0] + column * stride, y], job.z), job)),
-            );
+        let last = [0, 1].map(|axis| self.0.size()[axis] - 1);
+        for row in 0..size[1] {
+            marks.extend((0..size[0]).map(|column| {
+                // A thin wall shows, as dots, wherever it lies.
+                let (x, y) = (first[0] + column * stride, first[1] + row * stride);
+                let cell = if stride == 1 {
+                    [x, y]
+                } else {
+                    [x + y / stride % stride, y + x / stride % stride]
+                };
+                mark(self.cell([cell[0].min(last[0]), cell[1].min(last[1])], job.z), job)
+            }));
         }
         let places = Places::Cells { first, size, stride, hexagonal: self.0.is_hexagonal() };
         (Picture { one_in: (stride as usize).pow(2), places }, marks)
@@ -131,17 +139,48 @@ impl<A: ArchetypeOrFamily, T: Copy, const N: usize, F: Fn(&T) -> Scalar> Layer
     fn draw(&self, job: &mut Job) -> (Picture, Vec<Mark>) {
         let (Self { lattice, read, .. }, world, mut painter) =
             (self, job.world, Painter::new(job.colouring));
-        Plane(lattice.area()).draw(job, |cell, job| {
-            let mark = lattice.occupants(cell).next().and_then(|id| match job.colouring {
-                Colouring::Value => Some(job.legend.mark(read(&lattice.value_of(id)?))),
-                _ => Some(painter.mark(world.entity(A::to_any(id))?, job.legend)),
+        let mut mark = |id, job: &mut Job| match job.colouring {
+            Colouring::Value => Some(job.legend.mark(read(&lattice.value_of(id)?))),
+            _ => Some(painter.mark(world.entity(A::to_any(id))?, job.legend)),
+        };
+        let (plane, window) = (Plane(lattice.area()), job.view.window());
+        let cells = plane
+            .0
+            .size()
+            .iter()
+            .take(2)
+            .map(|&it| f64::from(it))
+            .product::<f64>()
+            .min(window.size().iter().product());
+        // A sample of the cells would miss most of a few occupants.
+        if lattice.len() > job.detail || cells <= job.detail as f64 && job.view.scale >= 2.0 {
+            return plane.draw(job, |cell, job| {
+                lattice.occupants(cell).next().and_then(|id| mark(id, job)).unwrap_or(Mark::Nothing)
             });
-            mark.unwrap_or(Mark::Nothing)
-        })
+        }
+        let (mut points, mut marks) = (Vec::new(), Vec::new());
+        for (id, cell) in lattice.iter() {
+            let centre = plane.centre(cell);
+            if window.contains(centre) && cell == plane.cell([cell[0], cell[1]], job.z) {
+                points.extend(window.place_of(centre).map(u16::to_le_bytes).as_flattened());
+                marks.push(mark(id, job).unwrap_or(Mark::NoValue));
+            }
+        }
+        (Picture { one_in: 1, places: Places::Points { window, points } }, marks)
     }
 
     fn locate(&self, id: AnyId) -> Option<Point> {
         Some(Plane(self.lattice.area()).centre(self.lattice.cell_of(A::from_any(id)?)?))
+    }
+
+    fn seat_of(&self, id: AnyId) -> Option<String> {
+        let id = A::from_any(id)?;
+        let (cell, value) = (self.lattice.cell_of(id)?, (self.read)(&self.lattice.value_of(id)?));
+        Some(if size_of::<T>() == 0 {
+            format!("{cell:?}")
+        } else {
+            format!("{cell:?} with {value}")
+        })
     }
 
     fn nearest(&self, to: Point, z: u32, radius: f64) -> Option<(f64, AnyId)> {
@@ -181,7 +220,7 @@ macro_rules! probes {
 }
 
 probes! {
-    by_serde: Serialize, |value| Scalar::by_serde(value, None);
-    by_debug: Debug, Scalar::by_debug;
+    by_serde: Serialize, |value| serde_value::to_value(value).map_or(Scalar::Missing, |it| Scalar::of_tree(&it));
+    by_debug: Debug, |value| Scalar::of_tree(&tree::by_debug(value, std::any::type_name::<T>()));
     plain: Sized, |_| Scalar::Missing;
 }

@@ -6,9 +6,10 @@ use super::points::{Positions, QUICK_SCAN, Scatter};
 use super::view::{Point, Rect};
 use crate::AnyId;
 use crate::explore::scalar::{self, Scalar, for_vectors};
+use crate::explore::tree::{self, Tree};
 use crate::reflect::{ArchetypeRef, ColumnRef, EntityRef, Reflection, TypedColumn};
 
-const NAMES: [&str; 5] = ["pos", "position", "location", "translation", "cell"];
+const NAMES: [&str; 6] = ["pos", "position", "location", "translation", "cell", "transform"];
 
 /// A way to an entity's position.
 trait Locator<'w> {
@@ -93,6 +94,17 @@ impl<'w, L: Locator<'w>> Positions<'w> for Columns<'w, L> {
     }
 }
 
+fn place(axis: Scalar) -> Option<f64> {
+    if let Scalar::Whole(whole) = axis { Some((whole as i64).place()) } else { axis.number() }
+}
+
+/// The slow way, for a position without serde's traits, or one inside a transform.
+fn position_in(whole: &Tree) -> Option<Point> {
+    let inner = NAMES.iter().find_map(|name| tree::part(whole, name)).unwrap_or(whole);
+    let [x, y] = ["x", "y"].map(|axis| place(Scalar::of_tree(tree::part(inner, axis)?)));
+    Some([x?, y?])
+}
+
 fn is_position(column: ColumnRef) -> bool {
     let mut has_axes = false;
     column.for_each_sample(|sample| has_axes |= axes::by_serde(&sample).is_some());
@@ -125,6 +137,12 @@ pub(super) fn of<'w>(
             };
         }
         for_vectors!(attempt);
+        if !column.has_serde() || column.name() == "transform" {
+            found!(
+                column.name(),
+                AnyType(move |entity: EntityRef| position_in(&tree::of(column.get(entity)?)))
+            );
+        }
         if is_position(column) {
             found!(
                 column.name(),
@@ -134,8 +152,5 @@ pub(super) fn of<'w>(
     }
     let [x, y] =
         [archetype.column("x")?, archetype.column("y")?].map(|it| scalar::reader(it, None));
-    let place = |axis: Scalar| {
-        if let Scalar::Whole(whole) = axis { Some((whole as i64).place()) } else { axis.number() }
-    };
     found!("xy", AnyType(move |entity: EntityRef| Some([place(x(entity))?, place(y(entity))?])))
 }

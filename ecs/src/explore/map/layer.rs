@@ -83,6 +83,11 @@ pub(in crate::explore) trait Layer {
         None
     }
 
+    /// For a lattice: an entity's cell, and the value that it carries.
+    fn seat_of(&self, _: AnyId) -> Option<String> {
+        None
+    }
+
     /// An entity within the radius, and its distance.
     fn nearest(&self, _: Point, _z: u32, _radius: f64) -> Option<(f64, AnyId)> {
         None

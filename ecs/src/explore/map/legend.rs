@@ -29,14 +29,15 @@ pub(super) struct Legend {
     range: Option<[f64; 2]>,
     /// The range of this frame's levels.
     seen: [f64; 2],
-    has_fractions: bool,
+    /// It has had fractions, or more than a few whole numbers.
+    is_ramp: bool,
 }
 
 const NONE_SEEN: [f64; 2] = [f64::INFINITY, f64::NEG_INFINITY];
 
 impl Default for Legend {
     fn default() -> Self {
-        Self { classes: Vec::new(), range: None, seen: NONE_SEEN, has_fractions: false }
+        Self { classes: Vec::new(), range: None, seen: NONE_SEEN, is_ramp: false }
     }
 }
 
@@ -68,11 +69,11 @@ impl Legend {
     pub(super) fn mark(&mut self, value: Scalar) -> Mark {
         match (value.number(), &value) {
             (Some(level), _) if level.is_finite() => {
-                self.has_fractions |= !matches!(value, Scalar::Whole(_));
+                self.is_ramp |= !matches!(value, Scalar::Whole(_));
                 self.seen = [self.seen[0].min(level), self.seen[1].max(level)];
                 Mark::Level(level)
             }
-            (_, Scalar::Missing) => Mark::NoValue,
+            (_, Scalar::Absent | Scalar::Missing) => Mark::NoValue,
             (_, &Scalar::Truth(truth)) => {
                 if self.classes.is_empty() {
                     self.classes = vec!["false".to_owned(), "true".to_owned()];
@@ -85,16 +86,17 @@ impl Legend {
     }
 
     /// Ends a frame. `counts_kinds` is whether a few whole numbers are likely to be teams or the like.
-    pub(super) fn settle(&mut self, counts_kinds: bool) -> Scale {
+    /// Unless it `is_exact`, the range keeps its old ends while they roughly fit, so that the colours are steady.
+    pub(super) fn settle(&mut self, counts_kinds: bool, is_exact: bool) -> Scale {
         let [low, high] = std::mem::replace(&mut self.seen, NONE_SEEN);
-        let are_few =
-            |[low, high]: [f64; 2]| counts_kinds && !self.has_fractions && high - low < 8.0;
         if low <= high {
             let both = self.range.map_or([low, high], |old| [old[0].min(low), old[1].max(high)]);
             let fills_it = high - low >= (both[1] - both[0]) / 2.0;
-            self.range = Some(if fills_it || are_few(both) { both } else { [low, high] });
+            self.is_ramp |= both[1] - both[0] >= 8.0;
+            let stays = fills_it && !is_exact || counts_kinds && !self.is_ramp;
+            self.range = Some(if stays { both } else { [low, high] });
         }
-        match self.range.filter(|&it| are_few(it) && self.classes.is_empty()) {
+        match self.range.filter(|_| counts_kinds && !self.is_ramp && self.classes.is_empty()) {
             Some([low, high]) => {
                 let classes =
                     (0..=(high - low) as u8).map(|nth| (low + f64::from(nth)).to_string());

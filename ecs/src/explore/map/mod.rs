@@ -122,10 +122,14 @@ impl Map {
                 legend,
             };
             let (picture, marks) = it.layer.draw(&mut job);
-            let legend = (kind == Kind::Field).then(|| job.legend.settle(false));
+            let legend = (kind == Kind::Field).then(|| job.legend.settle(false, time.is_none()));
             drawn.push((name, kind, picture, marks, legend));
         }
-        let legend = self.legends.entry((Kind::Points, colour.clone())).or_default().settle(true);
+        let legend = self
+            .legends
+            .entry((Kind::Points, colour.clone()))
+            .or_default()
+            .settle(true, time.is_none());
         let layers =
             Vec::from_iter(drawn.into_iter().map(|(name, kind, picture, marks, own)| Drawn {
                 name,

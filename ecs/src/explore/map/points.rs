@@ -55,14 +55,12 @@ impl Layer for Scatter<'_> {
     fn draw(&self, job: &mut Job) -> (Picture, Vec<Mark>) {
         *job.one_in = self.one_in(job);
         let (window, mut painter) = (job.view.window(), Painter::new(job.colouring));
-        let factors = window.size().map(|side| f64::from(u16::MAX) / side);
         let [columns, rows] = job.view.pixels().map(|side| (side / DOT) as usize);
         let mut is_taken = vec![0_u64; (columns * rows).div_ceil(64)];
         let room = (self.0.len() / *job.one_in).min(columns * rows).min(2 * job.detail);
         let (mut points, mut marks) = (Vec::with_capacity(4 * room), Vec::with_capacity(room));
         self.0.scan(*job.one_in, window, &mut |entity, position| {
-            let [x, y] =
-                [0, 1].map(|axis| ((position[axis] - window.0[axis]) * factors[axis]) as u16);
+            let [x, y] = window.place_of(position);
             let dot =
                 ((usize::from(y) * rows) >> 16) * columns + ((usize::from(x) * columns) >> 16);
             let (word, bit) = (&mut is_taken[dot / 64], 1 << (dot % 64));

@@ -1,10 +1,13 @@
 //! All that could be drawn of a world, and what is drawn unasked.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value as Json, json};
 
 use super::columns;
 use super::layer::{About, Kind, Layer};
 use super::view::Rect;
+use crate::AnyId;
 use crate::explore::call::Refusal;
 use crate::reflect::Reflection;
 
@@ -71,6 +74,10 @@ impl<'w> Scene<'w> {
         };
         let is_sound = |it: &Rect| it.size().iter().all(|side| side.is_normal());
         own.or_else(any).or_else(found).filter(is_sound).unwrap_or(Rect([-1.0; 2], [1.0; 2]))
+    }
+
+    pub(in crate::explore) fn seats_of(&self, id: AnyId) -> BTreeMap<String, String> {
+        self.all.iter().filter_map(|it| Some((it.name.clone(), it.layer.seat_of(id)?))).collect()
     }
 
     pub(in crate::explore) fn layers(&self) -> Json {

@@ -25,6 +25,14 @@ impl Rect {
         (x >= self.0[0]) & (x <= self.1[0]) & (y >= self.0[1]) & (y <= self.1[1])
     }
 
+    /// From zero at the least corner, to the most at the greatest.
+    #[inline(always)]
+    pub(super) fn place_of(&self, point: Point) -> [u16; 2] {
+        [0, 1].map(|axis| {
+            ((point[axis] - self.0[axis]) * (f64::from(u16::MAX) / self.size()[axis])) as u16
+        })
+    }
+
     pub(super) fn size(self) -> Point {
         [0, 1].map(|axis| self.1[axis] - self.0[axis])
     }

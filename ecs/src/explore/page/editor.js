@@ -17,7 +17,9 @@ function asJson(/** @type {string} */ text) {
     JSON.parse(text);
     return text;
   } catch {
-    return JSON.stringify(text.trim());
+    const word = text.trim();
+    if (/^-?(\.\d+|\d+\.)$/.test(word)) return `${Number(word)}`;
+    return word === "none" ? "null" : JSON.stringify(word);
   }
 }
 

@@ -45,17 +45,20 @@ keepFresh(
   },
 );
 
-const addTest = submitted(async (text, form) => {
-  if (text.trim() === "") return;
-  const where = [...query.where, text.trim()];
+/** Asks first, since a filter or an order can be refused. @param {Partial<typeof query>} changes */
+async function attempt(changes) {
   try {
-    await get("entities", { ...query, where, limit: 0 });
-    form.reset();
-    ask({ where });
+    await get("entities", { ...query, ...changes, limit: 0 });
+    ask(changes);
   } catch (refusal) {
     error = messageOf(refusal);
     redraw();
   }
+}
+
+const addTest = submitted(async (text, form) => {
+  if (text.trim() !== "") await attempt({ where: [...query.where, text.trim()] });
+  if (!error) form.reset();
 });
 
 /** @param {Archetype["subscriptions"][number]} subscription */
@@ -104,7 +107,7 @@ function toolbar({ name, fields, subscriptions }) {
 /** @param {string} title @param {string | null} sort @param {string} about */
 function heading(title, sort, about) {
   const order = query.sort !== sort ? nothing : query.descending ? "descending" : "ascending";
-  const turn = () => ask({ sort, descending: order === "ascending" });
+  const turn = () => attempt({ sort, descending: order === "ascending" });
   return html`<th aria-sort=${order}><button type="button" title=${about} @click=${turn}>${title}</button></th>`;
 }
 
@@ -115,7 +118,7 @@ function table({ fields, subscriptions }, { rows }) {
   const row = (/** @type {Rows["rows"][number]} */ it) => html`<tr class=${it.id === state.selected ? "selected" : ""}>
     <th scope="row">${entityLink(it.id)}</th>
     ${subscriptions.length > 0 ? html`<td>${tags(it.subscriptions)}</td>` : null}
-    ${fields.map(({ name, is_link }) => cell(it.fields[name], is_link))}
+    ${fields.map(({ name, type, is_link }) => cell(it.fields[name], is_link || /^(Option<)?(Id<|AnyId)/.test(type)))}
   </tr>`;
   return html`<table class="data">
     <thead><tr>

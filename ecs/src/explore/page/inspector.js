@@ -37,10 +37,14 @@ function others({ name, direction, total, listed }) {
     </ul>`;
 }
 
+/** @param {[string, string]} seat */
+const seat = ([lattice, cell]) =>
+  html`<div class="field"><dt>in ${lattice}</dt><dd><span class="value">${cell}</span></dd></div>`;
+
 /** @param {Entity} entity @param {boolean} isAlive */
-const details = ({ id, subscriptions, fields, children, pairs }, isAlive) => html`
+const details = ({ id, subscriptions, fields, cells, children, pairs }, isAlive) => html`
   <p>${tags(subscriptions)}</p>
-  <dl>${fields.map((it) => editor(id, { ...it, editable: it.editable && isAlive }))}</dl>
+  <dl>${fields.map((it) => editor(id, { ...it, editable: it.editable && isAlive }))}${Object.entries(cells).map(seat)}</dl>
   ${[...children, ...pairs].map(others)}
 `;
 

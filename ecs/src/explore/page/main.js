@@ -19,7 +19,7 @@ const VIEWS = [
   { name: "entities", title: "Entities", content: entities },
   { name: "plots", title: "Plots", content: plots },
   { name: "systems", title: "Systems", content: systems },
-].filter(({ name }) => name !== "map" || state.world.layers.length > 0);
+];
 
 function followAddress() {
   const first = state.world.layers.length > 0 ? "map" : "plots";
@@ -73,4 +73,6 @@ document.title = `${state.world.name} · Slotwise explorer`;
 on("draw", () => render(page(), document.body));
 addEventListener("hashchange", followAddress);
 addEventListener("keydown", press);
+// Else Space would press a button again that was only clicked.
+addEventListener("pointerup", (event) => event.target instanceof Element && event.target.closest("button")?.blur());
 followAddress();

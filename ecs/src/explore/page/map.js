@@ -125,7 +125,11 @@ on("restart", () => {
 /** @param {World["layers"][number]} layer */
 function layerSwitch({ name, kind }) {
   const toggle = () => {
-    if (!shown.delete(name)) shown.add(name);
+    const isOn = !shown.has(name);
+    // One field would hide another.
+    for (const it of state.world.layers)
+      if (it.name === name || (kind === "field" && it.kind === kind)) shown.delete(it.name);
+    if (isOn) shown.add(name);
     refresh();
   };
   const isLast = shown.size === 1 && shown.has(name);
@@ -155,7 +159,14 @@ function toolbar() {
   </div>`;
 }
 
-export const map = () => html`
+const hint = html`<p class="empty">
+  There is nothing to draw. The map shows grids, lattices and fields, and archetypes with a field called <code>pos</code>
+  or <code>position</code>, or with the fields <code>x</code> and <code>y</code>.
+</p>`;
+
+export const map = () => (state.world.layers.length > 0 ? drawing() : hint);
+
+const drawing = () => html`
   ${toolbar()}
   <div class="stage">
     ${canvas}

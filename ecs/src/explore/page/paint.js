@@ -123,6 +123,7 @@ function cells(brush, { kind, first, size: [columns, rows], stride, hexagonal, s
       }
     });
     const [left, top, unit] = [origin[0] + first[0] * scale, origin[1] + first[1] * rowHeight * scale, stride * scale];
+    context.imageSmoothingEnabled = unit < 1;
     context.drawImage(tiles, 0, 0, width, rows, left, top, (width / wide) * unit, rows * rowHeight * unit);
   }
 }
@@ -136,7 +137,6 @@ export function paint(context, frame, camera) {
   const onScreen = (/** @type {Point} */ at) => at.map((it, axis) => origin[axis] + it * scale);
   const [[left, top], [right, bottom]] = frame.bounds.map(onScreen);
   context.reset();
-  context.imageSmoothingEnabled = false;
   context.fillStyle = theme().space;
   context.fillRect(left, top, right - left, bottom - top);
 
@@ -144,12 +144,9 @@ export function paint(context, frame, camera) {
   const room = Math.sqrt((Math.min(right - left, width) * Math.min(bottom - top, height)) / marks);
   for (const layer of frame.layers) {
     const brush = { context, scale, origin, table: shadesOf(layer.legend ?? frame.legend, layer.kind === "field") };
-    // The ground that is on top lets the one below show through.
-    context.globalAlpha = layer.kind === "field" && layer !== frame.layers[0] ? 0.5 : 1;
     if ("points" in layer) points(brush, layer, room);
     else cells(brush, layer);
   }
-  context.globalAlpha = 1;
   context.strokeStyle = theme().rule;
   context.strokeRect(left, top, right - left, bottom - top);
   if (frame.selected) {

@@ -70,7 +70,7 @@ export function shadesOf({ classes }, isField) {
     return classes.length <= 2 ? along(ground, Math.min(nth, 1)) : along([space, classColour(nth)], 0.45);
   };
   const table = new Uint8ClampedArray(256 * 4);
-  table.set([...along([space, faint], 0.5), 255], 4 * NO_VALUE);
+  table.set([...along([space, isField ? "#b0714a" : faint], 0.5), 255], 4 * NO_VALUE);
   for (let shade = FIRST_CLASS; shade < 256; shade++) {
     const share = (shade - FIRST_STEP) / (255 - FIRST_STEP);
     table.set([...(share < 0 ? ofClass(shade - FIRST_CLASS) : along(isField ? ground : ramp, share)), 255], 4 * shade);

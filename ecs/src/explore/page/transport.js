@@ -7,7 +7,11 @@ import { iconButton, menu } from "./widgets.js";
 
 const SPEEDS = [1, 2, 5, 10, 20, 30, 60, 200, 1000];
 
-export const playOrPause = () => mayChange() && change(state.status.paused ? "resume" : "pause").catch(report);
+/** Even a page that only watches may end a pause that the program has begun. */
+const mayResume = () => state.status.notice !== null && !state.hasEnded;
+
+export const playOrPause = () =>
+  (mayChange() || mayResume()) && change(state.status.paused ? "resume" : "pause").catch(report);
 
 export const step = () => mayChange() && change("step").catch(report);
 
@@ -33,6 +37,6 @@ export function transport() {
       <span>tick <output aria-label="Tick" aria-live="off">${counted(tick)}</output></span>
       <small>${state.hasEnded ? "ended" : paused ? "paused" : running}</small>
     </span>
-    ${state.world.allows_changes ? controls() : html`<span class="tag">watch only</span>`}
+    ${state.world.allows_changes ? controls() : html`<span class="tag">watch only</span> ${mayResume() ? iconButton("play", "Resume", playOrPause) : null}`}
   </div>`;
 }

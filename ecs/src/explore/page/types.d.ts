@@ -121,6 +121,7 @@ interface Entity {
   id: string;
   subscriptions: string[];
   fields: Field[];
+  cells: Record<string, string>;
   children: Others[];
   pairs: Others[];
 }

@@ -29,7 +29,7 @@ const SHARES: usize = 256;
 const MIN_SHARE: usize = 64;
 
 /// The reusable memory of [`Near::par_neighbours`](crate::spatial::Near::par_neighbours), for results
-/// of type `T` on a grid with coordinates `C`. Keep one in a [`Local`](crate::Local), and a steady
+/// of type `T` on a grid with coordinates `C`. Keep one in a [`Scratch`](crate::Scratch), and a steady
 /// loop allocates nothing.
 pub struct NeighbourScratch<T, C: Coord = f32> {
     results: Results<T>,
