@@ -1,4 +1,4 @@
-//! The published claims about subscription tables, through the public API: a million rows, a tenth
+//! What subscription tables cost and gain: a million rows, a tenth
 //! of them subscribed. `docs/performance.md` has the ratios.
 
 mod size;
