@@ -1,12 +1,13 @@
 //! `--explore`, which works only with the feature of that name.
 
-use ecs::prelude::*;
+use ecs::Workload;
+#[cfg(not(feature = "explore"))]
+pub use ecs::World as Explorable;
+#[cfg(feature = "explore")]
+pub use ecs::explore::Explorable;
 use rayon::ThreadPool;
 
 use super::Outcome;
-
-#[cfg(feature = "explore")]
-pub use ecs::explore::Explorable;
 
 /// Runs ticks until the program is stopped.
 #[cfg(feature = "explore")]
@@ -21,9 +22,6 @@ pub fn run<W: Explorable + Send>(
 }
 
 #[cfg(not(feature = "explore"))]
-pub use World as Explorable;
-
-#[cfg(not(feature = "explore"))]
-pub fn run<W: World>(_: &ThreadPool, _: &mut W, _: &mut Workload<W>) -> Outcome {
+pub fn run<W: Explorable>(_: &ThreadPool, _: &mut W, _: &mut Workload<W>) -> Outcome {
     Err("the explorer is not built in: add `--features explore`".into())
 }
