@@ -25,7 +25,8 @@ of its own, over UDP.
               short to tell, as it is under about 500 ticks of all clients together.
   --listen    Where the server listens, if not on a free port of 127.0.0.1. It takes only clients with
               a token, and its key lasts for this run.
-  --explore   Prints the address of the server's explorer, and plays until it is stopped.
+  --explore   Prints the address of the server's explorer, and plays until it is stopped. The bots
+              leave if a pause outlasts their connections' timeout.
   --debug     Uses a debug build. Its times mean little.
 END
 }

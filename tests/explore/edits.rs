@@ -27,7 +27,6 @@ fn an_edit_is_the_same_as_a_write_between_ticks() {
     let mut people = expected.query_mut::<query!(Person { mut age, mut pos, mut savings })>();
     let (mut age, pos, savings) = people.get_mut(all[3]).unwrap();
     (*age, *pos, *savings) = (99, [77.5, 0.1], u64::MAX - 9);
-    drop(people);
     expected.get_mut(all[3]).unwrap().parent.set(all[2]);
     expected.resource_mut::<Rules>().wage = 4;
     tick.run(&mut expected);
