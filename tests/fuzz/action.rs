@@ -28,7 +28,8 @@ fn deliver(bytes: &[u8]) -> bool {
 
 fn write_seeds() {
     let unsealed = |message: Vec<u8>| message[..message.len() - 4].to_vec();
-    let seeds = [unsealed(Duel::busy().packet()), unsealed(Duel::busy().reply()), JOURNAL.1.clone()];
+    let seeds =
+        [unsealed(Duel::busy().packet()), unsealed(Duel::busy().reply()), JOURNAL.1.clone()];
     for ((kind, name), seed) in (0..).zip(["packet", "reply", "journal"]).zip(seeds) {
         let seed = [&[kind], &seed[..]].concat();
         assert!(deliver(&seed), "the {name} is refused");

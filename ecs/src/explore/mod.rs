@@ -26,12 +26,12 @@
 //! A thread of its own speaks HTTP, and the program's thread answers between two ticks. `docs/explorer.md` has the
 //! page's views, and the JSON API under them.
 
-// Each uses only those before it.
+// Each group uses only those before it, and itself.
 mod call;
 mod http;
-
 mod pace;
 mod parameter;
+
 mod scalar;
 mod shown;
 mod tree;

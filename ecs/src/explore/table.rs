@@ -37,15 +37,14 @@ fn checked_reader<'w>(
     needs_order: bool,
 ) -> Result<(Reader<'w>, Vec<Scalar>), Refusal> {
     let (read, (name, part)) = (reader_of(archetype, path)?, split(path));
-    let mut first = Vec::from_iter(
-        archetype.entities().map(&read).filter(|it| !matches!(it, Scalar::Absent)).take(64),
-    );
+    let present = || archetype.entities().map(&read).filter(|it| !matches!(it, Scalar::Absent));
+    let first = Vec::from_iter(present().filter(|it| !matches!(it, Scalar::Missing)).take(64));
     let is_held = || {
         archetype
             .column(name)
             .is_some_and(|column| archetype.entities().any(|it| column.get(it).is_some()))
     };
-    if let Some(part) = part.filter(|_| first.is_empty() && is_held()) {
+    if let Some(part) = part.filter(|_| present().next().is_none() && is_held()) {
         return Err(Refusal::bad(format_args!("no `{name}` has a part `{part}`")));
     }
     if needs_order && first.iter().any(|it| matches!(it, Scalar::Compound(_))) {
@@ -53,7 +52,6 @@ fn checked_reader<'w>(
             "`{path}` has several parts, and no order; name one, as in `{name}[0]` or `{name}[size]`"
         )));
     }
-    first.retain(|it| !matches!(it, Scalar::Missing));
     Ok((read, first))
 }
 
