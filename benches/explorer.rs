@@ -20,14 +20,13 @@ use rayon::ThreadPoolBuilder;
 use self::size::sized;
 
 const SIDE: f32 = 1000.0;
-const TURN: Duration = Duration::from_millis(sized(500, 20) as u64);
 
 /// Each view's requests, with the milliseconds between two. The page always asks for `BESIDE` too.
 const VIEWS: [(&str, &[(&str, u64)]); 6] = [
     ("nobody", &[]),
-    ("map", &[("map?width=1500&height=900", 33)]),
-    ("map by a field", &[("map?width=1500&height=900&colour=field:energy", 33)]),
-    ("map, zoomed in", &[("map?width=1500&height=900&scale=20&x=500&y=500", 33)]),
+    ("map", &[("map?width=1500&height=900", 40)]),
+    ("map by a field", &[("map?width=1500&height=900&colour=field:energy", 40)]),
+    ("map, zoomed in", &[("map?width=1500&height=900&scale=20&x=500&y=500", 40)]),
     ("sorted table", &[("entities?archetype=Moth&sort=energy&where=energy>1", 500)]),
     ("systems", &[("systems", 700)]),
 ];
@@ -68,9 +67,9 @@ fn ask(url: &str, request: &str) {
 }
 
 /// The mean time of a tick, in one turn.
-fn turn(mut tick: impl FnMut()) -> f64 {
+fn turn(length: Duration, mut tick: impl FnMut()) -> f64 {
     let (start, mut ticks) = (Instant::now(), 0);
-    while start.elapsed() < TURN {
+    while start.elapsed() < length {
         let batch = ticks / 32 + 1;
         (0..batch).for_each(|_| tick());
         ticks += batch;
@@ -84,6 +83,7 @@ fn watched(
     night: &mut Night,
     tick: &mut Workload<Night>,
     view: &[(&str, u64)],
+    length: Duration,
 ) -> [f64; 2] {
     let (url, is_over, answers) =
         (explorer.url().to_owned(), AtomicBool::new(false), AtomicU32::new(0));
@@ -103,9 +103,9 @@ fn watched(
         let requests = view.iter().chain(BESIDE.iter().filter(|_| !view.is_empty())).enumerate();
         let pages = Vec::from_iter(requests.map(|(nth, it)| scope.spawn(move || poll(nth, it))));
         // The first half uses up the time that the explorer has saved.
-        turn(&mut tick);
+        turn(length, &mut tick);
         let (before, start) = (answers.load(Relaxed), Instant::now());
-        let time = turn(&mut tick);
+        let time = turn(length, &mut tick);
         let rate = f64::from(answers.load(Relaxed) - before) / start.elapsed().as_secs_f64();
         is_over.store(true, Relaxed);
         pages.iter().for_each(|it| it.thread().unpark());
@@ -125,11 +125,14 @@ fn race(len: usize, view: &[(&str, u64)]) -> [f64; 3] {
         energy: number(10.0),
     }));
     let mut explorer = Explorer::serve().unwrap();
-    let rounds = Vec::from_iter((0..sized(9, 1)).map(|_| {
+    // Many short turns cancel the most noise, but a turn must hold several answers.
+    let millis = view.first().map_or(25, |it| (10 * it.1).min(3000));
+    let length = Duration::from_millis(sized(millis, 20));
+    let rounds = Vec::from_iter((0..sized((3000 / millis).max(3), 1)).map(|_| {
         // The explorer turns the timings on again if it wants them.
         tick.record_timings(false);
-        let alone = turn(|| tick.run(&mut night));
-        let [time, rate] = watched(&mut explorer, &mut night, &mut tick, view);
+        let alone = turn(length, || tick.run(&mut night));
+        let [time, rate] = watched(&mut explorer, &mut night, &mut tick, view, length);
         [alone * 1e6, (time / alone - 1.0) * 100.0, rate]
     }));
     [0, 1, 2].map(|nth| {

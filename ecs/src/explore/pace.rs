@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// The share of the time for answers. What they push out of the cache costs the ticks some more.
-const SHARE: f64 = 0.06;
+const SHARE: f64 = 0.04;
 /// Time that has passed without answers counts for so long.
 const CREDIT: Duration = Duration::from_millis(200);
 /// The map should be drawn this often.
@@ -123,7 +123,7 @@ impl Pace {
 
     /// How long a frame of the map may take, or `None` if no tick waits for it.
     pub(super) fn time_for_a_frame(&self) -> Option<Duration> {
-        let share = FRAME.max(self.tick_time).mul_f64(SHARE * 0.7);
+        let share = FRAME.max(self.tick_time).mul_f64(SHARE * 0.8);
         self.due().map(|_| share.max(self.spare() / 2).min(FRAME / 2))
     }
 

@@ -9,7 +9,7 @@ use crate::reflect::Reflection;
 
 const MAX_SAMPLES: usize = 2048;
 /// The share of the time for samples, when nobody looks at them and when somebody does.
-const SHARES: [f64; 2] = [0.003, 0.01];
+const SHARES: [f64; 2] = [0.001, 0.005];
 const WATCHED_FOR: Duration = Duration::from_secs(5);
 /// What a look at the time and a sample cost beyond what is measured here.
 const OVERHEAD: Duration = Duration::from_nanos(500);
@@ -64,7 +64,7 @@ impl Series {
             [archetype.len()].into_iter().chain(archetype.subscriptions().map(|it| it.count()))
         });
         self.samples.push((tick, measures.chain(counts.map(|it| it as f64)).collect()));
-        // A thread that was interrupted should not leave a gap 300 times as long.
+        // A thread that was interrupted should not leave a gap 1,000 times as long.
         let cost = start.elapsed() + OVERHEAD;
         self.cost = if self.cost.is_zero() { OVERHEAD } else { cost.min(self.cost * 4) };
         let is_watched = self.read_at.is_some_and(|at| start - at < WATCHED_FOR);

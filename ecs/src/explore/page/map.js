@@ -8,7 +8,7 @@ import { keepFresh, on, redraw, refresh, report, select, state } from "./store.j
 import { html } from "./vendor/lit-html.js";
 import { iconButton, menu, withText } from "./widgets.js";
 
-const FRAMES_PER_SECOND = 30;
+const FRAMES_PER_SECOND = 25;
 const MAX_SIDE = 4096;
 
 const canvas = Object.assign(document.createElement("canvas"), {
