@@ -77,18 +77,22 @@ fn turn(length: Duration, mut tick: impl FnMut()) -> f64 {
     start.elapsed().as_secs_f64() / f64::from(ticks)
 }
 
-/// The time of a tick, and the answers to the first request in a second.
+/// The time of a tick, and the answers to the first request in a second. Without a view the explorer is left out,
+/// in the same code, since where that lies in memory can matter by a hundredth.
 fn watched(
     explorer: &mut Explorer<Night>,
     night: &mut Night,
     tick: &mut Workload<Night>,
-    view: &[(&str, u64)],
+    view: Option<&[(&str, u64)]>,
     length: Duration,
 ) -> [f64; 2] {
     let (url, is_over, answers) =
         (explorer.url().to_owned(), AtomicBool::new(false), AtomicU32::new(0));
+    let (is_explored, view) = (view.is_some(), view.unwrap_or_default());
     let mut tick = || {
-        explorer.between_ticks(night, tick);
+        if is_explored {
+            explorer.between_ticks(night, tick);
+        }
         tick.run(night);
     };
     let poll = |nth, &(request, pause): &(&str, u64)| {
@@ -131,8 +135,14 @@ fn race(len: usize, view: &[(&str, u64)]) -> [f64; 3] {
     let rounds = Vec::from_iter((0..sized((3000 / millis).max(3), 1)).map(|_| {
         // The explorer turns the timings on again if it wants them.
         tick.record_timings(false);
-        let alone = turn(length, || tick.run(&mut night));
-        let [time, rate] = watched(&mut explorer, &mut night, &mut tick, view, length);
+        let [alone, _] = watched(
+            &mut explorer,
+            &mut night,
+            &mut tick,
+            None,
+            length.min(Duration::from_millis(400)),
+        );
+        let [time, rate] = watched(&mut explorer, &mut night, &mut tick, Some(view), length);
         [alone * 1e6, (time / alone - 1.0) * 100.0, rate]
     }));
     [0, 1, 2].map(|nth| {
