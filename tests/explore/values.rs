@@ -138,6 +138,11 @@ fn an_edit_changes_only_what_it_names() {
         "serde skips",
     );
     assert_refused(edit(None, "wind.x", json!(1)), 400, "derive `Debug`");
+    assert_refused(
+        edit(Some("Unit#1v1"), "heading", json!({ "x": 1, "y": 2 })),
+        400,
+        "derive `Debug`",
+    );
 
     assert_eq!(edit(Some("Unit#0v1"), "friend", json!("Unit#3v1")).0, 200);
     assert_eq!(program.field("Unit#0v1", "friend")["value"], "Unit#3v1");

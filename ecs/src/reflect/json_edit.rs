@@ -27,7 +27,7 @@ impl Edit {
     ///
     /// # Errors
     /// As for an [`Editor`], and if the old value has data that serde skips, which would be lost. That shows in
-    /// its `Debug` text, so a resource needs `Debug` to have one member set.
+    /// its `Debug` text, so a value without `Debug` is refused too.
     pub fn apply<W: World>(&self, world: &mut W) -> Result<(), Error> {
         let split = self.name.split_once('.').filter(|_| self.entity.is_none());
         let (name, member) =
@@ -37,7 +37,12 @@ impl Edit {
             None => Reflection::of(world).resource(name),
         };
         let refused = |why| Error::bad_value(&self.name, why);
-        let old = old.filter(|it| it.has_serde());
+        let old = old.filter(|it| it.has_serde() && it.as_link().is_none());
+        if let Some(ty) = old.filter(|it| it.as_debug().is_none()).map(Value::type_name) {
+            return Err(refused(format!(
+                "cannot be edited: derive `Debug` for `{ty}`, which shows that no data would be lost"
+            )));
+        }
         if old.is_some_and(has_skipped_data) {
             return Err(refused(format!(
                 "cannot be edited: `{name}` has data that serde skips, which would be lost"
@@ -63,8 +68,7 @@ fn has_skipped_data(value: Value) -> bool {
         letters.sort_unstable();
         letters
     };
-    let copy =
-        value.as_debug().and_then(|_| value.ty.read(serde_value::to_value(value).ok()?).ok());
+    let copy = serde_value::to_value(value).ok().and_then(|tree| value.ty.read(tree).ok());
     copy.is_some_and(|copy| {
         letters(Value { content: Content::Stored(&*copy), ..value }) != letters(value)
     })
@@ -86,11 +90,6 @@ fn with_member(old: Value, member: &str, json: &str) -> Result<Box<dyn Any>, Str
     let Ok(Tree::Map(members)) = serde_value::to_value(old) else {
         return Err(format!("cannot be set: a `{ty}` has no members by name"));
     };
-    if old.as_debug().is_none() {
-        return Err(format!(
-            "cannot be set by itself: derive `Debug` for `{ty}`, which shows that nothing else would change"
-        ));
-    }
     let named =
         |(key, value): (Tree, _)| key.deserialize_into::<String>().map(|name| (name, value));
     let mut others = members
